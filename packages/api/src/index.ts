@@ -1,1 +1,14 @@
-export {};
+export * from './conditions.ts';
+export * from './errors.ts';
+export * from './field-errors.ts';
+export * from './field-selector.ts';
+export * from './generated/kinds.ts';
+export * from './ipv4.ts';
+export * from './json.ts';
+export * from './label-selector.ts';
+export * from './names.ts';
+export * from './objects.ts';
+export * from './placement.ts';
+export * from './pods.ts';
+export * from './quantity.ts';
+export * from './time.ts';

@@ -1,0 +1,77 @@
+// The one JSON codec. It keeps 64-bit integers exact, and is the engine's own unless one is present.
+import { randomUUID } from 'node:crypto';
+
+/** Sixteen digits where a value can start. It also matches inside strings, which only costs time. */
+const mayHoldLargeInteger = /(?:^|[:,[])\s*-?\d{16}/;
+const int64Limit = 2n ** 63n;
+
+/** Stands before an integer's digits while it passes through the engine as a string. No input can know it. */
+const marker = randomUUID();
+const markedInteger = new RegExp(`"${marker}(-?\\d+)"`, 'g');
+
+/** Like `JSON.parse`, but a 64-bit integer that a `number` would round becomes a `bigint`. */
+export function parseJson(text: string): unknown {
+  const rounded: unknown = JSON.parse(text);
+  if (!mayHoldLargeInteger.test(text)) return rounded;
+  const marked = markLargeIntegers(text);
+  if (marked.length === text.length) return rounded;
+  return JSON.parse(marked, (_, value) =>
+    typeof value === 'string' && value.startsWith(marker) ? BigInt(value.slice(marker.length)) : value,
+  );
+}
+
+/** Like `JSON.stringify`, but writes a `bigint` as a number. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, undefined, indent);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    const marked = JSON.stringify(value, (_, each) => (typeof each === 'bigint' ? marker + each : each), indent);
+    return marked.replace(markedInteger, '$1');
+  }
+}
+
+/** `text` must be valid JSON. */
+function markLargeIntegers(text: string): string {
+  let inString = false;
+  return text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') inString = !inString;
+    if (inString || !/^-?\d{16,19}$/.test(token) || Number.isSafeInteger(Number(token))) return token;
+    const integer = BigInt(token);
+    return integer >= -int64Limit && integer < int64Limit ? `"${marker}${token}"` : token;
+  });
+}
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Sets a key that came from a user. Plain assignment would treat `__proto__` as the prototype. */
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** Reads a key that came from a user. Plain indexing would find `constructor` on every object. */
+export function getOwn<T>(object: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return object && Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** A deep copy of JSON data, several times faster than `structuredClone`. */
+export function cloneJson<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(cloneJson) as T;
+  const copy: Record<string, unknown> = {};
+  for (const key in value) setOwn(copy, key, cloneJson(value[key]));
+  return copy as T;
+}
+
+/** Deep equality of JSON data. Key order does not count, and an `undefined` field is an absent one. */
+export function equalJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((each, i) => equalJson(each, b[i]));
+  if (!isPlainObject(a) || !isPlainObject(b)) return false;
+  for (const key in a) if (!equalJson(a[key], getOwn(b, key))) return false;
+  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
+  return true;
+}
