@@ -1,0 +1,111 @@
+import { status } from '@grpc/grpc-js';
+import { runtimeLabels } from './config.ts';
+import { watchContainerd } from './containerd-events.ts';
+import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
+import { containerStates, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
+import type { ContainerRun, PodState, Runtime, RuntimeStreams, Sandbox } from './runtime.ts';
+
+const hour = 3600;
+const maxOutputBytes = 10 * 1024;
+
+/** The runtime of a real node: containerd, over CRI. */
+export function connectContainerd(endpoint: string): Runtime & RuntimeStreams & { close(): void } {
+  const cri = new CriConnection(endpoint);
+  const ensure = async (call: Promise<unknown>) => void (await call.catch(ignoreNotFound));
+  return {
+    close: () => cri.close(),
+    watch: (listener, signal) => watchContainerd(cri, listener, signal),
+    async describe() {
+      const soon = { timeoutSeconds: 10 };
+      const answers = await Promise.all([cri.call('Version', {}, soon), cri.call('Status', { verbose: true }, soon)]);
+      return toRuntimeInfo(...answers);
+    },
+
+    async listPodUids() {
+      const { items } = await cri.call('ListPodSandbox', {});
+      return items.flatMap(({ labels }) => labels[runtimeLabels.podUid] ?? []);
+    },
+    async observe(podUid, known = { sandboxes: [], containers: [] }) {
+      const request = { filter: { labelSelector: { [runtimeLabels.podUid]: podUid } } };
+      const [sandboxes, containers] = await Promise.all([
+        readSandboxes(cri, request, known),
+        readContainers(cri, request, known),
+      ]);
+      return { sandboxes, containers };
+    },
+
+    async runSandbox(config, runtimeHandler) {
+      await cri.call('RunPodSandbox', { config, runtimeHandler }, { timeoutSeconds: 240 });
+    },
+    stopSandbox: (id) => ensure(cri.call('StopPodSandbox', { id })),
+    removeSandbox: (id) => ensure(cri.call('RemovePodSandbox', { id })),
+
+    async createContainer(podSandboxId, config, sandboxConfig) {
+      return (await cri.call('CreateContainer', { podSandboxId, config, sandboxConfig })).id;
+    },
+    async startContainer(id) {
+      await cri.call('StartContainer', { id });
+    },
+    stopContainer: (id, timeout) =>
+      ensure(cri.call('StopContainer', { id, timeout }, { timeoutSeconds: timeout + 120 })),
+    removeContainer: (id) => ensure(cri.call('RemoveContainer', { id })),
+    reopenLog: (id) => ensure(cri.call('ReopenContainerLog', { id })),
+    async run(containerId, cmd, timeout, signal) {
+      try {
+        const options = { timeoutSeconds: timeout === 0 ? Number.POSITIVE_INFINITY : timeout + 120, signal };
+        const { stdout, stderr, exitCode } = await cri.call('ExecSync', { containerId, cmd, timeout }, options);
+        return {
+          timedOut: false,
+          exitCode,
+          output: Buffer.concat([stdout, stderr]).toString('utf8', 0, maxOutputBytes),
+        };
+      } catch (error) {
+        if (error instanceof CriError && error.code === status.DEADLINE_EXCEEDED) return { timedOut: true };
+        throw error;
+      }
+    },
+
+    listImages: async () => (await cri.call('ListImages', {})).images.map(toImage),
+    async findImage(name) {
+      const { image } = await cri.call('ImageStatus', { image: { image: name } });
+      return image ? toImage(image) : undefined;
+    },
+    async pullImage(name, auth, signal) {
+      await cri.call('PullImage', { image: { image: name }, auth }, { timeoutSeconds: hour, signal });
+    },
+
+    execUrl: async (containerId, cmd, streams) => (await cri.call('Exec', { containerId, cmd, ...streams })).url,
+    attachUrl: async (containerId, streams) => (await cri.call('Attach', { containerId, ...streams })).url,
+    portForwardUrl: async (podSandboxId, port) => (await cri.call('PortForward', { podSandboxId, port })).url,
+    usage: async () => (await cri.call('ListContainerStats', {})).stats.flatMap(toUsage),
+  };
+}
+
+async function readSandboxes(cri: CriConnection, request: object, known: PodState): Promise<Sandbox[]> {
+  const { items } = await cri.call('ListPodSandbox', request);
+  return newestFirst(
+    items.map(async ({ id, state }) => {
+      const unchanged = known.sandboxes.find((old) => old.id === id && old.ready === (state === 'SANDBOX_READY'));
+      if (unchanged) return unchanged;
+      const answer = await cri.call('PodSandboxStatus', { id }).catch(ignoreNotFound);
+      return answer && toSandbox(answer.status);
+    }),
+  );
+}
+
+async function readContainers(cri: CriConnection, request: object, known: PodState): Promise<ContainerRun[]> {
+  const { containers } = await cri.call('ListContainers', request);
+  return newestFirst(
+    containers.map(async ({ id, state, podSandboxId }) => {
+      const unchanged = known.containers.find((old) => old.id === id && old.state === containerStates[state]);
+      if (unchanged) return unchanged;
+      const answer = await cri.call('ContainerStatus', { id }).catch(ignoreNotFound);
+      return answer && toContainerRun(answer.status, podSandboxId);
+    }),
+  );
+}
+
+async function newestFirst<T extends { attempt: number }>(reads: Promise<T | undefined>[]): Promise<T[]> {
+  const found = await Promise.all(reads);
+  return found.filter((item) => item !== undefined).sort((a, b) => b.attempt - a.attempt);
+}

@@ -1,0 +1,129 @@
+import type { ContainerConfig, SandboxConfig } from './config.ts';
+
+/**
+ * All that the agent asks of a container runtime. containerd provides it over CRI, and a simulated node
+ * in memory. Stopping or removing what is already gone succeeds. Times are milliseconds since 1970.
+ */
+export interface Runtime {
+  describe(): Promise<RuntimeInfo>;
+  /** Reports changes until the signal aborts, reconnecting as needed. */
+  watch(listener: RuntimeListener, signal: AbortSignal): Promise<void>;
+
+  listPodUids(): Promise<string[]>;
+  /** What exists for one pod. Entries of `known` whose state has not changed are reused. */
+  observe(podUid: string, known?: PodState): Promise<PodState>;
+
+  runSandbox(config: SandboxConfig, handler: string): Promise<void>;
+  /** Kills whatever still runs in the sandbox and gives its address back. */
+  stopSandbox(id: string): Promise<void>;
+  /** Removes its containers too. */
+  removeSandbox(id: string): Promise<void>;
+
+  createContainer(sandboxId: string, config: ContainerConfig, sandbox: SandboxConfig): Promise<string>;
+  startContainer(id: string): Promise<void>;
+  /** Sends the stop signal, and SIGKILL once the grace period is over. */
+  stopContainer(id: string, graceSeconds: number): Promise<void>;
+  removeContainer(id: string): Promise<void>;
+  reopenLog(id: string): Promise<void>;
+  /** Runs a command to its end. A timeout of 0 means none. */
+  run(id: string, command: readonly string[], timeoutSeconds: number, signal: AbortSignal): Promise<CommandResult>;
+
+  listImages(): Promise<Image[]>;
+  findImage(name: string): Promise<Image | undefined>;
+  pullImage(name: string, credentials: RegistryCredentials | undefined, signal: AbortSignal): Promise<void>;
+}
+
+/** What the agent's HTTPS port needs besides. Each URL is on the node's loopback and works once. */
+export interface RuntimeStreams {
+  execUrl(containerId: string, command: readonly string[], streams: StreamChoice): Promise<string>;
+  attachUrl(containerId: string, streams: StreamChoice): Promise<string>;
+  portForwardUrl(sandboxId: string, ports: readonly number[]): Promise<string>;
+  /** One sample for each running container. */
+  usage(): Promise<ContainerUsage[]>;
+}
+
+export interface RuntimeInfo {
+  name: string;
+  version: string;
+  /** Why pods cannot get an address yet. */
+  networkProblem?: string;
+  cgroupDriver: 'cgroupfs' | 'systemd';
+  features: { seLinux: boolean; strictSupplementalGroups: boolean; recursiveReadOnlyMounts: boolean };
+}
+
+export interface RuntimeListener {
+  /** A container or sandbox has exited, and `observe` now shows it. */
+  podChanged(podUid: string): void;
+  imagesChanged(): void;
+  /** The connection was made or lost, so changes may have been missed. */
+  connectionChanged(): void;
+}
+
+/** Both lists have the newest attempt first. */
+export interface PodState {
+  sandboxes: readonly Sandbox[];
+  containers: readonly ContainerRun[];
+}
+
+export interface Sandbox {
+  id: string;
+  attempt: number;
+  ready: boolean;
+  /** Absent on the node's network, and once the sandbox is stopped. */
+  ip?: string;
+}
+
+/** One run of a pod's container. A restart makes a new one, with the next attempt. */
+export interface ContainerRun {
+  id: string;
+  sandboxId: string;
+  name: string;
+  attempt: number;
+  state: 'created' | 'running' | 'exited' | 'unknown';
+  image: string;
+  imageId: string;
+  /** 0 if it never started. */
+  startedAt: number;
+  finishedAt: number;
+  exitCode: number;
+  reason: string;
+  message: string;
+  logPath: string;
+  annotations: Readonly<Record<string, string>>;
+}
+
+export type CommandResult = { timedOut: true } | { timedOut: false; exitCode: number; output: string };
+
+export interface Image {
+  id: string;
+  names: string[];
+  sizeBytes: number;
+  /** The user it runs as by default: a number, or a name that only the image can resolve. */
+  user: number | string;
+}
+
+export interface RegistryCredentials {
+  username?: string;
+  password?: string;
+  identityToken?: string;
+  registryToken?: string;
+}
+
+export interface StreamChoice {
+  stdin: boolean;
+  stdout: boolean;
+  stderr: boolean;
+  tty: boolean;
+}
+
+export interface ContainerUsage {
+  containerId: string;
+  namespace: string;
+  podName: string;
+  podUid: string;
+  name: string;
+  sampledAt: number;
+  /** Since the container started. */
+  cpuNanoseconds: number;
+  workingSetBytes: number;
+}
