@@ -1,0 +1,27 @@
+import { ApiError } from '@coracle/api';
+import { type Entry, fieldsOf } from './entries.ts';
+import { type FieldSet, intersection, pathsOf } from './field-set.ts';
+
+/** Refuses an apply that would change a field which one of `others` owns. */
+export function refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): void {
+  const conflicts = others.flatMap((entry) => {
+    const contested = intersection(fieldsOf(entry), changed);
+    return contested ? [{ owner: describeOwner(entry), paths: pathsOf(contested) }] : [];
+  });
+  const causes = conflicts.flatMap(({ owner, paths }) =>
+    paths.map((field) => ({ reason: 'FieldManagerConflict', message: `conflict with ${owner}`, field })),
+  );
+  const [first] = causes;
+  if (!first) return;
+  const listed = conflicts.map(({ owner, paths }) => [`conflicts with ${owner}:`, ...paths].join('\n- '));
+  const message =
+    causes.length === 1
+      ? `Apply failed with 1 conflict: ${first.message}: ${first.field}`
+      : `Apply failed with ${causes.length} conflicts: ${listed.join('\n')}`;
+  throw new ApiError(409, 'Conflict', message, { causes });
+}
+
+function describeOwner({ manager = '', subresource, operation, apiVersion }: Entry): string {
+  const door = subresource ? ` with subresource "${subresource}"` : '';
+  return `${JSON.stringify(manager)}${door}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
+}

@@ -1,0 +1,87 @@
+import { equalJson, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
+import { isEmpty, type JsonObject } from '../decode/json-value.ts';
+import { normalize } from '../decode/normalize.ts';
+import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
+import { type FieldSet, leaf, nodeOf } from './field-set.ts';
+
+/** Whether the keys of an object of this shape can have different owners. */
+export function isGranularObject(shape: Shape): boolean {
+  return 'atomic' in shape ? !shape.atomic : shape.type === 'RawExtension';
+}
+
+export function isGranularList(shape: Shape): shape is ListShape {
+  return shape.type === 'list' && shape.listType !== 'atomic';
+}
+
+/** The step that names an item. A key that was left out counts as its default, as a port's protocol does. */
+export function stepOf(item: unknown, list: ListShape): string {
+  if (list.listType === 'set' || !isPlainObject(item)) return `v:${stringifyJson(item)}`;
+  const keys: JsonObject = {};
+  for (const key of list.keys.length > 1 ? list.keys.toSorted() : list.keys) {
+    keys[key] = getOwn(item, key) ?? fieldAt(list.items, key)?.default;
+  }
+  return `k:${stringifyJson(keys)}`;
+}
+
+export function itemsByStep(list: unknown, shape: ListShape): Map<string, unknown> {
+  return new Map(Array.isArray(list) ? list.map((item) => [stepOf(item, shape), item]) : []);
+}
+
+const blanks = new WeakMap<Shape, JsonObject>();
+
+/** What a create starts from. Its plain structs and required lists exist already, and belong to nobody. */
+export function blank(shape: Shape): JsonObject {
+  const known = blanks.get(shape);
+  if (known) return known;
+  const object: JsonObject = {};
+  for (const field of shape.type === 'struct' ? shape.fields.values() : []) {
+    if (field.always && field.shape.type === 'struct') object[field.name] = blank(field.shape);
+    else if (field.required && isGranularList(field.shape)) object[field.name] = [];
+  }
+  const filled = shape.type === 'struct' ? { ...normalize({}, shape), ...object } : object;
+  blanks.set(shape, filled);
+  return filled;
+}
+
+/** The fields that `after` adds to `before`, or gives another value. This runs on every write. */
+export function changedFields(before: unknown, after: unknown, shape: Shape): FieldSet | undefined {
+  if (before === after || after === undefined) return undefined;
+  let children: FieldSet | undefined;
+  if (isPlainObject(after) && isGranularObject(shape)) {
+    const old = isPlainObject(before) ? before : undefined;
+    for (const key in after) {
+      const child = changedFields(old && getOwn(old, key), after[key], shapeAt(shape, key));
+      if (!child) continue;
+      children ??= {};
+      children[`f:${key}`] = child;
+    }
+    return nodeOf(children, !old);
+  }
+  if (equalJson(before, after)) return undefined;
+  if (!Array.isArray(after) || !isGranularList(shape)) return leaf;
+  const old = itemsByStep(before, shape);
+  for (const [step, item] of itemsByStep(after, shape)) {
+    const child = changedFields(old.get(step), item, shape.items);
+    if (!child) continue;
+    children ??= {};
+    children[step] = child;
+  }
+  return nodeOf(children, !Array.isArray(before));
+}
+
+/** The fields on which a configuration has an opinion. A named field that only leads to others is not one. */
+export function configuredFields(value: unknown, shape: Shape, included = false): FieldSet | undefined {
+  let entries: [string, FieldSet | undefined][];
+  if (isPlainObject(value) && isGranularObject(shape) && !isEmpty(value)) {
+    entries = Object.entries(value).map(([key, child]) => [
+      `f:${key}`,
+      configuredFields(child, shapeAt(shape, key), !fieldAt(shape, key)),
+    ]);
+  } else if (Array.isArray(value) && isGranularList(shape)) {
+    entries = value.map((item) => [stepOf(item, shape), configuredFields(item, shape.items, true)]);
+  } else {
+    return value === undefined ? undefined : leaf;
+  }
+  const children = entries.filter((entry): entry is [string, FieldSet] => entry[1] !== undefined);
+  return nodeOf(children.length > 0 ? Object.fromEntries(children) : undefined, included);
+}

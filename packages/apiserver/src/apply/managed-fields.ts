@@ -1,0 +1,126 @@
+import { badRequest, equalJson, fieldError, invalid, type KubeObject } from '@coracle/api';
+import { isEmpty } from '../decode/json-value.ts';
+import { normalize } from '../decode/normalize.ts';
+import { refuseConflicts } from './conflicts.ts';
+import {
+  type Entry,
+  fieldsOf,
+  isEntryOf,
+  newEntry,
+  ownablePart,
+  setEntries,
+  type Writer,
+  withoutFields,
+} from './entries.ts';
+import { difference, isFieldSet, union } from './field-set.ts';
+import { blank, changedFields, configuredFields } from './fields.ts';
+import { clientSideFields, refreshLastApplied } from './last-applied.ts';
+import { merge, removeAbandoned } from './merge.ts';
+
+export type { Writer };
+
+const maxManagerLength = 128;
+const unprintable = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+
+/** The `fieldManager` parameter, or else the program that the User-Agent names. */
+export function fieldManagerOf(parameter: string | null | undefined, userAgent = ''): string {
+  if (!parameter) {
+    return (userAgent.split('/', 1)[0] ?? '').replace(unprintable, '').slice(0, maxManagerLength) || 'unknown';
+  }
+  if (parameter.length > maxManagerLength || parameter.search(unprintable) >= 0) {
+    const problem = fieldError.invalid(
+      'fieldManager',
+      parameter,
+      `must be at most ${maxManagerLength} printable characters`,
+    );
+    throw invalid({ group: 'meta.k8s.io', kind: 'UpdateOptions' }, '', [problem]);
+  }
+  return parameter;
+}
+
+/** Makes the writer of a create, update or classic patch the only owner of the fields that it changed. */
+export function recordUpdate(object: KubeObject, live: KubeObject | undefined, writer: Writer): void {
+  const entries = startingEntries(object, live, writer);
+  // Once the entries have been cleared, tracking stays off until the next apply.
+  if (live && entries.length === 0) {
+    setEntries(object, []);
+    return;
+  }
+  const before = ownablePart(live ?? blank(writer.shape), writer);
+  const after = ownablePart(object, writer);
+  const changed = changedFields(before, after, writer.shape);
+  const remaining = live ? withoutFields(entries, union(changed, changedFields(after, before, writer.shape))) : entries;
+  const mine = remaining.find((entry) => isEntryOf(entry, writer, 'Update'));
+  const updated = changed && newEntry(writer, 'Update', union(fieldsOf(mine), changed));
+  setEntries(object, updated ? [...remaining.filter((entry) => entry !== mine), updated] : remaining);
+}
+
+/** A client may rewrite the entries, or clear them with `[{}]`. Leaving them out or garbling them changes nothing. */
+function startingEntries(object: KubeObject, live: KubeObject | undefined, writer: Writer): readonly Entry[] {
+  const stored = live?.metadata.managedFields ?? [];
+  const given = object.metadata.managedFields;
+  if (!given?.[0] || writer.subresource || equalJson(given, stored)) return stored;
+  if (given.length === 1 && isEmpty(given[0])) return [];
+  return given.every(isWellFormed) ? given : stored;
+}
+
+function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: Entry): boolean {
+  const known = operation === 'Apply' || operation === 'Update';
+  return known && Boolean(apiVersion) && fieldsType === 'FieldsV1' && isFieldSet(fieldsV1 ?? {});
+}
+
+/**
+ * Server-side apply: merges the configuration into the live object, removes what the manager no
+ * longer mentions and nobody else owns, and refuses to change another manager's fields unless forced.
+ */
+export function applyConfiguration(
+  configuration: KubeObject,
+  live: KubeObject | undefined,
+  writer: Writer & { force: boolean },
+): KubeObject {
+  if (configuration.metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
+  const { shape } = writer;
+  const entries = live ? entriesForApply(live, writer) : [];
+  const mine = entries.find((entry) => isEntryOf(entry, writer, 'Apply'));
+  const others = entries.filter((entry) => entry !== mine);
+
+  const owned = others.map(fieldsOf).reduce(union, configuredFields(configuration, shape));
+  const merged = removeAbandoned(merge(live, configuration, shape), shape, fieldsOf(mine), owned);
+  // Merging two objects of one kind gives a third.
+  const object = normalize(merged as KubeObject, shape);
+
+  const before = ownablePart(live ?? blank(shape), writer);
+  const after = ownablePart(object, writer);
+  const changed = changedFields(before, after, shape);
+  if (!writer.force) refuseConflicts(others, difference(changed, clientSideFields(live, writer)));
+
+  const touched = union(changed, changedFields(after, before, shape));
+  const { metadata, ...ownable } = ownablePart(configuration, writer);
+  const applied = configuredFields(isEmpty(metadata ?? {}) ? ownable : { metadata, ...ownable }, shape);
+  const unchanged = mine && !touched && equalJson(applied, fieldsOf(mine));
+  setEntries(object, [...withoutFields(others, touched), unchanged ? mine : newEntry(writer, 'Apply', applied)]);
+  refreshLastApplied(object, configuration, writer);
+  return object;
+}
+
+/** The fields of an untracked object get an owner, so that a first apply cannot silently overwrite them. */
+function entriesForApply(live: KubeObject, writer: Writer): readonly Entry[] {
+  if (live.metadata.managedFields) return live.metadata.managedFields;
+  const earlier = { ...writer, manager: 'before-first-apply', subresource: '' };
+  const fields = changedFields(ownablePart(blank(writer.shape), earlier), ownablePart(live, earlier), writer.shape);
+  return [newEntry(earlier, 'Update', fields)];
+}
+
+/**
+ * Call on the final, normalized object. Defaults and admission may have undone all that the writer
+ * changed, and then a newer time in its entry must not turn a no-op into a write.
+ */
+export function keepTimesIfUnchanged(object: KubeObject, live: KubeObject): void {
+  const { managedFields: entries = [], resourceVersion, ...metadata } = object.metadata;
+  const { managedFields: stored = [], resourceVersion: _, ...liveMetadata } = live.metadata;
+  if (entries.length === 0 || entries.length !== stored.length) return;
+  if (!equalJson({ ...object, metadata }, { ...live, metadata: liveMetadata })) return;
+  if (entries.every((entry) => stored.some((old) => equalJson({ ...entry, time: old.time }, old)))) {
+    object.metadata.managedFields = stored;
+  }
+}

@@ -1,0 +1,79 @@
+import { badRequest, getOwn, isPlainObject } from '@coracle/api';
+import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
+import { type FieldSet, includesItself } from './field-set.ts';
+import { isGranularList, isGranularObject, itemsByStep, stepOf } from './fields.ts';
+
+/** Lays a configuration over the live value. The result shares parts with both. */
+export function merge(live: unknown, configured: unknown, shape: Shape, path = ''): unknown {
+  if (Array.isArray(configured) && isGranularList(shape)) {
+    return mergeList(Array.isArray(live) ? live : [], configured, shape, path);
+  }
+  if (configured === null) {
+    const hasParts = Array.isArray(live) ? isGranularList(shape) : isPlainObject(live) && isGranularObject(shape);
+    return hasParts ? live : null;
+  }
+  if (!isPlainObject(configured) || !isGranularObject(shape)) return configured;
+  const result = isPlainObject(live) ? { ...live } : {};
+  for (const [key, value] of Object.entries(configured)) {
+    result[key] = merge(getOwn(result, key), value, shapeAt(shape, key), `${path}.${key}`);
+  }
+  return result;
+}
+
+/** Configured items take the configuration's order, and the others keep their places among them. */
+function mergeList(live: unknown[], configured: unknown[], shape: ListShape, path: string): unknown[] {
+  const wanted = checkedItems(configured, shape, path);
+  const existing = itemsByStep(live, shape);
+  const liveSteps = live.map((item) => stepOf(item, shape));
+  const shared = [...wanted.keys()].filter((step) => existing.has(step)).reverse();
+  const result: unknown[] = [];
+  let cursor = 0;
+  const copyOthersUntil = (stop: string | undefined) => {
+    for (let step = liveSteps[cursor]; step !== undefined && step !== stop; step = liveSteps[++cursor]) {
+      if (!wanted.has(step)) result.push(live[cursor]);
+    }
+  };
+  for (const [step, item] of wanted) {
+    copyOthersUntil(shared.at(-1));
+    if (step === shared.at(-1)) shared.pop();
+    result.push(merge(existing.get(step), item, shape.items, `${path}[${result.length}]`));
+  }
+  copyOthersUntil(undefined);
+  return result;
+}
+
+function checkedItems(configured: unknown[], shape: ListShape, path: string): Map<string, unknown> {
+  const items = new Map<string, unknown>();
+  for (const [index, item] of configured.entries()) {
+    const step = stepOf(item, shape);
+    if (shape.listType === 'map' && (!isPlainObject(item) || step === 'k:{}')) {
+      throw badRequest(`${path}: element ${index} omits its key fields (${shape.keys.join(', ')})`);
+    }
+    if (items.has(step)) throw badRequest(`${path}: duplicate entries for key ${step.slice(2)}`);
+    items.set(step, item);
+  }
+  return items;
+}
+
+/**
+ * Removes what a manager applied last time (`previous`) and nobody owns now (`owned`). A named field
+ * goes whole, defaults and all, once nothing inside it is owned.
+ */
+export function removeAbandoned(value: unknown, shape: Shape, previous?: FieldSet, owned?: FieldSet): unknown {
+  if (!previous) return value;
+  const isAbandoned = (step: string, named: boolean) =>
+    named ? step in previous && !owned?.[step] : includesItself(previous[step]) && !includesItself(owned?.[step]);
+  if (Array.isArray(value) && isGranularList(shape)) {
+    return value.flatMap((item) => {
+      const step = stepOf(item, shape);
+      return isAbandoned(step, false) ? [] : [removeAbandoned(item, shape.items, previous[step], owned?.[step])];
+    });
+  }
+  if (!isPlainObject(value) || !isGranularObject(shape)) return value;
+  const entries = Object.entries(value).flatMap(([key, child]) => {
+    const step = `f:${key}`;
+    if (isAbandoned(step, fieldAt(shape, key) !== undefined)) return [];
+    return [[key, removeAbandoned(child, shapeAt(shape, key), previous[step], owned?.[step])]];
+  });
+  return Object.fromEntries(entries);
+}

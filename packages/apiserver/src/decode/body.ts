@@ -1,0 +1,70 @@
+import { ApiError, badRequest, isPlainObject, type KubeObject, unsupportedMediaType } from '@coracle/api';
+import { type FieldValidation, reportFields } from './field-validation.ts';
+import { type Parsed, parseJsonText } from './json.ts';
+import { type JsonObject, typeName } from './json-value.ts';
+import { normalize } from './normalize.ts';
+import { decodeProtobuf } from './protobuf.ts';
+import type { Shape } from './shape.ts';
+
+const json = 'application/json';
+const yaml = 'application/yaml';
+const protobuf = 'application/vnd.kubernetes.protobuf';
+
+/** Reads a JSON, YAML or protobuf body into a canonical object of the given shape. */
+export async function decodeBody<T extends object = KubeObject>(
+  body: Buffer,
+  contentType: string | undefined,
+  shape: Shape,
+  options: FieldValidation,
+): Promise<T> {
+  const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape);
+  const object = expectObject(value);
+  try {
+    const unknownFields: string[] = [];
+    const canonical = normalize(object, shape, { unknownFields });
+    reportFields({ duplicates, unknownFields }, options);
+    // This is the edge: the shape has just vouched for the type.
+    return canonical as T;
+  } catch (error) {
+    const { kind, apiVersion } = object;
+    if (!(error instanceof ApiError) || typeof kind !== 'string' || typeof apiVersion !== 'string') throw error;
+    const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
+    throw badRequest(`${kind} in version "${version}" cannot be handled as a ${kind}: ${error.message}`);
+  }
+}
+
+function parseBody(body: Buffer, type: string, shape: Shape): Parsed | Promise<Parsed> {
+  if (type === json) return parseJsonText(body.toString());
+  if (type === yaml) return parseYamlOrJson(body.toString());
+  if (shape.type !== 'struct') throw unknownFormat([json, yaml]);
+  if (type === protobuf) return { value: decodeProtobuf(body, shape), duplicates: [] };
+  throw unknownFormat([json, yaml, protobuf]);
+}
+
+/** Most bodies that are labelled as YAML are JSON, which is far cheaper to read. */
+export async function parseYamlOrJson(text: string): Promise<Parsed> {
+  if (/^\s*\{\s*"/.test(text)) {
+    try {
+      return parseJsonText(text);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.message.includes('not valid JSON'))) throw error;
+    }
+  }
+  const { parseYamlText } = await import('./yaml.ts');
+  return parseYamlText(text);
+}
+
+export function mediaType(contentType = ''): string {
+  return (contentType.split(';', 1)[0] ?? '').trim().toLowerCase();
+}
+
+export function expectObject(value: unknown): JsonObject {
+  if (!isPlainObject(value)) throw badRequest(`the body must be an object, not ${typeName(value)}`);
+  return value;
+}
+
+export function unknownFormat(accepted: readonly string[]): ApiError {
+  return unsupportedMediaType(
+    `the body of the request was in an unknown format - accepted media types include: ${accepted.join(', ')}`,
+  );
+}

@@ -1,0 +1,119 @@
+import { type FieldSchema, type Scalar, scalars, schemaTable } from '@coracle/api/schema';
+
+/**
+ * What a value may hold and how it merges: the schema table, or a custom resource's schema, linked
+ * into a graph. Decoding, patching and server-side apply all walk a value beside its shape.
+ */
+export type Shape = ScalarShape | StructShape | MapShape | ListShape | CustomShape;
+
+export interface ScalarShape {
+  type: Scalar;
+}
+
+/** A built-in type, which behaves as its Go struct does. */
+export interface StructShape {
+  type: 'struct';
+  /** Its key in the schema table. */
+  name: string;
+  fields: Map<string, Field>;
+  /** The fields that are printed even when they were left out. */
+  alwaysPresent: Field[];
+  atomic: boolean;
+}
+
+export interface MapShape {
+  type: 'map';
+  values: Shape;
+  atomic: boolean;
+}
+
+export interface ListShape {
+  type: 'list';
+  items: Shape;
+  listType: 'atomic' | 'set' | 'map';
+  /** The fields that identify an item, where `listType` is `map`. */
+  keys: readonly string[];
+}
+
+/** Any part of a custom resource but a list. Wrong types pass, because validation reports them. */
+export interface CustomShape {
+  type: 'custom';
+  fields: Map<string, Field>;
+  /** The shape of the keys that `fields` does not name. Without it they are pruned. */
+  values?: Shape;
+  atomic: boolean;
+}
+
+export interface Field
+  extends Pick<FieldSchema, 'proto' | 'required' | 'plain' | 'always' | 'patchStrategy' | 'patchMergeKey'> {
+  name: string;
+  shape: Shape;
+  /** Its place in the canonical key order. */
+  position: number;
+  default?: unknown;
+  nullable?: boolean;
+}
+
+/** Data with no schema: objects merge key by key, and lists are replaced whole. */
+export const freeForm: CustomShape = { type: 'custom', fields: new Map(), atomic: false };
+freeForm.values = freeForm;
+
+/** The shape of what an object of this shape holds under `key`. */
+export function shapeAt(shape: Shape, key: string): Shape {
+  if (shape.type === 'map') return shape.values;
+  if (shape.type === 'struct') return shape.fields.get(key)?.shape ?? freeForm;
+  if (shape.type === 'custom') return shape.fields.get(key)?.shape ?? shape.values ?? freeForm;
+  return freeForm;
+}
+
+export function fieldAt(shape: Shape, key: string): Field | undefined {
+  return 'fields' in shape ? shape.fields.get(key) : undefined;
+}
+
+const shapes = new Map<string, Shape>(scalars.map((type) => [type, { type }]));
+
+/** The shape of a type in the schema table, such as `io.k8s.api.core.v1.Pod`. */
+export function shapeNamed(name: string): Shape {
+  const known = shapes.get(name);
+  if (known) return known;
+  const schema = schemaTable.types[name];
+  if (!schema) throw new Error(`the schema table has no type ${name}`);
+  const shape: StructShape = { type: 'struct', name, fields: new Map(), alwaysPresent: [], atomic: !!schema.atomic };
+  // Known before its fields are linked, because a type may contain itself.
+  shapes.set(name, shape);
+  for (const [key, facts] of Object.entries(schema.fields)) {
+    const { proto, required, plain, always, patchStrategy, patchMergeKey } = facts;
+    const field = { name: key, shape: shapeOfField(facts), position: shape.fields.size, default: facts.default };
+    shape.fields.set(key, { ...field, proto, required, plain, always, patchStrategy, patchMergeKey });
+  }
+  shape.alwaysPresent = [...shape.fields.values()].filter((field) => field.always);
+  return shape;
+}
+
+function shapeOfField(field: FieldSchema): Shape {
+  const element = shapeNamed(field.type);
+  if (field.collection === 'map') return { type: 'map', values: element, atomic: field.mapType === 'atomic' };
+  if (field.collection !== 'list') return element;
+  const keys = field.listMapKeys ?? (field.patchMergeKey ? [field.patchMergeKey] : []);
+  const merged = keys.length > 0 ? 'map' : 'set';
+  const listType = field.listType ?? (field.patchStrategy?.includes('merge') ? merged : 'atomic');
+  return { type: 'list', items: element, listType, keys };
+}
+
+export const metaPackage = 'io.k8s.apimachinery.pkg.apis.meta.v1';
+
+const typeNames = new Map(
+  Object.entries(schemaTable.types).flatMap(([name, { kinds = [] }]) => kinds.map((kind) => [kind, name] as const)),
+);
+
+/** The key of a built-in kind in the schema table. */
+export function typeNameOf(apiVersion: string, kind: string): string | undefined {
+  return typeNames.get(`${apiVersion.includes('/') ? '' : '/'}${apiVersion}/${kind}`);
+}
+
+/** The shape of a built-in kind. A kind that the table lacks is free-form. */
+export function shapeOf(apiVersion: string, kind: string): Shape {
+  // Every group shares the machinery's own kinds, such as DeleteOptions.
+  const name = typeNameOf(apiVersion, kind) ?? `${metaPackage}.${kind}`;
+  return name in schemaTable.types ? shapeNamed(name) : freeForm;
+}

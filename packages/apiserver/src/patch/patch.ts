@@ -1,0 +1,76 @@
+import { ApiError, badRequest, type KubeObject } from '@coracle/api';
+import { expectObject, mediaType, parseYamlOrJson, unknownFormat } from '../decode/body.ts';
+import { type FieldValidation, reportFields } from '../decode/field-validation.ts';
+import { parseJsonText } from '../decode/json.ts';
+import type { JsonObject } from '../decode/json-value.ts';
+import { normalize } from '../decode/normalize.ts';
+import type { Shape } from '../decode/shape.ts';
+import { applyJsonPatch } from './json-patch.ts';
+import { applyMergePatch } from './merge-patch.ts';
+import { applyStrategicMerge } from './strategic-merge.ts';
+import { unprocessable } from './unprocessable.ts';
+
+export type Patch =
+  { type: 'classic'; applyTo<T extends object>(live: T): T } | { type: 'apply'; configuration: KubeObject };
+
+const jsonPatch = 'application/json-patch+json';
+const mergePatch = 'application/merge-patch+json';
+const strategicMergePatch = 'application/strategic-merge-patch+json';
+const applyPatch = 'application/apply-patch+yaml';
+
+/** Custom resources have no merge markers, and so no strategic merge patch. */
+export function patchTypesFor(shape: Shape): string[] {
+  return [jsonPatch, mergePatch, ...(shape.type === 'struct' ? [strategicMergePatch] : []), applyPatch];
+}
+
+/** Reads a patch once. `applyTo` may then be called for each attempt to write; it leaves `live` as it is. */
+export async function parsePatch(
+  body: Buffer,
+  contentType: string | undefined,
+  shape: Shape,
+  options: FieldValidation,
+): Promise<Patch> {
+  const type = mediaType(contentType);
+  if (!patchTypesFor(shape).includes(type)) throw unknownFormat(patchTypesFor(shape));
+  if (type === applyPatch) return { type: 'apply', configuration: await parseConfiguration(body, shape, options) };
+  const { value: patch, duplicates } = parseJsonText(body.toString());
+  const patched = (live: JsonObject) => {
+    if (type === jsonPatch) return applyJsonPatch(live, patch);
+    if (type === mergePatch) return applyMergePatch(live, expectObject(patch));
+    return applyStrategicMerge(live, expectObject(patch), shape);
+  };
+  return {
+    type: 'classic',
+    // The shape vouches that the result is again an object of the live one's type.
+    applyTo: <T extends object>(live: T) => checkResult(patched(expectObject(live)), shape, duplicates, options) as T,
+  };
+}
+
+/** The request was well formed, so whatever is wrong with its result is a 422. */
+function checkResult(result: unknown, shape: Shape, duplicates: string[], options: FieldValidation): object {
+  try {
+    const unknownFields: string[] = [];
+    const object = normalize(expectObject(result), shape, { unknownFields });
+    reportFields({ duplicates, unknownFields }, options);
+    return object;
+  } catch (error) {
+    throw error instanceof ApiError ? unprocessable(error.message) : error;
+  }
+}
+
+/** An unknown field is always refused here: its sender would believe that it owns the field. */
+async function parseConfiguration(body: Buffer, shape: Shape, options: FieldValidation): Promise<KubeObject> {
+  const { value, duplicates } = await parseYamlOrJson(body.toString());
+  reportFields({ duplicates }, options);
+  const unknownFields: string[] = [];
+  const configuration = normalize(expectObject(value), shape, { unknownFields, partial: true });
+  if (unknownFields.length > 0) {
+    const problems = unknownFields.map((path) => `.${path}: field not declared in schema`);
+    throw badRequest(`failed to create typed patch object: ${problems.join(', ')}`);
+  }
+  if (!configuration.apiVersion || !configuration.kind) {
+    throw badRequest('an apply configuration must have an apiVersion and a kind');
+  }
+  // The shape has vouched for the types of the fields that are there.
+  return { ...configuration, metadata: configuration.metadata ?? {} } as KubeObject;
+}

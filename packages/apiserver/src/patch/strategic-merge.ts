@@ -1,0 +1,143 @@
+// A merge patch in which the schema says which lists merge, and by which key. Its directives are
+// `$patch`, `$retainKeys`, `$setElementOrder/FIELD` and `$deleteFromPrimitiveList/FIELD`.
+import { badRequest, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
+import type { JsonObject } from '../decode/json-value.ts';
+import { checkKey } from '../decode/limits.ts';
+import { type Field, fieldAt, freeForm, type Shape, shapeAt } from '../decode/shape.ts';
+import { unprocessable } from './unprocessable.ts';
+
+const orderPrefix = '$setElementOrder/';
+const deletePrefix = '$deleteFromPrimitiveList/';
+
+function isDirective(key: string): boolean {
+  return key === '$patch' || key === '$retainKeys' || key.startsWith(orderPrefix) || key.startsWith(deletePrefix);
+}
+
+/** The result shares what the patch did not touch with `live`. */
+export function applyStrategicMerge(live: JsonObject, patch: JsonObject, shape: Shape): JsonObject {
+  if (patch.$patch === 'delete') return {};
+  if (patch.$patch === 'replace') return literalObject(patch);
+  if (patch.$patch !== undefined) throw unknownDirective(patch.$patch);
+  const result = retainedKeys(live, patch);
+  for (const [key, value] of Object.entries(patch)) {
+    if (isDirective(key)) continue;
+    if (value === null) delete result[key];
+    else result[key] = mergeValue(getOwn(result, key), value, shapeAt(shape, key), fieldAt(shape, key));
+  }
+  for (const [directive, argument] of Object.entries(patch)) {
+    if (!directive.startsWith(orderPrefix) && !directive.startsWith(deletePrefix)) continue;
+    if (!Array.isArray(argument)) throw badRequest(`${directive} must be a list`);
+    const key = directive.slice(directive.indexOf('/') + 1);
+    checkKey(key);
+    const list = getOwn(result, key);
+    if (!Array.isArray(list)) continue;
+    const identify = identifier(fieldAt(shape, key)?.patchMergeKey);
+    const named = new Set(argument.map(identify));
+    if (directive.startsWith(deletePrefix)) {
+      result[key] = list.filter((item) => !named.has(identify(item)));
+    } else {
+      if (!itemsOf(getOwn(patch, key)).every((item) => named.has(identify(item)))) {
+        throw badRequest(`the patch for ${key} holds an item that ${directive} does not list`);
+      }
+      result[key] = reorder(list, argument, itemsOf(getOwn(live, key)), identify);
+    }
+  }
+  return result;
+}
+
+function unknownDirective(directive: unknown): Error {
+  return badRequest(`unknown patch type: ${stringifyJson(directive)}`);
+}
+
+function retainedKeys(live: JsonObject, patch: JsonObject): JsonObject {
+  if (patch.$retainKeys === undefined) return { ...live };
+  if (!Array.isArray(patch.$retainKeys)) throw badRequest('$retainKeys must be a list');
+  const retained = new Set(patch.$retainKeys);
+  const stray = Object.keys(patch).find((key) => patch[key] !== null && !isDirective(key) && !retained.has(key));
+  if (stray) throw unprocessable(`the patch sets "${stray}", which its $retainKeys does not list`);
+  return Object.fromEntries(Object.entries(live).filter(([key]) => retained.has(key)));
+}
+
+function mergeValue(live: unknown, patch: unknown, shape: Shape, field: Field | undefined): unknown {
+  const strategy = field?.patchStrategy;
+  if (isPlainObject(live) && isPlainObject(patch) && strategy !== 'replace')
+    return applyStrategicMerge(live, patch, shape);
+  if (Array.isArray(live) && Array.isArray(patch) && strategy?.includes('merge')) {
+    return mergeList(live, patch, shape.type === 'list' ? shape.items : freeForm, field?.patchMergeKey);
+  }
+  return isPlainObject(patch) && patch.$patch === 'delete' ? undefined : literal(patch);
+}
+
+/** The value that a patch stands for when there is nothing to merge it into. */
+function literal(patch: unknown): unknown {
+  if (Array.isArray(patch)) return itemsOf(patch).map(literal);
+  return isPlainObject(patch) ? literalObject(patch) : patch;
+}
+
+function literalObject(patch: JsonObject): JsonObject {
+  const entries = Object.entries(patch).filter(([key, value]) => value !== null && !isDirective(key));
+  return Object.fromEntries(entries.map(([key, value]) => [key, literal(value)]));
+}
+
+function directiveOf(item: unknown): unknown {
+  return isPlainObject(item) ? item.$patch : undefined;
+}
+
+/** The items of a list that are data, and not directives. */
+function itemsOf(list: unknown): unknown[] {
+  return Array.isArray(list) ? list.filter((item) => directiveOf(item) === undefined) : [];
+}
+
+type Identify = (item: unknown) => unknown;
+
+function identifier(mergeKey: string | undefined): Identify {
+  if (!mergeKey) return (item) => item;
+  return (item) => {
+    const identity = isPlainObject(item) ? item[mergeKey] : undefined;
+    if (identity !== undefined) return identity;
+    throw badRequest(`${stringifyJson(item).slice(0, 200)} does not contain declared merge key: ${mergeKey}`);
+  };
+}
+
+function mergeList(live: unknown[], patch: unknown[], shape: Shape, mergeKey: string | undefined): unknown[] {
+  const identify = identifier(mergeKey);
+  const deleted = new Set<unknown>();
+  for (const item of patch) {
+    const directive = directiveOf(item);
+    if (directive === 'replace') return itemsOf(patch).map(literal);
+    if (directive === 'delete') deleted.add(identify(item));
+    else if (directive !== undefined) throw unknownDirective(directive);
+  }
+  const kept = live.filter((item) => !deleted.has(identify(item)));
+  const merged = mergeKey ? [...kept] : [...new Set(kept)];
+  const positions = firstPositions(merged, identify);
+  for (const item of itemsOf(patch)) {
+    const position = positions.get(identify(item)) ?? merged.length;
+    positions.set(identify(item), position);
+    merged[position] = mergeValue(merged[position], item, shape, undefined);
+  }
+  return reorder(merged, itemsOf(patch), kept, identify);
+}
+
+function firstPositions(list: unknown[], identify: Identify): Map<unknown, number> {
+  return new Map(list.map((item, index) => [identify(item), index] as const).reverse());
+}
+
+/**
+ * Puts the items that `order` names in that order. Each of the others stays ahead of the named items
+ * that it was ahead of in `live`, but not of new ones.
+ */
+function reorder(items: unknown[], order: unknown[], live: unknown[], identify: Identify): unknown[] {
+  const wanted = firstPositions(order, identify);
+  const before = firstPositions(live, identify);
+  const rank = (positions: Map<unknown, number>, item: unknown) => positions.get(identify(item)) ?? -1;
+  const named = items.filter((item) => rank(wanted, item) >= 0).sort((a, b) => rank(wanted, a) - rank(wanted, b));
+  const others = items.filter((item) => rank(wanted, item) < 0);
+  const result: unknown[] = [];
+  let next = 0;
+  for (const item of named) {
+    while (next < others.length && rank(before, others[next]) < rank(before, item)) result.push(others[next++]);
+    result.push(item);
+  }
+  return result.concat(others.slice(next));
+}
