@@ -1,0 +1,52 @@
+import type { Kind } from './kind.ts';
+
+/** The kinds being served. Custom kinds come and go while the server runs. */
+export class Registry {
+  readonly #byOwner = new Map<string, readonly Kind[]>();
+  readonly #byPath = new Map<string, Kind>();
+  readonly #listeners = new Set<() => void>();
+  #generation = 0;
+
+  /** Rises with every change, so that what is derived from the registry can be cached. */
+  get generation(): number {
+    return this.#generation;
+  }
+
+  /**
+   * Replaces the kinds of one owner, such as a CustomResourceDefinition; none removes them. A path that another
+   * owner serves stays with that owner. Watches on a replaced kind end, and their clients resume them.
+   */
+  set(owner: string, kinds: readonly Kind[]): void {
+    for (const kind of this.#byOwner.get(owner) ?? []) this.#byPath.delete(pathOf(kind));
+    const accepted = kinds.filter((kind) => !this.#byPath.has(pathOf(kind)));
+    for (const kind of accepted) this.#byPath.set(pathOf(kind), kind);
+    if (accepted.length > 0) this.#byOwner.set(owner, accepted);
+    else this.#byOwner.delete(owner);
+    this.#generation++;
+    for (const listener of this.#listeners) listener();
+  }
+
+  find(group: string, version: string, plural: string): Kind | undefined {
+    return this.#byPath.get(`${group}/${version}/${plural}`);
+  }
+
+  findByKind(group: string, version: string, name: string): Kind | undefined {
+    return this.all().find(
+      ({ resource }) => resource.kind === name && resource.group === group && resource.version === version,
+    );
+  }
+
+  all(): Kind[] {
+    return [...this.#byPath.values()];
+  }
+
+  /** Returns the function that stops the calls. */
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+}
+
+function pathOf({ resource }: Kind): string {
+  return `${resource.group}/${resource.version}/${resource.plural}`;
+}

@@ -1,0 +1,101 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { ApiError } from '@coracle/api';
+
+export interface User {
+  readonly username: string;
+  readonly uid?: string;
+  readonly groups: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** What a request asks for. A part that does not apply is the empty string. */
+export interface Attributes {
+  /** `get`, `list`, `watch`, `create` and so on; outside the resources, the HTTP method in lower case. */
+  readonly verb: string;
+  readonly path: string;
+  readonly isResource: boolean;
+  readonly group: string;
+  readonly version: string;
+  /** The plural. */
+  readonly resource: string;
+  readonly subresource: string;
+  /** For a Namespace, its own name. */
+  readonly namespace: string;
+  /** For a list or watch, the name that its field selector demands. Empty for a create. */
+  readonly name: string;
+  /** What follows the subresource, still percent-encoded, with its leading slash. */
+  readonly subpath?: string;
+  readonly fieldSelector?: string;
+  readonly labelSelector?: string;
+}
+
+export type Stage =
+  | 'authentication'
+  | 'fairness'
+  | 'authorization'
+  | 'decoding'
+  | 'mutation'
+  | 'validation'
+  | 'admission'
+  | 'storage'
+  | 'response';
+
+/** One request on its way through the pipeline. */
+export interface ApiRequest {
+  /** The `Audit-Id`. */
+  readonly id: string;
+  /** Milliseconds since the epoch. */
+  readonly receivedAt: number;
+  readonly incoming: IncomingMessage;
+  readonly response: ServerResponse;
+  /** Present if the client asks to switch protocols. Until it is spliced, `response` can still refuse. */
+  readonly upgrade?: { readonly socket: Duplex; readonly head: Buffer };
+  readonly query: URLSearchParams;
+  readonly attributes: Attributes;
+  /** A watch, or a subresource that streams. */
+  readonly isLongRunning: boolean;
+  /** Aborts when the client has gone or the server stops. Made on first use, which is not free. */
+  readonly signal: AbortSignal;
+  /** The client's `Coracle-Cause`, if well formed: `UID@RESOURCEVERSION`. */
+  readonly cause: string | undefined;
+
+  /** Who the request acts as. `system:anonymous` until it is authenticated. */
+  user: User;
+  /** Who sent it, if they impersonate `user`. */
+  impersonator?: User;
+
+  /** The stage that it is in, and so the one that refused it. */
+  readonly stage: Stage;
+  /** Milliseconds spent in each stage. */
+  readonly timings: Partial<Record<Stage, number>>;
+  /** For the audit log. */
+  readonly annotations: Record<string, string>;
+  /** What mutating admission changed, for `trace`. Paths only, since values may be secret. */
+  readonly mutations: { readonly by: string; readonly paths: readonly string[] }[];
+  /** The decoded body. Later stages change it in place. */
+  body?: unknown;
+  /** The name in the body of a create, or the one generated for it. */
+  objectName?: string;
+  /** What was stored, if anything. */
+  written?: { readonly uid: string; readonly resourceVersion: string };
+  reply?: Reply;
+  error?: ApiError;
+
+  /** Starts the clock of another stage. */
+  enter(stage: Stage): void;
+  /** Adds a `Warning` header. Repeats are dropped and the total is bounded. */
+  warn(text: string): void;
+  /** The body, at most 3 MiB. It is read once and kept. */
+  readBody(): Promise<Buffer>;
+}
+
+export interface Reply {
+  /** Defaults to 200. */
+  readonly status?: number;
+  /** Bytes and text are sent as they are, anything else as JSON. */
+  readonly body: Buffer | string | object;
+  /** Defaults to `application/json`. */
+  readonly contentType?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+}

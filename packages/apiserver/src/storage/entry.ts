@@ -1,0 +1,73 @@
+import { type KubeObject, parseJson } from '@coracle/api';
+import type { Kind, SelectableFields } from '../kinds/kind.ts';
+import { metadataEnd, metadataStart, withResourceVersion } from './format.ts';
+import type { Entry } from './store.ts';
+
+type Strings = Readonly<Record<string, string | undefined>>;
+
+const NO_LABELS: Strings = Object.freeze({});
+
+/** An object as encoded bytes. Whatever is derived from them is made on first use, and then shared. */
+export class CachedEntry implements Entry {
+  /** `NAMESPACE/NAME`, by which a collection is sorted. */
+  readonly path: string;
+  readonly resourceVersion: number;
+  readonly bytes: Buffer;
+  /** Stored under another encryption than the current one, so that even an update without a change rewrites it. */
+  needsRewrite = false;
+  /** The same object as the other served versions show it. */
+  converted: WeakMap<Kind, CachedEntry> | undefined;
+  #object: KubeObject | undefined;
+  #metadataEnd = 0;
+  #labels: Strings | undefined;
+  #fields: Strings | undefined;
+  #fieldsSource: SelectableFields<KubeObject> | undefined;
+
+  constructor(path: string, resourceVersion: number, json: Buffer) {
+    this.path = path;
+    this.resourceVersion = resourceVersion;
+    this.bytes = withResourceVersion(json, resourceVersion);
+  }
+
+  get namespace(): string {
+    return this.path.slice(0, this.path.indexOf('/'));
+  }
+
+  get name(): string {
+    return this.path.slice(this.path.indexOf('/') + 1);
+  }
+
+  get object(): KubeObject {
+    this.#object ??= this.decode();
+    return this.#object;
+  }
+
+  decode(): KubeObject {
+    // Only valid objects are stored.
+    return parseJson(this.bytes.toString()) as KubeObject;
+  }
+
+  /** The JSON of `metadata`, as a view of `bytes`. */
+  get metadata(): Buffer {
+    this.#metadataEnd ||= metadataEnd(this.bytes);
+    return this.bytes.subarray(metadataStart(this.bytes), this.#metadataEnd);
+  }
+
+  get labels(): Strings {
+    const labels: Strings = this.#labels ?? JSON.parse(this.metadata.toString()).labels ?? NO_LABELS;
+    this.#labels = labels;
+    return labels;
+  }
+
+  fields(source: SelectableFields<KubeObject>): Strings {
+    if (this.#fields && this.#fieldsSource === source) return this.#fields;
+    this.#fields = source.read(this.#object ?? this.decode());
+    this.#fieldsSource = source;
+    return this.#fields;
+  }
+
+  /** The same state under a later version, as a deletion shows it. */
+  at(resourceVersion: number): CachedEntry {
+    return new CachedEntry(this.path, resourceVersion, this.bytes);
+  }
+}
