@@ -116,10 +116,7 @@ export interface Virtual<T> {
 }
 
 export type Subresource<T> =
-  | PartSubresource<T>
-  | ViewSubresource<T, KubeObject>
-  | ActionSubresource<KubeObject>
-  | ConnectSubresource<T>;
+  PartSubresource<T> | ViewSubresource<T, KubeObject> | ActionSubresource<KubeObject> | ConnectSubresource<T>;
 
 /**
  * Reads and writes the whole object, but lets only a part of it change: `status`, `finalize`, `resize`.

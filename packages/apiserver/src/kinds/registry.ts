@@ -1,3 +1,4 @@
+import { joinApiVersion, type Resource } from '@coracle/api';
 import type { Kind } from './kind.ts';
 
 /** The kinds being served. Custom kinds come and go while the server runs. */
@@ -27,13 +28,16 @@ export class Registry {
   }
 
   find(group: string, version: string, plural: string): Kind | undefined {
-    return this.#byPath.get(`${group}/${version}/${plural}`);
+    return this.#byPath.get(`${joinApiVersion(group, version)}/${plural}`);
+  }
+
+  forResource({ apiVersion, plural }: Resource): Kind | undefined {
+    return this.#byPath.get(`${apiVersion}/${plural}`);
   }
 
   findByKind(group: string, version: string, name: string): Kind | undefined {
-    return this.all().find(
-      ({ resource }) => resource.kind === name && resource.group === group && resource.version === version,
-    );
+    const apiVersion = joinApiVersion(group, version);
+    return this.all().find(({ resource }) => resource.kind === name && resource.apiVersion === apiVersion);
   }
 
   all(): Kind[] {
@@ -48,5 +52,5 @@ export class Registry {
 }
 
 function pathOf({ resource }: Kind): string {
-  return `${resource.group}/${resource.version}/${resource.plural}`;
+  return `${resource.apiVersion}/${resource.plural}`;
 }

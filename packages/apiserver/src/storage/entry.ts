@@ -1,11 +1,11 @@
-import { type KubeObject, parseJson } from '@coracle/api';
+import { type KubeObject, type Labels, parseJson } from '@coracle/api';
 import type { Kind, SelectableFields } from '../kinds/kind.ts';
 import { metadataEnd, metadataStart, withResourceVersion } from './format.ts';
 import type { Entry } from './store.ts';
 
 type Strings = Readonly<Record<string, string | undefined>>;
 
-const NO_LABELS: Strings = Object.freeze({});
+const NO_LABELS: Labels = Object.freeze({});
 
 /** An object as encoded bytes. Whatever is derived from them is made on first use, and then shared. */
 export class CachedEntry implements Entry {
@@ -19,7 +19,7 @@ export class CachedEntry implements Entry {
   converted: WeakMap<Kind, CachedEntry> | undefined;
   #object: KubeObject | undefined;
   #metadataEnd = 0;
-  #labels: Strings | undefined;
+  #labels: Labels | undefined;
   #fields: Strings | undefined;
   #fieldsSource: SelectableFields<KubeObject> | undefined;
 
@@ -53,8 +53,8 @@ export class CachedEntry implements Entry {
     return this.bytes.subarray(metadataStart(this.bytes), this.#metadataEnd);
   }
 
-  get labels(): Strings {
-    const labels: Strings = this.#labels ?? JSON.parse(this.metadata.toString()).labels ?? NO_LABELS;
+  get labels(): Labels {
+    const labels: Labels = this.#labels ?? JSON.parse(this.metadata.toString()).labels ?? NO_LABELS;
     this.#labels = labels;
     return labels;
   }

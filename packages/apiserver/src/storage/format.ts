@@ -1,5 +1,5 @@
 // What Coracle keeps in etcd. A change to any of it needs a new FORMAT and a new fixture.
-import { type KubeObject, stringifyJson } from '@coracle/api';
+import { type KubeObject, type Resource, splitApiVersion, stringifyJson } from '@coracle/api';
 import type { Origin } from './store.ts';
 
 export const FORMAT = 1;
@@ -28,12 +28,13 @@ export function revisionOf(base: number, resourceVersion: number): number {
 }
 
 /** `pods`, `deployments.apps`. */
-export function collectionOf({ group, plural }: { readonly group: string; readonly plural: string }): string {
+export function collectionOf({ apiVersion, plural }: Resource): string {
+  const { group } = splitApiVersion(apiVersion);
   return group ? `${plural}.${group}` : plural;
 }
 
-export function objectKey(collection: string, namespace: string, name: string): string {
-  return `${OBJECTS_PREFIX}${collection}/${namespace}/${name}`;
+export function etcdKeyOf(collection: string, path: string): string {
+  return `${OBJECTS_PREFIX}${collection}/${path}`;
 }
 
 /** `path` is `NAMESPACE/NAME`. */
@@ -88,7 +89,7 @@ function parseHeader(key: string, line: string): [number, number, number, string
  */
 export function encodeObject(object: KubeObject): Buffer {
   const { apiVersion, kind, metadata, ...rest } = object;
-  const head = `${typePrefix(apiVersion ?? '')}"kind":${JSON.stringify(kind)},"metadata":`;
+  const head = `${typePrefix(apiVersion)}"kind":${JSON.stringify(kind)},"metadata":`;
   const tail = stringifyJson(rest);
   const json = stringifyJson({ ...metadata, resourceVersion: undefined });
   return Buffer.from(`${head}${json}${tail === '{}' ? '}' : `,${tail.slice(1)}`}`);

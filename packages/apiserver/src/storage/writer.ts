@@ -1,0 +1,94 @@
+import { takeBatch, transactionOf, type Write } from './batch.ts';
+import { DEADLINE_MS, type Etcd, EtcdError } from './etcd.ts';
+
+export interface Outcome {
+  /** False if a compare failed. */
+  readonly isCommitted: boolean;
+  /** etcd's revision after the batch. */
+  readonly revision: number;
+  /** The slot of the write's first operation. */
+  readonly slot: number;
+}
+
+interface Pending extends Write {
+  resolve(outcome: Outcome): void;
+  reject(error: unknown): void;
+}
+
+/** One batch is encoded while the other is with etcd. More would only make them smaller. */
+const MAX_IN_FLIGHT = 2;
+
+/** Sends concurrent writes in shared transactions. A write is never held back to fill one, and never resent. */
+export class Writer {
+  readonly #etcd: Etcd;
+  readonly #onFull: () => void;
+  #queue: Pending[] = [];
+  #inFlight = 0;
+  #isScheduled = false;
+
+  constructor(etcd: Etcd, onFull: () => void) {
+    this.#etcd = etcd;
+    this.#onFull = onFull;
+  }
+
+  write({ operations, origin }: Write): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ operations, origin, resolve, reject });
+      if (this.#isScheduled) return;
+      this.#isScheduled = true;
+      // Runs once the requests that have already arrived have joined the queue.
+      setImmediate(() => {
+        this.#isScheduled = false;
+        this.#flush();
+      });
+    });
+  }
+
+  #flush(): void {
+    while (this.#inFlight < MAX_IN_FLIGHT && this.#queue.length > 0) {
+      const batch = takeBatch(this.#queue);
+      this.#inFlight++;
+      this.#send(batch)
+        .catch((error) => this.#fail(batch, error))
+        .finally(() => {
+          this.#inFlight--;
+          this.#flush();
+        });
+    }
+  }
+
+  async #send(batch: Pending[], isCounted = true): Promise<void> {
+    const { header, responses } = await this.#etcd.transact(transactionOf(batch, { isCounted }));
+    const revision = Number(header.revision);
+    let slot = 0;
+    batch.forEach((write, index) => {
+      write.resolve({ isCommitted: responses[index]?.response_txn.succeeded === true, revision, slot });
+      slot += write.operations.length;
+    });
+  }
+
+  async #fail(batch: Pending[], error: unknown): Promise<void> {
+    const outcome = error instanceof EtcdError ? error.outcome : undefined;
+    const deletes = outcome === 'full' ? batch.filter(isDelete) : [];
+    for (const write of batch) if (!deletes.includes(write)) write.reject(error);
+    if (outcome === 'unanswered') this.#dropOverdue();
+    if (deletes.length > 0) {
+      await this.#send(deletes, false).catch((failure) => {
+        for (const write of deletes) write.reject(failure);
+      });
+    }
+    if (outcome === 'full') this.#onFull();
+  }
+
+  /** Without this, a silent etcd would cost each queued batch a deadline of its own. */
+  #dropOverdue(): void {
+    const overdue = ({ origin }: Pending) => Date.now() - origin.time > DEADLINE_MS / 2;
+    const error = new EtcdError('unreachable', 'earlier writes got no answer');
+    for (const write of this.#queue.filter(overdue)) write.reject(error);
+    this.#queue = this.#queue.filter((write) => !overdue(write));
+  }
+}
+
+function isDelete({ operations }: Write): boolean {
+  return operations.every(({ payload }) => !payload);
+}
