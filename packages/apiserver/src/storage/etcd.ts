@@ -77,9 +77,9 @@ export class Etcd {
   /** Gives back the space that compaction freed, and lifts the alarm that makes etcd refuse puts. */
   async reclaimSpace(): Promise<void> {
     for (const member of this.#members) await invoke(member, 'Maintenance', 'defragment', {}, BULK_DEADLINE_MS);
-    const { alarms } = await this.#call<Rpc.IAlarmResponse>('Maintenance', 'alarm', { action: 'GET' }, DEADLINE_MS);
-    for (const { memberID, alarm } of alarms.filter((each) => each.alarm === 'NOSPACE')) {
-      await this.#call('Maintenance', 'alarm', { action: 'DEACTIVATE', memberID, alarm }, DEADLINE_MS);
+    const { alarms } = await this.#call<Rpc.IAlarmResponse>('Maintenance', 'alarm', { action: 'Get' }, DEADLINE_MS);
+    for (const { memberID, alarm } of alarms.filter((each) => each.alarm === 'Nospace')) {
+      await this.#call('Maintenance', 'alarm', { action: 'Deactivate', memberID, alarm }, DEADLINE_MS);
     }
   }
 
