@@ -11,4 +11,5 @@ export * from './objects.ts';
 export * from './placement.ts';
 export * from './pods.ts';
 export * from './quantity.ts';
+export * from './text.ts';
 export * from './time.ts';

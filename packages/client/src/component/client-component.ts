@@ -1,0 +1,101 @@
+// The frame of the components that are clients of the API server.
+import { ApiError, messageOf } from '@coracle/api';
+import { Client } from '../client.ts';
+import { createEnvironment, type Environment } from '../environment.ts';
+import { runAsLeader } from '../leader-election.ts';
+import { ConnectionError } from '../transport.ts';
+import { backoff, pause } from '../waiting.ts';
+import { flagTypes } from './flag-types.ts';
+import { type Flags, type FlagValues, flag, optionalFlag } from './flags.ts';
+import { serveHealth } from './health.ts';
+import { type Component, type ComponentDefinition, runComponent } from './run.ts';
+
+const clientFlags = {
+  kubeconfig: optionalFlag(flagTypes.path, 'where the API server is and who to be there (default: $KUBECONFIG)'),
+  healthAddress: optionalFlag(flagTypes.hostPort, 'serve /livez, /readyz and /metrics here, over plain HTTP'),
+};
+
+export const leaderFlags = {
+  leaderElect: flag(flagTypes.boolean, 'true', 'work only while holding a Lease, so that replicas can run'),
+  leaderElectIdentity: optionalFlag(
+    flagTypes.text,
+    'the name to hold the Lease under; no two live replicas may share one',
+  ),
+  leaderElectLeaseDuration: flag(flagTypes.duration, '15s', 'how long the other replicas wait for a silent leader'),
+};
+
+export interface ClientComponent<F extends Flags> extends Component<F> {
+  /** Waits until the API server is ready. By default with `--kubeconfig`. */
+  connect(kubeconfig?: string): Promise<Environment>;
+  /** Makes `/readyz` pass. */
+  markReady(): void;
+}
+
+export function runClientComponent<F extends Flags>(
+  definition: ComponentDefinition<F, ClientComponent<F>>,
+  args: string[],
+): Promise<never> {
+  async function run({ flags, log, signal }: Component<F & typeof clientFlags>): Promise<void> {
+    // The compiler cannot take a generic intersection apart.
+    const { kubeconfig: ownKubeconfig, healthAddress } = flags as FlagValues<typeof clientFlags>;
+    let ready = false;
+    if (healthAddress) await serveHealth(healthAddress, () => ready, signal);
+    await definition.run({
+      flags,
+      log,
+      signal,
+      markReady() {
+        if (!ready) log.info('ready');
+        ready = true;
+      },
+      async connect(kubeconfig = ownKubeconfig) {
+        const client = await Client.fromKubeconfig({ kubeconfig, name: `coracle-${definition.name}` });
+        const environment = createEnvironment(client, { signal, log });
+        await awaitApiServer(environment);
+        return environment;
+      },
+    });
+  }
+  return runComponent({ ...definition, flags: { ...clientFlags, ...definition.flags }, run }, args);
+}
+
+/** Connects, and runs `lead` while this replica holds the Lease of that name in kube-system. A standby is ready. */
+export async function whileLeading(
+  component: ClientComponent<typeof leaderFlags>,
+  lease: string,
+  lead: (environment: Environment) => Promise<void>,
+): Promise<void> {
+  const { leaderElect, leaderElectIdentity: identity, leaderElectLeaseDuration } = component.flags;
+  const environment = await component.connect();
+  if (!leaderElect) return lead(environment);
+  const leaseSeconds = Math.max(1, Math.ceil(leaderElectLeaseDuration / 1000));
+  const onStandby = (leader: string) => {
+    component.log.info({ leader }, 'standing by');
+    component.markReady();
+  };
+  return runAsLeader(environment, { name: lease, namespace: 'kube-system', identity, leaseSeconds, onStandby }, lead);
+}
+
+async function awaitApiServer({ client, log, signal }: Environment): Promise<void> {
+  for (let nextReport = Date.now() + 3000, failures = 0; ; failures++) {
+    try {
+      await (await client.stream('/readyz', { signal, timeoutMs: 5000, accept: '*/*' })).toArray();
+      return;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof ApiError && error.code === 401) {
+        throw new Error(
+          `the API server at ${client.connection.servers[0]} does not accept the kubeconfig's credentials`,
+        );
+      }
+      const passing =
+        error instanceof ApiError || (error instanceof ConnectionError && !/CERT|VERIFY|OSSL/.test(error.code));
+      if (!passing) throw error;
+      if (Date.now() >= nextReport) {
+        log.warn({ error: messageOf(error) }, 'waiting for the API server');
+        nextReport = Date.now() + 15_000;
+      }
+      await pause(backoff(failures / 10, 20, 1000), signal);
+    }
+  }
+}

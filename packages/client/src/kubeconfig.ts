@@ -1,0 +1,145 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { decodeText, isPlainObject, messageOf } from '@coracle/api';
+import type { Connection } from './connection.ts';
+import { credentialFromPlugin, type ExecPlugin, tokenFromFile } from './credentials.ts';
+
+/** A cluster's extension of this name lists the URLs of all its API servers, as `{ servers: [...] }`. */
+export const replicasExtension = 'coracle.dev/replicas';
+
+export interface KubeconfigOptions {
+  /** By default `$KUBECONFIG`, then `~/.kube/config`, then the service account of the pod that this runs in. */
+  kubeconfig?: string;
+  context?: string;
+}
+
+interface Sections {
+  context: { cluster?: string; user?: string; namespace?: string };
+  cluster: {
+    server?: string;
+    'certificate-authority'?: string;
+    'certificate-authority-data'?: string;
+    'insecure-skip-tls-verify'?: boolean;
+    'tls-server-name'?: string;
+    'proxy-url'?: string;
+    extensions?: { name: string; extension?: { servers?: string[] } }[];
+  };
+  user: {
+    'client-certificate'?: string;
+    'client-certificate-data'?: string;
+    'client-key'?: string;
+    'client-key-data'?: string;
+    token?: string;
+    tokenFile?: string;
+    exec?: ExecPlugin;
+    as?: string;
+    'as-groups'?: string[];
+  };
+}
+
+interface File {
+  path: string;
+  content: Record<string, unknown>;
+}
+
+const accountFolder = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<Connection> {
+  const searched = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter).filter(Boolean);
+  const paths = options.kubeconfig ? [options.kubeconfig] : searched.filter(existsSync);
+  if (paths.length > 0) return connectionOf(await Promise.all(paths.map(readKubeconfig)), options.context);
+  if (process.env.KUBERNETES_SERVICE_HOST && existsSync(accountFolder)) return inClusterConnection();
+  throw new Error(`there is no kubeconfig at ${searched.join(' or ')}; set KUBECONFIG or pass --kubeconfig`);
+}
+
+async function readKubeconfig(path: string): Promise<File> {
+  try {
+    const content = (await parseYaml(decodeText(await readFile(path)))) ?? {};
+    if (!isPlainObject(content)) throw new Error('it is not a mapping');
+    return { path, content };
+  } catch (cause) {
+    throw new Error(`cannot read the kubeconfig ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The components' kubeconfigs are JSON, which spares them loading a YAML parser. */
+async function parseYaml(text: string): Promise<unknown> {
+  try {
+    return JSON.parse(text);
+  } catch {
+    const { default: yaml } = await import('yaml');
+    const documents = yaml.parseAllDocuments(text, { merge: true, uniqueKeys: false });
+    const problem = documents.flatMap((document) => document.errors)[0];
+    // Only the first line: the rest quotes the file, which holds keys.
+    if (problem) throw new Error(problem.message.split('\n')[0]?.replace(/:$/, ''));
+    return documents.map((document) => document.toJS()).find((content) => content !== null);
+  }
+}
+
+/** As with kubectl, the first file to define a name wins, and a path is relative to the file it stands in. */
+function lookUp<S extends keyof Sections>(files: File[], section: S, name: string): Sections[S] & { folder: string } {
+  for (const { path, content } of files) {
+    const entries = content[`${section}s`];
+    const entry = Array.isArray(entries) ? entries.find((each) => String(each?.name) === name) : undefined;
+    if (entry) return { ...entry[section], folder: dirname(path) };
+  }
+  throw new Error(`${describe(files)} has no ${section} named ${JSON.stringify(name)}`);
+}
+
+const describe = (files: File[]) => `the kubeconfig ${files.map((file) => file.path).join(delimiter)}`;
+
+async function connectionOf(files: File[], contextName: string | undefined): Promise<Connection> {
+  const current = contextName ?? files.map((file) => file.content['current-context']).find(Boolean);
+  if (!current) throw new Error(`${describe(files)} sets no current-context`);
+  const context = lookUp(files, 'context', String(current));
+  const cluster = lookUp(files, 'cluster', String(context.cluster));
+  const user: Sections['user'] & { folder: string } = context.user
+    ? lookUp(files, 'user', String(context.user))
+    : { folder: '' };
+
+  const { server = '' } = cluster;
+  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
+    throw new Error(`${describe(files)} gives the server as ${JSON.stringify(server)}, which is not an https:// URL`);
+  }
+  if (cluster['proxy-url']) throw new Error(`${describe(files)} sets proxy-url, which this client does not support`);
+  const replicas = cluster.extensions?.find((each) => each.name === replicasExtension)?.extension?.servers ?? [];
+
+  const connection: Connection = {
+    servers: [...new Set([server, ...replicas])],
+    ca: await material(cluster['certificate-authority-data'], cluster['certificate-authority'], cluster.folder),
+    cert: await material(user['client-certificate-data'], user['client-certificate'], user.folder),
+    key: await material(user['client-key-data'], user['client-key'], user.folder),
+    serverName: cluster['tls-server-name'],
+    insecure: cluster['insecure-skip-tls-verify'] === true,
+    impersonate: user.as ? { user: user.as, groups: user['as-groups'] } : undefined,
+    namespace: context.namespace,
+  };
+  if (user.tokenFile) return { ...connection, token: tokenFromFile(resolve(user.folder, user.tokenFile)) };
+  if (user.token) return { ...connection, token: () => String(user.token) };
+  if (!user.exec) return connection;
+
+  const command = user.exec.command.includes('/') ? resolve(user.folder, user.exec.command) : user.exec.command;
+  const credential = credentialFromPlugin({ ...user.exec, command });
+  const { token, clientCertificateData: cert, clientKeyData: key } = await credential();
+  return token ? { ...connection, token: async () => (await credential()).token ?? '' } : { ...connection, cert, key };
+}
+
+async function material(data: string | undefined, path: string | undefined, folder: string) {
+  if (data) return Buffer.from(data, 'base64');
+  if (!path) return undefined;
+  return readFile(resolve(folder, path)).catch((cause) => {
+    throw new Error(`cannot read ${path}, which the kubeconfig names: ${messageOf(cause)}`, { cause });
+  });
+}
+
+async function inClusterConnection(): Promise<Connection> {
+  const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
+  return {
+    servers: [`https://${host.includes(':') ? `[${host}]` : host}:${port}`],
+    ca: await readFile(join(accountFolder, 'ca.crt')),
+    token: tokenFromFile(join(accountFolder, 'token')),
+    namespace: await readFile(join(accountFolder, 'namespace'), 'utf8'),
+  };
+}

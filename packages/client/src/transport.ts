@@ -1,0 +1,151 @@
+// HTTP to a set of API servers: credentials, failover, and the retries that are always safe.
+import { ApiError, isPlainObject, messageOf } from '@coracle/api';
+import { type Dispatcher, Pool } from 'undici';
+import type { Connection } from './connection.ts';
+import { pause } from './waiting.ts';
+
+export interface HttpRequest {
+  method: string;
+  path: string;
+  headers: Record<string, string | string[]>;
+  body?: string;
+  signal?: AbortSignal;
+  /** How long the server may stay silent. */
+  timeoutMs: number;
+  /** It holds its connection for long, so it gets one of its own. */
+  streaming?: boolean;
+}
+
+export type HttpResponse = Dispatcher.ResponseData;
+
+/** No API server answered. Unless `sent` is false, a write may have been carried out all the same. */
+export class ConnectionError extends Error {
+  override readonly name = 'ConnectionError';
+  readonly sent: boolean;
+  readonly code: string;
+
+  constructor(server: string, cause: unknown) {
+    const code = isPlainObject(cause) ? String(cause.code) : '';
+    super(`no answer from the API server at ${server}: ${messageOf(cause) || code}`, { cause });
+    this.code = code;
+    this.sent = !/^(ECONNREFUSED|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/.test(
+      code,
+    );
+  }
+}
+
+const mostRequestConnections = 32;
+const mostThrottledRetries = 10;
+
+interface Server {
+  url: string;
+  basePath: string;
+  requests: Pool;
+  streams: Pool;
+  openStreams: Set<HttpResponse['body']>;
+}
+
+export class Transport {
+  readonly #connection: Connection;
+  readonly #servers: Server[];
+  #current: Server;
+
+  constructor(connection: Connection) {
+    const { ca, cert, key, serverName: servername, insecure, servers } = connection;
+    const connect = {
+      ca,
+      cert,
+      key,
+      servername,
+      rejectUnauthorized: !insecure,
+      timeout: servers.length > 1 ? 2000 : 10_000,
+    };
+    this.#connection = connection;
+    this.#servers = servers.map((url) => {
+      const { origin, pathname } = new URL(url);
+      return {
+        url,
+        basePath: pathname.replace(/\/$/, ''),
+        requests: new Pool(origin, { connect, connections: mostRequestConnections, keepAliveTimeout: 50_000 }),
+        streams: new Pool(origin, { connect }),
+        openStreams: new Set(),
+      };
+    });
+    const [first] = this.#servers;
+    if (!first) throw new Error('a connection needs at least one server');
+    this.#current = first;
+  }
+
+  /** The response, if it is a success. A write is repeated only when it certainly was not carried out. */
+  async send(request: HttpRequest): Promise<HttpResponse> {
+    const headers = await this.#withCredentials(request.headers);
+    for (let unanswered = 0, throttled = 0; ; ) {
+      const server = this.#current;
+      let response: HttpResponse;
+      try {
+        response = await this.#sendTo(server, { ...request, headers });
+      } catch (cause) {
+        request.signal?.throwIfAborted();
+        this.#leave(server);
+        const error = new ConnectionError(server.url, cause);
+        // One more try than there are servers, since a kept-alive connection may just have gone stale.
+        if ((error.sent && request.method !== 'GET') || ++unanswered > this.#servers.length) throw error;
+        continue;
+      }
+      if (response.statusCode < 300) return response;
+
+      const refusal = await refusalOf(response);
+      const retryAfter = Number(response.headers['retry-after']);
+      const isThrottled = refusal.code === 429 && retryAfter > 0 && !request.path.includes('/eviction');
+      if (!isThrottled || ++throttled > mostThrottledRetries) throw refusal;
+      await pause(retryAfter * 1000, request.signal);
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#servers.flatMap((server) => [server.requests.destroy(), server.streams.destroy()]));
+  }
+
+  async #sendTo(server: Server, request: HttpRequest): Promise<HttpResponse> {
+    const { method, path, headers, body, signal, timeoutMs, streaming } = request;
+    const response = await (streaming ? server.streams : server.requests).request({
+      method,
+      path: server.basePath + path,
+      headers,
+      body,
+      signal,
+      headersTimeout: Math.min(timeoutMs, 70_000),
+      bodyTimeout: timeoutMs,
+    });
+    if (streaming) server.openStreams.add(response.body.once('close', () => server.openStreams.delete(response.body)));
+    return response;
+  }
+
+  /** A frozen server keeps its watches open and silent, so they are cut to make them move too. */
+  #leave(server: Server): void {
+    if (this.#current !== server || this.#servers.length === 1) return;
+    this.#current = this.#servers[(this.#servers.indexOf(server) + 1) % this.#servers.length] ?? server;
+    for (const stream of server.openStreams) stream.destroy();
+  }
+
+  async #withCredentials(headers: HttpRequest['headers']): Promise<HttpRequest['headers']> {
+    const { token, impersonate } = this.#connection;
+    return {
+      ...headers,
+      ...(token && { authorization: `Bearer ${await token()}` }),
+      ...(impersonate && { 'impersonate-user': impersonate.user }),
+      ...(impersonate?.groups?.length && { 'impersonate-group': impersonate.groups }),
+    };
+  }
+}
+
+async function refusalOf({ statusCode, body }: HttpResponse): Promise<ApiError> {
+  const text = await body.text();
+  const plain = new ApiError(statusCode, '', text.trim().slice(0, 1000) || `the server answered ${statusCode}`);
+  try {
+    const status = JSON.parse(text);
+    return status.kind === 'Status' ? ApiError.fromStatus({ code: statusCode, ...status }) : plain;
+  } catch {
+    return plain;
+  }
+}
