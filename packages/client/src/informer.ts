@@ -5,9 +5,11 @@ import { type Log, problemsOnly } from './log.ts';
 import type { Selection } from './requests.ts';
 import { backoff, childAbort, pause } from './waiting.ts';
 
-export interface InformerOptions extends Selection {
+export interface InformerOptions<T = KubeObject> extends Selection {
   signal: AbortSignal;
   log?: Log;
+  /** Shrinks each object before it is cached. It must keep the name, namespace, uid and resourceVersion. */
+  transform?(object: T): T;
 }
 
 const pageSize = 1000;
@@ -27,7 +29,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   lastError: unknown;
 
   readonly #client: Client;
-  readonly #options: InformerOptions;
+  readonly #options: InformerOptions<T>;
   readonly #log: Log;
   readonly #listeners = new Set<(change: Change<T>) => void>();
   readonly #waiters = new Set<{ reached(): boolean; finish(): void }>();
@@ -36,7 +38,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   #mustList = true;
   #attempt: AbortController | undefined;
 
-  constructor(client: Client, resource: Resource<T>, options: InformerOptions) {
+  constructor(client: Client, resource: Resource<T>, options: InformerOptions<T>) {
     super();
     this.resource = resource;
     this.#client = client;
@@ -133,7 +135,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
         this.lastError = error;
         throw error;
       });
-      for (const item of list.items) objects.push(slim(item));
+      for (const item of list.items) objects.push(this.#slim(item));
       page = list.metadata;
     } while (page.continue);
 
@@ -146,7 +148,8 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     const timeoutSeconds = Math.round(300 + Math.random() * 300);
     const options = { ...this.#options, resourceVersion: this.#version, bookmarks: true, timeoutSeconds, signal };
     for await (const { type, object } of this.#client.watch(this.resource, options)) {
-      const changes = type === 'BOOKMARK' ? [] : type === 'DELETED' ? this.remove(object) : this.put(slim(object));
+      const changes =
+        type === 'BOOKMARK' ? [] : type === 'DELETED' ? this.remove(object) : this.put(this.#slim(object));
       this.#advance(object.metadata.resourceVersion, changes);
     }
   }
@@ -165,12 +168,12 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     }
     for (const waiter of this.#waiters) if (waiter.reached() && this.#waiters.delete(waiter)) waiter.finish();
   }
-}
 
-/** They are often half of an object's size, and an update that leaves them out keeps them. */
-function slim<T extends KubeObject>(object: T): T {
-  if (object.metadata.managedFields) object.metadata.managedFields = undefined;
-  return object;
+  #slim(object: T): T {
+    // They are often half of an object's size, and an update that leaves them out keeps them.
+    if (object.metadata.managedFields) object.metadata.managedFields = undefined;
+    return this.#options.transform?.(object) ?? object;
+  }
 }
 
 /** Versions of one resource are decimal numbers that only grow, and may be too large for a `number`. */
