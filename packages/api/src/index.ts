@@ -4,6 +4,7 @@ export * from './field-errors.ts';
 export * from './field-selector.ts';
 export * from './generated/kinds.ts';
 export * from './ipv4.ts';
+export * from './journal.ts';
 export * from './json.ts';
 export * from './label-selector.ts';
 export * from './names.ts';

@@ -1,0 +1,82 @@
+// The API group `coracle.dev/v1`: what happened lately, kept in each API server's memory.
+
+export const journalGroup = 'coracle.dev';
+export const journalApiVersion = 'coracle.dev/v1';
+
+/** One reason for which a scheduler plugin refuses a node, or the pod itself. */
+export interface Verdict {
+  plugin: string;
+  /** In the words of the `0/3 nodes are available` message. */
+  reason: string;
+  figures?: Record<string, string>;
+}
+
+/** What the scheduler last decided about one pod. */
+export interface Placement {
+  namespace: string;
+  name: string;
+  uid: string;
+  nodeCount: number;
+  /** The chosen node first, then the runners-up. Empty if no node would do. */
+  ranking: { node: string; total: number; scores: Record<string, number> }[];
+  /** A sample of the refused nodes, in which every reason appears. */
+  refused: { node: string; verdicts: Verdict[] }[];
+  /** Why no node was looked at. */
+  podVerdict?: Verdict;
+}
+
+/** The stages of the API server that can refuse a request. */
+export type Gate = 'authentication' | 'authorization' | 'admission' | 'validation' | 'storage';
+
+export interface RefusedRequest {
+  /** Milliseconds since the epoch. */
+  time: number;
+  /** How often it was refused in this way. */
+  count: number;
+  gate: Gate;
+  user: string;
+  verb: string;
+  group: string;
+  resource: string;
+  subresource: string;
+  namespace: string;
+  /** Empty if the request was refused before its body was read. */
+  name: string;
+  code: number;
+  reason: string;
+  message: string;
+  causes: { field: string; message: string }[];
+}
+
+/** How a request went through the API server that took it. */
+export interface PassedRequest {
+  receivedAt: number;
+  /** Milliseconds in each stage. */
+  timings: Record<string, number>;
+  mutations: { by: string; paths: string[] }[];
+}
+
+export interface TracedChange {
+  /** `UID@RESOURCEVERSION`. */
+  id: string;
+  /** The `id` of the change that led to this one. */
+  parent?: string;
+  /** The writer named no cause, so `parent` is the change before this one to the same object. */
+  isInferred?: boolean;
+  time: number;
+  writer: string;
+  kind: string;
+  namespace: string;
+  name: string;
+  summary: string;
+  request?: PassedRequest;
+  placement?: Placement;
+}
+
+/** The latest change to an object, with what led to it and what followed, oldest first. */
+export interface Trace {
+  changes: TracedChange[];
+  /** Changes left out because the reader may not see their objects. */
+  hasHidden: boolean;
+  isTruncated: boolean;
+}

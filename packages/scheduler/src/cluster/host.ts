@@ -1,0 +1,67 @@
+import type { Labels, Node } from '@coracle/api';
+import { type Amounts, count, toAmounts } from './amounts.ts';
+import type { HostPort, Tenant } from './tenant.ts';
+
+/** For scoring, a pod that requests nothing counts as this much, so that such pods still spread out. */
+const nominal = { cpu: 100, memory: 200 * 2 ** 20 };
+
+export const loadOf = (tenant: Tenant, resource: 'cpu' | 'memory'): number =>
+  tenant.requests.get(resource) ?? nominal[resource];
+
+/** What is taken on one node. It is apart from the Node, because either may be heard of first. */
+export class Occupancy {
+  readonly tenants = new Set<Tenant>();
+  readonly requested: Amounts = new Map();
+  readonly hostPorts = new Set<HostPort>();
+  readonly load = { cpu: 0, memory: 0 };
+
+  add(tenant: Tenant): void {
+    this.tenants.add(tenant);
+    for (const port of tenant.hostPorts) this.hostPorts.add(port);
+    this.#account(tenant, 1);
+  }
+
+  remove(tenant: Tenant): void {
+    this.tenants.delete(tenant);
+    for (const port of tenant.hostPorts) this.hostPorts.delete(port);
+    this.#account(tenant, -1);
+  }
+
+  #account(tenant: Tenant, sign: 1 | -1): void {
+    for (const [name, amount] of tenant.requests) count(this.requested, name, sign * amount);
+    this.load.cpu += sign * loadOf(tenant, 'cpu');
+    this.load.memory += sign * loadOf(tenant, 'memory');
+  }
+}
+
+/** A node with its pods. */
+export interface Host {
+  readonly name: string;
+  readonly node: Node;
+  readonly labels: Labels;
+  readonly allocatable: Amounts;
+  /** Bytes, by each of an image's names. */
+  readonly images: ReadonlyMap<string, number>;
+  readonly occupancy: Occupancy;
+}
+
+export function toHost(node: Node, occupancy: Occupancy): Host {
+  const images = (node.status.images ?? []).flatMap(({ names = [], sizeBytes = 0 }) =>
+    names.map((name) => [fullImageName(name), Number(sizeBytes)] as const),
+  );
+  return {
+    name: node.metadata.name,
+    node,
+    // With no prototype, a topology key such as `constructor` finds nothing.
+    labels: Object.assign(Object.create(null), node.metadata.labels),
+    allocatable: toAmounts(Object.entries(node.status.allocatable ?? {})),
+    images: new Map(images),
+    occupancy,
+  };
+}
+
+/** One spelling for `nginx` and `docker.io/library/nginx:latest`. */
+export function fullImageName(image: string): string {
+  const name = image.replace(/^docker\.io\/(library\/)?/, '');
+  return name.lastIndexOf(':') > name.lastIndexOf('/') ? name : `${name}:latest`;
+}

@@ -1,0 +1,122 @@
+import { matchesSelector, type PodAffinityTerm } from '@coracle/api';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Cohort } from '../cluster/cohorts.ts';
+import type { Host } from '../cluster/host.ts';
+import type { Traits } from '../cluster/tenant.ts';
+import { type Filter, type Objection, type Scorer, stretch } from './plugin.ts';
+
+const required = (rules: Traits['podAffinity']) => rules?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+const preferred = (rules: Traits['podAffinity']) => rules?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+
+/** Pods, or weights, by topology key and then by that label's value. */
+class Tally {
+  readonly #counts = new Map<string, Map<string, number>>();
+  readonly #cluster: Cluster;
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  get isEmpty(): boolean {
+    return [...this.#counts.values()].every((domains) => domains.size === 0);
+  }
+
+  add(cohort: Cohort, { topologyKey }: PodAffinityTerm, weight = 1): void {
+    const domains = this.#counts.get(topologyKey) ?? new Map();
+    this.#counts.set(topologyKey, domains);
+    this.#cluster.countByDomain(cohort, topologyKey, domains, weight);
+  }
+
+  at({ labels }: Host, topologyKey: string): number {
+    const domain = labels[topologyKey];
+    return domain === undefined ? 0 : (this.#counts.get(topologyKey)?.get(domain) ?? 0);
+  }
+
+  totalAt(host: Host): number {
+    let total = 0;
+    for (const topologyKey of this.#counts.keys()) total += this.at(host, topologyKey);
+    return total;
+  }
+}
+
+/** Whether a term in the rules of `author` is about `other`. */
+function selects(term: PodAffinityTerm, author: Traits, other: Traits, { lookups }: Cluster): boolean {
+  const { namespaces = [], namespaceSelector, labelSelector } = term;
+  if (!matchesSelector(labelSelector, other.labels)) return false;
+  if (namespaces.length === 0 && !namespaceSelector) return other.namespace === author.namespace;
+  return (
+    namespaces.includes(other.namespace) || matchesSelector(namespaceSelector, lookups.namespaceLabels(other.namespace))
+  );
+}
+
+function selectedBy(term: PodAffinityTerm, author: Traits, cluster: Cluster): Cohort[] {
+  return cluster.cohorts.matching(term.labelSelector).filter(({ traits }) => selects(term, author, traits, cluster));
+}
+
+/** Tests that a node is near a pod which meets all the required affinity terms. */
+function attraction(traits: Traits, cluster: Cluster): ((host: Host) => boolean) | undefined {
+  const terms = required(traits.podAffinity);
+  if (!terms[0]) return undefined;
+  const meetsAll = (other: Traits) => terms.every((term) => selects(term, traits, other, cluster));
+  const partners = new Tally(cluster);
+  for (const cohort of cluster.cohorts.matching(terms[0].labelSelector)) {
+    if (cohort.traits.presence === 'nominated' || !meetsAll(cohort.traits)) continue;
+    for (const term of terms) partners.add(cohort, term);
+  }
+  // Pods that want to be with each other could never start unless the first may go anywhere.
+  if (partners.isEmpty && meetsAll(traits)) return (host) => terms.every((term) => term.topologyKey in host.labels);
+  return (host) => terms.every((term) => partners.at(host, term.topologyKey) > 0);
+}
+
+const notNear: Objection[] = [{ reason: "node(s) didn't match pod affinity rules" }];
+const tooNear: Objection[] = [{ reason: "node(s) didn't match pod anti-affinity rules", isPreemptible: true }];
+const unwelcome: Objection[] = [
+  { reason: "node(s) didn't satisfy existing pods anti-affinity rules", isPreemptible: true },
+];
+
+export const podAffinity: Filter & Scorer = {
+  name: 'InterPodAffinity',
+  retryOn: ['podPlaced', 'podLeft', 'namespaceChanged'],
+  weight: 2,
+
+  prepare({ tenant: { traits } }, cluster) {
+    const isNearPartner = attraction(traits, cluster);
+    const avoided = new Tally(cluster);
+    for (const term of required(traits.podAntiAffinity)) {
+      for (const cohort of selectedBy(term, traits, cluster)) avoided.add(cohort, term);
+    }
+    const avoiding = new Tally(cluster);
+    for (const cohort of cluster.cohorts.withRules()) {
+      for (const term of required(cohort.traits.podAntiAffinity)) {
+        if (selects(term, cohort.traits, traits, cluster)) avoiding.add(cohort, term);
+      }
+    }
+    if (!isNearPartner && avoided.isEmpty && avoiding.isEmpty) return undefined;
+    return (host) => {
+      if (isNearPartner && !isNearPartner(host)) return notNear;
+      if (avoided.totalAt(host) > 0) return tooNear;
+      return avoiding.totalAt(host) > 0 ? unwelcome : undefined;
+    };
+  },
+
+  score({ tenant: { traits } }, hosts, cluster) {
+    const liking = new Tally(cluster);
+    for (const { term, weight } of preferences(traits)) {
+      for (const cohort of selectedBy(term, traits, cluster)) liking.add(cohort, term, weight);
+    }
+    for (const cohort of cluster.cohorts.withRules()) {
+      const needs = required(cohort.traits.podAffinity).map((term) => ({ term, weight: 1 }));
+      for (const { term, weight } of [...needs, ...preferences(cohort.traits)]) {
+        if (selects(term, cohort.traits, traits, cluster)) liking.add(cohort, term, weight);
+      }
+    }
+    return liking.isEmpty ? undefined : stretch(hosts.map((host) => liking.totalAt(host)));
+  },
+};
+
+function preferences(traits: Traits): { term: PodAffinityTerm; weight: number }[] {
+  return [
+    ...preferred(traits.podAffinity).map(({ podAffinityTerm: term, weight }) => ({ term, weight })),
+    ...preferred(traits.podAntiAffinity).map(({ podAffinityTerm: term, weight }) => ({ term, weight: -weight })),
+  ];
+}

@@ -1,0 +1,152 @@
+import {
+  isDeleting,
+  matchesNodeSelector,
+  matchesSelector,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  Quantity,
+  type StorageClass,
+} from '@coracle/api';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Host } from '../cluster/host.ts';
+import type { Candidate, Filter, Objection } from './plugin.ts';
+
+export const selectedNodeAnnotation = 'volume.kubernetes.io/selected-node';
+
+/** What must happen to a claim before its pod is bound. Without a volume, one is to be provisioned. */
+export interface ClaimPlan {
+  readonly claim: PersistentVolumeClaim;
+  readonly volume?: PersistentVolume;
+}
+
+interface WaitingClaim {
+  readonly claim: PersistentVolumeClaim;
+  readonly storageClass: StorageClass;
+  /** The smallest first. */
+  readonly volumes: readonly PersistentVolume[];
+}
+
+interface Needs {
+  readonly bound: PersistentVolume[];
+  readonly waiting: WaitingClaim[];
+}
+
+export const isBound = (claim: PersistentVolumeClaim): boolean =>
+  Boolean(claim.spec.volumeName) && claim.status.phase === 'Bound';
+
+/** A pod goes where its volumes are, or where they can be found or made. */
+export const volumeBinding: Filter = {
+  name: 'VolumeBinding',
+  retryOn: ['storageChanged'],
+  prepare(candidate, cluster) {
+    if (candidate.tenant.claims.length === 0) return undefined;
+    const needs = needsOf(candidate, cluster);
+    if ('reason' in needs) return needs;
+    return (host) => {
+      if (!needs.bound.every((volume) => reaches(host, volume))) {
+        return [{ reason: "node(s) didn't match PersistentVolume's node affinity" }];
+      }
+      if (plan(needs.waiting, host, cluster)) return undefined;
+      const claim = needs.waiting.map((each) => each.claim.metadata.name).join(', ');
+      return [{ reason: "node(s) didn't find available persistent volumes to bind", figures: { claim } }];
+    };
+  },
+};
+
+/** For a host that has passed the filter. */
+export function planClaims(candidate: Candidate, host: Host, cluster: Cluster): ClaimPlan[] {
+  const needs = needsOf(candidate, cluster);
+  return 'reason' in needs ? [] : (plan(needs.waiting, host, cluster) ?? []);
+}
+
+function needsOf({ pod, tenant }: Candidate, cluster: Cluster): Needs | Objection {
+  const { lookups } = cluster;
+  const needs: Needs = { bound: [], waiting: [] };
+  for (const name of tenant.claims) {
+    const refuse = (reason: string) => ({ reason, figures: { claim: name } });
+    const claim = lookups.claim(pod.metadata.namespace, name);
+    if (!claim) return refuse(`persistentvolumeclaim "${name}" not found`);
+    if (isDeleting(claim)) return refuse(`persistentvolumeclaim "${name}" is being deleted`);
+    if (isEphemeral(name, pod) && !claim.metadata.ownerReferences?.some(({ uid }) => uid === pod.metadata.uid)) {
+      return refuse(`persistentvolumeclaim "${name}" was not created for this pod`);
+    }
+    const { volumeName, storageClassName = '' } = claim.spec;
+    if (volumeName && claim.status.phase !== 'Pending') {
+      const volume = lookups.volume(volumeName);
+      if (!volume)
+        return refuse(`persistentvolumeclaim "${name}" bound to non-existent persistentvolume "${volumeName}"`);
+      needs.bound.push(volume);
+      continue;
+    }
+    const storageClass = lookups.storageClass(storageClassName);
+    if (volumeName || storageClass?.volumeBindingMode !== 'WaitForFirstConsumer') {
+      return refuse('pod has unbound immediate PersistentVolumeClaims');
+    }
+    needs.waiting.push({ claim, storageClass, volumes: volumesFor(claim, cluster) });
+  }
+  needs.waiting.sort((a, b) => wanted(a.claim).compare(wanted(b.claim)));
+  return needs;
+}
+
+const isEphemeral = (claimName: string, { metadata, spec }: Candidate['pod']) =>
+  spec.volumes?.some((volume) => volume.ephemeral && `${metadata.name}-${volume.name}` === claimName);
+
+const wanted = (claim: PersistentVolumeClaim) => Quantity.parse(claim.spec.resources.requests?.storage ?? 0);
+const capacity = (volume: PersistentVolume) => Quantity.parse(volume.spec.capacity?.storage ?? 0);
+
+function volumesFor(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
+  const all = [...cluster.lookups.volumes()];
+  const reserved = all.find((volume) => isReservedFor(claim, volume));
+  if (reserved) return [reserved];
+  return all
+    .filter((volume) => !cluster.promisedVolumes.has(volume.metadata.name) && suits(claim, volume))
+    .sort((a, b) => capacity(a).compare(capacity(b)));
+}
+
+function isReservedFor({ metadata }: PersistentVolumeClaim, { spec: { claimRef } }: PersistentVolume): boolean {
+  const isNamed = claimRef?.name === metadata.name && claimRef.namespace === metadata.namespace;
+  return isNamed && (claimRef.uid ?? metadata.uid) === metadata.uid;
+}
+
+function suits(claim: PersistentVolumeClaim, volume: PersistentVolume): boolean {
+  const { storageClassName, volumeMode, accessModes = [], selector = {} } = claim.spec;
+  return (
+    !volume.spec.claimRef &&
+    !isDeleting(volume) &&
+    volume.status.phase === 'Available' &&
+    volume.spec.storageClassName === storageClassName &&
+    volume.spec.volumeMode === volumeMode &&
+    accessModes.every((mode) => volume.spec.accessModes?.includes(mode)) &&
+    matchesSelector(selector, volume.metadata.labels) &&
+    capacity(volume).compare(wanted(claim)) >= 0
+  );
+}
+
+function reaches({ node }: Host, volume: PersistentVolume): boolean {
+  const required = volume.spec.nodeAffinity?.required;
+  return !required || matchesNodeSelector(required, node);
+}
+
+function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { labels }: Host): boolean {
+  if (provisioner === 'kubernetes.io/no-provisioner') return false;
+  if (allowedTopologies.length === 0) return true;
+  return allowedTopologies.some((term) =>
+    term.matchLabelExpressions?.every(({ key, values }) => values.some((value) => labels[key] === value)),
+  );
+}
+
+function plan(waiting: readonly WaitingClaim[], host: Host, cluster: Cluster): ClaimPlan[] | undefined {
+  const plans: ClaimPlan[] = [];
+  for (const { claim, storageClass, volumes } of waiting) {
+    // Another pod has settled where this claim goes, and will see to it.
+    const settled =
+      cluster.promisedNodes.get(claim.metadata.uid) ?? claim.metadata.annotations?.[selectedNodeAnnotation];
+    if (settled !== undefined && settled !== host.name) return undefined;
+    const isFree = (volume: PersistentVolume) => plans.every((other) => other.volume !== volume);
+    const volume = settled ? undefined : volumes.find((each) => reaches(host, each) && isFree(each));
+    const isTied = volumes.some((each) => each.spec.claimRef);
+    if (!settled && !volume && (isTied || !canProvision(storageClass, host))) return undefined;
+    plans.push({ claim, volume });
+  }
+  return plans;
+}
