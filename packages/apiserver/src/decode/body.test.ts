@@ -1,0 +1,133 @@
+import { stringifyJson } from '@coracle/api';
+import { describe, expect, test } from 'vitest';
+import { decodeBody } from './body.ts';
+import { shapeOf } from './shape.ts';
+
+const shapes = {
+  pod: shapeOf('v1', 'Pod'),
+  secret: shapeOf('v1', 'Secret'),
+  deployment: shapeOf('apps/v1', 'Deployment'),
+};
+
+async function decode(
+  body: object | string,
+  { shape = shapes.pod, type = 'application/json', fieldValidation = '' } = {},
+) {
+  const warnings: string[] = [];
+  const text = typeof body === 'string' ? body : stringifyJson(body);
+  const object = await decodeBody(Buffer.from(text), type, shape, {
+    fieldValidation,
+    warn: (each) => warnings.push(each),
+  });
+  return { object, warnings };
+}
+
+const refusal = (text: string, code = 400) => ({ code, message: expect.stringContaining(text) });
+
+describe('the canonical form', () => {
+  test('drops plain zeros and empty collections, keeps pointers to zero, and fills in plain structs', async () => {
+    const body = { metadata: { labels: {}, creationTimestamp: null }, spec: { replicas: 0, paused: false } };
+    const { object } = await decode(body, { shape: shapes.deployment });
+    expect(object).toEqual({
+      metadata: {},
+      spec: { replicas: 0, template: { metadata: {}, spec: {} }, strategy: {} },
+      status: {},
+    });
+  });
+
+  test('gives equal objects equal bytes', async () => {
+    const pod = (labels: object, cpu: unknown, startTime: string) => ({
+      metadata: { labels },
+      spec: { containers: [{ name: 'a', resources: { limits: { cpu } } }] },
+      status: { startTime },
+    });
+    const { status, spec, metadata } = pod({ b: '', a: '' }, 0.5, '2030-01-01T02:00:00.9+02:00');
+    const first = await decode({ status, spec, metadata });
+    const second = await decode(pod({ a: '', b: null }, '500m', '2030-01-01T00:00:00Z'));
+    expect(stringifyJson(first.object)).toBe(stringifyJson(second.object));
+  });
+
+  test.each(['application/json', 'application/yaml'])('keeps a 64-bit integer exact in %s', async (type) => {
+    const body = type.endsWith('json')
+      ? '{"spec":{"activeDeadlineSeconds":9223372036854775807}}'
+      : 'spec: {activeDeadlineSeconds: 9223372036854775807}';
+    expect(stringifyJson((await decode(body, { type })).object)).toContain(':9223372036854775807');
+  });
+
+  test.each([
+    [
+      { spec: { containers: [{ ports: [{ containerPort: '80' }] }] } },
+      'spec.containers[0].ports[0].containerPort: cannot unmarshal string',
+    ],
+    [{ spec: { priority: 2 ** 31 } }, 'int32'],
+    [{ spec: { overhead: { memory: '64MB' } } }, 'spec.overhead.memory'],
+    [{ spec: { containers: {} } }, 'cannot unmarshal object'],
+    [{ metadata: { labels: { a: true } } }, 'metadata.labels.a'],
+    [{ status: { startTime: '2030-02-31T00:00:00Z' } }, 'RFC 3339'],
+    [[], 'must be an object'],
+  ])('refuses %j', async (body, text) => {
+    await expect(decode(body)).rejects.toMatchObject(refusal(text));
+  });
+
+  test('refuses secret data that is not base64', async () => {
+    await expect(decode({ data: { a: 'hello' } }, { shape: shapes.secret })).rejects.toMatchObject(refusal('base64'));
+  });
+});
+
+describe('field validation', () => {
+  const json = '{"spec":{"containers":[{},{"name":"a:\\"","Image":"x","name":"b"}]}}';
+  const yaml = 'spec:\n  containers:\n  - {}\n  - name: a\n    Image: x\n    name: b\n';
+  const problems = ['duplicate field "spec.containers[1].name"', 'unknown field "spec.containers[1].Image"'];
+
+  describe.each([
+    ['application/json', json],
+    ['application/yaml', yaml],
+  ])('of %s', (type, body) => {
+    test('warns by default, and the last duplicate counts', async () => {
+      const { object, warnings } = await decode(body, { type });
+      expect(warnings).toEqual(problems);
+      expect(object).toHaveProperty('spec.containers.1', { name: 'b', resources: {} });
+    });
+
+    test('refuses when Strict and is silent when told to Ignore', async () => {
+      await expect(decode(body, { type, fieldValidation: 'Strict' })).rejects.toMatchObject(
+        refusal(problems.join(', ')),
+      );
+      expect((await decode(body, { type, fieldValidation: 'Ignore' })).warnings).toEqual([]);
+    });
+  });
+});
+
+test('YAML has the booleans, octals and merge keys of version 1.1, and leaves dates as text', async () => {
+  const body = `\ufeffmetadata:\r
+  labels: &shared {day: 2030-01-01, time: 12:30}\r
+  annotations: {<<: *shared, dot: .}\r
+spec: {hostNetwork: yes, volumes: [{name: v, secret: {defaultMode: 0644}}]}`;
+  expect((await decode(body, { type: 'application/yaml' })).object).toMatchObject({
+    metadata: { annotations: { day: '2030-01-01', time: '12:30', dot: '.' } },
+    spec: { hostNetwork: true, volumes: [{ secret: { defaultMode: 420 } }] },
+  });
+});
+
+describe('hostile input', () => {
+  const bomb = Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`).join('\n');
+
+  test.each([
+    ['broken JSON', 'json', '{"spec":', 'not valid JSON'],
+    ['broken YAML', 'yaml', 'a: b\nc: [', 'line 2'],
+    ['deep JSON', 'json', `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, 'levels deep'],
+    ['deep YAML', 'yaml', `a: ${'['.repeat(100_000)}`, 'levels deep'],
+    ['an alias bomb', 'yaml', `a0: &a0 x\n${bomb}`, 'alias'],
+    ['aliases of a long string', 'yaml', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(90)}]`, 'expands'],
+    ['an alias of itself', 'yaml', 'a: &a [*a]', 'levels deep'],
+    ['countless values', 'json', `{"spec":{"containers":[${'{},'.repeat(400_000)}{}]}}`, 'values'],
+    ['__proto__ in JSON', 'json', '{"metadata":{"labels":{"__proto__":"x"}}}', '__proto__'],
+    ['__proto__ in YAML', 'yaml', '__proto__: {polluted: true}', '__proto__'],
+  ])('%s is a 400', async (_, format, body, text) => {
+    await expect(decode(body, { type: `application/${format}` })).rejects.toMatchObject(refusal(text));
+  });
+
+  test('an unknown content type is a 415', async () => {
+    await expect(decode('{}', { type: 'text/plain' })).rejects.toMatchObject(refusal('application/json', 415));
+  });
+});
