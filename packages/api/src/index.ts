@@ -12,5 +12,6 @@ export * from './objects.ts';
 export * from './placement.ts';
 export * from './pods.ts';
 export * from './quantity.ts';
+export * from './quota.ts';
 export * from './text.ts';
 export * from './time.ts';

@@ -1,0 +1,112 @@
+import {
+  type ClusterRole,
+  ClusterRoles,
+  equalJson,
+  type KubeObject,
+  matchesSelector,
+  notFound,
+  type PolicyRule,
+  type RoleBinding,
+} from '@coracle/api';
+import { attributesOf } from '../../authorization/attributes.ts';
+import type { Authorization } from '../../authorization/index.ts';
+import { countPermissions, uncovered } from '../../authorization/rules.ts';
+import type { Store } from '../../storage/store.ts';
+import { type Plugin, refuse, type Write } from '../plugin.ts';
+
+const group = 'rbac.authorization.k8s.io';
+const MAX_PERMISSIONS = 50_000;
+const MAX_REPORTED = 20;
+const everything: PolicyRule[] = [
+  { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
+  { verbs: ['*'], nonResourceURLs: ['*'] },
+];
+
+const writesTo = (...resources: string[]) =>
+  resources.flatMap((name) => [`CREATE ${name}.${group}`, `UPDATE ${name}.${group}`]);
+
+/** Nobody grants a permission that they do not hold, unless they have the verb `escalate` or `bind`. */
+export function noEscalation(store: Store, { decide, rbac }: Authorization): Plugin[] {
+  function may({ request, namespace }: Write<KubeObject>, verb: string, resource: string, name: string): boolean {
+    return decide(request.user, attributesOf({ verb, group, resource, namespace, name })).allowed;
+  }
+
+  function requireHeld(admission: Write<KubeObject>, wanted: readonly PolicyRule[], given: PolicyRule[] = []): void {
+    const { user } = admission.request;
+    if (countPermissions(wanted) > MAX_PERMISSIONS) {
+      throw refuse(
+        admission,
+        `granting more than ${MAX_PERMISSIONS} permissions at once needs the verb escalate or bind`,
+      );
+    }
+    const missing: string[] = [];
+    for (const permission of uncovered([...given, ...rbac.rulesOf(user, admission.namespace)], wanted)) {
+      if (missing.push(describe(permission)) === MAX_REPORTED) break;
+    }
+    if (missing.length === 0) return;
+    const who = `user ${JSON.stringify(user.username)} (groups=${quoteAll(user.groups)})`;
+    throw refuse(
+      admission,
+      `${who} is attempting to grant RBAC permissions not currently held:\n${missing.join('\n')}`,
+    );
+  }
+
+  /** Copying in what the aggregation rule already selects grants nothing new, so the controller needs no `escalate`. */
+  function aggregatedRules({ aggregationRule, metadata }: ClusterRole): PolicyRule[] {
+    const isSelected = (role: ClusterRole) =>
+      role.metadata.name !== metadata.name &&
+      aggregationRule?.clusterRoleSelectors?.some((selector) => matchesSelector(selector, role.metadata.labels));
+    return store.list(ClusterRoles).flatMap(({ object: role }) => (isSelected(role) && role.rules) || []);
+  }
+
+  const roles: Plugin<Write<ClusterRole>> = {
+    name: 'RBAC',
+    targets: writesTo('roles', 'clusterroles'),
+    validate(admission) {
+      const { object: role, oldObject: old, request } = admission;
+      if (may(admission, 'escalate', request.attributes.resource, request.attributes.name)) return;
+      if (old && equalJson(withoutOwnership(role), withoutOwnership(old))) return;
+      if (!role.aggregationRule && !old?.aggregationRule) return requireHeld(admission, role.rules ?? []);
+      const onlyRulesChange = old && equalJson(withoutOwnership({ ...role, rules: old.rules }), withoutOwnership(old));
+      if (onlyRulesChange) return requireHeld(admission, role.rules ?? [], aggregatedRules(old));
+      requireHeld(admission, everything);
+    },
+  };
+
+  const bindings: Plugin<Write<RoleBinding>> = {
+    name: 'RBAC',
+    targets: writesTo('rolebindings', 'clusterrolebindings'),
+    validate(admission) {
+      const { object: binding, oldObject: old } = admission;
+      const resource = binding.roleRef.kind === 'Role' ? 'roles' : 'clusterroles';
+      if (may(admission, 'bind', resource, binding.roleRef.name)) return;
+      if (old && equalJson(withoutOwnership(binding), withoutOwnership(old))) return;
+      const rules = rbac.rulesOfRole(binding);
+      if (!rules) throw notFound({ group, resource }, binding.roleRef.name);
+      requireHeld(admission, rules);
+    },
+  };
+
+  return [roles, bindings];
+}
+
+/** The garbage collector may change these on any role or binding. */
+function withoutOwnership<T extends KubeObject>(object: T): object {
+  const { ownerReferences, finalizers, managedFields, resourceVersion, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}
+
+const quoteAll = (words: readonly string[]) => `[${words.map((word) => JSON.stringify(word)).join(' ')}]`;
+
+function describe({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: PolicyRule): string {
+  const parts = {
+    APIGroups: apiGroups,
+    Resources: resources,
+    ResourceNames: resourceNames,
+    NonResourceURLs: nonResourceURLs,
+    Verbs: verbs,
+  };
+  return `{${Object.entries(parts)
+    .flatMap(([name, words]) => (words ? `${name}:${quoteAll(words)}` : []))
+    .join(', ')}}`;
+}

@@ -1,0 +1,20 @@
+/** One unit is about one step of the evaluator, one list item or ten characters. */
+export const EXPRESSION_COST_LIMIT = 1_000_000;
+/** A quarter of Kubernetes' budget, because here an evaluation keeps every other request waiting. */
+const REQUEST_COST_LIMIT = 2_500_000;
+
+/** An expression did not compile, or failed while it ran. */
+export class CelError extends Error {}
+
+/** The cost that several expressions may run up together, such as all the rules for one object. */
+export class Budget {
+  remaining: number;
+
+  constructor(limit = REQUEST_COST_LIMIT) {
+    this.remaining = limit;
+  }
+
+  get exhausted(): boolean {
+    return this.remaining < 0;
+  }
+}

@@ -1,0 +1,97 @@
+import { describe, expect, test } from 'vitest';
+import { Budget } from './budget.ts';
+import { compile, optional, toCel } from './compile.ts';
+import type { CelType } from './values.ts';
+
+const object = {
+  metadata: { namespace: 'shop', labels: { app: 'web', constructor: 'x' } },
+  'max-size': 3,
+  containers: [{ args: ['a'], name: 'one' }],
+  initContainers: [{ image: 'b', name: 'two' }],
+  numbers: Array.from({ length: 2000 }, (_, index) => index),
+};
+const run = (expression: string, budget?: Budget) =>
+  compile(expression, { object: 'dyn', old: 'dyn' }).evaluate({ object: toCel(object), old: null }, budget);
+
+test.each([
+  "object.metadata.namespace == 'shop' && object.metadata.__namespace__ == 'shop'",
+  'object.max__dash__size + 1 == 4',
+  "object.metadata.labels.constructor == 'x' && !('toString' in object.metadata.labels)",
+  'has(object.containers[0].args) && !has(object.containers[0].image)',
+  "object.?spec.?replicas.orValue(1) == 1 && object.metadata.labels[?'app'].hasValue()",
+  "(object.containers + object.initContainers).map(c, c.name) == ['one', 'two']",
+  'old == null && object != null',
+  "object.metadata.labels.all(key, value, value != '') && [5, 6].exists(index, item, index == 1 && item == 6)",
+  "'abc-123'.matches('^[a-z]+-\\\\d+$') && 'a1b22'.findAll('[0-9]+') == ['1', '22'] && 'a1'.find('x') == ''",
+  "'a-b-c'.replace('-', '+') == 'a+b+c' && 'a-b-c'.replace('-', '+', 1) == 'a+b-c' && 'abc'.charAt(1) == 'b'",
+  "['a', 'b'].join(', ') == 'a, b' && '%s has %d'.format(['web', 2]) == 'web has 2'",
+  '[1, 2, 3].isSorted() && [1, 2].sum() == 3 && [2, 1].min() == 1 && [1, 2, 1].lastIndexOf(1) == 2',
+  "sets.contains(['a', 'b'], ['b']) && !sets.intersects([1], [2]) && [1, 1, 2].distinct() == [1, 2]",
+  "quantity('1Gi').isGreaterThan(quantity('1G')) && quantity('500m').add(quantity('1500m')).asInteger() == 2",
+  "url('https://example.com:8443/a?b=c').getHostname() == 'example.com' && !isURL('example.com')",
+  "cidr('10.0.0.0/8').containsIP('10.1.2.3') && ip('::1').isLoopback() && !isIP('010.0.0.1')",
+  "timestamp('2024-01-01T00:00:00Z') + duration('1h') > timestamp('2024-01-01T00:30:00Z')",
+])('%s', (expression) => {
+  expect(run(expression)).toBe(true);
+});
+
+describe('cost', () => {
+  test.each([
+    ['nested loops', 'object.numbers.all(a, object.numbers.all(b, object.numbers.all(c, a + b + c >= 0)))'],
+    ['an overrun that `||` would absorb', 'object.numbers.all(a, object.numbers.all(b, b >= 0)) || true'],
+    ['a search inside a loop', 'object.numbers.all(a, a in object.numbers)'],
+    ['a string that multiplies', `'aaaaaaaaaa'${".replace('a', 'aaaaaaaaaa')".repeat(9)}.size() > 0`],
+    ['a huge range', 'lists.range(1000000000).size() > 0'],
+  ])('stops %s', (_, expression) => {
+    expect(() => run(expression)).toThrow('cost limit exceeded');
+  });
+
+  test('a pattern that would backtrack just fails to match', () => {
+    expect(run(`'${'a'.repeat(5000)}!'.matches('^(a+)+$')`)).toBe(false);
+  });
+
+  test('expressions share a budget', () => {
+    const budget = new Budget(15_000);
+    expect(run('object.numbers.all(a, a >= 0)', budget)).toBe(true);
+    expect(() => run('object.numbers.all(a, a >= 0)', budget)).toThrow('cost limit exceeded');
+    expect(budget.exhausted).toBe(true);
+  });
+});
+
+describe('types', () => {
+  const type: CelType = {
+    fields: { low: 'int', ratio: 'double', ttl: 'duration', ports: { list: { fields: { name: 'string' } } } },
+  };
+  const variables = { self: type, oldSelf: type };
+  const value = { low: 1, ratio: 2, ttl: '90s', ports: [{ name: 'http' }] };
+
+  test.each([
+    ['self.absent > 0', "undefined field 'absent'"],
+    ['self.ports.all(port, has(port.number))', "undefined field 'number'"],
+    ["self.low == 'one'", 'no such overload'],
+    ['self.low', 'must evaluate to bool'],
+    ['other.low > 0', 'Unknown variable: other'],
+    ['self.low >', 'compilation failed'],
+  ])('%s does not compile', (expression, message) => {
+    expect(() => compile(expression, variables, 'bool')).toThrow(message);
+  });
+
+  test('values take the type that is declared for them', () => {
+    const program = compile("self.ratio * 1.5 == 3.0 && self.ttl > duration('1m')", variables, 'bool');
+    expect(program.evaluate({ self: toCel(value, type) })).toBe(true);
+    expect(program.uses('oldSelf')).toBe(false);
+  });
+
+  test('objects are equal whatever the order of their fields', () => {
+    const reversed = Object.fromEntries(Object.entries(value).reverse());
+    const program = compile('self == oldSelf && self.ports == oldSelf.ports', variables, 'bool');
+    expect(program.evaluate({ self: toCel(value, type), oldSelf: toCel(reversed, type) })).toBe(true);
+    expect(program.evaluate({ self: toCel(value, type), oldSelf: toCel({ ...value, low: 2 }, type) })).toBe(false);
+  });
+
+  test('a variable may be optional', () => {
+    const program = compile('!oldSelf.hasValue() || oldSelf.value().low > 1', { oldSelf: { optional: type } }, 'bool');
+    expect(program.evaluate({ oldSelf: optional(undefined) })).toBe(true);
+    expect(program.evaluate({ oldSelf: optional(toCel(value, type)) })).toBe(false);
+  });
+});

@@ -1,0 +1,104 @@
+import { type Environment, Optional } from '@marcbachmann/cel-js';
+import { adapt, instrumentEvaluator } from './adapt.ts';
+import { Budget, CelError } from './budget.ts';
+import { createLibrary } from './library/index.ts';
+import { metered } from './meter.ts';
+import type { CelType } from './values.ts';
+
+export { authorizerValue } from './library/authorizer.ts';
+export { toCel } from './values.ts';
+
+const MAX_EXPRESSION_LENGTH = 100_000;
+
+export interface Program {
+  /** Whether the expression mentions a variable, as a transition rule mentions `oldSelf`. */
+  uses(variable: string): boolean;
+  /** Values come from `toCel`. Throws a `CelError`. */
+  evaluate(values: Readonly<Record<string, unknown>>, budget?: Budget): unknown;
+}
+
+instrumentEvaluator();
+const library = createLibrary();
+// Types serve only to find mistakes early. At run time every object is a map, so one environment does for all.
+const runtime = library.clone({ unlistedVariablesAreDyn: true });
+
+/** A value for a variable of `optional` type; `undefined` is none. */
+export function optional(value: unknown): unknown {
+  return Optional.of(value);
+}
+
+/** Checks an expression against its variables and the type it must yield. Throws a `CelError`. */
+export function compile(
+  expression: string,
+  variables: Readonly<Record<string, CelType>>,
+  yields?: 'bool' | 'string',
+): Program {
+  if (expression.length > MAX_EXPRESSION_LENGTH) {
+    throw new CelError(`compilation failed: an expression may have at most ${MAX_EXPRESSION_LENGTH} characters`);
+  }
+  const program = explaining('compilation failed: ', () => runtime.parse(expression));
+  const names = explaining('compilation failed: ', () => adapt(program.ast));
+  const type = explaining('compilation failed: ', () => typeOf(expression, declare(variables, names)));
+  if (yields && type !== yields && type !== 'dyn') throw new CelError(`must evaluate to ${yields}, not ${type}`);
+  return {
+    uses: (variable) => names.variables.has(variable),
+    evaluate(values, budget = new Budget()) {
+      const result = explaining('', () => metered(budget, () => program(values)));
+      if (yields && typeof result !== (yields === 'bool' ? 'boolean' : 'string')) {
+        throw new CelError(`must evaluate to ${yields}`);
+      }
+      return result;
+    },
+  };
+}
+
+function typeOf(expression: string, environment: Environment): string | undefined {
+  const parsed = environment.parse(expression);
+  adapt(parsed.ast);
+  const { error, type } = parsed.check();
+  if (error?.code === 'no_such_key')
+    throw new CelError(error.summary.replace(/^No such key: (.*)/, "undefined field '$1'"));
+  if (error) throw error;
+  return type;
+}
+
+/** Declares only what the expression names, so that a rule on a huge schema compiles as fast as any. */
+function declare(variables: Readonly<Record<string, CelType>>, names: ReturnType<typeof adapt>): Environment {
+  const environment = library.clone();
+  const objects = new Map<CelType, string>();
+
+  function nameOf(type: CelType): string {
+    if (type === 'timestamp') return 'google.protobuf.Timestamp';
+    if (type === 'duration') return 'google.protobuf.Duration';
+    if (typeof type === 'string') return type;
+    if ('list' in type) return `list<${nameOf(type.list)}>`;
+    if ('map' in type) return `map<string, ${nameOf(type.map)}>`;
+    // The engine cannot declare a variable as optional, so what it holds is checked only when the expression runs.
+    if ('optional' in type) return 'dyn';
+    return objects.get(type) ?? declareObject(type, type.fields);
+  }
+
+  function declareObject(type: CelType, all: Readonly<Record<string, CelType>>): string {
+    const name = `Object${objects.size}`;
+    objects.set(type, name);
+    const named = Object.entries(all).filter(([field]) => names.fields.has(field));
+    environment.registerType(name, { fields: Object.fromEntries(named.map(([field, of]) => [field, nameOf(of)])) });
+    for (const other of [name, 'null']) environment.registerOperator(`${name} == ${other}`, Object.is);
+    return name;
+  }
+
+  for (const [name, type] of Object.entries(variables)) {
+    if (names.variables.has(name)) environment.registerVariable(name, nameOf(type));
+  }
+  return environment;
+}
+
+function explaining<T>(prefix: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof Error)) throw error;
+    const summary = 'summary' in error ? String(error.summary) : error.message;
+    throw new CelError(prefix + summary.replace('_metered', '').replace(/^No such key/, 'no such key'));
+  }
+}

@@ -1,0 +1,107 @@
+import { BlockList, isIP } from 'node:net';
+import type { Environment } from '@marcbachmann/cel-js';
+
+class Address {
+  readonly text: string;
+  readonly family: 'ipv4' | 'ipv6';
+
+  constructor(text: string) {
+    if (!isAddress(text)) throw new Error(`${JSON.stringify(text)} is not an IP address`);
+    this.family = isIP(text) === 4 ? 'ipv4' : 'ipv6';
+    this.text = this.family === 'ipv4' ? text : new URL(`http://[${text}]`).hostname.slice(1, -1);
+  }
+
+  isIn(...ranges: string[]): boolean {
+    return ranges.some((range) => new Range(range).contains(this));
+  }
+}
+
+class Range {
+  readonly address: Address;
+  readonly prefixLength: number;
+
+  constructor(text: string) {
+    if (!isRange(text)) throw new Error(`${JSON.stringify(text)} is not a CIDR range`);
+    const [address = '', prefixLength] = text.split('/');
+    this.address = new Address(address);
+    this.prefixLength = Number(prefixLength);
+  }
+
+  contains(address: Address): boolean {
+    const list = new BlockList();
+    list.addSubnet(this.address.text, this.prefixLength, this.address.family);
+    return address.family === this.address.family && list.check(address.text, address.family);
+  }
+
+  covers(other: Range): boolean {
+    return this.prefixLength <= other.prefixLength && this.contains(other.address);
+  }
+}
+
+/** Like Kubernetes, this refuses zones and IPv4 written as IPv6. */
+function isAddress(text: string): boolean {
+  return isIP(text) !== 0 && !text.includes('%') && !/^::ffff:.*\./i.test(text);
+}
+
+function isRange(text: string): boolean {
+  const [, address = '', prefixLength] = /^([^/]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
+  return isAddress(address) && Number(prefixLength) <= (isIP(address) === 4 ? 32 : 128);
+}
+
+/** An absolute URL, or an absolute path, which gets a scheme that reads as none. */
+const parseUrl = (text: string) => new URL(text.startsWith('/') ? `none://${text}` : text);
+
+function addUrls(library: Environment): void {
+  library
+    .registerType('URL', URL)
+    .registerOperator('URL == URL', (left, right) => left.href === right.href)
+    .registerFunction('url(string): URL', parseUrl)
+    .registerFunction('isURL(string): bool', (text: string) => text.startsWith('/') || URL.canParse(text))
+    .registerFunction('URL.getScheme(): string', (url: URL) => url.protocol.replace(/^none:|:$/, ''))
+    .registerFunction('URL.getHost(): string', (url: URL) => url.host)
+    .registerFunction('URL.getHostname(): string', (url: URL) => url.hostname.replace(/^\[|\]$/g, ''))
+    .registerFunction('URL.getPort(): string', (url: URL) => url.port)
+    .registerFunction('URL.getEscapedPath(): string', (url: URL) => url.pathname)
+    .registerFunction('URL.getQuery(): map<string, list<string>>', ({ searchParams }: URL) => {
+      const query = new Map<string, string[]>();
+      for (const [name, value] of searchParams) query.get(name)?.push(value) ?? query.set(name, [value]);
+      return query;
+    });
+}
+
+const linkLocal = ['169.254.0.0/16', 'fe80::/10'];
+const loopback = ['127.0.0.0/8', '::1/128'];
+const unspecified = ['0.0.0.0/32', '::/128'];
+const multicast = ['224.0.0.0/4', '255.255.255.255/32', 'ff00::/8'];
+
+export function addAddresses(library: Environment): void {
+  addUrls(library);
+  library
+    .registerType('IP', Address)
+    .registerOperator('IP == IP', (left, right) => left.text === right.text)
+    .registerFunction('ip(string): IP', (text) => new Address(text))
+    .registerFunction('isIP(string): bool', isAddress)
+    .registerFunction('string(IP): string', (address: Address) => address.text)
+    .registerFunction('IP.family(): int', (address: Address) => (address.family === 'ipv4' ? 4n : 6n))
+    .registerFunction('IP.isLoopback(): bool', (address: Address) => address.isIn(...loopback))
+    .registerFunction('IP.isUnspecified(): bool', (address: Address) => address.isIn(...unspecified))
+    .registerFunction('IP.isLinkLocalUnicast(): bool', (address: Address) => address.isIn(...linkLocal))
+    .registerFunction('IP.isLinkLocalMulticast(): bool', (address: Address) =>
+      address.isIn('224.0.0.0/24', 'ff02::/16'),
+    )
+    .registerFunction(
+      'IP.isGlobalUnicast(): bool',
+      (address: Address) => !address.isIn(...loopback, ...unspecified, ...linkLocal, ...multicast),
+    )
+    .registerType('CIDR', Range)
+    .registerOperator('CIDR == CIDR', (left: Range, right: Range) => left.covers(right) && right.covers(left))
+    .registerFunction('cidr(string): CIDR', (text) => new Range(text))
+    .registerFunction('isCIDR(string): bool', isRange)
+    .registerFunction('string(CIDR): string', (range: Range) => `${range.address.text}/${range.prefixLength}`)
+    .registerFunction('CIDR.ip(): IP', (range: Range) => range.address)
+    .registerFunction('CIDR.prefixLength(): int', (range: Range) => BigInt(range.prefixLength))
+    .registerFunction('CIDR.containsIP(IP): bool', (range: Range, address) => range.contains(address))
+    .registerFunction('CIDR.containsIP(string): bool', (range: Range, text) => range.contains(new Address(text)))
+    .registerFunction('CIDR.containsCIDR(CIDR): bool', (range: Range, other) => range.covers(other))
+    .registerFunction('CIDR.containsCIDR(string): bool', (range: Range, text) => range.covers(new Range(text)));
+}

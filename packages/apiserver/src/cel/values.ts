@@ -1,0 +1,59 @@
+import { evaluate } from '@marcbachmann/cel-js';
+
+/** What is known about a variable. `map` has string keys; `fields` is an object with exactly those fields. */
+export type CelType =
+  | 'dyn'
+  | 'bool'
+  | 'int'
+  | 'double'
+  | 'string'
+  | 'bytes'
+  | 'timestamp'
+  | 'duration'
+  | { readonly list: CelType }
+  | { readonly map: CelType }
+  | { readonly optional: CelType }
+  | { readonly fields: Readonly<Record<string, CelType>> };
+
+/** Turns JSON into what expressions see. A whole number is an `int` unless its type says `double`. */
+export function toCel(value: unknown, type: CelType = 'dyn'): unknown {
+  if (value === undefined || value === null) return null;
+  if (typeof value === 'number') return type !== 'double' && Number.isInteger(value) ? BigInt(value) : value;
+  if (typeof value === 'bigint') return type === 'double' ? Number(value) : value;
+  if (typeof value === 'string') return fromString(value, type);
+  if (Array.isArray(value)) return value.map((item) => toCel(item, memberType(type, '')));
+  if (typeof value !== 'object') return value;
+  // A Map, because the engine would mistake an object with a field named `constructor` for a class.
+  const fields = new Map<string, unknown>();
+  for (const [name, field] of Object.entries(value)) {
+    if (field !== undefined) fields.set(name, toCel(field, memberType(type, name)));
+  }
+  return fields;
+}
+
+function memberType(type: CelType, name: string): CelType {
+  if (typeof type === 'string' || 'optional' in type) return 'dyn';
+  if ('list' in type) return type.list;
+  if ('map' in type) return type.map;
+  return (Object.hasOwn(type.fields, name) && type.fields[name]) || 'dyn';
+}
+
+function fromString(text: string, type: CelType): unknown {
+  if (type === 'bytes') return new Uint8Array(Buffer.from(text, 'base64'));
+  if (type === 'timestamp') return new Date(text);
+  return type === 'duration' ? durationOrText(text) : text;
+}
+
+/** A malformed duration stays a string, so that the rule which uses it fails and no other. */
+function durationOrText(text: string): unknown {
+  try {
+    return evaluate('duration(text)', { text });
+  } catch {
+    return text;
+  }
+}
+
+/** The entries of a CEL map, which is a `Map` when it came from JSON and an object when it was a literal. */
+export function entriesOf(map: object): [unknown, unknown][] {
+  return map instanceof Map ? [...map] : Object.entries(map);
+}
