@@ -1,0 +1,51 @@
+import { ApiError, journalApiVersion, messageOf, type Placement } from '@coracle/api';
+import type { Environment } from '@coracle/client';
+
+const gatherMs = 50;
+const batchSize = 100;
+const mostUnsent = 2000;
+const restAfterRefusalMs = 60_000;
+
+/** Sends the reasons for decisions to the API server's journal, many in one request. Losing them does no harm. */
+export class PlacementReporter {
+  readonly #environment: Environment;
+  readonly #unsent: Placement[] = [];
+  #sending: Promise<void> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #restUntil = 0;
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+  }
+
+  add(placement: Placement): void {
+    if (Date.now() < this.#restUntil || this.#unsent.length >= mostUnsent) return;
+    this.#unsent.push(placement);
+    this.#timer ??= setTimeout(() => this.flush(), gatherMs).unref();
+  }
+
+  /** Resolves once all that was added has been sent or dropped. It never rejects. */
+  flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#sending = this.#sending.then(() => this.#send());
+    return this.#sending;
+  }
+
+  async #send(): Promise<void> {
+    const { client, log, signal } = this.#environment;
+    const path = `/apis/${journalApiVersion}/placements`;
+    try {
+      for (let left = this.#unsent.length; left > 0; left -= batchSize) {
+        const body = { apiVersion: journalApiVersion, kind: 'PlacementList', items: this.#unsent.splice(0, batchSize) };
+        await client.request('POST', path, { body, signal, timeoutMs: 2000 });
+      }
+    } catch (error) {
+      this.#unsent.length = 0;
+      // Another Kubernetes has no journal.
+      if (error instanceof ApiError && [403, 404].includes(error.code))
+        this.#restUntil = Date.now() + restAfterRefusalMs;
+      log.debug({ error: messageOf(error) }, 'could not report placements');
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import { findCondition, isConflict, isNotFound, type Pod, Pods, timestamp } from '@coracle/api';
+import type { Tenant } from '../cluster/tenant.ts';
+import type { Wait } from '../decide/decide.ts';
+import { describeWait, toPlacement, worthRetryingOn } from '../decide/explain.ts';
+import { withdrawNomination } from '../observe.ts';
+import type { Candidate } from '../plugins/plugin.ts';
+import type { Actor } from './actor.ts';
+
+const onStatus = { subresource: 'status', strategic: true };
+
+/** Parks the pod, says why, and makes room for it if the decision has a plan for that. */
+export async function wait(actor: Actor, { pod, tenant }: Candidate, decision: Wait): Promise<void> {
+  const { cluster, queue, nominations, placements } = actor;
+  const plan = typeof decision.preemption === 'object' ? decision.preemption : undefined;
+  if (plan) {
+    nominations.set(tenant.uid, { tenant, nodeName: plan.nodeName, victims: plan.victims.map(({ uid }) => uid) });
+  } else if (decision.preemption !== 'underWay') {
+    withdrawNomination(actor, tenant.uid);
+  }
+  queue.park(tenant.uid, worthRetryingOn(decision));
+  const message = describeWait(decision, cluster.hosts.length);
+  const nominatedNodeName = nominations.get(tenant.uid)?.nodeName;
+  placements.add(toPlacement(pod, decision, cluster.hosts.length));
+
+  try {
+    // Whoever sees the condition and asks why should find the verdicts already there.
+    await Promise.all([placements.flush(), actor.earlierWrites]);
+    await reportUnscheduled(actor, pod, { reason: 'Unschedulable', message, nominatedNodeName });
+    if (plan && queue.get(tenant.uid))
+      await Promise.all(plan.victims.map((victim) => evict(actor, victim, pod, plan.nodeName)));
+  } catch (error) {
+    if (plan) withdrawNomination(actor, tenant.uid);
+    throw error;
+  }
+}
+
+interface Report {
+  reason: string;
+  message: string;
+  nominatedNodeName?: string;
+}
+
+export async function reportUnscheduled(actor: Actor, pod: Pod, report: Report): Promise<void> {
+  const { reason, message, nominatedNodeName } = report;
+  const latest = actor.queue.get(pod.metadata.uid)?.pod;
+  if (!latest) return;
+  actor.events.warning(pod, 'FailedScheduling', message);
+  const known = findCondition(latest.status.conditions, 'PodScheduled');
+  if (known?.message === message && latest.status.nominatedNodeName === nominatedNodeName) return;
+
+  const lastTransitionTime = known?.lastTransitionTime ?? timestamp();
+  const conditions = [{ type: 'PodScheduled', status: 'False', reason, message, lastTransitionTime }];
+  const patch = {
+    metadata: { uid: pod.metadata.uid },
+    status: { conditions, nominatedNodeName: nominatedNodeName ?? null },
+  };
+  await actor.client.patch(Pods, pod.metadata, patch, onStatus).catch(ignoreGone);
+}
+
+async function evict({ client, events }: Actor, victim: Tenant, preemptor: Pod, nodeName: string): Promise<void> {
+  if (victim.traits.presence === 'leaving') return;
+  const metadata = { namespace: victim.traits.namespace, name: victim.name, uid: victim.uid };
+  const condition = {
+    type: 'DisruptionTarget',
+    status: 'True',
+    reason: 'PreemptionByScheduler',
+    message: `${preemptor.spec.schedulerName}: preempting to accommodate a higher priority pod`,
+    lastTransitionTime: timestamp(),
+  };
+  const patch = { metadata: { uid: victim.uid }, status: { conditions: [condition] } };
+  await client.patch(Pods, metadata, patch, onStatus).catch(ignoreGone);
+  await client.delete(Pods, metadata).catch(ignoreGone);
+  const subject = { apiVersion: 'v1', kind: 'Pod', metadata };
+  events.normal(subject, 'Preempted', `Preempted by pod ${preemptor.metadata.uid} on node ${nodeName}`);
+}
+
+/** The pod is gone, or a namesake has taken its place. */
+function ignoreGone(error: unknown): void {
+  if (!isNotFound(error) && !isConflict(error)) throw error;
+}

@@ -1,0 +1,24 @@
+import { flag, flagTypes, leaderFlags, runClientComponent, whileLeading } from '@coracle/client/component';
+import { runScheduler } from './scheduler.ts';
+
+const flags = {
+  ...leaderFlags,
+  schedulerName: flag(flagTypes.text, 'default-scheduler', 'place only the pods that have this spec.schedulerName'),
+};
+
+export function main(args: string[]): Promise<void> {
+  return runClientComponent(
+    {
+      name: 'scheduler',
+      description: 'Chooses a node for each pod.',
+      flags,
+      run(component) {
+        const name = component.flags.schedulerName;
+        // A second scheduler must not compete with the default one for its Lease.
+        const lease = name === 'default-scheduler' ? 'kube-scheduler' : name;
+        return whileLeading(component, lease, (environment) => runScheduler(environment, name, component.markReady));
+      },
+    },
+    args,
+  );
+}

@@ -1,0 +1,135 @@
+import {
+  type Container,
+  equalJson,
+  isDeleting,
+  Namespaces,
+  type Node,
+  Nodes,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  type Pod,
+  PodDisruptionBudgets,
+  Pods,
+  StorageClasses,
+} from '@coracle/api';
+import { type Change, type Environment, Informer } from '@coracle/client';
+import { sameAmounts } from './cluster/amounts.ts';
+import { Cluster } from './cluster/cluster.ts';
+import { toTenant } from './cluster/tenant.ts';
+import type { Nomination } from './decide/decide.ts';
+import type { PodQueue } from './queue.ts';
+
+/** All that the scheduler knows. A restart rebuilds it from the API server. */
+export interface State {
+  readonly cluster: Cluster;
+  readonly queue: PodQueue;
+  /** By the nominated pod's uid. */
+  readonly nominations: Map<string, Nomination>;
+}
+
+/** Keeps the state up to date from now on, and resolves once it is complete. */
+export async function observe(environment: Environment, schedulerName: string, queue: PodQueue): Promise<State> {
+  const { client, informers, signal, log } = environment;
+  const namespaces = informers.of(Namespaces);
+  const claims = informers.of(PersistentVolumeClaims);
+  const volumes = informers.of(PersistentVolumes);
+  const classes = informers.of(StorageClasses);
+  const budgets = informers.of(PodDisruptionBudgets);
+  const cluster = new Cluster({
+    namespaceLabels: (name) => namespaces.get(name)?.metadata.labels,
+    claim: (namespace, name) => claims.get({ namespace, name }),
+    volume: (name) => volumes.get(name),
+    volumes: () => volumes.list(),
+    storageClass: (name) => classes.get(name),
+    budgets: () => budgets.list(),
+  });
+  const state: State = { cluster, queue, nominations: new Map() };
+
+  const fieldSelector = 'status.phase!=Succeeded,status.phase!=Failed';
+  const pods = new Informer(client, Pods, { signal, log, fieldSelector, transform: shrinkIfPlaced });
+  pods.subscribe((change) => onPod(state, change, schedulerName));
+  informers.of(Nodes).subscribe((change) => onNode(state, change));
+  namespaces.subscribe(() => queue.notify('namespaceChanged'));
+  for (const storage of [claims, volumes, classes]) storage.subscribe(() => queue.notify('storageChanged'));
+  await Promise.all([pods.synced, informers.synced()]);
+  return state;
+}
+
+function onNode({ cluster, queue }: State, { type, object: node, previous }: Change<Node>): void {
+  if (type === 'deleted') cluster.removeNode(node.metadata.name);
+  else cluster.setNode(node);
+  const relevant = ({ metadata, spec, status }: Node) => [metadata.labels, spec, status.allocatable];
+  const isHeartbeat = type === 'modified' && previous && equalJson(relevant(previous), relevant(node));
+  if (!isHeartbeat) queue.notify('nodeChanged');
+}
+
+function onPod(state: State, { type, object: pod }: Change<Pod>, schedulerName: string): void {
+  const { nodeName, schedulingGates } = pod.spec;
+  const isOurs = pod.spec.schedulerName === schedulerName;
+  if (type !== 'deleted' && nodeName) notePlaced(state, pod, nodeName);
+  else if (type !== 'deleted' && isOurs && !isDeleting(pod) && !schedulingGates?.length) notePending(state, pod);
+  else forget(state, pod.metadata.uid);
+}
+
+function notePlaced(state: State, pod: Pod, nodeName: string): void {
+  const { cluster, queue } = state;
+  const tenant = toTenant(pod);
+  const before = cluster.stay(tenant.uid);
+  queue.remove(tenant.uid);
+  withdrawNomination(state, tenant.uid);
+  const isSame =
+    before?.nodeName === nodeName &&
+    sameAmounts(before.tenant.requests, tenant.requests) &&
+    equalJson(before.tenant.traits, tenant.traits);
+  if (isSame) return;
+  cluster.place(tenant, nodeName);
+  queue.notify('podPlaced');
+  if (before) queue.notify('podLeft');
+}
+
+function notePending({ queue, nominations }: State, pod: Pod): void {
+  const tenant = toTenant(pod);
+  const before = queue.get(tenant.uid)?.pod;
+  const nodeName = pod.status.nominatedNodeName;
+  if (!before && nodeName) nominations.set(tenant.uid, { tenant, nodeName });
+  queue.set({ pod, tenant });
+  if (before && !equalJson([before.spec, before.metadata.labels], [pod.spec, pod.metadata.labels])) {
+    queue.wake(tenant.uid);
+  }
+}
+
+function forget(state: State, uid: string): void {
+  state.queue.remove(uid);
+  withdrawNomination(state, uid);
+  if (state.cluster.remove(uid)) state.queue.notify('podLeft');
+}
+
+export function withdrawNomination({ nominations, queue }: State, uid: string): void {
+  if (nominations.delete(uid)) queue.notify('podLeft');
+}
+
+/** Nearly all pods are placed, and of those only what `toTenant` reads is worth its memory. */
+function shrinkIfPlaced(pod: Pod): Pod {
+  const { nodeName, schedulerName, restartPolicy, priority, affinity, overhead, resources } = pod.spec;
+  if (!nodeName) return pod;
+  const shrink = ({ name, image, resources, restartPolicy, ports }: Container): Container => {
+    return { name, image, resources, restartPolicy, ports: ports?.filter((port) => port.hostPort) };
+  };
+  const containers = pod.spec.containers.map(shrink);
+  const initContainers = pod.spec.initContainers?.map(shrink);
+  const volumes = pod.spec.volumes?.filter((volume) => volume.persistentVolumeClaim ?? volume.ephemeral);
+  const spec = {
+    nodeName,
+    schedulerName,
+    restartPolicy,
+    priority,
+    affinity,
+    overhead,
+    resources,
+    containers,
+    initContainers,
+    volumes,
+  };
+  pod.metadata.annotations = undefined;
+  return { ...pod, spec, status: {} };
+}
