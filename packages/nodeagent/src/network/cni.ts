@@ -1,0 +1,25 @@
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Cidr, formatCidr } from '@coracle/api';
+
+/** containerd reports its network as ready once this file is there. */
+export async function writeCniConfig(folder: string, podRange: Cidr, mtu: number): Promise<void> {
+  const bridge = {
+    type: 'bridge',
+    bridge: 'cni0',
+    mtu,
+    isDefaultGateway: true,
+    // Lets a pod reach itself through its own Service.
+    hairpinMode: true,
+    // Leases under /run end with a reboot, as the pods that held them do.
+    ipam: { type: 'host-local', dataDir: '/run/coracle/addresses', ranges: [[{ subnet: formatCidr(podRange) }]] },
+  };
+  const hostPorts = { type: 'portmap', capabilities: { portMappings: true } };
+  const text = JSON.stringify({ cniVersion: '0.4.0', name: 'coracle', plugins: [bridge, hostPorts] }, null, 2);
+
+  const path = join(folder, '10-coracle.conflist');
+  await mkdir(folder, { recursive: true });
+  if ((await readFile(path, 'utf8').catch(() => '')) === text) return;
+  await writeFile(`${path}.new`, text);
+  await rename(`${path}.new`, path);
+}

@@ -1,0 +1,50 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import { messageOf } from '@coracle/api';
+import type { Environment } from '@coracle/client';
+import { frame, readFrames } from './framing.ts';
+import type { Responder } from './responder.ts';
+
+const mostConnections = 256;
+const idleMs = 10_000;
+
+/** Resolves once both UDP and TCP are listening. They stop when the signal aborts. */
+export async function serveDns(
+  address: string,
+  respond: Responder,
+  { log, signal }: Pick<Environment, 'log' | 'signal'>,
+): Promise<void> {
+  const report = (error: unknown) => log.debug({ error: messageOf(error) }, 'a DNS question went unanswered');
+
+  const datagrams = createSocket({ type: 'udp4', signal }, (message, client) => {
+    respond(message, 'udp')
+      .then((reply) => reply && datagrams.send(reply, client.port, client.address))
+      .catch(report);
+  });
+
+  async function* replies(socket: Socket): AsyncGenerator<Buffer> {
+    for await (const message of readFrames(socket.iterator({ destroyOnReturn: false }))) {
+      const reply = await respond(message, 'tcp');
+      if (!reply) return;
+      yield frame(reply);
+    }
+  }
+  const streams = createServer({ allowHalfOpen: true }, (socket) => {
+    socket.setTimeout(idleMs, () => socket.destroy()).on('error', report);
+    pipeline(replies(socket), socket).catch(report);
+  });
+  streams.maxConnections = mostConnections;
+
+  try {
+    await Promise.all([
+      once(datagrams.bind(53, address), 'listening'),
+      once(streams.listen({ host: address, port: 53, signal }), 'listening'),
+    ]);
+  } catch (cause) {
+    throw new Error(`cannot serve cluster DNS at ${address}:53: ${messageOf(cause)}`, { cause });
+  }
+  datagrams.on('error', report);
+  streams.on('error', report);
+}

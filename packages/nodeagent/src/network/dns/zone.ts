@@ -1,0 +1,122 @@
+// The cluster's names, as Kubernetes' DNS specification lays them out.
+import { parseIpv4, type Service } from '@coracle/api';
+import type { Answer } from 'dns-packet';
+import type { Catalog } from '../catalog.ts';
+
+const ttl = 5;
+
+export type Lookup =
+  | { found: 'records'; records: Answer[]; additionals?: Answer[] }
+  | { found: 'nothing' }
+  /** The name is not the cluster's to answer. */
+  | { found: 'elsewhere' };
+
+/** Every record that a name has, of any type. A name can exist and have none. */
+export function lookUp(asked: string, domain: string, catalog: Catalog): Lookup {
+  const name = asked.toLowerCase();
+  if (name.endsWith('.in-addr.arpa')) return reverse(asked, domain, catalog);
+  if (name === domain) return found([]);
+  if (!name.endsWith(`.${domain}`)) return { found: 'elsewhere' };
+
+  const [area, namespace, first, ...rest] = name
+    .slice(0, -domain.length - 1)
+    .split('.')
+    .reverse();
+  if (area !== 'svc' && area !== 'pod') return nothing;
+  if (namespace === undefined) return found([]);
+  if (first === undefined) return catalog.servicesIn(namespace).length > 0 ? found([]) : nothing;
+  if (area === 'pod') {
+    const address = first.replaceAll('-', '.');
+    return rest.length === 0 && parseIpv4(address) !== undefined ? found([a(asked, address)]) : nothing;
+  }
+  const service = catalog.service(namespace, first);
+  return service ? underService(asked, rest, service, domain, catalog) : nothing;
+}
+
+export function startOfAuthority(domain: string): Answer {
+  const data = {
+    mname: `ns.dns.${domain}`,
+    rname: `hostmaster.${domain}`,
+    serial: 1,
+    refresh: 7200,
+    retry: 1800,
+    expire: 86_400,
+  };
+  return { type: 'SOA', name: domain, ttl, data: { ...data, minimum: ttl } };
+}
+
+const nothing: Lookup = { found: 'nothing' };
+const found = (records: Answer[], additionals?: Answer[]): Lookup => ({ found: 'records', records, additionals });
+const foundIfAny = (records: Answer[], additionals?: Answer[]) =>
+  records.length > 0 ? found(records, additionals) : nothing;
+const a = (name: string, address: string): Answer => ({ type: 'A', name, ttl, data: address });
+const nameOf = ({ metadata }: Service, domain: string) => `${metadata.name}.${metadata.namespace}.svc.${domain}`;
+const isHeadless = (service: Service) => service.spec.clusterIP === 'None';
+
+/** `labels` are those to the left of the Service's name, nearest first. */
+function underService(asked: string, labels: string[], service: Service, domain: string, catalog: Catalog): Lookup {
+  const [first, second, ...more] = labels;
+  const { type, externalName = '' } = service.spec;
+  if (type === 'ExternalName') {
+    return first ? nothing : found([{ type: 'CNAME', name: asked, ttl, data: externalName.replace(/\.$/, '') }]);
+  }
+  if (more.length > 0) return nothing;
+  if (first !== undefined && second === undefined) {
+    const members = membersOf(service, domain, catalog).filter((member) => member.name.startsWith(`${first}.`));
+    return foundIfAny(addressRecords(members, asked));
+  }
+
+  const targets = isHeadless(service) ? membersOf(service, domain, catalog) : [clusterIpOf(service, domain)];
+  const services = targets.flatMap(({ name, ports }) =>
+    ports
+      .filter((port) => !first || `_${port.name}._${port.protocol}`.toLowerCase() === `${second}.${first}`)
+      .map(
+        ({ port }): Answer => ({
+          type: 'SRV',
+          name: asked,
+          ttl,
+          data: { priority: 0, weight: 100, port: port ?? 0, target: name },
+        }),
+      ),
+  );
+  return foundIfAny([...(first ? [] : addressRecords(targets, asked)), ...services], addressRecords(targets));
+}
+
+interface Target {
+  name: string;
+  address: string;
+  ports: { name?: string; protocol?: string; port?: number }[];
+}
+
+function addressRecords(targets: Target[], name?: string): Answer[] {
+  const byAddress = new Map(targets.map((target) => [target.address, a(name ?? target.name, target.address)]));
+  return [...byAddress.values()];
+}
+
+function clusterIpOf(service: Service, domain: string): Target {
+  return { name: nameOf(service, domain), address: service.spec.clusterIP ?? '', ports: service.spec.ports ?? [] };
+}
+
+/** The ready endpoints, each named by its hostname or else by its address with dashes. */
+function membersOf(service: Service, domain: string, catalog: Catalog): Target[] {
+  return catalog.slicesOf(service).flatMap(({ endpoints, ports }) =>
+    (endpoints ?? []).flatMap(({ addresses: [address], conditions, hostname }) => {
+      if (address === undefined || conditions?.ready === false) return [];
+      return {
+        name: `${hostname ?? address.replaceAll('.', '-')}.${nameOf(service, domain)}`,
+        address,
+        ports: ports ?? [],
+      };
+    }),
+  );
+}
+
+function reverse(asked: string, domain: string, catalog: Catalog): Lookup {
+  const address = asked.split('.').slice(0, -2).reverse().join('.');
+  const records = catalog
+    .servicesAt(address)
+    .flatMap((service) => [clusterIpOf(service, domain), ...membersOf(service, domain, catalog)])
+    .filter((target) => target.address === address)
+    .map(({ name }): Answer => ({ type: 'PTR', name: asked, ttl, data: name }));
+  return records.length > 0 ? found(records) : { found: 'elsewhere' };
+}

@@ -1,0 +1,90 @@
+// The node's network: pod addresses, routes to the other nodes, Service rules and cluster DNS.
+import {
+  type Cidr,
+  cidrAddress,
+  EndpointSlices,
+  formatCidr,
+  type Node,
+  Nodes,
+  nodeInternalIp,
+  Services,
+  tryParseCidr,
+} from '@coracle/api';
+import { type Change, type Environment, type Informer, onChange, runController } from '@coracle/client';
+import { openCatalog } from './catalog.ts';
+import { writeCniConfig } from './cni.ts';
+import { createForwarder } from './dns/forwarder.ts';
+import { createResponder } from './dns/responder.ts';
+import { serveDns } from './dns/server.ts';
+import type { NetworkFlags } from './flags.ts';
+import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
+import { syncRoutes, wantedRoutes } from './routes.ts';
+import { createProxy } from './services/proxy.ts';
+import { proxiedPorts } from './services/service-ports.ts';
+
+export { type NetworkFlags, networkFlags } from './flags.ts';
+
+export const clusterDnsAddress = (flags: NetworkFlags): string =>
+  flags.clusterDns ?? cidrAddress(flags.serviceClusterIpRange, 10);
+
+/** Runs until the signal aborts. The rules and routes stay in the kernel, so traffic flows while the agent restarts. */
+export async function runNetwork(
+  environment: Environment,
+  { nodeName, flags }: { nodeName: string; flags: NetworkFlags },
+): Promise<void> {
+  const { informers, log, signal } = environment;
+  const nodes = informers.of(Nodes, { labelSelector: '!coracle.dev/simulated' });
+  const services = informers.of(Services);
+  const slices = informers.of(EndpointSlices);
+  const catalog = openCatalog(informers);
+
+  await enableForwarding();
+  const [own] = await Promise.all([ownAddresses(nodes, nodeName, signal), services.synced, slices.synced]);
+  if (!own || signal.aborted) return;
+
+  const dnsAddress = clusterDnsAddress(flags);
+  const virtual = [flags.serviceClusterIpRange, flags.loadBalancerRange ?? []].flat();
+  const ranges = { podRange: formatCidr(own.podRange), clusterRange: formatCidr(flags.clusterCidr) };
+  const proxy = createProxy({ ...ranges, virtualRanges: virtual.map(formatCidr), dnsAddress }, log);
+  const syncRules = () =>
+    proxy(services.list().flatMap((service) => proxiedPorts(service, catalog.slicesOf(service), nodeName)));
+
+  const [uplink] = await Promise.all([findUplink(own.address), syncRules()]);
+  await claimClusterRanges(uplink, { pods: flags.clusterCidr, virtual, dns: dnsAddress });
+  const forwarder = createForwarder(flags.resolvConf, dnsAddress, log);
+  await serveDns(dnsAddress, createResponder(flags.clusterDomain.toLowerCase(), catalog, forwarder), environment);
+  // Last, because it lets pods start, and they must find the rules and DNS in place.
+  await writeCniConfig(flags.cniConfDir, own.podRange, uplink.mtu);
+
+  await Promise.all([
+    runController(environment, {
+      name: 'service-rules',
+      triggers: [onChange(services, () => ['all']), onChange(slices, () => ['all'])],
+      reconcile: syncRules,
+    }),
+    runController(environment, {
+      name: 'routes',
+      triggers: [onChange(nodes, (change) => (affectsRoutes(change) ? ['all'] : []))],
+      reconcile: () => syncRoutes(wantedRoutes(nodes.list(), nodeName, flags.clusterCidr)),
+    }),
+  ]);
+}
+
+function affectsRoutes({ type, object, previous = object }: Change<Node>): boolean {
+  return (
+    type !== 'modified' ||
+    object.spec.podCIDR !== previous.spec.podCIDR ||
+    nodeInternalIp(object) !== nodeInternalIp(previous)
+  );
+}
+
+/** Waits until this node is registered and the controller manager has given it a pod range. */
+function ownAddresses(nodes: Informer<Node>, name: string, signal: AbortSignal) {
+  return new Promise<{ address: string; podRange: Cidr } | undefined>((resolve) => {
+    signal.addEventListener('abort', () => resolve(undefined));
+    nodes.subscribe(({ object }) => {
+      const [address, podRange] = [nodeInternalIp(object), tryParseCidr(object.spec.podCIDR ?? '')];
+      if (object.metadata.name === name && address && podRange) resolve({ address, podRange });
+    });
+  });
+}

@@ -1,0 +1,44 @@
+import type { Ruleset } from './ruleset.ts';
+
+const table = 'ip coracle';
+const nothing: Ruleset = { chains: new Map(), collections: new Map() };
+
+/**
+ * The nft commands that turn `present` into `wanted`; the kernel applies all or none. With nothing known
+ * to be present, they replace the table. Nothing may be used before it is added, or deleted while in use.
+ */
+export function transaction(present: Ruleset | undefined, wanted: Ruleset): string[] {
+  const before = present ?? nothing;
+  const commands = present ? [] : [`add table ${table}`, `delete table ${table}`, `add table ${table}`];
+
+  for (const [name, { keyword, declaration }] of wanted.collections) {
+    if (!before.collections.has(name)) commands.push(`add ${keyword} ${table} ${name} { ${declaration} }`);
+  }
+  for (const [name, { hook }] of wanted.chains) {
+    if (!before.chains.has(name)) commands.push(`add chain ${table} ${name}${hook ? ` { ${hook} }` : ''}`);
+  }
+
+  for (const [name, { rules }] of wanted.chains) {
+    const old = before.chains.get(name)?.rules;
+    if (old?.length === rules.length && old.every((rule, i) => rule === rules[i])) continue;
+    if (old) commands.push(`flush chain ${table} ${name}`);
+    for (const rule of rules) commands.push(`add rule ${table} ${name} ${rule}`);
+  }
+  for (const [name, { elements }] of wanted.collections) {
+    const old = before.collections.get(name)?.elements ?? new Map<string, string>();
+    for (const [key, value] of old) {
+      if (elements.get(key) !== value) commands.push(`delete element ${table} ${name} { ${key} }`);
+    }
+    for (const [key, value] of elements) {
+      if (old.get(key) !== value) commands.push(`add element ${table} ${name} { ${key}${value && ` : ${value}`} }`);
+    }
+  }
+
+  const staleChains = [...before.chains.keys()].filter((name) => !wanted.chains.has(name));
+  for (const verb of ['flush', 'delete'])
+    for (const name of staleChains) commands.push(`${verb} chain ${table} ${name}`);
+  for (const [name, { keyword }] of before.collections) {
+    if (!wanted.collections.has(name)) commands.push(`delete ${keyword} ${table} ${name}`);
+  }
+  return commands;
+}
