@@ -1,0 +1,21 @@
+import { imageLoader } from '@coracle/cluster';
+import type { Command } from 'commander';
+import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
+import { printable } from '../terminal.ts';
+
+export function addImageCommand(program: Command): void {
+  program
+    .command('image')
+    .description('put images on the nodes without a registry')
+    .command('load')
+    .description('make an image available on every node, also on those added later')
+    .argument('<file|name...>', 'an OCI or Docker archive, or an image of the local Docker')
+    .addOption(folderOption())
+    .addHelpText('after', examples('coracle image load app.tar', 'coracle image load my-app:dev'))
+    .action(async (sources: string[], options: FolderOptions) => {
+      const { loadImage } = await imageLoader();
+      for (const source of sources) {
+        for (const name of await loadImage(folderOf(options), source)) console.log(`Loaded ${printable(name)}`);
+      }
+    });
+}

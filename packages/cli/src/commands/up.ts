@@ -1,0 +1,108 @@
+import { resolve } from 'node:path';
+import {
+  type ComponentFlags,
+  type ComponentKind,
+  componentKinds,
+  type LocalCluster,
+  type Mount,
+  type OptionalComponent,
+  shellWord,
+  up,
+} from '@coracle/cluster';
+import { type Command, InvalidArgumentError } from 'commander';
+import { examples, type FolderOptions, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
+import { interruption, paint } from '../terminal.ts';
+
+interface ComponentFlag {
+  kind: ComponentKind;
+  flag: string;
+}
+
+interface Options extends FolderOptions {
+  nodes?: number;
+  simulatedNodes?: number;
+  replicas?: number;
+  port?: number;
+  mount?: Mount[];
+  registryMirror?: string;
+  flag?: ComponentFlag[];
+  without?: OptionalComponent[];
+}
+
+function parseMount(text: string): Mount {
+  const [source = '', target = resolve(source), ...rest] = text.split(':');
+  if (!source || rest.length > 0) throw new InvalidArgumentError('Use FOLDER or FOLDER:PATH-ON-NODES.');
+  return { source, target };
+}
+
+function parseFlag(text: string): ComponentFlag {
+  const kind = componentKinds.find((candidate) => text.startsWith(`${candidate}:`));
+  if (!kind)
+    throw new InvalidArgumentError(`Use COMPONENT:NAME=VALUE, where COMPONENT is one of ${componentKinds.join(', ')}.`);
+  return { kind, flag: text.slice(kind.length + 1).replace(/^-*/, '') };
+}
+
+function groupFlags(flags: readonly ComponentFlag[] = []): ComponentFlags {
+  const grouped: ComponentFlags = {};
+  for (const { kind, flag } of flags) grouped[kind] = [...(grouped[kind] ?? []), ...(flag ? [`--${flag}`] : [])];
+  return grouped;
+}
+
+function parseWithout(text: string): OptionalComponent[] {
+  return text
+    .split(',')
+    .filter(Boolean)
+    .map((name) => {
+      if (name === 'scheduler' || name === 'controller-manager') return name;
+      throw new InvalidArgumentError('Only scheduler and controller-manager can be left out.');
+    });
+}
+
+function summary({ folder, config }: LocalCluster): string {
+  const simulated = config.simulatedNodes > 0 ? ` and ${config.simulatedNodes} simulated` : '';
+  const nodes = `${config.nodes.length} ${config.nodes.length === 1 ? 'node' : 'nodes'}${simulated}`;
+  return `${paint('green', 'The cluster is ready')}, with ${nodes}, after ${process.uptime().toFixed(1)} s.
+
+  export KUBECONFIG=${shellWord(folder.kubeconfig)}
+
+Stop it with: ${folder.command('down')}`;
+}
+
+export function addUpCommand(program: Command): void {
+  program
+    .command('up')
+    .summary('start a local cluster, or resume it')
+    .description(
+      'Starts a cluster in the background and returns when it is ready. An existing cluster keeps its objects, and the options that you leave out.',
+    )
+    .addOption(folderOption())
+    .option('--nodes <count>', 'nodes that run real containers; 0 needs no root (default: 2)', wholeNumber)
+    .option('--simulated-nodes <count>', 'nodes that only pretend to run their pods (default: 0)', wholeNumber)
+    .option('--replicas <count>', 'copies of etcd and of each control plane component (default: 1)', wholeNumber)
+    .option('--port <port>', "the API server's port (default: a free one)", wholeNumber)
+    .option(
+      '--mount <folder[:path]>',
+      "share a folder with the nodes' hostPath volumes; repeatable",
+      repeated(parseMount),
+    )
+    .option('--registry-mirror <url>', 'a registry that nodes ask first for images')
+    .option('--flag <component:name=value>', 'pass a flag to a component; repeatable', repeated(parseFlag))
+    .option('--without <components>', 'leave out scheduler or controller-manager, to run your own', parseWithout)
+    .addHelpText(
+      'after',
+      examples(
+        'coracle up',
+        'coracle up --nodes 0 --simulated-nodes 100',
+        'coracle up --dir /var/tmp/second --mount ./site:/site',
+        'coracle up --flag apiserver:token-auth-file=$PWD/tokens.csv',
+      ),
+    )
+    .action(async ({ mount, flag, ...options }: Options) => {
+      const cluster = await up(
+        folderOf(options),
+        { ...options, mounts: mount, flags: groupFlags(flag) },
+        interruption(),
+      );
+      console.log(summary(cluster));
+    });
+}

@@ -1,0 +1,15 @@
+import { messageOf } from '@coracle/cluster';
+import { createProgram } from './program.ts';
+import { paint } from './terminal.ts';
+
+export async function main(args: string[]): Promise<void> {
+  // A reader such as `head` may leave before we have finished, which is no failure.
+  process.stdout.on('error', () => process.exit());
+  try {
+    await createProgram().parseAsync(args, { from: 'user' });
+  } catch (error) {
+    const isBug = error instanceof TypeError || error instanceof ReferenceError;
+    console.error(`${paint('red', 'error:', process.stderr)} ${isBug ? error.stack : messageOf(error)}`);
+    process.exitCode = 1;
+  }
+}

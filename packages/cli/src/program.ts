@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { installationRoot } from '@coracle/cluster';
+import { Command } from 'commander';
+import { addDownCommand } from './commands/down.ts';
+import { addImageCommand } from './commands/image.ts';
+import { addNodeCommand } from './commands/node.ts';
+import { addStatusCommand } from './commands/status.ts';
+import { addUpCommand } from './commands/up.ts';
+import { addUserCommand } from './commands/user.ts';
+import { examples } from './options.ts';
+
+/** In the order of `--help`. Each imports what is heavy inside its action, because every run loads them all. */
+const commands = [addUpCommand, addDownCommand, addStatusCommand, addImageCommand, addNodeCommand, addUserCommand];
+
+/** bin/coracle.js starts these from their own bundles. They are declared here for `--help` and completion. */
+const components = {
+  apiserver: 'run the API server in the foreground',
+  'controller-manager': 'run the controllers in the foreground',
+  scheduler: 'run the scheduler in the foreground',
+  nodeagent: "run a node's agent in the foreground",
+};
+
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(join(installationRoot(), 'package.json'), 'utf8'));
+  const program = new Command('coracle')
+    .description('A small, real Kubernetes.')
+    .version(version)
+    .showHelpAfterError('Add --help to see the usage.')
+    .addHelpText(
+      'after',
+      examples('coracle up', 'coracle apply -f examples/hello.yaml', 'coracle why deployment/hello', 'coracle down'),
+    );
+  for (const add of commands) add(program);
+  for (const [name, description] of Object.entries(components)) {
+    program
+      .command(name)
+      .description(description)
+      .helpGroup('Components (each has its own --help):')
+      .configureHelp({ formatHelp: () => `Run \`coracle ${name} --help\` for its flags.\n` });
+  }
+  return program;
+}

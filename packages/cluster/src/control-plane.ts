@@ -1,0 +1,144 @@
+import { identities } from './credentials/identities.ts';
+import type { OptionalComponent } from './folder/config.ts';
+import { type LocalCluster, replicaNames } from './local-cluster.ts';
+import { answersOk } from './probe.ts';
+import { type Component, toFlags } from './supervisor/component.ts';
+import { coracleCommand } from './system/installation.ts';
+
+/** With these, the pods of a dead node are replaced within half a minute. Kubernetes' defaults take six. */
+const deadNodeTimings = { 'node-monitor-grace-period': '20s', 'default-toleration-seconds': 4 };
+
+export const peerListener = (member: string) => `${member} peer`;
+export const etcdMemberName = (component: string) => component.replace('/', '-');
+
+export function etcdMembership(cluster: LocalCluster, name: string) {
+  const peerUrl = (member: string) => `https://127.0.0.1:${cluster.port(peerListener(member))}`;
+  const members = replicaNames('etcd', cluster.config.replicas);
+  return {
+    name: etcdMemberName(name),
+    'initial-advertise-peer-urls': peerUrl(name),
+    'initial-cluster': members.map((member) => `${etcdMemberName(member)}=${peerUrl(member)}`).join(','),
+  };
+}
+
+function etcd(cluster: LocalCluster, name: string): Component {
+  const { folder, config, pki } = cluster;
+  const url = `https://127.0.0.1:${cluster.port(name)}`;
+  const membership = etcdMembership(cluster, name);
+  const { certFile, keyFile } = pki.files('etcd');
+  const mutualTls = (prefix: string) => ({
+    [`${prefix}cert-file`]: certFile,
+    [`${prefix}key-file`]: keyFile,
+    [`${prefix}trusted-ca-file`]: pki.files('etcd-ca').certFile,
+    [`${prefix}client-cert-auth`]: true,
+  });
+  // A lone member waits out one election before it serves, and has nobody to lose a later one to.
+  const timing = config.replicas === 1 ? { 'heartbeat-interval': 20, 'election-timeout': 100 } : {};
+  const flags = toFlags({
+    ...membership,
+    'data-dir': folder.path('etcd', membership.name),
+    'listen-client-urls': url,
+    'advertise-client-urls': url,
+    'listen-peer-urls': membership['initial-advertise-peer-urls'],
+    ...mutualTls(''),
+    ...mutualTls('peer-'),
+    ...timing,
+    'enable-grpc-gateway': false,
+    'pre-vote': true,
+    // etcd keeps this many of the latest writes in memory, and by default a hundred thousand.
+    'snapshot-count': 10_000,
+    logger: 'zap',
+    'log-level': 'warn',
+  });
+  return {
+    name,
+    command: ['etcd', ...flags, ...(config.flags.etcd ?? [])],
+    prepare: async () => void (await pki.ensure('etcd', identities.etcd([]))),
+    isReady: async () =>
+      answersOk(`${url}/health`, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
+  };
+}
+
+function apiServer(cluster: LocalCluster, name: string): Component {
+  const { config, pki, ranges } = cluster;
+  const certificates = {
+    apiserver: identities.apiServer([ranges.gateway, ranges.apiService]),
+    'apiserver-to-etcd': identities.apiServerToEtcd,
+    'apiserver-to-nodes': identities.apiServerToNodes,
+    'front-proxy': identities.frontProxy,
+  };
+  const flags = toFlags({
+    'etcd-servers': cluster.urls('etcd').join(','),
+    'etcd-cafile': pki.files('etcd-ca').certFile,
+    'etcd-certfile': pki.files('apiserver-to-etcd').certFile,
+    'etcd-keyfile': pki.files('apiserver-to-etcd').keyFile,
+    'bind-address': cluster.hasBridge ? `127.0.0.1,${ranges.gateway}` : '127.0.0.1',
+    'advertise-address': cluster.hasBridge ? ranges.gateway : '127.0.0.1',
+    'secure-port': cluster.port(name),
+    'tls-cert-file': pki.files('apiserver').certFile,
+    'tls-private-key-file': pki.files('apiserver').keyFile,
+    'client-ca-file': pki.files('ca').certFile,
+    'service-account-signing-key-file': pki.serviceAccountKeyFile,
+    'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',
+    'service-cluster-ip-range': ranges.services,
+    'kubelet-client-certificate': pki.files('apiserver-to-nodes').certFile,
+    'kubelet-client-key': pki.files('apiserver-to-nodes').keyFile,
+    'kubelet-certificate-authority': pki.files('ca').certFile,
+    'proxy-client-cert-file': pki.files('front-proxy').certFile,
+    'proxy-client-key-file': pki.files('front-proxy').keyFile,
+    'requestheader-client-ca-file': pki.files('front-proxy-ca').certFile,
+  });
+  return {
+    name,
+    command: coracleCommand('apiserver', ...flags, ...(config.flags.apiserver ?? [])),
+    async prepare() {
+      pki.ensureServiceAccountKey();
+      await Promise.all(Object.entries(certificates).map(([pairName, identity]) => pki.ensure(pairName, identity)));
+    },
+    isReady: async () =>
+      answersOk(`https://127.0.0.1:${cluster.port(name)}/readyz`, await cluster.tlsAs('admin', identities.admin)),
+  };
+}
+
+function controllerManagerFlags({ ranges, pki }: LocalCluster): string[] {
+  return toFlags({
+    'cluster-cidr': ranges.pods,
+    'node-cidr-mask-size': 24,
+    'service-cluster-ip-range': ranges.services,
+    'load-balancer-range': ranges.loadBalancers,
+    'root-ca-file': pki.files('ca').certFile,
+    'cluster-signing-cert-file': pki.files('ca').certFile,
+    'cluster-signing-key-file': pki.files('ca').keyFile,
+    ...deadNodeTimings,
+  });
+}
+
+/** The controller manager or the scheduler: a client of the API, of which one replica leads. */
+function elected(cluster: LocalCluster, kind: OptionalComponent, name: string): Component {
+  const kubeconfig = cluster.folder.path('pki', `${kind}.kubeconfig`);
+  const health = `127.0.0.1:${cluster.port(name)}`;
+  // The same identity after a restart lets the process take its lease back without waiting for it to run out.
+  const shared = toFlags({ kubeconfig, 'health-address': health, 'leader-elect-identity': name.replace('/', '-') });
+  const [identity, own] =
+    kind === 'scheduler' ? [identities.scheduler, []] : [identities.controllerManager, controllerManagerFlags(cluster)];
+  return {
+    name,
+    command: coracleCommand(kind, ...shared, ...own, ...(cluster.config.flags[kind] ?? [])),
+    prepare: () => cluster.writeKubeconfig(kubeconfig, kind, identity),
+    isReady: () => answersOk(`http://${health}/readyz`),
+  };
+}
+
+export const optionalComponents: readonly OptionalComponent[] = ['controller-manager', 'scheduler'];
+
+/** The processes of the control plane, each after those it depends on. */
+export function controlPlane(cluster: LocalCluster): Component[] {
+  const { replicas, without } = cluster.config;
+  return [
+    ...replicaNames('etcd', replicas).map((name) => etcd(cluster, name)),
+    ...replicaNames('apiserver', replicas).map((name) => apiServer(cluster, name)),
+    ...optionalComponents
+      .filter((kind) => !without.includes(kind))
+      .flatMap((kind) => replicaNames(kind, replicas).map((name) => elected(cluster, kind, name))),
+  ];
+}

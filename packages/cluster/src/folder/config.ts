@@ -1,0 +1,122 @@
+import { ClusterError, messageOf } from '../cluster-error.ts';
+import { addressBlocks } from '../network/ranges.ts';
+import { readIfPresent, writePrivate } from '../system/files.ts';
+import type { DataFolder } from './data-folder.ts';
+
+export const folderFormat = 1;
+
+export const componentKinds = ['etcd', 'apiserver', 'controller-manager', 'scheduler', 'nodeagent'] as const;
+export type ComponentKind = (typeof componentKinds)[number];
+export type OptionalComponent = 'controller-manager' | 'scheduler';
+export type ComponentFlags = Partial<Record<ComponentKind, string[]>>;
+
+export interface NodeConfig {
+  name: string;
+  /** The last byte of the node's address. */
+  host: number;
+  /** Each `key=value`. */
+  labels: string[];
+  /** Each `key=value:Effect`. */
+  taints: string[];
+  stopped: boolean;
+}
+
+export interface Mount {
+  source: string;
+  target: string;
+}
+
+/** The content of `cluster.json`: what should be running. */
+export interface ClusterConfig {
+  format: typeof folderFormat;
+  /** Set once the cluster has been ready. From then on, missing keys or etcd data are damage. */
+  initialized: boolean;
+  addressBlock: string;
+  replicas: number;
+  ports: Record<string, number>;
+  /** The API server's port, if the user chose it. */
+  fixedPort?: number;
+  nodes: NodeConfig[];
+  simulatedNodes: number;
+  mounts: Mount[];
+  registryMirror?: string;
+  flags: ComponentFlags;
+  without: OptionalComponent[];
+}
+
+export function damaged(folder: DataFolder, fault: string): ClusterError {
+  return new ClusterError(
+    `The data folder ${folder.root} is damaged: ${fault}\n` +
+      `To start afresh, run \`${folder.command('down --purge')}\`, then \`up\` or \`snapshot restore\`.`,
+  );
+}
+
+export class NewerFormatError extends ClusterError {}
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+const isString = (value: unknown) => typeof value === 'string';
+const listOf = (isItem: (item: unknown) => boolean) => (value: unknown) => Array.isArray(value) && value.every(isItem);
+const isStrings = listOf(isString);
+
+const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
+  format: (value) => value === folderFormat,
+  initialized: (value) => typeof value === 'boolean',
+  addressBlock: (value) => addressBlocks.some((block) => block === value),
+  replicas: (value) => Number.isInteger(value) && Number(value) > 0,
+  ports: (value) => isObject(value) && Object.values(value).every(Number.isInteger),
+  fixedPort: (value) => value === undefined || Number.isInteger(value),
+  nodes: listOf(
+    (node) =>
+      isObject(node) &&
+      isString(node.name) &&
+      Number.isInteger(node.host) &&
+      isStrings(node.labels) &&
+      isStrings(node.taints),
+  ),
+  simulatedNodes: Number.isInteger,
+  mounts: listOf((mount) => isObject(mount) && isString(mount.source) && isString(mount.target)),
+  registryMirror: (value) => value === undefined || isString(value),
+  flags: (value) => isObject(value) && Object.values(value).every(isStrings),
+  without: isStrings,
+};
+
+/** Throws a SyntaxError for damage, and a NewerFormatError for a format that this program must not touch. */
+export function parseConfig(text: string, source: string): ClusterConfig {
+  const value: unknown = JSON.parse(text.trim());
+  if (!isObject(value)) throw new SyntaxError('it holds no object');
+  if (typeof value.format === 'number' && value.format > folderFormat) {
+    throw new NewerFormatError(
+      `${source} has format ${value.format}, which is newer than this Coracle knows (${folderFormat}). ` +
+        'Nothing was changed. Upgrade Coracle to use it.',
+    );
+  }
+  for (const [field, isValid] of Object.entries(fieldChecks)) {
+    if (!isValid(value[field])) throw new SyntaxError(`"${field}" is missing or wrong`);
+  }
+  // Every field has just been checked.
+  return value as unknown as ClusterConfig;
+}
+
+/** Undefined if no cluster was ever made in the folder. */
+export function readConfig(folder: DataFolder): ClusterConfig | undefined {
+  const text = readIfPresent(folder.path('cluster.json'));
+  if (text === undefined) {
+    if (folder.holdsCluster()) throw damaged(folder, 'cluster.json is missing.');
+    return undefined;
+  }
+  try {
+    return parseConfig(text, `The data folder ${folder.root}`);
+  } catch (error) {
+    throw error instanceof SyntaxError ? damaged(folder, `cluster.json cannot be read (${messageOf(error)}).`) : error;
+  }
+}
+
+export function requireConfig(folder: DataFolder): ClusterConfig {
+  const config = readConfig(folder);
+  if (!config) throw new ClusterError(`There is no cluster in ${folder.root}. Start one with: ${folder.command('up')}`);
+  return config;
+}
+
+export function writeConfig(folder: DataFolder, config: ClusterConfig): void {
+  writePrivate(folder.path('cluster.json'), `${JSON.stringify(config, null, 2)}\n`);
+}

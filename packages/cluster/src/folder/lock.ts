@@ -1,0 +1,37 @@
+import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { ClusterError, hasCode } from '../cluster-error.ts';
+import { identify, isAlive } from '../system/processes.ts';
+import { becomesTrue } from '../system/wait.ts';
+import type { DataFolder } from './data-folder.ts';
+
+const patienceMs = 120_000;
+
+/** The lock is a symbolic link, because that is made together with its content: the identity of its holder. */
+function tryLock(path: string): boolean {
+  try {
+    symlinkSync(JSON.stringify(identify(process.pid)), path);
+    return true;
+  } catch (error) {
+    if (!hasCode(error, 'EEXIST')) throw error;
+  }
+  try {
+    if (!isAlive(JSON.parse(readlinkSync(path)))) rmSync(path, { force: true });
+  } catch (error) {
+    if (!hasCode(error, 'ENOENT')) throw error;
+  }
+  return false;
+}
+
+/** Lets one command at a time change a cluster. The folder must exist. */
+export async function withLock<T>(folder: DataFolder, work: () => Promise<T>): Promise<T> {
+  const path = join(folder.root, '.coracle-lock');
+  if (!(await becomesTrue(() => tryLock(path), patienceMs))) {
+    throw new ClusterError(`Another coracle command is still changing ${folder.root}. Try again when it has finished.`);
+  }
+  try {
+    return await work();
+  } finally {
+    rmSync(path, { force: true });
+  }
+}

@@ -1,0 +1,30 @@
+export { ClusterError, hasCode, messageOf } from './cluster-error.ts';
+export { type Identity, identities, type KeyPair } from './credentials/identities.ts';
+export { renderKubeconfig } from './credentials/kubeconfig.ts';
+export { Pki } from './credentials/pki.ts';
+export { down } from './down.ts';
+export {
+  type ComponentFlags,
+  type ComponentKind,
+  componentKinds,
+  type Mount,
+  type OptionalComponent,
+  requireConfig,
+} from './folder/config.ts';
+export { DataFolder, defaultFolderPath, shellWord } from './folder/data-folder.ts';
+export { LocalCluster } from './local-cluster.ts';
+export { type Ranges, rangesOf } from './network/ranges.ts';
+export { addNode, removeNode, setNodePower } from './node-changes.ts';
+export { containerdSocket, writeContainerdConfig } from './nodes/containerd-config.ts';
+export type { NodeOptions, UpOptions } from './options.ts';
+export { type ComponentStatus, status } from './status.ts';
+export { lastLogLines, logFile, loggedComponents } from './supervisor/logs.ts';
+export { writePrivate } from './system/files.ts';
+export { installationRoot } from './system/installation.ts';
+export { findCniPlugins, findProgram, run } from './system/programs.ts';
+export { up } from './up.ts';
+export { userKubeconfig } from './users.ts';
+
+/** These load an archive library, so they are fetched on first use. */
+export const imageLoader = () => import('./images/load.ts');
+export const builtInImages = () => import('./images/built-in.ts');

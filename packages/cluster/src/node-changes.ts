@@ -1,0 +1,56 @@
+import { ClusterError } from './cluster-error.ts';
+import { forgetNode } from './converge.ts';
+import { type ClusterConfig, type NodeConfig, requireConfig } from './folder/config.ts';
+import type { DataFolder } from './folder/data-folder.ts';
+import { withLock } from './folder/lock.ts';
+import { type NodeOptions, withNode } from './options.ts';
+import { listProcesses } from './supervisor/supervisor.ts';
+import { reconfigure } from './up.ts';
+
+export function requireRunning(folder: DataFolder): ClusterConfig {
+  const config = requireConfig(folder);
+  if (listProcesses(folder).length > 0) return config;
+  throw new ClusterError(`The cluster in ${folder.root} is not running. Start it with: ${folder.command('up')}`);
+}
+
+/** Runs `work` with a function that moves the running cluster to a new list of nodes. */
+function changeNodes<T>(
+  folder: DataFolder,
+  work: (nodes: NodeConfig[], moveTo: (nodes: NodeConfig[]) => ReturnType<typeof reconfigure>) => Promise<T>,
+): Promise<T> {
+  requireRunning(folder);
+  return withLock(folder, () => {
+    const config = requireRunning(folder);
+    return work(config.nodes, (nodes) => reconfigure(folder, config, { ...config, nodes }));
+  });
+}
+
+function requireNode(nodes: readonly NodeConfig[], name: string): void {
+  if (nodes.some((node) => node.name === name)) return;
+  const known = nodes.map((node) => node.name).join(', ') || 'none';
+  throw new ClusterError(`There is no local node "${name}". This cluster's real nodes: ${known}.`);
+}
+
+/** Returns the new node's name once it is Ready. */
+export function addNode(folder: DataFolder, options: NodeOptions = {}): Promise<string> {
+  return changeNodes(folder, async (nodes, moveTo) => {
+    const next = withNode(nodes, options);
+    await moveTo(next);
+    return next.at(-1)?.name ?? '';
+  });
+}
+
+/** Cuts a node's power, or gives it back. The API server is told nothing. */
+export function setNodePower(folder: DataFolder, name: string, power: 'on' | 'off'): Promise<void> {
+  return changeNodes(folder, async (nodes, moveTo) => {
+    requireNode(nodes, name);
+    await moveTo(nodes.map((node) => (node.name === name ? { ...node, stopped: power === 'off' } : node)));
+  });
+}
+
+export function removeNode(folder: DataFolder, name: string): Promise<void> {
+  return changeNodes(folder, async (nodes, moveTo) => {
+    requireNode(nodes, name);
+    await forgetNode(await moveTo(nodes.filter((node) => node.name !== name)), name);
+  });
+}

@@ -1,0 +1,68 @@
+import { mkdirSync, rmSync, statfsSync } from 'node:fs';
+import { join } from 'node:path';
+import { sandboxImage } from '../images/names.ts';
+import { writePrivate } from '../system/files.ts';
+
+export const containerdSocket = '/run/containerd/containerd.sock';
+
+export interface ContainerdSettings {
+  /** Gets `config.toml`, the registries' settings, and under `root` the images and containers. */
+  folder: string;
+  cniBinDir: string;
+  cniConfDir: string;
+  /** Is asked first for the images of every registry. */
+  registryMirror?: string;
+}
+
+const overlayFilesystem = 0x794c7630;
+const quoted = JSON.stringify;
+
+/** overlayfs cannot be stacked on itself, which is what a folder inside a container often is. */
+export function snapshotterFor(folder: string): 'overlayfs' | 'native' {
+  return statfsSync(folder).type === overlayFilesystem ? 'native' : 'overlayfs';
+}
+
+function renderConfig({ folder, cniBinDir, cniConfDir }: ContainerdSettings): string {
+  return `version = 2
+root = ${quoted(join(folder, 'root'))}
+state = "/run/containerd"
+# This plugin would make /opt/containerd on the machine.
+disabled_plugins = ["io.containerd.internal.v1.opt"]
+
+[grpc]
+address = ${quoted(containerdSocket)}
+
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = ${quoted(sandboxImage)}
+# Without CAP_SYS_RESOURCE, as inside most containers, no sandbox starts unless this is set.
+restrict_oom_score_adj = true
+
+[plugins."io.containerd.grpc.v1.cri".containerd]
+snapshotter = ${quoted(snapshotterFor(folder))}
+
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = ${quoted(cniBinDir)}
+conf_dir = ${quoted(cniConfDir)}
+
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = ${quoted(join(folder, 'certs.d'))}
+`;
+}
+
+/** containerd reads these files at every pull. Before 1.7 it knows no `_default`, so Docker Hub is named too. */
+function writeMirror(folder: string, mirror: string | undefined): void {
+  const servers = { 'docker.io': 'server = "https://registry-1.docker.io"\n', _default: '' };
+  for (const [registry, server] of Object.entries(servers)) {
+    const file = join(folder, 'certs.d', registry, 'hosts.toml');
+    if (mirror) writePrivate(file, `${server}[host.${quoted(mirror)}]\ncapabilities = ["pull", "resolve"]\n`);
+    else rmSync(file, { force: true });
+  }
+}
+
+/** Writes `config.toml` and the registry settings into `settings.folder`. */
+export function writeContainerdConfig(settings: ContainerdSettings): void {
+  mkdirSync(settings.folder, { recursive: true });
+  mkdirSync(settings.cniConfDir, { recursive: true });
+  writePrivate(join(settings.folder, 'config.toml'), renderConfig(settings));
+  writeMirror(settings.folder, settings.registryMirror);
+}

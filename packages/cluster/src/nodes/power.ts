@@ -1,0 +1,72 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { NodeConfig } from '../folder/config.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
+import type { LocalCluster } from '../local-cluster.ts';
+import { bridgeName, ipBatch } from '../network/bridge.ts';
+import { nodeAddress } from '../network/ranges.ts';
+import { nodeResolver } from '../network/resolver.ts';
+import { stopProcess } from '../supervisor/supervisor.ts';
+import { run } from '../system/programs.ts';
+import { removeCgroup } from './cgroups.ts';
+import { createNamespaces, destroyNamespaces, initPid, namespacesMatch } from './namespaces.ts';
+
+export function nodePaths(folder: DataFolder, name: string) {
+  const path = (entry: string) => folder.path('nodes', name, entry);
+  return {
+    containerd: path('containerd'),
+    agent: path('agent'),
+    podLogs: path('pod-logs'),
+    hostPathRoot: path('host'),
+    cni: path('cni'),
+    resolvConf: path('resolv.conf'),
+    importedImages: path('containerd/imported'),
+    cgroup: `/${folder.id}/${name}`,
+  };
+}
+
+async function plugIn({ ranges }: LocalCluster, node: NodeConfig, pid: number): Promise<void> {
+  const bridge = bridgeName(ranges.block);
+  // The kernel removes a dead node's link some time later, so each life of a node gets a name of its own. Its
+  // hardware address stays the same, so that what the neighbours remember of it stays true.
+  const link = `cnode${pid}`;
+  const hardwareAddress = `02:63:00:00:00:${node.host.toString(16).padStart(2, '0')}`;
+  await ipBatch([
+    `link add ${link} type veth peer name eth0 address ${hardwareAddress} netns ${pid}`,
+    `link set ${link} master ${bridge} up`,
+  ]);
+  const inside = [
+    'link set lo up',
+    `address add ${nodeAddress(ranges, node.host)}/24 dev eth0`,
+    'link set eth0 up',
+    `route add default via ${ranges.gateway}`,
+  ];
+  await run('nsenter', [`--target=${pid}`, '--net', 'ip', '-batch', '-'], `${inside.join('\n')}\n`);
+}
+
+/** Gives the node its namespaces and its place on the bridge, unless it has them. Returns the pid of its init. */
+export async function powerOn(cluster: LocalCluster, node: NodeConfig): Promise<number> {
+  const { folder, config, ranges } = cluster;
+  const paths = nodePaths(folder, node.name);
+  mkdirSync(paths.hostPathRoot, { recursive: true });
+  // Written in place, because a running node has this very file mounted.
+  writeFileSync(paths.resolvConf, nodeResolver(ranges.gateway).resolvConf);
+
+  const mounts = config.mounts.map(({ source, target }) => ({ source, target: join(paths.hostPathRoot, target) }));
+  const plan = { name: node.name, resolvConf: paths.resolvConf, mounts };
+  const running = initPid(folder, node.name);
+  if (running && namespacesMatch(folder, plan)) return running;
+
+  await powerOff(folder, node.name);
+  const pid = await createNamespaces(folder, plan);
+  await plugIn(cluster, node, pid);
+  return pid;
+}
+
+/** A power cut: the agent, containerd and the containers die at once. The node's disk stays. */
+export async function powerOff(folder: DataFolder, name: string): Promise<void> {
+  const stopSupervisors = () =>
+    Promise.all([`nodeagent/${name}`, `containerd/${name}`].map((process) => stopProcess(folder, process)));
+  await destroyNamespaces(folder, name, stopSupervisors);
+  await removeCgroup(nodePaths(folder, name).cgroup);
+}

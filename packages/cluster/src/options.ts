@@ -1,0 +1,108 @@
+import { statSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
+import { ClusterError } from './cluster-error.ts';
+import type { ClusterConfig, ComponentFlags, Mount, NodeConfig, OptionalComponent } from './folder/config.ts';
+
+export const limits = { nodes: 40, simulatedNodes: 2000 };
+
+/** What is left out keeps its value in an existing cluster. */
+export interface UpOptions {
+  nodes?: number;
+  simulatedNodes?: number;
+  replicas?: number;
+  port?: number;
+  mounts?: Mount[];
+  /** The empty string removes the mirror. */
+  registryMirror?: string;
+  flags?: ComponentFlags;
+  without?: OptionalComponent[];
+}
+
+export interface NodeOptions {
+  name?: string;
+  labels?: string[];
+  taints?: string[];
+}
+
+function checkRange(what: string, value: number | undefined, least: number, most: number): void {
+  if (value === undefined || (Number.isInteger(value) && value >= least && value <= most)) return;
+  throw new ClusterError(`${what} must be a whole number from ${least} to ${most}, not ${value}.`);
+}
+
+function checkMirror(mirror: string | undefined): void {
+  if (!mirror || (/^https?:\/\/[!-~]+$/.test(mirror) && URL.canParse(mirror))) return;
+  throw new ClusterError(`--registry-mirror must be a URL such as http://localhost:5000, not "${mirror}".`);
+}
+
+function checkMount({ source, target }: Mount): Mount {
+  if (!statSync(source, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new ClusterError(`Cannot share ${source} with the nodes: there is no such folder.`);
+  }
+  if (!target.startsWith('/') || posix.resolve(target) === '/') {
+    throw new ClusterError(`The nodes' side of --mount must be an absolute path below /, not "${target}".`);
+  }
+  return { source: resolve(source), target: posix.resolve(target) };
+}
+
+function firstUnused<T>(candidate: (index: number) => T, used: readonly T[]): T {
+  let index = 1;
+  while (used.includes(candidate(index))) index++;
+  return candidate(index);
+}
+
+export function withNode(
+  nodes: readonly NodeConfig[],
+  { name, labels = [], taints = [] }: NodeOptions = {},
+): NodeConfig[] {
+  const names = nodes.map((node) => node.name);
+  name ??= firstUnused((index) => `node-${index}`, names);
+  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) {
+    throw new ClusterError(`"${name}" cannot name a node. Use at most 63 lower-case letters, digits and dashes.`);
+  }
+  if (/^simulated(-\d+)?$/.test(name))
+    throw new ClusterError(`The name ${name} is kept for simulated nodes. Choose another.`);
+  if (names.includes(name)) throw new ClusterError(`There is already a node ${name}. Choose another name.`);
+  if (nodes.length >= limits.nodes) throw new ClusterError(`A local cluster has at most ${limits.nodes} real nodes.`);
+  const host = firstUnused(
+    (index) => 10 + index,
+    nodes.map((node) => node.host),
+  );
+  return [...nodes, { name, host, labels, taints, stopped: false }];
+}
+
+function planNodes(present: readonly NodeConfig[], count: number): NodeConfig[] {
+  if (count < present.length) {
+    throw new ClusterError(
+      `This cluster has ${present.length} nodes, and \`up\` removes none. Leave out --nodes, or use \`coracle node remove\`.`,
+    );
+  }
+  let nodes = present.map((node) => ({ ...node, stopped: false }));
+  while (nodes.length < count) nodes = withNode(nodes);
+  return nodes;
+}
+
+/** The configuration that `up` should reach from the present one, which for a new cluster is not `initialized`. */
+export function planConfig(present: ClusterConfig, options: UpOptions): ClusterConfig {
+  checkRange('--nodes', options.nodes, 0, limits.nodes);
+  checkRange('--simulated-nodes', options.simulatedNodes, 0, limits.simulatedNodes);
+  checkRange('--replicas', options.replicas, 1, 7);
+  checkRange('--port', options.port, 1, 65_535);
+  checkMirror(options.registryMirror);
+  const replicas = options.replicas ?? present.replicas;
+  if (present.initialized && replicas !== present.replicas) {
+    throw new ClusterError(
+      `This cluster was made with --replicas ${present.replicas}, which cannot change. Use another --dir.`,
+    );
+  }
+  return {
+    ...present,
+    replicas,
+    fixedPort: options.port ?? present.fixedPort,
+    nodes: planNodes(present.nodes, options.nodes ?? (present.initialized ? present.nodes.length : 2)),
+    simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,
+    mounts: (options.mounts ?? present.mounts).map(checkMount),
+    registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,
+    flags: { ...present.flags, ...options.flags },
+    without: options.without ?? present.without,
+  };
+}

@@ -1,0 +1,101 @@
+import { createPrivateKey } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { ClusterError } from './cluster-error.ts';
+import { etcdMemberName, optionalComponents, peerListener } from './control-plane.ts';
+import { authorityNames } from './credentials/identities.ts';
+import { Pki } from './credentials/pki.ts';
+import { type ClusterConfig, damaged } from './folder/config.ts';
+import type { DataFolder } from './folder/data-folder.ts';
+import { replicaNames } from './local-cluster.ts';
+import { simulatorName } from './nodes/components.ts';
+import { findProcess } from './supervisor/supervisor.ts';
+import { listIfPresent } from './system/files.ts';
+import { isPortFree, pickPort } from './system/ports.ts';
+import { isRoot } from './system/processes.ts';
+import { controlPlanePrograms, nodePrograms, requirePrograms } from './system/programs.ts';
+
+// Everything here runs before the first process starts, so that a refusal leaves nothing to clean up.
+
+export function checkMachine(folder: DataFolder, config: ClusterConfig): void {
+  if (process.platform !== 'linux') {
+    throw new ClusterError('A local cluster needs Linux. On macOS and Windows, use `docker compose up`.');
+  }
+  if (config.nodes.length === 0) return requirePrograms(controlPlanePrograms);
+  if (!isRoot()) {
+    throw new ClusterError(
+      'Nodes run real containers, which needs root. Run this command with sudo, or do without: coracle up --nodes 0 --simulated-nodes 2',
+    );
+  }
+  requirePrograms({ ...controlPlanePrograms, ...nodePrograms }, { cni: true });
+  if (folder.root.startsWith('/run/') || /[:,]/.test(folder.root)) {
+    throw new ClusterError(
+      `Nodes cannot use ${folder.root}: they have a /run of their own, and overlayfs takes no ":" or "," in a path. Choose another --dir.`,
+    );
+  }
+}
+
+function isPrivateKey(file: string): boolean {
+  try {
+    return createPrivateKey(readFileSync(file)).type === 'private';
+  } catch {
+    return false;
+  }
+}
+
+/** Other certificates are simply issued again. These files cannot be replaced without losing something. */
+export function checkData(folder: DataFolder, config: ClusterConfig): void {
+  if (!config.initialized) return;
+  const pki = new Pki(folder.path('pki'));
+  for (const name of authorityNames) {
+    if (!pki.read(name)) throw damaged(folder, `pki/${name}.crt or its key is missing, unreadable or expired.`);
+  }
+  if (!isPrivateKey(pki.serviceAccountKeyFile))
+    throw damaged(folder, 'pki/service-account.key is missing or unreadable.');
+  for (const member of replicaNames('etcd', config.replicas).map(etcdMemberName)) {
+    // Without its log, etcd would start as a new and empty member and say nothing.
+    const hasLog = listIfPresent(folder.path('etcd', member, 'member/wal')).some((file) => file.endsWith('.wal'));
+    if (!hasLog || !existsSync(folder.path('etcd', member, 'member/snap/db'))) {
+      throw damaged(folder, `etcd's data in etcd/${member} is missing.`);
+    }
+  }
+}
+
+interface Listener {
+  name: string;
+  process: string;
+  /** The port it must have, and what to do if that is taken. */
+  fixed?: { port: number; cure: string };
+}
+
+function listenersOf({ replicas, fixedPort, ports, initialized }: ClusterConfig): Listener[] {
+  const each = (kind: string) => replicaNames(kind, replicas).map((name) => ({ name, process: name }));
+  const apiServers = each('apiserver').map((listener, index) =>
+    index === 0 && fixedPort
+      ? { ...listener, fixed: { port: fixedPort, cure: 'Stop what listens there, or choose another with --port.' } }
+      : listener,
+  );
+  const peers = each('etcd').map(({ process }) => {
+    const name = peerListener(process);
+    const port = initialized && replicas > 1 ? ports[name] : undefined;
+    const cure = "Stop what listens there: etcd's members know each other by this port.";
+    return { name, process, fixed: port ? { port, cure } : undefined };
+  });
+  const others = ['etcd', ...optionalComponents].flatMap(each);
+  return [...apiServers, ...peers, ...others, { name: simulatorName, process: simulatorName }];
+}
+
+/** Keeps each port that is free or already the cluster's own, and moves the listeners that are allowed to move. */
+export async function assignPorts(folder: DataFolder, config: ClusterConfig): Promise<Record<string, number>> {
+  const ports: Record<string, number> = {};
+  for (const { name, process, fixed } of listenersOf(config)) {
+    const wanted = fixed?.port ?? config.ports[name];
+    const isOurs = wanted === config.ports[name] && findProcess(folder, process) !== undefined;
+    if (wanted && (isOurs || (await isPortFree(wanted)))) ports[name] = wanted;
+    else if (!fixed) ports[name] = await pickPort([...Object.values(ports), ...Object.values(config.ports)]);
+    else
+      throw new ClusterError(
+        `Port ${fixed.port} is ${fixed.port < 1024 && !isRoot() ? 'for root only' : 'already in use'}. ${fixed.cure}`,
+      );
+  }
+  return ports;
+}

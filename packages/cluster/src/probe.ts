@@ -1,0 +1,28 @@
+import { request as httpRequest } from 'node:http';
+import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { text } from 'node:stream/consumers';
+
+export interface Answer {
+  status: number;
+  body: string;
+}
+
+/** One request on a connection of its own. `up` uses this and not the API client, which takes longer to load. */
+export function ask(url: string, options: RequestOptions = {}): Promise<Answer> {
+  const request = url.startsWith('https:') ? httpsRequest : httpRequest;
+  return new Promise((resolve, reject) => {
+    request(url, { agent: false, signal: AbortSignal.timeout(5000), ...options }, (response) => {
+      text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject);
+    })
+      .on('error', reject)
+      .end();
+  });
+}
+
+/** A server that is not listening yet is simply not ready. */
+export function answersOk(url: string, options?: RequestOptions): Promise<boolean> {
+  return ask(url, options).then(
+    ({ status }) => status === 200,
+    () => false,
+  );
+}

@@ -1,0 +1,56 @@
+import { ClusterError } from '../cluster-error.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
+import { becomesTrue } from '../system/wait.ts';
+import { lastLogLines, logFile } from './logs.ts';
+import { findProcess, type Launch, lastExitCode, supervise } from './supervisor.ts';
+
+export const startTimeoutMs = 90_000;
+
+/** One process of a cluster. */
+export interface Component extends Launch {
+  /** Writes the credentials and other files that the command names. */
+  prepare(): Promise<void>;
+  isReady(): Promise<boolean>;
+}
+
+/** `{ port: 80 }` as `['--port=80']`. A flag with no value is left out. */
+export function toFlags(values: Record<string, string | number | boolean | undefined>): string[] {
+  return Object.entries(values)
+    .filter(([, value]) => value !== undefined && value !== '')
+    .map(([name, value]) => `--${name}=${value}`);
+}
+
+export class ComponentFailure extends ClusterError {
+  readonly component: string;
+
+  constructor(folder: DataFolder, name: string, fault: string) {
+    // Go prints the cause of a panic first and then pages of stack, which would push the cause out of view.
+    const lines = lastLogLines(folder, name, 200).filter((line) => !/^(\s+(\/|at )|goroutine |\S+\(.*\)$)/.test(line));
+    const ending = lines.slice(-5).map((line) => `  ${line.slice(0, 400)}`);
+    super([`${name} ${fault}. Its log, ${logFile(folder, name)}, ends with:`, ...ending].join('\n'));
+    this.component = name;
+  }
+}
+
+export async function launch(folder: DataFolder, component: Component): Promise<void> {
+  await component.prepare();
+  await supervise(folder, { name: component.name, command: component.command, wrapper: component.wrapper });
+}
+
+function assertRunning(folder: DataFolder, name: string): void {
+  const code = lastExitCode(folder, name);
+  if (code !== undefined) throw new ComponentFailure(folder, name, `exited with code ${code} while starting`);
+  if (!findProcess(folder, name)) throw new ComponentFailure(folder, name, 'could not be started');
+}
+
+/** Waits for each in turn, and fails as soon as any exits: the one that is waited for may depend on it. */
+export async function untilReady(folder: DataFolder, components: readonly Component[], signal: AbortSignal) {
+  for (const component of components) {
+    const ready = await becomesTrue(() => {
+      signal.throwIfAborted();
+      for (const { name } of components) assertRunning(folder, name);
+      return component.isReady();
+    }, startTimeoutMs);
+    if (!ready) throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs / 1000} s`);
+  }
+}

@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, rmSync } from 'node:fs';
+import { ClusterError } from '../cluster-error.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
+import { listIfPresent, readIfPresent, writePrivate } from '../system/files.ts';
+import {
+  currentBootId,
+  identify,
+  inspectProcess,
+  isAlive,
+  type ProcessIdentity,
+  sendSignal,
+} from '../system/processes.ts';
+import { searchPath } from '../system/programs.ts';
+import { becomesTrue } from '../system/wait.ts';
+import { logFile } from './logs.ts';
+
+/**
+ * Each process has a supervisor of its own, as under runit. It is a shell loop because that takes one megabyte and
+ * one millisecond, where another Node.js process takes forty of each. A process that was killed comes back at once,
+ * and one that gave up by itself after a second.
+ */
+const supervisorScript = `
+state=$1 log=$2; shift 2
+trap 'stopping=yes' TERM
+while [ -z "$stopping" ]; do
+  if [ -f "$log" ] && [ "$(wc -c <"$log")" -gt 10000000 ]; then mv "$log" "$log.old"; fi
+  "$@" >>"$log" 2>&1 &
+  echo $! >"$state.pid"
+  [ -z "$stopping" ] || kill $!
+  wait $!
+  code=$?
+  [ -z "$stopping" ] || break
+  echo $code >"$state.exit"
+  if [ $code -gt 128 ]; then sleep 0.05; else sleep 1; fi
+done
+wait`;
+
+const graceMs = 5000;
+
+export interface Launch {
+  name: string;
+  command: readonly string[];
+  /** A command such as nsenter, which runs the supervisor in its own place without forking. */
+  wrapper?: readonly string[];
+}
+
+interface Supervision {
+  supervisor: ProcessIdentity;
+  launch: Launch;
+}
+
+export interface RunningProcess {
+  name: string;
+  /** Undefined between an exit and the restart. */
+  pid: number | undefined;
+  supervisorPid: number | undefined;
+}
+
+function stateFile(folder: DataFolder, name: string, extension = ''): string {
+  return folder.path('run', 'processes', encodeURIComponent(name) + extension);
+}
+
+function readSupervision(folder: DataFolder, name: string): Supervision | undefined {
+  const text = readIfPresent(stateFile(folder, name, '.json'));
+  // A power cut can leave the file empty, and then its process is gone too.
+  return text?.endsWith('}') ? JSON.parse(text) : undefined;
+}
+
+export function findProcess(folder: DataFolder, name: string): RunningProcess | undefined {
+  const supervisor = readSupervision(folder, name)?.supervisor;
+  if (supervisor?.bootId !== currentBootId()) return undefined;
+  const supervised = isAlive(supervisor);
+  if (!supervised && inspectProcess(supervisor.pid)) return undefined;
+  // A supervisor leads a session, which tells its child from a stranger that was given the same pid later.
+  const pid = Number(readIfPresent(stateFile(folder, name, '.pid')));
+  const running = inspectProcess(pid)?.session === supervisor.pid;
+  if (!supervised && !running) return undefined;
+  return { name, pid: running ? pid : undefined, supervisorPid: supervised ? supervisor.pid : undefined };
+}
+
+export function listProcesses(folder: DataFolder): RunningProcess[] {
+  return listIfPresent(folder.path('run', 'processes'))
+    .filter((file) => file.endsWith('.json'))
+    .flatMap((file) => findProcess(folder, decodeURIComponent(file.slice(0, -'.json'.length))) ?? []);
+}
+
+/** The code of the process's latest exit, if it has exited since it was launched. */
+export function lastExitCode(folder: DataFolder, name: string): number | undefined {
+  const code = readIfPresent(stateFile(folder, name, '.exit'));
+  return code ? Number(code) : undefined;
+}
+
+function environment(): NodeJS.ProcessEnv {
+  // etcd refuses to start when a variable repeats one of its flags.
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ETCD_'));
+  const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1,localhost'].filter(Boolean).join(',');
+  return { ...Object.fromEntries(inherited), PATH: searchPath(), no_proxy: direct, NO_PROXY: direct };
+}
+
+/** Makes sure that the process runs with this very command, and is restarted whenever it exits. */
+export async function supervise(folder: DataFolder, launch: Launch): Promise<void> {
+  const { name, command, wrapper = [] } = launch;
+  const present = readSupervision(folder, name);
+  if (present && isAlive(present.supervisor) && JSON.stringify(present.launch) === JSON.stringify(launch)) {
+    return rmSync(stateFile(folder, name, '.exit'), { force: true });
+  }
+  await stopProcess(folder, name);
+
+  mkdirSync(folder.path('logs'), { recursive: true });
+  mkdirSync(folder.path('run', 'processes'), { recursive: true });
+  const loop = ['/bin/sh', '-c', supervisorScript, 'supervisor', stateFile(folder, name), logFile(folder, name)];
+  const [program = '', ...args] = [...wrapper, ...loop, ...command];
+  const child = spawn(program, args, { cwd: '/', env: environment(), detached: true, stdio: 'ignore' });
+  child.unref();
+  if (child.pid === undefined) throw (await once(child, 'error'))[0];
+  const supervision: Supervision = { supervisor: identify(child.pid), launch };
+  writePrivate(stateFile(folder, name, '.json'), JSON.stringify(supervision));
+}
+
+/** Asks the process to stop, and kills it if it has not after five seconds. */
+export async function stopProcess(folder: DataFolder, name: string): Promise<void> {
+  const isGone = () => findProcess(folder, name) === undefined;
+  const group = readSupervision(folder, name)?.supervisor.pid;
+  if (group !== undefined && !isGone()) {
+    sendSignal(-group, 'SIGTERM');
+    // A paused process would not see the request.
+    sendSignal(-group, 'SIGCONT');
+    if (!(await becomesTrue(isGone, graceMs))) sendSignal(-group, 'SIGKILL');
+    if (!(await becomesTrue(isGone, graceMs))) {
+      throw new ClusterError(`${name} (process group ${group}) outlives SIGKILL. Look in \`dmesg\` for a stuck disk.`);
+    }
+  }
+  for (const extension of ['.json', '.pid', '.exit']) rmSync(stateFile(folder, name, extension), { force: true });
+}

@@ -1,0 +1,68 @@
+import { execFile } from 'node:child_process';
+import { accessSync, constants, existsSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { ClusterError } from '../cluster-error.ts';
+import requirements from './requirements.json' with { type: 'json' };
+
+/** Program name to the Debian package that holds it. */
+export type Requirements = Readonly<Record<string, string>>;
+
+export const controlPlanePrograms: Requirements = requirements.controlPlane;
+export const nodePrograms: Requirements = requirements.nodes;
+
+/** PATH, then the system folders that Debian leaves off an ordinary user's PATH. */
+export function searchPath(): string {
+  return [process.env.PATH, '/usr/local/sbin', '/usr/sbin', '/sbin'].filter(Boolean).join(delimiter);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function findProgram(name: string): string | undefined {
+  return searchPath()
+    .split(delimiter)
+    .map((folder) => resolve(folder, name))
+    .find(isExecutable);
+}
+
+export function findCniPlugins(): string | undefined {
+  return requirements.cni.folders.find((folder) => existsSync(join(folder, 'bridge')));
+}
+
+/** What is missing, as program name to package. */
+export function missingPrograms(programs: Requirements, { cni = false } = {}): Requirements {
+  const missing = Object.entries(programs).filter(([name]) => !findProgram(name));
+  if (cni && !findCniPlugins()) missing.push(['the CNI plugins', requirements.cni.package]);
+  return Object.fromEntries(missing);
+}
+
+export function installCommand(missing: Requirements): string {
+  return `sudo apt-get install ${[...new Set(Object.values(missing))].join(' ')}`;
+}
+
+export function requirePrograms(programs: Requirements, options?: { cni: boolean }): void {
+  const missing = missingPrograms(programs, options);
+  const names = Object.keys(missing);
+  if (names.length === 0) return;
+  throw new ClusterError(`Cannot find ${names.join(', ')} on this machine. Run: ${installCommand(missing)}`);
+}
+
+/** Runs a program to its end and returns what it printed. No shell sees the arguments. */
+export function run(program: string, args: readonly string[], input = ''): Promise<string> {
+  const options = { env: { ...process.env, PATH: searchPath() }, maxBuffer: 64 * 1024 * 1024 };
+  return new Promise((succeed, fail) => {
+    const child = execFile(program, args, options, (error, stdout, stderr) => {
+      if (error)
+        fail(new ClusterError(`\`${[program, ...args].join(' ')}\` failed: ${stderr.trim() || error.message}`));
+      else succeed(stdout);
+    });
+    // A program that exits without reading its input is judged by its exit code, not by the broken pipe.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
