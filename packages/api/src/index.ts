@@ -15,3 +15,4 @@ export * from './quantity.ts';
 export * from './quota.ts';
 export * from './text.ts';
 export * from './time.ts';
+export * from './yaml-scalars.ts';

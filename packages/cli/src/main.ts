@@ -1,4 +1,4 @@
-import { messageOf } from '@coracle/cluster';
+import { messageOf } from '@coracle/api';
 import { createProgram } from './program.ts';
 import { paint } from './terminal.ts';
 

@@ -1,4 +1,4 @@
-export { ClusterError, hasCode, messageOf } from './cluster-error.ts';
+export { ClusterError, hasCode } from './cluster-error.ts';
 export { type Identity, identities, type KeyPair } from './credentials/identities.ts';
 export { renderKubeconfig } from './credentials/kubeconfig.ts';
 export { Pki } from './credentials/pki.ts';

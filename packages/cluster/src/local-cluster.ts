@@ -1,8 +1,9 @@
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { ClusterError, messageOf } from './cluster-error.ts';
+import { messageOf } from '@coracle/api';
+import { ClusterError } from './cluster-error.ts';
 import { type Identity, identities, type KeyPair } from './credentials/identities.ts';
-import { renderKubeconfig } from './credentials/kubeconfig.ts';
+import { type KubeconfigContent, renderKubeconfig } from './credentials/kubeconfig.ts';
 import { Pki } from './credentials/pki.ts';
 import { type ClusterConfig, damaged } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
@@ -44,20 +45,15 @@ export class LocalCluster {
     return replicaNames(kind, this.config.replicas).map((name) => `https://${host}:${this.port(name)}`);
   }
 
-  async renderKubeconfig(user: string, credentials: KeyPair, host?: string): Promise<string> {
+  async kubeconfigFor(user: string, credentials: KeyPair, host?: string): Promise<KubeconfigContent> {
     const { cert: authorityCert } = await this.pki.authority('ca');
-    return renderKubeconfig({
-      name: 'coracle',
-      servers: this.urls('apiserver', host),
-      authorityCert,
-      user,
-      credentials,
-    });
+    return { name: 'coracle', servers: this.urls('apiserver', host), authorityCert, user, credentials };
   }
 
   /** Writes a kubeconfig for the certificate kept as `pairName`. */
   async writeKubeconfig(path: string, pairName: string, identity: Identity, host?: string): Promise<void> {
-    writePrivate(path, await this.renderKubeconfig(identity.user, await this.pki.ensure(pairName, identity), host));
+    const content = await this.kubeconfigFor(identity.user, await this.pki.ensure(pairName, identity), host);
+    writePrivate(path, renderKubeconfig(content, path === this.folder.kubeconfig ? 'yaml' : 'json'));
   }
 
   /** Request options that present the certificate kept as `pairName`. */

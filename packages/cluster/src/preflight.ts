@@ -20,7 +20,11 @@ export function checkMachine(folder: DataFolder, config: ClusterConfig): void {
   if (process.platform !== 'linux') {
     throw new ClusterError('A local cluster needs Linux. On macOS and Windows, use `docker compose up`.');
   }
-  if (config.nodes.length === 0) return requirePrograms(controlPlanePrograms);
+  if (config.nodes.length === 0) requirePrograms(controlPlanePrograms);
+  else checkMachineForNodes(folder);
+}
+
+function checkMachineForNodes(folder: DataFolder): void {
   if (!isRoot()) {
     throw new ClusterError(
       'Nodes run real containers, which needs root. Run this command with sudo, or do without: coracle up --nodes 0 --simulated-nodes 2',

@@ -1,5 +1,6 @@
 import { ClusterError } from './cluster-error.ts';
 import { identities } from './credentials/identities.ts';
+import { renderKubeconfig } from './credentials/kubeconfig.ts';
 import { requireConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { LocalCluster } from './local-cluster.ts';
@@ -20,5 +21,5 @@ export async function userKubeconfig(
   }
   const cluster = new LocalCluster(folder, requireConfig(folder));
   checkData(folder, cluster.config);
-  return cluster.renderKubeconfig(name, await cluster.pki.issue(identities.user(name, groups)));
+  return renderKubeconfig(await cluster.kubeconfigFor(name, await cluster.pki.issue(identities.user(name, groups))));
 }

@@ -1,4 +1,5 @@
-import { ClusterError, messageOf } from '../cluster-error.ts';
+import { messageOf } from '@coracle/api';
+import { ClusterError } from '../cluster-error.ts';
 import { addressBlocks } from '../network/ranges.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
 import type { DataFolder } from './data-folder.ts';

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { ClusterError, messageOf } from '../cluster-error.ts';
+import { messageOf } from '@coracle/api';
+import { ClusterError } from '../cluster-error.ts';
 import { run } from '../system/programs.ts';
 import { installFirewall, removeFirewall } from './firewall.ts';
 import { addressBlocks, overlaps, type Ranges } from './ranges.ts';

@@ -1,0 +1,26 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { down } from './down.ts';
+import { DataFolder } from './folder/data-folder.ts';
+import { runWhenOrphaned } from './reaper.ts';
+import { coracleCommand } from './system/installation.ts';
+
+export interface TemporaryFolder {
+  folder: DataFolder;
+  /** Stops the cluster in it and deletes it. That also happens if this process ends first, however it ends. */
+  remove(): Promise<void>;
+}
+
+export function temporaryFolder(): TemporaryFolder {
+  const folder = new DataFolder(mkdtempSync(join(tmpdir(), 'coracle-')));
+  const callOff = runWhenOrphaned(coracleCommand('down', '--purge', `--dir=${folder.root}`));
+  return {
+    folder,
+    async remove() {
+      await down(folder, { purge: true });
+      folder.removeIfEmpty();
+      await callOff();
+    },
+  };
+}

@@ -1,0 +1,3 @@
+import { prepare } from './machine/prepare.js';
+
+prepare();

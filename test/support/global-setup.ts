@@ -1,0 +1,11 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+
+/** End-to-end tests make bridges and firewall rules, and run the built bundles. */
+export default function setup(): void {
+  if (/^\S+\t00000000\t/m.test(readFileSync('/proc/net/route', 'utf8'))) {
+    throw new Error('End-to-end tests run only in a network namespace with no route out. Use: npm test -- FILE');
+  }
+  rmSync('.cache/test-images', { recursive: true, force: true });
+  execFileSync(process.execPath, ['scripts/build.js'], { stdio: 'inherit' });
+}
