@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Namespaces, ServiceAccounts } from '@coracle/api';
 import type { Client } from '@coracle/client';
-import { afterAll, test } from 'vitest';
+import { afterAll, type TestContext, test } from 'vitest';
 import { type ClusterOptions, recentLogs, TestCluster } from './cluster.ts';
 import type { Tool } from './commands.ts';
 import { type Need, requireOrSkip } from './needs.ts';
@@ -68,7 +68,7 @@ export function clusterTest(
     },
     client: ({ cluster }, use) => use(cluster.client),
     namespace: async ({ cluster }, use) => use(await createNamespace(cluster)),
-    async kubectl({ cluster, namespace, skip }, use) {
+    async kubectl({ cluster, namespace, skip }: TestContext & ClusterFixtures, use: (kubectl: Tool) => Promise<void>) {
       requireOrSkip({ skip }, 'kubectl');
       await use(cluster.kubectl(namespace));
     },
