@@ -68,7 +68,10 @@ export function clusterTest(
     },
     client: ({ cluster }, use) => use(cluster.client),
     namespace: async ({ cluster }, use) => use(await createNamespace(cluster)),
-    async kubectl({ cluster, namespace, skip }: TestContext & ClusterFixtures, use: (kubectl: Tool) => Promise<void>) {
+    async kubectl(
+      { cluster, namespace, skip }: TestContext & Omit<ClusterFixtures, 'kubectl'>,
+      use: (kubectl: Tool) => Promise<void>,
+    ) {
       requireOrSkip({ skip }, 'kubectl');
       await use(cluster.kubectl(namespace));
     },
