@@ -1,0 +1,38 @@
+import { Pods } from '@coracle/api';
+import { expect, test } from 'vitest';
+import { environmentFor, scriptedServer, stored } from './scripted-server.fixture.ts';
+
+const pod = { name: 'a', namespace: 'n' };
+
+test('a write goes to the next server when the first refuses the connection', async () => {
+  const live = await scriptedServer(({ send }) => send(stored('a', '1')));
+  const { client } = environmentFor('http://127.0.0.1:1', live.url);
+  await client.create(Pods, { metadata: pod });
+  expect(live.requests).toHaveLength(1);
+});
+
+test('a write that went unanswered is never sent again, but a read is', async () => {
+  const broken = await scriptedServer(({ cut }) => cut());
+  const live = await scriptedServer(({ send }) => send(stored('a', '1')));
+  await expect(environmentFor(broken.url, live.url).client.create(Pods, { metadata: pod })).rejects.toMatchObject({
+    sent: true,
+  });
+  expect([broken.requests.length, live.requests.length]).toEqual([1, 0]);
+  expect(await environmentFor(broken.url, live.url).client.get(Pods, pod)).toMatchObject({ metadata: pod });
+});
+
+test('a throttled request waits as told and tries again', async () => {
+  const server = await scriptedServer(({ send }) =>
+    server.requests.length === 1 ? send({}, 429, { 'retry-after': '0.01' }) : send(stored('a', '1')),
+  );
+  await environmentFor(server.url).client.create(Pods, { metadata: pod });
+  expect(server.requests).toHaveLength(2);
+});
+
+test('a name stays one segment of the path, and an empty one never means the collection', async () => {
+  const server = await scriptedServer(({ send }) => send({}));
+  const { client } = environmentFor(server.url);
+  await client.get(Pods, { namespace: 'n', name: '../secrets/x?y' });
+  await expect(client.delete(Pods, { namespace: 'n', name: '' })).rejects.toThrow('is not a name');
+  expect(server.requests.map((each) => each.path)).toEqual(['/api/v1/namespaces/n/pods/..%2Fsecrets%2Fx%3Fy']);
+});

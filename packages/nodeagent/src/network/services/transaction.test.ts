@@ -1,0 +1,81 @@
+import { execFileSync } from 'node:child_process';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { endpoint, service, slice } from '../network.fixture.ts';
+import { buildRuleset } from './ruleset.ts';
+import { proxiedPorts } from './service-ports.ts';
+import { transaction } from './transaction.ts';
+
+const network = {
+  podRange: '10.244.0.0/24',
+  clusterRange: '10.244.0.0/16',
+  virtualRanges: ['10.96.0.0/16'],
+  dnsAddress: '10.96.0.10',
+};
+
+/** What the kernel holds after these transactions, in a network namespace of its own. */
+function kernelAfter(transactions) {
+  const script = 'for commands; do printf "%s\\n" "$commands" | nft -f - || exit; done; nft list ruleset';
+  const args = ['--map-root-user', '--net', 'sh', '-c', script, 'sh', ...transactions.map((each) => each.join('\n'))];
+  const listing = execFileSync('unshare', args, { encoding: 'utf8', env: { PATH: `${process.env.PATH}:/usr/sbin` } });
+  const blocks = listing.split(/^(?=\t(?:chain|set|map) )/m).map((block) => block.replace(/^}\s*/m, '').trim());
+  const sortElements = (_, list) =>
+    list
+      .split(',')
+      .map((each) => each.trim())
+      .sort()
+      .join();
+  return blocks.map((block) => block.replace(/elements = \{([^}]*)\}/, sortElements)).sort();
+}
+
+const policy = fc.constantFrom('Cluster', 'Local');
+const anyService = (n) =>
+  fc
+    .record({
+      endpoints: fc.subarray([
+        endpoint('10.244.0.2', { nodeName: 'here' }),
+        endpoint('10.244.1.2'),
+        endpoint('10.244.1.3'),
+      ]),
+      protocol: fc.constantFrom('TCP', 'UDP'),
+      spec: fc.record({
+        type: fc.constantFrom('ClusterIP', 'LoadBalancer'),
+        sessionAffinity: fc.constantFrom('None', 'ClientIP'),
+        internalTrafficPolicy: policy,
+        externalTrafficPolicy: policy,
+        externalIPs: fc.subarray(['10.99.0.1']),
+        loadBalancerSourceRanges: fc.subarray(['10.1.0.0/16', '10.2.0.0/16']),
+      }),
+    })
+    .map(({ endpoints, protocol, spec }) => {
+      const port = { name: 'p', protocol, port: 80, nodePort: spec.type === 'ClusterIP' ? undefined : 30_000 + n };
+      const status = { loadBalancer: { ingress: [{ ip: `10.97.0.${n}` }] } };
+      return proxiedPorts(
+        service(`s${n}`, { ...spec, clusterIP: `10.96.0.${n}`, ports: [port] }, status),
+        [slice(endpoints, port)],
+        'here',
+      );
+    });
+
+test('any series of changes leaves the kernel with the rules that a fresh start would', () => {
+  const rulesets = fc.tuple(fc.option(anyService(1)), fc.option(anyService(2))).map((services) =>
+    buildRuleset(
+      network,
+      services.flatMap((ports) => ports ?? []),
+    ),
+  );
+  const property = fc.property(fc.array(rulesets, { minLength: 2, maxLength: 4 }), (series) => {
+    const stepwise = series.map((ruleset, i) => transaction(series[i - 1], ruleset));
+    expect(kernelAfter(stepwise)).toEqual(kernelAfter([transaction(undefined, series.at(-1))]));
+  });
+  fc.assert(property, { seed: 1, numRuns: 12 });
+});
+
+test("an external IP cannot take over another Service's cluster IP", () => {
+  const ports = [service('victim'), service('thief', { clusterIP: '10.96.0.21', externalIPs: ['10.96.0.20'] })];
+  const { collections } = buildRuleset(
+    network,
+    ports.flatMap((each) => proxiedPorts(each, [], 'here')),
+  );
+  expect(collections.get('addresses').elements.get('10.96.0.20 . tcp . 80')).toBe('goto internal/shop/victim/tcp/80');
+});
