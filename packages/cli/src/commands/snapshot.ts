@@ -1,0 +1,27 @@
+import { snapshots } from '@coracle/cluster';
+import type { Command } from 'commander';
+import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
+import { interruption } from '../terminal.ts';
+
+export function addSnapshotCommand(program: Command): void {
+  const snapshot = program
+    .command('snapshot')
+    .description("save or restore a cluster's objects")
+    .addHelpText('after', examples('coracle snapshot save before.snapshot', 'coracle snapshot restore before.snapshot'));
+  snapshot
+    .command('save <file>')
+    .description("write the objects and the cluster's keys to a file; volumes and images are not in it")
+    .addOption(folderOption())
+    .action(async (file: string, options: FolderOptions) => {
+      await (await snapshots()).saveSnapshot(folderOf(options), file);
+      console.log(`Saved ${file}. It holds the cluster's keys, so keep it private.`);
+    });
+  snapshot
+    .command('restore <file>')
+    .description("replace the cluster's objects with those of a snapshot, and start it")
+    .addOption(folderOption())
+    .action(async (file: string, options: FolderOptions) => {
+      await (await snapshots()).restoreSnapshot(folderOf(options), file, interruption());
+      console.log(`Restored ${file}. The cluster is ready.`);
+    });
+}

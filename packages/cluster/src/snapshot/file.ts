@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, createWriteStream, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { messageOf } from '@coracle/api';
+import { extract, pack } from 'tar-stream';
+import { ClusterError } from '../cluster-error.ts';
+import { authorityNames } from '../credentials/identities.ts';
+import { NewerFormatError } from '../folder/config.ts';
+
+// A snapshot is a tar file of the members named here, with `snapshot.json`, which holds their checksums.
+
+const format = 1;
+const indexName = 'snapshot.json';
+
+export const keyMembers = [...authorityNames.flatMap((name) => [`${name}.crt`, `${name}.key`]), 'service-account.key'];
+export const encryptionMember = 'encryption.yaml';
+const requiredMembers = ['etcd.db', 'cluster.json', ...keyMembers];
+const knownMembers = [indexName, encryptionMember, ...requiredMembers];
+
+async function checksum(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
+}
+
+/** `members` maps each member's name to the file that holds it. An older `file` is replaced only by a whole new one. */
+export async function writeSnapshot(file: string, members: Record<string, string>): Promise<void> {
+  const sha256: Record<string, string> = {};
+  for (const [name, path] of Object.entries(members)) sha256[name] = await checksum(path);
+
+  const archive = pack();
+  const addMembers = async () => {
+    archive.entry({ name: indexName, mode: 0o600 }, JSON.stringify({ format, sha256 }));
+    for (const [name, path] of Object.entries(members)) {
+      await pipeline(createReadStream(path), archive.entry({ name, mode: 0o600, size: statSync(path).size }));
+    }
+    archive.finalize();
+  };
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    await Promise.all([pipeline(archive, createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true })), addMembers()]);
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new ClusterError(`Cannot write the snapshot ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** Only known names are written, so no member can land outside `target`. */
+async function unpack(file: string, target: string): Promise<string[]> {
+  const names: string[] = [];
+  const entries = extract();
+  const writeMembers = async () => {
+    for await (const entry of entries) {
+      const { name, type } = entry.header;
+      names.push(name);
+      if (type !== 'file' || !knownMembers.includes(name)) entry.resume();
+      else await pipeline(entry, createWriteStream(join(target, name), { mode: 0o600 }));
+    }
+  };
+  await Promise.all([pipeline(createReadStream(file), entries), writeMembers()]);
+  return names;
+}
+
+async function verify(file: string, target: string, names: readonly string[]): Promise<void> {
+  if (!names.includes(indexName)) throw new Error(`it has no ${indexName}`);
+  const index = JSON.parse(readFileSync(join(target, indexName), 'utf8'));
+  if (index.format > format) {
+    throw new NewerFormatError(`${file} has format ${index.format}, which is newer than this Coracle knows (${format}). Nothing was changed.`);
+  }
+  if (index.format !== format) throw new Error(`${indexName} names no format`);
+  for (const name of new Set([...requiredMembers, ...Object.keys(index.sha256), ...names])) {
+    if (name === indexName) continue;
+    if (!knownMembers.includes(name)) throw new Error(`it holds ${JSON.stringify(name)}, which no snapshot has`);
+    if (!names.includes(name)) throw new Error(`${name} is missing`);
+    if ((await checksum(join(target, name))) !== index.sha256[name]) throw new Error(`the checksum of ${name} is wrong`);
+  }
+}
+
+/** Unpacks a snapshot into the empty folder `target`, and checks every member. */
+export async function readSnapshot(file: string, target: string): Promise<void> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new ClusterError(`There is no file ${file}.`);
+  try {
+    await verify(file, target, await unpack(file, target));
+  } catch (error) {
+    if (error instanceof NewerFormatError) throw error;
+    throw new ClusterError(`${file} is damaged, or is not a Coracle snapshot: ${messageOf(error)}. Nothing was changed.`);
+  }
+}

@@ -1,0 +1,2 @@
+export { restoreSnapshot } from './restore.ts';
+export { saveSnapshot } from './save.ts';

@@ -1,0 +1,50 @@
+import { rmSync } from 'node:fs';
+import { ClusterError } from '../cluster-error.ts';
+import { identities } from '../credentials/identities.ts';
+import type { ClusterConfig } from '../folder/config.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
+import { withLock } from '../folder/lock.ts';
+import { LocalCluster } from '../local-cluster.ts';
+import { requireRunning } from '../node-changes.ts';
+import { answersOk } from '../probe.ts';
+import { toFlags } from '../supervisor/component.ts';
+import { requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
+import { encryptionMember, keyMembers, writeSnapshot } from './file.ts';
+
+export const encryptionFlag = '--encryption-provider-config=';
+
+/** The file with the keys that Secrets are encrypted with, if they are. */
+export function encryptionFile({ flags }: ClusterConfig): string | undefined {
+  return flags.apiserver?.findLast((flag) => flag.startsWith(encryptionFlag))?.slice(encryptionFlag.length);
+}
+
+/** A member that has no leader may be behind, and so may lack writes that were acknowledged. */
+async function healthyMember(cluster: LocalCluster): Promise<string> {
+  const tls = await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd);
+  for (const url of cluster.urls('etcd')) if (await answersOk(`${url}/health`, tls)) return url;
+  throw new ClusterError(`No etcd member is healthy, so there is nothing to save. See: ${cluster.folder.command('logs etcd')}`);
+}
+
+/** Saves every object of a running cluster, with the keys that they need, into one file. */
+export async function saveSnapshot(folder: DataFolder, file: string): Promise<void> {
+  requirePrograms(snapshotPrograms);
+  requireRunning(folder);
+  await withLock(folder, async () => {
+    const cluster = new LocalCluster(folder, requireRunning(folder));
+    const { certFile: cert, keyFile: key } = cluster.pki.files('apiserver-to-etcd');
+    const access = toFlags({ endpoints: await healthyMember(cluster), cacert: cluster.pki.files('etcd-ca').certFile, cert, key });
+    const database = folder.path('run', 'snapshot.db');
+    const encryption = encryptionFile(cluster.config);
+    try {
+      await run('etcdctl', [...access, 'snapshot', 'save', database]);
+      await writeSnapshot(file, {
+        'cluster.json': folder.path('cluster.json'),
+        ...Object.fromEntries(keyMembers.map((name) => [name, folder.path('pki', name)])),
+        ...(encryption && { [encryptionMember]: encryption }),
+        'etcd.db': database,
+      });
+    } finally {
+      rmSync(database, { force: true });
+    }
+  });
+}
