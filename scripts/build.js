@@ -23,10 +23,14 @@ import { fileURLToPath as __fileURLToPath } from 'node:url';
 const require = __createRequire(import.meta.url);
 const __dirname = __fileURLToPath(new URL('.', import.meta.url));`;
 
-function bundle(name, entry) {
+// Bundled together, so that both give the same `Client` and `ApiError` classes.
+const libraries = { client: 'packages/client/src/public.ts', testing: 'packages/cluster/src/testing.ts' };
+
+function bundle(name, entryPoints) {
+  rmSync(join(dist, name), { recursive: true, force: true });
   return build({
     absWorkingDir: root,
-    entryPoints: { main: entry },
+    entryPoints,
     outdir: join(dist, name),
     bundle: true,
     splitting: true,
@@ -39,9 +43,8 @@ function bundle(name, entry) {
   });
 }
 
-rmSync(dist, { recursive: true, force: true });
 const present = Object.entries(processes).filter(([, entry]) => existsSync(join(root, entry)));
-await Promise.all(present.map(([name, entry]) => bundle(name, entry)));
+await Promise.all([...present.map(([name, main]) => bundle(name, { main })), bundle('lib', libraries)]);
 
 // etcd3 reads its message definitions from ../proto, relative to the file that holds its code.
 const etcd3 = dirname(createRequire(import.meta.url).resolve('etcd3/package.json'));

@@ -4,7 +4,6 @@ import { isRoot, prepare, run } from './machine/prepare.js';
 prepare({
   curl: 'curl',
   'docker-registry': 'docker-registry',
-  etcdctl: 'etcd-client',
   git: 'git',
   nginx: 'nginx-light',
   setpriv: 'util-linux',

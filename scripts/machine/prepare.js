@@ -56,7 +56,12 @@ function installPackages(packages) {
 }
 
 function installPrograms(extra) {
-  const wanted = Object.entries({ ...requirements.controlPlane, ...requirements.nodes, ...extra });
+  const wanted = Object.entries({
+    ...requirements.controlPlane,
+    ...requirements.snapshots,
+    ...requirements.nodes,
+    ...extra,
+  });
   const missing = wanted.filter(([program]) => !hasProgram(program)).map(([, name]) => name);
   if (!requirements.cni.folders.some((folder) => existsSync(join(folder, 'bridge'))))
     missing.push(requirements.cni.package);

@@ -1,7 +1,14 @@
 import { isPlainObject } from '@coracle/api';
 import { type Color, paint, printable } from './terminal.ts';
 
-const pinoLevels: Record<string, string> = { 10: 'trace', 20: 'debug', 30: 'info', 40: 'warn', 50: 'error', 60: 'fatal' };
+const pinoLevels: Record<string, string> = {
+  10: 'trace',
+  20: 'debug',
+  30: 'info',
+  40: 'warn',
+  50: 'error',
+  60: 'fatal',
+};
 const levelColors: Record<string, Color> = { info: 'cyan', warn: 'yellow', error: 'red', fatal: 'red', panic: 'red' };
 
 function parseRecord(line: string): Record<string, unknown> | undefined {

@@ -2,16 +2,31 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installationRoot } from '@coracle/cluster';
 import { Command } from 'commander';
+import { addCompletionCommand } from './commands/completion.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
 import { addImageCommand } from './commands/image.ts';
+import { addLogsCommand } from './commands/logs.ts';
 import { addNodeCommand } from './commands/node.ts';
+import { addSnapshotCommand } from './commands/snapshot.ts';
 import { addStatusCommand } from './commands/status.ts';
 import { addUpCommand } from './commands/up.ts';
 import { addUserCommand } from './commands/user.ts';
 import { examples } from './options.ts';
 
 /** In the order of `--help`. Each imports what is heavy inside its action, because every run loads them all. */
-const commands = [addUpCommand, addDownCommand, addStatusCommand, addImageCommand, addNodeCommand, addUserCommand];
+const commands = [
+  addUpCommand,
+  addDownCommand,
+  addStatusCommand,
+  addImageCommand,
+  addNodeCommand,
+  addUserCommand,
+  addSnapshotCommand,
+  addLogsCommand,
+  addDoctorCommand,
+  addCompletionCommand,
+];
 
 /** bin/coracle.js starts these from their own bundles. They are declared here for `--help` and completion. */
 const components = {

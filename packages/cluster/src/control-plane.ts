@@ -74,6 +74,7 @@ function apiServer(cluster: LocalCluster, name: string): Component {
     'etcd-keyfile': pki.files('apiserver-to-etcd').keyFile,
     'bind-address': cluster.hasBridge ? `127.0.0.1,${ranges.gateway}` : '127.0.0.1',
     'advertise-address': cluster.hasBridge ? ranges.gateway : '127.0.0.1',
+    'restore-id': config.restoreId,
     'secure-port': cluster.port(name),
     'tls-cert-file': pki.files('apiserver').certFile,
     'tls-private-key-file': pki.files('apiserver').keyFile,

@@ -8,7 +8,15 @@ import { assignPorts, checkData } from './preflight.ts';
 import { readIfPresent } from './system/files.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
 import { isRoot } from './system/processes.ts';
-import { controlPlanePrograms, findProgram, installCommand, missingPrograms, nodePrograms, run, snapshotPrograms } from './system/programs.ts';
+import {
+  controlPlanePrograms,
+  findProgram,
+  installCommand,
+  missingPrograms,
+  nodePrograms,
+  run,
+  snapshotPrograms,
+} from './system/programs.ts';
 import { availableBlocks } from './up.ts';
 
 export interface Finding {
@@ -29,33 +37,50 @@ const canRun = (...programs: string[]) => isRoot() && programs.every(findProgram
 
 function programs(): Verdict {
   const missing = missingPrograms({ ...controlPlanePrograms, ...nodePrograms }, { cni: true });
-  if (Object.keys(missing).length > 0) return problem(`missing: ${Object.keys(missing).join(', ')}`, installCommand(missing));
+  if (Object.keys(missing).length > 0)
+    return problem(`missing: ${Object.keys(missing).join(', ')}`, installCommand(missing));
   if (!findProgram('etcdctl')) return warning('snapshots need etcdctl', installCommand(snapshotPrograms));
   return ok('etcd, containerd, runc, nft, the CNI plugins and the rest are installed');
 }
 
 function root(): Verdict {
-  return isRoot() ? ok('running as root') : warning('real nodes need root', 'use sudo, or: coracle up --nodes 0 --simulated-nodes 2');
+  return isRoot()
+    ? ok('running as root')
+    : warning('real nodes need root', 'use sudo, or: coracle up --nodes 0 --simulated-nodes 2');
 }
 
-const natRule = 'table ip t { chain c { type nat hook prerouting priority 0; dnat ip to numgen random mod 1 map { 0 : 127.0.0.1 }; }; }';
+const natRule =
+  'table ip t { chain c { type nat hook prerouting priority 0; dnat ip to numgen random mod 1 map { 0 : 127.0.0.1 }; }; }';
 
 /** Each is tried in throwaway namespaces, which leaves the machine as it is. */
 const kernelFeatures = [
-  { name: 'namespaces', command: ['true'], cure: 'in a container, add CAP_SYS_ADMIN and CAP_NET_ADMIN and lift seccomp' },
+  {
+    name: 'namespaces',
+    command: ['true'],
+    cure: 'in a container, add CAP_SYS_ADMIN and CAP_NET_ADMIN and lift seccomp',
+  },
   { name: 'bridges', command: ['ip', 'link', 'add', 'probe', 'type', 'bridge'], cure: 'sudo modprobe bridge' },
   { name: 'veth pairs', command: ['ip', 'link', 'add', 'type', 'veth'], cure: 'sudo modprobe veth' },
-  { name: 'nftables NAT', command: ['nft', natRule], cure: 'sudo modprobe -a nf_tables nft_chain_nat nft_nat nft_numgen' },
+  {
+    name: 'nftables NAT',
+    command: ['nft', natRule],
+    cure: 'sudo modprobe -a nf_tables nft_chain_nat nft_nat nft_numgen',
+  },
 ];
 
 async function kernel(): Promise<Verdict> {
   if (!canRun('unshare', 'ip', 'nft')) return notChecked;
   for (const { name, command, cure } of kernelFeatures) {
-    const works = await run('unshare', ['--net', '--mount', '--uts', '--pid', '--fork', ...command]).then(() => true, () => false);
+    const works = await run('unshare', ['--net', '--mount', '--uts', '--pid', '--fork', ...command]).then(
+      () => true,
+      () => false,
+    );
     if (!works) return problem(`cannot use ${name}`, cure);
   }
-  if (!existsSync('/proc/sys/net/bridge')) return problem('bridged traffic bypasses nftables, so Services would fail', 'sudo modprobe br_netfilter');
-  if (!readIfPresent('/proc/filesystems')?.includes('overlay')) return warning('overlayfs is not loaded', 'sudo modprobe overlay');
+  if (!existsSync('/proc/sys/net/bridge'))
+    return problem('bridged traffic bypasses nftables, so Services would fail', 'sudo modprobe br_netfilter');
+  if (!readIfPresent('/proc/filesystems')?.includes('overlay'))
+    return warning('overlayfs is not loaded', 'sudo modprobe overlay');
   return ok('namespaces, bridges, nftables and overlayfs work');
 }
 
@@ -70,8 +95,11 @@ function isWritable(path: string): boolean {
 
 function cgroups(): Verdict {
   const unified = readIfPresent('/sys/fs/cgroup/cgroup.controllers')?.split(/\s+/);
-  const missing = ['cpu', 'memory', 'pids'].filter((name) => !(unified?.includes(name) ?? existsSync(`/sys/fs/cgroup/${name}/tasks`)));
-  if (missing.length > 0) return problem(`no cgroup controller for ${missing.join(', ')}`, `boot with cgroup_enable=${missing[0]}`);
+  const missing = ['cpu', 'memory', 'pids'].filter(
+    (name) => !(unified?.includes(name) ?? existsSync(`/sys/fs/cgroup/${name}/tasks`)),
+  );
+  if (missing.length > 0)
+    return problem(`no cgroup controller for ${missing.join(', ')}`, `boot with cgroup_enable=${missing[0]}`);
   if (isRoot() && !isWritable(unified ? '/sys/fs/cgroup' : '/sys/fs/cgroup/memory')) {
     return problem('cgroups are read-only', 'in a container, mount /sys/fs/cgroup read-write');
   }
@@ -81,14 +109,17 @@ function cgroups(): Verdict {
 async function ports(folder: DataFolder, port: number | undefined): Promise<Verdict> {
   const config = folder.holdsCluster() ? readConfig(folder) : undefined;
   if (config) await assignPorts(folder, { ...config, fixedPort: port ?? config.fixedPort });
-  else if (port && !(await isPortFree(port))) return problem(`port ${port} is already in use`, 'stop what listens there, or choose another --port');
+  else if (port && !(await isPortFree(port)))
+    return problem(`port ${port} is already in use`, 'stop what listens there, or choose another --port');
   else await pickPort();
   return ok('the ports that a cluster needs are free');
 }
 
 function addresses(folder: DataFolder): Verdict {
   const free = availableBlocks(folder).length;
-  return free > 0 ? ok(`${free} address blocks are free`) : problem('no private address block is free', 'stop another cluster or a VPN');
+  return free > 0
+    ? ok(`${free} address blocks are free`)
+    : problem('no private address block is free', 'stop another cluster or a VPN');
 }
 
 async function firewall(): Promise<Verdict> {
@@ -96,7 +127,10 @@ async function firewall(): Promise<Verdict> {
   const [chain] = await foreignForwardDrops();
   if (chain) {
     const accept = (direction: string) => `sudo nft insert rule ${chain} ${direction} '"coracle*"' accept`;
-    return problem(`the nftables chain "${chain}" drops forwarded traffic, which cuts nodes off`, `${accept('iifname')}; ${accept('oifname')}`);
+    return problem(
+      `the nftables chain "${chain}" drops forwarded traffic, which cuts nodes off`,
+      `${accept('iifname')}; ${accept('oifname')}`,
+    );
   }
   if (!(await dropsForwardedTraffic())) return ok('forwarded traffic passes');
   return warning(
@@ -114,7 +148,8 @@ function data(folder: DataFolder): Verdict {
   const { bavail, bsize } = statfsSync(existing);
   const megabytes = Math.floor((bavail * bsize) / 2 ** 20);
   // etcd reserves 128 MB for its log at once.
-  if (megabytes < 500) return warning(`only ${megabytes} MB are free in ${existing}`, 'free some space, or use another --dir');
+  if (megabytes < 500)
+    return warning(`only ${megabytes} MB are free in ${existing}`, 'free some space, or use another --dir');
   return ok(config ? `${folder.root} holds a cluster` : `${folder.root} can hold a cluster`);
 }
 

@@ -2,6 +2,7 @@ export { ClusterError, hasCode } from './cluster-error.ts';
 export { type Identity, identities, type KeyPair } from './credentials/identities.ts';
 export { renderKubeconfig } from './credentials/kubeconfig.ts';
 export { Pki } from './credentials/pki.ts';
+export { examine, type Finding } from './doctor.ts';
 export { down } from './down.ts';
 export {
   type ComponentFlags,
@@ -28,3 +29,4 @@ export { userKubeconfig } from './users.ts';
 /** These load an archive library, so they are fetched on first use. */
 export const imageLoader = () => import('./images/load.ts');
 export const builtInImages = () => import('./images/built-in.ts');
+export const snapshots = () => import('./snapshot/index.ts');

@@ -1,7 +1,14 @@
 import { statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { ClusterError } from './cluster-error.ts';
-import type { ClusterConfig, ComponentFlags, Mount, NodeConfig, OptionalComponent } from './folder/config.ts';
+import {
+  type ClusterConfig,
+  type ComponentFlags,
+  type Mount,
+  type NodeConfig,
+  nodeNamePattern,
+  type OptionalComponent,
+} from './folder/config.ts';
 
 export const limits = { nodes: 40, simulatedNodes: 2000 };
 
@@ -16,6 +23,8 @@ export interface UpOptions {
   registryMirror?: string;
   flags?: ComponentFlags;
   without?: OptionalComponent[];
+  /** A kubeconfig of the user's to add the cluster to. */
+  mergeInto?: string;
 }
 
 export interface NodeOptions {
@@ -56,7 +65,7 @@ export function withNode(
 ): NodeConfig[] {
   const names = nodes.map((node) => node.name);
   name ??= firstUnused((index) => `node-${index}`, names);
-  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) {
+  if (!nodeNamePattern.test(name)) {
     throw new ClusterError(`"${name}" cannot name a node. Use at most 63 lower-case letters, digits and dashes.`);
   }
   if (/^simulated(-\d+)?$/.test(name))
@@ -104,5 +113,6 @@ export function planConfig(present: ClusterConfig, options: UpOptions): ClusterC
     registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,
     flags: { ...present.flags, ...options.flags },
     without: options.without ?? present.without,
+    mergedKubeconfig: options.mergeInto ?? present.mergedKubeconfig,
   };
 }

@@ -13,6 +13,7 @@ import { machineRoutes } from './network/routes.ts';
 import { simulatedNodeNames } from './nodes/components.ts';
 import { planConfig, type UpOptions } from './options.ts';
 import { assignPorts, checkData, checkMachine } from './preflight.ts';
+import { hasUnfinishedSwap, undoSwap } from './snapshot/swap.ts';
 import { ComponentFailure } from './supervisor/component.ts';
 import { listProcesses } from './supervisor/supervisor.ts';
 import { writePrivate } from './system/files.ts';
@@ -79,11 +80,16 @@ export async function reconfigure(
   }
 }
 
-/** A first start that failed or was cut short has stored nothing of the user's, so the next one begins anew. */
-async function presentConfig(folder: DataFolder): Promise<ClusterConfig> {
+/** The configuration to start from, after clearing away what an interrupted command left. Hold the lock. */
+export async function presentConfig(folder: DataFolder): Promise<ClusterConfig> {
+  if (hasUnfinishedSwap(folder)) {
+    await stopEverything(folder);
+    undoSwap(folder);
+  }
   const config = readConfig(folder);
   if (config?.initialized) return config;
   if (config) {
+    // A first start that did not finish has stored nothing of the user's.
     await stopEverything(folder);
     folder.erase();
   }
@@ -100,7 +106,13 @@ async function presentConfig(folder: DataFolder): Promise<ClusterConfig> {
 export async function up(folder: DataFolder, options: UpOptions = {}, signal?: AbortSignal): Promise<LocalCluster> {
   // Checked before the folder is made, so that a refusal leaves no trace.
   const known = readConfig(folder);
-  checkMachine(folder, planConfig(known?.initialized ? known : blankConfig, options));
+  const planned = planConfig(known?.initialized ? known : blankConfig, options);
+  checkMachine(folder, planned);
+  const merging = planned.mergedKubeconfig && {
+    path: planned.mergedKubeconfig,
+    ...(await import('./credentials/user-kubeconfig.ts')),
+  };
+  if (merging) merging.readUserKubeconfig(merging.path);
 
   mkdirSync(folder.root, { recursive: true, mode: 0o700 });
   return withLock(folder, async () => {
@@ -109,6 +121,7 @@ export async function up(folder: DataFolder, options: UpOptions = {}, signal?: A
     const cluster = await reconfigure(folder, present, planConfig(present, options), signal);
     const surplus = simulatedNodeNames(present.simulatedNodes).slice(cluster.config.simulatedNodes);
     for (const name of surplus) await forgetNode(cluster, name);
+    if (merging) merging.mergeKubeconfig(folder, merging.path);
     return cluster;
   });
 }

@@ -19,7 +19,8 @@ function placesOf(command: Command, path: string[] = []): Place[] {
 
 function bash(places: readonly Place[]): string {
   const cases = places.map(
-    ({ path, subcommands, flags }) => `    '${path && `${path} `}'*) words='${subcommands.join(' ')}' flags='${flags.join(' ')}' ;;`,
+    ({ path, subcommands, flags }) =>
+      `    '${path && `${path} `}'*) words='${subcommands.join(' ')}' flags='${flags.join(' ')}' ;;`,
   );
   return `_coracle() {
   local current=\${COMP_WORDS[COMP_CWORD]} typed='' words flags index
@@ -39,7 +40,10 @@ function zsh(places: readonly Place[]): string {
 
 function fish(places: readonly Place[]): string {
   const lines = places.flatMap(({ path, subcommands, flags }) => {
-    const seen = path.split(' ').map((word) => `__fish_seen_subcommand_from ${word}`).join('; and ');
+    const seen = path
+      .split(' ')
+      .map((word) => `__fish_seen_subcommand_from ${word}`)
+      .join('; and ');
     const here = path ? seen : '__fish_use_subcommand';
     const unchosen = `${here}; and not __fish_seen_subcommand_from ${subcommands.join(' ')}`;
     return [

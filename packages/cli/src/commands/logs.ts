@@ -17,7 +17,8 @@ function matchingComponents(folder: DataFolder, wanted: string): string[] {
   const known = loggedComponents(folder);
   const names = known.filter((name) => name === wanted || name.startsWith(`${wanted}/`));
   if (names.length > 0) return names;
-  if (known.length === 0) throw new Error(`There are no logs in ${folder.root}. Start a cluster with: ${folder.command('up')}`);
+  if (known.length === 0)
+    throw new Error(`There are no logs in ${folder.root}. Start a cluster with: ${folder.command('up')}`);
   throw new Error(`There is no component "${wanted}". Choose from: ${known.join(', ')}`);
 }
 

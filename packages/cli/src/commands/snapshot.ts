@@ -7,7 +7,10 @@ export function addSnapshotCommand(program: Command): void {
   const snapshot = program
     .command('snapshot')
     .description("save or restore a cluster's objects")
-    .addHelpText('after', examples('coracle snapshot save before.snapshot', 'coracle snapshot restore before.snapshot'));
+    .addHelpText(
+      'after',
+      examples('coracle snapshot save before.snapshot', 'coracle snapshot restore before.snapshot'),
+    );
   snapshot
     .command('save <file>')
     .description("write the objects and the cluster's keys to a file; volumes and images are not in it")

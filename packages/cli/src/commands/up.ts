@@ -1,8 +1,10 @@
-import { resolve } from 'node:path';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
 import {
   type ComponentFlags,
   type ComponentKind,
   componentKinds,
+  type DataFolder,
   type LocalCluster,
   type Mount,
   type OptionalComponent,
@@ -27,6 +29,7 @@ interface Options extends FolderOptions {
   registryMirror?: string;
   flag?: ComponentFlag[];
   without?: OptionalComponent[];
+  mergeKubeconfig?: boolean;
 }
 
 function parseMount(text: string): Mount {
@@ -58,14 +61,26 @@ function parseWithout(text: string): OptionalComponent[] {
     });
 }
 
+/** The file that kubectl would write to, unless that is the cluster's own. */
+function userKubeconfigPath(folder: DataFolder): string {
+  const listed = (process.env.KUBECONFIG ?? '')
+    .split(delimiter)
+    .filter(Boolean)
+    .map((path) => resolve(path));
+  return listed.find((path) => path !== folder.kubeconfig) ?? join(homedir(), '.kube/config');
+}
+
 function summary({ folder, config }: LocalCluster): string {
   const simulated = config.simulatedNodes > 0 ? ` and ${config.simulatedNodes} simulated` : '';
   const nodes = `${config.nodes.length} ${config.nodes.length === 1 ? 'node' : 'nodes'}${simulated}`;
+  const merged = config.mergedKubeconfig
+    ? `It is also the context ${folder.contextName} in ${config.mergedKubeconfig}.\n`
+    : '';
   return `${paint('green', 'The cluster is ready')}, with ${nodes}, after ${process.uptime().toFixed(1)} s.
 
   export KUBECONFIG=${shellWord(folder.kubeconfig)}
 
-Stop it with: ${folder.command('down')}`;
+${merged}Stop it with: ${folder.command('down')}`;
 }
 
 export function addUpCommand(program: Command): void {
@@ -86,6 +101,7 @@ export function addUpCommand(program: Command): void {
       repeated(parseMount),
     )
     .option('--registry-mirror <url>', 'a registry that nodes ask first for images')
+    .option('--merge-kubeconfig', 'add the cluster to your own kubeconfig, as its current context')
     .option('--flag <component:name=value>', 'pass a flag to a component; repeatable', repeated(parseFlag))
     .option('--without <components>', 'leave out scheduler or controller-manager, to run your own', parseWithout)
     .addHelpText(
@@ -98,9 +114,11 @@ export function addUpCommand(program: Command): void {
       ),
     )
     .action(async ({ mount, flag, ...options }: Options) => {
+      const folder = folderOf(options);
+      const mergeInto = options.mergeKubeconfig ? userKubeconfigPath(folder) : undefined;
       const cluster = await up(
-        folderOf(options),
-        { ...options, mounts: mount, flags: groupFlags(flag) },
+        folder,
+        { ...options, mounts: mount, flags: groupFlags(flag), mergeInto },
         interruption(),
       );
       console.log(summary(cluster));

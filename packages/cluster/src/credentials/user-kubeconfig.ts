@@ -55,7 +55,11 @@ function removeEntries(document: Document, name: string): void {
 export function mergeKubeconfig(folder: DataFolder, path: string): void {
   const name = folder.contextName;
   const own = parse(readFileSync(folder.kubeconfig, 'utf8'));
-  const entries = { clusters: own.clusters[0], users: own.users[0], contexts: { context: { cluster: name, user: name } } };
+  const entries = {
+    clusters: own.clusters[0],
+    users: own.users[0],
+    contexts: { context: { cluster: name, user: name } },
+  };
   edit(path, (document) => {
     removeEntries(document, name);
     for (const section of sections) {

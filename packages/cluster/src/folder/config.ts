@@ -1,4 +1,4 @@
-import { messageOf } from '@coracle/api';
+import { isPlainObject, messageOf } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
 import { addressBlocks } from '../network/ranges.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
@@ -10,6 +10,8 @@ export const componentKinds = ['etcd', 'apiserver', 'controller-manager', 'sched
 export type ComponentKind = (typeof componentKinds)[number];
 export type OptionalComponent = 'controller-manager' | 'scheduler';
 export type ComponentFlags = Partial<Record<ComponentKind, string[]>>;
+
+export const nodeNamePattern = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 export interface NodeConfig {
   name: string;
@@ -43,6 +45,10 @@ export interface ClusterConfig {
   registryMirror?: string;
   flags: ComponentFlags;
   without: OptionalComponent[];
+  /** Names the latest restore. An API server that sees a new one raises every resourceVersion. */
+  restoreId?: string;
+  /** The user's kubeconfig that `up` keeps this cluster's context in. */
+  mergedKubeconfig?: string;
 }
 
 export function damaged(folder: DataFolder, fault: string): ClusterError {
@@ -54,8 +60,10 @@ export function damaged(folder: DataFolder, fault: string): ClusterError {
 
 export class NewerFormatError extends ClusterError {}
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 const isString = (value: unknown) => typeof value === 'string';
+const isOptionalString = (value: unknown) => value === undefined || isString(value);
+// A node's name becomes part of paths.
+const isNodeName = (value: unknown) => isString(value) && nodeNamePattern.test(value);
 const listOf = (isItem: (item: unknown) => boolean) => (value: unknown) => Array.isArray(value) && value.every(isItem);
 const isStrings = listOf(isString);
 
@@ -64,27 +72,29 @@ const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
   initialized: (value) => typeof value === 'boolean',
   addressBlock: (value) => addressBlocks.some((block) => block === value),
   replicas: (value) => Number.isInteger(value) && Number(value) > 0,
-  ports: (value) => isObject(value) && Object.values(value).every(Number.isInteger),
+  ports: (value) => isPlainObject(value) && Object.values(value).every(Number.isInteger),
   fixedPort: (value) => value === undefined || Number.isInteger(value),
   nodes: listOf(
     (node) =>
-      isObject(node) &&
-      isString(node.name) &&
+      isPlainObject(node) &&
+      isNodeName(node.name) &&
       Number.isInteger(node.host) &&
       isStrings(node.labels) &&
       isStrings(node.taints),
   ),
   simulatedNodes: Number.isInteger,
-  mounts: listOf((mount) => isObject(mount) && isString(mount.source) && isString(mount.target)),
-  registryMirror: (value) => value === undefined || isString(value),
-  flags: (value) => isObject(value) && Object.values(value).every(isStrings),
+  mounts: listOf((mount) => isPlainObject(mount) && isString(mount.source) && isString(mount.target)),
+  registryMirror: isOptionalString,
+  flags: (value) => isPlainObject(value) && Object.values(value).every(isStrings),
   without: isStrings,
+  restoreId: isOptionalString,
+  mergedKubeconfig: isOptionalString,
 };
 
 /** Throws a SyntaxError for damage, and a NewerFormatError for a format that this program must not touch. */
 export function parseConfig(text: string, source: string): ClusterConfig {
   const value: unknown = JSON.parse(text.trim());
-  if (!isObject(value)) throw new SyntaxError('it holds no object');
+  if (!isPlainObject(value)) throw new SyntaxError('it holds no object');
   if (typeof value.format === 'number' && value.format > folderFormat) {
     throw new NewerFormatError(
       `${source} has format ${value.format}, which is newer than this Coracle knows (${folderFormat}). ` +

@@ -5,7 +5,18 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { listIfPresent } from '../system/files.ts';
 
 /** All that a cluster keeps in its folder. Whatever else is there is the user's, and is never removed. */
-const entries = ['etcd', 'pki', 'nodes', 'simulated', 'images', 'logs', 'run', 'kubeconfig', 'cluster.json'] as const;
+const entries = [
+  'etcd',
+  'pki',
+  'nodes',
+  'simulated',
+  'images',
+  'logs',
+  'run',
+  'restore',
+  'kubeconfig',
+  'cluster.json',
+] as const;
 
 export function defaultFolderPath(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'coracle/default');
@@ -34,11 +45,18 @@ export class DataFolder {
     return this.path('kubeconfig');
   }
 
+  get #isDefault(): boolean {
+    return this.root === canonical(defaultFolderPath());
+  }
+
+  /** The cluster's name in a kubeconfig that holds others too. */
+  get contextName(): string {
+    return this.#isDefault ? 'coracle' : `coracle-${basename(this.root)}-${this.id.slice(-4)}`;
+  }
+
   /** A command of ours as the user would type it for this cluster. */
   command(words: string): string {
-    return this.root === canonical(defaultFolderPath())
-      ? `coracle ${words}`
-      : `coracle ${words} --dir ${shellWord(this.root)}`;
+    return this.#isDefault ? `coracle ${words}` : `coracle ${words} --dir ${shellWord(this.root)}`;
   }
 
   presentEntries(): string[] {

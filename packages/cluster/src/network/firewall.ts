@@ -48,6 +48,20 @@ export async function dropsForwardedTraffic(): Promise<boolean> {
   return (await forwardRules()).includes('-P FORWARD DROP');
 }
 
+/** The chains of plain nftables, as `FAMILY TABLE CHAIN`, that drop forwarded traffic and make no exception for us. */
+export async function foreignForwardDrops(): Promise<string[]> {
+  const { nftables } = JSON.parse(await run('nft', ['--json', 'list', 'chains']));
+  const dropping: string[] = [];
+  for (const { chain } of nftables) {
+    // FORWARD is iptables' chain, which `installFirewall` deals with.
+    if (chain?.hook !== 'forward' || chain.policy !== 'drop' || chain.family === 'ip6' || chain.name === 'FORWARD')
+      continue;
+    const name = [chain.family, chain.table, chain.name];
+    if (!(await run('nft', ['list', 'chain', ...name])).includes('coracle')) dropping.push(name.join(' '));
+  }
+  return dropping;
+}
+
 async function forwardRules(): Promise<string[]> {
   return (await run('iptables', ['-w', '-S', 'FORWARD'])).split('\n');
 }

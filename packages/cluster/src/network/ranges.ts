@@ -1,3 +1,5 @@
+import { cidrsOverlap, parseCidr } from '@coracle/api';
+
 export interface Ranges {
   /** Holds all the others. */
   block: string;
@@ -40,18 +42,10 @@ export function nodeAddress(ranges: Ranges, host: number): string {
   return ranges.gateway.replace(/\d+$/, String(host));
 }
 
-function bounds(range: string): { start: number; end: number } {
-  const [address = '', bits = '32'] = range.split('/');
-  const size = 2 ** (32 - Number(bits));
-  const value = address.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
-  const start = value - (value % size);
-  return { start, end: start + size };
-}
-
 /** Each is an IPv4 range or a single address. */
 export function overlaps(one: string, other: string): boolean {
-  const [a, b] = [bounds(one), bounds(other)];
-  return a.start < b.end && b.start < a.end;
+  const parse = (range: string) => parseCidr(range.includes('/') ? range : `${range}/32`);
+  return cidrsOverlap(parse(one), parse(other));
 }
 
 /**

@@ -39,7 +39,10 @@ export async function writeSnapshot(file: string, members: Record<string, string
   };
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    await Promise.all([pipeline(archive, createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true })), addMembers()]);
+    await Promise.all([
+      pipeline(archive, createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true })),
+      addMembers(),
+    ]);
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
@@ -67,14 +70,17 @@ async function verify(file: string, target: string, names: readonly string[]): P
   if (!names.includes(indexName)) throw new Error(`it has no ${indexName}`);
   const index = JSON.parse(readFileSync(join(target, indexName), 'utf8'));
   if (index.format > format) {
-    throw new NewerFormatError(`${file} has format ${index.format}, which is newer than this Coracle knows (${format}). Nothing was changed.`);
+    throw new NewerFormatError(
+      `${file} has format ${index.format}, which is newer than this Coracle knows (${format}). Nothing was changed.`,
+    );
   }
   if (index.format !== format) throw new Error(`${indexName} names no format`);
   for (const name of new Set([...requiredMembers, ...Object.keys(index.sha256), ...names])) {
     if (name === indexName) continue;
     if (!knownMembers.includes(name)) throw new Error(`it holds ${JSON.stringify(name)}, which no snapshot has`);
     if (!names.includes(name)) throw new Error(`${name} is missing`);
-    if ((await checksum(join(target, name))) !== index.sha256[name]) throw new Error(`the checksum of ${name} is wrong`);
+    if ((await checksum(join(target, name))) !== index.sha256[name])
+      throw new Error(`the checksum of ${name} is wrong`);
   }
 }
 
@@ -85,6 +91,8 @@ export async function readSnapshot(file: string, target: string): Promise<void> 
     await verify(file, target, await unpack(file, target));
   } catch (error) {
     if (error instanceof NewerFormatError) throw error;
-    throw new ClusterError(`${file} is damaged, or is not a Coracle snapshot: ${messageOf(error)}. Nothing was changed.`);
+    throw new ClusterError(
+      `${file} is damaged, or is not a Coracle snapshot: ${messageOf(error)}. Nothing was changed.`,
+    );
   }
 }

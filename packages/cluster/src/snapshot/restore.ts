@@ -30,7 +30,10 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
   const [savedKeys, presentFile] = [readIfPresent(join(staged, encryptionMember)), encryptionFile(present)];
   if (savedKeys === undefined || (presentFile && readIfPresent(presentFile) === savedKeys)) return config;
   const others = (config.flags.apiserver ?? []).filter((flag) => !flag.startsWith(encryptionFlag));
-  return { ...config, flags: { ...config.flags, apiserver: [...others, encryptionFlag + folder.path('pki', encryptionMember)] } };
+  return {
+    ...config,
+    flags: { ...config.flags, apiserver: [...others, encryptionFlag + folder.path('pki', encryptionMember)] },
+  };
 }
 
 async function stageEtcd(cluster: LocalCluster, staged: string): Promise<void> {
@@ -59,7 +62,9 @@ async function replaceState(folder: DataFolder, present: ClusterConfig, file: st
   const wanted = restoredConfig(folder, present, staged);
   checkMachine(folder, wanted);
   const next = { ...wanted, ports: await assignPorts(folder, wanted), initialized: true };
-  const isSameCluster = keyMembers.every((name) => readIfPresent(join(staged, name)) === readIfPresent(folder.path('pki', name)));
+  const isSameCluster = keyMembers.every(
+    (name) => readIfPresent(join(staged, name)) === readIfPresent(folder.path('pki', name)),
+  );
   await stageEtcd(new LocalCluster(folder, next), staged);
   stageKeys(folder, staged, isSameCluster);
 

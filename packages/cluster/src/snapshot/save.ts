@@ -22,7 +22,9 @@ export function encryptionFile({ flags }: ClusterConfig): string | undefined {
 async function healthyMember(cluster: LocalCluster): Promise<string> {
   const tls = await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd);
   for (const url of cluster.urls('etcd')) if (await answersOk(`${url}/health`, tls)) return url;
-  throw new ClusterError(`No etcd member is healthy, so there is nothing to save. See: ${cluster.folder.command('logs etcd')}`);
+  throw new ClusterError(
+    `No etcd member is healthy, so there is nothing to save. See: ${cluster.folder.command('logs etcd')}`,
+  );
 }
 
 /** Saves every object of a running cluster, with the keys that they need, into one file. */
@@ -32,7 +34,12 @@ export async function saveSnapshot(folder: DataFolder, file: string): Promise<vo
   await withLock(folder, async () => {
     const cluster = new LocalCluster(folder, requireRunning(folder));
     const { certFile: cert, keyFile: key } = cluster.pki.files('apiserver-to-etcd');
-    const access = toFlags({ endpoints: await healthyMember(cluster), cacert: cluster.pki.files('etcd-ca').certFile, cert, key });
+    const access = toFlags({
+      endpoints: await healthyMember(cluster),
+      cacert: cluster.pki.files('etcd-ca').certFile,
+      cert,
+      key,
+    });
     const database = folder.path('run', 'snapshot.db');
     const encryption = encryptionFile(cluster.config);
     try {

@@ -8,6 +8,7 @@ import requirements from './requirements.json' with { type: 'json' };
 export type Requirements = Readonly<Record<string, string>>;
 
 export const controlPlanePrograms: Requirements = requirements.controlPlane;
+export const snapshotPrograms: Requirements = requirements.snapshots;
 export const nodePrograms: Requirements = requirements.nodes;
 
 /** PATH, then the system folders that Debian leaves off an ordinary user's PATH. */

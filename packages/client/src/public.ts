@@ -1,0 +1,3 @@
+// What `coracle/client` publishes.
+export * from '@coracle/api';
+export * from './index.ts';
