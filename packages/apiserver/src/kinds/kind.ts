@@ -1,4 +1,5 @@
 import type { DeleteOptions, FieldError, KubeObject, Resource } from '@coracle/api';
+import type { Shape } from '../decode/shape.ts';
 import type { ApiRequest, Reply } from '../pipeline/request.ts';
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
@@ -21,6 +22,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly verbs?: readonly Verb[];
   /** A custom kind's `openAPIV3Schema`. Built-in kinds are in the schema table instead. */
   readonly customSchema?: object;
+  /** Drives pruning, patches and apply. Defaults to the kind's entry in the schema table. */
+  readonly shape?: Shape;
   /** Sent as a warning with every request for this version. */
   readonly deprecation?: string;
 
@@ -49,6 +52,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly updateNeedsVersion?: boolean;
   /** A PUT creates what is missing, as with Leases. */
   readonly createOnUpdate?: boolean;
+  /** A create may set the status although there is a `status` subresource, as with Nodes. */
+  readonly createsWithStatus?: boolean;
   readonly deletion?: Deletion<T>;
 
   /** The whole table, name and age included. Defaults to the name and the creation time. */
