@@ -1,0 +1,81 @@
+import { type FlagType, flagTypes } from '@coracle/client/component';
+import type { Context, Reconciler } from './context.ts';
+import { autoscalerController } from './autoscaler/controller.ts';
+import { cronJobController } from './cronjob/controller.ts';
+import { daemonSetController } from './daemonset/controller.ts';
+import { deploymentController } from './deployment/controller.ts';
+import { disruptionController } from './disruption/controller.ts';
+import { endpointsController } from './endpoints/endpoints.ts';
+import { loadBalancerController } from './endpoints/load-balancer.ts';
+import { mirroringController } from './endpoints/mirroring.ts';
+import { endpointSliceController } from './endpoints/slices.ts';
+import { garbageCollector } from './garbage/collector.ts';
+import { eventExpiry } from './garbage/events.ts';
+import { finishedPodCollector, strandedPodCollector } from './garbage/pods.ts';
+import { jobController, untrackedPodReleaser } from './job/controller.ts';
+import { jobExpiry } from './job/expiry.ts';
+import { namespaceController } from './namespaces/deletion.ts';
+import { quotaController } from './namespaces/quota.ts';
+import { rootCaPublisher } from './namespaces/root-ca.ts';
+import { serviceAccountController } from './namespaces/service-account.ts';
+import { taintEvictionController } from './nodes/eviction.ts';
+import { nodeLifecycleController } from './nodes/lifecycle.ts';
+import { podRangeController } from './nodes/pod-ranges.ts';
+import { replicaSetController, replicationController } from './replicas/controller.ts';
+import { roleAggregationController } from './role-aggregation.ts';
+import { statefulSetController } from './statefulset/controller.ts';
+import { claimController } from './volumes/claims.ts';
+import { localClassInstaller } from './volumes/local.ts';
+import { claimProtection, volumeProtection } from './volumes/protection.ts';
+import { volumeController } from './volumes/volumes.ts';
+
+export interface ControllerEntry {
+  readonly name: string;
+  /** Each gives nothing if the flags leave it no work. */
+  readonly parts: readonly ((context: Context) => Reconciler | undefined)[];
+}
+
+/** By Kubernetes' names where it has one. Those that a new cluster waits for come first, and so list first. */
+const controllers: ControllerEntry[] = Object.entries({
+  serviceaccount: [serviceAccountController],
+  'root-ca-cert-publisher': [rootCaPublisher],
+  nodeipam: [podRangeController],
+  nodelifecycle: [nodeLifecycleController],
+  'taint-eviction': [taintEvictionController],
+  deployment: [deploymentController],
+  replicaset: [replicaSetController],
+  replicationcontroller: [replicationController],
+  statefulset: [statefulSetController],
+  daemonset: [daemonSetController],
+  job: [jobController, untrackedPodReleaser],
+  'ttl-after-finished': [jobExpiry],
+  cronjob: [cronJobController],
+  horizontalpodautoscaling: [autoscalerController],
+  disruption: [disruptionController],
+  endpointslice: [endpointSliceController],
+  endpoint: [endpointsController],
+  endpointslicemirroring: [mirroringController],
+  'service-lb': [loadBalancerController],
+  'persistentvolume-binder': [claimController, volumeController],
+  'local-storage-class': [localClassInstaller],
+  'pvc-protection': [claimProtection],
+  'pv-protection': [volumeProtection],
+  'clusterrole-aggregation': [roleAggregationController],
+  resourcequota: [quotaController],
+  namespace: [namespaceController],
+  garbagecollector: [garbageCollector],
+  podgc: [strandedPodCollector, finishedPodCollector],
+  'event-ttl': [eventExpiry],
+}).map(([name, parts]) => ({ name, parts }));
+
+const names = controllers.map(({ name }) => name);
+
+export const controllerSelection: FlagType<ControllerEntry[]> = {
+  placeholder: 'name,…',
+  parse(text) {
+    const chosen = flagTypes.listOf(flagTypes.text).parse(text);
+    const unknown = chosen.find((each) => each !== '*' && !names.includes(each.replace(/^-/, '')));
+    if (unknown) throw new Error(`${JSON.stringify(unknown)} is not one of ${names.join(', ')}`);
+    return controllers.filter(({ name }) => !chosen.includes(`-${name}`) && (chosen.includes(name) || chosen.includes('*')));
+  },
+};

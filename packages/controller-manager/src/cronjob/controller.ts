@@ -1,0 +1,55 @@
+import { type CronJob, CronJobs, isAlreadyExists, isConflict, isConditionTrue, type Job, Jobs, messageOf, timestamp } from '@coracle/api';
+import { onOwned, type Turn } from '@coracle/client';
+import type { Context, Reconciler } from '../context.ts';
+import { isJobFinished } from '../job/pods.ts';
+import { reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { cronJobStatus, expiredJobs, planRun, type RunPlan } from './plan.ts';
+import { parseSchedule } from './schedule.ts';
+
+export function cronJobController({ informers, events }: Context): Reconciler {
+  const [cronJobs, jobs] = [informers.of(CronJobs), informers.of(Jobs)];
+
+  async function remove({ client }: Turn, cronJob: CronJob, unwanted: readonly Job[]): Promise<void> {
+    for (const { metadata } of unwanted) {
+      if (await client.delete(Jobs, metadata, { propagationPolicy: 'Background' })) events.normal(cronJob, 'SuccessfulDelete', `Deleted job ${metadata.name}`);
+    }
+  }
+
+  async function carryOut(turn: Turn, cronJob: CronJob, plan: RunPlan): Promise<void> {
+    if (plan.action === 'missed') events.warning(cronJob, 'MissSchedule', `Missed scheduled time to start a job: ${timestamp(plan.due)}`);
+    if (plan.action === 'forbidden') {
+      events.normal(cronJob, 'JobAlreadyActive', 'Not starting job because prior execution is running and concurrency policy is Forbid');
+    }
+    if (plan.action !== 'run') return;
+    await remove(turn, cronJob, plan.replace);
+    try {
+      const job = await turn.client.create(Jobs, plan.job);
+      events.normal(cronJob, 'SuccessfulCreate', `Created job ${job.metadata.name}`);
+      await writeStatus(turn, cronJobs, cronJob, cronJobStatus(cronJob, [...jobs.controlledBy(cronJob).filter((other) => other.metadata.uid !== job.metadata.uid), job]));
+    } catch (error) {
+      if (!isAlreadyExists(error) && !isConflict(error)) events.warning(cronJob, 'FailedCreate', `Error creating job: ${messageOf(error)}`);
+      throw error;
+    }
+  }
+
+  return reconcileEach(cronJobs, [onOwned(jobs, CronJobs)], async (observed, turn) => {
+    const owned = jobs.controlledBy(observed);
+    // The status is stored before any Job is deleted, since it is all that remembers that the run took place.
+    const cronJob = await writeStatus(turn, cronJobs, observed, cronJobStatus(observed, owned));
+    for (const job of owned.filter(isJobFinished)) {
+      if (!observed.status.active?.some(({ uid }) => uid === job.metadata.uid)) continue;
+      const ending = isConditionTrue(job.status.conditions, 'Complete') ? 'Complete' : 'Failed';
+      events.normal(cronJob, 'SawCompletedJob', `Saw completed job: ${job.metadata.name}, condition: ${ending}`);
+    }
+    await remove(turn, cronJob, expiredJobs(cronJob, owned));
+
+    const { schedule: text, timeZone, suspend } = cronJob.spec;
+    const schedule = await parseSchedule(text, timeZone).catch((error) =>
+      events.warning(cronJob, 'UnparseableSchedule', `unparseable schedule: ${JSON.stringify(text)}: ${messageOf(error)}`),
+    );
+    if (!schedule || suspend) return;
+    const now = Date.now();
+    wakeAt(turn, schedule(now));
+    await carryOut(turn, cronJob, planRun(cronJob, owned, schedule, now));
+  });
+}

@@ -1,0 +1,63 @@
+import {
+  type CronJob, type CronJobStatus, controllerReference, type Draft, isConditionTrue, isDeleting, type Job, timestamp,
+} from '@coracle/api';
+import { isJobFinished } from '../job/pods.ts';
+import { oldestFirst } from '../time.ts';
+import { lastDue, type Schedule } from './schedule.ts';
+
+const SCHEDULED_AT = 'batch.kubernetes.io/cronjob-scheduled-timestamp';
+
+export type RunPlan =
+  | { action: 'wait' }
+  | { action: 'missed'; due: number }
+  | { action: 'forbidden' }
+  | { action: 'run'; job: Draft<Job>; replace: Job[] };
+
+const isRunning = (job: Job) => !isJobFinished(job) && !isDeleting(job);
+const latest = (times: (string | undefined)[]) => times.filter(Boolean).sort().at(-1);
+
+/** Only the latest run that is due is made up for. */
+export function planRun(cronJob: CronJob, jobs: readonly Job[], schedule: Schedule, now: number): RunPlan {
+  const { metadata, spec } = cronJob;
+  const since = cronJobStatus(cronJob, jobs).lastScheduleTime ?? metadata.creationTimestamp;
+  const due = spec.suspend || isDeleting(cronJob) ? undefined : lastDue(schedule, Date.parse(since), now);
+  if (due === undefined) return { action: 'wait' };
+  if (now > due + Number(spec.startingDeadlineSeconds ?? Infinity) * 1000) return { action: 'missed', due };
+  const running = jobs.filter(isRunning);
+  if (running.length > 0 && spec.concurrencyPolicy === 'Forbid') return { action: 'forbidden' };
+  return { action: 'run', job: jobFor(cronJob, due), replace: spec.concurrencyPolicy === 'Replace' ? running : [] };
+}
+
+/** The name comes from the scheduled minute, so that one run can never become two Jobs. */
+function jobFor(cronJob: CronJob, due: number): Draft<Job> {
+  const { metadata, spec } = cronJob.spec.jobTemplate;
+  return {
+    metadata: {
+      name: `${cronJob.metadata.name}-${Math.floor(due / 60_000)}`,
+      namespace: cronJob.metadata.namespace,
+      labels: metadata?.labels,
+      annotations: { ...metadata?.annotations, [SCHEDULED_AT]: timestamp(due) },
+      ownerReferences: [controllerReference(cronJob)],
+    },
+    spec,
+  };
+}
+
+export function cronJobStatus({ status }: CronJob, jobs: readonly Job[]): CronJobStatus {
+  const scheduled = jobs.map((job) => Date.parse(job.metadata.annotations?.[SCHEDULED_AT] ?? '')).filter(Boolean);
+  return {
+    active: jobs.filter(isRunning).sort(oldestFirst)
+      .map(({ apiVersion, kind, metadata: { name, namespace, uid } }) => ({ apiVersion, kind, name, namespace, uid })),
+    lastScheduleTime: latest([status.lastScheduleTime, ...scheduled.map((due) => timestamp(due))]),
+    lastSuccessfulTime: latest([status.lastSuccessfulTime, ...jobs.map((job) => job.status.completionTime)]),
+  };
+}
+
+/** Finished Jobs beyond the two history limits. */
+export function expiredJobs({ spec }: CronJob, jobs: readonly Job[]): Job[] {
+  const beyond = (condition: string, limit: number) => {
+    const ended = jobs.filter((job) => isConditionTrue(job.status.conditions, condition) && !isDeleting(job));
+    return ended.sort(oldestFirst).slice(0, Math.max(0, ended.length - limit));
+  };
+  return [...beyond('Complete', spec.successfulJobsHistoryLimit ?? 3), ...beyond('Failed', spec.failedJobsHistoryLimit ?? 1)];
+}

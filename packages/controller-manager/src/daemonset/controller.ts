@@ -1,0 +1,45 @@
+import { DaemonSets, equalJson, isDeleting, isPodTerminal, matchesSelector, type Node, Nodes, type Pod, Pods } from '@coracle/api';
+import { onChange } from '@coracle/client';
+import type { Context, Reconciler } from '../context.ts';
+import { keysOf, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { deadline, nextMoment } from '../time.ts';
+import { historyKeeper } from '../workloads/history.ts';
+import { ownership } from '../workloads/ownership.ts';
+import { podWriter } from '../workloads/pod-writer.ts';
+import { nextAvailability } from '../workloads/pods.ts';
+import { REVISION_HASH } from '../workloads/revisions.ts';
+import { daemonPod } from './placement.ts';
+import { daemonSetStatus, planDaemons, surveySites } from './plan.ts';
+
+/** A node that rejects a daemon would reject the next one too, so a failed pod stays until it is this old. */
+const FAILED_POD_SECONDS = 10;
+
+const removableAt = (pod: Pod) => (isPodTerminal(pod) && !isDeleting(pod) ? deadline(pod.metadata.creationTimestamp, FAILED_POD_SECONDS) : 0);
+const placementFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
+
+export function daemonSetController(context: Context): Reconciler {
+  const { informers, events } = context;
+  const [sets, nodes] = [informers.of(DaemonSets), informers.of(Nodes)];
+  const history = historyKeeper(context, sets);
+  const daemons = ownership(sets, informers.of(Pods), (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels));
+  const onNode = onChange(nodes, ({ type, object, previous }) =>
+    type === 'modified' && equalJson(placementFacts(object), placementFacts(previous)) ? [] : keysOf(sets.list()),
+  );
+
+  return reconcileEach(sets, [...daemons.triggers, ...history.triggers, onNode], async (set, turn) => {
+    const pods = await daemons.claim(set, turn.client);
+    const revisions = pods && (await history.record(set, pods, turn));
+    if (!pods || !revisions) return;
+    const { labels, name } = revisions.latest.metadata;
+    const hash = labels?.[REVISION_HASH] ?? name.slice(name.lastIndexOf('-') + 1);
+    const now = Date.now();
+    const sites = surveySites(set, nodes.list(), pods);
+    const plan = planDaemons(set, sites, hash, now);
+    wakeAt(turn, nextMoment([nextAvailability(pods, set.spec.minReadySeconds, now), ...plan.remove.map(removableAt)], now));
+
+    await writeStatus(turn, sets, set, daemonSetStatus(set, sites, hash, now));
+    const writer = podWriter(turn.client, events, set);
+    await writer.delete(plan.remove.filter((pod) => removableAt(pod) <= now));
+    await writer.create(plan.create.map((node) => daemonPod(set, node, hash)));
+  });
+}

@@ -1,0 +1,86 @@
+import {
+  type Deployment, type DeploymentCondition, type DeploymentStatus, findCondition, type ReplicaSet, setCondition, timestamp,
+} from '@coracle/api';
+import { deadline } from '../time.ts';
+import type { Revisions } from './revisions.ts';
+import { rolloutBounds, sum } from './sizes.ts';
+
+const COMPLETE = 'NewReplicaSetAvailable';
+const TIMED_OUT = 'ProgressDeadlineExceeded';
+const PAUSED = 'DeploymentPaused';
+/** The largest 32-bit integer, which is how a Deployment says that it has no deadline. */
+const NO_DEADLINE = 2 ** 31 - 1;
+
+type Verdict = Pick<DeploymentCondition, 'status' | 'reason' | 'message'>;
+
+export function deploymentStatus(deployment: Deployment, { newest, old }: Revisions, now: number): DeploymentStatus {
+  const sets = newest ? [newest, ...old] : old;
+  const available = sum(sets, (set) => set.status.availableReplicas);
+  const status: DeploymentStatus = {
+    observedGeneration: deployment.metadata.generation,
+    collisionCount: deployment.status.collisionCount,
+    replicas: sum(sets, (set) => set.status.replicas) || undefined,
+    updatedReplicas: newest?.status.replicas || undefined,
+    readyReplicas: sum(sets, (set) => set.status.readyReplicas) || undefined,
+    availableReplicas: available || undefined,
+    unavailableReplicas: Math.max(0, sum(sets, (set) => set.spec.replicas) - available) || undefined,
+  };
+
+  let conditions = deployment.status.conditions ?? [];
+  const report = (type: string, verdict: Verdict | undefined, renew = false) => {
+    const previous = findCondition(conditions, type);
+    if (!verdict) conditions = conditions.filter((condition) => condition !== previous);
+    else if (renew || previous?.reason !== verdict.reason || previous?.message !== verdict.message) {
+      conditions = setCondition(conditions, { ...verdict, type, lastUpdateTime: timestamp(now) }, now);
+    }
+  };
+  const advanced = hasAdvanced(deployment.status, status);
+  const progressing = progress(deployment, newest, status, advanced, now);
+  report('Available', availability(deployment, available));
+  report('Progressing', progressing, advanced && progressing?.reason === 'ReplicaSetUpdated');
+  report('ReplicaFailure', sets.map((set) => findCondition(set.status.conditions, 'ReplicaFailure')).find(Boolean));
+  return { ...status, conditions };
+}
+
+function availability(deployment: Deployment, available: number): Verdict {
+  return available >= deployment.spec.replicas - rolloutBounds(deployment).unavailable
+    ? { status: 'True', reason: 'MinimumReplicasAvailable', message: 'Deployment has minimum availability.' }
+    : { status: 'False', reason: 'MinimumReplicasUnavailable', message: 'Deployment does not have minimum availability.' };
+}
+
+export function isComplete({ spec }: Deployment, status: DeploymentStatus): boolean {
+  return [status.replicas, status.updatedReplicas, status.availableReplicas].every((count = 0) => count === spec.replicas);
+}
+
+function hasAdvanced(before: DeploymentStatus, after: DeploymentStatus): boolean {
+  const replaced = ({ replicas = 0, updatedReplicas = 0 }: DeploymentStatus) => updatedReplicas - replicas;
+  const counts = ['updatedReplicas', 'readyReplicas', 'availableReplicas'] as const;
+  return replaced(after) > replaced(before) || counts.some((count) => (after[count] ?? 0) > (before[count] ?? 0));
+}
+
+function progress(
+  deployment: Deployment, newest: ReplicaSet | undefined, status: DeploymentStatus, advanced: boolean, now: number,
+): Verdict | undefined {
+  if ((deployment.spec.progressDeadlineSeconds ?? NO_DEADLINE) === NO_DEADLINE) return undefined;
+  const previous = findCondition(deployment.status.conditions, 'Progressing');
+  const subject = newest ? `ReplicaSet "${newest.metadata.name}"` : `Deployment "${deployment.metadata.name}"`;
+  const isNewRollout = !previous?.message?.includes(subject);
+
+  if (deployment.spec.paused) {
+    return previous?.reason === TIMED_OUT ? previous : { status: 'Unknown', reason: PAUSED, message: 'Deployment is paused' };
+  }
+  if (newest && isComplete(deployment, status)) {
+    return { status: 'True', reason: COMPLETE, message: `${subject} has successfully progressed.` };
+  }
+  // Scaling, or a pod lost after the rollout ended, does not start the clock again.
+  if (previous?.reason === COMPLETE && !isNewRollout) return previous;
+  if (advanced || isNewRollout) return { status: 'True', reason: 'ReplicaSetUpdated', message: `${subject} is progressing.` };
+  if (progressDeadline(deployment, deployment.status) > now) return previous;
+  return { status: 'False', reason: TIMED_OUT, message: `${subject} has timed out progressing.` };
+}
+
+/** When the rollout counts as stuck, unless it advances first. */
+export function progressDeadline({ spec }: Deployment, { conditions }: DeploymentStatus): number {
+  const { reason = '', lastUpdateTime } = findCondition(conditions, 'Progressing') ?? {};
+  return [COMPLETE, TIMED_OUT, PAUSED].includes(reason) ? Infinity : deadline(lastUpdateTime, spec.progressDeadlineSeconds);
+}

@@ -1,0 +1,58 @@
+import {
+  controllerOf, Deployments, isConflict, matchesSelector, messageOf, type OwnerReference, type Pod, PodDisruptionBudgets, Pods, ReplicaSets, type Scale,
+} from '@coracle/api';
+import { type Client, onChange } from '@coracle/client';
+import { catalogOf } from '../catalog.ts';
+import type { Context, Reconciler } from '../context.ts';
+import { afterSync, keysOf, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { nextMoment } from '../time.ts';
+import { budgetStatus, evictionExpiry, failedBudgetStatus, needsOwners } from './budget.ts';
+
+/** Keeps each budget's count of the pods that may be evicted. The API server spends it. */
+export function disruptionController(context: Context): Reconciler {
+  const { informers, events } = context;
+  const [budgets, pods, sets] = [informers.of(PodDisruptionBudgets), informers.of(Pods), informers.of(ReplicaSets)];
+  const catalog = context.shared(catalogOf);
+  const budgetsOf = (pod: Pod | undefined) =>
+    pod && budgets.size > 0 ? budgets.inNamespace(pod.metadata.namespace).filter(({ spec }) => matchesSelector(spec.selector, pod.metadata.labels)) : [];
+  const onPod = onChange(pods, ({ object, previous }) => keysOf([...budgetsOf(object), ...budgetsOf(previous)]));
+
+  /** During a rollout a pod's ReplicaSet has only a part of the size that its Deployment asks for. */
+  function workloadOf(pod: Pod): OwnerReference | undefined {
+    const owner = controllerOf(pod);
+    const set = owner?.kind === ReplicaSets.kind ? sets.get({ namespace: pod.metadata.namespace, name: owner.name }) : undefined;
+    const above = set && controllerOf(set);
+    return above?.kind === Deployments.kind ? above : owner;
+  }
+
+  async function expectedPods(client: Client, namespace: string, selected: readonly Pod[]): Promise<number> {
+    const workloads = new Map(selected.flatMap((pod) => workloadOf(pod) ?? []).map((owner) => [owner.uid, owner]));
+    let expected = 0;
+    for (const { name, ...reference } of workloads.values()) {
+      const resource = catalog.byReference(reference)?.resource;
+      if (!resource) throw new Error(`the kind ${reference.kind} of the pods' owner ${name} is not served`);
+      const scale = await client.subresource<Scale>('GET', resource, { namespace, name }, 'scale').catch((cause) => {
+        throw new Error(`cannot read the scale of ${reference.kind} ${name}: ${messageOf(cause)}`, { cause });
+      });
+      expected += scale.spec.replicas ?? 0;
+    }
+    return expected;
+  }
+
+  return reconcileEach(budgets, [onPod, afterSync(sets), afterSync(catalog)], async (budget, turn) => {
+    const { namespace } = budget.metadata;
+    const selected = pods.inNamespace(namespace).filter((pod) => matchesSelector(budget.spec.selector, pod.metadata.labels));
+    const now = Date.now();
+    if (selected.length === 0) events.normal(budget, 'NoPods', 'No matching pods found');
+    try {
+      const expected = needsOwners(budget) ? await expectedPods(turn.client, namespace, selected) : selected.length;
+      const { status } = await writeStatus(turn, budgets, budget, budgetStatus(budget, selected, expected, now));
+      wakeAt(turn, nextMoment(Object.values(status.disruptedPods ?? {}).map(evictionExpiry), now));
+    } catch (error) {
+      if (isConflict(error)) throw error;
+      events.warning(budget, 'CalculateExpectedPodCountFailed', `Failed to calculate the number of expected pods: ${messageOf(error)}`);
+      await writeStatus(turn, budgets, budget, failedBudgetStatus(budget, messageOf(error), now));
+      throw error;
+    }
+  });
+}

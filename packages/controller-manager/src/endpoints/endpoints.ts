@@ -1,0 +1,53 @@
+// The older form of a Service's addresses, which `kubectl get endpoints` and some charts still read.
+import { Endpoints, type EndpointSubset, equalJson, isDeleting, Services } from '@coracle/api';
+import { onChange } from '@coracle/client';
+import type { Context, Reconciler } from '../context.ts';
+import { sameContent } from '../reconciling.ts';
+import { groupMembers, hasManagedEndpoints, inheritedLabels, type Member, type MemberGroup } from './members.ts';
+import { serviceSelection } from './selection.ts';
+
+export const ENDPOINTS_MANAGED_BY = 'endpoints.kubernetes.io/managed-by';
+const MANAGER = 'endpoint-controller';
+const OVER_CAPACITY = 'endpoints.kubernetes.io/over-capacity';
+const MAX_ADDRESSES = 1000;
+
+export function endpointsController(context: Context): Reconciler {
+  const [services, endpoints] = [context.informers.of(Services), context.informers.of(Endpoints)];
+  const { onPod, podsOf } = context.shared(serviceSelection);
+  return {
+    triggers: [onChange(services), onChange(endpoints), onPod],
+    async reconcile(key, { client }) {
+      const [service, existing] = [services.get(key), endpoints.get(key)];
+      if (!service) {
+        if (existing?.metadata.labels?.[ENDPOINTS_MANAGED_BY] === MANAGER) await client.delete(Endpoints, existing.metadata);
+        return;
+      }
+      if (!hasManagedEndpoints(service) || isDeleting(service)) return;
+
+      const pods = podsOf(service);
+      const subsets = subsetsOf(groupMembers(service, pods));
+      const { name, namespace } = service.metadata;
+      const labels = { ...inheritedLabels(service), [ENDPOINTS_MANAGED_BY]: MANAGER };
+      const annotations = { ...existing?.metadata.annotations, [OVER_CAPACITY]: pods.length > MAX_ADDRESSES ? 'truncated' : undefined };
+      const wanted = { metadata: { ...existing?.metadata, name, namespace, labels, annotations }, subsets };
+      if (!existing) await client.create(Endpoints, wanted);
+      else if (!equalJson(existing.metadata.labels, labels) || !sameContent(existing.subsets, subsets)) await client.update(Endpoints, wanted);
+    },
+  };
+}
+
+function subsetsOf(groups: readonly MemberGroup[]): EndpointSubset[] {
+  let room = MAX_ADDRESSES;
+  const take = (members: Member[]) => {
+    const taken = members.slice(0, room);
+    room -= taken.length;
+    return taken.map(({ address, hostname, nodeName, targetRef }) => ({ ip: address, hostname, nodeName, targetRef }));
+  };
+  return groups
+    .map(({ ports, members }) => ({
+      ports,
+      addresses: take(members.filter(({ ready }) => ready)),
+      notReadyAddresses: take(members.filter(({ ready, terminating }) => !ready && !terminating)),
+    }))
+    .filter(({ addresses, notReadyAddresses }) => addresses.length + notReadyAddresses.length > 0);
+}

@@ -1,0 +1,72 @@
+import { isIPv4 } from 'node:net';
+import {
+  type EndpointPort, isDeleting, isPodReady, isPodTerminal, isSidecar, type ObjectReference, type Pod, type Service, type ServicePort,
+} from '@coracle/api';
+
+/** A pod as its Service sees it. */
+export interface Member {
+  readonly address: string;
+  readonly ready: boolean;
+  readonly serving: boolean;
+  readonly terminating: boolean;
+  readonly hostname: string | undefined;
+  readonly nodeName: string | undefined;
+  readonly targetRef: ObjectReference;
+}
+
+/** Members that listen on the same ports. A named target port can differ from pod to pod. */
+export interface MemberGroup {
+  readonly ports: EndpointPort[];
+  readonly members: Member[];
+}
+
+/** Without a selector, a Service's endpoints are the user's to write. */
+export function hasManagedEndpoints({ spec }: Service): boolean {
+  return spec.type !== 'ExternalName' && Object.keys(spec.selector ?? {}).length > 0;
+}
+
+/** Identifies a set of ports, whatever their order and whichever server stored them. */
+export function portsKey(ports: readonly Partial<EndpointPort>[] | undefined): string {
+  return (ports ?? []).map((each) => [each.name, each.port, each.protocol, each.appProtocol].join(' ')).sort().join();
+}
+
+export function groupMembers(service: Service, pods: readonly Pod[]): MemberGroup[] {
+  const groups = new Map<string, MemberGroup>();
+  for (const pod of pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
+    const address = [pod.status.podIP, ...(pod.status.podIPs ?? []).map(({ ip }) => ip)].find((ip) => ip && isIPv4(ip));
+    if (!address || isPodTerminal(pod)) continue;
+    const ports = (service.spec.ports ?? []).flatMap((port) => resolvePort(port, pod));
+    const key = portsKey(ports);
+    const group = groups.get(key) ?? { ports, members: [] };
+    groups.set(key, group);
+    group.members.push(memberOf(service, pod, address));
+  }
+  return [...groups.values()];
+}
+
+function memberOf(service: Service, pod: Pod, address: string): Member {
+  const { name, namespace, uid } = pod.metadata;
+  const [serving, terminating] = [isPodReady(pod), isDeleting(pod)];
+  return {
+    address,
+    ready: service.spec.publishNotReadyAddresses === true || (serving && !terminating),
+    serving,
+    terminating,
+    hostname: pod.spec.subdomain === service.metadata.name ? pod.spec.hostname : undefined,
+    nodeName: pod.spec.nodeName,
+    targetRef: { kind: 'Pod', namespace, name, uid },
+  };
+}
+
+function resolvePort({ name, protocol, appProtocol, targetPort }: ServicePort, { spec }: Pod): EndpointPort[] {
+  if (typeof targetPort === 'number') return [{ name, protocol, appProtocol, port: targetPort }];
+  const named = [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)]
+    .flatMap((container) => container.ports ?? [])
+    .find((port) => port.name === targetPort && port.protocol === protocol);
+  return named ? [{ name, protocol, appProtocol, port: named.containerPort }] : [];
+}
+
+/** The labels that Endpoints and EndpointSlices take from their Service. */
+export function inheritedLabels({ metadata, spec }: Service): Record<string, string> {
+  return { ...metadata.labels, ...(spec.clusterIP === 'None' && { 'service.kubernetes.io/headless': '' }) };
+}

@@ -1,0 +1,23 @@
+import { type EndpointSlice, EndpointSlices, objectKey } from '@coracle/api';
+import { type Client, onChange } from '@coracle/client';
+import type { Context } from '../context.ts';
+import { MANAGED_BY, planSlices, SERVICE_NAME, type WantedSlices } from './slice-plan.ts';
+
+/** Keeps the EndpointSlices that bear one manager's label. Their keys are those of their Services. */
+export function sliceKeeper({ informers }: Context, manager: string) {
+  const slices = informers.of(EndpointSlices);
+  const serviceKeys = (slice: EndpointSlice | undefined) => {
+    const name = slice?.metadata.labels?.[MANAGED_BY] === manager && slice.metadata.labels[SERVICE_NAME];
+    return name ? [objectKey({ namespace: slice.metadata.namespace, name })] : [];
+  };
+  const slicesOf = slices.index(serviceKeys);
+
+  async function keep(client: Client, key: string, wanted: Omit<WantedSlices, 'manager'> | undefined): Promise<void> {
+    const existing = slicesOf(key);
+    const plan = wanted ? planSlices({ ...wanted, manager }, existing) : { create: [], update: [], remove: existing };
+    for (const slice of plan.create) await client.create(EndpointSlices, slice);
+    for (const slice of plan.update) await client.update(EndpointSlices, slice);
+    for (const slice of plan.remove) await client.delete(EndpointSlices, slice.metadata);
+  }
+  return { onSlice: onChange(slices, ({ object, previous }) => [...serviceKeys(object), ...serviceKeys(previous)]), keep };
+}

@@ -1,0 +1,27 @@
+import { type Endpoint, isDeleting, Nodes, objectKey, Services } from '@coracle/api';
+import type { Context, Reconciler } from '../context.ts';
+import { afterSync, reconcileEach } from '../reconciling.ts';
+import { groupMembers, hasManagedEndpoints, inheritedLabels, type Member } from './members.ts';
+import { serviceSelection } from './selection.ts';
+import { sliceKeeper } from './slice-keeper.ts';
+
+/** Kubernetes' own value, so that either controller manager takes over the other's slices. */
+const MANAGER = 'endpointslice-controller.k8s.io';
+
+export function endpointSliceController(context: Context): Reconciler {
+  const [services, nodes] = [context.informers.of(Services), context.informers.of(Nodes)];
+  const { onPod, podsOf } = context.shared(serviceSelection);
+  const { onSlice, keep } = sliceKeeper(context, MANAGER);
+
+  function endpointOf({ address, hostname, nodeName, targetRef, ...conditions }: Member): Endpoint {
+    const zone = nodes.get(nodeName ?? '')?.metadata.labels?.['topology.kubernetes.io/zone'];
+    return { addresses: [address], conditions, hostname, nodeName, targetRef, zone };
+  }
+
+  return reconcileEach(services, [onPod, onSlice, afterSync(nodes)], async (service, { client }) => {
+    if (isDeleting(service)) return;
+    const groups = groupMembers(service, podsOf(service)).map(({ ports, members }) => ({ ports, endpoints: members.map(endpointOf) }));
+    const wanted = { owner: service, labels: inheritedLabels(service), groups };
+    await keep(client, objectKey(service.metadata), hasManagedEndpoints(service) ? wanted : undefined);
+  });
+}

@@ -1,0 +1,69 @@
+import { isDeleting, type KubeObject, type OwnerReference } from '@coracle/api';
+import { type Client, removeFinalizer } from '@coracle/client';
+import { catalogOf } from '../catalog.ts';
+import type { Context, Reconciler } from '../context.ts';
+import { setOwners } from '../workloads/ownership.ts';
+import { slowStart } from '../workloads/slow-start.ts';
+import { OwnerGraph, type Vertex } from './graph.ts';
+import { blocksDeletionOf, FOREGROUND, isWaitingOn, ORPHAN, type OwnerState, planCollection } from './plan.ts';
+
+/** Deletes what has lost its owners, and carries out deletions in the foreground and with orphaning. Keys are uids. */
+export function garbageCollector(context: Context): Reconciler {
+  const catalog = context.shared(catalogOf);
+  const graph = new OwnerGraph();
+
+  async function stateOf(client: Client, reference: OwnerReference, dependent: KubeObject): Promise<OwnerState> {
+    const { namespace } = dependent.metadata;
+    const resource = catalog.byReference(reference)?.resource;
+    const cached = graph.get(reference.uid)?.object;
+    const isElsewhere = cached?.metadata.namespace !== undefined && cached.metadata.namespace !== namespace;
+    const isUnresolvable = resource?.namespaced && !namespace;
+    if (isElsewhere || isUnresolvable) {
+      const message = `ownerRef [${reference.apiVersion}/${reference.kind}, name: ${reference.name}, uid: ${reference.uid}] does not exist in namespace "${namespace ?? ''}"`;
+      context.events.warning(dependent, 'OwnerRefInvalidNamespace', message);
+    }
+    if (isUnresolvable) return 'present';
+    if (graph.wasDeleted(reference.uid)) return 'absent';
+    if (!resource) return 'present';
+
+    // The cache may not have the owner yet. Only the server can say that there is none.
+    const name = { name: reference.name, namespace: resource.namespaced ? namespace : undefined };
+    const owner = cached && !isElsewhere ? cached : await client.find(resource, name);
+    if (owner?.metadata.uid !== reference.uid) return 'absent';
+    return isWaitingOn(owner, FOREGROUND) ? 'waiting' : 'present';
+  }
+
+  async function collect(client: Client, { resource, object }: Vertex): Promise<void> {
+    const { ownerReferences = [], uid, resourceVersion } = object.metadata;
+    const states = await Promise.all(ownerReferences.map((reference) => stateOf(client, reference, object)));
+    const plan = planCollection(object, states, graph.dependentsOf(object).map((each) => each.object));
+    if (plan.action === 'setOwners') await setOwners(client, resource, object, plan.owners);
+    if (plan.action !== 'delete') return;
+    // The version makes sure that it has not been orphaned or adopted since the cache saw it.
+    await client.delete(resource, object.metadata, { propagationPolicy: plan.propagationPolicy, preconditions: { uid, resourceVersion } });
+  }
+
+  async function orphan(client: Client, owner: Vertex): Promise<void> {
+    const dependents = graph.dependentsOf(owner.object);
+    await slowStart(dependents, ({ resource, object }) =>
+      setOwners(client, resource, object, object.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.object.metadata.uid) ?? []),
+    );
+    // Their changes bring another turn, which also finds any that were being created meanwhile.
+    if (dependents.length === 0) await removeFinalizer(client, owner.resource, owner.object, ORPHAN);
+  }
+
+  return {
+    concurrency: 20,
+    triggers: [catalog.onObject((change) => graph.apply(change)), catalog.onNewKind(() => graph.unresolved())],
+    async reconcile(uid, { client }) {
+      const vertex = graph.get(uid);
+      if (!vertex) return;
+      const { resource, object } = vertex;
+      if (!isDeleting(object)) await collect(client, vertex);
+      else if (isWaitingOn(object, ORPHAN)) await orphan(client, vertex);
+      else if (!graph.dependentsOf(object).some((dependent) => blocksDeletionOf(object, dependent.object))) {
+        await removeFinalizer(client, resource, object, FOREGROUND);
+      }
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import {
+  isConditionTrue, isDeleting, isPodActive, isPodReady, isPodTerminal, type Job, type JobCondition, type JobStatus, type Pod, setCondition, timestamp,
+} from '@coracle/api';
+import { nextMoment } from '../time.ts';
+import { countWhere } from '../workloads/pods.ts';
+import { activeDeadline, failureOf, type Outcome, recordedOutcome, successOf } from './outcome.ts';
+import { isTerminating, isTracked } from './pods.ts';
+import { tallyPods } from './tally.ts';
+import { planWorkers, type WorkerPlan } from './workers.ts';
+
+export interface JobPlan extends WorkerPlan {
+  /** To be stored before anything else is done. */
+  readonly status: JobStatus;
+  /** Pods that `status` accounts for, and that need their finalizer no longer. */
+  readonly release: Pod[];
+  /** Pods that are cut short by the Job's failure, and count as failed. */
+  readonly abort: Pod[];
+}
+
+export function planJob(job: Job, pods: readonly Pod[], now: number): JobPlan {
+  const recorded = recordedOutcome(job);
+  const tally = tallyPods(job, pods, recorded !== undefined);
+  const outcome = recorded ?? failureOf(job, pods, tally, now) ?? successOf(job, pods, tally);
+  const active = pods.filter(isPodActive);
+  const status: JobStatus = {
+    ...job.status,
+    ...tally.status,
+    active: active.length || undefined,
+    ready: countWhere(active, isPodReady),
+    terminating: countWhere(pods, isTerminating),
+    startTime: job.spec.suspend && !outcome ? undefined : (job.status.startTime ?? timestamp(now)),
+  };
+  const idle = { status, release: tally.release, create: [], dismiss: [], abort: [], wakeAt: Infinity };
+
+  if (outcome) {
+    const isSettled = pods.every((pod) => isPodTerminal(pod) && !isTracked(pod));
+    const leftovers = outcome.type === 'FailureTarget' ? { abort: active } : { dismiss: active };
+    return { ...idle, ...leftovers, status: conclude(status, outcome, isSettled, now) };
+  }
+  if (isDeleting(job)) return idle;
+  const workers = planWorkers(job, pods, tally, now);
+  const wakeAt = nextMoment([workers.wakeAt, activeDeadline({ ...job, status })], now);
+  return { ...idle, ...workers, wakeAt, status: noteSuspension(job, status, now) };
+}
+
+function withCondition(status: JobStatus, condition: JobCondition, now: number): JobStatus {
+  if (isConditionTrue(status.conditions, condition.type) === (condition.status === 'True')) return status;
+  return { ...status, conditions: setCondition(status.conditions, { ...condition, lastProbeTime: timestamp(now) }, now) };
+}
+
+function noteSuspension({ spec }: Job, status: JobStatus, now: number): JobStatus {
+  const condition = spec.suspend
+    ? { status: 'True', reason: 'JobSuspended', message: 'Job suspended' }
+    : { status: 'False', reason: 'JobResumed', message: 'Job resumed' };
+  return withCondition(status, { type: 'Suspended', ...condition }, now);
+}
+
+function conclude(status: JobStatus, outcome: Outcome, isSettled: boolean, now: number): JobStatus {
+  const decided = withCondition(status, { ...outcome, status: 'True' }, now);
+  if (!isSettled) return decided;
+  if (outcome.type === 'FailureTarget') return withCondition(decided, { ...outcome, type: 'Failed', status: 'True' }, now);
+  return { ...withCondition(decided, { ...outcome, type: 'Complete', status: 'True' }, now), completionTime: timestamp(now) };
+}

@@ -1,0 +1,51 @@
+import { type Environment, EventRecorder, runController, untilAborted } from '@coracle/client';
+import { flag, runClientComponent, whileLeading } from '@coracle/client/component';
+import type { Context } from './context.ts';
+import { type ControllerEntry, controllerSelection } from './controllers.ts';
+import { checkSettings, flags, type Settings } from './flags.ts';
+import { isNamespaceTerminating } from './reconciling.ts';
+
+export function main(args: string[]): Promise<void> {
+  const controllers = flag(controllerSelection, '*', 'which to run: * for all, NAME to add one, -NAME to leave one out');
+  return runClientComponent(
+    {
+      name: 'controller-manager',
+      description: 'Runs the built-in controllers, which work until what was asked for is true.',
+      flags: { controllers, ...flags },
+      async run(component) {
+        checkSettings(component.flags);
+        await whileLeading(component, 'kube-controller-manager', async (environment) => {
+          const running = startControllers(environment, component.flags, component.flags.controllers);
+          await environment.informers.synced();
+          component.markReady();
+          await Promise.all([...running, untilAborted(environment.signal)]);
+        });
+      },
+    },
+    args,
+  );
+}
+
+function startControllers(environment: Environment, settings: Settings, entries: ControllerEntry[]): Promise<void>[] {
+  const made = new Map<unknown, unknown>();
+  return entries.flatMap(({ name, parts }) => {
+    const context: Context = {
+      ...environment,
+      settings,
+      events: new EventRecorder(environment, { component: `${name}-controller` }),
+      shared<T>(make: (context: Context) => T) {
+        if (!made.has(make)) made.set(make, make(context));
+        // The function that is the key made the value.
+        return made.get(make) as T;
+      },
+    };
+    return parts.flatMap((make) => make(context) ?? []).map((part) =>
+      runController(environment, {
+        ...part,
+        name,
+        // Whatever wanted to create something there is about to be deleted itself.
+        reconcile: (key, turn) => part.reconcile(key, turn).catch((error) => isNamespaceTerminating(error) ? undefined : Promise.reject(error)),
+      }),
+    );
+  });
+}

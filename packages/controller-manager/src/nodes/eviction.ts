@@ -1,0 +1,35 @@
+import { equalJson, isDeleting, Nodes, objectKey, type Pod, Pods, setCondition } from '@coracle/api';
+import { onChange } from '@coracle/client';
+import type { Context, Reconciler } from '../context.ts';
+import { keysOf, reconcileWoken, wakeAt, writeStatus } from '../reconciling.ts';
+import { evictionTime } from './eviction-time.ts';
+import { podsByNode } from './pods-by-node.ts';
+
+/**
+ * Deletes the pods that do not tolerate their node's `NoExecute` taints, or no longer do. Never by force:
+ * a silent node may still be running them.
+ */
+export function taintEvictionController(context: Context): Reconciler {
+  const { informers, events, settings } = context;
+  const [nodes, pods] = [informers.of(Nodes), informers.of(Pods)];
+  const podsOn = context.shared(podsByNode);
+  const dueAt = (pod: Pod) => {
+    const taints = nodes.get(pod.spec.nodeName ?? '')?.spec.taints;
+    return !taints || isDeleting(pod) ? Infinity : evictionTime(pod, taints, settings.defaultTolerationSeconds);
+  };
+  const doomed = (candidates: Pod[]) => keysOf(candidates.filter((pod) => dueAt(pod) < Infinity));
+  const triggers = [
+    onChange(pods, ({ object }) => doomed([object])),
+    onChange(nodes, ({ object, previous }) => (equalJson(object.spec.taints, previous?.spec.taints) ? [] : doomed(podsOn(object.metadata.name)))),
+  ];
+
+  return reconcileWoken(pods, triggers, async (pod, turn) => {
+    const due = dueAt(pod);
+    if (due > Date.now()) return wakeAt(turn, due);
+    const why = { reason: 'DeletionByTaintManager', message: 'Taint manager: deleting due to NoExecute taint' };
+    const conditions = setCondition(pod.status.conditions, { type: 'DisruptionTarget', status: 'True', ...why });
+    await writeStatus(turn, pods, pod, { ...pod.status, conditions });
+    events.normal(pod, 'TaintManagerEviction', `Marking for deletion Pod ${objectKey(pod.metadata)}`);
+    await turn.client.delete(Pods, pod.metadata);
+  });
+}

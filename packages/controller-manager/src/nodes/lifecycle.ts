@@ -1,0 +1,82 @@
+import { equalJson, findCondition, isPodReady, type Lease, Leases, type Node, Nodes, Pods, setCondition } from '@coracle/api';
+import { type Change, onChange, type Turn } from '@coracle/client';
+import type { Context, Reconciler } from '../context.ts';
+import { keysOf, reconcileWoken, writeStatus } from '../reconciling.ts';
+import { slowStart } from '../workloads/slow-start.ts';
+import { podsByNode } from './pods-by-node.ts';
+import { mayEvictFrom, readiness, unknownConditions } from './silence.ts';
+import { conditionTaints } from './taints.ts';
+
+const LEASE_NAMESPACE = 'kube-node-lease';
+const STARTUP_GRACE = 60_000;
+
+const isFailing = (node: Node) => (readiness(node) ?? 'True') !== 'True';
+const heartbeat = (node: Node | undefined) => findCondition(node?.status.conditions, 'Ready')?.lastHeartbeatTime;
+
+/** Notices nodes that fall silent, and mirrors each node's conditions as taints. */
+export function nodeLifecycleController(context: Context): Reconciler {
+  const { informers, events, settings: { nodeMonitorGracePeriod: grace } } = context;
+  const [nodes, leases, pods] = [informers.of(Nodes), informers.of(Leases), informers.of(Pods)];
+  const podsOn = context.shared(podsByNode);
+  const failing = nodes.index((node) => (isFailing(node) ? [''] : []));
+  /** By this process's own clock, so that a node's wrong one does not matter. A restart gives every node a new grace period. */
+  const heard = new Map<string, number>();
+  const heardAt = (node: Node) => heard.get(node.metadata.name) ?? performance.now();
+
+  function onNode({ type, object, previous }: Change<Node>): string[] {
+    const { name } = object.metadata;
+    if (type === 'deleted') heard.delete(name);
+    else if (!previous || (heartbeat(object) !== heartbeat(previous) && readiness(object) !== 'Unknown')) heard.set(name, performance.now());
+    return type === 'deleted' || readiness(object) !== readiness(previous) ? [name, ...keysOf(failing(''))] : [name];
+  }
+
+  function onLease({ type, object: { metadata, spec }, previous }: Change<Lease>): string[] {
+    if (type === 'deleted' || metadata.namespace !== LEASE_NAMESPACE || !nodes.get(metadata.name)) return [];
+    if (spec.renewTime !== previous?.spec.renewTime) heard.set(metadata.name, performance.now());
+    return keysOf(failing(''));
+  }
+
+  /** A watch that lags, or an API server that is away, is no silence of the node's. */
+  async function isReallySilent({ client }: Turn, { metadata: { name } }: Node): Promise<boolean> {
+    const lease = { namespace: LEASE_NAMESPACE, name };
+    const seen = leases.get(lease)?.spec.renewTime;
+    let isSilent = false;
+    try {
+      isSilent = (await client.find(Leases, lease, { timeoutMs: 5000 }))?.spec.renewTime === seen;
+    } finally {
+      if (!isSilent) heard.set(name, performance.now());
+    }
+    return isSilent;
+  }
+
+  async function updateTaints({ client }: Turn, node: Node): Promise<void> {
+    const mayEvict = isFailing(node) && mayEvictFrom(node, nodes.list(), heardAt, grace);
+    const taints = conditionTaints(node, mayEvict, Date.now());
+    if (equalJson(taints, node.spec.taints ?? [])) return;
+    const { resourceVersion } = node.metadata;
+    await client.patch(Nodes, node.metadata, { metadata: { resourceVersion }, spec: { taints: taints.length > 0 ? taints : null } });
+  }
+
+  /** Takes the node's pods out of their Services. */
+  function markPodsUnready(turn: Turn, node: Node): Promise<void> {
+    return slowStart(podsOn(node.metadata.name).filter(isPodReady), async (pod) => {
+      const conditions = setCondition(pod.status.conditions, { type: 'Ready', status: 'False' });
+      await writeStatus(turn, pods, pod, { ...pod.status, conditions });
+      events.warning(pod, 'NodeNotReady', 'Node is not ready');
+    });
+  }
+
+  const onReadyPod = onChange(pods, ({ object: { spec: { nodeName = '' } } }) => (readiness(nodes.get(nodeName)) === 'Unknown' ? [nodeName] : []));
+
+  return reconcileWoken(nodes, [onChange(nodes, onNode), onChange(leases, onLease), onReadyPod], async (node, turn) => {
+    const patience = heardAt(node) + (readiness(node) ? grace : Math.max(grace, STARTUP_GRACE)) - performance.now();
+    if (patience <= 0 && readiness(node) !== 'Unknown') {
+      if (!(await isReallySilent(turn, node))) return turn.requeueAfter(0);
+      await writeStatus(turn, nodes, node, { ...node.status, conditions: unknownConditions(node, Date.now()) });
+      return events.normal(node, 'NodeNotReady', `Node ${node.metadata.name} status is now: NodeNotReady`);
+    }
+    if (patience > 0) turn.requeueAfter(patience);
+    await updateTaints(turn, node);
+    if (patience <= 0) await markPodsUnready(turn, node);
+  });
+}

@@ -1,0 +1,44 @@
+import { matchesLabels, matchesSelector, messageOf, type Pod, Pods, ReplicaSets, ReplicationControllers, type Resource } from '@coracle/api';
+import type { Context, Reconciler } from '../context.ts';
+import { isNamespaceTerminating, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { ownership } from '../workloads/ownership.ts';
+import { podWriter } from '../workloads/pod-writer.ts';
+import { nextAvailability, podFromTemplate } from '../workloads/pods.ts';
+import { MAX_WRITES } from '../workloads/slow-start.ts';
+import { planReplicas, type Replicated, replicaStatus } from './plan.ts';
+
+export const replicaSetController = (context: Context): Reconciler =>
+  keepReplicas(context, ReplicaSets, (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels));
+
+export const replicationController = (context: Context): Reconciler =>
+  keepReplicas(context, ReplicationControllers, (set, pod) => matchesLabels(set.spec.selector, pod.metadata.labels));
+
+function keepReplicas<T extends Replicated>(
+  { informers, events }: Context, resource: Resource<T>, selects: (set: T, pod: Pod) => boolean,
+): Reconciler {
+  const sets = informers.of(resource);
+  const { triggers, claim } = ownership(sets, informers.of(Pods), selects);
+
+  return reconcileEach(sets, triggers, async (set, turn) => {
+    const pods = await claim(set, turn.client);
+    const { template, minReadySeconds } = set.spec;
+    if (!pods || !template) return;
+    const now = Date.now();
+    const plan = planReplicas(set, pods);
+    // After a create or a delete the status can wait: the pods' own changes bring the next turn.
+    if (plan.action === 'none') {
+      wakeAt(turn, nextAvailability(pods, minReadySeconds, now));
+      return writeStatus(turn, sets, set, replicaStatus(set, pods, now));
+    }
+
+    const writer = podWriter(turn.client, events, set);
+    try {
+      if (plan.action === 'delete') await writer.delete(plan.pods);
+      else await writer.create(Array.from({ length: Math.min(plan.count, MAX_WRITES) }, () => podFromTemplate(set, template)));
+    } catch (error) {
+      const failure = { reason: plan.action === 'create' ? 'FailedCreate' : 'FailedDelete', message: messageOf(error) } as const;
+      if (!isNamespaceTerminating(error)) await writeStatus(turn, sets, set, replicaStatus(set, pods, now, failure));
+      throw error;
+    }
+  });
+}

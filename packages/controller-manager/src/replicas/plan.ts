@@ -1,0 +1,44 @@
+import {
+  isDeleting, isPodActive, isPodReady, matchesLabels, type Pod, type ReplicaSet, type ReplicaSetStatus,
+  type ReplicationController, setCondition,
+} from '@coracle/api';
+import { availableAt, countWhere, leastUsefulFirst } from '../workloads/pods.ts';
+
+/** The two kinds differ only in how they spell their selector. */
+export type Replicated = ReplicaSet | ReplicationController;
+
+export type ReplicaPlan = { action: 'create'; count: number } | { action: 'delete'; pods: Pod[] } | { action: 'none' };
+
+/** The next step toward `spec.replicas`. Pods that serve nobody are deleted first. */
+export function planReplicas(set: Replicated, pods: readonly Pod[]): ReplicaPlan {
+  const active = pods.filter(isPodActive);
+  const missing = set.spec.replicas - active.length;
+  if (missing === 0 || isDeleting(set)) return { action: 'none' };
+  if (missing > 0) return { action: 'create', count: missing };
+  return { action: 'delete', pods: leastUsefulFirst(active).slice(0, -missing) };
+}
+
+export interface ReplicaFailure {
+  readonly reason: 'FailedCreate' | 'FailedDelete';
+  readonly message: string;
+}
+
+export function replicaStatus(set: Replicated, pods: readonly Pod[], now: number, failure?: ReplicaFailure): ReplicaSetStatus {
+  const active = pods.filter(isPodActive);
+  const { conditions } = set.status;
+  const isFullyLabeled = (pod: Pod) => matchesLabels(set.spec.template?.metadata.labels, pod.metadata.labels);
+  return {
+    observedGeneration: set.metadata.generation,
+    replicas: active.length,
+    fullyLabeledReplicas: countWhere(active, isFullyLabeled) || undefined,
+    readyReplicas: countWhere(active, isPodReady) || undefined,
+    availableReplicas: countWhere(active, (pod) => availableAt(pod, set.spec.minReadySeconds) <= now) || undefined,
+    conditions: failure ? withFailure(conditions, failure, now) : conditions?.filter(({ type }) => type !== 'ReplicaFailure'),
+  };
+}
+
+function withFailure(conditions: ReplicaSetStatus['conditions'], failure: ReplicaFailure, now: number) {
+  // Each refusal names a new pod. Writing each would wake the set again, and defeat its back-off.
+  if (conditions?.some(({ type, reason }) => type === 'ReplicaFailure' && reason === failure.reason)) return conditions;
+  return setCondition(conditions, { type: 'ReplicaFailure', status: 'True', ...failure }, now);
+}

@@ -1,0 +1,73 @@
+import {
+  type ControllerRevision, equalJson, isAlreadyExists, isDeleting, matchesSelector, messageOf, PersistentVolumeClaims, type Pod, Pods, type StatefulSet, StatefulSets,
+} from '@coracle/api';
+import type { Turn } from '@coracle/client';
+import type { Context, Reconciler } from '../context.ts';
+import { afterSync, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { historyKeeper } from '../workloads/history.ts';
+import { ownership, setOwners } from '../workloads/ownership.ts';
+import { podWriter } from '../workloads/pod-writer.ts';
+import { nextAvailability } from '../workloads/pods.ts';
+import { templateOf } from '../workloads/revisions.ts';
+import { slowStart } from '../workloads/slow-start.ts';
+import { claimOwners, memberClaims, memberPod, ordinalOf, podName } from './identity.ts';
+import { isHeldBack, planMembers, statefulSetStatus } from './plan.ts';
+
+export function statefulSetController(context: Context): Reconciler {
+  const { informers, events } = context;
+  const sets = informers.of(StatefulSets);
+  const history = historyKeeper(context, sets);
+  const members = ownership(sets, informers.of(Pods), (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels) && ordinalOf(set, pod) !== undefined);
+  const triggers = [...members.triggers, ...history.triggers, afterSync(informers.of(PersistentVolumeClaims))];
+
+  return reconcileEach(sets, triggers, async (observed, turn) => {
+    const pods = await members.claim(observed, turn.client);
+    const revisions = pods && (await history.record(observed, pods, turn));
+    if (!pods || !revisions) return;
+    const { latest, all } = revisions;
+    const now = Date.now();
+    // The status goes first: it holds the current revision, which a pod below the partition is made from.
+    const set = await writeStatus(turn, sets, observed, statefulSetStatus(observed, pods, latest.metadata.name, now));
+    const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? latest;
+    const podAt = (ordinal: number, revision: ControllerRevision) =>
+      memberPod(set, ordinal, revision.metadata.name, templateOf(revision) ?? set.spec.template);
+
+    const plan = planMembers(set, pods, latest.metadata.name, now);
+    const writer = podWriter(turn.client, events, set);
+    await applyRetention(context, turn, set, pods);
+    await writer.delete(plan.remove);
+    await slowStart(plan.create, async (ordinal) => {
+      await createClaims(context, turn, set, podName(set, ordinal));
+      await writer.create([podAt(ordinal, isHeldBack(set, ordinal) ? current : latest)]);
+    });
+    wakeAt(turn, nextAvailability(pods, set.spec.minReadySeconds, now));
+  });
+}
+
+async function createClaims({ informers, events }: Context, { client }: Turn, set: StatefulSet, pod: string) {
+  for (const draft of memberClaims(set, pod)) {
+    const { name } = draft.metadata;
+    const existing = informers.of(PersistentVolumeClaims).get(draft.metadata);
+    const isDoomed = existing?.metadata.ownerReferences?.some((owner) => owner.kind === 'Pod' && owner.name === pod);
+    if (existing && (isDoomed || isDeleting(existing))) throw new Error(`pod ${pod} waits until its old claim ${name} is gone`);
+    if (existing) continue;
+    try {
+      await client.create(PersistentVolumeClaims, draft);
+      events.normal(set, 'SuccessfulCreate', `Created claim: ${name}`);
+    } catch (error) {
+      if (!isAlreadyExists(error)) events.warning(set, 'FailedCreate', `Error creating claim ${name}: ${messageOf(error)}`);
+      throw error;
+    }
+  }
+}
+
+async function applyRetention({ informers }: Context, { client }: Turn, set: StatefulSet, pods: readonly Pod[]) {
+  for (const pod of pods) {
+    for (const { metadata } of memberClaims(set, pod.metadata.name)) {
+      const claim = informers.of(PersistentVolumeClaims).get(metadata);
+      const present = claim?.metadata.ownerReferences ?? [];
+      const owners = claimOwners(set, present, pod);
+      if (claim && !equalJson(present, owners)) await setOwners(client, PersistentVolumeClaims, claim, owners);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { isDeleting, isPodReady, isPodTerminal, type Pod, type StatefulSet, type StatefulSetStatus } from '@coracle/api';
+import { MAX_WRITES } from '../workloads/slow-start.ts';
+import { availableAt, countWhere } from '../workloads/pods.ts';
+import { revisionOfPod } from '../workloads/revisions.ts';
+import { firstOrdinal, isWanted, ordinalOf } from './identity.ts';
+
+export interface MemberPlan {
+  /** Ordinals. */
+  readonly create: number[];
+  readonly remove: Pod[];
+}
+
+/**
+ * Fills the ordinals upward, then removes the surplus downward, then replaces outdated pods downward.
+ * A pod that is terminating still holds its ordinal, since it may still be running.
+ */
+export function planMembers(set: StatefulSet, pods: readonly Pod[], updateRevision: string, now: number): MemberPlan {
+  const plan: MemberPlan = { create: [], remove: [] };
+  if (isDeleting(set)) return plan;
+  const ordered = set.spec.podManagementPolicy !== 'Parallel';
+  const isHealthy = (pod?: Pod) => pod !== undefined && !isDeleting(pod) && availableAt(pod, set.spec.minReadySeconds) <= now;
+  const members = new Map(pods.map((pod) => [ordinalOf(set, pod) ?? -1, pod]));
+
+  for (let ordinal = firstOrdinal(set); isWanted(set, ordinal); ordinal++) {
+    const pod = members.get(ordinal);
+    if (!pod) plan.create.push(ordinal);
+    else if (isPodTerminal(pod) && !isDeleting(pod)) plan.remove.push(pod);
+    if ((ordered && !isHealthy(pod)) || plan.create.length === MAX_WRITES) return plan;
+  }
+
+  const highestFirst = [...members].sort(([a], [b]) => b - a);
+  const surplus = highestFirst.filter(([ordinal]) => !isWanted(set, ordinal)).map(([, pod]) => pod);
+  plan.remove.push(...(ordered ? surplus.slice(0, 1) : surplus).filter((pod) => !isDeleting(pod)));
+  if ((ordered && surplus.length > 0) || set.spec.updateStrategy.type === 'OnDelete') return plan;
+  if (plan.create.length + plan.remove.length > 0) return plan;
+
+  for (const [ordinal, pod] of highestFirst) {
+    if (!isWanted(set, ordinal) || isHeldBack(set, ordinal)) continue;
+    if (revisionOfPod(pod) !== updateRevision && !isDeleting(pod)) return { create: [], remove: [pod] };
+    if (!isHealthy(pod)) break;
+  }
+  return plan;
+}
+
+/** Below the partition, pods stay at the current revision even when they are made again. */
+export function isHeldBack(set: StatefulSet, ordinal: number): boolean {
+  return ordinal < firstOrdinal(set) + (set.spec.updateStrategy.rollingUpdate?.partition ?? 0);
+}
+
+export function statefulSetStatus(set: StatefulSet, pods: readonly Pod[], updateRevision: string, now: number): StatefulSetStatus {
+  const at = (revision: string) => countWhere(pods, (pod) => !isDeleting(pod) && revisionOfPod(pod) === revision);
+  const ready = countWhere(pods, isPodReady);
+  const isRolledOut = [pods.length, ready, at(updateRevision)].every((count) => count === set.spec.replicas);
+  const currentRevision = (!isRolledOut && set.status.currentRevision) || updateRevision;
+  return {
+    ...set.status,
+    observedGeneration: set.metadata.generation,
+    replicas: pods.length,
+    readyReplicas: ready || undefined,
+    availableReplicas: countWhere(pods, (pod) => availableAt(pod, set.spec.minReadySeconds) <= now),
+    currentReplicas: at(currentRevision) || undefined,
+    updatedReplicas: at(updateRevision) || undefined,
+    currentRevision,
+    updateRevision,
+  };
+}

@@ -1,0 +1,17 @@
+import type { Int64, KubeObject } from '@coracle/api';
+
+/** Creation times are whole seconds, so the name breaks ties. */
+export function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  if (a.creationTimestamp !== b.creationTimestamp) return a.creationTimestamp < b.creationTimestamp ? -1 : 1;
+  return a.name < b.name ? -1 : Number(a.name > b.name);
+}
+
+/** The moment that is `seconds` after `since`. Infinity, which stands for never, if either is missing. */
+export function deadline(since: string | undefined, seconds: Int64 | undefined): number {
+  return since === undefined || seconds === undefined ? Infinity : Date.parse(since) + Number(seconds) * 1000;
+}
+
+/** The first of these moments that is still to come. */
+export function nextMoment(moments: readonly number[], now: number): number {
+  return moments.reduce((soonest, moment) => (moment > now && moment < soonest ? moment : soonest), Infinity);
+}

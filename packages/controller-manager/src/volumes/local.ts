@@ -1,0 +1,50 @@
+// Volumes that are a folder on one node. The node's agent makes the folder, and removes it with the volume.
+import { type Draft, type Node, type PersistentVolume, type PersistentVolumeClaim, type StorageClass, StorageClasses } from '@coracle/api';
+import type { Context, Reconciler } from '../context.ts';
+import { afterSync, atStart } from '../reconciling.ts';
+import { DEFAULT_CLASS, LOCAL_PROVISIONER } from './matching.ts';
+
+export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+const HOSTNAME = 'kubernetes.io/hostname';
+
+export function claimReference({ apiVersion, kind, metadata: { namespace, name, uid } }: PersistentVolumeClaim) {
+  return { apiVersion, kind, namespace, name, uid };
+}
+
+export function localVolume(claim: PersistentVolumeClaim, storageClass: StorageClass, node: Node): Draft<PersistentVolume> {
+  const name = `pvc-${claim.metadata.uid}`;
+  const hostname = node.metadata.labels?.[HOSTNAME];
+  const term = hostname
+    ? { matchExpressions: [{ key: HOSTNAME, operator: 'In', values: [hostname] }] }
+    : { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node.metadata.name] }] };
+  return {
+    metadata: { name, annotations: { [PROVISIONED_BY]: LOCAL_PROVISIONER } },
+    spec: {
+      capacity: { storage: claim.spec.resources?.requests?.storage },
+      accessModes: claim.spec.accessModes,
+      storageClassName: storageClass.metadata.name,
+      persistentVolumeReclaimPolicy: storageClass.reclaimPolicy ?? 'Delete',
+      claimRef: claimReference(claim),
+      local: { path: `/var/lib/coracle/volumes/${name}` },
+      nodeAffinity: { required: { nodeSelectorTerms: [term] } },
+    },
+  };
+}
+
+/** Creates the StorageClass `local` on start if it is missing. It is the default unless another class is. */
+export function localClassInstaller({ informers }: Context): Reconciler {
+  const classes = informers.of(StorageClasses);
+  return {
+    triggers: [afterSync(classes), atStart('local')],
+    async reconcile(name, { client }) {
+      if (classes.get(name)) return;
+      const hasDefault = classes.list().some(({ metadata }) => metadata.annotations?.[DEFAULT_CLASS] === 'true');
+      await client.create(StorageClasses, {
+        metadata: { name, annotations: { [DEFAULT_CLASS]: `${!hasDefault}` } },
+        provisioner: LOCAL_PROVISIONER,
+        reclaimPolicy: 'Delete',
+        volumeBindingMode: 'WaitForFirstConsumer',
+      });
+    },
+  };
+}
