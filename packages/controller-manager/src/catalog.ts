@@ -1,6 +1,15 @@
 import { APIServices, CustomResourceDefinitions, type KubeObject, messageOf, splitApiVersion } from '@coracle/api';
 import {
-  type Change, causeOf, childAbort, type DiscoveredResource, discover, Informer, pause, type Trigger, untilAborted, WorkQueue,
+  type Change,
+  causeOf,
+  childAbort,
+  type DiscoveredResource,
+  discover,
+  Informer,
+  pause,
+  type Trigger,
+  untilAborted,
+  WorkQueue,
 } from '@coracle/client';
 import type { Context } from './context.ts';
 
@@ -11,7 +20,10 @@ export interface ServedKind {
 }
 
 /** `stopped` objects still exist, but their kind is followed no more. */
-export type CatalogChange = Omit<Change<KubeObject>, 'type'> & { type: Change<KubeObject>['type'] | 'stopped'; kind: ServedKind };
+export type CatalogChange = Omit<Change<KubeObject>, 'type'> & {
+  type: Change<KubeObject>['type'] | 'stopped';
+  kind: ServedKind;
+};
 
 /** Discovery can trail the object that changes it, so it is read once more after this long. */
 const SECOND_LOOK = 3000;
@@ -48,7 +60,9 @@ export class Catalog {
 
   /** The kind that a reference names, in whichever version is preferred. */
   byReference({ apiVersion = '', kind }: { apiVersion?: string; kind: string }): ServedKind | undefined {
-    return this.kinds.find(({ resource }) => resource.kind === kind && groupOf(resource.apiVersion) === groupOf(apiVersion));
+    return this.kinds.find(
+      ({ resource }) => resource.kind === kind && groupOf(resource.apiVersion) === groupOf(apiVersion),
+    );
   }
 
   /** Like `onChange`, over all kinds. */
@@ -57,7 +71,8 @@ export class Catalog {
       const listener = (change: CatalogChange) => {
         for (const key of keysOf(change)) wake(key, causeOf(change.object));
       };
-      for (const kind of this.kinds) for (const object of kind.informer?.list() ?? []) listener({ type: 'added', object, kind });
+      for (const kind of this.kinds)
+        for (const object of kind.informer?.list() ?? []) listener({ type: 'added', object, kind });
       return listener;
     });
   }
@@ -77,7 +92,10 @@ export class Catalog {
     return result;
   }
 
-  #trigger<Listener>(listeners: Set<Listener>, listen: (wake: (key: string, cause: string) => void) => Listener): Trigger {
+  #trigger<Listener>(
+    listeners: Set<Listener>,
+    listen: (wake: (key: string, cause: string) => void) => Listener,
+  ): Trigger {
     const subscribe: Trigger['subscribe'] = (wake) => {
       const listener = listen(wake);
       listeners.add(listener);
@@ -91,7 +109,9 @@ export class Catalog {
     // By the next tick every controller has asked for its informers. Their lists go first.
     await Promise.resolve();
     await informers.synced();
-    const sources = [CustomResourceDefinitions, APIServices].map((resource) => informers.of<KubeObject>(resource, { metadataOnly: true }));
+    const sources = [CustomResourceDefinitions, APIServices].map((resource) =>
+      informers.of<KubeObject>(resource, { metadataOnly: true }),
+    );
     await Promise.all(sources.map(({ synced }) => synced));
 
     const discovered = new Promise<void>((resolve) => {
@@ -103,7 +123,8 @@ export class Catalog {
           resolve();
           if (failed.length > 0) throw new Error(`no answer from ${failed.join(', ')}`);
         },
-        onError: (error, _, failures) => log[failures === 5 ? 'warn' : 'debug']({ error: messageOf(error) }, 'discovery is incomplete'),
+        onError: (error, _, failures) =>
+          log[failures === 5 ? 'warn' : 'debug']({ error: messageOf(error) }, 'discovery is incomplete'),
       });
       for (const source of sources) {
         source.subscribe(() => {
@@ -114,13 +135,20 @@ export class Catalog {
       queue.add('now');
     });
     await Promise.race([discovered, untilAborted(signal)]);
-    await Promise.race([Promise.all(this.kinds.map(({ informer }) => informer?.synced)), pause(LONGEST_FIRST_LIST, signal)]);
+    await Promise.race([
+      Promise.all(this.kinds.map(({ informer }) => informer?.synced)),
+      pause(LONGEST_FIRST_LIST, signal),
+    ]);
   }
 
   async #read(): Promise<string[]> {
     const { client, signal } = this.#context;
     const { resources, failed } = await discover(client.with({ signal }));
-    const served = new Map(resources.filter(({ preferred }) => preferred).map((each) => [`${each.plural}.${groupOf(each.apiVersion)}`, each]));
+    const served = new Map(
+      resources
+        .filter(({ preferred }) => preferred)
+        .map((each) => [`${each.plural}.${groupOf(each.apiVersion)}`, each]),
+    );
     for (const [name, { resource, stop }] of this.#kinds) {
       if (served.get(name)?.apiVersion === resource.apiVersion || failed.has(resource.apiVersion)) continue;
       this.#kinds.delete(name);

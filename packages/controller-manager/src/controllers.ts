@@ -1,6 +1,6 @@
 import { type FlagType, flagTypes } from '@coracle/client/component';
-import type { Context, Reconciler } from './context.ts';
 import { autoscalerController } from './autoscaler/controller.ts';
+import type { Context, Reconciler } from './context.ts';
 import { cronJobController } from './cronjob/controller.ts';
 import { daemonSetController } from './daemonset/controller.ts';
 import { deploymentController } from './deployment/controller.ts';
@@ -76,6 +76,8 @@ export const controllerSelection: FlagType<ControllerEntry[]> = {
     const chosen = flagTypes.listOf(flagTypes.text).parse(text);
     const unknown = chosen.find((each) => each !== '*' && !names.includes(each.replace(/^-/, '')));
     if (unknown) throw new Error(`${JSON.stringify(unknown)} is not one of ${names.join(', ')}`);
-    return controllers.filter(({ name }) => !chosen.includes(`-${name}`) && (chosen.includes(name) || chosen.includes('*')));
+    return controllers.filter(
+      ({ name }) => !chosen.includes(`-${name}`) && (chosen.includes(name) || chosen.includes('*')),
+    );
   },
 };

@@ -39,6 +39,8 @@ export function checkSettings(settings: Settings): void {
     throw new Error('give both --cluster-signing-cert-file and --cluster-signing-key-file, or neither');
   }
   if (Math.min(settings.nodeMonitorGracePeriod, settings.eventTtl, settings.horizontalPodAutoscalerSyncPeriod) < 1000) {
-    throw new Error('--node-monitor-grace-period, --event-ttl and --horizontal-pod-autoscaler-sync-period must be 1s or more');
+    throw new Error(
+      '--node-monitor-grace-period, --event-ttl and --horizontal-pod-autoscaler-sync-period must be 1s or more',
+    );
   }
 }

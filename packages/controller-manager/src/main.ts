@@ -6,7 +6,11 @@ import { checkSettings, flags, type Settings } from './flags.ts';
 import { isNamespaceTerminating } from './reconciling.ts';
 
 export function main(args: string[]): Promise<void> {
-  const controllers = flag(controllerSelection, '*', 'which to run: * for all, NAME to add one, -NAME to leave one out');
+  const controllers = flag(
+    controllerSelection,
+    '*',
+    'which to run: * for all, NAME to add one, -NAME to leave one out',
+  );
   return runClientComponent(
     {
       name: 'controller-manager',
@@ -39,13 +43,18 @@ function startControllers(environment: Environment, settings: Settings, entries:
         return made.get(make) as T;
       },
     };
-    return parts.flatMap((make) => make(context) ?? []).map((part) =>
-      runController(environment, {
-        ...part,
-        name,
-        // Whatever wanted to create something there is about to be deleted itself.
-        reconcile: (key, turn) => part.reconcile(key, turn).catch((error) => isNamespaceTerminating(error) ? undefined : Promise.reject(error)),
-      }),
-    );
+    return parts
+      .flatMap((make) => make(context) ?? [])
+      .map((part) =>
+        runController(environment, {
+          ...part,
+          name,
+          // Whatever wanted to create something there is about to be deleted itself.
+          reconcile: (key, turn) =>
+            part
+              .reconcile(key, turn)
+              .catch((error) => (isNamespaceTerminating(error) ? undefined : Promise.reject(error))),
+        }),
+      );
   });
 }

@@ -5,14 +5,18 @@ import type { Reconciler } from './context.ts';
 
 /** Reconciles each object of a kind when it changes, or when one of `others` names it. A deleted one needs nothing. */
 export function reconcileEach<T extends KubeObject>(
-  informer: Informer<T>, others: Trigger[], reconcile: (object: T, turn: Turn) => Promise<unknown>,
+  informer: Informer<T>,
+  others: Trigger[],
+  reconcile: (object: T, turn: Turn) => Promise<unknown>,
 ): Reconciler {
   return reconcileWoken(informer, [onChange(informer), ...others], reconcile);
 }
 
 /** For a numerous kind, of which `triggers` pick the few that need work. */
 export function reconcileWoken<T extends KubeObject>(
-  informer: Informer<T>, triggers: Trigger[], reconcile: (object: T, turn: Turn) => Promise<unknown>,
+  informer: Informer<T>,
+  triggers: Trigger[],
+  reconcile: (object: T, turn: Turn) => Promise<unknown>,
 ): Reconciler {
   return {
     triggers,
@@ -45,7 +49,10 @@ export function wakeAt(turn: Turn, moment: number): void {
 
 /** Writes only a status that differs. It names the version that it was computed from, so a stale one is refused. */
 export async function writeStatus<T extends KubeObject & { status: object }>(
-  turn: Turn, { resource }: Informer<T>, object: T, status: T['status'],
+  turn: Turn,
+  { resource }: Informer<T>,
+  object: T,
+  status: T['status'],
 ): Promise<T> {
   if (sameContent(object.status, status)) return object;
   // A whole object is a draft of itself, which the compiler cannot see of a generic one.
@@ -60,7 +67,9 @@ export function sameContent(a: unknown, b: unknown): boolean {
 function withoutZeros(value: unknown): unknown {
   if (Array.isArray(value)) return value.length > 0 ? value.map(withoutZeros) : undefined;
   if (!isPlainObject(value)) return value || undefined;
-  const fields = Object.entries(value).map(([name, field]) => [name, withoutZeros(field)]).filter(([, field]) => field);
+  const fields = Object.entries(value)
+    .map(([name, field]) => [name, withoutZeros(field)])
+    .filter(([, field]) => field);
   return fields.length > 0 ? Object.fromEntries(fields) : undefined;
 }
 

@@ -17,6 +17,7 @@ export function roleAggregationController({ informers }: Context): Reconciler {
   const aggregating = roles.index((role) => (role.aggregationRule ? [''] : []));
   return reconcileWoken(roles, [onChange(roles, () => keysOf(aggregating('')))], async (role, { client }) => {
     const rules = aggregatedRules(role, roles.list());
-    if (role.aggregationRule && !equalJson(rules, role.rules ?? [])) await client.update(ClusterRoles, { ...role, rules });
+    if (role.aggregationRule && !equalJson(rules, role.rules ?? []))
+      await client.update(ClusterRoles, { ...role, rules });
   });
 }

@@ -26,7 +26,10 @@ export const LIMIT_MESSAGES = {
 };
 
 const ALL_IN_15_SECONDS = { type: 'Percent', value: 100, periodSeconds: 15 };
-const DEFAULT_UP = { stabilizationWindowSeconds: 0, policies: [ALL_IN_15_SECONDS, { type: 'Pods', value: 4, periodSeconds: 15 }] };
+const DEFAULT_UP = {
+  stabilizationWindowSeconds: 0,
+  policies: [ALL_IN_15_SECONDS, { type: 'Pods', value: 4, periodSeconds: 15 }],
+};
 const DEFAULT_DOWN = { stabilizationWindowSeconds: 300, policies: [ALL_IN_15_SECONDS] };
 
 const within = (entries: readonly Entry[], seconds: number, now: number) =>
@@ -34,7 +37,11 @@ const within = (entries: readonly Entry[], seconds: number, now: number) =>
 
 /** Tempers a recommendation by the stabilization windows, the rate policies, and the minimum and maximum. */
 export function limitScale(
-  spec: HorizontalPodAutoscalerSpec, current: number, recommended: number, history: ScalingHistory, now: number,
+  spec: HorizontalPodAutoscalerSpec,
+  current: number,
+  recommended: number,
+  history: ScalingHistory,
+  now: number,
 ): LimitedScale {
   const up = { ...DEFAULT_UP, ...spec.behavior?.scaleUp };
   const down = { ...DEFAULT_DOWN, ...spec.behavior?.scaleDown };
@@ -49,10 +56,19 @@ export function limitScale(
   if (stable > maxReplicas && paced >= maxReplicas) return { replicas: maxReplicas, reason: 'TooManyReplicas' };
   if (stable < minReplicas && paced <= minReplicas) return { replicas: minReplicas, reason: 'TooFewReplicas' };
   const replicas = Math.min(maxReplicas, Math.max(minReplicas, paced));
-  return { replicas, reason: stable > most ? 'ScaleUpLimit' : stable < least ? 'ScaleDownLimit' : 'DesiredWithinRange' };
+  return {
+    replicas,
+    reason: stable > most ? 'ScaleUpLimit' : stable < least ? 'ScaleDownLimit' : 'DesiredWithinRange',
+  };
 }
 
-function allowedStep(rules: HPAScalingRules, direction: 1 | -1, current: number, history: ScalingHistory, now: number): number {
+function allowedStep(
+  rules: HPAScalingRules,
+  direction: 1 | -1,
+  current: number,
+  history: ScalingHistory,
+  now: number,
+): number {
   if (rules.selectPolicy === 'Disabled') return 0;
   const steps = (rules.policies ?? []).map(({ type, value, periodSeconds }) => {
     const changed = within(history.changes, periodSeconds, now).reduce((sum, change) => sum + change, 0);
@@ -64,7 +80,10 @@ function allowedStep(rules: HPAScalingRules, direction: 1 | -1, current: number,
 
 /** No stabilization window or policy period is longer than an hour. */
 export function remember(history: ScalingHistory, recommended: number, change: number, now: number): ScalingHistory {
-  const extend = (entries: readonly Entry[], replicas: number) => [...entries.filter(({ at }) => at > now - 3_600_000), { at: now, replicas }];
+  const extend = (entries: readonly Entry[], replicas: number) => [
+    ...entries.filter(({ at }) => at > now - 3_600_000),
+    { at: now, replicas },
+  ];
   return {
     recommendations: extend(history.recommendations, recommended),
     changes: change === 0 ? history.changes : extend(history.changes, change),

@@ -18,12 +18,16 @@ export function autoscalerController(context: Context): Reconciler {
     return equalJson(object.spec, previous?.spec) ? [] : [objectKey(object.metadata)];
   });
 
-  return reconcileWoken(autoscalers, [onSpec, afterSync(pods), afterSync(context.shared(catalogOf))], async (autoscaler, turn) => {
-    turn.requeueAfter(context.settings.horizontalPodAutoscalerSyncPeriod);
-    const { uid } = autoscaler.metadata;
-    const round = new Round(context, turn.client, autoscaler);
-    const history = await round.run(histories.get(uid));
-    if (history && autoscalers.get(autoscaler.metadata)?.metadata.uid === uid) histories.set(uid, history);
-    await writeStatus(turn, autoscalers, autoscaler, round.status);
-  });
+  return reconcileWoken(
+    autoscalers,
+    [onSpec, afterSync(pods), afterSync(context.shared(catalogOf))],
+    async (autoscaler, turn) => {
+      turn.requeueAfter(context.settings.horizontalPodAutoscalerSyncPeriod);
+      const { uid } = autoscaler.metadata;
+      const round = new Round(context, turn.client, autoscaler);
+      const history = await round.run(histories.get(uid));
+      if (history && autoscalers.get(autoscaler.metadata)?.metadata.uid === uid) histories.set(uid, history);
+      await writeStatus(turn, autoscalers, autoscaler, round.status);
+    },
+  );
 }

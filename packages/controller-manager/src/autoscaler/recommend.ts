@@ -1,4 +1,12 @@
-import { isDeleting, isPodReady, isSidecar, type MetricSpec, type MetricStatus, type Pod, Quantity } from '@coracle/api';
+import {
+  isDeleting,
+  isPodReady,
+  isSidecar,
+  type MetricSpec,
+  type MetricStatus,
+  type Pod,
+  Quantity,
+} from '@coracle/api';
 
 /** What metrics.k8s.io reports for one pod. */
 export interface PodUsage {
@@ -22,17 +30,25 @@ interface Sample {
 }
 
 const total = (amounts: readonly number[]) => amounts.reduce((sum, amount) => sum + amount, 0);
-const ratioOf = (samples: readonly Sample[]) => total(samples.map((s) => s.usage)) / total(samples.map((s) => s.target));
+const ratioOf = (samples: readonly Sample[]) =>
+  total(samples.map((s) => s.usage)) / total(samples.map((s) => s.target));
 
 /** The number of replicas that would bring one metric to its target. Throws if the metric cannot be computed. */
-export function recommend(metric: MetricSpec, pods: readonly Pod[], usages: readonly PodUsage[], current: number): Recommendation {
+export function recommend(
+  metric: MetricSpec,
+  pods: readonly Pod[],
+  usages: readonly PodUsage[],
+  current: number,
+): Recommendation {
   const source = metric.resource ?? metric.containerResource;
   if (!source) throw new Error(`metrics of type ${metric.type} are not supported; use Resource or ContainerResource`);
   const { name, target } = source;
   const container = metric.containerResource?.container;
   const { averageUtilization: percent } = target;
   const targetOf = (pod: Pod) =>
-    percent === undefined ? Quantity.parse(target.averageValue ?? 0).millis : (requested(pod, name, container) * percent) / 100;
+    percent === undefined
+      ? Quantity.parse(target.averageValue ?? 0).millis
+      : (requested(pod, name, container) * percent) / 100;
 
   const usageByPod = new Map(usages.map((usage) => [usage.metadata.name, used(usage, name, container)]));
   const [measured, starting, missing]: [Sample[], number[], number[]] = [[], [], []];
@@ -46,10 +62,15 @@ export function recommend(metric: MetricSpec, pods: readonly Pod[], usages: read
   if (measured.length === 0) throw new Error('did not receive metrics for targeted pods (pods might be unready)');
 
   const average = Math.floor(total(measured.map(({ usage }) => usage)) / measured.length);
-  const value = { averageValue: Quantity.fromMillis(average).toString(), averageUtilization: percent && Math.floor(ratioOf(measured) * percent) };
+  const value = {
+    averageValue: Quantity.fromMillis(average).toString(),
+    averageUtilization: percent && Math.floor(ratioOf(measured) * percent),
+  };
   return {
     replicas: replicasFor(measured, starting, missing, current),
-    status: container ? { type: metric.type, containerResource: { name, container, current: value } } : { type: metric.type, resource: { name, current: value } },
+    status: container
+      ? { type: metric.type, containerResource: { name, container, current: value } }
+      : { type: metric.type, resource: { name, current: value } },
     description: `${name} ${container ? 'container ' : ''}resource${percent ? ' utilization (percentage of request)' : ''}`,
   };
 }
@@ -57,7 +78,9 @@ export function recommend(metric: MetricSpec, pods: readonly Pod[], usages: read
 /** Pods without a usable figure damp the change: they count as idle when scaling up, and on target when scaling down. */
 function replicasFor(measured: readonly Sample[], starting: number[], missing: number[], current: number): number {
   const isUp = ratioOf(measured) > 1;
-  const assumed = isUp ? [...starting, ...missing].map((target) => ({ usage: 0, target })) : missing.map((target) => ({ usage: target, target }));
+  const assumed = isUp
+    ? [...starting, ...missing].map((target) => ({ usage: 0, target }))
+    : missing.map((target) => ({ usage: target, target }));
   const ratio = ratioOf([...measured, ...assumed]);
   if (Number.isNaN(ratio) || Math.abs(ratio - 1) <= TOLERANCE || ratio > 1 !== isUp) return current;
   const replicas = Math.ceil(ratio * (measured.length + assumed.length));
@@ -72,10 +95,13 @@ function used({ containers = [] }: PodUsage, resource: string, only: string | un
 
 function requested({ metadata, spec }: Pod, resource: string, only: string | undefined): number {
   const containers = [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)];
-  const amounts = containers.filter(({ name }) => (only ?? name) === name).map(({ name, resources }) => {
-    const request = resources?.requests?.[resource];
-    if (request === undefined) throw new Error(`missing request for ${resource} in container ${name} of Pod ${metadata.name}`);
-    return Quantity.parse(request).millis;
-  });
+  const amounts = containers
+    .filter(({ name }) => (only ?? name) === name)
+    .map(({ name, resources }) => {
+      const request = resources?.requests?.[resource];
+      if (request === undefined)
+        throw new Error(`missing request for ${resource} in container ${name} of Pod ${metadata.name}`);
+      return Quantity.parse(request).millis;
+    });
   return total(amounts);
 }

@@ -1,5 +1,15 @@
 import {
-  type HorizontalPodAutoscaler, type HorizontalPodAutoscalerStatus, type KubeObject, matchesSelector, messageOf, Pods, parseSelector, type Resource, type Scale, setCondition, timestamp,
+  type HorizontalPodAutoscaler,
+  type HorizontalPodAutoscalerStatus,
+  type KubeObject,
+  matchesSelector,
+  messageOf,
+  Pods,
+  parseSelector,
+  type Resource,
+  type Scale,
+  setCondition,
+  timestamp,
 } from '@coracle/api';
 import type { Client } from '@coracle/client';
 import { catalogOf } from '../catalog.ts';
@@ -7,7 +17,12 @@ import type { Context } from '../context.ts';
 import { LIMIT_MESSAGES, limitScale, remember, type ScalingHistory } from './behavior.ts';
 import { type PodUsage, type Recommendation, recommend } from './recommend.ts';
 
-const PodMetrics: Resource<KubeObject & PodUsage> = { apiVersion: 'metrics.k8s.io/v1beta1', kind: 'PodMetrics', plural: 'pods', namespaced: true };
+const PodMetrics: Resource<KubeObject & PodUsage> = {
+  apiVersion: 'metrics.k8s.io/v1beta1',
+  kind: 'PodMetrics',
+  plural: 'pods',
+  namespaced: true,
+};
 
 /** One look at an autoscaler's target and metrics. What goes wrong is reported in `status`, and tried again next round. */
 export class Round {
@@ -25,13 +40,25 @@ export class Round {
 
   /** Resolves to the history for the next round. */
   async run(earlier: ScalingHistory | undefined): Promise<ScalingHistory | undefined> {
-    const scale = await this.#scale('GET').catch((error) => this.#fail('AbleToScale', 'FailedGetScale', `the HPA controller was unable to get the target's current scale`, error));
+    const scale = await this.#scale('GET').catch((error) =>
+      this.#fail(
+        'AbleToScale',
+        'FailedGetScale',
+        `the HPA controller was unable to get the target's current scale`,
+        error,
+      ),
+    );
     if (!scale) return earlier;
     const current = scale.spec.replicas ?? 0;
     Object.assign(this.status, { currentReplicas: current, desiredReplicas: current });
     this.#note('AbleToScale', true, 'ReadyForNewScale', 'recommended size matches current size');
     if (current === 0) {
-      this.#note('ScalingActive', false, 'ScalingDisabled', 'scaling is disabled since the replica count of the target is zero');
+      this.#note(
+        'ScalingActive',
+        false,
+        'ScalingDisabled',
+        'scaling is disabled since the replica count of the target is zero',
+      );
       return earlier;
     }
 
@@ -44,7 +71,12 @@ export class Round {
     const { replicas, reason } = limitScale(this.#autoscaler.spec, current, recommended, history, now);
     this.#note('ScalingLimited', reason !== 'DesiredWithinRange', reason, LIMIT_MESSAGES[reason]);
     if (reason === 'DesiredWithinRange' && replicas !== recommended) {
-      this.#note('AbleToScale', true, replicas > recommended ? 'ScaleDownStabilized' : 'ScaleUpStabilized', 'recent recommendations hold the size where it is');
+      this.#note(
+        'AbleToScale',
+        true,
+        replicas > recommended ? 'ScaleDownStabilized' : 'ScaleUpStabilized',
+        'recent recommendations hold the size where it is',
+      );
     }
     const byMetrics = replicas > current ? `${best?.description} above target` : 'All metrics below target';
     const why = Math.sign(recommended - current) === Math.sign(replicas - current) ? byMetrics : LIMIT_MESSAGES[reason];
@@ -54,19 +86,34 @@ export class Round {
 
   /** The highest recommendation. While any metric is missing, the others may scale up but not down. */
   async #recommend({ status: { selector } }: Scale, current: number): Promise<Recommendation | undefined> {
-    const { metadata: { namespace }, spec } = this.#autoscaler;
+    const {
+      metadata: { namespace },
+      spec,
+    } = this.#autoscaler;
     this.status.currentMetrics = undefined;
     if (!selector) throw new Error("the target's scale has no selector");
     const parsed = parseSelector(selector);
-    const pods = this.#context.informers.of(Pods).inNamespace(namespace).filter((pod) => matchesSelector(parsed, pod.metadata.labels));
+    const pods = this.#context.informers
+      .of(Pods)
+      .inNamespace(namespace)
+      .filter((pod) => matchesSelector(parsed, pod.metadata.labels));
     const usages = await this.#client.list(PodMetrics, { namespace, labelSelector: selector, timeoutMs: 10_000 });
-    const results = await Promise.allSettled((spec.metrics ?? []).map(async (metric) => recommend(metric, pods, usages.items, current)));
+    const results = await Promise.allSettled(
+      (spec.metrics ?? []).map(async (metric) => recommend(metric, pods, usages.items, current)),
+    );
     const computed = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
     const failure = results.find((result) => result.status === 'rejected');
     const [best] = computed.toSorted((a, b) => b.replicas - a.replicas);
     if (failure && (best?.replicas ?? 0) <= current) throw failure.reason;
-    this.status.currentMetrics = results.map((result) => (result.status === 'fulfilled' ? result.value.status : { type: '' }));
-    this.#note('ScalingActive', true, 'ValidMetricFound', `the HPA was able to successfully calculate a replica count from ${best?.description}`);
+    this.status.currentMetrics = results.map((result) =>
+      result.status === 'fulfilled' ? result.value.status : { type: '' },
+    );
+    this.#note(
+      'ScalingActive',
+      true,
+      'ValidMetricFound',
+      `the HPA was able to successfully calculate a replica count from ${best?.description}`,
+    );
     return best;
   }
 
@@ -76,20 +123,36 @@ export class Round {
     );
     if (!written) return false;
     Object.assign(this.status, { desiredReplicas: replicas, lastScaleTime: timestamp() });
-    this.#note('AbleToScale', true, 'SucceededRescale', `the HPA controller was able to update the target scale to ${replicas}`);
+    this.#note(
+      'AbleToScale',
+      true,
+      'SucceededRescale',
+      `the HPA controller was able to update the target scale to ${replicas}`,
+    );
     this.#context.events.normal(this.#autoscaler, 'SuccessfulRescale', `New size: ${replicas}; reason: ${why}`);
     return true;
   }
 
   async #scale(method: 'GET' | 'PUT', body?: Scale): Promise<Scale> {
-    const { metadata: { namespace }, spec: { scaleTargetRef } } = this.#autoscaler;
+    const {
+      metadata: { namespace },
+      spec: { scaleTargetRef },
+    } = this.#autoscaler;
     const resource = this.#context.shared(catalogOf).byReference(scaleTargetRef)?.resource;
-    if (!resource) throw new Error(`no matches for kind "${scaleTargetRef.kind}" in version "${scaleTargetRef.apiVersion ?? ''}"`);
-    return this.#client.subresource<Scale>(method, resource, { namespace, name: scaleTargetRef.name }, 'scale', { body });
+    if (!resource)
+      throw new Error(`no matches for kind "${scaleTargetRef.kind}" in version "${scaleTargetRef.apiVersion ?? ''}"`);
+    return this.#client.subresource<Scale>(method, resource, { namespace, name: scaleTargetRef.name }, 'scale', {
+      body,
+    });
   }
 
   #note(type: string, holds: boolean, reason: string, message: string): void {
-    this.status.conditions = setCondition(this.status.conditions, { type, status: holds ? 'True' : 'False', reason, message });
+    this.status.conditions = setCondition(this.status.conditions, {
+      type,
+      status: holds ? 'True' : 'False',
+      reason,
+      message,
+    });
   }
 
   #fail(type: string, reason: string, what: string, error: unknown): undefined {

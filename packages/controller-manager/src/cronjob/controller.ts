@@ -1,4 +1,14 @@
-import { type CronJob, CronJobs, isAlreadyExists, isConflict, isConditionTrue, type Job, Jobs, messageOf, timestamp } from '@coracle/api';
+import {
+  type CronJob,
+  CronJobs,
+  isAlreadyExists,
+  isConditionTrue,
+  isConflict,
+  type Job,
+  Jobs,
+  messageOf,
+  timestamp,
+} from '@coracle/api';
 import { onOwned, type Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { isJobFinished } from '../job/pods.ts';
@@ -11,23 +21,38 @@ export function cronJobController({ informers, events }: Context): Reconciler {
 
   async function remove({ client }: Turn, cronJob: CronJob, unwanted: readonly Job[]): Promise<void> {
     for (const { metadata } of unwanted) {
-      if (await client.delete(Jobs, metadata, { propagationPolicy: 'Background' })) events.normal(cronJob, 'SuccessfulDelete', `Deleted job ${metadata.name}`);
+      if (await client.delete(Jobs, metadata, { propagationPolicy: 'Background' }))
+        events.normal(cronJob, 'SuccessfulDelete', `Deleted job ${metadata.name}`);
     }
   }
 
   async function carryOut(turn: Turn, cronJob: CronJob, plan: RunPlan): Promise<void> {
-    if (plan.action === 'missed') events.warning(cronJob, 'MissSchedule', `Missed scheduled time to start a job: ${timestamp(plan.due)}`);
+    if (plan.action === 'missed')
+      events.warning(cronJob, 'MissSchedule', `Missed scheduled time to start a job: ${timestamp(plan.due)}`);
     if (plan.action === 'forbidden') {
-      events.normal(cronJob, 'JobAlreadyActive', 'Not starting job because prior execution is running and concurrency policy is Forbid');
+      events.normal(
+        cronJob,
+        'JobAlreadyActive',
+        'Not starting job because prior execution is running and concurrency policy is Forbid',
+      );
     }
     if (plan.action !== 'run') return;
     await remove(turn, cronJob, plan.replace);
     try {
       const job = await turn.client.create(Jobs, plan.job);
       events.normal(cronJob, 'SuccessfulCreate', `Created job ${job.metadata.name}`);
-      await writeStatus(turn, cronJobs, cronJob, cronJobStatus(cronJob, [...jobs.controlledBy(cronJob).filter((other) => other.metadata.uid !== job.metadata.uid), job]));
+      await writeStatus(
+        turn,
+        cronJobs,
+        cronJob,
+        cronJobStatus(cronJob, [
+          ...jobs.controlledBy(cronJob).filter((other) => other.metadata.uid !== job.metadata.uid),
+          job,
+        ]),
+      );
     } catch (error) {
-      if (!isAlreadyExists(error) && !isConflict(error)) events.warning(cronJob, 'FailedCreate', `Error creating job: ${messageOf(error)}`);
+      if (!isAlreadyExists(error) && !isConflict(error))
+        events.warning(cronJob, 'FailedCreate', `Error creating job: ${messageOf(error)}`);
       throw error;
     }
   }
@@ -45,7 +70,11 @@ export function cronJobController({ informers, events }: Context): Reconciler {
 
     const { schedule: text, timeZone, suspend } = cronJob.spec;
     const schedule = await parseSchedule(text, timeZone).catch((error) =>
-      events.warning(cronJob, 'UnparseableSchedule', `unparseable schedule: ${JSON.stringify(text)}: ${messageOf(error)}`),
+      events.warning(
+        cronJob,
+        'UnparseableSchedule',
+        `unparseable schedule: ${JSON.stringify(text)}: ${messageOf(error)}`,
+      ),
     );
     if (!schedule || suspend) return;
     const now = Date.now();

@@ -1,5 +1,12 @@
 import {
-  type CronJob, type CronJobStatus, controllerReference, type Draft, isConditionTrue, isDeleting, type Job, timestamp,
+  type CronJob,
+  type CronJobStatus,
+  controllerReference,
+  type Draft,
+  isConditionTrue,
+  isDeleting,
+  type Job,
+  timestamp,
 } from '@coracle/api';
 import { isJobFinished } from '../job/pods.ts';
 import { oldestFirst } from '../time.ts';
@@ -46,7 +53,9 @@ function jobFor(cronJob: CronJob, due: number): Draft<Job> {
 export function cronJobStatus({ status }: CronJob, jobs: readonly Job[]): CronJobStatus {
   const scheduled = jobs.map((job) => Date.parse(job.metadata.annotations?.[SCHEDULED_AT] ?? '')).filter(Boolean);
   return {
-    active: jobs.filter(isRunning).sort(oldestFirst)
+    active: jobs
+      .filter(isRunning)
+      .sort(oldestFirst)
       .map(({ apiVersion, kind, metadata: { name, namespace, uid } }) => ({ apiVersion, kind, name, namespace, uid })),
     lastScheduleTime: latest([status.lastScheduleTime, ...scheduled.map((due) => timestamp(due))]),
     lastSuccessfulTime: latest([status.lastSuccessfulTime, ...jobs.map((job) => job.status.completionTime)]),
@@ -59,5 +68,8 @@ export function expiredJobs({ spec }: CronJob, jobs: readonly Job[]): Job[] {
     const ended = jobs.filter((job) => isConditionTrue(job.status.conditions, condition) && !isDeleting(job));
     return ended.sort(oldestFirst).slice(0, Math.max(0, ended.length - limit));
   };
-  return [...beyond('Complete', spec.successfulJobsHistoryLimit ?? 3), ...beyond('Failed', spec.failedJobsHistoryLimit ?? 1)];
+  return [
+    ...beyond('Complete', spec.successfulJobsHistoryLimit ?? 3),
+    ...beyond('Failed', spec.failedJobsHistoryLimit ?? 1),
+  ];
 }

@@ -1,4 +1,14 @@
-import { DaemonSets, equalJson, isDeleting, isPodTerminal, matchesSelector, type Node, Nodes, type Pod, Pods } from '@coracle/api';
+import {
+  DaemonSets,
+  equalJson,
+  isDeleting,
+  isPodTerminal,
+  matchesSelector,
+  type Node,
+  Nodes,
+  type Pod,
+  Pods,
+} from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
@@ -14,14 +24,17 @@ import { daemonSetStatus, planDaemons, surveySites } from './plan.ts';
 /** A node that rejects a daemon would reject the next one too, so a failed pod stays until it is this old. */
 const FAILED_POD_SECONDS = 10;
 
-const removableAt = (pod: Pod) => (isPodTerminal(pod) && !isDeleting(pod) ? deadline(pod.metadata.creationTimestamp, FAILED_POD_SECONDS) : 0);
+const removableAt = (pod: Pod) =>
+  isPodTerminal(pod) && !isDeleting(pod) ? deadline(pod.metadata.creationTimestamp, FAILED_POD_SECONDS) : 0;
 const placementFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
 
 export function daemonSetController(context: Context): Reconciler {
   const { informers, events } = context;
   const [sets, nodes] = [informers.of(DaemonSets), informers.of(Nodes)];
   const history = historyKeeper(context, sets);
-  const daemons = ownership(sets, informers.of(Pods), (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels));
+  const daemons = ownership(sets, informers.of(Pods), (set, pod) =>
+    matchesSelector(set.spec.selector, pod.metadata.labels),
+  );
   const onNode = onChange(nodes, ({ type, object, previous }) =>
     type === 'modified' && equalJson(placementFacts(object), placementFacts(previous)) ? [] : keysOf(sets.list()),
   );
@@ -35,7 +48,10 @@ export function daemonSetController(context: Context): Reconciler {
     const now = Date.now();
     const sites = surveySites(set, nodes.list(), pods);
     const plan = planDaemons(set, sites, hash, now);
-    wakeAt(turn, nextMoment([nextAvailability(pods, set.spec.minReadySeconds, now), ...plan.remove.map(removableAt)], now));
+    wakeAt(
+      turn,
+      nextMoment([nextAvailability(pods, set.spec.minReadySeconds, now), ...plan.remove.map(removableAt)], now),
+    );
 
     await writeStatus(turn, sets, set, daemonSetStatus(set, sites, hash, now));
     const writer = podWriter(turn.client, events, set);

@@ -1,4 +1,12 @@
-import { type DaemonSet, type Draft, matchesNodeAffinity, type Node, type Pod, type Toleration, untoleratedTaints } from '@coracle/api';
+import {
+  type DaemonSet,
+  type Draft,
+  matchesNodeAffinity,
+  type Node,
+  type Pod,
+  type Toleration,
+  untoleratedTaints,
+} from '@coracle/api';
 import { podFromTemplate } from '../workloads/pods.ts';
 import { REVISION_HASH } from '../workloads/revisions.ts';
 import { withLabels } from '../workloads/template.ts';
@@ -6,13 +14,19 @@ import { withLabels } from '../workloads/template.ts';
 /** A daemon belongs on its node even when the node is cordoned, strained or out of reach. */
 function daemonTolerations(set: DaemonSet): Toleration[] {
   const { tolerations = [], hostNetwork } = set.spec.template.spec;
-  const tolerate = (effect: string) => (name: string) => ({ key: `node.kubernetes.io/${name}`, operator: 'Exists', effect });
+  const tolerate = (effect: string) => (name: string) => ({
+    key: `node.kubernetes.io/${name}`,
+    operator: 'Exists',
+    effect,
+  });
   const strains = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable'];
   const added = [
     ...['not-ready', 'unreachable'].map(tolerate('NoExecute')),
     ...(hostNetwork ? [...strains, 'network-unavailable'] : strains).map(tolerate('NoSchedule')),
   ];
-  const others = tolerations.filter((own) => !added.some(({ key, effect }) => own.key === key && own.effect === effect));
+  const others = tolerations.filter(
+    (own) => !added.some(({ key, effect }) => own.key === key && own.effect === effect),
+  );
   return [...others, ...added];
 }
 
@@ -31,8 +45,14 @@ export function placement(set: DaemonSet, node: Node): Placement {
 export function daemonPod(set: DaemonSet, nodeName: string, hash: string): Draft<Pod> {
   const { metadata, spec } = podFromTemplate(set, withLabels(set.spec.template, { [REVISION_HASH]: hash }));
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }];
-  const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
-  return { metadata, spec: { ...spec, tolerations: daemonTolerations(set), affinity: { ...spec.affinity, nodeAffinity } } };
+  const nodeAffinity = {
+    ...spec.affinity?.nodeAffinity,
+    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
+  };
+  return {
+    metadata,
+    spec: { ...spec, tolerations: daemonTolerations(set), affinity: { ...spec.affinity, nodeAffinity } },
+  };
 }
 
 /** The node that a daemon pod is on, or is meant for. */

@@ -1,5 +1,13 @@
 import {
-  type DaemonSet, type DaemonSetStatus, isDeleting, isPodActive, isPodReady, isPodTerminal, type Node, type Pod, scaledValue,
+  type DaemonSet,
+  type DaemonSetStatus,
+  isDeleting,
+  isPodActive,
+  isPodReady,
+  isPodTerminal,
+  type Node,
+  type Pod,
+  scaledValue,
 } from '@coracle/api';
 import { oldestFirst } from '../time.ts';
 import { availableAt, countWhere } from '../workloads/pods.ts';
@@ -21,7 +29,8 @@ export interface DaemonPlan {
 
 export function surveySites(set: DaemonSet, nodes: readonly Node[], pods: readonly Pod[]): Site[] {
   const sites = new Map<string, Site>();
-  for (const node of nodes) sites.set(node.metadata.name, { name: node.metadata.name, placement: placement(set, node), pods: [] });
+  for (const node of nodes)
+    sites.set(node.metadata.name, { name: node.metadata.name, placement: placement(set, node), pods: [] });
   for (const pod of pods.toSorted(oldestFirst)) {
     const name = targetNode(pod) ?? '';
     const site = sites.get(name) ?? { name, placement: 'leave', pods: [] };
@@ -42,7 +51,10 @@ function updateBounds({ spec }: DaemonSet, desired: number): { surge: number; un
 export function planDaemons(set: DaemonSet, sites: readonly Site[], hash: string, now: number): DaemonPlan {
   const plan: DaemonPlan = { create: [], remove: [] };
   if (isDeleting(set)) return plan;
-  let { surge, unavailable } = updateBounds(set, countWhere(sites, (site) => site.placement === 'run'));
+  let { surge, unavailable } = updateBounds(
+    set,
+    countWhere(sites, (site) => site.placement === 'run'),
+  );
   const [surges, rolls] = [surge > 0, set.spec.updateStrategy.type !== 'OnDelete'];
   const isAvailable = (pod: Pod) => availableAt(pod, set.spec.minReadySeconds) <= now;
   const outdated: { name: string; pod: Pod }[] = [];
@@ -61,7 +73,8 @@ export function planDaemons(set: DaemonSet, sites: readonly Site[], hash: string
       else plan.remove.push(old);
     }
     // Unless it may surge, a pod waits until the last has gone: it may need the same host port.
-    if (active.length === 0 && (surges || pods.every((pod) => isPodTerminal(pod) && isDeleting(pod)))) plan.create.push(name);
+    if (active.length === 0 && (surges || pods.every((pod) => isPodTerminal(pod) && isDeleting(pod))))
+      plan.create.push(name);
     if (kept.length === 2) surge--;
     if (!active.some(isAvailable)) unavailable--;
   }

@@ -1,5 +1,16 @@
 import {
-  controllerOf, type Deployment, Deployments, isAlreadyExists, isDeleting, isPodTerminal, matchesSelector, messageOf, objectKey, Pods, ReplicaSets, setCondition,
+  controllerOf,
+  type Deployment,
+  Deployments,
+  isAlreadyExists,
+  isDeleting,
+  isPodTerminal,
+  matchesSelector,
+  messageOf,
+  objectKey,
+  Pods,
+  ReplicaSets,
+  setCondition,
 } from '@coracle/api';
 import { onChange, type Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
@@ -12,7 +23,9 @@ import { deploymentStatus, isComplete, progressDeadline } from './status.ts';
 export function deploymentController(context: Context): Reconciler {
   const { informers } = context;
   const [deployments, sets, pods] = [informers.of(Deployments), informers.of(ReplicaSets), informers.of(Pods)];
-  const { triggers, claim } = ownership(deployments, sets, (deployment, set) => matchesSelector(deployment.spec.selector, set.metadata.labels));
+  const { triggers, claim } = ownership(deployments, sets, (deployment, set) =>
+    matchesSelector(deployment.spec.selector, set.metadata.labels),
+  );
 
   // Recreate waits for terminating pods, which no ReplicaSet's status counts.
   const onPodEnded = onChange(pods, ({ type, object }) => {
@@ -38,19 +51,27 @@ export function deploymentController(context: Context): Reconciler {
 async function createSet({ events, informers }: Context, turn: Turn, deployment: Deployment, draft: NewReplicaSet) {
   const { name } = draft.metadata;
   const { status } = deployment;
-  const amend = (change: typeof status) => writeStatus(turn, informers.of(Deployments), deployment, { ...status, ...change });
+  const amend = (change: typeof status) =>
+    writeStatus(turn, informers.of(Deployments), deployment, { ...status, ...change });
   try {
     await turn.client.create(ReplicaSets, draft);
-    if (draft.spec.replicas > 0) events.normal(deployment, 'ScalingReplicaSet', `Scaled up replica set ${name} from 0 to ${draft.spec.replicas}`);
+    if (draft.spec.replicas > 0)
+      events.normal(deployment, 'ScalingReplicaSet', `Scaled up replica set ${name} from 0 to ${draft.spec.replicas}`);
   } catch (error) {
     if (isAlreadyExists(error)) {
       const namesake = await turn.client.get(ReplicaSets, draft.metadata);
-      const isOurs = controllerOf(namesake)?.uid === deployment.metadata.uid && sortRevisions(deployment, [namesake]).newest;
+      const isOurs =
+        controllerOf(namesake)?.uid === deployment.metadata.uid && sortRevisions(deployment, [namesake]).newest;
       if (!isOurs) return amend({ collisionCount: (status.collisionCount ?? 0) + 1 });
     } else {
-      const [reason, message] = ['ReplicaSetCreateError', `Failed to create new replica set "${name}": ${messageOf(error)}`];
+      const [reason, message] = [
+        'ReplicaSetCreateError',
+        `Failed to create new replica set "${name}": ${messageOf(error)}`,
+      ];
       events.warning(deployment, reason, message);
-      await amend({ conditions: setCondition(status.conditions, { type: 'Progressing', status: 'False', reason, message }) });
+      await amend({
+        conditions: setCondition(status.conditions, { type: 'Progressing', status: 'False', reason, message }),
+      });
     }
     throw error;
   }
@@ -71,7 +92,11 @@ async function report(turn: Turn, deployment: Deployment, revisions: Revisions):
   const annotations = { ...deployment.metadata.annotations, ...(revision && { [REVISION]: revision }) };
   // The annotation travels with the status, where it does not raise the generation.
   if (!sameContent([status, annotations], [deployment.status, deployment.metadata.annotations])) {
-    await turn.client.updateStatus(Deployments, { ...deployment, metadata: { ...deployment.metadata, annotations }, status });
+    await turn.client.updateStatus(Deployments, {
+      ...deployment,
+      metadata: { ...deployment.metadata, annotations },
+      status,
+    });
   }
   if (isDeleting(deployment)) return;
   wakeAt(turn, progressDeadline(deployment, status));

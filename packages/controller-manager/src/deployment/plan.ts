@@ -17,14 +17,19 @@ const MAX_NAME_PREFIX = 242;
 /** The next step of a rollout. `oldPodsRemain` counts terminating pods too, which Recreate waits for. */
 export function planRollout(deployment: Deployment, revisions: Revisions, oldPodsRemain: boolean): RolloutPlan {
   const { newest, old } = revisions;
-  const resize = (sizes: Sizes): RolloutPlan => ({ action: 'update', changes: changesFor(deployment, revisions, sizes) });
+  const resize = (sizes: Sizes): RolloutPlan => ({
+    action: 'update',
+    changes: changesFor(deployment, revisions, sizes),
+  });
 
   if (isDeleting(deployment)) return { action: 'update', changes: [] };
   if (deployment.spec.paused || wasRescaled(deployment, revisions)) {
     return resize(proportionalSizes(deployment, newest, old));
   }
   if (deployment.spec.strategy.type === 'Recreate') {
-    const running = old.filter((set) => set.spec.replicas > 0 || set.status.observedGeneration !== set.metadata.generation);
+    const running = old.filter(
+      (set) => set.spec.replicas > 0 || set.status.observedGeneration !== set.metadata.generation,
+    );
     if (running.length > 0 || oldPodsRemain) return resize(new Map(running.map((set) => [set, 0])));
     if (newest) return resize(new Map([[newest, deployment.spec.replicas]]));
     return { action: 'create', set: newReplicaSet(deployment, revisions, deployment.spec.replicas) };
@@ -53,7 +58,11 @@ function changesFor(deployment: Deployment, revisions: Revisions, sizes: Sizes):
     const replicas = sizes.get(from) ?? from.spec.replicas;
     const kept = from === newest ? newestAnnotations(deployment, revisions) : from.metadata.annotations;
     const annotations = sizes.has(from) ? { ...kept, ...sizeAnnotations(deployment) } : kept;
-    const to = { ...from, metadata: { ...from.metadata, annotations }, spec: { ...from.spec, replicas, minReadySeconds } };
+    const to = {
+      ...from,
+      metadata: { ...from.metadata, annotations },
+      spec: { ...from.spec, replicas, minReadySeconds },
+    };
     return equalJson(from, to) ? [] : [{ from, to }];
   });
 }

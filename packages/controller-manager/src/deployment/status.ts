@@ -1,5 +1,11 @@
 import {
-  type Deployment, type DeploymentCondition, type DeploymentStatus, findCondition, type ReplicaSet, setCondition, timestamp,
+  type Deployment,
+  type DeploymentCondition,
+  type DeploymentStatus,
+  findCondition,
+  type ReplicaSet,
+  setCondition,
+  timestamp,
 } from '@coracle/api';
 import { deadline } from '../time.ts';
 import type { Revisions } from './revisions.ts';
@@ -45,11 +51,17 @@ export function deploymentStatus(deployment: Deployment, { newest, old }: Revisi
 function availability(deployment: Deployment, available: number): Verdict {
   return available >= deployment.spec.replicas - rolloutBounds(deployment).unavailable
     ? { status: 'True', reason: 'MinimumReplicasAvailable', message: 'Deployment has minimum availability.' }
-    : { status: 'False', reason: 'MinimumReplicasUnavailable', message: 'Deployment does not have minimum availability.' };
+    : {
+        status: 'False',
+        reason: 'MinimumReplicasUnavailable',
+        message: 'Deployment does not have minimum availability.',
+      };
 }
 
 export function isComplete({ spec }: Deployment, status: DeploymentStatus): boolean {
-  return [status.replicas, status.updatedReplicas, status.availableReplicas].every((count = 0) => count === spec.replicas);
+  return [status.replicas, status.updatedReplicas, status.availableReplicas].every(
+    (count = 0) => count === spec.replicas,
+  );
 }
 
 function hasAdvanced(before: DeploymentStatus, after: DeploymentStatus): boolean {
@@ -59,7 +71,11 @@ function hasAdvanced(before: DeploymentStatus, after: DeploymentStatus): boolean
 }
 
 function progress(
-  deployment: Deployment, newest: ReplicaSet | undefined, status: DeploymentStatus, advanced: boolean, now: number,
+  deployment: Deployment,
+  newest: ReplicaSet | undefined,
+  status: DeploymentStatus,
+  advanced: boolean,
+  now: number,
 ): Verdict | undefined {
   if ((deployment.spec.progressDeadlineSeconds ?? NO_DEADLINE) === NO_DEADLINE) return undefined;
   const previous = findCondition(deployment.status.conditions, 'Progressing');
@@ -67,14 +83,17 @@ function progress(
   const isNewRollout = !previous?.message?.includes(subject);
 
   if (deployment.spec.paused) {
-    return previous?.reason === TIMED_OUT ? previous : { status: 'Unknown', reason: PAUSED, message: 'Deployment is paused' };
+    return previous?.reason === TIMED_OUT
+      ? previous
+      : { status: 'Unknown', reason: PAUSED, message: 'Deployment is paused' };
   }
   if (newest && isComplete(deployment, status)) {
     return { status: 'True', reason: COMPLETE, message: `${subject} has successfully progressed.` };
   }
   // Scaling, or a pod lost after the rollout ended, does not start the clock again.
   if (previous?.reason === COMPLETE && !isNewRollout) return previous;
-  if (advanced || isNewRollout) return { status: 'True', reason: 'ReplicaSetUpdated', message: `${subject} is progressing.` };
+  if (advanced || isNewRollout)
+    return { status: 'True', reason: 'ReplicaSetUpdated', message: `${subject} is progressing.` };
   if (progressDeadline(deployment, deployment.status) > now) return previous;
   return { status: 'False', reason: TIMED_OUT, message: `${subject} has timed out progressing.` };
 }
@@ -82,5 +101,7 @@ function progress(
 /** When the rollout counts as stuck, unless it advances first. */
 export function progressDeadline({ spec }: Deployment, { conditions }: DeploymentStatus): number {
   const { reason = '', lastUpdateTime } = findCondition(conditions, 'Progressing') ?? {};
-  return [COMPLETE, TIMED_OUT, PAUSED].includes(reason) ? Infinity : deadline(lastUpdateTime, spec.progressDeadlineSeconds);
+  return [COMPLETE, TIMED_OUT, PAUSED].includes(reason)
+    ? Infinity
+    : deadline(lastUpdateTime, spec.progressDeadlineSeconds);
 }

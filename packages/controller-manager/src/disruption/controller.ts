@@ -1,5 +1,15 @@
 import {
-  controllerOf, Deployments, isConflict, matchesSelector, messageOf, type OwnerReference, type Pod, PodDisruptionBudgets, Pods, ReplicaSets, type Scale,
+  controllerOf,
+  Deployments,
+  isConflict,
+  matchesSelector,
+  messageOf,
+  type OwnerReference,
+  type Pod,
+  PodDisruptionBudgets,
+  Pods,
+  ReplicaSets,
+  type Scale,
 } from '@coracle/api';
 import { type Client, onChange } from '@coracle/client';
 import { catalogOf } from '../catalog.ts';
@@ -14,13 +24,18 @@ export function disruptionController(context: Context): Reconciler {
   const [budgets, pods, sets] = [informers.of(PodDisruptionBudgets), informers.of(Pods), informers.of(ReplicaSets)];
   const catalog = context.shared(catalogOf);
   const budgetsOf = (pod: Pod | undefined) =>
-    pod && budgets.size > 0 ? budgets.inNamespace(pod.metadata.namespace).filter(({ spec }) => matchesSelector(spec.selector, pod.metadata.labels)) : [];
+    pod && budgets.size > 0
+      ? budgets
+          .inNamespace(pod.metadata.namespace)
+          .filter(({ spec }) => matchesSelector(spec.selector, pod.metadata.labels))
+      : [];
   const onPod = onChange(pods, ({ object, previous }) => keysOf([...budgetsOf(object), ...budgetsOf(previous)]));
 
   /** During a rollout a pod's ReplicaSet has only a part of the size that its Deployment asks for. */
   function workloadOf(pod: Pod): OwnerReference | undefined {
     const owner = controllerOf(pod);
-    const set = owner?.kind === ReplicaSets.kind ? sets.get({ namespace: pod.metadata.namespace, name: owner.name }) : undefined;
+    const set =
+      owner?.kind === ReplicaSets.kind ? sets.get({ namespace: pod.metadata.namespace, name: owner.name }) : undefined;
     const above = set && controllerOf(set);
     return above?.kind === Deployments.kind ? above : owner;
   }
@@ -41,7 +56,9 @@ export function disruptionController(context: Context): Reconciler {
 
   return reconcileEach(budgets, [onPod, afterSync(sets), afterSync(catalog)], async (budget, turn) => {
     const { namespace } = budget.metadata;
-    const selected = pods.inNamespace(namespace).filter((pod) => matchesSelector(budget.spec.selector, pod.metadata.labels));
+    const selected = pods
+      .inNamespace(namespace)
+      .filter((pod) => matchesSelector(budget.spec.selector, pod.metadata.labels));
     const now = Date.now();
     if (selected.length === 0) events.normal(budget, 'NoPods', 'No matching pods found');
     try {
@@ -50,7 +67,11 @@ export function disruptionController(context: Context): Reconciler {
       wakeAt(turn, nextMoment(Object.values(status.disruptedPods ?? {}).map(evictionExpiry), now));
     } catch (error) {
       if (isConflict(error)) throw error;
-      events.warning(budget, 'CalculateExpectedPodCountFailed', `Failed to calculate the number of expected pods: ${messageOf(error)}`);
+      events.warning(
+        budget,
+        'CalculateExpectedPodCountFailed',
+        `Failed to calculate the number of expected pods: ${messageOf(error)}`,
+      );
       await writeStatus(turn, budgets, budget, failedBudgetStatus(budget, messageOf(error), now));
       throw error;
     }

@@ -1,5 +1,5 @@
 // The older form of a Service's addresses, which `kubectl get endpoints` and some charts still read.
-import { Endpoints, type EndpointSubset, equalJson, isDeleting, Services } from '@coracle/api';
+import { type EndpointSubset, Endpoints, equalJson, isDeleting, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { sameContent } from '../reconciling.ts';
@@ -19,7 +19,8 @@ export function endpointsController(context: Context): Reconciler {
     async reconcile(key, { client }) {
       const [service, existing] = [services.get(key), endpoints.get(key)];
       if (!service) {
-        if (existing?.metadata.labels?.[ENDPOINTS_MANAGED_BY] === MANAGER) await client.delete(Endpoints, existing.metadata);
+        if (existing?.metadata.labels?.[ENDPOINTS_MANAGED_BY] === MANAGER)
+          await client.delete(Endpoints, existing.metadata);
         return;
       }
       if (!hasManagedEndpoints(service) || isDeleting(service)) return;
@@ -28,10 +29,14 @@ export function endpointsController(context: Context): Reconciler {
       const subsets = subsetsOf(groupMembers(service, pods));
       const { name, namespace } = service.metadata;
       const labels = { ...inheritedLabels(service), [ENDPOINTS_MANAGED_BY]: MANAGER };
-      const annotations = { ...existing?.metadata.annotations, [OVER_CAPACITY]: pods.length > MAX_ADDRESSES ? 'truncated' : undefined };
+      const annotations = {
+        ...existing?.metadata.annotations,
+        [OVER_CAPACITY]: pods.length > MAX_ADDRESSES ? 'truncated' : undefined,
+      };
       const wanted = { metadata: { ...existing?.metadata, name, namespace, labels, annotations }, subsets };
       if (!existing) await client.create(Endpoints, wanted);
-      else if (!equalJson(existing.metadata.labels, labels) || !sameContent(existing.subsets, subsets)) await client.update(Endpoints, wanted);
+      else if (!equalJson(existing.metadata.labels, labels) || !sameContent(existing.subsets, subsets))
+        await client.update(Endpoints, wanted);
     },
   };
 }

@@ -16,11 +16,18 @@ export function loadBalancerController({ informers, events, settings }: Context)
     if (type !== 'LoadBalancer' || loadBalancerClass) return;
     const address = parseIpv4(clusterIP);
     if (address === undefined || !cidrContains(serviceClusterIpRange, address)) {
-      return events.warning(service, 'SyncLoadBalancerFailed', `cluster IP ${clusterIP} is outside --service-cluster-ip-range`);
+      return events.warning(
+        service,
+        'SyncLoadBalancerFailed',
+        `cluster IP ${clusterIP} is outside --service-cluster-ip-range`,
+      );
     }
     const ip = cidrAddress(loadBalancerRange, address - serviceClusterIpRange.first);
     if (service.status.loadBalancer?.ingress?.[0]?.ip === ip) return;
-    await writeStatus(turn, services, service, { ...service.status, loadBalancer: { ingress: [{ ip, ipMode: 'VIP' }] } });
+    await writeStatus(turn, services, service, {
+      ...service.status,
+      loadBalancer: { ingress: [{ ip, ipMode: 'VIP' }] },
+    });
     events.normal(service, 'EnsuredLoadBalancer', `Ensured load balancer at ${ip}`);
   });
 }

@@ -1,6 +1,14 @@
 import { isIPv4 } from 'node:net';
 import {
-  type EndpointPort, isDeleting, isPodReady, isPodTerminal, isSidecar, type ObjectReference, type Pod, type Service, type ServicePort,
+  type EndpointPort,
+  isDeleting,
+  isPodReady,
+  isPodTerminal,
+  isSidecar,
+  type ObjectReference,
+  type Pod,
+  type Service,
+  type ServicePort,
 } from '@coracle/api';
 
 /** A pod as its Service sees it. */
@@ -27,7 +35,10 @@ export function hasManagedEndpoints({ spec }: Service): boolean {
 
 /** Identifies a set of ports, whatever their order and whichever server stored them. */
 export function portsKey(ports: readonly Partial<EndpointPort>[] | undefined): string {
-  return (ports ?? []).map((each) => [each.name, each.port, each.protocol, each.appProtocol].join(' ')).sort().join();
+  return (ports ?? [])
+    .map((each) => [each.name, each.port, each.protocol, each.appProtocol].join(' '))
+    .sort()
+    .join();
 }
 
 export function groupMembers(service: Service, pods: readonly Pod[]): MemberGroup[] {

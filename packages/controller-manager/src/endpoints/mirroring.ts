@@ -1,5 +1,5 @@
 import { isIPv4 } from 'node:net';
-import { type Endpoint, type EndpointAddress, Endpoints, type EndpointSubset, Services } from '@coracle/api';
+import { type Endpoint, type EndpointAddress, type EndpointSubset, Endpoints, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { ENDPOINTS_MANAGED_BY } from './endpoints.ts';
@@ -16,7 +16,10 @@ export function mirroringController(context: Context): Reconciler {
     async reconcile(key, { client }) {
       const [service, owner] = [services.get(key), endpoints.get(key)];
       const labels = owner?.metadata.labels ?? {};
-      const isSkipped = labels['endpointslice.kubernetes.io/skip-mirror'] === 'true' || labels[ENDPOINTS_MANAGED_BY] || key === 'default/kubernetes';
+      const isSkipped =
+        labels['endpointslice.kubernetes.io/skip-mirror'] === 'true' ||
+        labels[ENDPOINTS_MANAGED_BY] ||
+        key === 'default/kubernetes';
       const isMirrored = service && owner?.subsets?.length && !hasManagedEndpoints(service) && !isSkipped;
       await keep(client, key, isMirrored ? { owner, labels, groups: groupSubsets(owner.subsets ?? []) } : undefined);
     },
@@ -25,11 +28,16 @@ export function mirroringController(context: Context): Reconciler {
 
 function groupSubsets(subsets: readonly EndpointSubset[]): SliceContent[] {
   const listed = (addresses: EndpointAddress[] = [], ready: boolean): Endpoint[] =>
-    addresses.filter(({ ip }) => isIPv4(ip)).map(({ ip, ...rest }) => ({ ...rest, addresses: [ip], conditions: { ready } }));
+    addresses
+      .filter(({ ip }) => isIPv4(ip))
+      .map(({ ip, ...rest }) => ({ ...rest, addresses: [ip], conditions: { ready } }));
   const groups = new Map<string, SliceContent>();
   for (const { ports = [], addresses, notReadyAddresses } of subsets) {
     const earlier = groups.get(portsKey(ports))?.endpoints ?? [];
-    groups.set(portsKey(ports), { ports, endpoints: [...earlier, ...listed(addresses, true), ...listed(notReadyAddresses, false)] });
+    groups.set(portsKey(ports), {
+      ports,
+      endpoints: [...earlier, ...listed(addresses, true), ...listed(notReadyAddresses, false)],
+    });
   }
   return [...groups.values()];
 }

@@ -19,5 +19,8 @@ export function sliceKeeper({ informers }: Context, manager: string) {
     for (const slice of plan.update) await client.update(EndpointSlices, slice);
     for (const slice of plan.remove) await client.delete(EndpointSlices, slice.metadata);
   }
-  return { onSlice: onChange(slices, ({ object, previous }) => [...serviceKeys(object), ...serviceKeys(previous)]), keep };
+  return {
+    onSlice: onChange(slices, ({ object, previous }) => [...serviceKeys(object), ...serviceKeys(previous)]),
+    keep,
+  };
 }

@@ -1,5 +1,13 @@
 import {
-  controllerOf, controllerReference, type Draft, type Endpoint, type EndpointPort, type EndpointSlice, equalJson, generateName, type KubeObject,
+  controllerOf,
+  controllerReference,
+  type Draft,
+  type Endpoint,
+  type EndpointPort,
+  type EndpointSlice,
+  equalJson,
+  generateName,
+  type KubeObject,
 } from '@coracle/api';
 import { portsKey } from './members.ts';
 
@@ -30,14 +38,17 @@ export interface WantedSlices {
 /** An endpoint stays in its slice for as long as it can, so that one pod's change rewrites one slice. */
 export function planSlices(wanted: WantedSlices, existing: readonly EndpointSlice[]): SlicePlan {
   const { owner, groups } = wanted;
-  const isOwned = (slice: EndpointSlice) => controllerOf(slice)?.uid === owner.metadata.uid && slice.addressType === 'IPv4';
+  const isOwned = (slice: EndpointSlice) =>
+    controllerOf(slice)?.uid === owner.metadata.uid && slice.addressType === 'IPv4';
   const owned = existing.filter(isOwned);
   const kept = new Map<EndpointSlice, SliceContent>();
   const homeless: SliceContent[] = [];
   for (const { ports, endpoints: all } of groups) {
     const unplaced = new Map(all.map((endpoint) => [identity(endpoint), endpoint]));
     const slices = owned.filter((slice) => portsKey(slice.ports) === portsKey(ports));
-    const lists = slices.map((slice) => (slice.endpoints ?? []).flatMap((endpoint) => take(unplaced, identity(endpoint))));
+    const lists = slices.map((slice) =>
+      (slice.endpoints ?? []).flatMap((endpoint) => take(unplaced, identity(endpoint))),
+    );
     const rest = [...unplaced.values()];
     for (const [index, slice] of slices.entries()) {
       const endpoints = lists[index] ?? [];
@@ -55,7 +66,9 @@ export function planSlices(wanted: WantedSlices, existing: readonly EndpointSlic
 
   const labels = { ...wanted.labels, [SERVICE_NAME]: owner.metadata.name, [MANAGED_BY]: wanted.manager };
   const isCurrent = (slice: EndpointSlice, { ports, endpoints }: SliceContent) =>
-    portsKey(slice.ports) === portsKey(ports) && equalJson(slice.endpoints ?? [], endpoints) && equalJson(slice.metadata.labels, labels);
+    portsKey(slice.ports) === portsKey(ports) &&
+    equalJson(slice.endpoints ?? [], endpoints) &&
+    equalJson(slice.metadata.labels, labels);
   return {
     create: homeless.map((content) => newSlice(owner, labels, content)),
     update: [...kept]

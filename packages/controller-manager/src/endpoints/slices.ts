@@ -20,7 +20,10 @@ export function endpointSliceController(context: Context): Reconciler {
 
   return reconcileEach(services, [onPod, onSlice, afterSync(nodes)], async (service, { client }) => {
     if (isDeleting(service)) return;
-    const groups = groupMembers(service, podsOf(service)).map(({ ports, members }) => ({ ports, endpoints: members.map(endpointOf) }));
+    const groups = groupMembers(service, podsOf(service)).map(({ ports, members }) => ({
+      ports,
+      endpoints: members.map(endpointOf),
+    }));
     const wanted = { owner: service, labels: inheritedLabels(service), groups };
     await keep(client, objectKey(service.metadata), hasManagedEndpoints(service) ? wanted : undefined);
   });

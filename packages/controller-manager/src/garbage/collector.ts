@@ -36,17 +36,29 @@ export function garbageCollector(context: Context): Reconciler {
   async function collect(client: Client, { resource, object }: Vertex): Promise<void> {
     const { ownerReferences = [], uid, resourceVersion } = object.metadata;
     const states = await Promise.all(ownerReferences.map((reference) => stateOf(client, reference, object)));
-    const plan = planCollection(object, states, graph.dependentsOf(object).map((each) => each.object));
+    const plan = planCollection(
+      object,
+      states,
+      graph.dependentsOf(object).map((each) => each.object),
+    );
     if (plan.action === 'setOwners') await setOwners(client, resource, object, plan.owners);
     if (plan.action !== 'delete') return;
     // The version makes sure that it has not been orphaned or adopted since the cache saw it.
-    await client.delete(resource, object.metadata, { propagationPolicy: plan.propagationPolicy, preconditions: { uid, resourceVersion } });
+    await client.delete(resource, object.metadata, {
+      propagationPolicy: plan.propagationPolicy,
+      preconditions: { uid, resourceVersion },
+    });
   }
 
   async function orphan(client: Client, owner: Vertex): Promise<void> {
     const dependents = graph.dependentsOf(owner.object);
     await slowStart(dependents, ({ resource, object }) =>
-      setOwners(client, resource, object, object.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.object.metadata.uid) ?? []),
+      setOwners(
+        client,
+        resource,
+        object,
+        object.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.object.metadata.uid) ?? [],
+      ),
     );
     // Their changes bring another turn, which also finds any that were being created meanwhile.
     if (dependents.length === 0) await removeFinalizer(client, owner.resource, owner.object, ORPHAN);

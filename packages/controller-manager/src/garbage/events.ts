@@ -7,7 +7,9 @@ import { MAX_WRITES, slowStart } from '../workloads/slow-start.ts';
 const SLACK = 0.1;
 
 function lastSeen({ metadata, lastTimestamp, series }: Event): number {
-  return Math.max(...[metadata.creationTimestamp, lastTimestamp, series?.lastObservedTime].map((time) => Date.parse(time ?? '') || 0));
+  return Math.max(
+    ...[metadata.creationTimestamp, lastTimestamp, series?.lastObservedTime].map((time) => Date.parse(time ?? '') || 0),
+  );
 }
 
 /** Events are too many to cache for this. A sweep pages through them, then sleeps until the oldest left is due. */

@@ -51,7 +51,11 @@ export class OwnerGraph {
 
     const woken: string[] = [];
     if (isGone || isWaitingOn(object, FOREGROUND)) woken.push(...(this.#dependents.get(uid) ?? []));
-    if (!isGone && (isWaiting(object) || (relinked && !ownersOf(object).every((owner) => this.#isSolid(owner.uid, object))))) woken.push(uid);
+    if (
+      !isGone &&
+      (isWaiting(object) || (relinked && !ownersOf(object).every((owner) => this.#isSolid(owner.uid, object))))
+    )
+      woken.push(uid);
     for (const owner of relinked ? [...ownersOf(previous), ...ownersOf(object)] : []) {
       const vertex = this.get(owner.uid);
       if (vertex && isWaiting(vertex.object)) woken.push(owner.uid);
@@ -69,7 +73,8 @@ export class OwnerGraph {
       const dependents = this.#dependents.get(owner.uid);
       if (dependents?.delete(uid) && dependents.size === 0) this.#dependents.delete(owner.uid);
     }
-    for (const owner of after) this.#dependents.set(owner.uid, (this.#dependents.get(owner.uid) ?? new Set<string>()).add(uid));
+    for (const owner of after)
+      this.#dependents.set(owner.uid, (this.#dependents.get(owner.uid) ?? new Set<string>()).add(uid));
   }
 
   #rememberDeletion(uid: string): void {

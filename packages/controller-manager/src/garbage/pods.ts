@@ -23,7 +23,10 @@ export function strandedPodCollector(context: Context): Reconciler {
     return isOutOfService && isDeleting(pod) && !isNodeReady(node) ? 0 : Infinity;
   }
   const stranded = (candidates: Pod[]) => keysOf(candidates.filter((pod) => strandedAt(pod) < Infinity));
-  const triggers = [onChange(pods, ({ object }) => stranded([object])), onChange(nodes, ({ object }) => stranded(podsOn(object.metadata.name)))];
+  const triggers = [
+    onChange(pods, ({ object }) => stranded([object])),
+    onChange(nodes, ({ object }) => stranded(podsOn(object.metadata.name))),
+  ];
 
   return reconcileWoken(pods, triggers, async (pod, turn) => {
     const due = strandedAt(pod);
@@ -31,11 +34,17 @@ export function strandedPodCollector(context: Context): Reconciler {
     const { nodeName: name } = pod.spec;
     const isOrphaned = name && !nodes.get(name);
     if (isOrphaned && (await turn.client.find(Nodes, { name }))) return;
-    const why = { type: 'DisruptionTarget', status: 'True', reason: 'DeletionByPodGC', message: 'PodGC: node no longer exists' };
+    const why = {
+      type: 'DisruptionTarget',
+      status: 'True',
+      reason: 'DeletionByPodGC',
+      message: 'PodGC: node no longer exists',
+    };
     const conditions = isOrphaned ? setCondition(pod.status.conditions, why) : pod.status.conditions;
     // A Job that waits for its pod to end learns of it from the phase.
     if (!isPodTerminal(pod)) await writeStatus(turn, pods, pod, { ...pod.status, phase: 'Failed', conditions });
-    if (pod.metadata.deletionGracePeriodSeconds !== 0) await turn.client.delete(Pods, pod.metadata, { gracePeriodSeconds: 0 });
+    if (pod.metadata.deletionGracePeriodSeconds !== 0)
+      await turn.client.delete(Pods, pod.metadata, { gracePeriodSeconds: 0 });
   });
 }
 

@@ -1,4 +1,14 @@
-import { controllerOf, findCondition, isDeleting, isNotFound, type Job, Jobs, matchesSelector, type Pod, Pods } from '@coracle/api';
+import {
+  controllerOf,
+  findCondition,
+  isDeleting,
+  isNotFound,
+  type Job,
+  Jobs,
+  matchesSelector,
+  type Pod,
+  Pods,
+} from '@coracle/api';
 import { type Client, type EventRecorder, onChange, removeFinalizer } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileEach, reconcileWoken, wakeAt, writeStatus } from '../reconciling.ts';
@@ -8,7 +18,8 @@ import { MAX_WRITES, slowStart } from '../workloads/slow-start.ts';
 import { planJob } from './plan.ts';
 import { isJobFinished, isTracked, TRACKING } from './pods.ts';
 
-const isManagedElsewhere = ({ spec }: Job) => (spec.managedBy ?? 'kubernetes.io/job-controller') !== 'kubernetes.io/job-controller';
+const isManagedElsewhere = ({ spec }: Job) =>
+  (spec.managedBy ?? 'kubernetes.io/job-controller') !== 'kubernetes.io/job-controller';
 
 async function release(client: Client, pod: Pod): Promise<void> {
   await removeFinalizer(client, Pods, pod, TRACKING).catch((error) => isNotFound(error) || Promise.reject(error));
@@ -16,7 +27,9 @@ async function release(client: Client, pod: Pod): Promise<void> {
 
 export function jobController({ informers, events }: Context): Reconciler {
   const jobs = informers.of(Jobs);
-  const { triggers, claim } = ownership(jobs, informers.of(Pods), (job, pod) => matchesSelector(job.spec.selector, pod.metadata.labels));
+  const { triggers, claim } = ownership(jobs, informers.of(Pods), (job, pod) =>
+    matchesSelector(job.spec.selector, pod.metadata.labels),
+  );
 
   return reconcileEach(jobs, triggers, async (job, turn) => {
     if (isJobFinished(job) || isManagedElsewhere(job) || isDeleting(job)) return;
@@ -52,7 +65,9 @@ export function untrackedPodReleaser({ informers }: Context): Reconciler {
   const isCounting = (job: Job) => isManagedElsewhere(job) || !(isJobFinished(job) || isDeleting(job));
   const triggers = [
     onChange(pods, ({ object }) => keysOf(isTracked(object) ? [object] : [])),
-    onChange(jobs, ({ type, object }) => (type !== 'deleted' && isCounting(object) ? [] : keysOf(pods.controlledBy(object).filter(isTracked)))),
+    onChange(jobs, ({ type, object }) =>
+      type !== 'deleted' && isCounting(object) ? [] : keysOf(pods.controlledBy(object).filter(isTracked)),
+    ),
   ];
 
   return reconcileWoken(pods, triggers, async (pod, { client }) => {

@@ -28,6 +28,8 @@ function matchExitCode({ onExitCodes }: PodFailurePolicyRule, { metadata, status
 }
 
 function matchCondition({ onPodConditions }: PodFailurePolicyRule, { metadata, status }: Pod): string | undefined {
-  const found = onPodConditions?.find((each) => findCondition(status.conditions, each.type)?.status === (each.status ?? 'True'));
+  const found = onPodConditions?.find(
+    (each) => findCondition(status.conditions, each.type)?.status === (each.status ?? 'True'),
+  );
   return found && `Pod ${metadata.namespace}/${metadata.name} has condition ${found.type}`;
 }

@@ -1,5 +1,15 @@
 import {
-  isConditionTrue, isDeleting, isPodActive, isPodReady, isPodTerminal, type Job, type JobCondition, type JobStatus, type Pod, setCondition, timestamp,
+  isConditionTrue,
+  isDeleting,
+  isPodActive,
+  isPodReady,
+  isPodTerminal,
+  type Job,
+  type JobCondition,
+  type JobStatus,
+  type Pod,
+  setCondition,
+  timestamp,
 } from '@coracle/api';
 import { nextMoment } from '../time.ts';
 import { countWhere } from '../workloads/pods.ts';
@@ -45,7 +55,10 @@ export function planJob(job: Job, pods: readonly Pod[], now: number): JobPlan {
 
 function withCondition(status: JobStatus, condition: JobCondition, now: number): JobStatus {
   if (isConditionTrue(status.conditions, condition.type) === (condition.status === 'True')) return status;
-  return { ...status, conditions: setCondition(status.conditions, { ...condition, lastProbeTime: timestamp(now) }, now) };
+  return {
+    ...status,
+    conditions: setCondition(status.conditions, { ...condition, lastProbeTime: timestamp(now) }, now),
+  };
 }
 
 function noteSuspension({ spec }: Job, status: JobStatus, now: number): JobStatus {
@@ -58,6 +71,10 @@ function noteSuspension({ spec }: Job, status: JobStatus, now: number): JobStatu
 function conclude(status: JobStatus, outcome: Outcome, isSettled: boolean, now: number): JobStatus {
   const decided = withCondition(status, { ...outcome, status: 'True' }, now);
   if (!isSettled) return decided;
-  if (outcome.type === 'FailureTarget') return withCondition(decided, { ...outcome, type: 'Failed', status: 'True' }, now);
-  return { ...withCondition(decided, { ...outcome, type: 'Complete', status: 'True' }, now), completionTime: timestamp(now) };
+  if (outcome.type === 'FailureTarget')
+    return withCondition(decided, { ...outcome, type: 'Failed', status: 'True' }, now);
+  return {
+    ...withCondition(decided, { ...outcome, type: 'Complete', status: 'True' }, now),
+    completionTime: timestamp(now),
+  };
 }

@@ -33,21 +33,31 @@ export const earlierFailures = (pod: Pod): number => Number(pod.metadata.annotat
 export function finishedAt({ metadata, status }: Pod): number {
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const ends = containers.map(({ state }) => Date.parse(state?.terminated?.finishedAt ?? '') || 0);
-  const deleted = Date.parse(metadata.deletionTimestamp ?? '') - Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000;
+  const deleted =
+    Date.parse(metadata.deletionTimestamp ?? '') - Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000;
   return Math.max(0, ...ends) || deleted || Date.parse(metadata.creationTimestamp);
 }
 
 export function jobPod(job: Job): Draft<Pod> {
   const { metadata, spec } = job.spec.template;
-  return podFromTemplate(job, { metadata: { ...metadata, finalizers: [...(metadata.finalizers ?? []), TRACKING] }, spec });
+  return podFromTemplate(job, {
+    metadata: { ...metadata, finalizers: [...(metadata.finalizers ?? []), TRACKING] },
+    spec,
+  });
 }
 
 export function indexedPod(job: Job, index: number, failures: number): Draft<Pod> {
   const { metadata, spec } = job.spec.template;
-  const variable = { name: 'JOB_COMPLETION_INDEX', valueFrom: { fieldRef: { fieldPath: `metadata.labels['${INDEX}']` } } };
+  const variable = {
+    name: 'JOB_COMPLETION_INDEX',
+    valueFrom: { fieldRef: { fieldPath: `metadata.labels['${INDEX}']` } },
+  };
   const withIndex = (container: (typeof spec.containers)[number]) =>
-    container.env?.some(({ name }) => name === variable.name) ? container : { ...container, env: [...(container.env ?? []), variable] };
-  const failureCount = job.spec.backoffLimitPerIndex === undefined ? {} : { [INDEX_FAILURES]: `${failures}` };
+    container.env?.some(({ name }) => name === variable.name)
+      ? container
+      : { ...container, env: [...(container.env ?? []), variable] };
+  const failureCount: Record<string, string> =
+    job.spec.backoffLimitPerIndex === undefined ? {} : { [INDEX_FAILURES]: `${failures}` };
   const template = {
     metadata: {
       labels: { ...metadata.labels, [INDEX]: `${index}` },

@@ -36,7 +36,8 @@ export function tallyPods(job: Job, pods: readonly Pod[], isEnding: boolean): Ta
     if (!hasSucceeded(pod) || failures.uncounted.has(uid)) {
       if (exhaustsIndex(job, pod) && !completedIndexes.has(index)) failedIndexes.add(index);
       // An index's failures are recorded on its pods alone, so the last stays until the next exists.
-      const isRetried = backoffLimitPerIndex !== undefined && index >= 0 && !failedIndexes.has(index) && !completedIndexes.has(index);
+      const isRetried =
+        backoffLimitPerIndex !== undefined && index >= 0 && !failedIndexes.has(index) && !completedIndexes.has(index);
       if (isRetried && !isEnding && !hasSuccessor(job, pod, pods)) continue;
       if (ruleOn(job, pod).action !== 'Ignore') failures.uncounted.add(uid);
     } else if (!isIndexed(job)) successes.uncounted.add(uid);
@@ -70,5 +71,10 @@ function exhaustsIndex(job: Job, pod: Pod): boolean {
 
 function hasSuccessor(job: Job, pod: Pod, pods: readonly Pod[]): boolean {
   const [index, failures] = [indexOf(job, pod), failuresAfter(job, pod)];
-  return pods.some((other) => indexOf(job, other) === index && earlierFailures(other) >= failures && (!hasFailed(job, other) || earlierFailures(other) > earlierFailures(pod)));
+  return pods.some(
+    (other) =>
+      indexOf(job, other) === index &&
+      earlierFailures(other) >= failures &&
+      (!hasFailed(job, other) || earlierFailures(other) > earlierFailures(pod)),
+  );
 }

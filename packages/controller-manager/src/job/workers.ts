@@ -20,7 +20,8 @@ export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, now: n
   const { parallelism = 1, completions, suspend, podReplacementPolicy } = job.spec;
   const active = pods.filter(isPodActive);
   // Without `completions`, the first success means that the work queue is empty.
-  const remaining = completions === undefined ? (tally.succeeded > 0 ? active.length : Infinity) : completions - tally.succeeded;
+  const remaining =
+    completions === undefined ? (tally.succeeded > 0 ? active.length : Infinity) : completions - tally.succeeded;
   const wanted = suspend ? 0 : Math.max(0, Math.min(parallelism, remaining));
   const strays = isIndexed(job) ? strayIndexes(job, active) : [];
   const dismiss = strays.length > 0 ? strays : leastUsefulFirst(active).slice(0, Math.max(0, active.length - wanted));
@@ -32,14 +33,25 @@ export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, now: n
   if (retryAt > now) return { create: [], dismiss, wakeAt: retryAt };
   if (!isIndexed(job)) return { create: Array.from({ length: missing }, () => jobPod(job)), dismiss, wakeAt: Infinity };
 
-  const taken = new Set([...tally.completedIndexes, ...tally.failedIndexes, ...occupying.map((pod) => indexOf(job, pod))]);
+  const taken = new Set([
+    ...tally.completedIndexes,
+    ...tally.failedIndexes,
+    ...occupying.map((pod) => indexOf(job, pod)),
+  ]);
   const retries = indexRetries(job, pods);
   const create: Draft<Pod>[] = [];
   for (let index = 0; index < (completions ?? 0) && create.length < missing; index++) {
     const { failures = 0, at = 0 } = retries.get(index) ?? {};
     if (!taken.has(index) && at <= now) create.push(indexedPod(job, index, failures));
   }
-  return { create, dismiss, wakeAt: nextMoment([...retries.values()].map(({ at }) => at), now) };
+  return {
+    create,
+    dismiss,
+    wakeAt: nextMoment(
+      [...retries.values()].map(({ at }) => at),
+      now,
+    ),
+  };
 }
 
 /** Pods with no valid index, and all but the most useful pod of each index. */
@@ -67,7 +79,8 @@ function indexRetries(job: Job, pods: readonly Pod[]): Map<number, { failures: n
   if (job.spec.backoffLimitPerIndex === undefined) return retries;
   for (const pod of pods.filter((each) => hasFailed(job, each))) {
     const [index, failures] = [indexOf(job, pod), failuresAfter(job, pod)];
-    if (failures >= (retries.get(index)?.failures ?? 0)) retries.set(index, { failures, at: finishedAt(pod) + backoff(failures) });
+    if (failures >= (retries.get(index)?.failures ?? 0))
+      retries.set(index, { failures, at: finishedAt(pod) + backoff(failures) });
   }
   return retries;
 }

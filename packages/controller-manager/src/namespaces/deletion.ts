@@ -1,4 +1,12 @@
-import { ApiError, isDeleting, type KubeObject, messageOf, type Namespace, Namespaces, splitApiVersion } from '@coracle/api';
+import {
+  ApiError,
+  isDeleting,
+  type KubeObject,
+  messageOf,
+  type Namespace,
+  Namespaces,
+  splitApiVersion,
+} from '@coracle/api';
 import { type Client, type DiscoveredResource, onChange, type Turn } from '@coracle/client';
 import { type CatalogChange, catalogOf, type ServedKind } from '../catalog.ts';
 import type { Context, Reconciler } from '../context.ts';
@@ -12,17 +20,24 @@ const FINALIZER = 'kubernetes';
 export function namespaceController(context: Context): Reconciler {
   const namespaces = context.informers.of(Namespaces);
   const catalog = context.shared(catalogOf);
-  const deletable = () => catalog.kinds.filter(({ resource: { namespaced, verbs } }) => namespaced && verbs.includes('list') && verbs.includes('delete'));
+  const deletable = () =>
+    catalog.kinds.filter(
+      ({ resource: { namespaced, verbs } }) => namespaced && verbs.includes('list') && verbs.includes('delete'),
+    );
   const cachedIn = (name: string) => deletable().filter(({ informer }) => informer?.inNamespace(name).length);
 
   async function sweep(turn: Turn, namespace: Namespace, kinds: readonly ServedKind[]): Promise<boolean> {
     const remains = new Map<string, KubeObject[]>();
     const failures: string[] = [];
-    await Promise.all(kinds.map(async ({ resource }) => {
-      const name = `${resource.plural}.${splitApiVersion(resource.apiVersion).group}`;
-      const left = await deleteAll(turn.client, resource, namespace.metadata.name).catch((error) => void failures.push(`${name}: ${messageOf(error)}`));
-      if (left?.length) remains.set(name, left);
-    }));
+    await Promise.all(
+      kinds.map(async ({ resource }) => {
+        const name = `${resource.plural}.${splitApiVersion(resource.apiVersion).group}`;
+        const left = await deleteAll(turn.client, resource, namespace.metadata.name).catch(
+          (error) => void failures.push(`${name}: ${messageOf(error)}`),
+        );
+        if (left?.length) remains.set(name, left);
+      }),
+    );
     if (remains.size + failures.length === 0) return true;
     await writeStatus(turn, namespaces, namespace, terminationStatus(namespace.status, remains, failures, Date.now()));
     if (failures.length > 0) throw new Error(failures.join('; '));
@@ -38,17 +53,28 @@ export function namespaceController(context: Context): Reconciler {
     if (!(await sweep(turn, namespace, pods)) || !(await sweep(turn, namespace, cachedIn(name)))) return;
     // The caches have shown where to look. Only the server can show that nothing is left.
     const silent = await catalog.refresh();
-    if (!(await sweep(turn, namespace, deletable().filter(({ resource }) => !silent.includes(resource.apiVersion))))) return;
+    if (
+      !(await sweep(
+        turn,
+        namespace,
+        deletable().filter(({ resource }) => !silent.includes(resource.apiVersion)),
+      ))
+    )
+      return;
     const finalizers = namespace.spec.finalizers?.filter((each) => each !== FINALIZER);
     await turn.client.update(Namespaces, { ...namespace, spec: { finalizers } }, { subresource: 'finalize' });
   }
 
   /** A create that was admitted just before the namespace was deleted can be stored just after it is gone. */
   async function removeLatecomers({ client }: Turn, name: string): Promise<void> {
-    const late = cachedIn(name).flatMap(({ resource, informer }) => (informer?.inNamespace(name) ?? []).map((object) => ({ resource, object })));
+    const late = cachedIn(name).flatMap(({ resource, informer }) =>
+      (informer?.inNamespace(name) ?? []).map((object) => ({ resource, object })),
+    );
     const undeleted = late.filter(({ object }) => !isDeleting(object));
     if (undeleted.length === 0 || (await client.find(Namespaces, { name }))) return;
-    await slowStart(undeleted, ({ resource, object }) => client.delete(resource, object.metadata, { propagationPolicy: 'Background' }));
+    await slowStart(undeleted, ({ resource, object }) =>
+      client.delete(resource, object.metadata, { propagationPolicy: 'Background' }),
+    );
   }
 
   function onContent({ object: { metadata } }: CatalogChange): string[] {
@@ -61,7 +87,8 @@ export function namespaceController(context: Context): Reconciler {
     async reconcile(name, turn) {
       const namespace = namespaces.get(name);
       if (!namespace) await removeLatecomers(turn, name);
-      else if (isDeleting(namespace) && namespace.spec.finalizers?.includes(FINALIZER)) await terminate(turn, namespace);
+      else if (isDeleting(namespace) && namespace.spec.finalizers?.includes(FINALIZER))
+        await terminate(turn, namespace);
     },
   };
 }

@@ -1,5 +1,15 @@
 import {
-  type GroupResource, type KubeObject, PersistentVolumeClaims, Pods, quotaNames, quotaSource, type ResourceQuota, ResourceQuotas, Services, splitApiVersion, totalQuotaUsage,
+  type GroupResource,
+  type KubeObject,
+  PersistentVolumeClaims,
+  Pods,
+  quotaNames,
+  quotaSource,
+  type ResourceQuota,
+  ResourceQuotas,
+  Services,
+  splitApiVersion,
+  totalQuotaUsage,
 } from '@coracle/api';
 import { catalogOf } from '../catalog.ts';
 import type { Context, Reconciler } from '../context.ts';
@@ -15,25 +25,36 @@ export function quotaController(context: Context): Reconciler {
   const onUse = catalog.onObject(({ object: { metadata }, kind: { resource } }) => {
     if (quotas.size === 0) return [];
     const source = { group: splitApiVersion(resource.apiVersion).group, resource: resource.plural };
-    return keysOf(quotas.inNamespace(metadata.namespace ?? '').filter(({ spec }) => quotaNames(spec, source).length > 0));
+    return keysOf(
+      quotas.inNamespace(metadata.namespace ?? '').filter(({ spec }) => quotaNames(spec, source).length > 0),
+    );
   });
 
   return reconcileEach(quotas, [onUse, catalog.onNewKind(() => keysOf(quotas.list()))], async (quota, turn) => {
-    const { metadata: { namespace }, spec, status } = quota;
+    const {
+      metadata: { namespace },
+      spec,
+      status,
+    } = quota;
     const now = Date.now();
     const count = async (list: (source: GroupResource) => Promise<KubeObject[] | undefined>) => {
       const used: Record<string, string> = {};
       for (const source of sourcesOf(quota)) {
         const objects = await list(source);
-        for (const [name, amount] of objects ? totalQuotaUsage(spec, source, objects, now) : []) used[name] = amount.toString();
-        const graceEnds = objects?.map(({ metadata }) => deadline(metadata.deletionTimestamp, metadata.deletionGracePeriodSeconds) + 1);
+        for (const [name, amount] of objects ? totalQuotaUsage(spec, source, objects, now) : [])
+          used[name] = amount.toString();
+        const graceEnds = objects?.map(
+          ({ metadata }) => deadline(metadata.deletionTimestamp, metadata.deletionGracePeriodSeconds) + 1,
+        );
         wakeAt(turn, nextMoment(graceEnds ?? [], now));
       }
       return used;
     };
     const live = async ({ group, resource: plural }: GroupResource) => {
       const resource = catalog.byResource(group, plural)?.resource;
-      return resource?.namespaced ? (await turn.client.list(resource, { namespace, metadataOnly: !needsWhole(plural) })).items : undefined;
+      return resource?.namespaced
+        ? (await turn.client.list(resource, { namespace, metadataOnly: !needsWhole(plural) })).items
+        : undefined;
     };
     const cached = async (source: GroupResource) => {
       const informer = catalog.byResource(source.group, source.resource)?.informer;
@@ -47,7 +68,8 @@ export function quotaController(context: Context): Reconciler {
   });
 }
 
-const needsWhole = (plural: string) => [Pods, Services, PersistentVolumeClaims].some((resource) => resource.plural === plural);
+const needsWhole = (plural: string) =>
+  [Pods, Services, PersistentVolumeClaims].some((resource) => resource.plural === plural);
 
 function sourcesOf({ spec }: ResourceQuota): Iterable<GroupResource> {
   const sources = Object.keys(spec.hard ?? {}).flatMap((name) => quotaSource(name) ?? []);

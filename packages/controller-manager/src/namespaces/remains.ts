@@ -4,7 +4,12 @@ import { type KubeObject, type NamespaceCondition, type NamespaceStatus, setCond
 export type Remains = ReadonlyMap<string, readonly KubeObject[]>;
 
 /** Says what the deletion waits for, in the words that Kubernetes uses. */
-export function terminationStatus(status: NamespaceStatus, remains: Remains, failures: readonly string[], now: number): NamespaceStatus {
+export function terminationStatus(
+  status: NamespaceStatus,
+  remains: Remains,
+  failures: readonly string[],
+  now: number,
+): NamespaceStatus {
   const finalizers = new Map<string, number>();
   for (const finalizer of [...remains.values()].flat().flatMap(({ metadata }) => metadata.finalizers ?? [])) {
     finalizers.set(finalizer, (finalizers.get(finalizer) ?? 0) + 1);
@@ -13,11 +18,29 @@ export function terminationStatus(status: NamespaceStatus, remains: Remains, fai
   const holders = [...finalizers].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);
 
   const conditions = [
-    verdict('NamespaceDeletionContentFailure', failures, ['ContentDeletionFailed', 'Failed to delete all resource types'], ['ContentDeleted', 'All content successfully deleted, may be waiting on finalization']),
-    verdict('NamespaceContentRemaining', content, ['SomeResourcesRemain', 'Some resources are remaining'], ['ContentRemoved', 'All content successfully removed']),
-    verdict('NamespaceFinalizersRemaining', holders, ['SomeFinalizersRemain', 'Some content in the namespace has finalizers remaining'], ['ContentHasNoFinalizers', 'All content-preserving finalizers finished']),
+    verdict(
+      'NamespaceDeletionContentFailure',
+      failures,
+      ['ContentDeletionFailed', 'Failed to delete all resource types'],
+      ['ContentDeleted', 'All content successfully deleted, may be waiting on finalization'],
+    ),
+    verdict(
+      'NamespaceContentRemaining',
+      content,
+      ['SomeResourcesRemain', 'Some resources are remaining'],
+      ['ContentRemoved', 'All content successfully removed'],
+    ),
+    verdict(
+      'NamespaceFinalizersRemaining',
+      holders,
+      ['SomeFinalizersRemain', 'Some content in the namespace has finalizers remaining'],
+      ['ContentHasNoFinalizers', 'All content-preserving finalizers finished'],
+    ),
   ];
-  return { phase: 'Terminating', conditions: conditions.reduce((all, next) => setCondition(all, next, now), status.conditions ?? []) };
+  return {
+    phase: 'Terminating',
+    conditions: conditions.reduce((all, next) => setCondition(all, next, now), status.conditions ?? []),
+  };
 }
 
 type Wording = [reason: string, message: string];

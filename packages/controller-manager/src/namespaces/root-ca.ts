@@ -12,11 +12,15 @@ export function rootCaPublisher({ informers, settings, client }: Context): Recon
   const data = { 'ca.crt': authority.toString() };
   const published = informers.of(ConfigMaps, { fieldSelector: `metadata.name=${NAME}` });
 
-  return reconcileEach(informers.of(Namespaces), [onChange(published, ({ object }) => [object.metadata.namespace])], async (namespace, turn) => {
-    if (isDeleting(namespace)) return;
-    const metadata = { namespace: namespace.metadata.name, name: NAME };
-    const existing = published.get(metadata);
-    if (!existing) await turn.client.create(ConfigMaps, { metadata, data });
-    else if (!equalJson(existing.data, data)) await turn.client.update(ConfigMaps, { ...existing, data });
-  });
+  return reconcileEach(
+    informers.of(Namespaces),
+    [onChange(published, ({ object }) => [object.metadata.namespace])],
+    async (namespace, turn) => {
+      if (isDeleting(namespace)) return;
+      const metadata = { namespace: namespace.metadata.name, name: NAME };
+      const existing = published.get(metadata);
+      if (!existing) await turn.client.create(ConfigMaps, { metadata, data });
+      else if (!equalJson(existing.data, data)) await turn.client.update(ConfigMaps, { ...existing, data });
+    },
+  );
 }

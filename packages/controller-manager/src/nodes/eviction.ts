@@ -20,7 +20,9 @@ export function taintEvictionController(context: Context): Reconciler {
   const doomed = (candidates: Pod[]) => keysOf(candidates.filter((pod) => dueAt(pod) < Infinity));
   const triggers = [
     onChange(pods, ({ object }) => doomed([object])),
-    onChange(nodes, ({ object, previous }) => (equalJson(object.spec.taints, previous?.spec.taints) ? [] : doomed(podsOn(object.metadata.name)))),
+    onChange(nodes, ({ object, previous }) =>
+      equalJson(object.spec.taints, previous?.spec.taints) ? [] : doomed(podsOn(object.metadata.name)),
+    ),
   ];
 
   return reconcileWoken(pods, triggers, async (pod, turn) => {

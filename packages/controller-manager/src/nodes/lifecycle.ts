@@ -1,4 +1,14 @@
-import { equalJson, findCondition, isPodReady, type Lease, Leases, type Node, Nodes, Pods, setCondition } from '@coracle/api';
+import {
+  equalJson,
+  findCondition,
+  isPodReady,
+  type Lease,
+  Leases,
+  type Node,
+  Nodes,
+  Pods,
+  setCondition,
+} from '@coracle/api';
 import { type Change, onChange, type Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileWoken, writeStatus } from '../reconciling.ts';
@@ -15,7 +25,11 @@ const heartbeat = (node: Node | undefined) => findCondition(node?.status.conditi
 
 /** Notices nodes that fall silent, and mirrors each node's conditions as taints. */
 export function nodeLifecycleController(context: Context): Reconciler {
-  const { informers, events, settings: { nodeMonitorGracePeriod: grace } } = context;
+  const {
+    informers,
+    events,
+    settings: { nodeMonitorGracePeriod: grace },
+  } = context;
   const [nodes, leases, pods] = [informers.of(Nodes), informers.of(Leases), informers.of(Pods)];
   const podsOn = context.shared(podsByNode);
   const failing = nodes.index((node) => (isFailing(node) ? [''] : []));
@@ -26,7 +40,8 @@ export function nodeLifecycleController(context: Context): Reconciler {
   function onNode({ type, object, previous }: Change<Node>): string[] {
     const { name } = object.metadata;
     if (type === 'deleted') heard.delete(name);
-    else if (!previous || (heartbeat(object) !== heartbeat(previous) && readiness(object) !== 'Unknown')) heard.set(name, performance.now());
+    else if (!previous || (heartbeat(object) !== heartbeat(previous) && readiness(object) !== 'Unknown'))
+      heard.set(name, performance.now());
     return type === 'deleted' || readiness(object) !== readiness(previous) ? [name, ...keysOf(failing(''))] : [name];
   }
 
@@ -54,7 +69,10 @@ export function nodeLifecycleController(context: Context): Reconciler {
     const taints = conditionTaints(node, mayEvict, Date.now());
     if (equalJson(taints, node.spec.taints ?? [])) return;
     const { resourceVersion } = node.metadata;
-    await client.patch(Nodes, node.metadata, { metadata: { resourceVersion }, spec: { taints: taints.length > 0 ? taints : null } });
+    await client.patch(Nodes, node.metadata, {
+      metadata: { resourceVersion },
+      spec: { taints: taints.length > 0 ? taints : null },
+    });
   }
 
   /** Takes the node's pods out of their Services. */
@@ -66,7 +84,14 @@ export function nodeLifecycleController(context: Context): Reconciler {
     });
   }
 
-  const onReadyPod = onChange(pods, ({ object: { spec: { nodeName = '' } } }) => (readiness(nodes.get(nodeName)) === 'Unknown' ? [nodeName] : []));
+  const onReadyPod = onChange(
+    pods,
+    ({
+      object: {
+        spec: { nodeName = '' },
+      },
+    }) => (readiness(nodes.get(nodeName)) === 'Unknown' ? [nodeName] : []),
+  );
 
   return reconcileWoken(nodes, [onChange(nodes, onNode), onChange(leases, onLease), onReadyPod], async (node, turn) => {
     const patience = heardAt(node) + (readiness(node) ? grace : Math.max(grace, STARTUP_GRACE)) - performance.now();

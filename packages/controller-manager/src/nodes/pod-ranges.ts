@@ -8,14 +8,29 @@ export function podRangeController({ informers, events, settings }: Context): Re
   const { clusterCidr, nodeCidrMaskSize, serviceClusterIpRange, loadBalancerRange } = settings;
   if (!clusterCidr) return undefined;
   const nodes = informers.of(Nodes);
-  const onFreed = onChange(nodes, ({ type }) => (type === 'deleted' ? keysOf(nodes.list().filter((node) => !node.spec.podCIDR)) : []));
+  const onFreed = onChange(nodes, ({ type }) =>
+    type === 'deleted' ? keysOf(nodes.list().filter((node) => !node.spec.podCIDR)) : [],
+  );
 
   const reconciler = reconcileEach(nodes, [onFreed], async (node, { client }) => {
     if (node.spec.podCIDR) return;
-    const taken = [serviceClusterIpRange, loadBalancerRange, ...nodes.list().map(({ spec }) => tryParseCidr(spec.podCIDR ?? ''))];
-    const podCIDR = firstFreeRange(clusterCidr, nodeCidrMaskSize, taken.filter((range) => range !== undefined));
+    const taken = [
+      serviceClusterIpRange,
+      loadBalancerRange,
+      ...nodes.list().map(({ spec }) => tryParseCidr(spec.podCIDR ?? '')),
+    ];
+    const podCIDR = firstFreeRange(
+      clusterCidr,
+      nodeCidrMaskSize,
+      taken.filter((range) => range !== undefined),
+    );
     if (podCIDR) await client.patch(Nodes, node.metadata, { spec: { podCIDR, podCIDRs: [podCIDR] } });
-    else events.warning(node, 'CIDRNotAvailable', `no /${nodeCidrMaskSize} is left in ${formatCidr(clusterCidr)}; remove a node or widen --cluster-cidr`);
+    else
+      events.warning(
+        node,
+        'CIDRNotAvailable',
+        `no /${nodeCidrMaskSize} is left in ${formatCidr(clusterCidr)}; remove a node or widen --cluster-cidr`,
+      );
   });
   // One at a time, and each sees the write of the last, so no range is given twice.
   return { ...reconciler, concurrency: 1 };

@@ -2,4 +2,5 @@ import { type Pod, Pods } from '@coracle/api';
 import type { Index } from '@coracle/client';
 import type { Context } from '../context.ts';
 
-export const podsByNode = ({ informers }: Context): Index<Pod> => informers.of(Pods).index((pod) => [pod.spec.nodeName]);
+export const podsByNode = ({ informers }: Context): Index<Pod> =>
+  informers.of(Pods).index((pod) => [pod.spec.nodeName]);

@@ -4,7 +4,8 @@ import { UNREACHABLE } from './taints.ts';
 const REPORTED = ['Ready', 'MemoryPressure', 'DiskPressure', 'PIDPressure'];
 
 /** `True`, `False`, `Unknown`, or undefined for a node that has never reported. */
-export const readiness = (node: Node | undefined): string | undefined => findCondition(node?.status.conditions, 'Ready')?.status;
+export const readiness = (node: Node | undefined): string | undefined =>
+  findCondition(node?.status.conditions, 'Ready')?.status;
 
 /** The node's conditions once it has been silent for too long. */
 export function unknownConditions({ status, metadata }: Node, now: number): NodeCondition[] {
@@ -23,7 +24,12 @@ export function unknownConditions({ status, metadata }: Node, now: number): Node
  * Pods leave a failed node only if another node is Ready. If all go silent at once, the fault is likelier here
  * than there. Their leases still run out one by one, so the witness must have been heard well after this node was.
  */
-export function mayEvictFrom(node: Node, nodes: readonly Node[], heardAt: (node: Node) => number, grace: number): boolean {
+export function mayEvictFrom(
+  node: Node,
+  nodes: readonly Node[],
+  heardAt: (node: Node) => number,
+  grace: number,
+): boolean {
   const isEvicting = node.spec.taints?.some(({ key, effect }) => key === UNREACHABLE && effect === 'NoExecute');
   const after = readiness(node) === 'Unknown' && !isEvicting ? heardAt(node) + grace / 2 : -Infinity;
   return nodes.some((other) => readiness(other) === 'True' && heardAt(other) > after);

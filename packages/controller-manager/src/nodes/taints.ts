@@ -24,9 +24,12 @@ export function conditionTaints({ spec, status }: Node, mayEvict: boolean, now: 
   if (health && mayEvict) wanted.push({ key: health, effect: 'NoExecute' });
 
   const present = spec.taints ?? [];
-  const isIn = (taints: Taint[], { key, effect }: Taint) => taints.some((other) => other.key === key && other.effect === effect);
+  const isIn = (taints: Taint[], { key, effect }: Taint) =>
+    taints.some((other) => other.key === key && other.effect === effect);
   const kept = present.filter((taint) => !isMirrored(taint) || isIn(wanted, taint));
   const all = [...kept, ...wanted.filter((taint) => !isIn(present, taint))];
   // Tolerations count from `timeAdded`. Storing it lets a restarted controller keep the count.
-  return all.map((taint) => (taint.effect === 'NoExecute' && !taint.timeAdded ? { ...taint, timeAdded: timestamp(now) } : taint));
+  return all.map((taint) =>
+    taint.effect === 'NoExecute' && !taint.timeAdded ? { ...taint, timeAdded: timestamp(now) } : taint,
+  );
 }

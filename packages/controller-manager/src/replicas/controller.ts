@@ -1,4 +1,13 @@
-import { matchesLabels, matchesSelector, messageOf, type Pod, Pods, ReplicaSets, ReplicationControllers, type Resource } from '@coracle/api';
+import {
+  matchesLabels,
+  matchesSelector,
+  messageOf,
+  type Pod,
+  Pods,
+  ReplicaSets,
+  ReplicationControllers,
+  type Resource,
+} from '@coracle/api';
 import type { Context, Reconciler } from '../context.ts';
 import { isNamespaceTerminating, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
 import { ownership } from '../workloads/ownership.ts';
@@ -14,7 +23,9 @@ export const replicationController = (context: Context): Reconciler =>
   keepReplicas(context, ReplicationControllers, (set, pod) => matchesLabels(set.spec.selector, pod.metadata.labels));
 
 function keepReplicas<T extends Replicated>(
-  { informers, events }: Context, resource: Resource<T>, selects: (set: T, pod: Pod) => boolean,
+  { informers, events }: Context,
+  resource: Resource<T>,
+  selects: (set: T, pod: Pod) => boolean,
 ): Reconciler {
   const sets = informers.of(resource);
   const { triggers, claim } = ownership(sets, informers.of(Pods), selects);
@@ -34,9 +45,15 @@ function keepReplicas<T extends Replicated>(
     const writer = podWriter(turn.client, events, set);
     try {
       if (plan.action === 'delete') await writer.delete(plan.pods);
-      else await writer.create(Array.from({ length: Math.min(plan.count, MAX_WRITES) }, () => podFromTemplate(set, template)));
+      else
+        await writer.create(
+          Array.from({ length: Math.min(plan.count, MAX_WRITES) }, () => podFromTemplate(set, template)),
+        );
     } catch (error) {
-      const failure = { reason: plan.action === 'create' ? 'FailedCreate' : 'FailedDelete', message: messageOf(error) } as const;
+      const failure = {
+        reason: plan.action === 'create' ? 'FailedCreate' : 'FailedDelete',
+        message: messageOf(error),
+      } as const;
       if (!isNamespaceTerminating(error)) await writeStatus(turn, sets, set, replicaStatus(set, pods, now, failure));
       throw error;
     }

@@ -1,6 +1,13 @@
 import {
-  isDeleting, isPodActive, isPodReady, matchesLabels, type Pod, type ReplicaSet, type ReplicaSetStatus,
-  type ReplicationController, setCondition,
+  isDeleting,
+  isPodActive,
+  isPodReady,
+  matchesLabels,
+  type Pod,
+  type ReplicaSet,
+  type ReplicaSetStatus,
+  type ReplicationController,
+  setCondition,
 } from '@coracle/api';
 import { availableAt, countWhere, leastUsefulFirst } from '../workloads/pods.ts';
 
@@ -23,7 +30,12 @@ export interface ReplicaFailure {
   readonly message: string;
 }
 
-export function replicaStatus(set: Replicated, pods: readonly Pod[], now: number, failure?: ReplicaFailure): ReplicaSetStatus {
+export function replicaStatus(
+  set: Replicated,
+  pods: readonly Pod[],
+  now: number,
+  failure?: ReplicaFailure,
+): ReplicaSetStatus {
   const active = pods.filter(isPodActive);
   const { conditions } = set.status;
   const isFullyLabeled = (pod: Pod) => matchesLabels(set.spec.template?.metadata.labels, pod.metadata.labels);
@@ -33,7 +45,9 @@ export function replicaStatus(set: Replicated, pods: readonly Pod[], now: number
     fullyLabeledReplicas: countWhere(active, isFullyLabeled) || undefined,
     readyReplicas: countWhere(active, isPodReady) || undefined,
     availableReplicas: countWhere(active, (pod) => availableAt(pod, set.spec.minReadySeconds) <= now) || undefined,
-    conditions: failure ? withFailure(conditions, failure, now) : conditions?.filter(({ type }) => type !== 'ReplicaFailure'),
+    conditions: failure
+      ? withFailure(conditions, failure, now)
+      : conditions?.filter(({ type }) => type !== 'ReplicaFailure'),
   };
 }
 

@@ -1,5 +1,15 @@
 import {
-  type ControllerRevision, equalJson, isAlreadyExists, isDeleting, matchesSelector, messageOf, PersistentVolumeClaims, type Pod, Pods, type StatefulSet, StatefulSets,
+  type ControllerRevision,
+  equalJson,
+  isAlreadyExists,
+  isDeleting,
+  matchesSelector,
+  messageOf,
+  PersistentVolumeClaims,
+  type Pod,
+  Pods,
+  type StatefulSet,
+  StatefulSets,
 } from '@coracle/api';
 import type { Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
@@ -17,7 +27,11 @@ export function statefulSetController(context: Context): Reconciler {
   const { informers, events } = context;
   const sets = informers.of(StatefulSets);
   const history = historyKeeper(context, sets);
-  const members = ownership(sets, informers.of(Pods), (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels) && ordinalOf(set, pod) !== undefined);
+  const members = ownership(
+    sets,
+    informers.of(Pods),
+    (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels) && ordinalOf(set, pod) !== undefined,
+  );
   const triggers = [...members.triggers, ...history.triggers, afterSync(informers.of(PersistentVolumeClaims))];
 
   return reconcileEach(sets, triggers, async (observed, turn) => {
@@ -49,13 +63,15 @@ async function createClaims({ informers, events }: Context, { client }: Turn, se
     const { name } = draft.metadata;
     const existing = informers.of(PersistentVolumeClaims).get(draft.metadata);
     const isDoomed = existing?.metadata.ownerReferences?.some((owner) => owner.kind === 'Pod' && owner.name === pod);
-    if (existing && (isDoomed || isDeleting(existing))) throw new Error(`pod ${pod} waits until its old claim ${name} is gone`);
+    if (existing && (isDoomed || isDeleting(existing)))
+      throw new Error(`pod ${pod} waits until its old claim ${name} is gone`);
     if (existing) continue;
     try {
       await client.create(PersistentVolumeClaims, draft);
       events.normal(set, 'SuccessfulCreate', `Created claim: ${name}`);
     } catch (error) {
-      if (!isAlreadyExists(error)) events.warning(set, 'FailedCreate', `Error creating claim ${name}: ${messageOf(error)}`);
+      if (!isAlreadyExists(error))
+        events.warning(set, 'FailedCreate', `Error creating claim ${name}: ${messageOf(error)}`);
       throw error;
     }
   }

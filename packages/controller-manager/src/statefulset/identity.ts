@@ -1,6 +1,12 @@
 // What makes a StatefulSet's pod the same pod each time it is made: its name, host name and claims.
 import {
-  controllerReference, type Draft, type OwnerReference, type PersistentVolumeClaim, type Pod, type PodTemplateSpec, type StatefulSet,
+  controllerReference,
+  type Draft,
+  type OwnerReference,
+  type PersistentVolumeClaim,
+  type Pod,
+  type PodTemplateSpec,
+  type StatefulSet,
 } from '@coracle/api';
 import { podFromTemplate } from '../workloads/pods.ts';
 import { REVISION_HASH } from '../workloads/revisions.ts';
@@ -24,7 +30,11 @@ const claimName = (template: PersistentVolumeClaim, pod: string) => `${template.
 
 export function memberPod(set: StatefulSet, ordinal: number, revision: string, template: PodTemplateSpec): Draft<Pod> {
   const name = podName(set, ordinal);
-  const labels = { [REVISION_HASH]: revision, 'statefulset.kubernetes.io/pod-name': name, 'apps.kubernetes.io/pod-index': `${ordinal}` };
+  const labels = {
+    [REVISION_HASH]: revision,
+    'statefulset.kubernetes.io/pod-name': name,
+    'apps.kubernetes.io/pod-index': `${ordinal}`,
+  };
   const { metadata, spec } = podFromTemplate(set, withLabels(template, labels));
   const claimed = (set.spec.volumeClaimTemplates ?? []).map((claim) => ({
     name: claim.metadata.name,
@@ -55,6 +65,7 @@ export function claimOwners(set: StatefulSet, present: readonly OwnerReference[]
   const { whenDeleted, whenScaled } = set.spec.persistentVolumeClaimRetentionPolicy ?? {};
   const others = present.filter(({ uid }) => uid !== set.metadata.uid && uid !== pod?.metadata.uid);
   if (others.some((owner) => owner.controller)) return others;
-  if (pod && whenScaled === 'Delete' && !isWanted(set, ordinalOf(set, pod) ?? -1)) return [...others, controllerReference(pod)];
+  if (pod && whenScaled === 'Delete' && !isWanted(set, ordinalOf(set, pod) ?? -1))
+    return [...others, controllerReference(pod)];
   return whenDeleted === 'Delete' ? [...others, controllerReference(set)] : others;
 }

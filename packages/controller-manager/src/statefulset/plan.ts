@@ -1,7 +1,14 @@
-import { isDeleting, isPodReady, isPodTerminal, type Pod, type StatefulSet, type StatefulSetStatus } from '@coracle/api';
-import { MAX_WRITES } from '../workloads/slow-start.ts';
+import {
+  isDeleting,
+  isPodReady,
+  isPodTerminal,
+  type Pod,
+  type StatefulSet,
+  type StatefulSetStatus,
+} from '@coracle/api';
 import { availableAt, countWhere } from '../workloads/pods.ts';
 import { revisionOfPod } from '../workloads/revisions.ts';
+import { MAX_WRITES } from '../workloads/slow-start.ts';
 import { firstOrdinal, isWanted, ordinalOf } from './identity.ts';
 
 export interface MemberPlan {
@@ -18,7 +25,8 @@ export function planMembers(set: StatefulSet, pods: readonly Pod[], updateRevisi
   const plan: MemberPlan = { create: [], remove: [] };
   if (isDeleting(set)) return plan;
   const ordered = set.spec.podManagementPolicy !== 'Parallel';
-  const isHealthy = (pod?: Pod) => pod !== undefined && !isDeleting(pod) && availableAt(pod, set.spec.minReadySeconds) <= now;
+  const isHealthy = (pod?: Pod) =>
+    pod !== undefined && !isDeleting(pod) && availableAt(pod, set.spec.minReadySeconds) <= now;
   const members = new Map(pods.map((pod) => [ordinalOf(set, pod) ?? -1, pod]));
 
   for (let ordinal = firstOrdinal(set); isWanted(set, ordinal); ordinal++) {
@@ -47,7 +55,12 @@ export function isHeldBack(set: StatefulSet, ordinal: number): boolean {
   return ordinal < firstOrdinal(set) + (set.spec.updateStrategy.rollingUpdate?.partition ?? 0);
 }
 
-export function statefulSetStatus(set: StatefulSet, pods: readonly Pod[], updateRevision: string, now: number): StatefulSetStatus {
+export function statefulSetStatus(
+  set: StatefulSet,
+  pods: readonly Pod[],
+  updateRevision: string,
+  now: number,
+): StatefulSetStatus {
   const at = (revision: string) => countWhere(pods, (pod) => !isDeleting(pod) && revisionOfPod(pod) === revision);
   const ready = countWhere(pods, isPodReady);
   const isRolledOut = [pods.length, ready, at(updateRevision)].every((count) => count === set.spec.replicas);

@@ -1,5 +1,12 @@
 // Volumes that are a folder on one node. The node's agent makes the folder, and removes it with the volume.
-import { type Draft, type Node, type PersistentVolume, type PersistentVolumeClaim, type StorageClass, StorageClasses } from '@coracle/api';
+import {
+  type Draft,
+  type Node,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type StorageClass,
+  StorageClasses,
+} from '@coracle/api';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, atStart } from '../reconciling.ts';
 import { DEFAULT_CLASS, LOCAL_PROVISIONER } from './matching.ts';
@@ -11,7 +18,11 @@ export function claimReference({ apiVersion, kind, metadata: { namespace, name, 
   return { apiVersion, kind, namespace, name, uid };
 }
 
-export function localVolume(claim: PersistentVolumeClaim, storageClass: StorageClass, node: Node): Draft<PersistentVolume> {
+export function localVolume(
+  claim: PersistentVolumeClaim,
+  storageClass: StorageClass,
+  node: Node,
+): Draft<PersistentVolume> {
   const name = `pvc-${claim.metadata.uid}`;
   const hostname = node.metadata.labels?.[HOSTNAME];
   const term = hostname

@@ -1,5 +1,12 @@
 import {
-  isDeleting, matchesNodeSelector, matchesSelector, type Node, type PersistentVolume, type PersistentVolumeClaim, Quantity, type StorageClass,
+  isDeleting,
+  matchesNodeSelector,
+  matchesSelector,
+  type Node,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  Quantity,
+  type StorageClass,
 } from '@coracle/api';
 import { oldestFirst } from '../time.ts';
 
@@ -23,11 +30,20 @@ export interface Storage {
 }
 
 const capacityOf = (volume: PersistentVolume) => Quantity.parse(volume.spec.capacity?.storage ?? 0);
-const wait = (type: 'Normal' | 'Warning', reason: string, message: string): ClaimPlan => ({ action: 'wait', type, reason, message });
+const wait = (type: 'Normal' | 'Warning', reason: string, message: string): ClaimPlan => ({
+  action: 'wait',
+  type,
+  reason,
+  message,
+});
 
 /** A reference with no uid is a reservation by name. One with another uid is to an earlier claim of that name. */
 export function isReservedFor({ spec: { claimRef } }: PersistentVolume, { metadata }: PersistentVolumeClaim): boolean {
-  return claimRef?.name === metadata.name && claimRef.namespace === metadata.namespace && (claimRef.uid ?? metadata.uid) === metadata.uid;
+  return (
+    claimRef?.name === metadata.name &&
+    claimRef.namespace === metadata.namespace &&
+    (claimRef.uid ?? metadata.uid) === metadata.uid
+  );
 }
 
 function satisfies(volume: PersistentVolume, { spec }: PersistentVolumeClaim): boolean {
@@ -40,12 +56,20 @@ function satisfies(volume: PersistentVolume, { spec }: PersistentVolumeClaim): b
 }
 
 function isFreeFor(volume: PersistentVolume, claim: PersistentVolumeClaim): boolean {
-  return !volume.spec.claimRef && (volume.spec.storageClassName ?? '') === (claim.spec.storageClassName ?? '') && satisfies(volume, claim);
+  return (
+    !volume.spec.claimRef &&
+    (volume.spec.storageClassName ?? '') === (claim.spec.storageClassName ?? '') &&
+    satisfies(volume, claim)
+  );
 }
 
 export function planClaim(claim: PersistentVolumeClaim, storage: Storage): ClaimPlan {
   const { volumeName, storageClassName } = claim.spec;
-  if (volumeName) return planNamedVolume(claim, storage.volumes.find((volume) => volume.metadata.name === volumeName));
+  if (volumeName)
+    return planNamedVolume(
+      claim,
+      storage.volumes.find((volume) => volume.metadata.name === volumeName),
+    );
   const reserved = storage.volumes.find((volume) => isReservedFor(volume, claim) && satisfies(volume, claim));
   if (reserved) return { action: 'bind', volume: reserved };
 
@@ -56,9 +80,13 @@ export function planClaim(claim: PersistentVolumeClaim, storage: Storage): Claim
   const volume = smallestFit(claim, storage);
   if (volume) return { action: 'bind', volume };
   if (storageClass) return planProvisioning(claim, storageClass, storage.node);
-  if (storageClassName) return wait('Warning', 'ProvisioningFailed', `storageclass.storage.k8s.io "${storageClassName}" not found`);
+  if (storageClassName)
+    return wait('Warning', 'ProvisioningFailed', `storageclass.storage.k8s.io "${storageClassName}" not found`);
 
-  const fallback = storage.classes.filter(({ metadata }) => metadata.annotations?.[DEFAULT_CLASS] === 'true').sort(oldestFirst).at(-1);
+  const fallback = storage.classes
+    .filter(({ metadata }) => metadata.annotations?.[DEFAULT_CLASS] === 'true')
+    .sort(oldestFirst)
+    .at(-1);
   if (fallback && storageClassName === undefined) return { action: 'setClass', name: fallback.metadata.name };
   return wait('Normal', 'FailedBinding', 'no persistent volumes available for this claim and no storage class is set');
 }
@@ -69,17 +97,31 @@ function planNamedVolume(claim: PersistentVolumeClaim, volume: PersistentVolume 
   const subject = `volume "${claim.spec.volumeName}"`;
   if (!volume) return wait('Normal', 'FailedBinding', `${subject} does not exist yet`);
   if (volume.spec.claimRef) return wait('Warning', 'FailedBinding', `${subject} already bound to a different claim.`);
-  return wait('Warning', 'VolumeMismatch', `Cannot bind to requested ${subject}: its class, size or modes do not match`);
+  return wait(
+    'Warning',
+    'VolumeMismatch',
+    `Cannot bind to requested ${subject}: its class, size or modes do not match`,
+  );
 }
 
 function smallestFit(claim: PersistentVolumeClaim, { volumes, node }: Storage): PersistentVolume | undefined {
-  const isReachable = ({ spec }: PersistentVolume) => !node || !spec.nodeAffinity?.required || matchesNodeSelector(spec.nodeAffinity.required, node);
+  const isReachable = ({ spec }: PersistentVolume) =>
+    !node || !spec.nodeAffinity?.required || matchesNodeSelector(spec.nodeAffinity.required, node);
   return volumes
-    .filter((volume) => isFreeFor(volume, claim) && isReachable(volume) && matchesSelector(claim.spec.selector ?? {}, volume.metadata.labels))
+    .filter(
+      (volume) =>
+        isFreeFor(volume, claim) &&
+        isReachable(volume) &&
+        matchesSelector(claim.spec.selector ?? {}, volume.metadata.labels),
+    )
     .sort((a, b) => capacityOf(a).compare(capacityOf(b)) || oldestFirst(a, b))[0];
 }
 
-function planProvisioning({ spec }: PersistentVolumeClaim, storageClass: StorageClass, node: Node | undefined): ClaimPlan {
+function planProvisioning(
+  { spec }: PersistentVolumeClaim,
+  storageClass: StorageClass,
+  node: Node | undefined,
+): ClaimPlan {
   const { provisioner } = storageClass;
   if (provisioner !== LOCAL_PROVISIONER) return { action: 'delegate', provisioner };
   const refuse = (why: string) => wait('Warning', 'ProvisioningFailed', `${LOCAL_PROVISIONER} ${why}`);

@@ -9,7 +9,9 @@ const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 
 /** A pod that has no node yet holds nothing, and will not be given one while its claim is being deleted. */
 function claimsHeldBy({ metadata: { namespace }, spec }: Pod): string[] {
-  const names = spec.nodeName ? (spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []) : [];
+  const names = spec.nodeName
+    ? (spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? [])
+    : [];
   return names.map((name) => objectKey({ namespace, name }));
 }
 
@@ -20,7 +22,8 @@ export function claimProtection({ informers }: Context): Reconciler {
     if (!isDeleting(claim)) return addFinalizer(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION);
     const { namespace } = claim.metadata;
     const holdsIt = (pod: Pod) => claimsHeldBy(pod).includes(objectKey(claim.metadata));
-    if (pods.inNamespace(namespace).some(holdsIt) || (await client.list(Pods, { namespace })).items.some(holdsIt)) return;
+    if (pods.inNamespace(namespace).some(holdsIt) || (await client.list(Pods, { namespace })).items.some(holdsIt))
+      return;
     return removeFinalizer(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION);
   });
 }
@@ -28,6 +31,7 @@ export function claimProtection({ informers }: Context): Reconciler {
 export function volumeProtection({ informers }: Context): Reconciler {
   return reconcileEach(informers.of(PersistentVolumes), [], async (volume, { client }) => {
     if (!isDeleting(volume)) await addFinalizer(client, PersistentVolumes, volume, VOLUME_PROTECTION);
-    else if (volume.status.phase !== 'Bound') await removeFinalizer(client, PersistentVolumes, volume, VOLUME_PROTECTION);
+    else if (volume.status.phase !== 'Bound')
+      await removeFinalizer(client, PersistentVolumes, volume, VOLUME_PROTECTION);
   });
 }

@@ -1,4 +1,10 @@
-import { isDeleting, type PersistentVolume, type PersistentVolumeClaim, PersistentVolumeClaims, PersistentVolumes } from '@coracle/api';
+import {
+  isDeleting,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+} from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileEach, writeStatus } from '../reconciling.ts';
@@ -8,7 +14,8 @@ import { LOCAL_PROVISIONER } from './matching.ts';
 /** `claim` is whatever now has the name in the volume's `claimRef`. */
 export function volumePhase({ metadata, spec }: PersistentVolume, claim: PersistentVolumeClaim | undefined): string {
   if (!spec.claimRef?.uid) return 'Available';
-  const isHeld = claim?.metadata.uid === spec.claimRef.uid && (claim.spec.volumeName ?? metadata.name) === metadata.name;
+  const isHeld =
+    claim?.metadata.uid === spec.claimRef.uid && (claim.spec.volumeName ?? metadata.name) === metadata.name;
   return isHeld ? 'Bound' : 'Released';
 }
 
@@ -17,18 +24,23 @@ export function volumeController({ informers }: Context): Reconciler {
   const [claims, volumes] = [informers.of(PersistentVolumeClaims), informers.of(PersistentVolumes)];
   const claimedBy = volumes.index(({ spec }) => [spec.claimRef?.uid]);
 
-  return reconcileEach(volumes, [onChange(claims, ({ object }) => keysOf(claimedBy(object.metadata.uid)))], async (observed, turn) => {
-    const { claimRef, persistentVolumeReclaimPolicy } = observed.spec;
-    const name = { name: '', ...claimRef };
-    let phase = volumePhase(observed, claims.get(name));
-    // Data is at stake, and the cache may simply not have the claim yet.
-    if (phase === 'Released') phase = volumePhase(observed, await turn.client.find(PersistentVolumeClaims, name));
-    const volume = await writeStatus(turn, volumes, observed, { ...observed.status, phase });
+  return reconcileEach(
+    volumes,
+    [onChange(claims, ({ object }) => keysOf(claimedBy(object.metadata.uid)))],
+    async (observed, turn) => {
+      const { claimRef, persistentVolumeReclaimPolicy } = observed.spec;
+      const name = { name: '', ...claimRef };
+      let phase = volumePhase(observed, claims.get(name));
+      // Data is at stake, and the cache may simply not have the claim yet.
+      if (phase === 'Released') phase = volumePhase(observed, await turn.client.find(PersistentVolumeClaims, name));
+      const volume = await writeStatus(turn, volumes, observed, { ...observed.status, phase });
 
-    const { annotations, uid, resourceVersion } = volume.metadata;
-    const isDisposable = persistentVolumeReclaimPolicy === 'Delete' && annotations?.[PROVISIONED_BY] === LOCAL_PROVISIONER;
-    if (phase === 'Released' && isDisposable && !isDeleting(volume)) {
-      await turn.client.delete(PersistentVolumes, volume.metadata, { preconditions: { uid, resourceVersion } });
-    }
-  });
+      const { annotations, uid, resourceVersion } = volume.metadata;
+      const isDisposable =
+        persistentVolumeReclaimPolicy === 'Delete' && annotations?.[PROVISIONED_BY] === LOCAL_PROVISIONER;
+      if (phase === 'Released' && isDisposable && !isDeleting(volume)) {
+        await turn.client.delete(PersistentVolumes, volume.metadata, { preconditions: { uid, resourceVersion } });
+      }
+    },
+  );
 }

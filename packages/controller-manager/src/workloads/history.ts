@@ -1,4 +1,12 @@
-import { type ControllerRevision, ControllerRevisions, controllerOf, isAlreadyExists, isDeleting, matchesSelector, type Pod } from '@coracle/api';
+import {
+  type ControllerRevision,
+  ControllerRevisions,
+  controllerOf,
+  isAlreadyExists,
+  isDeleting,
+  matchesSelector,
+  type Pod,
+} from '@coracle/api';
 import type { Informer, Turn } from '@coracle/client';
 import type { Context } from '../context.ts';
 import { writeStatus } from '../reconciling.ts';
@@ -28,7 +36,8 @@ export function historyKeeper<T extends Versioned>({ informers }: Context, owner
     else {
       const current = 'currentRevision' in owner.status ? owner.status.currentRevision : undefined;
       const inUse = new Set([latest.metadata.name, current, ...pods.map(revisionOfPod)]);
-      for (const { metadata } of expiredHistory(owner, all, inUse)) await turn.client.delete(ControllerRevisions, metadata);
+      for (const { metadata } of expiredHistory(owner, all, inUse))
+        await turn.client.delete(ControllerRevisions, metadata);
       return { latest, all };
     }
     return undefined;
@@ -41,8 +50,12 @@ export function historyKeeper<T extends Versioned>({ informers }: Context, owner
     } catch (error) {
       if (!isAlreadyExists(error)) throw error;
       const namesake = await turn.client.get(ControllerRevisions, draft.metadata);
-      if (controllerOf(namesake)?.uid === owner.metadata.uid && holdsTemplate(namesake, owner.spec.template)) throw error;
-      await writeStatus(turn, owners, owner, { ...owner.status, collisionCount: (owner.status.collisionCount ?? 0) + 1 });
+      if (controllerOf(namesake)?.uid === owner.metadata.uid && holdsTemplate(namesake, owner.spec.template))
+        throw error;
+      await writeStatus(turn, owners, owner, {
+        ...owner.status,
+        collisionCount: (owner.status.collisionCount ?? 0) + 1,
+      });
     }
   }
   return { triggers, record };

@@ -1,4 +1,11 @@
-import { controllerOf, controllerReference, isDeleting, type KubeObject, type OwnerReference, type Resource } from '@coracle/api';
+import {
+  controllerOf,
+  controllerReference,
+  isDeleting,
+  type KubeObject,
+  type OwnerReference,
+  type Resource,
+} from '@coracle/api';
 import { type Client, type Informer, onChange, onOwned, type Trigger } from '@coracle/client';
 import { keysOf } from '../reconciling.ts';
 import { slowStart } from './slow-start.ts';
@@ -22,7 +29,9 @@ export function ownership<Owner extends KubeObject, Dependent extends KubeObject
   const orphansIn = dependents.index((dependent) => (isOrphan(dependent) ? [dependent.metadata.namespace] : []));
   const onOrphan = onChange(dependents, ({ object, previous }) => {
     const orphan = [object, previous].find((each) => each && isOrphan(each));
-    return orphan ? keysOf(owners.inNamespace(orphan.metadata.namespace ?? '').filter((owner) => selects(owner, orphan))) : [];
+    return orphan
+      ? keysOf(owners.inNamespace(orphan.metadata.namespace ?? '').filter((owner) => selects(owner, orphan)))
+      : [];
   });
 
   async function claim(owner: Owner, client: Client) {
@@ -35,9 +44,12 @@ export function ownership<Owner extends KubeObject, Dependent extends KubeObject
     // Adopting for an owner that the cache wrongly thinks alive would hand the orphans to the garbage collector.
     const live = await client.find(owners.resource, owner.metadata);
     if (live?.metadata.uid !== owner.metadata.uid || isDeleting(live)) return undefined;
-    const others = ({ metadata }: Dependent) => metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid) ?? [];
+    const others = ({ metadata }: Dependent) =>
+      metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid) ?? [];
     await slowStart(strays, (stray) => setOwners(client, dependents.resource, stray, others(stray)));
-    await slowStart(orphans, (orphan) => setOwners(client, dependents.resource, orphan, [...others(orphan), controllerReference(owner)]));
+    await slowStart(orphans, (orphan) =>
+      setOwners(client, dependents.resource, orphan, [...others(orphan), controllerReference(owner)]),
+    );
     return undefined;
   }
   return { triggers: [onOwned(dependents, owners.resource), onOrphan], claim };

@@ -11,16 +11,23 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
   let reported = 0;
   async function attempt(verb: 'Create' | 'Delete', name: string | undefined, request: Promise<unknown>) {
     try {
-      if ((await request) && reported++ < MAX_EVENTS) events.normal(owner, `Successful${verb}`, `${verb}d pod: ${name}`);
+      if ((await request) && reported++ < MAX_EVENTS)
+        events.normal(owner, `Successful${verb}`, `${verb}d pod: ${name}`);
     } catch (error) {
       if (!isNamespaceTerminating(error) && !isConflict(error)) {
-        events.warning(owner, `Failed${verb}`, `Error ${verb === 'Create' ? 'creating' : 'deleting'}: ${messageOf(error)}`);
+        events.warning(
+          owner,
+          `Failed${verb}`,
+          `Error ${verb === 'Create' ? 'creating' : 'deleting'}: ${messageOf(error)}`,
+        );
       }
       throw error;
     }
   }
   return {
-    create: (pods: readonly Draft<Pod>[]) => slowStart(pods, (pod) => attempt('Create', pod.metadata?.name, client.create(Pods, pod))),
-    delete: (pods: readonly Pod[]) => slowStart(pods, ({ metadata }) => attempt('Delete', metadata.name, client.delete(Pods, metadata))),
+    create: (pods: readonly Draft<Pod>[]) =>
+      slowStart(pods, (pod) => attempt('Create', pod.metadata?.name, client.create(Pods, pod))),
+    delete: (pods: readonly Pod[]) =>
+      slowStart(pods, ({ metadata }) => attempt('Delete', metadata.name, client.delete(Pods, metadata))),
   };
 }

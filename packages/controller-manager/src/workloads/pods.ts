@@ -1,5 +1,12 @@
 import {
-  controllerReference, type Draft, findCondition, generateName, isPodReady, type KubeObject, type Pod, type PodTemplateSpec,
+  controllerReference,
+  type Draft,
+  findCondition,
+  generateName,
+  isPodReady,
+  type KubeObject,
+  type Pod,
+  type PodTemplateSpec,
 } from '@coracle/api';
 import { deadline, nextMoment, oldestFirst } from '../time.ts';
 
@@ -7,7 +14,11 @@ const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 const PHASE_ORDER = ['Pending', 'Unknown', 'Running'];
 
 /** The name is chosen here and not by the server, so that a retried request cannot make a second pod. */
-export function podFromTemplate(owner: KubeObject, { metadata, spec }: PodTemplateSpec, prefix = `${owner.metadata.name}-`) {
+export function podFromTemplate(
+  owner: KubeObject,
+  { metadata, spec }: PodTemplateSpec,
+  prefix = `${owner.metadata.name}-`,
+) {
   const { labels, annotations, finalizers } = metadata;
   const { namespace } = owner.metadata;
   const ownerReferences = [controllerReference(owner)];
@@ -28,7 +39,12 @@ export function availableAt(pod: Pod, minReadySeconds = 0): number {
 
 /** When time alone will next make one of these pods available. */
 export function nextAvailability(pods: readonly Pod[], minReadySeconds: number | undefined, now: number): number {
-  return minReadySeconds ? nextMoment(pods.map((pod) => availableAt(pod, minReadySeconds)), now) : Infinity;
+  return minReadySeconds
+    ? nextMoment(
+        pods.map((pod) => availableAt(pod, minReadySeconds)),
+        now,
+      )
+    : Infinity;
 }
 
 export function countWhere<T>(items: readonly T[], test: (item: T) => unknown): number {
@@ -52,7 +68,10 @@ export function leastUsefulFirst(pods: readonly Pod[]): Pod[] {
     ];
     return { pod, rank };
   });
-  return ranked.reverse().sort((a, b) => compareRanks(a.rank, b.rank)).map(({ pod }) => pod);
+  return ranked
+    .reverse()
+    .sort((a, b) => compareRanks(a.rank, b.rank))
+    .map(({ pod }) => pod);
 }
 
 function compareRanks(a: readonly number[], b: readonly number[]): number {

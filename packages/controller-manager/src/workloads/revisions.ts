@@ -1,6 +1,13 @@
 // The history of a StatefulSet or DaemonSet, which `kubectl rollout history` and `undo` read.
 import {
-  type ControllerRevision, controllerReference, type DaemonSet, equalJson, isPlainObject, type Pod, type PodTemplateSpec, type StatefulSet,
+  type ControllerRevision,
+  controllerReference,
+  type DaemonSet,
+  equalJson,
+  isPlainObject,
+  type Pod,
+  type PodTemplateSpec,
+  type StatefulSet,
 } from '@coracle/api';
 import { templateHash } from './template.ts';
 
@@ -42,9 +49,13 @@ export function newRevision(owner: Versioned, revision: number) {
 
 /** The oldest revisions beyond the limit. `inUse` holds names or hashes, and those revisions never expire. */
 export function expiredHistory(
-  owner: Versioned, history: readonly ControllerRevision[], inUse: ReadonlySet<string | undefined>,
+  owner: Versioned,
+  history: readonly ControllerRevision[],
+  inUse: ReadonlySet<string | undefined>,
 ): ControllerRevision[] {
-  const unused = history.filter(({ metadata }) => !inUse.has(metadata.name) && !inUse.has(metadata.labels?.[REVISION_HASH] ?? ''));
+  const unused = history.filter(
+    ({ metadata }) => !inUse.has(metadata.name) && !inUse.has(metadata.labels?.[REVISION_HASH] ?? ''),
+  );
   const excess = unused.length - (owner.spec.revisionHistoryLimit ?? 10);
   return unused.sort((a, b) => a.revision - b.revision).slice(0, Math.max(0, excess));
 }
