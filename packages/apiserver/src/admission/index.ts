@@ -3,6 +3,7 @@ import type { ServerContext } from '../context.ts';
 import type { Admission, Extension } from '../pipeline/stages.ts';
 import { Chain } from './chain.ts';
 import { certificateSigners } from './plugins/certificate-signers.ts';
+import { configurationCheck } from './plugins/configuration-check.ts';
 import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
 import { noEscalation } from './plugins/escalation.ts';
 import { limitRanger } from './plugins/limit-ranger.ts';
@@ -14,7 +15,11 @@ import { resourceQuota } from './plugins/resource-quota.ts';
 import { runtimeClass } from './plugins/runtime-class.ts';
 import { serviceAccount } from './plugins/service-account.ts';
 import { claimResize, storageProtection } from './plugins/storage.ts';
+import { podSecurity } from './pod-security/index.ts';
+import { validatingPolicies } from './policies/index.ts';
+import { Webhooks } from './webhooks/index.ts';
 
+/** In each phase the built-in plugins run first, in this order, and then the webhooks. */
 export function createAdmission(context: ServerContext, authorization: Authorization): Admission & Extension {
   const { store } = context;
   const builtIn = new Chain([
@@ -24,6 +29,7 @@ export function createAdmission(context: ServerContext, authorization: Authoriza
     ...limitRanger(store),
     serviceAccount(store),
     taintNodesByCondition,
+    ...podSecurity(store),
     priority(store),
     oneDefaultPriority(store),
     defaultTolerationSeconds,
@@ -33,10 +39,20 @@ export function createAdmission(context: ServerContext, authorization: Authoriza
     runtimeClass(store),
     certificateSigners(authorization),
     defaultIngressClass(store),
+    ...configurationCheck(context, authorization),
+    validatingPolicies(context, authorization),
     resourceQuota(store),
   ]);
+  const webhooks = new Webhooks(context, authorization);
+
   return {
-    mutate: (admission) => builtIn.run('mutate', admission),
-    validate: (admission) => builtIn.run('validate', admission),
+    async mutate(admission) {
+      await builtIn.run('mutate', admission);
+      await webhooks.mutate(admission, () => builtIn.run('mutate', admission));
+    },
+    async validate(admission) {
+      await builtIn.run('validate', admission);
+      await webhooks.validate(admission);
+    },
   };
 }

@@ -24,6 +24,9 @@ export interface Plugin<Request extends AdmissionRequest = AdmissionRequest> {
 /** Names the plugin, webhook, policy or quota that refused a request, for the audit log and the journal. */
 export const REFUSED_BY = 'admission.coracle.dev/refused-by';
 
+export const writesTo = (...resources: string[]) =>
+  resources.flatMap((resource) => [`CREATE ${resource}`, `UPDATE ${resource}`]);
+
 export function refuse({ request, name, object }: AdmissionRequest, why: string): ApiError {
   return forbidden(request.attributes, name || object?.metadata?.generateName || '', why);
 }

@@ -59,9 +59,9 @@ export function instrumentEvaluator(): void {
   };
 }
 
-/** Built-in methods that the library replaces: they backtrack, or allocate without a bound. */
-const replaced = new Set(['matches', 'join']);
-export const replacementFor = (method: string) => `${method}_metered`;
+/** Built-in methods that the library replaces: they backtrack, allocate without a bound, or lose their type. */
+const replaced = new Set(['matches', 'join', 'value']);
+export const replacementFor = (method: string) => `${method}_replaced`;
 
 const macros = new Set(['has', 'all', 'exists', 'exists_one', 'map', 'filter', 'bind', 'or', 'orValue', 'size']);
 const operators = new Set(['==', '!=', '<', '<=', '>', '>=', '+']);

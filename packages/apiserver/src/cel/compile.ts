@@ -73,8 +73,7 @@ function declare(variables: Readonly<Record<string, CelType>>, names: ReturnType
     if (typeof type === 'string') return type;
     if ('list' in type) return `list<${nameOf(type.list)}>`;
     if ('map' in type) return `map<string, ${nameOf(type.map)}>`;
-    // The engine cannot declare a variable as optional, so what it holds is checked only when the expression runs.
-    if ('optional' in type) return 'dyn';
+    if ('optional' in type) return `optional<${nameOf(type.optional)}>`;
     return objects.get(type) ?? declareObject(type, type.fields);
   }
 
@@ -99,6 +98,6 @@ function explaining<T>(prefix: string, action: () => T): T {
   } catch (error) {
     if (!(error instanceof Error)) throw error;
     const summary = 'summary' in error ? String(error.summary) : error.message;
-    throw new CelError(prefix + summary.replace('_metered', '').replace(/^No such key/, 'no such key'));
+    throw new CelError(prefix + summary.replace('_replaced', '').replace(/^No such key/, 'no such key'));
   }
 }

@@ -12,7 +12,7 @@ import { attributesOf } from '../../authorization/attributes.ts';
 import type { Authorization } from '../../authorization/index.ts';
 import { countPermissions, uncovered } from '../../authorization/rules.ts';
 import type { Store } from '../../storage/store.ts';
-import { type Plugin, refuse, type Write } from '../plugin.ts';
+import { type Plugin, refuse, type Write, writesTo } from '../plugin.ts';
 
 const group = 'rbac.authorization.k8s.io';
 const MAX_PERMISSIONS = 50_000;
@@ -21,9 +21,6 @@ const everything: PolicyRule[] = [
   { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
   { verbs: ['*'], nonResourceURLs: ['*'] },
 ];
-
-const writesTo = (...resources: string[]) =>
-  resources.flatMap((name) => [`CREATE ${name}.${group}`, `UPDATE ${name}.${group}`]);
 
 /** Nobody grants a permission that they do not hold, unless they have the verb `escalate` or `bind`. */
 export function noEscalation(store: Store, { decide, rbac }: Authorization): Plugin[] {
@@ -61,7 +58,7 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
 
   const roles: Plugin<Write<ClusterRole>> = {
     name: 'RBAC',
-    targets: writesTo('roles', 'clusterroles'),
+    targets: writesTo(`roles.${group}`, `clusterroles.${group}`),
     validate(admission) {
       const { object: role, oldObject: old, request } = admission;
       if (may(admission, 'escalate', request.attributes.resource, request.attributes.name)) return;
@@ -75,7 +72,7 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
 
   const bindings: Plugin<Write<RoleBinding>> = {
     name: 'RBAC',
-    targets: writesTo('rolebindings', 'clusterrolebindings'),
+    targets: writesTo(`rolebindings.${group}`, `clusterrolebindings.${group}`),
     validate(admission) {
       const { object: binding, oldObject: old } = admission;
       const resource = binding.roleRef.kind === 'Role' ? 'roles' : 'clusterroles';

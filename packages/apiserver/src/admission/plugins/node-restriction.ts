@@ -7,14 +7,18 @@ import { type Plugin, refuse, type Write } from '../plugin.ts';
 /** Says why a node may not make a write, if it may not. */
 type Restriction<T> = (node: string, admission: Write<T>) => string | undefined;
 
+const judged = new WeakSet<object>();
+
 function restrict<T>(targets: string[], findFault: Restriction<T>): Plugin<Write<T>> {
   return {
     name: 'NodeRestriction',
     targets,
-    // In the first phase, so that it judges what the node sent and not what webhooks made of it.
+    // In the first phase and only once, so that it judges what the node sent and not what webhooks made of it.
     mutate(admission) {
       const node = nodeNameOf(admission.request.user);
-      const fault = node && findFault(node, admission);
+      if (!node || judged.has(admission)) return undefined;
+      judged.add(admission);
+      const fault = findFault(node, admission);
       if (fault) throw refuse(admission, fault);
       return undefined;
     },

@@ -1,0 +1,65 @@
+import type { ValidatingAdmissionPolicySpec, Validation } from '@coracle/api';
+import { Budget, type Cel, CelError } from '../../cel/index.ts';
+import { type Expression, evaluate, lazily, meetsConditions, type Values } from '../expressions.ts';
+import { policyVariables } from './expressions.ts';
+
+const MAX_MESSAGE_LENGTH = 5 * 1024;
+const MAX_ANNOTATION_LENGTH = 10 * 1024;
+
+export interface Violation {
+  readonly message: string;
+  readonly reason?: string | undefined;
+  readonly expressionIndex?: number;
+}
+
+export interface Judgement {
+  readonly violations: Violation[];
+  readonly annotations: Map<string, string>;
+}
+
+type Run = (holder: object, text: string, yields?: Expression['yields']) => unknown;
+
+/** Evaluates one policy with one set of parameters. `inputs` gains the policy's `variables`. */
+export function judge(cel: Cel, spec: ValidatingAdmissionPolicySpec, inputs: Values): Judgement {
+  const judgement: Judgement = { violations: [], annotations: new Map() };
+  const budget = new Budget();
+  const variables = policyVariables(spec);
+  const run: Run = (holder, text, yields) => evaluate(cel, { holder, text, variables, yields }, inputs, budget);
+  inputs.variables = lazily((spec.variables ?? []).map((each) => [each.name, () => run(each, each.expression)]));
+
+  /** An expression that fails is a violation, unless the failure policy says to ignore it. */
+  function attempt<T>(step: () => T, expressionIndex?: number): T | undefined {
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof CelError)) throw error;
+      if (spec.failurePolicy !== 'Ignore') judgement.violations.push({ message: error.message, expressionIndex });
+      return undefined;
+    }
+  }
+
+  if (!attempt(() => meetsConditions(cel, spec.matchConditions ?? [], variables, inputs))) return judgement;
+  for (const [expressionIndex, validation] of (spec.validations ?? []).entries()) {
+    if (attempt(() => run(validation, validation.expression, 'bool'), expressionIndex) !== false) continue;
+    judgement.violations.push({ message: explain(validation, run), reason: validation.reason, expressionIndex });
+  }
+  for (const annotation of spec.auditAnnotations ?? []) {
+    const value = attempt(() => run(annotation, annotation.valueExpression));
+    if (value && typeof value === 'string')
+      judgement.annotations.set(annotation.key, value.slice(0, MAX_ANNOTATION_LENGTH));
+  }
+  return judgement;
+}
+
+/** A message expression that fails, or yields no single line, gives way to the plain message. */
+function explain(validation: Validation, run: Run): string {
+  const plain = validation.message?.trim() || `failed expression: ${validation.expression.trim()}`;
+  if (!validation.messageExpression) return plain;
+  try {
+    const computed = String(run(validation, validation.messageExpression, 'string')).trim();
+    return computed && computed.length <= MAX_MESSAGE_LENGTH && !computed.includes('\n') ? computed : plain;
+  } catch (error) {
+    if (error instanceof CelError) return plain;
+    throw error;
+  }
+}

@@ -1,0 +1,37 @@
+import { EndpointSlices, Services } from '@coracle/api';
+import type { Store } from '../../storage/store.ts';
+
+export interface ServicePort {
+  readonly namespace: string;
+  readonly name: string;
+  /** Defaults to 443. */
+  readonly port?: number | undefined;
+}
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
+  /** What the server's certificate must name. */
+  readonly servername: string;
+}
+
+/** One ready pod behind a Service. The API server's machine need not be able to reach Service addresses. */
+export function resolveService(store: Store, { namespace, name, port = 443 }: ServicePort): Endpoint {
+  const spec = store.get(Services, namespace, name)?.object.spec;
+  if (!spec) throw new Error(`service "${name}" not found`);
+  const servername = `${name}.${namespace}.svc`;
+  if (spec.type === 'ExternalName' && spec.externalName) return { host: spec.externalName, port, servername };
+  const servicePort = spec.ports?.find((each) => each.port === port);
+  if (!servicePort) throw new Error(`no service port ${port} found for service "${name}"`);
+
+  const ready = store.list(EndpointSlices, namespace).flatMap(({ object: slice }) => {
+    if (slice.metadata.labels?.['kubernetes.io/service-name'] !== name) return [];
+    const target = slice.ports?.find((each) => (each.name ?? '') === (servicePort.name ?? ''))?.port;
+    return (slice.endpoints ?? []).flatMap(({ addresses: [host], conditions }) =>
+      host && target && conditions?.ready !== false ? [{ host, port: target, servername }] : [],
+    );
+  });
+  const chosen = ready[Math.floor(Math.random() * ready.length)];
+  if (!chosen) throw new Error(`no endpoints available for service "${name}"`);
+  return chosen;
+}

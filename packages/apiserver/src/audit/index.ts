@@ -1,0 +1,95 @@
+import { messageOf, parseJson, stringifyJson } from '@coracle/api';
+import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import type { ServerContext } from '../context.ts';
+import { parsedFile } from '../parsed-file.ts';
+import type { ApiRequest } from '../pipeline/request.ts';
+import type { Extension } from '../pipeline/stages.ts';
+import { auditEvent } from './event.ts';
+import { LogFile } from './log-file.ts';
+import { type AuditRule, type AuditStage, findRule, readPolicy } from './policy.ts';
+
+export const auditFlags = {
+  auditPolicyFile: optionalFlag(
+    parsedFile((text) => text),
+    'an audit.k8s.io/v1 Policy that says what to log',
+  ),
+  auditLogPath: optionalFlag(flagTypes.path, 'where the audit log goes; - is standard output'),
+  auditLogMaxsize: flag(flagTypes.integer, '100', 'the megabytes at which the audit log is rotated; 0 never rotates'),
+  auditLogMaxbackup: flag(flagTypes.integer, '5', 'how many rotated audit logs to keep'),
+};
+export type AuditFlags = FlagValues<typeof auditFlags>;
+
+export async function createAudit({ flags, log }: ServerContext<AuditFlags>): Promise<Extension> {
+  const { auditPolicyFile: policy, auditLogPath: path } = flags;
+  if (policy === undefined && path === undefined) return {};
+  if (policy === undefined || path === undefined)
+    throw new Error('--audit-policy-file and --audit-log-path need each other');
+  const rules = await parsePolicy(policy);
+  const output = openOutput(path, flags);
+  let pending: string[] = [];
+
+  // One write for each turn of the event loop, which also bounds what waits in memory.
+  function flush(): void {
+    const lines = pending;
+    pending = [];
+    try {
+      if (lines.length > 0) output.append(lines.join(''));
+    } catch (error) {
+      log.error({ err: error, path, events: lines.length }, 'audit events were lost');
+    }
+  }
+
+  async function record(request: ApiRequest, stage: AuditStage): Promise<void> {
+    // The sender decides, so that impersonating an unaudited user hides nothing.
+    const rule = findRule(rules, request.impersonator ?? request.user, request.attributes);
+    if (!rule || rule.level === 'None' || rule.omitStages.includes(stage)) return;
+    try {
+      const sent = rule.level !== 'Metadata' && request.body !== undefined ? await bodyAsSent(request) : undefined;
+      if (pending.push(`${stringifyJson(auditEvent(request, rule, stage, sent))}\n`) === 1) setImmediate(flush);
+    } catch (error) {
+      log.error({ err: error, auditID: request.id }, 'an audit event was lost');
+    }
+  }
+
+  return {
+    received: (request) => void record(request, 'RequestReceived'),
+    streaming: (request) => void record(request, 'ResponseStarted'),
+    finished: (request) => void record(request, 'ResponseComplete'),
+    async close() {
+      flush();
+      output.close();
+    },
+  };
+}
+
+async function parsePolicy(text: string): Promise<AuditRule[]> {
+  const { parseAllDocuments } = await import('yaml');
+  try {
+    const documents = parseAllDocuments(text, { merge: true }).flatMap((document) => {
+      if (document.errors[0]) throw document.errors[0];
+      return [document.toJS()].filter((value) => value !== null);
+    });
+    if (documents.length !== 1) throw new Error(`expected one YAML document, but found ${documents.length}`);
+    return readPolicy(documents[0]);
+  } catch (error) {
+    throw new Error(`--audit-policy-file: ${messageOf(error)}`);
+  }
+}
+
+function openOutput(path: string, flags: AuditFlags): Pick<LogFile, 'append' | 'close'> {
+  if (path === '-') return { append: (lines) => process.stdout.write(lines), close() {} };
+  try {
+    return new LogFile(path, { maxBytes: flags.auditLogMaxsize * 1024 * 1024, backups: flags.auditLogMaxbackup });
+  } catch (error) {
+    throw new Error(`--audit-log-path: ${messageOf(error)}`);
+  }
+}
+
+/** Later stages change the decoded body in place, so JSON is read again from its bytes. */
+async function bodyAsSent(request: ApiRequest): Promise<unknown> {
+  try {
+    return parseJson((await request.readBody()).toString());
+  } catch {
+    return request.body;
+  }
+}

@@ -1,0 +1,108 @@
+import { cloneJson, FlowSchemas, PriorityLevelConfigurations, tooManyRequests } from '@coracle/api';
+import { type FlagValues, flag, flagTypes } from '@coracle/client/component';
+import type { ServerContext } from '../context.ts';
+import type { ApiRequest } from '../pipeline/request.ts';
+import type { Extension, Fairness } from '../pipeline/stages.ts';
+import { defaultLevels, defaultSchemas } from './defaults.ts';
+import { distinguish, schemaMatches } from './flow-schemas.ts';
+import type { Level } from './level.ts';
+import { buildRoutes, type Route } from './routes.ts';
+
+export const fairnessFlags = {
+  maxRequestsInflight: flag(flagTypes.integer, '600', 'the seats that the priority levels share'),
+};
+export type FairnessFlags = FlagValues<typeof fairnessFlags>;
+
+const MAX_WAIT_MS = 15_000;
+const OBJECTS_PER_SEAT = 100;
+const MAX_WIDTH = 10;
+
+const nothingToFree = () => {};
+const busy = () => tooManyRequests('Too many requests, please try again later.', 1);
+
+/** API Priority and Fairness: each request takes seats in the priority level that its FlowSchema names. */
+export function createFairness({
+  store,
+  registry,
+  objects,
+  flags,
+}: ServerContext<FairnessFlags>): Fairness & Extension {
+  const levels = new Map<string, Level>();
+  let routes: Route[] | undefined;
+  const forgetRoutes = () => {
+    routes = undefined;
+  };
+  store.follow(FlowSchemas, forgetRoutes);
+  store.follow(PriorityLevelConfigurations, forgetRoutes);
+
+  /** A list takes more seats the more objects it may have to look at. */
+  function widthOf({ attributes: { verb, name, group, version, resource, namespace } }: ApiRequest): number {
+    const kind = verb === 'list' && !name && registry.find(group, version, resource);
+    const count = kind ? store.count(kind.conversion?.storedAs ?? kind.resource, namespace || undefined) : 0;
+    return Math.min(MAX_WIDTH, Math.ceil(count / OBJECTS_PER_SEAT) || 1);
+  }
+
+  return {
+    admit(request) {
+      const { user, attributes, response } = request;
+      routes ??= buildRoutes(store, flags.maxRequestsInflight, levels);
+      const route = routes.find(({ spec }) => schemaMatches(spec, user, attributes));
+      if (!route) return nothingToFree;
+      response.setHeader('X-Kubernetes-PF-FlowSchema-UID', route.schemaUid);
+      response.setHeader('X-Kubernetes-PF-PriorityLevel-UID', route.levelUid);
+      const { level } = route;
+      if (!level) return nothingToFree;
+      const width = widthOf(request);
+      if (level.tryTake(width)) return freeing(level, width);
+      return waitForSeats(level, `${route.name}/${distinguish(route.spec, user, attributes)}`, width, request.signal);
+    },
+
+    async bootstrap() {
+      const levelWrites = Object.entries(defaultLevels).map(([name, spec]) =>
+        objects.ensure(PriorityLevelConfigurations, { metadata: { name }, spec: cloneJson(spec) }),
+      );
+      const schemaWrites = Object.entries(defaultSchemas).map(([name, spec]) =>
+        objects.ensure(FlowSchemas, { metadata: { name }, spec: cloneJson(spec) }),
+      );
+      await Promise.all([...levelWrites, ...schemaWrites]);
+    },
+  };
+}
+
+/**
+ * Seats come free only after this turn of the event loop. A read from the cache is over before the next request
+ * is even parsed, so otherwise it would never queue, and one client could fill every turn with its own work.
+ */
+function freeing(level: Level, width: number): () => void {
+  let isFreed = false;
+  return () => {
+    if (!isFreed) setImmediate(() => level.release(width));
+    isFreed = true;
+  };
+}
+
+function waitForSeats(level: Level, flow: string, width: number, signal: AbortSignal): Promise<() => void> {
+  return new Promise((resolve, reject) => {
+    const leave = level.enqueue(flow, {
+      width,
+      start() {
+        stopWaiting();
+        resolve(freeing(level, width));
+      },
+    });
+    if (!leave) return reject(busy());
+    const timer = setTimeout(giveUp, MAX_WAIT_MS);
+    signal.addEventListener('abort', giveUp);
+
+    function stopWaiting(): void {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', giveUp);
+    }
+
+    function giveUp(): void {
+      stopWaiting();
+      leave?.();
+      reject(busy());
+    }
+  });
+}
