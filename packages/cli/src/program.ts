@@ -4,6 +4,7 @@ import { installationRoot } from '@coracle/cluster';
 import { Command } from 'commander';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addCertsCommand } from './commands/certs.ts';
 import { addDownCommand } from './commands/down.ts';
 import { addImageCommand } from './commands/image.ts';
 import { addLogsCommand } from './commands/logs.ts';
@@ -21,7 +22,7 @@ const commands = [
   addStatusCommand,
   addImageCommand,
   addNodeCommand,
-  addUserCommand,
+  addUserCommand, addCertsCommand,
   addSnapshotCommand,
   addLogsCommand,
   addDoctorCommand,

@@ -1,4 +1,5 @@
 export { ClusterError, hasCode } from './cluster-error.ts';
+export { writeComponentFolders } from './credentials/component-folders.ts';
 export { type Identity, identities, type KeyPair } from './credentials/identities.ts';
 export { renderKubeconfig } from './credentials/kubeconfig.ts';
 export { Pki } from './credentials/pki.ts';
