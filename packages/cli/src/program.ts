@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installationRoot } from '@coracle/cluster';
 import { Command } from 'commander';
+import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
-import { addCertsCommand } from './commands/certs.ts';
 import { addDownCommand } from './commands/down.ts';
 import { addImageCommand } from './commands/image.ts';
 import { addLogsCommand } from './commands/logs.ts';
@@ -22,7 +22,8 @@ const commands = [
   addStatusCommand,
   addImageCommand,
   addNodeCommand,
-  addUserCommand, addCertsCommand,
+  addUserCommand,
+  addCertsCommand,
   addSnapshotCommand,
   addLogsCommand,
   addDoctorCommand,
