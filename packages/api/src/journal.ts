@@ -34,7 +34,11 @@ export interface RefusedRequest {
   /** How often it was refused in this way. */
   count: number;
   gate: Gate;
+  /** The admission plugin, or `webhook NAME`, `policy NAME` or `quota NAME`. */
+  by?: string;
   user: string;
+  /** The reader is the one who asked. */
+  isOwn?: boolean;
   verb: string;
   group: string;
   resource: string;
@@ -57,7 +61,7 @@ export interface PassedRequest {
 }
 
 export interface TracedChange {
-  /** `UID@RESOURCEVERSION`. */
+  /** The resourceVersion that it made. */
   id: string;
   /** The `id` of the change that led to this one. */
   parent?: string;

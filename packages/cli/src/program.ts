@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installationRoot } from '@coracle/cluster';
 import { Command } from 'commander';
+import { addApplyCommand } from './commands/apply.ts';
 import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
@@ -13,6 +14,7 @@ import { addSnapshotCommand } from './commands/snapshot.ts';
 import { addStatusCommand } from './commands/status.ts';
 import { addUpCommand } from './commands/up.ts';
 import { addUserCommand } from './commands/user.ts';
+import { addWhyCommand } from './commands/why.ts';
 import { examples } from './options.ts';
 
 /** In the order of `--help`. Each imports what is heavy inside its action, because every run loads them all. */
@@ -20,6 +22,8 @@ const commands = [
   addUpCommand,
   addDownCommand,
   addStatusCommand,
+  addApplyCommand,
+  addWhyCommand,
   addImageCommand,
   addNodeCommand,
   addUserCommand,

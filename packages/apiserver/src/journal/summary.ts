@@ -1,0 +1,90 @@
+// A change in a few words. Field paths and figures only: no value that a user wrote is repeated.
+import {
+  type ContainerStatus,
+  type Deployment,
+  type EndpointSlice,
+  type Event,
+  equalJson,
+  findCondition,
+  isPlainObject,
+  isPodReady,
+  type KubeObject,
+  type Pod,
+  parseJson,
+} from '@coracle/api';
+import type { Recorded } from './history.ts';
+
+/** The caller knows the kind from the change's collection. */
+export function decode<T = KubeObject>(bytes: Buffer | undefined): T | undefined {
+  return bytes && (parseJson(bytes.toString()) as T);
+}
+
+const bookkeeping = /^metadata\.(resourceVersion|managedFields|generation|annotations\.kubectl.*last-applied-conf)/;
+const deepestPath = 10;
+
+export function changedPaths(before: unknown, after: unknown, path = '', depth = 0): string[] {
+  if (bookkeeping.test(path) || equalJson(before, after)) return [];
+  if (depth < deepestPath && Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+    return after.flatMap((item, index) => changedPaths(before[index], item, `${path}[${index}]`, depth + 1));
+  }
+  if (depth >= deepestPath || !isPlainObject(before) || !isPlainObject(after)) return [path];
+  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
+  return keys.flatMap((key) => changedPaths(before[key], after[key], path ? `${path}.${key}` : key, depth + 1));
+}
+
+export function summarize(change: Recorded): string {
+  if (change.type === 'DELETED') return 'deleted';
+  const verb = change.type === 'ADDED' ? 'created' : 'changed';
+  const [before, after] = [decode(change.before), decode(change.after)];
+  if (!after) return verb;
+  if (before && after.metadata.deletionTimestamp && !before.metadata.deletionTimestamp) return 'marked for deletion';
+  const special = summarizers[change.collection]?.(change);
+  if (special || !before) return special || verb;
+  const paths = changedPaths(before, after);
+  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : '';
+  return `changed ${paths.slice(0, 3).join(', ').slice(0, 300)}${more}`.trim();
+}
+
+const summarizers: Record<string, (change: Recorded) => string | undefined> = {
+  pods: ofPod,
+  'deployments.apps': ofWorkload,
+  'replicasets.apps': ofWorkload,
+  'statefulsets.apps': ofWorkload,
+  'endpointslices.discovery.k8s.io': ({ after }) => {
+    const endpoints = decode<EndpointSlice>(after)?.endpoints ?? [];
+    return `${endpoints.filter(({ conditions }) => conditions?.ready).length} of ${endpoints.length} endpoints ready`;
+  },
+  events: ({ after }) => {
+    const event = decode<Event>(after);
+    return `${event?.reason}: ${event?.message?.slice(0, 300)}`;
+  },
+};
+
+function ofWorkload(change: Recorded): string | undefined {
+  // The three kinds agree on these fields.
+  const [before, after] = [decode<Deployment>(change.before), decode<Deployment>(change.after)];
+  if (!after) return undefined;
+  const { replicas } = after.spec;
+  if (!before) return `created with ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`;
+  if (!equalJson({ ...before.spec, replicas }, after.spec)) return undefined;
+  if (before.spec.replicas !== replicas) return `scaled from ${before.spec.replicas} to ${replicas}`;
+  return equalJson(before.status, after.status) ? undefined : `${after.status.readyReplicas ?? 0} of ${replicas} ready`;
+}
+
+function ofPod(change: Recorded): string | undefined {
+  const [before, after] = [decode<Pod>(change.before), decode<Pod>(change.after)];
+  if (!before || !after) return undefined;
+  if (after.spec.nodeName !== before.spec.nodeName) return `bound to ${after.spec.nodeName}`;
+  if (equalJson(before.status, after.status)) return undefined;
+  const { phase, podIP, initContainerStatuses = [], containerStatuses = [], conditions } = after.status;
+  const scheduled = findCondition(conditions, 'PodScheduled');
+  if (scheduled?.status === 'False') return `${scheduled.reason}: ${scheduled.message?.split(' preemption:')[0]}`;
+  if (isPodReady(after)) return `Ready${podIP ? ` at ${podIP}` : ''}`;
+  const trouble = [...initContainerStatuses, ...containerStatuses].map(troubleOf).find(Boolean);
+  return trouble ?? (phase === 'Running' ? 'Running, not Ready' : phase);
+}
+
+function troubleOf({ name, state }: ContainerStatus): string | undefined {
+  if (state?.terminated?.exitCode) return `${name} exited with code ${state.terminated.exitCode}`;
+  return state?.waiting?.reason;
+}

@@ -1,0 +1,51 @@
+import type { Event, Pod, Trace, TracedChange } from '@coracle/api';
+import { type Chain, isComponent, type Link } from './chain.ts';
+import type { Recorded } from './history.ts';
+import type { Placements } from './placements.ts';
+import type { Reader } from './reader.ts';
+import { decode, summarize } from './summary.ts';
+
+/** The part of a chain that the reader may see. What follows a hidden change hangs from the nearest visible one. */
+export function toTrace({ links, isTruncated }: Chain, reader: Reader, placements: Placements): Trace {
+  const visible = new Set(
+    links.filter(({ change }) => reader.mayRead(change.collection, change.namespace, change.name)),
+  );
+  const nearestVisible = (link: Link | undefined): Link | undefined =>
+    !link || visible.has(link) ? link : nearestVisible(link.parent);
+
+  const changes = [...visible].map(({ change, parent, isInferred }): TracedChange => {
+    const { writer, time } = change.origin;
+    const isOpen = isComponent(writer) || reader.mayInspect(writer, change.namespace);
+    const boundPod = boundPodOf(change);
+    return {
+      id: String(change.version),
+      parent: nearestVisible(parent)?.change.version.toString(),
+      isInferred,
+      time,
+      writer: isOpen ? writer : 'another user',
+      ...subjectOf(change),
+      summary: summarize(change),
+      request: isOpen ? change.request : undefined,
+      placement: boundPod && placements.get(boundPod.metadata.uid, reader),
+    };
+  });
+  return { changes, hasHidden: visible.size < links.length, isTruncated };
+}
+
+/** An Event is shown as something that happened to the object that it is about. */
+function subjectOf({
+  collection,
+  namespace,
+  name,
+  after,
+}: Recorded): Pick<TracedChange, 'kind' | 'namespace' | 'name'> {
+  const about = collection === 'events' ? decode<Event>(after)?.involvedObject : undefined;
+  const kind = about?.kind ?? decode(after)?.kind ?? (collection === 'secrets' ? 'Secret' : collection);
+  return { kind, namespace, name: about?.name ?? name };
+}
+
+function boundPodOf({ collection, before, after }: Recorded): Pod | undefined {
+  if (collection !== 'pods' || !before || decode<Pod>(before)?.spec.nodeName) return undefined;
+  const pod = decode<Pod>(after);
+  return pod?.spec.nodeName ? pod : undefined;
+}

@@ -1,0 +1,141 @@
+import { ApiError, type Draft, isNotFound, type KubeObject, type Resource } from '@coracle/api';
+import { type Client, childAbort, pause, resourcesOf } from '@coracle/client';
+import { diagnose, podsAround } from './diagnose/diagnose.ts';
+import type { Diagnosis } from './diagnosis.ts';
+import { type Facts, gatherFacts } from './observe/facts.ts';
+import { LiveSource } from './observe/source.ts';
+import { type Subject, travels } from './subject.ts';
+import { explainError, explainObject } from './why.ts';
+
+export type Manifest = Draft<KubeObject> & Pick<KubeObject, 'apiVersion' | 'kind'>;
+
+export interface Applied {
+  resource: Resource;
+  object: KubeObject;
+}
+
+/** How long a kind that a CustomResourceDefinition has just declared may take to be served. */
+const newKindMs = 5000;
+
+/** Applies manifests one at a time, on the server and by force, as the field manager `coracle`. */
+export class Applier {
+  readonly #client: Client;
+  readonly #namespace: string;
+  readonly #served = new Map<string, Resource[]>();
+  #kindsExpectedUntil = 0;
+
+  constructor(client: Client, defaultNamespace: string) {
+    this.#client = client;
+    this.#namespace = defaultNamespace;
+  }
+
+  /** A refusal comes back as its diagnosis. */
+  async apply(manifest: Manifest): Promise<Applied | Diagnosis> {
+    const { apiVersion, kind, metadata: { name, namespace = this.#namespace } = {} } = manifest;
+    if (!name) throw new Error(`this ${kind} has no metadata.name`);
+    const subject: Subject = { resource: { apiVersion, kind, plural: '', namespaced: true }, namespace, name };
+    try {
+      const resource = await this.#resourceOf(manifest);
+      Object.assign(subject, { resource, namespace: resource.namespaced ? namespace : '' });
+      const draft = { ...manifest, metadata: { ...manifest.metadata, namespace: subject.namespace || undefined } };
+      const object = await this.#client.apply(resource, draft, {
+        fieldManager: 'coracle',
+        force: true,
+        fieldValidation: 'Strict',
+      });
+      if (kind === 'CustomResourceDefinition') this.#kindsExpectedUntil = Date.now() + newKindMs;
+      return { resource, object };
+    } catch (error) {
+      if (error instanceof ApiError) return explainError(this.#client, error, 'patch', subject);
+      throw error;
+    }
+  }
+
+  async #resourceOf({ apiVersion, kind }: Manifest): Promise<Resource> {
+    const known = () => this.#served.get(apiVersion)?.find((resource) => resource.kind === kind);
+    for (let resource = known(); ; ) {
+      if (resource) return resource;
+      const served = await resourcesOf(this.#client, apiVersion).catch((error) =>
+        isNotFound(error) ? [] : Promise.reject(error),
+      );
+      this.#served.set(apiVersion, served);
+      resource = known();
+      if (resource) continue;
+      if (Date.now() > this.#kindsExpectedUntil) throw new Error(`the cluster serves no kind ${kind} in ${apiVersion}`);
+      await pause(50);
+    }
+  }
+}
+
+export interface Following {
+  signal: AbortSignal;
+  timeoutMs: number;
+  /** Called with each new look at an object. */
+  onProgress(diagnosis: Diagnosis): void;
+}
+
+/** Trouble often passes by itself: a claim is bound, a ConfigMap arrives. It must last this long to count. */
+const stuckForMs = 3000;
+
+/** Without a probe, a container is Ready the moment it starts, even one that is about to crash. */
+const unprobedForMs = 1000;
+
+const lookEveryMs = { atMost: 20, atLeast: 250 };
+
+/** Follows the workloads, pods and Services among these until each serves or is stuck, or time is up. */
+export async function follow(client: Client, applied: readonly Applied[], options: Following): Promise<Diagnosis[]> {
+  const scope = childAbort(options.signal);
+  const source = new LiveSource(client, scope.signal);
+  const deadline = Date.now() + options.timeoutMs;
+  const journeys = applied
+    .filter(({ resource }) => travels(resource))
+    .map((each) => ({ ...each, state: '', since: 0 }));
+  try {
+    for (;;) {
+      const changed = childAbort(scope.signal);
+      source.onChange = () => changed.abort();
+      const facts = new Map<string, Facts>();
+      const looks = [];
+      for (const journey of journeys) {
+        const { namespace = '' } = journey.object.metadata;
+        const around = facts.get(namespace) ?? (await gatherFacts(source, namespace));
+        facts.set(namespace, around);
+        journey.object = await refresh(client, source, journey);
+        const diagnosis = diagnose(journey.object, around);
+        options.onProgress(diagnosis);
+        const state = diagnosis.healthy ? 'healthy' : `${diagnosis.stuck} ${diagnosis.step}`;
+        if (state !== journey.state) Object.assign(journey, { state, since: Date.now() });
+        looks.push({
+          ...journey,
+          around,
+          isOver: Date.now() - journey.since >= mustLastMs(diagnosis, journey.object, around),
+        });
+      }
+      if (looks.every(({ isOver }) => isOver) || Date.now() > deadline) {
+        return await Promise.all(looks.map(({ object, around }) => explainObject(client, object, around)));
+      }
+      await Promise.all([pause(lookEveryMs.atMost), pause(lookEveryMs.atLeast, changed.signal)]);
+      changed.abort();
+      scope.signal.throwIfAborted();
+    }
+  } finally {
+    scope.abort();
+  }
+}
+
+/** The latest version, but never one from before the apply. */
+async function refresh(client: Client, source: LiveSource, { resource, object }: Applied): Promise<KubeObject> {
+  const { namespace = '', uid, resourceVersion } = object.metadata;
+  const followed = await source.list(resource, namespace).catch(() => []);
+  const cached = followed.find(({ metadata }) => metadata.uid === uid);
+  const isFresh = cached && Number(cached.metadata.resourceVersion) >= Number(resourceVersion);
+  return isFresh ? cached : client.get(resource, object.metadata);
+}
+
+function mustLastMs({ healthy, stuck }: Diagnosis, object: KubeObject, facts: Facts): number {
+  if (!healthy) return stuck ? stuckForMs : Number.POSITIVE_INFINITY;
+  const isUnprobed = podsAround(object, facts).some(
+    ({ spec, status }) => status.phase === 'Running' && spec.containers.some((container) => !container.readinessProbe),
+  );
+  return isUnprobed ? unprobedForMs : 0;
+}

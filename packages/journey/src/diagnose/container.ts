@@ -1,0 +1,177 @@
+// The steps on a node: image, container, readiness.
+import type { Container, ContainerStateTerminated, ContainerStatus, Event, Pod, Probe } from '@coracle/api';
+import { command, type Finding, kubectl, lines, plural } from '../diagnosis.ts';
+import { type Facts, timeOf } from '../observe/facts.ts';
+
+/** One container of a pod, with all that is known about it. */
+interface Case {
+  readonly pod: Pod;
+  readonly container: Container;
+  readonly status: ContainerStatus;
+  readonly events: readonly Event[];
+  readonly now: number;
+}
+
+/** A container that has been restarted counts as crashing until it has run this long. */
+const steadyMs = 10_000;
+
+export function examineContainers(pod: Pod, facts: Facts): Finding | undefined {
+  const events = facts.eventsOf(pod);
+  const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
+  const findings = [...(pod.spec.initContainers ?? []), ...pod.spec.containers].flatMap((container) => {
+    const status = statuses.find(({ name }) => name === container.name);
+    if (!status) return [];
+    const own = events.filter(
+      ({ involvedObject: { fieldPath } }) => !fieldPath || fieldPath.endsWith(`{${container.name}}`),
+    );
+    const subject = { pod, container, status, events: own, now: facts.now };
+    return imageFault(subject) ?? crash(subject) ?? notStarted(subject) ?? notReady(subject) ?? [];
+  });
+  return findings.find(({ isStuck }) => isStuck) ?? findings[0];
+}
+
+const latest = ({ events }: Case, reason: RegExp, message = /^/) =>
+  events.find((event) => reason.test(event.reason ?? '') && message.test(event.message ?? ''));
+
+function imageFault(subject: Case): Finding | undefined {
+  const { reason = '', message = '' } = subject.status.state?.waiting ?? {};
+  const { image } = subject.container;
+  if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
+  const answer = latest(subject, /^Failed$/, /^Failed to pull image/)?.message ?? message;
+  const { namespace, name } = subject.pod.metadata;
+  return {
+    step: 'image',
+    isStuck: true,
+    // The two take turns, and are one problem.
+    reason: reason === 'ImagePullBackOff' ? 'ErrImagePull' : reason,
+    message: answer.includes(image) ? answer : `Cannot get the image ${image}: ${answer}`,
+    commands: [command('coracle', 'image', 'load', image), kubectl(namespace, 'describe', 'pod', name)],
+  };
+}
+
+/** The ending that explains why the container is not running, or not running for long. */
+function relevantEnding({ pod, container, status, now }: Case): ContainerStateTerminated | undefined {
+  const { terminated, running, waiting } = status.state ?? {};
+  const isInit = pod.spec.initContainers?.includes(container) && container.restartPolicy !== 'Always';
+  const mayEnd = isInit || pod.spec.restartPolicy !== 'Always';
+  if (terminated)
+    return terminated.exitCode === 0 && terminated.reason !== 'OOMKilled' && mayEnd ? undefined : terminated;
+  if (waiting?.reason === 'CrashLoopBackOff') return status.lastState?.terminated;
+  const isShaky = running && status.restartCount > 1 && now - Date.parse(running.startedAt ?? '') < steadyMs;
+  return isShaky ? status.lastState?.terminated : undefined;
+}
+
+function crash(subject: Case): Finding | undefined {
+  const ending = relevantEnding(subject);
+  if (!ending) return undefined;
+  const { pod, container, status } = subject;
+  const { namespace, name } = pod.metadata;
+  const previous = Boolean(status.state?.running);
+  const [reason, what] = causeOfEnding(subject, ending);
+  const facts = [
+    `exit code ${ending.exitCode}, ${plural(status.restartCount, 'restart')}`,
+    ...(ending.message ? [ending.message] : []),
+  ];
+  return {
+    step: 'container',
+    isStuck: true,
+    reason,
+    message: `The container ${container.name} ${what}`,
+    evidence: lines('Last run', facts),
+    commands: [kubectl(namespace, 'logs', name, '-c', container.name, ...(previous ? ['--previous'] : []))],
+    log: { pod: name, container: container.name, previous },
+  };
+}
+
+function causeOfEnding(
+  subject: Case,
+  { exitCode, reason, message, startedAt = '' }: ContainerStateTerminated,
+): [string, string] {
+  const limit = subject.container.resources?.limits?.memory;
+  const probe = latest(subject, /^Unhealthy$/, /^(Liveness|Startup) probe/);
+  if (reason === 'OOMKilled') {
+    return [
+      reason,
+      limit ? `was killed at its memory limit of ${limit}.` : 'was killed when its node ran out of memory.',
+    ];
+  }
+  if (reason === 'StartError') return [reason, `could not start: ${message}`];
+  if (probe && timeOf(probe) >= Date.parse(startedAt) && [0, 137, 143].includes(exitCode)) {
+    return ['ProbeFailed', `was killed for failing a probe. ${probe.message}`];
+  }
+  if (exitCode === 0)
+    return ['CrashLoopBackOff', 'exits with code 0, but must keep running. Work that ends belongs in a Job.'];
+  return [subject.pod.spec.restartPolicy === 'Never' ? 'Error' : 'CrashLoopBackOff', `exited with code ${exitCode}.`];
+}
+
+function notStarted(subject: Case): Finding | undefined {
+  const { pod, container, status } = subject;
+  if (!status.state?.waiting) return undefined;
+  const { reason = 'ContainerCreating', message } = status.state.waiting;
+  if (/Error$|BackOff$/.test(reason)) return cannotStart(subject, reason, message);
+  const last = latest(
+    subject,
+    /^(FailedMount|FailedAttachVolume|FailedCreatePodSandBox|Pulling|Pulled|Created|Started)$/,
+  );
+  if (last?.reason?.startsWith('Failed')) return cannotStart(subject, last.reason, last.message);
+  if (last?.reason === 'Pulling')
+    return { step: 'image', isStuck: false, reason: 'Pulling', message: `Pulling ${container.image}.` };
+  const step = last || status.imageID || pod.status.initContainerStatuses?.length ? 'container' : 'image';
+  return { step, isStuck: false, reason, message: `The node is setting up the container ${container.name}.` };
+}
+
+function cannotStart({ pod: { metadata }, container }: Case, reason: string, message = reason): Finding {
+  const [, kind, name] =
+    /(configmap|secret) "([^"]+)" not found/i.exec(message) ?? /in (ConfigMap|Secret) \S+\/(\S+)/.exec(message) ?? [];
+  const about = kind && name ? [kind.toLowerCase(), name] : ['pod', metadata.name];
+  return {
+    step: 'container',
+    isStuck: true,
+    reason,
+    message: `The container ${container.name} cannot start: ${message}`,
+    commands: [kubectl(metadata.namespace, 'describe', ...about)],
+  };
+}
+
+function notReady(subject: Case): Finding | undefined {
+  const { pod, container, status, now } = subject;
+  const { namespace, name } = pod.metadata;
+  if (!status.state?.running || status.ready) return undefined;
+  if (pod.spec.initContainers?.includes(container) && container.restartPolicy !== 'Always') {
+    const commands = [kubectl(namespace, 'logs', name, '-c', container.name)];
+    return {
+      step: 'container',
+      isStuck: false,
+      reason: 'Initializing',
+      message: `The init container ${container.name} is running.`,
+      commands,
+    };
+  }
+  const kind = container.startupProbe && !status.started ? 'Startup' : 'Readiness';
+  const probe = kind === 'Startup' ? container.startupProbe : container.readinessProbe;
+  const failure = latest(subject, /^Unhealthy$/, new RegExp(`^${kind} probe`));
+  const finding = { step: 'readiness', log: { pod: name, container: container.name, previous: false } } as const;
+  if (!probe || !failure) {
+    return {
+      ...finding,
+      isStuck: false,
+      reason: 'Starting',
+      message: `The container ${container.name} runs, and is not ready yet.`,
+    };
+  }
+  const { initialDelaySeconds = 0, periodSeconds = 10, failureThreshold = 3 } = probe;
+  const allowedMs = (initialDelaySeconds + periodSeconds * failureThreshold) * 1000;
+  return {
+    ...finding,
+    isStuck: now - Date.parse(status.state.running.startedAt ?? '') > allowedMs,
+    reason: `${kind}ProbeFailed`,
+    message: `The container ${container.name} fails its probe, ${describeProbe(probe)}. ${failure.message?.trim()}`,
+    commands: [kubectl(namespace, 'logs', name, '-c', container.name)],
+  };
+}
+
+function describeProbe({ httpGet, tcpSocket, grpc, exec }: Probe): string {
+  if (httpGet) return `GET ${httpGet.path ?? '/'} on port ${httpGet.port}`;
+  if (tcpSocket) return `a connection to port ${tcpSocket.port}`;
+  return grpc ? `a gRPC health check on port ${grpc.port}` : `the command ${command(...(exec?.command ?? []))}`;
+}

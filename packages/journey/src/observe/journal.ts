@@ -1,0 +1,36 @@
+import { ApiError, journalApiVersion, type Placement, type Pod, type RefusedRequest, type Trace } from '@coracle/api';
+import { type Client, collectionPath, objectPath } from '@coracle/client';
+import { qualifiedName, type Subject } from '../subject.ts';
+
+const journal = (plural: string, namespace: string) => ({
+  apiVersion: journalApiVersion,
+  kind: '',
+  plural,
+  namespaced: namespace !== '',
+});
+
+/** Another Kubernetes has no journal, and tells most users only that they may not read it. */
+function ifAbsent(error: unknown): undefined {
+  if (error instanceof ApiError && [403, 404].includes(error.code)) return undefined;
+  throw error;
+}
+
+export async function fetchRefusals(client: Client, namespace: string): Promise<RefusedRequest[] | undefined> {
+  const path = collectionPath(journal('refusals', namespace), namespace);
+  return (await client.request<{ items: RefusedRequest[] }>('GET', path).catch(ifAbsent))?.items;
+}
+
+export function fetchPlacement(client: Client, { metadata: { namespace, uid } }: Pod): Promise<Placement | undefined> {
+  const path = objectPath(journal('placements', namespace), { namespace, name: uid });
+  return client.request<Placement>('GET', path).catch(ifAbsent);
+}
+
+export async function fetchTrace(client: Client, subject: Subject): Promise<Trace> {
+  const path = objectPath(journal('traces', subject.namespace), subject);
+  try {
+    return await client.request<Trace>('GET', path, { query: { resource: qualifiedName(subject.resource) } });
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.code !== 404) throw error;
+    throw new Error(`this cluster does not serve ${journalApiVersion}, so it has no traces; coracle why works without`);
+  }
+}

@@ -1,0 +1,47 @@
+import { ApiError, type KubeObject, type Resource } from '@coracle/api';
+import { type Client, type Informer, Informers, pause } from '@coracle/client';
+
+/** Where objects come from. A list that the cluster refuses is thrown as its ApiError. */
+export interface Source {
+  list<T extends KubeObject>(resource: Resource<T>, namespace: string): Promise<readonly T[]>;
+}
+
+/** Asks the API server each time. */
+export function directSource(client: Client): Source {
+  return { list: async (resource, namespace) => (await client.list(resource, { namespace })).items };
+}
+
+/** Follows whatever it is asked for, so that asking again costs nothing. */
+export class LiveSource implements Source {
+  /** Called after any change to what it follows. */
+  onChange = () => {};
+  readonly #informers: Informers;
+  readonly #signal: AbortSignal;
+  readonly #spansNamespaces: boolean;
+
+  constructor(client: Client, signal: AbortSignal, { spansNamespaces = false } = {}) {
+    // A failure reaches the caller through `list`.
+    const log = { debug() {}, info() {}, warn() {}, error() {} };
+    this.#informers = new Informers(client, { signal, log });
+    this.#signal = signal;
+    this.#spansNamespaces = spansNamespaces;
+  }
+
+  async list<T extends KubeObject>(resource: Resource<T>, namespace: string): Promise<readonly T[]> {
+    const informer = this.#follow(resource, this.#spansNamespaces ? undefined : namespace || undefined);
+    while (!informer.hasSynced && !informer.lastError && !this.#signal.aborted) {
+      await Promise.race([informer.synced, pause(25)]);
+    }
+    const { lastError } = informer;
+    if (lastError && (!informer.hasSynced || !(lastError instanceof ApiError))) throw lastError;
+    return namespace ? informer.inNamespace(namespace) : informer.list();
+  }
+
+  #follow<T extends KubeObject>(resource: Resource<T>, namespace: string | undefined): Informer<T> {
+    const existing = this.#informers.existing(resource, { namespace });
+    if (existing) return existing;
+    const informer = this.#informers.of(resource, { namespace });
+    informer.subscribe(() => this.onChange());
+    return informer;
+  }
+}

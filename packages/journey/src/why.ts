@@ -1,0 +1,149 @@
+import { text } from 'node:stream/consumers';
+import {
+  ApiError,
+  findCondition,
+  type KubeObject,
+  messageOf,
+  type Placement,
+  Pods,
+  type RefusedRequest,
+} from '@coracle/api';
+import { type Client, objectPath } from '@coracle/client';
+import { conclude, diagnose, podsAround } from './diagnose/diagnose.ts';
+import { explainCredentials, explainRefusal, refusalOf } from './diagnose/request.ts';
+import { type Diagnosis, type Finding, lines } from './diagnosis.ts';
+import { type Facts, gatherFacts, groupBy } from './observe/facts.ts';
+import { fetchPlacement, fetchRefusals } from './observe/journal.ts';
+import { directSource, type Source } from './observe/source.ts';
+import { groupOf, labelOf, resolveSubject, type Subject } from './subject.ts';
+
+/** Logs and verdicts are fetched for this many different problems. */
+const mostInDetail = 5;
+const logLines = 10;
+
+/** A refused change to an object that exists stands for this long, unless its author gets another through. */
+const refusalStandsMs = 10 * 60_000;
+
+/** Explains `KIND/NAME`. Being refused is an answer too; it throws only if there is nothing to explain. */
+export async function why(
+  client: Client,
+  target: string,
+  namespace: string,
+  source = directSource(client),
+): Promise<Diagnosis> {
+  let subject: Subject | undefined;
+  try {
+    subject = await resolveSubject(client, target, namespace);
+    return await explain(client, subject, source);
+  } catch (error) {
+    if (!(error instanceof ApiError) || !([401, 403].includes(error.code) || error.code >= 500)) throw error;
+    return explainError(
+      client,
+      error,
+      'get',
+      subject ?? {
+        resource: { ...Pods, kind: target.replace(/\/.*/, '') },
+        namespace,
+        name: target.replace(/.*\//, ''),
+      },
+    );
+  }
+}
+
+/** For a request of one's own that has just been refused. */
+export async function explainError(
+  client: Client,
+  error: ApiError,
+  verb: string,
+  subject: Subject,
+): Promise<Diagnosis> {
+  const finding =
+    error.code === 401
+      ? await explainCredentials(client.connection, Date.now())
+      : explainRefusal(refusalOf(error, verb, subject));
+  return conclude(labelOf(subject.resource.kind, subject.name), subject.namespace, [finding]);
+}
+
+async function explain(client: Client, subject: Subject, source: Source): Promise<Diagnosis> {
+  const { resource, namespace, name } = subject;
+  const label = labelOf(resource.kind, name);
+  const journal = await fetchRefusals(client, namespace);
+  const refusals =
+    journal?.filter((each) => each.resource === resource.plural && each.group === groupOf(resource)) ?? [];
+  const named = refusals.filter((each) => each.name === name);
+  const changes = named.filter(({ verb }) => !/^(get|list|watch)$/.test(verb));
+  const nameless = refusals.filter((each) => each.name === '' && each.verb === 'create');
+  const refused = (refusal: RefusedRequest) => ({
+    ...conclude(label, namespace, [explainRefusal(refusal)]),
+    notes: [describeRequest(refusal)],
+  });
+
+  const object = await client.find(resource, subject).catch((error) => {
+    // What the caller tried to do says more than that they may not look.
+    if (![...changes, ...nameless].some(({ isOwn }) => isOwn)) throw error;
+    return undefined;
+  });
+  if (!object) {
+    const refusal =
+      changes[0] ?? [...nameless, ...named].sort((a, b) => Number(b.isOwn) - Number(a.isOwn) || b.time - a.time)[0];
+    if (refusal) return refused(refusal);
+    const journalSays = journal
+      ? 'no request for it was refused lately'
+      : 'this cluster shows no journal of refused requests';
+    throw new Error(`there is no ${label}${namespace && ` in the namespace ${namespace}`}, and ${journalSays}`);
+  }
+
+  const diagnosis = await explainObject(client, object, await gatherFacts(source, namespace || 'default'));
+  const standing = changes.filter(
+    ({ time, reason }) => time > Date.now() - refusalStandsMs && reason !== 'AlreadyExists',
+  );
+  const own = standing.find(({ isOwn }) => isOwn);
+  if (own && diagnosis.healthy)
+    return { ...refused(own), notes: [describeRequest(own), `As it is stored, ${label} is healthy.`] };
+  diagnosis.notes.push(...standing.slice(0, 3).map((each) => `${describeRequest(each)} ${each.message}`));
+  if (!journal) diagnosis.unseen.push("refused requests and the scheduler's verdicts: this cluster shows no journal");
+  return diagnosis;
+}
+
+function describeRequest({ isOwn, user, verb, name, resource, time, count, gate }: RefusedRequest): string {
+  const whose = isOwn ? 'Your request' : `A request by ${gate === 'authentication' ? 'an unknown user' : user}`;
+  const what = name || `${resource} (whose name was never read)`;
+  const seconds = Math.max(0, Math.round((Date.now() - time) / 1000));
+  return `${whose} to ${verb} ${what} was refused ${seconds} s ago${count > 1 ? ` (${count} times)` : ''}.`;
+}
+
+/** The diagnosis, with the evidence that costs requests of its own: the scheduler's verdicts and the ends of logs. */
+export async function explainObject(client: Client, object: KubeObject, facts: Facts): Promise<Diagnosis> {
+  const pending = podsAround(object, facts).filter((pod) => !pod.spec.nodeName);
+  const byMessage = groupBy(pending, (pod) => findCondition(pod.status.conditions, 'PodScheduled')?.message);
+  const placements = new Map<string, Placement>();
+  for (const pods of [...byMessage.values()].slice(0, mostInDetail)) {
+    const placement = pods[0] && (await fetchPlacement(client, pods[0]));
+    if (placement) for (const pod of pods) placements.set(pod.metadata.uid, placement);
+  }
+  const diagnosis = diagnose(object, { ...facts, placements });
+  await Promise.all(diagnosis.findings.slice(0, mostInDetail).map((finding) => addLog(client, finding, diagnosis)));
+  return diagnosis;
+}
+
+async function addLog(client: Client, finding: Finding, { namespace, unseen }: Diagnosis): Promise<void> {
+  if (!finding.log) return;
+  const { pod, container, previous } = finding.log;
+  const read = async (previous: boolean) => {
+    const query = { container, previous, tailLines: logLines, limitBytes: 16_384 };
+    return text(
+      await client.stream(objectPath(Pods, { namespace, name: pod }, 'log'), { query, accept: '*/*', timeoutMs: 3000 }),
+    );
+  };
+  try {
+    // A restart may have come between the status and this request.
+    const log = (await read(previous)) || (finding.step === 'container' ? await read(!previous).catch(() => '') : '');
+    const last = log
+      .split(/\r?\n/)
+      .filter(Boolean)
+      .map((line) => line.slice(0, 300));
+    finding.evidence = [...(finding.evidence ?? []), ...lines(`Last log lines of ${pod}`, last)];
+  } catch (error) {
+    unseen.push(`the log of ${pod}: ${messageOf(error)}`);
+  }
+}
