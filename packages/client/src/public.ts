@@ -1,4 +1,57 @@
-// What `coracle/client` publishes.
-export * from '@coracle/api';
-export type { WatchEvent } from './index.ts';
-export * from './index.ts';
+// What `coracle/client` publishes. Everything named here keeps working in every later release.
+export {
+  ApiError,
+  controllerOf,
+  controllerReference,
+  type Draft,
+  findCondition,
+  formatSelector,
+  type Int64,
+  isAlreadyExists,
+  isConditionTrue,
+  isConflict,
+  isForbidden,
+  isNotFound,
+  type KubeList,
+  type KubeObject,
+  type MergePatch,
+  matchesSelector,
+  type NamespacedMeta,
+  type ObjectName,
+  objectKey,
+  Quantity,
+  type Resource,
+  type StoredMeta,
+  setCondition,
+  splitKey,
+} from '@coracle/api';
+export * from '@coracle/api/kinds';
+export {
+  type AdmissionHandler,
+  type AdmissionRequest,
+  type AdmissionVerdict,
+  admissionWebhook,
+} from './admission-webhook.ts';
+export {
+  addFinalizer,
+  type Change,
+  Client,
+  type Connection,
+  ConnectionError,
+  type Controller,
+  createEnvironment,
+  type Election,
+  type Environment,
+  EventRecorder,
+  Informer,
+  type Log,
+  onChange,
+  onOwned,
+  removeFinalizer,
+  runAsLeader,
+  runController,
+  type Trigger,
+  type Turn,
+  type WatchEvent,
+  WorkQueue,
+} from './index.ts';
