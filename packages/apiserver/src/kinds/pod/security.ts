@@ -1,0 +1,63 @@
+import type { AppArmorProfile, PodSpec, SeccompProfile, SecurityContext } from '@coracle/api';
+import type { Field } from '../validation/field.ts';
+import { descendingPath, type Format, unixId } from '../validation/formats.ts';
+
+const profileTypes = ['Localhost', 'RuntimeDefault', 'Unconfined'];
+const sysctlSegment = '[a-z0-9]([-_a-z0-9]*[a-z0-9])?';
+const sysctlSource = `(${sysctlSegment}[\\./])*${sysctlSegment}`;
+const sysctlPattern = new RegExp(`^${sysctlSource}$`);
+
+const sysctlName: Format = (name) =>
+  name.length <= 253 && sysctlPattern.test(name) ? [] : [`must have at most 253 characters and match regex ${sysctlSource}`];
+
+export function checkPodSecurity(spec: Field<PodSpec>): void {
+  const context = spec.at('securityContext');
+  for (const key of ['fsGroup', 'runAsUser', 'runAsGroup'] as const) context.at(key).is(unixId);
+  for (const group of context.at('supplementalGroups').items()) group.is(unixId);
+  const { shareProcessNamespace, hostPID, hostUsers } = spec.value ?? {};
+  if (shareProcessNamespace && hostPID) {
+    spec.at('shareProcessNamespace').invalid('ShareProcessNamespace and HostPID cannot both be enabled');
+  }
+  for (const key of ['hostNetwork', 'hostPID', 'hostIPC'] as const) {
+    if (hostUsers === false && spec.value?.[key]) spec.at(key).forbidden('when `hostUsers` is false');
+  }
+  const names = new Set<string>();
+  for (const sysctl of context.at('sysctls').items()) {
+    const name = sysctl.at('name').required().is(sysctlName).uniqueIn(names);
+    // Without a network namespace of its own, the pod would change the node's setting.
+    if (spec.value?.hostNetwork && /^net[./]/.test(name.value ?? '')) {
+      name.invalid("may not be specified when 'hostNetwork' is true");
+    }
+  }
+  context.at('fsGroupChangePolicy').oneOf(['Always', 'OnRootMismatch']);
+  context.at('supplementalGroupsPolicy').oneOf(['Merge', 'Strict']);
+  context.at('seccompProfile').ifSet(checkSeccomp);
+  context.at('appArmorProfile').ifSet(checkAppArmor);
+}
+
+export function checkContainerSecurity(context: Field<SecurityContext>): void {
+  context.at('runAsUser').is(unixId);
+  context.at('runAsGroup').is(unixId);
+  context.at('procMount').oneOf(['Default', 'Unmasked']);
+  context.at('seccompProfile').ifSet(checkSeccomp);
+  context.at('appArmorProfile').ifSet(checkAppArmor);
+  const { allowPrivilegeEscalation, privileged, capabilities } = context.value ?? {};
+  if (allowPrivilegeEscalation !== false) return;
+  const conflict = 'cannot set `allowPrivilegeEscalation` to false and';
+  if (privileged) context.invalid(`${conflict} \`privileged\` to true`);
+  if (capabilities?.add?.includes('CAP_SYS_ADMIN')) context.invalid(`${conflict} \`capabilities.Add\` CAP_SYS_ADMIN`);
+}
+
+function checkSeccomp(profile: Field<SeccompProfile>): void {
+  const type = profile.at('type').required('type is required when seccompProfile is set').oneOf(profileTypes).value;
+  const file = profile.at('localhostProfile');
+  if (type === 'Localhost') file.required('must be set when seccomp type is Localhost').is(descendingPath);
+  else if (file.isSet) file.invalid('can only be set when seccomp type is Localhost');
+}
+
+function checkAppArmor(profile: Field<AppArmorProfile>): void {
+  const type = profile.at('type').required('type is required when appArmorProfile is set').oneOf(profileTypes).value;
+  const name = profile.at('localhostProfile');
+  if (type === 'Localhost') name.required('must be set when AppArmor type is Localhost');
+  else if (name.isSet) name.invalid('can only be set when AppArmor type is Localhost');
+}

@@ -1,0 +1,65 @@
+import type { PodSpec, PodTemplateSpec } from '@coracle/api';
+import type { Field } from '../validation/field.ts';
+import { between, dnsLabel, dnsSubdomain, type Format, ipAddress, qualifiedName } from '../validation/formats.ts';
+import { checkAnnotations } from '../validation/metadata.ts';
+import { checkLabels } from '../validation/selectors.ts';
+import { checkContainers } from './containers.ts';
+import { checkRequirements } from './resources.ts';
+import { checkScheduling } from './scheduling.ts';
+import { checkPodSecurity } from './security.ts';
+import { checkVolumes } from './volumes.ts';
+
+export function checkTemplate(template: Field<PodTemplateSpec>): void {
+  // Kubernetes leaves `metadata` out of these two paths.
+  checkLabels(template.at('metadata').at('labels').reportedAt(template.child('labels')));
+  checkAnnotations(template.at('metadata').at('annotations').reportedAt(template.child('annotations')));
+  checkPodSpec(template.at('spec'));
+  template.at('spec').at('ephemeralContainers').absent('ephemeral containers not allowed in pod template');
+}
+
+export function checkPodSpec(spec: Field<PodSpec>): void {
+  checkContainers(spec, checkVolumes(spec.at('volumes')));
+  spec.at('resources').ifSet(checkRequirements);
+  spec.at('restartPolicy').oneOf(['Always', 'OnFailure', 'Never']);
+  checkPodSecurity(spec);
+  checkScheduling(spec);
+  checkDns(spec);
+  for (const key of ['serviceAccountName', 'nodeName', 'priorityClassName', 'runtimeClassName'] as const) {
+    spec.at(key).is(dnsSubdomain);
+  }
+  for (const gate of spec.at('readinessGates').items()) gate.at('conditionType').mustBe(qualifiedName);
+  spec.at('activeDeadlineSeconds').is(between(1, 2 ** 31 - 1));
+  spec.at('preemptionPolicy').oneOf(['PreemptLowerPriority', 'Never']);
+  spec.at('os').ifSet((os) => os.at('name').required().oneOf(['linux', 'windows']));
+}
+
+/** These values are written into a pod's `resolv.conf` and `hosts`. */
+function checkDns(spec: Field<PodSpec>): void {
+  const policy = spec.at('dnsPolicy').oneOf(['ClusterFirstWithHostNet', 'ClusterFirst', 'Default', 'None']).value;
+  const config = spec.at('dnsConfig');
+  const nameservers = config.at('nameservers');
+  const searches = config.at('searches');
+  if (policy === 'None') {
+    config.required('must provide `dnsConfig` when `dnsPolicy` is None');
+    if (config.isSet) nameservers.required('must provide at least one DNS nameserver when `dnsPolicy` is None');
+  }
+  if (nameservers.length > 3) nameservers.invalid('must not have more than 3 nameservers');
+  for (const nameserver of nameservers.items()) nameserver.mustBe(ipAddress);
+  if (searches.length > 32) searches.invalid('must not have more than 32 search paths');
+  if ((searches.value?.join(' ').length ?? 0) > 2048) {
+    searches.invalid('must not have more than 2048 characters (including spaces) in the search list');
+  }
+  for (const search of searches.items()) search.mustBe(searchDomain);
+  for (const option of config.at('options').items()) if (!option.value?.name) option.missing('must not be empty');
+
+  spec.at('hostname').is(dnsLabel);
+  spec.at('subdomain').is(dnsLabel);
+  for (const alias of spec.at('hostAliases').items()) {
+    alias.at('ip').mustBe(ipAddress);
+    for (const hostname of alias.at('hostnames').items()) hostname.mustBe(dnsSubdomain);
+  }
+}
+
+/** Unlike other names, it may be the root, end in a dot and hold underscores. */
+const searchDomain: Format = (domain) =>
+  domain === '.' ? [] : dnsSubdomain(domain.replace(/\.$/, '').replaceAll(/_(?=[-_a-z0-9])/g, 'a'));

@@ -1,0 +1,32 @@
+import type { Pod } from '@coracle/api';
+import type { PartSubresource } from '../kind.ts';
+import { validating } from '../validation/field.ts';
+import { dnsSubdomain, ipAddress, nonNegative, qualifiedName } from '../validation/formats.ts';
+
+export const podStatus: PartSubresource<Pod> = {
+  type: 'part',
+  prepare(pod, old) {
+    pod.status.qosClass ||= old.status.qosClass;
+    // A node may report on a pod, but not give it to another owner.
+    pod.metadata.ownerReferences = old.metadata.ownerReferences;
+  },
+  validate: validating<Pod, Pod>((pod, old) => {
+    const status = pod.at('status');
+    for (const condition of status.at('conditions').items()) condition.at('type').mustBe(qualifiedName);
+    status.at('nominatedNodeName').is(dnsSubdomain);
+    status.at('observedGeneration').is(nonNegative);
+    status.at('qosClass').unchanged(old.status.qosClass);
+    for (const key of ['podIPs', 'hostIPs'] as const) {
+      for (const address of status.at(key).items()) address.at('ip').reportedAt(address).mustBe(ipAddress);
+    }
+    if (old.spec.restartPolicy === 'Always') return;
+    for (const container of status.at('containerStatuses').items()) {
+      const { name, state } = container.value ?? {};
+      const ended = old.status.containerStatuses?.find((before) => before.name === name)?.state?.terminated;
+      const mayRestart = old.spec.restartPolicy === 'OnFailure' && ended?.exitCode !== 0;
+      if (ended && !mayRestart && !state?.terminated) {
+        container.at('state').forbidden('may not be transitioned to non-terminated state');
+      }
+    }
+  }),
+};

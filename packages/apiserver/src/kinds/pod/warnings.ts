@@ -1,0 +1,38 @@
+import type { Container, PodSpec } from '@coracle/api';
+import { isWhole } from '../quantities.ts';
+import { notActedOn } from '../served.ts';
+import { mountedSources, sourcesOf } from './volumes.ts';
+
+const idlePodFields = ['resourceClaims', 'runtimeClassName', 'hostnameOverride'] as const;
+
+/** What is valid, but will not do what its author probably expects. */
+export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
+  if (!spec) return [];
+  const warnings = idlePodFields.filter((key) => spec[key]).map((key) => notActedOn(`${path}.${key}`));
+  for (const [index, volume] of (spec.volumes ?? []).entries()) {
+    const unknown = sourcesOf(volume).filter((source) => !mountedSources.includes(source));
+    warnings.push(...unknown.map((source) => notActedOn(`${path}.volumes[${index}].${source}`)));
+  }
+  for (const key of ['initContainers', 'containers'] as const) {
+    warnings.push(...(spec[key] ?? []).flatMap((each, index) => containerWarnings(each, `${path}.${key}[${index}]`)));
+  }
+  return warnings;
+}
+
+function containerWarnings({ resources, env = [], volumeDevices }: Container, path: string): string[] {
+  const warnings = volumeDevices ? [notActedOn(`${path}.volumeDevices`)] : [];
+  for (const side of ['limits', 'requests'] as const) {
+    // `128m` is a common slip for `128Mi`.
+    const memory = resources?.[side]?.memory;
+    if (!memory?.endsWith('m') || isWhole(memory)) continue;
+    warnings.push(`${path}.resources.${side}[memory]: fractional byte value "${memory}" is invalid, must be an integer`);
+  }
+  const defined = new Set<string>();
+  for (const [index, { name, value }] of env.entries()) {
+    if (defined.has(name) && !value?.includes(`$(${name})`)) {
+      warnings.push(`${path}.env[${index}]: hides previous definition of "${name}", which may be dropped when using apply`);
+    }
+    defined.add(name);
+  }
+  return warnings;
+}

@@ -1,0 +1,109 @@
+import type { ServicePort, ServiceSpec } from '@coracle/api';
+import { protocols } from '../pod/containers.ts';
+import type { Field } from '../validation/field.ts';
+import { cidr, dnsLabel, dnsSubdomain, ipAddress, portNumber, portNumberOrName, qualifiedName } from '../validation/formats.ts';
+import { checkLabels } from '../validation/selectors.ts';
+import { routableAddress } from '../validation/special-addresses.ts';
+import { hasNodePorts, isReachableFromOutside, needsClusterIp, needsHealthCheckPort } from './defaults.ts';
+
+const oneDay = 86_400;
+const singleStackOnly = 'this cluster is not configured for dual-stack services';
+
+export function checkService(spec: Field<ServiceSpec>, old: ServiceSpec | undefined): void {
+  const { value } = spec;
+  if (!value) return;
+  spec.at('type').oneOf(['ClusterIP', 'ExternalName', 'LoadBalancer', 'NodePort']);
+  if (needsClusterIp(value)) checkClusterIp(spec, value);
+  else checkExternalName(spec);
+  checkPorts(spec.at('ports'), value);
+  checkLabels(spec.at('selector'));
+  checkAffinity(spec);
+  for (const address of spec.at('externalIPs').items()) address.mustBe(routableAddress);
+  checkLoadBalancer(spec, value);
+  checkTrafficPolicies(spec, value);
+  if (old) checkUpdate(spec, value, old);
+}
+
+function checkClusterIp(spec: Field<ServiceSpec>, value: ServiceSpec): void {
+  const addresses = spec.at('clusterIPs');
+  const [first] = addresses.items();
+  if (!value.clusterIP) addresses.invalid('must be empty when `clusterIP` is not specified');
+  else if (first?.value !== value.clusterIP) addresses.invalid('first value must match `clusterIP`');
+  if (addresses.length > 1) addresses.invalid(singleStackOnly);
+  if (value.clusterIP !== 'None') {
+    first?.mustBe(ipAddress);
+    spec.at('ports').required();
+  } else if (hasNodePorts(value)) first?.invalid(`may not be set to 'None' for ${value.type} services`);
+
+  for (const family of spec.at('ipFamilies').items()) {
+    if (family.mustBeOneOf(['IPv4', 'IPv6']).value === 'IPv6') family.invalid('not configured on this cluster');
+  }
+  const policy = spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);
+  if (policy.value === 'RequireDualStack' && (value.clusterIP !== 'None' || value.selector)) policy.invalid(singleStackOnly);
+}
+
+function checkExternalName(spec: Field<ServiceSpec>): void {
+  for (const key of ['clusterIPs', 'ipFamilies', 'ipFamilyPolicy'] as const) {
+    spec.at(key).absent('may not be set for ExternalName services');
+  }
+  const name = spec.at('externalName');
+  name.holding(name.value?.replace(/\.$/, '')).required().is(dnsSubdomain);
+}
+
+function checkPorts(ports: Field<ServicePort[]>, spec: ServiceSpec): void {
+  const names = new Set<string>();
+  const numbers = new Set<string>();
+  const nodePorts = new Set<string>();
+  for (const port of ports.items()) {
+    if (ports.length > 1) port.at('name').required();
+    port.at('name').is(dnsLabel).uniqueIn(names);
+    const number = port.at('port').or(0).is(portNumber).value;
+    const protocol = port.at('protocol').oneOf(protocols).value;
+    port.at('targetPort').or(0).is(portNumberOrName);
+    port.at('appProtocol').is(qualifiedName);
+    port.holding(`${number}/${protocol}`).uniqueIn(numbers);
+    const nodePort = port.at('nodePort');
+    if (!nodePort.value) continue;
+    if (spec.type === 'ClusterIP') nodePort.forbidden("may not be used when `type` is 'ClusterIP'");
+    nodePort.holding(`${nodePort.value}/${protocol}`).uniqueIn(nodePorts);
+    if (nodePort.value === spec.healthCheckNodePort) nodePort.invalid('provided port is already allocated');
+  }
+}
+
+function checkAffinity(spec: Field<ServiceSpec>): void {
+  spec.at('sessionAffinity').oneOf(['ClientIP', 'None']);
+  const timeout = spec.at('sessionAffinityConfig').at('clientIP').at('timeoutSeconds');
+  timeout.is((seconds) => (seconds > 0 && seconds <= oneDay ? [] : [`must be greater than 0 and less than ${oneDay}`]));
+}
+
+function checkLoadBalancer(spec: Field<ServiceSpec>, value: ServiceSpec): void {
+  for (const range of spec.at('loadBalancerSourceRanges').items()) range.mustBe((text) => cidr(text.trim()));
+  spec.at('loadBalancerClass').is(qualifiedName);
+  if (value.type === 'LoadBalancer') return;
+  for (const key of ['loadBalancerSourceRanges', 'allocateLoadBalancerNodePorts', 'loadBalancerClass'] as const) {
+    spec.at(key).absent("may only be used when `type` is 'LoadBalancer'");
+  }
+}
+
+function checkTrafficPolicies(spec: Field<ServiceSpec>, value: ServiceSpec): void {
+  const external = spec.at('externalTrafficPolicy');
+  if (isReachableFromOutside(value)) external.oneOf(['Cluster', 'Local']);
+  else if (external.isSet) external.invalid('may only be set for externally-accessible services');
+  if (value.healthCheckNodePort && !needsHealthCheckPort(value)) {
+    spec.at('healthCheckNodePort').invalid("may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'");
+  }
+  spec.at('internalTrafficPolicy').oneOf(['Cluster', 'Local']);
+  spec.at('trafficDistribution').oneOf(['PreferClose', 'PreferSameZone', 'PreferSameNode']);
+}
+
+function checkUpdate(spec: Field<ServiceSpec>, value: ServiceSpec, old: ServiceSpec): void {
+  const refusal = 'may not change once set';
+  if (needsClusterIp(value) && old.clusterIP && value.clusterIP !== old.clusterIP) {
+    spec.at('clusterIPs').child('[0]').holding(value.clusterIPs).invalid(refusal);
+  }
+  if (value.type !== 'LoadBalancer' || old.type !== 'LoadBalancer') return;
+  spec.at('loadBalancerClass').unchanged(old.loadBalancerClass, refusal);
+  if (needsHealthCheckPort(value) && needsHealthCheckPort(old) && value.healthCheckNodePort !== old.healthCheckNodePort) {
+    spec.at('healthCheckNodePort').forbidden('field is immutable');
+  }
+}

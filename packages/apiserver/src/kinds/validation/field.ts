@@ -1,0 +1,170 @@
+import { equalJson, type FieldError, fieldError } from '@coracle/api';
+import type { Format } from './formats.ts';
+
+/** So that a refusal is never much larger than the request. */
+const maxFaults = 200;
+
+/** Runs checks over an object, and returns every fault that they found. */
+export function faultsOf<T>(object: T, check: (root: Field<T>) => void): FieldError[] {
+  const faults: FieldError[] = [];
+  check(new Field(object, faults));
+  return faults;
+}
+
+/** A kind's `validate` hook, from checks that are written against fields. */
+export function validating<T, Old = T | undefined>(check: (root: Field<T>, old: Old) => void) {
+  return (object: T, old: Old): FieldError[] => faultsOf(object, (root) => check(root, old));
+}
+
+/**
+ * A place in an object that is being validated: its value, its path and where its faults go. Any field may be
+ * missing, whatever its type says, and the fields of a missing field are missing too. A check records a fault and
+ * carries on, so that a user sees all of them at once.
+ */
+export class Field<T> {
+  readonly value: T | undefined;
+  readonly #faults: FieldError[];
+  readonly #parent: Field<unknown> | undefined;
+  readonly #step: string | number;
+
+  constructor(value: T | undefined, faults: FieldError[], parent?: Field<unknown>, step: string | number = '') {
+    this.value = value;
+    this.#faults = faults;
+    this.#parent = parent;
+    this.#step = step;
+  }
+
+  /** Spelled out only for a fault, which keeps a valid object cheap. */
+  get path(): string {
+    const before = this.#parent?.path ?? '';
+    const step = typeof this.#step === 'number' ? `[${this.#step}]` : this.#step;
+    return before && !step.startsWith('[') ? `${before}.${step}` : before + step;
+  }
+
+  /** An empty string or list is the same as none. A zero or `false` is set. */
+  get isSet(): boolean {
+    const { value } = this;
+    return Array.isArray(value) ? value.length > 0 : value !== undefined && value !== null && value !== '';
+  }
+
+  get length(): number {
+    return Array.isArray(this.value) ? this.value.length : 0;
+  }
+
+  at<K extends keyof T & string>(key: K): Field<NonNullable<T[K]>> {
+    return new Field(this.value?.[key] ?? undefined, this.#faults, this, key);
+  }
+
+  items<Item>(this: Field<Item[]>): Field<Item>[] {
+    return this.value?.map((item, index) => new Field(item, this.#faults, this, index)) ?? [];
+  }
+
+  entries<Item>(this: Field<Record<string, Item>>): [key: string, Field<Item>][] {
+    return Object.entries(this.value ?? {}).map(([key, item]) => [key, new Field(item, this.#faults, this, `[${key}]`)]);
+  }
+
+  /** Which of several alternatives were chosen. */
+  keysSet<K extends keyof T & string>(keys: readonly K[]): K[] {
+    return keys.filter((key) => this.at(key).isSet);
+  }
+
+  /** A path below this one that the object's type does not have. */
+  child(name: string): Field<unknown> {
+    return new Field(undefined, this.#faults, this, name);
+  }
+
+  /** Another value, whose faults are reported at this path. */
+  holding<Other>(value: Other | undefined): Field<Other> {
+    return new Field(value, this.#faults, this.#parent, this.#step);
+  }
+
+  reportedAt(place: Field<unknown>): Field<T> {
+    return place.holding(this.value);
+  }
+
+  or(fallback: T): Field<T> {
+    return this.value === undefined ? this.holding(fallback) : this;
+  }
+
+  ifSet(check: (field: this) => void): void {
+    if (this.isSet) check(this);
+  }
+
+  required(detail?: string): this {
+    if (!this.isSet) this.missing(detail);
+    return this;
+  }
+
+  absent(detail: string): void {
+    if (this.isSet) this.forbidden(detail);
+  }
+
+  /** Passes if the field is not set. */
+  is(format: Format<T>): this {
+    if (this.value !== undefined && this.isSet) for (const fault of format(this.value)) this.invalid(fault);
+    return this;
+  }
+
+  /** Like `is`, but a missing field is checked as the empty string. */
+  mustBe(format: Format<T | ''>): this {
+    const value = this.value ?? '';
+    for (const fault of format(value)) this.holding(value).invalid(fault);
+    return this;
+  }
+
+  /** Passes if the field is not set. */
+  oneOf(supported: readonly string[]): this {
+    return this.isSet ? this.mustBeOneOf(supported) : this;
+  }
+
+  mustBeOneOf(supported: readonly string[]): this {
+    const value = this.value ?? '';
+    if (!supported.includes(String(value))) this.#report(fieldError.notSupported(this.path, value, supported));
+    return this;
+  }
+
+  /** Adds the value to `seen`. Passes if the field is not set. */
+  uniqueIn(seen: Set<T>): this {
+    if (this.value === undefined || !this.isSet) return this;
+    if (seen.has(this.value)) this.duplicate();
+    seen.add(this.value);
+    return this;
+  }
+
+  unchanged(old: T | undefined, detail = 'field is immutable'): void {
+    if (!equalJson(this.value, old)) this.invalid(detail);
+  }
+
+  atMostItems(most: number): this {
+    if (this.length > most) this.#report(fieldError.tooMany(this.path, this.length, most));
+    return this;
+  }
+
+  missing(detail?: string): void {
+    this.#report(fieldError.required(this.path, detail));
+  }
+
+  invalid(detail: string): void {
+    this.#report(fieldError.invalid(this.path, this.value ?? '', detail));
+  }
+
+  forbidden(detail: string): void {
+    this.#report(fieldError.forbidden(this.path, detail));
+  }
+
+  duplicate(): void {
+    this.#report(fieldError.duplicate(this.path, this.value));
+  }
+
+  notFound(): void {
+    this.#report(fieldError.notFound(this.path, this.value ?? ''));
+  }
+
+  tooLong(mostBytes: number): void {
+    this.#report(fieldError.tooLong(this.path, mostBytes));
+  }
+
+  #report(fault: FieldError): void {
+    if (this.#faults.length < maxFaults) this.#faults.push(fault);
+  }
+}

@@ -1,0 +1,169 @@
+// The formats of names and other small values. Users and tools match on these words, so they are Kubernetes' own.
+import { isIP } from 'node:net';
+
+/** Says what is wrong with a value: nothing, if it is well formed. */
+export type Format<T = string> = (value: T) => string[];
+
+function pattern(source: string, maxLength: number, rule: string, ...examples: string[]): Format {
+  const expression = new RegExp(`^(?:${source})$`);
+  const shown = examples.map((example) => `'${example}', `).join(' or ');
+  const message = `${rule} (e.g. ${shown}regex used for validation is '${source}')`;
+  return (value) => {
+    if (value.length > maxLength) return [`must be no more than ${maxLength} characters`];
+    return expression.test(value) ? [] : [message];
+  };
+}
+
+const label = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const alphanumericEnds = 'must start and end with an alphanumeric character';
+
+export const dnsSubdomain = pattern(
+  `${label}(\\.${label})*`,
+  253,
+  `a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and ${alphanumericEnds}`,
+  'example.com',
+);
+
+const undottedLabel = pattern(
+  label,
+  63,
+  `a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and ${alphanumericEnds}`,
+  'my-name',
+  '123-abc',
+);
+
+export const dnsLabel: Format = (value) =>
+  value.includes('.') && dnsSubdomain(value).length === 0 ? ['must not contain dots'] : undottedLabel(value);
+
+export const dns1035Label = pattern(
+  '[a-z]([-a-z0-9]*[a-z0-9])?',
+  63,
+  "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character",
+  'my-name',
+  'abc-123',
+);
+
+const word = '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]';
+const wordRule = `consist of alphanumeric characters, '-', '_' or '.', and ${alphanumericEnds}`;
+const namePart = pattern(word, 63, `must ${wordRule}`, 'MyName', 'my.name', '123-abc');
+
+/** A label's key, and much else: `name` or `example.com/name`. */
+export const qualifiedName: Format = (value) => {
+  const parts = value.split('/', 3);
+  if (parts.length > 2) {
+    return [
+      `a qualified name ${namePart('/')} with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')`,
+    ];
+  }
+  const name = parts.pop() ?? '';
+  const [prefix] = parts;
+  const prefixFaults = prefix === undefined ? [] : prefix ? dnsSubdomain(prefix) : ['must be non-empty'];
+  const nameFaults = name ? namePart(name) : ['must be non-empty', ...namePart(name)];
+  return [...prefixFaults.map((fault) => `prefix part ${fault}`), ...nameFaults.map((fault) => `name part ${fault}`)];
+};
+
+export const labelValue = pattern(
+  `(${word})?`,
+  63,
+  `a valid label must be an empty string or ${wordRule}`,
+  'MyValue',
+  'my_value',
+  '12345',
+);
+
+const keyCharacters = pattern(
+  '[-._a-zA-Z0-9]+',
+  253,
+  "a valid config key must consist of alphanumeric characters, '-', '_' or '.'",
+  'key.name',
+  'KEY_NAME',
+  'key-name',
+);
+
+/** A key of a ConfigMap or Secret. It becomes a file's name, and names that start with `..` are the volume's own. */
+export const configKey: Format = (value) => {
+  if (value === '.' || value === '..') return [`must not be '${value}'`];
+  return [...keyCharacters(value), ...(value.startsWith('..') ? ["must not start with '..'"] : [])];
+};
+
+export const headerName = pattern(
+  '[-A-Za-z0-9]+',
+  Number.POSITIVE_INFINITY,
+  "a valid HTTP header must consist of alphanumeric characters or '-'",
+  'X-Header-Name',
+);
+
+export const percent = pattern(
+  '[0-9]+%',
+  Number.POSITIVE_INFINITY,
+  "a valid percent string must be a numeric string followed by an ending '%'",
+  '1%',
+  '93%',
+);
+
+/** A format from its rules: each is a test that a bad value passes, and what to say then. */
+function refusing<T = string>(...rules: [isBad: (value: T) => boolean, message: string][]): Format<T> {
+  return (value) => rules.filter(([isBad]) => isBad(value)).map(([, message]) => message);
+}
+
+export const variableName = refusing([
+  (value) => !/^[ -<>-~]+$/.test(value),
+  "a valid environment variable name must consist only of printable ASCII characters other than '='",
+]);
+
+export const portName = refusing(
+  [(value) => value.length > 15, 'must be no more than 15 characters'],
+  [(value) => !/^[-a-z0-9]+$/.test(value), 'must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)'],
+  [(value) => !/[a-z]/.test(value), 'must contain at least one letter (a-z)'],
+  [(value) => value.includes('--'), 'must not contain consecutive hyphens'],
+  [(value) => value.startsWith('-') || value.endsWith('-'), 'must not begin or end with a hyphen'],
+);
+
+/** The least that any name must satisfy, since it becomes one segment of a URL. */
+export const pathSegment = refusing(
+  [(value) => value === '.', "may not be '.'"],
+  [(value) => value === '..', "may not be '..'"],
+  [(value) => value.includes('/'), "may not contain '/'"],
+  [(value) => value.includes('%'), "may not contain '%'"],
+);
+
+export const noBacksteps = refusing([(value) => value.split('/').includes('..'), "must not contain '..'"]);
+
+export const descendingPath: Format = (value) => [
+  ...(value.startsWith('/') ? ['must be a relative path'] : []),
+  ...noBacksteps(value),
+];
+
+export const between = (low: number, high: number) =>
+  refusing<number | bigint>([(value) => value < low || value > high, `must be between ${low} and ${high}, inclusive`]);
+
+export const atLeast = (low: number) =>
+  refusing<number | bigint>([(value) => value < low, `must be greater than or equal to ${low}`]);
+
+export const nonNegative = atLeast(0);
+export const positive = refusing<number | bigint>([(value) => value <= 0, 'must be greater than zero']);
+export const portNumber = between(1, 65535);
+export const unixId = between(0, 2 ** 31 - 1);
+
+export const portNumberOrName: Format<number | string> = (value) =>
+  typeof value === 'string' ? portName(value) : portNumber(value);
+
+/** Node also takes a zone (`fe80::1%eth0`), which is free text and must not reach a node's firewall rules. */
+export function ipFamily(address: string): 'IPv4' | 'IPv6' | undefined {
+  const version = address.includes('%') ? 0 : isIP(address);
+  return version === 0 ? undefined : version === 4 ? 'IPv4' : 'IPv6';
+}
+
+export const ipAddress = refusing([
+  (value) => !ipFamily(value),
+  'must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)',
+]);
+
+export const cidr = refusing([
+  (value) => {
+    const [, address = '', bits] = /^(.+)\/(0|[1-9]\d{0,2})$/.exec(value) ?? [];
+    const family = ipFamily(address);
+    return !family || Number(bits) > (family === 'IPv4' ? 32 : 128);
+  },
+  'must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)',
+]);

@@ -1,0 +1,48 @@
+import { type DaemonSet, DaemonSets, type DaemonSetUpdateStrategy } from '@coracle/api';
+import { column, count, labelsText, selectorText, table, templateColumns, wide } from '../columns.ts';
+import { defaultTemplate } from '../pod/defaults.ts';
+import { builtIn, specOf } from '../served.ts';
+import { type Field, validating } from '../validation/field.ts';
+import { nonNegative } from '../validation/formats.ts';
+import { checkLongRunning, checkPodShare, countingStatus, isZero, templateWarnings } from './selected-template.ts';
+
+export const daemonSetKind = builtIn(DaemonSets, {
+  defaults({ spec }) {
+    spec.revisionHistoryLimit ??= 10;
+    spec.updateStrategy ??= {};
+    spec.updateStrategy.type ||= 'RollingUpdate';
+    if (spec.updateStrategy.type === 'RollingUpdate') {
+      spec.updateStrategy.rollingUpdate = { maxUnavailable: 1, maxSurge: 0, ...spec.updateStrategy.rollingUpdate };
+    }
+    defaultTemplate(spec.template);
+  },
+  validate: validating((set, old) => {
+    const spec = set.at('spec');
+    checkLongRunning(spec, old?.spec, 'DaemonSet');
+    checkStrategy(spec.at('updateStrategy'));
+    spec.at('revisionHistoryLimit').is(nonNegative);
+  }),
+  warnings: templateWarnings,
+  generationOf: specOf,
+  columns: table<DaemonSet>(
+    count('Desired', ({ status }) => status.desiredNumberScheduled),
+    count('Current', ({ status }) => status.currentNumberScheduled),
+    count('Ready', ({ status }) => status.numberReady),
+    count('Up-to-date', ({ status }) => status.updatedNumberScheduled),
+    count('Available', ({ status }) => status.numberAvailable),
+    column('Node Selector', ({ spec }) => labelsText(spec.template.spec.nodeSelector)),
+    ...templateColumns<DaemonSet>(({ spec }) => spec.template),
+    wide('Selector', ({ spec }) => selectorText(spec.selector)),
+  ),
+  subresources: { status: countingStatus },
+});
+
+function checkStrategy(strategy: Field<DaemonSetUpdateStrategy>): void {
+  if (strategy.at('type').reportedAt(strategy).oneOf(['RollingUpdate', 'OnDelete']).value !== 'RollingUpdate') return;
+  const unavailable = strategy.at('rollingUpdate').at('maxUnavailable');
+  const surge = strategy.at('rollingUpdate').at('maxSurge');
+  checkPodShare(unavailable);
+  checkPodShare(surge);
+  if (isZero(unavailable) && isZero(surge)) unavailable.missing('cannot be 0 when maxSurge is 0');
+  if (!isZero(unavailable) && !isZero(surge)) surge.invalid('may not be set when maxUnavailable is non-zero');
+}

@@ -1,0 +1,26 @@
+import { type PodDisruptionBudget, PodDisruptionBudgets } from '@coracle/api';
+import { column, count, table } from '../columns.ts';
+import { builtIn, specOf } from '../served.ts';
+import { validating } from '../validation/field.ts';
+import { pathSegment } from '../validation/formats.ts';
+import { checkLabelSelector } from '../validation/selectors.ts';
+import { checkPodShare, countingStatus } from './selected-template.ts';
+
+export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
+  validateName: pathSegment,
+  validate: validating((budget) => {
+    const spec = budget.at('spec');
+    const bounds = spec.keysSet(['minAvailable', 'maxUnavailable']);
+    if (bounds.length > 1) spec.invalid('minAvailable and maxUnavailable cannot be both set');
+    for (const key of bounds) checkPodShare(spec.at(key));
+    checkLabelSelector(spec.at('selector'));
+    spec.at('unhealthyPodEvictionPolicy').oneOf(['AlwaysAllow', 'IfHealthyBudget']);
+  }),
+  generationOf: specOf,
+  columns: table<PodDisruptionBudget>(
+    column('Min Available', ({ spec }) => String(spec.minAvailable ?? 'N/A')),
+    column('Max Unavailable', ({ spec }) => String(spec.maxUnavailable ?? 'N/A')),
+    count('Allowed Disruptions', ({ status }) => status.disruptionsAllowed),
+  ),
+  subresources: { status: countingStatus },
+});

@@ -1,0 +1,58 @@
+import { type ClientRequest, type IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+
+/** Lets a handler answer an upgrade request like any other. The connection closes after that one answer. */
+export function responseForUpgrade(request: IncomingMessage, head: Buffer): ServerResponse {
+  const { socket } = request;
+  socket.on('error', () => socket.destroy());
+  if (head.length > 0) socket.unshift(head);
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(socket);
+  response.once('finish', () => socket.destroySoon());
+  return response;
+}
+
+/** The answer to a request. If it is a 101, its `socket` carries the new protocol. */
+export function answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    outgoing.on('error', reject).once('response', resolve);
+    outgoing.once('upgrade', (answer, socket, head) => {
+      if (head.length > 0) socket.unshift(head);
+      resolve(answer);
+    });
+  });
+}
+
+/**
+ * Passes an answer on. Only a 101 joins the two connections: after anything else the caller could go on to send
+ * requests of its own down a connection that carries the relay's credentials.
+ */
+export async function passOn(answer: IncomingMessage, response: ServerResponse): Promise<void> {
+  if (answer.statusCode === 101) return splice(answer, response.req.socket);
+  const { connection, 'keep-alive': _keepAlive, 'transfer-encoding': _encoding, ...headers } = answer.headers;
+  response.writeHead(answer.statusCode ?? 502, headers).flushHeaders();
+  // Either side hanging up is how a stream ends, and the pipeline has then closed the other.
+  await pipeline(answer, response).catch(() => {});
+}
+
+async function splice(answer: IncomingMessage, caller: Socket): Promise<void> {
+  if (caller.destroyed) return void answer.socket.destroy();
+  const headers = answer.rawHeaders.map((text, index) => (index % 2 === 0 ? `${text}: ` : `${text}\r\n`));
+  caller.write(`HTTP/1.1 101 Switching Protocols\r\n${headers.join('')}\r\n`, 'latin1');
+  await Promise.all([forward(caller, answer.socket), forward(answer.socket, caller)]);
+}
+
+function forward(from: Socket, to: Duplex): Promise<void> {
+  from.setTimeout(0).setNoDelay().setKeepAlive(true, 30_000);
+  from.on('error', () => from.destroy()).pipe(to);
+  return new Promise((resolve) => {
+    from.once('close', () => {
+      // What is already written, such as an exit code, must still reach the other side.
+      to.end(() => to.destroy());
+      resolve();
+    });
+  });
+}

@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request as httpRequest, type ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import { stringifyJson } from '@coracle/api';
+import { answerTo, passOn, responseForUpgrade } from '@coracle/client/splice';
+import type { Backend } from './backend.ts';
+import { Refusal, type Target } from './containers.ts';
+import { serveLog } from './logs.ts';
+import { type OpenStream, openAttach, openExec, openPortForward } from './streams.ts';
+import { createUsageMeter } from './usage.ts';
+
+export interface ServerOptions extends Backend {
+  host: string;
+  port: number;
+  tls: Record<'cert' | 'key' | 'ca', string | Buffer>;
+  log: { warn(fields: object, message: string): void };
+}
+
+type Route = (target: Target, response: ServerResponse) => Promise<unknown>;
+
+/** Users and other nodes hold certificates from the same authority, so the name is checked too. */
+const apiServerName = 'system:kube-apiserver';
+/** A command travels in the URL. */
+const maxHeaderSize = 1024 * 1024;
+
+/** Serves logs, streams and usage to the API server, which has already authorized the user. Resolves once listening. */
+export async function startServer(options: ServerOptions, signal: AbortSignal): Promise<void> {
+  const routes = createRoutes(options);
+  const handle = (request: IncomingMessage, response: ServerResponse) =>
+    dispatch(routes, request, response).catch((error: Error) => {
+      if (response.headersSent) return void response.destroy();
+      // The query is left out of the log: a command line can hold a password.
+      if (!(error instanceof Refusal)) options.log.warn({ err: error, path: request.url?.split('?')[0] }, 'relay failed');
+      response.writeHead(error instanceof Refusal ? error.code : 500, { 'content-type': 'text/plain' });
+      response.end(error.message);
+    });
+
+  const server = createServer({ ...options.tls, requestCert: true, rejectUnauthorized: true, maxHeaderSize }, handle);
+  server.on('upgrade', (request, _socket, head) => handle(request, responseForUpgrade(request, head)));
+  // The server forgets a connection once it is upgraded, so it cannot close them all itself.
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket: Socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
+  });
+  signal.addEventListener('abort', () => {
+    for (const socket of sockets) socket.destroy();
+  });
+  await once(server.listen({ host: options.host, port: options.port, signal }), 'listening');
+}
+
+function createRoutes(backend: Backend): Map<string, Route> {
+  const usage = createUsageMeter(backend);
+  const stream =
+    (open: OpenStream): Route =>
+    async (target, response) => {
+      const { method, headers } = response.req;
+      if (!headers.upgrade) throw new Refusal(400, 'Upgrade request required');
+      const outgoing = httpRequest(await open(backend, target), { method, headers, agent: false });
+      await passOn(await answerTo(outgoing.end()), response);
+    };
+  return new Map<string, Route>([
+    ['containerLogs', (target, response) => serveLog(backend, target, response)],
+    ['exec', stream(openExec)],
+    ['attach', stream(openAttach)],
+    ['portForward', stream(openPortForward)],
+    ['usage', async (_, response) => sendJson(response, await usage())],
+    ['pods', async (_, response) => sendJson(response, { apiVersion: 'v1', kind: 'PodList', items: backend.pods.list() })],
+    ['healthz', async (_, response) => response.end('ok')],
+  ]);
+}
+
+async function dispatch(routes: Map<string, Route>, request: IncomingMessage, response: ServerResponse) {
+  const caller = request.socket instanceof TLSSocket ? request.socket.getPeerCertificate().subject?.CN : undefined;
+  if (caller !== apiServerName) throw new Refusal(403, `this port serves only ${apiServerName}, not ${caller}`);
+  const url = new URL(request.url ?? '/', 'https://node');
+  const [, name = '', namespace = '', pod = '', container = ''] = url.pathname.split('/');
+  const route = routes.get(name);
+  if (!route) throw new Refusal(404, `the node agent serves only /${[...routes.keys()].join(', /')}`);
+  await route({ namespace, pod, container, query: url.searchParams }, response);
+}
+
+function sendJson(response: ServerResponse, value: unknown): void {
+  response.writeHead(200, { 'content-type': 'application/json' }).end(stringifyJson(value));
+}

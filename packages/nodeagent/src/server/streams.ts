@@ -1,0 +1,30 @@
+import type { Backend, StreamRequest } from './backend.ts';
+import { findPod, Refusal, runningContainer, type Target } from './containers.ts';
+
+/** Asks the runtime for a stream, and returns the URL at which it waits. */
+export type OpenStream = (backend: Backend, target: Target) => Promise<string>;
+
+export const openExec: OpenStream = (backend, target) =>
+  backend.runtime.exec({ ...streamRequest(backend, target), cmd: target.query.getAll('command') });
+
+export const openAttach: OpenStream = (backend, target) => backend.runtime.attach(streamRequest(backend, target));
+
+export const openPortForward: OpenStream = ({ pods, runtime }, target) => {
+  const podSandboxId = pods.sandboxId(findPod(pods, target).metadata.uid);
+  if (!podSandboxId) throw new Refusal(400, `pod "${target.pod}" is not running`);
+  // SPDY clients name a port on each stream; WebSocket clients name them all here.
+  return runtime.portForward({ podSandboxId, port: target.query.getAll('port').map(Number) });
+};
+
+function streamRequest({ pods }: Backend, target: Target): StreamRequest {
+  const { query } = target;
+  const tty = query.has('tty');
+  return {
+    containerId: runningContainer(findPod(pods, target), target.container),
+    tty,
+    stdin: query.has('input'),
+    stdout: query.has('output'),
+    // A terminal has one output, and the runtime refuses to be asked for two.
+    stderr: query.has('error') && !tty,
+  };
+}
