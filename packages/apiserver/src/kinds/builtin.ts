@@ -59,7 +59,11 @@ export function builtInKinds(context: ServerContext<KindFlags>): Kind[] {
   return [
     podKind(context, relay.podStreams),
     bindingsKind(context),
-    serviceKind(store, { addresses: flags.serviceClusterIpRange, nodePorts: flags.serviceNodePortRange }, relay.serviceProxy),
+    serviceKind(
+      store,
+      { addresses: flags.serviceClusterIpRange, nodePorts: flags.serviceNodePortRange },
+      relay.serviceProxy,
+    ),
     endpointsKind,
     endpointSliceKind,
     nodeKind(relay.nodeProxy),

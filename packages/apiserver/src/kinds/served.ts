@@ -13,13 +13,13 @@ function schemaOf({ apiVersion, plural }: Resource): ResourceSchema | undefined 
 }
 
 /** A built-in kind, with the short names and categories that it has in Kubernetes. */
-export function builtIn<T extends KubeObject>(resource: Resource<T>, hooks: Hooks<T>): Kind {
+export function builtIn<T extends KubeObject>(resource: Resource<T>, hooks: Hooks<NoInfer<T>>): Kind {
   const { shortNames, categories } = schemaOf(resource) ?? {};
   return defineKind({ resource, shortNames, categories, ...hooks });
 }
 
 /** A kind that is served so that charts install, and says on every write that nothing will come of it. */
-export function storedOnly<T extends KubeObject>(resource: Resource<T>, hooks: Hooks<T> = {}): Kind {
+export function storedOnly<T extends KubeObject>(resource: Resource<T>, hooks: Hooks<NoInfer<T>> = {}): Kind {
   const type = schemaOf(resource)?.type ?? '';
   return builtIn(resource, {
     validate: validating<T>((root) => checkAgainstSchema(root, type)),

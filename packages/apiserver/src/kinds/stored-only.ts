@@ -26,8 +26,15 @@ const networking = [
     generationOf: specOf,
     columns: table<Ingress>(
       column('Class', ({ spec }) => spec.ingressClassName ?? none),
-      column('Hosts', ({ spec: { rules = [] } }) => abridged(rules.flatMap(({ host }) => host ?? []), '*')),
-      column('Address', ({ status }) => (status.loadBalancer?.ingress ?? []).map(({ ip, hostname }) => ip || hostname).join(',')),
+      column('Hosts', ({ spec: { rules = [] } }) =>
+        abridged(
+          rules.flatMap(({ host }) => host ?? []),
+          '*',
+        ),
+      ),
+      column('Address', ({ status }) =>
+        (status.loadBalancer?.ingress ?? []).map(({ ip, hostname }) => ip || hostname).join(','),
+      ),
       column('Ports', ({ spec }) => (spec.tls ? '80, 443' : '80')),
     ),
     subresources: { status },
@@ -52,10 +59,15 @@ const networking = [
   storedOnly(IPAddresses, {
     validateName: ipAddress,
     columns: table(
-      column('ParentRef', ({ spec: { parentRef } }) => [parentRef.resource, parentRef.namespace, parentRef.name].filter(Boolean).join('/')),
+      column('ParentRef', ({ spec: { parentRef } }) =>
+        [parentRef.resource, parentRef.namespace, parentRef.name].filter(Boolean).join('/'),
+      ),
     ),
   }),
-  storedOnly(ServiceCIDRs, { columns: table(column('CIDRs', ({ spec }) => spec.cidrs?.join(',') ?? '')), subresources: { status } }),
+  storedOnly(ServiceCIDRs, {
+    columns: table(column('CIDRs', ({ spec }) => spec.cidrs?.join(',') ?? '')),
+    subresources: { status },
+  }),
 ];
 
 const storage = [
@@ -91,7 +103,11 @@ const storage = [
 const devices = [
   storedOnly(DeviceClasses, { generationOf: specOf, columns: table() }),
   storedOnly(ResourceClaims, {
-    columns: table(column('State', ({ status }) => (status.allocation ? `allocated${status.reservedFor ? ',reserved' : ''}` : 'pending'))),
+    columns: table(
+      column('State', ({ status }) =>
+        status.allocation ? `allocated${status.reservedFor ? ',reserved' : ''}` : 'pending',
+      ),
+    ),
     subresources: { status },
   }),
   storedOnly(ResourceClaimTemplates, { columns: table() }),

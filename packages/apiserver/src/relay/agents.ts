@@ -7,7 +7,10 @@ import type { Store } from '../storage/store.ts';
 import { type Destination, readText } from './exchange.ts';
 
 export const relayFlags = {
-  kubeletClientCertificate: optionalFlag(flagTypes.file, 'the certificate shown to node agents, for CN=system:kube-apiserver'),
+  kubeletClientCertificate: optionalFlag(
+    flagTypes.file,
+    'the certificate shown to node agents, for CN=system:kube-apiserver',
+  ),
   kubeletClientKey: optionalFlag(flagTypes.file, 'its private key'),
   kubeletCertificateAuthority: optionalFlag(flagTypes.file, "the authority that signed the node agents' certificates"),
 };
@@ -23,7 +26,11 @@ export class Agents {
     const { kubeletClientCertificate: cert, kubeletClientKey: key, kubeletCertificateAuthority: ca } = flags;
     this.#store = store;
     // An idle connection is dropped before the agent's own five seconds run out, so none is reused as it closes.
-    this.#pool = cert && key && ca && new Agent({ secureContext: createSecureContext({ cert, key, ca }), keepAlive: true, timeout: 4000 });
+    this.#pool =
+      cert &&
+      key &&
+      ca &&
+      new Agent({ secureContext: createSecureContext({ cert, key, ca }), keepAlive: true, timeout: 4000 });
   }
 
   ofPod({ metadata, spec }: Pod): Destination {
@@ -36,9 +43,12 @@ export class Agents {
   ofNode(node: Node): Destination {
     const { name } = node.metadata;
     const address = agentAddress(node);
-    if (!address) throw serviceUnavailable(`node ${name} has no agent to ask: it is simulated, or reports no address and port`);
+    if (!address)
+      throw serviceUnavailable(`node ${name} has no agent to ask: it is simulated, or reports no address and port`);
     if (!this.#pool) {
-      throw serviceUnavailable('to reach nodes, the API server needs --kubelet-client-certificate, --kubelet-client-key and --kubelet-certificate-authority');
+      throw serviceUnavailable(
+        'to reach nodes, the API server needs --kubelet-client-certificate, --kubelet-client-key and --kubelet-certificate-authority',
+      );
     }
     // A node writes its own address. Demanding its name keeps it from turning these credentials on another server.
     const identify = (_host: string, certificate: PeerCertificate) =>
@@ -46,7 +56,13 @@ export class Agents {
     // The server name is only there to keep each node's connections apart in the pool.
     return {
       description: `the agent of node ${name}`,
-      options: { ...address, protocol: 'https:', agent: this.#pool, servername: `${name}.node`, checkServerIdentity: identify },
+      options: {
+        ...address,
+        protocol: 'https:',
+        agent: this.#pool,
+        servername: `${name}.node`,
+        checkServerIdentity: identify,
+      },
     };
   }
 }

@@ -1,4 +1,4 @@
-import { type IncomingMessage, request as httpRequest, type OutgoingHttpHeaders } from 'node:http';
+import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import type { Readable } from 'node:stream';
 import { messageOf, serviceUnavailable } from '@coracle/api';
@@ -14,7 +14,8 @@ export interface Destination {
 const connectMilliseconds = 5000;
 
 /** What says who the caller is, and what is only about this connection. */
-const privateHeader = /^(authorization|proxy-.*|impersonate-.*|x-remote-.*|host|connection|keep-alive|te|upgrade|expect)$/;
+const privateHeader =
+  /^(authorization|proxy-.*|impersonate-.*|x-remote-.*|host|connection|keep-alive|te|upgrade|expect)$/;
 
 /** Sends the caller's request on, as it is but for its path and its credentials. */
 export function forward(request: ApiRequest, destination: Destination, path: string): Promise<IncomingMessage> {
@@ -24,7 +25,8 @@ export function forward(request: ApiRequest, destination: Destination, path: str
   );
   // A browser cannot set headers on a WebSocket, so it offers its token as if that were a protocol.
   const protocols = incoming.headers['sec-websocket-protocol']?.split(',');
-  if (protocols) headers['sec-websocket-protocol'] = protocols.filter((name) => !name.includes('bearer.authorization')).join();
+  if (protocols)
+    headers['sec-websocket-protocol'] = protocols.filter((name) => !name.includes('bearer.authorization')).join();
   if (!upgrade) return send(destination, { method: incoming.method, path, headers, signal }, incoming);
   if (upgrade.head.length > 0) upgrade.socket.unshift(upgrade.head);
   Object.assign(headers, { connection: 'Upgrade', upgrade: incoming.headers.upgrade });

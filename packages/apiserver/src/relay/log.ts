@@ -39,7 +39,8 @@ function agentQuery(query: URLSearchParams, podName: string): URLSearchParams {
     root.at('limitBytes').is(positive);
     root.at('sinceSeconds').is(positive);
     root.at('sinceTime').is((time) => (Number.isNaN(Date.parse(time)) ? ['must be a time in RFC 3339 form'] : []));
-    if (root.at('sinceSeconds').isSet) root.at('sinceTime').absent('at most one of `sinceTime` or `sinceSeconds` may be specified');
+    if (root.at('sinceSeconds').isSet)
+      root.at('sinceTime').absent('at most one of `sinceTime` or `sinceSeconds` may be specified');
   });
   if (faults.length > 0) throw invalid({ group: '', kind: 'PodLogOptions' }, podName, faults);
   const checked = new URLSearchParams();

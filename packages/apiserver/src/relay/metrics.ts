@@ -42,7 +42,10 @@ export function metricsKinds(agents: Agents, store: Store): Kind[] {
     const askable = nodes.filter((node) => agentAddress(node) && isConditionTrue(node.status.conditions, 'Ready'));
     const answers = askable.map(async (node) => {
       try {
-        const answer = await send(agents.ofNode(node), { path: '/usage', signal: AbortSignal.timeout(answerMilliseconds) });
+        const answer = await send(agents.ofNode(node), {
+          path: '/usage',
+          signal: AbortSignal.timeout(answerMilliseconds),
+        });
         return read(node, JSON.parse(await readText(await accepted(answer), maxReportLength)));
       } catch (error) {
         request.warn(`no metrics from node ${node.metadata.name}: ${messageOf(error)}`);
@@ -52,7 +55,8 @@ export function metricsKinds(agents: Agents, store: Store): Kind[] {
     return (await Promise.all(answers)).flat();
   }
 
-  const nodes = (only?: string) => store.list(Nodes).flatMap(({ name, object }) => (only === undefined || name === only ? object : []));
+  const nodes = (only?: string) =>
+    store.list(Nodes).flatMap(({ name, object }) => (only === undefined || name === only ? object : []));
 
   const ofNodes = (request: ApiRequest, only?: string) =>
     collect(request, nodes(only), (node, report) => [
@@ -65,7 +69,10 @@ export function metricsKinds(agents: Agents, store: Store): Kind[] {
         if (request.attributes.namespace && request.attributes.namespace !== namespace) return [];
         const pod = store.get(Pods, namespace, name)?.decode();
         if (pod?.spec.nodeName !== node.metadata.name) return [];
-        return { ...header('PodMetrics', pod, report), containers: containers.map((each) => ({ name: each.name, usage: total([each]) })) };
+        return {
+          ...header('PodMetrics', pod, report),
+          containers: containers.map((each) => ({ name: each.name, usage: total([each]) })),
+        };
       }),
     );
 
@@ -74,7 +81,10 @@ export function metricsKinds(agents: Agents, store: Store): Kind[] {
       resource: { apiVersion, kind: 'NodeMetrics', plural: 'nodes', namespaced: false },
       singular: '',
       columns,
-      virtual: { list: (request) => ofNodes(request), get: async (request) => (await ofNodes(request, request.attributes.name))[0] },
+      virtual: {
+        list: (request) => ofNodes(request),
+        get: async (request) => (await ofNodes(request, request.attributes.name))[0],
+      },
     }),
     defineKind<Metrics>({
       resource: { apiVersion, kind: 'PodMetrics', plural: 'pods', namespaced: true },
@@ -117,4 +127,9 @@ const amountColumn = (name: keyof Amounts) =>
     return parts.reduce((all, part) => all.add(Quantity.parse(part[name])), Quantity.zero).toString();
   });
 
-const columns = [nameColumn, amountColumn('cpu'), amountColumn('memory'), column<Metrics>('Window', ({ window }) => window)];
+const columns = [
+  nameColumn,
+  amountColumn('cpu'),
+  amountColumn('memory'),
+  column<Metrics>('Window', ({ window }) => window),
+];

@@ -11,9 +11,12 @@ export function containerPath({ metadata, spec }: Pod, query: URLSearchParams): 
   const names = spec.containers.map(({ name }) => name);
   const container = query.get('container') || (names.length === 1 ? names[0] : undefined);
   if (!container) {
-    throw badRequest(`a container name must be specified for pod ${metadata.name}, choose one of: [${names.join(' ')}]`);
+    throw badRequest(
+      `a container name must be specified for pod ${metadata.name}, choose one of: [${names.join(' ')}]`,
+    );
   }
   const all = [...spec.containers, ...(spec.initContainers ?? []), ...(spec.ephemeralContainers ?? [])];
-  if (!all.some(({ name }) => name === container)) throw badRequest(`container ${container} is not valid for pod ${metadata.name}`);
+  if (!all.some(({ name }) => name === container))
+    throw badRequest(`container ${container} is not valid for pod ${metadata.name}`);
   return `${metadata.namespace}/${metadata.name}/${container}`;
 }

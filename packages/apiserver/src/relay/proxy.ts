@@ -48,7 +48,8 @@ async function relay(request: ApiRequest, destination: Destination): Promise<Rep
 /** Anybody who can write a pod's status chooses this address, so it must not lead to the API server's own machine. */
 function podDestination(address: string | undefined, port: number, scheme: string): Destination {
   if (!address || routableAddress(address).length > 0) throw badRequest('address not allowed');
-  if (!Number.isInteger(port) || portNumber(port).length > 0) throw badRequest('the port must be a number from 1 to 65535');
+  if (!Number.isInteger(port) || portNumber(port).length > 0)
+    throw badRequest('the port must be a number from 1 to 65535');
   // As in Kubernetes, a pod's certificate is not checked: no authority is known that would vouch for it.
   return {
     description: `${address}:${port}`,

@@ -41,7 +41,9 @@ const portForward: Stream = {
   kindName: 'PodPortForwardOptions',
   options: (query) => ({ ports: portsOf(query) }),
   agentPath: ({ metadata }, query) =>
-    `/portForward/${metadata.namespace}/${metadata.name}?${portsOf(query).map((port) => `port=${port}`).join('&')}`,
+    `/portForward/${metadata.namespace}/${metadata.name}?${portsOf(query)
+      .map((port) => `port=${port}`)
+      .join('&')}`,
 };
 
 export function streamSubresources(agents: Agents): Record<string, ConnectSubresource<Pod>> {
@@ -69,8 +71,12 @@ function channelQuery(query: URLSearchParams): URLSearchParams {
 }
 
 function portsOf(query: URLSearchParams): number[] {
-  return query.getAll('ports').flatMap((list) => list.split(',')).map((text) => {
-    if (!/^\d+$/.test(text) || portNumber(Number(text)).length > 0) throw badRequest(`${JSON.stringify(text)} is not a port`);
-    return Number(text);
-  });
+  return query
+    .getAll('ports')
+    .flatMap((list) => list.split(','))
+    .map((text) => {
+      if (!/^\d+$/.test(text) || portNumber(Number(text)).length > 0)
+        throw badRequest(`${JSON.stringify(text)} is not a port`);
+      return Number(text);
+    });
 }

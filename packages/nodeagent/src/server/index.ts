@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type IncomingMessage, request as httpRequest, type ServerResponse } from 'node:http';
+import { request as httpRequest, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
@@ -32,7 +32,8 @@ export async function startServer(options: ServerOptions, signal: AbortSignal): 
     dispatch(routes, request, response).catch((error: Error) => {
       if (response.headersSent) return void response.destroy();
       // The query is left out of the log: a command line can hold a password.
-      if (!(error instanceof Refusal)) options.log.warn({ err: error, path: request.url?.split('?')[0] }, 'relay failed');
+      if (!(error instanceof Refusal))
+        options.log.warn({ err: error, path: request.url?.split('?')[0] }, 'relay failed');
       response.writeHead(error instanceof Refusal ? error.code : 500, { 'content-type': 'text/plain' });
       response.end(error.message);
     });
@@ -66,7 +67,10 @@ function createRoutes(backend: Backend): Map<string, Route> {
     ['attach', stream(openAttach)],
     ['portForward', stream(openPortForward)],
     ['usage', async (_, response) => sendJson(response, await usage())],
-    ['pods', async (_, response) => sendJson(response, { apiVersion: 'v1', kind: 'PodList', items: backend.pods.list() })],
+    [
+      'pods',
+      async (_, response) => sendJson(response, { apiVersion: 'v1', kind: 'PodList', items: backend.pods.list() }),
+    ],
     ['healthz', async (_, response) => response.end('ok')],
   ]);
 }

@@ -65,19 +65,26 @@ function checkRules(rules: Field<PolicyRulesWithSubjects>): void {
     rule.at('verbs').required('verbs must contain at least one value');
     rule.at('apiGroups').required('resource rules must supply at least one api group');
     rule.at('resources').required('resource rules must supply at least one resource');
-    if (!rule.value?.clusterScope) rule.at('namespaces').required('resource rules that are not cluster scoped must supply at least one namespace');
+    if (!rule.value?.clusterScope)
+      rule.at('namespaces').required('resource rules that are not cluster scoped must supply at least one namespace');
   }
   for (const rule of rules.at('nonResourceRules').items()) {
-    for (const key of ['verbs', 'nonResourceURLs'] as const) rule.at(key).required(`${key} must contain at least one value`);
+    for (const key of ['verbs', 'nonResourceURLs'] as const)
+      rule.at(key).required(`${key} must contain at least one value`);
   }
 }
 
 function checkSubject(subject: Field<FlowSubject>): void {
   const kind = subject.at('kind').mustBeOneOf(['Group', 'ServiceAccount', 'User']).value;
-  for (const [name, key] of [['ServiceAccount', 'serviceAccount'], ['User', 'user'], ['Group', 'group']] as const) {
+  for (const [name, key] of [
+    ['ServiceAccount', 'serviceAccount'],
+    ['User', 'user'],
+    ['Group', 'group'],
+  ] as const) {
     const detail = subject.at(key);
     if (kind !== name) detail.absent(`${key} is forbidden when subject kind is not '${name}'`);
-    else detail.required(`${key} is required when subject kind is '${name}'`).ifSet((each) => each.at('name').required());
+    else
+      detail.required(`${key} is required when subject kind is '${name}'`).ifSet((each) => each.at('name').required());
   }
 }
 
@@ -95,7 +102,8 @@ function defaultLevel(level: PriorityLevelConfiguration): void {
 function checkLevel(level: Field<PriorityLevelConfiguration>): void {
   const spec = level.at('spec');
   const type = spec.at('type').mustBeOneOf(['Exempt', 'Limited']);
-  if ((type.value === 'Exempt') !== (level.value?.metadata.name === 'exempt')) type.invalid("must be 'Exempt' if and only if `name` is 'exempt'");
+  if ((type.value === 'Exempt') !== (level.value?.metadata.name === 'exempt'))
+    type.invalid("must be 'Exempt' if and only if `name` is 'exempt'");
   const limited = spec.at('limited');
   if (type.value === 'Exempt') limited.absent('must be nil if the type is not Limited');
   if (type.value !== 'Limited') return;
@@ -119,5 +127,8 @@ function checkResponse(response: Field<LimitResponse>): void {
   if (handSize > queues) queuing.at('handSize').invalid(`should not be greater than queues (${queues})`);
   // A hand is dealt from one 60-bit hash.
   const bits = Math.ceil(Math.log2(queues) * handSize);
-  if (bits > 60) queuing.at('handSize').invalid(`required entropy bits of deckSize ${queues} and handSize ${handSize} should not be greater than 60`);
+  if (bits > 60)
+    queuing
+      .at('handSize')
+      .invalid(`required entropy bits of deckSize ${queues} and handSize ${handSize} should not be greater than 60`);
 }

@@ -23,9 +23,11 @@ export function checkRule(rule: Field<RuleWithOperations>): void {
   const names = { operations: 'operations', apiGroups: 'API groups', apiVersions: 'API versions' } as const;
   for (const key of ['operations', 'apiGroups', 'apiVersions'] as const) {
     const list = rule.at(key).required();
-    if (list.length > 1 && list.value?.includes('*')) list.invalid(`if '*' is present, must not specify other ${names[key]}`);
+    if (list.length > 1 && list.value?.includes('*'))
+      list.invalid(`if '*' is present, must not specify other ${names[key]}`);
   }
-  for (const operation of rule.at('operations').items()) operation.mustBeOneOf(['*', 'CONNECT', 'CREATE', 'DELETE', 'UPDATE']);
+  for (const operation of rule.at('operations').items())
+    operation.mustBeOneOf(['*', 'CONNECT', 'CREATE', 'DELETE', 'UPDATE']);
   for (const version of rule.at('apiVersions').items()) version.required();
   for (const resource of rule.at('resources').required().items()) resource.required();
   rule.at('scope').oneOf(['*', 'Cluster', 'Namespaced']);

@@ -24,7 +24,9 @@ export const policyKinds = [
     generationOf: specOf,
     columns: table<ValidatingAdmissionPolicy>(
       count('Validations', ({ spec }) => spec.validations?.length),
-      column('ParamKind', ({ spec: { paramKind } }) => (paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>')),
+      column('ParamKind', ({ spec: { paramKind } }) =>
+        paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
+      ),
     ),
     subresources: { status },
   }),
@@ -36,7 +38,9 @@ export const policyKinds = [
       column('PolicyName', ({ spec }) => spec.policyName),
       column('ParamRef', ({ spec: { paramRef } }) => {
         if (!paramRef) return '<unset>';
-        return paramRef.name ? objectKey({ namespace: paramRef.namespace || '*', name: paramRef.name }) : selectorText(paramRef.selector);
+        return paramRef.name
+          ? objectKey({ namespace: paramRef.namespace || '*', name: paramRef.name })
+          : selectorText(paramRef.selector);
       }),
     ),
   }),
@@ -58,17 +62,24 @@ function checkPolicy(policy: Field<ValidatingAdmissionPolicy>): void {
     kind.at('apiVersion').required();
     kind.at('kind').required();
   });
-  spec.at('matchConstraints').required().ifSet((match) => {
-    checkResources(match);
-    match.at('resourceRules').required();
-  });
+  spec
+    .at('matchConstraints')
+    .required()
+    .ifSet((match) => {
+      checkResources(match);
+      match.at('resourceRules').required();
+    });
   checkMatchConditions(spec.at('matchConditions'));
   for (const variable of spec.at('variables').items()) {
-    variable.at('name').required('name is not specified').is((name) => (/^[_a-zA-Z]\w*$/.test(name) ? [] : ['must be a valid CEL identifier']));
+    variable
+      .at('name')
+      .required('name is not specified')
+      .is((name) => (/^[_a-zA-Z]\w*$/.test(name) ? [] : ['must be a valid CEL identifier']));
     variable.at('expression').required('expression is not specified');
   }
   if (spec.keysSet(['validations', 'auditAnnotations']).length === 0) {
-    for (const key of ['validations', 'auditAnnotations'] as const) spec.at(key).missing('validations or auditAnnotations must contain at least one item');
+    for (const key of ['validations', 'auditAnnotations'] as const)
+      spec.at(key).missing('validations or auditAnnotations must contain at least one item');
   }
   for (const validation of spec.at('validations').items()) {
     validation.at('expression').required('expression is not specified');
@@ -91,7 +102,9 @@ function checkBinding(binding: Field<ValidatingAdmissionPolicyBinding>): void {
   const chosen = new Set<string>();
   for (const action of actions.items()) action.mustBeOneOf(['Audit', 'Deny', 'Warn']).uniqueIn(chosen);
   if (chosen.has('Deny') && chosen.has('Warn')) {
-    actions.invalid('must not contain both Deny and Warn (repeating the same validation failure information in the API response and headers serves no purpose)');
+    actions.invalid(
+      'must not contain both Deny and Warn (repeating the same validation failure information in the API response and headers serves no purpose)',
+    );
   }
 }
 

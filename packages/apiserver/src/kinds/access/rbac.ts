@@ -39,7 +39,9 @@ export const rbacKinds = [
 function checkClusterRole(role: Field<ClusterRole>): void {
   checkRules(role.at('rules'), 'cluster');
   role.at('aggregationRule').ifSet((rule) => {
-    const selectors = rule.at('clusterRoleSelectors').required('at least one clusterRoleSelector required if aggregationRule is non-nil');
+    const selectors = rule
+      .at('clusterRoleSelectors')
+      .required('at least one clusterRoleSelector required if aggregationRule is non-nil');
     selectors.items().forEach(checkLabelSelector);
   });
 }
@@ -70,7 +72,8 @@ function bindingHooks<T extends AnyBinding>(scope: Scope): Hooks<T> {
     ...shared,
     defaults({ roleRef, subjects = [] }) {
       roleRef.apiGroup ||= rbacGroup;
-      for (const subject of subjects) if (subject.kind === 'User' || subject.kind === 'Group') subject.apiGroup ||= rbacGroup;
+      for (const subject of subjects)
+        if (subject.kind === 'User' || subject.kind === 'Group') subject.apiGroup ||= rbacGroup;
     },
     validate: validating<AnyBinding>((binding, old) => {
       const reference = binding.at('roleRef');

@@ -22,7 +22,9 @@ export const signingRequestKind = builtIn(CertificateSigningRequests, {
   columns: table<Request>().concat(
     column('SignerName', ({ spec }) => spec.signerName),
     column('Requestor', ({ spec }) => spec.username ?? ''),
-    column('RequestedDuration', ({ spec }) => (spec.expirationSeconds ? humanDuration(spec.expirationSeconds * 1000) : none)),
+    column('RequestedDuration', ({ spec }) =>
+      spec.expirationSeconds ? humanDuration(spec.expirationSeconds * 1000) : none,
+    ),
     column('Condition', ({ status: { conditions, certificate } }) => {
       const verdict = ['Denied', 'Approved'].find((type) => findCondition(conditions, type)) ?? 'Pending';
       return [verdict, findCondition(conditions, 'Failed')?.type, certificate && 'Issued'].filter(Boolean).join(',');
@@ -48,8 +50,10 @@ function recordRequester({ spec }: Request, { request }: WriteContext): void {
   Object.assign(spec, { username, uid, groups, extra });
 }
 
-const pem = (label: string): Format => (base64) =>
-  Buffer.from(base64, 'base64').includes(`-----BEGIN ${label}-----`) ? [] : [`PEM block type must be ${label}`];
+const pem =
+  (label: string): Format =>
+  (base64) =>
+    Buffer.from(base64, 'base64').includes(`-----BEGIN ${label}-----`) ? [] : [`PEM block type must be ${label}`];
 
 function checkSpec(request: Field<Request>): void {
   const spec = request.at('spec');
@@ -57,10 +61,16 @@ function checkSpec(request: Field<Request>): void {
   spec.at('request').mustBe(pem('CERTIFICATE REQUEST'));
   const usages = new Set<string>();
   for (const usage of spec.at('usages').required().items()) usage.uniqueIn(usages);
-  spec.at('signerName').is((name) =>
-    /^[^/]+\.[^/]+\/[^/]+$/.test(name.slice(0, 571)) ? [] : ["must be a fully qualified domain and path of the form 'example.com/signer-name'"],
-  );
-  spec.at('expirationSeconds').is((seconds) => (seconds < 600 ? ['may not specify a duration less than 600 seconds (10 minutes)'] : []));
+  spec
+    .at('signerName')
+    .is((name) =>
+      /^[^/]+\.[^/]+\/[^/]+$/.test(name.slice(0, 571))
+        ? []
+        : ["must be a fully qualified domain and path of the form 'example.com/signer-name'"],
+    );
+  spec
+    .at('expirationSeconds')
+    .is((seconds) => (seconds < 600 ? ['may not specify a duration less than 600 seconds (10 minutes)'] : []));
 }
 
 function part(restrict: (request: Request, old: Request) => void): PartSubresource<Request> {
@@ -83,12 +93,18 @@ function checkStatus(request: Field<Request>, { status: old }: Request): void {
   const types = new Set<string>();
   for (const condition of conditions.items()) {
     const type = condition.at('type').required().uniqueIn(types).value ?? '';
-    condition.at('status').required().oneOf(finalConditions.includes(type) ? ['True'] : ['False', 'True', 'Unknown']);
+    condition
+      .at('status')
+      .required()
+      .oneOf(finalConditions.includes(type) ? ['True'] : ['False', 'True', 'Unknown']);
   }
-  if (verdicts.every((type) => types.has(type))) conditions.holding('Denied').invalid('Approved and Denied conditions are mutually exclusive');
+  if (verdicts.every((type) => types.has(type)))
+    conditions.holding('Denied').invalid('Approved and Denied conditions are mutually exclusive');
   for (const type of finalConditions) {
-    if (findCondition(old.conditions, type) && !types.has(type)) conditions.forbidden(`updates may not remove a condition of type "${type}"`);
+    if (findCondition(old.conditions, type) && !types.has(type))
+      conditions.forbidden(`updates may not remove a condition of type "${type}"`);
   }
   const certificate = request.at('status').at('certificate').is(pem('CERTIFICATE'));
-  if (old.certificate && certificate.value !== old.certificate) certificate.forbidden('updates may not modify existing certificate content');
+  if (old.certificate && certificate.value !== old.certificate)
+    certificate.forbidden('updates may not modify existing certificate content');
 }

@@ -27,7 +27,10 @@ const shared = {
 };
 
 export const webhookKinds = [
-  builtIn(ValidatingWebhookConfigurations, { ...shared, defaults: ({ webhooks }) => webhooks?.forEach(defaultWebhook) }),
+  builtIn(ValidatingWebhookConfigurations, {
+    ...shared,
+    defaults: ({ webhooks }) => webhooks?.forEach(defaultWebhook),
+  }),
   builtIn(MutatingWebhookConfigurations, {
     ...shared,
     defaults({ webhooks = [] }) {
@@ -56,9 +59,13 @@ function checkWebhook(webhook: Field<MutatingWebhook>): void {
   webhook.at('failurePolicy').oneOf(['Fail', 'Ignore']);
   webhook.at('sideEffects').required('must specify one of None, NoneOnDryRun').oneOf(['None', 'NoneOnDryRun']);
   webhook.at('reinvocationPolicy').oneOf(['IfNeeded', 'Never']);
-  webhook.at('timeoutSeconds').is((seconds) => (seconds < 1 || seconds > 30 ? ['the timeout value must be between 1 and 30 seconds'] : []));
+  webhook
+    .at('timeoutSeconds')
+    .is((seconds) => (seconds < 1 || seconds > 30 ? ['the timeout value must be between 1 and 30 seconds'] : []));
   const versions = webhook.at('admissionReviewVersions').required('must specify one of v1, v1beta1');
-  versions.is((names) => (names.includes('v1') || names.includes('v1beta1') ? [] : ['must include at least one of v1, v1beta1']));
+  versions.is((names) =>
+    names.includes('v1') || names.includes('v1beta1') ? [] : ['must include at least one of v1, v1beta1'],
+  );
   checkClientConfig(webhook.at('clientConfig'));
 }
 
@@ -81,7 +88,8 @@ function checkUrl(field: Field<string>): void {
     return;
   }
   const { protocol, username, password, hash, search } = new URL(text);
-  if (protocol !== 'https:') field.holding(protocol.slice(0, -1)).invalid(`'https' is the only allowed URL scheme; ${form}`);
+  if (protocol !== 'https:')
+    field.holding(protocol.slice(0, -1)).invalid(`'https' is the only allowed URL scheme; ${form}`);
   if (username || password) field.holding(username).invalid('user information is not permitted in the URL');
   if (hash) field.holding(hash.slice(1)).invalid('fragments are not permitted in the URL');
   if (search) field.holding(search.slice(1)).invalid('query parameters are not permitted in the URL');

@@ -10,7 +10,9 @@ const health = (component: ComponentStatus) => findCondition(component.condition
 export function componentStatusKind(store: Store): Kind {
   function leaseFault(name: string): string | undefined {
     const { renewTime = '', leaseDurationSeconds = 0 } = store.get(Leases, 'kube-system', name)?.object.spec ?? {};
-    return Date.parse(renewTime) + leaseDurationSeconds * 1000 > Date.now() ? undefined : `nobody holds the Lease kube-system/${name}`;
+    return Date.parse(renewTime) + leaseDurationSeconds * 1000 > Date.now()
+      ? undefined
+      : `nobody holds the Lease kube-system/${name}`;
   }
   async function list(): Promise<ComponentStatus[]> {
     const etcdFault = await store.catchUp().then(() => undefined, messageOf);
@@ -22,7 +24,10 @@ export function componentStatusKind(store: Store): Kind {
   }
   return builtIn(ComponentStatuses, {
     deprecation: 'v1 ComponentStatus is deprecated in v1.19+',
-    virtual: { list, get: async ({ attributes }) => (await list()).find(({ metadata }) => metadata.name === attributes.name) },
+    virtual: {
+      list,
+      get: async ({ attributes }) => (await list()).find(({ metadata }) => metadata.name === attributes.name),
+    },
     columns: [
       nameColumn,
       column('Status', (component) => (health(component)?.status === 'True' ? 'Healthy' : 'Unhealthy')),

@@ -54,9 +54,14 @@ function checkData(data: Field<Data>, encoding: BufferEncoding): number {
   return bytes;
 }
 
-function checkFrozen<T extends { immutable?: boolean }>(object: Field<T>, old: T | undefined, keys: (keyof T & string)[]): void {
+function checkFrozen<T extends { immutable?: boolean }>(
+  object: Field<T>,
+  old: T | undefined,
+  keys: (keyof T & string)[],
+): void {
   for (const key of old?.immutable ? keys : []) {
-    if (!equalJson(object.value?.[key], old?.[key])) object.at(key).forbidden('field is immutable when `immutable` is set');
+    if (!equalJson(object.value?.[key], old?.[key]))
+      object.at(key).forbidden('field is immutable when `immutable` is set');
   }
 }
 
@@ -68,7 +73,8 @@ function checkSecretType(secret: Field<Secret>): void {
   };
   const demandJson = (key: string) => {
     demand(key);
-    if (data[key] !== undefined && !isJsonObject(data[key])) entry(key).holding('<secret contents redacted>').invalid('must be a JSON object');
+    if (data[key] !== undefined && !isJsonObject(data[key]))
+      entry(key).holding('<secret contents redacted>').invalid('must be a JSON object');
   };
   const account = 'kubernetes.io/service-account.name';
   if (type === 'kubernetes.io/service-account-token' && !metadata?.annotations?.[account]) {
@@ -76,7 +82,8 @@ function checkSecretType(secret: Field<Secret>): void {
   }
   if (type === 'kubernetes.io/dockercfg') demandJson('.dockercfg');
   if (type === 'kubernetes.io/dockerconfigjson') demandJson('.dockerconfigjson');
-  if (type === 'kubernetes.io/basic-auth' && (data.username ?? data.password) === undefined) demand('username', 'password');
+  if (type === 'kubernetes.io/basic-auth' && (data.username ?? data.password) === undefined)
+    demand('username', 'password');
   if (type === 'kubernetes.io/ssh-auth') demand('ssh-privatekey');
   if (type === 'kubernetes.io/tls') demand('tls.crt', 'tls.key');
 }

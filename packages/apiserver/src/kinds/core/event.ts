@@ -13,12 +13,16 @@ const firstSeen = (event: Event) => event.firstTimestamp ?? event.eventTime;
 const sourceOf = (event: Event) => event.source?.component || event.reportingComponent;
 
 const columns: Column<Event>[] = [
-  column('Last Seen', (event, now) => since(event.series?.lastObservedTime ?? event.lastTimestamp ?? firstSeen(event), now)),
+  column('Last Seen', (event, now) =>
+    since(event.series?.lastObservedTime ?? event.lastTimestamp ?? firstSeen(event), now),
+  ),
   column('Type', ({ type = '' }) => type),
   column('Reason', ({ reason = '' }) => reason),
   column('Object', ({ involvedObject: { kind = '', name } }) => kind.toLowerCase() + (name ? `/${name}` : '')),
   wide('Subobject', ({ involvedObject }) => involvedObject.fieldPath ?? ''),
-  wide('Source', (event) => [sourceOf(event), event.source?.host || event.reportingInstance].filter(Boolean).join(', ')),
+  wide('Source', (event) =>
+    [sourceOf(event), event.source?.host || event.reportingInstance].filter(Boolean).join(', '),
+  ),
   column('Message', ({ message = '' }) => message.trim()),
   wide('First Seen', (event, now) => since(firstSeen(event), now)),
   wide('Count', ({ series, count }) => series?.count ?? (count || 1)),
@@ -76,7 +80,8 @@ function checkEvent(event: Field<Event>): void {
   event.at('reportingComponent').required().is(qualifiedName);
   for (const key of ['reportingInstance', 'action', 'reason', 'message'] as const) {
     if (key !== 'message') event.at(key).required();
-    if ((event.value?.[key]?.length ?? 0) > maxLengths[key]) event.at(key).holding('').invalid(`can have at most ${maxLengths[key]} characters`);
+    if ((event.value?.[key]?.length ?? 0) > maxLengths[key])
+      event.at(key).holding('').invalid(`can have at most ${maxLengths[key]} characters`);
   }
 }
 

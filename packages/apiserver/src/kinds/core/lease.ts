@@ -6,7 +6,10 @@ import { nonNegative } from '../validation/formats.ts';
 
 export const leaseKind = builtIn(Leases, {
   validate: validating((lease) => {
-    lease.at('spec').at('leaseDurationSeconds').is((seconds) => (seconds > 0 ? [] : ['must be greater than 0']));
+    lease
+      .at('spec')
+      .at('leaseDurationSeconds')
+      .is((seconds) => (seconds > 0 ? [] : ['must be greater than 0']));
     lease.at('spec').at('leaseTransitions').is(nonNegative);
   }),
   createOnUpdate: true,

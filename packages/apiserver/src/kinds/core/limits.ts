@@ -8,8 +8,27 @@ import { type Field, validating } from '../validation/field.ts';
 import { type Format, qualifiedName } from '../validation/formats.ts';
 
 const computeName = /^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-/;
-const otherNames = ['pods', 'services', 'services.nodeports', 'services.loadbalancers', 'secrets', 'configmaps', 'replicationcontrollers', 'resourcequotas', 'persistentvolumeclaims', 'requests.storage'];
-const scopes = ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort', 'PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass'];
+const otherNames = [
+  'pods',
+  'services',
+  'services.nodeports',
+  'services.loadbalancers',
+  'secrets',
+  'configmaps',
+  'replicationcontrollers',
+  'resourcequotas',
+  'persistentvolumeclaims',
+  'requests.storage',
+];
+const scopes = [
+  'Terminating',
+  'NotTerminating',
+  'BestEffort',
+  'NotBestEffort',
+  'PriorityClass',
+  'CrossNamespacePodAffinity',
+  'VolumeAttributesClass',
+];
 
 const quotaName: Format = (name) => {
   if (name.includes('/') || computeName.test(name) || otherNames.includes(name)) return qualifiedName(name);
@@ -42,13 +61,19 @@ function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined)
   for (const expression of expressions.items().map((each) => each.reportedAt(expressions))) {
     expression.at('scopeName').mustBe((name) => (scopes.includes(name) ? [] : ['unsupported scope']));
     const operator = expression.at('operator').mustBeOneOf(['In', 'NotIn', 'Exists', 'DoesNotExist']).value;
-    if (operator?.endsWith('In')) expression.at('values').required("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
+    if (operator?.endsWith('In'))
+      expression
+        .at('values')
+        .required("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
   }
 }
 
 function usageText({ status: { hard = {}, used = {} } }: ResourceQuota, limits: boolean): string {
   const names = Object.keys(hard).filter((name) => name.startsWith('limits.') === limits);
-  return names.sort().map((name) => `${name}: ${used[name] ?? 0}/${hard[name]}`).join(', ');
+  return names
+    .sort()
+    .map((name) => `${name}: ${used[name] ?? 0}/${hard[name]}`)
+    .join(', ');
 }
 
 export const limitRangeKind = builtIn(LimitRanges, {
@@ -90,7 +115,8 @@ const orderings = [
 function checkLimits(item: Field<LimitRangeItem>): void {
   const { type, min, max } = item.value ?? {};
   if (type === 'Pod') {
-    for (const key of ['default', 'defaultRequest'] as const) item.at(key).absent("may not be specified when `type` is 'Pod'");
+    for (const key of ['default', 'defaultRequest'] as const)
+      item.at(key).absent("may not be specified when `type` is 'Pod'");
   }
   if (type === 'PersistentVolumeClaim' && !min?.storage && !max?.storage) {
     item.child('limits').missing('either minimum or maximum storage value is required, but neither was provided');

@@ -6,7 +6,8 @@ import { dnsLabel, qualifiedName } from '../validation/formats.ts';
 import { checkFinalizerDomain } from '../validation/metadata.ts';
 
 const validate = validating<Namespace, unknown>((namespace) => {
-  for (const finalizer of namespace.at('spec').at('finalizers').items()) checkFinalizerDomain(finalizer.mustBe(qualifiedName));
+  for (const finalizer of namespace.at('spec').at('finalizers').items())
+    checkFinalizerDomain(finalizer.mustBe(qualifiedName));
 });
 
 /** A namespace is emptied before it goes: `spec.finalizers` holds it until the controller calls `finalize`. */
@@ -40,7 +41,10 @@ export const namespaceKind = builtIn(Namespaces, {
       type: 'part',
       validate: validating<Namespace, Namespace>((namespace, old) => {
         const [phase, state] = isDeleting(old) ? ['Terminating', 'not empty'] : ['Active', 'empty'];
-        namespace.at('status').at('phase').unchanged(phase, `may only be '${phase}' if \`deletionTimestamp\` is ${state}`);
+        namespace
+          .at('status')
+          .at('phase')
+          .unchanged(phase, `may only be '${phase}' if \`deletionTimestamp\` is ${state}`);
       }),
     },
     finalize: {

@@ -54,7 +54,8 @@ function checkStatus(node: Field<Node>): void {
   }
 }
 
-const addressOf = (type: string) => (node: Node) => node.status.addresses?.find((each) => each.type === type)?.address ?? none;
+const addressOf = (type: string) => (node: Node) =>
+  node.status.addresses?.find((each) => each.type === type)?.address ?? none;
 
 const columns = table<Node>(
   column('Status', ({ spec, status }) => {

@@ -17,7 +17,8 @@ export const priorityClassKind = builtIn(PriorityClasses, {
     const name = root.at('metadata').at('name');
     const { value = 0, globalDefault } = root.value ?? {};
     if (!name.value?.startsWith('system-')) {
-      if (value > highestUserPriority) root.at('value').forbidden(`maximum allowed value of a user defined priority is ${highestUserPriority}`);
+      if (value > highestUserPriority)
+        root.at('value').forbidden(`maximum allowed value of a user defined priority is ${highestUserPriority}`);
     } else if (systemClasses.get(name.value) !== value || globalDefault) {
       name.forbidden("priority class names with 'system-' prefix are reserved for system use only");
     }
@@ -30,7 +31,11 @@ export const priorityClassKind = builtIn(PriorityClasses, {
   deletion: {
     begin({ metadata: { name } }) {
       if (!systemClasses.has(name)) return;
-      throw forbidden({ group: 'scheduling.k8s.io', resource: 'priorityclasses' }, name, 'this is a system priority class and cannot be deleted');
+      throw forbidden(
+        { group: 'scheduling.k8s.io', resource: 'priorityclasses' },
+        name,
+        'this is a system priority class and cannot be deleted',
+      );
     },
   },
   columns: table<PriorityClass>(

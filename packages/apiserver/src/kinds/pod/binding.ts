@@ -1,4 +1,14 @@
-import { type Binding, Bindings, conflict, isDeleting, type KubeObject, type ObjectMeta, type Pod, Pods, setCondition } from '@coracle/api';
+import {
+  type Binding,
+  Bindings,
+  conflict,
+  isDeleting,
+  type KubeObject,
+  type ObjectMeta,
+  type Pod,
+  Pods,
+  setCondition,
+} from '@coracle/api';
 import type { ServerContext } from '../../context.ts';
 import type { ApiRequest } from '../../pipeline/request.ts';
 import { type ActionSubresource, defineKind, type Kind } from '../kind.ts';
@@ -21,7 +31,12 @@ export function bindingSubresource({ objects }: ServerContext): ActionSubresourc
     kind: bindingKind,
     async create(binding, request: ApiRequest) {
       const { namespace, name } = request.attributes;
-      await objects.update(Pods, { namespace, name: name || binding.metadata.name }, (pod) => bind(pod, binding), request);
+      await objects.update(
+        Pods,
+        { namespace, name: name || binding.metadata.name },
+        (pod) => bind(pod, binding),
+        request,
+      );
       return undefined;
     },
   };
@@ -49,7 +64,10 @@ function bind(pod: Pod, binding: Binding): void {
 }
 
 export function failedPrecondition(actual: ObjectMeta, expected: ObjectMeta): string | undefined {
-  for (const [key, label] of [['uid', 'UID'], ['resourceVersion', 'ResourceVersion']] as const) {
+  for (const [key, label] of [
+    ['uid', 'UID'],
+    ['resourceVersion', 'ResourceVersion'],
+  ] as const) {
     if (!expected[key] || expected[key] === actual[key]) continue;
     return `Precondition failed: ${label} in precondition: ${expected[key]}, ${label} in object meta: ${actual[key]}`;
   }

@@ -43,7 +43,10 @@ function readyText(pod: Pod): string {
 function restartsText(pod: Pod, now: number): string {
   const statuses = initializingText(pod) ? (pod.status.initContainerStatuses ?? []) : lastingStatuses(pod);
   const restarts = statuses.reduce((sum, { restartCount }) => sum + restartCount, 0);
-  const latest = statuses.flatMap(({ lastState }) => lastState?.terminated?.finishedAt ?? []).sort().at(-1);
+  const latest = statuses
+    .flatMap(({ lastState }) => lastState?.terminated?.finishedAt ?? [])
+    .sort()
+    .at(-1);
   return restarts > 0 && latest ? `${restarts} (${since(latest, now)} ago)` : `${restarts}`;
 }
 

@@ -40,7 +40,8 @@ function checkValueFrom(variable: Field<EnvVar>): void {
   }
   const count = source.keysSet(['fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef']).length;
   const whole = source.holding('');
-  if (count === 0) whole.invalid('must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`');
+  if (count === 0)
+    whole.invalid('must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`');
   else if (variable.value?.value) whole.invalid('may not be specified when `value` is not empty');
   else if (count > 1) whole.invalid('may not have more than one field specified at a time');
 }
@@ -53,7 +54,14 @@ function checkEnvFrom(source: Field<EnvFromSource>, list: Field<string>): void {
   if (chosen.length > 1) list.invalid('may not have more than one field specified at a time');
 }
 
-const podFields = new Set([...variableFields, 'metadata.labels', 'metadata.annotations', 'spec.restartPolicy', 'spec.schedulerName', 'status.phase']);
+const podFields = new Set([
+  ...variableFields,
+  'metadata.labels',
+  'metadata.annotations',
+  'spec.restartPolicy',
+  'spec.schedulerName',
+  'status.phase',
+]);
 
 export function checkFieldReference(reference: Field<ObjectFieldSelector>, supported: string[]): void {
   const path = reference.at('fieldPath').required();
@@ -74,7 +82,8 @@ export function checkResourceReference(reference: Field<ResourceFieldSelector>):
   if (divisor === '0' || !name) return;
   const fault = resource.reportedAt(reference.child('divisor'));
   if (name === 'cpu') {
-    if (divisor !== '1' && divisor !== '1m') fault.invalid("only divisor's values 1m and 1 are supported with the cpu resource");
+    if (divisor !== '1' && divisor !== '1m')
+      fault.invalid("only divisor's values 1m and 1 are supported with the cpu resource");
   } else if (!byteDivisors.includes(divisor)) {
     fault.invalid(`only divisor's values ${byteDivisors.join(', ')} are supported with the ${name} resource`);
   }

@@ -44,21 +44,41 @@ async function evict({ objects, store }: ServerContext, { deleteOptions = {} }: 
   const isDryRun = deleteOptions.dryRun?.length || request.query.has('dryRun');
   let spent = false;
   await store.catchUp();
-  const pod = await objects.update(Pods, { namespace, name }, async (pod) => {
-    checkPreconditions(pod, deleteOptions.preconditions);
-    const budgets = store.list(PodDisruptionBudgets, namespace).map((entry) => entry.object);
-    // This function runs again if the pod changes meanwhile, and one eviction must not cost two disruptions.
-    const budget = spent ? undefined : budgetToCharge(pod, budgets);
-    if (budget) {
-      await objects.update(PodDisruptionBudgets, budget.metadata, (fresh) => charge(isDryRun ? cloneJson(fresh) : fresh, name), request);
-      spent = true;
-    }
-    if (isDryRun) return;
-    const target = { type: 'DisruptionTarget', status: 'True', reason: 'EvictionByEvictionAPI', message: 'Eviction API: evicting' };
-    pod.status.conditions = setCondition(pod.status.conditions, target);
-  }, request);
+  const pod = await objects.update(
+    Pods,
+    { namespace, name },
+    async (pod) => {
+      checkPreconditions(pod, deleteOptions.preconditions);
+      const budgets = store.list(PodDisruptionBudgets, namespace).map((entry) => entry.object);
+      // This function runs again if the pod changes meanwhile, and one eviction must not cost two disruptions.
+      const budget = spent ? undefined : budgetToCharge(pod, budgets);
+      if (budget) {
+        await objects.update(
+          PodDisruptionBudgets,
+          budget.metadata,
+          (fresh) => charge(isDryRun ? cloneJson(fresh) : fresh, name),
+          request,
+        );
+        spent = true;
+      }
+      if (isDryRun) return;
+      const target = {
+        type: 'DisruptionTarget',
+        status: 'True',
+        reason: 'EvictionByEvictionAPI',
+        message: 'Eviction API: evicting',
+      };
+      pod.status.conditions = setCondition(pod.status.conditions, target);
+    },
+    request,
+  );
   if (isDryRun) return;
-  await objects.delete(Pods, { namespace, name }, { ...deleteOptions, preconditions: { uid: pod.metadata.uid } }, request);
+  await objects.delete(
+    Pods,
+    { namespace, name },
+    { ...deleteOptions, preconditions: { uid: pod.metadata.uid } },
+    request,
+  );
 }
 
 function checkPreconditions({ metadata }: Pod, expected: { uid?: string; resourceVersion?: string } = {}): void {
@@ -71,7 +91,11 @@ export function budgetToCharge(pod: Pod, budgets: PodDisruptionBudget[]): PodDis
   if (isPodTerminal(pod) || isDeleting(pod) || pod.status.phase === 'Pending') return undefined;
   const [budget, another] = budgets.filter(({ spec }) => matchesSelector(spec.selector, pod.metadata.labels));
   if (another) {
-    throw new ApiError(500, '', 'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.');
+    throw new ApiError(
+      500,
+      '',
+      'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.',
+    );
   }
   if (!budget || isPodReady(pod)) return budget;
   const { currentHealthy, desiredHealthy } = budget.status;
@@ -94,5 +118,10 @@ function charge({ metadata, status }: PodDisruptionBudget, podName: string): voi
 
 function refusal(message: string, retryAfterSeconds?: number): ApiError {
   const details = { causes: [{ reason: 'DisruptionBudget', message }], retryAfterSeconds };
-  return new ApiError(429, 'TooManyRequests', "Cannot evict pod as it would violate the pod's disruption budget.", details);
+  return new ApiError(
+    429,
+    'TooManyRequests',
+    "Cannot evict pod as it would violate the pod's disruption budget.",
+    details,
+  );
 }

@@ -4,6 +4,7 @@ import {
   type LabelSelector,
   type Pod,
   type PodAffinityTerm,
+  type PodSpec,
   Pods,
   qosClass,
   setCondition,
@@ -90,11 +91,18 @@ function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
   const spec = pod.at('spec');
   checkPodSpec(spec);
   for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
-    container.at('image').is((image) => (image === image.trim() ? [] : ['must not have leading or trailing whitespace']));
+    container
+      .at('image')
+      .is((image) => (image === image.trim() ? [] : ['must not have leading or trailing whitespace']));
   }
-  if (old) return checkPodUpdate(spec, old.spec);
+  if (old) checkPodUpdate(spec, old.spec);
+  else checkNewPod(spec);
+}
+
+function checkNewPod(spec: Field<PodSpec>): void {
   spec.at('ephemeralContainers').absent('cannot be set on create; use the ephemeralcontainers updates instead');
-  if (spec.at('schedulingGates').isSet) spec.at('nodeName').absent('cannot be set until all schedulingGates have been cleared');
+  if (spec.at('schedulingGates').isSet)
+    spec.at('nodeName').absent('cannot be set until all schedulingGates have been cleared');
 }
 
 /** With no node, or no container left, there is nobody to wait for. */

@@ -8,7 +8,9 @@ const sysctlSource = `(${sysctlSegment}[\\./])*${sysctlSegment}`;
 const sysctlPattern = new RegExp(`^${sysctlSource}$`);
 
 const sysctlName: Format = (name) =>
-  name.length <= 253 && sysctlPattern.test(name) ? [] : [`must have at most 253 characters and match regex ${sysctlSource}`];
+  name.length <= 253 && sysctlPattern.test(name)
+    ? []
+    : [`must have at most 253 characters and match regex ${sysctlSource}`];
 
 export function checkPodSecurity(spec: Field<PodSpec>): void {
   const context = spec.at('securityContext');

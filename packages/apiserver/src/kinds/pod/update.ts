@@ -60,7 +60,8 @@ function checkNarrowedPlacement(spec: Field<PodSpec>, old: PodSpec): void {
   for (const [index, term] of terms.items().entries()) {
     const keeps = (key: 'matchExpressions' | 'matchFields') =>
       (before[index]?.[key] ?? []).every((requirement, at) => equalJson(requirement, term.value?.[key]?.[at]));
-    if (!keeps('matchExpressions') || !keeps('matchFields')) term.invalid('only additions are allowed (no mutations or deletions)');
+    if (!keeps('matchExpressions') || !keeps('matchFields'))
+      term.invalid('only additions are allowed (no mutations or deletions)');
   }
 }
 

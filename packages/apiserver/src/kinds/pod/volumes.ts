@@ -15,7 +15,16 @@ import { checkAgainstSchema } from '../validation/schema.ts';
 import { checkFieldReference, checkResourceReference } from './environment.ts';
 
 const fileFields = ['metadata.annotations', 'metadata.labels', 'metadata.name', 'metadata.namespace', 'metadata.uid'];
-const hostPathTypes = ['', 'BlockDevice', 'CharDevice', 'Directory', 'DirectoryOrCreate', 'File', 'FileOrCreate', 'Socket'];
+const hostPathTypes = [
+  '',
+  'BlockDevice',
+  'CharDevice',
+  'Directory',
+  'DirectoryOrCreate',
+  'File',
+  'FileOrCreate',
+  'Socket',
+];
 
 /** The sources that a node can mount. */
 export const mountedSources = [
@@ -112,8 +121,11 @@ function checkProjected(projected: Field<ProjectedVolumeSource>): void {
   for (const source of projected.at('sources').items()) {
     checkProjection(source);
     const { secret, configMap, downwardAPI } = source.value ?? {};
-    for (const { path } of [secret, configMap, downwardAPI].flatMap((files): { path: string }[] => files?.items ?? [])) {
-      if (paths.has(path)) projected.holding((secret ?? configMap)?.name ?? path).invalid('conflicting duplicate paths');
+    for (const { path } of [secret, configMap, downwardAPI].flatMap(
+      (files): { path: string }[] => files?.items ?? [],
+    )) {
+      if (paths.has(path))
+        projected.holding((secret ?? configMap)?.name ?? path).invalid('conflicting duplicate paths');
       paths.add(path);
     }
   }
@@ -132,7 +144,8 @@ function checkProjection(source: Field<VolumeProjection>): void {
     if ((seconds.value ?? 0) > 2 ** 32) seconds.invalid('may not specify a duration larger than 2^32 seconds');
     token.at('path').required().is(pathInVolume);
   });
-  if (Object.keys(source.value ?? {}).length > 1) source.forbidden('may not specify more than 1 volume type per source');
+  if (Object.keys(source.value ?? {}).length > 1)
+    source.forbidden('may not specify more than 1 volume type per source');
 }
 
 export function checkMounts(container: Field<Container>, volumeNames: ReadonlySet<string>): void {

@@ -25,12 +25,16 @@ function containerWarnings({ resources, env = [], volumeDevices }: Container, pa
     // `128m` is a common slip for `128Mi`.
     const memory = resources?.[side]?.memory;
     if (!memory?.endsWith('m') || isWhole(memory)) continue;
-    warnings.push(`${path}.resources.${side}[memory]: fractional byte value "${memory}" is invalid, must be an integer`);
+    warnings.push(
+      `${path}.resources.${side}[memory]: fractional byte value "${memory}" is invalid, must be an integer`,
+    );
   }
   const defined = new Set<string>();
   for (const [index, { name, value }] of env.entries()) {
     if (defined.has(name) && !value?.includes(`$(${name})`)) {
-      warnings.push(`${path}.env[${index}]: hides previous definition of "${name}", which may be dropped when using apply`);
+      warnings.push(
+        `${path}.env[${index}]: hides previous definition of "${name}", which may be dropped when using apply`,
+      );
     }
     defined.add(name);
   }

@@ -69,7 +69,10 @@ export function allocate(service: Service, { addresses, nodePorts }: ServiceRang
 function pickFree({ first, last }: Range, isFree: (value: number) => boolean, what: string): number {
   const size = last - first + 1;
   const lowEnd = size <= 16 ? 0 : Math.min(Math.max(16, Math.floor(size / 16)), 256);
-  const bands = [{ start: first + lowEnd, count: size - lowEnd }, { start: first, count: lowEnd }];
+  const bands = [
+    { start: first + lowEnd, count: size - lowEnd },
+    { start: first, count: lowEnd },
+  ];
   for (const { start, count } of bands) {
     const offset = Math.floor(Math.random() * count);
     for (let step = 0; step < count; step++) {
@@ -97,7 +100,9 @@ export function checkAllocations(
     const number = parseIpv4(address) ?? -1;
     const refuse = (why: string) => spec.at('clusterIPs').invalid(`failed to allocate IP ${address}: ${why}`);
     if (!contains(usable(addresses), number)) {
-      refuse(`the provided IP (${address}) is not in the valid range. The range of valid IPs is ${formatCidr(addresses)}`);
+      refuse(
+        `the provided IP (${address}) is not in the valid range. The range of valid IPs is ${formatCidr(addresses)}`,
+      );
     } else if (isAnother(holderOf(number, addresses, claims))) refuse('provided IP is already allocated');
   }
 
@@ -106,7 +111,9 @@ export function checkAllocations(
     const port = field.value;
     if (!port || held.has(portClaim(port))) continue;
     if (!contains(nodePorts, port)) {
-      field.invalid(`provided port is not in the valid range. The range of valid ports is ${nodePorts.first}-${nodePorts.last}`);
+      field.invalid(
+        `provided port is not in the valid range. The range of valid ports is ${nodePorts.first}-${nodePorts.last}`,
+      );
     } else if (isAnother(claims.claimant(portClaim(port)))) field.invalid('provided port is already allocated');
   }
 }

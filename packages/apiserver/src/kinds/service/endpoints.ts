@@ -1,5 +1,5 @@
 // Where a Service's traffic goes: EndpointSlices, and the older Endpoints.
-import { Endpoints, type EndpointSlice, EndpointSlices, type EndpointSubset } from '@coracle/api';
+import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints } from '@coracle/api';
 import { abridged, column, none, table } from '../columns.ts';
 import { protocols } from '../pod/containers.ts';
 import { builtIn } from '../served.ts';
@@ -18,14 +18,25 @@ export const endpointSliceKind = builtIn(EndpointSlices, {
   generationOf: ({ metadata, endpoints = [], ports = [] }) => [metadata.labels ?? {}, endpoints, ports],
   columns: table<EndpointSlice>(
     column('AddressType', ({ addressType }) => addressType),
-    column('Ports', ({ ports = [] }) => abridged(ports.map(({ port, name }) => port ?? (name || '*')), '<unset>')),
-    column('Endpoints', ({ endpoints = [] }) => abridged(endpoints.flatMap(({ addresses }) => addresses), '<unset>')),
+    column('Ports', ({ ports = [] }) =>
+      abridged(
+        ports.map(({ port, name }) => port ?? (name || '*')),
+        '<unset>',
+      ),
+    ),
+    column('Endpoints', ({ endpoints = [] }) =>
+      abridged(
+        endpoints.flatMap(({ addresses }) => addresses),
+        '<unset>',
+      ),
+    ),
   ),
 });
 
 function addressOfType(type: string | undefined): Format {
   if (type === 'FQDN') return (name) => dnsSubdomain(name.replace(/\.$/, ''));
-  return (address) => (ipFamily(address) && ipFamily(address) !== type ? [`must be an ${type} address`] : routableAddress(address));
+  return (address) =>
+    ipFamily(address) && ipFamily(address) !== type ? [`must be an ${type} address`] : routableAddress(address);
 }
 
 function checkSlice(slice: Field<EndpointSlice>, old: EndpointSlice | undefined): void {

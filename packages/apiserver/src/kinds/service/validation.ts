@@ -1,7 +1,15 @@
 import type { ServicePort, ServiceSpec } from '@coracle/api';
 import { protocols } from '../pod/containers.ts';
 import type { Field } from '../validation/field.ts';
-import { cidr, dnsLabel, dnsSubdomain, ipAddress, portNumber, portNumberOrName, qualifiedName } from '../validation/formats.ts';
+import {
+  cidr,
+  dnsLabel,
+  dnsSubdomain,
+  ipAddress,
+  portNumber,
+  portNumberOrName,
+  qualifiedName,
+} from '../validation/formats.ts';
 import { checkLabels } from '../validation/selectors.ts';
 import { routableAddress } from '../validation/special-addresses.ts';
 import { hasNodePorts, isReachableFromOutside, needsClusterIp, needsHealthCheckPort } from './defaults.ts';
@@ -39,7 +47,8 @@ function checkClusterIp(spec: Field<ServiceSpec>, value: ServiceSpec): void {
     if (family.mustBeOneOf(['IPv4', 'IPv6']).value === 'IPv6') family.invalid('not configured on this cluster');
   }
   const policy = spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);
-  if (policy.value === 'RequireDualStack' && (value.clusterIP !== 'None' || value.selector)) policy.invalid(singleStackOnly);
+  if (policy.value === 'RequireDualStack' && (value.clusterIP !== 'None' || value.selector))
+    policy.invalid(singleStackOnly);
 }
 
 function checkExternalName(spec: Field<ServiceSpec>): void {
@@ -90,7 +99,9 @@ function checkTrafficPolicies(spec: Field<ServiceSpec>, value: ServiceSpec): voi
   if (isReachableFromOutside(value)) external.oneOf(['Cluster', 'Local']);
   else if (external.isSet) external.invalid('may only be set for externally-accessible services');
   if (value.healthCheckNodePort && !needsHealthCheckPort(value)) {
-    spec.at('healthCheckNodePort').invalid("may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'");
+    spec
+      .at('healthCheckNodePort')
+      .invalid("may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'");
   }
   spec.at('internalTrafficPolicy').oneOf(['Cluster', 'Local']);
   spec.at('trafficDistribution').oneOf(['PreferClose', 'PreferSameZone', 'PreferSameNode']);
@@ -103,7 +114,11 @@ function checkUpdate(spec: Field<ServiceSpec>, value: ServiceSpec, old: ServiceS
   }
   if (value.type !== 'LoadBalancer' || old.type !== 'LoadBalancer') return;
   spec.at('loadBalancerClass').unchanged(old.loadBalancerClass, refusal);
-  if (needsHealthCheckPort(value) && needsHealthCheckPort(old) && value.healthCheckNodePort !== old.healthCheckNodePort) {
+  if (
+    needsHealthCheckPort(value) &&
+    needsHealthCheckPort(old) &&
+    value.healthCheckNodePort !== old.healthCheckNodePort
+  ) {
     spec.at('healthCheckNodePort').forbidden('field is immutable');
   }
 }

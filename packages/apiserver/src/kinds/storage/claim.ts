@@ -1,4 +1,10 @@
-import { equalJson, isDeleting, type PersistentVolumeClaim, type PersistentVolumeClaimSpec, PersistentVolumeClaims } from '@coracle/api';
+import {
+  equalJson,
+  isDeleting,
+  type PersistentVolumeClaim,
+  type PersistentVolumeClaimSpec,
+  PersistentVolumeClaims,
+} from '@coracle/api';
 import { column, table, wide } from '../columns.ts';
 import { compareQuantities, positiveQuantity, roundUpToMilli } from '../quantities.ts';
 import { builtIn, notActedOn, status } from '../served.ts';
@@ -9,7 +15,9 @@ import { checkLabelSelector } from '../validation/selectors.ts';
 const accessModes = { ReadWriteOnce: 'RWO', ReadOnlyMany: 'ROX', ReadWriteMany: 'RWX', ReadWriteOncePod: 'RWOP' };
 
 export function accessModesText(modes: string[] = []): string {
-  return Object.entries(accessModes).flatMap(([mode, short]) => (modes.includes(mode) ? short : [])).join(',');
+  return Object.entries(accessModes)
+    .flatMap(([mode, short]) => (modes.includes(mode) ? short : []))
+    .join(',');
 }
 
 export const claimKind = builtIn(PersistentVolumeClaims, {
@@ -49,7 +57,12 @@ export function checkAccessModes(modes: Field<string[]>): void {
 export function checkClaimSpec(spec: Field<PersistentVolumeClaimSpec>): void {
   checkAccessModes(spec.at('accessModes').required('at least 1 access mode is required'));
   checkLabelSelector(spec.at('selector'));
-  spec.at('resources').child('[storage]').holding(spec.value?.resources?.requests?.storage).required().is(positiveQuantity);
+  spec
+    .at('resources')
+    .child('[storage]')
+    .holding(spec.value?.resources?.requests?.storage)
+    .required()
+    .is(positiveQuantity);
   spec.at('storageClassName').is(dnsSubdomain);
   spec.at('volumeMode').oneOf(['Block', 'Filesystem']);
 }
@@ -64,7 +77,9 @@ function checkUpdate(spec: Field<PersistentVolumeClaimSpec>, { spec: old, status
     ...(status.phase === 'Bound' && { resources: { ...each.resources, requests: {} }, volumeAttributesClassName: '' }),
   });
   if (!equalJson(fixedPart(spec.value), fixedPart(old))) {
-    spec.forbidden('spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims');
+    spec.forbidden(
+      'spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims',
+    );
   }
   const wanted = spec.value.resources?.requests?.storage ?? '0';
   const isSmaller = compareQuantities(wanted, old.resources?.requests?.storage ?? '0') < 0;

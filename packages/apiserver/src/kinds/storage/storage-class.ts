@@ -10,7 +10,10 @@ export const storageClassKind = builtIn(StorageClasses, {
     storageClass.volumeBindingMode ??= 'Immediate';
   },
   validate: validating((root, old) => {
-    root.at('provisioner').required().is((name) => qualifiedName(name.toLowerCase()));
+    root
+      .at('provisioner')
+      .required()
+      .is((name) => qualifiedName(name.toLowerCase()));
     root.at('reclaimPolicy').oneOf(['Delete', 'Retain']);
     root.at('volumeBindingMode').oneOf(['Immediate', 'WaitForFirstConsumer']);
     if (!old) return;

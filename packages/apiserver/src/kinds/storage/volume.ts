@@ -1,4 +1,12 @@
-import { equalJson, isDeleting, objectKey, type PersistentVolume, type PersistentVolumeSpec, PersistentVolumes, timestamp } from '@coracle/api';
+import {
+  equalJson,
+  isDeleting,
+  objectKey,
+  type PersistentVolume,
+  type PersistentVolumeSpec,
+  PersistentVolumes,
+  timestamp,
+} from '@coracle/api';
 import { column, table, wide } from '../columns.ts';
 import { checkHostPath } from '../pod/volumes.ts';
 import { positiveQuantity, roundUpToMilli } from '../quantities.ts';
@@ -10,7 +18,17 @@ import { checkNodeSelector } from '../validation/selectors.ts';
 import { accessModesText, checkAccessModes } from './claim.ts';
 
 /** Every other field of the spec names a source. */
-const settings = ['capacity', 'accessModes', 'claimRef', 'persistentVolumeReclaimPolicy', 'storageClassName', 'mountOptions', 'volumeMode', 'nodeAffinity', 'volumeAttributesClassName'];
+const settings = [
+  'capacity',
+  'accessModes',
+  'claimRef',
+  'persistentVolumeReclaimPolicy',
+  'storageClassName',
+  'mountOptions',
+  'volumeMode',
+  'nodeAffinity',
+  'volumeAttributesClassName',
+];
 
 const sourcesOf = (spec: object = {}) => Object.entries(spec).filter(([key]) => !settings.includes(key));
 
@@ -29,7 +47,8 @@ export const volumeKind = builtIn(PersistentVolumes, {
     checkSpec(volume.at('spec'));
     if (old) checkUpdate(volume.at('spec'), old.spec);
   }),
-  warnings: ({ spec }) => (spec.hostPath || spec.local ? [] : sourcesOf(spec).map(([key]) => notActedOn(`spec.${key}`))),
+  warnings: ({ spec }) =>
+    spec.hostPath || spec.local ? [] : sourcesOf(spec).map(([key]) => notActedOn(`spec.${key}`)),
   deletion: { returnsObject: true },
   columns: table<PersistentVolume>(
     column('Capacity', ({ spec }) => spec.capacity?.storage),
@@ -57,12 +76,15 @@ export const volumeKind = builtIn(PersistentVolumes, {
 function checkSpec(spec: Field<PersistentVolumeSpec>): void {
   checkAccessModes(spec.at('accessModes').required());
   const capacity = spec.at('capacity').required();
-  if (Object.keys(capacity.value ?? {}).join() !== 'storage') capacity.holding(capacity.value ?? null).mustBeOneOf(['storage']);
+  if (Object.keys(capacity.value ?? {}).join() !== 'storage')
+    capacity.holding(capacity.value ?? null).mustBeOneOf(['storage']);
   for (const [, amount] of capacity.entries()) amount.is(positiveQuantity);
   spec.at('persistentVolumeReclaimPolicy').oneOf(['Delete', 'Recycle', 'Retain']);
   spec.at('storageClassName').is(dnsSubdomain);
   spec.at('volumeMode').oneOf(['Block', 'Filesystem']);
-  spec.at('nodeAffinity').ifSet((affinity) => checkNodeSelector(affinity.at('required').required('must specify required node constraints')));
+  spec
+    .at('nodeAffinity')
+    .ifSet((affinity) => checkNodeSelector(affinity.at('required').required('must specify required node constraints')));
 
   const [source, ...others] = sourcesOf(spec.value);
   if (!source) spec.missing('must specify a volume type');
@@ -71,7 +93,8 @@ function checkSpec(spec: Field<PersistentVolumeSpec>): void {
   else if (spec.value?.local) {
     spec.at('local').at('path').required().is(noBacksteps);
     spec.at('nodeAffinity').required('Local volume requires node affinity');
-  } else if (source) checkAgainstSchema(spec.holding(Object.fromEntries([source])), 'io.k8s.api.core.v1.PersistentVolumeSpec');
+  } else if (source)
+    checkAgainstSchema(spec.holding(Object.fromEntries([source])), 'io.k8s.api.core.v1.PersistentVolumeSpec');
 }
 
 function checkUpdate(spec: Field<PersistentVolumeSpec>, old: PersistentVolumeSpec): void {

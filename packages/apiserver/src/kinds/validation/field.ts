@@ -60,7 +60,10 @@ export class Field<T> {
   }
 
   entries<Item>(this: Field<Record<string, Item>>): [key: string, Field<Item>][] {
-    return Object.entries(this.value ?? {}).map(([key, item]) => [key, new Field(item, this.#faults, this, `[${key}]`)]);
+    return Object.entries(this.value ?? {}).map(([key, item]) => [
+      key,
+      new Field(item, this.#faults, this, `[${key}]`),
+    ]);
   }
 
   /** Which of several alternatives were chosen. */
@@ -131,7 +134,7 @@ export class Field<T> {
     return this;
   }
 
-  unchanged(old: T | undefined, detail = 'field is immutable'): void {
+  unchanged(old: unknown, detail = 'field is immutable'): void {
     if (!equalJson(this.value, old)) this.invalid(detail);
   }
 

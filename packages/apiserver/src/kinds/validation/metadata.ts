@@ -1,4 +1,4 @@
-import type { FieldError, KubeObject, ObjectMeta, OwnerReference } from '@coracle/api';
+import { type FieldError, type KubeObject, type ObjectMeta, type OwnerReference, splitApiVersion } from '@coracle/api';
 import type { Kind } from '../kind.ts';
 import { type Field, faultsOf } from './field.ts';
 import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from './formats.ts';
@@ -63,7 +63,10 @@ function checkFinalizers(finalizers: Field<string[]>): void {
 
 /** Operators commonly put bare finalizers on their custom resources, which Kubernetes lets pass. */
 function demandsQualifiedFinalizers({ customSchema, resource }: Kind): boolean {
-  return !customSchema && !['apiextensions.k8s.io', 'apiregistration.k8s.io'].includes(resource.group);
+  return (
+    !customSchema &&
+    !['apiextensions.k8s.io', 'apiregistration.k8s.io'].includes(splitApiVersion(resource.apiVersion).group)
+  );
 }
 
 export function checkFinalizerDomain(finalizer: Field<string>): void {

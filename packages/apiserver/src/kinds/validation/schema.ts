@@ -13,7 +13,8 @@ export function checkAgainstSchema(field: Field<unknown>, typeName: string): voi
     if (name === 'metadata' || name === 'status') continue;
     const child = field.child(name).holding(value[name]);
     // For a number, a boolean or a collection, empty and missing cannot be told apart.
-    if (schema.required && !schema.collection && (schema.type === 'string' || schema.type.includes('.'))) child.required();
+    if (schema.required && !schema.collection && (schema.type === 'string' || schema.type.includes('.')))
+      child.required();
     for (const element of elementsOf(child, schema)) {
       if (schema.enum) element.oneOf(schema.enum);
       checkAgainstSchema(element, schema.type);
@@ -25,5 +26,8 @@ function elementsOf(field: Field<unknown>, { collection }: FieldSchema): Field<u
   const { value } = field;
   if (Array.isArray(value)) return field.holding(value).items();
   if (collection !== 'map' || !isPlainObject(value)) return [field];
-  return field.holding(value).entries().map(([, entry]) => entry);
+  return field
+    .holding(value)
+    .entries()
+    .map(([, entry]) => entry);
 }

@@ -50,7 +50,8 @@ export function checkNodeSelectorTerm(term: Field<NodeSelectorTerm>): void {
 }
 
 function checkComparison(requirement: Field<NodeSelectorRequirement>, values: string[]): void {
-  if (values.length !== 1) requirement.at('values').missing("must be specified single value when `operator` is 'Lt' or 'Gt'");
+  if (values.length !== 1)
+    requirement.at('values').missing("must be specified single value when `operator` is 'Lt' or 'Gt'");
   requirement.at('key').mustBe(qualifiedName);
 }
 
@@ -58,7 +59,9 @@ function checkFieldRequirement(requirement: Field<NodeSelectorRequirement>): voi
   const { key, operator = '', values = [] } = requirement.value ?? {};
   if (operator !== 'In' && operator !== 'NotIn') requirement.at('operator').invalid('not a valid selector operator');
   else if (values.length !== 1) {
-    requirement.at('values').missing("must be only one value when `operator` is 'In' or 'NotIn' for node field selector");
+    requirement
+      .at('values')
+      .missing("must be only one value when `operator` is 'In' or 'NotIn' for node field selector");
   }
   if (key !== 'metadata.name') requirement.at('key').invalid('not a valid field selector key');
   else for (const name of requirement.at('values').items()) name.mustBe(dnsSubdomain);

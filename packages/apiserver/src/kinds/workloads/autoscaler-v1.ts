@@ -41,7 +41,8 @@ export function toV1({ metadata, spec, status }: HorizontalPodAutoscaler): V1Hor
   return {
     kind: 'HorizontalPodAutoscaler',
     apiVersion: 'autoscaling/v1',
-    metadata: rest === '{}' ? metadata : { ...metadata, annotations: { ...metadata.annotations, [restAnnotation]: rest } },
+    metadata:
+      rest === '{}' ? metadata : { ...metadata, annotations: { ...metadata.annotations, [restAnnotation]: rest } },
     spec: { ...sharedSpec, targetCPUUtilizationPercentage: target },
     status: {
       ...sharedStatus,
@@ -67,7 +68,9 @@ export function toV2({ metadata, spec, status }: V1HorizontalPodAutoscaler): Hor
   const v2 = normalize(draft, shapeOf(draft.apiVersion, draft.kind)) as HorizontalPodAutoscaler;
   v2.spec.metrics = withCpuTarget(v2.spec.metrics ?? [], target);
   if (current !== undefined) {
-    v2.status.currentMetrics ??= [{ type: 'Resource', resource: { name: 'cpu', current: { averageUtilization: current } } }];
+    v2.status.currentMetrics ??= [
+      { type: 'Resource', resource: { name: 'cpu', current: { averageUtilization: current } } },
+    ];
   }
   defaultAutoscaler(v2);
   return v2;

@@ -73,7 +73,10 @@ export const autoscalerKind = builtIn(HorizontalPodAutoscalers, {
 });
 
 function checkMetric(metric: Field<MetricSpec>): void {
-  const type = metric.at('type').required('must specify a metric source type').mustBeOneOf(Object.keys(sourceByType).sort());
+  const type = metric
+    .at('type')
+    .required('must specify a metric source type')
+    .mustBeOneOf(Object.keys(sourceByType).sort());
   const expected = Object.entries(sourceByType).find(([name]) => name === type.value)?.[1];
   if (expected) metric.at(expected).required('must populate information for the given metric source');
   for (const key of metric.keysSet(sources)) {
@@ -84,7 +87,8 @@ function checkMetric(metric: Field<MetricSpec>): void {
     metric.at(key).at('name').required('must specify a resource name');
     const target = metric.at(key).at('target');
     const set = target.keysSet(['averageUtilization', 'averageValue']).length;
-    if (set === 0) target.at('averageUtilization').missing('must set either a target raw value or a target utilization');
+    if (set === 0)
+      target.at('averageUtilization').missing('must set either a target raw value or a target utilization');
     if (set === 2) target.at('averageValue').forbidden('may not set both a target raw value and a target utilization');
   }
   metric.at('containerResource').ifSet((source) => source.at('container').required('must specify a container'));

@@ -28,7 +28,9 @@ export const cronJobKind = builtIn(CronJobs, {
     column('Timezone', ({ spec }) => spec.timeZone ?? none),
     { name: 'Suspend', type: 'boolean', cell: ({ spec }) => (spec.suspend ? 'True' : 'False') },
     count('Active', ({ status }) => status.active?.length),
-    column('Last Schedule', ({ status }, now) => (status.lastScheduleTime ? since(status.lastScheduleTime, now) : none)),
+    column('Last Schedule', ({ status }, now) =>
+      status.lastScheduleTime ? since(status.lastScheduleTime, now) : none,
+    ),
     ...templateColumns<CronJob>(({ spec }) => spec.jobTemplate.spec?.template),
     wide('Selector', ({ spec }) => selectorText(spec.jobTemplate.spec?.selector)),
   ),
@@ -39,7 +41,10 @@ async function validate(cronJob: CronJob): Promise<FieldError[]> {
   const scheduleFaults = await faultsOfSchedule(cronJob.spec.schedule);
   return faultsOf(cronJob, (root) => {
     const spec = root.at('spec');
-    spec.at('schedule').required().is(() => scheduleFaults);
+    spec
+      .at('schedule')
+      .required()
+      .is(() => scheduleFaults);
     spec.at('timeZone').is((zone) => (isTimeZone(zone) ? [] : [`unknown time zone ${zone}`]));
     spec.at('concurrencyPolicy').oneOf(['Allow', 'Forbid', 'Replace']);
     for (const key of ['startingDeadlineSeconds', 'successfulJobsHistoryLimit', 'failedJobsHistoryLimit'] as const) {
@@ -50,7 +55,10 @@ async function validate(cronJob: CronJob): Promise<FieldError[]> {
     checkTemplate(job.at('template'));
     job.at('selector').ifSet((selector) => selector.invalid('`selector` will be auto-generated'));
     if (job.value?.manualSelector) job.at('manualSelector').oneOf(['nil', 'false']);
-    root.at('metadata').at('name').is((name) => (name.length > maxNameLength ? [`must be no more than ${maxNameLength} characters`] : []));
+    root
+      .at('metadata')
+      .at('name')
+      .is((name) => (name.length > maxNameLength ? [`must be no more than ${maxNameLength} characters`] : []));
   });
 }
 
@@ -62,7 +70,10 @@ async function faultsOfSchedule(schedule = ''): Promise<string[]> {
   if (!schedule.startsWith('@') && fields.length !== 5) {
     return [`expected exactly 5 fields, found ${fields.length}: [${fields.join(' ')}]`];
   }
-  return parseSchedule(schedule, 'UTC').then(() => [], (error) => [messageOf(error)]);
+  return parseSchedule(schedule, 'UTC').then(
+    () => [],
+    (error) => [messageOf(error)],
+  );
 }
 
 function isTimeZone(timeZone: string): boolean {

@@ -5,7 +5,14 @@ import { scaleSubresource } from '../scale.ts';
 import { builtIn } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, checkPodCount, checkPodShare, countingStatus, isZero, templateWarnings } from './selected-template.ts';
+import {
+  checkLongRunning,
+  checkPodCount,
+  checkPodShare,
+  countingStatus,
+  isZero,
+  templateWarnings,
+} from './selected-template.ts';
 
 export const deploymentKind = builtIn(Deployments, {
   defaults({ spec }) {
@@ -39,7 +46,8 @@ function checkDeployment(deployment: Field<Deployment>, old: Deployment | undefi
   checkStrategy(spec.at('strategy'));
   spec.at('revisionHistoryLimit').is(nonNegative);
   const deadline = spec.at('progressDeadlineSeconds').is(nonNegative);
-  if ((deadline.value ?? 0) <= (spec.value?.minReadySeconds ?? 0)) deadline.invalid('must be greater than minReadySeconds');
+  if ((deadline.value ?? 0) <= (spec.value?.minReadySeconds ?? 0))
+    deadline.invalid('must be greater than minReadySeconds');
 }
 
 function checkStrategy(strategy: Field<DeploymentStrategy>): void {

@@ -31,7 +31,10 @@ function areIndexes(text: string, completions: number): boolean {
 
 export function checkFailurePolicy(spec: Field<JobSpec>): void {
   for (const rule of spec.at('podFailurePolicy').at('rules').atMostItems(maxRules).items()) {
-    const action = rule.at('action').required(`valid values: ["${actions.join('" "')}"]`).oneOf(actions);
+    const action = rule
+      .at('action')
+      .required(`valid values: ["${actions.join('" "')}"]`)
+      .oneOf(actions);
     if (action.value === 'FailIndex' && !spec.at('backoffLimitPerIndex').isSet) {
       action.invalid('requires the backoffLimitPerIndex to be set');
     }

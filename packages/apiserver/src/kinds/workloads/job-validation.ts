@@ -4,9 +4,23 @@ import { dnsLabel, nonNegative } from '../validation/formats.ts';
 import { checkFailurePolicy, checkSuccessPolicy } from './job-policies.ts';
 import { checkSelectedTemplate } from './selected-template.ts';
 
-const counts = ['parallelism', 'completions', 'activeDeadlineSeconds', 'backoffLimit', 'ttlSecondsAfterFinished', 'backoffLimitPerIndex', 'maxFailedIndexes'] as const;
+const counts = [
+  'parallelism',
+  'completions',
+  'activeDeadlineSeconds',
+  'backoffLimit',
+  'ttlSecondsAfterFinished',
+  'backoffLimitPerIndex',
+  'maxFailedIndexes',
+] as const;
 
-const fixedFields = ['completionMode', 'podFailurePolicy', 'backoffLimitPerIndex', 'managedBy', 'successPolicy'] as const;
+const fixedFields = [
+  'completionMode',
+  'podFailurePolicy',
+  'backoffLimitPerIndex',
+  'managedBy',
+  'successPolicy',
+] as const;
 const maxIndexedParallelism = 100_000;
 
 export function checkJob(job: Field<Job>, old: Job | undefined): void {
@@ -54,7 +68,9 @@ function checkIndexed(spec: Field<JobSpec>): void {
   const completions = spec.at('completions').required('when completion mode is Indexed').value ?? 0;
   const { parallelism = 0, maxFailedIndexes = 0 } = spec.value ?? {};
   if (parallelism > maxIndexedParallelism) {
-    spec.at('parallelism').invalid(`must be less than or equal to ${maxIndexedParallelism} when completion mode is Indexed`);
+    spec
+      .at('parallelism')
+      .invalid(`must be less than or equal to ${maxIndexedParallelism} when completion mode is Indexed`);
   }
   if (maxFailedIndexes > completions) spec.at('maxFailedIndexes').invalid('must be less than or equal to completions');
   spec.at('successPolicy').ifSet((policy) => checkSuccessPolicy(policy, completions));

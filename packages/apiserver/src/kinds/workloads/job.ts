@@ -69,5 +69,7 @@ function statusText(job: Job): string {
   const holds = (type: string) => isConditionTrue(job.status.conditions, type);
   const ending = ['Complete', 'Failed'].find(holds);
   if (ending) return ending;
-  return isDeleting(job) ? 'Terminating' : (['Suspended', 'FailureTarget', 'SuccessCriteriaMet'].find(holds) ?? 'Running');
+  return isDeleting(job)
+    ? 'Terminating'
+    : (['Suspended', 'FailureTarget', 'SuccessCriteriaMet'].find(holds) ?? 'Running');
 }

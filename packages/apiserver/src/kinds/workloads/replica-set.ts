@@ -30,7 +30,10 @@ export const replicaSetKind = builtIn(ReplicaSets, {
   }),
   warnings: templateWarnings,
   generationOf: specOf,
-  columns: table<ReplicaSet>(...replicaColumns, wide('Selector', ({ spec }) => selectorText(spec.selector))),
+  columns: table<ReplicaSet>(
+    ...replicaColumns,
+    wide('Selector', ({ spec }) => selectorText(spec.selector)),
+  ),
   fields,
   subresources: { status: countingStatus, scale: scaleSubresource<ReplicaSet>(({ spec }) => spec.selector) },
 });
@@ -51,12 +54,19 @@ export const replicationControllerKind = builtIn(ReplicationControllers, {
     const matchLabels = spec.at('selector').required().value;
     const template = spec.at('template').required().value;
     if (!matchLabels || !template) return;
-    checkLongRunning(spec.holding({ ...spec.value, selector: { matchLabels }, template }), undefined, 'ReplicationController');
+    checkLongRunning(
+      spec.holding({ ...spec.value, selector: { matchLabels }, template }),
+      undefined,
+      'ReplicationController',
+    );
   }),
   warnings: templateWarnings,
   generationOf: specOf,
   deletion: { propagation: 'Orphan' },
-  columns: table<ReplicationController>(...replicaColumns, wide('Selector', ({ spec }) => labelsText(spec.selector))),
+  columns: table<ReplicationController>(
+    ...replicaColumns,
+    wide('Selector', ({ spec }) => labelsText(spec.selector)),
+  ),
   fields,
   subresources: {
     status: countingStatus,

@@ -17,7 +17,8 @@ export function checkSelectedTemplate(spec: Field<Selecting>, old: Selecting | u
   const selector = spec.at('selector').required();
   checkLabelSelector(selector);
   const labels = spec.at('template').at('metadata').at('labels');
-  if (!matchesSelector(selector.value, labels.value)) labels.or({}).invalid('`selector` does not match template `labels`');
+  if (!matchesSelector(selector.value, labels.value))
+    labels.or({}).invalid('`selector` does not match template `labels`');
   checkTemplate(spec.at('template'));
   if (old) selector.unchanged(old.selector);
 }
@@ -30,7 +31,8 @@ export function checkLongRunning(
 ): void {
   checkSelectedTemplate(spec, old);
   const selector = spec.at('selector');
-  if (selector.value && isEmptySelector(selector.value)) selector.invalid(`empty selector is invalid for ${kind.toLowerCase()}`);
+  if (selector.value && isEmptySelector(selector.value))
+    selector.invalid(`empty selector is invalid for ${kind.toLowerCase()}`);
   spec.at('minReadySeconds').is(nonNegative);
   const podSpec = spec.at('template').at('spec');
   podSpec.at('restartPolicy').oneOf(['Always']);
@@ -49,7 +51,8 @@ export function checkPodCount(count: Field<number | string>): void {
 /** A count that cannot be more than all of the pods, such as `maxUnavailable`. */
 export function checkPodShare(count: Field<number | string>): void {
   checkPodCount(count);
-  if (typeof count.value === 'string' && Number.parseInt(count.value, 10) > 100) count.invalid('must not be greater than 100%');
+  if (typeof count.value === 'string' && Number.parseInt(count.value, 10) > 100)
+    count.invalid('must not be greater than 100%');
 }
 
 export const isZero = (count: Field<number | string>): boolean => !Number.parseInt(String(count.value), 10);

@@ -1,4 +1,10 @@
-import { equalJson, type StatefulSet, type StatefulSetSpec, StatefulSets, type StatefulSetUpdateStrategy } from '@coracle/api';
+import {
+  equalJson,
+  type StatefulSet,
+  type StatefulSetSpec,
+  StatefulSets,
+  type StatefulSetUpdateStrategy,
+} from '@coracle/api';
 import { column, table, templateColumns } from '../columns.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
 import { scaleSubresource } from '../scale.ts';
@@ -8,7 +14,15 @@ import { type Field, validating } from '../validation/field.ts';
 import { dnsLabel, nonNegative } from '../validation/formats.ts';
 import { checkLongRunning, countingStatus, templateWarnings } from './selected-template.ts';
 
-const changeable = ['replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy', 'minReadySeconds'];
+const changeable = [
+  'replicas',
+  'ordinals',
+  'template',
+  'updateStrategy',
+  'revisionHistoryLimit',
+  'persistentVolumeClaimRetentionPolicy',
+  'minReadySeconds',
+];
 
 export const statefulSetKind = builtIn(StatefulSets, {
   defaults,
@@ -28,7 +42,8 @@ function defaults({ spec }: StatefulSet): void {
   spec.replicas ??= 1;
   spec.revisionHistoryLimit ??= 10;
   spec.podManagementPolicy ||= 'OrderedReady';
-  if (!spec.updateStrategy?.type) spec.updateStrategy = { type: 'RollingUpdate', rollingUpdate: { ...spec.updateStrategy?.rollingUpdate } };
+  if (!spec.updateStrategy?.type)
+    spec.updateStrategy = { type: 'RollingUpdate', rollingUpdate: { ...spec.updateStrategy?.rollingUpdate } };
   if (spec.updateStrategy.rollingUpdate) spec.updateStrategy.rollingUpdate.partition ??= 0;
   const retention = spec.persistentVolumeClaimRetentionPolicy;
   spec.persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Retain', whenScaled: 'Retain', ...retention };
@@ -42,7 +57,8 @@ function checkStatefulSet(set: Field<StatefulSet>, old: StatefulSet | undefined)
   const spec = set.at('spec');
   if (!spec.value) return;
   const policy = spec.at('podManagementPolicy');
-  if (policy.value !== 'OrderedReady' && policy.value !== 'Parallel') policy.invalid("must be 'OrderedReady' or 'Parallel'");
+  if (policy.value !== 'OrderedReady' && policy.value !== 'Parallel')
+    policy.invalid("must be 'OrderedReady' or 'Parallel'");
   checkStrategy(spec.at('updateStrategy'));
   for (const key of ['whenDeleted', 'whenScaled'] as const) {
     spec.at('persistentVolumeClaimRetentionPolicy').at(key).oneOf(['Retain', 'Delete']);

@@ -1,5 +1,12 @@
 // Two kinds that only hold a template for somebody else.
-import { type ControllerRevision, ControllerRevisions, controllerOf, type PodTemplate, PodTemplates, splitApiVersion } from '@coracle/api';
+import {
+  type ControllerRevision,
+  ControllerRevisions,
+  controllerOf,
+  type PodTemplate,
+  PodTemplates,
+  splitApiVersion,
+} from '@coracle/api';
 import { column, labelsText, nameColumn, none, table, templateColumns } from '../columns.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
 import { checkTemplate } from '../pod/spec.ts';
