@@ -1,0 +1,80 @@
+import type { Pod } from '@coracle/api';
+import type { DnsConfig, Limits } from '../runtime/config.ts';
+import type { ContainerRun, RuntimeInfo } from '../runtime/runtime.ts';
+
+export type CgroupDriver = RuntimeInfo['cgroupDriver'];
+
+/** All that the agent does to its machine without the runtime: files, mounts, cgroups and connections to pods. */
+export interface Host {
+  readonly machine: Machine;
+  readonly seccompDirectory: string;
+  resolver(): DnsConfig;
+  hostsFile(): string;
+
+  /** Makes or updates a volume, and returns its path on the node. */
+  mountVolume(podUid: string, name: string, source: VolumeSource, ownership?: GroupOwnership): Promise<string>;
+  /** A path to part of a volume that the pod cannot redirect. `key` names it within the pod. */
+  pinSubPath(podUid: string, key: string, volumePath: string, subPath: string): Promise<string>;
+  writeHostsFile(podUid: string, text: string): string;
+
+  /** Makes the folder for a run's log, and returns the file in which it may leave its last words. */
+  prepareRun(pod: Pod, name: string, attempt: number): string;
+  terminationMessage(podUid: string, run: ContainerRun, options: { maxBytes: number; orLog: boolean }): Promise<string>;
+  rotateLog(run: ContainerRun, reopen: () => Promise<void>, signal: AbortSignal): Promise<void>;
+  removeRun(podUid: string, run: ContainerRun): Promise<void>;
+  logDirectory(pod: Pod): string;
+
+  cgroupParent(podUid: string, driver: CgroupDriver): string;
+  limitPod(podUid: string, limits: Limits, driver: CgroupDriver): Promise<void>;
+
+  /** Resolves to what went wrong, or to nothing if the check passed. */
+  check(check: NetworkCheck, signal: AbortSignal): Promise<string | undefined>;
+
+  /** The pods that have anything on the machine. */
+  listPodUids(): string[];
+  /** Removes the volumes and cgroups of a pod in which nothing runs. */
+  releasePod(podUid: string, driver: CgroupDriver): Promise<void>;
+  /** Removes what is left after that: its logs and other files. */
+  removePod(podUid: string): Promise<void>;
+}
+
+export interface Machine {
+  simulated: boolean;
+  cpus: number;
+  memoryBytes: number;
+  diskBytes: number;
+  architecture: string;
+  kernelVersion: string;
+  osImage: string;
+  machineId: string;
+  bootId: string;
+  cgroupVersion: 1 | 2;
+  limitsSwap: boolean;
+  appArmor: boolean;
+}
+
+export type VolumeSource =
+  | { type: 'files'; files: VolumeFile[] }
+  | { type: 'scratch' }
+  | { type: 'memory'; sizeBytes: number }
+  | { type: 'hostPath'; path: string; expected: string }
+  | { type: 'local'; path: string; create: boolean };
+
+export interface VolumeFile {
+  path: string;
+  data: Buffer;
+  mode: number;
+  owner?: number;
+}
+
+/** A pod's `fsGroup`. */
+export interface GroupOwnership {
+  group: number;
+  onlyOnRootMismatch: boolean;
+}
+
+export type NetworkCheck = { host: string; port: number; timeoutSeconds: number } & (
+  | { type: 'tcp' }
+  | { type: 'http'; secure: boolean; path: string; headers: readonly { name: string; value: string }[] }
+  | { type: 'grpc'; service: string }
+);

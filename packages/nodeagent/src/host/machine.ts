@@ -1,0 +1,27 @@
+import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { availableParallelism, release, totalmem } from 'node:os';
+import type { PodCgroups } from './cgroups.ts';
+import type { Machine } from './host.ts';
+
+/** Kubernetes uses Go's names. */
+export const architecture = process.arch.replace('x64', 'amd64').replace('ia32', '386').replace('ppc64', 'ppc64le');
+
+export const readIfPresent = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
+
+export function describeMachine(rootDirectory: string, cgroups: PodCgroups): Machine {
+  const disk = statfsSync(rootDirectory);
+  return {
+    simulated: false,
+    cpus: availableParallelism(),
+    memoryBytes: totalmem(),
+    diskBytes: disk.blocks * disk.bsize,
+    architecture,
+    kernelVersion: release(),
+    osImage: /^PRETTY_NAME="?([^"\n]*)/m.exec(readIfPresent('/etc/os-release'))?.[1] ?? 'Linux',
+    machineId: readIfPresent('/etc/machine-id').trim(),
+    bootId: readIfPresent('/proc/sys/kernel/random/boot_id').trim(),
+    cgroupVersion: cgroups.version,
+    limitsSwap: cgroups.limitsSwap,
+    appArmor: readIfPresent('/sys/module/apparmor/parameters/enabled').startsWith('Y'),
+  };
+}

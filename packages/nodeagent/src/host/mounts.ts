@@ -1,0 +1,40 @@
+import { spawn } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+
+/** Runs a program without a shell. `descriptor`, if given, is its file descriptor 3. */
+export function runProgram(program: string, args: string[], descriptor?: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'], timeout: 60_000 });
+    let errors = '';
+    child.stderr?.on('data', (chunk) => {
+      errors += chunk;
+    });
+    child.on('error', (error) => reject(new Error(`cannot run ${program}: ${error.message}`)));
+    child.on('close', (code) => (code === 0 ? resolve() : reject(new Error(`${program} failed: ${errors.trim()}`))));
+  });
+}
+
+/** The mount points at or below a path that has no symbolic links in it, newest first. */
+export function mountsUnder(path: string): string[] {
+  const decode = (text: string) => text.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+  return readFileSync('/proc/self/mountinfo', 'utf8')
+    .split('\n')
+    .map((line) => decode(line.split(' ')[4] ?? ''))
+    .filter((point) => point === path || point.startsWith(`${path}/`))
+    .reverse();
+}
+
+export async function mountMemory(path: string, options: string): Promise<void> {
+  if (mountsUnder(path).includes(path)) return;
+  mkdirSync(path, { recursive: true });
+  await runProgram('mount', ['-t', 'tmpfs', '-o', options, 'tmpfs', path]);
+}
+
+/** Never deletes through a mount: what is mounted there may be a user's data. */
+export async function unmountAndRemove(path: string): Promise<void> {
+  for (const point of mountsUnder(path)) await runProgram('umount', ['--no-canonicalize', '--lazy', point]);
+  const [left] = mountsUnder(path);
+  if (left) throw new Error(`${left} is still mounted`);
+  await rm(path, { recursive: true, force: true });
+}

@@ -1,0 +1,64 @@
+import type { ContainerStateTerminated, ContainerStatus, Pod } from '@coracle/api';
+import type { ContainerRun } from '../runtime/runtime.ts';
+import type { PodView } from './view.ts';
+
+/** The runs of one container that count, newest first. */
+export function runsOf(name: string, view: PodView): ContainerRun[] {
+  const present = view.state.containers.filter(
+    (run) => run.name === name && !isAbandoned(run) && !isStarting(run, view),
+  );
+  // After a reboot the runtime may have lost a run that the status remembers. Its count must not start over.
+  const lost = reportedRuns(reportedStatus(name, view.pod), view.now).filter(
+    (reported) => !present.some((run) => run.attempt === reported.attempt || run.id === reported.id),
+  );
+  return [...present, ...lost].sort((a, b) => b.attempt - a.attempt);
+}
+
+/** It never ran, only because the agent or the runtime went away while starting it. */
+export function isAbandoned(run: ContainerRun): boolean {
+  return run.state === 'created' || (run.reason === 'StartError' && run.message.includes('context canceled'));
+}
+
+export function isStarting(run: ContainerRun, { starting }: Pick<PodView, 'starting'>): boolean {
+  return starting?.name === run.name && starting.attempt === run.attempt;
+}
+
+export function reportedStatus(name: string, { status }: Pod): ContainerStatus | undefined {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
+  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
+    (each) => each.name === name,
+  );
+}
+
+/** A status spells an id `containerd://ID`. */
+export const bareId = (containerId = '') => containerId.replace(/^.*:\/\//, '');
+
+function reportedRuns(status: ContainerStatus | undefined, now: number): ContainerRun[] {
+  if (!status?.containerID) return [];
+  const vanished = status.state.running && {
+    containerID: status.containerID,
+    exitCode: 137,
+    reason: 'ContainerStatusUnknown',
+    message: 'The container could not be located when the pod was terminated',
+    startedAt: status.state.running.startedAt,
+  };
+  const ends: (ContainerStateTerminated | undefined)[] = [vanished, status.state.terminated, status.lastState.terminated];
+  return ends
+    .filter((end) => end !== undefined)
+    .map((end, index) => ({
+      id: bareId(end.containerID),
+      sandboxId: '',
+      name: status.name,
+      attempt: status.restartCount - index,
+      state: 'exited',
+      image: status.image,
+      imageId: status.imageID,
+      startedAt: end.startedAt ? Date.parse(end.startedAt) : 0,
+      finishedAt: end.finishedAt ? Date.parse(end.finishedAt) : now,
+      exitCode: end.exitCode,
+      reason: end.reason ?? '',
+      message: end.message ?? '',
+      logPath: '',
+      annotations: {},
+    }));
+}

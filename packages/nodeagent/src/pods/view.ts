@@ -1,0 +1,68 @@
+import type { EphemeralContainer, Pod } from '@coracle/api';
+import type { PodState } from '../runtime/runtime.ts';
+
+/** Any of a pod's containers: an ephemeral one has the fields of the others, and one more. */
+export type ContainerSpec = EphemeralContainer;
+
+/** Everything that is known about one pod at one moment. Decisions are pure functions of it. */
+export interface PodView {
+  /** With the status that the agent last worked out, which the API server may not have yet. */
+  pod: Pod;
+  state: PodState;
+  now: number;
+  /** The pod no longer exists in the API. */
+  gone: boolean;
+  /** Why this node will not run it. */
+  refusal?: Explanation;
+  networkReady: boolean;
+  /** The run that is being started. It counts for nothing until its postStart hook has returned. */
+  starting?: { name: string; attempt: number };
+  /** The keys of the steps that are under way. */
+  busy: ReadonlySet<string>;
+  /** By the key of the step that failed. */
+  failures: ReadonlyMap<string, Failure>;
+  /** By container id, for each running container. */
+  health: ReadonlyMap<string, Health>;
+  /** By container id. */
+  terminationMessages: ReadonlyMap<string, string>;
+  volumes: { state: 'unmounted' | 'mounted' | 'released'; refreshAt: number };
+  /** The runtime does not tell a sandbox that died from one that was stopped and holds no address. */
+  stoppedSandboxes: ReadonlySet<string>;
+}
+
+export interface Explanation {
+  reason: string;
+  message: string;
+}
+
+export interface Failure extends Explanation {
+  /** In a row. */
+  count: number;
+  at: number;
+  retryAt: number;
+}
+
+export interface Health {
+  started: boolean;
+  ready: boolean;
+  failedProbe?: 'liveness' | 'startup';
+}
+
+/** A failure with one of the reasons that Kubernetes shows in a container's status. */
+export class NamedError extends Error {
+  readonly reason: string;
+
+  constructor(reason: string, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+export const startKey = (containerName: string) => `start/${containerName}`;
+
+export function allContainers({ spec }: Pod): ContainerSpec[] {
+  return [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
+}
+
+/** How Kubernetes names a pod in messages. */
+export const describePod = ({ metadata }: Pod) => `${metadata.name}_${metadata.namespace}(${metadata.uid})`;

@@ -1,0 +1,81 @@
+import type { EnvFromSource, EnvVarSource, Pod, Service } from '@coracle/api';
+import type { ContainerSpec } from '../pods/view.ts';
+import type { SourceKind, SourceReader } from '../volumes/sources.ts';
+import { podField, resourceField } from './downward.ts';
+
+export type Environment = Map<string, string>;
+
+export interface EnvironmentInputs {
+  pod: Pod;
+  sources: SourceReader;
+  /** At least those of the pod's namespace, and `default/kubernetes`. */
+  services: readonly Service[];
+  allocatable: Record<string, string>;
+}
+
+/** Services, then `envFrom`, then `env`: the later wins. */
+export async function containerEnvironment(container: ContainerSpec, inputs: EnvironmentInputs): Promise<Environment> {
+  const environment = serviceVariables(inputs.pod, inputs.services);
+  for (const source of container.envFrom ?? []) {
+    for (const [key, value] of await readWhole(source, inputs.sources)) {
+      environment.set(`${source.prefix ?? ''}${key}`, value.toString());
+    }
+  }
+  for (const { name, value = '', valueFrom } of container.env ?? []) {
+    const resolved = valueFrom ? await readValue(valueFrom, container, inputs) : expand(value, environment);
+    if (resolved !== undefined) environment.set(name, resolved);
+  }
+  return environment;
+}
+
+/** Replaces each `$(NAME)` that is defined. `$$` is a plain `$`. */
+export function expand(text: string, environment: Environment): string {
+  return text.replace(/\$\$|\$\(([^)]*)\)/g, (whole, name?: string) =>
+    name === undefined ? '$' : (environment.get(name) ?? whole),
+  );
+}
+
+async function readWhole({ configMapRef, secretRef }: EnvFromSource, sources: SourceReader) {
+  const reference = configMapRef ?? secretRef ?? {};
+  return (await sources.read(configMapRef ? 'ConfigMap' : 'Secret', reference))?.text ?? [];
+}
+
+async function readValue(from: EnvVarSource, container: ContainerSpec, inputs: EnvironmentInputs) {
+  const { pod, allocatable, sources } = inputs;
+  if (from.fieldRef) return podField(pod, from.fieldRef.fieldPath);
+  if (from.resourceFieldRef) {
+    const containerName = from.resourceFieldRef.containerName || container.name;
+    return resourceField(pod, { ...from.resourceFieldRef, containerName }, allocatable);
+  }
+  const reference = from.configMapKeyRef ?? from.secretKeyRef;
+  if (!reference) throw new Error('this node supports no such source for an environment variable');
+  const kind: SourceKind = from.configMapKeyRef ? 'ConfigMap' : 'Secret';
+  const value = (await sources.read(kind, reference))?.text.get(reference.key);
+  if (value || reference.optional) return value?.toString();
+  throw new Error(`couldn't find key ${reference.key} in ${kind} ${pod.metadata.namespace}/${reference.name}`);
+}
+
+function serviceVariables(pod: Pod, services: readonly Service[]): Environment {
+  const isApi = ({ metadata }: Service) => metadata.namespace === 'default' && metadata.name === 'kubernetes';
+  const isLinked = ({ metadata }: Service) =>
+    pod.spec.enableServiceLinks !== false && metadata.namespace === pod.metadata.namespace;
+  return new Map([...services.filter(isApi), ...services.filter(isLinked)].flatMap(variablesOf));
+}
+
+function variablesOf({ metadata, spec }: Service): [string, string][] {
+  const { clusterIP: ip, ports = [] } = spec;
+  const [first] = ports;
+  if (!ip || ip === 'None' || !first) return [];
+  const shout = (name: string) => name.toUpperCase().replaceAll('-', '_');
+  const variables: [string, string | number][] = [
+    ['SERVICE_HOST', ip],
+    ['SERVICE_PORT', first.port],
+    ['PORT', `${first.protocol.toLowerCase()}://${ip}:${first.port}`],
+  ];
+  for (const { name, port, protocol } of ports) {
+    const [link, scheme] = [`PORT_${port}_${protocol}`, protocol.toLowerCase()];
+    if (name) variables.push([`SERVICE_PORT_${shout(name)}`, port]);
+    variables.push([link, `${scheme}://${ip}:${port}`], [`${link}_PROTO`, scheme], [`${link}_PORT`, port], [`${link}_ADDR`, ip]);
+  }
+  return variables.map(([suffix, value]) => [`${shout(metadata.name)}_${suffix}`, String(value)]);
+}

@@ -1,0 +1,77 @@
+// What a pod calls itself, and how it finds others: its host name, resolv.conf and hosts file.
+import type { Pod } from '@coracle/api';
+import type { DnsConfig } from '../runtime/config.ts';
+
+export interface ClusterNames {
+  clusterDns?: string;
+  clusterDomain: string;
+}
+
+const maxServers = 3;
+const maxSearches = 32;
+const maxKernelHostname = 64;
+
+export function parseResolvConf(text: string): DnsConfig {
+  const config: DnsConfig = { servers: [], searches: [], options: [] };
+  for (const line of text.split('\n')) {
+    const [keyword, ...values] = line.replace(/[#;].*/, '').trim().split(/\s+/);
+    if (keyword === 'nameserver') config.servers.push(...values.slice(0, 1));
+    if (keyword === 'search') config.searches = values.map((name) => name.replace(/\.$/, '')).filter(Boolean);
+    if (keyword === 'options') config.options.push(...values);
+  }
+  return config;
+}
+
+export function podDns(pod: Pod, node: DnsConfig, cluster: ClusterNames): DnsConfig {
+  const base = dnsOfPolicy(pod, node, cluster);
+  const { nameservers = [], searches = [], options = [] } = pod.spec.dnsConfig ?? {};
+  const ownOptions = options.map(({ name, value }) => (value === undefined ? `${name}` : `${name}:${value}`));
+  const byName = new Map([...base.options, ...ownOptions].map((option) => [option.split(':')[0], option]));
+  return {
+    servers: [...new Set([...base.servers, ...nameservers])].slice(0, maxServers),
+    searches: [...new Set([...base.searches, ...searches])].slice(0, maxSearches),
+    options: [...byName.values()],
+  };
+}
+
+function dnsOfPolicy({ metadata, spec }: Pod, node: DnsConfig, { clusterDns, clusterDomain }: ClusterNames): DnsConfig {
+  if (spec.dnsPolicy === 'None') return { servers: [], searches: [], options: [] };
+  if (!clusterDns) return node;
+  if (spec.dnsPolicy === 'Default' || (spec.hostNetwork && spec.dnsPolicy !== 'ClusterFirstWithHostNet')) {
+    // A resolver on the machine's loopback is out of a pod's reach. The cluster's DNS forwards to it.
+    const reachable = node.servers.filter((server) => !server.startsWith('127.') && server !== '::1');
+    return { ...node, servers: reachable.length > 0 ? reachable : [clusterDns] };
+  }
+  const searches = [`${metadata.namespace}.svc.${clusterDomain}`, `svc.${clusterDomain}`, clusterDomain];
+  return { servers: [clusterDns], searches: [...searches, ...node.searches], options: ['ndots:5'] };
+}
+
+function namesOf({ metadata, spec }: Pod, { clusterDomain }: ClusterNames): { short: string; full?: string } {
+  const short = (spec.hostname || metadata.name).slice(0, 63).replace(/[-.]+$/, '');
+  return { short, full: spec.subdomain && `${short}.${spec.subdomain}.${metadata.namespace}.svc.${clusterDomain}` };
+}
+
+export function podHostname(pod: Pod, cluster: ClusterNames): string {
+  const { short, full } = namesOf(pod, cluster);
+  if (!pod.spec.setHostnameAsFQDN || !full) return short;
+  if (full.length <= maxKernelHostname) return full;
+  throw new Error(
+    `failed to construct FQDN from pod hostname and cluster domain, FQDN ${full} is too long ` +
+      `(${maxKernelHostname} characters is the max, ${full.length} characters requested)`,
+  );
+}
+
+export function hostsFile(pod: Pod, cluster: ClusterNames, readNodeHosts: () => string): string {
+  const { short, full } = namesOf(pod, cluster);
+  const lines = pod.spec.hostNetwork
+    ? ['# Kubernetes-managed hosts file (host network).', readNodeHosts()]
+    : [
+        '# Kubernetes-managed hosts file.',
+        '127.0.0.1\tlocalhost',
+        '::1\tlocalhost ip6-localhost ip6-loopback',
+        [pod.status.podIP, full, short].filter(Boolean).join('\t'),
+      ];
+  const aliases = (pod.spec.hostAliases ?? []).map(({ ip, hostnames = [] }) => [ip, ...hostnames].join('\t'));
+  if (aliases.length > 0) lines.push('', '# Entries added by HostAliases.', ...aliases);
+  return `${lines.join('\n')}\n`;
+}
