@@ -8,6 +8,8 @@ export type CgroupDriver = RuntimeInfo['cgroupDriver'];
 export interface Host {
   readonly machine: Machine;
   readonly seccompDirectory: string;
+  /** Which resources the machine is about to run out of. */
+  pressure(): { memory: boolean; disk: boolean };
   resolver(): DnsConfig;
   hostsFile(): string;
 

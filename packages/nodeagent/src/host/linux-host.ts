@@ -10,7 +10,7 @@ import { openWithin } from './confined-paths.ts';
 import type { Host, VolumeSource } from './host.ts';
 import { makeOpenFolder, prepareHostPath, nodePath } from './host-path.ts';
 import { type LogLimits, rotatedLogs, rotateLog } from './log-rotation.ts';
-import { describeMachine, readIfPresent } from './machine.ts';
+import { describeMachine, measurePressure, readIfPresent } from './machine.ts';
 import { mountMemory, runProgram, unmountAndRemove } from './mounts.ts';
 import { checkNetwork } from './network-checks.ts';
 import { giveToGroup } from './ownership.ts';
@@ -55,6 +55,7 @@ const hostPathRoot = realFolder(options.hostPathRoot);
   return {
     machine: describeMachine(root, cgroups),
     seccompDirectory: join(root, 'seccomp'),
+    pressure: () => measurePressure(root),
     resolver: () => parseResolvConf(readIfPresent(options.resolvConf)),
     hostsFile: () => readIfPresent('/etc/hosts'),
     check: checkNetwork,

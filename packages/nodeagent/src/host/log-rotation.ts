@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, renameSync, statSync, watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { Bell, pause } from '../timing.ts';
+import { pause } from '@coracle/client';
+import { Bell } from '../timing.ts';
 
 export interface LogLimits {
   maxBytes: number;

@@ -1,5 +1,5 @@
 // The scheduler can be bypassed, or write late after losing its lease, so the node has the last word.
-import { type ContainerPort, getOwn, matchesNodeAffinity, type Node, type Pod, podResources, Quantity } from '@coracle/api';
+import { type ContainerPort, getOwn, matchesNodeAffinity, type Node, type Pod, podResources, Quantity, type ResourceAmounts } from '@coracle/api';
 import { allContainers, type Explanation } from './view.ts';
 
 /** These are confined to the pod's own namespaces, and cannot starve the node. */
@@ -41,8 +41,16 @@ function forbiddenSysctl({ spec }: Pod): Explanation | undefined {
   return undefined;
 }
 
+/** Every admission adds up all of the node's pods, so each pod's quantities are parsed only once. */
+const knownRequests = new WeakMap<Pod, ResourceAmounts>();
+
+function requestsOf(pod: Pod): ResourceAmounts {
+  const requests = knownRequests.get(pod) ?? podResources(pod.spec, 'requests').set('pods', Quantity.fromValue(1));
+  knownRequests.set(pod, requests);
+  return requests;
+}
+
 function shortage(pod: Pod, others: readonly Pod[], node: Node): Explanation | undefined {
-  const requestsOf = ({ spec }: Pod) => podResources(spec, 'requests').set('pods', Quantity.fromValue(1));
   const taken = others.map(requestsOf);
   for (const [name, quantity] of requestsOf(pod)) {
     const count = (amount = Quantity.zero) => (name === 'cpu' ? amount.millis : amount.value);

@@ -1,4 +1,5 @@
-import type { ContainerRun } from '../runtime/runtime.ts';
+import type { ContainerRun, Sandbox } from '../runtime/runtime.ts';
+import { pullErrorShownFor } from './container-status.ts';
 import { isAbandoned, isStarting } from './history.ts';
 import { activeDeadline, isAlive, isOutdated, type NextRun, type Progress, type Standing } from './progress.ts';
 import { type ContainerSpec, type PodView, startKey } from './view.ts';
@@ -10,7 +11,7 @@ export type Step = { key: string } & (
   | { action: 'runSandbox'; attempt: number }
   | { action: 'stopSandbox'; id: string }
   | { action: 'removeSandbox'; id: string }
-  | { action: 'start'; container: Standing; run: NextRun }
+  | { action: 'start'; container: Standing; run: NextRun; sandbox: Sandbox }
   | { action: 'stop'; spec: ContainerSpec; run: ContainerRun; graceSeconds: number; message: string }
   | { action: 'remove'; run: ContainerRun }
 );
@@ -28,11 +29,9 @@ export function planPod(view: PodView, progress: Progress): Plan {
   const wanted = progress.ending ? stepsToEnd(view, progress) : stepsToRun(view, progress);
   const isDue = ({ key }: Step) => !view.busy.has(key) && (view.failures.get(key)?.retryAt ?? 0) <= view.now;
   const times = [
-    ...wanted.map(({ key }) => view.failures.get(key)?.retryAt ?? 0),
+    ...[...view.failures.values()].flatMap(({ at, retryAt }) => [retryAt, at + pullErrorShownFor]),
     ...(progress.ending ? [] : [activeDeadline(view.pod), view.volumes.refreshAt]),
-    ...progress.containers.flatMap(({ spec, next }) =>
-      next ? [next.notBefore, view.failures.get(startKey(spec.name))?.retryAt ?? 0] : [],
-    ),
+    ...progress.containers.map(({ next }) => next?.notBefore ?? 0),
   ];
   return {
     steps: wanted.filter(isDue),
@@ -43,13 +42,15 @@ export function planPod(view: PodView, progress: Progress): Plan {
 
 function stepsToRun(view: PodView, progress: Progress): Step[] {
   const sandbox = view.state.sandboxes[0];
-  const steps = sandbox?.ready ? keepContainersRunning(view, progress) : replaceSandbox(view, progress);
+  const isUsable = sandbox?.ready && !view.busy.has('sandbox');
+  const steps = isUsable ? keepContainersRunning(view, progress) : replaceSandbox(view, progress);
   if (view.volumes.refreshAt <= view.now) steps.unshift({ key: 'volumes', action: 'mountVolumes' });
   return steps;
 }
 
 function replaceSandbox(view: PodView, { containers }: Progress): Step[] {
-  if (view.starting) return [];
+  // A sandbox that is still being made looks like one that has died.
+  if (view.starting || view.busy.has('sandbox')) return [];
   const stops = containers.flatMap((each) => stop(each, gracePeriod(view), `Stopping container ${each.spec.name}`));
   if (stops.length > 0) return stops;
   const leftovers = stopSandboxes(view);
@@ -65,14 +66,15 @@ function keepContainersRunning(view: PodView, { containers }: Progress): Step[] 
 
 /** One start at a time, in the pod's order: a postStart hook holds up the containers after it. */
 function startNext(view: PodView, containers: Standing[]): Step[] {
-  if (view.starting || view.volumes.state !== 'mounted') return [];
+  const [sandbox] = view.state.sandboxes;
+  if (!sandbox || view.starting || view.volumes.state !== 'mounted') return [];
   for (const container of containers) {
     const { spec, next, blocked } = container;
     const key = startKey(spec.name);
     if (!next || blocked || Math.max(next.notBefore, view.failures.get(key)?.retryAt ?? 0) > view.now) continue;
     // The runtime lets a name and attempt be used once, so an abandoned run must go first.
     if (view.state.containers.some((run) => run.name === spec.name && isAbandoned(run))) return [];
-    return [{ key, action: 'start', container, run: next }];
+    return [{ key, action: 'start', container, run: next, sandbox }];
   }
   return [];
 }

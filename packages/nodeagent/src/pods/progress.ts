@@ -2,7 +2,6 @@
 import { isDeleting, isPodTerminal, isSidecar, type Pod } from '@coracle/api';
 import { runAnnotations } from '../runtime/config.ts';
 import type { ContainerRun } from '../runtime/runtime.ts';
-import { backOff } from '../timing.ts';
 import { runsOf } from './history.ts';
 import type { ContainerSpec, Explanation, PodView } from './view.ts';
 
@@ -108,7 +107,7 @@ function nextRun({ spec, role, restartPolicy, latest }: Standing, awaited: strin
 }
 
 /** The first restart is immediate. Later ones wait 10 s, 20 s and so on, up to five minutes. */
-export const crashBackOff = (step: number) => backOff(step, 10_000, 300_000);
+export const crashBackOff = (step: number) => Math.min(10_000 * 2 ** (step - 1), 300_000);
 
 function endingOf(containers: Standing[], view: PodView): Progress['ending'] {
   const isOver = ({ latest, next }: Standing) => latest?.state === 'exited' && !next;

@@ -1,4 +1,5 @@
 import { findCondition, isPodTerminal, type Pod, type PodCondition, type PodStatus, setCondition, timestamp } from '@coracle/api';
+import type { PodState } from '../runtime/runtime.ts';
 import { containerStatus } from './container-status.ts';
 import { isAlive, type Progress, type Role } from './progress.ts';
 import type { Explanation, PodView } from './view.ts';
@@ -12,7 +13,7 @@ export function podStatus(view: PodView, progress: Progress, node: { ip: string;
     const containers = progress.containers.filter(({ role }) => roles.includes(role));
     return containers.length > 0 ? containers.map((each) => containerStatus(each, view, node.runtimeName)) : undefined;
   };
-  const podIP = addressOf(view, node.ip);
+  const podIP = podAddress(pod, view.state, node.ip);
   const status: PodStatus = {
     observedGeneration: pod.metadata.generation,
     phase: phaseOf(view, progress),
@@ -45,7 +46,8 @@ export function withStatus(pod: Pod, own: PodStatus): Pod {
   return { ...pod, status: { ...pod.status, ...own, ...end, conditions: conditions.length > 0 ? conditions : undefined } };
 }
 
-function addressOf({ pod, state }: PodView, nodeIp: string): string | undefined {
+/** A finished pod keeps the address it had, although the node has taken it back. */
+export function podAddress(pod: Pod, state: PodState, nodeIp: string): string | undefined {
   if (pod.spec.hostNetwork) return nodeIp;
   const sandbox = state.sandboxes[0];
   return (sandbox?.ready ? sandbox.ip : undefined) ?? pod.status.podIP;

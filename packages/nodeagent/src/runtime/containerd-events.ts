@@ -1,4 +1,4 @@
-import { pause } from '../timing.ts';
+import { pause } from '@coracle/client';
 import { runtimeLabels } from './config.ts';
 import { type CriConnection, ignoreNotFound } from './cri-connection.ts';
 import type { RuntimeListener } from './runtime.ts';

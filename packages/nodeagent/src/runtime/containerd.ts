@@ -1,15 +1,16 @@
 import { status } from '@grpc/grpc-js';
+import type { StreamRuntime } from '../server/backend.ts';
 import { runtimeLabels } from './config.ts';
 import { watchContainerd } from './containerd-events.ts';
 import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
 import { containerStates, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
-import type { ContainerRun, PodState, Runtime, RuntimeStreams, Sandbox } from './runtime.ts';
+import type { ContainerRun, PodState, Runtime, Sandbox } from './runtime.ts';
 
 const hour = 3600;
 const maxOutputBytes = 10 * 1024;
 
 /** The runtime of a real node: containerd, over CRI. */
-export function connectContainerd(endpoint: string): Runtime & RuntimeStreams & { close(): void } {
+export function connectContainerd(endpoint: string): Runtime & StreamRuntime & { close(): void } {
   const cri = new CriConnection(endpoint);
   const ensure = async (call: Promise<unknown>) => void (await call.catch(ignoreNotFound));
   return {
@@ -74,9 +75,13 @@ export function connectContainerd(endpoint: string): Runtime & RuntimeStreams & 
       await cri.call('PullImage', { image: { image: name }, auth }, { timeoutSeconds: hour, signal });
     },
 
-    execUrl: async (containerId, cmd, streams) => (await cri.call('Exec', { containerId, cmd, ...streams })).url,
-    attachUrl: async (containerId, streams) => (await cri.call('Attach', { containerId, ...streams })).url,
-    portForwardUrl: async (podSandboxId, port) => (await cri.call('PortForward', { podSandboxId, port })).url,
+    async inspect(id) {
+      const answer = await cri.call('ContainerStatus', { id }).catch(ignoreNotFound);
+      return answer && { logPath: answer.status.logPath, running: answer.status.state === 'CONTAINER_RUNNING' };
+    },
+    exec: async (request) => (await cri.call('Exec', request)).url,
+    attach: async (request) => (await cri.call('Attach', request)).url,
+    portForward: async (request) => (await cri.call('PortForward', request)).url,
     usage: async () => (await cri.call('ListContainerStats', {})).stats.flatMap(toUsage),
   };
 }

@@ -1,6 +1,6 @@
 // The answers in proto/cri.proto as they are decoded, and their translation into the agent's terms.
-import { runtimeLabels } from './config.ts';
-import type { ContainerRun, ContainerUsage, Image, RuntimeInfo, Sandbox } from './runtime.ts';
+import type { ContainerSample } from '../server/backend.ts';
+import type { ContainerRun, Image, RuntimeInfo, Sandbox } from './runtime.ts';
 
 type Labels = Record<string, string>;
 type SandboxState = 'SANDBOX_READY' | 'SANDBOX_NOTREADY';
@@ -37,7 +37,7 @@ interface ContainerStatus {
 }
 
 interface ContainerStats {
-  attributes: { id: string; metadata: { name: string }; labels: Labels };
+  attributes: { id: string };
   cpu: { timestamp: number; usageCoreNanoSeconds: { value: number } | null } | null;
   memory: { workingSetBytes: { value: number } | null } | null;
 }
@@ -131,17 +131,9 @@ export function toImage({ id, repoDigests, repoTags, size, uid, username }: CriI
 }
 
 /** Nothing for a container that has stopped: the runtime still lists it, without figures. */
-export function toUsage({ attributes, cpu, memory }: ContainerStats): ContainerUsage[] {
+export function toUsage({ attributes, cpu, memory }: ContainerStats): ContainerSample[] {
   if (!cpu?.usageCoreNanoSeconds || !memory?.workingSetBytes) return [];
-  const usage = {
-    containerId: attributes.id,
-    namespace: attributes.labels[runtimeLabels.podNamespace] ?? '',
-    podName: attributes.labels[runtimeLabels.podName] ?? '',
-    podUid: attributes.labels[runtimeLabels.podUid] ?? '',
-    name: attributes.metadata.name,
-    sampledAt: toMilliseconds(cpu.timestamp),
-    cpuNanoseconds: cpu.usageCoreNanoSeconds.value,
-    workingSetBytes: memory.workingSetBytes.value,
-  };
-  return [usage];
+  const cpuNanoseconds = cpu.usageCoreNanoSeconds.value;
+  const memoryBytes = memory.workingSetBytes.value;
+  return [{ containerId: attributes.id, cpuNanoseconds, memoryBytes, at: toMilliseconds(cpu.timestamp) }];
 }

@@ -33,15 +33,6 @@ export interface Runtime {
   pullImage(name: string, credentials: RegistryCredentials | undefined, signal: AbortSignal): Promise<void>;
 }
 
-/** What the agent's HTTPS port needs besides. Each URL is on the node's loopback and works once. */
-export interface RuntimeStreams {
-  execUrl(containerId: string, command: readonly string[], streams: StreamChoice): Promise<string>;
-  attachUrl(containerId: string, streams: StreamChoice): Promise<string>;
-  portForwardUrl(sandboxId: string, ports: readonly number[]): Promise<string>;
-  /** One sample for each running container. */
-  usage(): Promise<ContainerUsage[]>;
-}
-
 export interface RuntimeInfo {
   name: string;
   version: string;
@@ -107,23 +98,4 @@ export interface RegistryCredentials {
   password?: string;
   identityToken?: string;
   registryToken?: string;
-}
-
-export interface StreamChoice {
-  stdin: boolean;
-  stdout: boolean;
-  stderr: boolean;
-  tty: boolean;
-}
-
-export interface ContainerUsage {
-  containerId: string;
-  namespace: string;
-  podName: string;
-  podUid: string;
-  name: string;
-  sampledAt: number;
-  /** Since the container started. */
-  cpuNanoseconds: number;
-  workingSetBytes: number;
 }

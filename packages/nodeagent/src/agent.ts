@@ -1,0 +1,72 @@
+import { Pods, type Service } from '@coracle/api';
+import { type Environment, EventRecorder, type Informer } from '@coracle/client';
+import type { NodeContext, NodeSettings } from './context.ts';
+import type { Host } from './host/host.ts';
+import { ImagePuller } from './images/puller.ts';
+import { renewLease } from './node/lease.ts';
+import { NodeReporter, registerNode } from './node/reporter.ts';
+import { RuntimeMonitor } from './node/runtime-monitor.ts';
+import { PodManager } from './pods/manager.ts';
+import type { Runtime } from './runtime/runtime.ts';
+import { Bell } from './timing.ts';
+import { NodeSources } from './volumes/sources.ts';
+
+export interface AgentParts {
+  settings: NodeSettings;
+  runtime: Runtime;
+  host: Host;
+  services: Informer<Service>;
+}
+
+/**
+ * Registers a node and runs its pods, until the environment's signal aborts. Containers outlive the agent.
+ * Resolves once it has taken charge of the node's pods. Real and simulated nodes differ only in their parts.
+ */
+export async function startAgent(environment: Environment, parts: AgentParts): Promise<PodManager> {
+  const { client, informers, log, signal } = environment;
+  const { settings, runtime, host, services } = parts;
+  const events = new EventRecorder(environment, { component: 'kubelet', host: settings.name });
+  const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
+
+  const monitor = new RuntimeMonitor(runtime);
+  const facts = () => ({ settings, machine: host.machine, pressure: host.pressure(), runtime: monitor, now: Date.now() });
+  await monitor.check();
+  const reporter = new NodeReporter(await registerNode(environment, facts));
+
+  let manager: PodManager | undefined;
+  const answered = new Bell();
+  const monitorListener = {
+    runtimeChanged() {
+      answered.ring();
+      reporter.factsChanged();
+      manager?.resync();
+    },
+    imagesChanged() {
+      reporter.factsChanged();
+      manager?.imagesChanged();
+    },
+  };
+  const runtimeListener = {
+    podChanged: (podUid: string) => manager?.worker(podUid)?.runtimeChanged(),
+    imagesChanged: () => monitor.imagesChanged(),
+    connectionChanged() {
+      monitor.imagesChanged();
+      manager?.resync();
+    },
+  };
+  void renewLease(environment, reporter.node, settings.heartbeatInterval);
+  void reporter.run(environment, events, facts);
+  void monitor.run(monitorListener, settings.heartbeatInterval, signal);
+  void runtime.watch(runtimeListener, signal);
+
+  await Promise.all([pods.synced, services.synced]);
+  while (!monitor.hasAnswered && !signal.aborted) await answered.wait(signal);
+  // An informer that was stopped before its first list is empty, and every container would look like an orphan.
+  signal.throwIfAborted();
+
+  const shared = { images: new ImagePuller(runtime), sources: new NodeSources(environment), object: () => reporter.node };
+  const context: NodeContext = { ...parts, ...shared, client, log, signal, events, monitor };
+  manager = new PodManager(context, pods);
+  manager.resync();
+  return manager;
+}

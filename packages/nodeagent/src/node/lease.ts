@@ -1,0 +1,28 @@
+import { type Lease, Leases, messageOf, microTimestamp, type Node } from '@coracle/api';
+import { type Environment, pause } from '@coracle/client';
+
+const namespace = 'kube-node-lease';
+const retryDelay = 500;
+
+/** The node's heartbeat. When it stops, the node controller takes the node for dead. */
+export async function renewLease(environment: Environment, { metadata }: Node, interval: number): Promise<void> {
+  const { log, signal } = environment;
+  const { name, uid } = metadata;
+  const client = environment.client.with({ signal, timeoutMs: Math.min(interval, 4000) });
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
+  let lease: Lease | undefined;
+  for (let failures = 0; !signal.aborted; ) {
+    const spec = { holderIdentity: name, leaseDurationSeconds: Math.ceil((4 * interval) / 1000), renewTime: microTimestamp() };
+    try {
+      lease ??= await client.find(Leases, { namespace, name });
+      const draft = { metadata: { ...lease?.metadata, namespace, name, ownerReferences, managedFields: undefined }, spec };
+      lease = await (lease ? client.update(Leases, draft) : client.create(Leases, draft));
+      failures = 0;
+    } catch (error) {
+      lease = undefined;
+      if (failures++ % 60 === 3) log.warn({ error: messageOf(error) }, "cannot renew the node's lease; retrying");
+    }
+    // The jitter spreads the renewals of nodes that started together.
+    await pause(failures > 0 ? retryDelay : interval * (0.9 + 0.1 * Math.random()), signal);
+  }
+}

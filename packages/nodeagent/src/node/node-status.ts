@@ -1,0 +1,100 @@
+import { type Draft, findCondition, type Node, type NodeCondition, type NodeStatus, Quantity, setCondition, timestamp } from '@coracle/api';
+import type { NodeSettings } from '../context.ts';
+import type { Machine } from '../host/host.ts';
+import type { Image, RuntimeInfo } from '../runtime/runtime.ts';
+
+export interface NodeFacts {
+  settings: NodeSettings;
+  machine: Machine;
+  pressure: { memory: boolean; disk: boolean };
+  runtime: { info: RuntimeInfo; images: readonly Image[]; problem?: string };
+  now: number;
+}
+
+const kubeletVersion = 'v1.34.3+coracle';
+const mostImages = 50;
+const mostNamesPerImage = 5;
+
+export function newNode(facts: NodeFacts): Draft<Node> {
+  const { name, labels, taints } = facts.settings;
+  return {
+    metadata: {
+      name,
+      labels: {
+        'kubernetes.io/hostname': name,
+        'kubernetes.io/os': 'linux',
+        'kubernetes.io/arch': facts.machine.architecture,
+        ...labels,
+      },
+    },
+    spec: { taints: taints.length > 0 ? taints : undefined },
+    status: nodeStatus({}, facts),
+  };
+}
+
+/** The stored status with the node's facts laid over it. Others' conditions and extended resources stay. */
+export function nodeStatus(stored: Partial<NodeStatus>, facts: NodeFacts): NodeStatus {
+  const { settings, machine, runtime } = facts;
+  const bytes = (count: number) => Quantity.fromValue(count - (count % 1024), 'BinarySI').toString();
+  const capacity = {
+    ...stored.capacity,
+    cpu: String(machine.cpus),
+    memory: bytes(machine.memoryBytes),
+    'ephemeral-storage': bytes(machine.diskBytes),
+    pods: Quantity.fromValue(settings.maxPods).toString(),
+  };
+  const images = runtime.images
+    .toSorted((a, b) => b.sizeBytes - a.sizeBytes || a.id.localeCompare(b.id))
+    .slice(0, mostImages)
+    .map(({ names, sizeBytes }) => ({ names: names.slice(0, mostNamesPerImage), sizeBytes }));
+  // Nothing answers at a simulated node's address, so none is published.
+  const addresses = machine.simulated ? [] : [{ type: 'InternalIP', address: settings.ip }];
+  return {
+    ...stored,
+    capacity,
+    allocatable: capacity,
+    conditions: conditionsOf(stored.conditions, facts),
+    addresses: [...addresses, { type: 'Hostname', address: settings.name }],
+    daemonEndpoints: { kubeletEndpoint: { Port: settings.port } },
+    images: images.length > 0 ? images : undefined,
+    nodeInfo: {
+      machineID: machine.machineId,
+      systemUUID: machine.machineId,
+      bootID: machine.bootId,
+      kernelVersion: machine.kernelVersion,
+      osImage: machine.osImage,
+      containerRuntimeVersion: `${runtime.info.name}://${runtime.info.version}`,
+      kubeletVersion,
+      kubeProxyVersion: '',
+      operatingSystem: 'linux',
+      architecture: machine.architecture,
+    },
+  };
+}
+
+function conditionsOf(stored: NodeCondition[] | undefined, { pressure, runtime, now }: NodeFacts): NodeCondition[] {
+  const own = [
+    pressure.memory
+      ? condition('MemoryPressure', true, 'KubeletHasInsufficientMemory', 'kubelet has insufficient memory available')
+      : condition('MemoryPressure', false, 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'),
+    pressure.disk
+      ? condition('DiskPressure', true, 'KubeletHasDiskPressure', 'kubelet has disk pressure')
+      : condition('DiskPressure', false, 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'),
+    runtime.problem
+      ? condition('Ready', false, 'KubeletNotReady', runtime.problem)
+      : condition('Ready', true, 'KubeletReady', 'kubelet is posting ready status'),
+  ];
+  // The node controller adds this one to a silent node. The agent does not measure it, so it would stay Unknown.
+  let conditions = stored?.filter(({ type, status }) => type !== 'PIDPressure' || status !== 'Unknown') ?? [];
+  for (const next of own) {
+    // The Lease is the heartbeat. This time moves only with a change, so that a quiet node writes nothing.
+    const previous = findCondition(conditions, next.type);
+    const unchanged = previous?.status === next.status && previous.message === next.message;
+    conditions = setCondition(conditions, { ...next, lastHeartbeatTime: unchanged ? previous.lastHeartbeatTime : timestamp(now) }, now);
+  }
+  return conditions;
+}
+
+function condition(type: string, holds: boolean, reason: string, message: string): NodeCondition {
+  return { type, status: holds ? 'True' : 'False', reason, message };
+}

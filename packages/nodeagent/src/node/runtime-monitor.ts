@@ -1,0 +1,79 @@
+import { equalJson, messageOf } from '@coracle/api';
+import type { Image, Runtime, RuntimeInfo } from '../runtime/runtime.ts';
+import { Bell } from '../timing.ts';
+
+/** A runtime that is back within this time does not make the node NotReady. */
+const toleratedOutage = 10_000;
+/** containerd announces an image a moment before CRI lists it. */
+const imageListDelay = 200;
+
+const unknownRuntime: RuntimeInfo = {
+  name: 'containerd',
+  version: 'unknown',
+  networkProblem: 'the runtime has not answered yet',
+  cgroupDriver: 'cgroupfs',
+  features: { seLinux: false, strictSupplementalGroups: false, recursiveReadOnlyMounts: false },
+};
+
+export interface MonitorListener {
+  /** `info` or `problem` has changed. */
+  runtimeChanged(): void;
+  imagesChanged(): void;
+}
+
+/** Knows whether the runtime can run pods, and which images it has. */
+export class RuntimeMonitor {
+  info = unknownRuntime;
+  images: Image[] = [];
+  /** Why the node is not ready, if it is not. */
+  problem: string | undefined = 'container runtime status check may not have completed yet';
+  readonly #runtime: Runtime;
+  readonly #bell = new Bell();
+  #failingSince: number | undefined;
+  #imagesDueAt = 0;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+  }
+
+  get hasAnswered(): boolean {
+    return this.info !== unknownRuntime;
+  }
+
+  imagesChanged(): void {
+    this.#imagesDueAt = Date.now() + imageListDelay;
+    this.#bell.ring();
+  }
+
+  /** No event tells that the network is ready or the runtime hangs, so it asks: often at first, then once an `interval`. */
+  async run(listener: MonitorListener, interval: number, signal: AbortSignal): Promise<void> {
+    for (let delay = 20; !signal.aborted; ) {
+      await this.check(listener);
+      delay = this.problem ? Math.min(delay * 1.05, 1000) : 20;
+      const untilImages = Math.max(this.#imagesDueAt - Date.now(), 50);
+      await this.#bell.wait(signal, Math.min(this.problem ? delay : interval, untilImages));
+    }
+  }
+
+  async check(listener?: MonitorListener): Promise<void> {
+    const before = [this.info, this.problem];
+    try {
+      this.info = await this.#runtime.describe();
+      this.#failingSince = undefined;
+      this.problem = this.info.networkProblem && `container runtime network not ready: ${this.info.networkProblem}`;
+      if (Date.now() >= this.#imagesDueAt) await this.#listImages(listener);
+    } catch (error) {
+      this.#failingSince ??= Date.now();
+      const isDown = !this.hasAnswered || Date.now() - this.#failingSince > toleratedOutage;
+      if (isDown) this.problem = `container runtime is down: ${messageOf(error)}`;
+    }
+    if (!equalJson(before, [this.info, this.problem])) listener?.runtimeChanged();
+  }
+
+  async #listImages(listener: MonitorListener | undefined): Promise<void> {
+    const dueAt = this.#imagesDueAt;
+    this.images = await this.#runtime.listImages();
+    if (dueAt === this.#imagesDueAt) this.#imagesDueAt = Number.POSITIVE_INFINITY;
+    listener?.imagesChanged();
+  }
+}

@@ -1,0 +1,92 @@
+import { equalJson, isConditionTrue, isConflict, isDeleting, isNotFound, messageOf, type Pod, type PodStatus, Pods } from '@coracle/api';
+import { backoff, causeOf, type Environment, pause } from '@coracle/client';
+import { Bell } from '../timing.ts';
+import { withStatus } from './status.ts';
+
+/** A pod on its way up passes several states within moments. They wait this long for a successor. */
+const passingStateDelay = 150;
+
+/** Brings one pod's status to the API server, in the background and for as long as it takes. */
+export class StatusWriter {
+  /** The newest version of the pod that the API server is known to hold. */
+  stored: Pod;
+  #own: PodStatus | undefined;
+  #settled = false;
+  #deleted = false;
+  #dueAt = Number.POSITIVE_INFINITY;
+  /** The last write, so that a server that stores a status in its own way is not told the same again. */
+  #written: { status: PodStatus; version: string } | undefined;
+  readonly #environment: Pick<Environment, 'client' | 'log' | 'signal'>;
+  readonly #bell = new Bell();
+
+  constructor(environment: Pick<Environment, 'client' | 'log' | 'signal'>, pod: Pod) {
+    this.#environment = environment;
+    this.stored = pod;
+    void this.#run();
+  }
+
+  /** The pod as it will be once the status is written. */
+  get pod(): Pod {
+    return this.#own ? withStatus(this.stored, this.#own) : this.stored;
+  }
+
+  /** The informer can be behind the answer to a write. */
+  see(pod: Pod): void {
+    if (BigInt(pod.metadata.resourceVersion) > BigInt(this.stored.metadata.resourceVersion)) this.stored = pod;
+  }
+
+  /** A pod that is being deleted is removed from the API once it has `settled` and its last status is written. */
+  offer(status: PodStatus, settled: boolean): void {
+    const isPassing =
+      status.phase === 'Pending' ||
+      (status.phase === 'Running' && this.stored.status.phase === 'Pending' && !isConditionTrue(status.conditions, 'Ready'));
+    this.#own = status;
+    this.#settled = settled;
+    this.#dueAt = Math.min(this.#dueAt, Date.now() + (isPassing ? passingStateDelay : 0));
+    this.#bell.ring();
+  }
+
+  async #run(): Promise<void> {
+    const { log, signal } = this.#environment;
+    for (let failures = 0; !signal.aborted; ) {
+      if (this.#dueAt > Date.now()) {
+        await this.#bell.wait(signal, this.#dueAt - Date.now());
+        continue;
+      }
+      this.#dueAt = Number.POSITIVE_INFINITY;
+      try {
+        await this.#write();
+        failures = 0;
+      } catch (error) {
+        if (isNotFound(error) || signal.aborted) continue;
+        const level = failures % 30 === 3 ? 'warn' : 'debug';
+        log[level]({ pod: this.stored.metadata.name, error: messageOf(error) }, "cannot write a pod's status; retrying");
+        await pause(backoff(failures++, 10, 2000), signal);
+        this.#dueAt = 0;
+      }
+    }
+  }
+
+  async #write(): Promise<void> {
+    const { stored, pod } = this;
+    const [own, settled] = [this.#own, this.#settled];
+    const client = this.#environment.client.with({ cause: causeOf(stored), timeoutMs: 10_000 });
+    const isWritten = this.#written?.version === stored.metadata.resourceVersion && equalJson(this.#written.status, own);
+    try {
+      if (own && !isWritten && !equalJson(pod.status, stored.status)) {
+        const answer = await client.updateStatus(Pods, pod);
+        answer.metadata.managedFields = undefined;
+        this.#written = { status: own, version: answer.metadata.resourceVersion };
+        this.see(answer);
+      }
+      if (settled && isDeleting(stored) && !this.#deleted) {
+        await client.delete(Pods, stored.metadata, { gracePeriodSeconds: 0 });
+        this.#deleted = true;
+      }
+    } catch (error) {
+      // The informer will bring the change that came in between, or the news that a namesake took the pod's place.
+      if (!isConflict(error)) throw error;
+      if (this.stored !== stored) this.#dueAt = 0;
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import { messageOf } from '@coracle/api';
+import { childAbort } from '@coracle/client';
+import type { NodeContext, PodContext } from '../context.ts';
+import { runHandler } from '../probes/handlers.ts';
+import { atMost } from '../timing.ts';
+import { containerEvents } from './container-events.ts';
+import type { Step } from './plan.ts';
+import { isAlive } from './progress.ts';
+
+type StopStep = Extract<Step, { action: 'stop' }>;
+
+/** Even when a preStop hook has used up the grace period, the container gets this long after SIGTERM. */
+const leastGraceSeconds = 2;
+const longestGraceSeconds = 20 * 24 * 3600;
+
+/** Stops the containers of one pod. Each preStop hook runs once, however often its container is told to stop. */
+export class Stopper {
+  readonly #hooks = new Map<string, Promise<void>>();
+
+  /** The grace period counts from `since`, and covers the hook as well. */
+  async stop(context: PodContext, step: StopStep, since: number): Promise<void> {
+    const { run, graceSeconds } = step;
+    const deadline = since + Math.min(graceSeconds, longestGraceSeconds) * 1000;
+    const hook = this.#hooks.get(run.id) ?? runPreStop(context, step, deadline);
+    this.#hooks.set(run.id, hook);
+    await atMost(deadline - Date.now(), hook);
+
+    const least = Math.max(1, Math.min(graceSeconds, leastGraceSeconds));
+    await context.node.runtime.stopContainer(run.id, Math.max(Math.ceil((deadline - Date.now()) / 1000), least));
+    this.#hooks.delete(run.id);
+  }
+}
+
+async function runPreStop({ node, pod }: PodContext, { spec, run, message }: StopStep, deadline: number): Promise<void> {
+  const events = containerEvents(node.events, pod, spec.name);
+  events.normal('Killing', message);
+  const hook = spec.lifecycle?.preStop;
+  const left = deadline - Date.now();
+  if (!hook || left <= 0) return;
+
+  const overdue = childAbort(node.signal);
+  const target = { node, spec, containerId: run.id, podIp: pod.status.podIP };
+  const outcome = runHandler(hook, target, Math.ceil(left / 1000) + leastGraceSeconds, overdue.signal).catch(messageOf);
+  const reported = outcome.then((problem) => {
+    if (problem === undefined || overdue.signal.aborted) return;
+    node.log.info({ pod: pod.metadata.name, container: spec.name, problem }, 'a preStop hook failed');
+    events.warning('FailedPreStopHook', 'PreStopHook failed');
+  });
+  await atMost(left, reported);
+  overdue.abort();
+}
+
+/** Removes every trace of a pod that no longer exists in the API. It needs nothing but the uid. */
+export async function purgePod({ runtime, host, monitor }: NodeContext, podUid: string): Promise<void> {
+  const { sandboxes, containers } = await runtime.observe(podUid);
+  await Promise.all(containers.filter(isAlive).map(({ id }) => runtime.stopContainer(id, 1)));
+  for (const { id } of sandboxes) {
+    await runtime.stopSandbox(id);
+    await runtime.removeSandbox(id);
+  }
+  await host.releasePod(podUid, monitor.info.cgroupDriver);
+  await host.removePod(podUid);
+}

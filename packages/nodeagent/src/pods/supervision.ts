@@ -1,0 +1,86 @@
+import { messageOf, type Pod } from '@coracle/api';
+import { childAbort, pause } from '@coracle/client';
+import type { NodeContext } from '../context.ts';
+import { Prober } from '../probes/prober.ts';
+import type { ContainerRun } from '../runtime/runtime.ts';
+import { containerEvents } from './container-events.ts';
+import { bareId, reportedStatus } from './history.ts';
+import { allContainers, type Health } from './view.ts';
+
+const maxMessageBytes = 4096;
+const maxMessageBytesPerPod = 12 * 1024;
+
+/** Looks after the runs of one pod: probes and log rotation while they run, their last words when they exit. */
+export class Supervision {
+  readonly terminationMessages = new Map<string, string>();
+  readonly #node: NodeContext;
+  readonly #onChange: () => void;
+  readonly #running = new Map<string, { prober: Prober; stop: AbortController }>();
+
+  constructor(node: NodeContext, onChange: () => void) {
+    this.#node = node;
+    this.#onChange = onChange;
+  }
+
+  get health(): Map<string, Health> {
+    return new Map([...this.#running].map(([id, { prober }]) => [id, prober.health]));
+  }
+
+  spare(containerId: string): void {
+    this.#running.get(containerId)?.prober.spare();
+  }
+
+  async follow(pod: Pod, runs: readonly ContainerRun[], podIp: string | undefined): Promise<void> {
+    for (const [id, { stop }] of this.#running) {
+      if (runs.some((run) => run.id === id && run.state === 'running')) continue;
+      stop.abort();
+      this.#running.delete(id);
+    }
+    for (const id of this.terminationMessages.keys()) if (!runs.some((run) => run.id === id)) this.terminationMessages.delete(id);
+    for (const run of runs) {
+      if (run.state === 'running' && !this.#running.has(run.id)) this.#begin(pod, run, podIp);
+      if (run.state === 'exited' && !this.terminationMessages.has(run.id)) await this.#readMessage(pod, run);
+    }
+  }
+
+  #begin(pod: Pod, run: ContainerRun, podIp: string | undefined): void {
+    const node = this.#node;
+    const spec = allContainers(pod).find(({ name }) => name === run.name);
+    if (!spec) return;
+    const stop = childAbort(node.signal);
+    const reported = reportedStatus(run.name, pod);
+    const prober = new Prober({
+      target: { node, spec, containerId: run.id, podIp },
+      startedAt: run.startedAt,
+      known: bareId(reported?.containerID) === run.id ? reported : undefined,
+      events: containerEvents(node.events, pod, run.name),
+      onChange: this.#onChange,
+      signal: stop.signal,
+    });
+    this.#running.set(run.id, { prober, stop });
+    void this.#rotateLog(run, stop.signal);
+  }
+
+  async #rotateLog(run: ContainerRun, signal: AbortSignal): Promise<void> {
+    const { host, runtime, log } = this.#node;
+    try {
+      await host.rotateLog(run, () => runtime.reopenLog(run.id), signal);
+    } catch (error) {
+      await pause(10_000, signal);
+      if (signal.aborted) return;
+      log.warn({ file: run.logPath, error: messageOf(error) }, 'could not rotate a log; trying again');
+      void this.#rotateLog(run, signal);
+    }
+  }
+
+  async #readMessage(pod: Pod, run: ContainerRun): Promise<void> {
+    const containers = allContainers(pod);
+    const policy = containers.find(({ name }) => name === run.name)?.terminationMessagePolicy;
+    const maxBytes = Math.min(maxMessageBytes, Math.floor(maxMessageBytesPerPod / containers.length));
+    const orLog = policy === 'FallbackToLogsOnError' && run.exitCode !== 0;
+    const message = await this.#node.host
+      .terminationMessage(pod.metadata.uid, run, { maxBytes, orLog })
+      .catch((error) => `Error on reading termination message: ${messageOf(error)}`);
+    this.terminationMessages.set(run.id, message);
+  }
+}

@@ -1,0 +1,195 @@
+import { equalJson, isPodTerminal, messageOf, objectKey, type Pod } from '@coracle/api';
+import { backoff, childAbort } from '@coracle/client';
+import type { NodeContext, PodContext } from '../context.ts';
+import type { PodState } from '../runtime/runtime.ts';
+import { Bell } from '../timing.ts';
+import { PodVolumes } from '../volumes/pod-volumes.ts';
+import type { SourceReader } from '../volumes/sources.ts';
+import { announceChanges } from './container-events.ts';
+import { isStarting } from './history.ts';
+import { planPod, type Step } from './plan.ts';
+import { assessProgress } from './progress.ts';
+import { startContainer, startSandbox } from './start.ts';
+import { podAddress, podStatus } from './status.ts';
+import { StatusWriter } from './status-writer.ts';
+import { StepTracker } from './step-tracker.ts';
+import { purgePod, Stopper } from './stop.ts';
+import { Supervision } from './supervision.ts';
+import { allContainers, type Explanation, type PodView, startKey } from './view.ts';
+
+/**
+ * Runs one pod, from its admission to the removal of its last file. Each turn observes the runtime,
+ * decides the status and the next steps, and begins those steps without waiting for them.
+ */
+export class PodWorker {
+  state: PodState = { sandboxes: [], containers: [] };
+  readonly #node: NodeContext;
+  readonly #bell = new Bell();
+  /** Aborts when the pod is gone from the API. */
+  readonly #exists: AbortController;
+  /** Aborts when nothing more is to be started. */
+  readonly #running: AbortController;
+  readonly #writer: StatusWriter;
+  readonly #sources: SourceReader;
+  readonly #volumes: PodVolumes;
+  readonly #supervision: Supervision;
+  readonly #steps = new StepTracker(this.#bell.ring);
+  readonly #stopper = new Stopper();
+  readonly #stoppedSandboxes = new Set<string>();
+  #stateIsStale = true;
+  #endingSince: number | undefined;
+
+  constructor(node: NodeContext, pod: Pod) {
+    this.#node = node;
+    this.#exists = childAbort(node.signal);
+    this.#running = childAbort(node.signal);
+    this.#writer = new StatusWriter({ ...node, signal: this.#exists.signal }, pod);
+    this.#sources = node.sources.open(pod.metadata.namespace, () => this.#sourcesChanged(), this.#running.signal);
+    this.#volumes = new PodVolumes(node, this.#sources);
+    this.#supervision = new Supervision(node, this.#bell.ring);
+  }
+
+  get pod(): Pod {
+    return this.#writer.pod;
+  }
+
+  /** Whether it takes up room on the node. */
+  get isActive(): boolean {
+    return !this.#exists.signal.aborted && !isPodTerminal(this.pod);
+  }
+
+  podChanged(pod: Pod, previous: Pod | undefined): void {
+    const inputsOf = (each?: Pod) => [each?.metadata.labels, each?.metadata.annotations, each?.spec.ephemeralContainers];
+    if (!equalJson(inputsOf(pod), inputsOf(previous))) this.#volumes.invalidate();
+    const imagesOf = (each: Pod) => allContainers(each).map(({ image }) => image);
+    if (previous && !equalJson(imagesOf(pod), imagesOf(previous))) this.#steps.failures.clear();
+    this.#writer.see(pod);
+    this.#bell.ring();
+  }
+
+  podDeleted(): void {
+    this.#exists.abort();
+    this.#bell.ring();
+  }
+
+  runtimeChanged(): void {
+    this.#stateIsStale = true;
+    this.#bell.ring();
+  }
+
+  /** A container that waits for one of these images, which are on the node now, need wait no longer. */
+  imagesPresent(isPresent: (name: string) => Promise<boolean>): void {
+    for (const { name, image, imagePullPolicy } of allContainers(this.#writer.stored)) {
+      const isWaiting = this.#steps.failures.get(startKey(name))?.reason.startsWith('ErrImage');
+      if (!isWaiting || imagePullPolicy === 'Always') continue;
+      void isPresent(image).then((present) => {
+        this.#steps.retryNow((_, key) => present && key === startKey(name));
+        this.#bell.ring();
+      });
+    }
+  }
+
+  /** Resolves once the pod is gone from the API and from the node. */
+  async run(admit: () => Promise<Explanation | undefined>): Promise<void> {
+    const { log, signal } = this.#node;
+    let admission: { refusal?: Explanation } | undefined;
+    for (let failures = 0; !signal.aborted; ) {
+      try {
+        admission ??= { refusal: await admit() };
+        const view = await this.#observe(admission.refusal);
+        const { settled, wakeAt } = this.#decideAndAct(view);
+        if (settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
+        failures = 0;
+        await this.#bell.wait(signal, wakeAt - Date.now());
+      } catch (error) {
+        const level = failures % 30 === 5 ? 'warn' : 'debug';
+        log[level]({ pod: objectKey(this.pod.metadata), error: messageOf(error) }, 'cannot attend to a pod; retrying');
+        await this.#bell.wait(signal, backoff(failures++, 50, 5000));
+      }
+    }
+  }
+
+  async #observe(refusal: Explanation | undefined): Promise<PodView> {
+    const { runtime, monitor, settings, log } = this.#node;
+    for (const { step, error } of this.#steps.collect(Date.now())) {
+      if (step.action !== 'mountVolumes' && step.action !== 'releaseVolumes') this.#stateIsStale = true;
+      // The other steps report their failures as Events.
+      const level = /^(stop|remove|release)/.test(step.action) ? 'warn' : 'debug';
+      if (error) log[level]({ pod: objectKey(this.pod.metadata), step: step.action, error: messageOf(error) }, 'a step failed');
+    }
+    if (this.#stateIsStale) {
+      this.#stateIsStale = false;
+      this.state = await runtime.observe(this.#writer.stored.metadata.uid, this.state).catch((error) => {
+        this.#stateIsStale = true;
+        throw error;
+      });
+    }
+    const { state, pod } = this;
+    const steps = this.#steps.view;
+    const runs = state.containers.filter((run) => !isStarting(run, steps));
+    await this.#supervision.follow(pod, runs, podAddress(pod, state, settings.ip));
+    return {
+      ...steps,
+      pod: this.pod,
+      state,
+      refusal,
+      now: Date.now(),
+      gone: this.#exists.signal.aborted,
+      networkReady: monitor.info.networkProblem === undefined,
+      health: this.#supervision.health,
+      terminationMessages: this.#supervision.terminationMessages,
+      volumes: this.#volumes.view,
+      stoppedSandboxes: this.#stoppedSandboxes,
+    };
+  }
+
+  #decideAndAct(view: PodView): { settled: boolean; wakeAt: number } {
+    const { events, settings, monitor, signal } = this.#node;
+    // An agent that is stopping looks to its workers as if every pod were gone.
+    signal.throwIfAborted();
+    const progress = assessProgress(view);
+    const plan = planPod(view, progress);
+    const status = podStatus(view, progress, { ip: settings.ip, runtimeName: monitor.info.name });
+
+    announceChanges(events, view.pod, status);
+    this.#writer.offer(status, plan.settled);
+    if (progress.ending) {
+      this.#endingSince ??= view.now;
+      this.#running.abort();
+    }
+    const context = { node: this.#node, pod: this.pod, sources: this.#sources, volumes: this.#volumes, running: this.#running.signal };
+    for (const step of plan.steps) this.#steps.begin(step, this.#perform(step, context));
+    return plan;
+  }
+
+  async #perform(step: Step, context: PodContext): Promise<void> {
+    const { runtime, host } = this.#node;
+    switch (step.action) {
+      case 'mountVolumes':
+        return this.#volumes.mount(context.pod);
+      case 'releaseVolumes':
+        return this.#volumes.release(context.pod);
+      case 'runSandbox':
+        return startSandbox(context, step.attempt);
+      case 'stopSandbox':
+        await runtime.stopSandbox(step.id);
+        return void this.#stoppedSandboxes.add(step.id);
+      case 'removeSandbox':
+        return runtime.removeSandbox(step.id);
+      case 'start':
+        return startContainer(context, step.container, step.run, step.sandbox);
+      case 'stop':
+        this.#supervision.spare(step.run.id);
+        return this.#stopper.stop(context, step, this.#endingSince ?? Date.now());
+      case 'remove':
+        await host.removeRun(context.pod.metadata.uid, step.run);
+        return runtime.removeContainer(step.run.id);
+    }
+  }
+
+  #sourcesChanged(): void {
+    this.#volumes.invalidate();
+    this.#steps.retryNow();
+    this.#bell.ring();
+  }
+}

@@ -1,0 +1,94 @@
+import { messageOf, type Probe } from '@coracle/api';
+import { childAbort, pause } from '@coracle/client';
+import type { ContainerEvents } from '../pods/container-events.ts';
+import type { Health } from '../pods/view.ts';
+import { longestTimer } from '../timing.ts';
+import { runHandler, type Target } from './handlers.ts';
+import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.ts';
+
+/** A container that takes less than this to come up gets no Unhealthy event. */
+const quietStart = 1000;
+
+export interface ProberOptions {
+  target: Target;
+  startedAt: number;
+  /** What was reported before the agent restarted. A serving pod must not drop out of its Service for that. */
+  known?: { started?: boolean; ready: boolean };
+  events: ContainerEvents;
+  onChange(): void;
+  signal: AbortSignal;
+}
+
+/** Runs the probes of one running container. */
+export class Prober {
+  health: Health;
+  readonly #options: ProberOptions;
+  readonly #judging: AbortController;
+
+  constructor(options: ProberOptions) {
+    const { startupProbe, readinessProbe } = options.target.spec;
+    const started = !startupProbe || options.known?.started === true;
+    this.health = { started, ready: started && (!readinessProbe || options.known?.ready === true) };
+    this.#options = options;
+    this.#judging = childAbort(options.signal);
+    void this.#run();
+  }
+
+  /** A container that is being stopped is not killed for failing a probe. Its readiness is still followed. */
+  spare(): void {
+    this.#judging.abort();
+  }
+
+  async #run(): Promise<void> {
+    const { startupProbe, livenessProbe, readinessProbe } = this.#options.target.spec;
+    if (startupProbe && !this.health.started) {
+      const verdict = await this.#probe('startup', startupProbe, this.#judging.signal, () => true);
+      if (verdict === 'fail') this.#update({ failedProbe: 'startup' });
+      if (verdict !== 'pass') return;
+      this.#update({ started: true, ready: !readinessProbe });
+    }
+    if (readinessProbe) {
+      void this.#probe('readiness', readinessProbe, this.#options.signal, (verdict) => {
+        if (this.health.ready !== (verdict === 'pass')) this.#update({ ready: verdict === 'pass' });
+        return false;
+      });
+    }
+    if (livenessProbe && (await this.#probe('liveness', livenessProbe, this.#judging.signal, (verdict) => verdict === 'fail'))) {
+      this.#update({ failedProbe: 'liveness' });
+    }
+  }
+
+  /** Probes until `isFinal` accepts a verdict, and returns that. */
+  async #probe(kind: ProbeKind, probe: Probe, signal: AbortSignal, isFinal: (verdict: 'pass' | 'fail') => boolean) {
+    const { target, startedAt, events } = this.#options;
+    const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)} probe`;
+    let state = firstState(kind, probe, startedAt, kind === 'readiness' && this.health.ready);
+    let lastProbe: number | undefined;
+    let complained = false;
+    while (!signal.aborted) {
+      const due = nextProbeAt(state, probe, lastProbe);
+      while (Date.now() < due && !signal.aborted) await pause(Math.min(due - Date.now(), longestTimer), signal);
+      if (signal.aborted) break;
+
+      const at = Date.now();
+      const { result, problem } = await runHandler(probe, target, probe.timeoutSeconds || 1, signal).then(
+        (failure) => (failure === undefined ? { result: 'pass' as const, problem: '' } : { result: 'fail' as const, problem: `failed: ${failure}` }),
+        (error) => ({ result: undefined, problem: `errored: ${messageOf(error)}` }),
+      );
+      if (signal.aborted) break;
+      lastProbe = Date.now();
+      if (problem && (at >= state.countsAt || (!complained && lastProbe >= state.begins + quietStart))) {
+        events.warning('Unhealthy', `${title} ${problem}`);
+        complained = true;
+      }
+      state = afterProbe(state, probe, at, result);
+      if (state.verdict && isFinal(state.verdict)) return state.verdict;
+    }
+    return undefined;
+  }
+
+  #update(change: Partial<Health>): void {
+    this.health = { ...this.health, ...change };
+    this.#options.onChange();
+  }
+}

@@ -1,0 +1,40 @@
+import type { Host } from '../host/host.ts';
+import { architecture } from '../host/machine.ts';
+
+const nothing = async () => undefined;
+
+/** A machine on which every volume mounts and every probe passes, and nothing is written. */
+export const simulatedHost: Host = {
+  machine: {
+    simulated: true,
+    cpus: 32,
+    memoryBytes: 128 * 2 ** 30,
+    diskBytes: 2 ** 40,
+    architecture,
+    kernelVersion: 'simulated',
+    osImage: 'Simulated',
+    machineId: '',
+    bootId: '',
+    cgroupVersion: 2,
+    limitsSwap: false,
+    appArmor: true,
+  },
+  seccompDirectory: '/',
+  pressure: () => ({ memory: false, disk: false }),
+  resolver: () => ({ servers: [], searches: [], options: [] }),
+  hostsFile: () => '',
+  mountVolume: async () => '',
+  pinSubPath: async () => '',
+  writeHostsFile: () => '',
+  prepareRun: () => '',
+  terminationMessage: async () => '',
+  rotateLog: nothing,
+  removeRun: nothing,
+  logDirectory: () => '',
+  cgroupParent: () => '',
+  limitPod: nothing,
+  check: nothing,
+  listPodUids: () => [],
+  releasePod: nothing,
+  removePod: nothing,
+};

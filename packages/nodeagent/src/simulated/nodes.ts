@@ -1,0 +1,44 @@
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Nodes, parseCidr, type Service, Services } from '@coracle/api';
+import type { Environment, Informer } from '@coracle/client';
+import { startAgent } from '../agent.ts';
+import type { NodeSettings } from '../context.ts';
+import { simulatedHost } from './host.ts';
+import { SimulatedRuntime } from './runtime.ts';
+
+const suffix = '.kubeconfig';
+const startedAtOnce = 16;
+
+/** From a range that is kept for documentation, so that nothing can answer there. */
+const nodeIp = '192.0.2.1';
+
+/** Runs one agent for each NAME.kubeconfig in the folder, each under its own identity. */
+export async function startSimulatedNodes(
+  folder: string,
+  shared: Omit<NodeSettings, 'name' | 'ip' | 'port'>,
+  connect: (kubeconfig: string) => Promise<Environment>,
+): Promise<void> {
+  const files = readdirSync(folder).filter((file) => file.endsWith(suffix));
+  if (files.length === 0) throw new Error(`${folder} holds no NAME${suffix} file`);
+  const labels = { ...shared.labels, 'coracle.dev/simulated': 'true' };
+  let services: Informer<Service> | undefined;
+
+  async function start(file: string, index: number): Promise<void> {
+    const name = basename(file, suffix);
+    const environment = await connect(join(folder, file));
+    services ??= environment.informers.of(Services);
+    const own = environment.informers.of(Nodes, { fieldSelector: `metadata.name=${name}` });
+    // With its controller switched off, a node gets no range. This one is kept for benchmarks.
+    const spare = `198.${18 + ((index >> 8) % 2)}.${index % 256}.0/24`;
+    const runtime = new SimulatedRuntime(() => parseCidr(own.get(name)?.spec.podCIDR ?? spare));
+    const settings = { ...shared, name, labels, ip: nodeIp, port: 0 };
+    await startAgent(environment, { settings, runtime, host: simulatedHost, services });
+  }
+
+  const queue = files.entries();
+  const startInTurn = async () => {
+    for (const [index, file] of queue) await start(file, index);
+  };
+  await Promise.all(Array.from({ length: startedAtOnce }, startInTurn));
+}

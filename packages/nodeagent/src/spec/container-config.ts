@@ -1,0 +1,107 @@
+import { isAbsolute } from 'node:path';
+import { messageOf, type VolumeMount } from '@coracle/api';
+import type { PodContext } from '../context.ts';
+import { bareId, reportedStatus } from '../pods/history.ts';
+import type { NextRun, Standing } from '../pods/progress.ts';
+import type { ContainerSpec } from '../pods/view.ts';
+import { type ContainerConfig, type Mount, runAnnotations, runtimeLabels } from '../runtime/config.ts';
+import type { Image } from '../runtime/runtime.ts';
+import { asProjection } from '../volumes/projection.ts';
+import { containerEnvironment, type Environment, expand } from './environment.ts';
+import { hostsFile } from './names.ts';
+import { containerResources } from './resources.ts';
+import { podLabels } from './sandbox-config.ts';
+import { containerSecurity, unenforceable } from './security.ts';
+
+const propagations: Record<string, Mount['propagation']> = {
+  HostToContainer: 'PROPAGATION_HOST_TO_CONTAINER',
+  Bidirectional: 'PROPAGATION_BIDIRECTIONAL',
+};
+
+/** Describes one run of a container to the runtime, and prepares the files that it will mount. */
+export async function containerConfig(context: PodContext, container: Standing, run: NextRun, image: Image): Promise<ContainerConfig> {
+  const { node, pod, sources } = context;
+  const { host } = node;
+  const { spec } = container;
+  const problem = unenforceable(pod, { ...node.monitor.info.features, appArmor: host.machine.appArmor });
+  if (problem) throw new Error(problem);
+  if (spec.volumeDevices?.length) throw new Error('this node does not support block volumes');
+
+  const targetId = targetOf(context, spec);
+  const securityContext = containerSecurity(pod, spec, { image, targetId, seccompDirectory: host.seccompDirectory });
+  const services = [...node.services.inNamespace(pod.metadata.namespace), node.services.get('default/kubernetes') ?? []].flat();
+  const allocatable = node.object().status.allocatable ?? {};
+  const environment = await containerEnvironment(spec, { pod, sources, services, allocatable });
+  return {
+    metadata: { name: spec.name, attempt: run.attempt },
+    image: { image: image.id },
+    command: (spec.command ?? []).map((word) => expand(word, environment)),
+    args: (spec.args ?? []).map((word) => expand(word, environment)),
+    workingDir: spec.workingDir,
+    envs: [...environment].map(([key, value]) => ({ key, value })),
+    mounts: await mountsOf(context, spec, run, environment),
+    labels: { ...podLabels(pod), [runtimeLabels.containerName]: spec.name },
+    annotations: {
+      [runAnnotations.image]: spec.image,
+      [runAnnotations.backOffStep]: String(run.backOffStep),
+      [runAnnotations.restartPolicy]: container.restartPolicy,
+    },
+    logPath: `${spec.name}/${run.attempt}.log`,
+    stdin: spec.stdin,
+    stdinOnce: spec.stdinOnce,
+    tty: spec.tty,
+    linux: { resources: containerResources(pod, spec, host.machine), securityContext },
+  };
+}
+
+/** The container whose processes an ephemeral container is to see. */
+function targetOf({ pod }: PodContext, { targetContainerName }: ContainerSpec): string | undefined {
+  if (!targetContainerName) return undefined;
+  const target = reportedStatus(targetContainerName, pod);
+  if (!target?.state.running) throw new Error(`unable to find target container ${targetContainerName}`);
+  return bareId(target.containerID);
+}
+
+async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, environment: Environment) {
+  const { node, pod } = context;
+  const { host } = node;
+  const mounts: Mount[] = [];
+  for (const [index, mount] of (spec.volumeMounts ?? []).entries()) {
+    const volume = pod.spec.volumes?.find(({ name }) => name === mount.name);
+    const isReadOnlyVolume = volume && (asProjection(volume) || volume.persistentVolumeClaim?.readOnly);
+    mounts.push({
+      containerPath: isAbsolute(mount.mountPath) ? mount.mountPath : `/${mount.mountPath}`,
+      hostPath: await sourceOf(context, mount, `${spec.name}.${index}`, environment),
+      readonly: Boolean(mount.readOnly || isReadOnlyVolume),
+      recursiveReadOnly: Boolean(mount.recursiveReadOnly && mount.recursiveReadOnly !== 'Disabled') && node.monitor.info.features.recursiveReadOnlyMounts,
+      propagation: propagations[mount.mountPropagation ?? ''],
+    });
+  }
+  if (!mounts.some(({ containerPath }) => containerPath === '/etc/hosts')) {
+    const hostPath = host.writeHostsFile(pod.metadata.uid, hostsFile(pod, node.settings, host.hostsFile));
+    mounts.push({ containerPath: '/etc/hosts', hostPath, readonly: spec.securityContext?.readOnlyRootFilesystem });
+  }
+  const messageFile = host.prepareRun(pod, spec.name, run.attempt);
+  if (spec.terminationMessagePath) mounts.push({ containerPath: spec.terminationMessagePath, hostPath: messageFile });
+  return mounts;
+}
+
+async function sourceOf({ node, pod, volumes }: PodContext, mount: VolumeMount, key: string, environment: Environment) {
+  const volumePath = volumes.pathOf(mount.name);
+  const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : mount.subPath;
+  if (!subPath) return volumePath;
+  try {
+    if (isAbsolute(subPath) || subPath.split('/').includes('..')) throw new Error(`"${subPath}" must be relative, without '..'`);
+    return await node.host.pinSubPath(pod.metadata.uid, key, volumePath, subPath);
+  } catch (error) {
+    throw new Error(`failed to prepare subPath for volumeMount "${mount.name}": ${messageOf(error)}`);
+  }
+}
+
+/** An unset variable would silently give the container another part of the volume. */
+function expandWhole(expression: string, environment: Environment): string {
+  const names = [...expression.matchAll(/\$\$|\$\(([^)]*)\)/g)].flatMap(([, name]) => name ?? []);
+  const missing = names.filter((name) => !environment.get(name));
+  if (missing.length > 0) throw new Error(`missing value for ${missing.join(', ')}`);
+  return expand(expression, environment);
+}

@@ -1,0 +1,35 @@
+import type { Pod } from '@coracle/api';
+import type { NodeContext } from '../context.ts';
+import { allContainers } from '../pods/view.ts';
+import { runtimeLabels, type SandboxConfig } from '../runtime/config.ts';
+import { podDns, podHostname } from './names.ts';
+import { sandboxSecurity } from './security.ts';
+
+export function podLabels({ metadata }: Pod): Record<string, string> {
+  return {
+    [runtimeLabels.podName]: metadata.name,
+    [runtimeLabels.podNamespace]: metadata.namespace,
+    [runtimeLabels.podUid]: metadata.uid,
+  };
+}
+
+export function sandboxConfig({ host, monitor, settings }: NodeContext, pod: Pod, attempt: number): SandboxConfig {
+  const { name, namespace, uid, labels, annotations = {} } = pod.metadata;
+  const sysctls = pod.spec.securityContext?.sysctls ?? [];
+  return {
+    metadata: { name, namespace, uid, attempt },
+    hostname: pod.spec.hostNetwork ? '' : podHostname(pod, settings),
+    logDirectory: host.logDirectory(pod),
+    dnsConfig: podDns(pod, host.resolver(), settings),
+    portMappings: allContainers(pod)
+      .flatMap(({ ports = [] }) => ports)
+      .flatMap(({ protocol, containerPort, hostPort, hostIP }) => (hostPort ? { protocol, containerPort, hostPort, hostIp: hostIP } : [])),
+    labels: { ...labels, ...podLabels(pod) },
+    annotations,
+    linux: {
+      cgroupParent: host.cgroupParent(uid, monitor.info.cgroupDriver),
+      securityContext: sandboxSecurity(pod),
+      sysctls: Object.fromEntries(sysctls.map(({ name, value }) => [name.replaceAll('/', '.'), value])),
+    },
+  };
+}

@@ -1,0 +1,110 @@
+import { messageOf, PersistentVolumeClaims, PersistentVolumes, type Pod, Quantity, type Volume } from '@coracle/api';
+import type { NodeContext } from '../context.ts';
+import type { VolumeSource } from '../host/host.ts';
+import { allContainers, type PodView } from '../pods/view.ts';
+import { podLimits } from '../spec/resources.ts';
+import { localVolumeFolder } from './local-volumes.ts';
+import { asProjection, projectFiles } from './projection.ts';
+import type { SourceReader } from './sources.ts';
+import { PodTokens } from './tokens.ts';
+
+/** The volumes of one pod: mounts each once, and keeps the projected ones up to date. */
+export class PodVolumes {
+  readonly #node: NodeContext;
+  readonly #sources: SourceReader;
+  readonly #tokens: PodTokens;
+  readonly #paths = new Map<string, string>();
+  #state: PodView['volumes']['state'] = 'unmounted';
+  #stale = true;
+
+  constructor(node: NodeContext, sources: SourceReader) {
+    this.#node = node;
+    this.#sources = sources;
+    this.#tokens = new PodTokens(node);
+  }
+
+  get view(): PodView['volumes'] {
+    return { state: this.#state, refreshAt: this.#stale ? 0 : this.#tokens.renewAt };
+  }
+
+  /** Something that the volumes show has changed. */
+  invalidate(): void {
+    this.#stale = true;
+  }
+
+  pathOf(name: string): string {
+    const path = this.#paths.get(name);
+    if (path === undefined) throw new Error(`cannot find volume "${name}" to mount into the container`);
+    return path;
+  }
+
+  /** One volume's failure holds up no other's update. */
+  async mount(pod: Pod): Promise<void> {
+    this.#stale = false;
+    const used = new Set(allContainers(pod).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
+    const due = (pod.spec.volumes ?? []).filter((each) => used.has(each.name) && (asProjection(each) || !this.#paths.has(each.name)));
+    const problems: string[] = [];
+    const mountOne = (volume: Volume) =>
+      this.#mountOne(pod, volume).catch((error) => {
+        const message = `MountVolume.SetUp failed for volume "${volume.name}" : ${messageOf(error)}`;
+        this.#node.events.warning(pod, 'FailedMount', message);
+        problems.push(message);
+      });
+    await Promise.all(due.map(mountOne));
+    this.#stale ||= problems.length > 0;
+    if (problems.length > 0) throw new Error(problems.join('; '));
+    this.#state = 'mounted';
+  }
+
+  async release(pod: Pod): Promise<void> {
+    await this.#node.host.releasePod(pod.metadata.uid, this.#node.monitor.info.cgroupDriver);
+    this.#state = 'released';
+  }
+
+  async #mountOne(pod: Pod, volume: Volume): Promise<void> {
+    const { fsGroup, fsGroupChangePolicy } = pod.spec.securityContext ?? {};
+    // An emptyDir starts out empty, so its files need no walk when a restarted agent meets it again.
+    const onlyOnRootMismatch = fsGroupChangePolicy === 'OnRootMismatch' || volume.emptyDir !== undefined;
+    const applies = fsGroup !== undefined && !volume.persistentVolumeClaim?.readOnly;
+    const ownership = applies ? { group: Number(fsGroup), onlyOnRootMismatch } : undefined;
+    const source = await this.#sourceOf(pod, volume);
+    this.#paths.set(volume.name, await this.#node.host.mountVolume(pod.metadata.uid, volume.name, source, ownership));
+  }
+
+  async #sourceOf(pod: Pod, volume: Volume): Promise<VolumeSource> {
+    const { name, emptyDir, hostPath, persistentVolumeClaim, ephemeral, ...other } = volume;
+    const { machine } = this.#node.host;
+    const projection = asProjection(volume);
+    if (projection) {
+      // Nothing in a simulated pod could use a token, and asking for one is most of what a pod would cost.
+      if (machine.simulated && projection.sources?.some((each) => each.serviceAccountToken)) return { type: 'scratch' };
+      const allocatable = this.#node.object().status.allocatable ?? {};
+      const inputs = { pod, allocatable, sources: this.#sources, tokens: this.#tokens };
+      return { type: 'files', files: await projectFiles(projection, inputs) };
+    }
+    if (emptyDir?.medium === 'Memory') {
+      const bounds = [Quantity.parse(emptyDir.sizeLimit ?? 0).value, podLimits(pod).memoryLimitInBytes, machine.memoryBytes];
+      return { type: 'memory', sizeBytes: Math.min(...bounds.filter((bytes) => bytes > 0)) };
+    }
+    if (emptyDir?.medium) throw new Error(`this node does not support the medium ${emptyDir.medium}`);
+    if (emptyDir) return { type: 'scratch' };
+    if (hostPath) return { type: 'hostPath', path: hostPath.path, expected: hostPath.type ?? '' };
+    if (persistentVolumeClaim) return this.#claimed(pod, persistentVolumeClaim.claimName);
+    if (ephemeral) return this.#claimed(pod, `${pod.metadata.name}-${name}`, pod.metadata.uid);
+    throw new Error(`this node does not support ${Object.keys(other).join()} volumes`);
+  }
+
+  async #claimed({ metadata }: Pod, claimName: string, ownerUid?: string): Promise<VolumeSource> {
+    const { client } = this.#node;
+    const claim = await client.get(PersistentVolumeClaims, { namespace: metadata.namespace, name: claimName });
+    if (ownerUid && !claim.metadata.ownerReferences?.some(({ uid }) => uid === ownerUid)) {
+      throw new Error(`PVC ${metadata.namespace}/${claimName} was not created for pod ${metadata.name}`);
+    }
+    const volume = claim.spec.volumeName ? await client.get(PersistentVolumes, { name: claim.spec.volumeName }) : undefined;
+    if (volume?.spec.claimRef?.uid !== claim.metadata.uid) throw new Error(`PVC ${metadata.namespace}/${claimName} is not bound`);
+    const { local, hostPath } = volume.spec;
+    if (hostPath) return { type: 'hostPath', path: hostPath.path, expected: hostPath.type ?? '' };
+    if (!local) throw new Error(`this node supports only local and hostPath volumes, which ${volume.metadata.name} is not`);
+    return { type: 'local', path: local.path, create: local.path === `${localVolumeFolder}/${volume.metadata.name}` };
+  }
+}

@@ -1,0 +1,100 @@
+import { type ConfigMap, ConfigMaps, messageOf, type Secret, Secrets } from '@coracle/api';
+import { childAbort, type Environment, Informer } from '@coracle/client';
+import { atMost } from '../timing.ts';
+
+export type SourceKind = 'ConfigMap' | 'Secret';
+
+export interface SourceData {
+  /** What may become an environment variable. */
+  text: Map<string, Buffer>;
+  /** That, and a ConfigMap's binaryData. */
+  all: Map<string, Buffer>;
+}
+
+/** Reads the ConfigMaps and Secrets of one pod. */
+export interface SourceReader {
+  /** One that does not exist is an error, unless it is optional. */
+  read(kind: SourceKind, reference: { name?: string; optional?: boolean }): Promise<SourceData | undefined>;
+}
+
+interface Watch {
+  informer: Informer<ConfigMap> | Informer<Secret>;
+  readers: Set<() => void>;
+  stop: AbortController;
+}
+
+const longestFirstRead = 5000;
+
+/**
+ * A node may read only the objects that its pods name, so it watches each by name, for as long as a pod
+ * uses it. The cache also lets containers restart while the API server is away.
+ */
+export class NodeSources {
+  readonly #environment: Pick<Environment, 'client' | 'log' | 'signal'>;
+  readonly #watches = new Map<string, Watch>();
+
+  constructor(environment: Pick<Environment, 'client' | 'log' | 'signal'>) {
+    this.#environment = environment;
+  }
+
+  /** `onChange` is called when anything that was read changes, appears or goes, until the signal aborts. */
+  open(namespace: string, onChange: () => void, signal: AbortSignal): SourceReader {
+    signal.addEventListener('abort', () => this.#release(onChange), { once: true });
+    return {
+      read: async (kind, { name = '', optional }) => {
+        signal.throwIfAborted();
+        const { informer, readers } = this.#watch(kind, namespace, name);
+        readers.add(onChange);
+        await firstList(informer);
+        const object = informer.get({ namespace, name });
+        if (!object && !optional) throw new Error(`${kind.toLowerCase()} "${name}" not found`);
+        return object && dataOf(kind, object);
+      },
+    };
+  }
+
+  #watch(kind: SourceKind, namespace: string, name: string): Watch {
+    const key = `${kind}/${namespace}/${name}`;
+    const existing = this.#watches.get(key);
+    if (existing) return existing;
+
+    const { client, log, signal } = this.#environment;
+    const stop = childAbort(signal);
+    const options = { namespace, fieldSelector: `metadata.name=${name}`, signal: stop.signal, log };
+    const informer = kind === 'Secret' ? new Informer(client, Secrets, options) : new Informer(client, ConfigMaps, options);
+    const watch = { informer, readers: new Set<() => void>(), stop };
+    // The first list is no change: its readers are waiting for it.
+    void informer.synced.then(() => {
+      let replaying = true;
+      informer.subscribe(() => {
+        if (!replaying) for (const reader of watch.readers) reader();
+      });
+      replaying = false;
+    });
+    this.#watches.set(key, watch);
+    return watch;
+  }
+
+  #release(reader: () => void): void {
+    for (const [key, { readers, stop }] of this.#watches) {
+      if (!readers.delete(reader) || readers.size > 0) continue;
+      stop.abort();
+      this.#watches.delete(key);
+    }
+  }
+}
+
+async function firstList(informer: Watch['informer']): Promise<void> {
+  if (informer.hasSynced) return;
+  await atMost(longestFirstRead, informer.synced);
+  if (informer.hasSynced) return;
+  const why = messageOf(informer.lastError ?? 'timed out waiting for the API server');
+  throw new Error(`failed to sync ${informer.resource.kind.toLowerCase()} cache: ${why}`);
+}
+
+function dataOf(kind: SourceKind, object: Pick<ConfigMap, 'data' | 'binaryData'>): SourceData {
+  const decode = (map: Record<string, string> = {}, encoding: BufferEncoding) =>
+    Object.entries(map).map(([key, value]) => [key, Buffer.from(value ?? '', encoding)] as const);
+  const text = new Map(decode(object.data, kind === 'Secret' ? 'base64' : 'utf8'));
+  return { text, all: new Map([...text, ...decode(object.binaryData, 'base64')]) };
+}
