@@ -24,6 +24,7 @@ export class Stopper {
     const hook = this.#hooks.get(run.id) ?? runPreStop(context, step, deadline);
     this.#hooks.set(run.id, hook);
     await atMost(deadline - Date.now(), hook);
+    context.node.signal.throwIfAborted();
 
     const least = Math.max(1, Math.min(graceSeconds, leastGraceSeconds));
     await context.node.runtime.stopContainer(run.id, Math.max(Math.ceil((deadline - Date.now()) / 1000), least));

@@ -10,11 +10,10 @@ const hour = 3600;
 const maxOutputBytes = 10 * 1024;
 
 /** The runtime of a real node: containerd, over CRI. */
-export function connectContainerd(endpoint: string): Runtime & StreamRuntime & { close(): void } {
+export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
   const cri = new CriConnection(endpoint);
   const ensure = async (call: Promise<unknown>) => void (await call.catch(ignoreNotFound));
   return {
-    close: () => cri.close(),
     watch: (listener, signal) => watchContainerd(cri, listener, signal),
     async describe() {
       const soon = { timeoutSeconds: 10 };

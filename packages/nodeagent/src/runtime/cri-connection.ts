@@ -92,10 +92,6 @@ export class CriConnection {
     return this.#messages.lookupType('TaskExit').decode(bytes).toJSON();
   }
 
-  close(): void {
-    this.#client.close();
-  }
-
   #method(name: string): MethodDefinition<object, object> {
     const method = this.#methods.get(name);
     if (!method) throw new Error(`no .proto file defines the method ${name}`);

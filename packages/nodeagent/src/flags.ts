@@ -1,0 +1,68 @@
+import { Quantity } from '@coracle/api';
+import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import type { NodeSettings } from './context.ts';
+import { networkFlags } from './network/flags.ts';
+
+const { duration, file, integer, ipv4, listOf, pairs, path, port, text } = flagTypes;
+
+const taint: FlagType<NodeSettings['taints'][number]> = {
+  placeholder: 'key=value:effect',
+  parse(given) {
+    const [, key, value, effect] = /^([^=:]+)(?:=([^:]*))?:(NoSchedule|PreferNoSchedule|NoExecute)$/.exec(given) ?? [];
+    if (key && effect) return { key, value, effect };
+    throw new Error(`${JSON.stringify(given)} is not KEY[=VALUE]:NoSchedule, :PreferNoSchedule or :NoExecute`);
+  },
+};
+
+const bytes: FlagType<number> = {
+  placeholder: 'size',
+  parse(given) {
+    const size = Quantity.tryParse(given)?.value ?? 0;
+    if (size > 0) return size;
+    throw new Error(`${JSON.stringify(given)} is not a size such as 10Mi`);
+  },
+};
+
+function atLeast(least: number, words: string, type: FlagType<number>): FlagType<number> {
+  return {
+    ...type,
+    parse(given) {
+      if (type.parse(given) < least) throw new Error(`${JSON.stringify(given)} is less than ${words}`);
+      return type.parse(given);
+    },
+  };
+}
+
+export const agentFlags = {
+  hostnameOverride: optionalFlag(text, "the node's name (default: the machine's)"),
+  nodeIp: optionalFlag(ipv4, "the node's address (default: the machine's first)"),
+  nodeLabels: flag(pairs, '', 'labels for the Node, when it is first registered'),
+  registerWithTaints: flag(listOf(taint), '', 'taints for the Node, when it is first registered'),
+  maxPods: flag(integer, '110', 'the most pods to run'),
+  nodeStatusUpdateFrequency: flag(atLeast(100, '100ms', duration), '8s', "how often to renew the node's Lease"),
+  containerRuntimeEndpoint: flag(text, 'unix:///run/containerd/containerd.sock', "containerd's socket"),
+  rootDir: flag(path, '/var/lib/coracle/agent', "where pods' volumes and other files are kept"),
+  podLogsDir: flag(path, '/var/log/pods', "where containers' logs are kept"),
+  containerLogMaxSize: flag(bytes, '10Mi', "the size at which a container's log is rotated"),
+  containerLogMaxFiles: flag(atLeast(2, '2', integer), '5', 'how many log files each run of a container keeps'),
+  cgroupRoot: flag(text, '/', "the cgroup to put the pods' cgroups under"),
+  hostPathRoot: flag(path, '/', 'the folder in which hostPath and local volumes resolve'),
+  port: flag(port, '10250', 'where to serve logs, exec and usage to the API server'),
+  tlsCertFile: optionalFlag(file, 'the certificate for that port (required for a real node)'),
+  tlsPrivateKeyFile: optionalFlag(file, 'its key (required for a real node)'),
+  clientCaFile: optionalFlag(file, "the authority of the API server's client certificate (required for a real node)"),
+  simulated: optionalFlag(path, 'run one simulated node for each NAME.kubeconfig in this folder, and no real one'),
+  ...networkFlags,
+};
+
+export type AgentFlags = FlagValues<typeof agentFlags>;
+
+export function sharedSettings(flags: AgentFlags): Omit<NodeSettings, 'name' | 'ip' | 'port'> {
+  return {
+    labels: flags.nodeLabels,
+    taints: flags.registerWithTaints,
+    maxPods: flags.maxPods,
+    heartbeatInterval: flags.nodeStatusUpdateFrequency,
+    clusterDomain: flags.clusterDomain,
+  };
+}

@@ -1,0 +1,58 @@
+import { hostname, networkInterfaces } from 'node:os';
+import { Services } from '@coracle/api';
+import type { ClientComponent } from '@coracle/client/component';
+import { startAgent } from './agent.ts';
+import { type AgentFlags, type agentFlags, sharedSettings } from './flags.ts';
+import { openLinuxHost } from './host/linux-host.ts';
+import { clusterDnsAddress, runNetwork } from './network/index.ts';
+import type { PodManager } from './pods/manager.ts';
+import { connectContainerd } from './runtime/containerd.ts';
+import type { PodSource } from './server/backend.ts';
+import { startServer } from './server/index.ts';
+import { reclaimLocalVolumes } from './volumes/local-volumes.ts';
+
+/** The agent of this machine: its pods, its network, and its port for the API server. */
+export async function runRealNode({ flags, connect, markReady, log, signal }: ClientComponent<typeof agentFlags>) {
+  const tls = servingCredentials(flags);
+  if (process.getuid?.() !== 0) throw new Error('a real node needs root; without it, use --simulated');
+  const settings = {
+    ...sharedSettings(flags),
+    name: flags.hostnameOverride ?? hostname().toLowerCase(),
+    ip: flags.nodeIp ?? firstAddress(),
+    port: flags.port,
+    clusterDns: clusterDnsAddress(flags),
+  };
+  const logLimits = { maxBytes: flags.containerLogMaxSize, maxFiles: flags.containerLogMaxFiles };
+  const runtime = connectContainerd(flags.containerRuntimeEndpoint);
+  const [host, environment] = await Promise.all([openLinuxHost({ ...flags, logLimits }), connect()]);
+
+  async function runPods(): Promise<void> {
+    const manager = await startAgent(environment, { settings, runtime, host, services: environment.informers.of(Services) });
+    await startServer({ host: settings.ip, port: settings.port, tls, pods: podSource(manager), runtime, log }, signal);
+    markReady();
+    await reclaimLocalVolumes(environment, flags.hostPathRoot);
+  }
+  await Promise.all([runPods(), runNetwork(environment, { nodeName: settings.name, flags })]);
+}
+
+function servingCredentials({ tlsCertFile: cert, tlsPrivateKeyFile: key, clientCaFile: ca }: AgentFlags) {
+  if (cert && key && ca) return { cert, key, ca };
+  throw new Error('a real node needs --tls-cert-file, --tls-private-key-file and --client-ca-file');
+}
+
+function firstAddress(): string {
+  const addresses = Object.values(networkInterfaces()).flatMap((each) => each ?? []);
+  const first = addresses.find(({ family, internal }) => family === 'IPv4' && !internal);
+  if (!first) throw new Error('this machine has no IPv4 address but loopback; name one with --node-ip');
+  return first.address;
+}
+
+function podSource(manager: PodManager): PodSource {
+  const list = () => manager.workers.map(({ pod }) => pod);
+  return {
+    list,
+    // A pod that is still being cleared away may share its name with a newer one.
+    find: (namespace, name) => list().findLast(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
+    sandboxId: (uid) => manager.worker(uid)?.state.sandboxes.find(({ ready }) => ready)?.id,
+  };
+}

@@ -1,0 +1,80 @@
+import { describe, expect, test } from 'vitest';
+import { cgroupFiles, PodCgroups } from '../host/cgroups.ts';
+import { container, pod } from '../pods/pods.fixture.ts';
+import { expand } from './environment.ts';
+import { parseResolvConf, podDns, podHostname } from './names.ts';
+import { podLimits } from './resources.ts';
+import { containerSecurity, unenforceable } from './security.ts';
+
+test.each([
+  ['$(A)-$(B)', '1-$(B)'],
+  ['$$(A) $$$(A)', '$(A) $1'],
+  ['$A $(A', '$A $(A'],
+])('%s expands to %s', (text, expanded) => {
+  expect(expand(text, new Map([['A', '1']]))).toBe(expanded);
+});
+
+describe('names', () => {
+  const cluster = { clusterDns: '10.96.0.10', clusterDomain: 'cluster.local' };
+  const node = parseResolvConf('# note\r\nnameserver 192.0.2.53\r\nsearch lan. .\r\noptions edns0\r\n');
+
+  test("the policy picks the cluster's resolver, the node's or none", () => {
+    expect(podDns(pod({ dnsConfig: { options: [{ name: 'ndots', value: '1' }] } }), node, cluster)).toEqual({
+      servers: ['10.96.0.10'],
+      searches: ['shop.svc.cluster.local', 'svc.cluster.local', 'cluster.local', 'lan'],
+      options: ['ndots:1'],
+    });
+    expect(podDns(pod({ hostNetwork: true }), node, cluster)).toEqual({ servers: ['192.0.2.53'], searches: ['lan'], options: ['edns0'] });
+    expect(podDns(pod({ dnsPolicy: 'None' }), node, cluster).servers).toEqual([]);
+  });
+
+  test("a resolver on the node's loopback is reached through the cluster's", () => {
+    expect(podDns(pod({ dnsPolicy: 'Default' }), parseResolvConf('nameserver 127.0.0.53'), cluster).servers).toEqual(['10.96.0.10']);
+  });
+
+  test('a host name fits the kernel', () => {
+    expect(podHostname(pod({}, { metadata: { name: `${'a'.repeat(62)}-b` } }), cluster)).toBe('a'.repeat(62));
+    expect(() => podHostname(pod({ subdomain: 'x'.repeat(50), setHostnameAsFQDN: true }), cluster)).toThrow('is too long');
+  });
+});
+
+describe("a pod's cgroup", () => {
+  const limited = container('a', { resources: { requests: { cpu: '1' }, limits: { cpu: '1500m', memory: '1Mi' } } });
+
+  test('has limits only if every container does', () => {
+    expect(cgroupFiles(podLimits(pod({ containers: [limited, container('b')] })), 1)).toEqual({ 'cpu.shares': '1024' });
+  });
+
+  test("is written in version 2's units", () => {
+    const files = cgroupFiles(podLimits(pod({ containers: [limited] })), 2);
+    expect(files).toEqual({ 'cpu.weight': '39', 'cpu.max': '150000 100000', 'memory.max': '1048576' });
+  });
+
+  test('is a slice under systemd', () => {
+    expect(new PodCgroups('/node-1').parent('a-b', 'systemd')).toBe('node_1-kubepods-poda_b.slice');
+  });
+});
+
+describe('security', () => {
+  const bare = { seLinux: false, appArmor: false, strictSupplementalGroups: false, recursiveReadOnlyMounts: false };
+
+  test.each([
+    [{ hostUsers: false }, 'hostUsers'],
+    [{ securityContext: { seLinuxOptions: { level: 's0' } } }, 'SELinux'],
+    [{ securityContext: { appArmorProfile: { type: 'RuntimeDefault' } } }, 'AppArmor'],
+    [{ securityContext: { supplementalGroupsPolicy: 'Strict' } }, 'Strict'],
+    [{ containers: [container('a', { volumeMounts: [{ recursiveReadOnly: 'Enabled' }] })] }, 'recursiveReadOnly'],
+  ])('%j cannot be enforced by a bare node', (spec, word) => {
+    expect(unenforceable(pod(spec), bare)).toContain(word);
+  });
+
+  test('settings that ask for nothing are no obstacle', () => {
+    const securityContext = { seLinuxOptions: {}, appArmorProfile: { type: 'Unconfined' } };
+    expect(unenforceable(pod({ securityContext }), bare)).toBeUndefined();
+  });
+
+  test.each([0, 2 ** 32, 'nobody'])('runAsNonRoot does not trust an image whose user is %s', (user) => {
+    const options = { image: { id: '', names: [], sizeBytes: 0, user }, seccompDirectory: '/' };
+    expect(() => containerSecurity(pod({ securityContext: { runAsNonRoot: true } }), container('a'), options)).toThrow('runAsNonRoot');
+  });
+});
