@@ -108,7 +108,7 @@ test("a pod finds the API by name, and its mounted token is its service account'
   const folder = '/var/run/secrets/kubernetes.io/serviceaccount';
   expect(await pods.exec('a', `cat ${folder}/namespace; nc -w 10 kubernetes.default.svc 443 </dev/null && echo " reached"`)).toBe(`${namespace} reached`);
   const [token, ca] = [await pods.exec('a', `cat ${folder}/token`), await pods.exec('a', `cat ${folder}/ca.crt`)];
-  const client = Client.fromConnection({ servers: cluster.client.connection.servers, ca, token });
+  const client = Client.fromConnection({ servers: cluster.client.connection.servers, ca, token: () => token });
   await expect(client.list(Secrets, { namespace })).rejects.toThrow(`system:serviceaccount:${namespace}:default`);
   await client.close();
 });

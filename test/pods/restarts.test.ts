@@ -30,7 +30,7 @@ async function traces(cluster: TestCluster) {
   const lines = (text: string) => text.split('\n').filter(Boolean);
   return {
     containers: lines(await ctr(cluster, 'containers list --quiet')),
-    addresses: lines(await node.run('find /run -path *networks* -name [0-9]*')),
+    addresses: lines(await node.run('find /run -path /run/coracle/addresses/* -name [0-9]*')),
     links: lines(await node.run('ip -oneline link')).filter((line) => line.includes('veth')),
     cgroups: hierarchies.flatMap(list).filter((name) => name.startsWith('pod')),
     mounts: lines(await node.run('cat /proc/self/mounts')).filter((line) => /\/pods\/|\/netns\/cni|\/run\/containerd\/io/.test(line)),
