@@ -5,21 +5,40 @@ import { Client } from '@coracle/client';
 import { eventually, until } from '../support/index.ts';
 import { idle, mount, podTest, shell } from './pods.fixture.ts';
 
-const test = podTest({ nodes: 1, flags: { nodeagent: ['--container-log-max-size=1Ki', '--container-log-max-files=2'] } }).concurrent;
+const test = podTest({
+  nodes: 1,
+  flags: { nodeagent: ['--container-log-max-size=1Ki', '--container-log-max-files=2'] },
+}).concurrent;
 
-test('variables come from ConfigMaps, Secrets, the pod itself and Services', async ({ pods, client, namespace, expect }) => {
+test('variables come from ConfigMaps, Secrets, the pod itself and Services', async ({
+  pods,
+  client,
+  namespace,
+  expect,
+}) => {
   const metadata = { namespace, name: 'job-queue' };
   const service = await client.create(Services, { metadata, spec: { ports: [{ port: 7000 }] } });
   await client.create(ConfigMaps, { metadata, data: { A: 'map', B: 'map' } });
   await client.create(Secrets, { metadata, stringData: { B: 'secret' } });
-  const envFrom = [{ configMapRef: { name: 'job-queue' } }, { secretRef: { name: 'job-queue' } }, { secretRef: { name: 'none', optional: true } }];
+  const envFrom = [
+    { configMapRef: { name: 'job-queue' } },
+    { secretRef: { name: 'job-queue' } },
+    { secretRef: { name: 'none', optional: true } },
+  ];
   const env = [
     { name: 'C', value: '$(A)+$(B)' },
     { name: 'D', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
     { name: 'E', valueFrom: { resourceFieldRef: { resource: 'limits.memory', divisor: '1Mi' } } },
   ];
-  const lines = await pods.output('a', { containers: [shell('main', 'printf "%s\\n" $(C) $D $E $JOB_QUEUE_PORT', { env, envFrom })] });
-  expect(lines).toEqual(['map+secret', (await pods.get('a')).status.podIP, '64', `tcp://${service.spec.clusterIP}:7000`]);
+  const lines = await pods.output('a', {
+    containers: [shell('main', 'printf "%s\\n" $(C) $D $E $JOB_QUEUE_PORT', { env, envFrom })],
+  });
+  expect(lines).toEqual([
+    'map+secret',
+    (await pods.get('a')).status.podIP,
+    '64',
+    `tcp://${service.spec.clusterIP}:7000`,
+  ]);
 });
 
 test('a missing Secret or key is named, and the pod starts once it is there', async ({ pods, client, namespace }) => {
@@ -46,14 +65,22 @@ test('changes reach a mounted volume, but not a subPath', async ({ pods, client,
   const pod = await pods.create('a', { volumes, containers: [shell('main', idle, { volumeMounts })] });
   await pods.ready('a');
   await client.patch(ConfigMaps, metadata, { data: { colour: 'blue ', dropped: null } });
-  await eventually(async () => expect(await pods.exec('a', 'cat /v/colour /single; echo $(ls /v)')).toBe('blue red colour labels'));
+  await eventually(async () =>
+    expect(await pods.exec('a', 'cat /v/colour /single; echo $(ls /v)')).toBe('blue red colour labels'),
+  );
   await client.patch(Pods, pod.metadata, { metadata: { labels: { tier: 'front' } } });
   await eventually(async () => expect(await pods.exec('a', 'cat /v/labels')).toBe('tier="front"'));
 });
 
-test('a Secret is in memory and read-only, and fsGroup opens volumes to its group', async ({ pods, client, namespace, expect }) => {
+test('a Secret is in memory and read-only, and fsGroup opens volumes to its group', async ({
+  pods,
+  client,
+  namespace,
+  expect,
+}) => {
   await client.create(Secrets, { metadata: { namespace, name: 's' }, stringData: { key: 'k\n' } });
-  const script = 'stat -fc %T /s; stat -Lc "%a %u:%g" /s/key; cat /s/key; grep -c " /s tmpfs ro" /proc/mounts; touch /e/f; stat -c %g /e/f; df -k /m | awk "END { print \\$2 }"';
+  const script =
+    'stat -fc %T /s; stat -Lc "%a %u:%g" /s/key; cat /s/key; grep -c " /s tmpfs ro" /proc/mounts; touch /e/f; stat -c %g /e/f; df -k /m | awk "END { print \\$2 }"';
   const lines = await pods.output('a', {
     securityContext: { runAsUser: 1500, fsGroup: 2500 },
     volumes: [
@@ -66,27 +93,54 @@ test('a Secret is in memory and read-only, and fsGroup opens volumes to its grou
   expect(lines).toEqual(['tmpfs', '440 0:2500', 'k', '1', '2500', '1024']);
 });
 
-test('a subPath that is a link out of its volume keeps the container from starting', async ({ pods, scratch, expect }) => {
+test('a subPath that is a link out of its volume keeps the container from starting', async ({
+  pods,
+  scratch,
+  expect,
+}) => {
   await pods.create('a', {
     volumes: [{ name: 'e', emptyDir: {} }],
     initContainers: [shell('init', `ln -s ${scratch} /e/link`, { volumeMounts: [mount('e', '/e')] })],
     containers: [shell('main', idle, { volumeMounts: [mount('e', '/e', { subPath: 'link/new' })] })],
   });
-  await pods.main('a', { state: { waiting: { reason: 'CreateContainerConfigError', message: expect.stringContaining('outside of the volume') } } });
+  await pods.main('a', {
+    state: {
+      waiting: { reason: 'CreateContainerConfigError', message: expect.stringContaining('outside of the volume') },
+    },
+  });
   expect(readdirSync(scratch)).toEqual([]);
 });
 
-test("a hostPath is in the node's own folder, and outlives a pod that mounted part of it", async ({ pods, cluster, kubectl, namespace, expect }) => {
-  const fields = { env: [{ name: 'PART', value: 'part' }], volumeMounts: [mount('h', '/h', { subPathExpr: '$(PART)' })] };
+test("a hostPath is in the node's own folder, and outlives a pod that mounted part of it", async ({
+  pods,
+  cluster,
+  kubectl,
+  namespace,
+  expect,
+}) => {
+  const fields = {
+    env: [{ name: 'PART', value: 'part' }],
+    volumeMounts: [mount('h', '/h', { subPathExpr: '$(PART)' })],
+  };
   const volumes = [{ name: 'h', hostPath: { path: `/${namespace}`, type: 'DirectoryOrCreate' } }];
   await pods.output('a', { volumes, containers: [shell('main', 'echo kept >/h/note', fields)] });
   await kubectl('delete pod a');
   expect(readFileSync(join(cluster.node('node-1').hostPathRoot, namespace, 'part/note'), 'utf8')).toBe('kept\n');
 });
 
-test("a claim's data outlives its pods, and goes with the claim", async ({ pods, cluster, client, kubectl, namespace, expect }) => {
+test("a claim's data outlives its pods, and goes with the claim", async ({
+  pods,
+  cluster,
+  client,
+  kubectl,
+  namespace,
+  expect,
+}) => {
   const metadata = { namespace, name: 'data' };
-  await client.create(PersistentVolumeClaims, { metadata, spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } } });
+  await client.create(PersistentVolumeClaims, {
+    metadata,
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } },
+  });
   const using = (script: string, securityContext: object) => ({
     securityContext,
     volumes: [{ name: 'd', persistentVolumeClaim: { claimName: 'data' } }],
@@ -102,11 +156,18 @@ test("a claim's data outlives its pods, and goes with the claim", async ({ pods,
   await until(() => !existsSync(folder));
 });
 
-test("a pod finds the API by name, and its mounted token is its service account's", async ({ pods, cluster, namespace, expect }) => {
+test("a pod finds the API by name, and its mounted token is its service account's", async ({
+  pods,
+  cluster,
+  namespace,
+  expect,
+}) => {
   await pods.create('a', {});
   await pods.ready('a');
   const folder = '/var/run/secrets/kubernetes.io/serviceaccount';
-  expect(await pods.exec('a', `cat ${folder}/namespace; nc -w 10 kubernetes.default.svc 443 </dev/null && echo " reached"`)).toBe(`${namespace} reached`);
+  expect(
+    await pods.exec('a', `cat ${folder}/namespace; nc -w 10 kubernetes.default.svc 443 </dev/null && echo " reached"`),
+  ).toBe(`${namespace} reached`);
   const [token, ca] = [await pods.exec('a', `cat ${folder}/token`), await pods.exec('a', `cat ${folder}/ca.crt`)];
   const client = Client.fromConnection({ servers: cluster.client.connection.servers, ca, token: () => token });
   await expect(client.list(Secrets, { namespace })).rejects.toThrow(`system:serviceaccount:${namespace}:default`);
@@ -121,14 +182,20 @@ test('a pod gets its host name, hosts file and resolver', async ({ pods, namespa
     dnsConfig: { searches: ['example.test'] },
     containers: [shell('main', 'hostname -f; grep alias /etc/hosts; grep search /etc/resolv.conf')],
   });
-  const search = expect.stringMatching(`^search ${namespace}.svc.cluster.local svc.cluster.local cluster.local.* example.test$`);
+  const search = expect.stringMatching(
+    `^search ${namespace}.svc.cluster.local svc.cluster.local cluster.local.* example.test$`,
+  );
   expect(lines).toEqual([`one.set.${namespace}.svc.cluster.local`, '192.0.2.7\talias', search]);
 });
 
 test('a growing log is rotated, and only the newest files are kept', async ({ pods, cluster, namespace, expect }) => {
-  const { metadata } = await pods.create('a', { containers: [shell('main', 'for i in $(seq 300); do seq 50; sleep 0.3; done')] });
+  const { metadata } = await pods.create('a', {
+    containers: [shell('main', 'for i in $(seq 300); do seq 50; sleep 0.3; done')],
+  });
   const folder = join(cluster.node('node-1').podLogs, `${namespace}_a_${metadata.uid}`, 'main');
   const first = await until(() => readdirSync(folder).find((name) => name !== '0.log'));
   await until(() => !existsSync(join(folder, first)));
-  await eventually(() => expect(readdirSync(folder)).toEqual(['0.log', expect.stringMatching(/^0\.log\.\d{8}-\d{6}$/)]));
+  await eventually(() =>
+    expect(readdirSync(folder)).toEqual(['0.log', expect.stringMatching(/^0\.log\.\d{8}-\d{6}$/)]),
+  );
 });

@@ -18,15 +18,20 @@ const test = podTest(async () => {
   return { nodes: 1, images: ['busybox:1.36'], registryMirror: registry.url };
 }, ['docker-registry', 'skopeo']).concurrent;
 
-const using = (image: string, imagePullPolicy = 'IfNotPresent') => ({ containers: [shell('main', idle, { image, imagePullPolicy })] });
+const using = (image: string, imagePullPolicy = 'IfNotPresent') => ({
+  containers: [shell('main', idle, { image, imagePullPolicy })],
+});
 
 /** The same registry under another name, behind a gate that may delay a request or ask for a password. */
 async function gatedRegistry(cluster: TestCluster, name: string, admits: (authorization?: string) => Promise<boolean>) {
   const requests: string[] = [];
   const server = createServer(async ({ method, url, headers }, response) => {
     requests.push(`${method} ${url}`);
-    if (!(await admits(headers.authorization))) return void response.writeHead(401, { 'www-authenticate': 'Basic realm="test"' }).end();
-    request(`${registry.url}${url}`, { method, headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode ?? 500, answer.headers)))
+    if (!(await admits(headers.authorization)))
+      return void response.writeHead(401, { 'www-authenticate': 'Basic realm="test"' }).end();
+    request(`${registry.url}${url}`, { method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode ?? 500, answer.headers)),
+    )
       .on('error', () => response.destroy())
       .end();
   });
@@ -43,7 +48,9 @@ async function gatedRegistry(cluster: TestCluster, name: string, admits: (author
 test('an image that the mirror lacks is retried until it is there', async ({ pods, client, expect }) => {
   await pods.create('a', using('late:1'));
   await pods.event('a', 'Failed: Error: ErrImagePull');
-  await pods.main('a', { state: { waiting: { reason: 'ImagePullBackOff', message: expect.stringContaining('docker.io/library/late:1') } } });
+  await pods.main('a', {
+    state: { waiting: { reason: 'ImagePullBackOff', message: expect.stringContaining('docker.io/library/late:1') } },
+  });
   await registry.push('busybox:1.36', 'library/late:1');
   await pods.ready('a');
   await pods.event('a', 'Pulled: Successfully pulled image "late:1"');
@@ -72,15 +79,26 @@ test('a name that is no image name is not pulled', async ({ pods }) => {
 });
 
 test('a private image is pulled as soon as its pull secret exists', async ({ pods, cluster, kubectl }) => {
-  const { host, image } = await gatedRegistry(cluster, 'private', async (header) => header === `Basic ${btoa('ann:open')}`);
+  const { host, image } = await gatedRegistry(
+    cluster,
+    'private',
+    async (header) => header === `Basic ${btoa('ann:open')}`,
+  );
   await pods.create('a', { ...using(image), imagePullSecrets: [{ name: 'login' }] });
   await pods.event('a', 'FailedToRetrieveImagePullSecret');
   await pods.main('a', { state: { waiting: { reason: 'ImagePullBackOff' } } });
-  await kubectl(`create secret docker-registry login --docker-server=${host} --docker-username=ann --docker-password=open`);
+  await kubectl(
+    `create secret docker-registry login --docker-server=${host} --docker-username=ann --docker-password=open`,
+  );
   await pods.ready('a');
 });
 
-test('pods share one pull, and a slow one holds up no other pod and no deletion', async ({ pods, cluster, kubectl, expect }) => {
+test('pods share one pull, and a slow one holds up no other pod and no deletion', async ({
+  pods,
+  cluster,
+  kubectl,
+  expect,
+}) => {
   let open = false;
   const { image, requests } = await gatedRegistry(cluster, 'slow', () => until(() => open));
   for (const name of ['a', 'b', 'c']) await pods.create(name, using(image));

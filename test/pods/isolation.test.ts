@@ -5,7 +5,8 @@ import { idle, podTest, shell } from './pods.fixture.ts';
 
 const test = podTest().concurrent;
 
-const serving = (port: number, fields = {}) => shell('main', `echo hello >/tmp/index.html; exec httpd -f -p ${port} -h /tmp`, fields);
+const serving = (port: number, fields = {}) =>
+  shell('main', `echo hello >/tmp/index.html; exec httpd -f -p ${port} -h /tmp`, fields);
 
 test("requests and limits reach the container's cgroup and the pod's", async ({ pods, cluster, expect }) => {
   const resources = { limits: { cpu: '500m', memory: '32Mi' } };
@@ -16,8 +17,15 @@ test("requests and limits reach the container's cgroup and the pod's", async ({ 
   const ofPod = join(cluster.node('node-1').cgroup, 'kubepods', `pod${metadata.uid}`);
   const ofContainer = join(ofPod, status.containerStatuses?.[0]?.containerID?.replace('containerd://', '') ?? '');
   const expected = existsSync('/sys/fs/cgroup/cgroup.controllers')
-    ? [['', 'cpu.max', '50000 100000'], ['', 'memory.max', '33554432']]
-    : [['cpu', 'cpu.shares', '512'], ['cpu', 'cpu.cfs_quota_us', '50000'], ['memory', 'memory.limit_in_bytes', '33554432']];
+    ? [
+        ['', 'cpu.max', '50000 100000'],
+        ['', 'memory.max', '33554432'],
+      ]
+    : [
+        ['cpu', 'cpu.shares', '512'],
+        ['cpu', 'cpu.cfs_quota_us', '50000'],
+        ['memory', 'memory.limit_in_bytes', '33554432'],
+      ];
   for (const cgroup of [ofPod, ofContainer]) {
     for (const [hierarchy, file, value] of expected) {
       expect(readFileSync(join('/sys/fs/cgroup', hierarchy, cgroup, file), 'utf8').trim()).toBe(value);
@@ -26,12 +34,16 @@ test("requests and limits reach the container's cgroup and the pod's", async ({ 
 });
 
 test('a container that outgrows its memory limit is OOMKilled', async ({ pods }) => {
-  await pods.create('a', { restartPolicy: 'Never', containers: [shell('main', 'sleep 1; exec dd if=/dev/zero of=/dev/null bs=200M count=1')] });
+  await pods.create('a', {
+    restartPolicy: 'Never',
+    containers: [shell('main', 'sleep 1; exec dd if=/dev/zero of=/dev/null bs=200M count=1')],
+  });
   await pods.main('a', { state: { terminated: { reason: 'OOMKilled', exitCode: 137 } } });
 });
 
 test('the security context takes effect', async ({ pods, expect }) => {
-  const script = 'id -u; id -g; id -G | tr " " "\\n" | sort -u | xargs; grep -E "^(CapBnd|NoNewPrivs|Seccomp):" /proc/1/status | cut -f2; touch /tmp/f 2>&1; true';
+  const script =
+    'id -u; id -g; id -G | tr " " "\\n" | sort -u | xargs; grep -E "^(CapBnd|NoNewPrivs|Seccomp):" /proc/1/status | cut -f2; touch /tmp/f 2>&1; true';
   const securityContext = {
     runAsUser: 99,
     readOnlyRootFilesystem: true,
@@ -39,22 +51,42 @@ test('the security context takes effect', async ({ pods, expect }) => {
     capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] },
   };
   const lines = await pods.output('a', {
-    securityContext: { runAsUser: 1234, runAsGroup: 2345, supplementalGroups: [4567], seccompProfile: { type: 'RuntimeDefault' } },
+    securityContext: {
+      runAsUser: 1234,
+      runAsGroup: 2345,
+      supplementalGroups: [4567],
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
     containers: [shell('main', script, { securityContext })],
   });
-  expect(lines).toEqual(['99', '2345', '2345 4567', '0000000000000400', '1', '2', 'touch: /tmp/f: Read-only file system']);
+  expect(lines).toEqual([
+    '99',
+    '2345',
+    '2345 4567',
+    '0000000000000400',
+    '1',
+    '2',
+    'touch: /tmp/f: Read-only file system',
+  ]);
 });
 
 test("only a privileged container has the kernel's settings mounted for writing", async ({ pods, expect }) => {
   const look = (privileged: boolean) => ({
-    containers: [shell('main', 'grep -cE " /(proc/)?sys [a-z]+ ro" /proc/mounts; true', { securityContext: { privileged } })],
+    containers: [
+      shell('main', 'grep -cE " /(proc/)?sys [a-z]+ ro" /proc/mounts; true', { securityContext: { privileged } }),
+    ],
   });
-  expect(await Promise.all([pods.output('plain', look(false)), pods.output('privileged', look(true))])).toEqual([['2'], ['0']]);
+  expect(await Promise.all([pods.output('plain', look(false)), pods.output('privileged', look(true))])).toEqual([
+    ['2'],
+    ['0'],
+  ]);
 });
 
 test("a safe sysctl is set in the pod's own network", async ({ pods, expect }) => {
   const securityContext = { sysctls: [{ name: 'net.ipv4.tcp_fin_timeout', value: '17' }] };
-  expect(await pods.output('a', { securityContext, containers: [shell('main', 'cat /proc/sys/net/ipv4/tcp_fin_timeout')] })).toEqual(['17']);
+  expect(
+    await pods.output('a', { securityContext, containers: [shell('main', 'cat /proc/sys/net/ipv4/tcp_fin_timeout')] }),
+  ).toEqual(['17']);
 });
 
 test.for([
@@ -62,7 +94,9 @@ test.for([
   [{ hostUsers: false }, 'needs user namespaces'],
 ] as const)('a pod with %j does not start, and says why', async ([spec, words], { pods, expect }) => {
   await pods.create('a', spec);
-  await pods.main('a', { state: { waiting: { reason: 'CreateContainerConfigError', message: expect.stringContaining(words) } } });
+  await pods.main('a', {
+    state: { waiting: { reason: 'CreateContainerConfigError', message: expect.stringContaining(words) } },
+  });
 });
 
 test("hostNetwork and hostPort serve at the node's address", async ({ pods, expect }) => {
@@ -70,5 +104,6 @@ test("hostNetwork and hostPort serve at the node's address", async ({ pods, expe
   await pods.create('port', { containers: [serving(80, { ports: [{ containerPort: 80, hostPort: 8082 }] })] });
   const { status } = await pods.ready('network');
   expect(status.podIP).toBe(status.hostIP);
-  for (const port of [8081, 8082]) await eventually(async () => expect(await fetchPage(`http://${status.hostIP}:${port}/`)).toBe('hello\n'));
+  for (const port of [8081, 8082])
+    await eventually(async () => expect(await fetchPage(`http://${status.hostIP}:${port}/`)).toBe('hello\n'));
 });

@@ -5,10 +5,17 @@ import { execProbe, idle, mainStatus, mount, podTest, shell } from './pods.fixtu
 const test = podTest().concurrent;
 
 const volumes = [{ name: 'data', emptyDir: {} }];
-const sharing = (name: string, script: string, fields = {}) => shell(name, script, { volumeMounts: [mount('data', '/data')], ...fields });
+const sharing = (name: string, script: string, fields = {}) =>
+  shell(name, script, { volumeMounts: [mount('data', '/data')], ...fields });
 
-test('a crashing container restarts at once, then backs off and shows its last state', async ({ pods, kubectl, expect }) => {
-  await pods.create('a', { containers: [shell('main', 'echo bye; exit 3', { terminationMessagePolicy: 'FallbackToLogsOnError' })] });
+test('a crashing container restarts at once, then backs off and shows its last state', async ({
+  pods,
+  kubectl,
+  expect,
+}) => {
+  await pods.create('a', {
+    containers: [shell('main', 'echo bye; exit 3', { terminationMessagePolicy: 'FallbackToLogsOnError' })],
+  });
   const lastState = { terminated: { exitCode: 3, reason: 'Error', message: 'bye\n' } };
   await pods.main('a', { restartCount: 1, state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState });
   await pods.event('a', 'BackOff: Back-off restarting failed container main');
@@ -20,7 +27,10 @@ test('init containers run in order, and a sidecar spans the main container', asy
   const side = 'trap "cat /data/order; exit 0" TERM; sleep 0.5; echo side >>/data/order; sleep 600 & wait';
   const initContainers = [
     sharing('one', 'echo one >>/data/order'),
-    sharing('side', side, { restartPolicy: 'Always', startupProbe: execProbe('grep side /data/order', { failureThreshold: 60 }) }),
+    sharing('side', side, {
+      restartPolicy: 'Always',
+      startupProbe: execProbe('grep side /data/order', { failureThreshold: 60 }),
+    }),
     sharing('two', 'echo two >>/data/order'),
   ];
   await pods.output('a', { volumes, initContainers, containers: [sharing('main', 'echo main >>/data/order')] });
@@ -28,7 +38,10 @@ test('init containers run in order, and a sidecar spans the main container', asy
 });
 
 test('a failed init container fails a pod that is never restarted', async ({ pods, expect }) => {
-  await pods.create('a', { restartPolicy: 'Never', initContainers: [shell('init', 'printf why >/dev/termination-log; exit 4')] });
+  await pods.create('a', {
+    restartPolicy: 'Never',
+    initContainers: [shell('init', 'printf why >/dev/termination-log; exit 4')],
+  });
   const pod = await pods.phase('a', 'Failed');
   expect(pod.status.initContainerStatuses?.[0]?.state.terminated).toMatchObject({ exitCode: 4, message: 'why' });
   expect(mainStatus(pod)?.state.waiting?.reason).toBe('PodInitializing');
@@ -36,10 +49,19 @@ test('a failed init container fails a pod that is never restarted', async ({ pod
 
 test('postStart holds up the next container, and preStop comes before SIGTERM', async ({ pods, client, expect }) => {
   const hook = (script: string) => ({ exec: { command: ['sh', '-c', script] } });
-  const lifecycle = { postStart: hook('sleep 0.5; printf started >/data/hook'), preStop: hook('printf ,stopping >>/data/hook') };
-  const main = sharing('main', 'trap "cat /data/hook >/dev/termination-log; exit 0" TERM; sleep 600 & wait', { lifecycle });
+  const lifecycle = {
+    postStart: hook('sleep 0.5; printf started >/data/hook'),
+    preStop: hook('printf ,stopping >>/data/hook'),
+  };
+  const main = sharing('main', 'trap "cat /data/hook >/dev/termination-log; exit 0" TERM; sleep 600 & wait', {
+    lifecycle,
+  });
   const containers = [main, sharing('next', `test -e /data/hook || exit 1; ${idle}`)];
-  await pods.create('a', { volumes, containers, terminationGracePeriodSeconds: 60 }, { finalizers: ['example.com/hold'] });
+  await pods.create(
+    'a',
+    { volumes, containers, terminationGracePeriodSeconds: 60 },
+    { finalizers: ['example.com/hold'] },
+  );
   const { metadata, status } = await pods.ready('a');
   expect(status.containerStatuses?.[1]?.restartCount).toBe(0);
   await client.delete(Pods, metadata);
@@ -111,7 +133,11 @@ test('the node puts right a status that someone else has changed', async ({ pods
   await pods.create('a', {});
   const { metadata } = await pods.ready('a');
   const conditions = [{ type: 'Ready', status: 'False' }];
-  expect(isPodReady(await client.patch(Pods, metadata, { status: { conditions } }, { subresource: 'status', strategic: true }))).toBe(false);
+  expect(
+    isPodReady(
+      await client.patch(Pods, metadata, { status: { conditions } }, { subresource: 'status', strategic: true }),
+    ),
+  ).toBe(false);
   await pods.ready('a');
 });
 
@@ -120,7 +146,9 @@ test("an ephemeral container sees its target's processes", async ({ pods, kubect
   await pods.ready('a');
   await kubectl('debug a --profile=general --image=busybox:1.36 --target=main -c look -- ps');
   await eventually(async () => expect(await kubectl('logs a -c look')).toContain('sleep 601'));
-  const pod = await until(async () => (await pods.get('a')).status.ephemeralContainerStatuses?.[0]?.state.terminated && pods.get('a'));
+  const pod = await until(
+    async () => (await pods.get('a')).status.ephemeralContainerStatuses?.[0]?.state.terminated && pods.get('a'),
+  );
   expect(isPodReady(pod)).toBe(true);
 });
 
@@ -133,12 +161,18 @@ test('a new image restarts the container in place', async ({ pods, kubectl }) =>
 
 test('a command that does not exist is a RunContainerError', async ({ pods }) => {
   await pods.create('a', { containers: [shell('main', '', { command: ['/missing'] })] });
-  await pods.main('a', { state: { waiting: { reason: 'RunContainerError' } }, lastState: { terminated: { reason: 'StartError', exitCode: 128 } } });
+  await pods.main('a', {
+    state: { waiting: { reason: 'RunContainerError' } },
+    lastState: { terminated: { reason: 'StartError', exitCode: 128 } },
+  });
   await pods.event('a', '/missing');
 });
 
 test('a pod that bypasses the scheduler and does not fit is refused', async ({ pods, kubectl, expect }) => {
-  await pods.create('a', { nodeName: 'node-1', containers: [shell('main', idle, { resources: { requests: { cpu: '5000' } } })] });
+  await pods.create('a', {
+    nodeName: 'node-1',
+    containers: [shell('main', idle, { resources: { requests: { cpu: '5000' } } })],
+  });
   expect((await pods.phase('a', 'Failed')).status.message).toContain("Node didn't have enough resource: cpu");
   expect(await kubectl('get pod a')).toContain('OutOfcpu');
   await kubectl('delete pod a');

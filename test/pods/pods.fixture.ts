@@ -37,7 +37,8 @@ function podsOf(cluster: TestCluster, namespace: string) {
       metadata: { namespace, name, ...metadata },
       spec: { terminationGracePeriodSeconds: 1, containers: [shell('main')], ...spec },
     });
-  const phase = (name: string, wanted: string) => matching(name, ({ status }) => expect(status).toMatchObject({ phase: wanted }));
+  const phase = (name: string, wanted: string) =>
+    matching(name, ({ status }) => expect(status).toMatchObject({ phase: wanted }));
   return {
     get,
     create,
@@ -46,11 +47,14 @@ function podsOf(cluster: TestCluster, namespace: string) {
     /** Waits until the status of the first container has these fields. */
     main: (name: string, fields: object) => matching(name, (pod) => expect(mainStatus(pod)).toMatchObject(fields)),
     gone: (name: string) => until(async () => !(await client.find(Pods, { namespace, name }))),
-    exec: async (name: string, script: string) => (await kubectl(['exec', name, '-c', 'main', '--', 'sh', '-c', script])).trim(),
+    exec: async (name: string, script: string) =>
+      (await kubectl(['exec', name, '-c', 'main', '--', 'sh', '-c', script])).trim(),
     /** Runs a pod to its successful end, and returns the lines of its log. */
     async output(name: string, spec: Draft<Pod['spec']>, metadata = {}) {
       await create(name, { restartPolicy: 'Never', ...spec }, metadata);
-      const { status } = await matching(name, (pod) => expect(pod.status.phase, JSON.stringify(pod.status)).toMatch(/Succeeded|Failed/));
+      const { status } = await matching(name, (pod) =>
+        expect(pod.status.phase, JSON.stringify(pod.status)).toMatch(/Succeeded|Failed/),
+      );
       const log = await kubectl(['logs', name, '-c', 'main']);
       expect(status.phase, log).toBe('Succeeded');
       return log.trim().split('\n');
@@ -64,7 +68,10 @@ function podsOf(cluster: TestCluster, namespace: string) {
 }
 
 /** A `test` on a cluster with one real node. */
-export function podTest(options: ClusterOptions | (() => Promise<ClusterOptions>) = { nodes: 1 }, needs: string[] = []) {
+export function podTest(
+  options: ClusterOptions | (() => Promise<ClusterOptions>) = { nodes: 1 },
+  needs: string[] = [],
+) {
   return clusterTest(options, ['nodes', 'kubectl', ...needs]).extend<{ pods: ReturnType<typeof podsOf> }>({
     pods: ({ cluster, namespace }, use) => use(podsOf(cluster, namespace)),
   });

@@ -26,61 +26,86 @@ async function whilePaused(cluster: TestCluster, component: string, work: () => 
 async function traces(cluster: TestCluster) {
   const node = cluster.node('node-1');
   const list = (path: string) => (existsSync(path) ? readdirSync(path) : []);
-  const hierarchies = ['', ...readdirSync('/sys/fs/cgroup')].map((name) => join('/sys/fs/cgroup', name, node.cgroup, 'kubepods'));
+  const hierarchies = ['', ...readdirSync('/sys/fs/cgroup')].map((name) =>
+    join('/sys/fs/cgroup', name, node.cgroup, 'kubepods'),
+  );
   const lines = (text: string) => text.split('\n').filter(Boolean);
   return {
     containers: lines(await ctr(cluster, 'containers list --quiet')),
     addresses: lines(await node.run('find /run -path /run/coracle/addresses/* -name [0-9]*')),
     links: lines(await node.run('ip -oneline link')).filter((line) => line.includes('veth')),
     cgroups: hierarchies.flatMap(list).filter((name) => name.startsWith('pod')),
-    mounts: lines(await node.run('cat /proc/self/mounts')).filter((line) => /\/pods\/|\/netns\/cni|\/run\/containerd\/io/.test(line)),
-    files: [...list(node.podLogs), ...lines(await node.run(['find', join(node.agent, 'pods'), join(node.agent, 'memory'), '-mindepth', '1']))],
+    mounts: lines(await node.run('cat /proc/self/mounts')).filter((line) =>
+      /\/pods\/|\/netns\/cni|\/run\/containerd\/io/.test(line),
+    ),
+    files: [
+      ...list(node.podLogs),
+      ...lines(await node.run(['find', join(node.agent, 'pods'), join(node.agent, 'memory'), '-mindepth', '1'])),
+    ],
   };
 }
 
-test('pods that have come and gone leave nothing behind, however they went', async ({ pods, cluster, client, expect }) => {
-  const before = await traces(cluster);
-  const volumes = [{ name: 'm', emptyDir: { medium: 'Memory' } }];
-  const containers = [shell('main', idle, { volumeMounts: [mount('m', '/m', { subPath: 'part' })] })];
-  await pods.create('sample', { volumes, containers });
-  const sample = await pods.ready('sample');
-  for (const [kind, found] of Object.entries(await traces(cluster))) expect(found, kind).not.toEqual(before[kind]);
-  await client.delete(Pods, sample.metadata);
+test(
+  'pods that have come and gone leave nothing behind, however they went',
+  async ({ pods, cluster, client, expect }) => {
+    const before = await traces(cluster);
+    const volumes = [{ name: 'm', emptyDir: { medium: 'Memory' } }];
+    const containers = [shell('main', idle, { volumeMounts: [mount('m', '/m', { subPath: 'part' })] })];
+    await pods.create('sample', { volumes, containers });
+    const sample = await pods.ready('sample');
+    for (const [kind, found] of Object.entries(await traces(cluster))) expect(found, kind).not.toEqual(before[kind]);
+    await client.delete(Pods, sample.metadata);
 
-  const indexes = Array.from({ length: churn }).keys();
-  const comeAndGo = async () => {
-    for (const index of indexes) {
-      const { metadata } = await pods.create(`pod-${index}`, { volumes, containers, nodeName: 'node-1' });
-      if (index % 3 > 0) await pods.ready(metadata.name);
-      await client.delete(Pods, metadata, index % 2 ? { gracePeriodSeconds: 0 } : {});
-    }
-  };
-  await Promise.all([comeAndGo(), comeAndGo(), comeAndGo(), comeAndGo()]);
-  await eventually(async () => expect(await traces(cluster)).toEqual(before));
-}, 120_000 + churn * 2000);
+    const indexes = Array.from({ length: churn }).keys();
+    const comeAndGo = async () => {
+      for (const index of indexes) {
+        const { metadata } = await pods.create(`pod-${index}`, { volumes, containers, nodeName: 'node-1' });
+        if (index % 3 > 0) await pods.ready(metadata.name);
+        await client.delete(Pods, metadata, index % 2 ? { gracePeriodSeconds: 0 } : {});
+      }
+    };
+    await Promise.all([comeAndGo(), comeAndGo(), comeAndGo(), comeAndGo()]);
+    await eventually(async () => expect(await traces(cluster)).toEqual(before));
+  },
+  120_000 + churn * 2000,
+);
 
-test.for(['nodeagent/node-1', 'containerd/node-1'])('after %s is killed, containers are adopted with their counts', async (component, { pods, cluster, expect }) => {
-  const crashOnce = shell('main', `test -e /d/ran || { touch /d/ran; exit 1; }; until rm /d/quit; do sleep 0.2; done 2>/dev/null`, {
-    volumeMounts: [mount('d', '/d')],
-    readinessProbe: execProbe('true'),
-  });
-  await pods.create('a', { volumes: [{ name: 'd', emptyDir: {} }], containers: [crashOnce] });
-  const before = await pods.main('a', { restartCount: 1, ready: true });
+test.for(['nodeagent/node-1', 'containerd/node-1'])(
+  'after %s is killed, containers are adopted with their counts',
+  async (component, { pods, cluster, expect }) => {
+    const crashOnce = shell(
+      'main',
+      `test -e /d/ran || { touch /d/ran; exit 1; }; until rm /d/quit; do sleep 0.2; done 2>/dev/null`,
+      {
+        volumeMounts: [mount('d', '/d')],
+        readinessProbe: execProbe('true'),
+      },
+    );
+    await pods.create('a', { volumes: [{ name: 'd', emptyDir: {} }], containers: [crashOnce] });
+    const before = await pods.main('a', { restartCount: 1, ready: true });
 
-  await cluster.kill(component);
-  await pods.create('later', {});
-  await pods.ready('later');
-  expect((await pods.get('a')).metadata.resourceVersion).toBe(before.metadata.resourceVersion);
-  await pods.exec('a', 'touch /d/quit');
-  await pods.main('a', { lastState: { terminated: { containerID: mainStatus(before)?.containerID, exitCode: 0 } } });
-});
+    await cluster.kill(component);
+    await pods.create('later', {});
+    await pods.ready('later');
+    expect((await pods.get('a')).metadata.resourceVersion).toBe(before.metadata.resourceVersion);
+    await pods.exec('a', 'touch /d/quit');
+    await pods.main('a', { lastState: { terminated: { containerID: mainStatus(before)?.containerID, exitCode: 0 } } });
+  },
+);
 
-test('a pod that was deleted while the agent was away is removed, not revived', async ({ pods, cluster, client, expect }) => {
+test('a pod that was deleted while the agent was away is removed, not revived', async ({
+  pods,
+  cluster,
+  client,
+  expect,
+}) => {
   await pods.create('a', {});
   const pod = await pods.ready('a');
   process.kill(cluster.pid('nodeagent/node-1'), 'SIGSTOP');
   await client.delete(Pods, pod.metadata, { gracePeriodSeconds: 0 }).finally(() => cluster.kill('nodeagent/node-1'));
-  await eventually(async () => expect(JSON.stringify(await traces(cluster))).not.toMatch(new RegExp(`${idOf(pod)}|${pod.metadata.uid}`)));
+  await eventually(async () =>
+    expect(JSON.stringify(await traces(cluster))).not.toMatch(new RegExp(`${idOf(pod)}|${pod.metadata.uid}`)),
+  );
 });
 
 test('while the API server is away, a container that dies is restarted', async ({ pods, cluster, expect }) => {
@@ -88,7 +113,9 @@ test('while the API server is away, a container that dies is restarted', async (
   const id = idOf(await pods.ready('a'));
   await whilePaused(cluster, 'apiserver', async () => {
     await ctr(cluster, `tasks kill --signal SIGKILL ${id}`);
-    await until(() => existsSync(join(cluster.node('node-1').podLogs, `${metadata.namespace}_a_${metadata.uid}`, 'main/1.log')));
+    await until(() =>
+      existsSync(join(cluster.node('node-1').podLogs, `${metadata.namespace}_a_${metadata.uid}`, 'main/1.log')),
+    );
   });
   expect(isPodReady(await pods.main('a', { restartCount: 1, ready: true }))).toBe(true);
 });
@@ -103,7 +130,12 @@ test('a pod whose sandbox dies gets a new one, and is initialized again', async 
   expect(after.status.podIP).not.toBe(before.status.podIP);
 });
 
-test('after a power cut pods come back with their counts, and finished ones stay finished', async ({ pods, cluster, kubectl, expect }) => {
+test('after a power cut pods come back with their counts, and finished ones stay finished', async ({
+  pods,
+  cluster,
+  kubectl,
+  expect,
+}) => {
   await pods.create('a', {});
   await pods.output('done', { containers: [shell('main', 'echo once')] });
   await pods.ready('a');

@@ -6,10 +6,16 @@ const test = clusterTest({ simulatedNodes: 3 }).concurrent;
 test('simulated nodes are Ready, labelled and alive', async ({ client, expect }) => {
   const { items } = await client.list(Nodes, { labelSelector: 'coracle.dev/simulated=true' });
   expect(items.map(isNodeReady)).toEqual([true, true, true]);
-  for (const { metadata } of items) await until(() => client.find(Leases, { namespace: 'kube-node-lease', name: metadata.name }));
+  for (const { metadata } of items)
+    await until(() => client.find(Leases, { namespace: 'kube-node-lease', name: metadata.name }));
 });
 
-test("a Deployment's pods become ready at addresses of their nodes, and can be deleted", async ({ client, kubectl, namespace, expect }) => {
+test("a Deployment's pods become ready at addresses of their nodes, and can be deleted", async ({
+  client,
+  kubectl,
+  namespace,
+  expect,
+}) => {
   await until(async () => (await client.list(Nodes)).items.every(({ spec }) => spec.podCIDR));
   await kubectl('create deployment web --image=anything:1 --replicas=6');
   await kubectl('rollout status deployment/web');

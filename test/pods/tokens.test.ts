@@ -7,9 +7,15 @@ import { clusterTest } from '../support/index.ts';
 const test = clusterTest();
 const log = { debug() {}, info() {}, warn() {}, error() {} };
 
-test('a token is kept for four fifths of its life, and beyond while the API server is away', async ({ cluster, namespace }) => {
+test('a token is kept for four fifths of its life, and beyond while the API server is away', async ({
+  cluster,
+  namespace,
+}) => {
   const client = await Client.fromKubeconfig({ kubeconfig: cluster.kubeconfig });
-  const pod = await client.create(Pods, { metadata: { namespace, name: 'a' }, spec: { containers: [{ name: 'main', image: 'app' }] } });
+  const pod = await client.create(Pods, {
+    metadata: { namespace, name: 'a' },
+    spec: { containers: [{ name: 'main', image: 'app' }] },
+  });
   const tokens = new PodTokens({ client, log });
   const getAfter = (seconds: number) => {
     vi.setSystemTime(vi.getRealSystemTime() + seconds * 1000);

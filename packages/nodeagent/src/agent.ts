@@ -29,7 +29,13 @@ export async function startAgent(environment: Environment, parts: AgentParts): P
   const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
 
   const monitor = new RuntimeMonitor(runtime);
-  const facts = () => ({ settings, machine: host.machine, pressure: host.pressure(), runtime: monitor, now: Date.now() });
+  const facts = () => ({
+    settings,
+    machine: host.machine,
+    pressure: host.pressure(),
+    runtime: monitor,
+    now: Date.now(),
+  });
   await monitor.check();
   const reporter = new NodeReporter(await registerNode(environment, facts));
 
@@ -64,7 +70,11 @@ export async function startAgent(environment: Environment, parts: AgentParts): P
   // An informer that was stopped before its first list is empty, and every container would look like an orphan.
   signal.throwIfAborted();
 
-  const shared = { images: new ImagePuller(runtime), sources: new NodeSources(environment), object: () => reporter.node };
+  const shared = {
+    images: new ImagePuller(runtime),
+    sources: new NodeSources(environment),
+    object: () => reporter.node,
+  };
   const context: NodeContext = { ...parts, ...shared, client, log, signal, events, monitor };
   manager = new PodManager(context, pods);
   manager.resync();

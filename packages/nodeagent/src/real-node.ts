@@ -27,7 +27,12 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
   const [host, environment] = await Promise.all([openLinuxHost({ ...flags, logLimits }), connect()]);
 
   async function runPods(): Promise<void> {
-    const manager = await startAgent(environment, { settings, runtime, host, services: environment.informers.of(Services) });
+    const manager = await startAgent(environment, {
+      settings,
+      runtime,
+      host,
+      services: environment.informers.of(Services),
+    });
     await startServer({ host: settings.ip, port: settings.port, tls, pods: podSource(manager), runtime, log }, signal);
     markReady();
     await reclaimLocalVolumes(environment, flags.hostPathRoot);
@@ -52,7 +57,8 @@ function podSource(manager: PodManager): PodSource {
   return {
     list,
     // A pod that is still being cleared away may share its name with a newer one.
-    find: (namespace, name) => list().findLast(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
+    find: (namespace, name) =>
+      list().findLast(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
     sandboxId: (uid) => manager.worker(uid)?.state.sandboxes.find(({ ready }) => ready)?.id,
   };
 }

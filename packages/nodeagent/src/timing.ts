@@ -36,5 +36,7 @@ export async function untilEither(work: Promise<unknown>, signal: AbortSignal): 
 /** Waits for the work to end, but no longer than this. */
 export async function atMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
   const waiting = new AbortController();
-  await Promise.race([work, pause(Math.min(milliseconds, longestTimer), waiting.signal)]).finally(() => waiting.abort());
+  await Promise.race([work, pause(Math.min(milliseconds, longestTimer), waiting.signal)]).finally(() =>
+    waiting.abort(),
+  );
 }

@@ -1,5 +1,18 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, normalize } from 'node:path';
 import type { VolumeFile } from './host.ts';
 
@@ -40,7 +53,8 @@ function publish(folder: string, version: string): void {
 
   const names = new Set(readdirSync(join(folder, version)));
   for (const name of names) {
-    if (!lstatSync(join(folder, name), { throwIfNoEntry: false })) symlinkSync(join('..data', name), join(folder, name));
+    if (!lstatSync(join(folder, name), { throwIfNoEntry: false }))
+      symlinkSync(join('..data', name), join(folder, name));
   }
   // Any other entry is the mount point of a volume nested in this one.
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
@@ -64,13 +78,18 @@ function makeFolder(path: string, group: number | undefined): void {
   setAccess(path, 0o755, { group, isFolder: true });
 }
 
-function setAccess(path: string, mode: number, { owner, group, isFolder }: { owner?: number; group?: number; isFolder: boolean }) {
+function setAccess(
+  path: string,
+  mode: number,
+  { owner, group, isFolder }: { owner?: number; group?: number; isFolder: boolean },
+) {
   if (owner !== undefined || group !== undefined) chownSync(path, owner ?? -1, group ?? -1);
   chmodSync(path, group === undefined ? mode : mode | (isFolder ? 0o2550 : 0o440));
 }
 
 function digestOf(files: readonly VolumeFile[]): string {
   const hash = createHash('sha256');
-  for (const { path, data, mode, owner } of files) hash.update(JSON.stringify([path, mode, owner, data.length])).update(data);
+  for (const { path, data, mode, owner } of files)
+    hash.update(JSON.stringify([path, mode, owner, data.length])).update(data);
   return hash.digest('hex');
 }

@@ -33,7 +33,8 @@ export class PodCgroups {
 
   async limit(podUid: string, limits: Limits, driver: CgroupDriver): Promise<void> {
     const parent = this.parent(podUid, driver);
-    if (driver === 'systemd') return runProgram('systemctl', ['set-property', '--runtime', parent, ...sliceProperties(limits)]);
+    if (driver === 'systemd')
+      return runProgram('systemctl', ['set-property', '--runtime', parent, ...sliceProperties(limits)]);
     for (const [file, value] of Object.entries(cgroupFiles(limits, this.version))) {
       const hierarchy = this.version === 1 ? file.slice(0, file.indexOf('.')) : '';
       writeFileSync(join(this.#mount, hierarchy, parent, file), value);

@@ -1,5 +1,15 @@
 // Paths in folders that a pod can write to. It may put a symbolic link anywhere in them, at any moment.
-import { chmodSync, closeSync, constants, fstatSync, lstatSync, mkdirSync, openSync, readlinkSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readlinkSync,
+  statSync,
+} from 'node:fs';
 import { join } from 'node:path';
 
 /** Linux's O_PATH: a handle that names a file without opening it, so a FIFO or a device does no harm. */

@@ -1,4 +1,15 @@
-import { closeSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  closeSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test as base, expect } from 'vitest';
@@ -46,7 +57,8 @@ test('a subPath follows links inside its volume, and is created if missing', ({ 
 test('a subPath does not follow a link out of its volume, or round in circles', ({ folder }) => {
   const volume = join(folder, 'volume');
   mkdirSync(volume);
-  for (const [name, target] of Object.entries({ up: '..', absolute: folder, loop: 'loop' })) symlinkSync(target, join(volume, name));
+  for (const [name, target] of Object.entries({ up: '..', absolute: folder, loop: 'loop' }))
+    symlinkSync(target, join(volume, name));
   expect(() => openWithin(volume, 'up/new')).toThrow('outside of the volume');
   expect(() => openWithin(volume, 'absolute/new')).toThrow('outside of the volume');
   expect(() => openWithin(volume, 'loop')).toThrow('too many levels');
@@ -57,5 +69,7 @@ test("a hostPath stays in the node's folder, and has its type checked", ({ folde
   symlinkSync('/elsewhere', join(folder, 'link'));
   expect(nodePath(folder, '/../link/x')).toBe(join(folder, 'elsewhere/x'));
   expect(statSync(prepareHostPath(folder, '/made', 'FileOrCreate')).isFile()).toBe(true);
-  expect(() => prepareHostPath(folder, '/made', 'Directory')).toThrow('hostPath type check failed: /made is not a directory');
+  expect(() => prepareHostPath(folder, '/made', 'Directory')).toThrow(
+    'hostPath type check failed: /made is not a directory',
+  );
 });

@@ -21,7 +21,8 @@ export function prepareHostPath(root: string, path: string, expected: string): s
   }
   const type = types[expected.replace('OrCreate', '')];
   const stats = statSync(real, { throwIfNoEntry: false });
-  if (type && !(stats && type.fits(stats))) throw new Error(`hostPath type check failed: ${path} is not a ${type.noun}`);
+  if (type && !(stats && type.fits(stats)))
+    throw new Error(`hostPath type check failed: ${path} is not a ${type.noun}`);
   return real;
 }
 

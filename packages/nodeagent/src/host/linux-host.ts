@@ -1,4 +1,14 @@
-import { chmodSync, closeSync, existsSync, fstatSync, mkdirSync, readdirSync, realpathSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Pod } from '@coracle/api';
@@ -8,7 +18,7 @@ import { writeAtomically } from './atomic-files.ts';
 import { PodCgroups } from './cgroups.ts';
 import { openWithin } from './confined-paths.ts';
 import type { Host, VolumeSource } from './host.ts';
-import { makeOpenFolder, prepareHostPath, nodePath } from './host-path.ts';
+import { makeOpenFolder, nodePath, prepareHostPath } from './host-path.ts';
 import { type LogLimits, rotatedLogs, rotateLog } from './log-rotation.ts';
 import { describeMachine, measurePressure, readIfPresent } from './machine.ts';
 import { mountMemory, runProgram, unmountAndRemove } from './mounts.ts';
@@ -31,16 +41,18 @@ export interface LinuxHostOptions {
  */
 export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
   const root = realFolder(options.rootDir);
-const logs = realFolder(options.podLogsDir);
-const hostPathRoot = realFolder(options.hostPathRoot);
+  const logs = realFolder(options.podLogsDir);
+  const hostPathRoot = realFolder(options.hostPathRoot);
   const [pods, memory] = [join(root, 'pods'), join(root, 'memory')];
   mkdirSync(pods, { recursive: true, mode: 0o700 });
   await mountMemory(memory, 'mode=0700,nodev,nosuid');
   const cgroups = new PodCgroups(options.cgroupRoot);
 
-  const messageFile = (podUid: string, name: string, attempt: number) => join(pods, podUid, 'messages', `${name}.${attempt}`);
+  const messageFile = (podUid: string, name: string, attempt: number) =>
+    join(pods, podUid, 'messages', `${name}.${attempt}`);
   const logDirectory = ({ metadata }: Pod) => join(logs, logFolderName(metadata));
-  const logFolders = () => readdirSync(logs).map((name) => ({ path: join(logs, name), podUid: /^.+_.+_([0-9a-f-]{36})$/.exec(name)?.[1] }));
+  const logFolders = () =>
+    readdirSync(logs).map((name) => ({ path: join(logs, name), podUid: /^.+_.+_([0-9a-f-]{36})$/.exec(name)?.[1] }));
 
   async function makeVolume(podUid: string, name: string, source: VolumeSource, group?: number): Promise<string> {
     if (source.type === 'hostPath') return prepareHostPath(hostPathRoot, source.path, source.expected);
@@ -65,7 +77,8 @@ const hostPathRoot = realFolder(options.hostPathRoot);
       if (ownership && source.type !== 'files' && source.type !== 'hostPath') await giveToGroup(path, ownership);
       return path;
     },
-    pinSubPath: (podUid, key, volumePath, subPath) => bindWithin(volumePath, subPath, join(pods, podUid, 'sub-paths', key)),
+    pinSubPath: (podUid, key, volumePath, subPath) =>
+      bindWithin(volumePath, subPath, join(pods, podUid, 'sub-paths', key)),
     writeHostsFile: (podUid, text) => writeShared(join(pods, podUid, 'hosts'), text, 0o644),
 
     logDirectory,
@@ -75,17 +88,24 @@ const hostPathRoot = realFolder(options.hostPathRoot);
     },
     async terminationMessage(podUid, run, { maxBytes, orLog }) {
       const message = await readEnd(messageFile(podUid, run.name, run.attempt), maxBytes);
-      return message || !orLog || !existsSync(run.logPath) ? message : tailLog(run.logPath, 80, Math.min(maxBytes, 2048));
+      return message || !orLog || !existsSync(run.logPath)
+        ? message
+        : tailLog(run.logPath, 80, Math.min(maxBytes, 2048));
     },
     rotateLog: (run, reopen, signal) => rotateLog(run.logPath, options.logLimits, reopen, signal),
     async removeRun(podUid, { name, attempt, logPath }) {
-      for (const file of [messageFile(podUid, name, attempt), logPath, ...rotatedLogs(logPath)]) await rm(file, { force: true });
+      for (const file of [messageFile(podUid, name, attempt), logPath, ...rotatedLogs(logPath)])
+        await rm(file, { force: true });
     },
 
     cgroupParent: (podUid, driver) => cgroups.parent(podUid, driver),
     limitPod: (podUid, limits, driver) => cgroups.limit(podUid, limits, driver),
 
-    listPodUids: () => [...readdirSync(pods), ...readdirSync(memory), ...logFolders().flatMap(({ podUid }) => podUid ?? [])],
+    listPodUids: () => [
+      ...readdirSync(pods),
+      ...readdirSync(memory),
+      ...logFolders().flatMap(({ podUid }) => podUid ?? []),
+    ],
     async releasePod(podUid, driver) {
       await unmountAndRemove(join(pods, podUid, 'sub-paths'));
       await unmountAndRemove(join(pods, podUid, 'volumes'));
@@ -93,7 +113,8 @@ const hostPathRoot = realFolder(options.hostPathRoot);
       await cgroups.remove(podUid, driver);
     },
     async removePod(podUid) {
-      for (const folder of logFolders()) if (folder.podUid === podUid) await rm(folder.path, { recursive: true, force: true });
+      for (const folder of logFolders())
+        if (folder.podUid === podUid) await rm(folder.path, { recursive: true, force: true });
       await unmountAndRemove(join(pods, podUid));
     },
   };

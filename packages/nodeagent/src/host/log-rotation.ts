@@ -38,11 +38,17 @@ async function rotate(path: string, { maxFiles }: LogLimits, reopen: () => Promi
     if (!existsSync(path)) renameSync(rotated, path);
     throw error;
   }
-  for (const old of rotatedLogs(path).reverse().slice(maxFiles - 1)) await rm(old, { force: true });
+  for (const old of rotatedLogs(path)
+    .reverse()
+    .slice(maxFiles - 1))
+    await rm(old, { force: true });
 }
 
 /** Oldest first. */
 export function rotatedLogs(path: string): string[] {
   const names = existsSync(dirname(path)) ? readdirSync(dirname(path)) : [];
-  return names.filter((name) => name.startsWith(`${basename(path)}.`)).sort().map((name) => join(dirname(path), name));
+  return names
+    .filter((name) => name.startsWith(`${basename(path)}.`))
+    .sort()
+    .map((name) => join(dirname(path), name));
 }

@@ -5,7 +5,10 @@ import { rm } from 'node:fs/promises';
 /** Runs a program without a shell. `descriptor`, if given, is its file descriptor 3. */
 export function runProgram(program: string, args: string[], descriptor?: number): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'], timeout: 60_000 });
+    const child = spawn(program, args, {
+      stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'],
+      timeout: 60_000,
+    });
     let errors = '';
     child.stderr?.on('data', (chunk) => {
       errors += chunk;
@@ -17,7 +20,8 @@ export function runProgram(program: string, args: string[], descriptor?: number)
 
 /** The mount points at or below a path that has no symbolic links in it, newest first. */
 export function mountsUnder(path: string): string[] {
-  const decode = (text: string) => text.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+  const decode = (text: string) =>
+    text.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
   return readFileSync('/proc/self/mountinfo', 'utf8')
     .split('\n')
     .map((line) => decode(line.split(' ')[4] ?? ''))

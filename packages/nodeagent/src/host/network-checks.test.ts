@@ -11,12 +11,14 @@ const local = { host: '127.0.0.1', timeoutSeconds: 10 };
 async function webServer() {
   const server = createServer(({ url, headers }, response) => {
     const location = { '/moved': '/missing', '/loop': '/loop' }[url ?? ''];
-    if (url !== '/silent') response.writeHead(location ? 302 : headers.host === 'shop' ? 200 : 404, location ? { location } : {}).end();
+    if (url !== '/silent')
+      response.writeHead(location ? 302 : headers.host === 'shop' ? 200 : 404, location ? { location } : {}).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const { port } = server.address() as AddressInfo;
-  const get = (path: string, more = {}) => checkNetwork({ type: 'http', secure: false, headers: [], path, port, ...local, ...more }, signal);
+  const get = (path: string, more = {}) =>
+    checkNetwork({ type: 'http', secure: false, headers: [], path, port, ...local, ...more }, signal);
   return { server, port, get };
 }
 
@@ -25,14 +27,18 @@ test('an HTTP probe sends its headers, follows redirects and says what it got', 
   expect(await get('/', { headers: [{ name: 'Host', value: 'shop' }] })).toBeUndefined();
   expect(await get('moved')).toBe('HTTP probe failed with statuscode: 404');
   expect(await get('/loop')).toContain('stopped after 10 redirects');
-  expect(await get('/silent', { timeoutSeconds: 0.05 })).toBe(`Get "http://127.0.0.1:${port}/silent": context deadline exceeded`);
+  expect(await get('/silent', { timeoutSeconds: 0.05 })).toBe(
+    `Get "http://127.0.0.1:${port}/silent": context deadline exceeded`,
+  );
 });
 
 test('a TCP probe passes while the port is open', async () => {
   const { server, port } = await webServer();
   expect(await checkNetwork({ type: 'tcp', port, ...local }, signal)).toBeUndefined();
   await once(server.close(), 'close');
-  expect(await checkNetwork({ type: 'tcp', port, ...local }, signal)).toBe(`dial tcp 127.0.0.1:${port}: connect: connection refused`);
+  expect(await checkNetwork({ type: 'tcp', port, ...local }, signal)).toBe(
+    `dial tcp 127.0.0.1:${port}: connect: connection refused`,
+  );
 });
 
 test('a gRPC probe asks the health service about the named service', async () => {
@@ -41,7 +47,9 @@ test('a gRPC probe asks the health service about the named service', async () =>
   const same = (bytes: Buffer) => bytes;
   const answer = ({ request }, reply) => reply(null, Buffer.from([8, request.toString() === '\n\x04shop' ? 1 : 2]));
   server.register('/grpc.health.v1.Health/Check', answer, same, same, 'unary');
-  const port = await new Promise<number>((resolve) => server.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (_, bound) => resolve(bound)));
+  const port = await new Promise<number>((resolve) =>
+    server.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (_, bound) => resolve(bound)),
+  );
   const ask = (service: string) => checkNetwork({ type: 'grpc', service, port, ...local }, signal);
   expect(await ask('shop')).toBeUndefined();
   expect(await ask('other')).toBe('service unhealthy (responded with "NOT_SERVING")');

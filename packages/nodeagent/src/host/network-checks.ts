@@ -79,8 +79,16 @@ function get(url: URL, address: string, own: Check<'http'>['headers'], signal: A
   }
   return new Promise((resolve, reject) => {
     // A probe asks whether the pod answers, not who it is.
-    const options = { hostname: address, headers: Object.fromEntries(headers), agent: false, rejectUnauthorized: false, signal };
-    request(url, options, (response) => resolve(response.on('error', reject).resume())).on('error', reject).end();
+    const options = {
+      hostname: address,
+      headers: Object.fromEntries(headers),
+      agent: false,
+      rejectUnauthorized: false,
+      signal,
+    };
+    request(url, options, (response) => resolve(response.on('error', reject).resume()))
+      .on('error', reject)
+      .end();
   });
 }
 

@@ -3,7 +3,12 @@ import { credentialsFor, parsePullSecret } from './credentials.ts';
 
 const secret = (key: string, text: string) => ({ text: new Map(), all: new Map([[key, Buffer.from(text)]]) });
 const loginsFor = (...registries: string[]) =>
-  parsePullSecret(secret('.dockerconfigjson', JSON.stringify({ auths: Object.fromEntries(registries.map((each) => [each, { username: each }])) })));
+  parsePullSecret(
+    secret(
+      '.dockerconfigjson',
+      JSON.stringify({ auths: Object.fromEntries(registries.map((each) => [each, { username: each }])) }),
+    ),
+  );
 
 test.each([
   ['https://index.docker.io/v1/', 'nginx:1.27', true],

@@ -61,11 +61,14 @@ function covers(registry: string, image: string): boolean {
   const [pattern = '', ...prefix] = registry.split('/');
   const [host = '', ...path] = image.split('/');
   const [wanted, labels] = [pattern.split(/[.:]/), host.split(/[.:]/)];
-  const hostMatches = wanted.length === labels.length && wanted.every((part, index) => labelMatches(part, labels[index] ?? ''));
+  const hostMatches =
+    wanted.length === labels.length && wanted.every((part, index) => labelMatches(part, labels[index] ?? ''));
   return hostMatches && path.join('/').startsWith(prefix.join('/'));
 }
 
 function labelMatches(pattern: string, label: string): boolean {
   const star = pattern.indexOf('*');
-  return star < 0 ? pattern === label : label.startsWith(pattern.slice(0, star)) && label.slice(star).endsWith(pattern.slice(star + 1));
+  return star < 0
+    ? pattern === label
+    : label.startsWith(pattern.slice(0, star)) && label.slice(star).endsWith(pattern.slice(star + 1));
 }

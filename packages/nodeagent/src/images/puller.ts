@@ -1,5 +1,5 @@
-import { untilEither } from '../timing.ts';
 import type { RegistryCredentials, Runtime } from '../runtime/runtime.ts';
+import { untilEither } from '../timing.ts';
 
 interface Pull {
   done: Promise<void>;

@@ -12,10 +12,17 @@ export async function renewLease(environment: Environment, { metadata }: Node, i
   const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
   let lease: Lease | undefined;
   for (let failures = 0; !signal.aborted; ) {
-    const spec = { holderIdentity: name, leaseDurationSeconds: Math.ceil((4 * interval) / 1000), renewTime: microTimestamp() };
+    const spec = {
+      holderIdentity: name,
+      leaseDurationSeconds: Math.ceil((4 * interval) / 1000),
+      renewTime: microTimestamp(),
+    };
     try {
       lease ??= await client.find(Leases, { namespace, name });
-      const draft = { metadata: { ...lease?.metadata, namespace, name, ownerReferences, managedFields: undefined }, spec };
+      const draft = {
+        metadata: { ...lease?.metadata, namespace, name, ownerReferences, managedFields: undefined },
+        spec,
+      };
       lease = await (lease ? client.update(Leases, draft) : client.create(Leases, draft));
       failures = 0;
     } catch (error) {

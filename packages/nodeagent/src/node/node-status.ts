@@ -1,4 +1,13 @@
-import { type Draft, findCondition, type Node, type NodeCondition, type NodeStatus, Quantity, setCondition, timestamp } from '@coracle/api';
+import {
+  type Draft,
+  findCondition,
+  type Node,
+  type NodeCondition,
+  type NodeStatus,
+  Quantity,
+  setCondition,
+  timestamp,
+} from '@coracle/api';
 import type { NodeSettings } from '../context.ts';
 import type { Machine } from '../host/host.ts';
 import type { Image, RuntimeInfo } from '../runtime/runtime.ts';
@@ -90,7 +99,11 @@ function conditionsOf(stored: NodeCondition[] | undefined, { pressure, runtime, 
     // The Lease is the heartbeat. This time moves only with a change, so that a quiet node writes nothing.
     const previous = findCondition(conditions, next.type);
     const unchanged = previous?.status === next.status && previous.message === next.message;
-    conditions = setCondition(conditions, { ...next, lastHeartbeatTime: unchanged ? previous.lastHeartbeatTime : timestamp(now) }, now);
+    conditions = setCondition(
+      conditions,
+      { ...next, lastHeartbeatTime: unchanged ? previous.lastHeartbeatTime : timestamp(now) },
+      now,
+    );
   }
   return conditions;
 }

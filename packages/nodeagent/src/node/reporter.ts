@@ -1,4 +1,14 @@
-import { ApiError, equalJson, isAlreadyExists, isConflict, isNodeReady, isNotFound, messageOf, type Node, Nodes } from '@coracle/api';
+import {
+  ApiError,
+  equalJson,
+  isAlreadyExists,
+  isConflict,
+  isNodeReady,
+  isNotFound,
+  messageOf,
+  type Node,
+  Nodes,
+} from '@coracle/api';
 import { backoff, type Environment, type EventRecorder, pause } from '@coracle/client';
 import { Bell } from '../timing.ts';
 import { type NodeFacts, newNode, nodeStatus } from './node-status.ts';
@@ -8,11 +18,14 @@ export async function registerNode({ client, log, signal }: Environment, facts: 
   const { name } = facts().settings;
   for (let failures = 0; ; failures++) {
     try {
-      return (await client.find(Nodes, { name }, { signal })) ?? (await client.create(Nodes, newNode(facts()), { signal }));
+      return (
+        (await client.find(Nodes, { name }, { signal })) ?? (await client.create(Nodes, newNode(facts()), { signal }))
+      );
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ApiError && error.code === 422) throw error;
-      if (!isAlreadyExists(error) && failures % 20 === 5) log.warn({ error: messageOf(error) }, 'cannot register the node; retrying');
+      if (!isAlreadyExists(error) && failures % 20 === 5)
+        log.warn({ error: messageOf(error) }, 'cannot register the node; retrying');
       await pause(backoff(failures, 25, 2000), signal);
     }
   }
@@ -49,7 +62,8 @@ export class NodeReporter {
           const answer = await client.updateStatus(Nodes, { ...node, status }, { signal, timeoutMs: 10_000 });
           written = { version: answer.metadata.resourceVersion, status };
           const readiness = isNodeReady(answer) ? 'NodeReady' : 'NodeNotReady';
-          if (isNodeReady(answer) !== isNodeReady(node)) events.normal(node, readiness, `Node ${node.metadata.name} status is now: ${readiness}`);
+          if (isNodeReady(answer) !== isNodeReady(node))
+            events.normal(node, readiness, `Node ${node.metadata.name} status is now: ${readiness}`);
         }
         failures = 0;
       } catch (error) {

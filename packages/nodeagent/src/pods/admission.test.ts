@@ -3,9 +3,14 @@ import { expect, test } from 'vitest';
 import { refusalOf } from './admission.ts';
 import { container, pod } from './pods.fixture.ts';
 
-const node = { metadata: { name: 'n', labels: { disk: 'ssd' } }, spec: {}, status: { allocatable: { cpu: '2', pods: '2' } } } as unknown as Node;
+const node = {
+  metadata: { name: 'n', labels: { disk: 'ssd' } },
+  spec: {},
+  status: { allocatable: { cpu: '2', pods: '2' } },
+} as unknown as Node;
 const asking = (requests: object) => pod({ containers: [container('main', { resources: { requests } })] });
-const listening = (port: object) => pod({ containers: [container('main', { ports: [{ hostPort: 80, protocol: 'TCP', ...port }] })] });
+const listening = (port: object) =>
+  pod({ containers: [container('main', { ports: [{ hostPort: 80, protocol: 'TCP', ...port }] })] });
 const tuning = (name: string, more = {}) => pod({ securityContext: { sysctls: [{ name, value: '1' }] }, ...more });
 
 test.each([

@@ -1,5 +1,14 @@
 // The scheduler can be bypassed, or write late after losing its lease, so the node has the last word.
-import { type ContainerPort, getOwn, matchesNodeAffinity, type Node, type Pod, podResources, Quantity, type ResourceAmounts } from '@coracle/api';
+import {
+  type ContainerPort,
+  getOwn,
+  matchesNodeAffinity,
+  type Node,
+  type Pod,
+  podResources,
+  Quantity,
+  type ResourceAmounts,
+} from '@coracle/api';
 import { allContainers, type Explanation } from './view.ts';
 
 /** These are confined to the pod's own namespaces, and cannot starve the node. */
@@ -69,7 +78,8 @@ function portClash(pod: Pod, others: readonly Pod[]): Explanation | undefined {
     a.hostPort === b.hostPort &&
     a.protocol === b.protocol &&
     (a.hostIP === b.hostIP || [a, b].some(({ hostIP }) => !hostIP || hostIP === '0.0.0.0'));
-  if (!hostPorts(pod).some((wanted) => others.flatMap(hostPorts).some((held) => overlap(wanted, held)))) return undefined;
+  if (!hostPorts(pod).some((wanted) => others.flatMap(hostPorts).some((held) => overlap(wanted, held))))
+    return undefined;
   return {
     reason: 'NodePorts',
     message: "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports",

@@ -34,9 +34,11 @@ function whyWaiting({ spec, latest, next }: Standing, view: PodView): Partial<Ex
     return { reason: 'ImagePullBackOff', message };
   }
   if (failure) return { reason: failure.reason, message: failure.message };
-  if (!latest || !next) return { reason: view.pod.spec.initContainers?.length ? 'PodInitializing' : 'ContainerCreating' };
+  if (!latest || !next)
+    return { reason: view.pod.spec.initContainers?.length ? 'PodInitializing' : 'ContainerCreating' };
 
-  if (latest.reason === 'StartError' && next.backOffStep <= 2) return { reason: 'RunContainerError', message: latest.message };
+  if (latest.reason === 'StartError' && next.backOffStep <= 2)
+    return { reason: 'RunContainerError', message: latest.message };
   if (next.notBefore <= view.now) return undefined;
   const delay = goDuration(crashBackOff(next.backOffStep - 1) / 1000);
   const message = `back-off ${delay} restarting failed container=${spec.name} pod=${describePod(view.pod)}`;

@@ -42,7 +42,11 @@ function reportedRuns(status: ContainerStatus | undefined, now: number): Contain
     message: 'The container could not be located when the pod was terminated',
     startedAt: status.state.running.startedAt,
   };
-  const ends: (ContainerStateTerminated | undefined)[] = [vanished, status.state.terminated, status.lastState.terminated];
+  const ends: (ContainerStateTerminated | undefined)[] = [
+    vanished,
+    status.state.terminated,
+    status.lastState.terminated,
+  ];
   return ends
     .filter((end) => end !== undefined)
     .map((end, index) => ({

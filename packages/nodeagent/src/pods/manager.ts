@@ -33,7 +33,9 @@ export class PodManager {
   /** For when changes may have been missed. */
   resync(): void {
     for (const worker of this.#workers.values()) worker.runtimeChanged();
-    this.#purgeOrphans().catch((error) => this.#node.log.debug({ error: messageOf(error) }, 'cannot look for orphans yet'));
+    this.#purgeOrphans().catch((error) =>
+      this.#node.log.debug({ error: messageOf(error) }, 'cannot look for orphans yet'),
+    );
   }
 
   imagesChanged(): void {

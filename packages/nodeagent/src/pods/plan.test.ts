@@ -81,7 +81,9 @@ describe('restarting', () => {
   });
 
   test('ten minutes of running wipe the slate', () => {
-    expect(decide(pod(), [exited('main', 1, { attempt: 9, startedAt: now - 700_000 })]).steps).toEqual(['start main-10']);
+    expect(decide(pod(), [exited('main', 1, { attempt: 9, startedAt: now - 700_000 })]).steps).toEqual([
+      'start main-10',
+    ]);
   });
 
   test('only the last two runs are kept', () => {
@@ -93,7 +95,9 @@ describe('restarting', () => {
     const subject = pod({ initContainers: [container('init')] });
     const stopped = [exited('init', 0), exited('main', 137)];
     const sandboxes = deadSandbox;
-    expect(decide(subject, [exited('init', 0), running('main')], { sandboxes }).steps).toEqual(['stop main-0 within 30s']);
+    expect(decide(subject, [exited('init', 0), running('main')], { sandboxes }).steps).toEqual([
+      'stop main-0 within 30s',
+    ]);
     expect(decide(subject, stopped, { sandboxes }).steps).toEqual(['stopSandbox']);
     expect(decide(subject, stopped, { sandboxes, stoppedSandboxes: new Set(['box']) }).steps).toEqual(['runSandbox']);
     const renewed = [{ id: 'new', attempt: 1, ready: true }, ...deadSandbox];
@@ -131,10 +135,16 @@ describe('ending', () => {
   });
 
   test('the active deadline fails a pod that is still running, but not one that finished in time', () => {
-    const subject = pod({ restartPolicy: 'Never', activeDeadlineSeconds: 60 }, { status: { startTime: timestamp(now - 60_000) } });
+    const subject = pod(
+      { restartPolicy: 'Never', activeDeadlineSeconds: 60 },
+      { status: { startTime: timestamp(now - 60_000) } },
+    );
     expect(decide(subject, [running('main')], { now: now - 1 }).wakeAt).toBe(now);
     expect(decide(subject, [running('main')]).steps).toEqual(['stop main-0 within 30s']);
-    expect(decide(subject, [exited('main', 0, { finishedAt: now })]).status).toMatchObject({ phase: 'Failed', reason: 'DeadlineExceeded' });
+    expect(decide(subject, [exited('main', 0, { finishedAt: now })]).status).toMatchObject({
+      phase: 'Failed',
+      reason: 'DeadlineExceeded',
+    });
     expect(decide(subject, [exited('main', 0)]).status.phase).toBe('Succeeded');
   });
 });
@@ -142,9 +152,16 @@ describe('ending', () => {
 describe('status', () => {
   test("a readiness gate holds Ready back, and others' conditions are kept", () => {
     const gated = (status: string) =>
-      pod({ readinessGates: [{ conditionType: 'balancer' }] }, { status: { conditions: [{ type: 'balancer', status }] } });
-    const conditionsOf = (status: string) => withStatus(gated(status), decide(gated(status), [running('main')]).status).status.conditions;
-    expect(findCondition(conditionsOf('False'), 'Ready')).toMatchObject({ status: 'False', reason: 'ReadinessGatesNotReady' });
+      pod(
+        { readinessGates: [{ conditionType: 'balancer' }] },
+        { status: { conditions: [{ type: 'balancer', status }] } },
+      );
+    const conditionsOf = (status: string) =>
+      withStatus(gated(status), decide(gated(status), [running('main')]).status).status.conditions;
+    expect(findCondition(conditionsOf('False'), 'Ready')).toMatchObject({
+      status: 'False',
+      reason: 'ReadinessGatesNotReady',
+    });
     expect(findCondition(conditionsOf('True'), 'Ready')?.status).toBe('True');
     expect(findCondition(conditionsOf('True'), 'balancer')).toBeDefined();
   });

@@ -46,7 +46,11 @@ export const exited = (name: string, exitCode: number, fields: Partial<Container
   running(name, { state: 'exited', exitCode, finishedAt: now - 1000, ...fields });
 
 /** What the agent makes of a pod with these runs. By default its sandbox is up and all that runs is healthy. */
-export function decide(subject: Pod, containers: ContainerRun[], overrides: Partial<PodView> & { sandboxes?: PodView['state']['sandboxes'] } = {}) {
+export function decide(
+  subject: Pod,
+  containers: ContainerRun[],
+  overrides: Partial<PodView> & { sandboxes?: PodView['state']['sandboxes'] } = {},
+) {
   const { sandboxes = [{ id: 'box', attempt: 0, ready: true, ip: '10.0.0.2' }] } = overrides;
   const view: PodView = {
     pod: subject,
@@ -56,7 +60,9 @@ export function decide(subject: Pod, containers: ContainerRun[], overrides: Part
     networkReady: true,
     busy: new Set(),
     failures: new Map(),
-    health: new Map(containers.filter((run) => run.state === 'running').map(({ id }) => [id, { started: true, ready: true }])),
+    health: new Map(
+      containers.filter((run) => run.state === 'running').map(({ id }) => [id, { started: true, ready: true }]),
+    ),
     terminationMessages: new Map(),
     volumes: { state: 'mounted', refreshAt: Number.POSITIVE_INFINITY },
     stoppedSandboxes: new Set(),

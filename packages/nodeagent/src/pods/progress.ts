@@ -84,14 +84,20 @@ const inNewestSandbox = (run: ContainerRun | undefined, view: PodView) =>
 function awaitedInitContainers(containers: Standing[], view: PodView): string[] {
   const reached = containers.findLastIndex(({ role, latest }) => role !== 'ephemeral' && inNewestSandbox(latest, view));
   const hasPassed = ({ role, latest }: Standing) =>
-    role === 'sidecar' ? view.health.get(latest?.id ?? '')?.started : latest?.state === 'exited' && latest.exitCode === 0;
+    role === 'sidecar'
+      ? view.health.get(latest?.id ?? '')?.started
+      : latest?.state === 'exited' && latest.exitCode === 0;
   return containers
     .filter((each, index) => index > reached || (index === reached && !hasPassed(each)))
     .filter(({ role }) => role === 'init' || role === 'sidecar')
     .map(({ spec }) => spec.name);
 }
 
-function nextRun({ spec, role, restartPolicy, latest }: Standing, awaited: string[], view: PodView): NextRun | undefined {
+function nextRun(
+  { spec, role, restartPolicy, latest }: Standing,
+  awaited: string[],
+  view: PodView,
+): NextRun | undefined {
   if (role === 'init' && !awaited.includes(spec.name)) return undefined;
   if (!latest) return { attempt: 0, notBefore: 0, backOffStep: 0 };
   if (isAlive(latest)) return undefined;
@@ -102,7 +108,8 @@ function nextRun({ spec, role, restartPolicy, latest }: Standing, awaited: strin
   if (restartPolicy === 'Never' || (restartPolicy === 'OnFailure' && !failed)) return undefined;
 
   const wasStable = latest.startedAt > 0 && latest.finishedAt - latest.startedAt >= stableRun;
-  const step = wasStable || !inNewestSandbox(latest, view) ? 0 : Number(latest.annotations[runAnnotations.backOffStep] ?? 0);
+  const step =
+    wasStable || !inNewestSandbox(latest, view) ? 0 : Number(latest.annotations[runAnnotations.backOffStep] ?? 0);
   return { attempt, notBefore: step === 0 ? 0 : latest.finishedAt + crashBackOff(step), backOffStep: step + 1 };
 }
 

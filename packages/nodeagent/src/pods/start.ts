@@ -1,5 +1,4 @@
 import { messageOf, RuntimeClasses } from '@coracle/api';
-import { untilEither } from '../timing.ts';
 import type { PodContext } from '../context.ts';
 import { ensureImage } from '../images/ensure-image.ts';
 import { runHandler } from '../probes/handlers.ts';
@@ -7,6 +6,7 @@ import type { Sandbox } from '../runtime/runtime.ts';
 import { containerConfig } from '../spec/container-config.ts';
 import { podLimits } from '../spec/resources.ts';
 import { sandboxConfig } from '../spec/sandbox-config.ts';
+import { untilEither } from '../timing.ts';
 import { containerEvents } from './container-events.ts';
 import type { NextRun, Standing } from './progress.ts';
 import { type ContainerSpec, NamedError } from './view.ts';
@@ -31,7 +31,12 @@ export async function startSandbox({ node, pod }: PodContext, attempt: number): 
 }
 
 /** Pulls, creates and starts one run of a container, and runs its postStart hook. */
-export async function startContainer(context: PodContext, container: Standing, run: NextRun, sandbox: Sandbox): Promise<void> {
+export async function startContainer(
+  context: PodContext,
+  container: Standing,
+  run: NextRun,
+  sandbox: Sandbox,
+): Promise<void> {
   const { node, pod, running } = context;
   const { spec } = container;
   const events = containerEvents(node.events, pod, spec.name);
@@ -61,7 +66,11 @@ export async function startContainer(context: PodContext, container: Standing, r
   await runPostStart(context, spec, id);
 }
 
-async function runPostStart({ node, pod, running }: PodContext, spec: ContainerSpec, containerId: string): Promise<void> {
+async function runPostStart(
+  { node, pod, running }: PodContext,
+  spec: ContainerSpec,
+  containerId: string,
+): Promise<void> {
   const hook = spec.lifecycle?.postStart;
   if (!hook) return;
   const target = { node, spec, containerId, podIp: pod.status.podIP };

@@ -1,4 +1,14 @@
-import { equalJson, isConditionTrue, isConflict, isDeleting, isNotFound, messageOf, type Pod, type PodStatus, Pods } from '@coracle/api';
+import {
+  equalJson,
+  isConditionTrue,
+  isConflict,
+  isDeleting,
+  isNotFound,
+  messageOf,
+  type Pod,
+  type PodStatus,
+  Pods,
+} from '@coracle/api';
 import { backoff, causeOf, type Environment, pause } from '@coracle/client';
 import { Bell } from '../timing.ts';
 import { withStatus } from './status.ts';
@@ -39,7 +49,9 @@ export class StatusWriter {
   offer(status: PodStatus, settled: boolean): void {
     const isPassing =
       status.phase === 'Pending' ||
-      (status.phase === 'Running' && this.stored.status.phase === 'Pending' && !isConditionTrue(status.conditions, 'Ready'));
+      (status.phase === 'Running' &&
+        this.stored.status.phase === 'Pending' &&
+        !isConditionTrue(status.conditions, 'Ready'));
     this.#own = status;
     this.#settled = settled;
     this.#dueAt = Math.min(this.#dueAt, Date.now() + (isPassing ? passingStateDelay : 0));
@@ -60,7 +72,10 @@ export class StatusWriter {
       } catch (error) {
         if (isNotFound(error) || signal.aborted) continue;
         const level = failures % 30 === 3 ? 'warn' : 'debug';
-        log[level]({ pod: this.stored.metadata.name, error: messageOf(error) }, "cannot write a pod's status; retrying");
+        log[level](
+          { pod: this.stored.metadata.name, error: messageOf(error) },
+          "cannot write a pod's status; retrying",
+        );
         await pause(backoff(failures++, 10, 2000), signal);
         this.#dueAt = 0;
       }
@@ -71,7 +86,8 @@ export class StatusWriter {
     const { stored, pod } = this;
     const [own, settled] = [this.#own, this.#settled];
     const client = this.#environment.client.with({ cause: causeOf(stored), timeoutMs: 10_000 });
-    const isWritten = this.#written?.version === stored.metadata.resourceVersion && equalJson(this.#written.status, own);
+    const isWritten =
+      this.#written?.version === stored.metadata.resourceVersion && equalJson(this.#written.status, own);
     try {
       if (own && !isWritten && !equalJson(pod.status, stored.status)) {
         const answer = await client.updateStatus(Pods, pod);

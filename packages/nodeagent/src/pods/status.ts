@@ -1,4 +1,12 @@
-import { findCondition, isPodTerminal, type Pod, type PodCondition, type PodStatus, setCondition, timestamp } from '@coracle/api';
+import {
+  findCondition,
+  isPodTerminal,
+  type Pod,
+  type PodCondition,
+  type PodStatus,
+  setCondition,
+  timestamp,
+} from '@coracle/api';
 import type { PodState } from '../runtime/runtime.ts';
 import { containerStatus } from './container-status.ts';
 import { isAlive, type Progress, type Role } from './progress.ts';
@@ -43,7 +51,10 @@ export function withStatus(pod: Pod, own: PodStatus): Pod {
   const conditions = [...(own.conditions ?? []), ...others];
   // Another component may have ended the pod, and an end is final.
   const end = isPodTerminal(pod) && { phase: pod.status.phase, reason: pod.status.reason, message: pod.status.message };
-  return { ...pod, status: { ...pod.status, ...own, ...end, conditions: conditions.length > 0 ? conditions : undefined } };
+  return {
+    ...pod,
+    status: { ...pod.status, ...own, ...end, conditions: conditions.length > 0 ? conditions : undefined },
+  };
 }
 
 /** A finished pod keeps the address it had, although the node has taken it back. */
@@ -88,7 +99,9 @@ function conditionsOf(status: PodStatus, view: PodView, { awaited, containers }:
 }
 
 function listProblem(reason: string, adjective: string, names: string[]): Explanation | undefined {
-  return names.length > 0 ? { reason, message: `containers with ${adjective} status: [${names.join(' ')}]` } : undefined;
+  return names.length > 0
+    ? { reason, message: `containers with ${adjective} status: [${names.join(' ')}]` }
+    : undefined;
 }
 
 function readinessGateProblem({ spec, status }: Pod): Explanation | undefined {

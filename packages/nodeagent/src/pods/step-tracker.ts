@@ -48,13 +48,20 @@ export class StepTracker {
       if (error === undefined || (error instanceof Error && error.name === 'AbortError')) continue;
       const reason = error instanceof NamedError ? error.reason : 'CreateContainerError';
       const count = previous?.reason === reason ? previous.count + 1 : 1;
-      this.failures.set(step.key, { reason, message: messageOf(error), count, at: now, retryAt: now + retryDelay(reason, count) });
+      this.failures.set(step.key, {
+        reason,
+        message: messageOf(error),
+        count,
+        at: now,
+        retryAt: now + retryDelay(reason, count),
+      });
     }
     return ended;
   }
 
   /** The cause of these failures may be gone, so their steps need not wait. */
   retryNow(isAffected: (failure: Failure, key: string) => boolean = () => true): void {
-    for (const [key, failure] of this.failures) if (isAffected(failure, key)) this.failures.set(key, { ...failure, retryAt: 0 });
+    for (const [key, failure] of this.failures)
+      if (isAffected(failure, key)) this.failures.set(key, { ...failure, retryAt: 0 });
   }
 }

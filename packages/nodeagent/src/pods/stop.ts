@@ -32,7 +32,11 @@ export class Stopper {
   }
 }
 
-async function runPreStop({ node, pod }: PodContext, { spec, run, message }: StopStep, deadline: number): Promise<void> {
+async function runPreStop(
+  { node, pod }: PodContext,
+  { spec, run, message }: StopStep,
+  deadline: number,
+): Promise<void> {
   const events = containerEvents(node.events, pod, spec.name);
   events.normal('Killing', message);
   const hook = spec.lifecycle?.preStop;

@@ -36,7 +36,8 @@ export class Supervision {
       stop.abort();
       this.#running.delete(id);
     }
-    for (const id of this.terminationMessages.keys()) if (!runs.some((run) => run.id === id)) this.terminationMessages.delete(id);
+    for (const id of this.terminationMessages.keys())
+      if (!runs.some((run) => run.id === id)) this.terminationMessages.delete(id);
     for (const run of runs) {
       if (run.state === 'running' && !this.#running.has(run.id)) this.#begin(pod, run, podIp);
       if (run.state === 'exited' && !this.terminationMessages.has(run.id)) await this.#readMessage(pod, run);

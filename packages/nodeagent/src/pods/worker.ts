@@ -59,7 +59,11 @@ export class PodWorker {
   }
 
   podChanged(pod: Pod, previous: Pod | undefined): void {
-    const inputsOf = (each?: Pod) => [each?.metadata.labels, each?.metadata.annotations, each?.spec.ephemeralContainers];
+    const inputsOf = (each?: Pod) => [
+      each?.metadata.labels,
+      each?.metadata.annotations,
+      each?.spec.ephemeralContainers,
+    ];
     if (!equalJson(inputsOf(pod), inputsOf(previous))) this.#volumes.invalidate();
     const imagesOf = (each: Pod) => allContainers(each).map(({ image }) => image);
     if (previous && !equalJson(imagesOf(pod), imagesOf(previous))) this.#steps.failures.clear();
@@ -115,7 +119,8 @@ export class PodWorker {
       if (step.action !== 'mountVolumes' && step.action !== 'releaseVolumes') this.#stateIsStale = true;
       // The other steps report their failures as Events.
       const level = /^(stop|remove|release)/.test(step.action) ? 'warn' : 'debug';
-      if (error) log[level]({ pod: objectKey(this.pod.metadata), step: step.action, error: messageOf(error) }, 'a step failed');
+      if (error)
+        log[level]({ pod: objectKey(this.pod.metadata), step: step.action, error: messageOf(error) }, 'a step failed');
     }
     if (this.#stateIsStale) {
       this.#stateIsStale = false;
@@ -157,7 +162,13 @@ export class PodWorker {
       this.#endingSince ??= view.now;
       this.#running.abort();
     }
-    const context = { node: this.#node, pod: this.pod, sources: this.#sources, volumes: this.#volumes, running: this.#running.signal };
+    const context = {
+      node: this.#node,
+      pod: this.pod,
+      sources: this.#sources,
+      volumes: this.#volumes,
+      running: this.#running.signal,
+    };
     for (const step of plan.steps) this.#steps.begin(step, this.#perform(step, context));
     return plan;
   }

@@ -23,10 +23,16 @@ export async function runHandler(handler: Handler, target: Target, timeoutSecond
   const { command = [] } = handler.exec;
   const result = await target.node.runtime.run(target.containerId, command, timeoutSeconds, signal);
   if (result.timedOut) return `command timed out: "${command.join(' ')}" timed out after ${timeoutSeconds}s`;
-  return result.exitCode === 0 ? undefined : result.output || `command "${command.join(' ')}" exited with ${result.exitCode}`;
+  return result.exitCode === 0
+    ? undefined
+    : result.output || `command "${command.join(' ')}" exited with ${result.exitCode}`;
 }
 
-function networkCheck({ httpGet, tcpSocket, grpc }: Handler, { spec, podIp }: Target, timeoutSeconds: number): NetworkCheck {
+function networkCheck(
+  { httpGet, tcpSocket, grpc }: Handler,
+  { spec, podIp }: Target,
+  timeoutSeconds: number,
+): NetworkCheck {
   const endpoint = ({ host, port }: { host?: string; port: number | string }) => {
     const address = host || podIp;
     if (!address) throw new Error('the pod has no address');

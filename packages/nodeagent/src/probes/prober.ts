@@ -53,7 +53,10 @@ export class Prober {
         return false;
       });
     }
-    if (livenessProbe && (await this.#probe('liveness', livenessProbe, this.#judging.signal, (verdict) => verdict === 'fail'))) {
+    if (
+      livenessProbe &&
+      (await this.#probe('liveness', livenessProbe, this.#judging.signal, (verdict) => verdict === 'fail'))
+    ) {
       this.#update({ failedProbe: 'liveness' });
     }
   }
@@ -72,7 +75,10 @@ export class Prober {
 
       const at = Date.now();
       const { result, problem } = await runHandler(probe, target, probe.timeoutSeconds || 1, signal).then(
-        (failure) => (failure === undefined ? { result: 'pass' as const, problem: '' } : { result: 'fail' as const, problem: `failed: ${failure}` }),
+        (failure) =>
+          failure === undefined
+            ? { result: 'pass' as const, problem: '' }
+            : { result: 'fail' as const, problem: `failed: ${failure}` },
         (error) => ({ result: undefined, problem: `errored: ${messageOf(error)}` }),
       );
       if (signal.aborted) break;

@@ -41,7 +41,12 @@ export function nextProbeAt(state: ProbeState, probe: Probe, lastProbe: number |
 }
 
 /** `result` is absent if the probe could not be run, which counts as neither. */
-export function afterProbe(state: ProbeState, probe: Probe, at: number, result: 'pass' | 'fail' | undefined): ProbeState {
+export function afterProbe(
+  state: ProbeState,
+  probe: Probe,
+  at: number,
+  result: 'pass' | 'fail' | undefined,
+): ProbeState {
   if (result !== 'pass' && at < state.countsAt) return state;
   const countsAt = at + periodOf(probe);
   if (result === undefined) return { ...state, countsAt };

@@ -2,7 +2,16 @@ import { randomBytes } from 'node:crypto';
 import { type Cidr, cidrAddress } from '@coracle/api';
 import { untilAborted } from '@coracle/client';
 import { type ContainerConfig, runAnnotations, type SandboxConfig } from '../runtime/config.ts';
-import type { CommandResult, ContainerRun, Image, PodState, Runtime, RuntimeInfo, RuntimeListener, Sandbox } from '../runtime/runtime.ts';
+import type {
+  CommandResult,
+  ContainerRun,
+  Image,
+  PodState,
+  Runtime,
+  RuntimeInfo,
+  RuntimeListener,
+  Sandbox,
+} from '../runtime/runtime.ts';
 
 const newId = () => randomBytes(32).toString('hex');
 
@@ -62,12 +71,19 @@ export class SimulatedRuntime implements Runtime {
   async removeSandbox(id: string): Promise<void> {
     this.#change(id, ({ sandboxes, containers }) => {
       for (const run of containers) if (run.sandboxId === id) this.#owners.delete(run.id);
-      return { sandboxes: sandboxes.filter((each) => each.id !== id), containers: containers.filter((run) => run.sandboxId !== id) };
+      return {
+        sandboxes: sandboxes.filter((each) => each.id !== id),
+        containers: containers.filter((run) => run.sandboxId !== id),
+      };
     });
     this.#owners.delete(id);
   }
 
-  async createContainer(sandboxId: string, { metadata, image, annotations }: ContainerConfig, sandbox: SandboxConfig): Promise<string> {
+  async createContainer(
+    sandboxId: string,
+    { metadata, image, annotations }: ContainerConfig,
+    sandbox: SandboxConfig,
+  ): Promise<string> {
     const run: ContainerRun = {
       ...metadata,
       id: newId(),
@@ -120,7 +136,8 @@ export class SimulatedRuntime implements Runtime {
 
   async pullImage(name: string): Promise<void> {
     // An image's user is unknown here, and taken not to be root so that runAsNonRoot lets it start.
-    if (!this.#images.has(name)) this.#images.set(name, { id: `sha256:${newId()}`, names: [name], sizeBytes: 50 * 2 ** 20, user: 1000 });
+    if (!this.#images.has(name))
+      this.#images.set(name, { id: `sha256:${newId()}`, names: [name], sizeBytes: 50 * 2 ** 20, user: 1000 });
   }
 
   #change(id: string, change: (state: PodState) => PodState): void {
@@ -133,7 +150,10 @@ export class SimulatedRuntime implements Runtime {
   }
 
   #changeRun(id: string, change: (run: ContainerRun) => ContainerRun): void {
-    this.#change(id, (state) => ({ ...state, containers: state.containers.map((run) => (run.id === id ? change(run) : run)) }));
+    this.#change(id, (state) => ({
+      ...state,
+      containers: state.containers.map((run) => (run.id === id ? change(run) : run)),
+    }));
   }
 
   /** In turn, as CNI's host-local does, and never the range's first two addresses or its last. */

@@ -19,7 +19,12 @@ const propagations: Record<string, Mount['propagation']> = {
 };
 
 /** Describes one run of a container to the runtime, and prepares the files that it will mount. */
-export async function containerConfig(context: PodContext, container: Standing, run: NextRun, image: Image): Promise<ContainerConfig> {
+export async function containerConfig(
+  context: PodContext,
+  container: Standing,
+  run: NextRun,
+  image: Image,
+): Promise<ContainerConfig> {
   const { node, pod, sources } = context;
   const { host } = node;
   const { spec } = container;
@@ -29,7 +34,10 @@ export async function containerConfig(context: PodContext, container: Standing, 
 
   const targetId = targetOf(context, spec);
   const securityContext = containerSecurity(pod, spec, { image, targetId, seccompDirectory: host.seccompDirectory });
-  const services = [...node.services.inNamespace(pod.metadata.namespace), node.services.get('default/kubernetes') ?? []].flat();
+  const services = [
+    ...node.services.inNamespace(pod.metadata.namespace),
+    node.services.get('default/kubernetes') ?? [],
+  ].flat();
   const allocatable = node.object().status.allocatable ?? {};
   const environment = await containerEnvironment(spec, { pod, sources, services, allocatable });
   return {
@@ -73,7 +81,9 @@ async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, 
       containerPath: isAbsolute(mount.mountPath) ? mount.mountPath : `/${mount.mountPath}`,
       hostPath: await sourceOf(context, mount, `${spec.name}.${index}`, environment),
       readonly: Boolean(mount.readOnly || isReadOnlyVolume),
-      recursiveReadOnly: Boolean(mount.recursiveReadOnly && mount.recursiveReadOnly !== 'Disabled') && node.monitor.info.features.recursiveReadOnlyMounts,
+      recursiveReadOnly:
+        Boolean(mount.recursiveReadOnly && mount.recursiveReadOnly !== 'Disabled') &&
+        node.monitor.info.features.recursiveReadOnlyMounts,
       propagation: propagations[mount.mountPropagation ?? ''],
     });
   }
@@ -91,7 +101,8 @@ async function sourceOf({ node, pod, volumes }: PodContext, mount: VolumeMount, 
   const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : mount.subPath;
   if (!subPath) return volumePath;
   try {
-    if (isAbsolute(subPath) || subPath.split('/').includes('..')) throw new Error(`"${subPath}" must be relative, without '..'`);
+    if (isAbsolute(subPath) || subPath.split('/').includes('..'))
+      throw new Error(`"${subPath}" must be relative, without '..'`);
     return await node.host.pinSubPath(pod.metadata.uid, key, volumePath, subPath);
   } catch (error) {
     throw new Error(`failed to prepare subPath for volumeMount "${mount.name}": ${messageOf(error)}`);

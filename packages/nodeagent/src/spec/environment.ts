@@ -75,7 +75,12 @@ function variablesOf({ metadata, spec }: Service): [string, string][] {
   for (const { name, port, protocol } of ports) {
     const [link, scheme] = [`PORT_${port}_${protocol}`, protocol.toLowerCase()];
     if (name) variables.push([`SERVICE_PORT_${shout(name)}`, port]);
-    variables.push([link, `${scheme}://${ip}:${port}`], [`${link}_PROTO`, scheme], [`${link}_PORT`, port], [`${link}_ADDR`, ip]);
+    variables.push(
+      [link, `${scheme}://${ip}:${port}`],
+      [`${link}_PROTO`, scheme],
+      [`${link}_PORT`, port],
+      [`${link}_ADDR`, ip],
+    );
   }
   return variables.map(([suffix, value]) => [`${shout(metadata.name)}_${suffix}`, String(value)]);
 }

@@ -23,7 +23,9 @@ export function sandboxConfig({ host, monitor, settings }: NodeContext, pod: Pod
     dnsConfig: podDns(pod, host.resolver(), settings),
     portMappings: allContainers(pod)
       .flatMap(({ ports = [] }) => ports)
-      .flatMap(({ protocol, containerPort, hostPort, hostIP }) => (hostPort ? { protocol, containerPort, hostPort, hostIp: hostIP } : [])),
+      .flatMap(({ protocol, containerPort, hostPort, hostIP }) =>
+        hostPort ? { protocol, containerPort, hostPort, hostIp: hostIP } : [],
+      ),
     labels: { ...labels, ...podLabels(pod) },
     annotations,
     linux: {

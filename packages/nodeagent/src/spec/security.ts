@@ -32,7 +32,10 @@ export function unenforceable(pod: Pod, features: RuntimeInfo['features'] & { ap
   if (!features.seLinux && contexts.some((each) => Object.values(each?.seLinuxOptions ?? {}).some(Boolean))) {
     return 'seLinuxOptions cannot be enforced: SELinux is not enabled in the container runtime';
   }
-  if (!features.appArmor && containers.some((each) => (appArmorOf(pod, each)?.profileType ?? 'Unconfined') !== 'Unconfined')) {
+  if (
+    !features.appArmor &&
+    containers.some((each) => (appArmorOf(pod, each)?.profileType ?? 'Unconfined') !== 'Unconfined')
+  ) {
     return 'Cannot enforce AppArmor: AppArmor is not enabled on the host';
   }
   if (!features.strictSupplementalGroups && pod.spec.securityContext?.supplementalGroupsPolicy === 'Strict') {
@@ -69,14 +72,18 @@ export function containerSecurity(
   if (settings.runAsNonRoot) requireNonRoot(user, settings.runAsUser !== undefined, pod, container);
   const namespaces = namespacesOf(pod);
   return {
-    namespaceOptions: targetId && namespaces.pid === 'CONTAINER' ? { ...namespaces, pid: 'TARGET', targetId } : namespaces,
+    namespaceOptions:
+      targetId && namespaces.pid === 'CONTAINER' ? { ...namespaces, pid: 'TARGET', targetId } : namespaces,
     selinuxOptions: settings.seLinuxOptions,
     ...(typeof user === 'number' ? { runAsUser: { value: user } } : { runAsUsername: user }),
     runAsGroup: optionalId(settings.runAsGroup),
     supplementalGroups: sandboxSecurity(pod).supplementalGroups,
     supplementalGroupsPolicy: settings.supplementalGroupsPolicy,
     privileged: settings.privileged ?? false,
-    capabilities: { addCapabilities: settings.capabilities?.add ?? [], dropCapabilities: settings.capabilities?.drop ?? [] },
+    capabilities: {
+      addCapabilities: settings.capabilities?.add ?? [],
+      dropCapabilities: settings.capabilities?.drop ?? [],
+    },
     readonlyRootfs: settings.readOnlyRootFilesystem ?? false,
     noNewPrivs: settings.allowPrivilegeEscalation === false,
     maskedPaths,
@@ -97,11 +104,15 @@ function namespacesOf({ spec }: Pod): NamespaceOptions {
 function requireNonRoot(user: number | string, setByPod: boolean, pod: Pod, container: ContainerSpec): void {
   const where = `(pod: "${describePod(pod)}", container: ${container.name})`;
   if (typeof user === 'string') {
-    throw new Error(`container has runAsNonRoot and image has non-numeric user (${user}), cannot verify user is non-root ${where}`);
+    throw new Error(
+      `container has runAsNonRoot and image has non-numeric user (${user}), cannot verify user is non-root ${where}`,
+    );
   }
   // The kernel keeps 32 bits of a user id, so a larger one could turn out to be root.
   if (user > 0 && user < 2 ** 31) return;
-  const problem = setByPod ? "container's runAsUser breaks non-root policy" : 'container has runAsNonRoot and image will run as root';
+  const problem = setByPod
+    ? "container's runAsUser breaks non-root policy"
+    : 'container has runAsNonRoot and image will run as root';
   throw new Error(`${problem} ${where}`);
 }
 

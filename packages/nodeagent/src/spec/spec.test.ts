@@ -24,17 +24,25 @@ describe('names', () => {
       searches: ['shop.svc.cluster.local', 'svc.cluster.local', 'cluster.local', 'lan'],
       options: ['ndots:1'],
     });
-    expect(podDns(pod({ hostNetwork: true }), node, cluster)).toEqual({ servers: ['192.0.2.53'], searches: ['lan'], options: ['edns0'] });
+    expect(podDns(pod({ hostNetwork: true }), node, cluster)).toEqual({
+      servers: ['192.0.2.53'],
+      searches: ['lan'],
+      options: ['edns0'],
+    });
     expect(podDns(pod({ dnsPolicy: 'None' }), node, cluster).servers).toEqual([]);
   });
 
   test("a resolver on the node's loopback is reached through the cluster's", () => {
-    expect(podDns(pod({ dnsPolicy: 'Default' }), parseResolvConf('nameserver 127.0.0.53'), cluster).servers).toEqual(['10.96.0.10']);
+    expect(podDns(pod({ dnsPolicy: 'Default' }), parseResolvConf('nameserver 127.0.0.53'), cluster).servers).toEqual([
+      '10.96.0.10',
+    ]);
   });
 
   test('a host name fits the kernel', () => {
     expect(podHostname(pod({}, { metadata: { name: `${'a'.repeat(62)}-b` } }), cluster)).toBe('a'.repeat(62));
-    expect(() => podHostname(pod({ subdomain: 'x'.repeat(50), setHostnameAsFQDN: true }), cluster)).toThrow('is too long');
+    expect(() => podHostname(pod({ subdomain: 'x'.repeat(50), setHostnameAsFQDN: true }), cluster)).toThrow(
+      'is too long',
+    );
   });
 });
 
@@ -75,6 +83,8 @@ describe('security', () => {
 
   test.each([0, 2 ** 32, 'nobody'])('runAsNonRoot does not trust an image whose user is %s', (user) => {
     const options = { image: { id: '', names: [], sizeBytes: 0, user }, seccompDirectory: '/' };
-    expect(() => containerSecurity(pod({ securityContext: { runAsNonRoot: true } }), container('a'), options)).toThrow('runAsNonRoot');
+    expect(() => containerSecurity(pod({ securityContext: { runAsNonRoot: true } }), container('a'), options)).toThrow(
+      'runAsNonRoot',
+    );
   });
 });

@@ -42,7 +42,9 @@ export class PodVolumes {
   async mount(pod: Pod): Promise<void> {
     this.#stale = false;
     const used = new Set(allContainers(pod).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
-    const due = (pod.spec.volumes ?? []).filter((each) => used.has(each.name) && (asProjection(each) || !this.#paths.has(each.name)));
+    const due = (pod.spec.volumes ?? []).filter(
+      (each) => used.has(each.name) && (asProjection(each) || !this.#paths.has(each.name)),
+    );
     const problems: string[] = [];
     const mountOne = (volume: Volume) =>
       this.#mountOne(pod, volume).catch((error) => {
@@ -83,7 +85,11 @@ export class PodVolumes {
       return { type: 'files', files: await projectFiles(projection, inputs) };
     }
     if (emptyDir?.medium === 'Memory') {
-      const bounds = [Quantity.parse(emptyDir.sizeLimit ?? 0).value, podLimits(pod).memoryLimitInBytes, machine.memoryBytes];
+      const bounds = [
+        Quantity.parse(emptyDir.sizeLimit ?? 0).value,
+        podLimits(pod).memoryLimitInBytes,
+        machine.memoryBytes,
+      ];
       return { type: 'memory', sizeBytes: Math.min(...bounds.filter((bytes) => bytes > 0)) };
     }
     if (emptyDir?.medium) throw new Error(`this node does not support the medium ${emptyDir.medium}`);
@@ -100,11 +106,15 @@ export class PodVolumes {
     if (ownerUid && !claim.metadata.ownerReferences?.some(({ uid }) => uid === ownerUid)) {
       throw new Error(`PVC ${metadata.namespace}/${claimName} was not created for pod ${metadata.name}`);
     }
-    const volume = claim.spec.volumeName ? await client.get(PersistentVolumes, { name: claim.spec.volumeName }) : undefined;
-    if (volume?.spec.claimRef?.uid !== claim.metadata.uid) throw new Error(`PVC ${metadata.namespace}/${claimName} is not bound`);
+    const volume = claim.spec.volumeName
+      ? await client.get(PersistentVolumes, { name: claim.spec.volumeName })
+      : undefined;
+    if (volume?.spec.claimRef?.uid !== claim.metadata.uid)
+      throw new Error(`PVC ${metadata.namespace}/${claimName} is not bound`);
     const { local, hostPath } = volume.spec;
     if (hostPath) return { type: 'hostPath', path: hostPath.path, expected: hostPath.type ?? '' };
-    if (!local) throw new Error(`this node supports only local and hostPath volumes, which ${volume.metadata.name} is not`);
+    if (!local)
+      throw new Error(`this node supports only local and hostPath volumes, which ${volume.metadata.name} is not`);
     return { type: 'local', path: local.path, create: local.path === `${localVolumeFolder}/${volume.metadata.name}` };
   }
 }

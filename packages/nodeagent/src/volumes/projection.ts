@@ -31,7 +31,9 @@ async function filesOf(source: VolumeProjection, defaultMode: number, inputs: Pr
   if (source.secret) return keyFiles('Secret', source.secret, defaultMode, sources);
   if (source.downwardAPI) {
     return (source.downwardAPI.items ?? []).map(({ path, mode = defaultMode, fieldRef, resourceFieldRef }) => {
-      const text = resourceFieldRef ? resourceField(pod, resourceFieldRef, allocatable) : podField(pod, fieldRef?.fieldPath ?? '');
+      const text = resourceFieldRef
+        ? resourceField(pod, resourceFieldRef, allocatable)
+        : podField(pod, fieldRef?.fieldPath ?? '');
       return { path, mode, data: Buffer.from(text) };
     });
   }
@@ -53,12 +55,16 @@ async function keyFiles(
   sources: SourceReader,
 ): Promise<VolumeFile[]> {
   const { all = new Map<string, Buffer>() } = (await sources.read(kind, reference)) ?? {};
-  const items: KeyToPath[] = reference.items?.length ? reference.items : [...all.keys()].map((key) => ({ key, path: key }));
+  const items: KeyToPath[] = reference.items?.length
+    ? reference.items
+    : [...all.keys()].map((key) => ({ key, path: key }));
   return items.flatMap(({ key, path, mode = defaultMode }) => {
     const data = all.get(key);
     if (data || reference.optional) return data ? [{ path, mode, data }] : [];
     throw new Error(
-      kind === 'Secret' ? `references non-existent secret key: ${key}` : `configmap references non-existent config key: ${key}`,
+      kind === 'Secret'
+        ? `references non-existent secret key: ${key}`
+        : `configmap references non-existent config key: ${key}`,
     );
   });
 }
@@ -66,7 +72,9 @@ async function keyFiles(
 /** The user that all of the pod's own containers run as, if there is one. */
 function soleUser(pod: Pod): number | undefined {
   const containers = allContainers({ ...pod, spec: { ...pod.spec, ephemeralContainers: [] } });
-  const users = new Set(containers.map((each) => each.securityContext?.runAsUser ?? pod.spec.securityContext?.runAsUser));
+  const users = new Set(
+    containers.map((each) => each.securityContext?.runAsUser ?? pod.spec.securityContext?.runAsUser),
+  );
   const [user] = users;
   return users.size === 1 && user !== undefined ? Number(user) : undefined;
 }

@@ -61,7 +61,8 @@ export class NodeSources {
     const { client, log, signal } = this.#environment;
     const stop = childAbort(signal);
     const options = { namespace, fieldSelector: `metadata.name=${name}`, signal: stop.signal, log };
-    const informer = kind === 'Secret' ? new Informer(client, Secrets, options) : new Informer(client, ConfigMaps, options);
+    const informer =
+      kind === 'Secret' ? new Informer(client, Secrets, options) : new Informer(client, ConfigMaps, options);
     const watch = { informer, readers: new Set<() => void>(), stop };
     // The first list is no change: its readers are waiting for it.
     void informer.synced.then(() => {

@@ -1,4 +1,10 @@
-import { messageOf, type Pod, type ServiceAccountTokenProjection, ServiceAccounts, type TokenRequest } from '@coracle/api';
+import {
+  messageOf,
+  type Pod,
+  ServiceAccounts,
+  type ServiceAccountTokenProjection,
+  type TokenRequest,
+} from '@coracle/api';
 import type { Environment } from '@coracle/client';
 
 interface Token {
