@@ -113,7 +113,8 @@ export function typeNameOf(apiVersion: string, kind: string): string | undefined
 
 /** The shape of a built-in kind. A kind that the table lacks is free-form. */
 export function shapeOf(apiVersion: string, kind: string): Shape {
-  // Every group shares the machinery's own kinds, such as DeleteOptions.
-  const name = typeNameOf(apiVersion, kind) ?? `${metaPackage}.${kind}`;
+  // The machinery's own kinds, such as DeleteOptions, are also spelled as the core group's.
+  const isMachinery = apiVersion === 'v1' || apiVersion === 'meta.k8s.io/v1';
+  const name = typeNameOf(apiVersion, kind) ?? (isMachinery ? `${metaPackage}.${kind}` : '');
   return name in schemaTable.types ? shapeNamed(name) : freeForm;
 }

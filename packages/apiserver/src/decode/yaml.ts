@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { badRequest, messageOf } from '@coracle/api';
-import { Composer, type CST, isMap, isScalar, isSeq, Lexer, Parser, type ScalarTag } from 'yaml';
+import { badRequest, kubernetesYamlScalars, messageOf } from '@coracle/api';
+import { Composer, type CST, isMap, isScalar, isSeq, Lexer, Parser } from 'yaml';
 import { maxReported, type Parsed } from './json.ts';
 import { formatPath } from './json-value.ts';
 import { checkLimits, maxDepth, tooDeep } from './limits.ts';
@@ -9,28 +9,11 @@ const maxTokens = 400_000;
 const maxAliases = 200;
 const tokensPerTurn = 5_000;
 
-function tag(name: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
-  return { tag: `tag:yaml.org,2002:${name}`, default: true, test, resolve };
-}
-
-function exactInteger(text: string): number | bigint {
-  const integer = BigInt(text);
-  return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
-}
-
-/** Kubernetes reads YAML 1.1's booleans and octals (`defaultMode: 0644`), but leaves dates as text. */
-const kubernetesTags = [
-  tag('bool', /^(?:[Yy]|[Yy]es|YES|[Oo]n|ON)$/, () => true),
-  tag('bool', /^(?:[Nn]|[Nn]o|NO|[Oo]ff|OFF)$/, () => false),
-  tag('int', /^[-+]?0[0-7]+$/, (text) => Number.parseInt(text, 8)),
-  tag('int', /^[-+]?[1-9][0-9]{15,18}$/, exactInteger),
-];
-
 /** Reads the first document. Parsing YAML is slow, so it gives way to other requests as it goes. */
 export async function parseYamlText(text: string): Promise<Parsed> {
   const composer = new Composer({
     schema: 'core',
-    customTags: (tags) => [...kubernetesTags, ...tags],
+    customTags: (tags) => [...kubernetesYamlScalars, ...tags],
     resolveKnownTags: false,
     merge: true,
     // The library's own check takes quadratic time.

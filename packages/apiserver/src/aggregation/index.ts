@@ -1,0 +1,72 @@
+import { ApiError, messageOf, serviceUnavailable, splitApiVersion } from '@coracle/api';
+import type { ServerContext } from '../context.ts';
+import type { ApiRequest } from '../pipeline/request.ts';
+import type { Extension } from '../pipeline/stages.ts';
+import { relay } from '../relay/relay.ts';
+import { apiServiceKind, apiVersionOf } from './api-service.ts';
+import type { Backend } from './backend.ts';
+import { followBackends } from './backends.ts';
+import { type AggregationFlags, identityHeaders, publishTrust } from './front-proxy.ts';
+import { registerLocalServices } from './local-services.ts';
+
+export { type AggregationFlags, aggregationFlags } from './front-proxy.ts';
+
+export interface Aggregation extends Extension {
+  /** Those whose servers answer. */
+  apiVersions(): string[];
+}
+
+const versionPath = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
+
+/** Sends each request for an APIService's group and version on to its server, as the user who made it. */
+export function createAggregation(context: ServerContext<AggregationFlags>): Aggregation {
+  const backends = new Map<string, Backend>();
+  let probe: (name: string) => void;
+
+  /** What this server has itself cannot be sent elsewhere. */
+  function isRemote({ apiService }: Backend): boolean {
+    return !context.registry.all().some(({ resource }) => resource.apiVersion === apiVersionOf(apiService));
+  }
+  const remote = () => [...backends.values()].filter(isRemote);
+
+  return {
+    kinds: [apiServiceKind],
+    handle(request) {
+      const [, group, version] = versionPath.exec(request.attributes.path) ?? [];
+      const backend = backends.get(`${version}.${group}`);
+      return backend && isRemote(backend) ? forward(request, backend, probe) : undefined;
+    },
+    discovery: () =>
+      remote().map(({ apiService, resources, availability }) => ({
+        ...splitApiVersion(apiVersionOf(apiService)),
+        resources,
+        isStale: availability?.status !== 'True',
+      })),
+    apiVersions: () =>
+      remote().flatMap(({ apiService, availability }) => (availability?.status === 'True' ? apiVersionOf(apiService) : [])),
+    async bootstrap() {
+      probe = followBackends(backends, context);
+      registerLocalServices(context);
+      await publishTrust(context);
+    },
+    async close() {
+      for (const backend of backends.values()) backend.close();
+    },
+  };
+}
+
+async function forward(request: ApiRequest, backend: Backend, probe: (name: string) => void): Promise<undefined> {
+  const { name } = backend.apiService.metadata;
+  const unavailable = (why: string) =>
+    serviceUnavailable(`the APIService ${name} is unavailable: ${why}`);
+  if (backend.availability?.status === 'False') throw unavailable(backend.availability.reason);
+  try {
+    const headers = { ...identityHeaders(request.user), 'audit-id': request.id };
+    await relay(request, { ...backend.connection(), path: request.incoming.url, headers });
+  } catch (error) {
+    if (error instanceof ApiError && error.code < 500) throw error;
+    probe(name);
+    throw unavailable(messageOf(error));
+  }
+  return undefined;
+}

@@ -1,0 +1,152 @@
+// A schema is structural if it gives every value one type, outside `allOf`, `anyOf`, `oneOf` and `not`.
+// Pruning, defaulting and merging can then follow it without weighing alternatives.
+import { cloneJson, type FieldError, fieldError, getOwn, messageOf } from '@coracle/api';
+import { normalize } from '../../decode/normalize.ts';
+import { applyDefaults } from './defaults.ts';
+import { shapeOfSchema } from './shape.ts';
+import { patternOf, validateValue } from './values.ts';
+import { childSchemas, itemsOf, junctorsOf, type Schema } from './walk.ts';
+
+const types = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
+const unsupported = ['id', '$schema', '$ref', 'patternProperties', 'dependencies', 'additionalItems', 'definitions'];
+const structuralKeywords = ['type', 'description', 'title', 'default', 'nullable', 'additionalProperties'];
+const maxPatternLength = 10_000;
+
+type Errors = Iterable<FieldError>;
+
+export function* structuralErrors(root: Schema, path: string): Errors {
+  if (root.type && root.type !== 'object') yield fieldError.invalid(`${path}.type`, root.type, 'must be object at the root');
+  if (root.nullable) yield fieldError.forbidden(`${path}.nullable`, 'nullable cannot be true at the root');
+  if (root.additionalProperties !== undefined) {
+    yield fieldError.forbidden(`${path}.additionalProperties`, 'must not be used at the root');
+  }
+  const { type, description, properties = {}, ...constraints } = root.properties?.metadata ?? {};
+  const isName = (key: string) => key === 'name' || key === 'generateName';
+  if (Object.keys(constraints).length > 0 || !Object.keys(properties).every(isName)) {
+    const detail = 'must not specify anything other than name and generateName, but metadata is implicitly specified';
+    yield fieldError.forbidden(`${path}.properties[metadata]`, detail);
+  }
+  yield* nodeErrors(root, path);
+}
+
+function* nodeErrors(schema: Schema, path: string): Errors {
+  const errors = [...keywordErrors(schema, path), ...typeErrors(schema, path), ...mergeErrors(schema, path)];
+  for (const [branch, at] of junctorsOf(schema, path)) errors.push(...branchErrors(branch, at, schema));
+  for (const [child, at] of childSchemas(schema, path)) errors.push(...nodeErrors(child, at));
+  // A default can only be judged by a sound schema.
+  yield* errors.length > 0 ? errors.slice(0, 100) : defaultErrors(schema, `${path}.default`);
+}
+
+function* keywordErrors(schema: Schema, path: string): Errors {
+  for (const keyword of unsupported) {
+    if (keyword in schema) yield fieldError.forbidden(`${path}.${keyword}`, `${keyword} is not supported`);
+  }
+  if (schema.uniqueItems) {
+    const detail = 'uniqueItems cannot be set to true since the runtime complexity becomes quadratic';
+    yield fieldError.forbidden(`${path}.uniqueItems`, detail);
+  }
+  if (Array.isArray(schema.items)) {
+    yield fieldError.forbidden(`${path}.items`, 'items must be a schema object and not an array');
+  }
+  if (schema.properties && schema.additionalProperties !== undefined && schema.additionalProperties !== true) {
+    const detail = 'additionalProperties and properties are mutual exclusive';
+    yield fieldError.forbidden(`${path}.additionalProperties`, detail);
+  }
+  try {
+    if (schema.pattern && schema.pattern.length > maxPatternLength) {
+      yield fieldError.tooLong(`${path}.pattern`, maxPatternLength);
+    } else if (schema.pattern) patternOf(schema);
+  } catch (error) {
+    const detail = `must be a valid regular expression, but isn't: ${messageOf(error)}`;
+    yield fieldError.invalid(`${path}.pattern`, schema.pattern, detail);
+  }
+}
+
+function* typeErrors(schema: Schema, path: string): Errors {
+  const { type, 'x-kubernetes-preserve-unknown-fields': preserves, 'x-kubernetes-int-or-string': intOrString } = schema;
+  if (type && !types.includes(type)) yield fieldError.notSupported(`${path}.type`, type, types);
+  if (!type && !preserves && !intOrString) yield fieldError.required(`${path}.type`, 'must not be empty');
+  if (type === 'array' && !schema.items) yield fieldError.required(`${path}.items`, 'must be specified');
+  if (preserves === false) {
+    yield fieldError.invalid(`${path}.x-kubernetes-preserve-unknown-fields`, false, 'must be true or undefined');
+  }
+  if (!schema['x-kubernetes-embedded-resource']) return;
+  const because = 'if x-kubernetes-embedded-resource is true';
+  if (type !== 'object') yield fieldError.invalid(`${path}.type`, type, `must be object ${because}`);
+  if (!preserves && !schema.properties) {
+    const detail = `must not be empty ${because} without x-kubernetes-preserve-unknown-fields`;
+    yield fieldError.required(`${path}.properties`, detail);
+  }
+}
+
+function* mergeErrors(schema: Schema, path: string): Errors {
+  const markers = [
+    { marker: 'x-kubernetes-list-type', type: 'array', allowed: ['atomic', 'set', 'map'] },
+    { marker: 'x-kubernetes-map-type', type: 'object', allowed: ['atomic', 'granular'] },
+  ] as const;
+  for (const { marker, type, allowed } of markers) {
+    const value = schema[marker];
+    if (value === undefined) continue;
+    if (!allowed.some((each) => each === value)) yield fieldError.notSupported(`${path}.${marker}`, value, allowed);
+    if (schema.type !== type) {
+      yield fieldError.invalid(`${path}.type`, schema.type, `must be ${type} if ${marker} is specified`);
+    }
+  }
+  const { 'x-kubernetes-list-type': listType, 'x-kubernetes-list-map-keys': keys } = schema;
+  const items = itemsOf(schema) ?? {};
+  if (listType === 'set' && items.type === 'object' && items['x-kubernetes-map-type'] !== 'atomic') {
+    const detail = 'must be atomic as item of a list with x-kubernetes-list-type=set';
+    yield fieldError.invalid(`${path}.items.x-kubernetes-map-type`, items['x-kubernetes-map-type'], detail);
+  }
+  if (listType === 'map') yield* listKeyErrors(keys ?? [], items, path);
+  else if (keys) {
+    yield fieldError.required(`${path}.x-kubernetes-list-type`, 'must be map if x-kubernetes-list-map-keys is non-empty');
+  }
+}
+
+function* listKeyErrors(keys: string[], items: Schema, path: string): Errors {
+  const keysPath = `${path}.x-kubernetes-list-map-keys`;
+  if (keys.length === 0) yield fieldError.required(keysPath, 'must not be empty if x-kubernetes-list-type is map');
+  for (const key of keys.slice(0, 100)) {
+    const property = getOwn(items.properties, key);
+    const at = `${path}.items.properties[${key}]`;
+    if (!property) yield fieldError.invalid(keysPath, keys, 'entries must all be names of item properties');
+    else if (property.type === 'object' || property.type === 'array') {
+      yield fieldError.invalid(`${at}.type`, property.type, "must be a scalar type if parent array's x-kubernetes-list-type is map");
+    } else if (property.default === undefined && !items.required?.includes(key)) {
+      const detail = 'this property is in x-kubernetes-list-map-keys, so it must have a default or be a required property';
+      yield fieldError.required(`${at}.default`, detail);
+    }
+  }
+}
+
+/** A branch may only constrain values that `outside` has given a structure. */
+function* branchErrors(branch: Schema, path: string, outside: Schema | undefined): Errors {
+  yield* keywordErrors(branch, path);
+  for (const keyword of Object.keys(branch)) {
+    const spellsOutIntOrString = keyword === 'type' && outside?.['x-kubernetes-int-or-string'];
+    if (!spellsOutIntOrString && (structuralKeywords.includes(keyword) || keyword.startsWith('x-kubernetes-'))) {
+      yield fieldError.forbidden(`${path}.${keyword}`, 'must be empty to be structural');
+    }
+  }
+  for (const [inner, at] of junctorsOf(branch, path)) yield* branchErrors(inner, at, outside);
+  for (const [key, inner] of Object.entries(branch.properties ?? {})) {
+    yield* branchErrors(inner, `${path}.properties[${key}]`, getOwn(outside?.properties, key));
+  }
+  const items = itemsOf(branch);
+  if (items) yield* branchErrors(items, `${path}.items`, outside && itemsOf(outside));
+}
+
+function* defaultErrors(schema: Schema, path: string): Errors {
+  if (schema.default === undefined) return;
+  const holder = { value: cloneJson(schema.default) };
+  const unknownFields: string[] = [];
+  try {
+    normalize(holder, shapeOfSchema({ properties: { value: schema } }), { unknownFields });
+  } catch (error) {
+    yield fieldError.invalid(path, schema.default, messageOf(error));
+  }
+  if (unknownFields.length > 0) yield fieldError.invalid(path, schema.default, 'must not have unknown fields');
+  applyDefaults(holder.value, schema);
+  yield* validateValue({ schema, path, value: holder.value });
+}

@@ -1,0 +1,103 @@
+import { describe, expect, test } from 'vitest';
+import { normalize } from '../../decode/normalize.ts';
+import { parseJsonPath } from '../json-path.ts';
+import { applyDefaults } from './defaults.ts';
+import { ruleDefinitionErrors } from './rules.ts';
+import { shapeOfSchema } from './shape.ts';
+import { structuralErrors } from './structural.ts';
+import { validateCustomResource } from './validation.ts';
+
+const fields = (properties: object, more: object = {}) => ({ type: 'object', properties, ...more });
+const ruled = (schema: object, ...rules: object[]) => ({ ...schema, 'x-kubernetes-validations': rules });
+const text = { type: 'string' };
+const integer = { type: 'integer' };
+
+async function faults(schema: object, value: unknown, ...old: unknown[]) {
+  const errors = await validateCustomResource(fields({ x: schema }), { x: value }, old.length ? { x: old[0] } : undefined);
+  return errors.map(({ field, message }) => `${field}: ${message}`).join('\n');
+}
+
+test.each([
+  [integer, 2n ** 60n, 1.5, 'must be of type integer'],
+  [{ ...integer, minimum: 1, exclusiveMinimum: true }, 2, 1, 'greater than 1'],
+  [{ type: 'number', multipleOf: 0.1 }, 0.3, 0.35, 'multiple of 0.1'],
+  [{ ...text, maxLength: 1 }, '😀', 'ab', 'Too long'],
+  [{ ...text, enum: ['a'] }, 'a', 'b', 'supported values: "a"'],
+  [{ ...text, format: 'date-time' }, '2030-01-01T00:00:00Z', 'today', 'of type date-time'],
+  [{ ...text, pattern: '^(a+)+$' }, 'aaa', `${'a'.repeat(5000)}!`, 'should match'],
+  [{ 'x-kubernetes-int-or-string': true }, '5%', true, 'integer,string'],
+  [{ type: 'array', items: text, 'x-kubernetes-list-type': 'set' }, ['a', 'b'], ['a', 'a'], 'x[1]: Duplicate'],
+  [fields({ constructor: text }, { required: ['constructor'] }), { constructor: '' }, {}, 'x.constructor: Required'],
+  [fields({ a: text, b: text }, { oneOf: [{ required: ['a'] }, { required: ['b'] }] }), { a: '' }, { a: '', b: '' }, 'oneOf'],
+  [ruled(integer, { rule: 'self % 2 == 0', messageExpression: '"odd: " + string(self)' }), 2, 3, 'odd: 3'],
+  [ruled(fields({ 'a-b': integer }), { rule: 'self.a__dash__b > 0', fieldPath: "['a-b']" }), { 'a-b': 1 }, { 'a-b': 0 }, 'x.a-b: '],
+])('%o', async (schema, good, bad, fault) => {
+  expect(await faults(schema, good)).toBe('');
+  expect(await faults(schema, bad)).toContain(fault);
+  expect(await faults(schema, bad, bad), 'an update may leave a bad value as it is').toBe('');
+});
+
+test('a transition rule compares a list item with the old one that has its key', async () => {
+  const items = fields({ id: text, count: ruled(integer, { rule: 'self >= oldSelf' }) });
+  const list = { type: 'array', items, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] };
+  const after = [{ id: 'new', count: 0 }, { id: 'a', count: 1 }];
+  expect(await faults(list, after, [{ id: 'a', count: 2 }])).toMatch(/^x\[1\]\.count: .*self >= oldSelf$/);
+});
+
+test('a rule with optionalOldSelf also runs on create', async () => {
+  const schema = ruled(integer, { rule: 'oldSelf.hasValue() || self == 0', optionalOldSelf: true });
+  expect([await faults(schema, 1, 0), await faults(schema, 1)]).toEqual(['', expect.stringContaining('failed rule')]);
+});
+
+test('pruning and defaults follow the schema, down into lists, maps and embedded resources', () => {
+  const schema = fields({
+    list: { type: 'array', items: fields({ port: { ...integer, default: 80 } }) },
+    map: { type: 'object', additionalProperties: fields({ kept: { ...text, nullable: true }, dropped: text }) },
+    free: fields({ known: fields({}) }, { 'x-kubernetes-preserve-unknown-fields': true }),
+    inner: fields({}, { 'x-kubernetes-embedded-resource': true }),
+  });
+  const given = {
+    list: [{ port: null, junk: 1 }],
+    map: { a: { kept: null, dropped: null } },
+    free: { any: [{ thing: null }], known: { junk: 1 } },
+    inner: { kind: 'Pod', metadata: { name: 'a', junk: 1 } },
+  };
+  const object = normalize(given, shapeOfSchema(schema));
+  applyDefaults(object, schema);
+  expect(object).toEqual({
+    list: [{ port: 80 }],
+    map: { a: { kept: null } },
+    free: { any: [{ thing: null }], known: {} },
+    inner: { kind: 'Pod', metadata: { name: 'a' } },
+  });
+});
+
+describe('a definition is refused for', () => {
+  test.each([
+    [{}, '.type'],
+    [{ type: 'array' }, '.items'],
+    [{ ...text, pattern: '(?=a)' }, '.pattern'],
+    [{ ...integer, default: 'one' }, '.default'],
+    [fields({}, { default: { junk: 1 } }), '.default'],
+    [{ ...text, anyOf: [text] }, '.anyOf[0].type'],
+    [{ type: 'array', items: fields({ id: text }), 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] }, '.items.properties[id].default'],
+    [ruled(fields({ a: text }), { rule: 'self.b == ""' }), '.x-kubernetes-validations[0].rule'],
+    [{ type: 'array', items: ruled(text, { rule: 'self == oldSelf' }) }, '.items.x-kubernetes-validations[0].rule'],
+  ])('%j', async (schema, path) => {
+    const root = fields({ x: schema });
+    const errors = [...structuralErrors(root, ''), ...(await ruleDefinitionErrors(root, ''))];
+    expect(errors.map(({ field }) => field)).toEqual([`.properties[x]${path}`]);
+  });
+});
+
+test.each([
+  ['.list[-1].n', [2]],
+  ['.list[*].n', [1, 2]],
+  ['.list[?(@.type=="Ready")].n', [2]],
+  [".list[?(@.type != 'Ready')].n", [1]],
+  ['.labels.example\\.com/tier', ['web']],
+  ['.constructor', []],
+])('the column path %s finds %j', (path, found) => {
+  const object = { list: [{ type: 'Other', n: 1 }, { type: 'Ready', n: 2 }], labels: { 'example.com/tier': 'web' } };
+  expect(parseJsonPath(path)?.(object)).toEqual(found);
+});

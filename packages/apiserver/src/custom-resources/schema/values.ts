@@ -1,0 +1,119 @@
+// Checks a custom resource against the OpenAPI keywords of its schema.
+import { equalJson, type FieldError, fieldError, isPlainObject, stringifyJson } from '@coracle/api';
+import { RE2JS } from 're2js';
+import { typeName } from '../../decode/json-value.ts';
+import { fitsFormat } from './formats.ts';
+import { childPath, keysOf, type Place, partsOf, perSchema, type Schema } from './walk.ts';
+
+export const maxErrors = 100;
+
+/** RE2 takes time in proportion to the text, whatever the pattern. Throws if the pattern is malformed. */
+export const patternOf = perSchema((schema) => RE2JS.compile(schema.pattern ?? ''));
+
+/** What an update leaves unchanged passes, so that a stricter schema does not freeze the objects that exist. */
+export function validateValue(place: Place, errors: FieldError[] = []): FieldError[] {
+  const { schema, value, old } = place;
+  if (errors.length >= maxErrors || (value === null && schema.nullable) || equalJson(value, old)) return errors;
+  const wanted = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : schema.type ? [schema.type] : [];
+  if (wanted.length > 0 && !wanted.some((type) => hasType(value, type))) {
+    const actual = hasType(value, 'integer') ? 'integer' : typeName(value);
+    errors.push(notOfType(place.path, actual, wanted.join(',')));
+    return errors;
+  }
+  errors.push(...keywordErrors(place), ...junctorErrors(place));
+  for (const part of partsOf(place)) validateValue(part, errors);
+  return errors;
+}
+
+function hasType(value: unknown, type: string): boolean {
+  return type === 'integer' ? typeof value === 'bigint' || Number.isSafeInteger(value) : typeName(value) === type;
+}
+
+function notOfType(path: string, shown: string, type: string): FieldError {
+  return fieldError.typeInvalid(path, shown, `${path} in body must be of type ${type}: "${shown.slice(0, 100)}"`);
+}
+
+function invalidIn({ path, value }: Place, problem: string, shown = value): FieldError {
+  return fieldError.invalid(path || '<nil>', shown, `${path} in body ${problem}`);
+}
+
+function* keywordErrors(place: Place): Iterable<FieldError> {
+  const { schema, path, value } = place;
+  if (schema.enum && !schema.enum.some((allowed) => equalJson(allowed, value))) {
+    const supported = schema.enum.map((allowed) => (typeof allowed === 'string' ? allowed : stringifyJson(allowed)));
+    yield fieldError.notSupported(path, value, supported);
+  }
+  if (typeof value === 'string') yield* stringErrors(place, value);
+  else if (typeof value === 'number' || typeof value === 'bigint') yield* numberErrors(place, value);
+  else if (Array.isArray(value)) yield* listErrors(place, value);
+  else if (isPlainObject(value)) yield* objectErrors(place, value);
+}
+
+function* stringErrors(place: Place, text: string): Iterable<FieldError> {
+  const { minLength, maxLength, pattern, format } = place.schema;
+  const length = text.length - (text.match(/[\udc00-\udfff]/g)?.length ?? 0);
+  if (maxLength !== undefined && length > maxLength) yield fieldError.tooLong(place.path, Number(maxLength));
+  else if (minLength !== undefined && length < minLength) {
+    yield invalidIn(place, `should be at least ${minLength} chars long`);
+  } else if (pattern && !patternOf(place.schema).test(text)) yield invalidIn(place, `should match '${pattern}'`);
+  if (format && !fitsFormat(text, format)) yield notOfType(place.path, text, format);
+}
+
+function* numberErrors(place: Place, value: number | bigint): Iterable<FieldError> {
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, format } = place.schema;
+  if (minimum !== undefined && (exclusiveMinimum ? value <= minimum : value < minimum)) {
+    yield invalidIn(place, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`);
+  }
+  if (maximum !== undefined && (exclusiveMaximum ? value >= maximum : value > maximum)) {
+    yield invalidIn(place, `should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`);
+  }
+  if (multipleOf && !isMultiple(value, multipleOf)) yield invalidIn(place, `should be a multiple of ${multipleOf}`);
+  if (format === 'int32' && (value < -(2 ** 31) || value >= 2 ** 31)) yield invalidIn(place, 'should fit in an int32');
+}
+
+function isMultiple(value: number | bigint, factor: number): boolean {
+  if (hasType(value, 'integer') && Number.isInteger(factor)) return BigInt(value) % BigInt(factor) === 0n;
+  const quotient = Number(value) / factor;
+  return Math.abs(quotient - Math.round(quotient)) < 1e-9;
+}
+
+function* listErrors(place: Place, items: unknown[]): Iterable<FieldError> {
+  const { schema, path } = place;
+  const { minItems, maxItems, 'x-kubernetes-list-type': listType } = schema;
+  if (maxItems !== undefined && items.length > maxItems) yield fieldError.tooMany(path, items.length, Number(maxItems));
+  if (minItems !== undefined && items.length < minItems) {
+    yield invalidIn(place, `should have at least ${minItems} items`, items.length);
+  }
+  if (listType !== 'set' && listType !== 'map') return;
+  const seen = new Set<string>();
+  for (const [index, item] of items.entries()) {
+    const identity = listType === 'map' ? keysOf(item, schema) : item;
+    if (seen.has(stringifyJson(identity))) yield fieldError.duplicate(`${path}[${index}]`, identity);
+    seen.add(stringifyJson(identity));
+    if (index - seen.size >= maxErrors) return;
+  }
+}
+
+function* objectErrors(place: Place, object: Record<string, unknown>): Iterable<FieldError> {
+  const { schema, path } = place;
+  const { minProperties, maxProperties, required = [] } = schema;
+  const count = Object.keys(object).length;
+  if (maxProperties !== undefined && count > maxProperties) yield fieldError.tooMany(path, count, Number(maxProperties));
+  if (minProperties !== undefined && count < minProperties) {
+    yield invalidIn(place, `should have at least ${minProperties} properties`, count);
+  }
+  const implied = schema['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : [];
+  for (const key of [...required, ...implied].filter((key) => !Object.hasOwn(object, key)).slice(0, maxErrors)) {
+    yield fieldError.required(childPath(path, key));
+  }
+}
+
+function* junctorErrors({ schema, path, value }: Place): Iterable<FieldError> {
+  const errorsOf = (branch: Schema) => validateValue({ schema: branch, path, value });
+  const passing = (branches: Schema[]) => branches.filter((branch) => errorsOf(branch).length === 0).length;
+  const failure = (problem: string) => fieldError.invalid(path || '<nil>', typeName(value), `"${path}" ${problem}`);
+  for (const branch of schema.allOf ?? []) yield* errorsOf(branch);
+  if (schema.anyOf && passing(schema.anyOf) === 0) yield failure('must validate at least one schema (anyOf)');
+  if (schema.oneOf && passing(schema.oneOf) !== 1) yield failure('must validate one and only one schema (oneOf)');
+  if (schema.not && passing([schema.not]) === 1) yield failure('must not validate the schema (not)');
+}
