@@ -9,12 +9,20 @@ const discovery = {
   kind: 'APIResourceList',
   apiVersion: 'v1',
   groupVersion: apiVersion,
-  resources: [{ name: 'greetings', singularName: 'greeting', kind: 'Greeting', namespaced: false, verbs: ['get', 'list'] }],
+  resources: [
+    { name: 'greetings', singularName: 'greeting', kind: 'Greeting', namespaced: false, verbs: ['get', 'list'] },
+  ],
 };
 
 function greeting(name, { headersDistinct: headers }) {
   const [user] = headers['x-remote-user'] ?? [];
-  return { apiVersion, kind: 'Greeting', metadata: { name }, text: `Hello, ${user}`, groups: headers['x-remote-group'] };
+  return {
+    apiVersion,
+    kind: 'Greeting',
+    metadata: { name },
+    text: `Hello, ${user}`,
+    groups: headers['x-remote-group'],
+  };
 }
 
 function answer(request) {
@@ -40,6 +48,8 @@ const tls = {
 const server = createServer(tls, (request, response) => {
   const body = answer(request);
   response.writeHead(body ? 200 : 404, { 'content-type': 'application/json' });
-  response.end(JSON.stringify(body ?? { apiVersion: 'v1', kind: 'Status', status: 'Failure', reason: 'NotFound', code: 404 }));
+  response.end(
+    JSON.stringify(body ?? { apiVersion: 'v1', kind: 'Status', status: 'Failure', reason: 'NotFound', code: 404 }),
+  );
 });
 server.listen(Number(PORT), () => console.log(`listening on ${server.address().port}`));

@@ -10,7 +10,11 @@ export interface Availability {
   message: string;
 }
 
-export const local: Availability = { status: 'True', reason: 'Local', message: 'Local APIServices are always available' };
+export const local: Availability = {
+  status: 'True',
+  reason: 'Local',
+  message: 'Local APIServices are always available',
+};
 
 export function setAvailability({ status }: APIService, availability: Availability): void {
   status.conditions = setCondition(status.conditions, { type: 'Available', ...availability });

@@ -1,10 +1,11 @@
-import type { IncomingMessage } from 'node:http';
-import { Agent, get, type RequestOptions } from 'node:https';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { Agent } from 'node:https';
 import { type APIService, type APIServiceServiceReference, isPlainObject, messageOf, Services } from '@coracle/api';
 import { resolveService } from '../admission/webhooks/endpoints.ts';
 import { parseJsonText } from '../decode/json.ts';
 import { maxText } from '../decode/limits.ts';
 import type { DiscoveredResource } from '../pipeline/stages.ts';
+import { type Destination, readText, send } from '../relay/exchange.ts';
 import type { Store } from '../storage/store.ts';
 import { type Availability, apiVersionOf } from './api-service.ts';
 import { type AggregationFlags, identityHeaders } from './front-proxy.ts';
@@ -38,9 +39,9 @@ export class Backend {
   }
 
   /** Throws if the Service has no ready endpoint. */
-  connection(): RequestOptions {
-    const { host, port } = resolveService(this.#store, this.service);
-    return { host, port, agent: this.#agent, servername: `${this.service.name}.${this.service.namespace}.svc` };
+  destination(headers: OutgoingHttpHeaders): Destination {
+    const endpoint = resolveService(this.#store, this.service);
+    return { description: `${endpoint.host}:${endpoint.port}`, options: { ...endpoint, agent: this.#agent, headers } };
   }
 
   /** Asks the server for its resources. It is available if it answers. */
@@ -48,11 +49,12 @@ export class Backend {
     const { namespace, name } = this.service;
     let reason = 'ServiceNotFound';
     try {
-      if (!this.#store.get(Services, namespace, name)) throw new Error(`service/${name} in "${namespace}" is not present`);
+      if (!this.#store.get(Services, namespace, name))
+        throw new Error(`service/${name} in "${namespace}" is not present`);
       reason = 'MissingEndpoints';
-      const connection = this.connection();
+      const destination = this.destination({ accept: 'application/json', ...identityHeaders(prober) });
       reason = 'FailedDiscoveryCheck';
-      this.resources = resourcesIn(await fetchJson({ ...connection, path: `/apis/${apiVersionOf(this.apiService)}` }));
+      this.resources = resourcesIn(await fetchJson(destination, `/apis/${apiVersionOf(this.apiService)}`));
       this.availability = { status: 'True', reason: 'Passed', message: 'all checks passed' };
     } catch (error) {
       this.availability = { status: 'False', reason, message: messageOf(error) };
@@ -65,23 +67,12 @@ export class Backend {
   }
 }
 
-async function fetchJson(options: RequestOptions): Promise<unknown> {
-  const headers = { accept: 'application/json', ...identityHeaders(prober) };
-  try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      get({ ...options, headers, signal: AbortSignal.timeout(probeTimeoutMs) }, resolve).on('error', reject);
-    });
-    let text = '';
-    for await (const chunk of response.setEncoding('utf8')) {
-      text += chunk;
-      if (text.length > maxText) throw new Error('the answer is too long');
-    }
-    if (response.statusCode !== 200) throw new Error(`the status is ${response.statusCode}`);
-    return parseJsonText(text).value;
-  } catch (error) {
-    const url = `https://${options.host}:${options.port}${options.path}`;
-    throw new Error(`failing or missing response from ${url}: ${messageOf(error)}`);
-  }
+async function fetchJson(destination: Destination, path: string): Promise<unknown> {
+  const answer = await send(destination, { path, signal: AbortSignal.timeout(probeTimeoutMs) });
+  const text = await readText(answer, maxText);
+  if (answer.statusCode !== 200)
+    throw new Error(`${destination.description} answered ${path} with ${answer.statusCode}`);
+  return parseJsonText(text).value;
 }
 
 /** Takes only well-typed parts, because one bad value in merged discovery would break every client. */

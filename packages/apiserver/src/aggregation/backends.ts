@@ -12,7 +12,10 @@ const probeIntervalMs = { True: 30_000, False: 2000 };
  * Keeps `backends` in step with the APIServices that name a Service, and their Available conditions true to life.
  * Returns the function that asks for a probe ahead of time.
  */
-export function followBackends(backends: Map<string, Backend>, context: ServerContext<AggregationFlags>): (name: string) => void {
+export function followBackends(
+  backends: Map<string, Backend>,
+  context: ServerContext<AggregationFlags>,
+): (name: string) => void {
   const { store, objects, flags, log, signal } = context;
   const queue: WorkQueue = new WorkQueue({
     name: 'apiservices',

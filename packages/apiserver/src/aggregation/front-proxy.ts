@@ -21,7 +21,9 @@ export function identityHeaders({ username, uid, groups, extra = {} }: User): Ou
   const headers: OutgoingHttpHeaders = { 'x-remote-user': asHeader(username), 'x-remote-group': groups.map(asHeader) };
   if (uid) headers['x-remote-uid'] = asHeader(uid);
   for (const [key, values] of Object.entries(extra)) {
-    const escaped = Buffer.from(key).toString('latin1').replace(/[^\w.-]/g, (byte) => `%${Buffer.from(byte, 'latin1').toString('hex')}`);
+    const escaped = Buffer.from(key)
+      .toString('latin1')
+      .replace(/[^\w.-]/g, (byte) => `%${Buffer.from(byte, 'latin1').toString('hex')}`);
     headers[`x-remote-extra-${escaped}`] = values.map(asHeader);
   }
   return headers;

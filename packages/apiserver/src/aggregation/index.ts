@@ -1,8 +1,9 @@
-import { ApiError, messageOf, serviceUnavailable, splitApiVersion } from '@coracle/api';
+import { messageOf, serviceUnavailable, splitApiVersion } from '@coracle/api';
+import { passOn } from '@coracle/client/splice';
 import type { ServerContext } from '../context.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
 import type { Extension } from '../pipeline/stages.ts';
-import { relay } from '../relay/relay.ts';
+import { forward } from '../relay/exchange.ts';
 import { apiServiceKind, apiVersionOf } from './api-service.ts';
 import type { Backend } from './backend.ts';
 import { followBackends } from './backends.ts';
@@ -21,7 +22,8 @@ const versionPath = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
 /** Sends each request for an APIService's group and version on to its server, as the user who made it. */
 export function createAggregation(context: ServerContext<AggregationFlags>): Aggregation {
   const backends = new Map<string, Backend>();
-  let probe: (name: string) => void;
+  const probe = followBackends(backends, context);
+  let isRegistering = false;
 
   /** What this server has itself cannot be sent elsewhere. */
   function isRemote({ apiService }: Backend): boolean {
@@ -34,7 +36,7 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
     handle(request) {
       const [, group, version] = versionPath.exec(request.attributes.path) ?? [];
       const backend = backends.get(`${version}.${group}`);
-      return backend && isRemote(backend) ? forward(request, backend, probe) : undefined;
+      return backend && isRemote(backend) ? proxy(request, backend, probe) : undefined;
     },
     discovery: () =>
       remote().map(({ apiService, resources, availability }) => ({
@@ -43,10 +45,12 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
         isStale: availability?.status !== 'True',
       })),
     apiVersions: () =>
-      remote().flatMap(({ apiService, availability }) => (availability?.status === 'True' ? apiVersionOf(apiService) : [])),
+      remote().flatMap(({ apiService, availability }) =>
+        availability?.status === 'True' ? apiVersionOf(apiService) : [],
+      ),
     async bootstrap() {
-      probe = followBackends(backends, context);
-      registerLocalServices(context);
+      if (!isRegistering) registerLocalServices(context);
+      isRegistering = true;
       await publishTrust(context);
     },
     async close() {
@@ -55,17 +59,15 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
   };
 }
 
-async function forward(request: ApiRequest, backend: Backend, probe: (name: string) => void): Promise<undefined> {
+async function proxy(request: ApiRequest, backend: Backend, probe: (name: string) => void): Promise<undefined> {
   const { name } = backend.apiService.metadata;
-  const unavailable = (why: string) =>
-    serviceUnavailable(`the APIService ${name} is unavailable: ${why}`);
+  const unavailable = (why: string) => serviceUnavailable(`the APIService ${name} is unavailable: ${why}`);
   if (backend.availability?.status === 'False') throw unavailable(backend.availability.reason);
   try {
     const headers = { ...identityHeaders(request.user), 'audit-id': request.id };
-    await relay(request, { ...backend.connection(), path: request.incoming.url, headers });
+    await passOn(await forward(request, backend.destination(headers), request.incoming.url ?? ''), request.response);
   } catch (error) {
-    if (error instanceof ApiError && error.code < 500) throw error;
-    probe(name);
+    if (!request.signal.aborted) probe(name);
     throw unavailable(messageOf(error));
   }
   return undefined;

@@ -18,7 +18,9 @@ export function registerLocalServices({ store, objects, registry, log, signal }:
       .list(APIServices)
       .filter(({ name, object }) => !served.has(name) && !object.spec.service && object.metadata.labels?.[automanaged]);
     await Promise.all([
-      ...[...served].map(([name, spec]) => objects.ensure(APIServices, { metadata: { name, labels: { [automanaged]: 'true' } }, spec })),
+      ...[...served].map(([name, spec]) =>
+        objects.ensure(APIServices, { metadata: { name, labels: { [automanaged]: 'true' } }, spec }),
+      ),
       ...stale.map((entry) => objects.delete(APIServices, entry)),
     ]);
   }

@@ -1,6 +1,13 @@
 // What a definition's own write cannot settle: names that another has since freed, and the deletion of its
 // objects. Every API server runs this; each step is harmless to repeat.
-import { type CustomResourceDefinition, CustomResourceDefinitions, isConditionTrue, isDeleting, isNotFound, type Resource } from '@coracle/api';
+import {
+  type CustomResourceDefinition,
+  CustomResourceDefinitions,
+  isConditionTrue,
+  isDeleting,
+  isNotFound,
+  type Resource,
+} from '@coracle/api';
 import { WorkQueue } from '@coracle/client';
 import type { ServerContext } from '../context.ts';
 import { storedResource } from './custom-kind.ts';

@@ -1,5 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { internalError, isPlainObject, type KubeObject, messageOf, stringifyJson, type WebhookConversion } from '@coracle/api';
+import {
+  internalError,
+  isPlainObject,
+  type KubeObject,
+  messageOf,
+  stringifyJson,
+  type WebhookConversion,
+} from '@coracle/api';
 import type { WebhookCaller } from '../admission/webhooks/caller.ts';
 import type { JsonObject } from '../decode/json-value.ts';
 
@@ -25,7 +32,9 @@ export function convertByWebhook(webhook: WebhookConversion, caller: WebhookCall
       }
       return objects.map((original, index) => checked(fieldsOf(converted[index]), original, desiredAPIVersion));
     } catch (error) {
-      throw internalError(`conversion webhook for ${objects[0]?.apiVersion}, Kind=${objects[0]?.kind} failed: ${messageOf(error)}`);
+      throw internalError(
+        `conversion webhook for ${objects[0]?.apiVersion}, Kind=${objects[0]?.kind} failed: ${messageOf(error)}`,
+      );
     }
   }
 

@@ -32,7 +32,9 @@ export function storedResource(definition: CustomResourceDefinition): Resource {
 /** A kind for each served version. */
 export function customKinds(definition: CustomResourceDefinition, surroundings: Surroundings): Kind[] {
   const { group, versions } = definition.spec;
-  const schemas = new Map(versions.map(({ name, schema }) => [`${group}/${name}`, asResource(schema?.openAPIV3Schema)]));
+  const schemas = new Map(
+    versions.map(({ name, schema }) => [`${group}/${name}`, asResource(schema?.openAPIV3Schema)]),
+  );
   const schemaOf = (apiVersion: string) => schemas.get(apiVersion) ?? asResource();
   return versions
     .filter((version) => version.served)
@@ -77,7 +79,12 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
   return {
     defaults: (object) => applyDefaults(object, schema),
     validate,
-    generationOf: (object) => ({ ...object, apiVersion: undefined, metadata: undefined, ...(status && { status: undefined }) }),
+    generationOf: (object) => ({
+      ...object,
+      apiVersion: undefined,
+      metadata: undefined,
+      ...(status && { status: undefined }),
+    }),
     updateNeedsVersion: true,
     subresources,
   } satisfies Partial<Kind>;

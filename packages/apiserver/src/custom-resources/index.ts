@@ -25,16 +25,19 @@ export function createCustomResources(context: ServerContext): Extension {
     registry.set(`definition ${name}`, definition ? customKinds(definition, { webhooks, isTerminating }) : []);
   }
 
+  store.follow(CustomResourceDefinitions, ({ type, entry, previous }) => {
+    const isServed = type !== 'DELETED' && isConditionTrue(entry.object.status.conditions, 'Established');
+    // Replacing a kind ends its watches.
+    if (type === 'MODIFIED' && previous && equalJson(servedFacts(entry.object), servedFacts(previous.object))) return;
+    serve(entry.name, isServed ? entry.object : undefined);
+  });
+
+  let isControlling = false;
   return {
     kinds: [definitionKind(context)],
     async bootstrap() {
-      store.follow(CustomResourceDefinitions, ({ type, entry, previous }) => {
-        const isServed = type !== 'DELETED' && isConditionTrue(entry.object.status.conditions, 'Established');
-        // Replacing a kind ends its watches.
-        if (type === 'MODIFIED' && previous && equalJson(servedFacts(entry.object), servedFacts(previous.object))) return;
-        serve(entry.name, isServed ? entry.object : undefined);
-      });
-      runDefinitionController(context);
+      if (!isControlling) runDefinitionController(context);
+      isControlling = true;
     },
   };
 }

@@ -36,7 +36,10 @@ export function customScale(paths: CustomResourceSubresourceScale): ViewSubresou
         apiVersion: 'autoscaling/v1',
         metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
         spec: isCount(wanted) && wanted > 0 ? { replicas: wanted } : {},
-        status: { replicas: isCount(current) ? current : 0, selector: typeof selector === 'string' ? selector : undefined },
+        status: {
+          replicas: isCount(current) ? current : 0,
+          selector: typeof selector === 'string' ? selector : undefined,
+        },
       };
     },
     write(object, scale) {
@@ -49,6 +52,8 @@ export function customScale(paths: CustomResourceSubresourceScale): ViewSubresou
 export function scaleErrors(object: KubeObject, paths: CustomResourceSubresourceScale): FieldError[] {
   return [paths.specReplicasPath, paths.statusReplicasPath].flatMap((path) => {
     const value = valueAt(object, path);
-    return value === undefined || isCount(value) ? [] : fieldError.invalid(path, value, 'should be a non-negative integer');
+    return value === undefined || isCount(value)
+      ? []
+      : fieldError.invalid(path, value, 'should be a non-negative integer');
   });
 }

@@ -5,10 +5,10 @@ import {
   setCondition,
   splitKey,
 } from '@coracle/api';
+import type { ServerContext } from '../../context.ts';
 import { column, nameColumn } from '../../kinds/columns.ts';
 import type { Kind } from '../../kinds/kind.ts';
 import { builtIn, specOf } from '../../kinds/served.ts';
-import type { ServerContext } from '../../context.ts';
 import { claimedNames, claimsOfResource, statusWithNames } from './names.ts';
 
 export const cleanupFinalizer = 'customresourcecleanup.apiextensions.k8s.io';
@@ -18,9 +18,14 @@ export function storageVersionOf({ spec }: CustomResourceDefinition) {
 }
 
 export function acceptNames(definition: CustomResourceDefinition, { store, registry }: ServerContext): void {
-  const builtInNames = new Set(registry.all().filter((kind) => !kind.customSchema).flatMap(({ resource }) => claimsOfResource(resource)));
+  const builtInNames = new Set(
+    registry
+      .all()
+      .filter((kind) => !kind.customSchema)
+      .flatMap(({ resource }) => claimsOfResource(resource)),
+  );
   definition.status = statusWithNames(definition, (claim) => {
- if (builtInNames.has(claim)) return true;
+    if (builtInNames.has(claim)) return true;
     const holder = store.claimant(claim);
     return holder !== undefined && splitKey(holder).name !== definition.metadata.name;
   });
@@ -75,5 +80,8 @@ export function storedVersionErrors(definition: CustomResourceDefinition) {
       : fieldError.invalid(`status.storedVersions[${index}]`, name, 'must appear in spec.versions'),
   );
   if (!storage || storedVersions.includes(storage)) return errors;
-  return [...errors, fieldError.invalid('status.storedVersions', storedVersions, `must have the storage version ${storage}`)];
+  return [
+    ...errors,
+    fieldError.invalid('status.storedVersions', storedVersions, `must have the storage version ${storage}`),
+  ];
 }

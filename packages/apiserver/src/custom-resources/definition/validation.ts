@@ -7,8 +7,9 @@ import {
   type FieldError,
   isConditionTrue,
 } from '@coracle/api';
+import { checkClientConfig } from '../../kinds/access/webhooks.ts';
 import { type Field, faultsOf } from '../../kinds/validation/field.ts';
-import { dns1035Label, dnsSubdomain, nonNegative, portNumber } from '../../kinds/validation/formats.ts';
+import { dns1035Label, dnsSubdomain, nonNegative } from '../../kinds/validation/formats.ts';
 import { simplePathKeys } from '../json-path.ts';
 import { ruleDefinitionErrors } from '../schema/rules.ts';
 import { structuralErrors } from '../schema/structural.ts';
@@ -47,7 +48,8 @@ function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResou
   const spec = root.at('spec');
   const group = spec.at('group').required().is(dnsSubdomain);
   const name = root.at('metadata').at('name');
-  if (name.value !== `${spec.value?.names.plural}.${group.value}`) name.invalid('must be spec.names.plural+"."+spec.group');
+  if (name.value !== `${spec.value?.names.plural}.${group.value}`)
+    name.invalid('must be spec.names.plural+"."+spec.group');
   if (group.isSet && !group.value?.includes('.')) group.invalid('should be a domain with at least one dot');
   if (/(^|\.)(k8s|kubernetes)\.io$/.test(group.value ?? '') && !root.value?.metadata.annotations?.[approval]) {
     const annotation = root.at('metadata').at('annotations').child(`[${approval}]`);
@@ -55,7 +57,11 @@ function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResou
   }
   spec.at('scope').required().oneOf(['Cluster', 'Namespaced']);
   if (spec.value?.preserveUnknownFields) {
-    spec.at('preserveUnknownFields').invalid('cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead');
+    spec
+      .at('preserveUnknownFields')
+      .invalid(
+        'cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead',
+      );
   }
   if (old && isConditionTrue(old.status.conditions, 'Established')) {
     spec.at('scope').unchanged(old.spec.scope);
@@ -101,18 +107,23 @@ function checkColumns(version: Field<CustomResourceDefinitionVersion>): void {
     column.at('type').required().oneOf(['boolean', 'date', 'integer', 'number', 'string']);
     column.at('format').oneOf(['byte', 'date', 'date-time', 'double', 'float', 'int32', 'int64', 'password']);
     column.at('priority').is(nonNegative);
-    column.at('jsonPath').required().is((path) => (path.startsWith('.') ? [] : ['must be a simple json path starting with .']));
+    column
+      .at('jsonPath')
+      .required()
+      .is((path) => (path.startsWith('.') ? [] : ['must be a simple json path starting with .']));
   }
 }
 
 function checkScale(version: Field<CustomResourceDefinitionVersion>): void {
   const scale = version.at('subresources').at('scale');
   if (!scale.isSet) return;
-  const under = (...tops: string[]) => (path: string) => {
-    const [top = '', ...rest] = simplePathKeys(path) ?? [];
-    const fits = tops.includes(top) && rest.length > 0 && !rest.includes('__proto__');
-    return fits ? [] : [`should be a json path under .${tops.join(' or .')}`];
-  };
+  const under =
+    (...tops: string[]) =>
+    (path: string) => {
+      const [top = '', ...rest] = simplePathKeys(path) ?? [];
+      const fits = tops.includes(top) && rest.length > 0 && !rest.includes('__proto__');
+      return fits ? [] : [`should be a json path under .${tops.join(' or .')}`];
+    };
   scale.at('specReplicasPath').required().is(under('spec'));
   scale.at('statusReplicasPath').required().is(under('status'));
   scale.at('labelSelectorPath').is(under('spec', 'status'));
@@ -139,14 +150,8 @@ function checkConversion(conversion: Field<CustomResourceConversion>): void {
     return;
   }
   const reviewVersions = webhook.at('conversionReviewVersions').required();
-  reviewVersions.is((versions) => (versions.includes('v1') || versions.includes('v1beta1') ? [] : ['must include at least one of v1, v1beta1']));
-  const config = webhook.at('clientConfig');
-  if (config.keysSet(['url', 'service']).length !== 1) config.missing('exactly one of url or service is required');
-  config.at('url').is((url) => (URL.canParse(url) && /^https:\/\/[^@?#]+$/.test(url) ? [] : ['must be an https URL with no user, query or fragment']));
-  config.at('service').ifSet((service) => {
-    service.at('namespace').required();
-    service.at('name').required();
-    service.at('port').is(portNumber);
-    service.at('path').is((path) => (path.startsWith('/') ? [] : ["must start with a '/'"]));
-  });
+  reviewVersions.is((versions) =>
+    versions.includes('v1') || versions.includes('v1beta1') ? [] : ['must include at least one of v1, v1beta1'],
+  );
+  checkClientConfig(webhook.at('clientConfig'));
 }

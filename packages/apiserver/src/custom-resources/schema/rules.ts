@@ -24,7 +24,12 @@ const rulesOf = (schema: Schema) => schema['x-kubernetes-validations'] ?? [];
 export const hasRules = anywhere((schema) => rulesOf(schema).length > 0);
 
 const scalarTypes: Record<string, CelType> = { boolean: 'bool', integer: 'int', number: 'double' };
-const stringTypes: Record<string, CelType> = { byte: 'bytes', date: 'timestamp', 'date-time': 'timestamp', duration: 'duration' };
+const stringTypes: Record<string, CelType> = {
+  byte: 'bytes',
+  date: 'timestamp',
+  'date-time': 'timestamp',
+  duration: 'duration',
+};
 const resourceFields: Record<string, CelType> = {
   apiVersion: 'string',
   kind: 'string',
@@ -39,7 +44,9 @@ const celTypeOf: (schema: Schema) => CelType = perSchema((schema) => {
   if (schema.type === 'string') return getOwn(stringTypes, schema.format ?? '') ?? 'string';
   if (schema.type !== 'object') return scalarTypes[schema.type ?? ''] ?? 'dyn';
   const properties = Object.entries(schema.properties ?? {});
-  const fields = Object.fromEntries(properties.map(([name, child]) => [name, child.nullable ? 'dyn' : celTypeOf(child)]));
+  const fields = Object.fromEntries(
+    properties.map(([name, child]) => [name, child.nullable ? 'dyn' : celTypeOf(child)]),
+  );
   return { fields: schema['x-kubernetes-embedded-resource'] ? { ...fields, ...resourceFields } : fields };
 });
 
@@ -49,7 +56,8 @@ function compile(cel: Cel, schema: Schema, rule: ValidationRule, part: 'rule' | 
   const key = `${part} ${rule.optionalOldSelf} ${rule[part]}`;
   const self = celTypeOf(schema);
   const variables = { self, oldSelf: rule.optionalOldSelf ? { optional: self } : self };
-  const program = programsOf(schema).get(key) ?? cel.compile(rule[part] ?? '', variables, part === 'rule' ? 'bool' : 'string');
+  const program =
+    programsOf(schema).get(key) ?? cel.compile(rule[part] ?? '', variables, part === 'rule' ? 'bool' : 'string');
   programsOf(schema).set(key, program);
   return program;
 }
@@ -59,7 +67,9 @@ export async function ruleDefinitionErrors(schema: Schema, path: string, hasOldS
   if (!hasRules(schema)) return [];
   const errors: FieldError[] = [];
   for (const [index, rule] of rulesOf(schema).entries()) {
-    errors.push(...definitionErrors(await loadCel(), schema, rule, `${path}.x-kubernetes-validations[${index}]`, hasOldSelf));
+    errors.push(
+      ...definitionErrors(await loadCel(), schema, rule, `${path}.x-kubernetes-validations[${index}]`, hasOldSelf),
+    );
     // A large schema has thousands of rules.
     await setImmediate();
   }
@@ -71,16 +81,24 @@ export async function ruleDefinitionErrors(schema: Schema, path: string, hasOldS
 }
 
 function* definitionErrors(cel: Cel, schema: Schema, rule: ValidationRule, path: string, hasOldSelf: boolean) {
-  if (rule.reason && !reasons.includes(rule.reason)) yield fieldError.notSupported(`${path}.reason`, rule.reason, reasons);
-  if (rule.message?.trim().includes('\n')) yield fieldError.invalid(`${path}.message`, rule.message, 'must not contain line breaks');
+  if (rule.reason && !reasons.includes(rule.reason))
+    yield fieldError.notSupported(`${path}.reason`, rule.reason, reasons);
+  if (rule.message?.trim().includes('\n'))
+    yield fieldError.invalid(`${path}.message`, rule.message, 'must not contain line breaks');
   const keys = simplePathKeys(rule.fieldPath ?? '');
-  if (!keys || !schemaAt(schema, keys)) yield fieldError.invalid(`${path}.fieldPath`, rule.fieldPath, 'must be a valid path');
+  if (!keys || !schemaAt(schema, keys))
+    yield fieldError.invalid(`${path}.fieldPath`, rule.fieldPath, 'must be a valid path');
   for (const part of rule.messageExpression ? (['rule', 'messageExpression'] as const) : (['rule'] as const)) {
     try {
       const isTransition = compile(cel, schema, rule, part).uses('oldSelf');
-      if (isTransition && !hasOldSelf) throw new CelError('oldSelf cannot be used on the uncorrelatable portion of the schema');
+      if (isTransition && !hasOldSelf)
+        throw new CelError('oldSelf cannot be used on the uncorrelatable portion of the schema');
       if (part === 'rule' && !isTransition && rule.optionalOldSelf !== undefined) {
-        yield fieldError.invalid(`${path}.optionalOldSelf`, rule.optionalOldSelf, 'may not be set if oldSelf is not used in rule');
+        yield fieldError.invalid(
+          `${path}.optionalOldSelf`,
+          rule.optionalOldSelf,
+          'may not be set if oldSelf is not used in rule',
+        );
       }
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
@@ -116,13 +134,20 @@ function* violationsAt(cel: Cel, place: Place, isUnchanged: boolean, budget: Bud
       if (isTransition ? old == null && !rule.optionalOldSelf : isUnchanged) continue;
       const type = celTypeOf(schema);
       values ??= { self: cel.toCel(value, type), before: old == null ? undefined : cel.toCel(old, type) };
-      const variables = { self: values.self, oldSelf: rule.optionalOldSelf ? cel.optional(values.before) : values.before };
+      const variables = {
+        self: values.self,
+        oldSelf: rule.optionalOldSelf ? cel.optional(values.before) : values.before,
+      };
       if (program.evaluate(variables, budget)) continue;
       const explain = () => compile(cel, schema, rule, 'messageExpression').evaluate(variables, budget);
       yield violation(place, rule, messageFor(rule, explain));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
-      yield fieldError.invalid(place.path || '<nil>', schema.type, `${error.message} evaluating rule: ${rule.message ?? rule.rule}`);
+      yield fieldError.invalid(
+        place.path || '<nil>',
+        schema.type,
+        `${error.message} evaluating rule: ${rule.message ?? rule.rule}`,
+      );
       if (budget.exhausted) return;
     }
   }

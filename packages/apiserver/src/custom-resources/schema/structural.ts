@@ -15,7 +15,8 @@ const maxPatternLength = 10_000;
 type Errors = Iterable<FieldError>;
 
 export function* structuralErrors(root: Schema, path: string): Errors {
-  if (root.type && root.type !== 'object') yield fieldError.invalid(`${path}.type`, root.type, 'must be object at the root');
+  if (root.type && root.type !== 'object')
+    yield fieldError.invalid(`${path}.type`, root.type, 'must be object at the root');
   if (root.nullable) yield fieldError.forbidden(`${path}.nullable`, 'nullable cannot be true at the root');
   if (root.additionalProperties !== undefined) {
     yield fieldError.forbidden(`${path}.additionalProperties`, 'must not be used at the root');
@@ -100,7 +101,10 @@ function* mergeErrors(schema: Schema, path: string): Errors {
   }
   if (listType === 'map') yield* listKeyErrors(keys ?? [], items, path);
   else if (keys) {
-    yield fieldError.required(`${path}.x-kubernetes-list-type`, 'must be map if x-kubernetes-list-map-keys is non-empty');
+    yield fieldError.required(
+      `${path}.x-kubernetes-list-type`,
+      'must be map if x-kubernetes-list-map-keys is non-empty',
+    );
   }
 }
 
@@ -112,9 +116,14 @@ function* listKeyErrors(keys: string[], items: Schema, path: string): Errors {
     const at = `${path}.items.properties[${key}]`;
     if (!property) yield fieldError.invalid(keysPath, keys, 'entries must all be names of item properties');
     else if (property.type === 'object' || property.type === 'array') {
-      yield fieldError.invalid(`${at}.type`, property.type, "must be a scalar type if parent array's x-kubernetes-list-type is map");
+      yield fieldError.invalid(
+        `${at}.type`,
+        property.type,
+        "must be a scalar type if parent array's x-kubernetes-list-type is map",
+      );
     } else if (property.default === undefined && !items.required?.includes(key)) {
-      const detail = 'this property is in x-kubernetes-list-map-keys, so it must have a default or be a required property';
+      const detail =
+        'this property is in x-kubernetes-list-map-keys, so it must have a default or be a required property';
       yield fieldError.required(`${at}.default`, detail);
     }
   }

@@ -13,7 +13,11 @@ const text = { type: 'string' };
 const integer = { type: 'integer' };
 
 async function faults(schema: object, value: unknown, ...old: unknown[]) {
-  const errors = await validateCustomResource(fields({ x: schema }), { x: value }, old.length ? { x: old[0] } : undefined);
+  const errors = await validateCustomResource(
+    fields({ x: schema }),
+    { x: value },
+    old.length ? { x: old[0] } : undefined,
+  );
   return errors.map(({ field, message }) => `${field}: ${message}`).join('\n');
 }
 
@@ -28,9 +32,19 @@ test.each([
   [{ 'x-kubernetes-int-or-string': true }, '5%', true, 'integer,string'],
   [{ type: 'array', items: text, 'x-kubernetes-list-type': 'set' }, ['a', 'b'], ['a', 'a'], 'x[1]: Duplicate'],
   [fields({ constructor: text }, { required: ['constructor'] }), { constructor: '' }, {}, 'x.constructor: Required'],
-  [fields({ a: text, b: text }, { oneOf: [{ required: ['a'] }, { required: ['b'] }] }), { a: '' }, { a: '', b: '' }, 'oneOf'],
+  [
+    fields({ a: text, b: text }, { oneOf: [{ required: ['a'] }, { required: ['b'] }] }),
+    { a: '' },
+    { a: '', b: '' },
+    'oneOf',
+  ],
   [ruled(integer, { rule: 'self % 2 == 0', messageExpression: '"odd: " + string(self)' }), 2, 3, 'odd: 3'],
-  [ruled(fields({ 'a-b': integer }), { rule: 'self.a__dash__b > 0', fieldPath: "['a-b']" }), { 'a-b': 1 }, { 'a-b': 0 }, 'x.a-b: '],
+  [
+    ruled(fields({ 'a-b': integer }), { rule: 'self.a__dash__b > 0', fieldPath: "['a-b']" }),
+    { 'a-b': 1 },
+    { 'a-b': 0 },
+    'x.a-b: ',
+  ],
 ])('%o', async (schema, good, bad, fault) => {
   expect(await faults(schema, good)).toBe('');
   expect(await faults(schema, bad)).toContain(fault);
@@ -40,7 +54,10 @@ test.each([
 test('a transition rule compares a list item with the old one that has its key', async () => {
   const items = fields({ id: text, count: ruled(integer, { rule: 'self >= oldSelf' }) });
   const list = { type: 'array', items, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] };
-  const after = [{ id: 'new', count: 0 }, { id: 'a', count: 1 }];
+  const after = [
+    { id: 'new', count: 0 },
+    { id: 'a', count: 1 },
+  ];
   expect(await faults(list, after, [{ id: 'a', count: 2 }])).toMatch(/^x\[1\]\.count: .*self >= oldSelf$/);
 });
 
@@ -80,7 +97,15 @@ describe('a definition is refused for', () => {
     [{ ...integer, default: 'one' }, '.default'],
     [fields({}, { default: { junk: 1 } }), '.default'],
     [{ ...text, anyOf: [text] }, '.anyOf[0].type'],
-    [{ type: 'array', items: fields({ id: text }), 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] }, '.items.properties[id].default'],
+    [
+      {
+        type: 'array',
+        items: fields({ id: text }),
+        'x-kubernetes-list-type': 'map',
+        'x-kubernetes-list-map-keys': ['id'],
+      },
+      '.items.properties[id].default',
+    ],
     [ruled(fields({ a: text }), { rule: 'self.b == ""' }), '.x-kubernetes-validations[0].rule'],
     [{ type: 'array', items: ruled(text, { rule: 'self == oldSelf' }) }, '.items.x-kubernetes-validations[0].rule'],
   ])('%j', async (schema, path) => {
@@ -98,6 +123,12 @@ test.each([
   ['.labels.example\\.com/tier', ['web']],
   ['.constructor', []],
 ])('the column path %s finds %j', (path, found) => {
-  const object = { list: [{ type: 'Other', n: 1 }, { type: 'Ready', n: 2 }], labels: { 'example.com/tier': 'web' } };
+  const object = {
+    list: [
+      { type: 'Other', n: 1 },
+      { type: 'Ready', n: 2 },
+    ],
+    labels: { 'example.com/tier': 'web' },
+  };
   expect(parseJsonPath(path)?.(object)).toEqual(found);
 });

@@ -17,6 +17,7 @@ export async function validateCustomResource(schema: Schema, value: object, old?
   const errors = validateValue(root);
   if (!hasRules(schema)) return errors;
   if (!errors.some(({ reason }) => blockingReasons.has(reason))) return [...errors, ...(await ruleViolations(root))];
-  const detail = 'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation';
+  const detail =
+    'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation';
   return [...errors, fieldError.invalid('<nil>', null, detail)];
 }

@@ -98,7 +98,8 @@ function* objectErrors(place: Place, object: Record<string, unknown>): Iterable<
   const { schema, path } = place;
   const { minProperties, maxProperties, required = [] } = schema;
   const count = Object.keys(object).length;
-  if (maxProperties !== undefined && count > maxProperties) yield fieldError.tooMany(path, count, Number(maxProperties));
+  if (maxProperties !== undefined && count > maxProperties)
+    yield fieldError.tooMany(path, count, Number(maxProperties));
   if (minProperties !== undefined && count < minProperties) {
     yield invalidIn(place, `should have at least ${minProperties} properties`, count);
   }
