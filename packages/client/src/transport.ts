@@ -1,6 +1,8 @@
 // HTTP to a set of API servers: credentials, failover, and the retries that are always safe.
+
+import type { Readable } from 'node:stream';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
-import { type Dispatcher, Pool } from 'undici';
+import { Pool } from 'undici';
 import type { Connection } from './connection.ts';
 import { pause } from './waiting.ts';
 
@@ -16,7 +18,11 @@ export interface HttpRequest {
   streaming?: boolean;
 }
 
-export type HttpResponse = Dispatcher.ResponseData;
+export interface HttpResponse {
+  statusCode: number;
+  headers: Record<string, string | string[] | undefined>;
+  body: Readable & { text(): Promise<string> };
+}
 
 /** No API server answered. Unless `sent` is false, a write may have been carried out all the same. */
 export class ConnectionError extends Error {

@@ -1,0 +1,150 @@
+import { createSocket } from 'node:dgram';
+import { Resolver } from 'node:dns/promises';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { Pods, Services } from '@coracle/api';
+import dns from 'dns-packet';
+import { clusterTest, eventually, fetchPage, until } from '../support/index.ts';
+import { inNamespace, limits, nginx } from './network.fixture.ts';
+
+const test = clusterTest({ nodes: 2 }).extend({
+  here: ({ client, kubectl, namespace }, use) => use(inNamespace(client, kubectl, namespace)),
+});
+
+/** The pods that answer twenty new connections. */
+async function answering(host) {
+  const pages = await Promise.all(Array.from({ length: 20 }, () => fetchPage(`http://${host}/who`)));
+  return [...new Set(pages.map((page) => page.split(' ')[0]))].sort();
+}
+
+test.concurrent('pods see each other’s own addresses, directly and through a Service, and reach themselves', async ({
+  here,
+  expect,
+}) => {
+  const [near, far] = await Promise.all([here.pod('near', 'node-1'), here.pod('web', 'node-2'), here.service('web')]);
+  const seen = `web from ${near.status.podIP}`;
+  expect(await here.inside('near', `wget -qO- ${far.status.podIP}/who`)).toBe(seen);
+  await eventually(async () => expect(await here.inside('near', 'wget -qO- web/who')).toBe(seen));
+  await eventually(async () => expect(await here.inside('web', 'timeout 2 wget -qO- web/who')).toMatch(/^web from/));
+});
+
+test.concurrent('a LoadBalancer Service answers the machine at its own address, its cluster IP and every node', async ({
+  here,
+  client,
+  expect,
+}) => {
+  const [a, b, { metadata, spec }] = await Promise.all([
+    here.pod('web-a', 'node-1'),
+    here.pod('web-b', 'node-2'),
+    here.service('web', { type: 'LoadBalancer' }),
+  ]);
+  const { ip } = await until(async () => (await client.get(Services, metadata)).status.loadBalancer.ingress?.[0]);
+  const [atA, atB] = [a, b].map((pod) => `${pod.status.hostIP}:${spec.ports[0].nodePort}`);
+  for (const host of [ip, spec.clusterIP, atA, atB])
+    await eventually(async () => expect(await answering(host)).toEqual(['web-a', 'web-b']));
+
+  await client.patch(Services, metadata, { spec: { externalTrafficPolicy: 'Local' } });
+  await eventually(async () => expect([await answering(atA), await answering(atB)]).toEqual([['web-a'], ['web-b']]));
+});
+
+test.concurrent('with session affinity a client stays with one pod', async ({ here, expect }) => {
+  await Promise.all([here.pod('web-a', 'node-1'), here.pod('web-b', 'node-2')]);
+  const [sticky, loose] = [await here.service('sticky', { sessionAffinity: 'ClientIP' }), await here.service('loose')];
+  await eventually(async () => expect(await answering(loose.spec.clusterIP)).toHaveLength(2));
+  const first = await eventually(() => fetchPage(`http://${sticky.spec.clusterIP}/who`));
+  expect(await answering(sticky.spec.clusterIP)).toEqual([first.split(' ')[0]]);
+});
+
+test.concurrent('a named target port is looked up in each pod', async ({ here, expect }) => {
+  const server = (port) => ({
+    ...nginx,
+    command: ['sh', '-c', `hostname >/tmp/who; exec httpd -f -p ${port} -h /tmp`],
+    ports: [{ name: 'site', containerPort: port }],
+    readinessProbe: { tcpSocket: { port: 'site' } },
+  });
+  await Promise.all([here.pod('web-a', 'node-1', server(8080)), here.pod('web-b', 'node-2', server(8081))]);
+  const { spec } = await here.service('web', { ports: [{ port: 80, targetPort: 'site' }] });
+  await eventually(async () => expect(await answering(spec.clusterIP)).toEqual(['web-a\n', 'web-b\n']));
+});
+
+test.concurrent('a Service with no ready pod refuses, and so does a link-local address', async ({ here, expect }) => {
+  const [{ spec }] = await Promise.all([here.service('web'), here.pod('client', 'node-2')]);
+  await expect(fetchPage(`http://${spec.clusterIP}/`)).rejects.toMatchObject({ code: 'ECONNREFUSED' });
+  for (const host of [spec.clusterIP, '169.254.77.77'])
+    expect(await here.inside('client', `wget -qO- ${host} 2>&1 || true`)).toContain('Connection refused');
+});
+
+test.concurrent('a terminating pod gets new connections only while no other is ready', async ({
+  here,
+  client,
+  expect,
+}) => {
+  const lingering = { ...nginx, lifecycle: { preStop: { exec: { command: ['sleep', '100'] } } } };
+  const [old, { spec }] = await Promise.all([
+    here.pod('web-old', 'node-1', lingering, { terminationGracePeriodSeconds: 100 }),
+    here.service('web'),
+  ]);
+  await client.delete(Pods, old.metadata);
+  const fresh = await here.pod('web-new', 'node-2');
+  await eventually(async () => expect(await answering(spec.clusterIP)).toEqual(['web-new']));
+  await client.patch(Pods, fresh.metadata, { metadata: { labels: { app: 'other' } } });
+  await eventually(async () => expect(await answering(spec.clusterIP)).toEqual(['web-old']));
+});
+
+test.concurrent('a UDP client that keeps its port follows the Service to a new pod', async ({
+  here,
+  client,
+  expect,
+  onTestFinished,
+}) => {
+  const server = (address) => ({
+    name: 'main',
+    image: 'busybox:1.36',
+    command: ['sh', '-c', `echo who ${address} >/tmp/zone; exec dnsd -c /tmp/zone`],
+    ...limits,
+  });
+  const [old, { spec }] = await Promise.all([
+    here.pod('web-old', 'node-1', server('192.0.2.1')),
+    here.service('web', { ports: [{ port: 53, protocol: 'UDP' }] }),
+  ]);
+  const socket = createSocket('udp4');
+  onTestFinished(() => void socket.close());
+  async function ask() {
+    socket.send(dns.encode({ type: 'query', id: 1, questions: [{ type: 'A', name: 'who' }] }), 53, spec.clusterIP);
+    const [reply] = await once(socket, 'message', { signal: AbortSignal.timeout(500) });
+    return dns.decode(reply).answers[0].data;
+  }
+  await eventually(async () => expect(await ask()).toBe('192.0.2.1'));
+  await here.pod('web-new', 'node-2', server('192.0.2.2'));
+  await client.patch(Pods, old.metadata, { metadata: { labels: { app: 'other' } } });
+  await eventually(async () => expect(await ask()).toBe('192.0.2.2'));
+});
+
+test.concurrent('DNS knows Services, headless pods, ports and aliases, over UDP and TCP', async ({
+  here,
+  cluster,
+  namespace,
+  expect,
+}) => {
+  const suffix = `${namespace}.svc.cluster.local`;
+  const [pod, { spec }] = await Promise.all([
+    here.pod('web-0', 'node-1', nginx, { hostname: 'web-0', subdomain: 'peers' }),
+    here.service('web', { ports: [{ name: 'http', port: 80 }] }),
+    here.service('peers', { clusterIP: 'None' }),
+    here.service('alias', { type: 'ExternalName', externalName: `web.${suffix}`, selector: undefined }),
+  ]);
+  const resolver = new Resolver({ timeout: 1000 });
+  resolver.setServers([cluster.local.ranges.dns]);
+  await eventually(async () => expect(await resolver.resolve4(`web-0.peers.${suffix}`)).toEqual([pod.status.podIP]));
+  expect(await resolver.resolveSrv(`_http._tcp.web.${suffix}`)).toMatchObject([{ name: `web.${suffix}`, port: 80 }]);
+  await expect(resolver.resolve4(`absent.${suffix}`)).rejects.toMatchObject({ code: 'ENOTFOUND' });
+  for (const name of ['alias', `web.${namespace}`, 'web-0.peers']) {
+    await eventually(async () =>
+      expect(await here.inside('web-0', `timeout 2 wget -qO- ${name}`)).toBe('Welcome to nginx!'),
+    );
+  }
+
+  const question = dns.streamEncode({ type: 'query', id: 1, questions: [{ type: 'A', name: `web.${suffix}` }] });
+  const reply = await connect(53, cluster.local.ranges.dns).end(question).toArray();
+  expect(dns.streamDecode(Buffer.concat(reply)).answers).toMatchObject([{ data: spec.clusterIP }]);
+});
