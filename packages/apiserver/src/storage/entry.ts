@@ -16,7 +16,7 @@ export class CachedEntry implements Entry {
   /** Stored under another encryption than the current one, so that even an update without a change rewrites it. */
   needsRewrite = false;
   /** The same object as the other served versions show it. */
-  converted: WeakMap<Kind, CachedEntry> | undefined;
+  converted: WeakMap<Kind, Promise<CachedEntry>> | undefined;
   #object: KubeObject | undefined;
   #metadataEnd = 0;
   #labels: Labels | undefined;
@@ -26,7 +26,8 @@ export class CachedEntry implements Entry {
   constructor(path: string, resourceVersion: number, json: Buffer) {
     this.path = path;
     this.resourceVersion = resourceVersion;
-    this.bytes = withResourceVersion(json, resourceVersion);
+    // An object that was never stored, as in a dry run, has no version.
+    this.bytes = resourceVersion === 0 ? json : withResourceVersion(json, resourceVersion);
   }
 
   get namespace(): string {

@@ -1,0 +1,22 @@
+export interface MediaRange {
+  readonly type: string;
+  readonly parameters: ReadonlyMap<string, string>;
+}
+
+/** The ranges of an `Accept` header, the most wanted first. */
+export function parseAccept(header: string): MediaRange[] {
+  const quality = ({ parameters }: MediaRange) => Number(parameters.get('q') ?? 1) || 0;
+  return header
+    .split(',')
+    .map((range): MediaRange => {
+      const [type = '', ...parameters] = range.split(';').map((part) => part.trim());
+      return { type: type.toLowerCase(), parameters: new Map(parameters.map(splitParameter)) };
+    })
+    .filter((range) => quality(range) > 0)
+    .sort((a, b) => quality(b) - quality(a));
+}
+
+function splitParameter(text: string): [string, string] {
+  const [name = '', value = ''] = text.split('=');
+  return [name, value];
+}

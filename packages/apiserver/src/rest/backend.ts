@@ -1,0 +1,56 @@
+import { type GroupResource, splitApiVersion } from '@coracle/api';
+import { type Shape, shapeOf } from '../decode/shape.ts';
+import type { Kind } from '../kinds/kind.ts';
+import type { Registry } from '../kinds/registry.ts';
+import type { ApiRequest } from '../pipeline/request.ts';
+import type { Admission, Authorizer } from '../pipeline/stages.ts';
+import type { Collection } from '../storage/collection.ts';
+import { collectionOf } from '../storage/format.ts';
+import type { Storage } from '../storage/storage.ts';
+import type { Turns } from './turns.ts';
+
+/** What the generic verbs work on. */
+export interface Backend {
+  readonly storage: Storage;
+  readonly registry: Registry;
+  readonly turns: Turns;
+}
+
+/** A verb applied to a kind, by a client or by the server itself. */
+export interface Call extends Backend {
+  readonly kind: Kind;
+  /** Empty for a cluster-scoped kind, and across all namespaces. */
+  readonly namespace: string;
+  readonly name: string;
+  readonly subresource: string;
+  readonly request?: ApiRequest | undefined;
+  /** Absent when the server itself writes. */
+  readonly admission?: Admission | undefined;
+}
+
+export interface ClientCall extends Call {
+  readonly request: ApiRequest;
+  readonly admission: Admission;
+  readonly authorizer: Authorizer;
+}
+
+export function collectionFor({ storage, kind }: Pick<Call, 'storage' | 'kind'>): Collection {
+  return storage.cache.collection(collectionOf(kind.conversion?.storedAs ?? kind.resource));
+}
+
+export function pathOf({ namespace, name }: { namespace?: string; name: string }): string {
+  return `${namespace ?? ''}/${name}`;
+}
+
+export function groupOf({ resource }: Kind): string {
+  return splitApiVersion(resource.apiVersion).group;
+}
+
+/** The kind as errors name it. */
+export function subjectOf(kind: Kind): GroupResource {
+  return { group: groupOf(kind), resource: kind.resource.plural };
+}
+
+export function shapeFor({ shape, resource }: Kind): Shape {
+  return shape ?? shapeOf(resource.apiVersion, resource.kind);
+}

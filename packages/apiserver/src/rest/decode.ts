@@ -1,0 +1,49 @@
+import { badRequest, type KubeObject } from '@coracle/api';
+import type { Writer } from '../apply/entries.ts';
+import { decodeBody } from '../decode/body.ts';
+import type { Kind } from '../kinds/kind.ts';
+import { type Call, type ClientCall, shapeFor } from './backend.ts';
+import type { WriteOptions } from './options.ts';
+
+/** The body as an object of `kind`, checked against the path and defaulted. Each call gives a fresh one. */
+export async function decodeObject(call: ClientCall, kind: Kind, { fieldValidation }: WriteOptions): Promise<KubeObject> {
+  const { request } = call;
+  request.enter('decoding');
+  const body = await request.readBody();
+  const warn = (text: string) => request.warn(text);
+  const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), { fieldValidation, warn });
+  request.body = object;
+  place(call, kind, object);
+  kind.defaults?.(object);
+  return object;
+}
+
+/** Checks that the object is the one that the path names, and fills in what the path implies. */
+export function place({ namespace, name }: Call, { resource }: Kind, object: KubeObject): void {
+  object.apiVersion ||= resource.apiVersion;
+  object.kind ||= resource.kind;
+  if (object.apiVersion !== resource.apiVersion) {
+    throw badRequest(
+      `the API version in the data (${object.apiVersion}) does not match the expected API version (${resource.apiVersion})`,
+    );
+  }
+  if (object.kind !== resource.kind) {
+    throw badRequest(`${object.kind} in version "${object.apiVersion}" cannot be handled as a ${resource.kind}`);
+  }
+  // The rest of what is stored in metadata is filled in before anything reads it.
+  object.metadata ??= {} as KubeObject['metadata'];
+  const { metadata } = object;
+  if (namespace && metadata.namespace && metadata.namespace !== namespace) {
+    throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
+  }
+  metadata.namespace = namespace || undefined;
+  if (name && metadata.name !== name) {
+    throw badRequest(`the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${name})`);
+  }
+}
+
+/** Who is recorded in `managedFields`. */
+export function fieldWriter({ kind, subresource }: Pick<Call, 'kind' | 'subresource'>, manager: string): Writer {
+  const hasStatus = kind.subresources?.status !== undefined;
+  return { shape: shapeFor(kind), apiVersion: kind.resource.apiVersion, manager, subresource, hasStatus };
+}

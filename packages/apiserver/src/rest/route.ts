@@ -1,0 +1,87 @@
+import { ApiError, getOwn, type KubeObject, methodNotAllowed } from '@coracle/api';
+import { type Kind, type Subresource, verbsOf } from '../kinds/kind.ts';
+import type { ApiRequest, Attributes, Reply } from '../pipeline/request.ts';
+import type { Watches } from '../watch/watches.ts';
+import type { ClientCall } from './backend.ts';
+import { create } from './create.ts';
+import { deleteCollection, deleteOne } from './delete.ts';
+import { get } from './get.ts';
+import { list } from './list.ts';
+import { patch } from './patch.ts';
+import { act, connect, getView, updateView } from './subresources.ts';
+import { update } from './update.ts';
+import { serveVirtual } from './virtual.ts';
+
+export type Rest = Pick<ClientCall, 'storage' | 'registry' | 'turns' | 'admission' | 'authorizer'> & {
+  readonly watches: Watches;
+};
+
+type Answer = Promise<Reply | undefined>;
+
+const HANDLERS: Readonly<Record<string, (call: ClientCall) => Answer>> = {
+  get,
+  list,
+  create,
+  update,
+  patch,
+  delete: deleteOne,
+  deletecollection: deleteCollection,
+};
+
+export function noSuchPath(): ApiError {
+  return new ApiError(404, 'NotFound', 'the server could not find the requested resource', {});
+}
+
+export function noSuchMethod(): ApiError {
+  return methodNotAllowed('the server does not allow this method on the requested resource');
+}
+
+/** The one handler of every kind, built in or custom. */
+export function serveResource(rest: Rest, kind: Kind, request: ApiRequest): Answer {
+  const { storage, registry, turns, admission, authorizer } = rest;
+  const { attributes } = request;
+  const { verb, name, subresource } = attributes;
+  const namespace = namespaceFor(kind, attributes);
+  const call = { storage, registry, turns, admission, authorizer, kind, request, namespace, name, subresource };
+  if (kind.deprecation) request.warn(kind.deprecation);
+  if (subresource) return serveSubresource(call, getOwn(kind.subresources, subresource));
+
+  const needsName = verb === 'update' || verb === 'patch';
+  const isMisplaced = (verb === 'create' && name) || (needsName && !name);
+  if (isMisplaced || !verbsOf(kind).some((served) => served === verb)) throw noSuchMethod();
+  if (kind.virtual) return serveVirtual(call, kind.virtual);
+  return HANDLERS[verb]?.(call) ?? rest.watches.serve(call);
+}
+
+function serveSubresource(call: ClientCall, subresource: Subresource<KubeObject> | undefined): Answer {
+  const { verb, subpath } = call.request.attributes;
+  if (!subresource || (subpath && subresource.type !== 'connect')) throw noSuchPath();
+  // A proxy passes on even the methods that have no verb, such as OPTIONS.
+  const isProxied = call.subresource === 'proxy';
+  if (!isProxied && !subresourceVerbs(subresource).includes(verb)) throw noSuchMethod();
+  switch (subresource.type) {
+    case 'part':
+      return verb === 'get' ? get(call) : verb === 'update' ? update(call) : patch(call);
+    case 'view':
+      return verb === 'get' ? getView(call, subresource) : updateView(call, subresource);
+    case 'action':
+      return act(call, subresource);
+    case 'connect':
+      return connect(call, subresource);
+  }
+}
+
+export function subresourceVerbs(subresource: Subresource<KubeObject>): readonly string[] {
+  if (subresource.type === 'connect') return subresource.verbs;
+  return subresource.type === 'action' ? ['create'] : ['get', 'patch', 'update'];
+}
+
+/** Only a list or a watch may span namespaces, and a cluster-scoped kind has no path inside one. */
+function namespaceFor({ resource }: Kind, { namespace, name, verb }: Attributes): string {
+  if (resource.namespaced) {
+    if (namespace || verb === 'list' || verb === 'watch') return namespace;
+    throw name ? noSuchPath() : noSuchMethod();
+  }
+  if (namespace && resource.plural !== 'namespaces') throw noSuchPath();
+  return '';
+}

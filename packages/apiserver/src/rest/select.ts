@@ -1,0 +1,68 @@
+import { expired } from '@coracle/api';
+import type { CachedEntry } from '../storage/entry.ts';
+import { type Call, collectionFor, pathOf } from './backend.ts';
+import { NodeIndex } from './node-index.ts';
+import type { Selection } from './selection.ts';
+import { servedAs } from './versions.ts';
+
+/** A position in a collection as it was at one version. */
+export interface Cursor {
+  readonly resourceVersion: number;
+  /** The path of the last object that was seen. */
+  readonly after?: string;
+}
+
+/** How many objects are examined between two turns of the event loop. */
+const SLICE = 1000;
+
+/**
+ * Prepares a function that gives the stored objects that may match: those at the cursor's version, or else the
+ * present ones. It is synchronous, so that its caller can note the version or start a watch in the same instant.
+ */
+export async function candidatesFor(call: Call, selection: Selection): Promise<(cursor?: Cursor) => CachedEntry[]> {
+  const { kind, storage } = call;
+  const collection = collectionFor(call);
+  const namespace = call.namespace || selection.demanded('metadata.namespace');
+  const name = call.name || selection.demanded('metadata.name');
+  const { node } = selection;
+  const index = node && kind.fields && !namespace ? await NodeIndex.of(storage.cache, collection, kind.fields) : undefined;
+  return (cursor) => {
+    if (cursor) {
+      const earlier = collection.listAt(cursor.resourceVersion, { namespace, after: cursor.after });
+      if (!earlier) throw tooOld(cursor.resourceVersion, collection.history.horizon);
+      return earlier;
+    }
+    if (name && (namespace || !kind.resource.namespaced)) {
+      const entry = collection.get(pathOf({ namespace, name }));
+      return entry ? [entry] : [];
+    }
+    return index && node ? index.entriesOn(node) : collection.list({ namespace });
+  };
+}
+
+/** The first `limit` candidates that match, in the served version, and how many candidates that left unexamined. */
+export async function select(
+  { kind }: Pick<Call, 'kind'>,
+  selection: Selection,
+  candidates: CachedEntry[],
+  limit = Number.POSITIVE_INFINITY,
+): Promise<{ entries: CachedEntry[]; remaining: number }> {
+  if (selection.isEverything) {
+    const entries = await servedAs(kind, candidates.slice(0, limit));
+    return { entries, remaining: candidates.length - entries.length };
+  }
+  const entries: CachedEntry[] = [];
+  for (let start = 0; start < candidates.length; start += SLICE) {
+    if (start > 0) await new Promise(setImmediate);
+    for (const [offset, entry] of (await servedAs(kind, candidates.slice(start, start + SLICE))).entries()) {
+      if (!selection.matches(entry)) continue;
+      if (entries.length === limit) return { entries, remaining: candidates.length - start - offset };
+      entries.push(entry);
+    }
+  }
+  return { entries, remaining: 0 };
+}
+
+export function tooOld(resourceVersion: number, horizon: number): Error {
+  return expired(`too old resource version: ${resourceVersion} (${horizon})`);
+}

@@ -1,0 +1,62 @@
+// Between the version that is stored and the one that a client asked for.
+import { cloneJson, type KubeObject } from '@coracle/api';
+import type { Kind } from '../kinds/kind.ts';
+import { CachedEntry } from '../storage/entry.ts';
+import { encodeObject, typePrefix } from '../storage/format.ts';
+
+/** Bounds one call of a conversion webhook, and the time for which a conversion holds the event loop. */
+const CONVERSION_BATCH = 250;
+
+/** The entries as `kind` shows them. Each is converted once, and shared by all who read it. */
+export async function servedAs(kind: Kind, entries: CachedEntry[]): Promise<CachedEntry[]> {
+  if (!kind.conversion && !kind.afterRead) return entries;
+  const served: CachedEntry[] = [];
+  for (let start = 0; start < entries.length; start += CONVERSION_BATCH) {
+    if (start > 0) await new Promise(setImmediate);
+    const batch = entries.slice(start, start + CONVERSION_BATCH);
+    const missing = batch.filter((entry) => !entry.converted?.has(kind) && (kind.afterRead || isForeign(kind, entry)));
+    if (missing.length > 0) startConversion(kind, missing);
+    served.push(...(await Promise.all(batch.map((entry) => entry.converted?.get(kind) ?? entry))));
+  }
+  return served;
+}
+
+export async function serveOne(kind: Kind, entry: CachedEntry): Promise<CachedEntry> {
+  if (!kind.conversion && !kind.afterRead) return entry;
+  return (await servedAs(kind, [entry]))[0] ?? entry;
+}
+
+export async function encodeForStorage(kind: Kind, object: KubeObject): Promise<Buffer> {
+  if (!kind.conversion) return encodeObject(object);
+  const [stored] = await kind.conversion.toStored([cloneJson(object)]);
+  if (!stored) throw new Error(`converting a ${kind.resource.kind} gave no object`);
+  return encodeObject(stored);
+}
+
+function isForeign({ resource }: Kind, { bytes }: CachedEntry): boolean {
+  const prefix = typePrefix(resource.apiVersion);
+  return bytes.toString('latin1', 0, prefix.length) !== prefix;
+}
+
+function startConversion(kind: Kind, entries: CachedEntry[]): void {
+  const converting = convert(kind, entries);
+  entries.forEach((entry, index) => {
+    const converted = converting.then((all) => all[index] ?? entry);
+    entry.converted ??= new WeakMap();
+    entry.converted.set(kind, converted);
+    // The readers report the failure. Forgetting it lets the next one try again.
+    converted.catch(() => entry.converted?.delete(kind));
+  });
+}
+
+async function convert(kind: Kind, entries: CachedEntry[]): Promise<CachedEntry[]> {
+  const foreign = entries.filter((entry) => isForeign(kind, entry));
+  const objects = foreign.length > 0 ? await kind.conversion?.fromStored(foreign.map((entry) => entry.decode())) : [];
+  const converted = new Map(foreign.map((entry, index) => [entry, objects?.[index]]));
+  return entries.map((entry) => {
+    const object = converted.get(entry) ?? entry.decode();
+    kind.afterRead?.(object);
+    const served = new CachedEntry(entry.path, entry.resourceVersion, encodeObject(object));
+    return served.bytes.equals(entry.bytes) ? entry : served;
+  });
+}

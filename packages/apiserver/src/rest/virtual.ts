@@ -1,0 +1,32 @@
+// The verbs of a kind that is computed and not stored.
+import { type KubeObject, notFound } from '@coracle/api';
+import type { Virtual } from '../kinds/kind.ts';
+import type { Reply } from '../pipeline/request.ts';
+import { CachedEntry } from '../storage/entry.ts';
+import { encodeObject } from '../storage/format.ts';
+import { type ClientCall, pathOf, subjectOf } from './backend.ts';
+import { sendList } from './list.ts';
+import { negotiate, presentOne } from './presentation.ts';
+import { Selection } from './selection.ts';
+import { readCreated } from './subresources.ts';
+
+export async function serveVirtual(call: ClientCall, virtual: Virtual<KubeObject>): Promise<Reply | undefined> {
+  const { kind, request } = call;
+  const presentation = negotiate(kind, request);
+  const { verb } = request.attributes;
+  if (verb === 'create' && virtual.create) {
+    return { status: 201, body: await virtual.create(await readCreated(call, kind), request) };
+  }
+  if (verb === 'list') {
+    const selection = new Selection(kind, request.attributes);
+    const entries = ((await virtual.list?.(request)) ?? []).map(toEntry).filter((entry) => selection.matches(entry));
+    return sendList(request, presentation, entries, {});
+  }
+  const object = await virtual.get?.(request);
+  if (!object) throw notFound(subjectOf(kind), call.name);
+  return { body: presentOne(presentation, toEntry(object)) };
+}
+
+function toEntry(object: KubeObject): CachedEntry {
+  return new CachedEntry(pathOf(object.metadata), 0, encodeObject(object));
+}
