@@ -1,5 +1,5 @@
 import { cloneJson, equalJson, fieldError, invalid, type KubeObject, notFound } from '@coracle/api';
-import { recordUpdate } from '../apply/managed-fields.ts';
+import { keepTimesIfUnchanged, recordUpdate } from '../apply/managed-fields.ts';
 import { normalize } from '../decode/normalize.ts';
 import type { Kind, PartSubresource } from '../kinds/kind.ts';
 import { validateMetadata } from '../kinds/validation/metadata.ts';
@@ -109,6 +109,7 @@ async function prepare(write: Write, part: PartSubresource<KubeObject> | undefin
   else if (kind.subresources?.status) object = withStatusOf(old, draft);
   await (part ? part.prepare?.(object, old, write) : kind.prepareUpdate?.(object, old, write));
   object = normalize(object, shapeFor(kind));
+  keepTimesIfUnchanged(object, old);
   if (!isStatus) raiseGeneration(kind, object, old);
   return object;
 }

@@ -1,0 +1,64 @@
+// What is served, arranged by group and version. No I/O.
+import { splitApiVersion } from '@coracle/api';
+import { type Kind, verbsOf } from '../kinds/kind.ts';
+import type { DiscoveredResource, DiscoveredVersion } from '../pipeline/stages.ts';
+import { subresourceVerbs } from '../rest/route.ts';
+
+export interface Group {
+  readonly name: string;
+  /** The preferred one first. */
+  readonly versions: readonly DiscoveredVersion[];
+}
+
+/** Groups keep the order in which they were registered: kubectl takes the first that has a name that it is given. */
+export function catalog(kinds: readonly Kind[], others: readonly DiscoveredVersion[]): Group[] {
+  const served = new Map<string, DiscoveredResource[]>();
+  for (const kind of kinds) {
+    const { apiVersion } = kind.resource;
+    served.set(apiVersion, [...(served.get(apiVersion) ?? []), ...resourcesOf(kind)]);
+  }
+  const own = [...served].map(([apiVersion, resources]) => ({
+    ...splitApiVersion(apiVersion),
+    resources: resources.sort((a, b) => (a.name < b.name ? -1 : 1)),
+  }));
+  const groups = new Map<string, DiscoveredVersion[]>();
+  for (const found of [...own, ...others]) {
+    const versions = groups.get(found.group) ?? [];
+    if (!versions.some(({ version }) => version === found.version)) groups.set(found.group, [...versions, found]);
+  }
+  return [...groups].map(([name, versions]) => ({
+    name,
+    versions: versions.sort((a, b) => compareVersions(a.version, b.version)),
+  }));
+}
+
+function resourcesOf(kind: Kind): DiscoveredResource[] {
+  const { resource, singular = resource.kind.toLowerCase(), shortNames, categories } = kind;
+  const { plural, namespaced } = resource;
+  const subresources = Object.entries(kind.subresources ?? {}).map(([name, subresource]) => {
+    const body = 'kind' in subresource ? subresource.kind.resource : resource;
+    return {
+      name: `${plural}/${name}`,
+      singularName: '',
+      namespaced,
+      ...(body.apiVersion === resource.apiVersion ? {} : splitApiVersion(body.apiVersion)),
+      kind: subresource.type === 'connect' ? subresource.kindName : body.kind,
+      verbs: subresourceVerbs(subresource),
+    };
+  });
+  const verbs = verbsOf(kind);
+  return [{ name: plural, singularName: singular, namespaced, kind: resource.kind, verbs, shortNames, categories }, ...subresources];
+}
+
+/** Stable before beta before alpha, and within each the newest first. Other names follow alphabetically. */
+export function compareVersions(a: string, b: string): number {
+  const [left, right] = [rankOf(a), rankOf(b)];
+  const difference = left.map((part, index) => (right[index] ?? 0) - part).find((part) => part !== 0);
+  return difference ?? a.localeCompare(b);
+}
+
+function rankOf(version: string): number[] {
+  const [, major, level, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+  if (!major) return [0, 0, 0];
+  return [level ? ['alpha', 'beta'].indexOf(level) + 1 : 3, Number(major), Number(minor)];
+}

@@ -1,0 +1,44 @@
+import { networkInterfaces } from 'node:os';
+import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/client/component';
+import { parsedFile } from './parsed-file.ts';
+import { partFlags } from './parts.ts';
+import { parseEncryptionConfig } from './storage/encryption-config.ts';
+
+const { file, ipv4, listOf, port, text } = flagTypes;
+
+const etcdUrl: FlagType<string> = {
+  placeholder: 'url',
+  parse(url) {
+    if (/^https?:\/\/[^/\s]+:\d+\/?$/.test(url) && URL.canParse(url)) return url;
+    throw new Error(`${JSON.stringify(url)} is not a URL such as https://127.0.0.1:2379`);
+  },
+};
+
+function atLeastOne<T>(item: FlagType<T>): FlagType<T[]> {
+  const list = listOf(item);
+  return { ...list, parse: (given) => (list.parse(given).length > 0 ? list.parse(given) : [item.parse(given)]) };
+}
+
+export const apiServerFlags = {
+  etcdServers: requiredFlag(atLeastOne(etcdUrl), 'the members of the etcd cluster, the nearest first'),
+  etcdCafile: optionalFlag(file, "the CA of etcd's certificates"),
+  etcdCertfile: optionalFlag(file, 'the client certificate for etcd'),
+  etcdKeyfile: optionalFlag(file, 'its key'),
+  encryptionProviderConfig: optionalFlag(parsedFile(parseEncryptionConfig), 'an EncryptionConfiguration: what to encrypt in etcd'),
+  restoreId: optionalFlag(text, 'names the restore that the data came from; a new name raises every resourceVersion'),
+  bindAddress: flag(atLeastOne(ipv4), '127.0.0.1', 'the addresses to listen on'),
+  securePort: flag(port, '6443', 'the port to listen on'),
+  advertiseAddress: optionalFlag(ipv4, 'the address at which pods reach this server (default: from --bind-address)'),
+  tlsCertFile: requiredFlag(file, 'the certificate to serve with'),
+  tlsPrivateKeyFile: requiredFlag(file, 'its key'),
+  clientCaFile: optionalFlag(file, 'the CA whose client certificates name a user'),
+  ...partFlags,
+};
+export type ApiServerFlags = FlagValues<typeof apiServerFlags>;
+
+export function advertisedAddress({ advertiseAddress, bindAddress: [first] }: ApiServerFlags): string {
+  if (advertiseAddress) return advertiseAddress;
+  if (first && first !== '0.0.0.0') return first;
+  const own = Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
+  return own.find(({ family, internal }) => family === 'IPv4' && !internal)?.address ?? '127.0.0.1';
+}

@@ -1,0 +1,85 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, register } from 'prom-client';
+import type { Registry } from '../kinds/registry.ts';
+import type { ApiRequest } from '../pipeline/request.ts';
+import type { Extension } from '../pipeline/stages.ts';
+import type { Storage } from '../storage/storage.ts';
+import type { Watches } from '../watch/watches.ts';
+
+const KNOWN_VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
+const SECONDS = [0.0005, 0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
+
+/** Serves `/metrics` from prom-client's default registry, and counts and times the requests. */
+export function createMetrics(registry: Registry, storage: Storage, watches: Watches): Extension {
+  const requests = new Counter({
+    name: 'apiserver_request_total',
+    help: 'Requests answered.',
+    labelNames: ['verb', 'group', 'resource', 'subresource', 'code'],
+  });
+  const durations = new Histogram({
+    name: 'apiserver_request_duration_seconds',
+    help: 'Time to answer a request that does not stream.',
+    labelNames: ['verb'],
+    buckets: SECONDS,
+  });
+  const stages = new Histogram({
+    name: 'apiserver_request_stage_duration_seconds',
+    help: 'Time that a request spent in each stage of the pipeline.',
+    labelNames: ['stage'],
+    buckets: SECONDS,
+  });
+  describeState(storage, watches);
+  let hasProcessMetrics = false;
+
+  async function scrape() {
+    // These sample the event loop on a timer, which a server that nobody scrapes should not pay for.
+    if (!hasProcessMetrics) collectDefaultMetrics();
+    hasProcessMetrics = true;
+    return { body: await register.metrics(), contentType: register.contentType };
+  }
+
+  return {
+    handle: ({ attributes }) => (attributes.path === '/metrics' && attributes.verb === 'get' ? scrape() : undefined),
+    finished(request) {
+      const labels = labelsOf(registry, request);
+      requests.inc(labels);
+      if (request.isLongRunning) return;
+      let total = 0;
+      for (const [stage, milliseconds] of Object.entries(request.timings)) {
+        stages.observe({ stage }, milliseconds / 1000);
+        total += milliseconds;
+      }
+      durations.observe({ verb: labels.verb }, total / 1000);
+    },
+  };
+}
+
+/** Only what is served becomes a label, so that no client can make the set of series grow. */
+function labelsOf(registry: Registry, { attributes, response }: ApiRequest) {
+  const { verb, group, version, resource, subresource } = attributes;
+  const kind = registry.find(group, version, resource);
+  return {
+    verb: KNOWN_VERBS.includes(verb) ? verb : 'other',
+    group: kind ? group : '',
+    resource: kind ? resource : '',
+    subresource: Object.hasOwn(kind?.subresources ?? {}, subresource) ? subresource : '',
+    code: response.statusCode,
+  };
+}
+
+function describeState(storage: Storage, watches: Watches): void {
+  new Gauge({
+    name: 'apiserver_storage_objects',
+    help: 'Objects stored.',
+    labelNames: ['resource'],
+    collect() {
+      for (const collection of storage.cache.collections()) this.set({ resource: collection.name }, collection.count());
+    },
+  });
+  new Gauge({
+    name: 'apiserver_watchers',
+    help: 'Open watches.',
+    collect() {
+      this.set(watches.count);
+    },
+  });
+}

@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type ApiError, badRequest, stringifyJson, tooLarge } from '@coracle/api';
+import { anonymous } from '../authentication/identities.ts';
+import type { ApiRequest, Attributes, Reply, Stage, User } from '../pipeline/request.ts';
+import { attributesOf, isLongRunning } from './attributes.ts';
+
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
+/** Clients refuse an answer whose headers are too large, so later warnings are dropped. */
+const MAX_WARNING_BYTES = 4096;
+const LONGEST_WARNING = 1024;
+const CAUSE = /^[\w-]{1,64}@\d{1,20}$/;
+
+/** An HTTP request and its response, as the pipeline sees them. */
+export class Exchange implements ApiRequest {
+  readonly id = randomUUID();
+  readonly receivedAt = Date.now();
+  readonly incoming: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly upgrade: ApiRequest['upgrade'];
+  readonly query: URLSearchParams;
+  readonly attributes: Attributes;
+  readonly isLongRunning: boolean;
+  readonly cause: string | undefined;
+  readonly timings: ApiRequest['timings'] = {};
+  readonly annotations: ApiRequest['annotations'] = {};
+  readonly mutations: ApiRequest['mutations'] = [];
+  user: User = anonymous;
+  stage: Stage = 'authentication';
+  reply: Reply | undefined;
+  error: ApiError | undefined;
+  #enteredAt = performance.now();
+  #warnings: string[] | undefined;
+  #body: Promise<Buffer> | undefined;
+  #gone: AbortController | undefined;
+
+  constructor(incoming: IncomingMessage, response: ServerResponse, upgrade?: ApiRequest['upgrade']) {
+    const { url = '/', method = 'GET', headers } = incoming;
+    const mark = url.indexOf('?');
+    const cause = headers['coracle-cause'];
+    this.incoming = incoming;
+    this.response = response;
+    this.upgrade = upgrade;
+    this.query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark));
+    this.attributes = attributesOf(method, mark < 0 ? url : url.slice(0, mark), this.query);
+    this.isLongRunning = isLongRunning(this.attributes);
+    this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
+    response.setHeader('Audit-Id', this.id).setHeader('Cache-Control', 'no-cache, private');
+  }
+
+  get signal(): AbortSignal {
+    if (this.#gone) return this.#gone.signal;
+    const gone = new AbortController();
+    this.#gone = gone;
+    if (this.incoming.socket.destroyed) gone.abort();
+    else (this.upgrade?.socket ?? this.response).once('close', () => gone.abort());
+    return gone.signal;
+  }
+
+  enter(stage: Stage): void {
+    const now = performance.now();
+    this.timings[this.stage] = (this.timings[this.stage] ?? 0) + now - this.#enteredAt;
+    this.#enteredAt = now;
+    this.stage = stage;
+  }
+
+  warn(text: string): void {
+    const quoted = text.slice(0, LONGEST_WARNING).replace(/\p{Cc}/gu, ' ').replace(/["\\]/g, '\\$&');
+    // Node writes a header one byte a character, and clients read it as UTF-8.
+    const header = Buffer.from(`299 - "${quoted}"`).toString('latin1');
+    this.#warnings ??= [];
+    const isTooMuch = this.#warnings.join('').length + header.length > MAX_WARNING_BYTES;
+    if (isTooMuch || this.#warnings.includes(header) || this.response.headersSent) return;
+    this.#warnings.push(header);
+    this.response.setHeader('Warning', this.#warnings);
+  }
+
+  readBody(): Promise<Buffer> {
+    this.#body ??= readBody(this.incoming);
+    return this.#body;
+  }
+
+  send(reply: Reply): void {
+    const { status = 200, body, contentType = 'application/json', headers } = reply;
+    const bytes = Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : stringifyJson(body));
+    this.reply = reply;
+    this.response.writeHead(status, { 'Content-Type': contentType, 'Content-Length': bytes.length, ...headers });
+    this.response.end(bytes);
+  }
+
+  refuse(error: ApiError): void {
+    this.error = error;
+    // Once an answer has begun, only a broken connection can tell the client that it is not whole.
+    if (this.response.headersSent) this.response.destroy();
+    else this.send({ status: error.code, body: error.status, headers: retryHeader(error) });
+  }
+}
+
+function retryHeader({ details }: ApiError): Reply['headers'] {
+  return details?.retryAfterSeconds ? { 'Retry-After': String(details.retryAfterSeconds) } : undefined;
+}
+
+/** What comes after the limit is read and thrown away, so that the client gets to hear the refusal. */
+function readBody(incoming: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const refuseSize = () => reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+    const refuseBreak = () => reject(badRequest('the connection closed before the body was read'));
+    if (Number(incoming.headers['content-length']) > MAX_BODY_BYTES) return refuseSize();
+    if (incoming.destroyed) return refuseBreak();
+    incoming.on('data', (chunk: Buffer) => {
+      if (bytes > MAX_BODY_BYTES) return;
+      bytes += chunk.length;
+      if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
+      else refuseSize();
+    });
+    incoming.on('end', () => resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)));
+    incoming.on('close', () => incoming.readableEnded || refuseBreak());
+  });
+}

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { ServerResponse } from 'node:http';
+import { createServer, type Server } from 'node:https';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@coracle/api';
+import { Exchange } from './exchange.ts';
+
+export interface ListenOptions {
+  readonly addresses: readonly string[];
+  readonly port: number;
+  readonly cert: Buffer;
+  readonly key: Buffer;
+  readonly clientCa: Buffer | undefined;
+}
+
+export interface Listener {
+  /** Takes no more connections, and gives the requests under way a moment to finish. */
+  close(): Promise<void>;
+}
+
+const DRAIN_MS = 2000;
+
+/** Serves HTTP/1.1 over TLS. `handle` answers every request, and never rejects. */
+export async function listen(options: ListenOptions, handle: (request: Exchange) => Promise<void>): Promise<Listener> {
+  let underWay = 0;
+  const accept = async (request: Exchange) => {
+    const weight = request.isLongRunning ? 0 : 1;
+    underWay += weight;
+    await handle(request);
+    underWay -= weight;
+  };
+  const servers = await Promise.all(options.addresses.map((address) => listenOn(address, options, accept)));
+  return {
+    async close() {
+      for (const server of servers) server.close();
+      const deadline = Date.now() + DRAIN_MS;
+      do await sleep(10);
+      while (underWay > 0 && Date.now() < deadline);
+      for (const server of servers) server.closeAllConnections();
+    },
+  };
+}
+
+async function listenOn(host: string, options: ListenOptions, accept: (request: Exchange) => void): Promise<Server> {
+  const { port, cert, key, clientCa } = options;
+  const server = createServer({
+    cert,
+    key,
+    ca: clientCa,
+    // Without a CA of ours, Node would trust the public ones. Authentication judges the certificate, not TLS.
+    requestCert: clientCa !== undefined,
+    rejectUnauthorized: false,
+    handshakeTimeout: 10_000,
+    headersTimeout: 30_000,
+    requestTimeout: 60_000,
+    maxHeaderSize: 128 * 1024,
+    // Longer than clients keep an idle connection, so that none reuses one that is being closed.
+    keepAliveTimeout: 120_000,
+    // Finds the watchers whose machine has gone.
+    keepAlive: true,
+    keepAliveInitialDelay: 60_000,
+  });
+  server.on('request', (incoming, response) => accept(new Exchange(incoming, response)));
+  server.on('upgrade', (incoming, socket: Socket, head) => {
+    const response = new ServerResponse(incoming);
+    response.shouldKeepAlive = false;
+    response.assignSocket(socket);
+    response.once('finish', () => socket.destroySoon());
+    // Node has taken its own listeners off the socket. A failure shows as the `close` that follows it.
+    socket.on('error', () => {}).on('drain', () => response.emit('drain'));
+    accept(new Exchange(incoming, response, { socket, head }));
+  });
+  await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((cause) => {
+    throw new Error(`cannot listen on ${host}:${port} (--bind-address, --secure-port): ${messageOf(cause)}`, { cause });
+  });
+  return server;
+}

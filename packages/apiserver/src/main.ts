@@ -1,0 +1,8 @@
+import { runComponent } from '@coracle/client/component';
+import { apiServerFlags } from './flags.ts';
+import { runApiServer } from './server.ts';
+
+export async function main(args: string[]): Promise<void> {
+  const description = 'Serves the Kubernetes API from etcd.';
+  await runComponent({ name: 'apiserver', description, flags: apiServerFlags, run: runApiServer }, args);
+}

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from '@coracle/api';
+import type { Component } from '@coracle/client/component';
+import { createKubernetesService } from './bootstrap/kubernetes-service.ts';
+import { ensureSystemNamespaces } from './bootstrap/system-namespaces.ts';
+import type { ServerContext } from './context.ts';
+import { createDiscovery } from './discovery/index.ts';
+import { type ApiServerFlags, advertisedAddress, type apiServerFlags } from './flags.ts';
+import { createHealth } from './health/checks.ts';
+import { createMetrics } from './health/metrics.ts';
+import { listen } from './http/server.ts';
+import { Registry } from './kinds/registry.ts';
+import { createParts } from './parts.ts';
+import { answer } from './pipeline/pipeline.ts';
+import type { ApiRequest } from './pipeline/request.ts';
+import { route } from './pipeline/router.ts';
+import type { Extension } from './pipeline/stages.ts';
+import { serverObjects } from './rest/server-objects.ts';
+import { Turns } from './rest/turns.ts';
+import { Storage } from './storage/storage.ts';
+import { Watches } from './watch/watches.ts';
+
+/** With etcd away, leaving the `kubernetes` Service is left to the other servers. */
+const WITHDRAW_MS = 1000;
+const BOOTSTRAP_RETRY_MS = 500;
+
+/** Loads the cache, puts the parts together, serves until the signal, and stops in the reverse order. */
+export async function runApiServer({ flags, log, signal }: Component<typeof apiServerFlags>): Promise<void> {
+  // Storage outlives the signal, since the requests under way still need it.
+  const storageLife = new AbortController();
+  const storage = new Storage({ ...storageOptions(flags), log, signal: storageLife.signal });
+  const opened = await Promise.race([storage.open(), once(signal, 'abort').then(() => undefined)]);
+  if (!opened) return;
+
+  const backend = { storage, registry: new Registry(), turns: new Turns() };
+  const { registry } = backend;
+  const context = { flags, store: storage, objects: serverObjects(backend), registry, log, signal };
+  const { authenticator, fairness, authorizer, admission, ...parts } = await createParts(context);
+  const watches = new Watches(backend, signal);
+  const service = createKubernetesService(context, { ip: advertisedAddress(flags), port: flags.securePort });
+  let isBootstrapped = false;
+  const health = createHealth({
+    etcd: () => storage.catchUp().then(() => true, () => false),
+    bootstrap: () => isBootstrapped,
+    shutdown: () => !signal.aborted,
+  });
+  const metrics = createMetrics(registry, storage, watches);
+  const extensions = [health, metrics, service, ...parts.extensions, createDiscovery(registry, parts.extensions)];
+
+  const rest = { ...backend, admission, authorizer, watches };
+  const serve = (request: ApiRequest) => route(rest, extensions, request);
+  const observers = extensions.filter((each) => each.received || each.streaming || each.finished);
+  const stages = { authenticator, observers, fairness, authorizer, serve, log };
+  const listener = await listen(listenOptions(flags), (request) => answer(stages, request));
+
+  const serving = async () => {
+    await bootstrap(context, extensions);
+    isBootstrapped = true;
+    log.info({ addresses: flags.bindAddress, port: flags.securePort }, 'serving');
+    if (!signal.aborted) await once(signal, 'abort');
+  };
+  await Promise.race([serving(), opened.stopped]);
+
+  await Promise.all([Promise.race([service.withdraw(), sleep(WITHDRAW_MS)]), listener.close()]);
+  await Promise.all(extensions.map((extension) => extension.close?.()));
+  storageLife.abort();
+}
+
+async function bootstrap({ objects, log, signal }: ServerContext, extensions: readonly Extension[]): Promise<void> {
+  for (;;) {
+    try {
+      await ensureSystemNamespaces(objects);
+      await Promise.all(extensions.map((extension) => extension.bootstrap?.()));
+      return;
+    } catch (error) {
+      const mayPass = error instanceof ApiError && (error.code >= 500 || error.code === 409);
+      if (!mayPass) throw error;
+      log.warn({ reason: error.message }, 'could not write the system objects yet');
+      await sleep(BOOTSTRAP_RETRY_MS);
+      signal.throwIfAborted();
+    }
+  }
+}
+
+function storageOptions(flags: ApiServerFlags) {
+  const tls = { ca: flags.etcdCafile, cert: flags.etcdCertfile, key: flags.etcdKeyfile };
+  return { etcd: { servers: flags.etcdServers, tls }, encryption: flags.encryptionProviderConfig, restore: flags.restoreId };
+}
+
+function listenOptions({ bindAddress, securePort, tlsCertFile, tlsPrivateKeyFile, clientCaFile }: ApiServerFlags) {
+  return { addresses: bindAddress, port: securePort, cert: tlsCertFile, key: tlsPrivateKeyFile, clientCa: clientCaFile };
+}
