@@ -1,0 +1,44 @@
+import type { FlagValues } from '@coracle/client/component';
+import { createAdmission } from './admission/index.ts';
+import { createAudit, auditFlags } from './audit/index.ts';
+import { authenticationFlags, createAuthentication } from './authentication/index.ts';
+import { createAuthorization } from './authorization/index.ts';
+import type { ServerContext } from './context.ts';
+import { createFairness } from './fairness/index.ts';
+import { builtInKinds, kindFlags } from './kinds/builtin.ts';
+import type { Kind } from './kinds/kind.ts';
+import { createOpenApi } from './openapi/openapi.ts';
+import type { Extension } from './pipeline/stages.ts';
+
+export const partFlags = { ...authenticationFlags, ...auditFlags, ...kindFlags };
+
+/** Builds the stages and the extensions, and registers their kinds. */
+export async function createParts(context: ServerContext<FlagValues<typeof partFlags>>) {
+  const { registry } = context;
+  const kinds = await builtInKinds(context);
+  // Registered before anything else can be, so that no custom kind takes a built-in path or comes first in discovery.
+  registry.set('built-in', kinds);
+  const authorizer = createAuthorization(context);
+  const authenticator = createAuthentication(context, authorizer);
+  const admission = createAdmission(context, authorizer);
+  const fairness = createFairness(context);
+  const extensions: Extension[] = [
+    authenticator,
+    createAudit(context),
+    fairness,
+    authorizer,
+    admission,
+    createOpenApi(registry),
+  ];
+  const all = [...kinds, ...extensions.flatMap((extension) => extension.kinds ?? [])];
+  registry.set('built-in', all.map((kind) => withSubresources(kind, extensions)));
+  return { authenticator, fairness, authorizer, admission, extensions };
+}
+
+function withSubresources(kind: Kind, extensions: readonly Extension[]): Kind {
+  const added = extensions
+    .flatMap((extension) => extension.subresources ?? [])
+    .filter(({ resource }) => resource === kind.resource)
+    .map(({ name, subresource }) => [name, subresource]);
+  return added.length > 0 ? { ...kind, subresources: { ...kind.subresources, ...Object.fromEntries(added) } } : kind;
+}
