@@ -1,0 +1,78 @@
+import { text } from 'node:stream/consumers';
+import { ConfigMaps, type KubeObject, Pods } from '@coracle/api';
+import type { Client, WatchEvent } from '@coracle/client';
+import { clusterTest, eventually } from '../support/index.ts';
+
+const test = clusterTest({ without: ['controller-manager', 'scheduler'] });
+
+async function take<T>(count: number, events: AsyncIterable<T>): Promise<T[]> {
+  const taken: T[] = [];
+  for await (const event of events) if (taken.push(event) === count) break;
+  return taken;
+}
+
+const summarize = (events: WatchEvent<KubeObject>[]) => events.map(({ type, object }) => `${type} ${object.metadata.name}`);
+const versionNow = async (client: Client, namespace: string) => (await client.list(ConfigMaps, { namespace })).metadata.resourceVersion;
+
+test.concurrent('a watch resumes after any event, also inside a shared transaction', async ({ client, namespace, expect }) => {
+  const resourceVersion = await versionNow(client, namespace);
+  const names = Array.from({ length: 10 }, (_, index) => ({ namespace, name: `object-${index}` }));
+  await Promise.all(names.map((metadata) => client.create(ConfigMaps, { metadata })));
+  await client.deleteCollection(ConfigMaps, { namespace });
+  const all = await take(20, client.watch(ConfigMaps, { namespace, resourceVersion }));
+  const versions = all.map(({ object }) => object.metadata.resourceVersion);
+  expect(new Set(versions.map((version) => Math.floor(Number(version) / 128))).size).toBeLessThan(20);
+  for (const [index, resourceVersion] of versions.slice(0, -1).entries()) {
+    expect(await take(19 - index, client.watch(ConfigMaps, { namespace, resourceVersion }))).toEqual(all.slice(index + 1));
+  }
+});
+
+test.concurrent('an object that enters a selector is added, and one that leaves is deleted', async ({ client, namespace, expect }) => {
+  const resourceVersion = await versionNow(client, namespace);
+  const { metadata } = await client.create(ConfigMaps, { metadata: { namespace, name: 'a' } });
+  const watching = take(3, client.watch(ConfigMaps, { namespace, resourceVersion, labelSelector: 'track=yes' }));
+  for (const labels of [{ track: 'yes' }, { more: 'x' }, { track: 'no' }]) await client.patch(ConfigMaps, metadata, { metadata: { labels } });
+  const events = await watching;
+  expect(summarize(events)).toEqual(['ADDED a', 'MODIFIED a', 'DELETED a']);
+  const { resourceVersion: left } = (await client.get(ConfigMaps, metadata)).metadata;
+  expect(events[2]?.object.metadata).toMatchObject({ labels: { track: 'yes' }, resourceVersion: left });
+});
+
+test.concurrent("a node's watch sees a pod from its binding to its end", async ({ client, namespace, expect }) => {
+  const spec = { containers: [{ name: 'main', image: 'nginx:1.27' }] };
+  await client.create(Pods, { metadata: { namespace, name: 'first' }, spec: { ...spec, nodeName: namespace } });
+  const events = client.watch(Pods, { fieldSelector: `spec.nodeName=${namespace}` });
+  expect((await events.next()).value.object.metadata.name).toBe('first');
+  await client.create(Pods, { metadata: { namespace, name: 'elsewhere' }, spec: { ...spec, nodeName: 'other' } });
+  const { metadata } = await client.create(Pods, { metadata: { namespace, name: 'a' }, spec });
+  await client.subresource('POST', Pods, metadata, 'binding', { body: { metadata: { name: 'a' }, target: { name: namespace } } });
+  await client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
+  expect(summarize(await take(2, events))).toEqual(['ADDED a', 'DELETED a']);
+});
+
+test.concurrent('initial events end with a marked bookmark, and a last one precedes the timeout', async ({ client, namespace, expect }) => {
+  await client.create(ConfigMaps, { metadata: { namespace, name: 'a' } });
+  const query = { watch: true, sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan', allowWatchBookmarks: true, timeoutSeconds: 3 };
+  const lines = await text(await client.stream(`/api/v1/namespaces/${namespace}/configmaps`, { query }));
+  const events = lines.trim().split('\n').map((line) => JSON.parse(line));
+  expect(events.slice(0, 3).map(({ type }) => type)).toEqual(['ADDED', 'BOOKMARK', 'BOOKMARK']);
+  expect(events[1].object).toMatchObject({ kind: 'ConfigMap', metadata: { annotations: { 'k8s.io/initial-events-end': 'true' } } });
+});
+
+test.concurrent('a version from before the history gets 410, and one from the future 504', async ({ client, expect }) => {
+  const from = (resourceVersion: string) => take(1, client.watch(ConfigMaps, { resourceVersion }));
+  await expect(from('1')).rejects.toMatchObject({ code: 410, reason: 'Expired' });
+  await expect(from('999999999999')).rejects.toMatchObject({ code: 504, message: expect.stringContaining('Too large resource version') });
+});
+
+test('a watcher that does not read is dropped', async ({ client, namespace, expect }) => {
+  const openWatches = async () => /^apiserver_watchers (\d+)/m.exec(await text(await client.stream('/metrics')))?.[1];
+  const { metadata } = await client.create(ConfigMaps, { metadata: { namespace, name: 'a' }, data: { v: 'x'.repeat(1_000_000) } });
+  const unread = await client.stream(`/api/v1/namespaces/${namespace}/configmaps`, { query: { watch: true } });
+  unread.on('error', () => {});
+  await eventually(async () => expect(await openWatches()).toBe('1'));
+  for (let count = 0; count < 200 && (await openWatches()) === '1'; count++) {
+    await client.patch(ConfigMaps, metadata, { data: { count: String(count) } });
+  }
+  expect(await openWatches()).toBe('0');
+});

@@ -1,0 +1,106 @@
+import { ConfigMaps } from '@coracle/api';
+import { expect } from 'vitest';
+import type { Storage } from '../../packages/apiserver/src/storage/storage.ts';
+import { eventually, until } from '../support/index.ts';
+import { storedValue, etcdTest as test, write } from './etcd.fixture.ts';
+
+const names = (count: number) => Array.from({ length: count }, (_, index) => `object-${index}`);
+
+function record(storage: Storage): string[] {
+  const changes: string[] = [];
+  storage.followAll(({ type, entry, origin }) => changes.push(`${entry.resourceVersion} ${type} ${entry.name} ${origin.writer}`));
+  return changes;
+}
+
+test('concurrent writes share a transaction, and two servers give each the same rising version', async ({ etcd }) => {
+  const [one, other] = [await etcd.openStorage(), await etcd.openStorage()];
+  const [seenByOne, seenByOther] = [record(one), record(other)];
+  const before = one.cache.revision;
+  await Promise.all(names(100).map((name) => write(one, name, 'first')));
+  await Promise.all(names(100).map((name, index) => write(one, name, index % 3 ? 'second' : undefined)));
+  await other.catchUp();
+
+  expect(one.cache.revision - before).toBe(4);
+  expect(seenByOther).toEqual(seenByOne);
+  expect(seenByOne.every((line) => line.endsWith(' ada'))).toBe(true);
+  const versions = seenByOne.map((line) => Number.parseInt(line, 10));
+  expect(versions).toEqual([...new Set(versions)].sort((a, b) => a - b));
+  expect(versions).toHaveLength(200);
+});
+
+test('of the writes that race for one version or one claim, exactly one wins', async ({ etcd }) => {
+  const servers = [await etcd.openStorage(), await etcd.openStorage()];
+  const race = async (attempt: (storage: Storage, name: string) => Promise<unknown>) =>
+    (await Promise.all(servers.flatMap((storage, side) => names(5).map((name) => attempt(storage, `${name}-${side}`))))).filter(Boolean);
+  expect(await race((storage, name) => write(storage, 'shared', name))).toHaveLength(1);
+  expect(await race((storage, name) => write(storage, name, 'x', { claim: ['port/80'] }))).toHaveLength(1);
+
+  const [storage = await etcd.openStorage()] = servers;
+  await storage.catchUp();
+  expect(storage.count(ConfigMaps)).toBe(2);
+  await write(storage, storage.claimant('port/80')?.split('/')[1] ?? '', undefined, { release: ['port/80'] });
+  expect([storage.claimant('port/80'), storage.count(ConfigMaps)]).toEqual([undefined, 1]);
+});
+
+test('without etcd, reads and writes fail clearly; with it back, the watch goes on where it was', async ({ etcd }) => {
+  const storage = await etcd.openStorage();
+  await write(storage, 'a', 'before');
+  const { resourceVersion } = storage;
+  await etcd.kill();
+  await expect(storage.catchUp()).rejects.toMatchObject({ code: 503 });
+  await eventually(() => expect(write(storage, 'b', 'lost')).rejects.toThrow('nothing was written'));
+  expect(storedValue(storage, 'a')).toBe('before');
+
+  await etcd.start();
+  await eventually(() => storage.catchUp());
+  await write(storage, 'a', 'after');
+  const changes = storage.cache.collection('configmaps').history.after(resourceVersion);
+  expect(changes?.map(({ type, entry }) => [type, entry.name])).toEqual([['MODIFIED', 'a']]);
+});
+
+test('a write that etcd does not answer is reported as unknown, without a hint to retry', async ({ etcd }) => {
+  const storage = await etcd.openStorage();
+  etcd.signal('SIGSTOP');
+  const failure = await write(storage, 'a', 'maybe').catch((error) => error);
+  expect(failure).toMatchObject({ code: 504, message: expect.stringContaining('may or may not') });
+  expect(failure.details.retryAfterSeconds).toBeUndefined();
+});
+
+test('a full etcd refuses puts, takes deletes, and takes puts again once there is room', async ({ etcd }) => {
+  await etcd.kill();
+  await etcd.start(`--quota-backend-bytes=${4 * 1024 * 1024}`);
+  const storage = await etcd.openStorage();
+  const large = 'x'.repeat(200_000);
+  let count = 0;
+  await eventually(() => expect(write(storage, `large-${count++}`, large)).rejects.toThrow('database space exceeded'));
+  await storage.catchUp();
+  await Promise.all(storage.list(ConfigMaps).map(({ name }) => write(storage, name, undefined)));
+  expect(storage.count(ConfigMaps)).toBe(0);
+  await eventually(() => write(storage, 'again', large));
+  await storage.catchUp();
+  expect(storedValue(storage, 'again')).toBe(large);
+});
+
+test('a restore raises every version once, and a running server reloads', async ({ etcd }) => {
+  const running = await etcd.openStorage();
+  await write(running, 'a', 'kept');
+  const before = running.resourceVersion;
+  const restored = await etcd.openStorage({ restore: 'first' });
+  expect(restored.get(ConfigMaps, 'test', 'a')?.resourceVersion).toBeGreaterThan(before + 2 ** 30);
+  expect(Number.isSafeInteger(restored.resourceVersion)).toBe(true);
+  expect((await etcd.openStorage({ restore: 'first' })).resourceVersion).toBe(restored.resourceVersion);
+
+  await until(() => running.resourceVersion === restored.resourceVersion);
+  expect(running.cache.collection('configmaps').history.after(before)).toBeUndefined();
+  expect(await write(running, 'a', 'changed')).toBeDefined();
+});
+
+test("other programs' keys and compactions do not disturb the cache", async ({ etcd }) => {
+  const storage = await etcd.openStorage();
+  const { resourceVersion } = storage;
+  const { header } = await etcd.raw.put('/someone/else').value('x');
+  await storage.catchUp();
+  await etcd.raw.kv.compact({ revision: header.revision });
+  await write(storage, 'a', 'value');
+  expect(storage.cache.collection('configmaps').history.after(resourceVersion)).toHaveLength(1);
+});
