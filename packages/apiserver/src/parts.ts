@@ -4,13 +4,14 @@ import { createAudit, auditFlags } from './audit/index.ts';
 import { authenticationFlags, createAuthentication } from './authentication/index.ts';
 import { createAuthorization } from './authorization/index.ts';
 import type { ServerContext } from './context.ts';
-import { createFairness } from './fairness/index.ts';
+import { createFairness, fairnessFlags } from './fairness/index.ts';
+import { createJournal } from './journal/index.ts';
 import { builtInKinds, kindFlags } from './kinds/builtin.ts';
 import type { Kind } from './kinds/kind.ts';
 import { createOpenApi } from './openapi/openapi.ts';
 import type { Extension } from './pipeline/stages.ts';
 
-export const partFlags = { ...authenticationFlags, ...auditFlags, ...kindFlags };
+export const partFlags = { ...authenticationFlags, ...auditFlags, ...fairnessFlags, ...kindFlags };
 
 /** Builds the stages and the extensions, and registers their kinds. */
 export async function createParts(context: ServerContext<FlagValues<typeof partFlags>>) {
@@ -24,10 +25,11 @@ export async function createParts(context: ServerContext<FlagValues<typeof partF
   const fairness = createFairness(context);
   const extensions: Extension[] = [
     authenticator,
-    createAudit(context),
+    await createAudit(context),
     fairness,
     authorizer,
     admission,
+    createJournal(context, authorizer),
     createOpenApi(registry),
   ];
   const all = [...kinds, ...extensions.flatMap((extension) => extension.kinds ?? [])];

@@ -12,8 +12,8 @@ import { type Write, withCurrent } from './write.ts';
 /** The generic verbs without a client. The casts hold because a kind's objects have its resource's type. */
 export function serverObjects(backend: Backend): Objects {
   function writeTo(resource: Resource, { namespace = '', name = '' }: Partial<Target>, request?: ApiRequest): Write {
-    const kind = backend.registry.forResource(resource);
-    if (!kind) throw new Error(`${resource.apiVersion} ${resource.plural} is not served`);
+    // A definition's objects must be deleted with it, even if it no longer serves the version that they are stored in.
+    const kind = backend.registry.forResource(resource) ?? { resource };
     const dryRun = request?.query.has('dryRun') ?? false;
     return { ...backend, kind, namespace: resource.namespaced ? namespace : '', name, subresource: '', request, dryRun };
   }
