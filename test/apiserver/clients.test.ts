@@ -33,7 +33,14 @@ metadata: {name: extra}
 `,
 };
 
-test.concurrent('helm installs, upgrades, rolls back and uninstalls a chart', async ({ cluster, client, namespace, scratch, skip, expect }) => {
+test.concurrent('helm installs, upgrades, rolls back and uninstalls a chart', async ({
+  cluster,
+  client,
+  namespace,
+  scratch,
+  skip,
+  expect,
+}) => {
   requireOrSkip({ skip }, 'helm');
   const folder = join(scratch, 'site');
   for (const [name, content] of Object.entries(chart)) {
@@ -63,13 +70,21 @@ test.concurrent('@kubernetes/client-node writes, discovers and follows', async (
   const config = new KubeConfig();
   config.loadFromFile(cluster.kubeconfig);
   const core = config.makeApiClient(CoreV1Api);
-  const informer = makeInformer(config, `/api/v1/namespaces/${namespace}/secrets`, () => core.listNamespacedSecret({ namespace }));
+  const informer = makeInformer(config, `/api/v1/namespaces/${namespace}/secrets`, () =>
+    core.listNamespacedSecret({ namespace }),
+  );
   const seen: string[] = [];
-  for (const verb of ['add', 'update', 'delete'] as const) informer.on(verb, ({ data }) => seen.push(`${verb} ${data?.v}`));
+  for (const verb of ['add', 'update', 'delete'] as const)
+    informer.on(verb, ({ data }) => seen.push(`${verb} ${data?.v}`));
   await informer.start();
 
   const name = 'a';
-  await KubernetesObjectApi.makeApiClient(config).create({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name }, data: { v: 'MQ==' } });
+  await KubernetesObjectApi.makeApiClient(config).create({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { namespace, name },
+    data: { v: 'MQ==' },
+  });
   await core.patchNamespacedSecret({ namespace, name, body: [{ op: 'replace', path: '/data/v', value: 'Mg==' }] });
   await core.deleteNamespacedSecret({ namespace, name });
   await expect(core.readNamespacedSecret({ namespace, name })).rejects.toMatchObject({ code: 404 });

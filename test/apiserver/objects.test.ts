@@ -7,24 +7,43 @@ const podSpec = { containers: [{ name: 'main', image: 'nginx:1.27' }] };
 const labels = { app: 'web' };
 const namesOf = ({ items }: KubeList<{ metadata: { name: string } }>) => items.map(({ metadata }) => metadata.name);
 
-test.concurrent('a stale write conflicts, and one that changes nothing keeps its version', async ({ client, namespace, expect }) => {
+test.concurrent('a stale write conflicts, and one that changes nothing keeps its version', async ({
+  client,
+  namespace,
+  expect,
+}) => {
   const created = await client.create(ConfigMaps, { metadata: { namespace, name: 'a' }, data: { v: '1' } });
   expect(await client.update(ConfigMaps, created)).toEqual(created);
   await client.update(ConfigMaps, { ...created, data: { v: '2' } });
   await expect(client.update(ConfigMaps, created)).rejects.toMatchObject({ code: 409, reason: 'Conflict' });
-  await expect(client.delete(ConfigMaps, { namespace, name: 'a', uid: 'another' })).rejects.toMatchObject({ code: 409 });
-  await expect(client.create(ConfigMaps, { metadata: { namespace, name: 'a' } })).rejects.toMatchObject({ reason: 'AlreadyExists' });
+  await expect(client.delete(ConfigMaps, { namespace, name: 'a', uid: 'another' })).rejects.toMatchObject({
+    code: 409,
+  });
+  await expect(client.create(ConfigMaps, { metadata: { namespace, name: 'a' } })).rejects.toMatchObject({
+    reason: 'AlreadyExists',
+  });
 });
 
 test.concurrent('a hundred concurrent patches of one object all count', async ({ client, namespace, expect }) => {
   const { metadata } = await client.create(ConfigMaps, { metadata: { namespace, name: 'a' } });
-  await Promise.all(Array.from({ length: 100 }, (_, index) => client.patch(ConfigMaps, metadata, { data: { [`key-${index}`]: 'x' } })));
+  await Promise.all(
+    Array.from({ length: 100 }, (_, index) => client.patch(ConfigMaps, metadata, { data: { [`key-${index}`]: 'x' } })),
+  );
   expect(Object.keys((await client.get(ConfigMaps, metadata)).data ?? {})).toHaveLength(100);
 });
 
-test.concurrent('the generation follows the spec, and the status has its own door', async ({ client, namespace, kubectl, expect }) => {
+test.concurrent('the generation follows the spec, and the status has its own door', async ({
+  client,
+  namespace,
+  kubectl,
+  expect,
+}) => {
   const spec = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec } };
-  const { metadata } = await client.create(Deployments, { metadata: { namespace, name: 'web' }, spec, status: { replicas: 9 } });
+  const { metadata } = await client.create(Deployments, {
+    metadata: { namespace, name: 'web' },
+    spec,
+    status: { replicas: 9 },
+  });
   const change = { spec: { replicas: 5 }, status: { replicas: 2 } };
   expect(await client.patch(Deployments, metadata, change, { subresource: 'status' })).toMatchObject({
     metadata: { generation: 1 },
@@ -33,7 +52,11 @@ test.concurrent('the generation follows the spec, and the status has its own doo
   });
   await client.patch(Deployments, metadata, { ...change, status: { replicas: 7 } });
   await kubectl('scale deployment/web --current-replicas=5 --replicas=3');
-  expect(await client.get(Deployments, metadata)).toMatchObject({ metadata: { generation: 3 }, spec: { replicas: 3 }, status: { replicas: 2 } });
+  expect(await client.get(Deployments, metadata)).toMatchObject({
+    metadata: { generation: 3 },
+    spec: { replicas: 3 },
+    status: { replicas: 2 },
+  });
 });
 
 test.concurrent('a dry run answers like the real thing and stores nothing', async ({ client, namespace, expect }) => {
@@ -49,7 +72,9 @@ test.concurrent('a dry run answers like the real thing and stores nothing', asyn
 });
 
 test.concurrent('an object stays until its last finalizer is gone', async ({ client, namespace, expect }) => {
-  const { metadata } = await client.create(ConfigMaps, { metadata: { namespace, name: 'a', finalizers: ['example.com/hold'] } });
+  const { metadata } = await client.create(ConfigMaps, {
+    metadata: { namespace, name: 'a', finalizers: ['example.com/hold'] },
+  });
   await client.delete(ConfigMaps, metadata, { propagationPolicy: 'Foreground' });
   expect((await client.get(ConfigMaps, metadata)).metadata).toMatchObject({
     deletionTimestamp: expect.any(String),
@@ -59,9 +84,16 @@ test.concurrent('an object stays until its last finalizer is gone', async ({ cli
   expect(await client.find(ConfigMaps, metadata)).toBeUndefined();
 });
 
-test.concurrent('a pod on a node gets its grace, and goes when the node confirms', async ({ client, namespace, expect }) => {
+test.concurrent('a pod on a node gets its grace, and goes when the node confirms', async ({
+  client,
+  namespace,
+  expect,
+}) => {
   await client.create(Nodes, { metadata: { name: namespace } });
-  const { metadata } = await client.create(Pods, { metadata: { namespace, name: 'a' }, spec: { ...podSpec, nodeName: namespace } });
+  const { metadata } = await client.create(Pods, {
+    metadata: { namespace, name: 'a' },
+    spec: { ...podSpec, nodeName: namespace },
+  });
   await client.delete(Pods, metadata);
   await client.patch(Pods, metadata, { status: { phase: 'Running' } }, { subresource: 'status' });
   expect((await client.get(Pods, metadata)).metadata.deletionGracePeriodSeconds).toBe(30);
@@ -77,7 +109,10 @@ test.concurrent('every page shows the list as it was at the first', async ({ cli
   await client.create(ConfigMaps, { metadata: { namespace, name: 'f' } });
   const rest = await client.list(ConfigMaps, { namespace, limit: 3, continue: first.metadata.continue });
   expect([namesOf(first), first.metadata.remainingItemCount, namesOf(rest)]).toEqual([['a', 'b'], 3, ['c', 'd', 'e']]);
-  expect([rest.metadata, rest.items[1]?.data]).toEqual([{ resourceVersion: first.metadata.resourceVersion }, undefined]);
+  expect([rest.metadata, rest.items[1]?.data]).toEqual([
+    { resourceVersion: first.metadata.resourceVersion },
+    undefined,
+  ]);
   await expect(client.list(ConfigMaps, { namespace, continue: 'nonsense' })).rejects.toMatchObject({ code: 400 });
 });
 
@@ -89,7 +124,12 @@ test.concurrent('a collection is deleted by selector', async ({ client, namespac
   expect(namesOf(await client.list(ConfigMaps, { namespace }))).toEqual(['kept']);
 });
 
-test.concurrent('a long list comes whole, as metadata or as a table', async ({ client, namespace, kubectl, expect }) => {
+test.concurrent('a long list comes whole, as metadata or as a table', async ({
+  client,
+  namespace,
+  kubectl,
+  expect,
+}) => {
   const data = { v: 'x'.repeat(200_000) };
   await Promise.all([...'abc'].map((name) => client.create(ConfigMaps, { metadata: { namespace, name }, data })));
   const { items } = await client.list(ConfigMaps, { namespace });
@@ -101,7 +141,8 @@ test.concurrent('a long list comes whole, as metadata or as a table', async ({ c
 });
 
 test.concurrent('a body over 3 MiB and an object over 1.5 MiB are refused', async ({ client, namespace, expect }) => {
-  const lease = (bytes: number) => client.create(Leases, { metadata: { namespace, name: 'a' }, spec: { holderIdentity: 'x'.repeat(bytes) } });
+  const lease = (bytes: number) =>
+    client.create(Leases, { metadata: { namespace, name: 'a' }, spec: { holderIdentity: 'x'.repeat(bytes) } });
   await expect(lease(4_000_000)).rejects.toMatchObject({ code: 413, message: expect.stringContaining('3145728') });
   await expect(lease(1_600_000)).rejects.toMatchObject({ code: 413, message: expect.stringContaining('in storage') });
   expect((await lease(1_560_000)).spec?.holderIdentity).toHaveLength(1_560_000);
@@ -143,5 +184,7 @@ test.concurrent('classic and aggregated discovery agree', async ({ client, expec
   const { groups } = await client.request<{ groups: { name: string }[] }>('GET', '/apis');
   expect(namesOf(aggregated)).toEqual(groups.map(({ name }) => name));
   const { resources } = await client.request<{ resources: object[] }>('GET', '/apis/apps/v1');
-  expect(resources).toContainEqual(expect.objectContaining({ name: 'deployments/scale', group: 'autoscaling', kind: 'Scale' }));
+  expect(resources).toContainEqual(
+    expect.objectContaining({ name: 'deployments/scale', group: 'autoscaling', kind: 'Scale' }),
+  );
 });

@@ -7,7 +7,9 @@ const test = clusterTest({ replicas: 3, without: ['controller-manager', 'schedul
 
 /** A client for each API server, which does not fail over. */
 function clientsOf(cluster: TestCluster): Client[] {
-  const clients = cluster.local.urls('apiserver').map((url) => Client.fromConnection({ ...cluster.client.connection, servers: [url] }));
+  const clients = cluster.local
+    .urls('apiserver')
+    .map((url) => Client.fromConnection({ ...cluster.client.connection, servers: [url] }));
   onTestFinished(async () => void (await Promise.all(clients.map((client) => client.close()))));
   return clients;
 }
@@ -28,17 +30,25 @@ async function listedPorts(client: Client): Promise<unknown[]> {
   return items.map(({ ports }) => ports?.[0]?.port).sort();
 }
 
-test('what one server acknowledges, the others show at once and under the same version', async ({ cluster, namespace }) => {
+test('what one server acknowledges, the others show at once and under the same version', async ({
+  cluster,
+  namespace,
+}) => {
   const clients = clientsOf(cluster);
   for (const [index, writer] of [...clients, ...clients].entries()) {
     const written = await writer.apply(ConfigMaps, { metadata: { namespace, name: 'a' }, data: { v: String(index) } });
-    expect(await Promise.all(clients.map((reader) => reader.get(ConfigMaps, written.metadata)))).toEqual(clients.map(() => written));
+    expect(await Promise.all(clients.map((reader) => reader.get(ConfigMaps, written.metadata)))).toEqual(
+      clients.map(() => written),
+    );
   }
 });
 
 test('servers that hand out addresses together never give one twice', async ({ cluster, namespace }) => {
   const create = (client: Client, nodePort?: number) =>
-    client.create(Services, { metadata: { namespace, generateName: 's' }, spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+    client.create(Services, {
+      metadata: { namespace, generateName: 's' },
+      spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] },
+    });
   const clients = clientsOf(cluster);
   const outcomes = await Promise.allSettled(clients.map((client) => create(client, 30_001)));
   expect(outcomes.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected', 'rejected']);

@@ -11,10 +11,16 @@ async function take<T>(count: number, events: AsyncIterable<T>): Promise<T[]> {
   return taken;
 }
 
-const summarize = (events: WatchEvent<KubeObject>[]) => events.map(({ type, object }) => `${type} ${object.metadata.name}`);
-const versionNow = async (client: Client, namespace: string) => (await client.list(ConfigMaps, { namespace })).metadata.resourceVersion;
+const summarize = (events: WatchEvent<KubeObject>[]) =>
+  events.map(({ type, object }) => `${type} ${object.metadata.name}`);
+const versionNow = async (client: Client, namespace: string) =>
+  (await client.list(ConfigMaps, { namespace })).metadata.resourceVersion;
 
-test.concurrent('a watch resumes after any event, also inside a shared transaction', async ({ client, namespace, expect }) => {
+test.concurrent('a watch resumes after any event, also inside a shared transaction', async ({
+  client,
+  namespace,
+  expect,
+}) => {
   const resourceVersion = await versionNow(client, namespace);
   const names = Array.from({ length: 10 }, (_, index) => ({ namespace, name: `object-${index}` }));
   await Promise.all(names.map((metadata) => client.create(ConfigMaps, { metadata })));
@@ -23,15 +29,22 @@ test.concurrent('a watch resumes after any event, also inside a shared transacti
   const versions = all.map(({ object }) => object.metadata.resourceVersion);
   expect(new Set(versions.map((version) => Math.floor(Number(version) / 128))).size).toBeLessThan(20);
   for (const [index, resourceVersion] of versions.slice(0, -1).entries()) {
-    expect(await take(19 - index, client.watch(ConfigMaps, { namespace, resourceVersion }))).toEqual(all.slice(index + 1));
+    expect(await take(19 - index, client.watch(ConfigMaps, { namespace, resourceVersion }))).toEqual(
+      all.slice(index + 1),
+    );
   }
 });
 
-test.concurrent('an object that enters a selector is added, and one that leaves is deleted', async ({ client, namespace, expect }) => {
+test.concurrent('an object that enters a selector is added, and one that leaves is deleted', async ({
+  client,
+  namespace,
+  expect,
+}) => {
   const resourceVersion = await versionNow(client, namespace);
   const { metadata } = await client.create(ConfigMaps, { metadata: { namespace, name: 'a' } });
   const watching = take(3, client.watch(ConfigMaps, { namespace, resourceVersion, labelSelector: 'track=yes' }));
-  for (const labels of [{ track: 'yes' }, { more: 'x' }, { track: 'no' }]) await client.patch(ConfigMaps, metadata, { metadata: { labels } });
+  for (const labels of [{ track: 'yes' }, { more: 'x' }, { track: 'no' }])
+    await client.patch(ConfigMaps, metadata, { metadata: { labels } });
   const events = await watching;
   expect(summarize(events)).toEqual(['ADDED a', 'MODIFIED a', 'DELETED a']);
   const { resourceVersion: left } = (await client.get(ConfigMaps, metadata)).metadata;
@@ -45,29 +58,56 @@ test.concurrent("a node's watch sees a pod from its binding to its end", async (
   expect((await events.next()).value.object.metadata.name).toBe('first');
   await client.create(Pods, { metadata: { namespace, name: 'elsewhere' }, spec: { ...spec, nodeName: 'other' } });
   const { metadata } = await client.create(Pods, { metadata: { namespace, name: 'a' }, spec });
-  await client.subresource('POST', Pods, metadata, 'binding', { body: { metadata: { name: 'a' }, target: { name: namespace } } });
+  await client.subresource('POST', Pods, metadata, 'binding', {
+    body: { metadata: { name: 'a' }, target: { name: namespace } },
+  });
   await client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
   expect(summarize(await take(2, events))).toEqual(['ADDED a', 'DELETED a']);
 });
 
-test.concurrent('initial events end with a marked bookmark, and a last one precedes the timeout', async ({ client, namespace, expect }) => {
+test.concurrent('initial events end with a marked bookmark, and a last one precedes the timeout', async ({
+  client,
+  namespace,
+  expect,
+}) => {
   await client.create(ConfigMaps, { metadata: { namespace, name: 'a' } });
-  const query = { watch: true, sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan', allowWatchBookmarks: true, timeoutSeconds: 3 };
+  const query = {
+    watch: true,
+    sendInitialEvents: true,
+    resourceVersionMatch: 'NotOlderThan',
+    allowWatchBookmarks: true,
+    timeoutSeconds: 3,
+  };
   const lines = await text(await client.stream(`/api/v1/namespaces/${namespace}/configmaps`, { query }));
-  const events = lines.trim().split('\n').map((line) => JSON.parse(line));
+  const events = lines
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   expect(events.slice(0, 3).map(({ type }) => type)).toEqual(['ADDED', 'BOOKMARK', 'BOOKMARK']);
-  expect(events[1].object).toMatchObject({ kind: 'ConfigMap', metadata: { annotations: { 'k8s.io/initial-events-end': 'true' } } });
+  expect(events[1].object).toMatchObject({
+    kind: 'ConfigMap',
+    metadata: { annotations: { 'k8s.io/initial-events-end': 'true' } },
+  });
 });
 
-test.concurrent('a version from before the history gets 410, and one from the future 504', async ({ client, expect }) => {
+test.concurrent('a version from before the history gets 410, and one from the future 504', async ({
+  client,
+  expect,
+}) => {
   const from = (resourceVersion: string) => take(1, client.watch(ConfigMaps, { resourceVersion }));
   await expect(from('1')).rejects.toMatchObject({ code: 410, reason: 'Expired' });
-  await expect(from('999999999999')).rejects.toMatchObject({ code: 504, message: expect.stringContaining('Too large resource version') });
+  await expect(from('999999999999')).rejects.toMatchObject({
+    code: 504,
+    message: expect.stringContaining('Too large resource version'),
+  });
 });
 
 test('a watcher that does not read is dropped', async ({ client, namespace, expect }) => {
   const openWatches = async () => /^apiserver_watchers (\d+)/m.exec(await text(await client.stream('/metrics')))?.[1];
-  const { metadata } = await client.create(ConfigMaps, { metadata: { namespace, name: 'a' }, data: { v: 'x'.repeat(1_000_000) } });
+  const { metadata } = await client.create(ConfigMaps, {
+    metadata: { namespace, name: 'a' },
+    data: { v: 'x'.repeat(1_000_000) },
+  });
   const unread = await client.stream(`/api/v1/namespaces/${namespace}/configmaps`, { query: { watch: true } });
   unread.on('error', () => {});
   await eventually(async () => expect(await openWatches()).toBe('1'));

@@ -8,7 +8,9 @@ const names = (count: number) => Array.from({ length: count }, (_, index) => `ob
 
 function record(storage: Storage): string[] {
   const changes: string[] = [];
-  storage.followAll(({ type, entry, origin }) => changes.push(`${entry.resourceVersion} ${type} ${entry.name} ${origin.writer}`));
+  storage.followAll(({ type, entry, origin }) =>
+    changes.push(`${entry.resourceVersion} ${type} ${entry.name} ${origin.writer}`),
+  );
   return changes;
 }
 
@@ -31,7 +33,9 @@ test('concurrent writes share a transaction, and two servers give each the same 
 test('of the writes that race for one version or one claim, exactly one wins', async ({ etcd }) => {
   const servers = [await etcd.openStorage(), await etcd.openStorage()];
   const race = async (attempt: (storage: Storage, name: string) => Promise<unknown>) =>
-    (await Promise.all(servers.flatMap((storage, side) => names(5).map((name) => attempt(storage, `${name}-${side}`))))).filter(Boolean);
+    (
+      await Promise.all(servers.flatMap((storage, side) => names(5).map((name) => attempt(storage, `${name}-${side}`))))
+    ).filter(Boolean);
   expect(await race((storage, name) => write(storage, 'shared', name))).toHaveLength(1);
   expect(await race((storage, name) => write(storage, name, 'x', { claim: ['port/80'] }))).toHaveLength(1);
 

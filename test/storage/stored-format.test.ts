@@ -31,7 +31,10 @@ test.for(files)('the data set %s opens whole', async (file, { etcd }) => {
   const found = [...storage.cache.collections()].flatMap((collection) =>
     collection.list().map((entry) => {
       const object = entry.decode();
-      return [`${collection.name}/${entry.path}`, { ...object, metadata: { ...object.metadata, resourceVersion: undefined } }];
+      return [
+        `${collection.name}/${entry.path}`,
+        { ...object, metadata: { ...object.metadata, resourceVersion: undefined } },
+      ];
     }),
   );
   expect(Object.fromEntries(found)).toEqual(objects);

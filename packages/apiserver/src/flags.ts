@@ -24,7 +24,10 @@ export const apiServerFlags = {
   etcdCafile: optionalFlag(file, "the CA of etcd's certificates"),
   etcdCertfile: optionalFlag(file, 'the client certificate for etcd'),
   etcdKeyfile: optionalFlag(file, 'its key'),
-  encryptionProviderConfig: optionalFlag(parsedFile(parseEncryptionConfig), 'an EncryptionConfiguration: what to encrypt in etcd'),
+  encryptionProviderConfig: optionalFlag(
+    parsedFile(parseEncryptionConfig),
+    'an EncryptionConfiguration: what to encrypt in etcd',
+  ),
   restoreId: optionalFlag(text, 'names the restore that the data came from; a new name raises every resourceVersion'),
   bindAddress: flag(atLeastOne(ipv4), '127.0.0.1', 'the addresses to listen on'),
   securePort: flag(port, '6443', 'the port to listen on'),

@@ -1,6 +1,6 @@
-import type { FlagValues } from '@coracle/client/component';
+import { type FlagValues, flagTypes, optionalFlag } from '@coracle/client/component';
 import { createAdmission } from './admission/index.ts';
-import { createAudit, auditFlags } from './audit/index.ts';
+import { auditFlags, createAudit } from './audit/index.ts';
 import { authenticationFlags, createAuthentication } from './authentication/index.ts';
 import { createAuthorization } from './authorization/index.ts';
 import type { ServerContext } from './context.ts';
@@ -11,7 +11,13 @@ import type { Kind } from './kinds/kind.ts';
 import { createOpenApi } from './openapi/openapi.ts';
 import type { Extension } from './pipeline/stages.ts';
 
-export const partFlags = { ...authenticationFlags, ...auditFlags, ...fairnessFlags, ...kindFlags };
+const aggregationFlags = {
+  proxyClientCertFile: optionalFlag(flagTypes.file, 'the client certificate for aggregated API servers'),
+  proxyClientKeyFile: optionalFlag(flagTypes.file, 'its key'),
+  requestheaderClientCaFile: optionalFlag(flagTypes.file, 'its CA'),
+};
+
+export const partFlags = { ...authenticationFlags, ...auditFlags, ...fairnessFlags, ...kindFlags, ...aggregationFlags };
 
 /** Builds the stages and the extensions, and registers their kinds. */
 export async function createParts(context: ServerContext<FlagValues<typeof partFlags>>) {
@@ -33,7 +39,10 @@ export async function createParts(context: ServerContext<FlagValues<typeof partF
     createOpenApi(registry),
   ];
   const all = [...kinds, ...extensions.flatMap((extension) => extension.kinds ?? [])];
-  registry.set('built-in', all.map((kind) => withSubresources(kind, extensions)));
+  registry.set(
+    'built-in',
+    all.map((kind) => withSubresources(kind, extensions)),
+  );
   return { authenticator, fairness, authorizer, admission, extensions };
 }
 

@@ -41,7 +41,11 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
   const service = createKubernetesService(context, { ip: advertisedAddress(flags), port: flags.securePort });
   let isBootstrapped = false;
   const health = createHealth({
-    etcd: () => storage.catchUp().then(() => true, () => false),
+    etcd: () =>
+      storage.catchUp().then(
+        () => true,
+        () => false,
+      ),
     bootstrap: () => isBootstrapped,
     shutdown: () => !signal.aborted,
   });
@@ -85,9 +89,19 @@ async function bootstrap({ objects, log, signal }: ServerContext, extensions: re
 
 function storageOptions(flags: ApiServerFlags) {
   const tls = { ca: flags.etcdCafile, cert: flags.etcdCertfile, key: flags.etcdKeyfile };
-  return { etcd: { servers: flags.etcdServers, tls }, encryption: flags.encryptionProviderConfig, restore: flags.restoreId };
+  return {
+    etcd: { servers: flags.etcdServers, tls },
+    encryption: flags.encryptionProviderConfig,
+    restore: flags.restoreId,
+  };
 }
 
 function listenOptions({ bindAddress, securePort, tlsCertFile, tlsPrivateKeyFile, clientCaFile }: ApiServerFlags) {
-  return { addresses: bindAddress, port: securePort, cert: tlsCertFile, key: tlsPrivateKeyFile, clientCa: clientCaFile };
+  return {
+    addresses: bindAddress,
+    port: securePort,
+    cert: tlsCertFile,
+    key: tlsPrivateKeyFile,
+    clientCa: clientCaFile,
+  };
 }

@@ -1,5 +1,5 @@
 // The endpoints of the `kubernetes` Service, given the live API servers. No I/O.
-import type { Endpoints, EndpointSlice } from '@coracle/api';
+import type { EndpointSlice, Endpoints } from '@coracle/api';
 
 export interface ServerAddress {
   readonly ip: string;

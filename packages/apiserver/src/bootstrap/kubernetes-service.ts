@@ -2,8 +2,8 @@ import {
   type Cidr,
   cidrAddress,
   type Draft,
-  Endpoints,
   EndpointSlices,
+  Endpoints,
   equalJson,
   isNotFound,
   type KubeObject,
@@ -32,7 +32,9 @@ export function createKubernetesService(
 
   /** A failure waits for the next renewal: a full etcd must not keep the server from serving deletes. */
   function inTurn(work: () => Promise<void>): Promise<void> {
-    turn = turn.then(work).catch((error) => log.warn({ reason: messageOf(error) }, 'could not update the kubernetes Service'));
+    turn = turn
+      .then(work)
+      .catch((error) => log.warn({ reason: messageOf(error) }, 'could not update the kubernetes Service'));
     return turn;
   }
 
@@ -46,7 +48,10 @@ export function createKubernetesService(
   function ensureService(): Promise<void> {
     return objects.ensure(Services, {
       metadata: { namespace, name: SERVICE_NAME, labels: { component: 'apiserver', provider: 'kubernetes' } },
-      spec: { clusterIP: cidrAddress(flags.serviceClusterIpRange, 1), ports: [{ name: 'https', port: 443, targetPort: self.port }] },
+      spec: {
+        clusterIP: cidrAddress(flags.serviceClusterIpRange, 1),
+        ports: [{ name: 'https', port: 443, targetPort: self.port }],
+      },
     });
   }
 
@@ -59,11 +64,17 @@ export function createKubernetesService(
     await Promise.all([
       converge(Endpoints, SERVICE_NAME, { metadata: { labels: skipMirror } }, planEndpoints(servers)),
       ...[...slices].map(([name, content]) =>
-        converge(EndpointSlices, name, { metadata: { labels: { [SERVICE_LABEL]: SERVICE_NAME } }, addressType: 'IPv4' }, content),
+        converge(
+          EndpointSlices,
+          name,
+          { metadata: { labels: { [SERVICE_LABEL]: SERVICE_NAME } }, addressType: 'IPv4' },
+          content,
+        ),
       ),
     ]);
     for (const { name } of store.list(EndpointSlices, namespace).filter(({ name }) => /^kubernetes-\d+$/.test(name))) {
-      const isOurs = store.get(EndpointSlices, namespace, name)?.object.metadata.labels?.[SERVICE_LABEL] === SERVICE_NAME;
+      const isOurs =
+        store.get(EndpointSlices, namespace, name)?.object.metadata.labels?.[SERVICE_LABEL] === SERVICE_NAME;
       if (!isOurs || slices.has(name)) continue;
       await objects.delete(EndpointSlices, { namespace, name }).catch((error) => {
         if (!isNotFound(error)) throw error;
@@ -72,7 +83,12 @@ export function createKubernetesService(
   }
 
   /** The content goes in by an update, which is not validated: a cluster without nodes advertises loopback. */
-  async function converge<T extends KubeObject>(resource: Resource<T>, name: string, blank: Draft<T>, content: Partial<T>) {
+  async function converge<T extends KubeObject>(
+    resource: Resource<T>,
+    name: string,
+    blank: Draft<T>,
+    content: Partial<T>,
+  ) {
     await objects.ensure(resource, { ...blank, metadata: { ...blank.metadata, namespace, name } });
     const current = store.get(resource, namespace, name)?.object;
     if (equalJson(current, { ...current, ...content })) return;

@@ -38,8 +38,13 @@ export class Membership {
   async renew(): Promise<void> {
     const { objects } = this.#context;
     const spec = { holderIdentity: this.#holder, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTimestamp() };
-    if (this.#members.has(this.#own.name)) await objects.update(Leases, this.#own, (lease) => void Object.assign(lease, { spec }));
-    else await objects.ensure(Leases, { metadata: { ...this.#own, labels: { [IDENTITY_LABEL]: 'kube-apiserver' } }, spec });
+    if (this.#members.has(this.#own.name))
+      await objects.update(Leases, this.#own, (lease) => void Object.assign(lease, { spec }));
+    else
+      await objects.ensure(Leases, {
+        metadata: { ...this.#own, labels: { [IDENTITY_LABEL]: 'kube-apiserver' } },
+        spec,
+      });
   }
 
   async dropSilent(): Promise<void> {

@@ -47,7 +47,10 @@ function resourcesOf(kind: Kind): DiscoveredResource[] {
     };
   });
   const verbs = verbsOf(kind);
-  return [{ name: plural, singularName: singular, namespaced, kind: resource.kind, verbs, shortNames, categories }, ...subresources];
+  return [
+    { name: plural, singularName: singular, namespaced, kind: resource.kind, verbs, shortNames, categories },
+    ...subresources,
+  ];
 }
 
 /** Stable before beta before alpha, and within each the newest first. Other names follow alphabetically. */

@@ -25,7 +25,11 @@ export function aggregatedDiscovery(groups: readonly Group[]) {
 }
 
 function aggregatedResources(found: DiscoveredVersion) {
-  const responseKind = ({ group = found.group, version = found.version, kind }: DiscoveredResource) => ({ group, version, kind });
+  const responseKind = ({ group = found.group, version = found.version, kind }: DiscoveredResource) => ({
+    group,
+    version,
+    kind,
+  });
   return found.resources
     .filter(({ name }) => !name.includes('/'))
     .map((resource) => ({
@@ -38,6 +42,10 @@ function aggregatedResources(found: DiscoveredVersion) {
       categories: resource.categories,
       subresources: found.resources
         .filter(({ name }) => name.startsWith(`${resource.name}/`))
-        .map((sub) => ({ subresource: sub.name.slice(resource.name.length + 1), responseKind: responseKind(sub), verbs: sub.verbs })),
+        .map((sub) => ({
+          subresource: sub.name.slice(resource.name.length + 1),
+          responseKind: responseKind(sub),
+          verbs: sub.verbs,
+        })),
     }));
 }

@@ -30,7 +30,10 @@ export function createDiscovery(registry: Registry, extensions: readonly Extensi
 
   function replyTo(request: ApiRequest): Reply | undefined {
     const [root = '', ...rest] = request.attributes.path.split('/').filter(Boolean);
-    if (root === '') return { body: { paths: ['/api', '/apis', '/healthz', '/livez', '/metrics', '/openapi/v3', '/readyz', '/version'] } };
+    if (root === '')
+      return {
+        body: { paths: ['/api', '/apis', '/healthz', '/livez', '/metrics', '/openapi/v3', '/readyz', '/version'] },
+      };
     if (root === 'version' && rest.length === 0) return { body: VERSION };
     if (root !== 'api' && root !== 'apis') return undefined;
     const shown = groups().filter(({ name }) => (name === '') === (root === 'api'));

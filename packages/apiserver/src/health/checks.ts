@@ -26,7 +26,9 @@ export function createHealth(readiness: Checks): Extension {
 }
 
 async function report({ query }: ApiRequest, probe: string, checks: Checks): Promise<Reply> {
-  const results = await Promise.all(Object.entries(checks).map(async ([name, check]) => ({ name, isOk: await check() })));
+  const results = await Promise.all(
+    Object.entries(checks).map(async ([name, check]) => ({ name, isOk: await check() })),
+  );
   const isOk = results.every((result) => result.isOk);
   if (isOk && !query.has('verbose')) return { body: 'ok', contentType: TEXT };
   const lines = results.map((result) => (result.isOk ? `[+]${result.name} ok` : `[-]${result.name} failed`));

@@ -57,7 +57,17 @@ export function isLongRunning({ verb, subresource }: Attributes): boolean {
 
 function nonResource(method: string, path: string): Attributes {
   const verb = method === 'HEAD' ? 'get' : method.toLowerCase();
-  return { verb, path, isResource: false, group: '', version: '', resource: '', subresource: '', namespace: '', name: '' };
+  return {
+    verb,
+    path,
+    isResource: false,
+    group: '',
+    version: '',
+    resource: '',
+    subresource: '',
+    namespace: '',
+    name: '',
+  };
 }
 
 function verbOf(method: string, name: string, query: URLSearchParams): string {
@@ -69,7 +79,9 @@ function verbOf(method: string, name: string, query: URLSearchParams): string {
 
 function demandedName(fieldSelector: string): string {
   try {
-    return parseFieldSelector(fieldSelector).find(({ field, equal }) => equal && field === 'metadata.name')?.value ?? '';
+    return (
+      parseFieldSelector(fieldSelector).find(({ field, equal }) => equal && field === 'metadata.name')?.value ?? ''
+    );
   } catch {
     // The verb reports the broken selector, once the request is authorized without a name.
     return '';

@@ -65,7 +65,10 @@ export class Exchange implements ApiRequest {
   }
 
   warn(text: string): void {
-    const quoted = text.slice(0, LONGEST_WARNING).replace(/\p{Cc}/gu, ' ').replace(/["\\]/g, '\\$&');
+    const quoted = text
+      .slice(0, LONGEST_WARNING)
+      .replace(/\p{Cc}/gu, ' ')
+      .replace(/["\\]/g, '\\$&');
     // Node writes a header one byte a character, and clients read it as UTF-8.
     const header = Buffer.from(`299 - "${quoted}"`).toString('latin1');
     this.#warnings ??= [];

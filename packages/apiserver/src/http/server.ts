@@ -1,9 +1,8 @@
 import { once } from 'node:events';
-import { ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
-import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
+import { responseForUpgrade } from '@coracle/client/splice';
 import { Exchange } from './exchange.ts';
 
 export interface ListenOptions {
@@ -62,14 +61,9 @@ async function listenOn(host: string, options: ListenOptions, accept: (request: 
     keepAliveInitialDelay: 60_000,
   });
   server.on('request', (incoming, response) => accept(new Exchange(incoming, response)));
-  server.on('upgrade', (incoming, socket: Socket, head) => {
-    const response = new ServerResponse(incoming);
-    response.shouldKeepAlive = false;
-    response.assignSocket(socket);
-    response.once('finish', () => socket.destroySoon());
-    // Node has taken its own listeners off the socket. A failure shows as the `close` that follows it.
-    socket.on('error', () => {}).on('drain', () => response.emit('drain'));
-    accept(new Exchange(incoming, response, { socket, head }));
+  server.on('upgrade', (incoming, socket, head) => {
+    const response = responseForUpgrade(incoming, head);
+    accept(new Exchange(incoming, response, { socket, head: Buffer.alloc(0) }));
   });
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((cause) => {
     throw new Error(`cannot listen on ${host}:${port} (--bind-address, --secure-port): ${messageOf(cause)}`, { cause });

@@ -10,7 +10,8 @@ export function route(rest: Rest, extensions: readonly Extension[], request: Api
   // An encoded slash would make the path mean something else than what was authorized.
   if (`${group}${version}${resource}${namespace}`.includes('/')) throw noSuchPath();
   if (name.includes('/') && verb !== 'list' && verb !== 'watch') throw badRequest(`a name may not contain '/'`);
-  if (kind && request.upgrade && verb === 'watch') throw badRequest('a watch is served as a plain response, not over WebSocket');
+  if (kind && request.upgrade && verb === 'watch')
+    throw badRequest('a watch is served as a plain response, not over WebSocket');
   if (kind) return serveResource(rest, kind, request);
   for (const extension of extensions) {
     const answer = extension.handle?.(request);

@@ -47,7 +47,10 @@ export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
   const { name } = object.metadata;
   if (request) request.objectName = name;
 
-  refuseInvalid(kind, object, [...validateMetadata(kind, object), ...((await kind.validate?.(object, undefined, write)) ?? [])]);
+  refuseInvalid(kind, object, [
+    ...validateMetadata(kind, object),
+    ...((await kind.validate?.(object, undefined, write)) ?? []),
+  ]);
   for (const warning of kind.warnings?.(object, undefined) ?? []) request?.warn(warning);
 
   const exists = () => collectionFor(write).get(pathOf(object.metadata)) !== undefined;
@@ -56,7 +59,13 @@ export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
   if (!exists()) {
     await gate.validate(object);
     const json = await encodeForStorage(kind, object);
-    const written = await commit(write, { current: undefined, old: undefined, object, json, companions: gate.companions });
+    const written = await commit(write, {
+      current: undefined,
+      old: undefined,
+      object,
+      json,
+      companions: gate.companions,
+    });
     if (written) return written;
   }
   if (mayTryAgain || !exists()) return undefined;
@@ -76,7 +85,10 @@ async function prepare(write: Write, object: KubeObject): Promise<KubeObject> {
   return normalize(object, shapeFor(kind));
 }
 
-function setSystemFields({ metadata }: KubeObject, fields: { uid: string; creationTimestamp: string } | undefined): void {
+function setSystemFields(
+  { metadata }: KubeObject,
+  fields: { uid: string; creationTimestamp: string } | undefined,
+): void {
   Object.assign(metadata, {
     uid: fields?.uid,
     creationTimestamp: fields?.creationTimestamp,

@@ -6,12 +6,19 @@ import { type Call, type ClientCall, shapeFor } from './backend.ts';
 import type { WriteOptions } from './options.ts';
 
 /** The body as an object of `kind`, checked against the path and defaulted. Each call gives a fresh one. */
-export async function decodeObject(call: ClientCall, kind: Kind, { fieldValidation }: WriteOptions): Promise<KubeObject> {
+export async function decodeObject(
+  call: ClientCall,
+  kind: Kind,
+  { fieldValidation }: WriteOptions,
+): Promise<KubeObject> {
   const { request } = call;
   request.enter('decoding');
   const body = await request.readBody();
   const warn = (text: string) => request.warn(text);
-  const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), { fieldValidation, warn });
+  const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), {
+    fieldValidation,
+    warn,
+  });
   request.body = object;
   place(call, kind, object);
   kind.defaults?.(object);

@@ -27,7 +27,9 @@ export async function deleteOne(call: ClientCall): Promise<Reply> {
   const isGone = written.effect === 'deleted';
   if (isGone && !kind.deletion?.returnsObject) {
     const { uid } = JSON.parse(written.entry.metadata.toString());
-    return { body: { ...SUCCESS, details: { name, group: groupOf(kind) || undefined, kind: kind.resource.plural, uid } } };
+    return {
+      body: { ...SUCCESS, details: { name, group: groupOf(kind) || undefined, kind: kind.resource.plural, uid } },
+    };
   }
   const reply = await replyWith(kind, presentation, written);
   return !isGone && options.orphanDependents === false ? { ...reply, status: 202 } : reply;
@@ -47,12 +49,17 @@ export async function deleteCollection(call: ClientCall): Promise<Reply | undefi
   for (let start = 0; start < entries.length; start += CONCURRENT_DELETES) {
     const batch = entries.slice(start, start + CONCURRENT_DELETES);
     const outcomes = await Promise.allSettled(batch.map(({ name }) => deleteObject({ ...call, name }, options)));
-    for (const outcome of outcomes) if (outcome.status === 'rejected' && !isNotFound(outcome.reason)) throw outcome.reason;
+    for (const outcome of outcomes)
+      if (outcome.status === 'rejected' && !isNotFound(outcome.reason)) throw outcome.reason;
   }
   return sendList(request, presentation, entries, { resourceVersion });
 }
 
-export function deleteObject(call: Call, options: DeleteOptions, dryRun = Boolean(options.dryRun?.length)): Promise<Written> {
+export function deleteObject(
+  call: Call,
+  options: DeleteOptions,
+  dryRun = Boolean(options.dryRun?.length),
+): Promise<Written> {
   const { kind } = call;
   const write = { ...call, dryRun, options };
   return withCurrent(write, async (current) => {

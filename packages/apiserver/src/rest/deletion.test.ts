@@ -19,7 +19,9 @@ test('an object without grace or finalizers goes at once, whatever grace is aske
 });
 
 test('a later delete shortens the grace from when it began, and never lengthens it', () => {
-  expect(afterDeletes(graceful, { generation: 1 }, {}, { gracePeriodSeconds: 10 }, { gracePeriodSeconds: 20 })).toMatchObject({
+  expect(
+    afterDeletes(graceful, { generation: 1 }, {}, { gracePeriodSeconds: 10 }, { gracePeriodSeconds: 20 }),
+  ).toMatchObject({
     deletionTimestamp: '1970-01-01T00:00:10Z',
     deletionGracePeriodSeconds: 10,
     generation: 2,
@@ -39,5 +41,8 @@ test.each<[DeleteOptions, string[], string[]]>([
   [{ orphanDependents: true }, [], ['orphan']],
   [{}, ['orphan'], ['orphan']],
 ])('%j turns the finalizers %j into %j', (options, finalizers, expected) => {
-  expect(afterDeletes(plain, { finalizers }, options)).toMatchObject({ finalizers: expected, isGone: expected.length === 0 });
+  expect(afterDeletes(plain, { finalizers }, options)).toMatchObject({
+    finalizers: expected,
+    isGone: expected.length === 0,
+  });
 });

@@ -1,5 +1,12 @@
 // What a DELETE does to an object. No I/O.
-import { conflict, type DeleteOptions, type KubeObject, type ObjectMeta, type Preconditions, timestamp } from '@coracle/api';
+import {
+  conflict,
+  type DeleteOptions,
+  type KubeObject,
+  type ObjectMeta,
+  type Preconditions,
+  timestamp,
+} from '@coracle/api';
 import type { Kind } from '../kinds/kind.ts';
 import { subjectOf } from './backend.ts';
 
@@ -12,8 +19,15 @@ const POLICY_FINALIZERS: Readonly<Record<string, string | undefined>> = {
 /** Keeps the deadline within the years that a timestamp can hold. */
 const LONGEST_GRACE_SECONDS = 100 * 365 * 24 * 3600;
 
-export function checkPreconditions(kind: Kind, { metadata }: { metadata: ObjectMeta }, wanted: Preconditions = {}): void {
-  for (const [key, label] of [['uid', 'UID'], ['resourceVersion', 'ResourceVersion']] as const) {
+export function checkPreconditions(
+  kind: Kind,
+  { metadata }: { metadata: ObjectMeta },
+  wanted: Preconditions = {},
+): void {
+  for (const [key, label] of [
+    ['uid', 'UID'],
+    ['resourceVersion', 'ResourceVersion'],
+  ] as const) {
     if (wanted[key] === undefined || wanted[key] === metadata[key]) continue;
     const why = `Precondition failed: ${label} in precondition: ${wanted[key]}, ${label} in object meta: ${metadata[key]}`;
     throw conflict(subjectOf(kind), metadata.name ?? '', why);
@@ -23,7 +37,9 @@ export function checkPreconditions(kind: Kind, { metadata }: { metadata: ObjectM
 /** Whether a deletion has begun and nothing holds it up: no grace, no finalizer, nothing of the kind's own. */
 export function isReadyToGo({ deletion }: Kind, object: KubeObject): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
-  return Boolean(deletionTimestamp) && !deletionGracePeriodSeconds && !finalizers?.length && !deletion?.isHeld?.(object);
+  return (
+    Boolean(deletionTimestamp) && !deletionGracePeriodSeconds && !finalizers?.length && !deletion?.isHeld?.(object)
+  );
 }
 
 /** Marks the object as being deleted. A later DELETE may shorten its grace, or change the policy. */

@@ -17,7 +17,20 @@ export class Gate {
     if (!request || !admission) return;
     const name = write.name || object?.metadata?.name || '';
     const companions: AdmissionRequest['companions'] = [];
-    this.#review = { request, operation, kind, subresource, objectKind, namespace, name, object, oldObject, options, dryRun, companions };
+    this.#review = {
+      request,
+      operation,
+      kind,
+      subresource,
+      objectKind,
+      namespace,
+      name,
+      object,
+      oldObject,
+      options,
+      dryRun,
+      companions,
+    };
   }
 
   get companions(): AdmissionRequest['companions'] {

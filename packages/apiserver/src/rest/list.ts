@@ -74,7 +74,8 @@ function checkListOptions(query: URLSearchParams): FieldError[] {
   if (!match) return [];
   if (!query.get('resourceVersion')) return forbid('is forbidden unless resourceVersion is provided');
   if (query.get('continue')) return forbid('is forbidden when continue is provided');
-  if (match === 'Exact' && query.get('resourceVersion') === '0') return forbid('"exact" is forbidden for resourceVersion "0"');
+  if (match === 'Exact' && query.get('resourceVersion') === '0')
+    return forbid('"exact" is forbidden for resourceVersion "0"');
   const supported = ['Exact', 'NotOlderThan', ''];
   return supported.includes(match) ? [] : [fieldError.notSupported(field, match, supported)];
 }

@@ -24,7 +24,9 @@ export async function patch(call: ClientCall): Promise<Reply> {
     if (!current && !mayCreate) throw notFound(subjectOf(kind), call.name);
     request.enter('decoding');
     const old = current && (await decodeCurrent(kind, current));
-    const object = patched(parsed, old, (configuration) => applyConfiguration(configuration, old, { ...writer, force }));
+    const object = patched(parsed, old, (configuration) =>
+      applyConfiguration(configuration, old, { ...writer, force }),
+    );
     // An applied configuration may leave out the name that the path gives.
     if (parsed.type === 'apply') object.metadata.name ||= call.name;
     place(call, kind, object);
@@ -35,11 +37,18 @@ export async function patch(call: ClientCall): Promise<Reply> {
   return replyWith(kind, presentation, written);
 }
 
-export async function readPatch({ request }: ClientCall, kind: Kind, { fieldValidation }: WriteOptions): Promise<Patch> {
+export async function readPatch(
+  { request }: ClientCall,
+  kind: Kind,
+  { fieldValidation }: WriteOptions,
+): Promise<Patch> {
   request.enter('decoding');
   const { incoming, query } = request;
   const warn = (text: string) => request.warn(text);
-  const parsed = await parsePatch(await request.readBody(), incoming.headers['content-type'], shapeFor(kind), { fieldValidation, warn });
+  const parsed = await parsePatch(await request.readBody(), incoming.headers['content-type'], shapeFor(kind), {
+    fieldValidation,
+    warn,
+  });
   if (parsed.type === 'apply' && !query.get('fieldManager')) {
     refuseOptions('PatchOptions', [fieldError.required('fieldManager', 'is required for apply patch')]);
   }

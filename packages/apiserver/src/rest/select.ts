@@ -25,7 +25,8 @@ export async function candidatesFor(call: Call, selection: Selection): Promise<(
   const namespace = call.namespace || selection.demanded('metadata.namespace');
   const name = call.name || selection.demanded('metadata.name');
   const { node } = selection;
-  const index = node && kind.fields && !namespace ? await NodeIndex.of(storage.cache, collection, kind.fields) : undefined;
+  const index =
+    node && kind.fields && !namespace ? await NodeIndex.of(storage.cache, collection, kind.fields) : undefined;
   return (cursor) => {
     if (cursor) {
       const earlier = collection.listAt(cursor.resourceVersion, { namespace, after: cursor.after });

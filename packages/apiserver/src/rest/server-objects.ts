@@ -15,7 +15,15 @@ export function serverObjects(backend: Backend): Objects {
     // A definition's objects must be deleted with it, even if it no longer serves the version that they are stored in.
     const kind = backend.registry.forResource(resource) ?? { resource };
     const dryRun = request?.query.has('dryRun') ?? false;
-    return { ...backend, kind, namespace: resource.namespaced ? namespace : '', name, subresource: '', request, dryRun };
+    return {
+      ...backend,
+      kind,
+      namespace: resource.namespaced ? namespace : '',
+      name,
+      subresource: '',
+      request,
+      dryRun,
+    };
   }
 
   const objects: Objects = {

@@ -69,8 +69,18 @@ export async function readCreated(call: ClientCall, kind: Kind): Promise<KubeObj
   return admitBody({ ...call, dryRun: options.dryRun, options: options.asObject }, kind, draft, undefined);
 }
 
-async function admitBody(write: Write, kind: Kind, draft: KubeObject, old: KubeObject | undefined): Promise<KubeObject> {
-  const gate = new Gate(write, { operation: old ? 'UPDATE' : 'CREATE', object: draft, oldObject: old, objectKind: kind });
+async function admitBody(
+  write: Write,
+  kind: Kind,
+  draft: KubeObject,
+  old: KubeObject | undefined,
+): Promise<KubeObject> {
+  const gate = new Gate(write, {
+    operation: old ? 'UPDATE' : 'CREATE',
+    object: draft,
+    oldObject: old,
+    objectKind: kind,
+  });
   const object = (await gate.mutate()) ?? draft;
   refuseInvalid(kind, object, (await kind.validate?.(object, old, write)) ?? []);
   await gate.validate(object);

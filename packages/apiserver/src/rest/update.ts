@@ -99,7 +99,12 @@ function partOf({ kind, subresource }: Write): PartSubresource<KubeObject> | und
   return found?.type === 'part' ? found : undefined;
 }
 
-async function prepare(write: Write, part: PartSubresource<KubeObject> | undefined, draft: KubeObject, old: KubeObject) {
+async function prepare(
+  write: Write,
+  part: PartSubresource<KubeObject> | undefined,
+  draft: KubeObject,
+  old: KubeObject,
+) {
   const { kind } = write;
   const isStatus = write.subresource === 'status';
   place(write, kind, draft);

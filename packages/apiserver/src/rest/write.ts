@@ -28,7 +28,10 @@ export function modified({ kind, name }: Call): ApiError {
  * Runs `attempt` on the object as the cache has it. A commit proves that this was the latest. Any other outcome (a
  * refusal, a no-op, a dry run) never reaches a compare, so it stands only once the cache is known to be fresh.
  */
-export async function withCurrent(write: Write, attempt: (current: CachedEntry | undefined) => Attempt): Promise<Written> {
+export async function withCurrent(
+  write: Write,
+  attempt: (current: CachedEntry | undefined) => Attempt,
+): Promise<Written> {
   const collection = collectionFor(write);
   const path = pathOf(write);
   const isOutdated = async (current: CachedEntry | undefined) => {

@@ -26,7 +26,9 @@ async function cacheWith(...values: KeyValue[]) {
   cache.subscribe({
     reloaded: () => transcript.push('reloaded'),
     changed: ({ type, entry: { path, resourceVersion }, origin }) =>
-      transcript.push(`${type} ${path} ${Math.floor(resourceVersion / 128)}.${resourceVersion % 128} ${origin.writer}`.trim()),
+      transcript.push(
+        `${type} ${path} ${Math.floor(resourceVersion / 128)}.${resourceVersion % 128} ${origin.writer}`.trim(),
+      ),
   });
   return { cache, transcript };
 }
@@ -34,7 +36,12 @@ async function cacheWith(...values: KeyValue[]) {
 test('a delete takes the slot after the event before it, and its writer from the batch', async () => {
   const { cache, transcript } = await cacheWith(put('n/a', 1, 0), put('n/b', 1, 1));
   const deleters = Buffer.from(JSON.stringify({ [keyOf('n/a')]: { ...origin, writer: 'grace' } }));
-  cache.apply(2, [remove('n/a', 2), put('n/c', 2, 5), remove('n/b', 2), { key: BATCH_KEY, revision: 2, value: deleters }]);
+  cache.apply(2, [
+    remove('n/a', 2),
+    put('n/c', 2, 5),
+    remove('n/b', 2),
+    { key: BATCH_KEY, revision: 2, value: deleters },
+  ]);
   expect(transcript).toEqual(['DELETED n/a 2.0 grace', 'ADDED n/c 2.5 ada', 'DELETED n/b 2.6']);
   expect(cache.resourceVersion).toBe(2 * 128 + 127);
 });
@@ -49,7 +56,12 @@ test('a reload arrives as the changes that it amounts to, and forgets the histor
 
 test('a namespace does not take in those whose names begin like it', async () => {
   const { cache } = await cacheWith(put('a-b/x', 1, 0), put('a/x', 1, 1), put('a0/x', 1, 2), put('ab/x', 1, 3));
-  expect(cache.collection('pods').list({ namespace: 'a' }).map(({ path }) => path)).toEqual(['a/x']);
+  expect(
+    cache
+      .collection('pods')
+      .list({ namespace: 'a' })
+      .map(({ path }) => path),
+  ).toEqual(['a/x']);
 });
 
 test('the history forgets its oldest changes first', async () => {

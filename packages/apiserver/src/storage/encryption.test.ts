@@ -4,7 +4,9 @@ import { parseEncryptionConfig } from './encryption-config.ts';
 const keyNamed = (name: string) => ({ name, secret: Buffer.alloc(32, name).toString('base64') });
 const aesgcm = (...names: string[]) => ({ aesgcm: { keys: names.map(keyNamed) } });
 const configure = (...providers: object[]) =>
-  parseEncryptionConfig(JSON.stringify({ kind: 'EncryptionConfiguration', resources: [{ resources: ['secrets'], providers }] }));
+  parseEncryptionConfig(
+    JSON.stringify({ kind: 'EncryptionConfiguration', resources: [{ resources: ['secrets'], providers }] }),
+  );
 const json = Buffer.from('{"data":"hunter2"}');
 
 test('only the named resources are sealed', () => {

@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import { type ChannelOptions, type ClientDuplexStream, credentials, Metadata, status } from '@grpc/grpc-js';
 // A Host holds etcd3's raw clients for one member. The layers above it are unsafe here: they resend
 // transactions, and their watcher loses events.
@@ -49,11 +51,7 @@ export class Etcd {
   onSwitch: () => void = () => {};
 
   constructor({ servers, tls }: EtcdOptions) {
-    this.#members = servers.map((server) => {
-      const isSecure = server.startsWith('https:');
-      const security = isSecure ? credentials.createSsl(tls?.ca, tls?.key, tls?.cert) : credentials.createInsecure();
-      return new Host(new URL(server).host, security, channelOptions);
-    });
+    this.#members = servers.map((server) => connect(new URL(server), tls));
   }
 
   /** Goes to another member only if this one is known not to have taken it. */
@@ -119,6 +117,18 @@ export class Etcd {
     this.#current = (this.#current + 1) % this.#members.length;
     this.onSwitch();
   }
+}
+
+function connect({ protocol, hostname, port }: URL, tls: EtcdOptions['tls']): Host {
+  const target = `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;
+  if (protocol !== 'https:') return new Host(target, credentials.createInsecure(), channelOptions);
+  const host = hostname.replace(/^\[|\]$/g, '');
+  const security = credentials.createSsl(tls?.ca, tls?.key, tls?.cert, {
+    checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
+  });
+  // gRPC would send an IP address as the TLS server name, which Node refuses. The certificate must still name it.
+  const serverName = isIP(host) ? { 'grpc.ssl_target_name_override': 'etcd' } : {};
+  return new Host(target, security, { ...channelOptions, ...serverName });
 }
 
 type Service = 'KV' | 'Maintenance';

@@ -4,7 +4,9 @@ import { expect, test } from 'vitest';
 import { CachedEntry } from './entry.ts';
 import { decodeValue, encodeObject } from './format.ts';
 
-const awkwardText = fc.string({ unit: fc.constantFrom('{', '}', '"', '\\', ',', '\n', 'é', '"metadata":{', '"resourceVersion":') });
+const awkwardText = fc.string({
+  unit: fc.constantFrom('{', '}', '"', '\\', ',', '\n', 'é', '"metadata":{', '"resourceVersion":'),
+});
 
 test('the version and the metadata are found in the bytes, whatever text an object holds', () => {
   const property = fc.property(awkwardText, fc.dictionary(awkwardText, awkwardText), (kind, annotations) => {

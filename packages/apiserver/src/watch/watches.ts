@@ -119,7 +119,9 @@ function checkMatch(match: string | null, sendInitialEvents: boolean | undefined
   if (sendInitialEvents === undefined) {
     return match ? forbid('resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided') : [];
   }
-  return match === 'NotOlderThan' ? [] : forbid('sendInitialEvents requires setting resourceVersionMatch to NotOlderThan');
+  return match === 'NotOlderThan'
+    ? []
+    : forbid('sendInitialEvents requires setting resourceVersionMatch to NotOlderThan');
 }
 
 /** The name in a path such as `/watch/pods/NAME` is what was authorized, so it must narrow the watch too. */
