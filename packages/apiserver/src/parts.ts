@@ -1,9 +1,11 @@
-import { type FlagValues, flagTypes, optionalFlag } from '@coracle/client/component';
+import type { FlagValues } from '@coracle/client/component';
 import { createAdmission } from './admission/index.ts';
+import { aggregationFlags, createAggregation } from './aggregation/index.ts';
 import { auditFlags, createAudit } from './audit/index.ts';
 import { authenticationFlags, createAuthentication } from './authentication/index.ts';
 import { createAuthorization } from './authorization/index.ts';
 import type { ServerContext } from './context.ts';
+import { createCustomResources } from './custom-resources/index.ts';
 import { createFairness, fairnessFlags } from './fairness/index.ts';
 import { createJournal } from './journal/index.ts';
 import { builtInKinds, kindFlags } from './kinds/builtin.ts';
@@ -11,16 +13,12 @@ import type { Kind } from './kinds/kind.ts';
 import { createOpenApi } from './openapi/openapi.ts';
 import type { Extension } from './pipeline/stages.ts';
 
-const aggregationFlags = {
-  proxyClientCertFile: optionalFlag(flagTypes.file, 'the client certificate for aggregated API servers'),
-  proxyClientKeyFile: optionalFlag(flagTypes.file, 'its key'),
-  requestheaderClientCaFile: optionalFlag(flagTypes.file, 'its CA'),
-};
-
 export const partFlags = { ...authenticationFlags, ...auditFlags, ...fairnessFlags, ...kindFlags, ...aggregationFlags };
 
 /** Builds the stages and the extensions, and registers their kinds. */
-export async function createParts(context: ServerContext<FlagValues<typeof partFlags>>) {
+export async function createParts(
+  context: ServerContext<FlagValues<typeof partFlags> & { clientCaFile: Buffer | undefined }>,
+) {
   const { registry } = context;
   const kinds = await builtInKinds(context);
   // Registered before anything else can be, so that no custom kind takes a built-in path or comes first in discovery.
@@ -29,14 +27,18 @@ export async function createParts(context: ServerContext<FlagValues<typeof partF
   const authenticator = createAuthentication(context, authorizer);
   const admission = createAdmission(context, authorizer);
   const fairness = createFairness(context);
+  const audit = await createAudit(context);
+  const aggregation = createAggregation(context);
   const extensions: Extension[] = [
     authenticator,
-    await createAudit(context),
+    audit,
     fairness,
     authorizer,
     admission,
     createJournal(context, authorizer),
-    createOpenApi(registry),
+    createCustomResources(context),
+    aggregation,
+    createOpenApi(registry, aggregation.apiVersions),
   ];
   const all = [...kinds, ...extensions.flatMap((extension) => extension.kinds ?? [])];
   registry.set(
