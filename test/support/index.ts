@@ -5,3 +5,4 @@ export { imageArchive, type TestImage } from './images.ts';
 export { requireOrSkip, skipForLackOf } from './needs.ts';
 export { type Registry, startRegistry } from './registry.ts';
 export { eventually, fetchPage, until } from './waiting.ts';
+export { commandTest, leftovers, processesOf } from './machine.ts';

@@ -32,7 +32,7 @@ function yamlLines(value: unknown): string[] {
   if (Array.isArray(value))
     return value.flatMap((item) => yamlLines(item).map((line, index) => (index ? '  ' : '- ') + line));
   if (typeof value !== 'object' || value === null) {
-    const isPlain = /^(https:\/\/[\w.:-]+|[A-Za-z][\w+/=.-]{5,})$/.test(String(value));
+    const isPlain = /^(https:\/\/[\w.-]+:\d+|[A-Za-z][\w+/=.-]{5,})$/.test(String(value));
     return [isPlain ? String(value) : JSON.stringify(value)];
   }
   return Object.entries(value).flatMap(([key, item]) =>

@@ -1,0 +1,14 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { buildKubeconfig, renderKubeconfig } from './kubeconfig.ts';
+
+test('any user name comes back from the YAML as the same text', () => {
+  const names = fc.oneof(fc.string(), fc.constantFrom('no', 'null', 'false', '1e3', 'a: b', '#a', '- a', 'https://a:'));
+  const servers = ['https://127.0.0.1:1', 'https://127.0.0.1:2'];
+  const roundTrip = (user: string) => {
+    const content = { name: 'coracle', servers, authorityCert: 'ca', user, credentials: { cert: 'cert', key: 'key' } };
+    expect(parse(renderKubeconfig(content), { version: '1.1' })).toEqual(buildKubeconfig(content));
+  };
+  fc.assert(fc.property(names, roundTrip), { seed: 1 });
+});
