@@ -10,7 +10,8 @@ const coracle = coracleTool();
 test('simulated nodes take pods, and up changes their number', async ({ cluster, client, namespace, kubectl }) => {
   await kubectl('apply -f examples/web.yaml');
   await until(async () => (await client.get(Deployments, { namespace, name: 'web' })).status?.readyReplicas === 3);
-  const names = async () => (await client.list(Nodes, { labelSelector: 'coracle.dev/simulated=true' })).items.map((node) => node.metadata.name);
+  const names = async () =>
+    (await client.list(Nodes, { labelSelector: 'coracle.dev/simulated=true' })).items.map((node) => node.metadata.name);
   await cluster.coracle('up --simulated-nodes 3');
   expect(await names()).toEqual(['simulated-1', 'simulated-2', 'simulated-3']);
   await cluster.coracle('up --simulated-nodes 1');
@@ -24,9 +25,17 @@ test('a change that fails leaves the cluster running as it was', async ({ cluste
   expect(cluster.pid('apiserver')).toBe(apiServer);
 });
 
-test('an added user may do what a role binding allows, and no more', async ({ cluster, kubectl, namespace, scratch }) => {
+test('an added user may do what a role binding allows, and no more', async ({
+  cluster,
+  kubectl,
+  namespace,
+  scratch,
+}) => {
   const kubeconfig = join(scratch, 'alice');
-  writeFileSync(kubeconfig, await cluster.coracle(['user', 'add', '#Alice, Ä', '--group', 'readers', '--group', 'staff']));
+  writeFileSync(
+    kubeconfig,
+    await cluster.coracle(['user', 'add', '#Alice, Ä', '--group', 'readers', '--group', 'staff']),
+  );
   const alice = cluster.kubectl(namespace, kubeconfig);
   const { userInfo } = JSON.parse(await alice('auth whoami -o json')).status;
   expect(userInfo).toMatchObject({ username: '#Alice, Ä', groups: ['readers', 'staff', 'system:authenticated'] });
@@ -39,7 +48,8 @@ test('an added user may do what a role binding allows, and no more', async ({ cl
 test("the opt-in merge keeps the rest of the user's kubeconfig, and a purge undoes it", async ({ scratch, skip }) => {
   requireOrSkip({ skip }, 'kubectl');
   const path = join(scratch, 'config');
-  const own = '# my clusters\napiVersion: v1\nkind: Config\nclusters:\n- name: work\n  cluster: {server: "https://work.example"}\nusers: null\n';
+  const own =
+    '# my clusters\napiVersion: v1\nkind: Config\nclusters:\n- name: work\n  cluster: {server: "https://work.example"}\nusers: null\n';
   const merging = tool(process.execPath, [coracleEntry], { KUBECONFIG: path, CORACLE_DIR: join(scratch, 'cluster') });
   const up = 'up --nodes 0 --without scheduler,controller-manager --merge-kubeconfig';
 
@@ -52,7 +62,10 @@ test("the opt-in merge keeps the rest of the user's kubeconfig, and a purge undo
     await merging(up);
     await merging('up');
     expect(await kubectl('get namespace default -o name')).toBe('namespace/default');
-    expect((await kubectl('config view -o jsonpath={.clusters[*].name}')).split(' ')).toEqual([expect.stringMatching(/^coracle-/), 'work']);
+    expect((await kubectl('config view -o jsonpath={.clusters[*].name}')).split(' ')).toEqual([
+      expect.stringMatching(/^coracle-/),
+      'work',
+    ]);
   } finally {
     await merging('down --purge');
   }
@@ -60,7 +73,11 @@ test("the opt-in merge keeps the rest of the user's kubeconfig, and a purge undo
   expect(readFileSync(path, 'utf8')).not.toContain('coracle');
 });
 
-test('apply reads standard input, and applies nothing if any document is faulty', async ({ cluster, client, namespace }) => {
+test('apply reads standard input, and applies nothing if any document is faulty', async ({
+  cluster,
+  client,
+  namespace,
+}) => {
   const good = `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: first, namespace: ${namespace}}\n`;
   const { stderr } = await cluster.coracle.attempt('apply -f -', { input: `${good}---\nkind: Secret\n` });
   expect(stderr).toContain('standard input:5: apiVersion is not set');
@@ -77,7 +94,10 @@ test('logs are readable, and a wrong name gets the right ones', async ({ cluster
 
 test('a terminal gets colour, unless NO_COLOR is set', async ({ cluster, skip }) => {
   requireOrSkip({ skip }, 'script');
-  const onTerminal = tool('script', ['--quiet', '--command', `"${process.execPath}" "${coracleEntry}" status`], { CORACLE_DIR: cluster.folder.root, TERM: 'xterm' });
+  const onTerminal = tool('script', ['--quiet', '--command', `"${process.execPath}" "${coracleEntry}" status`], {
+    CORACLE_DIR: cluster.folder.root,
+    TERM: 'xterm',
+  });
   expect(await onTerminal('/dev/null', { env: { NO_COLOR: '' } })).toContain('\x1b[32mready');
   expect(await onTerminal('/dev/null', { env: { NO_COLOR: '1' } })).not.toContain('\x1b[');
 });
@@ -90,19 +110,48 @@ test.for(['up', 'down', 'status', 'image load', 'node', 'user add', 'snapshot', 
 test('bash completes commands, subcommands and flags', async () => {
   const script = await coracle('completion bash');
   const complete = (...words: string[]) =>
-    tool('bash')(['-c', `${script}\nCOMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _coracle; echo "\${COMPREPLY[*]}"`, 'bash', 'coracle', ...words]);
+    tool('bash')([
+      '-c',
+      `${script}\nCOMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _coracle; echo "\${COMPREPLY[*]}"`,
+      'bash',
+      'coracle',
+      ...words,
+    ]);
   expect(await complete('do')).toBe('down doctor');
   expect(await complete('node', 'st')).toBe('stop start');
   expect(await complete('up', '--nodes', '0', '--sim')).toBe('--simulated-nodes');
 });
 
-test('doctor names a missing program and a firewall that drops forwarded traffic, with their cures', async ({ scratch, skip }) => {
+test('doctor names a missing program and a firewall that drops forwarded traffic, with their cures', async ({
+  scratch,
+  skip,
+}) => {
   requireOrSkip({ skip }, 'nodes');
   const doctorAfter = (setup: string) =>
-    attempt('unshare', ['--net', 'sh', '-c', `ip link set lo up; ${setup}; exec "$@"`, 'sh', process.execPath, coracleEntry, 'doctor', '--dir', scratch]);
+    attempt('unshare', [
+      '--net',
+      'sh',
+      '-c',
+      `ip link set lo up; ${setup}; exec "$@"`,
+      'sh',
+      process.execPath,
+      coracleEntry,
+      'doctor',
+      '--dir',
+      scratch,
+    ]);
   expect(await doctorAfter('true')).toMatchObject({ code: 0, stdout: expect.stringMatching(/ok +firewall/) });
-  expect((await doctorAfter('PATH=/nowhere')).stdout).toMatch(/problem +programs.*etcd.*cure: sudo apt-get install etcd-server/s);
-  expect((await doctorAfter('iptables -P FORWARD DROP')).stdout).toMatch(/firewall .*drops forwarded traffic.*\n +cure:/);
-  const dropping = await doctorAfter('nft "table inet wall { chain pass { type filter hook forward priority 0; policy drop; }; }"');
-  expect(dropping).toMatchObject({ code: 1, stdout: expect.stringContaining('cure: sudo nft insert rule inet wall pass') });
+  expect((await doctorAfter('PATH=/nowhere')).stdout).toMatch(
+    /problem +programs.*etcd.*cure: sudo apt-get install etcd-server/s,
+  );
+  expect((await doctorAfter('iptables -P FORWARD DROP')).stdout).toMatch(
+    /firewall .*drops forwarded traffic.*\n +cure:/,
+  );
+  const dropping = await doctorAfter(
+    'nft "table inet wall { chain pass { type filter hook forward priority 0; policy drop; }; }"',
+  );
+  expect(dropping).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('cure: sudo nft insert rule inet wall pass'),
+  });
 });

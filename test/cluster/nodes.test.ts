@@ -73,8 +73,13 @@ test('after a reboot, up brings back the objects, the volume and the workload', 
   expect(await eventually(() => fetchPage(`http://${spec.clusterIP}/own/starts`))).toBe('started\nstarted\n');
 });
 
-test('a node is added with labels, taints and the loaded images, and can be stopped, started and removed', async ({ cluster, client }) => {
-  await cluster.coracle('node add extra --label disk=ssd --label node-role.kubernetes.io/worker= --taint slow=yes:NoSchedule');
+test('a node is added with labels, taints and the loaded images, and can be stopped, started and removed', async ({
+  cluster,
+  client,
+}) => {
+  await cluster.coracle(
+    'node add extra --label disk=ssd --label node-role.kubernetes.io/worker= --taint slow=yes:NoSchedule',
+  );
   const node = await client.get(Nodes, { name: 'extra' });
   expect(node.metadata.labels).toMatchObject({ disk: 'ssd', 'node-role.kubernetes.io/worker': '' });
   expect(node.spec.taints).toEqual([{ key: 'slow', value: 'yes', effect: 'NoSchedule' }]);

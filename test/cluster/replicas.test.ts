@@ -6,7 +6,11 @@ import { clusterTest, eventually } from '../support/index.ts';
 
 const test = clusterTest({ replicas: 3 }, ['etcdctl']);
 
-test('three of each component run, and a client outlives the first API server and etcd member', async ({ cluster, client, namespace }) => {
+test('three of each component run, and a client outlives the first API server and etcd member', async ({
+  cluster,
+  client,
+  namespace,
+}) => {
   const status = await cluster.coracle('status');
   for (const kind of ['etcd', 'apiserver', 'controller-manager', 'scheduler']) {
     expect(status.match(new RegExp(`^${kind}/[123] +\\d+ +ready$`, 'gm'))).toHaveLength(3);

@@ -9,7 +9,12 @@ import { clusterTest, coracleTool, eventually, TestCluster } from '../support/in
 
 const test = clusterTest({ without: ['scheduler', 'controller-manager'] }, ['etcdctl']);
 
-test('a restore brings back the saved objects, with versions that only rise, and watchers relist', async ({ cluster, client, namespace, scratch }) => {
+test('a restore brings back the saved objects, with versions that only rise, and watchers relist', async ({
+  cluster,
+  client,
+  namespace,
+  scratch,
+}) => {
   const file = join(scratch, 'snapshot');
   const kept = await client.create(ConfigMaps, { metadata: { namespace, name: 'kept' } });
   await cluster.coracle(`snapshot save ${file}`);
@@ -38,7 +43,12 @@ test('a damaged file is refused before anything stops', async ({ cluster, scratc
   flipped[bytes.length - 5000] ^= 1;
   const newer = Buffer.from(bytes.toString('latin1').replace('{"format":1', '{"format":9'), 'latin1');
   const apiServer = cluster.pid('apiserver');
-  const faults = [[flipped, 'checksum of etcd.db'], [bytes.subarray(0, 20_000), 'is damaged'], ['', 'is damaged'], [newer, 'format 9, which is newer']] as const;
+  const faults = [
+    [flipped, 'checksum of etcd.db'],
+    [bytes.subarray(0, 20_000), 'is damaged'],
+    ['', 'is damaged'],
+    [newer, 'format 9, which is newer'],
+  ] as const;
   for (const [content, message] of faults) {
     writeFileSync(file, content);
     expect((await cluster.coracle.attempt(`snapshot restore ${file}`)).stderr).toContain(message);
@@ -47,13 +57,28 @@ test('a damaged file is refused before anything stops', async ({ cluster, scratc
   expect(existsSync(cluster.folder.path('restore'))).toBe(false);
 });
 
-test('encrypted Secrets can be read in a new folder, and a snapshot that does not start changes nothing', async ({ cluster, client, namespace, scratch }) => {
+test('encrypted Secrets can be read in a new folder, and a snapshot that does not start changes nothing', async ({
+  cluster,
+  client,
+  namespace,
+  scratch,
+}) => {
   const [keys, good, bad] = ['keys.yaml', 'good', 'bad'].map((name) => join(scratch, name));
   const providers = [{ aesgcm: { keys: [{ name: 'one', secret: randomBytes(32).toString('base64') }] } }];
-  writeFileSync(keys, JSON.stringify({ apiVersion: 'apiserver.config.k8s.io/v1', kind: 'EncryptionConfiguration', resources: [{ resources: ['secrets'], providers }] }));
+  writeFileSync(
+    keys,
+    JSON.stringify({
+      apiVersion: 'apiserver.config.k8s.io/v1',
+      kind: 'EncryptionConfiguration',
+      resources: [{ resources: ['secrets'], providers }],
+    }),
+  );
   const secret = { namespace: 'default', name: 'password' };
   {
-    await using source = await TestCluster.start({ without: ['scheduler', 'controller-manager'], flags: { apiserver: [`--encryption-provider-config=${keys}`] } });
+    await using source = await TestCluster.start({
+      without: ['scheduler', 'controller-manager'],
+      flags: { apiserver: [`--encryption-provider-config=${keys}`] },
+    });
     await source.client.create(Secrets, { metadata: secret, data: { word: 'b2Fy' } });
     await source.coracle(`snapshot save ${good}`);
     writeFileSync(keys, 'not: [a configuration');
@@ -69,6 +94,8 @@ test('encrypted Secrets can be read in a new folder, and a snapshot that does no
   await restored.close();
 
   const present = await client.create(ConfigMaps, { metadata: { namespace, name: 'present' } });
-  expect((await cluster.coracle.attempt(`snapshot restore ${bad}`)).stderr).toContain('the earlier state is back in place');
+  expect((await cluster.coracle.attempt(`snapshot restore ${bad}`)).stderr).toContain(
+    'the earlier state is back in place',
+  );
   expect(await eventually(() => client.get(ConfigMaps, present.metadata))).toEqual(present);
 });

@@ -20,7 +20,10 @@ spec:
 
 test('two clusters run at once, each with its own options, and are gone when disposed of', async ({ scratch }) => {
   writeFileSync(join(scratch, 'oars.yaml'), definition);
-  const clusters = await Promise.all([startCluster({ crds: [scratch] }), startCluster({ controllers: false, scheduler: false })]);
+  const clusters = await Promise.all([
+    startCluster({ crds: [scratch] }),
+    startCluster({ controllers: false, scheduler: false }),
+  ]);
   {
     await using full = clusters[0];
     await using bare = clusters[1];
@@ -49,6 +52,16 @@ test('a test run that is killed leaves no process and no folder', async () => {
 });
 
 test('it needs no root', async () => {
-  const startAndStop = "import { startCluster } from 'coracle/testing'; await (await startCluster({ simulatedNodes: 1 })).stop(); console.log(process.getuid())";
-  expect(await tool('unshare')(['--map-user=1000', '--map-group=1000', process.execPath, '--input-type=module', '-e', startAndStop])).toBe('1000');
+  const startAndStop =
+    "import { startCluster } from 'coracle/testing'; await (await startCluster({ simulatedNodes: 1 })).stop(); console.log(process.getuid())";
+  expect(
+    await tool('unshare')([
+      '--map-user=1000',
+      '--map-group=1000',
+      process.execPath,
+      '--input-type=module',
+      '-e',
+      startAndStop,
+    ]),
+  ).toBe('1000');
 });

@@ -2,8 +2,17 @@ import { statSync } from 'node:fs';
 import { Deployments, EndpointSlices, isConditionTrue, Nodes, type Pod, Pods, Services } from '@coracle/api';
 import type { Client } from '@coracle/client';
 import { afterAll, describe, expect } from 'vitest';
-import { clusterTest, eventually, fetchPage, type Registry, startRegistry, type TestCluster, tool, until } from '../support/index.ts';
-import { startNeighbour } from './neighbour.fixture.ts';
+import {
+  clusterTest,
+  eventually,
+  fetchPage,
+  type Registry,
+  startRegistry,
+  type TestCluster,
+  tool,
+  until,
+} from '../support/index.ts';
+import { startNeighbour } from '../support/neighbour.ts';
 
 let registry: Registry | undefined;
 afterAll(() => registry?.stop());
@@ -34,13 +43,18 @@ async function serviceUrl(client: Client): Promise<string> {
 async function expectAnswersFrom(pods: Pod[], ask: () => Promise<string>): Promise<void> {
   await eventually(async () => {
     const answers = await Promise.all(Array.from({ length: 12 }, ask));
-    expect(new Set(answers.map((answer) => answer.split(' ')[0]))).toEqual(new Set(pods.map((pod) => pod.metadata.name)));
+    expect(new Set(answers.map((answer) => answer.split(' ')[0]))).toEqual(
+      new Set(pods.map((pod) => pod.metadata.name)),
+    );
   });
 }
 
 async function runningContainers(cluster: TestCluster): Promise<string[]> {
   const lists = ['node-1', 'node-2'].map((name) => cluster.node(name).run('ctr --namespace k8s.io tasks list'));
-  return (await Promise.all(lists)).flatMap((list) => list.split('\n').filter((line) => line.includes('RUNNING'))).map((line) => line.replace(/\s+/g, ' ')).sort();
+  return (await Promise.all(lists))
+    .flatMap((list) => list.split('\n').filter((line) => line.includes('RUNNING')))
+    .map((line) => line.replace(/\s+/g, ' '))
+    .sort();
 }
 
 describe('from kubectl apply to traffic', () => {
@@ -77,7 +91,11 @@ describe('from kubectl apply to traffic', () => {
   });
 
   test('each step leaves the Events that describe shows', async ({ cluster }) => {
-    const steps = { deployment: ['ScalingReplicaSet'], replicaset: ['SuccessfulCreate'], pod: ['Scheduled', 'Pulling', 'Pulled', 'Created', 'Started'] };
+    const steps = {
+      deployment: ['ScalingReplicaSet'],
+      replicaset: ['SuccessfulCreate'],
+      pod: ['Scheduled', 'Pulling', 'Pulled', 'Created', 'Started'],
+    };
     for (const [kind, reasons] of Object.entries(steps)) {
       await eventually(async () => {
         const description = await cluster.kubectl()(`describe ${kind}`);
@@ -91,7 +109,10 @@ describe('from kubectl apply to traffic', () => {
     const name = unready?.metadata.name;
     const page = '/usr/share/nginx/html/index.html';
     const readyAddresses = async () => {
-      const { items } = await client.list(EndpointSlices, { namespace: 'default', labelSelector: 'kubernetes.io/service-name=web' });
+      const { items } = await client.list(EndpointSlices, {
+        namespace: 'default',
+        labelSelector: 'kubernetes.io/service-name=web',
+      });
       return items.flatMap((slice) => slice.endpoints.filter((endpoint) => endpoint.conditions?.ready));
     };
     await cluster.kubectl()(`exec ${name} -- mv ${page} /tmp/page`);
@@ -111,13 +132,23 @@ describe('from kubectl apply to traffic', () => {
     await expectAnswersFrom(pods, () => fetchPage(`${url}/who`));
   });
 
-  test('whichever process is killed comes back, and no container is restarted or doubled', async ({ cluster, client }) => {
+  test('whichever process is killed comes back, and no container is restarted or doubled', async ({
+    cluster,
+    client,
+  }) => {
     const before = await eventually(async () => {
       const containers = await runningContainers(cluster);
       expect(containers, 'a sandbox and nginx for each pod').toHaveLength(6);
       return containers;
     });
-    for (const name of ['apiserver', 'controller-manager', 'scheduler', 'nodeagent/node-1', 'containerd/node-2', 'etcd']) {
+    for (const name of [
+      'apiserver',
+      'controller-manager',
+      'scheduler',
+      'nodeagent/node-1',
+      'containerd/node-2',
+      'etcd',
+    ]) {
       await cluster.kill(name);
     }
     // One more replica needs all of them to work again.
@@ -167,8 +198,9 @@ describe('who can reach what', () => {
   });
 
   test('pods reach the LAN as the machine, and the LAN reaches nothing', async ({ cluster, client }) => {
-    await using neighbour = await startNeighbour();
-    const fromPod = (address: string) => cluster.kubectl().attempt(`exec deployment/web -- timeout 10 wget -qO- http://${address}/`);
+    await using neighbour = await startNeighbour(0);
+    const fromPod = (address: string) =>
+      cluster.kubectl().attempt(`exec deployment/web -- timeout 10 wget -qO- http://${address}/`);
     expect((await fromPod(neighbour.address)).stdout).toBe(neighbour.machine);
 
     expect(await fetchPage(`http://${neighbour.linkLocal}/`)).toBe(neighbour.machine);
@@ -176,8 +208,15 @@ describe('who can reach what', () => {
 
     const [pod] = (await client.list(Pods, { namespace: 'default' })).items;
     const port = cluster.local.port('apiserver');
-    const urls = [`http://${pod?.status?.podIP}`, await serviceUrl(client), `https://${cluster.local.ranges.gateway}:${port}`, `https://${neighbour.machine}:${port}`];
-    const attempts = await Promise.all(urls.map((url) => neighbour.run.attempt(`curl --insecure --show-error --silent --connect-timeout 1 ${url}`)));
+    const urls = [
+      `http://${pod?.status?.podIP}`,
+      await serviceUrl(client),
+      `https://${cluster.local.ranges.gateway}:${port}`,
+      `https://${neighbour.machine}:${port}`,
+    ];
+    const attempts = await Promise.all(
+      urls.map((url) => neighbour.run.attempt(`curl --insecure --show-error --silent --connect-timeout 1 ${url}`)),
+    );
     for (const { stderr } of attempts) expect(stderr).toMatch(/Failed to connect|timed out/i);
   });
 });

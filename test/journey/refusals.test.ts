@@ -3,7 +3,16 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { attempt, coracleEntry, leftovers, processesOf, requireOrSkip, type Tool, commandTest as test, until } from '../support/index.ts';
+import {
+  attempt,
+  coracleEntry,
+  leftovers,
+  processesOf,
+  requireOrSkip,
+  type Tool,
+  commandTest as test,
+  until,
+} from '../support/index.ts';
 
 async function refusal(coracle: Tool, args: string): Promise<string> {
   const { code, stderr } = await coracle.attempt(args);
@@ -30,7 +39,9 @@ test('a busy port is named', async ({ coracle, folder }) => {
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   const { port } = server.address();
-  expect(await refusal(coracle, `up --nodes 0 --port ${port}`)).toMatch(new RegExp(`Port ${port} is already in use.*--port`));
+  expect(await refusal(coracle, `up --nodes 0 --port ${port}`)).toMatch(
+    new RegExp(`Port ${port} is already in use.*--port`),
+  );
   expect(readdirSync(folder.root)).toEqual([]);
 });
 
@@ -55,7 +66,9 @@ test("a folder of the user's own is neither overwritten nor purged", async ({ co
 
 test('when a component cannot start, its words are shown and nothing is left', async ({ coracle, folder, skip }) => {
   requireOrSkip({ skip }, 'nodes');
-  expect(await refusal(coracle, 'up --nodes 1 --flag scheduler:no-such-flag')).toMatch(/scheduler exited.*no-such-flag/s);
+  expect(await refusal(coracle, 'up --nodes 1 --flag scheduler:no-such-flag')).toMatch(
+    /scheduler exited.*no-such-flag/s,
+  );
   expect(await leftovers(folder)).toEqual([]);
 });
 

@@ -2,7 +2,16 @@ import { existsSync } from 'node:fs';
 import { Services } from '@coracle/api';
 import { rangesOf, requireConfig } from '@coracle/cluster';
 import { expect } from 'vitest';
-import { eventually, fetchPage, leftovers, processesOf, requireOrSkip, TestCluster, commandTest as test, tool } from '../support/index.ts';
+import {
+  eventually,
+  fetchPage,
+  leftovers,
+  processesOf,
+  requireOrSkip,
+  TestCluster,
+  commandTest as test,
+  tool,
+} from '../support/index.ts';
 
 test('npm start serves a page beside another cluster, and down leaves nothing', async ({ folder, coracle, skip }) => {
   requireOrSkip({ skip }, 'nodes');
@@ -15,7 +24,9 @@ test('npm start serves a page beside another cluster, and down leaves nothing', 
 
   const { components } = JSON.parse(await coracle('status --json'));
   const names = ['etcd', 'apiserver', 'controller-manager', 'scheduler', 'containerd/node-1', 'nodeagent/node-2'];
-  expect(components).toEqual(expect.arrayContaining(names.map((name) => ({ name, pid: expect.any(Number), ready: true }))));
+  expect(components).toEqual(
+    expect.arrayContaining(names.map((name) => ({ name, pid: expect.any(Number), ready: true }))),
+  );
   expect(processesOf(folder).join('\n')).toContain('httpd');
 
   await coracle('down');

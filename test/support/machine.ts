@@ -29,15 +29,27 @@ function readProc(pid: string, file: string): string {
 /** The command lines of the processes that name the folder, have a mount from it or are in its cgroup. */
 export function processesOf(folder: DataFolder): string[] {
   const belongs = (pid: string) =>
-    ['cmdline', 'mountinfo'].some((file) => readProc(pid, file).includes(`${folder.root}/`)) || readProc(pid, 'cgroup').includes(folder.id);
+    ['cmdline', 'mountinfo'].some((file) => readProc(pid, file).includes(`${folder.root}/`)) ||
+    readProc(pid, 'cgroup').includes(folder.id);
   const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
-  return pids.filter(belongs).map((pid) => readProc(pid, 'cmdline').replaceAll('\0', ' ')).filter(Boolean);
+  return pids
+    .filter(belongs)
+    .map((pid) => readProc(pid, 'cmdline').replaceAll('\0', ' '))
+    .filter(Boolean);
 }
 
 /** Whatever of a cluster with nodes is still on the machine. */
 export async function leftovers(folder: DataFolder): Promise<string[]> {
   const hardwareAddress = folder.id.slice(-10).replace(/../g, ':$&');
-  const listings = await Promise.all([tool('ip')('-oneline link'), tool('nft')('list tables'), tool('iptables')('-w -S')]);
+  const listings = await Promise.all([
+    tool('ip')('-oneline link'),
+    tool('nft')('list tables'),
+    tool('iptables')('-w -S'),
+  ]);
   const lines = listings.flatMap((listing) => listing.split('\n'));
-  return [...processesOf(folder), ...cgroupFolders(folder.id), ...lines.filter((line) => line.includes(folder.id) || line.includes(hardwareAddress))];
+  return [
+    ...processesOf(folder),
+    ...cgroupFolders(folder.id),
+    ...lines.filter((line) => line.includes(folder.id) || line.includes(hardwareAddress)),
+  ];
 }

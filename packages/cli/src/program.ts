@@ -8,6 +8,7 @@ import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
 import { addImageCommand } from './commands/image.ts';
+import { addJoinCommands } from './commands/join.ts';
 import { addLogsCommand } from './commands/logs.ts';
 import { addNodeCommand } from './commands/node.ts';
 import { addSnapshotCommand } from './commands/snapshot.ts';
@@ -27,6 +28,7 @@ const commands = [
   addImageCommand,
   addNodeCommand,
   addUserCommand,
+  addJoinCommands,
   addCertsCommand,
   addSnapshotCommand,
   addLogsCommand,

@@ -18,18 +18,22 @@ function folderWith(files: Record<string, string | Buffer>): string {
 
 const two = `${yaml('a')}---\n${yaml('b')}`;
 
-test.each(Object.entries({
-  'a byte order mark': `\ufeff${two}`,
-  'a byte order mark in each of two joined files': `\ufeff${yaml('a')}---\n\ufeff${yaml('b')}`,
-  CRLF: two.replaceAll('\n', '\r\n'),
-  'UTF-16LE': Buffer.from(`\ufeff${two}`, 'utf16le'),
-  'UTF-16BE': Buffer.from(`\ufeff${two}`, 'utf16le').swap16(),
-  'empty documents and comments': `# top\n---\n---\n${yaml('a')}--- # next\n# nothing\n---\n${yaml('b')}---\n`,
-  'a List with anchors': 'apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n- <<: *a\n  metadata: {name: b}\n',
-  'a typed list': '{"apiVersion":"v1","kind":"ConfigMapList","items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}]}',
-  'JSON objects in a row': json('a') + json('b'),
-  'JSON documents': `${json('a')}\n---\n${json('b')}`,
-}))('a file with %s reads the same', async (_, content) => {
+test.each(
+  Object.entries({
+    'a byte order mark': `\ufeff${two}`,
+    'a byte order mark in each of two joined files': `\ufeff${yaml('a')}---\n\ufeff${yaml('b')}`,
+    CRLF: two.replaceAll('\n', '\r\n'),
+    'UTF-16LE': Buffer.from(`\ufeff${two}`, 'utf16le'),
+    'UTF-16BE': Buffer.from(`\ufeff${two}`, 'utf16le').swap16(),
+    'empty documents and comments': `# top\n---\n---\n${yaml('a')}--- # next\n# nothing\n---\n${yaml('b')}---\n`,
+    'a List with anchors':
+      'apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n- <<: *a\n  metadata: {name: b}\n',
+    'a typed list':
+      '{"apiVersion":"v1","kind":"ConfigMapList","items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}]}',
+    'JSON objects in a row': json('a') + json('b'),
+    'JSON documents': `${json('a')}\n---\n${json('b')}`,
+  }),
+)('a file with %s reads the same', async (_, content) => {
   const manifests = await readManifests([join(folderWith({ file: content }), 'file')]);
   expect(manifests.map((manifest) => manifest.object)).toEqual([object('a'), object('b')]);
 });
@@ -37,7 +41,10 @@ test.each(Object.entries({
 test('a folder gives its manifests in order, and no other file or subfolder', async () => {
   const folder = folderWith({ 'b.yml': yaml('b'), 'a.json': json('a'), 'notes.txt': '{' });
   mkdirSync(join(folder, 'c.yaml'));
-  expect((await readManifests([folder])).map(({ source }) => source)).toEqual([`${folder}/a.json:1`, `${folder}/b.yml:1`]);
+  expect((await readManifests([folder])).map(({ source }) => source)).toEqual([
+    `${folder}/a.json:1`,
+    `${folder}/b.yml:1`,
+  ]);
 });
 
 test('scalars mean what they mean to kubectl', () => {
@@ -58,6 +65,9 @@ test.each([
 });
 
 test('an alias bomb is refused', () => {
-  const levels = Array.from({ length: 12 }, (_, level) => `l${level + 1}: &l${level + 1} [${Array(9).fill(`*l${level}`)}]`);
+  const levels = Array.from(
+    { length: 12 },
+    (_, level) => `l${level + 1}: &l${level + 1} [${Array(9).fill(`*l${level}`)}]`,
+  );
   expect(() => objectsIn(`${yaml('a')}l0: &l0 [x]\n${levels.join('\n')}`)).toThrow('f:1: Excessive alias count');
 });

@@ -124,7 +124,8 @@ async function filesAt(path: string): Promise<string[]> {
 
 function decode(bytes: Buffer, name: string): string {
   try {
-    return decodeText(bytes);
+    // Files that were joined into one each keep their byte order mark, at the start of a document.
+    return decodeText(bytes).replace(/^(---.*\r?\n)\ufeff/gm, '$1');
   } catch (cause) {
     throw new Error(`${name}: ${messageOf(cause)}`, { cause });
   }

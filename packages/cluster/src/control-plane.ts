@@ -61,8 +61,11 @@ function etcd(cluster: LocalCluster, name: string): Component {
 
 function apiServer(cluster: LocalCluster, name: string): Component {
   const { config, pki, ranges } = cluster;
+  const { listen } = config;
+  const outerAddress = cluster.hasBridge ? ranges.gateway : listen;
+  const serving = listen ? `apiserver-${listen}` : 'apiserver';
   const certificates = {
-    apiserver: identities.apiServer([ranges.gateway, ranges.apiService]),
+    [serving]: identities.apiServer([ranges.gateway, ranges.apiService, ...(listen ? [listen] : [])]),
     'apiserver-to-etcd': identities.apiServerToEtcd,
     'apiserver-to-nodes': identities.apiServerToNodes,
     'front-proxy': identities.frontProxy,
@@ -72,12 +75,12 @@ function apiServer(cluster: LocalCluster, name: string): Component {
     'etcd-cafile': pki.files('etcd-ca').certFile,
     'etcd-certfile': pki.files('apiserver-to-etcd').certFile,
     'etcd-keyfile': pki.files('apiserver-to-etcd').keyFile,
-    'bind-address': cluster.hasBridge ? `127.0.0.1,${ranges.gateway}` : '127.0.0.1',
-    'advertise-address': cluster.hasBridge ? ranges.gateway : '127.0.0.1',
+    'bind-address': outerAddress ? `127.0.0.1,${outerAddress}` : '127.0.0.1',
+    'advertise-address': outerAddress ?? '127.0.0.1',
     'restore-id': config.restoreId,
     'secure-port': cluster.port(name),
-    'tls-cert-file': pki.files('apiserver').certFile,
-    'tls-private-key-file': pki.files('apiserver').keyFile,
+    'tls-cert-file': pki.files(serving).certFile,
+    'tls-private-key-file': pki.files(serving).keyFile,
     'client-ca-file': pki.files('ca').certFile,
     'service-account-signing-key-file': pki.serviceAccountKeyFile,
     'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',

@@ -9,9 +9,10 @@ import type { LocalCluster } from './local-cluster.ts';
 import { claimBlock, configureBridge, routeToNodes } from './network/bridge.ts';
 import { nodeAddress } from './network/ranges.ts';
 import { mirrorForNodes, nodeResolver } from './network/resolver.ts';
-import { agentComponent, containerdComponent, simulatedNodeNames, simulatorComponent } from './nodes/components.ts';
+import { nodeComponents } from './nodes/components.ts';
 import { recordedNodes } from './nodes/namespaces.ts';
 import { powerOff, powerOn } from './nodes/power.ts';
+import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
 import { launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
 import { writePrivate } from './system/files.ts';
@@ -76,13 +77,12 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
 async function startNode(cluster: LocalCluster, node: NodeConfig, images: Promise<void>, signal: AbortSignal) {
   const { folder } = cluster;
   const initPid = await powerOn(cluster, node);
-  const containerd = containerdComponent(cluster, node, initPid);
+  const { containerd, agent } = nodeComponents(cluster, node, initPid);
   await launch(folder, containerd);
   await untilReady(folder, [containerd], signal);
   // The agent comes after the images: a pod that is already bound to this node would try to pull them.
   await images;
   await importImages(folder, node.name, initPid);
-  const agent = agentComponent(cluster, node, initPid);
   await launch(folder, agent);
   await untilReady(folder, [agent], signal);
 }

@@ -140,7 +140,7 @@ async function firewall(): Promise<Verdict> {
 }
 
 function data(folder: DataFolder): Verdict {
-  const config = readConfig(folder);
+  const config = folder.isJoined ? undefined : readConfig(folder);
   if (config) checkData(folder, config);
   let existing = folder.root;
   while (!existsSync(existing)) existing = dirname(existing);

@@ -27,7 +27,8 @@ export { findCniPlugins, findProgram, run } from './system/programs.ts';
 export { up } from './up.ts';
 export { userKubeconfig } from './users.ts';
 
-/** These load an archive library, so they are fetched on first use. */
+// These load libraries that `up` does without, so they are fetched on first use.
 export const imageLoader = () => import('./images/load.ts');
 export const builtInImages = () => import('./images/built-in.ts');
 export const snapshots = () => import('./snapshot/index.ts');
+export const joining = () => import('./join/index.ts');

@@ -66,12 +66,13 @@ export class LocalCluster {
   }
 
   /** A request as the administrator, to the first API server that answers. */
-  async askApi(path: string, method = 'GET'): Promise<Answer> {
+  async askApi(path: string, method = 'GET', mergePatch?: object): Promise<Answer> {
     const tls = await this.tlsAs('admin', identities.admin);
+    const headers = mergePatch && { 'content-type': 'application/merge-patch+json' };
     let failure: unknown;
     for (const server of this.urls('apiserver')) {
       try {
-        return await ask(server + path, { ...tls, method });
+        return await ask(server + path, { ...tls, method, headers }, mergePatch && JSON.stringify(mergePatch));
       } catch (error) {
         failure = error;
       }

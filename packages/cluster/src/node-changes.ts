@@ -3,6 +3,8 @@ import { forgetNode } from './converge.ts';
 import { type ClusterConfig, type NodeConfig, requireConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { withLock } from './folder/lock.ts';
+import type { LocalCluster } from './local-cluster.ts';
+import { isReservedLabel } from './nodes/components.ts';
 import { type NodeOptions, withNode } from './options.ts';
 import { listProcesses } from './supervisor/supervisor.ts';
 import { reconfigure } from './up.ts';
@@ -16,7 +18,7 @@ export function requireRunning(folder: DataFolder): ClusterConfig {
 /** Runs `work` with a function that moves the running cluster to a new list of nodes. */
 function changeNodes<T>(
   folder: DataFolder,
-  work: (nodes: NodeConfig[], moveTo: (nodes: NodeConfig[]) => ReturnType<typeof reconfigure>) => Promise<T>,
+  work: (nodes: NodeConfig[], moveTo: (nodes: NodeConfig[]) => Promise<LocalCluster>) => Promise<T>,
 ): Promise<T> {
   requireRunning(folder);
   return withLock(folder, () => {
@@ -31,12 +33,20 @@ function requireNode(nodes: readonly NodeConfig[], name: string): void {
   throw new ClusterError(`There is no local node "${name}". This cluster's real nodes: ${known}.`);
 }
 
+async function setLabels(cluster: LocalCluster, name: string, pairs: readonly string[]): Promise<void> {
+  if (pairs.length === 0) return;
+  const labels = Object.fromEntries(pairs.map((pair) => pair.split('=')));
+  const { status, body } = await cluster.askApi(`/api/v1/nodes/${name}`, 'PATCH', { metadata: { labels } });
+  if (status !== 200) throw new ClusterError(`Node ${name} is ready, but its labels were refused: ${body}`);
+}
+
 /** Returns the new node's name once it is Ready. */
 export function addNode(folder: DataFolder, options: NodeOptions = {}): Promise<string> {
   return changeNodes(folder, async (nodes, moveTo) => {
     const next = withNode(nodes, options);
-    await moveTo(next);
-    return next.at(-1)?.name ?? '';
+    const name = next.at(-1)?.name ?? '';
+    await setLabels(await moveTo(next), name, options.labels?.filter(isReservedLabel) ?? []);
+    return name;
   });
 }
 

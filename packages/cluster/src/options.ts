@@ -18,6 +18,8 @@ export interface UpOptions {
   simulatedNodes?: number;
   replicas?: number;
   port?: number;
+  /** The empty string goes back to loopback only. */
+  listen?: string;
   mounts?: Mount[];
   /** The empty string removes the mirror. */
   registryMirror?: string;
@@ -106,6 +108,7 @@ export function planConfig(present: ClusterConfig, options: UpOptions): ClusterC
   return {
     ...present,
     replicas,
+    listen: (options.listen ?? present.listen) || undefined,
     fixedPort: options.port ?? present.fixedPort,
     nodes: planNodes(present.nodes, options.nodes ?? (present.initialized ? present.nodes.length : 2)),
     simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,

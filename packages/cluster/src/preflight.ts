@@ -1,5 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
 import { ClusterError } from './cluster-error.ts';
 import { etcdMemberName, optionalComponents, peerListener } from './control-plane.ts';
 import { authorityNames } from './credentials/identities.ts';
@@ -7,12 +8,12 @@ import { Pki } from './credentials/pki.ts';
 import { type ClusterConfig, damaged } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { replicaNames } from './local-cluster.ts';
-import { simulatorName } from './nodes/components.ts';
+import { simulatorName } from './nodes/simulated.ts';
 import { findProcess } from './supervisor/supervisor.ts';
 import { listIfPresent } from './system/files.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
 import { isRoot } from './system/processes.ts';
-import { controlPlanePrograms, nodePrograms, requirePrograms } from './system/programs.ts';
+import { controlPlanePrograms, nodePrograms, type Requirements, requirePrograms } from './system/programs.ts';
 
 // Everything here runs before the first process starts, so that a refusal leaves nothing to clean up.
 
@@ -20,17 +21,34 @@ export function checkMachine(folder: DataFolder, config: ClusterConfig): void {
   if (process.platform !== 'linux') {
     throw new ClusterError('A local cluster needs Linux. On macOS and Windows, use `docker compose up`.');
   }
+  checkListenAddress(config);
   if (config.nodes.length === 0) requirePrograms(controlPlanePrograms);
-  else checkMachineForNodes(folder);
+  else checkMachineForNodes(folder, controlPlanePrograms);
 }
 
-function checkMachineForNodes(folder: DataFolder): void {
+function checkListenAddress({ listen, nodes }: ClusterConfig): void {
+  if (!listen) return;
+  if (nodes.length > 0) {
+    throw new ClusterError(
+      '--listen needs --nodes 0: other machines have no route to local nodes. This machine can `coracle join` too.',
+    );
+  }
+  const addresses = Object.values(networkInterfaces())
+    .flatMap((each = []) => each.filter(({ family, internal }) => family === 'IPv4' && !internal))
+    .map(({ address }) => address);
+  if (addresses.includes(listen)) return;
+  throw new ClusterError(
+    `--listen ${listen} is not an address of this machine, which has: ${addresses.join(', ') || 'none but loopback'}.`,
+  );
+}
+
+export function checkMachineForNodes(folder: DataFolder, morePrograms: Requirements = {}): void {
   if (!isRoot()) {
     throw new ClusterError(
       'Nodes run real containers, which needs root. Run this command with sudo, or do without: coracle up --nodes 0 --simulated-nodes 2',
     );
   }
-  requirePrograms({ ...controlPlanePrograms, ...nodePrograms }, { cni: true });
+  requirePrograms({ ...morePrograms, ...nodePrograms }, { cni: true });
   if (folder.root.startsWith('/run/') || /[:,]/.test(folder.root)) {
     throw new ClusterError(
       `Nodes cannot use ${folder.root}: they have a /run of their own, and overlayfs takes no ":" or "," in a path. Choose another --dir.`,
@@ -71,7 +89,10 @@ interface Listener {
   fixed?: { port: number; cure: string };
 }
 
-function listenersOf({ replicas, fixedPort, ports, initialized }: ClusterConfig): Listener[] {
+function listenersOf({ replicas, ports, initialized, ...config }: ClusterConfig): Listener[] {
+  // Machines that have joined know the port.
+  const fixedPort =
+    config.fixedPort ?? (config.listen ? ports[replicaNames('apiserver', replicas)[0] ?? ''] : undefined);
   const each = (kind: string) => replicaNames(kind, replicas).map((name) => ({ name, process: name }));
   const apiServers = each('apiserver').map((listener, index) =>
     index === 0 && fixedPort

@@ -8,14 +8,14 @@ export interface Answer {
 }
 
 /** One request on a connection of its own. `up` uses this and not the API client, which takes longer to load. */
-export function ask(url: string, options: RequestOptions = {}): Promise<Answer> {
+export function ask(url: string, options: RequestOptions = {}, body?: string): Promise<Answer> {
   const request = url.startsWith('https:') ? httpsRequest : httpRequest;
   return new Promise((resolve, reject) => {
     request(url, { agent: false, signal: AbortSignal.timeout(5000), ...options }, (response) => {
-      text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject);
+      text(response).then((answer) => resolve({ status: response.statusCode ?? 0, body: answer }), reject);
     })
       .on('error', reject)
-      .end();
+      .end(body);
   });
 }
 

@@ -1,9 +1,12 @@
 import { machineComponents } from './converge.ts';
 import { requireConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
+import { joinedComponents } from './join/components.ts';
+import { readJoinedNode } from './join/joined-node.ts';
 import { LocalCluster } from './local-cluster.ts';
-import { agentComponent, containerdComponent } from './nodes/components.ts';
-import { initPid } from './nodes/namespaces.ts';
+import { nodeComponents } from './nodes/components.ts';
+import { initPid, recordedNodes } from './nodes/namespaces.ts';
+import type { Component } from './supervisor/component.ts';
 import { findProcess, listProcesses } from './supervisor/supervisor.ts';
 
 export interface ComponentStatus {
@@ -13,25 +16,26 @@ export interface ComponentStatus {
   ready: boolean;
 }
 
+function expectedComponents(folder: DataFolder): Component[] {
+  const joined = readJoinedNode(folder);
+  if (joined) return Object.values(joinedComponents(folder, joined, initPid(folder, joined.name) ?? 0));
+  const cluster = new LocalCluster(folder, requireConfig(folder));
+  const nodes = cluster.config.nodes.filter((node) => !node.stopped);
+  return [
+    ...machineComponents(cluster),
+    ...nodes.flatMap((node) => Object.values(nodeComponents(cluster, node, initPid(folder, node.name) ?? 0))),
+  ];
+}
+
 const existing = (name: string, pid: number | undefined) => (pid ? [{ name, pid, ready: true }] : []);
 
 /** Every process of the cluster: the components, then each node's init, then the supervisors. Empty when it is down. */
 export async function status(folder: DataFolder): Promise<ComponentStatus[]> {
-  const cluster = new LocalCluster(folder, requireConfig(folder));
-  const nodes = cluster.config.nodes
-    .filter((node) => !node.stopped)
-    .map((node) => ({ node, pid: initPid(folder, node.name) }));
-  const inits = nodes.flatMap(({ node, pid }) => existing(`init/${node.name}`, pid));
+  const components = expectedComponents(folder);
+  const inits = recordedNodes(folder).flatMap((name) => existing(`init/${name}`, initPid(folder, name)));
   const processes = listProcesses(folder);
   if (processes.length === 0) return inits;
 
-  const components = [
-    ...machineComponents(cluster),
-    ...nodes.flatMap(({ node, pid = 0 }) => [
-      containerdComponent(cluster, node, pid),
-      agentComponent(cluster, node, pid),
-    ]),
-  ];
   const probed = components.map(async ({ name, isReady }) => {
     const pid = findProcess(folder, name)?.pid ?? null;
     return { name, pid, ready: pid !== null && (await isReady()) };

@@ -10,7 +10,7 @@ import { claimBlock } from './network/bridge.ts';
 import { freeBlocks } from './network/ranges.ts';
 import { machineResolvConf, nameServers } from './network/resolver.ts';
 import { machineRoutes } from './network/routes.ts';
-import { simulatedNodeNames } from './nodes/components.ts';
+import { simulatedNodeNames } from './nodes/simulated.ts';
 import { planConfig, type UpOptions } from './options.ts';
 import { assignPorts, checkData, checkMachine } from './preflight.ts';
 import { hasUnfinishedSwap, undoSwap } from './snapshot/swap.ts';

@@ -13,6 +13,6 @@ export function addDownCommand(program: Command): void {
       const folder = folderOf(options);
       if (!(await down(folder, options))) console.log(`There is no cluster in ${folder.root}.`);
       else if (options.purge) console.log('The cluster is stopped and its data is deleted.');
-      else console.log(`The cluster is stopped. Resume it with: ${folder.command('up')}`);
+      else console.log(`The cluster is stopped. Resume it with: ${folder.resumeCommand}`);
     });
 }

@@ -1,12 +1,16 @@
-import { imageLoader } from '@coracle/cluster';
+import { writeFile } from 'node:fs/promises';
+import { builtInImages, imageLoader } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
 import { printable } from '../terminal.ts';
 
 export function addImageCommand(program: Command): void {
-  program
-    .command('image')
-    .description('put images on the nodes without a registry')
+  const image = program.command('image').description('put images on the nodes without a registry');
+  image
+    .command('built-in <file>')
+    .description('write the sandbox and hello images as an archive, for a containerd of your own')
+    .action(async (file: string) => writeFile(file, await (await builtInImages()).buildBuiltInImages()));
+  image
     .command('load')
     .description('make an image available on every node, also on those added later')
     .argument('<file|name...>', 'an OCI or Docker archive, or an image of the local Docker')

@@ -20,7 +20,7 @@ export function addStatusCommand(program: Command): void {
       const components = await status(folder);
       const shown = components.filter(({ name }) => !/^(supervisor|init)\//.test(name));
       if (options.json) console.log(JSON.stringify({ components }, null, 2));
-      else if (shown.length === 0) console.log(`The cluster is stopped. Resume it with: ${folder.command('up')}`);
+      else if (shown.length === 0) console.log(`The cluster is stopped. Resume it with: ${folder.resumeCommand}`);
       else console.log(table([['NAME', 'PID', 'STATE'], ...shown.map(row)]));
     });
 }

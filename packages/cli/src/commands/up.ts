@@ -25,6 +25,7 @@ interface Options extends FolderOptions {
   simulatedNodes?: number;
   replicas?: number;
   port?: number;
+  listen?: string;
   mount?: Mount[];
   registryMirror?: string;
   flag?: ComponentFlag[];
@@ -95,6 +96,7 @@ export function addUpCommand(program: Command): void {
     .option('--simulated-nodes <count>', 'nodes that only pretend to run their pods (default: 0)', wholeNumber)
     .option('--replicas <count>', 'copies of etcd and of each control plane component (default: 1)', wholeNumber)
     .option('--port <port>', "the API server's port (default: a free one)", wholeNumber)
+    .option('--listen <address>', 'also serve the API at this address of the machine, so that others can join')
     .option(
       '--mount <folder[:path]>',
       "share a folder with the nodes' hostPath volumes; repeatable",

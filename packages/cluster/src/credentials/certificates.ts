@@ -27,9 +27,12 @@ function generateKeys() {
   return webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
 }
 
+function exportKey(privateKey: webcrypto.CryptoKey): string {
+  return KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
+}
+
 function toPem(certificate: x509.X509Certificate, privateKey: webcrypto.CryptoKey): KeyPair {
-  const key = KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
-  return { cert: `${certificate.toString('pem').trim()}\n`, key };
+  return { cert: `${certificate.toString('pem').trim()}\n`, key: exportKey(privateKey) };
 }
 
 export async function createAuthority(name: string): Promise<KeyPair> {
@@ -48,13 +51,29 @@ export async function createAuthority(name: string): Promise<KeyPair> {
   return toPem(certificate, keys.privateKey);
 }
 
-function extensionsFor({ usages, hosts = [] }: Identity): x509.Extension[] {
+function alternativeNames({ hosts = [] }: Identity): x509.Extension[] {
   const names = hosts.map((value) => ({ type: isIP(value) ? x509.IP : x509.DNS, value }) as const);
+  return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [];
+}
+
+function extensionsFor(identity: Identity): x509.Extension[] {
   return [
     new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-    new x509.ExtendedKeyUsageExtension(usages.map((usage) => purposes[usage])),
-    ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
+    new x509.ExtendedKeyUsageExtension(identity.usages.map((usage) => purposes[usage])),
+    ...alternativeNames(identity),
   ];
+}
+
+/** A new key, and the request that an authority elsewhere certify it. Both are PEM. */
+export async function createSigningRequest(identity: Identity): Promise<{ request: string; key: string }> {
+  const keys = await generateKeys();
+  const request = await x509.Pkcs10CertificateRequestGenerator.create({
+    name: distinguishedName(identity),
+    keys,
+    signingAlgorithm: algorithm,
+    extensions: alternativeNames(identity),
+  });
+  return { request: request.toString('pem'), key: exportKey(keys.privateKey) };
 }
 
 export async function createSigner(authority: KeyPair): Promise<Signer> {

@@ -39,6 +39,8 @@ export interface ClusterConfig {
   ports: Record<string, number>;
   /** The API server's port, if the user chose it. */
   fixedPort?: number;
+  /** An address of the machine at which other machines reach the API server. */
+  listen?: string;
   nodes: NodeConfig[];
   simulatedNodes: number;
   mounts: Mount[];
@@ -87,6 +89,7 @@ const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
   registryMirror: isOptionalString,
   flags: (value) => isPlainObject(value) && Object.values(value).every(isStrings),
   without: isStrings,
+  listen: isOptionalString,
   restoreId: isOptionalString,
   mergedKubeconfig: isOptionalString,
 };
@@ -112,6 +115,10 @@ export function parseConfig(text: string, source: string): ClusterConfig {
 export function readConfig(folder: DataFolder): ClusterConfig | undefined {
   const text = readIfPresent(folder.path('cluster.json'));
   if (text === undefined) {
+    if (folder.isJoined)
+      throw new ClusterError(
+        `${folder.root} holds a node of a cluster elsewhere. Start it with: ${folder.resumeCommand}`,
+      );
     if (folder.holdsCluster()) throw damaged(folder, 'cluster.json is missing.');
     return undefined;
   }

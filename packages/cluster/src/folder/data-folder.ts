@@ -16,6 +16,7 @@ const entries = [
   'restore',
   'kubeconfig',
   'cluster.json',
+  'node.json',
 ] as const;
 
 export function defaultFolderPath(): string {
@@ -57,6 +58,15 @@ export class DataFolder {
   /** A command of ours as the user would type it for this cluster. */
   command(words: string): string {
     return this.#isDefault ? `coracle ${words}` : `coracle ${words} --dir ${shellWord(this.root)}`;
+  }
+
+  /** Whether this is the folder of a machine that has joined a cluster elsewhere. */
+  get isJoined(): boolean {
+    return existsSync(this.path('node.json'));
+  }
+
+  get resumeCommand(): string {
+    return this.command(this.isJoined ? 'join' : 'up');
   }
 
   presentEntries(): string[] {

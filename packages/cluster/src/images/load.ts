@@ -11,7 +11,7 @@ import { ClusterError } from '../cluster-error.ts';
 import { requireConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { withLock } from '../folder/lock.ts';
-import { initPid } from '../nodes/namespaces.ts';
+import { initPid, recordedNodes } from '../nodes/namespaces.ts';
 import { findProgram, run } from '../system/programs.ts';
 import { allFinished } from '../system/wait.ts';
 import { fullImageName } from './names.ts';
@@ -81,7 +81,7 @@ export async function fetchArchive(source: string, target: string): Promise<stri
 
 /** Makes an image available on every node, present and future. Returns its names. */
 export async function loadImage(folder: DataFolder, source: string): Promise<string[]> {
-  requireConfig(folder);
+  if (!folder.isJoined) requireConfig(folder);
   return withLock(folder, async () => {
     mkdirSync(folder.path('images'), { recursive: true });
     let archive = folder.path('images', 'incoming');
@@ -92,7 +92,7 @@ export async function loadImage(folder: DataFolder, source: string): Promise<str
       renameSync(archive, kept);
       archive = kept;
       await allFinished(
-        requireConfig(folder).nodes.map(async ({ name }) => {
+        recordedNodes(folder).map(async (name) => {
           const pid = initPid(folder, name);
           if (pid) await importImages(folder, name, pid);
         }),

@@ -9,7 +9,9 @@ test("nodes use the machine's name servers and search list", () => {
 });
 
 test("systemd's stub is passed over for the servers behind it", () => {
-  expect(planResolver('nameserver 127.0.0.53\n', 'nameserver 192.0.2.53\n', gateway)).toEqual({ resolvConf: 'nameserver 192.0.2.53\n' });
+  expect(planResolver('nameserver 127.0.0.53\n', 'nameserver 192.0.2.53\n', gateway)).toEqual({
+    resolvConf: 'nameserver 192.0.2.53\n',
+  });
 });
 
 test('any other resolver on loopback is reached through the gateway', () => {
@@ -20,6 +22,9 @@ test('any other resolver on loopback is reached through the gateway', () => {
 });
 
 test('only a mirror on loopback is reached through the gateway', () => {
-  expect(mirrorForNodes('http://localhost:5000', gateway)).toEqual({ url: 'http://10.98.0.1:5000', loopback: { address: '127.0.0.1', port: 5000 } });
+  expect(mirrorForNodes('http://localhost:5000', gateway)).toEqual({
+    url: 'http://10.98.0.1:5000',
+    loopback: { address: '127.0.0.1', port: 5000 },
+  });
   expect(mirrorForNodes('https://127.mirror.example', gateway)).toEqual({ url: 'https://127.mirror.example' });
 });

@@ -20,7 +20,7 @@ export function nameServers(resolvConf: string): string[] {
 const isReachable = (address: string) => !address.startsWith('127.') && !address.startsWith('169.254.');
 
 /** `behindStub` is systemd-resolved's list of real servers: its stub answers only clients on loopback. */
-export function planResolver(machine: string, behindStub: string, gateway: string): NodeResolver {
+export function planResolver(machine: string, behindStub: string, gateway?: string): NodeResolver {
   const source = nameServers(machine).includes('127.0.0.53') && behindStub ? behindStub : machine;
   const settings = source.split('\n').filter((line) => /^(search|domain|options)\s/.test(line));
   const render = (servers: string[]) =>
@@ -28,6 +28,7 @@ export function planResolver(machine: string, behindStub: string, gateway: strin
 
   const servers = nameServers(source);
   const [first = '127.0.0.1'] = servers;
+  if (gateway === undefined) return { resolvConf: render(servers) };
   if (isReachable(first)) return { resolvConf: render(servers.filter(isReachable)) };
   return { resolvConf: render([gateway]), loopback: { address: first, port: 53 } };
 }
@@ -36,7 +37,8 @@ export function machineResolvConf(): string {
   return readIfPresent('/etc/resolv.conf') ?? '';
 }
 
-export function nodeResolver(gateway: string): NodeResolver {
+/** With no gateway, for a node that shares the machine's network. */
+export function nodeResolver(gateway?: string): NodeResolver {
   return planResolver(machineResolvConf(), readIfPresent('/run/systemd/resolve/resolv.conf') ?? '', gateway);
 }
 

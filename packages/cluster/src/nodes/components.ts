@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { identities } from '../credentials/identities.ts';
 import type { NodeConfig } from '../folder/config.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { nodeAddress } from '../network/ranges.ts';
 import { mirrorForNodes } from '../network/resolver.ts';
@@ -15,17 +16,29 @@ import { nodePaths } from './power.ts';
 
 const agentHealthPort = 10248;
 
+/** A node that is powered on. */
+interface Place {
+  folder: DataFolder;
+  name: string;
+  initPid: number;
+}
+
+interface AgentSettings {
+  address: string;
+  healthHost: string;
+  ranges: { pods: string; services: string; loadBalancers?: string };
+  /** Those that name its certificates, and any others. */
+  flags: string[];
+  prepare(): Promise<void>;
+}
+
 /** Without a fork the supervisor stays in the machine's PID namespace, and only its children are in the node's. */
 const superviseInside = (initPid: number) => [...enterNode(initPid), '--no-fork'];
 
-export function containerdComponent(
-  { folder, config, ranges }: LocalCluster,
-  node: NodeConfig,
-  initPid: number,
-): Component {
-  const paths = nodePaths(folder, node.name);
+export function containerdComponent({ folder, name, initPid }: Place, registryMirror?: string): Component {
+  const paths = nodePaths(folder, name);
   return {
-    name: `containerd/${node.name}`,
+    name: `containerd/${name}`,
     wrapper: superviseInside(initPid),
     command: ['containerd', ...toFlags({ config: join(paths.containerd, 'config.toml'), 'log-level': 'warn' })],
     prepare: async () =>
@@ -33,77 +46,76 @@ export function containerdComponent(
         folder: paths.containerd,
         cniBinDir: findCniPlugins() ?? '',
         cniConfDir: paths.cni,
-        registryMirror: config.registryMirror && mirrorForNodes(config.registryMirror, ranges.gateway).url,
+        registryMirror,
       }),
     isReady: () => isListening({ path: `/proc/${initPid}/root${containerdSocket}` }),
   };
 }
 
-export function agentComponent(cluster: LocalCluster, node: NodeConfig, initPid: number): Component {
-  const { folder, config, ranges, pki } = cluster;
-  const paths = nodePaths(folder, node.name);
-  const address = nodeAddress(ranges, node.host);
-  const [clientName, serverName] = [`nodes/${node.name}/client`, `nodes/${node.name}/server`];
-  const kubeconfig = folder.path('nodes', node.name, 'kubeconfig');
+export function agentComponent({ folder, name, initPid }: Place, settings: AgentSettings): Component {
+  const paths = nodePaths(folder, name);
+  const health = `${settings.healthHost}:${agentHealthPort}`;
   const flags = toFlags({
-    kubeconfig,
-    'hostname-override': node.name,
-    'node-ip': address,
-    'node-labels': node.labels.join(','),
-    'register-with-taints': node.taints.join(','),
-    'health-address': `${address}:${agentHealthPort}`,
+    kubeconfig: paths.kubeconfig,
+    'hostname-override': name,
+    'node-ip': settings.address,
+    'health-address': health,
     'container-runtime-endpoint': `unix://${containerdSocket}`,
     'root-dir': paths.agent,
     'pod-logs-dir': paths.podLogs,
     'cgroup-root': paths.cgroup,
     'host-path-root': paths.hostPathRoot,
-    'tls-cert-file': pki.files(serverName).certFile,
-    'tls-private-key-file': pki.files(serverName).keyFile,
-    'client-ca-file': pki.files('ca').certFile,
-    'cluster-dns': ranges.dns,
     'cni-conf-dir': paths.cni,
-    'cluster-cidr': ranges.pods,
-    'service-cluster-ip-range': ranges.services,
-    'load-balancer-range': ranges.loadBalancers,
+    'cluster-cidr': settings.ranges.pods,
+    'service-cluster-ip-range': settings.ranges.services,
+    'load-balancer-range': settings.ranges.loadBalancers,
     'resolv-conf': paths.resolvConf,
   });
   return {
-    name: `nodeagent/${node.name}`,
+    name: `nodeagent/${name}`,
     wrapper: superviseInside(initPid),
-    command: coracleCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
-    async prepare() {
-      await pki.ensure(serverName, identities.nodeServer(node.name, [address]));
-      await cluster.writeKubeconfig(kubeconfig, clientName, identities.node(node.name), ranges.gateway);
-    },
-    isReady: () => answersOk(`http://${address}:${agentHealthPort}/readyz`),
+    command: coracleCommand('nodeagent', ...flags, ...settings.flags),
+    prepare: settings.prepare,
+    isReady: () => answersOk(`http://${health}/readyz`),
   };
 }
 
-export function simulatedNodeNames(count: number): string[] {
-  return Array.from({ length: count }, (_, index) => `simulated-${index + 1}`);
-}
+/** Labels under Kubernetes' own domains, such as a node's role, are for an administrator to set. */
+export const isReservedLabel = (label: string) => /^([^/=]+\.)?(kubernetes|k8s)\.io\//.test(label);
 
-export const simulatorName = 'nodeagent/simulated';
-
-/** One process that plays every simulated node, each under its own identity. */
-export function simulatorComponent(cluster: LocalCluster): Component {
-  const { folder, config } = cluster;
-  // The count is part of the path so that a change of count is a change of command, which restarts the process.
-  const kubeconfigs = folder.path('simulated', String(config.simulatedNodes));
-  const health = `127.0.0.1:${cluster.port(simulatorName)}`;
-  const flags = toFlags({ simulated: kubeconfigs, 'health-address': health });
+/** The two processes of one of a local cluster's nodes. */
+export function nodeComponents(cluster: LocalCluster, { name, host, labels, taints }: NodeConfig, initPid: number) {
+  const { folder, config, ranges, pki } = cluster;
+  const place = { folder, name, initPid };
+  const address = nodeAddress(ranges, host);
+  const [clientPair, serverPair] = [`nodes/${name}/client`, `nodes/${name}/server`];
+  const flags = toFlags({
+    'node-labels': labels.filter((label) => !isReservedLabel(label)).join(','),
+    'register-with-taints': taints.join(','),
+    'tls-cert-file': pki.files(serverPair).certFile,
+    'tls-private-key-file': pki.files(serverPair).keyFile,
+    'client-ca-file': pki.files('ca').certFile,
+  });
+  const prepare = async () => {
+    await pki.ensure(serverPair, identities.nodeServer(name, [address]));
+    await cluster.writeKubeconfig(
+      nodePaths(folder, name).kubeconfig,
+      clientPair,
+      identities.node(name),
+      ranges.gateway,
+    );
+  };
   return {
-    name: simulatorName,
-    command: coracleCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
-    async prepare() {
-      for (const name of simulatedNodeNames(config.simulatedNodes)) {
-        await cluster.writeKubeconfig(
-          join(kubeconfigs, `${name}.kubeconfig`),
-          `nodes/${name}/client`,
-          identities.node(name),
-        );
-      }
-    },
-    isReady: () => answersOk(`http://${health}/readyz`),
+    containerd: containerdComponent(
+      place,
+      config.registryMirror && mirrorForNodes(config.registryMirror, ranges.gateway).url,
+    ),
+    agent: agentComponent(place, {
+      address,
+      healthHost: address,
+      ranges,
+      flags: [...flags, ...(config.flags.nodeagent ?? [])],
+      prepare,
+    }),
   };
 }

@@ -18,6 +18,8 @@ export interface NamespacePlan {
   name: string;
   resolvConf: string;
   mounts: readonly Mount[];
+  /** A machine that has joined a cluster is the node, as far as the network goes. */
+  sharesNetwork?: true;
 }
 
 interface Holder {
@@ -72,7 +74,7 @@ export function enterNode(pid: number): [string, ...string[]] {
 
 export async function createNamespaces(folder: DataFolder, plan: NamespacePlan): Promise<number> {
   for (const { target } of plan.mounts) mkdirSync(target, { recursive: true });
-  const unshare = ['--net', '--mount', '--uts', '--pid', '--propagation=slave'];
+  const unshare = [...(plan.sharesNetwork ? [] : ['--net']), '--mount', '--uts', '--pid', '--propagation=slave'];
   // The outer shell stays in the machine's PID namespace, so the pid that it prints is one that we can signal.
   const forkInit = ['/bin/sh', '-c', '/bin/sh -c "$@" & echo $!', 'node'];
   const initArguments = [

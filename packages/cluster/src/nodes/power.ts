@@ -19,6 +19,10 @@ export function nodePaths(folder: DataFolder, name: string) {
     podLogs: path('pod-logs'),
     hostPathRoot: path('host'),
     cni: path('cni'),
+    kubeconfig: path('kubeconfig'),
+    // A joined machine has no `pki` folder, and keeps these two here.
+    authority: path('ca.crt'),
+    servingPair: path('server.pem'),
     resolvConf: path('resolv.conf'),
     importedImages: path('containerd/imported'),
     cgroup: `/${folder.id}/${name}`,

@@ -65,7 +65,10 @@ test('a stranger that was given a recorded pid is left alone', async () => {
   onTestFinished(() => void stranger.kill());
   const pid = Number(stranger.pid);
   const record = folder.path('run', 'processes', encodeURIComponent(sleeper.name));
-  writeFileSync(`${record}.json`, JSON.stringify({ supervisor: { ...identify(pid), startTime: '1' }, launch: sleeper }));
+  writeFileSync(
+    `${record}.json`,
+    JSON.stringify({ supervisor: { ...identify(pid), startTime: '1' }, launch: sleeper }),
+  );
   writeFileSync(`${record}.pid`, String(pid));
   await stopProcess(folder, sleeper.name);
   expect(inspectProcess(pid)).toBeDefined();

@@ -1,0 +1,2 @@
+export { join, renew } from './join.ts';
+export { createJoinToken } from './token.ts';

@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { connect, isIPv4 } from 'node:net';
+import { hostname } from 'node:os';
+import { isConditionTrue, messageOf, Nodes } from '@coracle/api';
+import { Client } from '@coracle/client';
+import { ClusterError } from '../cluster-error.ts';
+import { joinedNetworkMarker, stopEverything } from '../down.ts';
+import { folderFormat, nodeNamePattern } from '../folder/config.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
+import { withLock } from '../folder/lock.ts';
+import { ensureBuiltInImages, importImages } from '../images/store.ts';
+import { nodeResolver } from '../network/resolver.ts';
+import { createNamespaces, initPid } from '../nodes/namespaces.ts';
+import { nodePaths, powerOff } from '../nodes/power.ts';
+import { checkMachineForNodes } from '../preflight.ts';
+import { launch, startTimeoutMs, untilReady } from '../supervisor/component.ts';
+import { findProcess } from '../supervisor/supervisor.ts';
+import { writePrivate } from '../system/files.ts';
+import { sendSignal } from '../system/processes.ts';
+import { becomesTrue } from '../system/wait.ts';
+import { joinedComponents } from './components.ts';
+import { decodeInvitation, type JoinedNode, readJoinedNode, writeJoinedNode } from './joined-node.ts';
+import { checkNodeNetwork } from './machine-network.ts';
+import { obtainCertificates, renewalTime } from './node-certificates.ts';
+
+export interface JoinOptions {
+  /** From `coracle token create`. Without one, the node in the folder is started again. */
+  token?: string;
+  name?: string;
+  address?: string;
+}
+
+/** The address from which this machine reaches the server. */
+async function ownAddress(server: string): Promise<string> {
+  const { hostname: host, port } = new URL(server);
+  const socket = connect({ host, port: Number(port || 443), family: 4 });
+  try {
+    await once(socket, 'connect', { signal: AbortSignal.timeout(10_000) });
+    return socket.localAddress ?? '';
+  } catch (error) {
+    throw new ClusterError(
+      `Cannot reach ${server}: ${messageOf(error)}. Check that the cluster is up and that no firewall is between.`,
+    );
+  } finally {
+    socket.destroy();
+  }
+}
+
+async function enroll(folder: DataFolder, text: string, options: JoinOptions): Promise<JoinedNode> {
+  const { token, ...facts } = decodeInvitation(text);
+  const [entry] = folder.presentEntries();
+  if (entry)
+    throw new ClusterError(
+      `${folder.root} already has a "${entry}". Choose another --dir, or run: ${folder.command('down --purge')}`,
+    );
+  const name = options.name ?? hostname().toLowerCase().split('.')[0] ?? '';
+  if (!nodeNamePattern.test(name))
+    throw new ClusterError(`"${name}" cannot name a node. Give --name, in lower-case letters, digits and dashes.`);
+  const address = options.address ?? (await ownAddress(facts.server));
+  if (!isIPv4(address)) throw new ClusterError(`--node-ip must be an IPv4 address, not "${address}".`);
+
+  const node: JoinedNode = { format: folderFormat, name, address, ...facts };
+  await checkNodeNetwork(node);
+  try {
+    writeJoinedNode(folder, node);
+    await obtainCertificates(folder, node, token);
+    return node;
+  } catch (error) {
+    folder.erase();
+    throw error;
+  }
+}
+
+async function powerOnMachine(folder: DataFolder, node: JoinedNode): Promise<number> {
+  const { resolvConf, hostPathRoot } = nodePaths(folder, node.name);
+  await powerOff(folder, node.name);
+  if (!existsSync(folder.path('run', joinedNetworkMarker))) await checkNodeNetwork(node);
+  writePrivate(folder.path('run', joinedNetworkMarker), JSON.stringify(node));
+  mkdirSync(hostPathRoot, { recursive: true });
+  writeFileSync(resolvConf, nodeResolver().resolvConf);
+  return createNamespaces(folder, { name: node.name, resolvConf, mounts: [], sharesNetwork: true });
+}
+
+async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: AbortSignal): Promise<void> {
+  const client = await Client.fromKubeconfig({ kubeconfig: nodePaths(folder, name).kubeconfig, signal });
+  const isReady = async () => isConditionTrue((await client.find(Nodes, { name }))?.status?.conditions, 'Ready');
+  if (await becomesTrue(isReady, startTimeoutMs).finally(() => client.close())) return;
+  throw new ClusterError(`Node ${name} did not become ready. See: ${folder.command('logs nodeagent')}`);
+}
+
+async function start(folder: DataFolder, node: JoinedNode, signal: AbortSignal): Promise<void> {
+  const pid = initPid(folder, node.name) ?? (await powerOnMachine(folder, node));
+  const { containerd, agent, renewal } = joinedComponents(folder, node, pid);
+  await launch(folder, containerd);
+  await ensureBuiltInImages(folder);
+  await untilReady(folder, [containerd], signal);
+  await importImages(folder, node.name, pid);
+  await launch(folder, agent);
+  await untilReady(folder, [agent], signal);
+  await untilNodeReady(folder, node, signal);
+  await launch(folder, renewal);
+}
+
+function requireJoinedNode(folder: DataFolder): JoinedNode {
+  const node = readJoinedNode(folder);
+  if (!node)
+    throw new ClusterError(
+      'This machine has not joined a cluster yet. Run the command that `coracle token create` prints.',
+    );
+  return node;
+}
+
+/** Makes this machine a node of a cluster elsewhere, and returns its name once it is Ready. */
+export async function join(folder: DataFolder, options: JoinOptions, signal: AbortSignal): Promise<string> {
+  checkMachineForNodes(folder);
+  mkdirSync(folder.root, { recursive: true, mode: 0o700 });
+  return withLock(folder, async () => {
+    const node = options.token ? await enroll(folder, options.token, options) : requireJoinedNode(folder);
+    chmodSync(folder.root, 0o700);
+    try {
+      await start(folder, node, signal);
+    } catch (error) {
+      await stopEverything(folder);
+      throw error;
+    }
+    return node.name;
+  });
+}
+
+/** Renews the node's certificates if they are due. Returns the seconds until it is worth looking again. */
+export async function renew(folder: DataFolder): Promise<number> {
+  const node = requireJoinedNode(folder);
+  if (renewalTime(folder, node) <= Date.now()) {
+    await obtainCertificates(folder, node);
+    // Its supervisor starts it again with the new files, and its containers run on meanwhile.
+    const agent = findProcess(folder, `nodeagent/${node.name}`)?.pid;
+    if (agent) sendSignal(agent, 'SIGTERM');
+  }
+  // At least hourly, because `sleep` does not count the time that a machine is suspended.
+  return Math.ceil(Math.min(Math.max((renewalTime(folder, node) - Date.now()) / 1000, 1), 3600));
+}

@@ -1,0 +1,84 @@
+import { isPlainObject, messageOf, tryParseCidr } from '@coracle/api';
+import { ClusterError } from '../cluster-error.ts';
+import { folderFormat, NewerFormatError, nodeNamePattern } from '../folder/config.ts';
+import type { DataFolder } from '../folder/data-folder.ts';
+import { readIfPresent, writePrivate } from '../system/files.ts';
+
+/** What every node of a cluster must know about it. None of it is secret. */
+export interface ClusterFacts {
+  server: string;
+  /** The cluster's authority: its certificate's DER, in base64url. */
+  authority: string;
+  pods: string;
+  services: string;
+  loadBalancers?: string;
+}
+
+/** The content of `node.json`, in the data folder of a machine that has joined a cluster elsewhere. */
+export interface JoinedNode extends ClusterFacts {
+  format: typeof folderFormat;
+  name: string;
+  address: string;
+}
+
+export function rangesOfCluster({ pods, services, loadBalancers }: ClusterFacts): string[] {
+  return [pods, services, ...(loadBalancers ? [loadBalancers] : [])];
+}
+
+function isClusterFacts(value: unknown): value is ClusterFacts & Record<string, unknown> {
+  if (!isPlainObject(value)) return false;
+  const isRange = (range: unknown) => typeof range === 'string' && tryParseCidr(range) !== undefined;
+  const { server, authority, pods, services, loadBalancers = services } = value;
+  return (
+    String(server).startsWith('https://') &&
+    URL.canParse(String(server)) &&
+    typeof authority === 'string' &&
+    [pods, services, loadBalancers].every(isRange)
+  );
+}
+
+export interface Invitation extends ClusterFacts {
+  /** A bootstrap token, `ID.SECRET`. */
+  token: string;
+}
+
+const invitationPrefix = 'coracle1.';
+
+/** One word that holds all that `join` needs. Since it names the authority, the server is verified from the start. */
+export function encodeInvitation(invitation: Invitation): string {
+  return invitationPrefix + Buffer.from(JSON.stringify(invitation)).toString('base64url');
+}
+
+export function decodeInvitation(text: string): Invitation {
+  try {
+    const value: unknown = JSON.parse(Buffer.from(text.trim().slice(invitationPrefix.length), 'base64url').toString());
+    if (!text.trim().startsWith(invitationPrefix) || !isClusterFacts(value)) throw new Error('not an invitation');
+    const { server, authority, pods, services, loadBalancers } = value;
+    return { server, authority, pods, services, loadBalancers, token: String(value.token) };
+  } catch {
+    throw new ClusterError('That is not a whole token. Copy the full command that `coracle token create` prints.');
+  }
+}
+
+export function readJoinedNode(folder: DataFolder): JoinedNode | undefined {
+  const path = folder.path('node.json');
+  const text = readIfPresent(path);
+  if (text === undefined) return undefined;
+  try {
+    const value = JSON.parse(text);
+    if (value?.format > folderFormat)
+      throw new NewerFormatError(`${path} has format ${value.format}, which is newer than this Coracle knows.`);
+    if (!isClusterFacts(value) || !nodeNamePattern.test(String(value.name)))
+      throw new Error('a field is missing or wrong');
+    return { ...value, format: folderFormat, name: String(value.name), address: String(value.address) };
+  } catch (error) {
+    if (error instanceof NewerFormatError) throw error;
+    throw new ClusterError(
+      `${path} is damaged: ${messageOf(error)}. Run \`${folder.command('down --purge')}\` and join again.`,
+    );
+  }
+}
+
+export function writeJoinedNode(folder: DataFolder, node: JoinedNode): void {
+  writePrivate(folder.path('node.json'), `${JSON.stringify(node, null, 2)}\n`);
+}

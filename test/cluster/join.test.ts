@@ -1,0 +1,65 @@
+import { readFileSync } from 'node:fs';
+import { CertificateSigningRequests, Deployments, Secrets, Services } from '@coracle/api';
+import { expect } from 'vitest';
+import {
+  coracleEntry,
+  eventually,
+  processesOf,
+  requireOrSkip,
+  TestCluster,
+  commandTest as test,
+  until,
+} from '../support/index.ts';
+import { startNeighbour } from '../support/neighbour.ts';
+
+test('another machine joins with a token, serves pods, renews its certificates and leaves no trace', async ({
+  folder,
+  skip,
+}) => {
+  requireOrSkip({ skip }, 'nodes', 'kubectl', 'curl');
+  await using neighbour = await startNeighbour(1);
+  await using cluster = await TestCluster.start({
+    listen: neighbour.machine,
+    flags: { 'controller-manager': ['--cluster-signing-duration=20s'] },
+  });
+  const { client } = cluster;
+  const there = (...args: string[]) =>
+    neighbour.run.attempt([process.execPath, coracleEntry, ...args, '--dir', folder.root]);
+  const joinCommand = async () => (await cluster.coracle('token create')).split(' ').slice(1);
+  const revokeTokens = () => client.deleteCollection(Secrets, { namespace: 'kube-system' });
+  const network = () =>
+    neighbour.run(['sh', '-c', 'ip -4 route; ip -4 -brief address; nft list table ip coracle || true']);
+  const networkBefore = await network();
+
+  const revoked = await joinCommand();
+  await revokeTokens();
+  expect((await there(...revoked, '--name', 'attic')).stderr).toContain('wrong or has expired');
+  expect((await there('join', 'coracle1.cut-short')).stderr).toContain('not a whole token');
+  expect(await there(...(await joinCommand()), '--name', 'attic')).toMatchObject({
+    stderr: '',
+    stdout: expect.stringContaining('attic is ready'),
+  });
+  await revokeTokens();
+
+  const serving = () => readFileSync(folder.path('nodes', 'attic', 'server.pem'), 'utf8');
+  const first = serving();
+  const hello = { namespace: 'default', name: 'hello' };
+  await cluster.kubectl()('apply -f examples/hello.yaml');
+  await until(async () => (await client.get(Deployments, hello)).status?.readyReplicas === 2);
+  const url = `http://${(await client.get(Services, hello)).spec.clusterIP}/`;
+  expect(await eventually(() => neighbour.run(`curl --silent --max-time 2 ${url}`))).toContain('Hello from Coracle!');
+
+  await until(() => serving() !== first);
+  const { items } = await client.list(CertificateSigningRequests);
+  const clientRequests = items
+    .filter(({ spec }) => spec.usages?.includes('client auth'))
+    .map(({ spec }) => spec.username);
+  expect(clientRequests).toEqual(
+    expect.arrayContaining([expect.stringMatching(/^system:bootstrap:/), 'system:node:attic']),
+  );
+  expect(await eventually(() => cluster.kubectl()('exec deployment/hello -- echo relayed'))).toBe('relayed');
+
+  expect(await there('down', '--purge')).toMatchObject({ code: 0, stderr: '' });
+  expect(processesOf(folder)).toEqual([]);
+  expect(await network()).toBe(networkBefore);
+});
