@@ -53,8 +53,9 @@ export function createFairness({
       const { level } = route;
       if (!level) return nothingToFree;
       const width = widthOf(request);
-      if (level.tryTake(width)) return freeing(level, width);
-      return waitForSeats(level, `${route.name}/${distinguish(route.spec, user, attributes)}`, width, request.signal);
+      if (level.tryTake(width)) return seated(request, level, width);
+      const flow = `${route.name}/${distinguish(route.spec, user, attributes)}`;
+      return waitForSeats(level, flow, width, request.signal).then(() => seated(request, level, width));
     },
 
     async bootstrap() {
@@ -73,21 +74,20 @@ export function createFairness({
  * Seats come free only after this turn of the event loop. A read from the cache is over before the next request
  * is even parsed, so otherwise it would never queue, and one client could fill every turn with its own work.
  */
-function freeing(level: Level, width: number): () => void {
-  let isFreed = false;
-  return () => {
-    if (!isFreed) setImmediate(() => level.release(width));
-    isFreed = true;
-  };
+function seated(request: ApiRequest, level: Level, width: number): () => void {
+  const free = () => void setImmediate(() => level.release(width));
+  if (!request.isLongRunning) return free;
+  free();
+  return nothingToFree;
 }
 
-function waitForSeats(level: Level, flow: string, width: number, signal: AbortSignal): Promise<() => void> {
+function waitForSeats(level: Level, flow: string, width: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     const leave = level.enqueue(flow, {
       width,
       start() {
         stopWaiting();
-        resolve(freeing(level, width));
+        resolve();
       },
     });
     if (!leave) return reject(busy());
