@@ -1,10 +1,11 @@
 import { createSocket } from 'node:dgram';
 import { Resolver } from 'node:dns/promises';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { Pods, Services } from '@coracle/api';
 import dns from 'dns-packet';
-import { clusterTest, eventually, fetchPage, until } from '../support/index.ts';
+import { clusterTest, eventually, fetchPage, tool, until } from '../support/index.ts';
 import { inNamespace, limits, nginx } from './network.fixture.ts';
 
 const test = clusterTest({ nodes: 2 }).extend({
@@ -67,11 +68,25 @@ test.concurrent('a named target port is looked up in each pod', async ({ here, e
   await eventually(async () => expect(await answering(spec.clusterIP)).toEqual(['web-a\n', 'web-b\n']));
 });
 
-test.concurrent('a Service with no ready pod refuses, and so does a link-local address', async ({ here, expect }) => {
+test.concurrent('a Service with no ready pod refuses the machine and pods alike', async ({ here, expect }) => {
   const [{ spec }] = await Promise.all([here.service('web'), here.pod('client', 'node-2')]);
   await expect(fetchPage(`http://${spec.clusterIP}/`)).rejects.toMatchObject({ code: 'ECONNREFUSED' });
-  for (const host of [spec.clusterIP, '169.254.77.77'])
-    expect(await here.inside('client', `wget -qO- ${host} 2>&1 || true`)).toContain('Connection refused');
+  expect(await here.inside('client', `wget -qO- ${spec.clusterIP} 2>&1 || true`)).toContain('Connection refused');
+});
+
+test.concurrent('a pod reaches an ordinary address of the machine but not a link-local one', async ({
+  here,
+  expect,
+  onTestFinished,
+}) => {
+  const [ordinary, linkLocal] = ['198.18.8.1', '169.254.77.77'];
+  const server = createServer((_, response) => response.end('reached')).listen(0);
+  onTestFinished(() => void server.close());
+  await Promise.all([once(server, 'listening'), here.pod('client', 'node-2')]);
+  for (const address of [ordinary, linkLocal]) await tool('ip')(`address replace ${address}/32 dev lo scope host`);
+  const fetchFrom = (address) => here.inside('client', `wget -qO- ${address}:${server.address().port} 2>&1 || true`);
+  expect(await fetchFrom(ordinary)).toBe('reached');
+  expect(await fetchFrom(linkLocal)).toContain('Connection refused');
 });
 
 test.concurrent('a terminating pod gets new connections only while no other is ready', async ({
