@@ -35,7 +35,8 @@ export function forward(request: ApiRequest, destination: Destination, path: str
 
 /** Only connecting has a deadline: a log may be silent, and a shell idle, for as long as it likes. */
 export async function send({ description, options }: Destination, request: RequestOptions, body?: Readable) {
-  const outgoing = (options.protocol === 'http:' ? httpRequest : httpsRequest)({ ...options, ...request });
+  const headers = { ...request.headers, ...options.headers };
+  const outgoing = (options.protocol === 'http:' ? httpRequest : httpsRequest)({ ...options, ...request, headers });
   const deadline = setTimeout(() => outgoing.destroy(new Error('timed out while connecting')), connectMilliseconds);
   outgoing.once('socket', (socket) => {
     if (outgoing.reusedSocket) clearTimeout(deadline);
