@@ -9,7 +9,10 @@ export const samples: KubeObject[] = parseAllDocuments(
 
 export function collectionPath({ apiVersion, kind }: KubeObject, namespace = 'default'): string {
   const resource = schemaTable.resources.find(
-    (each) => each.kind === kind && !each.name.includes('/') && [each.group, each.version].filter(Boolean).join('/') === apiVersion,
+    (each) =>
+      each.kind === kind &&
+      !each.name.includes('/') &&
+      [each.group, each.version].filter(Boolean).join('/') === apiVersion,
   );
   const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
   return `${root}${resource?.namespaced ? `/namespaces/${namespace}` : ''}/${resource?.name}`;
