@@ -13,6 +13,8 @@ import { addLogsCommand } from './commands/logs.ts';
 import { addNodeCommand } from './commands/node.ts';
 import { addSnapshotCommand } from './commands/snapshot.ts';
 import { addStatusCommand } from './commands/status.ts';
+import { addTraceCommand } from './commands/trace.ts';
+import { addUiCommand } from './commands/ui.ts';
 import { addUpCommand } from './commands/up.ts';
 import { addUserCommand } from './commands/user.ts';
 import { addWhyCommand } from './commands/why.ts';
@@ -25,6 +27,8 @@ const commands = [
   addStatusCommand,
   addApplyCommand,
   addWhyCommand,
+  addTraceCommand,
+  addUiCommand,
   addImageCommand,
   addNodeCommand,
   addUserCommand,
