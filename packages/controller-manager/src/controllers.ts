@@ -1,5 +1,7 @@
 import { type FlagType, flagTypes } from '@coracle/client/component';
 import { autoscalerController } from './autoscaler/controller.ts';
+import { certificateApprover } from './certificates/approver.ts';
+import { certificateCleaner, certificateSigner } from './certificates/signer.ts';
 import type { Context, Reconciler } from './context.ts';
 import { cronJobController } from './cronjob/controller.ts';
 import { daemonSetController } from './daemonset/controller.ts';
@@ -65,6 +67,9 @@ const controllers: ControllerEntry[] = Object.entries({
   namespace: [namespaceController],
   garbagecollector: [garbageCollector],
   podgc: [strandedPodCollector, finishedPodCollector],
+  csrapproving: [certificateApprover],
+  csrsigning: [certificateSigner],
+  csrcleaner: [certificateCleaner],
   'event-ttl': [eventExpiry],
 }).map(([name, parts]) => ({ name, parts }));
 

@@ -1,3 +1,5 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { messageOf } from '@coracle/api';
 import { type FlagValues, flag, flagTypes, leaderFlags, optionalFlag } from '@coracle/client/component';
 import { STANDARD_TOLERATION_SECONDS } from './nodes/eviction-time.ts';
 
@@ -35,12 +37,20 @@ export function checkSettings(settings: Settings): void {
   if (loadBalancerRange && loadBalancerRange.size < (serviceClusterIpRange?.size ?? Infinity)) {
     throw new Error('--load-balancer-range needs --service-cluster-ip-range, and must be at least as large');
   }
-  if (!settings.clusterSigningCertFile !== !settings.clusterSigningKeyFile) {
-    throw new Error('give both --cluster-signing-cert-file and --cluster-signing-key-file, or neither');
-  }
+  checkAuthority(settings);
   if (Math.min(settings.nodeMonitorGracePeriod, settings.eventTtl, settings.horizontalPodAutoscalerSyncPeriod) < 1000) {
     throw new Error(
       '--node-monitor-grace-period, --event-ttl and --horizontal-pod-autoscaler-sync-period must be 1s or more',
     );
+  }
+}
+
+function checkAuthority({ clusterSigningCertFile: cert, clusterSigningKeyFile: key }: Settings): void {
+  if (!cert && !key) return;
+  try {
+    if (!cert || !key) throw new Error('give both or neither');
+    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) throw new Error('they do not belong together');
+  } catch (error) {
+    throw new Error(`--cluster-signing-cert-file and --cluster-signing-key-file must be a PEM certificate and its key: ${messageOf(error)}`);
   }
 }
