@@ -49,8 +49,11 @@ function checkAuthority({ clusterSigningCertFile: cert, clusterSigningKeyFile: k
   if (!cert && !key) return;
   try {
     if (!cert || !key) throw new Error('give both or neither');
-    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) throw new Error('they do not belong together');
+    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+      throw new Error('they do not belong together');
   } catch (error) {
-    throw new Error(`--cluster-signing-cert-file and --cluster-signing-key-file must be a PEM certificate and its key: ${messageOf(error)}`);
+    throw new Error(
+      `--cluster-signing-cert-file and --cluster-signing-key-file must be a PEM certificate and its key: ${messageOf(error)}`,
+    );
   }
 }

@@ -13,17 +13,33 @@ export function merged<T>(base: T, changes: Draft<T>): T {
 
 /** An object as an API server would have stored it. */
 export function stored<T extends KubeObject>(kind: string, name: string, ...drafts: Draft<T>[]): T {
-  const metadata = { name, namespace: 'default', uid: randomUUID(), resourceVersion: '1', generation: 1, creationTimestamp: timeAfter(0) };
+  const metadata = {
+    name,
+    namespace: 'default',
+    uid: randomUUID(),
+    resourceVersion: '1',
+    generation: 1,
+    creationTimestamp: timeAfter(0),
+  };
   return drafts.reduce<T>(merged, { apiVersion: 'v1', kind, metadata, spec: {}, status: {} } as unknown as T);
 }
 
-export const template = (image = 'one') => ({ metadata: { labels: { app: 'web' } }, spec: { containers: [{ name: 'main', image }] } });
+export const template = (image = 'one') => ({
+  metadata: { labels: { app: 'web' } },
+  spec: { containers: [{ name: 'main', image }] },
+});
 
-export const pod = (name: string, ...drafts: Draft<Pod>[]): Pod => stored<Pod>('Pod', name, template(), { status: { phase: 'Pending' } }, ...drafts);
-export const ready: Draft<Pod> = { status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: timeAfter(0) }] } };
-export const terminating: Draft<Pod> = { metadata: { deletionTimestamp: timeAfter(30), deletionGracePeriodSeconds: 30 } };
+export const pod = (name: string, ...drafts: Draft<Pod>[]): Pod =>
+  stored<Pod>('Pod', name, template(), { status: { phase: 'Pending' } }, ...drafts);
+export const ready: Draft<Pod> = {
+  status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: timeAfter(0) }] },
+};
+export const terminating: Draft<Pod> = {
+  metadata: { deletionTimestamp: timeAfter(30), deletionGracePeriodSeconds: 30 },
+};
 
 export const node = (name: string, readiness = 'True', ...drafts: Draft<Node>[]): Node =>
   stored<Node>('Node', name, { status: { conditions: [{ type: 'Ready', status: readiness }] } }, ...drafts);
 
-export const names = (objects: readonly { metadata?: { name?: string } }[]) => objects.map(({ metadata }) => metadata?.name);
+export const names = (objects: readonly { metadata?: { name?: string } }[]) =>
+  objects.map(({ metadata }) => metadata?.name);

@@ -1,19 +1,39 @@
 import {
-  type CertificateSigningRequest, type CertificateSigningRequestSpec, CertificateSigningRequests, Endpoints, Nodes, type SubjectAccessReview, setCondition, timestamp,
+  type CertificateSigningRequest,
+  type CertificateSigningRequestSpec,
+  CertificateSigningRequests,
+  Endpoints,
+  Nodes,
+  type SubjectAccessReview,
+  setCondition,
+  timestamp,
 } from '@coracle/api';
 import type { Client } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, reconcileEach } from '../reconciling.ts';
-import { type Application, applicantNode, claimsOnlyItsOwn, isFromNode, NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER, objection } from './rules.ts';
+import {
+  type Application,
+  applicantNode,
+  claimsOnlyItsOwn,
+  isFromNode,
+  NODE_CLIENT_SIGNER,
+  NODE_SERVING_SIGNER,
+  objection,
+} from './rules.ts';
 
 /** Approves what a node asks for itself. Every other request is left for a person to judge. */
 export function certificateApprover({ informers, settings, log }: Context): Reconciler {
   const [nodes, endpoints] = [informers.of(Nodes), informers.of(Endpoints)];
 
-  async function isRoutine(client: Client, spec: CertificateSigningRequestSpec, application: Application): Promise<boolean> {
+  async function isRoutine(
+    client: Client,
+    spec: CertificateSigningRequestSpec,
+    application: Application,
+  ): Promise<boolean> {
     const name = applicantNode(application);
     if (!name || objection(spec, application)) return false;
-    if (spec.signerName === NODE_SERVING_SIGNER) return isFromNode(spec, name) && claimsOnlyItsOwn(name, application, takenByOthers(client, name));
+    if (spec.signerName === NODE_SERVING_SIGNER)
+      return isFromNode(spec, name) && claimsOnlyItsOwn(name, application, takenByOthers(client, name));
     if (isFromNode(spec, name)) return mayCreate(client, spec, 'selfnodeclient');
     // A join token makes a new node. It must not yield the identity of one that exists.
     return (await mayCreate(client, spec, 'nodeclient')) && !(await client.find(Nodes, { name }));
@@ -31,25 +51,54 @@ export function certificateApprover({ informers, settings, log }: Context): Reco
     return { hosts, ranges: ranges.filter((range) => range !== undefined) };
   }
 
-  return reconcileEach(informers.of(CertificateSigningRequests), [afterSync(nodes), afterSync(endpoints)], async (request, { client }) => {
-    const { metadata, spec, status } = request;
-    if (status.conditions?.length || ![NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER].includes(spec.signerName)) return;
-    const { readApplication } = await import('./x509.ts');
-    const application = await readApplication(spec.request).catch(() => undefined);
-    if (application && (await isRoutine(client, spec, application))) await approve(client, request);
-    else log.info({ request: metadata.name, requester: spec.username }, 'a certificate request awaits `kubectl certificate approve` or `deny`');
-  });
+  return reconcileEach(
+    informers.of(CertificateSigningRequests),
+    [afterSync(nodes), afterSync(endpoints)],
+    async (request, { client }) => {
+      const { metadata, spec, status } = request;
+      if (status.conditions?.length || ![NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER].includes(spec.signerName)) return;
+      const { readApplication } = await import('./x509.ts');
+      const application = await readApplication(spec.request).catch(() => undefined);
+      if (application && (await isRoutine(client, spec, application))) await approve(client, request);
+      else
+        log.info(
+          { request: metadata.name, requester: spec.username },
+          'a certificate request awaits `kubectl certificate approve` or `deny`',
+        );
+    },
+  );
 }
 
-async function mayCreate(client: Client, { username: user, uid, groups, extra }: CertificateSigningRequestSpec, subresource: string) {
-  const resourceAttributes = { verb: 'create', group: 'certificates.k8s.io', resource: CertificateSigningRequests.plural, subresource };
-  const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec: { user, uid, groups, extra, resourceAttributes } };
-  const review = await client.request<SubjectAccessReview>('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { body });
+async function mayCreate(
+  client: Client,
+  { username: user, uid, groups, extra }: CertificateSigningRequestSpec,
+  subresource: string,
+) {
+  const resourceAttributes = {
+    verb: 'create',
+    group: 'certificates.k8s.io',
+    resource: CertificateSigningRequests.plural,
+    subresource,
+  };
+  const body = {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SubjectAccessReview',
+    spec: { user, uid, groups, extra, resourceAttributes },
+  };
+  const review = await client.request<SubjectAccessReview>(
+    'POST',
+    '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    { body },
+  );
   return review.status.allowed;
 }
 
 function approve(client: Client, request: CertificateSigningRequest) {
-  const why = { reason: 'AutoApproved', message: 'A node may have this certificate for itself.', lastUpdateTime: timestamp() };
+  const why = {
+    reason: 'AutoApproved',
+    message: 'A node may have this certificate for itself.',
+    lastUpdateTime: timestamp(),
+  };
   const conditions = setCondition(request.status.conditions, { type: 'Approved', status: 'True', ...why });
   return client.update(CertificateSigningRequests, { ...request, status: { conditions } }, { subresource: 'approval' });
 }

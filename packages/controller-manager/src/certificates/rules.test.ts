@@ -7,11 +7,15 @@ const spec = { request: '', signerName: NODE_CLIENT_SIGNER, usages: ['digital si
 
 test('a node gets its own identity and nothing more', () => {
   expect(objection(spec, application)).toBeUndefined();
-  expect(objection(spec, { ...application, groups: ['system:nodes', 'system:masters'] })).toMatch('the subject must be');
+  expect(objection(spec, { ...application, groups: ['system:nodes', 'system:masters'] })).toMatch(
+    'the subject must be',
+  );
   expect(objection(spec, { ...application, commonNames: ['system:node:a', 'admin'] })).toMatch('the subject must be');
   expect(objection(spec, { ...application, alternativeNames: [{ type: 'dns', value: 'a' }] })).toMatch('not allowed');
   expect(objection({ ...spec, usages: ['client auth', 'cert sign'] }, application)).toMatch('usages');
-  expect(objection({ ...spec, signerName: USER_SIGNER }, { ...application, groups: ['system:masters'] })).toMatch('never issued');
+  expect(objection({ ...spec, signerName: USER_SIGNER }, { ...application, groups: ['system:masters'] })).toMatch(
+    'never issued',
+  );
 });
 
 test.each([

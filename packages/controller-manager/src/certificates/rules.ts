@@ -1,4 +1,11 @@
-import { type CertificateSigningRequestSpec, type Cidr, cidrContains, isDnsSubdomain, parseCidr, parseIpv4 } from '@coracle/api';
+import {
+  type CertificateSigningRequestSpec,
+  type Cidr,
+  cidrContains,
+  isDnsSubdomain,
+  parseCidr,
+  parseIpv4,
+} from '@coracle/api';
 
 export const USER_SIGNER = 'kubernetes.io/kube-apiserver-client';
 export const NODE_CLIENT_SIGNER = 'kubernetes.io/kube-apiserver-client-kubelet';
@@ -15,7 +22,8 @@ export interface Application {
 
 /** The node whose exact identity is asked for. */
 export function applicantNode({ commonNames: [user = '', ...more], groups }: Application): string | undefined {
-  const isNode = user.startsWith(NODE_PREFIX) && more.length === 0 && groups.length === 1 && groups[0] === 'system:nodes';
+  const isNode =
+    user.startsWith(NODE_PREFIX) && more.length === 0 && groups.length === 1 && groups[0] === 'system:nodes';
   const name = user.slice(NODE_PREFIX.length);
   return isNode && isDnsSubdomain(name) ? name : undefined;
 }
@@ -24,15 +32,23 @@ export const isFromNode = ({ username, groups }: CertificateSigningRequestSpec, 
   username === NODE_PREFIX + node && (groups?.includes('system:nodes') ?? false);
 
 /** Why the signer must refuse the request, whoever has approved it. */
-export function objection({ signerName, usages = [] }: CertificateSigningRequestSpec, application: Application): string | undefined {
+export function objection(
+  { signerName, usages = [] }: CertificateSigningRequestSpec,
+  application: Application,
+): string | undefined {
   const purpose = signerName === NODE_SERVING_SIGNER ? 'server auth' : 'client auth';
-  if (!usages.includes(purpose) || usages.some((usage) => ![purpose, 'digital signature', 'key encipherment'].includes(usage))) {
+  if (
+    !usages.includes(purpose) ||
+    usages.some((usage) => ![purpose, 'digital signature', 'key encipherment'].includes(usage))
+  ) {
     return `usages must include "${purpose}", and may add only "digital signature" and "key encipherment"`;
   }
-  if (signerName === USER_SIGNER) return application.groups.includes('system:masters') ? 'the group system:masters is never issued' : undefined;
+  if (signerName === USER_SIGNER)
+    return application.groups.includes('system:masters') ? 'the group system:masters is never issued' : undefined;
   if (!applicantNode(application)) return 'the subject must be O=system:nodes, CN=system:node:NAME';
   const names = application.alternativeNames;
-  if (signerName === NODE_CLIENT_SIGNER) return names.length > 0 ? 'subject alternative names are not allowed' : undefined;
+  if (signerName === NODE_CLIENT_SIGNER)
+    return names.length > 0 ? 'subject alternative names are not allowed' : undefined;
   const areHosts = names.length > 0 && names.every(({ type }) => type === 'dns' || type === 'ip');
   return areHosts ? undefined : 'subject alternative names are required, and must be DNS names or IP addresses';
 }

@@ -22,12 +22,21 @@ export function certificateSigner({ informers, settings }: Context): Reconciler 
     const { issue, readApplication } = await import('./x509.ts');
     const message = await readApplication(spec.request).then((application) => objection(spec, application), messageOf);
     if (message) {
-      const failed = { type: 'Failed', status: 'True', reason: 'SignerValidationFailure', message, lastUpdateTime: timestamp() };
+      const failed = {
+        type: 'Failed',
+        status: 'True',
+        reason: 'SignerValidationFailure',
+        message,
+        lastUpdateTime: timestamp(),
+      };
       return writeStatus(turn, requests, request, { conditions: setCondition(status.conditions, failed) });
     }
     const lifetime = Math.min(clusterSigningDuration, (spec.expirationSeconds ?? Infinity) * 1000);
     const certificate = await issue({ cert, key }, spec.request, spec.usages ?? [], lifetime);
-    return writeStatus(turn, requests, request, { ...status, certificate: Buffer.from(certificate).toString('base64') });
+    return writeStatus(turn, requests, request, {
+      ...status,
+      certificate: Buffer.from(certificate).toString('base64'),
+    });
   });
 }
 

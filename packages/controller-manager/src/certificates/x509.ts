@@ -17,7 +17,9 @@ export interface Authority {
 const parse = (request: string) => new x509.Pkcs10CertificateRequest(Buffer.from(request, 'base64').toString());
 
 function alternativeNames(request: x509.Pkcs10CertificateRequest): x509.JsonGeneralName[] {
-  return request.extensions.flatMap((each) => (each instanceof x509.SubjectAlternativeNameExtension ? each.names.toJSON() : []));
+  return request.extensions.flatMap((each) =>
+    each instanceof x509.SubjectAlternativeNameExtension ? each.names.toJSON() : [],
+  );
 }
 
 /** Reads `spec.request`. Throws unless it is signed by the key that it asks a certificate for. */
@@ -25,11 +27,20 @@ export async function readApplication(encoded: string): Promise<Application> {
   const request = parse(encoded);
   if (!(await request.verify())) throw new Error('the request is not signed by its own key');
   const { subjectName } = request;
-  return { commonNames: subjectName.getField('CN'), groups: subjectName.getField('O'), alternativeNames: alternativeNames(request) };
+  return {
+    commonNames: subjectName.getField('CN'),
+    groups: subjectName.getField('O'),
+    alternativeNames: alternativeNames(request),
+  };
 }
 
 /** Takes the subject, the key and the alternative names from the request, and none of its other extensions. */
-export async function issue(authority: Authority, encoded: string, usages: readonly string[], lifetime: number): Promise<string> {
+export async function issue(
+  authority: Authority,
+  encoded: string,
+  usages: readonly string[],
+  lifetime: number,
+): Promise<string> {
   const request = parse(encoded);
   const issuer = new x509.X509Certificate(authority.cert.toString());
   const names = alternativeNames(request);
@@ -56,7 +67,13 @@ export async function issue(authority: Authority, encoded: string, usages: reado
 async function signingKeyOf(authority: Authority) {
   const key = createPrivateKey(authority.key);
   const namedCurve = CURVES[key.asymmetricKeyDetails?.namedCurve ?? ''];
-  const signingAlgorithm = { hash: 'SHA-256', ...(namedCurve ? { name: 'ECDSA', namedCurve } : { name: 'RSASSA-PKCS1-v1_5' }) };
+  const signingAlgorithm = {
+    hash: 'SHA-256',
+    ...(namedCurve ? { name: 'ECDSA', namedCurve } : { name: 'RSASSA-PKCS1-v1_5' }),
+  };
   const pkcs8 = key.export({ type: 'pkcs8', format: 'der' });
-  return { signingAlgorithm, signingKey: await webcrypto.subtle.importKey('pkcs8', pkcs8, signingAlgorithm, false, ['sign']) };
+  return {
+    signingAlgorithm,
+    signingKey: await webcrypto.subtle.importKey('pkcs8', pkcs8, signingAlgorithm, false, ['sign']),
+  };
 }

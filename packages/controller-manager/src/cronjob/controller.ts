@@ -10,11 +10,11 @@ import {
   timestamp,
 } from '@coracle/api';
 import { onOwned, type Turn } from '@coracle/client';
+import { parseSchedule } from '@coracle/client/schedule';
 import type { Context, Reconciler } from '../context.ts';
 import { isJobFinished } from '../job/pods.ts';
 import { reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
 import { cronJobStatus, expiredJobs, planRun, type RunPlan } from './plan.ts';
-import { parseSchedule } from './schedule.ts';
 
 export function cronJobController({ informers, events }: Context): Reconciler {
   const [cronJobs, jobs] = [informers.of(CronJobs), informers.of(Jobs)];

@@ -1,11 +1,12 @@
 import { type CronJob, type Draft, type Job, timestamp } from '@coracle/api';
+import { parseSchedule } from '@coracle/client/schedule';
 import { expect, test } from 'vitest';
 import { after, names, START, stored, timeAfter } from '../objects.fixture.ts';
-import { expiredJobs, planRun } from './plan.ts';
-import { lastDue, parseSchedule } from './schedule.ts';
+import { expiredJobs, lastDue, planRun } from './plan.ts';
 
 const hourly = await parseSchedule('0 * * * *', 'UTC');
-const cronJob = (spec: Draft<CronJob['spec']> = {}) => stored<CronJob>('CronJob', 'tick', { spec: { jobTemplate: {} } }, { spec });
+const cronJob = (spec: Draft<CronJob['spec']> = {}) =>
+  stored<CronJob>('CronJob', 'tick', { spec: { jobTemplate: {} } }, { spec });
 const running = stored<Job>('Job', 'running');
 
 test.each([
@@ -30,7 +31,9 @@ test('after years of outage only the latest run is made up for, and only once', 
   const now = after(30_000 * 3600 + 5);
   const plan = planRun(cronJob(), [], hourly, now);
   expect(plan).toMatchObject({ action: 'run', job: { metadata: { name: `tick-${(now - 5000) / 60_000}` } } });
-  expect(planRun(cronJob(), plan.action === 'run' ? [stored<Job>('Job', '', plan.job)] : [], hourly, now)).toEqual({ action: 'wait' });
+  expect(planRun(cronJob(), plan.action === 'run' ? [stored<Job>('Job', '', plan.job)] : [], hourly, now)).toEqual({
+    action: 'wait',
+  });
 });
 
 test.each([
@@ -45,7 +48,10 @@ test.each([
 
 test('the newest three successes and the newest failure are kept', () => {
   const jobs = ['Failed', 'Complete', 'Complete', 'Failed', 'Complete', 'Complete'].map((type, index) =>
-    stored<Job>('Job', `${index}`, { metadata: { creationTimestamp: timeAfter(index) }, status: { conditions: [{ type, status: 'True' }] } }),
+    stored<Job>('Job', `${index}`, {
+      metadata: { creationTimestamp: timeAfter(index) },
+      status: { conditions: [{ type, status: 'True' }] },
+    }),
   );
   expect(names(expiredJobs(cronJob(), [running, ...jobs]))).toEqual(['1', '0']);
 });

@@ -8,9 +8,9 @@ import {
   type Job,
   timestamp,
 } from '@coracle/api';
+import type { Schedule } from '@coracle/client/schedule';
 import { isJobFinished } from '../job/pods.ts';
 import { oldestFirst } from '../time.ts';
-import { lastDue, type Schedule } from './schedule.ts';
 
 const SCHEDULED_AT = 'batch.kubernetes.io/cronjob-scheduled-timestamp';
 
@@ -72,4 +72,14 @@ export function expiredJobs({ spec }: CronJob, jobs: readonly Job[]): Job[] {
     ...beyond('Complete', spec.successfulJobsHistoryLimit ?? 3),
     ...beyond('Failed', spec.failedJobsHistoryLimit ?? 1),
   ];
+}
+
+/** The last scheduled moment after `since` and up to `now`. It looks back from now, so a long outage costs little. */
+export function lastDue(schedule: Schedule, since: number, now: number): number | undefined {
+  if (schedule(since) > now) return undefined;
+  let span = 60_000;
+  while (schedule(Math.max(since, now - span)) > now) span *= 2;
+  let due = schedule(Math.max(since, now - span));
+  for (let next = schedule(due); next <= now && next > due; next = schedule(due)) due = next;
+  return due;
 }

@@ -7,7 +7,10 @@ import { expiredRevisions, REVISION, sortRevisions } from './revisions.ts';
 import { rolloutBounds, sum } from './sizes.ts';
 import { deploymentStatus } from './status.ts';
 
-const rolling = (maxSurge: number | string, maxUnavailable: number | string) => ({ type: 'RollingUpdate', rollingUpdate: { maxSurge, maxUnavailable } });
+const rolling = (maxSurge: number | string, maxUnavailable: number | string) => ({
+  type: 'RollingUpdate',
+  rollingUpdate: { maxSurge, maxUnavailable },
+});
 
 /** A Deployment and its ReplicaSets, whose controllers and pods move only when told to. Pods of the image `bad` never get ready. */
 class World {
@@ -33,20 +36,32 @@ class World {
   }
 
   decide() {
-    const plan = planRollout(this.deployment, this.revisions, sum(this.revisions.old, (set) => set.status.replicas) > 0);
-    if (plan.action === 'create') this.sets.push(stored<ReplicaSet>('ReplicaSet', '', plan.set, { status: { replicas: 0 } }));
+    const plan = planRollout(
+      this.deployment,
+      this.revisions,
+      sum(this.revisions.old, (set) => set.status.replicas) > 0,
+    );
+    if (plan.action === 'create')
+      this.sets.push(stored<ReplicaSet>('ReplicaSet', '', plan.set, { status: { replicas: 0 } }));
     for (const { from, to } of plan.action === 'update' ? plan.changes : []) {
-      this.sets[this.sets.indexOf(from)] = merged(to, { metadata: { generation: Number(from.metadata.generation) + 1 } });
+      this.sets[this.sets.indexOf(from)] = merged(to, {
+        metadata: { generation: Number(from.metadata.generation) + 1 },
+      });
     }
   }
 
   /** The ReplicaSet controller's part. It deletes unavailable pods first. */
   resize({ metadata, spec: { replicas }, status }: ReplicaSet) {
-    Object.assign(status, { replicas, observedGeneration: metadata.generation, availableReplicas: Math.min(replicas, status.availableReplicas ?? 0) });
+    Object.assign(status, {
+      replicas,
+      observedGeneration: metadata.generation,
+      availableReplicas: Math.min(replicas, status.availableReplicas ?? 0),
+    });
   }
 
   readyOne({ spec, status }: ReplicaSet) {
-    if (spec.template.spec.containers[0]?.image !== 'bad') status.availableReplicas = Math.min(status.replicas, (status.availableReplicas ?? 0) + 1);
+    if (spec.template.spec.containers[0]?.image !== 'bad')
+      status.availableReplicas = Math.min(status.replicas, (status.availableReplicas ?? 0) + 1);
   }
 
   settle() {
@@ -66,8 +81,14 @@ class World {
 }
 
 describe('in any order of events', () => {
-  const bound = fc.oneof(fc.nat(4), fc.nat(100).map((percent) => `${percent}%`));
-  const strategies = fc.oneof({ weight: 4, arbitrary: fc.tuple(bound, bound).map(([a, b]) => rolling(a, b)) }, fc.constant({ type: 'Recreate' }));
+  const bound = fc.oneof(
+    fc.nat(4),
+    fc.nat(100).map((percent) => `${percent}%`),
+  );
+  const strategies = fc.oneof(
+    { weight: 4, arbitrary: fc.tuple(bound, bound).map(([a, b]) => rolling(a, b)) },
+    fc.constant({ type: 'Recreate' }),
+  );
   const kinds = fc.constantFrom('decide', 'decide', 'decide', 'resize', 'resize', 'resize', 'ready', 'ready', 'edit');
   const steps = fc.array(fc.tuple(kinds, fc.nat(11)), { maxLength: 200, size: 'max' });
   const options = { seed: 20_260_101, numRuns: 400 };
@@ -87,8 +108,10 @@ describe('in any order of events', () => {
       for (const [kind, choice] of script) {
         take(world, kind, choice);
         expect(sum(world.sets, (set) => set.status.replicas)).toBeLessThanOrEqual(replicas + surge);
-        if (strategy.type === 'Recreate') expect(world.sets.filter((set) => set.status.replicas > 0).length).toBeLessThan(2);
-        else expect(sum(world.sets, (set) => set.status.availableReplicas)).toBeGreaterThanOrEqual(replicas - unavailable);
+        if (strategy.type === 'Recreate')
+          expect(world.sets.filter((set) => set.status.replicas > 0).length).toBeLessThan(2);
+        else
+          expect(sum(world.sets, (set) => set.status.availableReplicas)).toBeGreaterThanOrEqual(replicas - unavailable);
       }
       const { newest, old } = world.edit({ template: template('last') }).settle().revisions;
       expect([newest?.status.availableReplicas, sum(old, (set) => set.spec.replicas)]).toEqual([replicas, 0]);
@@ -105,7 +128,10 @@ describe('in any order of events', () => {
         expect(Math.min(...world.sizes)).toBeGreaterThanOrEqual(0);
       }
       const { newest, old } = world.edit({ template: template('last') }).settle().revisions;
-      expect([newest?.spec.replicas, sum(old, (set) => set.spec.replicas)]).toEqual([world.deployment.spec.replicas, 0]);
+      expect([newest?.spec.replicas, sum(old, (set) => set.spec.replicas)]).toEqual([
+        world.deployment.spec.replicas,
+        0,
+      ]);
     });
     fc.assert(property, options);
   });
@@ -118,13 +144,24 @@ test('scaling a stuck rollout keeps the share of each ReplicaSet', () => {
 });
 
 test('a paused Deployment scales but does not roll', () => {
-  expect(new World(2, rolling(1, 0)).edit({ paused: true, replicas: 3, template: template('two') }).settle().sizes).toEqual([3]);
+  expect(
+    new World(2, rolling(1, 0)).edit({ paused: true, replicas: 3, template: template('two') }).settle().sizes,
+  ).toEqual([3]);
 });
 
 test('going back to an old template reuses its ReplicaSet under a new revision', () => {
-  const world = new World(2, rolling(1, 0)).edit({ template: template('two') }).settle().edit({ template: template('one') }).settle();
-  expect(world.sets.map((set) => [set.metadata.annotations?.[REVISION], set.spec.replicas])).toEqual([['3', 2], ['2', 0]]);
-  expect(expiredRevisions(world.edit({ revisionHistoryLimit: 0 }).deployment, world.revisions.old)).toEqual([world.sets[1]]);
+  const world = new World(2, rolling(1, 0))
+    .edit({ template: template('two') })
+    .settle()
+    .edit({ template: template('one') })
+    .settle();
+  expect(world.sets.map((set) => [set.metadata.annotations?.[REVISION], set.spec.replicas])).toEqual([
+    ['3', 2],
+    ['2', 0],
+  ]);
+  expect(expiredRevisions(world.edit({ revisionHistoryLimit: 0 }).deployment, world.revisions.old)).toEqual([
+    world.sets[1],
+  ]);
 });
 
 test('the progress deadline counts from the last advance, and not while paused', () => {

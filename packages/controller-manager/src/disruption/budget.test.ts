@@ -11,12 +11,17 @@ test.each([
   [{ maxUnavailable: 1 }, 0],
   [{ maxUnavailable: '30%' }, 1],
 ])('with four of five pods healthy, %j allows %i', (spec, allowed) => {
-  expect(budgetStatus(stored<PodDisruptionBudget>('', 'web', { spec }), pods, 5, START).disruptionsAllowed).toBe(allowed);
+  expect(budgetStatus(stored<PodDisruptionBudget>('', 'web', { spec }), pods, 5, START).disruptionsAllowed).toBe(
+    allowed,
+  );
 });
 
 test('a granted eviction counts until its pod goes, or for two minutes', () => {
   const status = { disruptedPods: { a: timeAfter(0), leaving: timeAfter(0) } };
   const budget = stored<PodDisruptionBudget>('', 'web', { spec: { minAvailable: 3 }, status });
-  expect(budgetStatus(budget, pods, 5, after(119))).toMatchObject({ disruptionsAllowed: 0, disruptedPods: { a: timeAfter(0) } });
+  expect(budgetStatus(budget, pods, 5, after(119))).toMatchObject({
+    disruptionsAllowed: 0,
+    disruptedPods: { a: timeAfter(0) },
+  });
   expect(budgetStatus(budget, pods, 5, after(120))).toMatchObject({ disruptionsAllowed: 1, disruptedPods: undefined });
 });

@@ -4,11 +4,19 @@ import { pod, ready, stored, terminating } from '../objects.fixture.ts';
 import { groupMembers } from './members.ts';
 import { planSlices } from './slice-plan.ts';
 
-const owner = stored<Service>('Service', 'web', { spec: { ports: [{ port: 80, protocol: 'TCP', targetPort: 'http' }] } });
+const owner = stored<Service>('Service', 'web', {
+  spec: { ports: [{ port: 80, protocol: 'TCP', targetPort: 'http' }] },
+});
 
 function plan(count: number, existing: EndpointSlice[], unready = -1) {
-  const endpoints = Array.from({ length: count }, (_, index) => ({ addresses: [`10.0.0.${index}`], conditions: { ready: index !== unready } }));
-  return planSlices({ owner, manager: 'test', labels: {}, groups: count > 0 ? [{ ports: [{ port: 80 }], endpoints }] : [] }, existing);
+  const endpoints = Array.from({ length: count }, (_, index) => ({
+    addresses: [`10.0.0.${index}`],
+    conditions: { ready: index !== unready },
+  }));
+  return planSlices(
+    { owner, manager: 'test', labels: {}, groups: count > 0 ? [{ ports: [{ port: 80 }], endpoints }] : [] },
+    existing,
+  );
 }
 
 test('slices hold 100 endpoints, one change rewrites one slice, and the last slice stays when empty', () => {
@@ -24,7 +32,9 @@ test('a named port is resolved for each pod, and a terminating pod serves but is
     spec: { containers: [{ ports: [{ name: 'http', protocol: 'TCP', containerPort }] }] },
     status: { podIP: '10.0.0.1' },
   });
-  expect(groupMembers(owner, [pod('a', ready, listening(81)), pod('b', ready, terminating, listening(82)), pod('unplaced')])).toMatchObject([
+  expect(
+    groupMembers(owner, [pod('a', ready, listening(81)), pod('b', ready, terminating, listening(82)), pod('unplaced')]),
+  ).toMatchObject([
     { ports: [{ port: 81 }], members: [{ ready: true }] },
     { ports: [{ port: 82 }], members: [{ ready: false, serving: true, terminating: true }] },
   ]);

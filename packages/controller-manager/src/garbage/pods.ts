@@ -16,7 +16,8 @@ export function strandedPodCollector(context: Context): Reconciler {
 
   function strandedAt(pod: Pod): number {
     // Deleting a pod that has no node removes it at once, unless a finalizer waits to see it end.
-    if (!pod.spec.nodeName) return isDeleting(pod) && !isPodTerminal(pod) && pod.metadata.finalizers?.length ? 0 : Infinity;
+    if (!pod.spec.nodeName)
+      return isDeleting(pod) && !isPodTerminal(pod) && pod.metadata.finalizers?.length ? 0 : Infinity;
     const node = nodes.get(pod.spec.nodeName);
     // A pod that has a start time has been on the node, so the node is gone and not yet to come.
     if (!node) return pod.status.startTime ? 0 : deadline(pod.metadata.creationTimestamp, NODE_ARRIVAL_SECONDS);

@@ -42,7 +42,10 @@ class World {
 
   exit(which: Pod | undefined, exitCode: number) {
     const state = { terminated: { exitCode, finishedAt: timeAfter(this.seconds) } };
-    Object.assign(which?.status ?? {}, { phase: exitCode === 0 ? 'Succeeded' : 'Failed', containerStatuses: [{ name: 'main', restartCount: 0, state }] });
+    Object.assign(which?.status ?? {}, {
+      phase: exitCode === 0 ? 'Succeeded' : 'Failed',
+      containerStatuses: [{ name: 'main', restartCount: 0, state }],
+    });
     return this;
   }
 
@@ -52,23 +55,36 @@ class World {
 }
 
 test('every pod is counted once, though the controller is killed and finished pods are deleted', () => {
-  const steps = fc.array(fc.tuple(fc.constantFrom('turn', 'turn', 'succeed', 'fail', 'sweep'), fc.nat(4)), { maxLength: 80, size: 'max' });
-  const size = fc.integer({ min: 1, max: 6 });
-  const property = fc.property(size, size, fc.constantFrom('Indexed', 'NonIndexed'), steps, (completions, parallelism, completionMode, script) => {
-    const world = new World({ completions, parallelism, completionMode, backoffLimit: 1000 });
-    let failed = 0;
-    for (const [kind, choice] of script) {
-      const chosen = world.active[choice];
-      world.seconds += 600;
-      if (kind === 'turn' && !isJobFinished(world.job)) world.turn(choice);
-      if (kind === 'succeed') world.exit(chosen, 0);
-      if (kind === 'fail' && chosen && world.exit(chosen, 1)) failed++;
-      if (kind === 'sweep') world.pods = world.pods.filter((each) => each.metadata.finalizers?.length);
-      expect(world.active.length).toBeLessThanOrEqual(parallelism);
-    }
-    for (let round = 0; round <= completions; round++) world.settle(600).exitFirst(0);
-    expect([world.ending, world.job.status.succeeded, world.job.status.failed ?? 0]).toEqual(['CompletionsReached', completions, failed]);
+  const steps = fc.array(fc.tuple(fc.constantFrom('turn', 'turn', 'succeed', 'fail', 'sweep'), fc.nat(4)), {
+    maxLength: 80,
+    size: 'max',
   });
+  const size = fc.integer({ min: 1, max: 6 });
+  const property = fc.property(
+    size,
+    size,
+    fc.constantFrom('Indexed', 'NonIndexed'),
+    steps,
+    (completions, parallelism, completionMode, script) => {
+      const world = new World({ completions, parallelism, completionMode, backoffLimit: 1000 });
+      let failed = 0;
+      for (const [kind, choice] of script) {
+        const chosen = world.active[choice];
+        world.seconds += 600;
+        if (kind === 'turn' && !isJobFinished(world.job)) world.turn(choice);
+        if (kind === 'succeed') world.exit(chosen, 0);
+        if (kind === 'fail' && chosen && world.exit(chosen, 1)) failed++;
+        if (kind === 'sweep') world.pods = world.pods.filter((each) => each.metadata.finalizers?.length);
+        expect(world.active.length).toBeLessThanOrEqual(parallelism);
+      }
+      for (let round = 0; round <= completions; round++) world.settle(600).exitFirst(0);
+      expect([world.ending, world.job.status.succeeded, world.job.status.failed ?? 0]).toEqual([
+        'CompletionsReached',
+        completions,
+        failed,
+      ]);
+    },
+  );
   fc.assert(property, { seed: 20_260_101, numRuns: 300 });
 });
 
@@ -89,13 +105,21 @@ test('the deadline stops while suspended, and suspension is no failure', () => {
 
 test('a failure policy ignores one exit code and ends the Job on another', () => {
   const rule = (action: string, code: number) => ({ action, onExitCodes: { operator: 'In', values: [code] } });
-  const world = new World({ backoffLimit: 0, podFailurePolicy: { rules: [rule('Ignore', 3), rule('FailJob', 4)] } }).settle();
+  const world = new World({
+    backoffLimit: 0,
+    podFailurePolicy: { rules: [rule('Ignore', 3), rule('FailJob', 4)] },
+  }).settle();
   expect(world.exitFirst(3).settle(10).ending).toBeUndefined();
   expect(world.exitFirst(4).ending).toBe('PodFailurePolicy');
 });
 
 test('an index that uses up its own backoff limit fails alone', () => {
-  const world = new World({ completionMode: 'Indexed', completions: 2, parallelism: 2, backoffLimitPerIndex: 1 }).settle();
+  const world = new World({
+    completionMode: 'Indexed',
+    completions: 2,
+    parallelism: 2,
+    backoffLimitPerIndex: 1,
+  }).settle();
   world.exitFirst(1).exitFirst(0).settle(10).exitFirst(1);
   expect(world.ending).toBe('FailedIndexes');
   expect(world.job.status).toMatchObject({ failedIndexes: '0', completedIndexes: '1', failed: 2 });
@@ -103,12 +127,16 @@ test('an index that uses up its own backoff limit fails alone', () => {
 
 test('a success policy ends the Job early', () => {
   const successPolicy = { rules: [{ succeededIndexes: '0' }] };
-  expect(new World({ completionMode: 'Indexed', completions: 3, parallelism: 3, successPolicy }).settle().exitFirst(0).ending).toBe('SuccessPolicy');
+  expect(
+    new World({ completionMode: 'Indexed', completions: 3, parallelism: 3, successPolicy }).settle().exitFirst(0)
+      .ending,
+  ).toBe('SuccessPolicy');
 });
 
 test('restarts count toward the backoff limit under OnFailure', () => {
   const { job } = new World({ backoffLimit: 2, template: { spec: { restartPolicy: 'OnFailure' } } });
-  const aborted = (restartCount: number) => planJob(job, [pod('a', { status: { containerStatuses: [{ restartCount }] } })], START).abort.length;
+  const aborted = (restartCount: number) =>
+    planJob(job, [pod('a', { status: { containerStatuses: [{ restartCount }] } })], START).abort.length;
   expect([aborted(1), aborted(2)]).toEqual([0, 1]);
 });
 

@@ -12,12 +12,16 @@ test("taints follow a node's conditions, and a user's taints stay", () => {
   const unreachable = { key: UNREACHABLE, effect: 'NoSchedule' };
   expect(conditionTaints(node('a', 'True', { spec }), true, START)).toEqual([own]);
   expect(conditionTaints(node('a', 'Unknown', { spec }), false, START)).toEqual([own, unreachable]);
-  expect(conditionTaints(node('a', 'Unknown'), true, START)).toEqual([unreachable, { key: UNREACHABLE, effect: 'NoExecute', timeAdded: timeAfter(0) }]);
+  expect(conditionTaints(node('a', 'Unknown'), true, START)).toEqual([
+    unreachable,
+    { key: UNREACHABLE, effect: 'NoExecute', timeAdded: timeAfter(0) },
+  ]);
 });
 
 test('a node that only has not run out of time yet is no witness for eviction', () => {
   const [silent, other] = [node('silent', 'Unknown'), node('other')];
-  const mayEvict = (otherHeardAt: number) => mayEvictFrom(silent, [silent, other], (each: Node) => (each === other ? otherHeardAt : 0), 20_000);
+  const mayEvict = (otherHeardAt: number) =>
+    mayEvictFrom(silent, [silent, other], (each: Node) => (each === other ? otherHeardAt : 0), 20_000);
   expect([mayEvict(8000), mayEvict(16_000)]).toEqual([false, true]);
 });
 

@@ -5,7 +5,9 @@ import { leastUsefulFirst } from '../workloads/pods.ts';
 import { slowStart } from '../workloads/slow-start.ts';
 import { planReplicas, replicaStatus } from './plan.ts';
 
-const set = stored<ReplicaSet>('ReplicaSet', 'web', { spec: { replicas: 3, minReadySeconds: 10, template: template() } });
+const set = stored<ReplicaSet>('ReplicaSet', 'web', {
+  spec: { replicas: 3, minReadySeconds: 10, template: template() },
+});
 const on = (nodeName: string) => ({ spec: { nodeName } });
 
 test('terminating and finished pods are replaced', () => {
@@ -16,14 +18,22 @@ test('terminating and finished pods are replaced', () => {
 test('pods that serve nobody go first, then the cheap, then those that share a node', () => {
   const cheap = { metadata: { annotations: { 'controller.kubernetes.io/pod-deletion-cost': '-1' } } };
   const pods = [
-    pod('alone', ready, on('1')), pod('first', ready, on('2')), pod('second', ready, on('2')), pod('cheap', ready, on('3'), cheap),
-    pod('unready', on('4'), { status: { phase: 'Running' } }), pod('starting', on('5')), pod('unplaced'),
+    pod('alone', ready, on('1')),
+    pod('first', ready, on('2')),
+    pod('second', ready, on('2')),
+    pod('cheap', ready, on('3'), cheap),
+    pod('unready', on('4'), { status: { phase: 'Running' } }),
+    pod('starting', on('5')),
+    pod('unplaced'),
   ];
   expect(names(leastUsefulFirst(pods)).slice(0, 5)).toEqual(['unplaced', 'starting', 'unready', 'cheap', 'second']);
 });
 
 test('a ready pod is available only after minReadySeconds', () => {
-  expect([9, 10].map((seconds) => replicaStatus(set, [pod('a', ready)], after(seconds)).availableReplicas)).toEqual([undefined, 1]);
+  expect([9, 10].map((seconds) => replicaStatus(set, [pod('a', ready)], after(seconds)).availableReplicas)).toEqual([
+    undefined,
+    1,
+  ]);
 });
 
 test('slow start gives up after the batch in which a request failed', async () => {

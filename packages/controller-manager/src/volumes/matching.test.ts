@@ -5,19 +5,30 @@ import { DEFAULT_CLASS, LOCAL_PROVISIONER, planClaim } from './matching.ts';
 
 const accessModes = ['ReadWriteOnce'];
 const claim = (spec: Draft<PersistentVolumeClaim['spec']>) =>
-  stored<PersistentVolumeClaim>('PersistentVolumeClaim', 'data', { spec: { accessModes, resources: { requests: { storage: '2Gi' } }, ...spec } });
+  stored<PersistentVolumeClaim>('PersistentVolumeClaim', 'data', {
+    spec: { accessModes, resources: { requests: { storage: '2Gi' } }, ...spec },
+  });
 const volume = (storage: string, spec: Draft<PersistentVolume['spec']> = {}) =>
   stored<PersistentVolume>('PersistentVolume', storage, { spec: { accessModes, capacity: { storage }, ...spec } });
 const local = stored<StorageClass>('StorageClass', 'local', {
-  metadata: { annotations: { [DEFAULT_CLASS]: 'true' } }, provisioner: LOCAL_PROVISIONER, volumeBindingMode: 'WaitForFirstConsumer',
+  metadata: { annotations: { [DEFAULT_CLASS]: 'true' } },
+  provisioner: LOCAL_PROVISIONER,
+  volumeBindingMode: 'WaitForFirstConsumer',
 });
 
 test('a claim takes the smallest free volume that fits, and never one that an earlier namesake left', () => {
   const volumes = [
-    volume('9Gi'), volume('1Gi'), volume('5Gi'), volume('2Gi', { accessModes: ['ReadOnlyMany'] }), volume('3Gi', { storageClassName: 'fast' }),
+    volume('9Gi'),
+    volume('1Gi'),
+    volume('5Gi'),
+    volume('2Gi', { accessModes: ['ReadOnlyMany'] }),
+    volume('3Gi', { storageClassName: 'fast' }),
     volume('4Gi', { claimRef: { namespace: 'default', name: 'data', uid: 'earlier' } }),
   ];
-  expect(planClaim(claim({ storageClassName: '' }), { volumes, classes: [], node: undefined })).toEqual({ action: 'bind', volume: volumes[2] });
+  expect(planClaim(claim({ storageClassName: '' }), { volumes, classes: [], node: undefined })).toEqual({
+    action: 'bind',
+    volume: volumes[2],
+  });
 });
 
 test.each([
@@ -28,5 +39,7 @@ test.each([
   [{ storageClassName: 'local' }, 'a', { action: 'provision' }],
   [{ storageClassName: 'local', volumeMode: 'Block' }, 'a', { reason: 'ProvisioningFailed' }],
 ])('with no volume, a claim of %j selected for node %s', (spec, name, plan) => {
-  expect(planClaim(claim(spec), { volumes: [], classes: [local], node: name ? node(name) : undefined })).toMatchObject(plan);
+  expect(planClaim(claim(spec), { volumes: [], classes: [local], node: name ? node(name) : undefined })).toMatchObject(
+    plan,
+  );
 });
