@@ -1,0 +1,87 @@
+// The one client that drives both systems: JSON over HTTPS, with every answer checked.
+import { loadKubeconfig } from '@coracle/client';
+import { Pool } from 'undici';
+import { readLines } from '../packages/client/src/lines.ts';
+
+export const connections = 64;
+const patienceMs = 600_000;
+
+export class Driver {
+  readonly #pool: Pool;
+  readonly #headers: Record<string, string>;
+
+  private constructor(pool: Pool, headers: Record<string, string>) {
+    this.#pool = pool;
+    this.#headers = headers;
+  }
+
+  static async connect(kubeconfig: string): Promise<Driver> {
+    const {
+      servers: [server = ''],
+      ca,
+      cert,
+      key,
+      token,
+    } = await loadKubeconfig({ kubeconfig });
+    const headers = { accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'bench' };
+    const pool = new Pool(server, { connect: { ca, cert, key }, keepAliveTimeout: patienceMs });
+    return new Driver(pool, { ...headers, ...(token && { authorization: `Bearer ${await token()}` }) });
+  }
+
+  async send<T>(method: string, path: string, expected: number, object?: object): Promise<T> {
+    const { statusCode, body } = await this.#pool.request({
+      method,
+      path,
+      headers: this.#headers,
+      body: object && JSON.stringify(object),
+    });
+    if (statusCode !== expected) throw new Error(`${method} ${path} answered ${statusCode}: ${await body.text()}`);
+    return (await body.json()) as T;
+  }
+
+  get<T>(path: string): Promise<T> {
+    return this.send('GET', path, 200);
+  }
+
+  create<T>(path: string, object: object): Promise<T> {
+    return this.send('POST', path, 201, object);
+  }
+
+  /** Resolves once the watch is open. Its `done` resolves when `isLast` says so of an event, all of which come after now. */
+  async watch<T>(path: string, isLast: (object: T, type: string) => boolean): Promise<{ done: Promise<void> }> {
+    const { metadata } = await this.get<{ metadata: { resourceVersion: string } }>(`${path}?limit=1`);
+    const { statusCode, body } = await this.#pool.request({
+      method: 'GET',
+      path: `${path}?watch=true&resourceVersion=${metadata.resourceVersion}`,
+      headers: this.#headers,
+      signal: AbortSignal.timeout(patienceMs),
+    });
+    if (statusCode !== 200) throw new Error(`a watch of ${path} answered ${statusCode}: ${await body.text()}`);
+    async function follow(): Promise<void> {
+      for await (const line of readLines(body)) {
+        const { type, object } = JSON.parse(line);
+        if (type === 'ERROR') throw new Error(`a watch of ${path} failed: ${object.message}`);
+        if (isLast(object, type)) return;
+      }
+      throw new Error(`a watch of ${path} ended early`);
+    }
+    return { done: follow() };
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+}
+
+/** Calls `work` for 0 to `count` - 1, `width` at a time. */
+export async function inParallel(
+  count: number,
+  work: (index: number) => Promise<unknown>,
+  width = connections,
+): Promise<void> {
+  let next = 0;
+  const lane = async () => {
+    while (next < count) await work(next++);
+  };
+  await Promise.all(Array.from({ length: width }, lane));
+}

@@ -1,0 +1,45 @@
+// `npm run bench -- [control-plane] [nodes] [--runs 3] [--without-upstream]`
+import { cpus, totalmem } from 'node:os';
+import { parseArgs } from 'node:util';
+import { measureControlPlane } from './control-plane.ts';
+import { measureNodes } from './nodes.ts';
+import { type Figures, renderTable } from './report.ts';
+import { controlPlanes } from './systems.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: 'string', default: '3' }, 'without-upstream': { type: 'boolean' } },
+});
+
+/** One run of each column of a table. */
+const suites: Record<string, () => Promise<Record<string, Figures>>> = {
+  async 'control-plane'() {
+    const columns: Record<string, Figures> = {};
+    for (const [name, start] of Object.entries(controlPlanes)) {
+      if (name !== 'Upstream' || !values['without-upstream']) columns[name] = await measureControlPlane(start);
+    }
+    return columns;
+  },
+  async nodes() {
+    const { coracle, containerd } = await measureNodes();
+    return { Coracle: coracle, 'containerd alone': containerd };
+  },
+};
+
+const runs = Number(values.runs);
+if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs must be a whole number above 0, not ${values.runs}`);
+
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node.js ${process.version}`,
+);
+for (const name of positionals.length > 0 ? positionals : ['control-plane', 'nodes']) {
+  const suite = suites[name];
+  if (!suite) throw new Error(`there is no benchmark ${name}; choose from ${Object.keys(suites).join(', ')}`);
+  const columns: Record<string, Figures[]> = {};
+  for (let run = 1; run <= runs; run++) {
+    console.error(`${name}: run ${run} of ${runs}`);
+    for (const [column, figures] of Object.entries(await suite()))
+      columns[column] = [...(columns[column] ?? []), figures];
+  }
+  console.log(`\nMedians of ${runs}\n\n${renderTable(columns)}`);
+}

@@ -1,0 +1,53 @@
+// What the benchmarks create.
+import type { Deployment, Draft, Node, Pod, PodSpec } from '@coracle/api';
+import { until } from '../test/support/waiting.ts';
+import type { Driver } from './driver.ts';
+
+const podSpec: Draft<PodSpec> = {
+  containers: [
+    {
+      name: 'nginx',
+      image: 'nginx:1.27',
+      ports: [{ containerPort: 80 }],
+      readinessProbe: { httpGet: { path: '/', port: 80 } },
+      resources: { requests: { cpu: '10m', memory: '16Mi' }, limits: { memory: '128Mi' } },
+    },
+  ],
+};
+
+/** No scheduler takes it. */
+export function pod(name: string, spec: Draft<PodSpec> = {}): Draft<Pod> {
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name, labels: { app: 'bench' } },
+    spec: { ...podSpec, schedulerName: 'nobody', ...spec },
+  };
+}
+
+export function deployment(name: string, replicas: number): Draft<Deployment> {
+  const labels = { app: name };
+  const spec = { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec } };
+  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec };
+}
+
+export function node(name: string): Draft<Node> {
+  const capacity = { cpu: '32', memory: '128Gi', pods: '110' };
+  const status = { capacity, allocatable: capacity, conditions: [{ type: 'Ready', status: 'True' }] };
+  return { apiVersion: 'v1', kind: 'Node', metadata: { name, labels: { 'kubernetes.io/hostname': name } }, status };
+}
+
+/** Resolves to the namespace's path under /api/v1, once it can take pods. */
+export async function createNamespace(driver: Driver, name: string): Promise<string> {
+  await driver.create('/api/v1/namespaces', { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  await until(() => driver.get(`/api/v1/namespaces/${name}/serviceaccounts/default`));
+  return `/api/v1/namespaces/${name}`;
+}
+
+export function untilUntainted(driver: Driver, count: number): Promise<unknown> {
+  return until(
+    async () =>
+      (await driver.get<{ items: Node[] }>('/api/v1/nodes')).items.filter((each) => !each.spec.taints?.length)
+        .length === count,
+  );
+}

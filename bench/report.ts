@@ -1,0 +1,23 @@
+/** One run's results, by the name of the row. */
+export type Figures = Record<string, number>;
+
+function median(values: number[]): number | undefined {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+}
+
+export function format(value: number | undefined): string {
+  return value?.toLocaleString('en-US', { maximumSignificantDigits: 3 }) ?? '';
+}
+
+/** A Markdown table of medians. With two columns, a third gives the first as a multiple of the second. */
+export function renderTable(columns: Record<string, Figures[]>): string {
+  const names = Object.keys(columns);
+  const compares = names.length === 2;
+  const header = ['Work', ...names, ...(compares ? ['Ratio'] : [])];
+  const rows = Object.keys(Object.values(columns)[0]?.[0] ?? {}).map((row) => {
+    const medians = Object.values(columns).map((runs) => median(runs.flatMap((figures) => figures[row] ?? [])));
+    const [ours = 0, theirs] = medians;
+    return [row, ...medians.map(format), ...(compares ? [theirs ? `${(ours / theirs).toFixed(2)}×` : ''] : [])];
+  });
+  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
