@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { Agent, get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import {
   ClusterRoleBindings,
   ClusterRoles,
@@ -322,7 +323,8 @@ test("a user who floods a priority level gets 429, and another user's requests a
   async function listerAs(user: string) {
     const { pki } = cluster.local;
     const pair = await pki.issue({ authority: 'ca', user, groups: ['tenants'], usages: ['client'] });
-    const agent = new Agent({ ...pair, ca: (await pki.authority('ca')).cert, keepAlive: true });
+    const secureContext = createSecureContext({ ...pair, ca: (await pki.authority('ca')).cert });
+    const agent = new Agent({ secureContext, keepAlive: true });
     const url = `${cluster.local.urls('apiserver')[0]}/api/v1/namespaces/${namespace}/configmaps`;
     return async () => {
       const [response] = await once(get(url, { agent }), 'response');
@@ -334,8 +336,8 @@ test("a user who floods a priority level gets 429, and another user's requests a
 
   const answers = new Set<string>();
   let isOver = false;
-  const flood = Array.from({ length: 200 }, async () => {
-    while (!isOver) answers.add(await flooder());
+  const flood = Array.from({ length: 50 }, async () => {
+    while (!isOver) answers.add(await flooder().catch(String));
   });
   try {
     await until(() => answers.has('429 1'));

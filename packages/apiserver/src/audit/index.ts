@@ -1,7 +1,6 @@
 import { messageOf, parseJson, stringifyJson } from '@coracle/api';
 import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
 import type { ServerContext } from '../context.ts';
-import { parseYamlOrJson } from '../decode/body.ts';
 import { parsedFile } from '../parsed-file.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
 import type { Extension } from '../pipeline/stages.ts';
@@ -64,8 +63,14 @@ export async function createAudit({ flags, log }: ServerContext<AuditFlags>): Pr
 }
 
 async function parsePolicy(text: string): Promise<AuditRule[]> {
+  const { default: yaml } = await import('yaml');
   try {
-    return readPolicy((await parseYamlOrJson(text)).value);
+    const documents = yaml.parseAllDocuments(text, { merge: true }).flatMap((document) => {
+      if (document.errors[0]) throw document.errors[0];
+      return [document.toJS()].filter((value) => value !== null);
+    });
+    if (documents.length !== 1) throw new Error(`expected one YAML document, but found ${documents.length}`);
+    return readPolicy(documents[0]);
   } catch (error) {
     throw new Error(`--audit-policy-file: ${messageOf(error)}`);
   }

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { cloneJson, FlowSchemas, PriorityLevelConfigurations, tooManyRequests } from '@coracle/api';
 import { type FlagValues, flag, flagTypes } from '@coracle/client/component';
+import { Counter, Gauge } from 'prom-client';
 import type { ServerContext } from '../context.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
 import type { Extension, Fairness } from '../pipeline/stages.ts';
@@ -14,11 +16,23 @@ export const fairnessFlags = {
 export type FairnessFlags = FlagValues<typeof fairnessFlags>;
 
 const MAX_WAIT_MS = 15_000;
+/** A refusal takes no seat, so this is what slows a client that ignores `Retry-After`. */
+const REFUSAL_DELAY_MS = 250;
 const OBJECTS_PER_SEAT = 100;
 const MAX_WIDTH = 10;
 
 const nothingToFree = () => {};
-const busy = () => tooManyRequests('Too many requests, please try again later.', 1);
+
+const waiting = new Gauge({
+  name: 'apiserver_flowcontrol_current_inqueue_requests',
+  help: 'Requests waiting for seats.',
+  labelNames: ['flow_schema', 'priority_level'],
+});
+const rejections = new Counter({
+  name: 'apiserver_flowcontrol_rejected_requests_total',
+  help: 'Requests answered with 429.',
+  labelNames: ['flow_schema', 'priority_level', 'reason'],
+});
 
 /** API Priority and Fairness: each request takes seats in the priority level that its FlowSchema names. */
 export function createFairness({
@@ -53,9 +67,7 @@ export function createFairness({
       const { level } = route;
       if (!level) return nothingToFree;
       const width = widthOf(request);
-      if (level.tryTake(width)) return seated(request, level, width);
-      const flow = `${route.name}/${distinguish(route.spec, user, attributes)}`;
-      return waitForSeats(level, flow, width, request.signal).then(() => seated(request, level, width));
+      return level.tryTake(width) ? seated(request, level, width) : queue(request, route, level, width);
     },
 
     async bootstrap() {
@@ -81,28 +93,32 @@ function seated(request: ApiRequest, level: Level, width: number): () => void {
   return nothingToFree;
 }
 
-function waitForSeats(level: Level, flow: string, width: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const leave = level.enqueue(flow, {
-      width,
-      start() {
-        stopWaiting();
-        resolve();
-      },
-    });
-    if (!leave) return reject(busy());
-    const timer = setTimeout(giveUp, MAX_WAIT_MS);
-    signal.addEventListener('abort', giveUp);
+/** Resolves to the reason for giving up, or to nothing once the request has its seats. */
+function waitForSeats(level: Level, flow: string, width: number, signal: AbortSignal): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const leave = level.enqueue(flow, { width, start: () => settle(undefined) });
+    if (!leave) return resolve(level.limits.queuing ? 'queue-full' : 'concurrency-limit');
+    const timer = setTimeout(settle, MAX_WAIT_MS, 'time-out');
+    const cancel = () => settle('cancelled');
+    signal.addEventListener('abort', cancel);
 
-    function stopWaiting(): void {
+    function settle(reason: string | undefined): void {
       clearTimeout(timer);
-      signal.removeEventListener('abort', giveUp);
-    }
-
-    function giveUp(): void {
-      stopWaiting();
-      leave?.();
-      reject(busy());
+      signal.removeEventListener('abort', cancel);
+      if (reason) leave?.();
+      resolve(reason);
     }
   });
+}
+
+async function queue(request: ApiRequest, route: Route, level: Level, width: number): Promise<() => void> {
+  const flow = `${route.name}/${distinguish(route.spec, request.user, request.attributes)}`;
+  const labels = { flow_schema: route.name, priority_level: route.spec.priorityLevelConfiguration.name };
+  waiting.inc(labels);
+  const reason = await waitForSeats(level, flow, width, request.signal);
+  waiting.dec(labels);
+  if (!reason) return seated(request, level, width);
+  rejections.inc({ ...labels, reason });
+  await sleep(REFUSAL_DELAY_MS);
+  throw tooManyRequests('Too many requests, please try again later.', 1);
 }

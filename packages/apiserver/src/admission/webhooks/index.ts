@@ -6,6 +6,7 @@ import {
   type ValidatingWebhook,
   ValidatingWebhookConfigurations,
 } from '@coracle/api';
+import { Histogram } from 'prom-client';
 import { loadCel } from '../../cel/index.ts';
 import type { ServerContext } from '../../context.ts';
 import type { Kind } from '../../kinds/kind.ts';
@@ -18,6 +19,13 @@ import { describeRequest, objectKindAs, type Review } from '../review.ts';
 import { WebhookCaller } from './caller.ts';
 import { applyWebhookPatch, patchedPaths } from './patching.ts';
 import { readVerdict, type Verdict } from './response.ts';
+
+const durations = new Histogram({
+  name: 'apiserver_admission_webhook_admission_duration_seconds',
+  help: 'Time that an admission webhook took to answer or fail.',
+  labelNames: ['name', 'type'],
+  buckets: [0.005, 0.025, 0.1, 0.5, 1, 2.5, 10, 25],
+});
 
 interface Consultation {
   readonly version: Kind;
@@ -119,7 +127,8 @@ export class Webhooks {
     const { name, clientConfig, admissionReviewVersions, timeoutSeconds = 10 } = webhook;
     const apiVersion = `admission.k8s.io/${admissionReviewVersions.includes('v1') ? 'v1' : 'v1beta1'}`;
     const body = { kind: 'AdmissionReview', apiVersion, request: review };
-    const answer = await this.#caller.post(clientConfig, body, timeoutSeconds * 1000);
+    const stopClock = durations.startTimer({ name, type: mayPatch ? 'admit' : 'validating' });
+    const answer = await this.#caller.post(clientConfig, body, timeoutSeconds * 1000).finally(stopClock);
     return readVerdict(answer, { webhook: name, apiVersion, uid: review.uid, mayPatch });
   }
 
