@@ -1,11 +1,13 @@
 import { ApiError } from '@coracle/api';
 import { type Entry, fieldsOf } from './entries.ts';
-import { type FieldSet, intersection, pathsOf } from './field-set.ts';
+import { type FieldSet, intersection, leavesOf, pathsOf } from './field-set.ts';
 
 /** Refuses an apply that would change a field which one of `others` owns. */
 export function refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): void {
+  // One manager's `labels: {}` does not stand in the way of another's first label.
+  const values = changed && leavesOf(changed);
   const conflicts = others.flatMap((entry) => {
-    const contested = intersection(fieldsOf(entry), changed);
+    const contested = intersection(fieldsOf(entry), values);
     return contested ? [{ owner: describeOwner(entry), paths: pathsOf(contested) }] : [];
   });
   const causes = conflicts.flatMap(({ owner, paths }) =>

@@ -43,6 +43,13 @@ export const union = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => i
 export const intersection = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => inA && inB);
 export const difference = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => inA && !inB);
 
+/** The set without the paths that lead on to others. */
+export function leavesOf(set: FieldSet): FieldSet {
+  return Object.fromEntries(
+    Object.entries(set).flatMap(([step, child]) => (step === '.' ? [] : [[step, leavesOf(child)]])),
+  );
+}
+
 export function isFieldSet(value: unknown): value is FieldSet {
   return isPlainObject(value) && Object.entries(value).every(([step, child]) => isStep(step) && isFieldSet(child));
 }

@@ -69,6 +69,11 @@ test("changing another manager's field is a conflict, unless forced", () => {
   expect(owners(apply('two', withImage('b'), live, true)).one).not.toContain('.spec.containers[name="c"].image');
 });
 
+test("one manager's empty map does not conflict with another's first key", () => {
+  const live = apply('one', pod({}, { labels: {} }));
+  expect(apply('two', pod({}, { labels: { a: '1' } }), live).metadata.labels).toEqual({ a: '1' });
+});
+
 test('a field goes once its last owner stops mentioning it', () => {
   const shared = apply('two', pod({ hostname: 'h' }), apply('one', pod({ hostname: 'h' })));
   const left = apply('one', pod({}), shared);

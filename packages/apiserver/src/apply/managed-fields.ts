@@ -103,6 +103,15 @@ export function applyConfiguration(
   return object;
 }
 
+/** For an apply to a view such as `scale`, once the view has been written into `object`. */
+export function recordViewApply(object: KubeObject, live: KubeObject, writer: Writer & { force: boolean }): void {
+  const changed = changedFields(ownablePart(live, writer), ownablePart(object, writer), writer.shape);
+  if (!changed) return;
+  const others = entriesForApply(live, writer).filter((entry) => !isEntryOf(entry, writer, 'Apply'));
+  if (!writer.force) refuseConflicts(others, changed);
+  setEntries(object, [...withoutFields(others, changed), newEntry(writer, 'Apply', changed)]);
+}
+
 /** The fields of an untracked object get an owner, so that a first apply cannot silently overwrite them. */
 function entriesForApply(live: KubeObject, writer: Writer): readonly Entry[] {
   if (live.metadata.managedFields) return live.metadata.managedFields;

@@ -1,7 +1,5 @@
 import { cloneJson, getOwn, isPlainObject } from '@coracle/api';
-import { anywhere, itemsOf, propertyOf, type Schema } from './walk.ts';
-
-export const hasDefaults = anywhere((schema) => schema.default !== undefined);
+import { itemsOf, propertyOf, type Schema } from './walk.ts';
 
 /** Fills in defaults from the top down, in place. A null that the schema does not allow counts as absent. */
 export function applyDefaults(value: unknown, schema: Schema): void {
@@ -19,7 +17,7 @@ export function applyDefaults(value: unknown, schema: Schema): void {
   }
 }
 
-function defaulted(value: unknown, schema: Schema): unknown {
+export function defaulted(value: unknown, schema: Schema): unknown {
   const isAbsent = value === undefined || (value === null && !schema.nullable);
   const result = isAbsent ? cloneJson(schema.default ?? value) : value;
   applyDefaults(result, schema);

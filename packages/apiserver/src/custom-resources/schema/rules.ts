@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { equalJson, type FieldError, fieldError, getOwn, type ValidationRule } from '@coracle/api';
 import { Budget, type Cel, CelError, type CelType, loadCel, type Program } from '../../cel/index.ts';
 import { simplePathKeys } from '../json-path.ts';
+import { defaulted } from './defaults.ts';
 import { maxErrors } from './values.ts';
 import {
   anywhere,
@@ -77,7 +78,8 @@ export async function ruleDefinitionErrors(schema: Schema, path: string, hasOldS
   for (const [child, at] of childSchemas(schema, path)) {
     errors.push(...(await ruleDefinitionErrors(child, at, childrenHaveOldSelf)));
   }
-  return errors.slice(0, maxErrors);
+  if (errors.length > 0 || schema.default === undefined) return errors.slice(0, maxErrors);
+  return ruleViolations({ schema, path: `${path}.default`, value: defaulted(undefined, schema) });
 }
 
 function* definitionErrors(cel: Cel, schema: Schema, rule: ValidationRule, path: string, hasOldSelf: boolean) {

@@ -93,6 +93,7 @@ describe('a definition is refused for', () => {
   test.each([
     [{}, '.type'],
     [{ type: 'array' }, '.items'],
+    [ruled({ ...integer, default: 1 }, { rule: 'self > 1' }), '.default'],
     [{ ...text, pattern: '(?=a)' }, '.pattern'],
     [{ ...integer, default: 'one' }, '.default'],
     [fields({}, { default: { junk: 1 } }), '.default'],

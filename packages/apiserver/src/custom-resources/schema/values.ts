@@ -111,10 +111,15 @@ function* objectErrors(place: Place, object: Record<string, unknown>): Iterable<
 
 function* junctorErrors({ schema, path, value }: Place): Iterable<FieldError> {
   const errorsOf = (branch: Schema) => validateValue({ schema: branch, path, value });
-  const passing = (branches: Schema[]) => branches.filter((branch) => errorsOf(branch).length === 0).length;
   const failure = (problem: string) => fieldError.invalid(path || '<nil>', typeName(value), `"${path}" ${problem}`);
   for (const branch of schema.allOf ?? []) yield* errorsOf(branch);
-  if (schema.anyOf && passing(schema.anyOf) === 0) yield failure('must validate at least one schema (anyOf)');
-  if (schema.oneOf && passing(schema.oneOf) !== 1) yield failure('must validate one and only one schema (oneOf)');
-  if (schema.not && passing([schema.not]) === 1) yield failure('must not validate the schema (not)');
+  for (const junctor of ['anyOf', 'oneOf'] as const) {
+    const outcomes = schema[junctor]?.map(errorsOf);
+    const passing = outcomes?.filter((errors) => errors.length === 0).length;
+    if (passing === undefined || passing === 1 || (passing > 1 && junctor === 'anyOf')) continue;
+    yield failure(`must validate ${junctor === 'anyOf' ? 'at least one' : 'one and only one'} schema (${junctor})`);
+    // The first alternative serves as a hint of what would pass.
+    if (passing === 0) yield* outcomes?.[0] ?? [];
+  }
+  if (schema.not && errorsOf(schema.not).length === 0) yield failure('must not validate the schema (not)');
 }
