@@ -43,6 +43,7 @@ function bundle(name, entryPoints) {
   });
 }
 
+rmSync(join(dist, 'proto'), { recursive: true, force: true });
 const present = Object.entries(processes).filter(([, entry]) => existsSync(join(root, entry)));
 await Promise.all([...present.map(([name, main]) => bundle(name, { main })), bundle('lib', libraries)]);
 

@@ -11,7 +11,7 @@ prepare();
 
 const upArguments = process.argv.slice(2);
 const { values } = parseArgs({ args: upArguments, options: { dir: { type: 'string' } }, strict: false });
-// Spelled out, because under sudo the default would be in root's home.
+// Spelled out, because sudo drops the variables that choose it.
 const stateHome = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
 const dir = resolve(values.dir || process.env.CORACLE_DIR || join(stateHome, 'coracle/default'));
 const kubeconfig = join(dir, 'kubeconfig');

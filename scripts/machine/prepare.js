@@ -76,10 +76,12 @@ function installModules() {
   run(['npm', 'install', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
 }
 
-function build() {
-  const sources = readdirSync(join(root, 'packages'), { recursive: true }).map((path) => join('packages', path));
-  const built = modified('dist/cli/main.js');
-  if (['package-lock.json', ...sources].every((path) => modified(path) <= built)) return;
+export function buildIfStale() {
+  const under = (folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path));
+  const sources = ['package-lock.json', 'scripts/build.js', ...under('packages'), ...under('proto')];
+  // The build writes this last.
+  const built = modified('dist/proto');
+  if (sources.every((path) => /\.(test|fixture)\.ts$/.test(path) || modified(path) <= built)) return;
   console.log('Building');
   run([process.execPath, 'scripts/build.js']);
 }
@@ -89,5 +91,5 @@ export function prepare(extra = {}) {
   checkMachine();
   installPrograms(extra);
   installModules();
-  build();
+  buildIfStale();
 }

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigMaps, Deployments, Nodes } from '@coracle/api';
 import { expect } from 'vitest';
@@ -71,6 +71,24 @@ test("the opt-in merge keeps the rest of the user's kubeconfig, and a purge undo
   }
   expect(readFileSync(path, 'utf8')).toMatch(/^# my clusters.*work\.example/s);
   expect(readFileSync(path, 'utf8')).not.toContain('coracle');
+});
+
+test('under sudo, the kubeconfig and the way to it belong to the user', async ({ scratch, skip }) => {
+  requireOrSkip({ skip }, 'root');
+  const asSudo = tool(process.execPath, [coracleEntry], {
+    SUDO_UID: '65534',
+    SUDO_GID: '65534',
+    XDG_STATE_HOME: scratch,
+  });
+  try {
+    expect(await asSudo('up --nodes 0 --without scheduler,controller-manager')).toMatch(/sudo coracle down$/);
+    const owners = ['', 'default', 'default/kubeconfig', 'default/pki'].map(
+      (path) => statSync(join(scratch, 'coracle', path)).uid,
+    );
+    expect(owners).toEqual([65534, 65534, 65534, 0]);
+  } finally {
+    await asSudo('down --purge');
+  }
 });
 
 test('apply reads standard input, and applies nothing if any document is faulty', async ({

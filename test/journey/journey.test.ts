@@ -177,7 +177,7 @@ describe('who can reach what', () => {
 
   test('etcd answers only a certificate of its own authority', async ({ cluster }) => {
     const { pki } = cluster.local;
-    const curl = tool('curl', ['--silent', '--cacert', pki.files('etcd-ca').certFile]);
+    const curl = tool('curl', ['--silent', '--http1.1', '--cacert', pki.files('etcd-ca').certFile]);
     const as = (name: string) => ['--cert', pki.files(name).certFile, '--key', pki.files(name).keyFile];
     for (const listener of ['etcd', 'etcd peer']) {
       const url = `https://127.0.0.1:${cluster.local.port(listener)}/version`;

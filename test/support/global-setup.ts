@@ -7,5 +7,6 @@ export default function setup(): void {
     throw new Error('End-to-end tests run only in a network namespace with no route out. Use: npm test -- FILE');
   }
   rmSync('.cache/test-images', { recursive: true, force: true });
-  execFileSync(process.execPath, ['scripts/build.js'], { stdio: 'inherit' });
+  const build = "import { buildIfStale } from './scripts/machine/prepare.js'; buildIfStale();";
+  execFileSync(process.execPath, ['--input-type=module', '--eval', build], { stdio: 'inherit' });
 }

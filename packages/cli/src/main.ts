@@ -1,4 +1,5 @@
 import { messageOf } from '@coracle/api';
+import { hasCode } from '@coracle/cluster';
 import { createProgram } from './program.ts';
 import { paint } from './terminal.ts';
 
@@ -8,8 +9,11 @@ export async function main(args: string[]): Promise<void> {
   try {
     await createProgram().parseAsync(args, { from: 'user' });
   } catch (error) {
+    const advice = hasCode(error, 'EACCES', 'EPERM')
+      ? '\nIf the cluster was started with sudo, use sudo for this too.'
+      : '';
     const isBug = error instanceof TypeError || error instanceof ReferenceError;
-    console.error(`${paint('red', 'error:', process.stderr)} ${isBug ? error.stack : messageOf(error)}`);
+    console.error(`${paint('red', 'error:', process.stderr)} ${isBug ? error.stack : messageOf(error)}${advice}`);
     process.exitCode = 1;
   }
 }

@@ -16,6 +16,7 @@ import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
 import { launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
 import { writePrivate } from './system/files.ts';
+import { giveToUser } from './system/sudo.ts';
 import { allFinished, becomesTrue } from './system/wait.ts';
 
 const poweredNodes = ({ config }: LocalCluster) => config.nodes.filter((node) => !node.stopped);
@@ -60,6 +61,7 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
   const components = machineComponents(cluster);
   for (const component of components) await launch(folder, component);
   await cluster.writeKubeconfig(folder.kubeconfig, 'admin', identities.admin);
+  giveToUser(folder.kubeconfig);
   await untilReady(folder, components, signal);
 
   const choosesControllers = config.flags['controller-manager']?.some((flag) => flag.startsWith('--controllers'));

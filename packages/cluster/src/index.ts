@@ -24,6 +24,7 @@ export { lastLogLines, logFile, loggedComponents } from './supervisor/logs.ts';
 export { writePrivate } from './system/files.ts';
 export { installationRoot } from './system/installation.ts';
 export { findCniPlugins, findProgram, run } from './system/programs.ts';
+export { userHome } from './system/sudo.ts';
 export { up } from './up.ts';
 export { userKubeconfig } from './users.ts';
 

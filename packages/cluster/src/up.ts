@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { ClusterError } from './cluster-error.ts';
 import { converge, forgetNode, networkMarker } from './converge.ts';
 import { stopEverything } from './down.ts';
@@ -17,6 +17,7 @@ import { hasUnfinishedSwap, undoSwap } from './snapshot/swap.ts';
 import { ComponentFailure } from './supervisor/component.ts';
 import { listProcesses } from './supervisor/supervisor.ts';
 import { writePrivate } from './system/files.ts';
+import { makeUserFolder } from './system/sudo.ts';
 
 const blankConfig: ClusterConfig = {
   format: folderFormat,
@@ -114,7 +115,7 @@ export async function up(folder: DataFolder, options: UpOptions = {}, signal?: A
   };
   if (merging) merging.readUserKubeconfig(merging.path);
 
-  mkdirSync(folder.root, { recursive: true, mode: 0o700 });
+  makeUserFolder(folder.root);
   return withLock(folder, async () => {
     const present = await presentConfig(folder);
     chmodSync(folder.root, 0o700);

@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import {
   type ComponentFlags,
@@ -10,6 +9,7 @@ import {
   type OptionalComponent,
   shellWord,
   up,
+  userHome,
 } from '@coracle/cluster';
 import { type Command, InvalidArgumentError } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
@@ -68,7 +68,7 @@ function userKubeconfigPath(folder: DataFolder): string {
     .split(delimiter)
     .filter(Boolean)
     .map((path) => resolve(path));
-  return listed.find((path) => path !== folder.kubeconfig) ?? join(homedir(), '.kube/config');
+  return listed.find((path) => path !== folder.kubeconfig) ?? join(userHome(), '.kube/config');
 }
 
 function summary({ folder, config }: LocalCluster): string {

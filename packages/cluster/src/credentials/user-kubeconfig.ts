@@ -1,9 +1,12 @@
 import { chownSync, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { decodeText, isPlainObject, messageOf } from '@coracle/api';
 import { Document, isMap, isSeq, parse, parseAllDocuments } from 'yaml';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { writePrivate } from '../system/files.ts';
+import { isRoot } from '../system/processes.ts';
+import { giveToUser, makeUserFolder } from '../system/sudo.ts';
 
 // The kubeconfig that the user keeps other clusters in. Only our three entries change; comments stay.
 
@@ -39,9 +42,11 @@ function edit(path: string, change: (document: Document) => void): void {
   change(document);
   const owner = statSync(path, { throwIfNoEntry: false });
   const target = owner ? realpathSync(path) : path;
+  makeUserFolder(dirname(target));
   writePrivate(target, isJson ? `${JSON.stringify(document.toJS(), null, 2)}\n` : document.toString({ lineWidth: 0 }));
   // Under sudo, the new file would be root's.
-  if (owner && process.getuid?.() === 0) chownSync(target, owner.uid, owner.gid);
+  if (owner && isRoot()) chownSync(target, owner.uid, owner.gid);
+  else giveToUser(target);
 }
 
 function removeEntries(document: Document, name: string): void {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { listIfPresent } from '../system/files.ts';
+import { sudoUser, userHome } from '../system/sudo.ts';
 
 /** All that a cluster keeps in its folder. Whatever else is there is the user's, and is never removed. */
 const entries = [
@@ -20,7 +20,7 @@ const entries = [
 ] as const;
 
 export function defaultFolderPath(): string {
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'coracle/default');
+  return join(process.env.XDG_STATE_HOME || join(userHome(), '.local/state'), 'coracle/default');
 }
 
 function canonical(path: string): string {
@@ -57,7 +57,7 @@ export class DataFolder {
 
   /** A command of ours as the user would type it for this cluster. */
   command(words: string): string {
-    return this.#isDefault ? `coracle ${words}` : `coracle ${words} --dir ${shellWord(this.root)}`;
+    return `${sudoUser() ? 'sudo ' : ''}coracle ${words}${this.#isDefault ? '' : ` --dir ${shellWord(this.root)}`}`;
   }
 
   /** Whether this is the folder of a machine that has joined a cluster elsewhere. */

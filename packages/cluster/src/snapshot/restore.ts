@@ -15,6 +15,7 @@ import { toFlags } from '../supervisor/component.ts';
 import { listProcesses } from '../supervisor/supervisor.ts';
 import { readIfPresent } from '../system/files.ts';
 import { findProgram, requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
+import { makeUserFolder } from '../system/sudo.ts';
 import { presentConfig } from '../up.ts';
 import { encryptionMember, keyMembers, readSnapshot } from './file.ts';
 import { encryptionFile, encryptionFlag } from './save.ts';
@@ -83,7 +84,7 @@ export async function restoreSnapshot(folder: DataFolder, file: string, signal?:
   requirePrograms(snapshotPrograms);
   const isNewFolder = !existsSync(folder.root);
   readConfig(folder);
-  mkdirSync(folder.root, { recursive: true, mode: 0o700 });
+  makeUserFolder(folder.root);
   await withLock(folder, async () => {
     const present = await presentConfig(folder);
     const wasRunning = listProcesses(folder).length > 0;

@@ -1,0 +1,66 @@
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect } from 'vitest';
+import { eventually, fetchPage, requireOrSkip, commandTest as test, tool } from '../support/index.ts';
+
+// The tests have no network, so npm takes the build tools from the cache that `npm install` filled.
+const npm = tool('npm', ['--offline', '--no-audit', '--no-fund']);
+
+/** A repository of the working tree as it is now, with nothing built or installed. */
+async function copyOfRepository(target: string): Promise<string> {
+  const files = (await tool('git')('ls-files -z --cached --others --exclude-standard')).split('\0');
+  for (const file of files.filter(existsSync)) cpSync(file, join(target, file));
+  const git = tool('git', ['-C', target, '-c', 'user.name=test', '-c', 'user.email=test@example.com']);
+  for (const command of ['init --quiet', 'add --all', 'commit --quiet --no-verify --message copy']) await git(command);
+  return target;
+}
+
+const sources = {
+  'a git URL': async (repository: string) => `git+file://${repository}`,
+  async 'npm pack'(repository: string) {
+    await npm('ci --ignore-scripts', { cwd: repository });
+    return join(repository, (await npm('pack --silent', { cwd: repository })).split('\n').at(-1) ?? '');
+  },
+};
+
+const program = `
+import { Client, Services } from 'coracle/client';
+import { startCluster, type TestCluster } from 'coracle/testing';
+
+const own: TestCluster = await startCluster({ controllers: false, scheduler: false });
+await own.stop();
+if (!(own.client instanceof Client)) throw new Error('the two entries have different clients');
+
+const client = await Client.fromKubeconfig();
+const service = await client.get(Services, { namespace: 'default', name: 'hello' });
+// @ts-expect-error: this would pass if the types had decayed to any.
+service.spec.noSuchField;
+console.log(service.spec.clusterIP);
+await client.close();
+`;
+
+test.for(Object.entries(sources))(
+  'installed from %s, the command, the example and both libraries work',
+  { timeout: 300_000 },
+  async ([, source], { folder, scratch, skip }) => {
+    requireOrSkip({ skip }, 'nodes', 'git');
+    const cwd = join(scratch, 'a project');
+    mkdirSync(cwd);
+    writeFileSync(join(cwd, 'package.json'), '{"type": "module"}');
+    await npm(['install', await source(await copyOfRepository(join(scratch, 'repository')))], { cwd });
+
+    const env = { CORACLE_DIR: folder.root, KUBECONFIG: folder.kubeconfig };
+    const coracle = tool(join(cwd, 'node_modules/.bin/coracle'), [], env);
+    await coracle('up --nodes 1', { cwd });
+    await coracle('apply -f node_modules/coracle/examples/hello.yaml', { cwd });
+
+    for (const name of ['@types/node', 'undici-types'])
+      cpSync(join('node_modules', name), join(cwd, 'node_modules', name), { recursive: true });
+    writeFileSync(join(cwd, 'program.ts'), program);
+    await tool(resolve('node_modules/.bin/tsc'))('--strict --module nodenext --target es2023 --types node program.ts', {
+      cwd,
+    });
+    const address = await tool(process.execPath)('program.js', { cwd, env });
+    expect(await eventually(() => fetchPage(`http://${address}/`))).toContain('Hello from Coracle!');
+  },
+);
