@@ -44,9 +44,9 @@ export const selectorText = (selector: LabelSelector | undefined): string => for
 export const labelsText = (matchLabels: Record<string, string> | undefined): string => selectorText({ matchLabels });
 
 /** The first three, and how many more there are. */
-export function abridged(items: readonly (string | number)[], empty: string): string {
+export function abridged(items: readonly (string | number)[], empty: string, total = items.length): string {
   const shown = items.slice(0, 3).join(',') || empty;
-  return items.length > 3 ? `${shown} + ${items.length - 3} more...` : shown;
+  return total > 3 ? `${shown} + ${total - 3} more...` : shown;
 }
 
 export function since(time: string | undefined, now: number): string {

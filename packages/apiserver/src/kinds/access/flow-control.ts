@@ -11,8 +11,9 @@ import {
 import { column, none, table } from '../columns.ts';
 import { builtIn, specOf, status } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { between, dnsSubdomain, type Format, nonNegative } from '../validation/formats.ts';
+import { between, dnsLabel, dnsSubdomain, type Format, nonNegative } from '../validation/formats.ts';
 
+const knownVerbs = ['*', 'create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
 const positive: Format<number> = (value) => (value > 0 ? [] : ['must be positive']);
 const queuingOf = ({ spec }: PriorityLevelConfiguration) => spec.limited?.limitResponse?.queuing;
 
@@ -62,7 +63,9 @@ function checkRules(rules: Field<PolicyRulesWithSubjects>): void {
     rules.missing('at least one of resourceRules and nonResourceRules has to be non-empty');
   }
   for (const rule of rules.at('resourceRules').items()) {
-    rule.at('verbs').required('verbs must contain at least one value');
+    const verbs = rule.at('verbs').required('verbs must contain at least one value');
+    for (const verb of verbs.items()) verb.reportedAt(verbs).mustBeOneOf(knownVerbs);
+    for (const namespace of rule.at('namespaces').items()) if (namespace.value !== '*') namespace.mustBe(dnsLabel);
     rule.at('apiGroups').required('resource rules must supply at least one api group');
     rule.at('resources').required('resource rules must supply at least one resource');
     if (!rule.value?.clusterScope)

@@ -2,6 +2,7 @@ import {
   type MatchResources,
   objectKey,
   type ParamRef,
+  splitApiVersion,
   ValidatingAdmissionPolicies,
   type ValidatingAdmissionPolicy,
   type ValidatingAdmissionPolicyBinding,
@@ -10,7 +11,7 @@ import {
 import { column, count, selectorText, table } from '../columns.ts';
 import { builtIn, specOf, status } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dnsSubdomain, qualifiedName } from '../validation/formats.ts';
+import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
 import { checkMatchConditions, checkMatching, checkRule, defaultMatching } from './matching.ts';
 
@@ -22,6 +23,7 @@ export const policyKinds = [
     },
     validate: validating(checkPolicy),
     generationOf: specOf,
+    updateNeedsVersion: true,
     columns: table<ValidatingAdmissionPolicy>(
       count('Validations', ({ spec }) => spec.validations?.length),
       column('ParamKind', ({ spec: { paramKind } }) =>
@@ -34,6 +36,7 @@ export const policyKinds = [
     defaults: ({ spec }) => defaultResources(spec.matchResources),
     validate: validating(checkBinding),
     generationOf: specOf,
+    updateNeedsVersion: true,
     columns: table<ValidatingAdmissionPolicyBinding>(
       column('PolicyName', ({ spec }) => spec.policyName),
       column('ParamRef', ({ spec: { paramRef } }) => {
@@ -59,8 +62,14 @@ function checkPolicy(policy: Field<ValidatingAdmissionPolicy>): void {
   const spec = policy.at('spec');
   spec.at('failurePolicy').oneOf(['Fail', 'Ignore']);
   spec.at('paramKind').ifSet((kind) => {
-    kind.at('apiVersion').required();
-    kind.at('kind').required();
+    kind
+      .at('apiVersion')
+      .required()
+      .is((apiVersion) => dns1035Label(splitApiVersion(apiVersion).version));
+    kind
+      .at('kind')
+      .required()
+      .is((name) => dns1035Label(name.toLowerCase()));
   });
   spec
     .at('matchConstraints')
@@ -112,6 +121,7 @@ function checkParameters(reference: Field<ParamRef>): void {
   const ways = reference.keysSet(['name', 'selector']);
   if (ways.length === 0) reference.missing('one of name or selector must be specified');
   if (ways.length > 1) for (const key of ways) reference.at(key).forbidden('name and selector are mutually exclusive');
+  reference.at('name').is(pathSegment);
   checkLabelSelector(reference.at('selector'));
   reference.at('parameterNotFoundAction').required().oneOf(['Deny', 'Allow']);
 }

@@ -78,10 +78,10 @@ function part(restrict: (request: Request, old: Request) => void): PartSubresour
     type: 'part',
     prepare(request, old) {
       restrict(request, old);
+      const since = new Map(old.status.conditions?.map(({ type, lastTransitionTime }) => [type, lastTransitionTime]));
       for (const condition of request.status.conditions ?? []) {
-        const before = findCondition(old.status.conditions, condition.type);
         condition.lastUpdateTime ??= timestamp();
-        condition.lastTransitionTime ??= before?.lastTransitionTime ?? timestamp();
+        condition.lastTransitionTime ??= since.get(condition.type) ?? timestamp();
       }
     },
     validate: validating<Request, Request>(checkStatus),

@@ -22,6 +22,7 @@ const shared = {
       checkWebhook(webhook);
     }
   }),
+  updateNeedsVersion: true,
   generationOf: ({ webhooks }: Configuration) => webhooks,
   columns: table<Configuration>(count('Webhooks', ({ webhooks }) => webhooks?.length)),
 };

@@ -48,12 +48,27 @@ export const eventKind = builtIn(Events, {
   }),
 });
 
+/** With the newer API, only the series of an event may change. */
+const fixedFields = [
+  'involvedObject',
+  'reason',
+  'message',
+  'type',
+  'eventTime',
+  'action',
+  'reportingComponent',
+  'reportingInstance',
+] as const;
+
 export const newerEventKind = builtIn(EventsEvents, {
-  validateName: pathSegment,
   validate: (event, old) =>
     faultsOf(toCore(event), (root) => {
       checkEvent(root);
-      if (old) return;
+      if (old) {
+        const before = toCore(old);
+        for (const key of fixedFields) root.at(key).unchanged(before[key]);
+        return;
+      }
       root.at('eventTime').required();
       root.at('type').mustBe((type) => (type === 'Normal' || type === 'Warning' ? [] : [`has invalid value: ${type}`]));
     }),

@@ -13,5 +13,7 @@ export const leaseKind = builtIn(Leases, {
     lease.at('spec').at('leaseTransitions').is(nonNegative);
   }),
   createOnUpdate: true,
+  // A blind write would make two leaders.
+  updateNeedsVersion: true,
   columns: table<Lease>(column('Holder', ({ spec }) => spec.holderIdentity ?? '')),
 });

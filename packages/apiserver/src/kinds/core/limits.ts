@@ -2,7 +2,7 @@
 import { type LimitRangeItem, LimitRanges, type ResourceQuota, ResourceQuotas } from '@coracle/api';
 import { column, table } from '../columns.ts';
 import { checkAmount } from '../pod/resources.ts';
-import { compareQuantities, roundUpToMilli } from '../quantities.ts';
+import { compareQuantities, nonNegativeQuantity, roundUpToMilli } from '../quantities.ts';
 import { builtIn } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { type Format, qualifiedName } from '../validation/formats.ts';
@@ -55,7 +55,7 @@ function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined)
   const chosen = spec.at('scopes');
   const names = chosen.value ?? [];
   if (!names.every((name) => scopes.includes(name))) chosen.invalid('unsupported scope');
-  if (names.some((name) => names.includes(`Not${name}`))) chosen.invalid('conflicting scopes');
+  if (scopes.some((name) => names.includes(name) && names.includes(`Not${name}`))) chosen.invalid('conflicting scopes');
   if (old) chosen.unchanged(old.spec.scopes);
   const expressions = spec.at('scopeSelector').at('matchExpressions');
   for (const expression of expressions.items().map((each) => each.reportedAt(expressions))) {
@@ -129,6 +129,7 @@ function checkLimits(item: Field<LimitRangeItem>): void {
       }
     }
   }
+  for (const [, amount] of item.at('min').entries()) amount.is(nonNegativeQuantity);
   for (const [, ratio] of item.at('maxLimitRequestRatio').entries()) {
     ratio.is((amount) => (compareQuantities(amount, '1') < 0 ? [`ratio ${amount} is less than 1`] : []));
   }

@@ -14,7 +14,7 @@ export function nodeKind(proxy: Subresource<Node>): Kind {
     // A node registers with its capacity and addresses.
     createsWithStatus: true,
     validate: validating((node, old) => {
-      checkSpec(node.at('spec'), old?.spec);
+      checkSpec(node, old?.spec);
       checkStatus(node);
     }),
     columns,
@@ -31,9 +31,12 @@ function defaults({ spec, status }: Node): void {
   if (status.capacity) status.allocatable ??= { ...status.capacity };
 }
 
-function checkSpec(spec: Field<NodeSpec>, old: NodeSpec | undefined): void {
+function checkSpec(node: Field<Node>, old: NodeSpec | undefined): void {
+  const spec = node.at('spec');
+  // Taints began as an annotation, and Kubernetes still reports them under `metadata`.
+  const metadata = node.at('metadata');
   const seen = new Set<string>();
-  for (const taint of spec.at('taints').items()) {
+  for (const taint of spec.at('taints').reportedAt(metadata.child('taints')).items()) {
     taint.at('key').mustBe(qualifiedName);
     taint.at('value').is(labelValue);
     taint.at('effect').required().oneOf(taintEffects);

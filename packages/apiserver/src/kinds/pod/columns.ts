@@ -19,25 +19,26 @@ export const podColumns = table<Pod>(
   wide('Node', ({ spec }) => spec.nodeName || none),
   wide('Nominated Node', ({ status }) => status.nominatedNodeName || none),
   wide('Readiness Gates', ({ spec: { readinessGates }, status }) => {
-    const open = readinessGates?.filter((gate) => isConditionTrue(status.conditions, gate.conditionType));
-    return open ? `${open.length}/${readinessGates?.length}` : none;
+    if (!readinessGates) return none;
+    const holding = new Set(status.conditions?.filter((each) => each.status === 'True').map(({ type }) => type));
+    return `${readinessGates.filter((gate) => holding.has(gate.conditionType)).length}/${readinessGates.length}`;
   }),
 );
 
-function sidecarNames({ spec }: Pod): string[] {
-  return (spec.initContainers ?? []).filter(isSidecar).map(({ name }) => name);
+function sidecarNames({ spec }: Pod): Set<string> {
+  return new Set(spec.initContainers?.filter(isSidecar).map(({ name }) => name));
 }
 
 /** The containers that keep running once the pod is initialized. */
 function lastingStatuses(pod: Pod): ContainerStatus[] {
   const sidecars = sidecarNames(pod);
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status;
-  return [...initContainerStatuses.filter(({ name }) => sidecars.includes(name)), ...containerStatuses];
+  return [...initContainerStatuses.filter(({ name }) => sidecars.has(name)), ...containerStatuses];
 }
 
 function readyText(pod: Pod): string {
   const ready = lastingStatuses(pod).filter(({ ready, state }) => ready && state?.running);
-  return `${ready.length}/${pod.spec.containers.length + sidecarNames(pod).length}`;
+  return `${ready.length}/${pod.spec.containers.length + sidecarNames(pod).size}`;
 }
 
 function restartsText(pod: Pod, now: number): string {
@@ -64,7 +65,7 @@ function initializingText(pod: Pod): string | undefined {
   if (isConditionTrue(conditions, 'Initialized')) return undefined;
   const sidecars = sidecarNames(pod);
   const index = initContainerStatuses.findIndex(
-    ({ name, state, started }) => state?.terminated?.exitCode !== 0 && !(started && sidecars.includes(name)),
+    ({ name, state, started }) => state?.terminated?.exitCode !== 0 && !(started && sidecars.has(name)),
   );
   if (index < 0) return undefined;
   const { terminated, waiting } = initContainerStatuses[index]?.state ?? {};

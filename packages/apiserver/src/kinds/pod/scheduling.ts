@@ -47,7 +47,8 @@ function checkAffinityTerm(term: Field<PodAffinityTerm>): void {
 
 function checkLabelKeys(keys: Field<string[]>, hasSelector: boolean): void {
   if (!hasSelector) keys.absent('must not be specified when labelSelector is not set');
-  for (const key of keys.items()) key.mustBe(qualifiedName);
+  const seen = new Set<string>();
+  for (const key of keys.items()) key.mustBe(qualifiedName).uniqueIn(seen);
 }
 
 function checkSpread(constraints: Field<TopologySpreadConstraint[]>): void {

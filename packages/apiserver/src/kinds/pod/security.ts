@@ -10,7 +10,7 @@ const sysctlPattern = new RegExp(`^${sysctlSource}$`);
 const sysctlName: Format = (name) =>
   name.length <= 253 && sysctlPattern.test(name)
     ? []
-    : [`must have at most 253 characters and match regex ${sysctlSource}`];
+    : [`must have at most 253 characters and match regex ${sysctlPattern.source}`];
 
 export function checkPodSecurity(spec: Field<PodSpec>): void {
   const context = spec.at('securityContext');

@@ -30,7 +30,7 @@ export function checkPodSpec(spec: Field<PodSpec>): void {
   for (const gate of spec.at('readinessGates').items()) gate.at('conditionType').mustBe(qualifiedName);
   spec.at('activeDeadlineSeconds').is(between(1, 2 ** 31 - 1));
   spec.at('preemptionPolicy').oneOf(['PreemptLowerPriority', 'Never']);
-  spec.at('os').ifSet((os) => os.at('name').required().oneOf(['linux', 'windows']));
+  spec.at('os').ifSet((os) => os.at('name').required().reportedAt(os).oneOf(['linux', 'windows']));
 }
 
 /** These values are written into a pod's `resolv.conf` and `hosts`. */

@@ -2,6 +2,7 @@ import type { Pod } from '@coracle/api';
 import type { PartSubresource } from '../kind.ts';
 import { validating } from '../validation/field.ts';
 import { dnsSubdomain, ipAddress, nonNegative, qualifiedName } from '../validation/formats.ts';
+import { byName } from './update.ts';
 
 export const podStatus: PartSubresource<Pod> = {
   type: 'part',
@@ -20,9 +21,10 @@ export const podStatus: PartSubresource<Pod> = {
       for (const address of status.at(key).items()) address.at('ip').reportedAt(address).mustBe(ipAddress);
     }
     if (old.spec.restartPolicy === 'Always') return;
+    const before = byName(old.status.containerStatuses);
     for (const container of status.at('containerStatuses').items()) {
-      const { name, state } = container.value ?? {};
-      const ended = old.status.containerStatuses?.find((before) => before.name === name)?.state?.terminated;
+      const { name = '', state } = container.value ?? {};
+      const ended = before.get(name)?.state?.terminated;
       const mayRestart = old.spec.restartPolicy === 'OnFailure' && ended?.exitCode !== 0;
       if (ended && !mayRestart && !state?.terminated) {
         container.at('state').forbidden('may not be transitioned to non-terminated state');

@@ -1,5 +1,14 @@
 // A pod's spec is nearly fixed once it is created. These are the exceptions.
-import { type Container, cloneJson, equalJson, isSidecar, type Pod, type PodSpec, qosClass } from '@coracle/api';
+import {
+  type Container,
+  cloneJson,
+  equalJson,
+  isSidecar,
+  type Pod,
+  type PodSpec,
+  qosClass,
+  type Toleration,
+} from '@coracle/api';
 import type { PartSubresource } from '../kind.ts';
 import { notActedOn, revert } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
@@ -21,14 +30,14 @@ export function checkPodUpdate(spec: Field<PodSpec>, old: PodSpec): void {
     }
   }
   checkDeadline(spec.at('activeDeadlineSeconds'), old.activeDeadlineSeconds);
-  const tolerations = (spec.value?.tolerations ?? []).map((each) => ({ ...each, tolerationSeconds: 0 }));
-  const isKept = (before: object) => tolerations.some((now) => equalJson(now, { ...before, tolerationSeconds: 0 }));
-  if (!(old.tolerations ?? []).every(isKept)) {
+  const tolerations = new Set(spec.value?.tolerations?.map(identityOf));
+  if (old.tolerations?.some((before) => !tolerations.has(identityOf(before)))) {
     spec.at('tolerations').forbidden('existing toleration can not be modified except its tolerationSeconds');
   }
+  const gates = byName(old.schedulingGates);
   for (const gate of spec.at('schedulingGates').items()) {
-    const name = gate.value?.name;
-    if (old.schedulingGates?.some((before) => before.name === name)) continue;
+    const name = gate.value?.name ?? '';
+    if (gates.has(name)) continue;
     gate.at('name').forbidden(`only deletion is allowed, but found new scheduling gate '${name}'`);
   }
   if (old.schedulingGates?.length) checkNarrowedPlacement(spec, old);
@@ -36,6 +45,8 @@ export function checkPodUpdate(spec: Field<PodSpec>, old: PodSpec): void {
     spec.forbidden(`pod updates may not change fields other than ${changeable.join(',')}`);
   }
 }
+
+const identityOf = ({ key, operator, value, effect }: Toleration) => [key, operator, value, effect].join(' ');
 
 function checkDeadline(deadline: Field<number | bigint>, old: number | bigint | undefined): void {
   if (old === undefined) return;
@@ -67,7 +78,7 @@ function checkNarrowedPlacement(spec: Field<PodSpec>, old: PodSpec): void {
 
 function fixedPart(spec: PodSpec, old: PodSpec): object {
   const withoutImage = (container: Container) => ({ ...container, image: '' });
-  const wasNegative = (old.terminationGracePeriodSeconds ?? 0) < 0 && spec.terminationGracePeriodSeconds === 1;
+
   return {
     ...spec,
     containers: spec.containers.map(withoutImage),
@@ -75,7 +86,7 @@ function fixedPart(spec: PodSpec, old: PodSpec): object {
     activeDeadlineSeconds: 0,
     tolerations: [],
     schedulingGates: [],
-    ...(wasNegative && { terminationGracePeriodSeconds: old.terminationGracePeriodSeconds }),
+
     ...(old.schedulingGates?.length && { nodeSelector: {}, affinity: { ...spec.affinity, nodeAffinity: {} } }),
   };
 }
@@ -91,8 +102,9 @@ export const ephemeralContainers: PartSubresource<Pod> = {
   validate: validating<Pod, Pod>((pod, old) => {
     checkPodSpec(pod.at('spec'));
     const containers = pod.at('spec').at('ephemeralContainers');
+    const present = byName(containers.value);
     for (const before of old.spec.ephemeralContainers ?? []) {
-      const now = containers.value?.find(({ name }) => name === before.name);
+      const now = present.get(before.name);
       if (equalJson(now, before)) continue;
       containers.forbidden(`existing ephemeral containers "${before.name}" may not be ${now ? 'changed' : 'removed'}`);
     }
@@ -102,10 +114,10 @@ export const ephemeralContainers: PartSubresource<Pod> = {
 export const resize: PartSubresource<Pod> = {
   type: 'part',
   prepare(pod, old, { request }) {
-    const wanted = allContainers(pod.spec);
+    const wanted = byName(allContainers(pod.spec));
     revert(pod, old);
     for (const container of allContainers(pod.spec)) {
-      const { resources, resizePolicy } = wanted.find(({ name }) => name === container.name) ?? container;
+      const { resources, resizePolicy } = wanted.get(container.name) ?? container;
       Object.assign(container, cloneJson({ resources, resizePolicy }));
     }
     request?.warn(`${notActedOn('a resize of a running container')} until the container restarts`);
@@ -125,6 +137,10 @@ export const resize: PartSubresource<Pod> = {
     }
   }),
 };
+
+export function byName<T extends { name: string }>(items: T[] = []): Map<string, T> {
+  return new Map(items.map((item) => [item.name, item]));
+}
 
 function allContainers({ containers = [], initContainers = [] }: PodSpec): Container[] {
   return [...containers, ...initContainers];

@@ -34,7 +34,7 @@ export const endpointSliceKind = builtIn(EndpointSlices, {
 });
 
 function addressOfType(type: string | undefined): Format {
-  if (type === 'FQDN') return (name) => dnsSubdomain(name.replace(/\.$/, ''));
+  if (type !== 'IPv4' && type !== 'IPv6') return (name) => dnsSubdomain(name.replace(/\.$/, ''));
   return (address) =>
     ipFamily(address) && ipFamily(address) !== type ? [`must be an ${type} address`] : routableAddress(address);
 }
@@ -67,7 +67,7 @@ export const endpointsKind = builtIn(Endpoints, {
   },
   validate: validating((endpoints) => endpoints.at('subsets').items().forEach(checkSubset)),
   createOnUpdate: true,
-  columns: table(column('Endpoints', ({ subsets }) => (subsets ? abridged(subsets.flatMap(targetsOf), '') : none))),
+  columns: table(column('Endpoints', ({ subsets }) => (subsets ? targetsText(subsets) : none))),
 });
 
 function checkSubset(subset: Field<EndpointSubset>): void {
@@ -87,6 +87,12 @@ function checkSubset(subset: Field<EndpointSubset>): void {
   }
 }
 
-function targetsOf({ addresses = [], ports }: EndpointSubset): string[] {
-  return (ports ?? [undefined]).flatMap((port) => addresses.map(({ ip }) => (port ? `${ip}:${port.port}` : ip)));
+/** Every address with every port is counted, but only the first few are spelled out: the product can be huge. */
+function targetsText(subsets: EndpointSubset[]): string {
+  const total = subsets.reduce((sum, { addresses = [], ports }) => sum + addresses.length * (ports?.length ?? 1), 0);
+  const first = subsets.flatMap(({ addresses = [], ports }) => {
+    const suffixes = ports?.slice(0, 3).map(({ port }) => `:${port}`) ?? [''];
+    return suffixes.flatMap((suffix) => addresses.slice(0, 3).map(({ ip }) => ip + suffix));
+  });
+  return abridged(first, '', total);
 }

@@ -43,7 +43,9 @@ function checkClusterIp(spec: Field<ServiceSpec>, value: ServiceSpec): void {
     spec.at('ports').required();
   } else if (hasNodePorts(value)) first?.invalid(`may not be set to 'None' for ${value.type} services`);
 
+  const families = new Set<string>();
   for (const family of spec.at('ipFamilies').items()) {
+    family.uniqueIn(families);
     if (family.mustBeOneOf(['IPv4', 'IPv6']).value === 'IPv6') family.invalid('not configured on this cluster');
   }
   const policy = spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);

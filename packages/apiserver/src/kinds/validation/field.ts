@@ -135,12 +135,14 @@ export class Field<T> {
   }
 
   unchanged(old: unknown, detail = 'field is immutable'): void {
-    if (!equalJson(this.value, old)) this.invalid(detail);
+    if (!equalJson(this.value, old)) this.#report(fieldError.invalid(this.path, this.value, detail));
   }
 
-  atMostItems(most: number): this {
-    if (this.length > most) this.#report(fieldError.tooMany(this.path, this.length, most));
-    return this;
+  /** Returns the items within the limit, so that a list which is too long costs no more than one that is not. */
+  atMostItems<Item>(this: Field<Item[]>, most: number): Field<Item[]> {
+    if (this.length <= most) return this;
+    this.#report(fieldError.tooMany(this.path, this.length, most));
+    return this.holding(this.value?.slice(0, most));
   }
 
   missing(detail?: string): void {

@@ -53,6 +53,7 @@ function checkComparison(requirement: Field<NodeSelectorRequirement>, values: st
   if (values.length !== 1)
     requirement.at('values').missing("must be specified single value when `operator` is 'Lt' or 'Gt'");
   requirement.at('key').mustBe(qualifiedName);
+  for (const value of requirement.at('values').items()) value.is(labelValue);
 }
 
 function checkFieldRequirement(requirement: Field<NodeSelectorRequirement>): void {

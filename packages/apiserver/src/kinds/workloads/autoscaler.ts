@@ -47,6 +47,9 @@ export const validateAutoscaler = validating<HorizontalPodAutoscaler, unknown>((
   if ((most.value ?? 0) < 1) most.invalid('must be greater than 0');
   if ((most.value ?? 0) < least) most.invalid('must be greater than or equal to `minReplicas`');
   for (const key of ['kind', 'name'] as const) spec.at('scaleTargetRef').at(key).required().is(pathSegment);
+  const target = spec.at('scaleTargetRef');
+  if (!target.value?.apiVersion?.includes('/') && target.value?.kind !== 'ReplicationController')
+    target.at('apiVersion').invalid('apiVersion must specify API group');
   spec.at('metrics').items().forEach(checkMetric);
   spec.at('behavior').at('scaleUp').ifSet(checkRules);
   spec.at('behavior').at('scaleDown').ifSet(checkRules);

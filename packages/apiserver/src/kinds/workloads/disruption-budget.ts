@@ -17,6 +17,7 @@ export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
     spec.at('unhealthyPodEvictionPolicy').oneOf(['AlwaysAllow', 'IfHealthyBudget']);
   }),
   generationOf: specOf,
+  updateNeedsVersion: true,
   columns: table<PodDisruptionBudget>(
     column('Min Available', ({ spec }) => String(spec.minAvailable ?? 'N/A')),
     column('Max Unavailable', ({ spec }) => String(spec.maxUnavailable ?? 'N/A')),

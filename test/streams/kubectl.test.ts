@@ -1,0 +1,184 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFile, writeFile } from 'node:fs/promises';
+import { get } from 'node:https';
+import { join } from 'node:path';
+import { Nodes } from '@coracle/api';
+import { execProbe, idle, podTest, shell } from '../pods/pods.fixture.ts';
+import { eventually, fetchPage, start, until } from '../support/index.ts';
+import { upstreamProgram } from '../support/upstream.ts';
+
+const test = podTest();
+
+/** Serves a page, and at `/cgi-bin/echo` the request's headers as variables. */
+const server = shell(
+  'main',
+  `mkdir -p /tmp/www/cgi-bin; cd /tmp/www; echo hello >index.html
+   printf '#!/bin/sh\\necho Content-Type: text/plain; echo; env\\n' >cgi-bin/echo; chmod +x cgi-bin/echo; exec httpd -f -p 8080`,
+  { ports: [{ name: 'web', containerPort: 8080 }], readinessProbe: execProbe('wget -qO- 127.0.0.1:8080') },
+);
+
+function outputOf(child: ChildProcessWithoutNullStreams): () => string {
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
+  return () => output;
+}
+
+test.concurrent('logs selects lines, and follows a container until it ends', async ({ pods, kubectl, expect }) => {
+  const script = 'seq 3; until [ -e /tmp/go ]; do sleep 0.1; done; echo last';
+  await pods.create('talker', { restartPolicy: 'Never', containers: [shell('main', script)] });
+  await pods.ready('talker');
+  const follower = kubectl.start('logs -f talker');
+  const ended = once(follower, 'close');
+  const followed = outputOf(follower);
+  await until(() => followed() === '1\n2\n3\n');
+
+  expect(await kubectl('logs talker --tail 1 --timestamps')).toMatch(/^\d{4}-\S+\.\d{9}\S+ 3$/);
+  expect(await kubectl('logs talker --since 1h --limit-bytes 3')).toBe('1\n2');
+  expect(await kubectl('logs talker --since-time 2999-01-01T00:00:00Z')).toBe('');
+  expect((await kubectl.attempt('logs talker --previous')).stderr).toContain('previous terminated container "main"');
+
+  await kubectl.attempt('exec talker -- touch /tmp/go');
+  expect(await ended).toEqual([0, null]);
+  expect(followed()).toBe('1\n2\n3\nlast\n');
+});
+
+test.concurrent('logs --previous shows the run before a restart', async ({ pods, kubectl, expect }) => {
+  const script = `[ -e /state/ran ] || { touch /state/ran; echo first; exit 1; }; echo second; ${idle}`;
+  const container = shell('main', script, { volumeMounts: [{ name: 'state', mountPath: '/state' }] });
+  await pods.create('crasher', { containers: [container], volumes: [{ name: 'state' }] });
+  await pods.main('crasher', { restartCount: 1, ready: true });
+  expect(await kubectl('logs crasher --previous')).toBe('first');
+  await eventually(async () => expect(await kubectl('logs crasher')).toBe('second'));
+});
+
+test.concurrent('a container that has not started says why', async ({ pods, kubectl, namespace, expect }) => {
+  await pods.create('stuck', { containers: [shell('main', idle, { image: 'absent:1', imagePullPolicy: 'Never' })] });
+  await pods.main('stuck', { state: { waiting: { reason: 'ErrImageNeverPull' } } });
+  const refusal = async (args: string) => (await kubectl.attempt(args)).stderr;
+  const path = `/api/v1/namespaces/${namespace}/pods/stuck`;
+  expect(await refusal('logs stuck')).toContain('is waiting to start: ErrImageNeverPull');
+  expect(await refusal('exec stuck -- true')).toContain('container not found ("main")');
+  expect(await refusal(`get --raw ${path}/log?container=../other`)).toContain('is not valid for pod stuck');
+  expect(await refusal(`get --raw ${path}/log?tailLines=-1`)).toContain('must be greater than or equal to 0');
+  expect(await refusal(`get --raw ${path}/exec?command=true&stdout=1`)).toContain('Upgrade request required');
+});
+
+test.concurrent('exec and cp carry input, both outputs and the exit code', async ({
+  pods,
+  kubectl,
+  scratch,
+  expect,
+}) => {
+  await pods.create('box', {});
+  await pods.ready('box');
+  const command = ['sh', '-c', 'cat; echo "$0" >&2; exit 7', 'a&b=c %20'];
+  expect(await kubectl.attempt(['exec', '-i', 'box', '--', ...command], { input: 'typed\n' })).toEqual({
+    code: 7,
+    stdout: 'typed\n',
+    stderr: 'a&b=c %20\ncommand terminated with exit code 7\n',
+  });
+
+  const bytes = randomBytes(2_000_000);
+  await writeFile(join(scratch, 'sent'), bytes);
+  await kubectl(`cp ${scratch}/sent box:/tmp/file`);
+  await kubectl(`cp box:/tmp/file ${scratch}/back`);
+  expect(bytes.equals(await readFile(join(scratch, 'back')))).toBe(true);
+});
+
+test.concurrent('run -it attaches a terminal', async ({ cluster, namespace, expect }) => {
+  const container = shell('main', 'read line; tty; echo "got $line"', { stdin: true, stdinOnce: true, tty: true });
+  const overrides = JSON.stringify({ spec: { containers: [container] } });
+  const env = { KUBECONFIG: cluster.kubeconfig, KUBECTL: upstreamProgram('kubectl'), OVERRIDES: overrides };
+  const run = `"$KUBECTL" -n ${namespace} run main -it --restart Never --image busybox:1.36 --overrides "$OVERRIDES"`;
+  // kubectl asks for a terminal only if it has one itself, which `script` gives it.
+  const terminal = start('script', ['-qec', run, '/dev/null'], { env });
+  const ended = once(terminal, 'close');
+  const screen = outputOf(terminal);
+  await until(() => screen().includes('pressing enter'));
+  terminal.stdin.write('words\n');
+  expect(await ended).toEqual([0, null]);
+  expect(screen()).toMatch(/\/dev\/pts\/\d+\s+got words/);
+});
+
+test.concurrent('debug adds a container that sees its target, and attach reaches it', async ({
+  pods,
+  kubectl,
+  expect,
+}) => {
+  await pods.create('patient', {});
+  await pods.ready('patient');
+  await kubectl('debug patient -c doctor --image busybox:1.36 --target main --profile general -i --attach=false -- sh');
+  await until(async () => (await pods.get('patient')).status.ephemeralContainerStatuses?.[0]?.state?.running);
+  const session = kubectl.start('attach patient -c doctor -i');
+  const ended = once(session, 'close');
+  const output = outputOf(session);
+  session.stdin.write('cat /proc/1/cmdline\n');
+  await until(() => output().includes('sleep 600'));
+  session.stdin.write('exit\n');
+  await ended;
+  expect(await kubectl('logs patient -c doctor')).toContain('sleep 600');
+});
+
+test.concurrent('port-forward and the proxies reach a pod', async ({ pods, kubectl, namespace, expect }) => {
+  await pods.create('web', { containers: [server] }, { labels: { app: 'web' } });
+  await kubectl('create service clusterip web --tcp 80:8080');
+  await pods.ready('web');
+
+  const forwarder = kubectl.start('port-forward --address 127.0.0.1 web :8080');
+  const said = outputOf(forwarder);
+  const address = await until(() => /127\.0\.0\.1:\d+/.exec(said())?.[0]);
+  expect(await Promise.all([1, 2].map(() => fetchPage(`http://${address}/`)))).toEqual(['hello\n', 'hello\n']);
+  forwarder.kill();
+
+  const root = `/api/v1/namespaces/${namespace}`;
+  expect(await kubectl(`get --raw ${root}/pods/web/proxy`)).toBe('hello');
+  await eventually(async () => expect(await kubectl(`get --raw ${root}/services/http:web:80/proxy/`)).toBe('hello'));
+  expect((await kubectl.attempt(`get --raw ${root}/services/web:81/proxy/`)).stderr).toContain('ServiceUnavailable');
+
+  const asAnother = '--as admin-too --as-group system:masters';
+  const seen = await kubectl(`create ${asAnother} --raw ${root}/pods/web:8080/proxy/cgi-bin/echo?a=%2F -f -`, {
+    input: 'sent',
+  });
+  expect(seen).toContain('QUERY_STRING=a=%2F');
+  expect(seen).toContain('HTTP_USER_AGENT=kubectl');
+  expect(seen).not.toMatch(/IMPERSONATE|AUTHORIZATION/);
+});
+
+test.concurrent('top shows what a busy pod and its node use', async ({ pods, kubectl, expect }) => {
+  const resources = { limits: { cpu: '50m', memory: '64Mi' } };
+  await pods.create(
+    'busy',
+    { containers: [shell('main', 'while :; do :; done', { resources })] },
+    { labels: { busy: 'yes' } },
+  );
+  await pods.ready('busy');
+  await eventually(async () =>
+    expect(await kubectl('top pod -l busy --no-headers')).toMatch(/^busy +[1-9]\dm +\d+Mi$/),
+  );
+  await eventually(async () =>
+    expect(await kubectl('top node --no-headers')).toMatch(/^node-1 +[1-9]\d*m +\d+% +\d+Mi/),
+  );
+  await kubectl('delete pod busy --wait=false');
+});
+
+test.concurrent("the agent's port serves the API server and nobody else", async ({ client, kubectl, expect }) => {
+  expect(await kubectl('get --raw /api/v1/nodes/node-1/proxy/healthz')).toBe('ok');
+  const { status } = await client.get(Nodes, { name: 'node-1' });
+  const url = `https://${status.addresses[0].address}:${status.daemonEndpoints.kubeletEndpoint.Port}/pods`;
+  const statusCode = (credentials: object) =>
+    new Promise((resolve, reject) =>
+      get(url, credentials, (answer) => resolve(answer.resume().statusCode)).on('error', reject),
+    );
+
+  const { clusters, users } = JSON.parse(await kubectl('config view --raw --flatten -o json'));
+  const decode = (text: string) => Buffer.from(text, 'base64');
+  const ca = decode(clusters[0].cluster['certificate-authority-data']);
+  const admin = {
+    cert: decode(users[0].user['client-certificate-data']),
+    key: decode(users[0].user['client-key-data']),
+  };
+  await expect(statusCode({ ca })).rejects.toThrow(/certificate required|ECONNRESET|hang up/);
+  expect(await statusCode({ ca, ...admin })).toBe(403);
+});
