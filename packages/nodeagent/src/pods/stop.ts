@@ -17,11 +17,11 @@ const longestGraceSeconds = 20 * 24 * 3600;
 export class Stopper {
   readonly #hooks = new Map<string, Promise<void>>();
 
-  /** The grace period counts from `since`, and covers the hook as well. */
-  async stop(context: PodContext, step: StopStep, since: number): Promise<void> {
+  /** The grace period counts from `since`, and covers the hook as well. `alive` aborts when the container exits. */
+  async stop(context: PodContext, step: StopStep, since: number, alive: AbortSignal): Promise<void> {
     const { run, graceSeconds } = step;
     const deadline = since + Math.min(graceSeconds, longestGraceSeconds) * 1000;
-    const hook = this.#hooks.get(run.id) ?? runPreStop(context, step, deadline);
+    const hook = this.#hooks.get(run.id) ?? runPreStop(context, step, deadline, alive);
     this.#hooks.set(run.id, hook);
     await atMost(deadline - Date.now(), hook);
     context.node.signal.throwIfAborted();
@@ -35,15 +35,14 @@ export class Stopper {
 async function runPreStop(
   { node, pod }: PodContext,
   { spec, run, message }: StopStep,
-  deadline: number,
-): Promise<void> {
+  deadline: number, alive: AbortSignal): Promise<void> {
   const events = containerEvents(node.events, pod, spec.name);
   events.normal('Killing', message);
   const hook = spec.lifecycle?.preStop;
   const left = deadline - Date.now();
-  if (!hook || left <= 0) return;
+  if (!hook || left <= 0 || alive.aborted) return;
 
-  const overdue = childAbort(node.signal);
+  const overdue = childAbort(alive);
   const target = { node, spec, containerId: run.id, podIp: pod.status.podIP };
   const outcome = runHandler(hook, target, Math.ceil(left / 1000) + leastGraceSeconds, overdue.signal).catch(messageOf);
   const reported = outcome.then((problem) => {

@@ -26,8 +26,11 @@ export class Supervision {
     return new Map([...this.#running].map(([id, { prober }]) => [id, prober.health]));
   }
 
-  spare(containerId: string): void {
-    this.#running.get(containerId)?.prober.spare();
+  /** For a container that is about to be stopped. The signal aborts when it has exited. */
+  spare(containerId: string): AbortSignal {
+    const supervised = this.#running.get(containerId);
+    supervised?.prober.spare();
+    return supervised?.stop.signal ?? AbortSignal.abort();
   }
 
   async follow(pod: Pod, runs: readonly ContainerRun[], podIp: string | undefined): Promise<void> {

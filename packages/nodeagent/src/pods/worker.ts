@@ -190,8 +190,7 @@ export class PodWorker {
       case 'start':
         return startContainer(context, step.container, step.run, step.sandbox);
       case 'stop':
-        this.#supervision.spare(step.run.id);
-        return this.#stopper.stop(context, step, this.#endingSince ?? Date.now());
+        return this.#stopper.stop(context, step, this.#endingSince ?? Date.now(), this.#supervision.spare(step.run.id));
       case 'remove':
         await host.removeRun(context.pod.metadata.uid, step.run);
         return runtime.removeContainer(step.run.id);
