@@ -72,9 +72,7 @@ test('the security context takes effect', async ({ pods, expect }) => {
 
 test("only a privileged container has the kernel's settings mounted for writing", async ({ pods, expect }) => {
   const look = (privileged: boolean) => ({
-    containers: [
-      shell('main', 'grep -c " /proc/sys proc ro" /proc/mounts; true', { securityContext: { privileged } }),
-    ],
+    containers: [shell('main', 'grep -c " /proc/sys proc ro" /proc/mounts; true', { securityContext: { privileged } })],
   });
   expect(await Promise.all([pods.output('plain', look(false)), pods.output('privileged', look(true))])).toEqual([
     ['1'],

@@ -35,7 +35,9 @@ export class Stopper {
 async function runPreStop(
   { node, pod }: PodContext,
   { spec, run, message }: StopStep,
-  deadline: number, alive: AbortSignal): Promise<void> {
+  deadline: number,
+  alive: AbortSignal,
+): Promise<void> {
   const events = containerEvents(node.events, pod, spec.name);
   events.normal('Killing', message);
   const hook = spec.lifecycle?.preStop;

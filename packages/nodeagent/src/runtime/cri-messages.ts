@@ -127,7 +127,7 @@ export function toContainerRun(status: ContainerStatus, sandboxId: string): Cont
 }
 
 export function toImage({ id, repoDigests, repoTags, size, uid, username }: CriImage): Image {
-  return { id, names: [...repoDigests, ...repoTags], sizeBytes: size, user: uid?.value ?? (username || 0) };
+  return { id, names: [...repoTags, ...repoDigests], sizeBytes: size, user: uid?.value ?? (username || 0) };
 }
 
 /** Nothing for a container that has stopped: the runtime still lists it, without figures. */
