@@ -61,8 +61,11 @@ test.concurrent("a node's watch sees a pod from its binding to its end", async (
   await client.subresource('POST', Pods, metadata, 'binding', {
     body: { metadata: { name: 'a' }, target: { name: namespace } },
   });
-  await client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
-  expect(summarize(await take(2, events))).toEqual(['ADDED a', 'DELETED a']);
+  const path = `/api/v1/namespaces/${namespace}/pods/a?gracePeriodSeconds=0`;
+  const deleted = await client.request<KubeObject>('DELETE', path);
+  const seen = await take(2, events);
+  expect(summarize(seen)).toEqual(['ADDED a', 'DELETED a']);
+  expect(seen[1]?.object.metadata.resourceVersion).toBe(deleted.metadata.resourceVersion);
 });
 
 test.concurrent('initial events end with a marked bookmark, and a last one precedes the timeout', async ({

@@ -10,7 +10,7 @@ import { type Commit, Storage, type StorageOptions } from '../../packages/apiser
 import { start } from '../support/commands.ts';
 import { eventually, requireOrSkip, scratchTest } from '../support/index.ts';
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const address = server.address();
@@ -47,7 +47,8 @@ export class TestEtcd {
     const child = start('etcd', [...this.#args, ...args]);
     child.stderr.resume();
     this.#process = child;
-    await eventually(() => fetch(`${this.#url}/version`));
+    const url = args.findLast((arg) => arg.startsWith('--listen-client-urls='))?.split('=')[1] ?? this.#url;
+    await eventually(() => fetch(`${url}/version`));
   }
 
   signal(name: NodeJS.Signals): void {

@@ -1,8 +1,9 @@
 import { ConfigMaps } from '@coracle/api';
+import { Etcd3 } from 'etcd3';
 import { expect } from 'vitest';
 import type { Storage } from '../../packages/apiserver/src/storage/storage.ts';
 import { eventually, until } from '../support/index.ts';
-import { storedValue, etcdTest as test, write } from './etcd.fixture.ts';
+import { freePort, storedValue, etcdTest as test, write } from './etcd.fixture.ts';
 
 const names = (count: number) => Array.from({ length: count }, (_, index) => `object-${index}`);
 
@@ -107,4 +108,36 @@ test("other programs' keys and compactions do not disturb the cache", async ({ e
   await etcd.raw.kv.compact({ revision: header.revision });
   await write(storage, 'a', 'value');
   expect(storage.cache.collection('configmaps').history.after(resourceVersion)).toHaveLength(1);
+});
+
+test('a server that etcd was compacted past reloads, and misses no delete', async ({ etcd }) => {
+  const lagging = await etcd.openStorage();
+  await write(lagging, 'gone', 'value');
+  const changes = record(lagging);
+  const { resourceVersion } = lagging;
+
+  // At another address, etcd goes on without the lagging server.
+  const url = `http://127.0.0.1:${await freePort()}`;
+  await etcd.kill();
+  await etcd.start(`--listen-client-urls=${url}`);
+  const other = await etcd.openStorage({ etcd: { servers: [url] } });
+  await write(other, 'gone', undefined);
+  const raw = new Etcd3({ hosts: url });
+  await raw.kv.compact({ revision: other.cache.revision, physical: true });
+  raw.close();
+  await etcd.kill();
+  await etcd.start();
+
+  await eventually(() => lagging.catchUp());
+  expect(changes).toEqual([expect.stringContaining('DELETED gone')]);
+  expect(lagging.cache.collection('configmaps').history.after(resourceVersion)).toBeUndefined();
+});
+
+test('a server whose etcd went back in time does not go on serving what was lost', async ({ etcd, scratch }) => {
+  const storage = await etcd.openStorage();
+  await write(storage, 'lost', 'value');
+  await etcd.kill();
+  await etcd.start(`--data-dir=${scratch}/empty`);
+  await eventually(() => storage.catchUp());
+  expect(storage.count(ConfigMaps)).toBe(0);
 });

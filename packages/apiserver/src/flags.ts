@@ -2,7 +2,6 @@ import { networkInterfaces } from 'node:os';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/client/component';
 import { parsedFile } from './parsed-file.ts';
 import { partFlags } from './parts.ts';
-import { parseEncryptionConfig } from './storage/encryption-config.ts';
 
 const { file, ipv4, listOf, port, text } = flagTypes;
 
@@ -25,7 +24,7 @@ export const apiServerFlags = {
   etcdCertfile: optionalFlag(file, 'the client certificate for etcd'),
   etcdKeyfile: optionalFlag(file, 'its key'),
   encryptionProviderConfig: optionalFlag(
-    parsedFile(parseEncryptionConfig),
+    parsedFile((content) => content),
     'an EncryptionConfiguration: what to encrypt in etcd',
   ),
   restoreId: optionalFlag(text, 'names the restore that the data came from; a new name raises every resourceVersion'),

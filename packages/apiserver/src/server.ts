@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '@coracle/api';
+import { ApiError, messageOf } from '@coracle/api';
 import type { Component } from '@coracle/client/component';
 import { createKubernetesService } from './bootstrap/kubernetes-service.ts';
 import { ensureSystemNamespaces } from './bootstrap/system-namespaces.ts';
@@ -27,10 +27,11 @@ const BOOTSTRAP_RETRY_MS = 500;
 
 /** Loads the cache, puts the parts together, serves until the signal, and stops in the reverse order. */
 export async function runApiServer({ flags, log, signal }: Component<typeof apiServerFlags>): Promise<void> {
+  const stopping = once(signal, 'abort').then(() => undefined);
   // Storage outlives the signal, since the requests under way still need it.
   const storageLife = new AbortController();
-  const storage = new Storage({ ...storageOptions(flags), log, signal: storageLife.signal });
-  const opened = await Promise.race([storage.open(), once(signal, 'abort').then(() => undefined)]);
+  const storage = new Storage({ ...(await storageOptions(flags)), log, signal: storageLife.signal });
+  const opened = await Promise.race([storage.open(), stopping]);
   if (!opened) return;
 
   const backend = { storage, registry: new Registry(), turns: new Turns() };
@@ -62,7 +63,7 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
     await bootstrap(context, extensions);
     isBootstrapped = true;
     log.info({ addresses: flags.bindAddress, port: flags.securePort }, 'serving');
-    if (!signal.aborted) await once(signal, 'abort');
+    await stopping;
   };
   await Promise.race([serving(), opened.stopped]);
 
@@ -87,11 +88,22 @@ async function bootstrap({ objects, log, signal }: ServerContext, extensions: re
   }
 }
 
-function storageOptions(flags: ApiServerFlags) {
+/** Loads the YAML parser only if there is a file to parse. */
+async function readEncryption(config: string | undefined) {
+  if (config === undefined) return undefined;
+  const { parseEncryptionConfig } = await import('./storage/encryption-config.ts');
+  try {
+    return parseEncryptionConfig(config);
+  } catch (cause) {
+    throw new Error(`--encryption-provider-config: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function storageOptions(flags: ApiServerFlags) {
   const tls = { ca: flags.etcdCafile, cert: flags.etcdCertfile, key: flags.etcdKeyfile };
   return {
     etcd: { servers: flags.etcdServers, tls },
-    encryption: flags.encryptionProviderConfig,
+    encryption: await readEncryption(flags.encryptionProviderConfig),
     restore: flags.restoreId,
   };
 }

@@ -35,19 +35,20 @@ export async function commit(write: Write, { current, old, object, json, compani
     release: [...held].filter((claim) => !wanted.has(claim)),
   };
   const effect = json ? (current ? 'updated' : 'created') : 'deleted';
-  const unstored = () => new CachedEntry(path, current?.resourceVersion ?? 0, json ?? encodeObject(object));
+  const entryAt = (version: number) => new CachedEntry(path, version, json ?? encodeObject(object));
   request?.enter('storage');
   if (write.dryRun) {
     for (const plan of companions) plan();
-    return { entry: unstored(), effect };
+    return { entry: entryAt(current?.resourceVersion ?? 0), effect };
   }
-  const result =
+  const version =
     companions.length > 0
       ? await commitWithCompanions(write, change, companions)
       : await storage.commit({ ...change, origin: originOf(write) });
-  if (!result) return undefined;
-  const entry = result.entry ?? unstored();
-  if (request) request.written = { uid: object.metadata.uid, resourceVersion: String(entry.resourceVersion) };
+  if (!version) return undefined;
+  const cached = collectionFor(write).get(path);
+  const entry = cached?.resourceVersion === version ? cached : entryAt(version);
+  if (request) request.written = { uid: object.metadata.uid, resourceVersion: String(version) };
   return { entry, effect };
 }
 
@@ -59,8 +60,8 @@ function commitWithCompanions(write: Write, change: Omit<Commit, 'origin'>, plan
   return write.turns.take(`companions/${write.namespace}`, async () => {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       const companions = plans.flatMap((plan) => plan()).map((companion) => toObjectWrite(write, companion));
-      const result = await storage.commit({ ...change, companions, origin: originOf(write) });
-      if (result || isOutdated(change.object) || !companions.some(isOutdated)) return result;
+      const version = await storage.commit({ ...change, companions, origin: originOf(write) });
+      if (version || isOutdated(change.object) || !companions.some(isOutdated)) return version;
     }
     return undefined;
   });

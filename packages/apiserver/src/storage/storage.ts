@@ -13,7 +13,6 @@ import { MAX_WRITE_OPERATIONS, type Operation } from './batch.ts';
 import { Cache } from './cache.ts';
 import { Compactor } from './compactor.ts';
 import { Encryption } from './encryption.ts';
-import { CachedEntry } from './entry.ts';
 import { Etcd, EtcdError, type EtcdOptions } from './etcd.ts';
 import { Follower } from './follower.ts';
 import { CLAIMS_PREFIX, collectionOf, etcdKeyOf, resourceVersionAt, revisionOf } from './format.ts';
@@ -146,21 +145,21 @@ export class Storage implements Store {
   }
 
   /**
-   * Resolves to the object as it was stored (none for a delete), or to undefined if a compare failed. Either way the cache
+   * Resolves to the version of the change, or to undefined if a compare failed. Either way the cache
    * then has what etcd had.
    */
-  async commit(commit: Commit): Promise<{ entry: CachedEntry | undefined } | undefined> {
+  async commit(commit: Commit): Promise<number | undefined> {
     const operations = this.#operationsOf(commit);
     try {
       const { isCommitted, revision, slot } = await this.#writer.write({ operations, origin: commit.origin });
       await this.#progress.awaitRevision(revision);
       if (!isCommitted) return undefined;
       const { collection, path, json } = commit.object;
-      if (!json) return { entry: undefined };
-      const resourceVersion = resourceVersionAt(this.cache.base, revision, slot);
-      const cached = this.cache.collection(collection).get(path);
-      const isCurrent = cached?.resourceVersion === resourceVersion;
-      return { entry: isCurrent ? cached : new CachedEntry(path, resourceVersion, json) };
+      const version = resourceVersionAt(this.cache.base, revision, slot);
+      if (json) return version;
+      // A delete's slot is lower than its place in the batch if a write before it failed.
+      const changes = this.cache.collection(collection).history.after(version - slot - 1);
+      return changes?.find(({ entry }) => entry.path === path)?.entry.resourceVersion ?? version;
     } catch (error) {
       throw error instanceof EtcdError ? writeFailure(error) : error;
     }

@@ -39,7 +39,8 @@ export class Watcher {
     this.#selection = selection;
     this.#presentation = presentation;
     this.#stream = new BodyStream(call.request.response);
-    call.request.response.once('close', () => this.end());
+    if (this.#stream.isClosed) this.end();
+    else call.request.response.once('close', () => this.end());
   }
 
   push(change: CachedChange): void {

@@ -28,7 +28,7 @@ export class Watches {
       changed: (change) => this.#hubs.get(change.collection)?.offer(change),
       reloaded: () => this.#end(() => true, expired('the server lost its place in etcd; list again')),
     });
-    registry.onChange(() => this.#end(({ call: { kind } }) => registry.forResource(kind.resource) !== kind));
+    registry.onChange(() => this.#end(isOfReplacedKind));
     const timer = setInterval(() => {
       for (const watcher of this.#bookmarked) watcher.requestBookmark();
     }, BOOKMARK_INTERVAL_MS).unref();
@@ -79,6 +79,7 @@ export class Watches {
     this.#hubs.set(name, hub);
     const leave = hub.add(watcher, interest);
     this.#open.add(watcher);
+    if (isOfReplacedKind(watcher)) watcher.end();
     const timers = [setTimeout(() => watcher.end(), timeoutMs)];
     if (wantsBookmarks) {
       this.#bookmarked.add(watcher);
@@ -95,6 +96,10 @@ export class Watches {
   #end(isAffected: (watcher: Watcher) => boolean, error?: ApiError): void {
     for (const watcher of this.#open) if (isAffected(watcher)) watcher.end(error);
   }
+}
+
+function isOfReplacedKind({ call: { kind, registry } }: Watcher): boolean {
+  return registry.forResource(kind.resource) !== kind;
 }
 
 type WatchOptions = ReturnType<typeof watchOptionsOf>;
