@@ -3,13 +3,16 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigMaps, Secrets } from '@coracle/api';
 import { expect } from 'vitest';
-import { requireOrSkip, scratchTest as test, TestCluster } from '../support/index.ts';
+import { requireOrSkip, TestCluster, scratchTest as test } from '../support/index.ts';
 
 test("an encrypted Secret is not in etcd's log, and is read again after a restart", async ({ scratch, skip }) => {
   requireOrSkip({ skip }, 'etcd');
   const config = join(scratch, 'encryption.json');
   const providers = [{ aesgcm: { keys: [{ name: 'key1', secret: randomBytes(32).toString('base64') }] } }];
-  writeFileSync(config, JSON.stringify({ kind: 'EncryptionConfiguration', resources: [{ resources: ['secrets'], providers }] }));
+  writeFileSync(
+    config,
+    JSON.stringify({ kind: 'EncryptionConfiguration', resources: [{ resources: ['secrets'], providers }] }),
+  );
   await using cluster = await TestCluster.start({
     without: ['controller-manager', 'scheduler'],
     flags: { apiserver: [`--encryption-provider-config=${config}`] },

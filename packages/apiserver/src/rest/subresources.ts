@@ -1,5 +1,5 @@
 import { cloneJson, type KubeObject, notFound } from '@coracle/api';
-import { applyConfiguration, recordUpdate } from '../apply/managed-fields.ts';
+import { applyConfiguration, recordUpdate, recordViewApply } from '../apply/managed-fields.ts';
 import type { ActionSubresource, ConnectSubresource, Kind, ViewSubresource } from '../kinds/kind.ts';
 import type { Reply } from '../pipeline/request.ts';
 import { type ClientCall, subjectOf } from './backend.ts';
@@ -8,7 +8,7 @@ import { SUCCESS } from './delete.ts';
 import { checkPreconditions } from './deletion.ts';
 import { Gate, refuseInvalid } from './gate.ts';
 import { find, read } from './get.ts';
-import { type WriteOptions, writeOptionsOf } from './options.ts';
+import { booleanIn, type WriteOptions, writeOptionsOf } from './options.ts';
 import { patched, readPatch } from './patch.ts';
 import { attemptUpdate, decodeCurrent } from './update.ts';
 import { modified, type Write, withCurrent } from './write.ts';
@@ -24,7 +24,7 @@ export async function updateView(call: ClientCall, view: View): Promise<Reply> {
   const { kind, request } = call;
   const options = writeOptionsOf(request, 'UpdateOptions');
   const write = { ...call, dryRun: options.dryRun, options: options.asObject };
-  const produce = await viewProducer(call, view.kind, options);
+  const { produce, record } = await readViewChange(call, view.kind, options);
   const { entry } = await withCurrent(write, async (current) => {
     if (!current) throw notFound(subjectOf(kind), call.name);
     const old = await decodeCurrent(kind, current);
@@ -36,21 +36,31 @@ export async function updateView(call: ClientCall, view: View): Promise<Reply> {
     }
     const object = cloneJson(old);
     view.write(object, await admitBody(write, view.kind, draft, oldView));
-    recordUpdate(object, old, fieldWriter(call, options.manager));
+    record(object, old);
     return attemptUpdate({ ...write, admission: undefined }, current, old, object);
   });
   return { body: view.read(await decodeCurrent(kind, entry)) };
 }
 
-async function viewProducer(call: ClientCall, kind: Kind, options: WriteOptions) {
-  if (call.request.attributes.verb === 'update') return () => decodeObject(call, kind, options);
-  const parsed = await readPatch(call, kind, options);
-  // A view has no managers of its own to conflict with.
-  const writer = { ...fieldWriter({ kind, subresource: '' }, options.manager), force: true };
-  return async (live: KubeObject) => {
-    const object = patched(parsed, live, (configuration) => applyConfiguration(configuration, live, writer));
-    place(call, kind, object);
-    return object;
+/** Reads the body once, and says how each attempt makes the new view and records its manager on the object. */
+async function readViewChange(call: ClientCall, kind: Kind, options: WriteOptions) {
+  const { attributes, query } = call.request;
+  const parsed = attributes.verb === 'patch' ? await readPatch(call, kind, options) : undefined;
+  return {
+    async produce(live: KubeObject): Promise<KubeObject> {
+      if (!parsed) return decodeObject(call, kind, options);
+      // Conflicts are found on the object: a view has no managers of its own.
+      const writer = { ...fieldWriter({ kind, subresource: '' }, options.manager), force: true };
+      const view = patched(parsed, live, (configuration) => applyConfiguration(configuration, live, writer));
+      place(call, kind, view);
+      return view;
+    },
+    record(object: KubeObject, old: KubeObject): void {
+      const writer = fieldWriter(call, options.manager);
+      if (parsed?.type === 'apply')
+        recordViewApply(object, old, { ...writer, force: booleanIn(query, 'force') ?? false });
+      else recordUpdate(object, old, writer);
+    },
   };
 }
 
