@@ -130,8 +130,8 @@ export type Subresource<T> =
 export interface PartSubresource<T> {
   readonly type: 'part';
   /**
-   * Puts back from `old` whatever may not change here. For the one named `status`, everything but `status` and
-   * `metadata` has been put back already.
+   * Puts back from `old` whatever may not change here. For `status` and `approval`, everything but the status
+   * and the metadata has been put back already; for the others, the status has.
    */
   prepare?(object: T, old: T, write: WriteContext): void | Promise<void>;
   validate?(object: T, old: T, write: WriteContext): FieldError[] | Promise<FieldError[]>;

@@ -106,7 +106,7 @@ async function prepare(
   old: KubeObject,
 ) {
   const { kind } = write;
-  const isStatus = write.subresource === 'status';
+  const isStatus = write.subresource === 'status' || write.subresource === 'approval';
   place(write, kind, draft);
   keepSystemFields(draft, old);
   let object = draft;

@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { parse, YAMLError } from 'yaml';
 import { Encryption, type EncryptionKey, type EncryptionRule } from './encryption.ts';
 
 /** Reads Kubernetes' EncryptionConfiguration, with the providers `aesgcm` and `identity`. */
@@ -18,9 +18,10 @@ export function parseEncryptionConfig(text: string): Encryption {
 /** The parser's own message quotes the line, which may hold a key. */
 function parseQuietly(text: string): unknown {
   try {
-    return parse(text, { prettyErrors: false, logLevel: 'error' });
-  } catch {
-    throw new Error('it is not valid YAML');
+    return parse(text, { logLevel: 'error' });
+  } catch (error) {
+    const line = error instanceof YAMLError ? error.linePos?.[0].line : undefined;
+    throw new Error(`it is not valid YAML${line ? ` at line ${line}` : ''}`);
   }
 }
 
