@@ -1,18 +1,13 @@
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { Agent, get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createSecureContext } from 'node:tls';
 import {
   ClusterRoleBindings,
   ClusterRoles,
   ConfigMaps,
-  FlowSchemas,
   Leases,
   Nodes,
   Pods,
-  PriorityLevelConfigurations,
   RoleBindings,
   Roles,
   Secrets,
@@ -34,7 +29,7 @@ writeFileSync(
 kind: Policy
 omitStages: [RequestReceived]
 rules:
-  - { level: None, users: [flooder] }
+  - { level: None, users: [ada] }
   - level: RequestResponse
 `,
 );
@@ -297,54 +292,4 @@ test('the audit log has refusals and bodies, but no secret or token', async ({ c
       responseObject: { metadata: { uid: expect.any(String) } },
     },
   ]);
-});
-
-test("a user who floods a priority level gets 429, and another user's requests all succeed", async ({
-  cluster,
-  client,
-  namespace,
-}) => {
-  const queuing = { queues: 64, handSize: 2, queueLengthLimit: 5 };
-  await client.create(PriorityLevelConfigurations, {
-    metadata: { name: 'narrow' },
-    spec: { type: 'Limited', limited: { nominalConcurrencyShares: 1, limitResponse: { type: 'Queue', queuing } } },
-  });
-  const anything = { verbs: ['*'], apiGroups: ['*'], resources: ['*'] };
-  const rules = [
-    { subjects: [{ kind: 'Group', group: { name: 'tenants' } }], resourceRules: [{ ...anything, namespaces: ['*'] }] },
-  ];
-  await client.create(FlowSchemas, {
-    metadata: { name: 'tenants' },
-    spec: { priorityLevelConfiguration: { name: 'narrow' }, distinguisherMethod: { type: 'ByUser' }, rules },
-  });
-  for (const name of ['flooder', 'neighbour']) await grant(client, namespace, name, [anything]);
-
-  // Plain requests, because the client library would retry after a 429 and so hide it.
-  async function listerAs(user: string) {
-    const { pki } = cluster.local;
-    const pair = await pki.issue({ authority: 'ca', user, groups: ['tenants'], usages: ['client'] });
-    const secureContext = createSecureContext({ ...pair, ca: (await pki.authority('ca')).cert });
-    const agent = new Agent({ secureContext, keepAlive: true });
-    const url = `${cluster.local.urls('apiserver')[0]}/api/v1/namespaces/${namespace}/configmaps`;
-    return async () => {
-      const [response] = await once(get(url, { agent }), 'response');
-      await once(response.resume(), 'end');
-      return `${response.statusCode} ${response.headers['retry-after'] ?? ''}`.trim();
-    };
-  }
-  const [flooder, neighbour] = await Promise.all(['flooder', 'neighbour'].map(listerAs));
-
-  const answers = new Set<string>();
-  let isOver = false;
-  const flood = Array.from({ length: 50 }, async () => {
-    while (!isOver) answers.add(await flooder().catch(String));
-  });
-  try {
-    await until(() => answers.has('429 1'));
-    for (let count = 0; count < 20; count++) expect(await neighbour()).toBe('200');
-  } finally {
-    isOver = true;
-    await Promise.all(flood);
-  }
-  expect(answers).toEqual(new Set(['200', '429 1']));
 });

@@ -14,6 +14,7 @@ test.each([
   ['hunter2,ada,1\nhunter2,grace,2', 'line 2: an earlier line has the same token'],
   ['hunter2,ada,1,"dev', 'line 1: a quotation mark'],
   ['hunter2,ada,1,dev,ops', 'line 1: there are more than 4 columns'],
+  ['token,user,uid', 'line 1: remove the heading row'],
   [',ada,1', 'line 1: the token is empty'],
   ['hunter2,,1', 'line 1: the user name is empty'],
 ])('%j is refused by line, without quoting the token', (text, message) => {

@@ -1,13 +1,13 @@
 import type { User } from '../pipeline/request.ts';
 import { asAuthenticated } from './identities.ts';
 
-const FORM = 'token,user,uid or token,user,uid,"group,group"';
+const FORM = 'token,user,uid[,"group,group"] with commas between';
 
 /** Reads CSV lines of the form `token,user,uid,"group,group"`. An error never quotes a token. */
 export function parseTokenFile(text: string): Map<string, User> {
   const users = new Map<string, User>();
   text.split(/\r\n|\r|\n/).forEach((line, index) => {
-    if (/^\s*(#|$)/.test(line)) return;
+    if (/^(\s*#|[\s,]*$)/.test(line)) return;
     const fault = (cause: string) => new Error(`line ${index + 1}: ${cause}`);
     const fields = splitFields(line.trim());
     if (!fields) throw fault('a quotation mark is misplaced or not closed');
@@ -15,6 +15,7 @@ export function parseTokenFile(text: string): Map<string, User> {
     if (uid === undefined) throw fault(`expected ${FORM}, but found ${fields.length} of 3 columns`);
     if (rest.some(Boolean)) throw fault('there are more than 4 columns; put the groups in quotation marks');
     if (!token || /\s/.test(token)) throw fault('the token is empty or has a space in it');
+    if (/^token$/i.test(token)) throw fault('remove the heading row, which would make "token" a valid token');
     if (!username) throw fault('the user name is empty');
     if (users.has(token)) throw fault('an earlier line has the same token');
     const groupNames = groups.split(',').map((group) => group.trim());

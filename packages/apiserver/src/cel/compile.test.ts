@@ -30,6 +30,8 @@ test.each([
   "quantity('1Gi').isGreaterThan(quantity('1G')) && quantity('500m').add(quantity('1500m')).asInteger() == 2",
   "url('https://example.com:8443/a?b=c').getHostname() == 'example.com' && !isURL('example.com')",
   "cidr('10.0.0.0/8').containsIP('10.1.2.3') && ip('::1').isLoopback() && !isIP('010.0.0.1')",
+  "!format.dns1123Label().validate('web').hasValue() && format.named('uuid').value().validate('web').hasValue()",
+  "semver('1.2.3-rc.2').isLessThan(semver('1.2.3-rc.10')) && semver('v1.10', true).minor() == 10 && !isSemver('1.2')",
   "timestamp('2024-01-01T00:00:00Z') + duration('1h') > timestamp('2024-01-01T00:30:00Z')",
 ])('%s', (expression) => {
   expect(run(expression)).toBe(true);
@@ -74,6 +76,20 @@ describe('types', () => {
     ['self.low >', 'compilation failed'],
   ])('%s does not compile', (expression, message) => {
     expect(() => compile(expression, variables, 'bool')).toThrow(message);
+  });
+
+  test.each([
+    'self.?ports == self.?ports && self.?low != optional.of(2) && self.ports[?5].?name == optional.none()',
+    'self.ports.all(a, self.ports.exists_one(b, a.name == b.name))',
+    "self.ports.filter(port, port.name == 'http').size() <= 1 && self.ports.map(port, port.name) == ['http']",
+    "self.ports.exists(port, has(port.name) && port.name in ['http', 'https']) ? self.ports[0] in self.ports : false",
+    "self.?low.orValue(0) >= 1 && self.ports[?0].?name.orValue('') == 'http' && self.?low == optional.of(1)",
+    '(has(self.low) ? 1 : 0) + (has(self.ttl) ? 1 : 0) == 2 && [has(self.low), false].exists_one(set, set)',
+    'self.ports[0].name.matches(r"""^(?:[-a-z]|[%][0-9a-f]{2})+$""") && type(self.low) == int',
+    'self.ratio > 1 && self.low < 1.5 && self.ports != [] && self.ttl != null',
+    "self.ports.map(port, port.name).sort().join(',') == 'http' && self.ports.map(port, 2).sum() == 2",
+  ])('%s holds', (expression) => {
+    expect(compile(expression, variables, 'bool').evaluate({ self: toCel(value, type) })).toBe(true);
   });
 
   test('values take the type that is declared for them', () => {

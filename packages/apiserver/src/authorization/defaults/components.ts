@@ -1,4 +1,4 @@
-// What Coracle's own components may do. None may grant a right, impersonate, make a token or enter a container.
+// What Coracle's own components may do. None may grant a right or impersonate.
 import { allow, READ } from './rule.ts';
 
 const recordEvents = ['', 'events.k8s.io'].map((group) => allow('create patch update', group, 'events'));

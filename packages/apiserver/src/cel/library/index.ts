@@ -2,13 +2,28 @@ import { Environment } from '@marcbachmann/cel-js';
 import { addAddresses } from './addresses.ts';
 import { addAuthorizer } from './authorizer.ts';
 import { addComprehensions } from './comprehensions.ts';
+import { addFormats } from './formats.ts';
 import { addLists } from './lists.ts';
+import { addOptionals } from './optionals.ts';
 import { addQuantities } from './quantities.ts';
 import { addStrings } from './strings.ts';
+import { addVersions } from './versions.ts';
+
+const parts = [
+  addOptionals,
+  addStrings,
+  addFormats,
+  addLists,
+  addComprehensions,
+  addQuantities,
+  addVersions,
+  addAddresses,
+  addAuthorizer,
+];
 
 /** Standard CEL with the functions that Kubernetes adds. */
 export function createLibrary(): Environment {
   const library = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false });
-  for (const add of [addStrings, addLists, addComprehensions, addQuantities, addAddresses, addAuthorizer]) add(library);
+  for (const add of parts) add(library);
   return library;
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Environment, Optional } from '@marcbachmann/cel-js';
-import { replacementFor } from '../adapt.ts';
 import { charge, weigh } from '../meter.ts';
 
 type Ordered = bigint | number | string | boolean | Date;
@@ -62,7 +61,6 @@ export function addLists(library: Environment): void {
     )
     .registerFunction('list.first(): optional<dyn>', (list: unknown[]) => Optional.of(list[0]))
     .registerFunction('list.last(): optional<dyn>', (list: unknown[]) => Optional.of(list.at(-1)))
-    .registerFunction(`optional.${replacementFor('value')}(): dyn`, (optional: Optional) => optional.value())
     .registerType('ListsNamespace', ListsNamespace)
     .registerConstant('lists', 'ListsNamespace', new ListsNamespace())
     .registerFunction('ListsNamespace.range(int): list<int>', (_, length) => range(length))
