@@ -89,7 +89,12 @@ test.concurrent('an autoscaler follows real memory use up to its maximum, and ba
 
 test.concurrent('each pod of an indexed Job learns its index', async ({ client, namespace, kubectl, expect }) => {
   const containers = [
-    { name: 'main', image: 'busybox:1.36', command: ['printenv', 'JOB_COMPLETION_INDEX'], resources: nginx.resources },
+    {
+      name: 'main',
+      image: 'busybox:1.36',
+      command: ['sh', '-c', 'echo $JOB_COMPLETION_INDEX'],
+      resources: nginx.resources,
+    },
   ];
   const spec = {
     completionMode: 'Indexed',

@@ -3,6 +3,7 @@ import {
   type CertificateSigningRequestSpec,
   CertificateSigningRequests,
   Endpoints,
+  messageOf,
   Nodes,
   type SubjectAccessReview,
   setCondition,
@@ -58,7 +59,9 @@ export function certificateApprover({ informers, settings, log }: Context): Reco
       const { metadata, spec, status } = request;
       if (status.conditions?.length || ![NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER].includes(spec.signerName)) return;
       const { readApplication } = await import('./x509.ts');
-      const application = await readApplication(spec.request).catch(() => undefined);
+      const application = await readApplication(spec.request).catch((error) =>
+        log.warn({ request: metadata.name, error: messageOf(error) }, 'cannot read a certificate request'),
+      );
       if (application && (await isRoutine(client, spec, application))) await approve(client, request);
       else
         log.info(

@@ -1,31 +1,16 @@
-import {
-  DaemonSets,
-  equalJson,
-  isDeleting,
-  isPodTerminal,
-  matchesSelector,
-  type Node,
-  Nodes,
-  type Pod,
-  Pods,
-} from '@coracle/api';
+import { DaemonSets, equalJson, matchesSelector, type Node, Nodes, Pods } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
-import { deadline, nextMoment } from '../time.ts';
+import { nextMoment } from '../time.ts';
 import { historyKeeper } from '../workloads/history.ts';
 import { ownership } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
-import { nextAvailability } from '../workloads/pods.ts';
+import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { REVISION_HASH } from '../workloads/revisions.ts';
 import { daemonPod } from './placement.ts';
 import { daemonSetStatus, planDaemons, surveySites } from './plan.ts';
 
-/** A node that rejects a daemon would reject the next one too, so a failed pod stays until it is this old. */
-const FAILED_POD_SECONDS = 10;
-
-const removableAt = (pod: Pod) =>
-  isPodTerminal(pod) && !isDeleting(pod) ? deadline(pod.metadata.creationTimestamp, FAILED_POD_SECONDS) : 0;
 const placementFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
 
 export function daemonSetController(context: Context): Reconciler {

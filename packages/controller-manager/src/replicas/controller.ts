@@ -35,10 +35,10 @@ function keepReplicas<T extends Replicated>(
     const { template, minReadySeconds } = set.spec;
     if (!pods || !template) return;
     const now = Date.now();
-    const plan = planReplicas(set, pods);
+    const plan = planReplicas(set, pods, now);
     // After a create or a delete the status can wait: the pods' own changes bring the next turn.
-    if (plan.action === 'none') {
-      wakeAt(turn, nextAvailability(pods, minReadySeconds, now));
+    if (plan.action === 'wait') {
+      wakeAt(turn, Math.min(plan.until, nextAvailability(pods, minReadySeconds, now)));
       return writeStatus(turn, sets, set, replicaStatus(set, pods, now));
     }
 

@@ -12,7 +12,13 @@ const on = (nodeName: string) => ({ spec: { nodeName } });
 
 test('terminating and finished pods are replaced', () => {
   const pods = [pod('a'), pod('b', terminating), pod('c', { status: { phase: 'Failed' } })];
-  expect(planReplicas(set, pods)).toEqual({ action: 'create', count: 2 });
+  expect(planReplicas(set, pods, after(0))).toEqual({ action: 'create', count: 2 });
+});
+
+test('pods that a node keeps rejecting are replaced slowly', () => {
+  const pods = [...'abcd'].map((name) => pod(name, { status: { phase: 'Failed' } }));
+  expect(planReplicas(set, pods, after(1))).toEqual({ action: 'wait', until: after(5) });
+  expect(planReplicas(set, pods, after(5))).toEqual({ action: 'create', count: 3 });
 });
 
 test('pods that serve nobody go first, then the cheap, then those that share a node', () => {

@@ -9,20 +9,25 @@ import {
   type ReplicationController,
   setCondition,
 } from '@coracle/api';
-import { availableAt, countWhere, leastUsefulFirst } from '../workloads/pods.ts';
+import { nextMoment } from '../time.ts';
+import { availableAt, countWhere, leastUsefulFirst, removableAt } from '../workloads/pods.ts';
 
 /** The two kinds differ only in how they spell their selector. */
 export type Replicated = ReplicaSet | ReplicationController;
 
-export type ReplicaPlan = { action: 'create'; count: number } | { action: 'delete'; pods: Pod[] } | { action: 'none' };
+export type ReplicaPlan =
+  { action: 'create'; count: number } | { action: 'delete'; pods: Pod[] } | { action: 'wait'; until: number };
 
 /** The next step toward `spec.replicas`. Pods that serve nobody are deleted first. */
-export function planReplicas(set: Replicated, pods: readonly Pod[]): ReplicaPlan {
+export function planReplicas(set: Replicated, pods: readonly Pod[], now: number): ReplicaPlan {
   const active = pods.filter(isPodActive);
   const missing = set.spec.replicas - active.length;
-  if (missing === 0 || isDeleting(set)) return { action: 'none' };
-  if (missing > 0) return { action: 'create', count: missing };
-  return { action: 'delete', pods: leastUsefulFirst(active).slice(0, -missing) };
+  if (missing === 0 || isDeleting(set)) return { action: 'wait', until: Infinity };
+  if (missing < 0) return { action: 'delete', pods: leastUsefulFirst(active).slice(0, -missing) };
+  // More new pods have failed than the set has replicas, so their replacements are being rejected too.
+  const rejected = pods.map(removableAt).filter((moment) => moment > now);
+  if (rejected.length > set.spec.replicas) return { action: 'wait', until: nextMoment(rejected, now) };
+  return { action: 'create', count: missing };
 }
 
 export interface ReplicaFailure {

@@ -14,10 +14,11 @@ import {
 import type { Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { nextMoment } from '../time.ts';
 import { historyKeeper } from '../workloads/history.ts';
 import { ownership, setOwners } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
-import { nextAvailability } from '../workloads/pods.ts';
+import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { templateOf } from '../workloads/revisions.ts';
 import { slowStart } from '../workloads/slow-start.ts';
 import { claimOwners, memberClaims, memberPod, ordinalOf, podName } from './identity.ts';
@@ -49,12 +50,15 @@ export function statefulSetController(context: Context): Reconciler {
     const plan = planMembers(set, pods, latest.metadata.name, now);
     const writer = podWriter(turn.client, events, set);
     await applyRetention(context, turn, set, pods);
-    await writer.delete(plan.remove);
+    await writer.delete(plan.remove.filter((pod) => removableAt(pod) <= now));
     await slowStart(plan.create, async (ordinal) => {
       await createClaims(context, turn, set, podName(set, ordinal));
       await writer.create([podAt(ordinal, isHeldBack(set, ordinal) ? current : latest)]);
     });
-    wakeAt(turn, nextAvailability(pods, set.spec.minReadySeconds, now));
+    wakeAt(
+      turn,
+      nextMoment([nextAvailability(pods, set.spec.minReadySeconds, now), ...plan.remove.map(removableAt)], now),
+    );
   });
 }
 

@@ -4,6 +4,7 @@ import {
   findCondition,
   generateName,
   isPodReady,
+  isPodTerminal,
   type KubeObject,
   type Pod,
   type PodTemplateSpec,
@@ -11,6 +12,7 @@ import {
 import { deadline, nextMoment, oldestFirst } from '../time.ts';
 
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
+const FAILED_POD_SECONDS = 5;
 const PHASE_ORDER = ['Pending', 'Unknown', 'Running'];
 
 /** The name is chosen here and not by the server, so that a retried request cannot make a second pod. */
@@ -45,6 +47,11 @@ export function nextAvailability(pods: readonly Pod[], minReadySeconds: number |
         now,
       )
     : Infinity;
+}
+
+/** A node that has rejected a pod would reject the next one too. Leaving it for a moment keeps that loop slow. */
+export function removableAt(pod: Pod): number {
+  return isPodTerminal(pod) ? deadline(pod.metadata.creationTimestamp, FAILED_POD_SECONDS) : 0;
 }
 
 export function countWhere<T>(items: readonly T[], test: (item: T) => unknown): number {
