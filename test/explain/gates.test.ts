@@ -46,6 +46,26 @@ test.concurrent('a bad token is explained to its holder, and its request to an a
   expect(JSON.stringify(answer)).not.toContain('mistyped');
 });
 
+test.concurrent('an expired certificate is named with its date', async ({ cluster, scratch, kubectl, expect }) => {
+  const { cert, key } = await cluster.local.pki.issue({
+    authority: 'ca',
+    user: 'dave',
+    usages: ['client'],
+    validDays: -0.001,
+  });
+  const config = JSON.parse(await kubectl('config view --raw --flatten -o json'));
+  config.users[0].user = { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) };
+  const kubeconfig = join(scratch, 'kubeconfig');
+  writeFileSync(kubeconfig, JSON.stringify(config));
+  const message = expect.stringMatching(/CN=dave\) expired at \d{4}-/);
+  expect(await askWhy(cluster, 'default', 'deploy/web', kubeconfig)).toMatchObject({
+    code: 1,
+    step: 'authentication',
+    reason: 'CertificateExpired',
+    message,
+  });
+});
+
 test.concurrent('a refused user is given the smallest Role, and it is enough', async ({
   cluster,
   namespace,

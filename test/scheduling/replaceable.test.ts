@@ -35,14 +35,24 @@ describe('on Coracle', () => {
   });
 });
 
-scratchTest("Coracle's scheduler places pods on upstream Kubernetes", async ({ skip, onTestFinished }) => {
-  requireOrSkip({ skip }, 'etcd', 'kube-apiserver', 'kube-controller-manager');
-  const { kubeconfig, stop } = await startUpstream({ scheduler: false });
-  onTestFinished(stop);
-  const scheduler = coracleTool().start(['scheduler', `--kubeconfig=${kubeconfig}`, '--log-level=warn']);
-  scheduler.stderr.pipe(process.stderr);
-  onTestFinished(() => kill(scheduler));
-  const client = await Client.fromKubeconfig({ kubeconfig });
-  onTestFinished(() => client.close());
-  await playAll(client);
-});
+scratchTest(
+  "Coracle's scheduler places pods on upstream Kubernetes, and why explains what it can",
+  async ({ skip, onTestFinished, expect }) => {
+    requireOrSkip({ skip }, 'etcd', 'kube-apiserver', 'kube-controller-manager');
+    const { kubeconfig, stop } = await startUpstream({ scheduler: false });
+    onTestFinished(stop);
+    const scheduler = coracleTool().start(['scheduler', `--kubeconfig=${kubeconfig}`, '--log-level=warn']);
+    scheduler.stderr.pipe(process.stderr);
+    onTestFinished(() => kill(scheduler));
+    const client = await Client.fromKubeconfig({ kubeconfig });
+    onTestFinished(() => client.close());
+    await playAll(client);
+
+    const { addPod, refusalOf } = stage(client, 'default');
+    await addPod('homeless', 1);
+    await refusalOf('homeless');
+    const { code, stdout } = await coracleTool().attempt(['why', 'pod/homeless', `--kubeconfig=${kubeconfig}`]);
+    expect(stdout).toMatch(/stuck at scheduling.*nodes are available.*Could not see refused requests/s);
+    expect(code).toBe(1);
+  },
+);

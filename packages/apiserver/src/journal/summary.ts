@@ -3,6 +3,7 @@ import {
   type ContainerStatus,
   type Deployment,
   type EndpointSlice,
+  type Endpoints,
   type Event,
   equalJson,
   findCondition,
@@ -54,6 +55,10 @@ const summarizers: Record<string, (change: Recorded) => string | undefined> = {
     const endpoints = decode<EndpointSlice>(after)?.endpoints ?? [];
     return `${endpoints.filter(({ conditions }) => conditions?.ready).length} of ${endpoints.length} endpoints ready`;
   },
+  endpoints: ({ after }) => {
+    const ready = decode<Endpoints>(after)?.subsets?.flatMap(({ addresses = [] }) => addresses) ?? [];
+    return `${ready.length} ready`;
+  },
   events: ({ after }) => {
     const event = decode<Event>(after);
     return `${event?.reason}: ${event?.message?.slice(0, 300)}`;
@@ -81,6 +86,7 @@ function ofPod(change: Recorded): string | undefined {
   if (scheduled?.status === 'False') return `${scheduled.reason}: ${scheduled.message?.split(' preemption:')[0]}`;
   if (isPodReady(after)) return `Ready${podIP ? ` at ${podIP}` : ''}`;
   const trouble = [...initContainerStatuses, ...containerStatuses].map(troubleOf).find(Boolean);
+  if (podIP && !before.status.podIP && phase === 'Pending') return `has the address ${podIP}`;
   return trouble ?? (phase === 'Running' ? 'Running, not Ready' : phase);
 }
 

@@ -57,7 +57,7 @@ function relevantEnding({ pod, container, status, now }: Case): ContainerStateTe
   if (terminated)
     return terminated.exitCode === 0 && terminated.reason !== 'OOMKilled' && mayEnd ? undefined : terminated;
   if (waiting?.reason === 'CrashLoopBackOff') return status.lastState?.terminated;
-  const isShaky = running && status.restartCount > 1 && now - Date.parse(running.startedAt ?? '') < steadyMs;
+  const isShaky = running && status.restartCount > 0 && now - Date.parse(running.startedAt ?? '') < steadyMs;
   return isShaky ? status.lastState?.terminated : undefined;
 }
 
@@ -74,7 +74,8 @@ function crash(subject: Case): Finding | undefined {
   ];
   return {
     step: 'container',
-    isStuck: true,
+    // One restart may have been the cure.
+    isStuck: !previous || status.restartCount > 1,
     reason,
     message: `The container ${container.name} ${what}`,
     evidence: lines('Last run', facts),

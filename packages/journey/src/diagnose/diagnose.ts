@@ -114,9 +114,14 @@ export function conclude(
 function merge(findings: readonly Finding[]): Finding[] {
   // A message may name the pod or its address, which does not make it another problem.
   const sameness = ({ step, reason, message, pods }: Finding) =>
-    [step, reason, message.replaceAll(pods?.[0] ?? '\0', '').replace(/\d+(\.\d+){3}(:\d+)?|[0-9a-f-]{36,}/g, '')].join(
-      '\n',
-    );
+    [
+      step,
+      reason,
+      message
+        .replaceAll(`"${pods?.[0]}"`, '')
+        .replaceAll(`${pods?.[0]}_`, '')
+        .replace(/\d+(\.\d+){3}(:\d+)?|[0-9a-f-]{36,}/g, ''),
+    ].join('\n');
   return [...groupBy(findings, sameness).values()].flatMap(([first, ...rest]) =>
     first ? { ...first, pods: first.pods && [first, ...rest].flatMap(({ pods = [] }) => pods) } : [],
   );

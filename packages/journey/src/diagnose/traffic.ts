@@ -135,6 +135,7 @@ function noPods(service: Service, all: readonly Pod[], idleMaker: KubeObject | u
     .map((pods) => ({ pods, ...closestLabels(selector, pods[0]?.metadata.labels ?? {}) }))
     .filter(({ labels }) => Object.keys(labels).length > 0)
     .sort((a, b) => a.distance - b.distance)
+    .filter(({ distance }, _index, [best]) => distance <= (best?.distance ?? 0) + 2)
     .slice(0, 3);
   const rows = nearest.map(({ labels, pods }) => [
     formatLabels(labels),

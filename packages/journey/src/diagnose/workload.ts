@@ -44,6 +44,9 @@ export function examineWorkload(object: KubeObject, facts: Facts): Finding[] {
     // The room may be that of a pod which is on its way out.
     leaving.length > 0 && /^(Unschedulable|Quota)$/.test(finding.reason) ? { ...finding, isStuck: false } : finding,
   );
+  if (isShort && is(ReplicaSets, maker) && !findings.some(({ isStuck }) => isStuck)) {
+    findings.push(waitingForController(facts, `${labelOfObject(maker)} is making its pods.`));
+  }
   if (findings.length > 0 || (isComplete && (!facts.pods || pods.length >= wanted))) return findings;
   const blockers = examinePods(leaving, facts).filter(({ isStuck }) => isStuck);
   if (blockers.length > 0) return blockers;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { ApiError, type KubeObject, type Resource } from '@coracle/api';
 import { type Client, type Informer, Informers, pause } from '@coracle/client';
 
@@ -23,6 +24,7 @@ export class LiveSource implements Source {
     // A failure reaches the caller through `list`.
     const log = { debug() {}, info() {}, warn() {}, error() {} };
     this.#informers = new Informers(client, { signal, log });
+    setMaxListeners(0, signal);
     this.#signal = signal;
     this.#spansNamespaces = spansNamespaces;
   }

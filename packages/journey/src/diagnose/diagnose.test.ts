@@ -1,0 +1,107 @@
+// States that a real cluster passes through too quickly, or too seldom, for an end-to-end test.
+import { execFileSync } from 'node:child_process';
+import { Deployments, type KubeObject, Pods, ReplicaSets, type Resource, timestamp } from '@coracle/api';
+import { expect, test } from 'vitest';
+import { command } from '../diagnosis.ts';
+import { gatherFacts } from '../observe/facts.ts';
+import { diagnose } from './diagnose.ts';
+import { explainCredentials } from './request.ts';
+
+const ago = (seconds: number) => timestamp(Date.now() - seconds * 1000);
+
+function make(
+  { apiVersion, kind }: Pick<Resource, 'apiVersion' | 'kind'>,
+  name: string,
+  fields: object,
+  owner?: string,
+  more = {},
+) {
+  const ownerReferences = owner && [{ uid: owner, controller: true }];
+  const metadata = { name, uid: name, namespace: 'shop', creationTimestamp: ago(60), ownerReferences, ...more };
+  return { apiVersion, kind, metadata, ...fields } as KubeObject;
+}
+
+function pod(name: string, status: object, { owner = 'new', container = {}, restartPolicy = 'Always' } = {}) {
+  const spec = { nodeName: 'node', restartPolicy, containers: [{ name: 'main', image: 'web', ...container }] };
+  return make(
+    Pods,
+    name,
+    { spec, status: { containerStatuses: [{ name: 'main', restartCount: 0, ...status }] } },
+    owner,
+  );
+}
+
+const event = (uid: string, reason: string, message: string) =>
+  make({ apiVersion: 'v1', kind: 'Event' }, reason, {
+    involvedObject: { uid },
+    reason,
+    message,
+    lastTimestamp: ago(1),
+  });
+
+const node = (status: string) =>
+  make({ apiVersion: 'v1', kind: 'Node' }, 'node', { status: { conditions: [{ type: 'Ready', status }] } });
+
+async function ask(subject: KubeObject, ...around: KubeObject[]) {
+  const all = [node('True'), subject, ...around];
+  const list = async (resource: Resource) => all.filter(({ kind }) => kind === resource.kind) as never;
+  return diagnose(subject, await gatherFacts({ list }, 'shop'));
+}
+
+const crashing = {
+  state: { waiting: { reason: 'CrashLoopBackOff' } },
+  lastState: { terminated: { exitCode: 137, startedAt: ago(9) } },
+};
+const creating = { state: { waiting: { reason: 'ContainerCreating' } } };
+const deployment = make(Deployments, 'web', { spec: { replicas: 3 }, status: {} });
+const set = (name: string, revision: string) =>
+  make(ReplicaSets, name, { spec: { replicas: 1 }, status: {} }, 'web', {
+    annotations: { 'deployment.kubernetes.io/revision': revision },
+  });
+
+test('pods stuck for one reason are one finding, which hides those that are merely on their way', async () => {
+  const diagnosis = await ask(deployment, set('new', '1'), pod('a', creating), pod('b', crashing), pod('c', crashing));
+  expect(diagnosis).toMatchObject({ stuck: true, step: 'container', findings: [{ pods: ['b', 'c'] }] });
+});
+
+test('the crashing pods of the revision being replaced do not make a rollout stuck', async () => {
+  const diagnosis = await ask(
+    deployment,
+    set('old', '9'),
+    set('new', '10'),
+    pod('a', crashing, { owner: 'old' }),
+    pod('b', creating),
+  );
+  expect(diagnosis).toMatchObject({ healthy: false, stuck: false, step: 'image' });
+});
+
+test('a container killed by its liveness probe is not blamed for its exit code', async () => {
+  const { reason, message } = await ask(pod('a', crashing), event('a', 'Unhealthy', 'Liveness probe failed: timeout'));
+  expect([reason, message]).toEqual(['ProbeFailed', expect.stringContaining('Liveness probe failed: timeout')]);
+});
+
+test('a failing readiness probe is on its way at first, and stuck once its allowance is over', async () => {
+  const container = { readinessProbe: { tcpSocket: { port: 80 }, periodSeconds: 10, failureThreshold: 3 } };
+  const failing = event('a', 'Unhealthy', 'Readiness probe failed: refused');
+  const after = (seconds: number) =>
+    ask(pod('a', { state: { running: { startedAt: ago(seconds) } } }, { container }), failing);
+  expect([await after(5), await after(40)]).toMatchObject([
+    { step: 'readiness', stuck: false },
+    { step: 'readiness', stuck: true },
+  ]);
+});
+
+test("a dead node outweighs the last word of its pods' status", async () => {
+  expect(await ask(pod('a', crashing), node('Unknown'))).toMatchObject({ reason: 'NodeNotReady' });
+});
+
+test('a token that has expired is told from one that is wrong', async () => {
+  const token = () => `head.${Buffer.from('{"exp":1000}').toString('base64url')}.signature`;
+  expect(await explainCredentials({ servers: [], token }, 2_000_000)).toMatchObject({ reason: 'TokenExpired' });
+  expect(await explainCredentials({ servers: [], token }, 500_000)).toMatchObject({ reason: 'BadToken' });
+});
+
+test('a suggested command keeps odd words whole in a shell', () => {
+  const words = ["it's", '$HOME', 'a b', '`date`', ''];
+  expect(execFileSync('sh', ['-c', command('printf', '%s|', ...words)]).toString()).toBe(`${words.join('|')}|`);
+});
