@@ -50,6 +50,25 @@ test.concurrent('applying the same configuration again writes nothing', async ({
   expect(await client.apply(Deployments, configuration)).toEqual(first);
 });
 
+test.concurrent('an apply to the scale subresource conflicts with the owner of the replicas', async ({
+  kubectl,
+  client,
+  namespace,
+  expect,
+}) => {
+  await kubectl('apply --server-side -f -', deployment('A', { replicas: 1 }));
+  const body = { apiVersion: 'autoscaling/v1', kind: 'Scale', metadata: { name: 'web' }, spec: { replicas: 2 } };
+  const path = `/apis/apps/v1/namespaces/${namespace}/deployments/web/scale`;
+  const scale = (force: boolean) =>
+    client.request('PATCH', path, {
+      body,
+      contentType: 'application/apply-patch+yaml',
+      query: { fieldManager: 'scaler', force },
+    });
+  await expect(scale(false)).rejects.toThrow('conflict with "kubectl": .spec.replicas');
+  expect(await scale(true)).toMatchObject({ spec: { replicas: 2 } });
+});
+
 test.concurrent("kubectl's protobuf bodies are understood", async ({ kubectl, client, namespace, expect }) => {
   await kubectl('create configmap settings --from-literal=colour=blå');
   await kubectl('create service clusterip web --tcp=80:http');

@@ -48,7 +48,10 @@ export function customKinds(definition: CustomResourceDefinition, surroundings: 
         ...{ resource, singular, listKind, shortNames, categories },
         ...writeHooks(version, schema),
         customSchema: version.schema?.openAPIV3Schema,
-        shape: shapeOfSchema(schema),
+        // Made on first use: most kinds of a large operator are never written.
+        get shape() {
+          return shapeOfSchema(schema);
+        },
         deprecation: version.deprecated
           ? (version.deprecationWarning ?? `${resource.apiVersion} ${resource.kind} is deprecated`)
           : undefined,

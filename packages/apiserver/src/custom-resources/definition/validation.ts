@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   type CustomResourceConversion,
   type CustomResourceDefinition,
@@ -34,7 +35,10 @@ export async function validateDefinition(
     checked.push(schema);
     // Kubernetes names a schema that all versions share by its place in an older form of the API.
     const path = isShared ? 'spec.validation.openAPIV3Schema' : `spec.versions[${index}].schema.openAPIV3Schema`;
+    // Each pass over a large schema is long enough to let other requests in first.
+    await setImmediate();
     const structural = [...structuralErrors(schema, path)];
+    await setImmediate();
     errors.push(...(structural.length > 0 ? structural : await ruleDefinitionErrors(asResource(schema), path)));
   }
   return errors;

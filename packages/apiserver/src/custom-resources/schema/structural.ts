@@ -3,8 +3,9 @@
 import { cloneJson, type FieldError, fieldError, getOwn, messageOf } from '@coracle/api';
 import { normalize } from '../../decode/normalize.ts';
 import { applyDefaults } from './defaults.ts';
+import { compilePattern } from './patterns.ts';
 import { shapeOfSchema } from './shape.ts';
-import { patternOf, validateValue } from './values.ts';
+import { validateValue } from './values.ts';
 import { childSchemas, itemsOf, junctorsOf, type Schema } from './walk.ts';
 
 const types = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
@@ -56,7 +57,7 @@ function* keywordErrors(schema: Schema, path: string): Errors {
   try {
     if (schema.pattern && schema.pattern.length > maxPatternLength) {
       yield fieldError.tooLong(`${path}.pattern`, maxPatternLength);
-    } else if (schema.pattern) patternOf(schema);
+    } else if (schema.pattern) compilePattern(schema.pattern);
   } catch (error) {
     const detail = `must be a valid regular expression, but isn't: ${messageOf(error)}`;
     yield fieldError.invalid(`${path}.pattern`, schema.pattern, detail);

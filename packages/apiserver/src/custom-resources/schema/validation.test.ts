@@ -51,6 +51,11 @@ test.each([
   expect(await faults(schema, bad, bad), 'an update may leave a bad value as it is').toBe('');
 });
 
+test('matching has a bound for the whole object', async () => {
+  const items = { ...text, pattern: '^b|(a{1,30}){1,30}c' };
+  expect(await faults({ type: 'array', items }, Array(20).fill('b'.repeat(20_000)))).toContain('too costly');
+});
+
 test('a transition rule compares a list item with the old one that has its key', async () => {
   const items = fields({ id: text, count: ruled(integer, { rule: 'self >= oldSelf' }) });
   const list = { type: 'array', items, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] };

@@ -1,17 +1,14 @@
 // Checks a custom resource against the OpenAPI keywords of its schema.
 import { equalJson, type FieldError, fieldError, isPlainObject, stringifyJson } from '@coracle/api';
-import { RE2JS } from 're2js';
 import { typeName } from '../../decode/json-value.ts';
 import { fitsFormat } from './formats.ts';
-import { childPath, keysOf, type Place, partsOf, perSchema, type Schema } from './walk.ts';
+import { Matcher } from './patterns.ts';
+import { childPath, keysOf, type Place, partsOf, type Schema } from './walk.ts';
 
 export const maxErrors = 100;
 
-/** RE2 takes time in proportion to the text, whatever the pattern. Throws if the pattern is malformed. */
-export const patternOf = perSchema((schema) => RE2JS.compile(schema.pattern ?? ''));
-
 /** What an update leaves unchanged passes, so that a stricter schema does not freeze the objects that exist. */
-export function validateValue(place: Place, errors: FieldError[] = []): FieldError[] {
+export function validateValue(place: Place, matcher = new Matcher(), errors: FieldError[] = []): FieldError[] {
   const { schema, value, old } = place;
   if (errors.length >= maxErrors || (value === null && schema.nullable) || equalJson(value, old)) return errors;
   const wanted = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : schema.type ? [schema.type] : [];
@@ -20,8 +17,8 @@ export function validateValue(place: Place, errors: FieldError[] = []): FieldErr
     errors.push(notOfType(place.path, actual, wanted.join(',')));
     return errors;
   }
-  errors.push(...keywordErrors(place), ...junctorErrors(place));
-  for (const part of partsOf(place)) validateValue(part, errors);
+  errors.push(...keywordErrors(place, matcher), ...junctorErrors(place, matcher));
+  for (const part of partsOf(place)) validateValue(part, matcher, errors);
   return errors;
 }
 
@@ -37,25 +34,28 @@ function invalidIn({ path, value }: Place, problem: string, shown = value): Fiel
   return fieldError.invalid(path || '<nil>', shown, `${path} in body ${problem}`);
 }
 
-function* keywordErrors(place: Place): Iterable<FieldError> {
+function* keywordErrors(place: Place, matcher: Matcher): Iterable<FieldError> {
   const { schema, path, value } = place;
   if (schema.enum && !schema.enum.some((allowed) => equalJson(allowed, value))) {
     const supported = schema.enum.map((allowed) => (typeof allowed === 'string' ? allowed : stringifyJson(allowed)));
     yield fieldError.notSupported(path, value, supported);
   }
-  if (typeof value === 'string') yield* stringErrors(place, value);
+  if (typeof value === 'string') yield* stringErrors(place, value, matcher);
   else if (typeof value === 'number' || typeof value === 'bigint') yield* numberErrors(place, value);
   else if (Array.isArray(value)) yield* listErrors(place, value);
   else if (isPlainObject(value)) yield* objectErrors(place, value);
 }
 
-function* stringErrors(place: Place, text: string): Iterable<FieldError> {
+function* stringErrors(place: Place, text: string, matcher: Matcher): Iterable<FieldError> {
   const { minLength, maxLength, pattern, format } = place.schema;
   const length = text.length - (text.match(/[\udc00-\udfff]/g)?.length ?? 0);
   if (maxLength !== undefined && length > maxLength) yield fieldError.tooLong(place.path, Number(maxLength));
   else if (minLength !== undefined && length < minLength) {
     yield invalidIn(place, `should be at least ${minLength} chars long`);
-  } else if (pattern && !patternOf(place.schema).test(text)) yield invalidIn(place, `should match '${pattern}'`);
+  } else if (pattern) {
+    const fault = matcher.faultIn(text, pattern);
+    if (fault) yield invalidIn(place, fault);
+  }
   if (format && !fitsFormat(text, format)) yield notOfType(place.path, text, format);
 }
 
@@ -109,8 +109,8 @@ function* objectErrors(place: Place, object: Record<string, unknown>): Iterable<
   }
 }
 
-function* junctorErrors({ schema, path, value }: Place): Iterable<FieldError> {
-  const errorsOf = (branch: Schema) => validateValue({ schema: branch, path, value });
+function* junctorErrors({ schema, path, value }: Place, matcher: Matcher): Iterable<FieldError> {
+  const errorsOf = (branch: Schema) => validateValue({ schema: branch, path, value }, matcher);
   const failure = (problem: string) => fieldError.invalid(path || '<nil>', typeName(value), `"${path}" ${problem}`);
   for (const branch of schema.allOf ?? []) yield* errorsOf(branch);
   for (const junctor of ['anyOf', 'oneOf'] as const) {
