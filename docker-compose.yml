@@ -67,7 +67,7 @@ services:
     <<: *control-plane
     command:
       - etcd
-      - --data-dir=/var/lib/etcd/data
+      - --data-dir=/data/etcd
       - --listen-client-urls=https://0.0.0.0:2379
       - --advertise-client-urls=https://etcd:2379
       - --listen-peer-urls=https://127.0.0.1:2380
@@ -76,7 +76,7 @@ services:
       - --logger=zap
       - --log-level=warn
     networks: [storage]
-    volumes: [etcd-credentials:/credentials:ro, etcd:/var/lib/etcd]
+    volumes: [etcd-credentials:/credentials:ro, etcd:/data]
     healthcheck:
       <<: *often
       test: curl --fail --silent --cacert etcd-ca.crt --cert server.crt --key server.key https://127.0.0.1:2379/health

@@ -1,7 +1,7 @@
 import { isPodReady, Pods, Services } from '@coracle/api';
 import { until } from '../support/index.ts';
 
-export const limits = { resources: { limits: { memory: '64Mi' } } };
+const limits = { resources: { limits: { memory: '64Mi' } } };
 export const nginx = {
   name: 'main',
   image: 'nginx:1.27',

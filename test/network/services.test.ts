@@ -3,10 +3,10 @@ import { Resolver } from 'node:dns/promises';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
-import { Pods, Services } from '@coracle/api';
+import { EndpointSlices, Pods, Services } from '@coracle/api';
 import dns from 'dns-packet';
 import { clusterTest, eventually, fetchPage, tool, until } from '../support/index.ts';
-import { inNamespace, limits, nginx } from './network.fixture.ts';
+import { inNamespace, nginx } from './network.fixture.ts';
 
 const test = clusterTest({ nodes: 2 }).extend({
   here: ({ client, kubectl, namespace }, use) => use(inNamespace(client, kubectl, namespace)),
@@ -106,33 +106,34 @@ test.concurrent('a terminating pod gets new connections only while no other is r
   await eventually(async () => expect(await answering(spec.clusterIP)).toEqual(['web-old']));
 });
 
-test.concurrent('a UDP client that keeps its port follows the Service to a new pod', async ({
+test.concurrent('a UDP client that keeps its port follows the Service to a new endpoint', async ({
   here,
   client,
+  namespace,
   expect,
   onTestFinished,
 }) => {
-  const server = (address) => ({
-    name: 'main',
-    image: 'busybox:1.36',
-    command: ['sh', '-c', `echo who ${address} >/tmp/zone; exec dnsd -c /tmp/zone`],
-    ...limits,
-  });
-  const [old, { spec }] = await Promise.all([
-    here.pod('web-old', 'node-1', server('192.0.2.1')),
-    here.service('web', { ports: [{ port: 53, protocol: 'UDP' }] }),
-  ]);
-  const socket = createSocket('udp4');
-  onTestFinished(() => void socket.close());
-  async function ask() {
-    socket.send(dns.encode({ type: 'query', id: 1, questions: [{ type: 'A', name: 'who' }] }), 53, spec.clusterIP);
-    const [reply] = await once(socket, 'message', { signal: AbortSignal.timeout(500) });
-    return dns.decode(reply).answers[0].data;
+  const addresses = ['198.18.8.2', '198.18.8.3'];
+  const [socket, ...servers] = [0, ...addresses].map(() => createSocket('udp4'));
+  onTestFinished(() => Promise.all([socket, ...servers].map((each) => once(each.close(), 'close'))));
+  for (const [i, server] of servers.entries()) {
+    await tool('ip')(`address replace ${addresses[i]}/32 dev lo scope host`);
+    server.on('message', (_, { address, port }) => server.send(addresses[i], port, address)).bind(7777, addresses[i]);
   }
-  await eventually(async () => expect(await ask()).toBe('192.0.2.1'));
-  await here.pod('web-new', 'node-2', server('192.0.2.2'));
-  await client.patch(Pods, old.metadata, { metadata: { labels: { app: 'other' } } });
-  await eventually(async () => expect(await ask()).toBe('192.0.2.2'));
+  const { spec } = await here.service('echo', { selector: undefined, ports: [{ port: 7, protocol: 'UDP' }] });
+  const metadata = { name: 'echo', namespace, labels: { 'kubernetes.io/service-name': 'echo' } };
+  for (const address of addresses) {
+    await client.apply(EndpointSlices, {
+      metadata,
+      addressType: 'IPv4',
+      ports: [{ port: 7777, protocol: 'UDP' }],
+      endpoints: [{ addresses: [address] }],
+    });
+    await eventually(async () => {
+      socket.send('who', 7, spec.clusterIP);
+      expect(String((await once(socket, 'message', { signal: AbortSignal.timeout(500) }))[0])).toBe(address);
+    });
+  }
 });
 
 test.concurrent('DNS knows Services, headless pods, ports and aliases, over UDP and TCP', async ({
