@@ -14,6 +14,7 @@ import { limitRangeKind, resourceQuotaKind } from './core/limits.ts';
 import { namespaceKind } from './core/namespace.ts';
 import { nodeKind } from './core/node.ts';
 import { priorityClassKind } from './core/priority-class.ts';
+import { runtimeClassKind } from './core/runtime-class.ts';
 import type { Kind } from './kind.ts';
 import { bindingsKind } from './pod/binding.ts';
 import { podKind } from './pod/index.ts';
@@ -74,8 +75,7 @@ export function builtInKinds(context: ServerContext<KindFlags>): Kind[] {
     leaseKind,
     limitRangeKind,
     resourceQuotaKind,
-    priorityClassKind,
-    componentStatusKind(store),
+    priorityClassKind, runtimeClassKind, componentStatusKind(store),
 
     deploymentKind,
     replicaSetKind,

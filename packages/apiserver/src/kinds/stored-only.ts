@@ -12,7 +12,7 @@ import {
   ResourceClaims,
   ResourceClaimTemplates,
   ResourceSlices,
-  RuntimeClasses,
+  
   ServiceCIDRs,
   VolumeAttachments,
   VolumeAttributesClasses,
@@ -122,9 +122,4 @@ const devices = [
   }),
 ];
 
-export const storedOnlyKinds = [
-  ...networking,
-  ...storage,
-  ...devices,
-  storedOnly(RuntimeClasses, { createOnUpdate: true, columns: table(column('Handler', ({ handler }) => handler)) }),
-];
+export const storedOnlyKinds = [...networking, ...storage, ...devices];

@@ -3,7 +3,8 @@ import { isWhole } from '../quantities.ts';
 import { notActedOn } from '../served.ts';
 import { mountedSources, sourcesOf } from './volumes.ts';
 
-const idlePodFields = ['resourceClaims', 'runtimeClassName', 'hostnameOverride'] as const;
+const idlePodFields = ['resourceClaims',  'hostnameOverride'] as const;
+const idleContainerFields = ['volumeDevices', 'restartPolicyRules'] as const;
 
 /** What is valid, but will not do what its author probably expects. */
 export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
@@ -19,8 +20,9 @@ export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
   return warnings;
 }
 
-function containerWarnings({ resources, env = [], volumeDevices }: Container, path: string): string[] {
-  const warnings = volumeDevices ? [notActedOn(`${path}.volumeDevices`)] : [];
+function containerWarnings(container: Container, path: string): string[] {
+ const { resources, env = [] } = container;
+ const warnings = idleContainerFields.filter((key) => container[key]).map((key) => notActedOn(`${path}.${key}`));
   for (const side of ['limits', 'requests'] as const) {
     // `128m` is a common slip for `128Mi`.
     const memory = resources?.[side]?.memory;

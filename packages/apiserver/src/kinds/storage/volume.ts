@@ -47,8 +47,7 @@ export const volumeKind = builtIn(PersistentVolumes, {
     checkSpec(volume.at('spec'));
     if (old) checkUpdate(volume.at('spec'), old.spec);
   }),
-  warnings: ({ spec }) =>
-    spec.hostPath || spec.local ? [] : sourcesOf(spec).map(([key]) => notActedOn(`spec.${key}`)),
+  warnings: ({ spec }) => idleFields(spec).map((key) => notActedOn(`spec.${key}`)),
   deletion: { returnsObject: true },
   columns: table<PersistentVolume>(
     column('Capacity', ({ spec }) => spec.capacity?.storage),
@@ -72,6 +71,15 @@ export const volumeKind = builtIn(PersistentVolumes, {
     },
   },
 });
+
+function idleFields(spec: PersistentVolumeSpec): string[] {
+  return [
+    ...(spec.hostPath || spec.local ? [] : sourcesOf(spec).map(([key]) => key)),
+    ...(spec.mountOptions ? ['mountOptions'] : []),
+    ...(spec.volumeMode === 'Block' ? ['volumeMode'] : []),
+    ...(spec.persistentVolumeReclaimPolicy === 'Recycle' ? ['persistentVolumeReclaimPolicy'] : []),
+  ];
+}
 
 function checkSpec(spec: Field<PersistentVolumeSpec>): void {
   checkAccessModes(spec.at('accessModes').required());

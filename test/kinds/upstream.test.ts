@@ -1,0 +1,90 @@
+// Sends the same objects to Coracle and to upstream's API server, and compares the answers.
+import { ApiError, type KubeObject, ServiceAccounts } from '@coracle/api';
+import { Client } from '@coracle/client';
+import { afterAll, expect } from 'vitest';
+import { clusterTest } from '../support/index.ts';
+import { startUpstream, type Upstream } from '../support/upstream.ts';
+import { collectionPath, samples, variationsOf } from './variations.fixture.ts';
+
+/** Where Coracle answers differently on purpose. */
+const knownDifferences = [
+  // Upstream's dry run does not check node ports.
+  /^Service\/outside .*nodePort (negative|large)/,
+  // Coracle's Services are IPv4 only.
+  /^Service\/headless (spec\.)?selector removed/,
+  // A port out of range must not reach a node's rules, and a negative bound means nothing.
+  /^EndpointSlice\/manual ports\.0\.port (negative|large)/,
+  /^LimitRange\/bounds .*min\.cpu negative/,
+  // Upstream invents a name for a LimitRange, keeps repeated finalizers and panics on this Job.
+  /^LimitRange\/bounds metadata(\.name)? removed/,
+  /^Namespace\/sample spec\.finalizers doubled/,
+  /^Job\/work spec\.completions removed/,
+  // Upstream does not pull a name that it cannot parse; Coracle's node says that the name is invalid.
+  /image spoiled$/,
+];
+
+/** What each server chooses for itself, and a counter that only upstream's own controller reads. */
+const ownChoices = /^(uid|resourceVersion|managedFields|creationTimestamp|lastPhaseTransitionTime|clusterIPs?|.*controller-uid)$/;
+const upstreamOnly = '"annotations":{"deprecated.daemonset.template.generation":"1"}';
+
+let starting: Promise<Upstream> | undefined;
+afterAll(async () => (await starting)?.stop());
+
+const test = clusterTest({ without: ['controller-manager', 'scheduler'] }, ['kube-apiserver']).extend<{ servers: Client[] }>({
+  async servers({ client }, use) {
+    starting ??= startUpstream({ controllerManager: false, scheduler: false });
+    const upstream = await Client.fromKubeconfig({ kubeconfig: (await starting).kubeconfig });
+    await use([client, upstream]);
+    await upstream.close();
+  },
+});
+
+function comparable(value: unknown): unknown {
+  const text = JSON.stringify(value, (key, each) => (ownChoices.test(key) || each === null ? undefined : each));
+  return JSON.parse(text.replace(upstreamOnly, '').replace(',}', '}').replace(',,', ',').replace(/kube-api-access-\w+/g, 'token'));
+}
+
+async function outcome(client: Client, method: string, path: string, body: KubeObject) {
+  try {
+    return { accepted: comparable(await client.request(method, path, { body })) };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { code: error.code, causes: (error.details?.causes ?? []).map(({ field, reason }) => `${field} ${reason}`) };
+  }
+}
+
+test('each sample, spoiled in each place, is defaulted or refused as by upstream', { timeout: 300_000 }, async ({ servers }) => {
+  for (const server of servers) await server.apply(ServiceAccounts, { metadata: { namespace: 'default', name: 'default' } });
+  for (const sample of samples) {
+    for (const { change, object } of [{ change: 'intact', object: sample }, ...variationsOf(sample)]) {
+      const label = `${sample.kind}/${sample.metadata.name} ${change}`;
+      if (knownDifferences.some((pattern) => pattern.test(label))) continue;
+      const path = `${collectionPath(sample)}?dryRun=All`;
+      const [ours, theirs] = await Promise.all(servers.map((server) => outcome(server, 'POST', path, object)));
+      if (change === 'intact') expect(ours, label).toHaveProperty('accepted');
+      expect.soft({ ...ours, causes: [] }, label).toEqual({ ...theirs, causes: [] });
+      // One fault often brings others with it, and there the two servers differ.
+      if (theirs.causes?.length) expect.soft(ours.causes ?? [], label).toContainEqual(expect.toBeOneOf(theirs.causes));
+    }
+  }
+});
+
+test('every resource of upstream is served, with its verbs, names and columns', async ({ servers }) => {
+  const describe = async (server: Client) => {
+    const { groups } = await server.request('GET', '/apis');
+    const versions = groups.flatMap((group) => group.versions.map(({ groupVersion }) => `/apis/${groupVersion}`));
+    const described = {};
+    for (const root of ['/api/v1', ...versions.filter((path) => !/metrics|coracle/.test(path))]) {
+      for (const { name, kind, namespaced, verbs, shortNames } of (await server.request('GET', root)).resources) {
+        const hasTable = verbs.includes('watch') && !/customresourcedefinitions|apiservices/.test(name);
+        const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
+        const table = hasTable && (await server.request('GET', `${root}/${name}?limit=1`, { accept }));
+        const columns = table && table.columnDefinitions.map((column) => `${column.name} ${column.priority ?? 0}`);
+        described[`${root}/${name}`] = { kind, namespaced, verbs: verbs.toSorted(), shortNames, columns };
+      }
+    }
+    return described;
+  };
+  const [ours, theirs] = await Promise.all(servers.map(describe));
+  expect(ours).toEqual(theirs);
+});
