@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import {
   CertificateSigningRequests,
   ConfigMaps,
@@ -37,16 +39,24 @@ test.concurrent('every fault of an object is reported at once', async ({ kubectl
   expect(stderr).toContain('* spec.containers[0].image: Required value');
 });
 
-test.concurrent('racing Services share no address or port, and a released port is given out again', async ({ client, namespace }) => {
+test.concurrent('racing Services share no address or port, and a released port is given out again', async ({
+  client,
+  namespace,
+}) => {
   const create = (name: string, spec = {}) =>
-    client.create(Services, { metadata: { namespace, name }, spec: { type: 'NodePort', ports: [{ port: 80 }], ...spec } });
+    client.create(Services, {
+      metadata: { namespace, name },
+      spec: { type: 'NodePort', ports: [{ port: 80 }], ...spec },
+    });
   const services = await Promise.all([...'abcdefgh'].map((name) => create(name)));
   expect(new Set(services.map(({ spec }) => spec.clusterIP)).size).toBe(8);
   expect(new Set(services.map(({ spec }) => spec.ports[0].nodePort)).size).toBe(8);
   await expect(create('ninth')).rejects.toThrow('failed to allocate a nodePort: range is full');
 
   const [{ metadata, spec }] = services;
-  expect(await faultsOf(create('thief', { type: 'ClusterIP', clusterIP: spec.clusterIP }))).toEqual(['spec.clusterIPs']);
+  expect(await faultsOf(create('thief', { type: 'ClusterIP', clusterIP: spec.clusterIP }))).toEqual([
+    'spec.clusterIPs',
+  ]);
   const replaced = await client.update(Services, { metadata, spec: { type: 'NodePort', ports: [{ port: 81 }] } });
   expect(replaced.spec).toMatchObject({ clusterIP: spec.clusterIP, ports: [{ nodePort: spec.ports[0].nodePort }] });
   await client.patch(Services, metadata, { spec: { type: 'ExternalName', externalName: 'example.com' } });
@@ -57,13 +67,18 @@ test.concurrent("a pod's image may change and its command may not", async ({ cli
   await client.create(Pods, { metadata: { namespace, name: 'web' }, spec: { containers } });
   await kubectl('set image pod/web main=nginx:1.28');
   const patch = JSON.stringify({ spec: { containers: [{ name: 'main', command: ['sh'] }] } });
-  expect((await kubectl.attempt(['patch', 'pod', 'web', '-p', patch])).stderr).toContain('pod updates may not change fields other than');
+  expect((await kubectl.attempt(['patch', 'pod', 'web', '-p', patch])).stderr).toContain(
+    'pod updates may not change fields other than',
+  );
 });
 
 test.concurrent('a resize changes resources, but not the class of service', async ({ client, namespace, kubectl }) => {
-  const sized = (requests: string) => ({ spec: { containers: [{ ...containers[0], resources: { requests: { cpu: requests } } }] } });
+  const sized = (requests: string) => ({
+    spec: { containers: [{ ...containers[0], resources: { requests: { cpu: requests } } }] },
+  });
   await client.create(Pods, { metadata: { namespace, name: 'web' }, ...sized('1') });
-  const resize = (cpu: string) => kubectl.attempt(['patch', 'pod', 'web', '--subresource', 'resize', '-p', JSON.stringify(sized(cpu))]);
+  const resize = (cpu: string) =>
+    kubectl.attempt(['patch', 'pod', 'web', '--subresource', 'resize', '-p', JSON.stringify(sized(cpu))]);
   expect((await resize('2')).stderr).toContain('until the container restarts');
   expect(await kubectl('get pod web -o jsonpath={.spec.containers[0].resources.requests.cpu}')).toBe('2');
   expect((await resize('0')).stderr).toContain('Pod QOS Class may not change');
@@ -80,34 +95,58 @@ test.concurrent('of several bindings of one pod, one wins', async ({ client, nam
   expect([(await client.get(Pods, { namespace, name: 'web' })).spec.nodeName]).toEqual(winners);
 });
 
-test.concurrent('racing evictions take no more than the budget allows, and a dry run takes nothing', async ({ client, namespace, kubectl }) => {
+test.concurrent('racing evictions take no more than the budget allows, and a dry run takes nothing', async ({
+  client,
+  namespace,
+  kubectl,
+}) => {
   const setStatus = (target: string, status: object) =>
     kubectl(['patch', target, '--subresource', 'status', '--type', 'merge', '-p', JSON.stringify({ status })]);
   for (const name of 'abc') {
     await client.create(Pods, { metadata: { namespace, name, labels }, spec: { containers } });
     await setStatus(`pod/${name}`, { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] });
   }
-  await client.create(PodDisruptionBudgets, { metadata: { namespace, name: 'web' }, spec: { minAvailable: 2, selector: { matchLabels: labels } } });
+  await client.create(PodDisruptionBudgets, {
+    metadata: { namespace, name: 'web' },
+    spec: { minAvailable: 2, selector: { matchLabels: labels } },
+  });
   await setStatus('pdb/web', { observedGeneration: 1, disruptionsAllowed: 1, currentHealthy: 3, desiredHealthy: 2 });
 
   const evict = (name: string, deleteOptions = {}) =>
     client
-      .request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, { body: { metadata: { name }, deleteOptions } })
-      .then(() => 201, (error) => error.code);
+      .request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, {
+        body: { metadata: { name }, deleteOptions },
+      })
+      .then(
+        () => 201,
+        (error) => error.code,
+      );
   expect(await evict('a', { dryRun: ['All'] })).toBe(201);
   expect((await Promise.all([...'abc'].map((name) => evict(name)))).sort()).toEqual([201, 429, 429]);
   expect((await client.list(Pods, { namespace })).items).toHaveLength(2);
 });
 
-test.concurrent('kubectl scale changes the replicas, which raises the generation', async ({ client, namespace, kubectl }) => {
+test.concurrent('kubectl scale changes the replicas, which raises the generation', async ({
+  client,
+  namespace,
+  kubectl,
+}) => {
   await kubectl('create deployment web --image nginx:1.27');
   await kubectl('scale deployment web --replicas 0');
-  expect(await client.get(Deployments, { namespace, name: 'web' })).toMatchObject({ metadata: { generation: 2 }, spec: { replicas: 0 } });
-  expect(await kubectl('get deployment web --no-headers -o wide')).toMatch(/^web +0\/0 +0 +0 +\S+ +nginx +nginx:1.27 +app=web$/);
+  expect(await client.get(Deployments, { namespace, name: 'web' })).toMatchObject({
+    metadata: { generation: 2 },
+    spec: { replicas: 0 },
+  });
+  expect(await kubectl('get deployment web --no-headers -o wide')).toMatch(
+    /^web +0\/0 +0 +0 +\S+ +nginx +nginx:1.27 +app=web$/,
+  );
 });
 
 test.concurrent('an autoscaler edited through v1 keeps what only v2 can say', async ({ client, namespace }) => {
-  const metric = (name: string, averageUtilization: number) => ({ type: 'Resource', resource: { name, target: { type: 'Utilization', averageUtilization } } });
+  const metric = (name: string, averageUtilization: number) => ({
+    type: 'Resource',
+    resource: { name, target: { type: 'Utilization', averageUtilization } },
+  });
   const { metadata, spec } = await client.create(HorizontalPodAutoscalers, {
     metadata: { namespace, name: 'web' },
     spec: {
@@ -119,7 +158,10 @@ test.concurrent('an autoscaler edited through v1 keeps what only v2 can say', as
   });
   const old = await client.get(V1HorizontalPodAutoscalers, metadata);
   expect(old.spec.targetCPUUtilizationPercentage).toBe(50);
-  await client.update(V1HorizontalPodAutoscalers, { ...old, spec: { ...old.spec, targetCPUUtilizationPercentage: 60 } });
+  await client.update(V1HorizontalPodAutoscalers, {
+    ...old,
+    spec: { ...old.spec, targetCPUUtilizationPercentage: 60 },
+  });
   const edited = await client.get(HorizontalPodAutoscalers, metadata);
   expect(edited.spec).toEqual({ ...spec, metrics: [metric('memory', 70), metric('cpu', 60)] });
   expect(edited.metadata.annotations).toBeUndefined();
@@ -128,12 +170,16 @@ test.concurrent('an autoscaler edited through v1 keeps what only v2 can say', as
 test.concurrent('an Event written in one group is selected in the other', async ({ client, namespace }) => {
   const involvedObject = { kind: 'Pod', namespace, name: 'web' };
   await client.create(Events, { metadata: { namespace, name: 'web.1' }, involvedObject, message: 'Hello', count: 2 });
-  const select = async (name: string) => (await client.list(EventsEvents, { namespace, fieldSelector: `regarding.name=${name}` })).items;
+  const select = async (name: string) =>
+    (await client.list(EventsEvents, { namespace, fieldSelector: `regarding.name=${name}` })).items;
   expect(await select('web')).toMatchObject([{ regarding: involvedObject, note: 'Hello', deprecatedCount: 2 }]);
   expect(await select('other')).toEqual([]);
 });
 
-test.concurrent('a signing request names who really asked, and is approved only through its approval', async ({ client, kubectl }) => {
+test.concurrent('a signing request names who really asked, and is approved only through its approval', async ({
+  client,
+  kubectl,
+}) => {
   const request = Buffer.from('-----BEGIN CERTIFICATE REQUEST-----\n').toString('base64');
   const { metadata, spec } = await client.create(CertificateSigningRequests, {
     metadata: { generateName: 'test-' },
@@ -148,22 +194,56 @@ test.concurrent('a signing request names who really asked, and is approved only 
   expect((await kubectl.attempt(`certificate deny ${metadata.name}`)).stderr).toContain('mutually exclusive');
 });
 
-test.concurrent('what is only stored draws a warning, and is still checked against its schema', async ({ client, namespace, kubectl }) => {
+test.concurrent('what is only stored draws a warning, and is still checked against its schema', async ({
+  client,
+  namespace,
+  kubectl,
+}) => {
   const { stderr } = await kubectl.attempt('create ingress web --rule example.com/=web:80');
   expect(stderr).toContain('Warning: this Ingress is stored, but Coracle does not act on it');
-  const policy = client.create(NetworkPolicies, { metadata: { namespace, name: 'a' }, spec: { ingress: [{ from: [{ ipBlock: {} }], ports: [{ protocol: 'ICMP' }] }] } });
+  const policy = client.create(NetworkPolicies, {
+    metadata: { namespace, name: 'a' },
+    spec: { ingress: [{ from: [{ ipBlock: {} }], ports: [{ protocol: 'ICMP' }] }] },
+  });
   expect(await faultsOf(policy)).toEqual(['spec.ingress[0].ports[0].protocol', 'spec.ingress[0].from[0].ipBlock.cidr']);
 });
 
-test.concurrent('a refused Secret does not show its values, and immutable data stays', async ({ client, namespace }) => {
+test.concurrent('a refused Secret does not show its values, and immutable data stays', async ({
+  client,
+  namespace,
+}) => {
   const metadata = { namespace, name: 'a' };
   const secret = { metadata, type: 'kubernetes.io/dockerconfigjson', stringData: { '.dockerconfigjson': 'hunter2' } };
   await expect(client.create(Secrets, secret)).rejects.toThrow(/^(?!.*hunter2).*secret contents redacted/);
   await client.create(ConfigMaps, { metadata, immutable: true, data: { a: '1' } });
-  expect(await faultsOf(client.patch(ConfigMaps, metadata, { immutable: false, data: { a: '2' } }))).toEqual(['immutable', 'data']);
+  expect(await faultsOf(client.patch(ConfigMaps, metadata, { immutable: false, data: { a: '2' } }))).toEqual([
+    'immutable',
+    'data',
+  ]);
 });
 
 test.concurrent('an object with thousands of faults gets a bounded answer', async ({ client, namespace }) => {
-  const pod = { metadata: { namespace, name: 'web' }, spec: { containers: Array.from({ length: 2000 }, () => ({ name: '!' })) } };
+  const pod = {
+    metadata: { namespace, name: 'web' },
+    spec: { containers: Array.from({ length: 2000 }, () => ({ name: '!' })) },
+  };
   expect(await faultsOf(client.create(Pods, pod))).toHaveLength(200);
+});
+
+test.concurrent("a pod's status cannot point the proxy at the API server's own machine", async ({
+  client,
+  namespace,
+  kubectl,
+}) => {
+  let requests = 0;
+  const local = createServer((_, response) => response.end(String(++requests))).listen(0, '127.0.0.1');
+  await once(local, 'listening');
+  await client.create(Pods, { metadata: { namespace, name: 'web' }, spec: { containers } });
+  await kubectl(['patch', 'pod', 'web', '--subresource', 'status', '-p', '{"status": {"podIP": "127.0.0.1"}}']);
+  const { stderr } = await kubectl.attempt(
+    `get --raw /api/v1/namespaces/${namespace}/pods/web:${local.address().port}/proxy/`,
+  );
+  local.close();
+  expect(stderr).toContain('address not allowed');
+  expect(requests).toBe(0);
 });

@@ -11,7 +11,7 @@ const knownDifferences = [
   // Upstream's dry run does not check node ports.
   /^Service\/outside .*nodePort (negative|large)/,
   // Coracle's Services are IPv4 only.
-  /^Service\/headless (spec\.)?selector removed/,
+  /^Service\/headless spec\.selector(\.app)? removed/,
   // A port out of range must not reach a node's rules, and a negative bound means nothing.
   /^EndpointSlice\/manual ports\.0\.port (negative|large)/,
   /^LimitRange\/bounds .*min\.cpu negative/,
@@ -23,14 +23,24 @@ const knownDifferences = [
   /image spoiled$/,
 ];
 
+/** Both refuse these, but upstream blames a neighbouring field or one that does not exist. */
+const otherPaths = [
+  /topologySpreadConstraints(\.0\.matchLabelKeys)? doubled/,
+  /serviceAccountToken\.path /,
+  /clientConfig\.service\.name(space)? removed/,
+];
+
 /** What each server chooses for itself, and a counter that only upstream's own controller reads. */
-const ownChoices = /^(uid|resourceVersion|managedFields|creationTimestamp|lastPhaseTransitionTime|clusterIPs?|.*controller-uid)$/;
+const ownChoices =
+  /^(uid|resourceVersion|managedFields|creationTimestamp|lastPhaseTransitionTime|clusterIPs?|nodePort|.*controller-uid)$/;
 const upstreamOnly = '"annotations":{"deprecated.daemonset.template.generation":"1"}';
 
 let starting: Promise<Upstream> | undefined;
 afterAll(async () => (await starting)?.stop());
 
-const test = clusterTest({ without: ['controller-manager', 'scheduler'] }, ['kube-apiserver']).extend<{ servers: Client[] }>({
+const test = clusterTest({ without: ['controller-manager', 'scheduler'] }, ['kube-apiserver']).extend<{
+  servers: Client[];
+}>({
   async servers({ client }, use) {
     starting ??= startUpstream({ controllerManager: false, scheduler: false });
     const upstream = await Client.fromKubeconfig({ kubeconfig: (await starting).kubeconfig });
@@ -41,7 +51,13 @@ const test = clusterTest({ without: ['controller-manager', 'scheduler'] }, ['kub
 
 function comparable(value: unknown): unknown {
   const text = JSON.stringify(value, (key, each) => (ownChoices.test(key) || each === null ? undefined : each));
-  return JSON.parse(text.replace(upstreamOnly, '').replace(',}', '}').replace(',,', ',').replace(/kube-api-access-\w+/g, 'token'));
+  return JSON.parse(
+    text
+      .replace(upstreamOnly, '')
+      .replace(',}', '}')
+      .replace(',,', ',')
+      .replace(/kube-api-access-\w+/g, 'token'),
+  );
 }
 
 async function outcome(client: Client, method: string, path: string, body: KubeObject) {
@@ -53,8 +69,11 @@ async function outcome(client: Client, method: string, path: string, body: KubeO
   }
 }
 
-test('each sample, spoiled in each place, is defaulted or refused as by upstream', { timeout: 300_000 }, async ({ servers }) => {
-  for (const server of servers) await server.apply(ServiceAccounts, { metadata: { namespace: 'default', name: 'default' } });
+test('each sample, spoiled in each place, is defaulted or refused as by upstream', { timeout: 300_000 }, async ({
+  servers,
+}) => {
+  for (const server of servers)
+    await server.apply(ServiceAccounts, { metadata: { namespace: 'default', name: 'default' } });
   for (const sample of samples) {
     for (const { change, object } of [{ change: 'intact', object: sample }, ...variationsOf(sample)]) {
       const label = `${sample.kind}/${sample.metadata.name} ${change}`;
@@ -64,7 +83,8 @@ test('each sample, spoiled in each place, is defaulted or refused as by upstream
       if (change === 'intact') expect(ours, label).toHaveProperty('accepted');
       expect.soft({ ...ours, causes: [] }, label).toEqual({ ...theirs, causes: [] });
       // One fault often brings others with it, and there the two servers differ.
-      if (theirs.causes?.length) expect.soft(ours.causes ?? [], label).toContainEqual(expect.toBeOneOf(theirs.causes));
+      if (theirs.causes?.length && !otherPaths.some((pattern) => pattern.test(label)))
+        expect.soft(ours.causes ?? [], label).toContainEqual(expect.toBeOneOf(theirs.causes));
     }
   }
 });
@@ -78,13 +98,15 @@ test('every resource of upstream is served, with its verbs, names and columns', 
       for (const { name, kind, namespaced, verbs, shortNames } of (await server.request('GET', root)).resources) {
         const hasTable = verbs.includes('watch') && !/customresourcedefinitions|apiservices/.test(name);
         const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
-        const table = hasTable && (await server.request('GET', `${root}/${name}?limit=1`, { accept }));
-        const columns = table && table.columnDefinitions.map((column) => `${column.name} ${column.priority ?? 0}`);
+        const table = hasTable ? await server.request('GET', `${root}/${name}?limit=1`, { accept }) : undefined;
+        const columns = table?.columnDefinitions.map((column) => `${column.name} ${column.priority ?? 0}`);
         described[`${root}/${name}`] = { kind, namespaced, verbs: verbs.toSorted(), shortNames, columns };
       }
     }
     return described;
   };
   const [ours, theirs] = await Promise.all(servers.map(describe));
+  // Coracle serves `finalize` as it does `status`, so it can also be read and patched.
+  theirs['/api/v1/namespaces/finalize'].verbs = ['get', 'patch', 'update'];
   expect(ours).toEqual(theirs);
 });

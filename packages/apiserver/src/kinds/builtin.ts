@@ -75,7 +75,9 @@ export function builtInKinds(context: ServerContext<KindFlags>): Kind[] {
     leaseKind,
     limitRangeKind,
     resourceQuotaKind,
-    priorityClassKind, runtimeClassKind, componentStatusKind(store),
+    priorityClassKind,
+    runtimeClassKind,
+    componentStatusKind(store),
 
     deploymentKind,
     replicaSetKind,

@@ -12,12 +12,11 @@ import {
   ResourceClaims,
   ResourceClaimTemplates,
   ResourceSlices,
-  
   ServiceCIDRs,
   VolumeAttachments,
   VolumeAttributesClasses,
 } from '@coracle/api';
-import { abridged, column, count, flag, none, selectorText, table } from './columns.ts';
+import { abridged, column, count, flag, nameColumn, none, selectorText, table } from './columns.ts';
 import { selectable, specOf, status, storedOnly } from './served.ts';
 import { ipAddress } from './validation/formats.ts';
 
@@ -58,11 +57,12 @@ const networking = [
   }),
   storedOnly(IPAddresses, {
     validateName: ipAddress,
-    columns: table(
+    columns: [
+      nameColumn,
       column('ParentRef', ({ spec: { parentRef } }) =>
         [parentRef.resource, parentRef.namespace, parentRef.name].filter(Boolean).join('/'),
       ),
-    ),
+    ],
   }),
   storedOnly(ServiceCIDRs, {
     columns: table(column('CIDRs', ({ spec }) => spec.cidrs?.join(',') ?? '')),

@@ -67,6 +67,11 @@ function checkWebhook(webhook: Field<MutatingWebhook>): void {
   versions.is((names) =>
     names.includes('v1') || names.includes('v1beta1') ? [] : ['must include at least one of v1, v1beta1'],
   );
+  const seen = new Set<string>();
+  for (const version of versions.items()) {
+    if (seen.has(version.value ?? '')) version.invalid('duplicate version');
+    seen.add(version.value ?? '');
+  }
   checkClientConfig(webhook.at('clientConfig'));
 }
 

@@ -37,8 +37,11 @@ export const secretKind = builtIn(Secrets, {
     if (checkData(secret.at('data'), 'base64') > maxBytes) secret.at('data').tooLong(maxBytes);
     checkSecretType(secret);
   }),
-  warnings: ({ type, data }) => type === 'kubernetes.io/service-account-token' && !data?.token ? [`${notActedOn('this Secret')}: get a token with \`kubectl create token\``] : [],
- columns: table<Secret>(
+  warnings: ({ type, data }) =>
+    type === 'kubernetes.io/service-account-token' && !data?.token
+      ? [`${notActedOn('this Secret')}: get a token with \`kubectl create token\``]
+      : [],
+  columns: table<Secret>(
     column('Type', ({ type }) => type),
     column('Data', ({ data = {} }) => Object.keys(data).length),
   ),

@@ -36,7 +36,7 @@ function referenceFields<T>(prefix: string, referenceOf: (event: T) => Event['in
 export const eventKind = builtIn(Events, {
   // It is named after its object, which may have a name such as `system:node`.
   validateName: pathSegment,
-  validate: validating(checkEvent),
+  validate: validating((event) => checkEvent(event, 'reportingComponent')),
   createOnUpdate: true,
   columns,
   fields: selectable<Event>({
@@ -63,7 +63,7 @@ const fixedFields = [
 export const newerEventKind = builtIn(EventsEvents, {
   validate: (event, old) =>
     faultsOf(toCore(event), (root) => {
-      checkEvent(root);
+      checkEvent(root, 'reportingController');
       if (old) {
         const before = toCore(old);
         for (const key of fixedFields) root.at(key).unchanged(before[key]);
@@ -83,7 +83,7 @@ export const newerEventKind = builtIn(EventsEvents, {
   conversion: convertedBy(Events, toCore, fromCore),
 });
 
-function checkEvent(event: Field<Event>): void {
+function checkEvent(event: Field<Event>, reporterName: string): void {
   const { metadata, involvedObject, eventTime } = event.value ?? {};
   // Events about cluster-scoped objects live in the default namespace, or with the newer API in kube-system too.
   const allowed = involvedObject?.namespace ? [involvedObject.namespace] : ['default', 'kube-system'];
@@ -92,7 +92,8 @@ function checkEvent(event: Field<Event>): void {
     event.at('involvedObject').at('namespace').invalid('does not match event.namespace');
   }
   if (!eventTime) return;
-  event.at('reportingComponent').required().is(qualifiedName);
+  const reporter = event.child(reporterName);
+  event.at('reportingComponent').reportedAt(reporter).required().is(qualifiedName);
   for (const key of ['reportingInstance', 'action', 'reason', 'message'] as const) {
     if (key !== 'message') event.at(key).required();
     if ((event.value?.[key]?.length ?? 0) > maxLengths[key])

@@ -30,6 +30,8 @@ const scopes = [
   'VolumeAttributesClass',
 ];
 
+const operators = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
+
 const quotaName: Format = (name) => {
   if (name.includes('/') || computeName.test(name) || otherNames.includes(name)) return qualifiedName(name);
   return ['must be a standard resource type or fully qualified', 'must be a standard resource for quota'];
@@ -60,7 +62,9 @@ function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined)
   const expressions = spec.at('scopeSelector').at('matchExpressions');
   for (const expression of expressions.items().map((each) => each.reportedAt(expressions))) {
     expression.at('scopeName').mustBe((name) => (scopes.includes(name) ? [] : ['unsupported scope']));
-    const operator = expression.at('operator').mustBeOneOf(['In', 'NotIn', 'Exists', 'DoesNotExist']).value;
+    const operator = expression
+      .at('operator')
+      .mustBe((name) => (operators.includes(name) ? [] : ['not a valid selector operator'])).value;
     if (operator?.endsWith('In'))
       expression
         .at('values')

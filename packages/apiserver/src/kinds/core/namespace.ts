@@ -6,8 +6,8 @@ import { dnsLabel, qualifiedName } from '../validation/formats.ts';
 import { checkFinalizerDomain } from '../validation/metadata.ts';
 
 const validate = validating<Namespace, unknown>((namespace) => {
-  for (const finalizer of namespace.at('spec').at('finalizers').items())
-    checkFinalizerDomain(finalizer.mustBe(qualifiedName));
+  const finalizers = namespace.at('spec').at('finalizers');
+  for (const name of finalizers.value ?? []) checkFinalizerDomain(finalizers.holding(name).mustBe(qualifiedName));
 });
 
 /** A namespace is emptied before it goes: `spec.finalizers` holds it until the controller calls `finalize`. */

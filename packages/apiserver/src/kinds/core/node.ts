@@ -53,7 +53,8 @@ function checkSpec(node: Field<Node>, old: NodeSpec | undefined): void {
 
 function checkStatus(node: Field<Node>): void {
   for (const key of ['capacity', 'allocatable'] as const) {
-    for (const [name, amount] of node.at('status').at(key).entries()) checkAmount(name, amount);
+    const amounts = node.at('status').at(key);
+    for (const [name, amount] of amounts.entries()) checkAmount(name, amount.reportedAt(amounts.child(name)));
   }
 }
 

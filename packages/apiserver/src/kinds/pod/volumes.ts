@@ -7,7 +7,7 @@ import type {
   Volume,
   VolumeProjection,
 } from '@coracle/api';
-import { nonNegativeQuantity } from '../quantities.ts';
+
 import { checkClaimSpec } from '../storage/claim.ts';
 import type { Field } from '../validation/field.ts';
 import { descendingPath, dnsLabel, type Format, noBacksteps } from '../validation/formats.ts';
@@ -63,7 +63,8 @@ export function checkVolumes(volumes: Field<Volume[]>): Set<string> {
 function checkSource(volume: Field<Volume>): void {
   const [source = '', ...others] = volume.value ? sourcesOf(volume.value) : [];
   for (const other of others) volume.child(other).forbidden('may not specify more than 1 volume type');
-  volume.at('emptyDir').at('sizeLimit').is(nonNegativeQuantity);
+  const sizeLimit = volume.at('emptyDir').at('sizeLimit');
+  if (sizeLimit.value?.startsWith('-')) sizeLimit.forbidden('SizeLimit field must be a valid resource quantity');
   volume.at('hostPath').ifSet(checkHostPath);
   volume.at('secret').ifSet((secret) => {
     secret.at('secretName').required();

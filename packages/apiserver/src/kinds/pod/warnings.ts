@@ -3,7 +3,7 @@ import { isWhole } from '../quantities.ts';
 import { notActedOn } from '../served.ts';
 import { mountedSources, sourcesOf } from './volumes.ts';
 
-const idlePodFields = ['resourceClaims',  'hostnameOverride'] as const;
+const idlePodFields = ['resourceClaims', 'hostnameOverride'] as const;
 const idleContainerFields = ['volumeDevices', 'restartPolicyRules'] as const;
 
 /** What is valid, but will not do what its author probably expects. */
@@ -21,8 +21,8 @@ export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
 }
 
 function containerWarnings(container: Container, path: string): string[] {
- const { resources, env = [] } = container;
- const warnings = idleContainerFields.filter((key) => container[key]).map((key) => notActedOn(`${path}.${key}`));
+  const { resources, env = [] } = container;
+  const warnings = idleContainerFields.filter((key) => container[key]).map((key) => notActedOn(`${path}.${key}`));
   for (const side of ['limits', 'requests'] as const) {
     // `128m` is a common slip for `128Mi`.
     const memory = resources?.[side]?.memory;

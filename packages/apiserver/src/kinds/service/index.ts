@@ -9,7 +9,7 @@ import { allocate, checkAllocations, claimsOf, type ServiceRanges } from './allo
 import { carryOver, completeAddresses, defaultService } from './defaults.ts';
 import { checkService } from './validation.ts';
 
-const idleFields = ['loadBalancerIP',  'trafficDistribution'] as const;
+const idleFields = ['loadBalancerIP', 'trafficDistribution'] as const;
 
 export function serviceKind(store: Store, ranges: ServiceRanges, proxy: Subresource<Service>): Kind {
   const prepare = (service: Service) => {
