@@ -72,6 +72,8 @@ export interface Following {
   timeoutMs: number;
   /** Called with each new look at an object. */
   onProgress(diagnosis: Diagnosis): void;
+  /** It is followed no further. */
+  onDeleted(object: KubeObject): void;
 }
 
 /** Trouble often passes by itself: a claim is bound, a ConfigMap arrives. It must last this long to count. */
@@ -87,9 +89,10 @@ export async function follow(client: Client, applied: readonly Applied[], option
   const scope = childAbort(options.signal);
   const source = new LiveSource(client, scope.signal);
   const deadline = Date.now() + options.timeoutMs;
-  const journeys = applied
+  const travellers = applied
     .filter(({ resource }) => travels(resource))
     .map((each) => ({ ...each, state: '', since: 0 }));
+  const journeys = new Set(travellers);
   try {
     for (;;) {
       const changed = childAbort(scope.signal);
@@ -100,7 +103,13 @@ export async function follow(client: Client, applied: readonly Applied[], option
         const { namespace = '' } = journey.object.metadata;
         const around = facts.get(namespace) ?? (await gatherFacts(source, namespace));
         facts.set(namespace, around);
-        journey.object = await refresh(client, source, journey);
+        const latest = await refresh(client, source, journey);
+        if (!latest) {
+          journeys.delete(journey);
+          options.onDeleted(journey.object);
+          continue;
+        }
+        journey.object = latest;
         const diagnosis = diagnose(journey.object, around);
         options.onProgress(diagnosis);
         const state = diagnosis.healthy ? 'healthy' : `${diagnosis.stuck} ${diagnosis.step}`;
@@ -124,12 +133,19 @@ export async function follow(client: Client, applied: readonly Applied[], option
 }
 
 /** The latest version, but never one from before the apply. */
-async function refresh(client: Client, source: LiveSource, { resource, object }: Applied): Promise<KubeObject> {
+async function refresh(
+  client: Client,
+  source: LiveSource,
+  { resource, object }: Applied,
+): Promise<KubeObject | undefined> {
   const { namespace = '', uid, resourceVersion } = object.metadata;
   const followed = await source.list(resource, namespace).catch(() => []);
   const cached = followed.find(({ metadata }) => metadata.uid === uid);
   const isFresh = cached && Number(cached.metadata.resourceVersion) >= Number(resourceVersion);
-  return isFresh ? cached : client.get(resource, object.metadata);
+  if (isFresh) return cached;
+  const stored = await client.find(resource, object.metadata);
+  // A Job may be deleted the moment it finishes, before its last status is seen.
+  return stored?.metadata.uid === uid ? stored : undefined;
 }
 
 function mustLastMs({ healthy, stuck }: Diagnosis, object: KubeObject, facts: Facts): number {

@@ -80,6 +80,7 @@ async function apply(client: Client, namespace: string, options: ApplyOptions): 
     signal: interruption(),
     timeoutMs: options.timeout,
     onProgress: progressPrinter(print),
+    onDeleted: (object) => print(labelOfObject(object), 'has been deleted'),
   });
   return followed.filter(({ healthy }) => !healthy);
 }
