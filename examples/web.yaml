@@ -21,6 +21,8 @@ spec:
             httpGet:
               path: /
               port: 80
+            periodSeconds: 2
+            failureThreshold: 2
           resources:
             limits:
               memory: 128Mi

@@ -1,4 +1,5 @@
 import { runIsolated } from './machine/isolated.js';
+import { installNewestNode } from './machine/newest-node.js';
 import { prepare } from './machine/prepare.js';
 
 prepare({
@@ -10,4 +11,5 @@ prepare({
   skopeo: 'skopeo',
 });
 
+installNewestNode();
 await runIsolated(['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)]);

@@ -42,7 +42,7 @@ test('an added user may do what a role binding allows, and no more', async ({
   expect((await alice.attempt('get pods')).stderr).toContain('Forbidden');
   await kubectl('create rolebinding readers --clusterrole view --group readers');
   await until(async () => (await alice.attempt('get pods')).code === 0);
-  expect((await alice.attempt('create configmap mine')).stderr).toContain('Forbidden');
+  expect((await alice.attempt('create configmap mine')).stderr).toContain('forbidden');
 });
 
 test("the opt-in merge keeps the rest of the user's kubeconfig, and a purge undoes it", async ({ scratch, skip }) => {

@@ -1,7 +1,17 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
-import { eventually, fetchPage, requireOrSkip, commandTest as test, tool } from '../support/index.ts';
+import { newestLts, newestNode } from '../../scripts/machine/newest-node.js';
+import {
+  coracleEntry,
+  eventually,
+  fetchPage,
+  processesOf,
+  requireOrSkip,
+  skipForLackOf,
+  commandTest as test,
+  tool,
+} from '../support/index.ts';
 
 // The tests have no network, so npm takes the build tools from the cache that `npm install` filled.
 const npm = tool('npm', ['--offline', '--no-audit', '--no-fund']);
@@ -64,3 +74,12 @@ test.for(Object.entries(sources))(
     expect(await eventually(() => fetchPage(`http://${address}/`))).toContain('Hello from Coracle!');
   },
 );
+
+test('the journey works on the newest Node.js LTS too', async ({ folder, skip }) => {
+  requireOrSkip({ skip }, 'nodes');
+  if (!existsSync(newestNode))
+    skipForLackOf({ skip }, `Node.js ${newestLts}, which \`npm test\` gets through micromamba`);
+  const output = await tool(newestNode).attempt(['scripts/start.js', '--dir', folder.root]);
+  expect(output).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('Hello from Coracle!') });
+  expect(processesOf(folder).join('\n')).toContain(`${newestNode} ${coracleEntry} nodeagent`);
+});
