@@ -1,5 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import { Pods, type Service } from '@coracle/api';
-import { type Environment, EventRecorder, type Informer } from '@coracle/client';
+import { childAbort, type Environment, EventRecorder, type Informer } from '@coracle/client';
 import type { NodeContext, NodeSettings } from './context.ts';
 import type { Host } from './host/host.ts';
 import { ImagePuller } from './images/puller.ts';
@@ -22,7 +23,10 @@ export interface AgentParts {
  * Registers a node and runs its pods, until the environment's signal aborts. Containers outlive the agent.
  * Resolves once it has taken charge of the node's pods. Real and simulated nodes differ only in their parts.
  */
-export async function startAgent(environment: Environment, parts: AgentParts): Promise<PodManager> {
+export async function startAgent(shared: Environment, parts: AgentParts): Promise<PodManager> {
+  // Adding a listener takes time in proportion to a signal's listeners, so simulated nodes must not share one.
+  const environment = { ...shared, signal: childAbort(shared.signal).signal };
+  setMaxListeners(0, environment.signal);
   const { client, informers, log, signal } = environment;
   const { settings, runtime, host, services } = parts;
   const events = new EventRecorder(environment, { component: 'kubelet', host: settings.name });
@@ -70,12 +74,12 @@ export async function startAgent(environment: Environment, parts: AgentParts): P
   // An informer that was stopped before its first list is empty, and every container would look like an orphan.
   signal.throwIfAborted();
 
-  const shared = {
+  const common = {
     images: new ImagePuller(runtime),
     sources: new NodeSources(environment),
     object: () => reporter.node,
   };
-  const context: NodeContext = { ...parts, ...shared, client, log, signal, events, monitor };
+  const context: NodeContext = { ...parts, ...common, client, log, signal, events, monitor };
   manager = new PodManager(context, pods);
   manager.resync();
   return manager;

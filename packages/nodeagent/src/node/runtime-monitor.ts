@@ -50,7 +50,7 @@ export class RuntimeMonitor {
     for (let delay = 20; !signal.aborted; ) {
       await this.check(listener);
       delay = this.problem ? Math.min(delay * 1.05, 1000) : 20;
-      const untilImages = Math.max(this.#imagesDueAt - Date.now(), 50);
+      const untilImages = Math.max(this.#imagesDueAt - Date.now(), this.#failingSince ? 1000 : 50);
       await this.#bell.wait(signal, Math.min(this.problem ? delay : interval, untilImages));
     }
   }

@@ -9,6 +9,7 @@ import { PodWorker } from './worker.ts';
 /** Keeps one worker for each pod that is bound to this node, and clears away what belongs to none. */
 export class PodManager {
   readonly #node: NodeContext;
+  readonly #pods: Informer<Pod>;
   readonly #workers = new Map<string, PodWorker>();
   readonly #admitted = new Map<PodWorker, Pod>();
   readonly #purging = new Set<string>();
@@ -19,6 +20,7 @@ export class PodManager {
    */
   constructor(node: NodeContext, pods: Informer<Pod>) {
     this.#node = node;
+    this.#pods = pods;
     pods.subscribe((change) => this.#podChanged(change));
   }
 
@@ -56,10 +58,14 @@ export class PodManager {
     // What an earlier agent admitted stays, and is counted before any newcomer is judged.
     const isAdopted = pod.status.startTime !== undefined;
     if (isAdopted) this.#admitted.set(worker, pod);
+    // Lets the rest of the first list be counted.
     await Promise.resolve();
     await worker.run(async () => (isAdopted || !isPodActive(pod) ? undefined : this.#admit(worker, pod)));
     this.#workers.delete(pod.metadata.uid);
     this.#admitted.delete(worker);
+    // Restoring a snapshot can bring a deleted pod back while it is still being cleared away.
+    const restored = this.#pods.get(pod.metadata);
+    if (restored?.metadata.uid === pod.metadata.uid && !this.#node.signal.aborted) void this.#runWorker(restored);
   }
 
   /** A refusal is final, so it is not made on a cached Node: the pod may be here for a label that is brand new. */

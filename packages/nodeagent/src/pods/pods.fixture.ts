@@ -57,6 +57,7 @@ export function decide(
     state: { sandboxes, containers },
     now,
     gone: false,
+    isEnding: false,
     networkReady: true,
     busy: new Set(),
     failures: new Map(),

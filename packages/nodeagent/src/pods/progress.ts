@@ -128,7 +128,7 @@ function endingOf(containers: Standing[], view: PodView): Progress['ending'] {
     const message = 'Pod was active on the node longer than the specified deadline';
     return { cause: { reason: 'DeadlineExceeded', message } };
   }
-  return view.gone || isDeleting(pod) || initFailed || finished ? {} : undefined;
+  return view.isEnding || view.gone || isDeleting(pod) || initFailed || finished ? {} : undefined;
 }
 
 function endedBefore(time: number, containers: Standing[]): boolean {

@@ -12,6 +12,8 @@ export interface PodView {
   now: number;
   /** The pod no longer exists in the API. */
   gone: boolean;
+  /** An earlier turn began to end the pod. There is no way back from that. */
+  isEnding: boolean;
   /** Why this node will not run it. */
   refusal?: Explanation;
   networkReady: boolean;

@@ -140,6 +140,7 @@ export class PodWorker {
       refusal,
       now: Date.now(),
       gone: this.#exists.signal.aborted,
+      isEnding: this.#endingSince !== undefined,
       networkReady: monitor.info.networkProblem === undefined,
       health: this.#supervision.health,
       terminationMessages: this.#supervision.terminationMessages,

@@ -1,20 +1,20 @@
-import { pause } from '@coracle/client';
+import { backoff, pause } from '@coracle/client';
 import { runtimeLabels } from './config.ts';
 import { type CriConnection, ignoreNotFound } from './cri-connection.ts';
 import type { RuntimeListener } from './runtime.ts';
 
 const filters = ['namespace=="k8s.io",topic=="/tasks/exit"', 'namespace=="k8s.io",topic~="^/images/"'];
-const reconnectDelay = 50;
 const longestStatusDelay = 5000;
 
 /** Follows containerd's events, so that nothing has to poll for exits. */
 export async function watchContainerd(cri: CriConnection, listener: RuntimeListener, signal: AbortSignal) {
-  while (!signal.aborted) {
+  for (let failures = 0; !signal.aborted; failures++) {
     if (await isServing(cri)) {
+      failures = 0;
       await follow(cri, listener, signal);
       listener.connectionChanged();
     }
-    await pause(reconnectDelay, signal);
+    await pause(backoff(failures / 4, 50, 1000), signal);
   }
 }
 
@@ -45,7 +45,7 @@ async function follow(cri: CriConnection, listener: RuntimeListener, signal: Abo
 
 /** CRI's status lags the event by a tenth of a second or more, so wait until it agrees. */
 async function reportExit(cri: CriConnection, id: string, listener: RuntimeListener, signal: AbortSignal) {
-  for (let delay = 15; !signal.aborted; delay = Math.min(delay * 1.3, longestStatusDelay)) {
+  for (let delay = 40; !signal.aborted; delay = Math.min(delay * 1.4, longestStatusDelay)) {
     await pause(delay, signal);
     const answer =
       (await cri.call('ContainerStatus', { id }).catch(ignoreNotFound)) ??
