@@ -191,7 +191,18 @@ test.concurrent('a signing request names who really asked, and is approved only 
   expect(await kubectl(`get csr ${metadata.name}`)).toContain('Pending');
   await kubectl(`certificate approve ${metadata.name}`);
   expect(await kubectl(`get csr ${metadata.name}`)).toContain('Approved');
-  expect((await kubectl.attempt(`certificate deny ${metadata.name}`)).stderr).toContain('mutually exclusive');
+  const undo = [
+    'patch',
+    'csr',
+    metadata.name,
+    '--subresource',
+    'approval',
+    '--type',
+    'merge',
+    '-p',
+    '{"status": null}',
+  ];
+  expect((await kubectl.attempt(undo)).stderr).toContain('updates may not remove a condition of type "Approved"');
 });
 
 test.concurrent('what is only stored draws a warning, and is still checked against its schema', async ({

@@ -4,7 +4,9 @@ import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
 import { Nodes } from '@coracle/api';
+import { Exec, KubeConfig, PortForward } from '@kubernetes/client-node';
 import { execProbe, idle, podTest, shell } from '../pods/pods.fixture.ts';
 import { eventually, fetchPage, start, until } from '../support/index.ts';
 import { upstreamProgram } from '../support/upstream.ts';
@@ -181,4 +183,29 @@ test.concurrent("the agent's port serves the API server and nobody else", async 
   };
   await expect(statusCode({ ca })).rejects.toThrow(/certificate required|ECONNRESET|hang up/);
   expect(await statusCode({ ca, ...admin })).toBe(403);
+});
+
+test.concurrent('the JavaScript client runs a command and forwards a port over WebSocket', async ({
+  cluster,
+  pods,
+  namespace,
+  expect,
+}) => {
+  await pods.create('web', { containers: [server] });
+  await pods.ready('web');
+  const config = new KubeConfig();
+  config.loadFromFile(cluster.kubeconfig);
+  let received = '';
+  const sink = () => new PassThrough().on('data', (chunk) => (received += chunk));
+
+  const status = await new Promise((resolve, reject) => {
+    new Exec(config).exec(namespace, 'web', 'main', ['echo', 'ran'], sink(), null, null, false, resolve).catch(reject);
+  });
+  expect(status).toMatchObject({ status: 'Success' });
+  await until(() => received === 'ran\n');
+
+  const request = new PassThrough();
+  await new PortForward(config).portForward(namespace, 'web', [8080], sink(), null, request);
+  request.write('GET / HTTP/1.0\r\n\r\n');
+  await until(() => received.includes('hello'));
 });

@@ -32,7 +32,9 @@ export function answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
  */
 export async function passOn(answer: IncomingMessage, response: ServerResponse): Promise<void> {
   if (answer.statusCode === 101) return splice(answer, response.req.socket);
-  const { connection, 'keep-alive': _keepAlive, 'transfer-encoding': _encoding, ...headers } = answer.headers;
+  const { connection, 'keep-alive': _keepAlive, 'transfer-encoding': encoding, ...headers } = answer.headers;
+  // A length that the body does not keep to would run into the next answer on the caller's connection.
+  if (encoding) delete headers['content-length'];
   response.writeHead(answer.statusCode ?? 502, headers).flushHeaders();
   // Either side hanging up is how a stream ends, and the pipeline has then closed the other.
   await pipeline(answer, response).catch(() => {});

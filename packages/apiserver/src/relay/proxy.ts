@@ -51,9 +51,17 @@ function podDestination(address: string | undefined, port: number, scheme: strin
   if (!Number.isInteger(port) || portNumber(port).length > 0)
     throw badRequest('the port must be a number from 1 to 65535');
   // As in Kubernetes, a pod's certificate is not checked: no authority is known that would vouch for it.
+  // Small servers end headers with a bare line feed. Leniency is safe on a connection that is used once.
   return {
     description: `${address}:${port}`,
-    options: { protocol: `${scheme}:`, host: address, port, agent: false, rejectUnauthorized: false },
+    options: {
+      protocol: `${scheme}:`,
+      host: address,
+      port,
+      agent: false,
+      rejectUnauthorized: false,
+      insecureHTTPParser: true,
+    },
   };
 }
 
