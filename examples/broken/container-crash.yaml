@@ -16,5 +16,7 @@ spec:
         - name: main
           image: localhost/coracle/hello:1
           command: [sh, -c, "echo starting; echo 'fatal: DATABASE_URL is not set'; exit 3"]
+          readinessProbe:
+            tcpSocket: { port: 8080 }
           resources:
             limits: { memory: 32Mi }

@@ -16,5 +16,7 @@ spec:
         - name: main
           image: localhost/coracle/hello:1
           command: [dd, if=/dev/zero, of=/dev/null, bs=64M, count=4]
+          readinessProbe:
+            tcpSocket: { port: 8080 }
           resources:
             limits: { memory: 16Mi }

@@ -127,12 +127,14 @@ test.concurrent('a healthy apply shows each step, and its trace runs from the re
     expect(await askWhy(cluster, namespace, target)).toMatchObject({ code: 0, healthy: true, step: null });
   }
 
-  const tree = await cluster.coracle(['trace', 'deploy/hello', '-n', namespace]);
-  expect(tree).toMatch(/^deployment\/hello\n.* ms +\S+ +created with 2 replicas\n.*gates in ms: authentication/);
-  expect(tree).toMatch(
-    /─ replicaset\/hello-.*─ pod\/hello-.*ServiceAccount changed .*scheduler +bound to node-\d.*node-\d scored \d+.*Pulled: .*Started: /s,
-  );
-  expect(tree).toMatch(/ms +node-\d +Ready at .*of 2 endpoints ready/s);
+  await eventually(async () => {
+    const tree = await cluster.coracle(['trace', 'deploy/hello', '-n', namespace]);
+    expect(tree).toMatch(/^deployment\/hello\n.* ms +\S+ +created with 2 replicas\n.*gates in ms: authentication/);
+    expect(tree).toMatch(
+      /─ replicaset\/hello-.*─ pod\/hello-.*ServiceAccount changed .*scheduler +bound to node-\d.*node-\d scored \d+.*Pulled: .*Started: /s,
+    );
+    expect(tree).toMatch(/ms +node-\d +Ready at .*of 2 endpoints ready/s);
+  });
 
   // With a bad image the old pods keep serving: the Service is well, and the Deployment is not.
   await kubectl('set image deployment/hello hello=localhost:1/hello:2');

@@ -109,7 +109,10 @@ class Followers {
   #linkEvent(change: Recorded): Link | undefined {
     const event = decode<Event>(change.after);
     if (!event || echoes.test(event.reason ?? '')) return undefined;
-    const parent = this.#byUid.get(event.involvedObject.uid ?? '');
+    const { uid = '', resourceVersion } = event.involvedObject;
+    const parent = this.#byUid.has(uid)
+      ? (this.#byVersion.get(Number(resourceVersion)) ?? this.#byUid.get(uid))
+      : undefined;
     return parent && { change, parent };
   }
 

@@ -14,14 +14,14 @@ export function toTrace({ links, isTruncated }: Chain, reader: Reader, placement
     !link || visible.has(link) ? link : nearestVisible(link.parent);
 
   const changes = [...visible].map(({ change, parent, isInferred }): TracedChange => {
-    const { writer, time } = change.origin;
+    const { writer } = change.origin;
     const isOpen = isComponent(writer) || reader.mayInspect(writer, change.namespace);
     const boundPod = boundPodOf(change);
     return {
       id: String(change.version),
       parent: nearestVisible(parent)?.change.version.toString(),
       isInferred,
-      time,
+      time: timeOf(change),
       writer: isOpen ? writer : 'another user',
       ...subjectOf(change),
       summary: summarize(change),
@@ -30,6 +30,15 @@ export function toTrace({ links, isTruncated }: Chain, reader: Reader, placement
     };
   });
   return { changes, hasHidden: visible.size < links.length, isTruncated };
+}
+
+const longestEventLagMs = 60_000;
+
+/** Events are written in the background, but by convention their names end in the nanosecond of what they report. */
+function timeOf({ collection, name, origin }: Recorded): number {
+  if (collection !== 'events') return origin.time;
+  const happened = Math.round(Number.parseInt(name.slice(name.lastIndexOf('.') + 1), 16) / 1e6);
+  return happened <= origin.time && happened > origin.time - longestEventLagMs ? happened : origin.time;
 }
 
 /** An Event is shown as something that happened to the object that it is about. */

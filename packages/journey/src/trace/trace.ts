@@ -52,7 +52,8 @@ export function toTree({ changes }: Trace): Branch[] {
     const [first] = own;
     if (!first) continue;
     const moments = own
-      .filter((change, index) => change.summary !== own[index - 1]?.summary)
+      .toSorted((a, b) => a.time - b.time)
+      .filter((change, index, all) => change.summary !== all[index - 1]?.summary)
       .map((change): Moment => {
         const parent = byId.get(change.parent ?? '');
         const isElsewhere = parent && change !== first && keyOf(parent) !== key;
