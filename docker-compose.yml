@@ -25,7 +25,8 @@ x-readyz: &readyz
 x-node: &node
   <<: *component
   command: [run-node]
-  cap_add: [SYS_ADMIN, NET_ADMIN]
+  # Without SYS_PTRACE a container cannot join the namespaces of its sandbox, which runs as another user.
+  cap_add: [SYS_ADMIN, NET_ADMIN, SYS_PTRACE]
   security_opt: [seccomp=unconfined, apparmor=unconfined]
   cgroup: private
   tmpfs: ["/run:exec,suid,dev"]
