@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, fetchPage } from '../support/index.ts';
 import { idle, podTest, shell } from './pods.fixture.ts';
@@ -104,4 +104,34 @@ test("hostNetwork and hostPort serve at the node's address", async ({ pods, expe
   expect(status.podIP).toBe(status.hostIP);
   for (const port of [8081, 8082])
     await eventually(async () => expect(await fetchPage(`http://${status.hostIP}:${port}/`)).toBe('hello\n'));
+});
+
+test("containers see only their own processes, unless they share the pod's or the node's", async ({ pods, expect }) => {
+  const containers = [shell('main', 'echo $$$$; ps | grep -c "[n]odeagent"; true')];
+  const [own, shared, node] = await Promise.all([
+    pods.output('own', { containers }),
+    pods.output('shared', { containers, shareProcessNamespace: true }),
+    pods.output('node', { containers, hostPID: true }),
+  ]);
+  expect(own).toEqual(['1', '0']);
+  expect(shared).toEqual([expect.not.stringMatching(/^1$/), '0']);
+  expect(Number(node[1])).toBeGreaterThan(0);
+});
+
+test('a seccomp profile is read from the node, and the pod waits while it is missing', async ({
+  pods,
+  cluster,
+  kubectl,
+  expect,
+}) => {
+  const securityContext = { seccompProfile: { type: 'Localhost', localhostProfile: 'no-mkdir.json' } };
+  await pods.create('a', { restartPolicy: 'Never', securityContext, containers: [shell('main', 'mkdir /tmp/x')] });
+  await pods.main('a', { state: { waiting: { reason: 'CreateContainerError' } } });
+
+  const folder = join(cluster.node('node-1').agent, 'seccomp');
+  const syscalls = [{ names: ['mkdir', 'mkdirat'], action: 'SCMP_ACT_ERRNO' }];
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'no-mkdir.json'), JSON.stringify({ defaultAction: 'SCMP_ACT_ALLOW', syscalls }));
+  await pods.phase('a', 'Failed');
+  expect(await kubectl('logs a')).toContain('Operation not permitted');
 });

@@ -93,6 +93,27 @@ test.for(['nodeagent/node-1', 'containerd/node-1'])(
   },
 );
 
+test.for(['nodeagent/node-1', 'containerd/node-1'])(
+  'pods that are starting when %s is killed each run once',
+  async (component, { pods, cluster, kubectl, expect }) => {
+    const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+    const spec = { restartPolicy: 'Never', containers: [shell('main', `echo up; ${idle}`)] };
+    await Promise.all(names.slice(0, 3).map((name) => pods.create(name, spec)));
+    await pods.event('a', 'Pulled');
+    await Promise.all(names.slice(3).map((name) => pods.create(name, spec)));
+    await pods.event('b', 'Created');
+    await cluster.kill(component);
+    for (const name of names) expect(mainStatus(await pods.ready(name))?.restartCount).toBe(0);
+    const tasks = (await ctr(cluster, 'tasks list --quiet')).split('\n').filter(Boolean).length;
+    await kubectl('delete pods --all');
+    await eventually(async () =>
+      expect((await ctr(cluster, 'tasks list --quiet')).split('\n').filter(Boolean)).toHaveLength(
+        tasks - 2 * names.length,
+      ),
+    );
+  },
+);
+
 test('a pod that was deleted while the agent was away is removed, not revived', async ({
   pods,
   cluster,

@@ -43,6 +43,7 @@ export interface PodContext {
   pod: Pod;
   sources: SourceReader;
   volumes: PodVolumes;
+  failedStarts: Set<string>;
   /** Aborts when the pod begins to end, to call off a pull or a postStart hook. */
   running: AbortSignal;
 }

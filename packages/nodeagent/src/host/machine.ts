@@ -1,12 +1,13 @@
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
 import { availableParallelism, freemem, release, totalmem } from 'node:os';
+import { decodeText } from '@coracle/api';
 import type { PodCgroups } from './cgroups.ts';
 import type { Machine } from './host.ts';
 
 /** Kubernetes uses Go's names. */
 export const architecture = process.arch.replace('x64', 'amd64').replace('ia32', '386').replace('ppc64', 'ppc64le');
 
-export const readIfPresent = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
+export const readIfPresent = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '');
 
 export function describeMachine(rootDirectory: string, cgroups: PodCgroups): Machine {
   const disk = statfsSync(rootDirectory);

@@ -5,7 +5,7 @@ import type { PodView } from './view.ts';
 /** The runs of one container that count, newest first. */
 export function runsOf(name: string, view: PodView): ContainerRun[] {
   const present = view.state.containers.filter(
-    (run) => run.name === name && !isAbandoned(run) && !isStarting(run, view),
+    (run) => run.name === name && !isAbandoned(run, view) && !isStarting(run, view),
   );
   // After a reboot the runtime may have lost a run that the status remembers. Its count must not start over.
   const lost = reportedRuns(reportedStatus(name, view.pod), view.now).filter(
@@ -14,9 +14,15 @@ export function runsOf(name: string, view: PodView): ContainerRun[] {
   return [...present, ...lost].sort((a, b) => b.attempt - a.attempt);
 }
 
-/** It never ran, only because the agent or the runtime went away while starting it. */
-export function isAbandoned(run: ContainerRun): boolean {
-  return run.state === 'created' || (run.reason === 'StartError' && run.message.includes('context canceled'));
+/**
+ * It never ran, and that may be only because the agent or the runtime died while starting it. Such a run is
+ * removed and made again. A start that an agent saw fail is the container's own fault, and counts.
+ */
+export function isAbandoned(run: ContainerRun, view: PodView): boolean {
+  if (run.state === 'created') return true;
+  const neverRan = run.state === 'exited' && run.startedAt === 0 && ['StartError', 'Unknown'].includes(run.reason);
+  if (!neverRan || view.failedStarts.has(run.id)) return false;
+  return !reportedRuns(reportedStatus(run.name, view.pod), view.now).some(({ id }) => id === run.id);
 }
 
 export function isStarting(run: ContainerRun, { starting }: Pick<PodView, 'starting'>): boolean {

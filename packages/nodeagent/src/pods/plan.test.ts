@@ -47,11 +47,18 @@ describe('starting', () => {
   });
 
   test('a start that the death of the agent cut short is redone, and is no failure of the pod', () => {
-    const cut = exited('main', 128, { reason: 'StartError', message: 'failed to create task: context canceled' });
+    const cut = exited('main', 128, { reason: 'StartError', startedAt: 0 });
     for (const run of [cut, running('main', { state: 'created' })]) {
       const { steps, status } = decide(pod({ restartPolicy: 'Never' }), [run]);
       expect([steps, status.phase]).toEqual([['remove main-0'], 'Pending']);
     }
+  });
+
+  test('a start that was seen to fail counts, also for the next agent', () => {
+    const failed = [exited('main', 128, { reason: 'StartError', startedAt: 0 })];
+    const { steps, status } = decide(pod(), failed, { failedStarts: new Set(['main-0']) });
+    expect(steps).toEqual(['start main-1']);
+    expect(decide(pod({}, { status }), failed).steps).toEqual(['start main-1']);
   });
 });
 

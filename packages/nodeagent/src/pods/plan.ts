@@ -73,7 +73,7 @@ function startNext(view: PodView, containers: Standing[]): Step[] {
     const key = startKey(spec.name);
     if (!next || blocked || Math.max(next.notBefore, view.failures.get(key)?.retryAt ?? 0) > view.now) continue;
     // The runtime lets a name and attempt be used once, so an abandoned run must go first.
-    if (view.state.containers.some((run) => run.name === spec.name && isAbandoned(run))) return [];
+    if (view.state.containers.some((run) => run.name === spec.name && isAbandoned(run, view))) return [];
     return [{ key, action: 'start', container, run: next, sandbox }];
   }
   return [];

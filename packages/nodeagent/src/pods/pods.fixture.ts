@@ -61,6 +61,7 @@ export function decide(
     networkReady: true,
     busy: new Set(),
     failures: new Map(),
+    failedStarts: new Set(),
     health: new Map(
       containers.filter((run) => run.state === 'running').map(({ id }) => [id, { started: true, ready: true }]),
     ),

@@ -60,6 +60,7 @@ export async function startContainer(
     // A bad command leaves a run that has exited, and from there on the restart policy is in charge.
     const { containers } = await node.runtime.observe(pod.metadata.uid);
     if (!containers.some((each) => each.id === id && each.state === 'exited')) failAs('RunContainerError')(error);
+    context.failedStarts.add(id);
     return events.warning('Failed', `Error: ${messageOf(error)}`);
   }
   events.normal('Started', `Started container ${spec.name}`);

@@ -23,6 +23,8 @@ export interface PodView {
   busy: ReadonlySet<string>;
   /** By the key of the step that failed. */
   failures: ReadonlyMap<string, Failure>;
+  /** The containers that this agent saw fail to start. */
+  failedStarts: ReadonlySet<string>;
   /** By container id, for each running container. */
   health: ReadonlyMap<string, Health>;
   /** By container id. */

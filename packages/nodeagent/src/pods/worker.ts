@@ -36,6 +36,7 @@ export class PodWorker {
   readonly #steps = new StepTracker(this.#bell.ring);
   readonly #stopper = new Stopper();
   readonly #stoppedSandboxes = new Set<string>();
+  readonly #failedStarts = new Set<string>();
   #stateIsStale = true;
   #endingSince: number | undefined;
 
@@ -145,6 +146,7 @@ export class PodWorker {
       health: this.#supervision.health,
       terminationMessages: this.#supervision.terminationMessages,
       volumes: this.#volumes.view,
+      failedStarts: this.#failedStarts,
       stoppedSandboxes: this.#stoppedSandboxes,
     };
   }
@@ -168,6 +170,7 @@ export class PodWorker {
       pod: this.pod,
       sources: this.#sources,
       volumes: this.#volumes,
+      failedStarts: this.#failedStarts,
       running: this.#running.signal,
     };
     for (const step of plan.steps) this.#steps.begin(step, this.#perform(step, context));
@@ -193,6 +196,7 @@ export class PodWorker {
       case 'stop':
         return this.#stopper.stop(context, step, this.#endingSince ?? Date.now(), this.#supervision.spare(step.run.id));
       case 'remove':
+        this.#failedStarts.delete(step.run.id);
         await host.removeRun(context.pod.metadata.uid, step.run);
         return runtime.removeContainer(step.run.id);
     }

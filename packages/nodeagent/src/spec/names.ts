@@ -1,4 +1,5 @@
 // What a pod calls itself, and how it finds others: its host name, resolv.conf and hosts file.
+import { isIP } from 'node:net';
 import type { Pod } from '@coracle/api';
 import type { DnsConfig } from '../runtime/config.ts';
 
@@ -18,7 +19,7 @@ export function parseResolvConf(text: string): DnsConfig {
       .replace(/[#;].*/, '')
       .trim()
       .split(/\s+/);
-    if (keyword === 'nameserver') config.servers.push(...values.slice(0, 1));
+    if (keyword === 'nameserver') config.servers.push(...values.slice(0, 1).filter(isIP));
     if (keyword === 'search') config.searches = values.map((name) => name.replace(/\.$/, '')).filter(Boolean);
     if (keyword === 'options') config.options.push(...values);
   }
