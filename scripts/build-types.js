@@ -12,13 +12,16 @@ execFileSync(join(root, 'node_modules/.bin/tsc'), ['--project', join(root, 'scri
   stdio: 'inherit',
 });
 
+function declarationOf(workspace, subpath) {
+  const { exports } = JSON.parse(readFileSync(join(root, 'packages', workspace, 'package.json'), 'utf8'));
+  return join(types, workspace, exports[`.${subpath}`]);
+}
+
 // The workspaces are not published, so their names become paths.
 for (const name of readdirSync(types, { recursive: true }).filter((each) => each.endsWith('.d.ts'))) {
   const file = join(types, name);
-  const pathTo = (workspace) => relative(dirname(file), join(types, workspace, 'src/index.js'));
-  const text = readFileSync(file, 'utf8').replace(
-    /(['"])@coracle\/(\w+)\1/g,
-    (_, _quote, workspace) => `'${pathTo(workspace)}'`,
-  );
+  const toPath = (_, _quote, workspace, subpath = '') =>
+    `'${relative(dirname(file), declarationOf(workspace, subpath))}'`;
+  const text = readFileSync(file, 'utf8').replace(/(['"])@coracle\/([\w-]+)(\/[\w/-]+)?\1/g, toPath);
   writeFileSync(file, text);
 }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
 import { newestLts, newestNode } from '../../scripts/machine/newest-node.js';
@@ -13,7 +13,7 @@ import {
   tool,
 } from '../support/index.ts';
 
-// The tests have no network, so npm takes the build tools from the cache that `npm install` filled.
+// The tests have no network, so npm takes the build tools from the cache that `npm ci` filled.
 const npm = tool('npm', ['--offline', '--no-audit', '--no-fund']);
 
 /** A repository of the working tree as it is now, with nothing built or installed. */
@@ -28,7 +28,7 @@ async function copyOfRepository(target: string): Promise<string> {
 const sources = {
   'a git URL': async (repository: string) => `git+file://${repository}`,
   async 'npm pack'(repository: string) {
-    await npm('ci --ignore-scripts', { cwd: repository });
+    symlinkSync(resolve('node_modules'), join(repository, 'node_modules'));
     return join(repository, (await npm('pack --silent', { cwd: repository })).split('\n').at(-1) ?? '');
   },
 };
@@ -57,7 +57,11 @@ test.for(Object.entries(sources))(
     const cwd = join(scratch, 'a project');
     mkdirSync(cwd);
     writeFileSync(join(cwd, 'package.json'), '{"type": "module"}');
-    await npm(['install', await source(await copyOfRepository(join(scratch, 'repository')))], { cwd });
+    const install = await npm.attempt(['install', await source(await copyOfRepository(join(scratch, 'repository')))], {
+      cwd,
+    });
+    if (install.stderr.includes('ENOTCACHED')) skipForLackOf({ skip }, "the build tools in npm's cache: run `npm ci`");
+    expect(install.code, install.stderr).toBe(0);
 
     const env = { CORACLE_DIR: folder.root, KUBECONFIG: folder.kubeconfig };
     const coracle = tool(join(cwd, 'node_modules/.bin/coracle'), [], env);

@@ -29,9 +29,7 @@ export function checkMachine(folder: DataFolder, config: ClusterConfig): void {
 function checkListenAddress({ listen, nodes }: ClusterConfig): void {
   if (!listen) return;
   if (nodes.length > 0) {
-    throw new ClusterError(
-      '--listen needs --nodes 0: other machines have no route to local nodes. This machine can `coracle join` too.',
-    );
+    throw new ClusterError('--listen needs --nodes 0: other machines have no route to local nodes.');
   }
   const addresses = Object.values(networkInterfaces())
     .flatMap((each = []) => each.filter(({ family, internal }) => family === 'IPv4' && !internal))
