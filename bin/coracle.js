@@ -1,8 +1,15 @@
 #!/usr/bin/env node
+import { loadBundle } from './load-bundle.js';
+
 // Each component is a bundle of its own, so that a process loads only the code it runs.
 const components = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent'];
 
 const [first, ...rest] = process.argv.slice(2);
-const [bundle, args] = components.includes(first) ? [first, rest] : ['cli', process.argv.slice(2)];
-const { main } = await import(`../dist/${bundle}/main.js`);
+const [name, args] = components.includes(first) ? [first, rest] : ['cli', process.argv.slice(2)];
+const { main, saveCompiledCode } = loadBundle(name);
+
+// By then, what starting takes has been compiled.
+if (name === 'cli') process.once('exit', saveCompiledCode);
+else setTimeout(saveCompiledCode, 2000).unref();
+
 await main(args);

@@ -1,6 +1,6 @@
-// Bundles each process into dist/NAME/main.js. Whatever the source imports dynamically becomes a
-// chunk that is read on first use.
-import { cpSync, existsSync, rmSync } from 'node:fs';
+// Bundles each process into dist/NAME/main.cjs, and the published libraries into dist/lib. Whatever the source
+// imports dynamically is evaluated on first use.
+import { cpSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -9,44 +9,49 @@ import { build } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
-const processes = {
-  apiserver: 'packages/apiserver/src/main.ts',
-  'controller-manager': 'packages/controller-manager/src/main.ts',
-  scheduler: 'packages/scheduler/src/main.ts',
-  nodeagent: 'packages/nodeagent/src/main.ts',
-  cli: 'packages/cli/src/main.ts',
-};
-
-// The CommonJS libraries inside an ES bundle still expect these two names.
-const commonJsGlobals = `import { createRequire as __createRequire } from 'node:module';
-import { fileURLToPath as __fileURLToPath } from 'node:url';
-const require = __createRequire(import.meta.url);
-const __dirname = __fileURLToPath(new URL('.', import.meta.url));`;
-
-// Bundled together, so that both give the same `Client` and `ApiError` classes.
-const libraries = { client: 'packages/client/src/public.ts', testing: 'packages/cluster/src/testing.ts' };
-
-function bundle(name, entryPoints) {
+function bundle(name, options) {
   rmSync(join(dist, name), { recursive: true, force: true });
   return build({
     absWorkingDir: root,
-    entryPoints,
     outdir: join(dist, name),
     bundle: true,
-    splitting: true,
-    format: 'esm',
     platform: 'node',
     target: 'node20.19',
     loader: { '.proto': 'text', '.html': 'text', '.css': 'text' },
-    banner: { js: commonJsGlobals },
     logLevel: 'warning',
+    ...options,
   });
 }
 
-rmSync(join(dist, 'proto'), { recursive: true, force: true });
-const present = Object.entries(processes).filter(([, entry]) => existsSync(join(root, entry)));
-await Promise.all([...present.map(([name, main]) => bundle(name, { main })), bundle('lib', libraries)]);
+/** One script, which is the form whose compiled code bin/load-bundle.js can keep. */
+const bundleProcess = (name) =>
+  bundle(name, {
+    entryPoints: [`packages/${name}/src/main.ts`],
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'bundleUrl' },
+    // The text stays in memory for as long as the process runs. Names are kept, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 200,
+  });
+
+/** Bundled together, so that both give the same `Client` and `ApiError` classes. */
+const bundleLibraries = () =>
+  bundle('lib', {
+    entryPoints: { client: 'packages/client/src/public.ts', testing: 'packages/cluster/src/testing.ts' },
+    format: 'esm',
+    splitting: true,
+    // The CommonJS libraries inside an ES bundle still expect `require`.
+    banner: {
+      js: "import { createRequire as __create } from 'node:module'; const require = __create(import.meta.url);",
+    },
+  });
+
+const processes = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent', 'cli'];
+await Promise.all([...processes.map(bundleProcess), bundleLibraries()]);
 
 // etcd3 reads its message definitions from ../proto, relative to the file that holds its code.
 const etcd3 = dirname(createRequire(import.meta.url).resolve('etcd3/package.json'));
+rmSync(join(dist, 'proto'), { recursive: true, force: true });
 cpSync(join(etcd3, 'proto'), join(dist, 'proto'), { recursive: true });

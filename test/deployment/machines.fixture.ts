@@ -1,7 +1,8 @@
 // Several machines on one network, each a set of namespaces, that run the units in deploy/systemd as written.
 import { once } from 'node:events';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { coracleEntry, start, tool } from '../support/index.ts';
 
 const ip = tool('ip');
@@ -64,6 +65,7 @@ export class Network {
 
 class Machine {
   constructor(pid) {
+    this.pid = pid;
     this.run = tool('nsenter', [`--target=${pid}`, '--net', '--mount', '--uts', '--pid']);
   }
 
@@ -77,20 +79,25 @@ class Machine {
     const exec = command
       .replace(' coracle ', ` ${process.execPath} /run/coracle-command `)
       .replace('%H', '$(hostname)');
-    const child = this.run.start(
-      ['sh', '-c', `set -ea; echo $$ >/run/unit.pid; cd ${folder}; . ${settings}; exec ${exec}`],
-      { env },
-    );
+    const script = `set -ea; echo $$ >/run/unit.pid; cd ${folder}; . ${settings}; exec ${exec}`;
 
-    let log = '';
-    child.stderr.on('data', (chunk) => {
-      log += chunk;
-    });
-    const exited = once(child, 'exit');
+    let [log, stopping] = ['', false];
+    const keepRunning = async () => {
+      const child = this.run.start(['sh', '-c', script], { env });
+      child.stderr.on('data', (chunk) => {
+        log += chunk;
+      });
+      const [code] = await once(child, 'exit');
+      return stopping || !existsSync(`/proc/${this.pid}/root`) ? code : sleep(1000).then(keepRunning);
+    };
+    const exited = keepRunning();
     return {
       log: () => log,
       /** Resolves to its exit code. */
-      stop: () => this.run(['sh', '-c', 'kill $(cat /run/unit.pid)']).then(async () => (await exited)[0]),
+      stop: () => {
+        stopping = true;
+        return this.run(['sh', '-c', 'kill $(cat /run/unit.pid)']).then(() => exited);
+      },
     };
   }
 }

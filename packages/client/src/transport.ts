@@ -1,9 +1,10 @@
 // HTTP to a set of API servers: credentials, failover, and the retries that are always safe.
 
 import type { Readable } from 'node:stream';
+import { createSecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
-import { Pool } from 'undici';
 import type { Connection } from './connection.ts';
+import { openPool, type Pool } from './pool.ts';
 import { pause } from './waiting.ts';
 
 export interface HttpRequest {
@@ -58,10 +59,10 @@ export class Transport {
 
   constructor(connection: Connection) {
     const { ca, cert, key, serverName: servername, insecure, servers } = connection;
+    // Left to itself, Node.js would parse the keys again for every connection.
+    const secureContext = createSecureContext({ ca, cert, key });
     const connect = {
-      ca,
-      cert,
-      key,
+      secureContext,
       servername,
       rejectUnauthorized: !insecure,
       timeout: servers.length > 1 ? 2000 : 10_000,
@@ -72,8 +73,8 @@ export class Transport {
       return {
         url,
         basePath: pathname.replace(/\/$/, ''),
-        requests: new Pool(origin, { connect, connections: mostRequestConnections, keepAliveTimeout: 50_000 }),
-        streams: new Pool(origin, { connect }),
+        requests: openPool(origin, { connect, connections: mostRequestConnections, keepAliveTimeout: 50_000 }),
+        streams: openPool(origin, { connect }),
         openStreams: new Set(),
       };
     });
