@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
 import { newestLts, newestNode } from '../../scripts/machine/newest-node.js';
@@ -25,10 +25,21 @@ async function copyOfRepository(target: string): Promise<string> {
   return target;
 }
 
+/** Quicker than an install. The links to the workspaces are relative, and so lead to the copy's own. */
+function borrowModules(repository: string): void {
+  cpSync('node_modules/@coracle', join(repository, 'node_modules/@coracle'), {
+    recursive: true,
+    verbatimSymlinks: true,
+  });
+  for (const name of readdirSync('node_modules').filter((each) => each !== '@coracle')) {
+    symlinkSync(resolve('node_modules', name), join(repository, 'node_modules', name));
+  }
+}
+
 const sources = {
   'a git URL': async (repository: string) => `git+file://${repository}`,
   async 'npm pack'(repository: string) {
-    symlinkSync(resolve('node_modules'), join(repository, 'node_modules'));
+    borrowModules(repository);
     return join(repository, (await npm('pack --silent', { cwd: repository })).split('\n').at(-1) ?? '');
   },
 };

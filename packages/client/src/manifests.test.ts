@@ -23,6 +23,7 @@ test.each(
     'a byte order mark': `\ufeff${two}`,
     'a byte order mark in each of two joined files': `\ufeff${yaml('a')}---\n\ufeff${yaml('b')}`,
     CRLF: two.replaceAll('\n', '\r\n'),
+    CR: two.replaceAll('\n', '\r'),
     'UTF-16LE': Buffer.from(`\ufeff${two}`, 'utf16le'),
     'UTF-16BE': Buffer.from(`\ufeff${two}`, 'utf16le').swap16(),
     'empty documents and comments': `# top\n---\n---\n${yaml('a')}--- # next\n# nothing\n---\n${yaml('b')}---\n`,

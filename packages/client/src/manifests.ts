@@ -85,7 +85,9 @@ function toValue(document: Document.Parsed, locate: Locate): unknown {
 }
 
 /** The objects in YAML or JSON text. An error starts with `name` and the line. */
-export function parseManifests(content: string, name: string): Manifest[] {
+export function parseManifests(saved: string, name: string): Manifest[] {
+  // YAML counts a lone carriage return as a line break, and the library does not.
+  const content = saved.replace(/\r\n?/g, '\n');
   const parts = /^\s*\{/.test(content) ? splitJsonStream(content) : [{ text: content, line: 0 }];
   return parts.flatMap(({ text, line }) => {
     const lineCounter = new LineCounter();
