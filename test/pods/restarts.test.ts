@@ -95,7 +95,7 @@ test.for(['nodeagent/node-1', 'containerd/node-1'])(
 
 test.for(['nodeagent/node-1', 'containerd/node-1'])(
   'pods that are starting when %s is killed each run once',
-  async (component, { pods, cluster, kubectl, expect }) => {
+  async (component, { pods, cluster, kubectl, namespace, expect }) => {
     const names = ['a', 'b', 'c', 'd', 'e', 'f'];
     const spec = { restartPolicy: 'Never', containers: [shell('main', `echo up; ${idle}`)] };
     await Promise.all(names.slice(0, 3).map((name) => pods.create(name, spec)));
@@ -104,13 +104,10 @@ test.for(['nodeagent/node-1', 'containerd/node-1'])(
     await pods.event('b', 'Created');
     await cluster.kill(component);
     for (const name of names) expect(mainStatus(await pods.ready(name))?.restartCount).toBe(0);
-    const tasks = (await ctr(cluster, 'tasks list --quiet')).split('\n').filter(Boolean).length;
+    const listing = () => ctr(cluster, `containers list --quiet labels."io.kubernetes.pod.namespace"==${namespace}`);
+    await eventually(async () => expect((await listing()).trim().split('\n')).toHaveLength(2 * names.length));
     await kubectl('delete pods --all');
-    await eventually(async () =>
-      expect((await ctr(cluster, 'tasks list --quiet')).split('\n').filter(Boolean)).toHaveLength(
-        tasks - 2 * names.length,
-      ),
-    );
+    await eventually(async () => expect((await listing()).trim()).toBe(''));
   },
 );
 
