@@ -36,3 +36,11 @@ test('a name stays one segment of the path, and an empty one never means the col
   await expect(client.delete(Pods, { namespace: 'n', name: '' })).rejects.toThrow('is not a name');
   expect(server.requests.map((each) => each.path)).toEqual(['/api/v1/namespaces/n/pods/..%2Fsecrets%2Fx%3Fy']);
 });
+
+test('requests beyond the limit wait their turn, whether those before them succeed, are refused or are cut', async () => {
+  const answers = [({ send }) => send({}), ({ send }) => send({}, 403), ({ cut }) => cut()];
+  const server = await scriptedServer((call) => answers[server.requests.length % 3](call));
+  const { client } = environmentFor(server.url);
+  const outcomes = await Promise.allSettled(Array.from({ length: 150 }, () => client.create(Pods, { metadata: pod })));
+  expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(50);
+});

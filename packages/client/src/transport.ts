@@ -5,6 +5,7 @@ import { createSecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
 import type { Connection } from './connection.ts';
 import { openPool, type Pool } from './pool.ts';
+import { Seats } from './seats.ts';
 import { pause } from './waiting.ts';
 
 export interface HttpRequest {
@@ -15,7 +16,7 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** How long the server may stay silent. */
   timeoutMs: number;
-  /** It holds its connection for long, so it gets one of its own. */
+  /** It holds its connection for long, so it does not count toward the requests in flight. */
   streaming?: boolean;
 }
 
@@ -41,14 +42,13 @@ export class ConnectionError extends Error {
   }
 }
 
-const mostRequestConnections = 32;
+const mostRequestsAtOnce = 32;
 const mostThrottledRetries = 10;
 
 interface Server {
   url: string;
   basePath: string;
-  requests: Pool;
-  streams: Pool;
+  pool: Pool;
   openStreams: Set<HttpResponse['body']>;
 }
 
@@ -56,6 +56,8 @@ export class Transport {
   readonly #connection: Connection;
   readonly #servers: Server[];
   #current: Server;
+  /** Streams take no seat, but share the pool: a watch then reuses the connection of the list before it. */
+  readonly #seats = new Seats(mostRequestsAtOnce);
 
   constructor(connection: Connection) {
     const { ca, cert, key, serverName: servername, insecure, servers } = connection;
@@ -73,8 +75,7 @@ export class Transport {
       return {
         url,
         basePath: pathname.replace(/\/$/, ''),
-        requests: openPool(origin, { connect, connections: mostRequestConnections, keepAliveTimeout: 50_000 }),
-        streams: openPool(origin, { connect }),
+        pool: openPool(origin, { connect, keepAliveTimeout: 50_000 }),
         openStreams: new Set(),
       };
     });
@@ -87,11 +88,14 @@ export class Transport {
   async send(request: HttpRequest): Promise<HttpResponse> {
     const headers = await this.#withCredentials(request.headers);
     for (let unanswered = 0, throttled = 0; ; ) {
+      const release = request.streaming ? undefined : await this.#seats.take();
       const server = this.#current;
       let response: HttpResponse;
       try {
         response = await this.#sendTo(server, { ...request, headers });
+        if (release) response.body.once('close', release);
       } catch (cause) {
+        release?.();
         request.signal?.throwIfAborted();
         this.#leave(server);
         const error = new ConnectionError(server.url, cause);
@@ -110,12 +114,12 @@ export class Transport {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#servers.flatMap((server) => [server.requests.destroy(), server.streams.destroy()]));
+    await Promise.all(this.#servers.map((server) => server.pool.destroy()));
   }
 
   async #sendTo(server: Server, request: HttpRequest): Promise<HttpResponse> {
     const { method, path, headers, body, signal, timeoutMs, streaming } = request;
-    const response = await (streaming ? server.streams : server.requests).request({
+    const response = await server.pool.request({
       method,
       path: server.basePath + path,
       headers,
