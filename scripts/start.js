@@ -33,7 +33,7 @@ async function fetchPage(url) {
       const options = { agent: false, signal: AbortSignal.timeout(2000) };
       return await new Promise((done, failed) => get(url, options, (page) => done(text(page))).on('error', failed));
     } catch (error) {
-      if (Date.now() > deadline) fail(`${url} does not answer (${error.message}). Run: npx coracle doctor`);
+      if (Date.now() > deadline) fail(`${url} does not answer (${error.message}). Run: node bin/coracle.js doctor`);
     }
   }
 }
@@ -47,7 +47,7 @@ console.log('Applying examples/hello.yaml');
 run([...coracle, 'apply', '-f', 'examples/hello.yaml'], { env: { ...process.env, KUBECONFIG: kubeconfig } });
 
 const url = `http://${await serviceAddress()}/`;
-const down = isRoot ? ['npx', 'coracle', 'down'] : ['sudo', ...coracle, 'down'];
+const down = isRoot ? ['node', coracle[1], 'down'] : ['sudo', ...coracle, 'down'];
 console.log(`
 $ curl ${url}
 ${await fetchPage(url)}

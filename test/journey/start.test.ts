@@ -20,7 +20,7 @@ test('npm start serves a page beside another cluster, and down leaves nothing', 
   const output = await tool('npm')(['start', '--', '--dir', folder.root]);
   expect(output).toMatch(/Hello from Coracle! This is pod hello-/);
   expect(output).toContain(`export KUBECONFIG=${folder.kubeconfig}`);
-  expect(output).toContain(`coracle down --dir ${folder.root}`);
+  expect(output).toContain(`coracle.js down --dir ${folder.root}`);
 
   const { components } = JSON.parse(await coracle('status --json'));
   const names = ['etcd', 'apiserver', 'controller-manager', 'scheduler', 'containerd/node-1', 'nodeagent/node-2'];

@@ -1,8 +1,10 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { identities } from '../credentials/identities.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { answersOk } from '../probe.ts';
 import { type Component, toFlags } from '../supervisor/component.ts';
+import { listIfPresent } from '../system/files.ts';
 import { coracleCommand } from '../system/installation.ts';
 
 export function simulatedNodeNames(count: number): string[] {
@@ -22,6 +24,9 @@ export function simulatorComponent(cluster: LocalCluster): Component {
     name: simulatorName,
     command: coracleCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
     async prepare() {
+      for (const count of listIfPresent(folder.path('simulated'))) {
+        if (Number(count) !== config.simulatedNodes) rmSync(folder.path('simulated', count), { recursive: true });
+      }
       for (const name of simulatedNodeNames(config.simulatedNodes)) {
         await cluster.writeKubeconfig(
           join(kubeconfigs, `${name}.kubeconfig`),
