@@ -44,7 +44,7 @@ const bundleLibraries = () =>
     splitting: true,
     // The CommonJS libraries inside an ES bundle still expect `require`.
     banner: {
-      js: "import { createRequire as __create } from 'node:module'; const require = __create(import.meta.url);",
+      js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
   });
 

@@ -11,6 +11,10 @@ const largestBinary = (2n ** 63n - 1n) * one;
 const longestText = 128;
 const largestExponent = 300;
 
+/** A cluster uses the same few amounts over and over. */
+const recent = new Map<string, Quantity | undefined>();
+const mostRecent = 1000;
+
 /** An exact amount such as `500m` or `1.5Gi`. Anything finer than 10⁻⁹ is rounded away from zero. */
 export class Quantity {
   static readonly zero = new Quantity(0n, 'DecimalSI');
@@ -31,7 +35,14 @@ export class Quantity {
 
   static tryParse(input: string | number | bigint): Quantity | undefined {
     const text = String(input).trim();
-    const match = text.length <= longestText ? syntax.exec(text) : null;
+    if (text.length > longestText) return undefined;
+    if (recent.size >= mostRecent) recent.clear();
+    if (!recent.has(text)) recent.set(text, Quantity.#read(text));
+    return recent.get(text);
+  }
+
+  static #read(text: string): Quantity | undefined {
+    const match = syntax.exec(text);
     if (!match) return undefined;
     const [, sign, whole = '', fraction = '', exponent, suffix = ''] = match;
     if (whole + fraction === '' || Math.abs(Number(exponent ?? 0)) > largestExponent) return undefined;
