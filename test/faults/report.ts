@@ -1,0 +1,48 @@
+import { groupBy, type History, isRegister } from './history.ts';
+import type { Result } from './run.ts';
+
+const SHOWN_PER_CHECK = 5;
+
+/** How much a run put before the checks. One that passes with zeros here has shown nothing. */
+export function coverageOf({ commits, operations, watches, runs, faults }: History) {
+  const registers = commits.filter(isRegister);
+  const midTransaction = registers.filter(({ revision }, index) => registers[index + 1]?.revision === revision);
+  const midVersions = new Set(midTransaction.map(({ version }) => version));
+  const events = watches.flatMap((watch) => watch.events);
+  return {
+    faults: faults.length,
+    commits: commits.length,
+    'answered operations': operations.filter(({ outcome }) => !['failed', 'unknown'].includes(outcome.is)).length,
+    'of unknown outcome': operations.filter(({ outcome }) => outcome.is === 'unknown').length,
+    'watch events': events.length,
+    bookmarks: events.filter(({ type }) => type === 'BOOKMARK').length,
+    'resumes inside a transaction': watches.filter(({ from, events }) => events[0] && midVersions.has(from)).length,
+    'expired watches': watches.filter(({ expired }) => expired).length,
+    'pod runs': runs.length,
+  };
+}
+
+/** For each loss of one etcd member or API server, the longest wait for an acknowledged write that began in it. */
+function outages({ faults, served }: History): string[] {
+  const waits = served.slice(1).map((to, index) => ({ from: served[index] ?? to, to }));
+  return faults
+    .filter(({ name }) => /^(kill|pause|partition)-(etcd|apiserver)$/.test(name))
+    .map(({ name, began, ended }) => {
+      const during = waits.filter(({ from, to }) => to > began && from < ended);
+      const longest = Math.max(0, ...during.map(({ from, to }) => to - Math.max(from, began)));
+      return `${name} ${(longest / 1000).toFixed(1)} s`;
+    });
+}
+
+export function describeResult(seed: number, { history, violations, evidence }: Result): string {
+  const counts = Object.entries(coverageOf(history)).map(([what, count]) => `${count} ${what}`);
+  const byCheck = groupBy(violations, (violation) => violation.split(':')[0]);
+  const lines = [
+    counts.join(', '),
+    `longest wait for a write: ${outages(history).sort().join(', ') || 'not measured'}`,
+    ...[...byCheck.values()].flatMap((ofCheck) => ofCheck.slice(0, SHOWN_PER_CHECK)),
+    ...(evidence ? [`history and logs: ${evidence}`] : []),
+  ];
+  const verdict = violations.length > 0 ? `FAILED with ${violations.length} violations` : 'passed';
+  return [`seed ${seed} ${verdict}`, ...lines].join('\n  ');
+}

@@ -1,0 +1,26 @@
+import { ApiError } from '@coracle/api';
+import { type Client, ConnectionError } from '@coracle/client';
+import type { History } from '../history.ts';
+import type { Random } from '../random.ts';
+
+/** What a workload acts with, until `signal` aborts. */
+export interface Actor {
+  /** Fails over, as a user's would. */
+  client: Client;
+  /** One for each API server. These never fail over, so a server that is cut off keeps being asked. */
+  pinned: Client[];
+  history: History;
+  random: Random;
+  signal: AbortSignal;
+}
+
+/** What a fault may do to a request. A 400 or a 401 would be a mistake in the suite or in the product. */
+export function isSetback(error: unknown): boolean {
+  if (error instanceof ApiError) return error.code > 401;
+  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  return error instanceof ConnectionError || /^(UND_ERR|ECONN|EPIPE|ERR_STREAM_PREMATURE_CLOSE)/.test(code);
+}
+
+export function tolerate(error: unknown): undefined {
+  if (!isSetback(error)) throw error;
+}
