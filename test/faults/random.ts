@@ -15,7 +15,10 @@ export class Random {
 
   /** Both ends included. */
   between(least: number, most: number): number {
-    const bits = createHash('sha256').update(`${this.#name}#${this.#drawn++}`).digest().readUInt32BE();
+    const bits = createHash('sha256')
+      .update(`${this.#name}#${this.#drawn++}`)
+      .digest()
+      .readUInt32BE();
     return least + (bits % (most - least + 1));
   }
 

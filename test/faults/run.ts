@@ -64,7 +64,9 @@ export async function runSeed(seed: number, options: RunOptions): Promise<Result
 
 async function record(cluster: TestCluster, history: History, random: Random, options: RunOptions): Promise<void> {
   const { connection } = cluster.client;
-  const pinned = connection.servers.map((url) => Client.fromConnection({ ...connection, servers: [url] }, { timeoutMs: 3000 }));
+  const pinned = connection.servers.map((url) =>
+    Client.fromConnection({ ...connection, servers: [url] }, { timeoutMs: 3000 }),
+  );
   const recording = new AbortController();
   const scene = { cluster, random, ledger: new Ledger(cluster, history.commits, recording.signal) };
   const sampling = recordRuns(cluster, history.runs, recording.signal);
@@ -92,7 +94,13 @@ function workUnderFaults(scene: Scene, pinned: Client[], history: History, optio
   const { client, local } = scene.cluster;
   const working = new AbortController();
   const contests = (actor: Actor) => holdContests(actor, local.ranges.services);
-  const workloads = [...Array(4).fill(useRegisters), ...Array(3).fill(hopBetweenServers), contests, rollOut, probeService];
+  const workloads = [
+    ...Array(4).fill(useRegisters),
+    ...Array(3).fill(hopBetweenServers),
+    contests,
+    rollOut,
+    probeService,
+  ];
   return allEnded([
     ...workloads.map((work, index) =>
       work({ client, pinned, history, random: scene.random.fork(index), signal: working.signal }),

@@ -28,7 +28,9 @@ export function checkConverged({ commits, ending }: History): string[] {
 
 /** Once the faults have stopped everything is ready again, and then nothing but leases is written. */
 export function checkQuiet({ commits, ending }: History): string[] {
-  const late = commits.filter(({ seenAt, collection }) => seenAt > ending.quietSince && !collection.startsWith('leases.'));
+  const late = commits.filter(
+    ({ seenAt, collection }) => seenAt > ending.quietSince && !collection.startsWith('leases.'),
+  );
   const unreadyNodes = new State(commits).all(Nodes).filter((node) => !isNodeReady(node) || node.spec.taints?.length);
   return [
     ...ending.unreadyProcesses.map((name) => `${name} is not ready`),

@@ -86,7 +86,10 @@ async function fillEtcd({ cluster: { client } }: Scene): Promise<Heal> {
   const isFull = (error: unknown) => error instanceof ApiError && error.message.includes('database space exceeded');
   for (let attempts = 0; ; attempts++) {
     if (attempts > (10 * ETCD_QUOTA_BYTES) / BALLAST_BYTES) throw new Error('etcd never reported that it is full');
-    const failure = await client.create(ConfigMaps, ballast).then(() => undefined, (error) => error);
+    const failure = await client.create(ConfigMaps, ballast).then(
+      () => undefined,
+      (error) => error,
+    );
     if (isFull(failure)) break;
     if (failure) await pause(tolerate(failure) ?? 100);
   }

@@ -7,7 +7,9 @@ export type Heal = () => Promise<unknown>;
 
 export function requireIsolation(): void {
   if (!/^\S+\t00000000\t/m.test(readFileSync('/proc/net/route', 'utf8'))) return;
-  throw new Error('The fault suite changes the firewall, so it needs a network namespace of its own. Use: npm run faults');
+  throw new Error(
+    'The fault suite changes the firewall, so it needs a network namespace of its own. Use: npm run faults',
+  );
 }
 
 export interface Link {

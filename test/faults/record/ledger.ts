@@ -74,7 +74,15 @@ export class Ledger {
       const object = stored && JSON.parse(stored.payload.toString());
       if (object) object.metadata.managedFields = undefined;
       const version = resourceVersionAt(this.#base, revision, slot);
-      this.commits.push({ revision, version, collection, path, object, writer: stored?.origin.writer ?? '', seenAt: now() });
+      this.commits.push({
+        revision,
+        version,
+        collection,
+        path,
+        object,
+        writer: stored?.origin.writer ?? '',
+        seenAt: now(),
+      });
     }
   }
 }

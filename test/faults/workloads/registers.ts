@@ -12,7 +12,17 @@ export async function useRegisters({ client, pinned, history, random, signal }: 
   const versions = new Map<string, number>();
   function choose(name: string): Request {
     const [value, expected] = [randomUUID(), versions.get(name)];
-    const verb = random.pick(['read', 'read', 'read', 'patch', 'patch', 'patch', 'update', 'update', 'delete'] as const);
+    const verb = random.pick([
+      'read',
+      'read',
+      'read',
+      'patch',
+      'patch',
+      'patch',
+      'update',
+      'update',
+      'delete',
+    ] as const);
     if (verb === 'read') return { verb };
     if (expected === undefined) return { verb: 'create', value };
     return verb === 'patch' ? { verb, value } : verb === 'update' ? { verb, value, expected } : { verb, expected };

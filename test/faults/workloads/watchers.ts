@@ -10,7 +10,9 @@ export async function hopBetweenServers({ pinned, history, random, signal }: Act
   let from: number | undefined;
   while (!signal.aborted) {
     const client = random.pick(pinned);
-    from ??= await client.list(ConfigMaps, { namespace }).then((list) => Number(list.metadata.resourceVersion), tolerate);
+    from ??= await client
+      .list(ConfigMaps, { namespace })
+      .then((list) => Number(list.metadata.resourceVersion), tolerate);
     if (from !== undefined) {
       const watch = await watchFor(client, from, random.pick([1, 3, 10, 30, Infinity]));
       history.watches.push(watch);
