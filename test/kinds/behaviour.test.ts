@@ -7,12 +7,14 @@ import {
   Events,
   EventsEvents,
   HorizontalPodAutoscalers,
+  Jobs,
   NetworkPolicies,
   PodDisruptionBudgets,
   Pods,
   Secrets,
   Services,
   V1HorizontalPodAutoscalers,
+  ValidatingAdmissionPolicies,
 } from '@coracle/api';
 import { expect } from 'vitest';
 import { clusterTest } from '../support/index.ts';
@@ -257,4 +259,39 @@ test.concurrent("a pod's status cannot point the proxy at the API server's own m
   local.close();
   expect(stderr).toContain('address not allowed');
   expect(requests).toBe(0);
+});
+
+test.concurrent('the system priority classes are there from the start', async ({ client, namespace }) => {
+  const spec = { containers, priorityClassName: 'system-node-critical' };
+  const pod = await client.create(Pods, { metadata: { name: 'critical', namespace }, spec });
+  expect(pod.spec.priority).toBe(2_000_001_000);
+});
+
+test.concurrent('a status must agree with itself', async ({ client, namespace, kubectl }) => {
+  const metadata = { name: 'reported', namespace };
+  const template = { metadata: { labels }, spec: { containers } };
+  await client.create(Deployments, { metadata, spec: { selector: { matchLabels: labels }, template } });
+  await client.create(Jobs, { metadata, spec: { template: { spec: { containers, restartPolicy: 'Never' } } } });
+  const report = async (kind: string, status: object) => {
+    const command = `patch ${kind} reported -n ${namespace} --subresource status --type merge -p ${JSON.stringify({ status })}`;
+    return (await kubectl.attempt(command)).stderr;
+  };
+  expect(await report('deployment', { replicas: 1, readyReplicas: 1 })).toBe('');
+  expect(await report('deployment', { readyReplicas: 2 })).toContain('cannot be greater than status.replicas');
+  expect(await report('job', { conditions: [{ type: 'Failed', status: 'True' }] })).toContain('FailureTarget');
+});
+
+test.concurrent("a policy's status names the fields that its kind does not have", async ({ client }) => {
+  const resourceRules = [{ apiGroups: ['apps'], apiVersions: ['v1'], resources: ['deployments'], operations: ['*'] }];
+  const validations = [
+    { expression: 'object.replicas > 1' },
+    { expression: 'oldObject == null || object.spec.template.spec.containers.all(c, c.image != "")' },
+  ];
+  const { status } = await client.create(ValidatingAdmissionPolicies, {
+    metadata: { name: 'misspelt' },
+    spec: { matchConstraints: { resourceRules }, validations },
+  });
+  expect(status.typeChecking?.expressionWarnings).toEqual([
+    { fieldRef: 'spec.validations[0].expression', warning: expect.stringContaining("undefined field 'replicas'") },
+  ]);
 });

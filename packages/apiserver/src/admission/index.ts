@@ -1,5 +1,6 @@
 import type { Authorization } from '../authorization/index.ts';
 import type { ServerContext } from '../context.ts';
+import { ensureSystemClasses } from '../kinds/core/priority-class.ts';
 import type { Admission, Extension } from '../pipeline/stages.ts';
 import { Chain } from './chain.ts';
 import { certificateSigners } from './plugins/certificate-signers.ts';
@@ -46,6 +47,7 @@ export function createAdmission(context: ServerContext, authorization: Authoriza
   const webhooks = new Webhooks(context, authorization);
 
   return {
+    bootstrap: () => ensureSystemClasses(context.objects),
     async mutate(admission) {
       await builtIn.run('mutate', admission);
       await webhooks.mutate(admission, () => builtIn.run('mutate', admission));

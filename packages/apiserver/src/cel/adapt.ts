@@ -1,6 +1,7 @@
 // Everything that reaches below the engine's documented surface is in this file, and is why
 // package.json pins its exact version.
 import { type ASTNode, Environment, Optional } from '@marcbachmann/cel-js';
+import { differOnlyInOrder, mergeKeyed } from './keyed-lists.ts';
 import { charge, weigh } from './meter.ts';
 
 export interface Scope {
@@ -63,7 +64,20 @@ export function instrumentEvaluator(): void {
 const replaced = new Set(['matches', 'join', 'value']);
 export const replacementFor = (method: string) => `${method}_replaced`;
 
-const macros = new Set(['has', 'all', 'exists', 'exists_one', 'map', 'filter', 'bind', 'or', 'orValue', 'size']);
+const macros = new Set([
+  'has',
+  'all',
+  'exists',
+  'exists_one',
+  'map',
+  'filter',
+  'bind',
+  'or',
+  'orValue',
+  'optMap',
+  'optFlatMap',
+  'size',
+]);
 const operators = new Set(['==', '!=', '<', '<=', '>', '>=', '+']);
 
 /** Fits a parsed expression to Kubernetes' dialect, in place, and returns every name that it mentions. */
@@ -83,10 +97,30 @@ export function adapt(node: ASTNode, names = { variables: new Set<string>(), fie
   }
   if (isCall && replaced.has(node.args[0])) node.args[0] = replacementFor(node.args[0]);
   if (node.op === 'call' && node.args[0] === 'has') replaceHas(node, node.args[1][0]);
+  if (node.op === '==' || node.op === '!=' || node.op === '+') respectKeyedLists(node);
   return names;
 }
 
-function childrenOf(node: ASTNode): ASTNode[] {
+type Handler = (left: unknown, right: unknown, node: ASTNode, evaluator: Evaluator) => unknown;
+
+/** The engine picks an operator's handler when it checks types, and keeps it on the node. */
+function respectKeyedLists(operation: ASTNode): void {
+  let builtIn: Handler;
+  const handle: Handler = (left, right, node, evaluator) => {
+    if (node.op === '+') return mergeKeyed(left, right) ?? builtIn(left, right, node, evaluator);
+    const wantsEqual = node.op === '==';
+    const isEqual = builtIn(left, right, node, evaluator) === wantsEqual || differOnlyInOrder(left, right);
+    return isEqual === wantsEqual;
+  };
+  Object.defineProperty(operation, 'handle', {
+    get: () => handle,
+    set(chosen: Handler) {
+      builtIn = chosen;
+    },
+  });
+}
+
+export function childrenOf(node: ASTNode): ASTNode[] {
   if (node.op === 'value' || node.op === 'id') return [];
   const args: unknown[] = [node.args];
   return args.flat(2).filter((arg): arg is ASTNode => typeof arg === 'object');

@@ -1,6 +1,7 @@
 import { type Environment, Optional } from '@marcbachmann/cel-js';
 import { adapt, instrumentEvaluator } from './adapt.ts';
 import { Budget, CelError } from './budget.ts';
+import { type Extent, estimateCost } from './estimate.ts';
 import { createLibrary } from './library/index.ts';
 import { metered } from './meter.ts';
 import type { CelType } from './values.ts';
@@ -13,6 +14,8 @@ const MAX_EXPRESSION_LENGTH = 100_000;
 export interface Program {
   /** Whether the expression mentions a variable, as a transition rule mentions `oldSelf`. */
   uses(variable: string): boolean;
+  /** The cost at worst, for variables as large as these. */
+  estimate(extents: Readonly<Record<string, Extent>>): number;
   /** Values come from `toCel`. Throws a `CelError`. */
   evaluate(values: Readonly<Record<string, unknown>>, budget?: Budget): unknown;
 }
@@ -42,6 +45,7 @@ export function compile(
   if (yields && type !== yields && type !== 'dyn') throw new CelError(`must evaluate to ${yields}, not ${type}`);
   return {
     uses: (variable) => names.variables.has(variable),
+    estimate: (extents) => estimateCost(program.ast, extents),
     evaluate(values, budget = new Budget()) {
       const result = explaining('', () => metered(budget, () => program(values)));
       if (yields && typeof result !== (yields === 'bool' ? 'boolean' : 'string')) {

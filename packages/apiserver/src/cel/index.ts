@@ -1,5 +1,6 @@
 export { Budget, CelError } from './budget.ts';
 export type { Program } from './compile.ts';
+export type { Extent } from './estimate.ts';
 export type { CelType } from './values.ts';
 
 export type Cel = typeof import('./compile.ts');

@@ -1,6 +1,10 @@
 import { evaluate } from '@marcbachmann/cel-js';
+import { markKeyed } from './keyed-lists.ts';
 
-/** What is known about a variable. `map` has string keys; `fields` is an object with exactly those fields. */
+/**
+ * What is known about a variable. `map` has string keys; `fields` is an object with exactly those fields.
+ * A list with `keys` is unordered: a set if there are none.
+ */
 export type CelType =
   | 'dyn'
   | 'bool'
@@ -10,7 +14,7 @@ export type CelType =
   | 'bytes'
   | 'timestamp'
   | 'duration'
-  | { readonly list: CelType }
+  | { readonly list: CelType; readonly keys?: readonly string[] | undefined }
   | { readonly map: CelType }
   | { readonly optional: CelType }
   | { readonly fields: Readonly<Record<string, CelType>> };
@@ -21,12 +25,17 @@ export function toCel(value: unknown, type: CelType = 'dyn'): unknown {
   if (typeof value === 'number') return type !== 'double' && Number.isInteger(value) ? BigInt(value) : value;
   if (typeof value === 'bigint') return type === 'double' ? Number(value) : value;
   if (typeof value === 'string') return fromString(value, type);
-  if (Array.isArray(value)) return value.map((item) => toCel(item, memberType(type, '')));
+  if (Array.isArray(value)) {
+    const items = value.map((item) => toCel(item, memberType(type, '')));
+    return typeof type === 'object' && 'list' in type ? markKeyed(items, type.keys) : items;
+  }
   if (typeof value !== 'object') return value;
   // A Map, because the engine would mistake an object with a field named `constructor` for a class.
   const fields = new Map<string, unknown>();
+  const nullIsAbsent = typeof type === 'object' && 'fields' in type;
   for (const [name, field] of Object.entries(value)) {
-    if (field !== undefined) fields.set(name, toCel(field, memberType(type, name)));
+    if (field === undefined || (field === null && nullIsAbsent)) continue;
+    fields.set(name, toCel(field, memberType(type, name)));
   }
   return fields;
 }

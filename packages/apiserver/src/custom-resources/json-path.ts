@@ -1,10 +1,12 @@
-// The JSONPath of printer columns: fields, indexes, wildcards, and filters that compare with a literal.
+// The JSONPath of printer columns: fields, indexes, wildcards, one `..`, and filters that compare with a literal.
 import { getOwn, isPlainObject } from '@coracle/api';
 
 /** Finds every value that a path names. */
 export type JsonPath = (value: unknown) => unknown[];
 
 const keyStep = /\.((?:\\.|[^.[\\])+)|\['([^']*)'\]|\["([^"]*)"\]/y;
+/** The first dot of `..`, which leaves the second to the key that follows. */
+const descentStep = /\.(?=\.)/y;
 const indexStep = /\.?\[(\*|-?\d+|-?\d*:-?\d*)\]/y;
 const filterStep = /\[\?\(\s*@([^\s=!<>)]*)\s*(?:(==|!=|<=|>=|<|>)\s*('[^']*'|"[^"]*"|[\w.-]+)\s*)?\)\]/y;
 
@@ -32,6 +34,11 @@ export function simplePathKeys(path: string): string[] | undefined {
 export function parseJsonPath(path: string): JsonPath | undefined {
   const steps: JsonPath[] = [];
   for (let offset = 0; offset < path.length; ) {
+    if (matchAt(descentStep, path, offset)) {
+      if (steps.includes(descendants)) return undefined;
+      steps.push(descendants);
+      offset++;
+    }
     const [key, index, filter] = [keyStep, indexStep, filterStep].map((pattern) => matchAt(pattern, path, offset));
     const step = key ? selectKey(keyIn(key)) : index ? selectIndex(index[1] ?? '') : filter && selectMatching(filter);
     if (!step) return undefined;
@@ -39,6 +46,10 @@ export function parseJsonPath(path: string): JsonPath | undefined {
     offset += (key ?? index ?? filter)?.[0].length ?? 0;
   }
   return (root) => steps.reduce<unknown[]>((values, step) => values.flatMap((value) => step(value)), [root]);
+}
+
+function descendants(value: unknown): unknown[] {
+  return typeof value === 'object' && value !== null ? [value, ...Object.values(value).flatMap(descendants)] : [];
 }
 
 function selectKey(key: string): JsonPath {

@@ -129,6 +129,8 @@ export type Subresource<T> =
  */
 export interface PartSubresource<T> {
   readonly type: 'part';
+  /** Defaults to `get`, `patch` and `update`. */
+  readonly verbs?: readonly Verb[];
   /**
    * Puts back from `old` whatever may not change here. For `status` and `approval`, everything but the status
    * and the metadata has been put back already; for the others, the status has.

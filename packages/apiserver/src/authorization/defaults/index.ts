@@ -110,6 +110,10 @@ export const defaultRoles: readonly DefaultRole[] = [
     rules: [signingRequest('selfnodeclient')],
     subjects: [group(NODES)],
   },
+  ...['kube-apiserver-client', 'kube-apiserver-client-kubelet', 'kubelet-serving'].map((signer) => ({
+    name: `system:certificates.k8s.io:${signer}-approver`,
+    rules: [allow('approve', 'certificates.k8s.io', 'signers', `kubernetes.io/${signer}`)],
+  })),
   {
     name: 'extension-apiserver-authentication-reader',
     namespace: 'kube-system',

@@ -1,5 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import type { Environment } from '@marcbachmann/cel-js';
+import type { Macro } from '../adapt.ts';
 
 class Address {
   readonly text: string;
@@ -9,6 +10,13 @@ class Address {
     if (!isAddress(text)) throw new Error(`${JSON.stringify(text)} is not an IP address`);
     this.family = isIP(text) === 4 ? 'ipv4' : 'ipv6';
     this.text = this.family === 'ipv4' ? text : new URL(`http://[${text}]`).hostname.slice(1, -1);
+  }
+
+  /** The numbers between the dots or colons, with those that `::` stands for. */
+  groups(): string[] {
+    if (this.family === 'ipv4') return this.text.split('.');
+    const [head = [], tail = []] = this.text.split('::').map((half) => half.split(':').filter(Boolean));
+    return [...head, ...Array(8 - head.length - tail.length).fill('0'), ...tail];
   }
 
   isIn(...ranges: string[]): boolean {
@@ -33,6 +41,20 @@ class Range {
     return address.family === this.address.family && list.check(address.text, address.family);
   }
 
+  /** The same range, with the bits beyond its prefix cleared. */
+  masked(): Range {
+    const [width, radix, separator] = this.address.family === 'ipv4' ? [8, 10, '.'] : [16, 16, ':'];
+    const groups = this.address.groups().map((group, index) => {
+      const cleared = width - Math.min(width, Math.max(0, this.prefixLength - index * width));
+      return ((Number.parseInt(group, radix) >> cleared) << cleared).toString(radix);
+    });
+    return new Range(`${groups.join(separator)}/${this.prefixLength}`);
+  }
+
+  toString(): string {
+    return `${this.address.text}/${this.prefixLength}`;
+  }
+
   covers(other: Range): boolean {
     return this.prefixLength <= other.prefixLength && this.contains(other.address);
   }
@@ -48,34 +70,23 @@ function isRange(text: string): boolean {
   return isAddress(address) && Number(prefixLength) <= (isIP(address) === 4 ? 32 : 128);
 }
 
-/** An absolute URL, or an absolute path, which gets a scheme that reads as none. */
-const parseUrl = (text: string) => new URL(text.startsWith('/') ? `none://${text}` : text);
-
-function addUrls(library: Environment): void {
-  library
-    .registerType('URL', URL)
-    .registerOperator('URL == URL', (left, right) => left.href === right.href)
-    .registerFunction('url(string): URL', parseUrl)
-    .registerFunction('isURL(string): bool', (text: string) => text.startsWith('/') || URL.canParse(text))
-    .registerFunction('URL.getScheme(): string', (url: URL) => url.protocol.replace(/^none:|:$/, ''))
-    .registerFunction('URL.getHost(): string', (url: URL) => url.host)
-    .registerFunction('URL.getHostname(): string', (url: URL) => url.hostname.replace(/^\[|\]$/g, ''))
-    .registerFunction('URL.getPort(): string', (url: URL) => url.port)
-    .registerFunction('URL.getEscapedPath(): string', (url: URL) => url.pathname)
-    .registerFunction('URL.getQuery(): map<string, list<string>>', ({ searchParams }: URL) => {
-      const query = new Map<string, string[]>();
-      for (const [name, value] of searchParams) query.get(name)?.push(value) ?? query.set(name, [value]);
-      return query;
-    });
-}
-
 const linkLocal = ['169.254.0.0/16', 'fe80::/10'];
 const loopback = ['127.0.0.0/8', '::1/128'];
 const unspecified = ['0.0.0.0/32', '::/128'];
 const multicast = ['224.0.0.0/4', '255.255.255.255/32', 'ff00::/8'];
 
 export function addAddresses(library: Environment): void {
-  addUrls(library);
+  // A macro, because a constant named `ip` would clash with the many loop variables of that name.
+  library.registerFunction(
+    'string.isCanonical(ast): bool',
+    ({ args: [argument] }): Macro => ({
+      typeCheck: (checker, _, scope) => checker.check(argument, scope) && checker.getType('bool'),
+      evaluate(evaluator, _, scope) {
+        const text = String(evaluator.run(argument, scope));
+        return new Address(text).text === text;
+      },
+    }),
+  );
   library
     .registerType('IP', Address)
     .registerOperator('IP == IP', (left, right) => left.text === right.text)
@@ -94,10 +105,11 @@ export function addAddresses(library: Environment): void {
       (address: Address) => !address.isIn(...loopback, ...unspecified, ...linkLocal, ...multicast),
     )
     .registerType('CIDR', Range)
-    .registerOperator('CIDR == CIDR', (left: Range, right: Range) => left.covers(right) && right.covers(left))
+    .registerOperator('CIDR == CIDR', (left: Range, right: Range) => String(left) === String(right))
     .registerFunction('cidr(string): CIDR', (text) => new Range(text))
     .registerFunction('isCIDR(string): bool', isRange)
-    .registerFunction('string(CIDR): string', (range: Range) => `${range.address.text}/${range.prefixLength}`)
+    .registerFunction('string(CIDR): string', (range: Range) => String(range))
+    .registerFunction('CIDR.masked(): CIDR', (range: Range) => range.masked())
     .registerFunction('CIDR.ip(): IP', (range: Range) => range.address)
     .registerFunction('CIDR.prefixLength(): int', (range: Range) => BigInt(range.prefixLength))
     .registerFunction('CIDR.containsIP(IP): bool', (range: Range, address) => range.contains(address))

@@ -7,6 +7,7 @@ import { addLists } from './lists.ts';
 import { addOptionals } from './optionals.ts';
 import { addQuantities } from './quantities.ts';
 import { addStrings } from './strings.ts';
+import { addUrls } from './urls.ts';
 import { addVersions } from './versions.ts';
 
 const parts = [
@@ -18,6 +19,7 @@ const parts = [
   addQuantities,
   addVersions,
   addAddresses,
+  addUrls,
   addAuthorizer,
 ];
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Environment, Optional } from '@marcbachmann/cel-js';
 import { charge, weigh } from '../meter.ts';
+import { addBinding } from './comprehensions.ts';
 
 type Ordered = bigint | number | string | boolean | Date;
 
@@ -41,6 +42,12 @@ class SetsNamespace {}
 class ListsNamespace {}
 
 export function addLists(library: Environment): void {
+  addBinding<unknown[]>(library, 'list.sortBy', 'list', (list, keyOf) =>
+    list
+      .map((item) => ({ item, key: keyOf(item) as Ordered }))
+      .sort((left, right) => compare(left.key, right.key))
+      .map(({ item }) => item),
+  );
   library
     .registerFunction('list.isSorted(): bool', (list: Ordered[]) =>
       list.every((item, index) => compare(list[index - 1] ?? item, item) <= 0),

@@ -1,6 +1,14 @@
-import { Environment, type Optional } from '@marcbachmann/cel-js';
+import { isPlainObject } from '@coracle/api';
+import { Environment, Optional } from '@marcbachmann/cel-js';
 import { replacementFor } from '../adapt.ts';
 import { charge, weigh } from '../meter.ts';
+import { entriesOf } from '../values.ts';
+import { addBinding } from './comprehensions.ts';
+
+const isZero = (value: unknown) => !value || (typeof value === 'object' && isEmptyCollection(value));
+const isEmptyCollection = (value: object) =>
+  (Array.isArray(value) || value instanceof Map || isPlainObject(value)) && entriesOf(value).length === 0;
+const unwrap = (list: Optional[]) => list.filter((item) => item.hasValue()).map((item) => item.value());
 
 export function addOptionals(library: Environment): void {
   function areEqual(first: Optional, second: Optional): boolean {
@@ -11,7 +19,18 @@ export function addOptionals(library: Environment): void {
   }
 
   const valuesAreEqual = new Environment({ unlistedVariablesAreDyn: true }).parse('left == right');
+  addBinding<Optional>(library, 'optional.optMap', 'optional', (optional, body) =>
+    optional.hasValue() ? Optional.of(body(optional.value())) : optional,
+  );
+  addBinding<Optional>(library, 'optional.optFlatMap', 'optional', (optional, body) =>
+    optional.hasValue() ? body(optional.value()) : optional,
+  );
   library
+    .registerFunction('OptionalNamespace.ofNonZeroValue(A): optional<A>', (_, value) =>
+      isZero(value) ? Optional.none() : Optional.of(value),
+    )
+    .registerFunction('OptionalNamespace.unwrap(list): list', (_, list) => unwrap(list))
+    .registerFunction('list.unwrapOpt(): list', unwrap)
     .registerFunction(`optional.${replacementFor('value')}(): dyn`, (optional: Optional) => optional.value())
     .registerOperator('optional<V> == optional<V>', areEqual)
     .registerOperator('google.protobuf.Duration == null', () => false)

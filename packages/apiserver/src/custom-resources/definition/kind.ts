@@ -77,7 +77,11 @@ export function storedVersionErrors(definition: CustomResourceDefinition) {
   const errors = storedVersions.flatMap((name, index) =>
     definition.spec.versions?.some((version) => version.name === name)
       ? []
-      : fieldError.invalid(`status.storedVersions[${index}]`, name, 'must appear in spec.versions'),
+      : fieldError.invalid(
+          `status.storedVersions[${index}]`,
+          name,
+          `missing from spec.versions; ${name} was previously a storage version, and must remain in spec.versions until its objects are migrated and it is removed from status.storedVersions`,
+        ),
   );
   if (!storage || storedVersions.includes(storage)) return errors;
   return [

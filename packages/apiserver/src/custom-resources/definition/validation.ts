@@ -12,7 +12,7 @@ import { checkClientConfig } from '../../kinds/access/webhooks.ts';
 import { type Field, faultsOf } from '../../kinds/validation/field.ts';
 import { dns1035Label, dnsSubdomain, nonNegative } from '../../kinds/validation/formats.ts';
 import { simplePathKeys } from '../json-path.ts';
-import { ruleDefinitionErrors } from '../schema/rules.ts';
+import { ruleDefinitionErrors } from '../schema/rule-definitions.ts';
 import { structuralErrors } from '../schema/structural.ts';
 import { asResource, type Schema, schemaAt } from '../schema/walk.ts';
 import { storedVersionErrors } from './kind.ts';
@@ -26,14 +26,14 @@ export async function validateDefinition(
   definition: CustomResourceDefinition,
   old: CustomResourceDefinition | undefined,
 ): Promise<FieldError[]> {
-  const errors = [...faultsOf(definition, (root) => checkDefinition(root, old)), ...storedVersionErrors(definition)];
+  const faults = faultsOf(definition, (root) => checkDefinition(root, old));
+  const errors = [...faults.map((fault) => atOlderPath(fault, definition)), ...storedVersionErrors(definition)];
   const schemas = schemasOf(definition);
   const checked = old ? schemasOf(old) : [];
   const isShared = schemas.every((schema) => equalJson(schema, schemas[0]));
   for (const [index, schema] of schemas.entries()) {
     if (!schema || checked.some((other) => equalJson(other, schema))) continue;
     checked.push(schema);
-    // Kubernetes names a schema that all versions share by its place in an older form of the API.
     const path = isShared ? 'spec.validation.openAPIV3Schema' : `spec.versions[${index}].schema.openAPIV3Schema`;
     // Each pass over a large schema is long enough to let other requests in first.
     await setImmediate();
@@ -42,6 +42,14 @@ export async function validateDefinition(
     errors.push(...(structural.length > 0 ? structural : await ruleDefinitionErrors(asResource(schema), path)));
   }
   return errors;
+}
+
+/** Kubernetes names what all versions share, the schema too, by its place in an older form of the API. */
+function atOlderPath(fault: FieldError, { spec: { versions = [] } }: CustomResourceDefinition): FieldError {
+  const shareable = ['additionalPrinterColumns', 'subresources', 'selectableFields'] as const;
+  const key = shareable.find((key) => fault.field.includes(`].${key}`));
+  const isShared = key && versions.every((version) => equalJson(version[key], versions[0]?.[key]));
+  return isShared ? { ...fault, field: fault.field.replace(/\.versions\[\d+\]/, '') } : fault;
 }
 
 function schemasOf({ spec }: CustomResourceDefinition): (Schema | undefined)[] {

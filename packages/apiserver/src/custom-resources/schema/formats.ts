@@ -16,7 +16,10 @@ const formats = new Map<string, (text: string) => boolean>([
   ['byte', isBase64],
   ['date', (text) => isTime(`${text}T00:00:00Z`)],
   ['datetime', (text) => isTime(text.toUpperCase())],
-  ['duration', matching(/^[-+]?(0|(\d+(\.\d+)? ?[a-zµ]+ ?)+)$/)],
+  [
+    'duration',
+    matching(/^[-+]?(0|(\d+(\.\d+)? ?([nuµm]?s|[mhdw]|hr|wk|(nano|micro|milli|sec|min|hour|day|week)[a-z]*) ?)+)$/),
+  ],
   ['ipv4', isIPv4],
   ['ipv6', isIPv6],
   ['cidr', isCidr],
@@ -30,6 +33,7 @@ const formats = new Map<string, (text: string) => boolean>([
   ['uuid5', uuid('5')],
   ['bsonobjectid', matching(/^[0-9a-f]{24}$/i)],
   ['hexcolor', matching(/^#?([0-9a-f]{3}){1,2}$/i)],
+  ['rgbcolor', matching(/^rgb\((\s*(25[0-5]|2[0-4]\d|1?\d?\d)\s*(,|(?=\)))){3}\)$/)],
   ['k8sshortname', isDnsLabel],
   ['k8slongname', isDnsSubdomain],
 ]);

@@ -3,6 +3,7 @@
 import { cloneJson, type FieldError, fieldError, getOwn, messageOf } from '@coracle/api';
 import { normalize } from '../../decode/normalize.ts';
 import { applyDefaults } from './defaults.ts';
+import { mergeErrors } from './merge-markers.ts';
 import { compilePattern } from './patterns.ts';
 import { shapeOfSchema } from './shape.ts';
 import { validateValue } from './values.ts';
@@ -28,7 +29,19 @@ export function* structuralErrors(root: Schema, path: string): Errors {
     const detail = 'must not specify anything other than name and generateName, but metadata is implicitly specified';
     yield fieldError.forbidden(`${path}.properties[metadata]`, detail);
   }
+  for (const [name, { default: fallback }] of Object.entries(properties)) {
+    const at = `${path}.properties[metadata].properties[${name}].default`;
+    if (fallback !== undefined) yield fieldError.forbidden(at, 'must not be set in top-level metadata');
+  }
+  yield* resourceFieldErrors(root, path);
   yield* nodeErrors(root, path);
+}
+
+function* resourceFieldErrors({ properties }: Schema, path: string): Errors {
+  for (const [name, wanted] of Object.entries({ apiVersion: 'string', kind: 'string', metadata: 'object' })) {
+    const { type } = properties?.[name] ?? { type: wanted };
+    if (type !== wanted) yield fieldError.invalid(`${path}.properties[${name}].type`, type, `must be ${wanted}`);
+  }
 }
 
 function* nodeErrors(schema: Schema, path: string): Errors {
@@ -64,69 +77,31 @@ function* keywordErrors(schema: Schema, path: string): Errors {
   }
 }
 
+function placeOf(path: string): string {
+  if (path.endsWith('.items')) return 'for specified array items';
+  return path.endsWith('.openAPIV3Schema') ? 'at the root' : 'for specified object fields';
+}
+
 function* typeErrors(schema: Schema, path: string): Errors {
   const { type, 'x-kubernetes-preserve-unknown-fields': preserves, 'x-kubernetes-int-or-string': intOrString } = schema;
   if (type && !types.includes(type)) yield fieldError.notSupported(`${path}.type`, type, types);
-  if (!type && !preserves && !intOrString) yield fieldError.required(`${path}.type`, 'must not be empty');
+  if (!type && !preserves && !intOrString)
+    yield fieldError.required(`${path}.type`, `must not be empty ${placeOf(path)}`);
   if (type === 'array' && !schema.items) yield fieldError.required(`${path}.items`, 'must be specified');
   if (preserves === false) {
     yield fieldError.invalid(`${path}.x-kubernetes-preserve-unknown-fields`, false, 'must be true or undefined');
   }
+  if (preserves && intOrString) {
+    const detail = 'must be false if x-kubernetes-int-or-string is true';
+    yield fieldError.invalid(`${path}.x-kubernetes-preserve-unknown-fields`, true, detail);
+  }
   if (!schema['x-kubernetes-embedded-resource']) return;
+  yield* resourceFieldErrors(schema, path);
   const because = 'if x-kubernetes-embedded-resource is true';
   if (type !== 'object') yield fieldError.invalid(`${path}.type`, type, `must be object ${because}`);
   if (!preserves && !schema.properties) {
     const detail = `must not be empty ${because} without x-kubernetes-preserve-unknown-fields`;
     yield fieldError.required(`${path}.properties`, detail);
-  }
-}
-
-function* mergeErrors(schema: Schema, path: string): Errors {
-  const markers = [
-    { marker: 'x-kubernetes-list-type', type: 'array', allowed: ['atomic', 'set', 'map'] },
-    { marker: 'x-kubernetes-map-type', type: 'object', allowed: ['atomic', 'granular'] },
-  ] as const;
-  for (const { marker, type, allowed } of markers) {
-    const value = schema[marker];
-    if (value === undefined) continue;
-    if (!allowed.some((each) => each === value)) yield fieldError.notSupported(`${path}.${marker}`, value, allowed);
-    if (schema.type !== type) {
-      yield fieldError.invalid(`${path}.type`, schema.type, `must be ${type} if ${marker} is specified`);
-    }
-  }
-  const { 'x-kubernetes-list-type': listType, 'x-kubernetes-list-map-keys': keys } = schema;
-  const items = itemsOf(schema) ?? {};
-  if (listType === 'set' && items.type === 'object' && items['x-kubernetes-map-type'] !== 'atomic') {
-    const detail = 'must be atomic as item of a list with x-kubernetes-list-type=set';
-    yield fieldError.invalid(`${path}.items.x-kubernetes-map-type`, items['x-kubernetes-map-type'], detail);
-  }
-  if (listType === 'map') yield* listKeyErrors(keys ?? [], items, path);
-  else if (keys) {
-    yield fieldError.required(
-      `${path}.x-kubernetes-list-type`,
-      'must be map if x-kubernetes-list-map-keys is non-empty',
-    );
-  }
-}
-
-function* listKeyErrors(keys: string[], items: Schema, path: string): Errors {
-  const keysPath = `${path}.x-kubernetes-list-map-keys`;
-  if (keys.length === 0) yield fieldError.required(keysPath, 'must not be empty if x-kubernetes-list-type is map');
-  for (const key of keys.slice(0, 100)) {
-    const property = getOwn(items.properties, key);
-    const at = `${path}.items.properties[${key}]`;
-    if (!property) yield fieldError.invalid(keysPath, keys, 'entries must all be names of item properties');
-    else if (property.type === 'object' || property.type === 'array') {
-      yield fieldError.invalid(
-        `${at}.type`,
-        property.type,
-        "must be a scalar type if parent array's x-kubernetes-list-type is map",
-      );
-    } else if (property.default === undefined && !items.required?.includes(key)) {
-      const detail =
-        'this property is in x-kubernetes-list-map-keys, so it must have a default or be a required property';
-      yield fieldError.required(`${at}.default`, detail);
-    }
   }
 }
 

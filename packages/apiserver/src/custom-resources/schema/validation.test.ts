@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { normalize } from '../../decode/normalize.ts';
 import { parseJsonPath } from '../json-path.ts';
 import { applyDefaults } from './defaults.ts';
-import { ruleDefinitionErrors } from './rules.ts';
+import { ruleDefinitionErrors } from './rule-definitions.ts';
 import { shapeOfSchema } from './shape.ts';
 import { structuralErrors } from './structural.ts';
 import { validateCustomResource } from './validation.ts';
@@ -71,6 +71,55 @@ test('a rule with optionalOldSelf also runs on create', async () => {
   expect([await faults(schema, 1, 0), await faults(schema, 1)]).toEqual(['', expect.stringContaining('failed rule')]);
 });
 
+describe('a list of type set or map has no order', () => {
+  const set = { type: 'array', items: integer, 'x-kubernetes-list-type': 'set' };
+  const keyed = {
+    type: 'array',
+    items: fields({ id: integer, size: integer }),
+    'x-kubernetes-list-type': 'map',
+    'x-kubernetes-list-map-keys': ['id'],
+  };
+  const frozen = (list: object) => ruled(fields({ list }), { rule: 'self == oldSelf' });
+
+  test.each([
+    [set, [1, 2], [1, 3]],
+    [keyed, [{ id: 1 }, { id: 2 }], [{ id: 2 }, { id: 1, size: 1 }]],
+  ])('so reordering %j is no change', async (schema, list, other) => {
+    expect(await faults(frozen(schema), { list: list.toReversed() }, { list })).toBe('');
+    expect(await faults(frozen(schema), { list: other }, { list })).toContain('failed rule');
+  });
+
+  test('but any other list has', async () => {
+    const plain = frozen({ type: 'array', items: integer });
+    expect(await faults(plain, { list: [2, 1] }, { list: [1, 2] })).toContain('failed rule');
+  });
+
+  test('and adding to one merges', async () => {
+    expect(await faults(ruled(set, { rule: 'self + [2, 3] == [3, 2, 1]' }), [1, 2])).toBe('');
+  });
+});
+
+test('to a rule, a null field is absent', async () => {
+  const schema = ruled(fields({ size: { ...integer, nullable: true } }), { rule: '!has(self.size) || self.size > 0' });
+  expect(await faults(schema, { size: null })).toBe('');
+});
+
+test('an embedded resource needs a valid kind and metadata', async () => {
+  const schema = fields({}, { 'x-kubernetes-embedded-resource': true });
+  const found = await faults(schema, { apiVersion: 'v1', kind: 'a b', metadata: { labels: { 'a b': '' } } });
+  expect(found).toMatch(/^x\.kind: Invalid.*\nx\.metadata\.labels: Invalid/);
+});
+
+test.each([
+  ['self.all(a, self.exists_one(b, a == b))', { maxItems: 100 }, {}],
+  ['self.all(a, a.contains("x"))', { items: { ...text, maxLength: 1 } }, { maxItems: 100 }],
+])('the rule %s fits the cost budget only with limits', async (rule, enough, tooFew) => {
+  const errorsWith = (limits: object) =>
+    ruleDefinitionErrors(ruled({ type: 'array', items: text, ...limits }, { rule }), '');
+  expect(await errorsWith(enough)).toEqual([]);
+  expect(await errorsWith(tooFew)).toMatchObject([{ message: expect.stringContaining('cost exceeds budget') }]);
+});
+
 test('pruning and defaults follow the schema, down into lists, maps and embedded resources', () => {
   const schema = fields({
     list: { type: 'array', items: fields({ port: { ...integer, default: 80 } }) },
@@ -98,6 +147,9 @@ describe('a definition is refused for', () => {
   test.each([
     [{}, '.type'],
     [{ type: 'array' }, '.items'],
+    [{ type: 'array', items: { ...text, nullable: true }, 'x-kubernetes-list-type': 'set' }, '.items.nullable'],
+    [fields({ kind: integer }, { 'x-kubernetes-embedded-resource': true }), '.properties[kind].type'],
+    [ruled(text, { rule: 'self ==\n"a"' }), '.x-kubernetes-validations[0].message'],
     [ruled({ ...integer, default: 1 }, { rule: 'self > 1' }), '.default'],
     [{ ...text, pattern: '(?=a)' }, '.pattern'],
     [{ ...integer, default: 'one' }, '.default'],
@@ -127,6 +179,7 @@ test.each([
   ['.list[?(@.type=="Ready")].n', [2]],
   [".list[?(@.type != 'Ready')].n", [1]],
   ['.labels.example\\.com/tier', ['web']],
+  ['..n', [1, 2]],
   ['.constructor', []],
 ])('the column path %s finds %j', (path, found) => {
   const object = {

@@ -1,5 +1,6 @@
 import { type FieldError, fieldError } from '@coracle/api';
-import { hasRules, ruleViolations } from './rules.ts';
+import { hasRules } from './rule-programs.ts';
+import { ruleViolations } from './rules.ts';
 import { validateValue } from './values.ts';
 import type { Schema } from './walk.ts';
 

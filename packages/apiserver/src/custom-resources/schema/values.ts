@@ -1,6 +1,8 @@
 // Checks a custom resource against the OpenAPI keywords of its schema.
-import { equalJson, type FieldError, fieldError, isPlainObject, stringifyJson } from '@coracle/api';
+import { equalJson, type FieldError, fieldError, isPlainObject, type KubeObject, stringifyJson } from '@coracle/api';
 import { typeName } from '../../decode/json-value.ts';
+import { Field } from '../../kinds/validation/field.ts';
+import { checkEmbedded } from '../../kinds/validation/metadata.ts';
 import { fitsFormat } from './formats.ts';
 import { Matcher } from './patterns.ts';
 import { childPath, keysOf, type Place, partsOf, type Schema } from './walk.ts';
@@ -60,7 +62,7 @@ function* stringErrors(place: Place, text: string, matcher: Matcher): Iterable<F
 }
 
 function* numberErrors(place: Place, value: number | bigint): Iterable<FieldError> {
-  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, format } = place.schema;
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = place.schema;
   if (minimum !== undefined && (exclusiveMinimum ? value <= minimum : value < minimum)) {
     yield invalidIn(place, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`);
   }
@@ -68,7 +70,6 @@ function* numberErrors(place: Place, value: number | bigint): Iterable<FieldErro
     yield invalidIn(place, `should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`);
   }
   if (multipleOf && !isMultiple(value, multipleOf)) yield invalidIn(place, `should be a multiple of ${multipleOf}`);
-  if (format === 'int32' && (value < -(2 ** 31) || value >= 2 ** 31)) yield invalidIn(place, 'should fit in an int32');
 }
 
 function isMultiple(value: number | bigint, factor: number): boolean {
@@ -107,11 +108,19 @@ function* objectErrors(place: Place, object: Record<string, unknown>): Iterable<
   for (const key of [...required, ...implied].filter((key) => !Object.hasOwn(object, key)).slice(0, maxErrors)) {
     yield fieldError.required(childPath(path, key));
   }
+  if (implied.length > 0 && path) yield* embeddedErrors(object, path);
+}
+
+function embeddedErrors(object: object, path: string): FieldError[] {
+  const errors: FieldError[] = [];
+  // Pruning has given its `apiVersion`, `kind` and `metadata` their types.
+  checkEmbedded(new Field(object as KubeObject, errors, undefined, path));
+  return errors;
 }
 
 function* junctorErrors({ schema, path, value }: Place, matcher: Matcher): Iterable<FieldError> {
   const errorsOf = (branch: Schema) => validateValue({ schema: branch, path, value }, matcher);
-  const failure = (problem: string) => fieldError.invalid(path || '<nil>', typeName(value), `"${path}" ${problem}`);
+  const failure = (problem: string) => fieldError.invalid('<nil>', '', `"${path}" ${problem}`);
   for (const branch of schema.allOf ?? []) yield* errorsOf(branch);
   for (const junctor of ['anyOf', 'oneOf'] as const) {
     const outcomes = schema[junctor]?.map(errorsOf);

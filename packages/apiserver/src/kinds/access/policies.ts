@@ -1,4 +1,5 @@
 import {
+  equalJson,
   type MatchResources,
   objectKey,
   type ParamRef,
@@ -8,6 +9,7 @@ import {
   type ValidatingAdmissionPolicyBinding,
   ValidatingAdmissionPolicyBindings,
 } from '@coracle/api';
+import { expressionWarnings } from '../../admission/policies/type-checking.ts';
 import { column, count, selectorText, table } from '../columns.ts';
 import { builtIn, specOf, status } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
@@ -15,11 +17,21 @@ import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from '../valid
 import { checkLabelSelector } from '../validation/selectors.ts';
 import { checkMatchConditions, checkMatching, checkRule, defaultMatching } from './matching.ts';
 
+/** Kubernetes leaves this to a controller. Here the status is settled in the write itself. */
+async function checkTypes(policy: ValidatingAdmissionPolicy, observedGeneration: number): Promise<void> {
+  const typeChecking = { expressionWarnings: await expressionWarnings(policy.spec) };
+  policy.status = { ...policy.status, observedGeneration, typeChecking };
+}
+
 export const policyKinds = [
   builtIn(ValidatingAdmissionPolicies, {
     defaults({ spec }) {
       spec.failurePolicy ??= 'Fail';
       defaultResources(spec.matchConstraints);
+    },
+    prepareCreate: (policy) => checkTypes(policy, 1),
+    async prepareUpdate(policy, old) {
+      if (!equalJson(policy.spec, old.spec)) await checkTypes(policy, (old.metadata.generation ?? 0) + 1);
     },
     validate: validating(checkPolicy),
     generationOf: specOf,

@@ -45,7 +45,7 @@ export const resourceQuotaKind = builtIn(ResourceQuotas, {
     column('Request', (quota) => usageText(quota, false)),
     column('Limit', (quota) => usageText(quota, true)),
   ),
-  subresources: { status: { type: 'part' } },
+  subresources: { status: { type: 'part', validate: validating<ResourceQuota, ResourceQuota>(checkUsage) } },
 });
 
 function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined): void {
@@ -69,6 +69,12 @@ function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined)
       expression
         .at('values')
         .required("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
+  }
+}
+
+function checkUsage(quota: Field<ResourceQuota>): void {
+  for (const key of ['hard', 'used'] as const) {
+    for (const [, amount] of quota.at('status').at(key).entries()) amount.is(nonNegativeQuantity);
   }
 }
 

@@ -7,7 +7,10 @@ import { checkFinalizerDomain } from '../validation/metadata.ts';
 
 const validate = validating<Namespace, unknown>((namespace) => {
   const finalizers = namespace.at('spec').at('finalizers');
-  for (const name of finalizers.value ?? []) checkFinalizerDomain(finalizers.holding(name).mustBe(qualifiedName));
+  for (const finalizer of finalizers.items()) {
+    finalizer.reportedAt(finalizers).mustBe(qualifiedName);
+    checkFinalizerDomain(finalizer);
+  }
 });
 
 /** A namespace is emptied before it goes: `spec.finalizers` holds it until the controller calls `finalize`. */
@@ -49,6 +52,7 @@ export const namespaceKind = builtIn(Namespaces, {
     },
     finalize: {
       type: 'part',
+      verbs: ['update'],
       prepare(namespace, old) {
         namespace.status = old.status;
       },

@@ -1,4 +1,5 @@
 import { forbidden, type PriorityClass, PriorityClasses } from '@coracle/api';
+import type { Objects } from '../../rest/objects.ts';
 import { column, count, flag, table } from '../columns.ts';
 import { builtIn } from '../served.ts';
 import { validating } from '../validation/field.ts';
@@ -8,6 +9,13 @@ const systemClasses = new Map([
   ['system-cluster-critical', 2_000_000_000],
   ['system-node-critical', 2_000_001_000],
 ]);
+
+/** Add-ons name these classes in their manifests, and count on every cluster having them. */
+export async function ensureSystemClasses(objects: Objects): Promise<void> {
+  await Promise.all(
+    [...systemClasses].map(([name, value]) => objects.ensure(PriorityClasses, { metadata: { name }, value })),
+  );
+}
 
 export const priorityClassKind = builtIn(PriorityClasses, {
   defaults(priorityClass) {

@@ -20,14 +20,15 @@ import { evictionSubresource } from './eviction.ts';
 import { checkPodSpec } from './spec.ts';
 import { podStatus } from './status.ts';
 import { checkPodUpdate, ephemeralContainers, resize } from './update.ts';
-import { podWarnings } from './warnings.ts';
+import { hostnameWarnings, podWarnings } from './warnings.ts';
 
 export function podKind(context: ServerContext, streams: Record<string, Subresource<Pod>>): Kind {
   return builtIn(Pods, {
     defaults: defaultPod,
     prepareCreate,
     validate: validating(checkPod),
-    warnings: (pod, old) => (old ? [] : podWarnings(pod.spec, 'spec')),
+    warnings: (pod, old) =>
+      old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod.spec, 'spec')],
     generationOf: specOf,
     deletion: { gracePeriod, returnsObject: true },
     columns: podColumns,

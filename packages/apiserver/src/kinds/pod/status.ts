@@ -1,7 +1,7 @@
 import type { Pod } from '@coracle/api';
 import type { PartSubresource } from '../kind.ts';
 import { validating } from '../validation/field.ts';
-import { dnsSubdomain, ipAddress, nonNegative, qualifiedName } from '../validation/formats.ts';
+import { dnsSubdomain, ipAddress, ipFamily, nonNegative, qualifiedName } from '../validation/formats.ts';
 import { byName } from './update.ts';
 
 export const podStatus: PartSubresource<Pod> = {
@@ -19,7 +19,12 @@ export const podStatus: PartSubresource<Pod> = {
     status.at('qosClass').unchanged(old.status.qosClass);
     for (const key of ['podIPs', 'hostIPs'] as const) {
       for (const address of status.at(key).items()) address.at('ip').reportedAt(address).mustBe(ipAddress);
+      const families = new Set(status.value?.[key]?.map(({ ip }) => ipFamily(ip ?? '')));
+      if (families.size < status.at(key).length)
+        status.at(key).invalid('may specify no more than one IP for each IP family');
     }
+    const [hostAddress] = status.at('hostIPs').items();
+    hostAddress?.at('ip').unchanged(status.value?.hostIP, 'must be equal to `hostIP`');
     if (old.spec.restartPolicy === 'Always') return;
     const before = byName(old.status.containerStatuses);
     for (const container of status.at('containerStatuses').items()) {

@@ -1,6 +1,7 @@
 import type { Container, PodSpec } from '@coracle/api';
 import { isWhole } from '../quantities.ts';
 import { notActedOn } from '../served.ts';
+import { dnsLabel } from '../validation/formats.ts';
 import { mountedSources, sourcesOf } from './volumes.ts';
 
 const idlePodFields = ['resourceClaims', 'hostnameOverride'] as const;
@@ -17,7 +18,28 @@ export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
   for (const key of ['initContainers', 'containers'] as const) {
     warnings.push(...(spec[key] ?? []).flatMap((each, index) => containerWarnings(each, `${path}.${key}[${index}]`)));
   }
-  return warnings;
+  return [...warnings, ...placementWarnings(spec, path)];
+}
+
+export function hostnameWarnings(name: string, usedIn: string): string[] {
+  const faults = dnsLabel(name);
+  if (faults.length === 0) return [];
+  return [
+    `metadata.name: this is used in ${usedIn}, which can result in surprising behavior; a DNS label is recommended: [${faults.join(' ')}]`,
+  ];
+}
+
+function* placementWarnings({ nodeSelector = {}, affinity }: PodSpec, path: string): Iterable<string> {
+  for (const key of Object.keys(nodeSelector).filter((key) => /^beta\.kubernetes\.io\/(os|arch)$/.test(key))) {
+    yield `${path}.nodeSelector[${key}]: deprecated since v1.14; use "${key.replace('beta.', '')}" instead`;
+  }
+  const required = 'requiredDuringSchedulingIgnoredDuringExecution';
+  for (const side of ['podAffinity', 'podAntiAffinity'] as const) {
+    for (const [index, term] of (affinity?.[side]?.[required] ?? []).entries()) {
+      if (term.labelSelector) continue;
+      yield `${path}.affinity.${side}.${required}[${index}].labelSelector: a null labelSelector results in matching no pod`;
+    }
+  }
 }
 
 function containerWarnings(container: Container, path: string): string[] {

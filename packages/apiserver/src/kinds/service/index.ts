@@ -2,14 +2,13 @@ import { type Service, Services } from '@coracle/api';
 import type { Store } from '../../storage/store.ts';
 import { column, labelsText, none, table, wide } from '../columns.ts';
 import type { Kind, PartSubresource, Subresource } from '../kind.ts';
-import { builtIn, notActedOn, selectable } from '../served.ts';
+import { builtIn, selectable } from '../served.ts';
 import { faultsOf, validating } from '../validation/field.ts';
 import { dns1035Label, dnsSubdomain, ipAddress } from '../validation/formats.ts';
 import { allocate, checkAllocations, claimsOf, type ServiceRanges } from './allocation.ts';
 import { carryOver, completeAddresses, defaultService } from './defaults.ts';
 import { checkService } from './validation.ts';
-
-const idleFields = ['loadBalancerIP', 'trafficDistribution'] as const;
+import { serviceWarnings } from './warnings.ts';
 
 export function serviceKind(store: Store, ranges: ServiceRanges, proxy: Subresource<Service>): Kind {
   const prepare = (service: Service) => {
@@ -33,7 +32,7 @@ export function serviceKind(store: Store, ranges: ServiceRanges, proxy: Subresou
       await store.catchUp();
       return check();
     },
-    warnings: ({ spec }) => idleFields.filter((key) => spec[key]).map((key) => notActedOn(`spec.${key}`)),
+    warnings: serviceWarnings,
     claims: claimsOf,
     createOnUpdate: true,
     deletion: { returnsObject: true },

@@ -1,7 +1,7 @@
 import { type FieldError, type KubeObject, type ObjectMeta, type OwnerReference, splitApiVersion } from '@coracle/api';
 import type { Kind } from '../kind.ts';
 import { type Field, faultsOf } from './field.ts';
-import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from './formats.ts';
+import { dns1035Label, dnsLabel, dnsSubdomain, type Format, pathSegment, qualifiedName } from './formats.ts';
 import { checkLabels } from './selectors.ts';
 
 const maxAnnotationBytes = 256 * 1024;
@@ -20,6 +20,31 @@ export function validateMetadata(kind: Kind, object: KubeObject, old?: KubeObjec
     if (demandsQualifiedFinalizers(kind)) metadata.at('finalizers').items().forEach(checkFinalizerDomain);
     if (old) checkUpdate(metadata, old.metadata);
   });
+}
+
+/** The rules for an object inside another, which has no path of its own and so may have any name or none. */
+export function checkEmbedded(resource: Field<KubeObject>): void {
+  resource
+    .at('apiVersion')
+    .is((text) => (text.split('/').length > 2 ? [`unexpected GroupVersion string: ${text}`] : []));
+  resource.at('kind').is((kind) => dns1035Label(kind.toLowerCase()));
+  for (const key of ['apiVersion', 'kind'] as const) {
+    if (resource.value?.[key] === '') resource.at(key).invalid('must not be empty');
+  }
+  const metadata = resource.at('metadata');
+  metadata.at('name').is(pathSegment);
+  checkLabels(metadata.at('labels'));
+  checkAnnotations(metadata.at('annotations'));
+}
+
+/** Keeps the first of several equal owners. Returns the warning for that, if there is need of one. */
+export function dropRepeatedOwners(metadata: ObjectMeta): string | undefined {
+  const owners = metadata.ownerReferences;
+  if (!owners || owners.length < 2) return undefined;
+  const distinct = new Map(owners.map((owner) => [JSON.stringify(owner), owner]));
+  if (distinct.size === owners.length) return undefined;
+  metadata.ownerReferences = [...distinct.values()];
+  return '.metadata.ownerReferences contains duplicate entries; API server dedups owner references';
 }
 
 function checkIdentity(metadata: Field<ObjectMeta>, nameFormat: Format): void {

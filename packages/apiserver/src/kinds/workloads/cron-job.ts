@@ -70,6 +70,8 @@ async function faultsOfSchedule(schedule = ''): Promise<string[]> {
   if (!schedule.startsWith('@') && fields.length !== 5) {
     return [`expected exactly 5 fields, found ${fields.length}: [${fields.join(' ')}]`];
   }
+  // The parser takes 7 for Sunday, and Kubernetes does not.
+  if (/(^|[,-])7($|[,/])/.test(fields[4] ?? '')) return [`end of range (7) above maximum (6): ${fields[4]}`];
   return parseSchedule(schedule, 'UTC').then(
     () => [],
     (error) => [messageOf(error)],

@@ -4,7 +4,8 @@ import { defaultTemplate } from '../pod/defaults.ts';
 import { builtIn, specOf } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, checkPodShare, countingStatus, isZero, templateWarnings } from './selected-template.ts';
+import { checkLongRunning, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
+import { countingStatus } from './status.ts';
 
 export const daemonSetKind = builtIn(DaemonSets, {
   defaults({ spec }) {

@@ -5,14 +5,8 @@ import { scaleSubresource } from '../scale.ts';
 import { builtIn } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import {
-  checkLongRunning,
-  checkPodCount,
-  checkPodShare,
-  countingStatus,
-  isZero,
-  templateWarnings,
-} from './selected-template.ts';
+import { checkLongRunning, checkPodCount, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
+import { replicaStatus } from './status.ts';
 
 export const deploymentKind = builtIn(Deployments, {
   defaults({ spec }) {
@@ -36,7 +30,7 @@ export const deploymentKind = builtIn(Deployments, {
     ...templateColumns<Deployment>(({ spec }) => spec.template),
     wide('Selector', ({ spec }) => selectorText(spec.selector)),
   ),
-  subresources: { status: countingStatus, scale: scaleSubresource<Deployment>(({ spec }) => spec.selector) },
+  subresources: { status: replicaStatus, scale: scaleSubresource<Deployment>(({ spec }) => spec.selector) },
 });
 
 function checkDeployment(deployment: Field<Deployment>, old: Deployment | undefined): void {

@@ -4,7 +4,8 @@ import { builtIn, specOf } from '../served.ts';
 import { validating } from '../validation/field.ts';
 import { pathSegment } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
-import { checkPodShare, countingStatus } from './selected-template.ts';
+import { checkPodShare } from './selected-template.ts';
+import { countingStatus } from './status.ts';
 
 export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
   validateName: pathSegment,

@@ -4,7 +4,8 @@ import { defaultTemplate } from '../pod/defaults.ts';
 import { builtIn, selectable, specOf } from '../served.ts';
 import { validating } from '../validation/field.ts';
 import { checkJob } from './job-validation.ts';
-import { countingStatus, templateWarnings } from './selected-template.ts';
+import { templateWarnings } from './selected-template.ts';
+import { jobStatus } from './status.ts';
 
 export const jobKind = builtIn(Jobs, {
   defaults({ metadata, spec }) {
@@ -37,7 +38,7 @@ export const jobKind = builtIn(Jobs, {
     wide('Selector', ({ spec }) => selectorText(spec.selector)),
   ),
   fields: selectable({ 'status.successful': ({ status }) => String(status.succeeded ?? 0) }),
-  subresources: { status: countingStatus },
+  subresources: { status: jobStatus },
 });
 
 /** The part of the defaults that a CronJob's template gets too. */

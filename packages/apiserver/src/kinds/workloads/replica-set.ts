@@ -6,7 +6,8 @@ import { scaleSubresource } from '../scale.ts';
 import { builtIn, selectable, specOf } from '../served.ts';
 import { validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, countingStatus, templateWarnings } from './selected-template.ts';
+import { checkLongRunning, templateWarnings } from './selected-template.ts';
+import { replicaStatus } from './status.ts';
 
 type Replicated = ReplicaSet | ReplicationController;
 
@@ -35,7 +36,7 @@ export const replicaSetKind = builtIn(ReplicaSets, {
     wide('Selector', ({ spec }) => selectorText(spec.selector)),
   ),
   fields,
-  subresources: { status: countingStatus, scale: scaleSubresource<ReplicaSet>(({ spec }) => spec.selector) },
+  subresources: { status: replicaStatus, scale: scaleSubresource<ReplicaSet>(({ spec }) => spec.selector) },
 });
 
 /** The ReplicaSet's forerunner. Its selector is plain labels, which may change and default to the template's. */
@@ -69,7 +70,7 @@ export const replicationControllerKind = builtIn(ReplicationControllers, {
   ),
   fields,
   subresources: {
-    status: countingStatus,
+    status: replicaStatus,
     scale: scaleSubresource<ReplicationController>(({ spec }) => ({ matchLabels: spec.selector })),
   },
 });

@@ -1,9 +1,8 @@
 // What the kinds that make pods from a template have in common.
 import { type KubeObject, type LabelSelector, matchesSelector, type PodTemplateSpec } from '@coracle/api';
-import type { PartSubresource } from '../kind.ts';
 import { checkTemplate } from '../pod/spec.ts';
-import { podWarnings } from '../pod/warnings.ts';
-import { type Field, validating } from '../validation/field.ts';
+import { hostnameWarnings, podWarnings } from '../pod/warnings.ts';
+import type { Field } from '../validation/field.ts';
 import { nonNegative, percent } from '../validation/formats.ts';
 import { checkLabelSelector, isEmptySelector } from '../validation/selectors.ts';
 
@@ -39,8 +38,12 @@ export function checkLongRunning(
   podSpec.at('activeDeadlineSeconds').absent(`activeDeadlineSeconds in ${kind} is not Supported`);
 }
 
-export function templateWarnings({ spec }: { spec: { template?: PodTemplateSpec } }): string[] {
-  return podWarnings(spec.template?.spec, 'spec.template.spec');
+export function templateWarnings(
+  workload: KubeObject & { spec: { template?: PodTemplateSpec } },
+  old: unknown,
+): string[] {
+  const ofName = old ? [] : hostnameWarnings(workload.metadata.name, 'Pod names and hostnames');
+  return [...ofName, ...podWarnings(workload.spec.template?.spec, 'spec.template.spec')];
 }
 
 /** A number of pods, such as `maxSurge`: so many, or a percentage. */
@@ -56,14 +59,3 @@ export function checkPodShare(count: Field<number | string>): void {
 }
 
 export const isZero = (count: Field<number | string>): boolean => !Number.parseInt(String(count.value), 10);
-
-/** A `status` subresource for a controller that reports counts. */
-export const countingStatus: PartSubresource<KubeObject & { status: object }> = {
-  type: 'part',
-  validate: validating((root) => {
-    const status = root.at('status');
-    for (const [name, value] of Object.entries(status.value ?? {})) {
-      if (typeof value === 'number') status.child(name).holding(value).is(nonNegative);
-    }
-  }),
-};

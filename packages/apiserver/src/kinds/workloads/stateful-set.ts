@@ -12,7 +12,8 @@ import { builtIn, specOf } from '../served.ts';
 import { checkClaimSpec, defaultClaim } from '../storage/claim.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsLabel, nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, countingStatus, templateWarnings } from './selected-template.ts';
+import { checkLongRunning, templateWarnings } from './selected-template.ts';
+import { replicaStatus } from './status.ts';
 
 const changeable = [
   'replicas',
@@ -35,7 +36,7 @@ export const statefulSetKind = builtIn(StatefulSets, {
     column('Ready', ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas}`),
     ...templateColumns<StatefulSet>(({ spec }) => spec.template),
   ),
-  subresources: { status: countingStatus, scale: scaleSubresource<StatefulSet>(({ spec }) => spec.selector) },
+  subresources: { status: replicaStatus, scale: scaleSubresource<StatefulSet>(({ spec }) => spec.selector) },
 });
 
 function defaults({ spec }: StatefulSet): void {
