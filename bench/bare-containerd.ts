@@ -51,10 +51,8 @@ export async function secondsOnBareContainerd(nodes: BareNode[], count: number):
       logDirectory: podLogs,
       linux,
     };
-    const { podSandboxId } = await call<{ podSandboxId: string }>(client, 'RunPodSandbox', { config: sandboxConfig });
-    removals.push(() =>
-      call(client, 'StopPodSandbox', { podSandboxId }).then(() => call(client, 'RemovePodSandbox', { podSandboxId })),
-    );
+    const { id } = await call<{ id: string }>(client, 'RunPodSandbox', { config: sandboxConfig });
+    removals.push(() => call(client, 'StopPodSandbox', { id }).then(() => call(client, 'RemovePodSandbox', { id })));
     const config = {
       metadata: { name: 'nginx' },
       image: { image: 'nginx:1.27' },
@@ -64,10 +62,10 @@ export async function secondsOnBareContainerd(nodes: BareNode[], count: number):
     await call(
       client,
       'StartContainer',
-      await call(client, 'CreateContainer', { podSandboxId, config, sandboxConfig }),
+      await call(client, 'CreateContainer', { podSandboxId: id, config, sandboxConfig }),
     );
     const { status } = await call<{ status: { network: { ip: string } } }>(client, 'PodSandboxStatus', {
-      podSandboxId,
+      id,
     });
     for (let tries = 1; !(await fetchPage(`http://${status.network.ip}/`).catch(() => false)); tries++) {
       if (tries === 3000) throw new Error(`the bare pod at ${status.network.ip} does not answer`);

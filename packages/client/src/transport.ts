@@ -141,6 +141,7 @@ export class Transport {
 
   async #withCredentials(headers: HttpRequest['headers']): Promise<HttpRequest['headers']> {
     const { token, impersonate } = this.#connection;
+    if (!token && !impersonate) return headers;
     return {
       ...headers,
       ...(token && { authorization: `Bearer ${await token()}` }),
