@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import {
   CertificateSigningRequests,
   ConfigMaps,
+  DaemonSets,
   Deployments,
   Events,
   EventsEvents,
@@ -294,4 +295,22 @@ test.concurrent("a policy's status names the fields that its kind does not have"
   expect(status.typeChecking?.expressionWarnings).toEqual([
     { fieldRef: 'spec.validations[0].expression', warning: expect.stringContaining("undefined field 'replicas'") },
   ]);
+});
+
+test.concurrent("a pod's own requests follow from its containers and its limits", async ({ client, namespace }) => {
+  const spec = {
+    containers: containers.map((container) => ({ ...container, resources: { requests: { cpu: '1' } } })),
+    resources: { limits: { cpu: '2', memory: '1Gi' } },
+  };
+  const pod = await client.create(Pods, { metadata: { name: 'shared', namespace }, spec });
+  expect(pod.spec.resources?.requests).toEqual({ cpu: '1', memory: '1Gi' });
+});
+
+test.concurrent("a DaemonSet's annotation counts its templates", async ({ client, namespace }) => {
+  const metadata = { name: 'counted', namespace };
+  const template = { metadata: { labels }, spec: { containers } };
+  await client.create(DaemonSets, { metadata, spec: { selector: { matchLabels: labels }, template } });
+  await client.patch(DaemonSets, metadata, { spec: { minReadySeconds: 1 } });
+  const set = await client.patch(DaemonSets, metadata, { spec: { template: { spec: { hostname: 'other' } } } });
+  expect(set.metadata.annotations).toEqual({ 'deprecated.daemonset.template.generation': '2' });
 });

@@ -30,10 +30,9 @@ const otherPaths = [
   /clientConfig\.service\.name(space)? removed/,
 ];
 
-/** What each server chooses for itself, and a counter that only upstream's own controller reads. */
+/** What each server chooses for itself. */
 const ownChoices =
   /^(uid|resourceVersion|managedFields|creationTimestamp|lastPhaseTransitionTime|clusterIPs?|nodePort|.*controller-uid)$/;
-const upstreamOnly = '"annotations":{"deprecated.daemonset.template.generation":"1"}';
 
 let starting: Promise<Upstream> | undefined;
 afterAll(async () => (await starting)?.stop());
@@ -51,13 +50,7 @@ const test = clusterTest({ without: ['controller-manager', 'scheduler'] }, ['kub
 
 function comparable(value: unknown): unknown {
   const text = JSON.stringify(value, (key, each) => (ownChoices.test(key) || each === null ? undefined : each));
-  return JSON.parse(
-    text
-      .replace(upstreamOnly, '')
-      .replace(',}', '}')
-      .replace(',,', ',')
-      .replace(/kube-api-access-\w+/g, 'token'),
-  );
+  return JSON.parse(text.replace(/kube-api-access-\w+/g, 'token'));
 }
 
 async function outcome(client: Client, method: string, path: string, body: KubeObject) {

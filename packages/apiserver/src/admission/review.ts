@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { splitApiVersion } from '@coracle/api';
+import { Namespaces, splitApiVersion } from '@coracle/api';
 import type { Kind } from '../kinds/kind.ts';
 import type { AdmissionRequest } from '../pipeline/stages.ts';
 import { convert } from './equivalence.ts';
@@ -28,7 +28,7 @@ export async function describeRequest(admission: AdmissionRequest, version: Kind
     requestResource: resourceOf(kind),
     requestSubResource: subresource || undefined,
     name: name || undefined,
-    namespace: admission.namespace || undefined,
+    namespace: (kind.resource === Namespaces ? name : admission.namespace) || undefined,
     operation,
     userInfo: request.user,
     object: (await convert(admission.object, objectKind, shownKind)) ?? null,

@@ -24,6 +24,8 @@ export const controllerManagerRules = [
   allow('update', '*', '*/status */scale */finalizers'),
   ...recordEvents,
   allow('create update', '', 'configmaps endpoints persistentvolumeclaims persistentvolumes pods serviceaccounts'),
+  // To fill in Secrets of the type `kubernetes.io/service-account-token`.
+  allow('create', '', 'serviceaccounts/token'),
   allow('update', '', 'namespaces/finalize nodes'),
   allow('create update', 'apps', 'controllerrevisions replicasets'),
   allow('update', 'apps', 'deployments'),

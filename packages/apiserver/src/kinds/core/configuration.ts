@@ -1,7 +1,7 @@
 // ConfigMaps and Secrets: keys that become files or variables in a pod.
 import { type ConfigMap, ConfigMaps, equalJson, isPlainObject, type Secret, Secrets, setOwn } from '@coracle/api';
 import { column, table } from '../columns.ts';
-import { builtIn, notActedOn, selectable } from '../served.ts';
+import { builtIn, selectable } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { configKey } from '../validation/formats.ts';
 
@@ -37,10 +37,6 @@ export const secretKind = builtIn(Secrets, {
     if (checkData(secret.at('data'), 'base64') > maxBytes) secret.at('data').tooLong(maxBytes);
     checkSecretType(secret);
   }),
-  warnings: ({ type, data }) =>
-    type === 'kubernetes.io/service-account-token' && !data?.token
-      ? [`${notActedOn('this Secret')}: get a token with \`kubectl create token\``]
-      : [],
   columns: table<Secret>(
     column('Type', ({ type }) => type),
     column('Data', ({ data = {} }) => Object.keys(data).length),

@@ -60,7 +60,6 @@ function bind(pod: Pod, binding: Binding): void {
   const { annotations } = binding.metadata;
   if (annotations) pod.metadata.annotations = { ...pod.metadata.annotations, ...annotations };
   pod.status.conditions = setCondition(pod.status.conditions, { type: 'PodScheduled', status: 'True' });
-  delete pod.status.nominatedNodeName;
 }
 
 export function failedPrecondition(actual: ObjectMeta, expected: ObjectMeta): string | undefined {

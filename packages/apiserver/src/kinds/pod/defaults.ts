@@ -1,4 +1,14 @@
-import type { Container, Draft, HTTPGetAction, Pod, PodSpec, PodTemplateSpec, Probe, Volume } from '@coracle/api';
+import {
+  type Container,
+  type Draft,
+  type HTTPGetAction,
+  type Pod,
+  type PodSpec,
+  type PodTemplateSpec,
+  type Probe,
+  podResources,
+  type Volume,
+} from '@coracle/api';
 import { roundUpToMilli } from '../quantities.ts';
 
 /** Read and write for the owner, read for the rest. */
@@ -14,7 +24,18 @@ export function defaultPod(pod: Draft<Pod>): void {
     if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
     if (spec.hostNetwork) for (const port of ports) port.hostPort ||= port.containerPort;
   }
+  defaultPodRequests(spec);
   if (pod.status) defaultAddresses(pod.status);
+}
+
+/** A pod with limits of its own requests what its containers do together, or else all of its limits. */
+function defaultPodRequests({ resources, containers = [], initContainers }: Draft<PodSpec>): void {
+  if (!resources?.limits) return;
+  // Only the containers' resources are read.
+  const together = podResources({ containers, initContainers } as PodSpec, 'requests');
+  const requests = { ...resources.limits };
+  for (const name of ['cpu', 'memory']) if (together.has(name)) requests[name] = String(together.get(name));
+  resources.requests = { ...requests, ...resources.requests };
 }
 
 export function defaultTemplate(template: Draft<PodTemplateSpec> | undefined): void {

@@ -11,7 +11,7 @@ import {
 } from '@coracle/api';
 import type { ServerContext } from '../../context.ts';
 import type { Kind, Subresource } from '../kind.ts';
-import { builtIn, selectable, specOf } from '../served.ts';
+import { builtIn, selectable } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { bindingSubresource } from './binding.ts';
 import { podColumns } from './columns.ts';
@@ -29,7 +29,8 @@ export function podKind(context: ServerContext, streams: Record<string, Subresou
     validate: validating(checkPod),
     warnings: (pod, old) =>
       old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod.spec, 'spec')],
-    generationOf: specOf,
+    // Being bound is not a change that the pod's author made.
+    generationOf: ({ spec }) => ({ ...spec, nodeName: undefined }),
     deletion: { gracePeriod, returnsObject: true },
     columns: podColumns,
     fields: selectable({

@@ -35,6 +35,7 @@ export const mountedSources = [
   'downwardAPI',
   'configMap',
   'projected',
+  'ephemeral',
 ];
 
 const fileMode: Format<number> = (mode) =>

@@ -1,4 +1,4 @@
-import { type DaemonSet, DaemonSets, type DaemonSetUpdateStrategy } from '@coracle/api';
+import { type DaemonSet, DaemonSets, type DaemonSetUpdateStrategy, equalJson } from '@coracle/api';
 import { column, count, labelsText, selectorText, table, templateColumns, wide } from '../columns.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
 import { builtIn, specOf } from '../served.ts';
@@ -6,6 +6,8 @@ import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
 import { checkLongRunning, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
 import { countingStatus } from './status.ts';
+
+const templateGeneration = 'deprecated.daemonset.template.generation';
 
 export const daemonSetKind = builtIn(DaemonSets, {
   defaults({ spec }) {
@@ -17,6 +19,8 @@ export const daemonSetKind = builtIn(DaemonSets, {
     }
     defaultTemplate(spec.template);
   },
+  prepareCreate: (set) => countTemplates(set, undefined),
+  prepareUpdate: countTemplates,
   validate: validating((set, old) => {
     const spec = set.at('spec');
     checkLongRunning(spec, old?.spec, 'DaemonSet');
@@ -37,6 +41,13 @@ export const daemonSetKind = builtIn(DaemonSets, {
   ),
   subresources: { status: countingStatus },
 });
+
+/** The controller copies this count to its pods' label `pod-template-generation`. */
+function countTemplates({ metadata, spec }: DaemonSet, old: DaemonSet | undefined): void {
+  const before = Number(old?.metadata.annotations?.[templateGeneration] ?? 0);
+  const count = equalJson(spec.template, old?.spec.template) ? before : before + 1;
+  metadata.annotations = { ...metadata.annotations, [templateGeneration]: String(count) };
+}
 
 function checkStrategy(strategy: Field<DaemonSetUpdateStrategy>): void {
   if (strategy.at('type').reportedAt(strategy).oneOf(['RollingUpdate', 'OnDelete']).value !== 'RollingUpdate') return;
