@@ -21,7 +21,7 @@ const maxUpdaters = 10;
 
 /** The part of an object that this writer can own: not its identity, and not what the write would discard. */
 export function ownablePart(object: object, { subresource, hasStatus }: Writer): JsonObject {
-  const { apiVersion, kind, metadata, status, ...rest }: Partial<KubeObject> & JsonObject = { ...object };
+  const { apiVersion, kind, metadata, status, ...rest }: Partial<KubeObject> & { status?: unknown } = object;
   if (subresource === 'status') return { status };
   const { name, namespace, uid, resourceVersion, generation, creationTimestamp, selfLink, managedFields, ...ownable } =
     metadata ?? {};
@@ -48,7 +48,8 @@ export function newEntry(writer: Writer, operation: Operation, fields: FieldSet 
   const { manager, apiVersion, subresource } = writer;
   const time = timestamp();
   const entry: Entry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1: fields };
-  return subresource ? { ...entry, subresource } : entry;
+  if (subresource) entry.subresource = subresource;
+  return entry;
 }
 
 export function withoutFields(entries: readonly Entry[], fields: FieldSet | undefined): Entry[] {

@@ -24,19 +24,25 @@ export function nodeOf(children: FieldSet | undefined, included: boolean): Field
   return children ? { '.': leaf, ...children } : leaf;
 }
 
+/** A node that is about to get children. */
+export function startNode(included: boolean): FieldSet {
+  return included ? { '.': leaf } : {};
+}
+
 type MaybeSet = FieldSet | undefined;
 
 function combine(a: MaybeSet, b: MaybeSet, keep: (inA: boolean, inB: boolean) => boolean): MaybeSet {
   if (!a) return keep(false, true) ? b : undefined;
   if (!b) return keep(true, false) ? a : undefined;
-  let children: MaybeSet;
-  for (const step of new Set([...Object.keys(a), ...Object.keys(b)])) {
+  const included = keep(includesItself(a), includesItself(b));
+  let node: MaybeSet;
+  for (const step of Object.keys(keep(false, true) ? Object.assign({}, a, b) : a)) {
     const child = step === '.' ? undefined : combine(a[step], b[step], keep);
     if (!child) continue;
-    children ??= {};
-    children[step] = child;
+    node ??= startNode(included);
+    node[step] = child;
   }
-  return nodeOf(children, keep(includesItself(a), includesItself(b)));
+  return node ?? nodeOf(undefined, included);
 }
 
 export const union = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => inA || inB);

@@ -1,8 +1,9 @@
 import { equalJson, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
 import { isEmpty, type JsonObject } from '../decode/json-value.ts';
 import { normalize } from '../decode/normalize.ts';
+import { remembering } from '../decode/remembering.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
-import { type FieldSet, leaf, nodeOf } from './field-set.ts';
+import { type FieldSet, leaf, nodeOf, startNode } from './field-set.ts';
 
 /** Whether the keys of an object of this shape can have different owners. */
 export function isGranularObject(shape: Shape): boolean {
@@ -24,7 +25,9 @@ export function stepOf(item: unknown, list: ListShape): string {
 }
 
 export function itemsByStep(list: unknown, shape: ListShape): Map<string, unknown> {
-  return new Map(Array.isArray(list) ? list.map((item) => [stepOf(item, shape), item]) : []);
+  const items = new Map<string, unknown>();
+  if (Array.isArray(list)) for (const item of list) items.set(stepOf(item, shape), item);
+  return items;
 }
 
 const blanks = new WeakMap<Shape, JsonObject>();
@@ -43,30 +46,41 @@ export function blank(shape: Shape): JsonObject {
   return filled;
 }
 
+/** A string that has been a key before is far cheaper to use as one. */
+const fieldStep = remembering((key) => `f:${key}`);
+
 /** The fields that `after` adds to `before`, or gives another value. This runs on every write. */
 export function changedFields(before: unknown, after: unknown, shape: Shape): FieldSet | undefined {
   if (before === after || after === undefined) return undefined;
-  let children: FieldSet | undefined;
   if (isPlainObject(after) && isGranularObject(shape)) {
-    const old = isPlainObject(before) ? before : undefined;
-    for (const key in after) {
-      const child = changedFields(old && getOwn(old, key), after[key], shapeAt(shape, key));
-      if (!child) continue;
-      children ??= {};
-      children[`f:${key}`] = child;
-    }
-    return nodeOf(children, !old);
+    return changedKeys(isPlainObject(before) ? before : undefined, after, shape);
   }
   if (equalJson(before, after)) return undefined;
-  if (!Array.isArray(after) || !isGranularList(shape)) return leaf;
-  const old = itemsByStep(before, shape);
-  for (const [step, item] of itemsByStep(after, shape)) {
-    const child = changedFields(old.get(step), item, shape.items);
+  return Array.isArray(after) && isGranularList(shape) ? changedItems(before, after, shape) : leaf;
+}
+
+function changedKeys(before: JsonObject | undefined, after: JsonObject, shape: Shape): FieldSet | undefined {
+  let node: FieldSet | undefined;
+  for (const key in after) {
+    const child = changedFields(getOwn(before, key), after[key], shapeAt(shape, key));
     if (!child) continue;
-    children ??= {};
-    children[step] = child;
+    node ??= startNode(!before);
+    node[fieldStep(key)] = child;
   }
-  return nodeOf(children, !Array.isArray(before));
+  return node ?? nodeOf(undefined, !before);
+}
+
+function changedItems(before: unknown, after: unknown[], shape: ListShape): FieldSet | undefined {
+  const isNew = !Array.isArray(before);
+  const old = isNew ? undefined : itemsByStep(before, shape);
+  let node: FieldSet | undefined;
+  for (const [step, item] of itemsByStep(after, shape)) {
+    const child = changedFields(old?.get(step), item, shape.items);
+    if (!child) continue;
+    node ??= startNode(isNew);
+    node[step] = child;
+  }
+  return node ?? nodeOf(undefined, isNew);
 }
 
 /** The fields on which a configuration has an opinion. A named field that only leads to others is not one. */

@@ -1,4 +1,4 @@
-import { badRequest } from '@coracle/api';
+import { badRequest, isPlainObject } from '@coracle/api';
 
 export const maxDepth = 256;
 export const maxValues = 300_000;
@@ -31,13 +31,13 @@ export function checkLimits(value: unknown, tally: Tally = { values: 0, keys: 0,
   if (depth >= maxDepth) throw tooDeep();
   if (Array.isArray(value)) {
     for (const item of value) checkLimits(item, tally, depth + 1);
-    return tally;
-  }
-  for (const [key, child] of Object.entries(value)) {
-    checkKey(key);
-    tally.keys++;
-    tally.text += key.length;
-    checkLimits(child, tally, depth + 1);
+  } else if (isPlainObject(value)) {
+    for (const key in value) {
+      checkKey(key);
+      tally.keys++;
+      tally.text += key.length;
+      checkLimits(value[key], tally, depth + 1);
+    }
   }
   return tally;
 }

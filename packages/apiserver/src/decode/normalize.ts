@@ -97,6 +97,8 @@ const zeroValues: Partial<Record<Shape['type'], unknown>> = {
 
 /** The path is left as it is when the visit throws, so that the error can name it. */
 function visitChild(step: string | number, value: unknown, shape: Shape, walk: Walk): unknown {
+  // Most values are strings, and need no path.
+  if (typeof value === 'string' && shape.type === 'string') return value;
   const given = value ?? (walk.partial || isCustom(shape) ? undefined : zeroValues[shape.type]);
   if (given === undefined) return null;
   walk.path.push(step);
@@ -132,9 +134,10 @@ function visitStruct(value: unknown, shape: StructShape, walk: Walk): JsonObject
 /** Insertion sort, because keys mostly arrive in order. */
 function insert(fields: Field[], field: Field): void {
   let index = fields.length;
-  for (let before = fields.at(-1); before && before.position > field.position; before = fields[index - 1]) {
-    fields[index--] = before;
-    if (index === 0) break;
+  for (; index > 0; index--) {
+    const before = fields[index - 1];
+    if (!before || before.position < field.position) break;
+    fields[index] = before;
   }
   fields[index] = field;
 }

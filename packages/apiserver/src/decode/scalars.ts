@@ -1,5 +1,6 @@
 import { messageOf, Quantity } from '@coracle/api';
 import { typeName } from './json-value.ts';
+import { remembering } from './remembering.ts';
 
 /** A value that its field cannot hold. The walk that catches it adds the path. */
 export class WrongValue extends Error {}
@@ -46,24 +47,17 @@ export function asBytes(value: unknown): string {
   return text.slice(0, -4) + Buffer.from(text.slice(-4), 'base64').toString('base64');
 }
 
-/** The same few quantities come with every pod, and parsing one costs more than the rest of its container. */
-const canonicalQuantities = new Map<string, string>();
-const maxRememberedQuantities = 1000;
-
-export function asQuantity(value: unknown): string {
-  if (typeName(value) !== 'string' && typeName(value) !== 'number') throw wrongType(value, 'Quantity');
-  const text = String(value).trim();
-  const known = canonicalQuantities.get(text);
-  if (known) return known;
-  let canonical: string;
+const canonicalQuantity = remembering((text) => {
   try {
-    canonical = Quantity.parse(text).toString();
+    return Quantity.parse(text).toString();
   } catch (error) {
     throw new WrongValue(messageOf(error));
   }
-  if (canonicalQuantities.size >= maxRememberedQuantities) canonicalQuantities.clear();
-  if (text.length < 32) canonicalQuantities.set(text, canonical);
-  return canonical;
+});
+
+export function asQuantity(value: unknown): string {
+  if (typeof value !== 'string' && typeName(value) !== 'number') throw wrongType(value, 'Quantity');
+  return canonicalQuantity(String(value));
 }
 
 const rfc3339 = /^(\d{4}-\d\d-(\d\d))T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(\d+))?(?:Z|[+-]\d\d:\d\d)$/;
@@ -74,12 +68,16 @@ export function isTime(text: string): boolean {
   return date !== undefined && !Number.isNaN(Date.parse(text)) && new Date(date).getUTCDate() === Number(day);
 }
 
+const wholeSeconds = remembering((text) => {
+  if (!isTime(text)) throw new WrongValue(`parsing time ${JSON.stringify(text.slice(0, 64))}: it is not RFC 3339`);
+  return `${text.endsWith('Z') ? text.slice(0, 19) : new Date(text).toISOString().slice(0, -5)}Z`;
+});
+
 /** In UTC, with whole seconds or six more digits. Go's zero time means that there is none. */
 export function asTime(value: unknown, precision: 'Time' | 'MicroTime'): string | undefined {
   const text = asString(value);
-  if (!isTime(text)) throw new WrongValue(`parsing time ${JSON.stringify(text.slice(0, 64))}: it is not RFC 3339`);
-  const seconds = text.endsWith('Z') ? text.slice(0, 19) : new Date(text).toISOString().slice(0, -5);
-  if (seconds === '0001-01-01T00:00:00') return undefined;
-  if (precision === 'Time') return `${seconds}Z`;
-  return `${seconds}.${(rfc3339.exec(text)?.[3] ?? '').padEnd(6, '0').slice(0, 6)}Z`;
+  const time = wholeSeconds(text);
+  if (time === '0001-01-01T00:00:00Z') return undefined;
+  if (precision === 'Time') return time;
+  return `${time.slice(0, -1)}.${(rfc3339.exec(text)?.[3] ?? '').padEnd(6, '0').slice(0, 6)}Z`;
 }

@@ -83,8 +83,19 @@ export function shapeNamed(name: string): Shape {
   shapes.set(name, shape);
   for (const [key, facts] of Object.entries(schema.fields)) {
     const { proto, required, plain, always, patchStrategy, patchMergeKey } = facts;
-    const field = { name: key, shape: shapeOfField(facts), position: shape.fields.size, default: facts.default };
-    shape.fields.set(key, { ...field, proto, required, plain, always, patchStrategy, patchMergeKey });
+    // One literal, so that all fields share a layout: every walk of every object reads them.
+    shape.fields.set(key, {
+      name: key,
+      shape: shapeOfField(facts),
+      position: shape.fields.size,
+      default: facts.default,
+      proto,
+      required,
+      plain,
+      always,
+      patchStrategy,
+      patchMergeKey,
+    });
   }
   shape.alwaysPresent = [...shape.fields.values()].filter((field) => field.always);
   return shape;

@@ -32,7 +32,15 @@ export function catalog(kinds: readonly Kind[], others: readonly DiscoveredVersi
   }));
 }
 
+const described = new WeakMap<Kind, DiscoveredResource[]>();
+
 function resourcesOf(kind: Kind): DiscoveredResource[] {
+  const resources = described.get(kind) ?? describe(kind);
+  described.set(kind, resources);
+  return resources;
+}
+
+function describe(kind: Kind): DiscoveredResource[] {
   const { resource, singular = resource.kind.toLowerCase(), shortNames, categories } = kind;
   const { plural, namespaced } = resource;
   const subresources = Object.entries(kind.subresources ?? {}).map(([name, subresource]) => {

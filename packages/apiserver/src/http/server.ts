@@ -20,6 +20,19 @@ export interface Listener {
 
 const DRAIN_MS = 2000;
 
+let turn: Promise<void> | undefined;
+
+/**
+ * The requests that arrive in one turn of the event loop set off together, and so pass each stage one after another.
+ * The code of a stage then stays in the processor's cache, which that of the whole pipeline does not fit.
+ */
+function endOfTurn(): Promise<void> {
+  turn ??= new Promise<void>((resolve) => setImmediate(resolve)).then(() => {
+    turn = undefined;
+  });
+  return turn;
+}
+
 /** Serves HTTP/1.1 over TLS. `handle` answers every request, and never rejects. */
 export async function listen(options: ListenOptions, handle: (request: Exchange) => Promise<void>): Promise<Listener> {
   let underWay = 0;
@@ -60,7 +73,10 @@ async function listenOn(host: string, options: ListenOptions, accept: (request: 
     keepAlive: true,
     keepAliveInitialDelay: 60_000,
   });
-  server.on('request', (incoming, response) => accept(new Exchange(incoming, response)));
+  server.on('request', async (incoming, response) => {
+    await endOfTurn();
+    accept(new Exchange(incoming, response));
+  });
   server.on('upgrade', (incoming, socket, head) => {
     const response = responseForUpgrade(incoming, head);
     accept(new Exchange(incoming, response, { socket, head: Buffer.alloc(0) }));

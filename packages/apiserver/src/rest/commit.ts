@@ -44,7 +44,7 @@ export async function commit(write: Write, { current, old, object, json, compani
   const version =
     companions.length > 0
       ? await commitWithCompanions(write, change, companions)
-      : await storage.commit({ ...change, origin: originOf(write) });
+      : await storage.commit({ origin: originOf(write), ...change });
   if (!version) return undefined;
   const cached = collectionFor(write).get(path);
   const entry = cached?.resourceVersion === version ? cached : entryAt(version);
@@ -60,7 +60,7 @@ function commitWithCompanions(write: Write, change: Omit<Commit, 'origin'>, plan
   return write.turns.take(`companions/${write.namespace}`, async () => {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       const companions = plans.flatMap((plan) => plan()).map((companion) => toObjectWrite(write, companion));
-      const version = await storage.commit({ ...change, companions, origin: originOf(write) });
+      const version = await storage.commit({ companions, origin: originOf(write), ...change });
       if (version || isOutdated(change.object) || !companions.some(isOutdated)) return version;
     }
     return undefined;

@@ -11,13 +11,13 @@ import { Gate, refuseInvalid } from './gate.ts';
 import { writeOptionsOf } from './options.ts';
 import { negotiate, presentOne } from './presentation.ts';
 import { encodeForStorage, serveOne } from './versions.ts';
-import { type Attempt, MAX_ATTEMPTS, modified, type Write, type Written } from './write.ts';
+import { type Attempt, MAX_ATTEMPTS, modified, type Write, type Written, writeOf } from './write.ts';
 
 export async function create(call: ClientCall): Promise<Reply> {
   const { kind, request } = call;
   const presentation = negotiate(kind, request);
   const options = writeOptionsOf(request, 'CreateOptions');
-  const { entry } = await createObject({ ...call, dryRun: options.dryRun, options: options.asObject }, async () => {
+  const { entry } = await createObject(writeOf(call, options), async () => {
     const object = await decodeObject(call, kind, options);
     request.objectName = object.metadata.name;
     if (object.metadata.resourceVersion) throw badRequest('resourceVersion should not be set on objects to be created');

@@ -11,7 +11,7 @@ import { negotiate } from './presentation.ts';
 import { candidatesFor, select } from './select.ts';
 import { Selection } from './selection.ts';
 import { decodeCurrent, replyWith, storeUpdate } from './update.ts';
-import { type Written, withCurrent } from './write.ts';
+import { type Written, withCurrent, writeOf } from './write.ts';
 
 /** Enough deletes at once to fill a shared transaction. */
 const CONCURRENT_DELETES = 64;
@@ -61,7 +61,7 @@ export function deleteObject(
   dryRun = Boolean(options.dryRun?.length),
 ): Promise<Written> {
   const { kind } = call;
-  const write = { ...call, dryRun, options };
+  const write = writeOf(call, { dryRun, asObject: options });
   return withCurrent(write, async (current) => {
     call.request?.enter('storage');
     if (!current) throw notFound(subjectOf(kind), call.name);

@@ -1,8 +1,9 @@
 import type { KubeObject } from '@coracle/api';
 import type { SelectableFields } from '../kinds/kind.ts';
 import type { Cache } from '../storage/cache.ts';
-import { byPath, type Collection } from '../storage/collection.ts';
+import type { Collection } from '../storage/collection.ts';
 import type { CachedEntry } from '../storage/entry.ts';
+import { byPath } from '../storage/sorted-entries.ts';
 import { NODE_FIELD } from './selection.ts';
 
 type Fields = SelectableFields<KubeObject>;

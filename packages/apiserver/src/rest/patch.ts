@@ -8,7 +8,7 @@ import { fieldWriter, place } from './decode.ts';
 import { booleanIn, refuseOptions, type WriteOptions, writeOptionsOf } from './options.ts';
 import { negotiate } from './presentation.ts';
 import { attemptUpdate, createInstead, decodeCurrent, replyWith } from './update.ts';
-import { withCurrent } from './write.ts';
+import { withCurrent, writeOf } from './write.ts';
 
 export async function patch(call: ClientCall): Promise<Reply> {
   const { kind, request } = call;
@@ -16,7 +16,7 @@ export async function patch(call: ClientCall): Promise<Reply> {
   const options = writeOptionsOf(request, 'PatchOptions');
   const parsed = await readPatch(call, kind, options);
   const force = booleanIn(request.query, 'force') ?? false;
-  const write = { ...call, dryRun: options.dryRun, options: options.asObject };
+  const write = writeOf(call, options);
   const writer = fieldWriter(call, options.manager);
 
   const written = await withCurrent(write, async (current) => {

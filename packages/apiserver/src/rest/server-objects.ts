@@ -16,13 +16,13 @@ export function serverObjects(backend: Backend): Objects {
     const kind = backend.registry.forResource(resource) ?? { resource };
     const dryRun = request?.query.has('dryRun') ?? false;
     return {
-      ...backend,
       kind,
       namespace: resource.namespaced ? namespace : '',
       name,
       subresource: '',
       request,
       dryRun,
+      ...backend,
     };
   }
 

@@ -11,7 +11,9 @@ import { find, read } from './get.ts';
 import { booleanIn, type WriteOptions, writeOptionsOf } from './options.ts';
 import { patched, readPatch } from './patch.ts';
 import { attemptUpdate, decodeCurrent } from './update.ts';
-import { modified, type Write, withCurrent } from './write.ts';
+import { modified, type Write, withCurrent, writeOf } from './write.ts';
+
+const CREATED = { ...SUCCESS, code: 201 };
 
 type View = ViewSubresource<KubeObject, KubeObject>;
 
@@ -23,7 +25,7 @@ export async function getView(call: ClientCall, view: View): Promise<Reply> {
 export async function updateView(call: ClientCall, view: View): Promise<Reply> {
   const { kind, request } = call;
   const options = writeOptionsOf(request, 'UpdateOptions');
-  const write = { ...call, dryRun: options.dryRun, options: options.asObject };
+  const write = writeOf(call, options);
   const { produce, record } = await readViewChange(call, view.kind, options);
   const { entry } = await withCurrent(write, async (current) => {
     if (!current) throw notFound(subjectOf(kind), call.name);
@@ -66,7 +68,7 @@ async function readViewChange(call: ClientCall, kind: Kind, options: WriteOption
 
 export async function act(call: ClientCall, action: ActionSubresource<KubeObject>): Promise<Reply> {
   const result = await action.create(await readCreated(call, action.kind), call.request);
-  return { status: 201, body: result ?? { ...SUCCESS, code: 201 } };
+  return { status: 201, body: result ?? CREATED };
 }
 
 /** The body of a POST that stores nothing itself: decoded, admitted and valid. */
@@ -76,7 +78,7 @@ export async function readCreated(call: ClientCall, kind: Kind): Promise<KubeObj
   // A TokenRequest usually comes without the name that its path gives.
   if (call.name) draft.metadata.name ||= call.name;
   place(call, kind, draft);
-  return admitBody({ ...call, dryRun: options.dryRun, options: options.asObject }, kind, draft, undefined);
+  return admitBody(writeOf(call, options), kind, draft, undefined);
 }
 
 async function admitBody(

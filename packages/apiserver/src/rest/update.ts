@@ -15,13 +15,13 @@ import { Gate, refuseInvalid } from './gate.ts';
 import { writeOptionsOf } from './options.ts';
 import { negotiate, type Presentation, presentOne } from './presentation.ts';
 import { encodeForStorage, serveOne } from './versions.ts';
-import { type Attempt, modified, type Write, type Written, withCurrent } from './write.ts';
+import { type Attempt, modified, type Write, type Written, withCurrent, writeOf } from './write.ts';
 
 export async function update(call: ClientCall): Promise<Reply> {
   const { kind, request, name } = call;
   const presentation = negotiate(kind, request);
   const options = writeOptionsOf(request, 'UpdateOptions');
-  const write = { ...call, dryRun: options.dryRun, options: options.asObject };
+  const write = writeOf(call, options);
   const written = await withCurrent(write, async (current) => {
     const object = await decodeObject(call, kind, options);
     const { uid, resourceVersion } = object.metadata;
@@ -86,7 +86,7 @@ export async function storeUpdate(write: Write, plan: Omit<Plan, 'json'> & { cur
   if (isReadyToGo(write.kind, object)) return commit(write, { ...plan, json: undefined, companions: [] });
   const json = await encodeForStorage(write.kind, object);
   const isSame = !current.needsRewrite && withResourceVersion(json, current.resourceVersion).equals(current.bytes);
-  return isSame ? { entry: current, effect: 'none' } : commit(write, { ...plan, json });
+  return isSame ? { entry: current, effect: 'none' } : commit(write, { json, ...plan });
 }
 
 export function raiseGeneration(kind: Kind, object: KubeObject, old: KubeObject): void {

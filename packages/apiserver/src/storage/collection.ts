@@ -1,5 +1,6 @@
 import type { CachedEntry } from './entry.ts';
 import { type CachedChange, History } from './history.ts';
+import { firstNotBefore, SortedEntries } from './sorted-entries.ts';
 import type { Origin } from './store.ts';
 
 export interface Range {
@@ -11,7 +12,7 @@ export interface Range {
 /** The objects of one kind, sorted by path, and how they came to be. */
 export class Collection {
   readonly name: string;
-  #entries: CachedEntry[] = [];
+  #entries = new SortedEntries();
   #history: History;
 
   constructor(name: string, horizon: number) {
@@ -24,18 +25,15 @@ export class Collection {
   }
 
   get(path: string): CachedEntry | undefined {
-    const entry = this.#entries[this.#position(path)];
-    return entry?.path === path ? entry : undefined;
+    return this.#entries.get(path);
   }
 
   list(range: Range = {}): CachedEntry[] {
-    const [start, end] = boundsOf(range);
-    return this.#entries.slice(this.#position(start), this.#position(end));
+    return this.#entries.between(...boundsOf(range));
   }
 
   count(range: Range = {}): number {
-    const [start, end] = boundsOf(range);
-    return this.#position(end) - this.#position(start);
+    return this.#entries.countBetween(...boundsOf(range));
   }
 
   /** The objects as they were at an earlier version, or undefined if that is too long ago. */
@@ -47,34 +45,24 @@ export class Collection {
     for (const { entry, previous } of changes) {
       if (entry.path >= start && entry.path < end && !earlier.has(entry.path)) earlier.set(entry.path, previous);
     }
-    if (earlier.size === 0) return this.list(range);
-    return this.list(range)
-      .filter((entry) => entry.resourceVersion <= resourceVersion)
-      .concat([...earlier.values()].filter((entry) => entry !== undefined))
-      .sort(byPath);
+    return earlier.size === 0 ? this.list(range) : withReplacements(this.list(range), earlier);
   }
 
   put(entry: CachedEntry, origin: Origin): CachedChange {
-    const position = this.#position(entry.path);
-    const found = this.#entries[position];
-    const previous = found?.path === entry.path ? found : undefined;
-    if (previous) this.#entries[position] = entry;
-    else this.#entries.splice(position, 0, entry);
+    const previous = this.#entries.put(entry);
     return this.#record({ type: previous ? 'MODIFIED' : 'ADDED', collection: this.name, entry, previous, origin });
   }
 
   remove(path: string, resourceVersion: number, origin: Origin): CachedChange | undefined {
-    const position = this.#position(path);
-    const previous = this.#entries[position];
-    if (previous?.path !== path) return undefined;
-    this.#entries.splice(position, 1);
+    const previous = this.#entries.remove(path);
+    if (!previous) return undefined;
     const entry = previous.at(resourceVersion);
     return this.#record({ type: 'DELETED', collection: this.name, entry, previous, origin });
   }
 
   /** Swaps in a fresh load and forgets the history. Returns the changes that the swap amounts to. */
   replace(entries: CachedEntry[], resourceVersion: number, origin: Origin): CachedChange[] {
-    const before = new Map(this.#entries.map((entry) => [entry.path, entry]));
+    const before = new Map(this.list().map((entry) => [entry.path, entry]));
     const changes: CachedChange[] = [];
     const collection = this.name;
     for (const entry of entries) {
@@ -86,7 +74,7 @@ export class Collection {
     for (const previous of before.values()) {
       changes.push({ type: 'DELETED', collection, entry: previous.at(resourceVersion), previous, origin });
     }
-    this.#entries = entries.sort(byPath);
+    this.#entries = new SortedEntries(entries);
     this.#history = new History(resourceVersion);
     return changes;
   }
@@ -95,22 +83,21 @@ export class Collection {
     this.#history.add(change);
     return change;
   }
-
-  /** The index of the first entry whose path is not less than `path`. */
-  #position(path: string): number {
-    let low = 0;
-    let high = this.#entries.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#entries[middle]?.path ?? '') < path) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
 }
 
-export function byPath(a: CachedEntry, b: CachedEntry): number {
-  return a.path < b.path ? -1 : 1;
+/** Sorted entries, with another one or none at each of the given paths. Every page of a long list pays for this. */
+function withReplacements(entries: CachedEntry[], replacements: Map<string, CachedEntry | undefined>): CachedEntry[] {
+  const pieces: CachedEntry[][] = [];
+  let copied = 0;
+  for (const path of [...replacements.keys()].sort()) {
+    const position = firstNotBefore(path, entries.length, (index) => entries[index]);
+    const replacement = replacements.get(path);
+    pieces.push(entries.slice(copied, position).concat(replacement ?? []));
+    copied = entries[position]?.path === path ? position + 1 : position;
+  }
+  const result: CachedEntry[] = [];
+  // `flat` would visit every entry. The history's bound keeps the number of arguments safe.
+  return result.concat(...pieces, entries.slice(copied));
 }
 
 /** The first path inside the range and the first beyond it. `0` is the character that follows `/`. */

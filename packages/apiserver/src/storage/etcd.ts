@@ -1,10 +1,18 @@
 import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
-import { type ChannelOptions, type ClientDuplexStream, credentials, Metadata, status } from '@grpc/grpc-js';
+import {
+  type ChannelOptions,
+  type ClientDuplexStream,
+  type ClientUnaryCall,
+  credentials,
+  Metadata,
+  status,
+} from '@grpc/grpc-js';
 // A Host holds etcd3's raw clients for one member. The layers above it are unsafe here: they resend
 // transactions, and their watcher loses events.
 import { Host } from 'etcd3/lib/connection-pool.js';
 import type * as Rpc from 'etcd3/lib/rpc.js';
+import { setDeadline } from './deadline.ts';
 
 export interface EtcdOptions {
   readonly servers: readonly string[];
@@ -136,9 +144,16 @@ type Service = 'KV' | 'Maintenance';
 function invoke<T>(member: Host, service: Service, method: string, request: object, deadlineMs: number): Promise<T> {
   return new Promise((resolve, reject) => {
     const client = member.getServiceClient(service);
-    const done = (error: GrpcFailure | null, response: T) =>
-      error ? reject(new EtcdError(outcomeOf(error), error.details)) : resolve(response);
-    Reflect.get(client, method).call(client, request, requireLeader(), { deadline: Date.now() + deadlineMs }, done);
+    const done = (error: GrpcFailure | null, response: T) => {
+      callOff();
+      if (error) reject(new EtcdError(outcomeOf(error), error.details));
+      else resolve(response);
+    };
+    const call: ClientUnaryCall = Reflect.get(client, method).call(client, request, requireLeader(), done);
+    const callOff = setDeadline(deadlineMs, () => {
+      reject(new EtcdError('unanswered', `${deadlineMs} ms have passed`));
+      call.cancel();
+    });
   });
 }
 

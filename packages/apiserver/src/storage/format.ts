@@ -40,7 +40,9 @@ export function etcdKeyOf(collection: string, path: string): string {
 /** `path` is `NAMESPACE/NAME`. */
 export function parseObjectKey(key: string): { collection: string; path: string } {
   const slash = key.indexOf('/', OBJECTS_PREFIX.length);
-  return { collection: key.slice(OBJECTS_PREFIX.length, slash), path: key.slice(slash + 1) };
+  // A slice would keep the whole key alive, and compares several times slower than a string of its own.
+  const path = Buffer.from(key.slice(slash + 1)).toString();
+  return { collection: key.slice(OBJECTS_PREFIX.length, slash), path };
 }
 
 /** Stored data that this program must not touch. Waiting does not cure it. */
@@ -91,8 +93,8 @@ export function encodeObject(object: KubeObject): Buffer {
   const { apiVersion, kind, metadata, ...rest } = object;
   const head = `${typePrefix(apiVersion)}"kind":${JSON.stringify(kind)},"metadata":`;
   const tail = stringifyJson(rest);
-  const json = stringifyJson({ ...metadata, resourceVersion: undefined });
-  return Buffer.from(`${head}${json}${tail === '{}' ? '}' : `,${tail.slice(1)}`}`);
+  const { resourceVersion, ...stored } = metadata;
+  return Buffer.from(`${head}${stringifyJson(stored)}${tail === '{}' ? '}' : `,${tail.slice(1)}`}`);
 }
 
 /** How the JSON of every object of this API version begins. */

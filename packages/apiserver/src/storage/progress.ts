@@ -1,4 +1,5 @@
 import type { Cache } from './cache.ts';
+import { setDeadline } from './deadline.ts';
 import { DEADLINE_MS, type Etcd, EtcdError } from './etcd.ts';
 import { FORMAT_KEY } from './format.ts';
 
@@ -37,11 +38,11 @@ export class Progress {
     return new Promise((resolve) => {
       const settle = (hasReached: boolean) => {
         this.#waiters.delete(waiter);
-        clearTimeout(timer);
+        callOff();
         resolve(hasReached);
       };
       const waiter = { revision, resolve: () => settle(true) };
-      const timer = setTimeout(settle, DEADLINE_MS, false);
+      const callOff = setDeadline(DEADLINE_MS, () => settle(false));
       this.#waiters.add(waiter);
     });
   }
