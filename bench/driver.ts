@@ -1,4 +1,5 @@
 // The one client that drives both systems: JSON over HTTPS, with every answer checked.
+import { createSecureContext } from 'node:tls';
 import { loadKubeconfig } from '@coracle/client';
 import { Pool } from 'undici';
 import { readLines } from '../packages/client/src/lines.ts';
@@ -24,7 +25,10 @@ export class Driver {
       token,
     } = await loadKubeconfig({ kubeconfig });
     const headers = { accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'bench' };
-    const pool = new Pool(server, { connect: { ca, cert, key }, keepAliveTimeout: patienceMs });
+    const pool = new Pool(server, {
+      connect: { secureContext: createSecureContext({ ca, cert, key }), timeout: patienceMs },
+      keepAliveTimeout: patienceMs,
+    });
     return new Driver(pool, { ...headers, ...(token && { authorization: `Bearer ${await token()}` }) });
   }
 

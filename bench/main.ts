@@ -1,14 +1,19 @@
-// `npm run bench -- [control-plane] [nodes] [--runs 3] [--without-upstream]`
+// `npm run bench -- [control-plane] [nodes] [scale] [--runs 3] [--without-upstream] [--nodes 1000]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
 import { measureNodes } from './nodes.ts';
 import { type Figures, renderTable } from './report.ts';
+import { measureScale } from './scale.ts';
 import { controlPlanes } from './systems.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: 'string', default: '3' }, 'without-upstream': { type: 'boolean' } },
+  options: {
+    nodes: { type: 'string', default: '1000' },
+    runs: { type: 'string', default: '3' },
+    'without-upstream': { type: 'boolean' },
+  },
 });
 
 /** One run of each column of a table. */
@@ -20,6 +25,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
     }
     return columns;
   },
+  scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };
