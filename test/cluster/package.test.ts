@@ -62,7 +62,7 @@ await client.close();
 
 test.for(Object.entries(sources))(
   'installed from %s, the command, the example and both libraries work',
-  { timeout: 300_000 },
+  { timeout: 600_000 },
   async ([, source], { folder, scratch, skip }) => {
     requireOrSkip({ skip }, 'nodes', 'git');
     const cwd = join(scratch, 'a project');

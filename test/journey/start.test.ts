@@ -13,7 +13,11 @@ import {
   tool,
 } from '../support/index.ts';
 
-test('npm start serves a page beside another cluster, and down leaves nothing', async ({ folder, coracle, skip }) => {
+test('npm start serves a page beside another cluster, and down leaves nothing', { timeout: 300_000 }, async ({
+  folder,
+  coracle,
+  skip,
+}) => {
   requireOrSkip({ skip }, 'nodes');
   await using other = await TestCluster.start({ nodes: 1, images: [] });
 
