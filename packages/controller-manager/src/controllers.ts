@@ -20,6 +20,7 @@ import { namespaceController } from './namespaces/deletion.ts';
 import { quotaController } from './namespaces/quota.ts';
 import { rootCaPublisher } from './namespaces/root-ca.ts';
 import { serviceAccountController } from './namespaces/service-account.ts';
+import { tokenSecretController } from './namespaces/token-secrets.ts';
 import { taintEvictionController } from './nodes/eviction.ts';
 import { nodeLifecycleController } from './nodes/lifecycle.ts';
 import { podRangeController } from './nodes/pod-ranges.ts';
@@ -27,15 +28,28 @@ import { replicaSetController, replicationController } from './replicas/controll
 import { roleAggregationController } from './role-aggregation.ts';
 import { statefulSetController } from './statefulset/controller.ts';
 import { claimController } from './volumes/claims.ts';
+import { ephemeralVolumeController } from './volumes/ephemeral.ts';
 import { localClassInstaller } from './volumes/local.ts';
 import { claimProtection, volumeProtection } from './volumes/protection.ts';
 import { volumeController } from './volumes/volumes.ts';
 
 export interface ControllerEntry {
   readonly name: string;
+  /** The component that its Events name. */
+  readonly source: string;
   /** Each gives nothing if the flags leave it no work. */
   readonly parts: readonly ((context: Context) => Reconciler | undefined)[];
 }
+
+const sources: Record<string, string> = {
+  disruption: 'controllermanager',
+  garbagecollector: 'garbage-collector-controller',
+  horizontalpodautoscaling: 'horizontal-pod-autoscaler',
+  nodelifecycle: 'node-controller',
+  'persistentvolume-binder': 'persistentvolume-controller',
+  replicationcontroller: 'replication-controller',
+  'service-lb': 'service-controller',
+};
 
 /** By Kubernetes' names where it has one. Those that a new cluster waits for come first, and so list first. */
 const controllers: ControllerEntry[] = Object.entries({
@@ -60,6 +74,8 @@ const controllers: ControllerEntry[] = Object.entries({
   'service-lb': [loadBalancerController],
   'persistentvolume-binder': [claimController, volumeController],
   'local-storage-class': [localClassInstaller],
+  'ephemeral-volume': [ephemeralVolumeController],
+  'serviceaccount-token': [tokenSecretController],
   'pvc-protection': [claimProtection],
   'pv-protection': [volumeProtection],
   'clusterrole-aggregation': [roleAggregationController],
@@ -71,7 +87,7 @@ const controllers: ControllerEntry[] = Object.entries({
   csrsigning: [certificateSigner],
   csrcleaner: [certificateCleaner],
   'event-ttl': [eventExpiry],
-}).map(([name, parts]) => ({ name, parts }));
+}).map(([name, parts]) => ({ name, parts, source: sources[name] ?? `${name}-controller` }));
 
 const names = controllers.map(({ name }) => name);
 

@@ -32,11 +32,11 @@ export function main(args: string[]): Promise<void> {
 
 function startControllers(environment: Environment, settings: Settings, entries: ControllerEntry[]): Promise<void>[] {
   const made = new Map<unknown, unknown>();
-  return entries.flatMap(({ name, parts }) => {
+  return entries.flatMap(({ name, parts, source }) => {
     const context: Context = {
       ...environment,
       settings,
-      events: new EventRecorder(environment, { component: `${name}-controller` }),
+      events: new EventRecorder(environment, { component: source }),
       shared<T>(make: (context: Context) => T) {
         if (!made.has(make)) made.set(make, make(context));
         // The function that is the key made the value.

@@ -49,7 +49,7 @@ export function limitScale(
   const ceiling = Math.max(recommended, ...within(history.recommendations, down.stabilizationWindowSeconds, now));
   const stable = Math.min(ceiling, Math.max(floor, current));
 
-  const most = current + allowedStep(up, 1, current, history, now);
+  const most = spec.behavior ? current + allowedStep(up, 1, current, history, now) : Math.max(2 * current, 4);
   const least = current - allowedStep(down, -1, current, history, now);
   const { minReplicas = 1, maxReplicas } = spec;
   const paced = Math.min(most, Math.max(least, stable));

@@ -1,6 +1,7 @@
 import {
   type HorizontalPodAutoscaler,
   type HorizontalPodAutoscalerStatus,
+  HorizontalPodAutoscalers,
   type KubeObject,
   matchesSelector,
   messageOf,
@@ -51,7 +52,12 @@ export class Round {
     if (!scale) return earlier;
     const current = scale.spec.replicas ?? 0;
     Object.assign(this.status, { currentReplicas: current, desiredReplicas: current });
-    this.#note('AbleToScale', true, 'ReadyForNewScale', 'recommended size matches current size');
+    this.#note(
+      'AbleToScale',
+      true,
+      'SucceededGetScale',
+      "the HPA controller was able to get the target's current scale",
+    );
     if (current === 0) {
       this.#note(
         'ScalingActive',
@@ -62,12 +68,57 @@ export class Round {
       return earlier;
     }
 
+    const { minReplicas = 1, maxReplicas } = this.#autoscaler.spec;
+    if (current < minReplicas)
+      await this.#rescale(scale, minReplicas, 'Current number of replicas below Spec.MinReplicas');
+    else if (current > maxReplicas)
+      await this.#rescale(scale, maxReplicas, 'Current number of replicas above Spec.MaxReplicas');
+    else if (!this.#hasRival()) return this.#followMetrics(scale, current, earlier);
+    return earlier;
+  }
+
+  /** Two autoscalers would undo each other's work, so neither acts. */
+  #hasRival(): boolean {
+    const {
+      metadata,
+      spec: { scaleTargetRef: target },
+    } = this.#autoscaler;
+    const names = this.#context.informers
+      .of(HorizontalPodAutoscalers)
+      .inNamespace(metadata.namespace)
+      .filter(
+        ({
+          spec: {
+            scaleTargetRef: { kind, name },
+          },
+        }) => kind === target.kind && name === target.name,
+      )
+      .map((each) => each.metadata.name);
+    if (names.length < 2) return false;
+    this.#fail(
+      'ScalingActive',
+      'AmbiguousSelector',
+      'the pods are controlled by multiple HPAs',
+      names.sort().join(', '),
+    );
+    return true;
+  }
+
+  async #followMetrics(scale: Scale, current: number, earlier: ScalingHistory | undefined) {
     const now = Date.now();
     const history = earlier ?? { recommendations: [{ at: now, replicas: current }], changes: [] };
-    const best = await this.#recommend(scale, current).catch((error) =>
-      this.#fail('ScalingActive', 'FailedGetResourceMetric', 'the HPA was unable to compute the replica count', error),
-    );
-    const recommended = best?.replicas ?? current;
+    const best = await this.#recommend(scale, current).catch((error) => {
+      this.#context.events.warning(this.#autoscaler, 'FailedComputeMetricsReplicas', messageOf(error));
+      return this.#fail(
+        'ScalingActive',
+        'FailedGetResourceMetric',
+        'the HPA was unable to compute the replica count',
+        error,
+      );
+    });
+    if (!best) return history;
+    this.#note('AbleToScale', true, 'ReadyForNewScale', 'recommended size matches current size');
+    const recommended = best.replicas;
     const { replicas, reason } = limitScale(this.#autoscaler.spec, current, recommended, history, now);
     this.#note('ScalingLimited', reason !== 'DesiredWithinRange', reason, LIMIT_MESSAGES[reason]);
     if (reason === 'DesiredWithinRange' && replicas !== recommended) {
@@ -78,8 +129,7 @@ export class Round {
         'recent recommendations hold the size where it is',
       );
     }
-    const byMetrics = replicas > current ? `${best?.description} above target` : 'All metrics below target';
-    const why = Math.sign(recommended - current) === Math.sign(replicas - current) ? byMetrics : LIMIT_MESSAGES[reason];
+    const why = replicas > current ? `${best.description} above target` : 'All metrics below target';
     const rescaled = replicas !== current && (await this.#rescale(scale, replicas, why));
     return remember(history, recommended, rescaled ? replicas - current : 0, now);
   }
@@ -118,7 +168,9 @@ export class Round {
   }
 
   async #rescale(scale: Scale, replicas: number, why: string): Promise<boolean> {
-    const written = await this.#scale('PUT', { ...scale, spec: { replicas } }).catch((error) =>
+    // Without its version, so that a change of the target's status meanwhile does not cost a whole round.
+    const metadata = { ...scale.metadata, resourceVersion: '' };
+    const written = await this.#scale('PUT', { ...scale, metadata, spec: { replicas } }).catch((error) =>
       this.#fail('AbleToScale', 'FailedUpdateScale', 'the HPA controller was unable to update the target scale', error),
     );
     if (!written) return false;

@@ -9,12 +9,12 @@ import {
   messageOf,
   timestamp,
 } from '@coracle/api';
-import { onOwned, type Turn } from '@coracle/client';
+import { type EventRecorder, onOwned, type Turn } from '@coracle/client';
 import { parseSchedule } from '@coracle/client/schedule';
 import type { Context, Reconciler } from '../context.ts';
 import { isJobFinished } from '../job/pods.ts';
 import { reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
-import { cronJobStatus, expiredJobs, planRun, type RunPlan } from './plan.ts';
+import { cronJobStatus, expiredJobs, hasMissedMany, isScheduled, planRun, type RunPlan } from './plan.ts';
 
 export function cronJobController({ informers, events }: Context): Reconciler {
   const [cronJobs, jobs] = [informers.of(CronJobs), informers.of(Jobs)];
@@ -46,7 +46,9 @@ export function cronJobController({ informers, events }: Context): Reconciler {
         cronJobs,
         cronJob,
         cronJobStatus(cronJob, [
-          ...jobs.controlledBy(cronJob).filter((other) => other.metadata.uid !== job.metadata.uid),
+          ...jobs
+            .controlledBy(cronJob)
+            .filter((other) => ![job, ...plan.replace].some(({ metadata }) => metadata.uid === other.metadata.uid)),
           job,
         ]),
       );
@@ -61,11 +63,7 @@ export function cronJobController({ informers, events }: Context): Reconciler {
     const owned = jobs.controlledBy(observed);
     // The status is stored before any Job is deleted, since it is all that remembers that the run took place.
     const cronJob = await writeStatus(turn, cronJobs, observed, cronJobStatus(observed, owned));
-    for (const job of owned.filter(isJobFinished)) {
-      if (!observed.status.active?.some(({ uid }) => uid === job.metadata.uid)) continue;
-      const ending = isConditionTrue(job.status.conditions, 'Complete') ? 'Complete' : 'Failed';
-      events.normal(cronJob, 'SawCompletedJob', `Saw completed job: ${job.metadata.name}, condition: ${ending}`);
-    }
+    announce(events, observed, owned);
     await remove(turn, cronJob, expiredJobs(cronJob, owned));
 
     const { schedule: text, timeZone, suspend } = cronJob.spec;
@@ -79,6 +77,32 @@ export function cronJobController({ informers, events }: Context): Reconciler {
     if (!schedule || suspend) return;
     const now = Date.now();
     wakeAt(turn, schedule(now));
+    if (hasMissedMany(cronJob, schedule, now)) {
+      events.warning(
+        cronJob,
+        'TooManyMissedTimes',
+        'too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew',
+      );
+    }
     await carryOut(turn, cronJob, planRun(cronJob, owned, schedule, now));
   });
+}
+
+/** Reports how the Jobs differ from what the CronJob's status last said. */
+function announce(events: EventRecorder, cronJob: CronJob, owned: readonly Job[]): void {
+  for (const { name, uid } of cronJob.status.active ?? []) {
+    const job = owned.find(({ metadata }) => metadata.uid === uid);
+    if (!job) events.normal(cronJob, 'MissingJob', `Active job went missing: ${name}`);
+    else if (isJobFinished(job)) {
+      const ending = isConditionTrue(job.status.conditions, 'Complete') ? 'Complete' : 'Failed';
+      events.normal(cronJob, 'SawCompletedJob', `Saw completed job: ${name}, condition: ${ending}`);
+    }
+  }
+  for (const { metadata } of owned.filter((job) => !isScheduled(job) && !isJobFinished(job))) {
+    events.warning(
+      cronJob,
+      'UnexpectedJob',
+      `Saw a job that the controller did not create or forgot: ${metadata.name}`,
+    );
+  }
 }

@@ -2,12 +2,13 @@ import { type CronJob, type Draft, type Job, timestamp } from '@coracle/api';
 import { parseSchedule } from '@coracle/client/schedule';
 import { expect, test } from 'vitest';
 import { after, names, START, stored, timeAfter } from '../objects.fixture.ts';
-import { expiredJobs, lastDue, planRun } from './plan.ts';
+import { expiredJobs, hasMissedMany, lastDue, planRun } from './plan.ts';
 
+const SCHEDULED_AT = 'batch.kubernetes.io/cronjob-scheduled-timestamp';
 const hourly = await parseSchedule('0 * * * *', 'UTC');
 const cronJob = (spec: Draft<CronJob['spec']> = {}) =>
   stored<CronJob>('CronJob', 'tick', { spec: { jobTemplate: {} } }, { spec });
-const running = stored<Job>('Job', 'running');
+const running = stored<Job>('Job', 'running', { metadata: { annotations: { [SCHEDULED_AT]: timeAfter(0) } } });
 
 test.each([
   ['30 9 * * *', 'Asia/Tokyo', '2026-01-01T00:30:00Z'],
@@ -54,4 +55,22 @@ test('the newest three successes and the newest failure are kept', () => {
     }),
   );
   expect(names(expiredJobs(cronJob(), [running, ...jobs]))).toEqual(['1', '0']);
+});
+
+test('a Job started by hand does not hold up the schedule', () => {
+  const plan = planRun(cronJob({ concurrencyPolicy: 'Forbid' }), [stored<Job>('Job', 'manual')], hourly, after(3600));
+  expect(plan.action).toBe('run');
+});
+
+test.each([
+  ['UTC', '2026-01-01T01:00:00Z'],
+  ['Asia/Kolkata', '2026-01-01T06:30:00+05:30'],
+  ['America/New_York', '2025-12-31T20:00:00-05:00'],
+])('in %s a Job says that it was due at %s', (timeZone, due) => {
+  const plan = planRun(cronJob({ timeZone }), [], hourly, after(3600));
+  expect(plan).toMatchObject({ job: { metadata: { annotations: { [SCHEDULED_AT]: due } } } });
+});
+
+test('more than 100 missed runs are worth a warning', () => {
+  expect([100, 101].map((hours) => hasMissedMany(cronJob(), hourly, after(hours * 3600)))).toEqual([false, true]);
 });

@@ -20,7 +20,9 @@ export type RunPlan =
   | { action: 'forbidden' }
   | { action: 'run'; job: Draft<Job>; replace: Job[] };
 
-const isRunning = (job: Job) => !isJobFinished(job) && !isDeleting(job);
+/** A Job made by `kubectl create job --from` is owned too, but no concurrency policy counts it. */
+export const isScheduled = (job: Job): boolean => job.metadata.annotations?.[SCHEDULED_AT] !== undefined;
+const isRunning = (job: Job) => isScheduled(job) && !isJobFinished(job) && !isDeleting(job);
 const latest = (times: (string | undefined)[]) => times.filter(Boolean).sort().at(-1);
 
 /** Only the latest run that is due is made up for. */
@@ -43,11 +45,28 @@ function jobFor(cronJob: CronJob, due: number): Draft<Job> {
       name: `${cronJob.metadata.name}-${Math.floor(due / 60_000)}`,
       namespace: cronJob.metadata.namespace,
       labels: metadata?.labels,
-      annotations: { ...metadata?.annotations, [SCHEDULED_AT]: timestamp(due) },
+      annotations: { ...metadata?.annotations, [SCHEDULED_AT]: localTime(due, cronJob.spec.timeZone) },
       ownerReferences: [controllerReference(cronJob)],
     },
     spec,
   };
+}
+
+/** Such as `2026-01-01T09:30:00+09:00`. */
+function localTime(moment: number, timeZone: string | undefined): string {
+  if (!timeZone) return timestamp(moment);
+  const text = new Date(moment).toLocaleString('en', { timeZone, timeZoneName: 'longOffset' });
+  const offset = /[+-]\d\d:\d\d$/.exec(text)?.[0] ?? '+00:00';
+  const shift = -Date.parse(`1970-01-01T00:00:00${offset}`);
+  return shift === 0 ? timestamp(moment) : timestamp(moment + shift).replace('Z', offset);
+}
+
+/** Whether more than 100 runs that could still have started are being skipped. */
+export function hasMissedMany({ metadata, spec, status }: CronJob, schedule: Schedule, now: number): boolean {
+  const earliest = now - Number(spec.startingDeadlineSeconds ?? Infinity) * 1000;
+  let due = Math.max(earliest, Date.parse(status.lastScheduleTime ?? metadata.creationTimestamp));
+  for (let missed = 0; missed <= 100 && due <= now; missed++) due = schedule(due);
+  return due <= now;
 }
 
 export function cronJobStatus({ status }: CronJob, jobs: readonly Job[]): CronJobStatus {

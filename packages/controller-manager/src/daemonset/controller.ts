@@ -1,4 +1,4 @@
-import { DaemonSets, equalJson, matchesSelector, type Node, Nodes, Pods } from '@coracle/api';
+import { DaemonSets, equalJson, matchesSelector, type Node, Nodes, objectKey, Pods } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
@@ -8,7 +8,7 @@ import { ownership } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
 import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { REVISION_HASH } from '../workloads/revisions.ts';
-import { daemonPod } from './placement.ts';
+import { daemonPod, targetNode } from './placement.ts';
 import { daemonSetStatus, planDaemons, surveySites } from './plan.ts';
 
 const placementFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
@@ -40,7 +40,15 @@ export function daemonSetController(context: Context): Reconciler {
 
     await writeStatus(turn, sets, set, daemonSetStatus(set, sites, hash, now));
     const writer = podWriter(turn.client, events, set);
-    await writer.delete(plan.remove.filter((pod) => removableAt(pod) <= now));
+    const removable = plan.remove.filter((pod) => removableAt(pod) <= now);
+    for (const pod of removable.filter(({ status }) => status.phase === 'Failed')) {
+      events.warning(
+        set,
+        'FailedDaemonPod',
+        `Found failed daemon pod ${objectKey(pod.metadata)} on node ${targetNode(pod)}, will try to kill it`,
+      );
+    }
+    await writer.delete(removable);
     await writer.create(plan.create.map((node) => daemonPod(set, node, hash)));
   });
 }

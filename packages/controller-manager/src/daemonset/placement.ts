@@ -43,7 +43,9 @@ export function placement(set: DaemonSet, node: Node): Placement {
 
 /** The pod is pinned by affinity and not bound, so that the scheduler still checks for room. */
 export function daemonPod(set: DaemonSet, nodeName: string, hash: string): Draft<Pod> {
-  const { metadata, spec } = podFromTemplate(set, withLabels(set.spec.template, { [REVISION_HASH]: hash }));
+  const generation = set.metadata.annotations?.['deprecated.daemonset.template.generation'];
+  const labels = { [REVISION_HASH]: hash, 'pod-template-generation': generation };
+  const { metadata, spec } = podFromTemplate(set, withLabels(set.spec.template, labels));
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }];
   const nodeAffinity = {
     ...spec.affinity?.nodeAffinity,

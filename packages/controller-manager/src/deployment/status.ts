@@ -8,12 +8,13 @@ import {
   timestamp,
 } from '@coracle/api';
 import { deadline } from '../time.ts';
-import type { Revisions } from './revisions.ts';
+import { REVISION, type Revisions } from './revisions.ts';
 import { rolloutBounds, sum } from './sizes.ts';
 
 const COMPLETE = 'NewReplicaSetAvailable';
 const TIMED_OUT = 'ProgressDeadlineExceeded';
 const PAUSED = 'DeploymentPaused';
+const RESUMED = 'DeploymentResumed';
 /** The largest 32-bit integer, which is how a Deployment says that it has no deadline. */
 const NO_DEADLINE = 2 ** 31 - 1;
 
@@ -37,14 +38,17 @@ export function deploymentStatus(deployment: Deployment, { newest, old }: Revisi
     const previous = findCondition(conditions, type);
     if (!verdict) conditions = conditions.filter((condition) => condition !== previous);
     else if (renew || previous?.reason !== verdict.reason || previous?.message !== verdict.message) {
-      conditions = setCondition(conditions, { ...verdict, type, lastUpdateTime: timestamp(now) }, now);
+      const changed = setCondition(previous && [previous], { ...verdict, type, lastUpdateTime: timestamp(now) }, now);
+      // The latest change comes last, as in Kubernetes.
+      conditions = [...conditions.filter((condition) => condition !== previous), ...changed];
     }
   };
   const advanced = hasAdvanced(deployment.status, status);
   const progressing = progress(deployment, newest, status, advanced, now);
+  if (progressing?.reason === PAUSED) report('Progressing', progressing);
   report('Available', availability(deployment, available));
-  report('Progressing', progressing, advanced && progressing?.reason === 'ReplicaSetUpdated');
   report('ReplicaFailure', sets.map((set) => findCondition(set.status.conditions, 'ReplicaFailure')).find(Boolean));
+  report('Progressing', progressing, advanced && progressing?.reason === 'ReplicaSetUpdated');
   return { ...status, conditions };
 }
 
@@ -80,7 +84,10 @@ function progress(
   if ((deployment.spec.progressDeadlineSeconds ?? NO_DEADLINE) === NO_DEADLINE) return undefined;
   const previous = findCondition(deployment.status.conditions, 'Progressing');
   const subject = newest ? `ReplicaSet "${newest.metadata.name}"` : `Deployment "${deployment.metadata.name}"`;
-  const isNewRollout = !previous?.message?.includes(subject);
+  const isNewRollout =
+    previous?.reason === PAUSED || previous?.reason === RESUMED
+      ? newest?.metadata.annotations?.[REVISION] !== deployment.metadata.annotations?.[REVISION]
+      : !previous?.message?.includes(subject);
 
   if (deployment.spec.paused) {
     return previous?.reason === TIMED_OUT
@@ -94,6 +101,7 @@ function progress(
   if (previous?.reason === COMPLETE && !isNewRollout) return previous;
   if (advanced || isNewRollout)
     return { status: 'True', reason: 'ReplicaSetUpdated', message: `${subject} is progressing.` };
+  if (previous?.reason === PAUSED) return { status: 'Unknown', reason: RESUMED, message: 'Deployment is resumed' };
   if (progressDeadline(deployment, deployment.status) > now) return previous;
   return { status: 'False', reason: TIMED_OUT, message: `${subject} has timed out progressing.` };
 }

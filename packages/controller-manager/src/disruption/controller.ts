@@ -1,4 +1,5 @@
 import {
+  ApiError,
   controllerOf,
   Deployments,
   isConflict,
@@ -10,6 +11,7 @@ import {
   Pods,
   ReplicaSets,
   type Scale,
+  splitApiVersion,
 } from '@coracle/api';
 import { type Client, onChange } from '@coracle/client';
 import { catalogOf } from '../catalog.ts';
@@ -47,7 +49,9 @@ export function disruptionController(context: Context): Reconciler {
       const resource = catalog.byReference(reference)?.resource;
       if (!resource) throw new Error(`the kind ${reference.kind} of the pods' owner ${name} is not served`);
       const scale = await client.subresource<Scale>('GET', resource, { namespace, name }, 'scale').catch((cause) => {
-        throw new Error(`cannot read the scale of ${reference.kind} ${name}: ${messageOf(cause)}`, { cause });
+        const type = [resource.plural, splitApiVersion(resource.apiVersion).group].filter(Boolean).join('.');
+        const hasNoScale = cause instanceof ApiError && cause.code === 404 && !cause.details?.name;
+        throw hasNoScale ? new Error(`${type} does not implement the scale subresource`, { cause }) : cause;
       });
       expected += scale.spec.replicas ?? 0;
     }
@@ -61,8 +65,16 @@ export function disruptionController(context: Context): Reconciler {
       .filter((pod) => matchesSelector(budget.spec.selector, pod.metadata.labels));
     const now = Date.now();
     if (selected.length === 0) events.normal(budget, 'NoPods', 'No matching pods found');
+    if (needsOwners(budget) && !selected.every(controllerOf)) {
+      events.warning(
+        budget,
+        'UnmanagedPods',
+        'Some selected pods have no controller, so only a whole number in minAvailable can count them',
+      );
+    }
     try {
-      const expected = needsOwners(budget) ? await expectedPods(turn.client, namespace, selected) : selected.length;
+      const counted = budget.spec.minAvailable === undefined ? 0 : selected.length;
+      const expected = needsOwners(budget) ? await expectedPods(turn.client, namespace, selected) : counted;
       const { status } = await writeStatus(turn, budgets, budget, budgetStatus(budget, selected, expected, now));
       wakeAt(turn, nextMoment(Object.values(status.disruptedPods ?? {}).map(evictionExpiry), now));
     } catch (error) {

@@ -1,12 +1,12 @@
 // The older form of a Service's addresses, which `kubectl get endpoints` and some charts still read.
-import { type EndpointSubset, Endpoints, equalJson, isDeleting, Services } from '@coracle/api';
+import { type EndpointSubset, Endpoints, equalJson, isDeleting, objectKey, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { sameContent } from '../reconciling.ts';
 import { groupMembers, hasManagedEndpoints, inheritedLabels, type Member, type MemberGroup } from './members.ts';
 import { serviceSelection } from './selection.ts';
 
-export const ENDPOINTS_MANAGED_BY = 'endpoints.kubernetes.io/managed-by';
+const ENDPOINTS_MANAGED_BY = 'endpoints.kubernetes.io/managed-by';
 const MANAGER = 'endpoint-controller';
 const OVER_CAPACITY = 'endpoints.kubernetes.io/over-capacity';
 const MAX_ADDRESSES = 1000;
@@ -14,19 +14,29 @@ const MAX_ADDRESSES = 1000;
 export function endpointsController(context: Context): Reconciler {
   const [services, endpoints] = [context.informers.of(Services), context.informers.of(Endpoints)];
   const { onPod, podsOf } = context.shared(serviceSelection);
+  /** The uids of hand-written Endpoints whose Service has just been deleted. Others may be waiting for theirs. */
+  const bereft = new Map<string, string | undefined>();
+  const onService = onChange(services, ({ type, object }) => {
+    const key = objectKey(object.metadata);
+    if (type === 'deleted') bereft.set(key, endpoints.get(key)?.metadata.uid);
+    return [key];
+  });
+
   return {
-    triggers: [onChange(services), onChange(endpoints), onPod],
+    triggers: [onService, onChange(endpoints), onPod],
     async reconcile(key, { client }) {
       const [service, existing] = [services.get(key), endpoints.get(key)];
-      if (!service) {
-        if (existing?.metadata.labels?.[ENDPOINTS_MANAGED_BY] === MANAGER)
+      if (!service && existing) {
+        const { labels, uid } = existing.metadata;
+        if (labels?.[ENDPOINTS_MANAGED_BY] === MANAGER || bereft.get(key) === uid)
           await client.delete(Endpoints, existing.metadata);
-        return;
       }
-      if (!hasManagedEndpoints(service) || isDeleting(service)) return;
+      bereft.delete(key);
+      if (!service || !hasManagedEndpoints(service) || isDeleting(service)) return;
 
       const pods = podsOf(service);
-      const subsets = subsetsOf(groupMembers(service, pods));
+      const isReachable = ({ ports }: MemberGroup) => ports.length > 0 || !service.spec.ports?.length;
+      const subsets = subsetsOf(groupMembers(service, pods).filter(isReachable));
       const { name, namespace } = service.metadata;
       const labels = { ...inheritedLabels(service), [ENDPOINTS_MANAGED_BY]: MANAGER };
       const annotations = {

@@ -2,7 +2,7 @@ import { isIPv4 } from 'node:net';
 import { type Endpoint, type EndpointAddress, type EndpointSubset, Endpoints, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
-import { ENDPOINTS_MANAGED_BY } from './endpoints.ts';
+
 import { hasManagedEndpoints, portsKey } from './members.ts';
 import { sliceKeeper } from './slice-keeper.ts';
 import type { SliceContent } from './slice-plan.ts';
@@ -16,10 +16,7 @@ export function mirroringController(context: Context): Reconciler {
     async reconcile(key, { client }) {
       const [service, owner] = [services.get(key), endpoints.get(key)];
       const labels = owner?.metadata.labels ?? {};
-      const isSkipped =
-        labels['endpointslice.kubernetes.io/skip-mirror'] === 'true' ||
-        labels[ENDPOINTS_MANAGED_BY] ||
-        key === 'default/kubernetes';
+      const isSkipped = labels['endpointslice.kubernetes.io/skip-mirror'] === 'true' || key === 'default/kubernetes';
       const isMirrored = service && owner?.subsets?.length && !hasManagedEndpoints(service) && !isSkipped;
       await keep(client, key, isMirrored ? { owner, labels, groups: groupSubsets(owner.subsets ?? []) } : undefined);
     },

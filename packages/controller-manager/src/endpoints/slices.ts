@@ -19,12 +19,13 @@ export function endpointSliceController(context: Context): Reconciler {
   }
 
   return reconcileEach(services, [onPod, onSlice, afterSync(nodes)], async (service, { client }) => {
-    if (isDeleting(service)) return;
+    // As in Kubernetes, a Service that loses its selector keeps its slices: they are the user's from then on.
+    if (isDeleting(service) || !hasManagedEndpoints(service)) return;
     const groups = groupMembers(service, podsOf(service)).map(({ ports, members }) => ({
       ports,
       endpoints: members.map(endpointOf),
     }));
     const wanted = { owner: service, labels: inheritedLabels(service), groups };
-    await keep(client, objectKey(service.metadata), hasManagedEndpoints(service) ? wanted : undefined);
+    await keep(client, objectKey(service.metadata), wanted);
   });
 }

@@ -28,7 +28,8 @@ export function garbageCollector(context: Context): Reconciler {
 
     // The cache may not have the owner yet. Only the server can say that there is none.
     const name = { name: reference.name, namespace: resource.namespaced ? namespace : undefined };
-    const owner = cached && !isElsewhere ? cached : await client.find(resource, name);
+    const owner =
+      cached && !isElsewhere && cached.metadata.name === reference.name ? cached : await client.find(resource, name);
     if (owner?.metadata.uid !== reference.uid) return 'absent';
     return isWaitingOn(owner, FOREGROUND) ? 'waiting' : 'present';
   }

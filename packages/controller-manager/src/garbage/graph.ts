@@ -1,4 +1,4 @@
-import { equalJson, isDeleting, type KubeObject, type Resource } from '@coracle/api';
+import { equalJson, isDeleting, type KubeObject, type OwnerReference, type Resource } from '@coracle/api';
 import type { CatalogChange } from '../catalog.ts';
 import { FOREGROUND, isWaitingOn, ORPHAN } from './plan.ts';
 
@@ -53,7 +53,7 @@ export class OwnerGraph {
     if (isGone || isWaitingOn(object, FOREGROUND)) woken.push(...(this.#dependents.get(uid) ?? []));
     if (
       !isGone &&
-      (isWaiting(object) || (relinked && !ownersOf(object).every((owner) => this.#isSolid(owner.uid, object))))
+      (isWaiting(object) || (relinked && !ownersOf(object).every((owner) => this.#isSolid(owner, object))))
     )
       woken.push(uid);
     for (const owner of relinked ? [...ownersOf(previous), ...ownersOf(object)] : []) {
@@ -63,9 +63,9 @@ export class OwnerGraph {
     return woken;
   }
 
-  #isSolid(uid: string, { metadata: { namespace } }: KubeObject): boolean {
+  #isSolid({ uid, name }: OwnerReference, { metadata: { namespace } }: KubeObject): boolean {
     const owner = this.get(uid)?.object;
-    return owner !== undefined && !isDeleting(owner) && (owner.metadata.namespace ?? namespace) === namespace;
+    return owner?.metadata.name === name && !isDeleting(owner) && (owner.metadata.namespace ?? namespace) === namespace;
   }
 
   #link(uid: string, before: readonly { uid: string }[], after: readonly { uid: string }[]): void {

@@ -55,10 +55,11 @@ export function finishedPodCollector({ informers, settings }: Context): Reconcil
   const threshold = settings.terminatedPodGcThreshold;
   if (threshold === 0) return undefined;
   const pods = informers.of(Pods);
+  const finishedPods = pods.index((pod) => (isPodTerminal(pod) && !isDeleting(pod) ? [''] : []));
   return {
     triggers: [onChange(pods, ({ object }) => (pods.size > threshold && isPodTerminal(object) ? ['finished'] : []))],
     async reconcile(_, { client }) {
-      const finished = pods.list().filter((pod) => isPodTerminal(pod) && !isDeleting(pod));
+      const finished = finishedPods('');
       if (finished.length <= threshold) return;
       await slowStart(finished.sort(oldestFirst).slice(0, -threshold), (pod) => client.delete(Pods, pod.metadata));
     },

@@ -15,6 +15,7 @@ import { keysOf, reconcileEach, reconcileWoken, wakeAt, writeStatus } from '../r
 import { ownership } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
 import { MAX_WRITES, slowStart } from '../workloads/slow-start.ts';
+import type { Failures } from './backoff.ts';
 import { planJob } from './plan.ts';
 import { isJobFinished, isTracked, TRACKING } from './pods.ts';
 
@@ -31,11 +32,18 @@ export function jobController({ informers, events }: Context): Reconciler {
     matchesSelector(job.spec.selector, pod.metadata.labels),
   );
 
+  /** By the Job's uid. */
+  const failures = new Map<string, Failures>();
+  jobs.subscribe(({ type, object }) => {
+    if (type === 'deleted' || isJobFinished(object)) failures.delete(object.metadata.uid);
+  });
+
   return reconcileEach(jobs, triggers, async (job, turn) => {
     if (isJobFinished(job) || isManagedElsewhere(job) || isDeleting(job)) return;
     const pods = await claim(job, turn.client);
     if (!pods) return;
-    const plan = planJob(job, pods, Date.now());
+    const plan = planJob(job, pods, Date.now(), failures.get(job.metadata.uid));
+    failures.set(job.metadata.uid, plan.failures);
     wakeAt(turn, plan.wakeAt);
     announce(events, job, await writeStatus(turn, jobs, job, plan.status));
 

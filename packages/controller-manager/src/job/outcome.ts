@@ -1,4 +1,4 @@
-import { findCondition, isPodActive, type Job, type Pod } from '@coracle/api';
+import { findCondition, isConditionTrue, isPodActive, type Job, type Pod } from '@coracle/api';
 import { deadline } from '../time.ts';
 import { ruleOn } from './failure-policy.ts';
 import { parseIndexes } from './indexes.ts';
@@ -24,7 +24,9 @@ export function recordedOutcome(job: Job): Outcome | undefined {
 }
 
 export function activeDeadline({ spec, status }: Job): number {
-  return spec.suspend ? Infinity : deadline(status.startTime, spec.activeDeadlineSeconds);
+  return spec.suspend || isConditionTrue(status.conditions, 'Suspended')
+    ? Infinity
+    : deadline(status.startTime, spec.activeDeadlineSeconds);
 }
 
 export function failureOf(job: Job, pods: readonly Pod[], tally: Tally, now: number): Outcome | undefined {

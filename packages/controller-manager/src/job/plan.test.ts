@@ -2,6 +2,7 @@ import { type Draft, isPodActive, type Job, type Pod } from '@coracle/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { after, merged, pod, START, stored, template, timeAfter } from '../objects.fixture.ts';
+import type { Failures } from './backoff.ts';
 import { formatIndexes, parseIndexes } from './indexes.ts';
 import { planJob } from './plan.ts';
 import { isJobFinished } from './pods.ts';
@@ -11,6 +12,7 @@ class World {
   job: Job;
   pods: Pod[] = [];
   seconds = 0;
+  failures: Failures | undefined;
 
   constructor(spec: Draft<Job['spec']>) {
     this.job = stored<Job>('Job', 'work', { spec: { template: template() } }, { spec });
@@ -24,7 +26,8 @@ class World {
   }
 
   turn(writes = Infinity) {
-    const plan = planJob(this.job, this.pods, after(this.seconds));
+    const plan = planJob(this.job, this.pods, after(this.seconds), this.failures);
+    this.failures = plan.failures;
     const steps = [
       () => Object.assign(this.job, { status: plan.status }),
       ...[...plan.release, ...plan.dismiss].map((each) => () => Object.assign(each.metadata, { finalizers: [] })),
@@ -142,4 +145,19 @@ test('restarts count toward the backoff limit under OnFailure', () => {
 
 test('indexes are written as intervals', () => {
   expect(formatIndexes(parseIndexes('0-1,3,4,5,7,9-999999999', 12))).toBe('0,1,3-5,7,9-11');
+});
+
+test('deleting a failed pod does not end the pause', () => {
+  const world = new World({}).settle();
+  world.exit(world.active[0], 1).settle().pods = [];
+  expect([world.settle(9).active.length, world.settle(1).active.length]).toEqual([0, 1]);
+});
+
+test('a suspended Job keeps its start time, and its deadline starts again when it resumes', () => {
+  const world = new World({ activeDeadlineSeconds: 60 }).settle();
+  world.job.spec.suspend = true;
+  expect(world.settle(1).job.status.startTime).toBe(timeAfter(0));
+  world.job.spec.suspend = false;
+  expect(world.settle(99).job.status).toMatchObject({ startTime: timeAfter(100), active: 1 });
+  expect(world.settle(60).ending).toBe('DeadlineExceeded');
 });

@@ -13,6 +13,7 @@ import {
 } from '@coracle/api';
 import { nextMoment } from '../time.ts';
 import { countWhere } from '../workloads/pods.ts';
+import { type Failures, recentFailures, retryTime } from './backoff.ts';
 import { activeDeadline, failureOf, type Outcome, recordedOutcome, successOf } from './outcome.ts';
 import { isTerminating, isTracked } from './pods.ts';
 import { tallyPods } from './tally.ts';
@@ -25,9 +26,11 @@ export interface JobPlan extends WorkerPlan {
   readonly release: Pod[];
   /** Pods that are cut short by the Job's failure, and count as failed. */
   readonly abort: Pod[];
+  /** To be handed to the next turn. */
+  readonly failures: Failures;
 }
 
-export function planJob(job: Job, pods: readonly Pod[], now: number): JobPlan {
+export function planJob(job: Job, pods: readonly Pod[], now: number, earlier: Failures = new Map()): JobPlan {
   const recorded = recordedOutcome(job);
   const tally = tallyPods(job, pods, recorded !== undefined);
   const outcome = recorded ?? failureOf(job, pods, tally, now) ?? successOf(job, pods, tally);
@@ -38,9 +41,10 @@ export function planJob(job: Job, pods: readonly Pod[], now: number): JobPlan {
     active: active.length || undefined,
     ready: countWhere(active, isPodReady),
     terminating: countWhere(pods, isTerminating),
-    startTime: job.spec.suspend && !outcome ? undefined : (job.status.startTime ?? timestamp(now)),
+    startTime: outcome ? (job.status.startTime ?? timestamp(now)) : startTime(job, now),
   };
-  const idle = { status, release: tally.release, create: [], dismiss: [], abort: [], wakeAt: Infinity };
+  const failures = recentFailures(job, pods, earlier);
+  const idle = { status, failures, release: tally.release, create: [], dismiss: [], abort: [], wakeAt: Infinity };
 
   if (outcome) {
     const isSettled = pods.every((pod) => isPodTerminal(pod) && !isTracked(pod));
@@ -48,9 +52,16 @@ export function planJob(job: Job, pods: readonly Pod[], now: number): JobPlan {
     return { ...idle, ...leftovers, status: conclude(status, outcome, isSettled, now) };
   }
   if (isDeleting(job)) return idle;
-  const workers = planWorkers(job, pods, tally, now);
-  const wakeAt = nextMoment([workers.wakeAt, activeDeadline({ ...job, status })], now);
-  return { ...idle, ...workers, wakeAt, status: noteSuspension(job, status, now) };
+  const workers = planWorkers(job, pods, tally, retryTime(failures), now);
+  const noted = noteSuspension(job, status, now);
+  const wakeAt = nextMoment([workers.wakeAt, activeDeadline({ ...job, status: noted })], now);
+  return { ...idle, ...workers, wakeAt, status: noted };
+}
+
+/** Resuming starts the clock of `activeDeadlineSeconds` again. */
+function startTime({ spec, status }: Job, now: number): string | undefined {
+  if (spec.suspend) return status.startTime;
+  return isConditionTrue(status.conditions, 'Suspended') ? timestamp(now) : (status.startTime ?? timestamp(now));
 }
 
 function withCondition(status: JobStatus, condition: JobCondition, now: number): JobStatus {

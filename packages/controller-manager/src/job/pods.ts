@@ -5,6 +5,7 @@ import { podFromTemplate } from '../workloads/pods.ts';
 export const TRACKING = 'batch.kubernetes.io/job-tracking';
 const INDEX = 'batch.kubernetes.io/job-completion-index';
 const INDEX_FAILURES = 'batch.kubernetes.io/job-index-failure-count';
+const IGNORED_FAILURES = 'batch.kubernetes.io/job-index-ignored-failure-count';
 const MAX_NAME_PREFIX = 58;
 
 export const isIndexed = (job: Job): boolean => job.spec.completionMode === 'Indexed';
@@ -30,6 +31,8 @@ export function indexOf(job: Job, pod: Pod): number {
 /** How often the pod's index had failed before this pod was made. */
 export const earlierFailures = (pod: Pod): number => Number(pod.metadata.annotations?.[INDEX_FAILURES]) || 0;
 
+export const ignoredFailures = (pod: Pod): number => Number(pod.metadata.annotations?.[IGNORED_FAILURES]) || 0;
+
 export function finishedAt({ metadata, status }: Pod): number {
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const ends = containers.map(({ state }) => Date.parse(state?.terminated?.finishedAt ?? '') || 0);
@@ -46,7 +49,7 @@ export function jobPod(job: Job): Draft<Pod> {
   });
 }
 
-export function indexedPod(job: Job, index: number, failures: number): Draft<Pod> {
+export function indexedPod(job: Job, index: number, failures: number, ignored: number): Draft<Pod> {
   const { metadata, spec } = job.spec.template;
   const variable = {
     name: 'JOB_COMPLETION_INDEX',
@@ -57,7 +60,9 @@ export function indexedPod(job: Job, index: number, failures: number): Draft<Pod
       ? container
       : { ...container, env: [...(container.env ?? []), variable] };
   const failureCount: Record<string, string> =
-    job.spec.backoffLimitPerIndex === undefined ? {} : { [INDEX_FAILURES]: `${failures}` };
+    job.spec.backoffLimitPerIndex === undefined
+      ? {}
+      : { [INDEX_FAILURES]: `${failures}`, ...(ignored > 0 && { [IGNORED_FAILURES]: `${ignored}` }) };
   const template = {
     metadata: {
       labels: { ...metadata.labels, [INDEX]: `${index}` },

@@ -1,12 +1,20 @@
 import { type Draft, isPodActive, type Job, type Pod } from '@coracle/api';
 import { nextMoment } from '../time.ts';
-import { countWhere, leastUsefulFirst } from '../workloads/pods.ts';
+import { leastUsefulFirst } from '../workloads/pods.ts';
 import { MAX_WRITES } from '../workloads/slow-start.ts';
-import { finishedAt, hasFailed, hasSucceeded, indexedPod, indexOf, isIndexed, isTerminating, jobPod } from './pods.ts';
+import { backoff } from './backoff.ts';
+import {
+  earlierFailures,
+  finishedAt,
+  hasFailed,
+  ignoredFailures,
+  indexedPod,
+  indexOf,
+  isIndexed,
+  isTerminating,
+  jobPod,
+} from './pods.ts';
 import { failuresAfter, type Tally } from './tally.ts';
-
-const FIRST_BACKOFF = 10_000;
-const LONGEST_BACKOFF = 600_000;
 
 export interface WorkerPlan {
   readonly create: Draft<Pod>[];
@@ -16,7 +24,7 @@ export interface WorkerPlan {
 }
 
 /** Keeps as many pods running as the Job's parallelism and remaining work allow. */
-export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, now: number): WorkerPlan {
+export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, retryAt: number, now: number): WorkerPlan {
   const { parallelism = 1, completions, suspend, podReplacementPolicy } = job.spec;
   const active = pods.filter(isPodActive);
   // Without `completions`, the first success means that the work queue is empty.
@@ -29,8 +37,7 @@ export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, now: n
   const occupying = podReplacementPolicy === 'Failed' ? [...active, ...pods.filter(isTerminating)] : active;
   const missing = Math.min(MAX_WRITES, wanted - occupying.length);
   if (dismiss.length > 0 || missing <= 0) return { create: [], dismiss, wakeAt: Infinity };
-  const retryAt = job.spec.backoffLimitPerIndex === undefined ? jobRetryAt(pods) : 0;
-  if (retryAt > now) return { create: [], dismiss, wakeAt: retryAt };
+  if (job.spec.backoffLimitPerIndex === undefined && retryAt > now) return { create: [], dismiss, wakeAt: retryAt };
   if (!isIndexed(job)) return { create: Array.from({ length: missing }, () => jobPod(job)), dismiss, wakeAt: Infinity };
 
   const taken = new Set([
@@ -41,8 +48,8 @@ export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, now: n
   const retries = indexRetries(job, pods);
   const create: Draft<Pod>[] = [];
   for (let index = 0; index < (completions ?? 0) && create.length < missing; index++) {
-    const { failures = 0, at = 0 } = retries.get(index) ?? {};
-    if (!taken.has(index) && at <= now) create.push(indexedPod(job, index, failures));
+    const { failures = 0, ignored = 0, at = 0 } = retries.get(index) ?? {};
+    if (!taken.has(index) && at <= now) create.push(indexedPod(job, index, failures, ignored));
   }
   return {
     create,
@@ -61,26 +68,22 @@ function strayIndexes(job: Job, active: readonly Pod[]): Pod[] {
   return active.filter((pod) => best.get(indexOf(job, pod)) !== pod);
 }
 
-function backoff(failures: number): number {
-  return failures === 0 ? 0 : Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
+interface Retry {
+  readonly failures: number;
+  readonly ignored: number;
+  readonly at: number;
 }
 
-const lastFinish = (pods: readonly Pod[]) => pods.reduce((last, pod) => Math.max(last, finishedAt(pod)), 0);
-
-/** The pause doubles with each failure since the last success. */
-function jobRetryAt(pods: readonly Pod[]): number {
-  const lastSuccess = lastFinish(pods.filter(hasSucceeded));
-  const failed = pods.filter((pod) => pod.status.phase === 'Failed');
-  return lastFinish(failed) + backoff(countWhere(failed, (pod) => finishedAt(pod) > lastSuccess));
-}
-
-function indexRetries(job: Job, pods: readonly Pod[]): Map<number, { failures: number; at: number }> {
-  const retries = new Map<number, { failures: number; at: number }>();
+/** A failure that the policy ignores lengthens the pause, but does not use up the limit. */
+function indexRetries(job: Job, pods: readonly Pod[]): Map<number, Retry> {
+  const retries = new Map<number, Retry>();
   if (job.spec.backoffLimitPerIndex === undefined) return retries;
   for (const pod of pods.filter((each) => hasFailed(job, each))) {
     const [index, failures] = [indexOf(job, pod), failuresAfter(job, pod)];
-    if (failures >= (retries.get(index)?.failures ?? 0))
-      retries.set(index, { failures, at: finishedAt(pod) + backoff(failures) });
+    const attempts = earlierFailures(pod) + ignoredFailures(pod) + 1;
+    const known = retries.get(index);
+    if (known && known.failures + known.ignored > attempts) continue;
+    retries.set(index, { failures, ignored: attempts - failures, at: finishedAt(pod) + backoff(attempts) });
   }
   return retries;
 }

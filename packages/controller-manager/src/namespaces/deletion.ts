@@ -26,7 +26,12 @@ export function namespaceController(context: Context): Reconciler {
     );
   const cachedIn = (name: string) => deletable().filter(({ informer }) => informer?.inNamespace(name).length);
 
-  async function sweep(turn: Turn, namespace: Namespace, kinds: readonly ServedKind[]): Promise<boolean> {
+  async function sweep(
+    turn: Turn,
+    namespace: Namespace,
+    kinds: readonly ServedKind[],
+    silent: readonly string[] = [],
+  ): Promise<boolean> {
     const remains = new Map<string, KubeObject[]>();
     const failures: string[] = [];
     await Promise.all(
@@ -38,11 +43,16 @@ export function namespaceController(context: Context): Reconciler {
         if (left?.length) remains.set(name, left);
       }),
     );
-    if (remains.size + failures.length === 0) return true;
-    await writeStatus(turn, namespaces, namespace, terminationStatus(namespace.status, remains, failures, Date.now()));
+    if (remains.size + failures.length + silent.length === 0) return true;
+    await writeStatus(
+      turn,
+      namespaces,
+      namespace,
+      terminationStatus(namespace.status, { remains, failures, silent }, Date.now()),
+    );
     if (failures.length > 0) throw new Error(failures.join('; '));
-    // Nothing announces the going of an object whose kind is not followed.
-    if (kinds.some(({ informer }) => !informer?.hasSynced)) turn.requeueAfter(5000);
+    // Nothing announces the going of an object whose kind is not followed, or that a server answers again.
+    if (silent.length > 0 || kinds.some(({ informer }) => !informer?.hasSynced)) turn.requeueAfter(5000);
     return false;
   }
 
@@ -53,14 +63,8 @@ export function namespaceController(context: Context): Reconciler {
     if (!(await sweep(turn, namespace, pods)) || !(await sweep(turn, namespace, cachedIn(name)))) return;
     // The caches have shown where to look. Only the server can show that nothing is left.
     const silent = await catalog.refresh();
-    if (
-      !(await sweep(
-        turn,
-        namespace,
-        deletable().filter(({ resource }) => !silent.includes(resource.apiVersion)),
-      ))
-    )
-      return;
+    const answering = deletable().filter(({ resource }) => !silent.includes(resource.apiVersion));
+    if (!(await sweep(turn, namespace, answering, silent))) return;
     const finalizers = namespace.spec.finalizers?.filter((each) => each !== FINALIZER);
     await turn.client.update(Namespaces, { ...namespace, spec: { finalizers } }, { subresource: 'finalize' });
   }

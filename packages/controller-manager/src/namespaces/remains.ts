@@ -3,11 +3,17 @@ import { type KubeObject, type NamespaceCondition, type NamespaceStatus, setCond
 /** What a terminating namespace still holds, by resource, such as `deployments.apps`. */
 export type Remains = ReadonlyMap<string, readonly KubeObject[]>;
 
+export interface Findings {
+  readonly remains: Remains;
+  readonly failures: readonly string[];
+  /** Group versions that did not answer, and may hold anything. */
+  readonly silent: readonly string[];
+}
+
 /** Says what the deletion waits for, in the words that Kubernetes uses. */
 export function terminationStatus(
   status: NamespaceStatus,
-  remains: Remains,
-  failures: readonly string[],
+  { remains, failures, silent }: Findings,
   now: number,
 ): NamespaceStatus {
   const finalizers = new Map<string, number>();
@@ -18,6 +24,18 @@ export function terminationStatus(
   const holders = [...finalizers].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);
 
   const conditions = [
+    verdict(
+      'NamespaceDeletionDiscoveryFailure',
+      silent,
+      ['DiscoveryFailed', 'Discovery failed for some groups'],
+      ['ResourcesDiscovered', 'All resources successfully discovered'],
+    ),
+    {
+      type: 'NamespaceDeletionGroupVersionParsingFailure',
+      status: 'False',
+      reason: 'ParsedGroupVersions',
+      message: 'All legacy kube types successfully parsed',
+    },
     verdict(
       'NamespaceDeletionContentFailure',
       failures,

@@ -5,11 +5,19 @@ import { reconcileEach } from '../reconciling.ts';
 
 const NAME = 'kube-root-ca.crt';
 
+const annotations = {
+  'kubernetes.io/description': 'The authority that verifies the API server at kubernetes.default.svc.',
+};
+
+export const rootAuthority = ({ settings, client }: Context): string | undefined =>
+  (settings.rootCaFile ?? client.connection.ca)?.toString();
+
 /** Publishes in every namespace the certificate that pods verify the API server with. */
-export function rootCaPublisher({ informers, settings, client }: Context): Reconciler | undefined {
-  const authority = settings.rootCaFile ?? client.connection.ca;
+export function rootCaPublisher(context: Context): Reconciler | undefined {
+  const { informers } = context;
+  const authority = rootAuthority(context);
   if (!authority) return undefined;
-  const data = { 'ca.crt': authority.toString() };
+  const data = { 'ca.crt': authority };
   const published = informers.of(ConfigMaps, { fieldSelector: `metadata.name=${NAME}` });
 
   return reconcileEach(
@@ -19,7 +27,7 @@ export function rootCaPublisher({ informers, settings, client }: Context): Recon
       if (isDeleting(namespace)) return;
       const metadata = { namespace: namespace.metadata.name, name: NAME };
       const existing = published.get(metadata);
-      if (!existing) await turn.client.create(ConfigMaps, { metadata, data });
+      if (!existing) await turn.client.create(ConfigMaps, { metadata: { ...metadata, annotations }, data });
       else if (!equalJson(existing.data, data)) await turn.client.update(ConfigMaps, { ...existing, data });
     },
   );

@@ -5,18 +5,34 @@ import { NOT_READY, UNREACHABLE } from './taints.ts';
 /** What admission gives a pod that says nothing about failed nodes. */
 export const STANDARD_TOLERATION_SECONDS = 300;
 
-/** When the pod's tolerations of its node's `NoExecute` taints run out. The standard ones last `standardSeconds`. */
-export function evictionTime(pod: Pod, taints: readonly Taint[] | undefined, standardSeconds: number): number {
-  const lasts = ({ key, tolerationSeconds }: Toleration) =>
-    (key === NOT_READY || key === UNREACHABLE) && tolerationSeconds === STANDARD_TOLERATION_SECONDS
-      ? standardSeconds
-      : tolerationSeconds;
+/** Whether it is exactly what admission adds. A user may have written the same. */
+function looksStandard({ key, operator, effect, tolerationSeconds }: Toleration): boolean {
+  return (
+    (key === NOT_READY || key === UNREACHABLE) &&
+    operator === 'Exists' &&
+    effect === 'NoExecute' &&
+    tolerationSeconds === STANDARD_TOLERATION_SECONDS
+  );
+}
+
+/**
+ * When the pod's tolerations of its node's `NoExecute` taints run out; for each taint, the first that matches counts.
+ * Those that look standard last `standardSeconds`, unless `written` has one for the same taint.
+ */
+export function evictionTime(
+  pod: Pod,
+  taints: readonly Taint[] | undefined,
+  standardSeconds: number,
+  written: readonly Toleration[] = [],
+): number {
   const times = (taints ?? [])
     .filter(({ effect }) => effect === 'NoExecute')
     .map((taint) => {
-      const matching = (pod.spec.tolerations ?? []).filter((toleration) => tolerates(toleration, taint));
+      const toleration = pod.spec.tolerations?.find((each) => tolerates(each, taint));
+      if (!toleration) return 0;
+      const isDefault = looksStandard(toleration) && !written.some((each) => tolerates(each, taint));
       const since = taint.timeAdded && [taint.timeAdded, pod.metadata.creationTimestamp].sort()[1];
-      return Math.max(0, ...matching.map((toleration) => deadline(since, lasts(toleration))));
+      return deadline(since, isDefault ? standardSeconds : toleration.tolerationSeconds);
     });
   return Math.min(...times);
 }

@@ -14,7 +14,7 @@ import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileWoken, writeStatus } from '../reconciling.ts';
 import { slowStart } from '../workloads/slow-start.ts';
 import { podsByNode } from './pods-by-node.ts';
-import { mayEvictFrom, readiness, unknownConditions } from './silence.ts';
+import { isEvicting, mayEvictFrom, readiness, unknownConditions } from './silence.ts';
 import { conditionTaints } from './taints.ts';
 
 const LEASE_NAMESPACE = 'kube-node-lease';
@@ -33,6 +33,7 @@ export function nodeLifecycleController(context: Context): Reconciler {
   const [nodes, leases, pods] = [informers.of(Nodes), informers.of(Leases), informers.of(Pods)];
   const podsOn = context.shared(podsByNode);
   const failing = nodes.index((node) => (isFailing(node) ? [''] : []));
+  const awaitingWitness = nodes.index((node) => (isFailing(node) && !isEvicting(node) ? [''] : []));
   /** By this process's own clock, so that a node's wrong one does not matter. A restart gives every node a new grace period. */
   const heard = new Map<string, number>();
   const heardAt = (node: Node) => heard.get(node.metadata.name) ?? performance.now();
@@ -48,7 +49,7 @@ export function nodeLifecycleController(context: Context): Reconciler {
   function onLease({ type, object: { metadata, spec }, previous }: Change<Lease>): string[] {
     if (type === 'deleted' || metadata.namespace !== LEASE_NAMESPACE || !nodes.get(metadata.name)) return [];
     if (spec.renewTime !== previous?.spec.renewTime) heard.set(metadata.name, performance.now());
-    return keysOf(failing(''));
+    return keysOf(awaitingWitness(''));
   }
 
   /** A watch that lags, or an API server that is away, is no silence of the node's. */

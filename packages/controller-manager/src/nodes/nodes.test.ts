@@ -27,7 +27,12 @@ test('a node that only has not run out of time yet is no witness for eviction', 
 
 test.each<[string, Toleration[], number]>([
   ['no toleration', [], 0],
-  ['the standard toleration', [{ key: UNREACHABLE, operator: 'Exists', tolerationSeconds: 300 }], after(104)],
+  [
+    'the standard toleration',
+    [{ key: UNREACHABLE, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 }],
+    after(104),
+  ],
+  ['two that match', [{ operator: 'Exists', tolerationSeconds: 5 }, { operator: 'Exists' }], after(105)],
   ["a user's own time", [{ key: UNREACHABLE, operator: 'Exists', tolerationSeconds: 600 }], after(700)],
   ['no time limit', [{ operator: 'Exists' }], Infinity],
 ])('when a pod with %s is evicted', (_, tolerations, moment) => {

@@ -20,6 +20,9 @@ export function unknownConditions({ status, metadata }: Node, now: number): Node
   }, status.conditions ?? []);
 }
 
+export const isEvicting = ({ spec }: Node): boolean =>
+  spec.taints?.some(({ key, effect }) => key === UNREACHABLE && effect === 'NoExecute') ?? false;
+
 /**
  * Pods leave a failed node only if another node is Ready. If all go silent at once, the fault is likelier here
  * than there. Their leases still run out one by one, so the witness must have been heard well after this node was.
@@ -30,7 +33,6 @@ export function mayEvictFrom(
   heardAt: (node: Node) => number,
   grace: number,
 ): boolean {
-  const isEvicting = node.spec.taints?.some(({ key, effect }) => key === UNREACHABLE && effect === 'NoExecute');
-  const after = readiness(node) === 'Unknown' && !isEvicting ? heardAt(node) + grace / 2 : -Infinity;
+  const after = readiness(node) === 'Unknown' && !isEvicting(node) ? heardAt(node) + grace / 2 : -Infinity;
   return nodes.some((other) => readiness(other) === 'True' && heardAt(other) > after);
 }

@@ -3,6 +3,7 @@ import {
   equalJson,
   isAlreadyExists,
   isDeleting,
+  matchesLabels,
   matchesSelector,
   messageOf,
   PersistentVolumeClaims,
@@ -21,7 +22,7 @@ import { podWriter } from '../workloads/pod-writer.ts';
 import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { templateOf } from '../workloads/revisions.ts';
 import { slowStart } from '../workloads/slow-start.ts';
-import { claimOwners, memberClaims, memberPod, ordinalOf, podName } from './identity.ts';
+import { claimOwners, identityLabels, memberClaims, memberPod, ordinalOf, podName } from './identity.ts';
 import { isHeldBack, planMembers, statefulSetStatus } from './plan.ts';
 
 export function statefulSetController(context: Context): Reconciler {
@@ -50,6 +51,7 @@ export function statefulSetController(context: Context): Reconciler {
     const plan = planMembers(set, pods, latest.metadata.name, now);
     const writer = podWriter(turn.client, events, set);
     await applyRetention(context, turn, set, pods);
+    await restoreIdentities(turn, set, pods);
     await writer.delete(plan.remove.filter((pod) => removableAt(pod) <= now));
     await slowStart(plan.create, async (ordinal) => {
       await createClaims(context, turn, set, podName(set, ordinal));
@@ -70,12 +72,12 @@ async function createClaims({ informers, events }: Context, { client }: Turn, se
     if (existing && (isDoomed || isDeleting(existing)))
       throw new Error(`pod ${pod} waits until its old claim ${name} is gone`);
     if (existing) continue;
+    const attempt = `create Claim ${name} Pod ${pod} in StatefulSet ${set.metadata.name}`;
     try {
       await client.create(PersistentVolumeClaims, draft);
-      events.normal(set, 'SuccessfulCreate', `Created claim: ${name}`);
+      events.normal(set, 'SuccessfulCreate', `${attempt} success`);
     } catch (error) {
-      if (!isAlreadyExists(error))
-        events.warning(set, 'FailedCreate', `Error creating claim ${name}: ${messageOf(error)}`);
+      if (!isAlreadyExists(error)) events.warning(set, 'FailedCreate', `${attempt} failed error: ${messageOf(error)}`);
       throw error;
     }
   }
@@ -89,5 +91,14 @@ async function applyRetention({ informers }: Context, { client }: Turn, set: Sta
       const owners = claimOwners(set, present, pod);
       if (claim && !equalJson(present, owners)) await setOwners(client, PersistentVolumeClaims, claim, owners);
     }
+  }
+}
+
+/** An adopted or relabelled pod gets the labels by which a Service can select it alone. */
+async function restoreIdentities({ client }: Turn, set: StatefulSet, pods: readonly Pod[]) {
+  for (const pod of pods.filter((each) => !isDeleting(each))) {
+    const labels = identityLabels(set, ordinalOf(set, pod) ?? 0);
+    if (!matchesLabels(labels, pod.metadata.labels))
+      await client.patch(Pods, pod.metadata, { metadata: { uid: pod.metadata.uid, labels } });
   }
 }

@@ -28,13 +28,13 @@ export function isWanted(set: StatefulSet, ordinal: number): boolean {
 
 const claimName = (template: PersistentVolumeClaim, pod: string) => `${template.metadata.name}-${pod}`;
 
+export function identityLabels(set: StatefulSet, ordinal: number): Record<string, string> {
+  return { 'statefulset.kubernetes.io/pod-name': podName(set, ordinal), 'apps.kubernetes.io/pod-index': `${ordinal}` };
+}
+
 export function memberPod(set: StatefulSet, ordinal: number, revision: string, template: PodTemplateSpec): Draft<Pod> {
   const name = podName(set, ordinal);
-  const labels = {
-    [REVISION_HASH]: revision,
-    'statefulset.kubernetes.io/pod-name': name,
-    'apps.kubernetes.io/pod-index': `${ordinal}`,
-  };
+  const labels = { [REVISION_HASH]: revision, ...identityLabels(set, ordinal) };
   const { metadata, spec } = podFromTemplate(set, withLabels(template, labels));
   const claimed = (set.spec.volumeClaimTemplates ?? []).map((claim) => ({
     name: claim.metadata.name,

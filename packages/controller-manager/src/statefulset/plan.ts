@@ -63,11 +63,14 @@ export function statefulSetStatus(
 ): StatefulSetStatus {
   const at = (revision: string) => countWhere(pods, (pod) => !isDeleting(pod) && revisionOfPod(pod) === revision);
   const ready = countWhere(pods, isPodReady);
-  const isRolledOut = [pods.length, ready, at(updateRevision)].every((count) => count === set.spec.replicas);
+  const isRolledOut =
+    set.spec.updateStrategy.type !== 'OnDelete' &&
+    [pods.length, ready, at(updateRevision)].every((count) => count === set.spec.replicas);
   const currentRevision = (!isRolledOut && set.status.currentRevision) || updateRevision;
   return {
     ...set.status,
     observedGeneration: set.metadata.generation,
+    collisionCount: set.status.collisionCount ?? 0,
     replicas: pods.length,
     readyReplicas: ready || undefined,
     availableReplicas: countWhere(pods, (pod) => availableAt(pod, set.spec.minReadySeconds) <= now),

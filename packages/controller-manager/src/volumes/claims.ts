@@ -15,6 +15,8 @@ import { claimReference, localVolume } from './local.ts';
 import { type ClaimPlan, planClaim, SELECTED_NODE } from './matching.ts';
 
 const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
+const BOUND_BY_CONTROLLER = { 'pv.kubernetes.io/bound-by-controller': 'yes' };
+const OLD_PROVISIONER = 'volume.beta.kubernetes.io/storage-provisioner';
 const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
 
 /** Finds or makes a volume for each claim. */
@@ -49,12 +51,21 @@ export function claimController({ informers, events }: Context): Reconciler {
     if (!claimRef?.uid)
       await turn.client.update(PersistentVolumes, {
         ...volume,
+        metadata: {
+          ...volume.metadata,
+          annotations: { ...volume.metadata.annotations, ...(!claimRef && BOUND_BY_CONTROLLER) },
+        },
         spec: { ...volume.spec, claimRef: claimReference(claim) },
       });
     const isNamed = claim.spec.volumeName && claim.metadata.annotations?.[BIND_COMPLETED];
     const named = isNamed
       ? claim
-      : await amend(turn, claim, { volumeName: volume.metadata.name }, { [BIND_COMPLETED]: 'yes' });
+      : await amend(
+          turn,
+          claim,
+          { volumeName: volume.metadata.name },
+          { [BIND_COMPLETED]: 'yes', ...(!claim.spec.volumeName && BOUND_BY_CONTROLLER) },
+        );
     await writeStatus(turn, claims, named, { ...named.status, phase: 'Bound', accessModes, capacity });
   }
 
@@ -72,9 +83,12 @@ export function claimController({ informers, events }: Context): Reconciler {
         events.normal(
           claim,
           'ExternalProvisioning',
-          `Waiting for a volume to be created by the external provisioner '${plan.provisioner}'`,
+          `Waiting for a volume to be created either by the external provisioner '${plan.provisioner}' or manually by the system administrator.`,
         );
-        return claim.metadata.annotations?.[PROVISIONER] || amend(turn, claim, {}, { [PROVISIONER]: plan.provisioner });
+        return (
+          claim.metadata.annotations?.[PROVISIONER] ||
+          amend(turn, claim, {}, { [PROVISIONER]: plan.provisioner, [OLD_PROVISIONER]: plan.provisioner })
+        );
       case 'lose':
         if (claim.status.phase !== 'Lost')
           events.warning(claim, 'ClaimLost', 'Bound claim has lost its PersistentVolume. Data on the volume is lost!');

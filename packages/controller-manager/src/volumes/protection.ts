@@ -1,23 +1,29 @@
 // Finalizers that put off the deletion of storage for as long as it is in use.
+
 import { isDeleting, objectKey, PersistentVolumeClaims, PersistentVolumes, type Pod, Pods } from '@coracle/api';
 import { addFinalizer, onChange, removeFinalizer } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { reconcileEach } from '../reconciling.ts';
+import { ephemeralClaims } from './ephemeral.ts';
 
 const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 
 /** A pod that has no node yet holds nothing, and will not be given one while its claim is being deleted. */
-function claimsHeldBy({ metadata: { namespace }, spec }: Pod): string[] {
-  const names = spec.nodeName
-    ? (spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? [])
-    : [];
-  return names.map((name) => objectKey({ namespace, name }));
+function claimsHeldBy(pod: Pod): string[] {
+  const { metadata, spec } = pod;
+  if (!spec.nodeName || !spec.volumes) return [];
+  const named = spec.volumes.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
+  // A pod that is deleted in the foreground waits for its own claims, so once it has stopped they must not wait for it.
+  const own = metadata.deletionGracePeriodSeconds === 0 ? [] : ephemeralClaims(pod).map((claim) => claim.metadata.name);
+  return [...named, ...own].map((name) => objectKey({ namespace: metadata.namespace, name }));
 }
 
 export function claimProtection({ informers }: Context): Reconciler {
   const pods = informers.of(Pods);
-  const onPodGone = onChange(pods, ({ type, object }) => (type === 'deleted' ? claimsHeldBy(object) : []));
+  const onPodGone = onChange(pods, ({ type, object, previous }) =>
+    previous && (type === 'deleted' || isDeleting(object)) ? claimsHeldBy(previous) : [],
+  );
   return reconcileEach(informers.of(PersistentVolumeClaims), [onPodGone], async (claim, { client }) => {
     if (!isDeleting(claim)) return addFinalizer(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION);
     const { namespace } = claim.metadata;

@@ -19,8 +19,16 @@ export function volumePhase({ metadata, spec }: PersistentVolume, claim: Persist
   return isHeld ? 'Bound' : 'Released';
 }
 
+/** Why nobody will carry out the policy of a volume that has lost its claim. */
+function reclaimProblem({ metadata, spec }: PersistentVolume): string | undefined {
+  const policy = spec.persistentVolumeReclaimPolicy;
+  if (policy === 'Recycle') return 'the Recycle policy is not supported; empty and delete the volume yourself';
+  const isHandMade = !metadata.annotations?.[PROVISIONED_BY];
+  return policy === 'Delete' && isHandMade ? 'no provisioner made this volume, so none can delete it' : undefined;
+}
+
 /** Keeps each volume's phase, and deletes a local one whose claim has gone, if its policy says so. */
-export function volumeController({ informers }: Context): Reconciler {
+export function volumeController({ informers, events }: Context): Reconciler {
   const [claims, volumes] = [informers.of(PersistentVolumeClaims), informers.of(PersistentVolumes)];
   const claimedBy = volumes.index(({ spec }) => [spec.claimRef?.uid]);
 
@@ -33,7 +41,14 @@ export function volumeController({ informers }: Context): Reconciler {
       let phase = volumePhase(observed, claims.get(name));
       // Data is at stake, and the cache may simply not have the claim yet.
       if (phase === 'Released') phase = volumePhase(observed, await turn.client.find(PersistentVolumeClaims, name));
-      const volume = await writeStatus(turn, volumes, observed, { ...observed.status, phase });
+      const message = phase === 'Released' ? reclaimProblem(observed) : undefined;
+      if (message && observed.status.phase !== 'Failed')
+        events.warning(observed, `VolumeFailed${persistentVolumeReclaimPolicy}`, message);
+      const volume = await writeStatus(turn, volumes, observed, {
+        ...observed.status,
+        phase: message ? 'Failed' : phase,
+        message,
+      });
 
       const { annotations, uid, resourceVersion } = volume.metadata;
       const isDisposable =

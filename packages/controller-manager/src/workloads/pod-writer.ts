@@ -12,14 +12,10 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
   async function attempt(verb: 'Create' | 'Delete', name: string | undefined, request: Promise<unknown>) {
     try {
       if ((await request) && reported++ < MAX_EVENTS)
-        events.normal(owner, `Successful${verb}`, `${verb}d pod: ${name}`);
+        events.normal(owner, `Successful${verb}`, describeWrite(owner, verb, name));
     } catch (error) {
       if (!isNamespaceTerminating(error) && !isConflict(error)) {
-        events.warning(
-          owner,
-          `Failed${verb}`,
-          `Error ${verb === 'Create' ? 'creating' : 'deleting'}: ${messageOf(error)}`,
-        );
+        events.warning(owner, `Failed${verb}`, describeWrite(owner, verb, name, messageOf(error)));
       }
       throw error;
     }
@@ -30,4 +26,12 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
     delete: (pods: readonly Pod[]) =>
       slowStart(pods, ({ metadata }) => attempt('Delete', metadata.name, client.delete(Pods, metadata))),
   };
+}
+
+/** StatefulSets have a wording of their own in Kubernetes. */
+function describeWrite(owner: KubeObject, verb: 'Create' | 'Delete', name: string | undefined, error?: string): string {
+  if (owner.kind === 'StatefulSet') {
+    return `${verb.toLowerCase()} Pod ${name} in StatefulSet ${owner.metadata.name} ${error ? `failed error: ${error}` : 'successful'}`;
+  }
+  return error ? `Error ${verb === 'Create' ? 'creating' : 'deleting'}: ${error}` : `${verb}d pod: ${name}`;
 }

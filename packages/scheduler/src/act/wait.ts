@@ -46,10 +46,18 @@ export async function reportUnscheduled(actor: Actor, pod: Pod, report: Report):
   if (!latest) return;
   actor.events.warning(pod, 'FailedScheduling', message);
   const known = findCondition(latest.status.conditions, 'PodScheduled');
-  if (known?.message === message && latest.status.nominatedNodeName === nominatedNodeName) return;
+  const observedGeneration = pod.metadata.generation;
+  if (
+    known?.message === message &&
+    known.observedGeneration === observedGeneration &&
+    latest.status.nominatedNodeName === nominatedNodeName
+  )
+    return;
 
   const lastTransitionTime = known?.lastTransitionTime ?? timestamp();
-  const conditions = [{ type: 'PodScheduled', status: 'False', reason, message, lastTransitionTime }];
+  const conditions = [
+    { type: 'PodScheduled', status: 'False', reason, message, lastTransitionTime, observedGeneration },
+  ];
   const patch = {
     metadata: { uid: pod.metadata.uid },
     status: { conditions, nominatedNodeName: nominatedNodeName ?? null },

@@ -23,7 +23,7 @@ describe('filters', () => {
     });
     const big = pod('big', { requests: { cpu: '4' } });
     expect(schedule(big)).toBe(
-      '0/3 nodes are available: 1 Insufficient cpu, 1 node(s) had untolerated taint {gpu: }, 1 node(s) were unschedulable. ' +
+      '0/3 nodes are available: 1 Insufficient cpu, 1 node(s) had untolerated taint(s), 1 node(s) were unschedulable. ' +
         'preemption: 0/3 nodes are available: 1 No preemption victims found for incoming pod, 2 Preemption is not helpful for scheduling.',
     );
     expect(toPlacement(big, ask(big), 3).refused[2]).toEqual({

@@ -11,7 +11,7 @@ export const taintToleration: Filter & Scorer = {
       const taint = node.spec.taints && untoleratedTaints(node.spec.taints, pod.spec.tolerations)[0];
       if (!taint) return undefined;
       const { key, value = '', effect } = taint;
-      return [{ reason: `node(s) had untolerated taint {${key}: ${value}}`, figures: { key, value, effect } }];
+      return [{ reason: 'node(s) had untolerated taint(s)', figures: { key, value, effect } }];
     };
   },
 

@@ -1,0 +1,26 @@
+import { isDeleting, type Job, type Pod } from '@coracle/api';
+import { finishedAt, hasFailed, hasSucceeded, isTracked } from './pods.ts';
+
+const FIRST_BACKOFF = 10_000;
+const LONGEST_BACKOFF = 600_000;
+/** By this many failures the pause has stopped growing. */
+const MOST_REMEMBERED = 8;
+
+/** When each pod failed, by uid, the latest last. It outlasts a deleted pod, but not a restart. */
+export type Failures = ReadonlyMap<string, number>;
+
+export function backoff(failures: number): number {
+  return failures === 0 ? 0 : Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
+}
+
+/** The failures since the last success. A pod that the Job itself dismissed is none. */
+export function recentFailures(job: Job, pods: readonly Pod[], earlier: Failures): Failures {
+  const lastSuccess = pods.filter(hasSucceeded).reduce((last, pod) => Math.max(last, finishedAt(pod)), 0);
+  const failed = pods.filter((pod) => hasFailed(job, pod) && (isTracked(pod) || !isDeleting(pod)));
+  const all = new Map([...failed.map((pod) => [pod.metadata.uid, finishedAt(pod)] as const), ...earlier]);
+  const recent = [...all].filter(([, at]) => at > lastSuccess).sort(([, a], [, b]) => a - b);
+  return new Map(recent.slice(-MOST_REMEMBERED));
+}
+
+/** The pause doubles with each failure. */
+export const retryTime = (failures: Failures): number => Math.max(0, ...failures.values()) + backoff(failures.size);
