@@ -27,6 +27,11 @@ export type CatalogChange = Omit<Change<KubeObject>, 'type'> & {
 
 /** Discovery can trail the object that changes it, so it is read once more after this long. */
 const SECOND_LOOK = 3000;
+/** A new cluster is usable once its first controllers have written, and some 50 more connections would hold them up. */
+const HEAD_START = 300;
+const LISTS_AT_ONCE = 4;
+/** A kind that is slow to list holds up the next ones for no longer than this. */
+const LONGEST_TURN = 250;
 const LONGEST_FIRST_LIST = 10_000;
 
 const groupOf = (apiVersion: string) => splitApiVersion(apiVersion).group;
@@ -109,6 +114,7 @@ export class Catalog {
     // By the next tick every controller has asked for its informers. Their lists go first.
     await Promise.resolve();
     await informers.synced();
+await pause(HEAD_START, signal);
     const sources = [CustomResourceDefinitions, APIServices].map((resource) =>
       informers.of<KubeObject>(resource, { metadataOnly: true }),
     );
@@ -154,7 +160,13 @@ export class Catalog {
       this.#kinds.delete(name);
       stop();
     }
-    for (const [name, resource] of served) if (!this.#kinds.has(name)) this.#kinds.set(name, this.#follow(resource));
+    const fresh = [...served].filter(([name]) => !this.#kinds.has(name));
+while (fresh.length > 0) {
+const batch = fresh.splice(0, LISTS_AT_ONCE);
+for (const [name, resource] of batch) this.#kinds.set(name, this.#follow(resource));
+const listed = Promise.all(batch.map(([name]) => this.#kinds.get(name)?.informer?.synced));
+await Promise.race([listed, pause(LONGEST_TURN, signal)]);
+}
     return [...failed.keys()];
   }
 
