@@ -14,6 +14,7 @@ import { rolloutBounds, sum } from './sizes.ts';
 const COMPLETE = 'NewReplicaSetAvailable';
 const TIMED_OUT = 'ProgressDeadlineExceeded';
 const PAUSED = 'DeploymentPaused';
+const CREATED = 'NewReplicaSetCreated';
 const RESUMED = 'DeploymentResumed';
 /** The largest 32-bit integer, which is how a Deployment says that it has no deadline. */
 const NO_DEADLINE = 2 ** 31 - 1;
@@ -52,6 +53,14 @@ export function deploymentStatus(deployment: Deployment, { newest, old }: Revisi
   return { ...status, conditions };
 }
 
+export const hasDeadline = ({ spec }: Deployment): boolean => (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
+
+/** A new ReplicaSet starts the clock, even if it only replaces one that was deleted. */
+export function statusOnCreation(status: DeploymentStatus, name: string, now: number): DeploymentStatus {
+  const created = { type: 'Progressing', status: 'True', reason: CREATED, message: `Created new replica set "${name}"`, lastUpdateTime: timestamp(now) };
+  return { ...status, conditions: setCondition(status.conditions, created, now) };
+}
+
 function availability(deployment: Deployment, available: number): Verdict {
   return available >= deployment.spec.replicas - rolloutBounds(deployment).unavailable
     ? { status: 'True', reason: 'MinimumReplicasAvailable', message: 'Deployment has minimum availability.' }
@@ -81,13 +90,10 @@ function progress(
   advanced: boolean,
   now: number,
 ): Verdict | undefined {
-  if ((deployment.spec.progressDeadlineSeconds ?? NO_DEADLINE) === NO_DEADLINE) return undefined;
+  if (!hasDeadline(deployment)) return undefined;
   const previous = findCondition(deployment.status.conditions, 'Progressing');
   const subject = newest ? `ReplicaSet "${newest.metadata.name}"` : `Deployment "${deployment.metadata.name}"`;
-  const isNewRollout =
-    previous?.reason === PAUSED || previous?.reason === RESUMED
-      ? newest?.metadata.annotations?.[REVISION] !== deployment.metadata.annotations?.[REVISION]
-      : !previous?.message?.includes(subject);
+const isNewRollout = !isAbout(previous, deployment, newest, subject);
 
   if (deployment.spec.paused) {
     return previous?.reason === TIMED_OUT
@@ -104,6 +110,12 @@ function progress(
   if (previous?.reason === PAUSED) return { status: 'Unknown', reason: RESUMED, message: 'Deployment is resumed' };
   if (progressDeadline(deployment, deployment.status) > now) return previous;
   return { status: 'False', reason: TIMED_OUT, message: `${subject} has timed out progressing.` };
+}
+
+/** Whether the condition was set during the rollout of `newest`, and not an earlier one. */
+function isAbout(condition: Verdict | undefined, { metadata }: Deployment, newest: ReplicaSet | undefined, subject: string) {
+  if (condition?.reason === PAUSED || condition?.reason === RESUMED) return newest?.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION];
+  return condition?.message?.includes(condition.reason === CREATED ? `"${newest?.metadata.name}"` : subject);
 }
 
 /** When the rollout counts as stuck, unless it advances first. */

@@ -39,7 +39,8 @@ export function strandedPodCollector(context: Context): Reconciler {
     const why = {
       type: 'DisruptionTarget',
       status: 'True',
-      reason: 'DeletionByPodGC',
+      observedGeneration: pod.metadata.generation,
+reason: 'DeletionByPodGC',
       message: 'PodGC: node no longer exists',
     };
     const conditions = isOrphaned ? setCondition(pod.status.conditions, why) : pod.status.conditions;

@@ -9,7 +9,7 @@ import { conditionTaints, NOT_READY, UNREACHABLE } from './taints.ts';
 test("taints follow a node's conditions, and a user's taints stay", () => {
   const own = { key: 'gpu', effect: 'NoSchedule' };
   const spec = { taints: [own, { key: NOT_READY, effect: 'NoSchedule' }] };
-  const unreachable = { key: UNREACHABLE, effect: 'NoSchedule' };
+  const unreachable = { key: UNREACHABLE, effect: 'NoSchedule', timeAdded: timeAfter(0) };
   expect(conditionTaints(node('a', 'True', { spec }), true, START)).toEqual([own]);
   expect(conditionTaints(node('a', 'Unknown', { spec }), false, START)).toEqual([own, unreachable]);
   expect(conditionTaints(node('a', 'Unknown'), true, START)).toEqual([

@@ -57,7 +57,7 @@ export function replicaStatus(
 }
 
 function withFailure(conditions: ReplicaSetStatus['conditions'], failure: ReplicaFailure, now: number) {
-  // Each refusal names a new pod. Writing each would wake the set again, and defeat its back-off.
+  // Refusals can differ each time. Writing each would wake the set again, and defeat its back-off.
   if (conditions?.some(({ type, reason }) => type === 'ReplicaFailure' && reason === failure.reason)) return conditions;
   return setCondition(conditions, { type: 'ReplicaFailure', status: 'True', ...failure }, now);
 }

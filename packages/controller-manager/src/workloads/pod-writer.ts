@@ -1,4 +1,4 @@
-import { type Draft, isConflict, type KubeObject, messageOf, type Pod, Pods } from '@coracle/api';
+import { type Draft, isConflict, type KubeObject, messageOf, type Pod, Pods, ApiError } from '@coracle/api';
 import type { Client, EventRecorder } from '@coracle/client';
 import { isNamespaceTerminating } from '../reconciling.ts';
 import { slowStart } from './slow-start.ts';
@@ -22,10 +22,22 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
   }
   return {
     create: (pods: readonly Draft<Pod>[]) =>
-      slowStart(pods, (pod) => attempt('Create', pod.metadata?.name, client.create(Pods, pod))),
+      slowStart(pods, (pod) => attempt('Create', pod.metadata?.name, create(client, pod))),
     delete: (pods: readonly Pod[]) =>
       slowStart(pods, ({ metadata }) => attempt('Delete', metadata.name, client.delete(Pods, metadata))),
   };
+}
+
+/** A refusal leaves out the random end of the pod's name, so that its repeats are counted as one Event. */
+async function create(client: Client, pod: Draft<Pod>): Promise<Pod> {
+  try {
+    return await client.create(Pods, pod);
+  } catch (error) {
+    const { name, generateName } = pod.metadata ?? {};
+    const isRandom = name && generateName && !pod.metadata?.labels?.['statefulset.kubernetes.io/pod-name'];
+    if (isRandom && error instanceof ApiError) error.message = error.message.replaceAll(name, generateName);
+    throw error;
+  }
 }
 
 /** StatefulSets have a wording of their own in Kubernetes. */
