@@ -137,11 +137,18 @@ test.concurrent('a reference with the right uid but the wrong name is to no owne
 });
 
 test.concurrent('repeated refusals of a template add up to one Event', async ({ client, namespace, expect }) => {
-const { metadata } = await client.create(Deployments, workload(namespace, 'web', {}, { serviceAccountName: 'absent' }));
-await until(async () => ((await eventAbout(client, namespace, 'FailedCreate')).count ?? 0) > 1);
-await until(async () => findCondition((await client.get(Deployments, metadata)).status.conditions, 'ReplicaFailure'));
-const { conditions } = (await client.get(Deployments, metadata)).status;
-expect(conditions?.map(({ reason }) => reason)).toEqual(['NewReplicaSetCreated', 'MinimumReplicasUnavailable', 'FailedCreate']);
+  const { metadata } = await client.create(
+    Deployments,
+    workload(namespace, 'web', {}, { serviceAccountName: 'absent' }),
+  );
+  await until(async () => ((await eventAbout(client, namespace, 'FailedCreate')).count ?? 0) > 1);
+  await until(async () => findCondition((await client.get(Deployments, metadata)).status.conditions, 'ReplicaFailure'));
+  const { conditions } = (await client.get(Deployments, metadata)).status;
+  expect(conditions?.map(({ reason }) => reason)).toEqual([
+    'NewReplicaSetCreated',
+    'MinimumReplicasUnavailable',
+    'FailedCreate',
+  ]);
 });
 
 test.concurrent('a resumed Deployment says so until it advances', async ({ client, namespace }) => {

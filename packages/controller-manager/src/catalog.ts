@@ -114,7 +114,7 @@ export class Catalog {
     // By the next tick every controller has asked for its informers. Their lists go first.
     await Promise.resolve();
     await informers.synced();
-await pause(HEAD_START, signal);
+    await pause(HEAD_START, signal);
     const sources = [CustomResourceDefinitions, APIServices].map((resource) =>
       informers.of<KubeObject>(resource, { metadataOnly: true }),
     );
@@ -161,12 +161,12 @@ await pause(HEAD_START, signal);
       stop();
     }
     const fresh = [...served].filter(([name]) => !this.#kinds.has(name));
-while (fresh.length > 0) {
-const batch = fresh.splice(0, LISTS_AT_ONCE);
-for (const [name, resource] of batch) this.#kinds.set(name, this.#follow(resource));
-const listed = Promise.all(batch.map(([name]) => this.#kinds.get(name)?.informer?.synced));
-await Promise.race([listed, pause(LONGEST_TURN, signal)]);
-}
+    while (fresh.length > 0) {
+      const batch = fresh.splice(0, LISTS_AT_ONCE);
+      for (const [name, resource] of batch) this.#kinds.set(name, this.#follow(resource));
+      const listed = Promise.all(batch.map(([name]) => this.#kinds.get(name)?.informer?.synced));
+      await Promise.race([listed, pause(LONGEST_TURN, signal)]);
+    }
     return [...failed.keys()];
   }
 

@@ -45,9 +45,11 @@ const spec: HorizontalPodAutoscalerSpec = {
 
 test('growth is paced, and ends at the maximum', () => {
   const history = { recommendations: [], changes: [{ at: START, replicas: 4 }] };
-  expect([5, 15].map((seconds) => limitScale({ ...spec, behavior: {} }, 6, 50, history, after(seconds)).replicas)).toEqual([6, 12]);
+  expect(
+    [5, 15].map((seconds) => limitScale({ ...spec, behavior: {} }, 6, 50, history, after(seconds)).replicas),
+  ).toEqual([6, 12]);
   expect(limitScale(spec, 1, 50, history, after(30)).replicas).toBe(4);
-expect(limitScale(spec, 12, 50, history, after(30))).toEqual({ replicas: 20, reason: 'TooManyReplicas' });
+  expect(limitScale(spec, 12, 50, history, after(30))).toEqual({ replicas: 20, reason: 'TooManyReplicas' });
 });
 
 test('shrinking waits out the stabilization window, and ends at the minimum', () => {

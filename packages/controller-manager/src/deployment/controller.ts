@@ -18,7 +18,7 @@ import { reconcileEach, sameContent, wakeAt, writeStatus } from '../reconciling.
 import { ownership } from '../workloads/ownership.ts';
 import { type NewReplicaSet, planRollout, type SetChange } from './plan.ts';
 import { expiredRevisions, REVISION, type Revisions, sortRevisions } from './revisions.ts';
-import { deploymentStatus, isComplete, progressDeadline, hasDeadline, statusOnCreation } from './status.ts';
+import { deploymentStatus, hasDeadline, isComplete, progressDeadline, statusOnCreation } from './status.ts';
 
 export function deploymentController(context: Context): Reconciler {
   const { informers } = context;
@@ -72,8 +72,10 @@ async function createSet({ events, informers }: Context, turn: Turn, deployment:
       await amend({
         conditions: setCondition(status.conditions, { type: 'Progressing', status: 'False', reason, message }),
       });
-    } throw error; }
-if (hasDeadline(deployment)) await amend(statusOnCreation(status, name, Date.now()));
+    }
+    throw error;
+  }
+  if (hasDeadline(deployment)) await amend(statusOnCreation(status, name, Date.now()));
 }
 
 async function changeSets({ events }: Context, { client }: Turn, deployment: Deployment, changes: SetChange[]) {

@@ -53,11 +53,18 @@ export function deploymentStatus(deployment: Deployment, { newest, old }: Revisi
   return { ...status, conditions };
 }
 
-export const hasDeadline = ({ spec }: Deployment): boolean => (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
+export const hasDeadline = ({ spec }: Deployment): boolean =>
+  (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
 
 /** A new ReplicaSet starts the clock, even if it only replaces one that was deleted. */
 export function statusOnCreation(status: DeploymentStatus, name: string, now: number): DeploymentStatus {
-  const created = { type: 'Progressing', status: 'True', reason: CREATED, message: `Created new replica set "${name}"`, lastUpdateTime: timestamp(now) };
+  const created = {
+    type: 'Progressing',
+    status: 'True',
+    reason: CREATED,
+    message: `Created new replica set "${name}"`,
+    lastUpdateTime: timestamp(now),
+  };
   return { ...status, conditions: setCondition(status.conditions, created, now) };
 }
 
@@ -93,7 +100,7 @@ function progress(
   if (!hasDeadline(deployment)) return undefined;
   const previous = findCondition(deployment.status.conditions, 'Progressing');
   const subject = newest ? `ReplicaSet "${newest.metadata.name}"` : `Deployment "${deployment.metadata.name}"`;
-const isNewRollout = !isAbout(previous, deployment, newest, subject);
+  const isNewRollout = !isAbout(previous, deployment, newest, subject);
 
   if (deployment.spec.paused) {
     return previous?.reason === TIMED_OUT
@@ -113,8 +120,14 @@ const isNewRollout = !isAbout(previous, deployment, newest, subject);
 }
 
 /** Whether the condition was set during the rollout of `newest`, and not an earlier one. */
-function isAbout(condition: Verdict | undefined, { metadata }: Deployment, newest: ReplicaSet | undefined, subject: string) {
-  if (condition?.reason === PAUSED || condition?.reason === RESUMED) return newest?.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION];
+function isAbout(
+  condition: Verdict | undefined,
+  { metadata }: Deployment,
+  newest: ReplicaSet | undefined,
+  subject: string,
+) {
+  if (condition?.reason === PAUSED || condition?.reason === RESUMED)
+    return newest?.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION];
   return condition?.message?.includes(condition.reason === CREATED ? `"${newest?.metadata.name}"` : subject);
 }
 

@@ -40,7 +40,7 @@ export function strandedPodCollector(context: Context): Reconciler {
       type: 'DisruptionTarget',
       status: 'True',
       observedGeneration: pod.metadata.generation,
-reason: 'DeletionByPodGC',
+      reason: 'DeletionByPodGC',
       message: 'PodGC: node no longer exists',
     };
     const conditions = isOrphaned ? setCondition(pod.status.conditions, why) : pod.status.conditions;

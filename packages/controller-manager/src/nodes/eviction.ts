@@ -55,7 +55,12 @@ export function taintEvictionController(context: Context): Reconciler {
     const due = soonest > Date.now() ? soonest : dueAt(pod, await writtenTolerations(context, turn.client, pod));
     if (due > Date.now()) return wakeAt(turn, due);
     const why = { reason: 'DeletionByTaintManager', message: 'Taint manager: deleting due to NoExecute taint' };
-    const conditions = setCondition(pod.status.conditions, { type: 'DisruptionTarget', status: 'True', observedGeneration: pod.metadata.generation, ...why });
+    const conditions = setCondition(pod.status.conditions, {
+      type: 'DisruptionTarget',
+      status: 'True',
+      observedGeneration: pod.metadata.generation,
+      ...why,
+    });
     await writeStatus(turn, pods, pod, { ...pod.status, conditions });
     events.normal(pod, 'TaintManagerEviction', `Marking for deletion Pod ${objectKey(pod.metadata)}`);
     await turn.client.delete(Pods, pod.metadata);

@@ -30,6 +30,8 @@ export function conditionTaints({ spec, status }: Node, mayEvict: boolean, now: 
   const all = [...kept, ...wanted.filter((taint) => !isIn(present, taint))];
   // Tolerations count from `timeAdded`. Storing it lets a restarted controller keep the count.
   return all.map((taint) =>
-    (taint.effect === 'NoExecute' || isMirrored(taint)) && !taint.timeAdded ? { ...taint, timeAdded: timestamp(now) } : taint,
+    (taint.effect === 'NoExecute' || isMirrored(taint)) && !taint.timeAdded
+      ? { ...taint, timeAdded: timestamp(now) }
+      : taint,
   );
 }

@@ -1,4 +1,4 @@
-import { type Draft, isConflict, type KubeObject, messageOf, type Pod, Pods, ApiError } from '@coracle/api';
+import { ApiError, type Draft, isConflict, type KubeObject, messageOf, type Pod, Pods } from '@coracle/api';
 import type { Client, EventRecorder } from '@coracle/client';
 import { isNamespaceTerminating } from '../reconciling.ts';
 import { slowStart } from './slow-start.ts';
