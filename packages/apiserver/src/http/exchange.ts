@@ -6,6 +6,7 @@ import type { ApiRequest, Attributes, Reply, Stage, User } from '../pipeline/req
 import { attributesOf, isLongRunning } from './attributes.ts';
 
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
+const LARGE_BODY_BYTES = 128 * 1024;
 /** Clients refuse an answer whose headers are too large, so later warnings are dropped. */
 const MAX_WARNING_BYTES = 4096;
 const LONGEST_WARNING = 1024;
@@ -32,6 +33,7 @@ export class Exchange implements ApiRequest {
   #enteredAt = performance.now();
   #warnings: string[] | undefined;
   #body: Promise<Buffer> | undefined;
+  #isLarge = false;
   #gone: AbortController | undefined;
 
   constructor(incoming: IncomingMessage, response: ServerResponse, upgrade?: ApiRequest['upgrade']) {
@@ -79,8 +81,15 @@ export class Exchange implements ApiRequest {
   }
 
   readBody(): Promise<Buffer> {
-    this.#body ??= readBody(this.incoming);
+    this.#body ??= readBody(this.incoming).then((body) => {
+      this.#isLarge = body.length > LARGE_BODY_BYTES;
+      return body;
+    });
     return this.#body;
+  }
+
+  giveWay(): Promise<void> | undefined {
+    return this.#isLarge ? new Promise((resolve) => setImmediate(resolve)) : undefined;
   }
 
   send(reply: Reply): void {

@@ -88,6 +88,8 @@ export interface ApiRequest {
   warn(text: string): void;
   /** The body, at most 3 MiB. It is read once and kept. */
   readBody(): Promise<Buffer>;
+  /** Lets other requests run if the body is large, so that it holds the event loop for one step at a time. */
+  giveWay(): Promise<void> | undefined;
 }
 
 export interface Reply {

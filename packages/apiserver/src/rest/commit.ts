@@ -31,6 +31,7 @@ export async function commit(write: Write, { current, old, object, json, compani
   const wanted = new Set(json && kind.claims?.(object));
   const change = {
     object: { collection: collectionFor(write).name, path, current, json },
+    decoded: kind.conversion ? undefined : object,
     claim: [...wanted].filter((claim) => !held.has(claim)),
     release: [...held].filter((claim) => !wanted.has(claim)),
   };

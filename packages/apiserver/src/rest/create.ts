@@ -46,6 +46,7 @@ export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
   const object = await prepare(write, admitted);
   const { name } = object.metadata;
   if (request) request.objectName = name;
+  await request?.giveWay();
 
   refuseInvalid(kind, object, [
     ...validateMetadata(kind, object),
@@ -82,6 +83,7 @@ async function prepare(write: Write, object: KubeObject): Promise<KubeObject> {
   if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
   if (kind.subresources?.status && !kind.createsWithStatus) Object.assign(object, { status: undefined });
   await kind.prepareCreate?.(object, write);
+  await write.request?.giveWay();
   return normalize(object, shapeFor(kind));
 }
 

@@ -21,7 +21,9 @@ export async function decodeObject(
   });
   request.body = object;
   place(call, kind, object);
+  await request.giveWay();
   kind.defaults?.(object);
+  await request.giveWay();
   return object;
 }
 

@@ -40,6 +40,7 @@ export class Gate {
   /** Resolves to the object that takes the place of the one given, if there is one. */
   async mutate(): Promise<KubeObject | undefined> {
     if (!this.#review) return undefined;
+    await this.#review.request.giveWay();
     this.#review.request.enter('mutation');
     await this.#write.admission?.mutate(this.#review);
     this.#review.request.enter('validation');
@@ -49,6 +50,7 @@ export class Gate {
   async validate(object?: KubeObject): Promise<void> {
     if (!this.#review) return;
     if (object) this.#review = { ...this.#review, object, name: this.#review.name || object.metadata.name || '' };
+    await this.#review.request.giveWay();
     this.#review.request.enter('admission');
     await this.#write.admission?.validate(this.#review);
     this.#review.request.enter('storage');

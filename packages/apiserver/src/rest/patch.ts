@@ -30,6 +30,7 @@ export async function patch(call: ClientCall): Promise<Reply> {
     // An applied configuration may leave out the name that the path gives.
     if (parsed.type === 'apply') object.metadata.name ||= call.name;
     place(call, kind, object);
+    await request.giveWay();
     kind.defaults?.(object);
     if (parsed.type === 'classic') recordUpdate(object, old, writer);
     return current && old ? attemptUpdate(write, current, old, object) : createInstead(write, object);

@@ -55,6 +55,7 @@ export function serverObjects(backend: Backend): Objects {
     ) {
       const write = writeTo(resource, target, request);
       const { kind } = write;
+      let stored: T | undefined;
       const { entry } = await withCurrent(write, async (current) => {
         if (!current) throw notFound(subjectOf(kind), target.name);
         const old = await decodeCurrent(kind, current);
@@ -62,9 +63,13 @@ export function serverObjects(backend: Backend): Objects {
         await change(draft);
         const object = normalize(draft, shapeFor(kind));
         raiseGeneration(kind, object, old);
+        stored = object;
         return storeUpdate(write, { current, old, object });
       });
-      return (await decodeCurrent(kind, entry)) as T;
+      if (!stored || kind.conversion || kind.afterRead) return (await decodeCurrent(kind, entry)) as T;
+      // Every binding comes this way, and is spared decoding what it has just encoded.
+      stored.metadata.resourceVersion = String(entry.resourceVersion);
+      return stored;
     },
 
     async delete(resource, target, options = {}, request) {

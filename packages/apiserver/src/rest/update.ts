@@ -72,6 +72,7 @@ export async function attemptUpdate(write: Write, current: CachedEntry, old: Kub
   const gate = new Gate({ ...write, options }, { operation: 'UPDATE', object: draft, oldObject: old });
   const part = partOf(write);
   const object = await prepare(write, part, (await gate.mutate()) ?? draft, old);
+  await request?.giveWay();
 
   const errors = await (part ? part.validate?.(object, old, write) : kind.validate?.(object, old, write));
   refuseInvalid(kind, object, [...validateMetadata(kind, object, old), ...(errors ?? [])]);

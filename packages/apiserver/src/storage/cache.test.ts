@@ -1,8 +1,9 @@
+import type { KubeObject } from '@coracle/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Cache, type KeyValue } from './cache.ts';
 import { Encryption } from './encryption.ts';
-import { BATCH_KEY, encodeValue, etcdKeyOf } from './format.ts';
+import { BATCH_KEY, encodeObject, encodeValue, etcdKeyOf } from './format.ts';
 
 const origin = { time: 1, writer: 'ada', cause: '' };
 const keyOf = (path: string) => etcdKeyOf('pods', path);
@@ -87,4 +88,18 @@ test('a list at an earlier version is the list that was made then', async () => 
     }
   });
   await fc.assert(property, { seed: 1 });
+});
+
+test('a lent object stands in for its own bytes only, and only until the loan ends', async () => {
+  const { cache } = await cacheWith();
+  const objectOf = (name: string) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name } }) as KubeObject;
+  const [winner, loser] = [objectOf('n/a'), objectOf('another')];
+  const endLoan = cache.lend(keyOf('n/a'), encodeObject(winner), winner);
+  cache.lend(keyOf('n/b'), encodeObject(loser), loser);
+  cache.apply(2, [put('n/a', 2, 0), put('n/b', 2, 1)]);
+  const peek = (path: string) => cache.collection('pods').get(path)?.peek();
+  expect(peek('n/a')).toBe(winner);
+  expect(peek('n/b')?.metadata.name).toBe('n/b');
+  endLoan();
+  expect(peek('n/a')).not.toBe(winner);
 });

@@ -1,3 +1,4 @@
+import type { KubeObject } from '@coracle/api';
 import { Collection } from './collection.ts';
 import type { Encryption } from './encryption.ts';
 import { CachedEntry } from './entry.ts';
@@ -27,11 +28,18 @@ export interface CacheListener {
   reloaded?(): void;
 }
 
+interface Loan {
+  readonly json: Buffer;
+  readonly object: KubeObject;
+  readonly borrowers: CachedEntry[];
+}
+
 /** Everything in etcd at one revision. It does no I/O: it is handed a load, and then each revision in turn. */
 export class Cache {
   readonly #encryption: Encryption;
   readonly #collections = new Map<string, Collection>();
   readonly #listeners: CacheListener[] = [];
+  readonly #loans = new Map<string, Loan>();
   #claims = new Map<string, string>();
   #base = 0;
   #revision = 0;
@@ -71,6 +79,16 @@ export class Cache {
 
   subscribe(listener: CacheListener): void {
     this.#listeners.push(listener);
+  }
+
+  /** Spares listeners and selectors decoding a write that is on its way. Returns the function that ends the loan. */
+  lend(key: string, json: Buffer, object: KubeObject): () => void {
+    const loan: Loan = { json, object, borrowers: [] };
+    this.#loans.set(key, loan);
+    return () => {
+      if (this.#loans.get(key) === loan) this.#loans.delete(key);
+      for (const entry of loan.borrowers) entry.lent = undefined;
+    };
   }
 
   /** Readers see the old contents until the last page has come, and then the new ones all at once. */
@@ -133,7 +151,14 @@ export class Cache {
 
   #read(key: string, { payload }: StoredValue, resourceVersion: number) {
     const { collection, path } = parseObjectKey(key);
-    const entry = new CachedEntry(path, resourceVersion, this.#encryption.open(key, payload));
+    const json = this.#encryption.open(key, payload);
+    const entry = new CachedEntry(path, resourceVersion, json);
+    const loan = this.#loans.get(key);
+    // Another write to the key may have won.
+    if (loan?.json.equals(json)) {
+      entry.lent = loan.object;
+      loan.borrowers.push(entry);
+    }
     entry.needsRewrite = !this.#encryption.isCurrent(collection, payload);
     return { collection: this.collection(collection), entry };
   }

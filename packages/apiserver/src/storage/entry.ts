@@ -17,6 +17,8 @@ export class CachedEntry implements Entry {
   needsRewrite = false;
   /** The same object as the other served versions show it. */
   converted: WeakMap<Kind, Promise<CachedEntry>> | undefined;
+  /** What the bytes were encoded from, until their write is acknowledged. */
+  lent: KubeObject | undefined;
   #object: KubeObject | undefined;
   #metadataEnd = 0;
   #labels: Labels | undefined;
@@ -48,6 +50,10 @@ export class CachedEntry implements Entry {
     return parseJson(this.bytes.toString()) as KubeObject;
   }
 
+  peek(): KubeObject {
+    return this.#object ?? this.lent ?? this.decode();
+  }
+
   /** The JSON of `metadata`, as a view of `bytes`. */
   get metadata(): Buffer {
     this.#metadataEnd ||= metadataEnd(this.bytes);
@@ -62,7 +68,7 @@ export class CachedEntry implements Entry {
 
   fields(source: SelectableFields<KubeObject>): Strings {
     if (this.#fields && this.#fieldsSource === source) return this.#fields;
-    this.#fields = source.read(this.#object ?? this.decode());
+    this.#fields = source.read(this.peek());
     this.#fieldsSource = source;
     return this.#fields;
   }

@@ -42,6 +42,8 @@ export interface ObjectWrite {
 
 export interface Commit {
   readonly object: ObjectWrite;
+  /** What the object's `json` was encoded from. It must not change until the commit has settled. */
+  readonly decoded?: KubeObject | undefined;
   readonly companions?: readonly ObjectWrite[];
   readonly claim?: readonly string[];
   readonly release?: readonly string[];
@@ -150,11 +152,12 @@ export class Storage implements Store {
    */
   async commit(commit: Commit): Promise<number | undefined> {
     const operations = this.#operationsOf(commit);
+    const { collection, path, json } = commit.object;
+    const endLoan = json && commit.decoded && this.cache.lend(etcdKeyOf(collection, path), json, commit.decoded);
     try {
       const { isCommitted, revision, slot } = await this.#writer.write({ operations, origin: commit.origin });
       await this.#progress.awaitRevision(revision);
       if (!isCommitted) return undefined;
-      const { collection, path, json } = commit.object;
       const version = resourceVersionAt(this.cache.base, revision, slot);
       if (json) return version;
       // A delete's slot is lower than its place in the batch if a write before it failed.
@@ -162,6 +165,8 @@ export class Storage implements Store {
       return changes?.find(({ entry }) => entry.path === path)?.entry.resourceVersion ?? version;
     } catch (error) {
       throw error instanceof EtcdError ? writeFailure(error) : error;
+    } finally {
+      endLoan?.();
     }
   }
 

@@ -22,6 +22,8 @@ export interface Entry<T = KubeObject> {
   readonly object: T;
   /** A fresh copy, which is not kept. */
   decode(): T;
+  /** For a look at anything but the resourceVersion: never change or keep it. Free while this server is writing it. */
+  peek(): T;
 }
 
 export interface Change<T = KubeObject> {
