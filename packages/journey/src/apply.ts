@@ -4,7 +4,9 @@ import { diagnose, podsAround } from './diagnose/diagnose.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import { type Facts, gatherFacts } from './observe/facts.ts';
 import { LiveSource } from './observe/source.ts';
+import { withoutSecretValues } from './secret-values.ts';
 import { type Subject, travels } from './subject.ts';
+import { fieldManager, takeOver } from './take-over.ts';
 import { explainError, explainObject } from './why.ts';
 
 export type Manifest = Draft<KubeObject> & Pick<KubeObject, 'apiVersion' | 'kind'>;
@@ -29,25 +31,35 @@ export class Applier {
     this.#namespace = defaultNamespace;
   }
 
+  /** Throws for what is plain before anything is applied. `earlier` may declare the kind. */
+  async check(manifest: Manifest, earlier: readonly Manifest[]): Promise<void> {
+    if (!manifest.metadata?.name) throw new Error(`this ${manifest.kind} has no metadata.name`);
+    if (earlier.some(({ kind }) => kind === 'CustomResourceDefinition' || kind === 'APIService')) return;
+    // The apply meets a refusal again, and explains it.
+    await this.#resourceOf(manifest).catch((error) => error instanceof ApiError || Promise.reject(error));
+  }
+
   /** A refusal comes back as its diagnosis. */
   async apply(manifest: Manifest): Promise<Applied | Diagnosis> {
-    const { apiVersion, kind, metadata: { name, namespace = this.#namespace } = {} } = manifest;
-    if (!name) throw new Error(`this ${kind} has no metadata.name`);
+    const { apiVersion, kind, metadata: { name = '' } = {} } = manifest;
+    const namespace = manifest.metadata?.namespace || this.#namespace;
     const subject: Subject = { resource: { apiVersion, kind, plural: '', namespaced: true }, namespace, name };
     try {
       const resource = await this.#resourceOf(manifest);
       Object.assign(subject, { resource, namespace: resource.namespaced ? namespace : '' });
       const draft = { ...manifest, metadata: { ...manifest.metadata, namespace: subject.namespace || undefined } };
+      // A manifest that names a version would conflict with the take-over.
+      if (!draft.metadata.resourceVersion) await takeOver(this.#client, resource, subject);
       const object = await this.#client.apply(resource, draft, {
-        fieldManager: 'coracle',
+        fieldManager,
         force: true,
         fieldValidation: 'Strict',
       });
       if (kind === 'CustomResourceDefinition') this.#kindsExpectedUntil = Date.now() + newKindMs;
       return { resource, object };
     } catch (error) {
-      if (error instanceof ApiError) return explainError(this.#client, error, 'patch', subject);
-      throw error;
+      if (!(error instanceof ApiError)) throw error;
+      return withoutSecretValues(await explainError(this.#client, error, 'patch', subject), manifest);
     }
   }
 

@@ -39,7 +39,7 @@ export function is<T extends KubeObject>(resource: Resource<T>, object: KubeObje
   return object.kind === resource.kind && object.apiVersion === resource.apiVersion;
 }
 
-export const travels = ({ kind, apiVersion }: Resource): boolean =>
+export const travels = ({ kind, apiVersion }: Pick<Resource, 'kind' | 'apiVersion'>): boolean =>
   Object.values(travellers).some((each) => each.kind === kind && each.apiVersion === apiVersion);
 
 export const groupOf = (resource: Resource): string => splitApiVersion(resource.apiVersion).group;
@@ -58,7 +58,9 @@ export async function resolveSubject(client: Client, text: string, namespace: st
   if (!name) throw new Error(`${JSON.stringify(text)} is not KIND/NAME, such as deployment/web`);
   const isMeant = (resource: Resource, shortNames: readonly string[]) =>
     [resource.kind.toLowerCase(), resource.plural, ...shortNames].some((each) =>
-      [each, `${each}.${groupOf(resource)}`].includes(kind.toLowerCase()),
+      [each, `${each}.${groupOf(resource)}`, `${each}.${resource.apiVersion.split('/').reverse().join('.')}`].includes(
+        kind.toLowerCase(),
+      ),
     );
   const resource =
     Object.entries(travellers).find(([shortName, each]) => isMeant(each, [shortName]))?.[1] ??

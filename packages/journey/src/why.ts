@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import {
   ApiError,
   findCondition,
+  isForbidden,
   type KubeObject,
   messageOf,
   type Placement,
@@ -14,6 +15,7 @@ import { explainCredentials, explainRefusal, refusalOf } from './diagnose/reques
 import { type Diagnosis, type Finding, lines } from './diagnosis.ts';
 import { type Facts, gatherFacts, groupBy } from './observe/facts.ts';
 import { fetchPlacement, fetchRefusals } from './observe/journal.ts';
+import { didYouMean } from './observe/namesakes.ts';
 import { directSource, type Source } from './observe/source.ts';
 import { groupOf, labelOf, resolveSubject, type Subject } from './subject.ts';
 
@@ -70,8 +72,8 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
   const journal = await fetchRefusals(client, namespace);
   const refusals =
     journal?.filter((each) => each.resource === resource.plural && each.group === groupOf(resource)) ?? [];
-  const named = refusals.filter((each) => each.name === name);
-  const changes = named.filter(({ verb }) => !/^(get|list|watch)$/.test(verb));
+  const named = refusals.filter((each) => each.name === name && each.reason !== 'AlreadyExists');
+  const changes = named.filter(isChange);
   const nameless = refusals.filter((each) => each.name === '' && each.verb === 'create');
   const refused = (refusal: RefusedRequest) => ({
     ...conclude(label, namespace, [explainRefusal(refusal)]),
@@ -80,7 +82,7 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
 
   const object = await client.find(resource, subject).catch((error) => {
     // What the caller tried to do says more than that they may not look.
-    if (![...changes, ...nameless].some(({ isOwn }) => isOwn)) throw error;
+    if (!isForbidden(error) || ![...changes, ...nameless].some(({ isOwn }) => isOwn)) throw error;
     return undefined;
   });
   if (!object) {
@@ -90,13 +92,12 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
     const journalSays = journal
       ? 'no request for it was refused lately'
       : 'this cluster shows no journal of refused requests';
-    throw new Error(`there is no ${label}${namespace && ` in the namespace ${namespace}`}, and ${journalSays}`);
+    const where = namespace && ` in the namespace ${namespace}`;
+    throw new Error(`there is no ${label}${where}, and ${journalSays}${await didYouMean(client, subject)}`);
   }
 
   const diagnosis = await explainObject(client, object, await gatherFacts(source, namespace || 'default'));
-  const standing = changes.filter(
-    ({ time, reason }) => time > Date.now() - refusalStandsMs && reason !== 'AlreadyExists',
-  );
+  const standing = changes.filter(({ time }) => time > Date.now() - refusalStandsMs);
   const own = standing.find(({ isOwn }) => isOwn);
   if (own && diagnosis.healthy)
     return { ...refused(own), notes: [describeRequest(own), `As it is stored, ${label} is healthy.`] };
@@ -104,6 +105,10 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
   if (!journal) diagnosis.unseen.push("refused requests and the scheduler's verdicts: this cluster shows no journal");
   return diagnosis;
 }
+
+/** An exec or a port-forward is a create to RBAC, but asks nothing of the object. */
+const isChange = ({ verb, subresource }: RefusedRequest) =>
+  !/^(get|list|watch)$/.test(verb) && !/^(exec|attach|portforward|proxy|token)$/.test(subresource);
 
 function describeRequest({ isOwn, user, verb, name, resource, time, count, gate }: RefusedRequest): string {
   const whose = isOwn ? 'Your request' : `A request by ${gate === 'authentication' ? 'an unknown user' : user}`;

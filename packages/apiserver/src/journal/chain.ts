@@ -74,6 +74,8 @@ function isIntent(change: Recorded): boolean {
 /** Decides, for each later change in turn, whether it follows from the start. */
 class Followers {
   readonly #start: number;
+  /** A Service's endpoints fill because of pods, and are its story all the same. */
+  readonly #isService: boolean;
   readonly #byVersion = new Map<number, Link>();
   /** The last link of each object whose every change is part of the story: the subject, and what was made for it. */
   readonly #byObject = new Map<string, Link>();
@@ -81,6 +83,7 @@ class Followers {
 
   constructor(start: Link) {
     this.#start = start.change.version;
+    this.#isService = start.change.collection === 'services';
     this.#remember(start, true);
   }
 
@@ -88,14 +91,14 @@ class Followers {
     if (change.collection === 'events') return this.#linkEvent(change);
     const parent = this.#byVersion.get(causeOf(change));
     const link = parent ? { change, parent } : this.#infer(change);
-    if (link) this.#remember(link, change.type === 'ADDED' || this.#byObject.has(keyOf(change)));
+    if (link) this.#remember(link, this.#isService || change.type === 'ADDED' || this.#byObject.has(keyOf(change)));
     else if (!isComponent(change.origin.writer) && this.#byObject.has(keyOf(change))) this.#release(change);
     return link;
   }
 
   /** A writer may name no cause, or an older one if its queue had merged two wake-ups. */
   #infer(change: Recorded): Link | undefined {
-    if (causeOf(change) > this.#start) return undefined;
+    if (causeOf(change) > this.#start && !this.#isService) return undefined;
     let parent = this.#byObject.get(keyOf(change));
     if (change.type === 'ADDED') {
       const object = decode(change.after);

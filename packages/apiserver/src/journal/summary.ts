@@ -1,6 +1,7 @@
 // A change in a few words. Field paths and figures only: no value that a user wrote is repeated.
 import {
   type ContainerStatus,
+  type DaemonSet,
   type Deployment,
   type EndpointSlice,
   type Endpoints,
@@ -9,6 +10,7 @@ import {
   findCondition,
   isPlainObject,
   isPodReady,
+  type Job,
   type KubeObject,
   type Pod,
   parseJson,
@@ -51,6 +53,8 @@ const summarizers: Record<string, (change: Recorded) => string | undefined> = {
   'deployments.apps': ofWorkload,
   'replicasets.apps': ofWorkload,
   'statefulsets.apps': ofWorkload,
+  'daemonsets.apps': ofDaemonSet,
+  'jobs.batch': ofJob,
   'endpointslices.discovery.k8s.io': ({ after }) => {
     const endpoints = decode<EndpointSlice>(after)?.endpoints ?? [];
     return `${endpoints.filter(({ conditions }) => conditions?.ready).length} of ${endpoints.length} endpoints ready`;
@@ -74,6 +78,26 @@ function ofWorkload(change: Recorded): string | undefined {
   if (!equalJson({ ...before.spec, replicas }, after.spec)) return undefined;
   if (before.spec.replicas !== replicas) return `scaled from ${before.spec.replicas} to ${replicas}`;
   return equalJson(before.status, after.status) ? undefined : `${after.status.readyReplicas ?? 0} of ${replicas} ready`;
+}
+
+/** The new status, if the change left the spec alone. */
+function reportOf<T extends DaemonSet | Job>(change: Recorded): T['status'] | undefined {
+  const [before, after] = [decode<T>(change.before), decode<T>(change.after)];
+  const isReport = before && after && equalJson(before.spec, after.spec) && !equalJson(before.status, after.status);
+  return isReport ? after.status : undefined;
+}
+
+function ofDaemonSet(change: Recorded): string | undefined {
+  const status = reportOf<DaemonSet>(change);
+  return status && `${status.numberReady ?? 0} of ${status.desiredNumberScheduled ?? 0} ready`;
+}
+
+function ofJob(change: Recorded): string | undefined {
+  const status = reportOf<Job>(change);
+  if (!status) return undefined;
+  const { active = 0, succeeded = 0, failed = 0, conditions } = status;
+  const ending = conditions?.find(({ type, status }) => status === 'True' && /^(Complete|Failed)$/.test(type));
+  return ending?.type ?? `${active} active, ${succeeded} succeeded, ${failed} failed`;
 }
 
 function ofPod(change: Recorded): string | undefined {

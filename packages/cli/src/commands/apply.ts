@@ -62,10 +62,17 @@ async function apply(client: Client, namespace: string, options: ApplyOptions): 
   const applied: Applied[] = [];
   const refused: Diagnosis[] = [];
 
+  const objects = manifests.map(({ object }) => object);
+  for (const [index, { object, source }] of manifests.entries()) {
+    const own = object.metadata?.namespace;
+    if (own && options.namespace && own !== options.namespace) {
+      failAt(source)(`its namespace is ${own}, but -n says ${options.namespace}`);
+    }
+    await applier.check(object, objects.slice(0, index)).catch(failAt(source));
+  }
+
   for (const { object, source } of manifests) {
-    const outcome = await applier.apply(object).catch((error) => {
-      throw new Error(printable(`${source}: ${messageOf(error)}`));
-    });
+    const outcome = await applier.apply(object).catch(failAt(source));
     if ('object' in outcome) {
       applied.push(outcome);
       print(labelOfObject(outcome.object), `${paint('green', '✓')} applied`);
@@ -84,6 +91,12 @@ async function apply(client: Client, namespace: string, options: ApplyOptions): 
   });
   return followed.filter(({ healthy }) => !healthy);
 }
+
+const failAt =
+  (source: string) =>
+  (error: unknown): never => {
+    throw new Error(printable(`${source}: ${messageOf(error)}`));
+  };
 
 type Print = (subject: string, text: string) => void;
 

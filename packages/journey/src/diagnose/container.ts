@@ -30,6 +30,11 @@ export function examineContainers(pod: Pod, facts: Facts): Finding | undefined {
   return findings.find(({ isStuck }) => isStuck) ?? findings[0];
 }
 
+const runsFirst = ({ pod, container }: Case) =>
+  pod.spec.initContainers?.includes(container) === true && container.restartPolicy !== 'Always';
+
+const nameOf = (subject: Case) => `${runsFirst(subject) ? 'init ' : ''}container ${subject.container.name}`;
+
 const latest = ({ events }: Case, reason: RegExp, message = /^/) =>
   events.find((event) => reason.test(event.reason ?? '') && message.test(event.message ?? ''));
 
@@ -45,18 +50,22 @@ function imageFault(subject: Case): Finding | undefined {
     // The two take turns, and are one problem.
     reason: reason === 'ImagePullBackOff' ? 'ErrImagePull' : reason,
     message: answer.includes(image) ? answer : `Cannot get the image ${image}: ${answer}`,
-    commands: [command('coracle', 'image', 'load', image), kubectl(namespace, 'describe', 'pod', name)],
+    commands: [
+      ...(reason === 'InvalidImageName' ? [] : [command('coracle', 'image', 'load', image)]),
+      kubectl(namespace, 'describe', 'pod', name),
+    ],
   };
 }
 
 /** The ending that explains why the container is not running, or not running for long. */
-function relevantEnding({ pod, container, status, now }: Case): ContainerStateTerminated | undefined {
+function relevantEnding(subject: Case): ContainerStateTerminated | undefined {
+  const { pod, status, now } = subject;
   const { terminated, running, waiting } = status.state ?? {};
-  const isInit = pod.spec.initContainers?.includes(container) && container.restartPolicy !== 'Always';
-  const mayEnd = isInit || pod.spec.restartPolicy !== 'Always';
+  const mayEnd = runsFirst(subject) || pod.spec.restartPolicy !== 'Always';
   if (terminated)
     return terminated.exitCode === 0 && terminated.reason !== 'OOMKilled' && mayEnd ? undefined : terminated;
-  if (waiting?.reason === 'CrashLoopBackOff') return status.lastState?.terminated;
+  if (waiting?.reason === 'CrashLoopBackOff' || waiting?.reason === 'RunContainerError')
+    return status.lastState?.terminated;
   const isShaky = running && status.restartCount > 0 && now - Date.parse(running.startedAt ?? '') < steadyMs;
   return isShaky ? status.lastState?.terminated : undefined;
 }
@@ -68,6 +77,10 @@ function crash(subject: Case): Finding | undefined {
   const { namespace, name } = pod.metadata;
   const previous = Boolean(status.state?.running);
   const [reason, what] = causeOfEnding(subject, ending);
+  if (reason === 'StartError' && !previous) {
+    const commands = [kubectl(namespace, 'describe', 'pod', name)];
+    return { step: 'container', isStuck: true, reason, message: `The ${nameOf(subject)} ${what}`, commands };
+  }
   const facts = [
     `exit code ${ending.exitCode}, ${plural(status.restartCount, 'restart')}`,
     ...(ending.message ? [ending.message] : []),
@@ -77,12 +90,15 @@ function crash(subject: Case): Finding | undefined {
     // One restart may have been the cure.
     isStuck: !previous || status.restartCount > 1,
     reason,
-    message: `The container ${container.name} ${what}`,
+    message: `The ${nameOf(subject)} ${what}`,
     evidence: lines('Last run', facts),
     commands: [kubectl(namespace, 'logs', name, '-c', container.name, ...(previous ? ['--previous'] : []))],
     log: { pod: name, container: container.name, previous },
   };
 }
+
+/** Each layer of the runtime wraps the cause in words of its own. */
+const runtimeLayers = /^.*unable to start container process: |: unknown$/g;
 
 function causeOfEnding(
   subject: Case,
@@ -96,7 +112,7 @@ function causeOfEnding(
       limit ? `was killed at its memory limit of ${limit}.` : 'was killed when its node ran out of memory.',
     ];
   }
-  if (reason === 'StartError') return [reason, `could not start: ${message}`];
+  if (reason === 'StartError') return [reason, `could not start: ${message?.replace(runtimeLayers, '')}`];
   if (probe && timeOf(probe) >= Date.parse(startedAt) && [0, 137, 143].includes(exitCode)) {
     return ['ProbeFailed', `was killed for failing a probe. ${probe.message}`];
   }
@@ -118,19 +134,20 @@ function notStarted(subject: Case): Finding | undefined {
   if (last?.reason === 'Pulling')
     return { step: 'image', isStuck: false, reason: 'Pulling', message: `Pulling ${container.image}.` };
   const step = last || status.imageID || pod.status.initContainerStatuses?.length ? 'container' : 'image';
-  return { step, isStuck: false, reason, message: `The node is setting up the container ${container.name}.` };
+  return { step, isStuck: false, reason, message: `The node is setting up the ${nameOf(subject)}.` };
 }
 
-function cannotStart({ pod: { metadata }, container }: Case, reason: string, message = reason): Finding {
-  const [, kind, name] =
-    /(configmap|secret) "([^"]+)" not found/i.exec(message) ?? /in (ConfigMap|Secret) \S+\/(\S+)/.exec(message) ?? [];
-  const about = kind && name ? [kind.toLowerCase(), name] : ['pod', metadata.name];
+function cannotStart(subject: Case, reason: string, message = reason): Finding {
+  const { namespace, name } = subject.pod.metadata;
+  const [, missingKind] = /(configmap|secret) "[^"]+" not found/i.exec(message) ?? [];
+  const [, kind = 'pod', about = name] = /in (ConfigMap|Secret) \S+\/(\S+)/.exec(message) ?? [];
+  const words = missingKind ? ['get', `${missingKind.toLowerCase()}s`] : ['describe', kind.toLowerCase(), about];
   return {
     step: 'container',
     isStuck: true,
     reason,
-    message: `The container ${container.name} cannot start: ${message}`,
-    commands: [kubectl(metadata.namespace, 'describe', ...about)],
+    message: `The ${nameOf(subject)} cannot start: ${message}`,
+    commands: [kubectl(namespace, ...words)],
   };
 }
 
@@ -138,37 +155,41 @@ function notReady(subject: Case): Finding | undefined {
   const { pod, container, status, now } = subject;
   const { namespace, name } = pod.metadata;
   if (!status.state?.running || status.ready) return undefined;
-  if (pod.spec.initContainers?.includes(container) && container.restartPolicy !== 'Always') {
-    const commands = [kubectl(namespace, 'logs', name, '-c', container.name)];
+  const startedAt = status.state.running.startedAt ?? '';
+  const finding = {
+    step: 'readiness',
+    isStuck: false,
+    commands: [kubectl(namespace, 'logs', name, '-c', container.name)],
+    log: { pod: name, container: container.name, previous: false },
+  } satisfies Partial<Finding>;
+  if (runsFirst(subject)) {
+    const message = `The ${nameOf(subject)} has not finished.`;
     return {
+      ...finding,
       step: 'container',
-      isStuck: false,
       reason: 'Initializing',
-      message: `The init container ${container.name} is running.`,
-      commands,
+      message,
+      evidence: lines('Running since', [startedAt]),
     };
   }
   const kind = container.startupProbe && !status.started ? 'Startup' : 'Readiness';
   const probe = kind === 'Startup' ? container.startupProbe : container.readinessProbe;
-  const failure = latest(subject, /^Unhealthy$/, new RegExp(`^${kind} probe`));
-  const finding = { step: 'readiness', log: { pod: name, container: container.name, previous: false } } as const;
-  if (!probe || !failure) {
-    return {
-      ...finding,
-      isStuck: false,
-      reason: 'Starting',
-      message: `The container ${container.name} runs, and is not ready yet.`,
-    };
+  const answer = latest(subject, /^Unhealthy$/, new RegExp(`^${kind} probe`))?.message?.trim();
+  const isStuck =
+    now - Date.parse(startedAt) >
+    allowanceMs(container.startupProbe) + allowanceMs(kind === 'Startup' ? undefined : probe);
+  // The Event may have expired, or be one that the reader may not see.
+  if (!probe || !(answer || isStuck)) {
+    return { ...finding, reason: 'Starting', message: `The ${nameOf(subject)} runs, and is not ready yet.` };
   }
+  const message = `The ${nameOf(subject)} fails its probe, ${describeProbe(probe)}. ${answer ?? ''}`.trim();
+  return { ...finding, isStuck, reason: `${kind}ProbeFailed`, message };
+}
+
+function allowanceMs(probe: Probe | undefined): number {
+  if (!probe) return 0;
   const { initialDelaySeconds = 0, periodSeconds = 10, failureThreshold = 3 } = probe;
-  const allowedMs = (initialDelaySeconds + periodSeconds * failureThreshold) * 1000;
-  return {
-    ...finding,
-    isStuck: now - Date.parse(status.state.running.startedAt ?? '') > allowedMs,
-    reason: `${kind}ProbeFailed`,
-    message: `The container ${container.name} fails its probe, ${describeProbe(probe)}. ${failure.message?.trim()}`,
-    commands: [kubectl(namespace, 'logs', name, '-c', container.name)],
-  };
+  return (initialDelaySeconds + periodSeconds * failureThreshold) * 1000;
 }
 
 function describeProbe({ httpGet, tcpSocket, grpc, exec }: Probe): string {

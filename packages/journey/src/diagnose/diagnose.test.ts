@@ -1,6 +1,6 @@
 // States that a real cluster passes through too quickly, or too seldom, for an end-to-end test.
 import { execFileSync } from 'node:child_process';
-import { Deployments, type KubeObject, Pods, ReplicaSets, type Resource, timestamp } from '@coracle/api';
+import { Deployments, type KubeObject, Pods, ReplicaSets, type Resource, StatefulSets, timestamp } from '@coracle/api';
 import { expect, test } from 'vitest';
 import { command } from '../diagnosis.ts';
 import { gatherFacts } from '../observe/facts.ts';
@@ -93,6 +93,57 @@ test('a failing readiness probe is on its way at first, and stuck once its allow
 
 test("a dead node outweighs the last word of its pods' status", async () => {
   expect(await ask(pod('a', crashing), node('Unknown'))).toMatchObject({ reason: 'NodeNotReady' });
+});
+
+const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1 };
+
+test('a pause is not blamed for pods that have the template and crash', async () => {
+  const paused = make(Deployments, 'web', { spec: { replicas: 1, paused: true }, status });
+  expect(await ask(paused, set('new', '1'), pod('a', crashing))).toMatchObject({ reason: 'CrashLoopBackOff' });
+});
+
+test('a rollout past its deadline is stuck, however harmless its pods look', async () => {
+  const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }];
+  const late = make(Deployments, 'web', {
+    spec: { replicas: 1, progressDeadlineSeconds: 600 },
+    status: { ...status, conditions },
+  });
+  const message = expect.stringContaining('no progress for over 600 s');
+  expect(await ask(late, set('new', '1'), pod('a', creating))).toMatchObject({ stuck: true, step: 'image', message });
+});
+
+test('a StatefulSet whose mended template waits for a broken pod says to delete that pod', async () => {
+  const db = make(StatefulSets, 'db', { spec: { replicas: 1 }, status: { replicas: 1, updateRevision: 'db-2' } });
+  const { findings } = await ask(db, pod('db-0', crashing, { owner: 'db' }));
+  expect(findings[0]?.commands?.[0]).toBe('kubectl -n shop delete pod/db-0');
+});
+
+test('a command that is not in the image is named once, without the layers of the runtime', async () => {
+  const message = 'failed to create shim task: unable to start container process: exec: "/nope": not found: unknown';
+  const lastState = { terminated: { exitCode: 128, reason: 'StartError', message } };
+  expect(await ask(pod('a', { state: { waiting: { reason: 'RunContainerError' } }, lastState }))).toMatchObject({
+    reason: 'StartError',
+    message: 'The container main could not start: exec: "/nope": not found',
+  });
+});
+
+test('a probe whose Events are gone is still the cause', async () => {
+  const container = { readinessProbe: { tcpSocket: { port: 80 } } };
+  const unready = pod('a', { state: { running: { startedAt: ago(7200) } } }, { container });
+  expect(await ask(unready)).toMatchObject({ stuck: true, reason: 'ReadinessProbeFailed' });
+});
+
+test('another kind is as well as the workloads it owns, and then as its conditions', async () => {
+  const conditions = [{ type: 'Ready', status: 'False', reason: 'NoDomain' }];
+  const site = make({ apiVersion: 'example.com/v1', kind: 'Website' }, 'site', { status: { conditions } });
+  const owned = make(Deployments, 'web', { spec: { replicas: 1 }, status }, 'site');
+  expect(await ask(site, owned, set('new', '1'), pod('a', crashing))).toMatchObject({ reason: 'CrashLoopBackOff' });
+  expect(await ask(site)).toMatchObject({
+    stuck: true,
+    step: 'controllers',
+    message: expect.stringContaining('NoDomain'),
+  });
+  expect(await ask(node('Unknown'))).toMatchObject({ reason: 'NodeNotReady' });
 });
 
 test('a token that has expired is told from one that is wrong', async () => {

@@ -1,32 +1,34 @@
-import {
-  Deployments,
-  isDeleting,
-  isPodActive,
-  isPodReady,
-  Jobs,
-  type KubeObject,
-  type Pod,
-  Services,
-} from '@coracle/api';
+import { CronJobs, isDeleting, isPodActive, isPodReady, Jobs, type KubeObject, type Pod, Services } from '@coracle/api';
 import { type Diagnosis, type Finding, plural, type Step, type StepState, steps } from '../diagnosis.ts';
 import { type Facts, groupBy, podsOf } from '../observe/facts.ts';
-import { is, labelOfObject } from '../subject.ts';
+import { is, labelOfObject, travels } from '../subject.ts';
+import { latestJob } from './batch.ts';
+import { notesOn } from './notes.ts';
+import { examineOtherKind } from './other-kinds.ts';
+import { progressOf } from './progress.ts';
 import { examineEndpoints, examineService, podsBehind, readyEndpoints, servicesBefore } from './traffic.ts';
-import { examineWorkload, progressOf } from './workload.ts';
+import { examineWorkload } from './workload.ts';
 
 /** A step that is missing here does not apply. */
 type Details = Partial<Record<Step, string>>;
 
 /** The pods on which an object's health depends. */
-export const podsAround = (object: KubeObject, facts: Facts): Pod[] =>
-  is(Services, object) ? podsBehind(object, facts) : podsOf(object, facts);
+export function podsAround(object: KubeObject, facts: Facts): Pod[] {
+  if (is(Services, object)) return podsBehind(object, facts);
+  return podsOf((is(CronJobs, object) && latestJob(object, facts)) || object, facts);
+}
+
+function examine(object: KubeObject, facts: Facts): Finding[] {
+  if (!travels(object)) return examineOtherKind(object, facts);
+  return is(Services, object) && !isDeleting(object) ? examineService(object, facts) : examineWorkload(object, facts);
+}
 
 /** How far a stored object has got, and what stops it. */
 export function diagnose(object: KubeObject, facts: Facts): Diagnosis {
   const pods = podsAround(object, facts).filter((pod) => !isDeleting(pod));
   const isService = is(Services, object);
   const services = isService ? [object] : servicesBefore(pods.filter(isPodActive), facts);
-  const findings = isService && !isDeleting(object) ? examineService(object, facts) : examineWorkload(object, facts);
+  const findings = examine(object, facts);
   if (findings.length === 0)
     findings.push(...(isService ? [] : services.flatMap((each) => examineEndpoints(each, facts))));
 
@@ -43,6 +45,7 @@ export function diagnose(object: KubeObject, facts: Facts): Diagnosis {
 function detailsOf(object: KubeObject, all: readonly Pod[]): Details {
   const progress = progressOf(object);
   const details: Details = progress ? { controllers: `${plural(progress.wanted, 'pod')} wanted` } : {};
+  if (is(CronJobs, object)) details.controllers = `runs at ${object.spec.schedule}`;
   if (is(Jobs, object)) details.controllers = `${plural(all.length, 'pod')} made`;
   const pods = all.some(isPodActive) ? all.filter(isPodActive) : all;
   if (pods.length === 0) return details;
@@ -64,15 +67,6 @@ function detailsOf(object: KubeObject, all: readonly Pod[]): Details {
     container: pods.some(isPodActive) ? `${running} of ${pods.length} running` : 'finished',
     ...(pods.some(isPodActive) && { readiness: `${pods.filter(isPodReady).length} of ${pods.length} Ready` }),
   };
-}
-
-function notesOn(object: KubeObject, pods: readonly Pod[]): string[] {
-  if (is(Deployments, object) && object.spec.paused)
-    return ['It is paused: a change to its template will not roll out.'];
-  const unready = is(Services, object) ? pods.filter((pod) => !isPodReady(pod)) : [];
-  return unready[0]
-    ? [`${unready.length} of its ${pods.length} pods are not Ready, such as ${labelOfObject(unready[0])}.`]
-    : [];
 }
 
 /** What is stuck hides what is merely on its way, and pods with the same trouble are reported once. */

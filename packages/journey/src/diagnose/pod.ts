@@ -1,14 +1,16 @@
-import { isConditionTrue, isDeleting, isNodeReady, isPodReady, type KubeObject, type Pod } from '@coracle/api';
+import { isConditionTrue, isDeleting, isNodeReady, isPodReady, type Pod } from '@coracle/api';
 import { command, type Finding, kubectl } from '../diagnosis.ts';
 import type { Facts } from '../observe/facts.ts';
-import { labelOfObject } from '../subject.ts';
 import { examineContainers } from './container.ts';
+import { examineDeletion } from './deletion.ts';
 import { examineScheduling } from './scheduling.ts';
 
-/** What keeps a pod from being Ready, if anything. */
-export function examinePod(pod: Pod, facts: Facts): Finding | undefined {
-  const finding = obstacle(pod, facts);
-  return finding && { ...finding, pods: [pod.metadata.name] };
+/** What keeps each pod from being Ready, if anything. */
+export function examinePods(pods: readonly Pod[], facts: Facts): Finding[] {
+  return pods.flatMap((pod) => {
+    const finding = obstacle(pod, facts);
+    return finding ? { ...finding, pods: [pod.metadata.name] } : [];
+  });
 }
 
 function obstacle(pod: Pod, facts: Facts): Finding | undefined {
@@ -50,6 +52,11 @@ function obstacle(pod: Pod, facts: Facts): Finding | undefined {
   };
 }
 
+export const nodeRemedies = (name: string): string[] => [
+  kubectl('', 'describe', 'node', name),
+  command('coracle', 'node', 'start', name),
+];
+
 function deadNode({ spec: { nodeName } }: Pod, { nodes }: Facts): Finding | undefined {
   const node = nodeName ? nodes?.get(nodeName) : undefined;
   if (!nodeName || !nodes || (node && isNodeReady(node))) return undefined;
@@ -58,30 +65,6 @@ function deadNode({ spec: { nodeName } }: Pod, { nodes }: Facts): Finding | unde
     isStuck: true,
     reason: node ? 'NodeNotReady' : 'NoSuchNode',
     message: `Its node ${nodeName} ${node ? 'is not Ready' : 'does not exist'}.`,
-    commands: node
-      ? [kubectl('', 'describe', 'node', nodeName), command('coracle', 'node', 'start', nodeName)]
-      : [kubectl('', 'get', 'nodes')],
-  };
-}
-
-/** Whoever put a finalizer there has had time to act by then. */
-const patienceMs = 3000;
-
-/** For an object of any kind that is being deleted. */
-export function examineDeletion(object: KubeObject, { now }: Facts): Finding {
-  const { namespace, finalizers = [], deletionTimestamp = '' } = object.metadata;
-  const [first] = finalizers;
-  if (!first) return { step: 'controllers', isStuck: false, reason: 'Terminating', message: 'It is being deleted.' };
-  const path = '/metadata/finalizers/0';
-  const removal = JSON.stringify([
-    { op: 'test', path, value: first },
-    { op: 'remove', path },
-  ]);
-  return {
-    step: 'controllers',
-    isStuck: now - Date.parse(deletionTimestamp) > patienceMs,
-    reason: 'Finalizer',
-    message: `Its deletion is held up by the finalizer ${finalizers.join(', ')}. Removing one by hand skips the clean-up that it stands for.`,
-    commands: [kubectl(namespace, 'patch', labelOfObject(object), '--type=json', '-p', removal)],
+    commands: node ? nodeRemedies(nodeName) : [kubectl('', 'get', 'nodes')],
   };
 }

@@ -87,8 +87,19 @@ export function explainAdmission(message: string, namespace: string, by?: string
     isStuck: true,
     reason: admitter?.reason ?? 'Refused',
     message: `Refused by ${admitter ? `${admitter.noun} ${name}` : (by ?? 'admission')}: ${message}`,
-    commands: commands[admitter?.reason ?? ''] ?? [kubectl('', 'describe', 'namespace', namespace || 'default')],
+    commands: commands[admitter?.reason ?? ''] ?? [builtInRemedy(message, namespace)],
   };
+}
+
+function builtInRemedy(message: string, namespace: string): string {
+  const account = /serviceaccount "([^"]+)" not found/.exec(message)?.[1];
+  if (account) return kubectl(namespace, 'create', 'serviceaccount', account);
+  if (/^namespaces "[^"]+" not found/.test(message)) return kubectl('', 'create', 'namespace', namespace);
+  if (/being terminated/.test(message)) return command('coracle', 'why', `namespace/${namespace}`);
+  if (/PriorityClass/.test(message)) return kubectl('', 'get', 'priorityclasses');
+  if (/RuntimeClass/.test(message)) return kubectl('', 'get', 'runtimeclasses');
+  // This shows its LimitRanges too.
+  return kubectl('', 'describe', 'namespace', namespace || 'default');
 }
 
 function brokenRules({ causes, resource }: RefusedRequest): Partial<Finding> {
@@ -111,10 +122,10 @@ function brokenRules({ causes, resource }: RefusedRequest): Partial<Finding> {
 
 function smallestRole({ user, verb, group, resource, subresource, namespace, name }: RefusedRequest): Partial<Finding> {
   const kind = namespace ? 'role' : 'clusterrole';
-  const roleName = [verb, resource, subresource].filter(Boolean).join('-');
   const part = subresource ? `/${subresource}` : '';
   // RBAC cannot narrow a create to one name.
   const only = name && (verb !== 'create' || subresource) ? name : undefined;
+  const roleName = [verb, resource, subresource, only].filter(Boolean).join('-');
   const account = /^system:serviceaccount:(.+:.+)$/.exec(user)?.[1];
   const rule = [
     `- apiGroups: ${JSON.stringify([group])}`,

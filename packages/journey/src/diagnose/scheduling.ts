@@ -1,4 +1,5 @@
 import {
+  controllerOf,
   findCondition,
   type PersistentVolumeClaim,
   type Placement,
@@ -40,7 +41,7 @@ export function examineScheduling(pod: Pod, facts: Facts): Finding {
     const reason = /persistentvolumeclaim ".*" not found/.test(refusal)
       ? 'MissingClaim'
       : (condition?.reason ?? 'Unschedulable');
-    return found(true, reason, refusal, { evidence: nodeTable(placement), commands: remedies(pod, refusal) });
+    return found(true, reason, refusal, { evidence: nodeTable(pod, placement), commands: remedies(pod, refusal) });
   }
 
   const { schedulerName } = pod.spec;
@@ -62,7 +63,7 @@ function unboundClaimOf({ metadata, spec }: Pod, { claims }: Facts): PersistentV
   return claims?.find((claim) => claim.status.phase !== 'Bound' && names?.includes(claim.metadata.name));
 }
 
-function aboutClaim(claim: PersistentVolumeClaim, facts: Facts): [string, Partial<Finding>] {
+export function aboutClaim(claim: PersistentVolumeClaim, facts: Facts): [string, Partial<Finding>] {
   const { namespace, name } = claim.metadata;
   const events = facts.eventsOf(claim).slice(0, 2);
   return [
@@ -77,9 +78,12 @@ function aboutClaim(claim: PersistentVolumeClaim, facts: Facts): [string, Partia
   ];
 }
 
-function nodeTable(placement: Placement | undefined): Evidence[] {
+function nodeTable(pod: Pod, placement: Placement | undefined): Evidence[] {
   if (!placement?.refused.length) return [];
-  const { refused, nodeCount } = placement;
+  const { nodeCount } = placement;
+  // A DaemonSet's pod is meant for one node, and its affinity keeps it off the others.
+  const own = placement.refused.filter(({ verdicts }) => verdicts[0]?.plugin !== 'NodeAffinity');
+  const refused = controllerOf(pod)?.kind === 'DaemonSet' && own.length > 0 ? own : placement.refused;
   const title = refused.length < nodeCount ? `${refused.length} of ${plural(nodeCount, 'node')}` : 'Nodes';
   const rows = refused.map(({ node, verdicts }) => [
     node,

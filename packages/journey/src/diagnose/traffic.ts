@@ -1,4 +1,5 @@
 import {
+  type ContainerPort,
   DaemonSets,
   Deployments,
   formatSelector,
@@ -16,8 +17,9 @@ import { distance as editDistance } from 'fastest-levenshtein';
 import { type Finding, kubectl, plural } from '../diagnosis.ts';
 import { type Facts, groupBy } from '../observe/facts.ts';
 import { is, labelOfObject } from '../subject.ts';
-import { examinePod } from './pod.ts';
-import { examineWorkload, waitingForController } from './workload.ts';
+import { podsUnseen, waitingForController } from './controller.ts';
+import { examinePods } from './pod.ts';
+import { examineWorkload } from './workload.ts';
 
 const hasSelector = ({ spec }: Service) => spec.type !== 'ExternalName' && Object.keys(spec.selector ?? {}).length > 0;
 const selects = (service: Service, labels: Labels | undefined) =>
@@ -40,15 +42,27 @@ export function readyEndpoints({ metadata }: Service, { slices = [] }: Facts): n
 /** A Service is well if it has somewhere to send traffic. If not, the fault is often in what stands behind it. */
 export function examineService(service: Service, facts: Facts): Finding[] {
   if (service.spec.type === 'ExternalName') return [];
+  if (!facts.slices && !(hasSelector(service) && facts.pods)) return [endpointsUnseen(service)];
   if (!hasSelector(service) || !facts.pods) return examineEndpoints(service, facts);
   const pods = podsBehind(service, facts);
   if (pods.some(isPodReady) || (pods.length > 0 && service.spec.publishNotReadyAddresses))
     return examineEndpoints(service, facts);
-  if (pods.length > 0) return pods.flatMap((pod) => examinePod(pod, facts) ?? []);
+  if (pods.length > 0) return examinePods(pods, facts);
 
   const makers = facts.workloads.filter((workload) => selects(service, templateLabels(workload)));
   const findings = makers.flatMap((workload) => examineWorkload(workload, facts));
   return findings.length > 0 ? findings : [noPods(service, facts.pods, makers[0])];
+}
+
+function endpointsUnseen({ metadata: { namespace } }: Service): Finding {
+  return {
+    step: 'authorization',
+    isStuck: true,
+    reason: 'Forbidden',
+    message:
+      'You may not list endpointslices, so there is no telling whether the Service has anywhere to send traffic.',
+    commands: [kubectl(namespace, 'auth', 'can-i', '--list')],
+  };
 }
 
 /** For a Service that has Ready pods, or chooses none. */
@@ -58,6 +72,9 @@ export function examineEndpoints(service: Service, facts: Facts): Finding[] {
   const astray = pods.length > 0 && service.spec.ports?.find((port) => !pods.some((pod) => mayServe(pod, port)));
   if (astray) return [noTargetPort(service, astray, pods)];
   if (!facts.slices || readyEndpoints(service, facts) > 0) return [];
+  if (hasSelector(service) && !facts.pods) {
+    return [{ ...podsUnseen(service, 'The Service has no ready endpoint.'), step: 'traffic' }];
+  }
   const waiting = waitingForController(facts, `Waiting for service/${name} to get its endpoints.`);
   if (hasSelector(service)) return [waiting.isStuck ? waiting : { ...waiting, step: 'traffic' }];
   return [
@@ -82,25 +99,24 @@ const portsOf = (pod: Pod) => containersOf(pod).flatMap(({ ports = [] }) => port
 /** A container may listen on a port without declaring it, so one that declares none gets the benefit of the doubt. */
 function mayServe(pod: Pod, { port, targetPort = port, protocol }: ServicePort): boolean {
   const ports = portsOf(pod);
-  if (typeof targetPort === 'string')
-    return ports.some((each) => each.name === targetPort && each.protocol === protocol);
+  const isMeant = (each: ContainerPort) => [each.name, each.containerPort].includes(targetPort);
+  if (typeof targetPort === 'string' || ports.some(isMeant)) {
+    return ports.some((each) => isMeant(each) && each.protocol === protocol);
+  }
   const probed = containersOf(pod).map(
     ({ readinessProbe: probe }) => (probe?.httpGet ?? probe?.tcpSocket ?? probe?.grpc)?.port,
   );
-  return ports.length === 0 || probed.includes(targetPort) || ports.some((each) => each.containerPort === targetPort);
+  return ports.length === 0 || probed.includes(targetPort);
 }
 
 function noTargetPort(service: Service, port: ServicePort, pods: readonly Pod[]): Finding {
   const ports = [...groupBy(pods.flatMap(portsOf), (each) => each.containerPort).values()].flatMap((same) =>
     same.slice(0, 1),
   );
-  const patch = [
-    {
-      op: 'replace',
-      path: `/spec/ports/${service.spec.ports?.indexOf(port)}/targetPort`,
-      value: ports[0]?.containerPort,
-    },
-  ];
+  const candidate = ports.find(({ protocol }) => protocol === port.protocol);
+  const path = `/spec/ports/${service.spec.ports?.indexOf(port)}/targetPort`;
+  const patch = [{ op: 'replace', path, value: candidate?.containerPort }];
+  const protocol = port.protocol === 'TCP' && candidate ? '' : `${port.protocol} `;
   const { namespace } = service.metadata;
   const label = labelOfObject(service);
   const rows = ports.map(({ containerPort, protocol, name = '' }) => [`${containerPort}/${protocol}`, name]);
@@ -108,15 +124,17 @@ function noTargetPort(service: Service, port: ServicePort, pods: readonly Pod[])
     step: 'traffic',
     isStuck: true,
     reason: 'NoTargetPort',
-    message: `${label} sends port ${port.port} to the target port ${port.targetPort}, which no container of its pods declares.`,
+    message: `${label} sends port ${port.port} to the ${protocol}target port ${port.targetPort}, which no container of its pods declares.`,
     evidence: ports.length > 0 ? [{ title: 'The containers have', columns: ['PORT', 'NAME'], rows }] : [],
     commands: [
-      ports.length > 0
+      candidate
         ? kubectl(namespace, 'patch', label, '--type=json', '-p', JSON.stringify(patch))
         : kubectl(namespace, 'edit', label),
     ],
   };
 }
+
+const mostTypos = 3;
 
 function noPods(service: Service, all: readonly Pod[], idleMaker: KubeObject | undefined): Finding {
   const { namespace, name } = service.metadata;
@@ -141,12 +159,15 @@ function noPods(service: Service, all: readonly Pod[], idleMaker: KubeObject | u
     formatLabels(labels),
     `${plural(pods.length, 'pod')}, such as ${pods[0]?.metadata.name}`,
   ]);
-  const fix = nearest[0] && kubectl(namespace, 'set', 'selector', 'service', name, formatLabels(nearest[0].labels));
+  // Pointing a Service at unrelated pods would be worse than leaving it.
+  const isLikely = nearest[0] && (nearest[0].distance <= mostTypos || nearest[0].pods.length === all.length);
+  const fix =
+    nearest[0] && isLikely && kubectl(namespace, 'set', 'selector', 'service', name, formatLabels(nearest[0].labels));
   return {
     ...finding,
     message: nearest[0] ? `${message} The nearest labels are ${formatLabels(nearest[0].labels)}.` : message,
-    evidence: fix ? [{ title: 'Nearest labels', columns: ['LABELS', 'PODS'], rows }] : [],
-    commands: [fix ?? kubectl(namespace, 'get', 'pods', '--show-labels')],
+    evidence: rows.length > 0 ? [{ title: 'Nearest labels', columns: ['LABELS', 'PODS'], rows }] : [],
+    commands: [fix || kubectl(namespace, 'get', 'pods', '--show-labels')],
   };
 }
 

@@ -39,7 +39,7 @@ export interface Facts {
   readonly leases?: readonly Lease[];
   /** Deployments, StatefulSets and DaemonSets. */
   readonly workloads: readonly KubeObject[];
-  /** The ReplicaSets, Jobs and pods that an object controls. */
+  /** The workloads and pods that an object controls. */
   childrenOf(owner: KubeObject): readonly KubeObject[];
   /** The latest first. */
   eventsOf(object: KubeObject): readonly Event[];
@@ -68,7 +68,7 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
   const listAll = async (resources: Resource[]) =>
     (await Promise.all(resources.map((resource) => list(resource)))).flatMap((objects) => objects ?? []);
 
-  const [pods, services, slices, claims, events, nodes, leases, workloads, owners] = await Promise.all([
+  const [pods, services, slices, claims, events, nodes, leases, workloads, sets, jobs] = await Promise.all([
     list(Pods),
     list(Services),
     list(EndpointSlices),
@@ -77,9 +77,14 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     list(Nodes, ''),
     list(Leases, 'kube-system'),
     listAll([Deployments, StatefulSets, DaemonSets]),
-    listAll([ReplicaSets, Jobs]),
+    list(ReplicaSets),
+    listAll([Jobs]),
   ]);
-  const children = groupBy([...owners, ...(pods ?? [])], (object) => controllerOf(object)?.uid);
+  const children = groupBy(
+    [...workloads, ...(sets ?? []), ...jobs, ...(pods ?? [])],
+    (object) => controllerOf(object)?.uid,
+  );
+  const ownPods = (deployment: KubeObject) => pods?.filter((pod) => isMadeFor(pod, deployment)) ?? [];
   const eventsByUid = groupBy(events ?? [], (event) => event.involvedObject.uid);
   const latestFirst = (a: Event, b: Event) => timeOf(b) - timeOf(a) || b.metadata.name.localeCompare(a.metadata.name);
   return {
@@ -91,12 +96,17 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     nodes: nodes && new Map(nodes.map((node) => [node.metadata.name, node])),
     leases,
     workloads,
-    childrenOf: (owner) => children.get(owner.metadata.uid) ?? [],
+    childrenOf: (owner) =>
+      !sets && is(Deployments, owner) ? ownPods(owner) : (children.get(owner.metadata.uid) ?? []),
     eventsOf: (object) => eventsByUid.get(object.metadata.uid)?.sort(latestFirst) ?? [],
     placements: new Map(),
     unseen: [...refused].map(([why, names]) => `${names.sort().join(', ')}: ${why}`),
   };
 }
+
+/** For a reader who may not see the ReplicaSet between the two, whose name is the Deployment's and the hash. */
+const isMadeFor = (pod: Pod, { metadata }: KubeObject) =>
+  controllerOf(pod)?.name === `${metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`;
 
 /** The pods that an object is, or controls through any number of others. */
 export function podsOf(object: KubeObject, facts: Facts, depth = 0): Pod[] {

@@ -51,27 +51,34 @@ export function toTree({ changes }: Trace): Branch[] {
   for (const [key, own] of groupBy(changes, keyOf)) {
     const [first] = own;
     if (!first) continue;
-    const moments = own
-      .toSorted((a, b) => a.time - b.time)
-      .filter((change, index, all) => change.summary !== all[index - 1]?.summary)
-      .map((change): Moment => {
-        const parent = byId.get(change.parent ?? '');
-        const isElsewhere = parent && change !== first && keyOf(parent) !== key;
-        return {
-          from: startOf(change, parent) - zero,
-          at: change.time - zero,
-          summary: change.summary,
-          writer: shortWriter(change.writer),
-          after: isElsewhere ? labelOf(parent.kind, parent.name) : undefined,
-          details: [...describeRequest(change.request, !parent), ...describeChoice(change.placement)],
-        };
-      });
+    const moments = withoutRepeats(own.toSorted((a, b) => a.time - b.time)).map(({ change, count }): Moment => {
+      const parent = byId.get(change.parent ?? '');
+      const isElsewhere = parent && change !== first && keyOf(parent) !== key;
+      return {
+        from: startOf(change, parent) - zero,
+        at: change.time - zero,
+        summary: count > 1 ? `${change.summary} (${count} times)` : change.summary,
+        writer: shortWriter(change.writer),
+        after: isElsewhere ? labelOf(parent.kind, parent.name) : undefined,
+        details: [...describeRequest(change.request, !parent), ...describeChoice(change.placement)],
+      };
+    });
     const branch = { label: labelOf(first.kind, first.name), moments, branches: [] };
     const cause = byId.get(first.parent ?? '');
     ((cause && branches.get(keyOf(cause))?.branches) ?? roots).push(branch);
     branches.set(key, branch);
   }
   return roots;
+}
+
+/** A controller's retries differ only in the name that it has drawn. Other repeats in a row are bookkeeping. */
+function withoutRepeats(changes: readonly TracedChange[]): { change: TracedChange; count: number }[] {
+  const retries = groupBy(changes, (change) =>
+    change.summary.startsWith('FailedCreate: ') ? change.summary.replace(/"[^"]+"/, '') : change,
+  );
+  return [...retries.values()]
+    .flatMap(([change, ...rest]) => (change ? { change, count: rest.length + 1 } : []))
+    .filter(({ change }, index, all) => change.summary !== all[index - 1]?.change.summary);
 }
 
 function describeRequest(request: PassedRequest | undefined, withGates: boolean): string[] {

@@ -12,6 +12,7 @@ import {
   type Pod,
   Pods,
   ReplicaSets,
+  ReplicationControllers,
   type Resource,
   Services,
   StatefulSets,
@@ -30,7 +31,17 @@ export interface Overview {
   nodeCount: number;
 }
 
-const shownKinds: Resource[] = [Deployments, StatefulSets, DaemonSets, CronJobs, Jobs, ReplicaSets, Pods, Services];
+const shownKinds: Resource[] = [
+  Deployments,
+  StatefulSets,
+  DaemonSets,
+  CronJobs,
+  Jobs,
+  ReplicaSets,
+  ReplicationControllers,
+  Pods,
+  Services,
+];
 const mostWorkloads = 200;
 const mostNodes = 60;
 

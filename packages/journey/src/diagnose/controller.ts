@@ -1,0 +1,58 @@
+// What keeps a controller from making an object's children.
+import { Deployments, type KubeObject, ReplicaSets, ReplicationControllers } from '@coracle/api';
+import { command, type Finding, kubectl } from '../diagnosis.ts';
+import { type Facts, isLeaseHeld, timeOf } from '../observe/facts.ts';
+import { is, labelOfObject } from '../subject.ts';
+import { explainAdmission, gateOf } from './request.ts';
+
+export function waitingForController(facts: Facts, message: string): Finding {
+  if (isLeaseHeld('kube-controller-manager', facts) !== false)
+    return { step: 'controllers', isStuck: false, reason: 'Progressing', message };
+  return {
+    step: 'controllers',
+    isStuck: true,
+    reason: 'NoControllerManager',
+    message: 'No controller manager holds the Lease kube-system/kube-controller-manager, so nothing acts on it.',
+    commands: [command('coracle', 'status'), kubectl('kube-system', 'describe', 'lease', 'kube-controller-manager')],
+  };
+}
+
+/** The object was accepted, but what its controller makes from it is not. */
+export function refusedChildren(maker: KubeObject, facts: Facts, children = 'pods'): Finding[] {
+  const message = lastRefusal(maker, facts)?.replace(/^Error creating( job)?: /, '');
+  if (!message) return [];
+  const { namespace = '' } = maker.metadata;
+  const step = gateOf(message);
+  const commands = [kubectl(namespace, 'describe', labelOfObject(maker))];
+  const finding: Finding =
+    step === 'admission'
+      ? explainAdmission(message, namespace)
+      : { step, isStuck: true, reason: 'FailedCreate', message, commands };
+  return [{ ...finding, message: `${labelOfObject(maker)} cannot create its ${children}. ${finding.message}` }];
+}
+
+function lastRefusal(maker: KubeObject, facts: Facts): string | undefined {
+  if (is(Deployments, maker) || is(ReplicaSets, maker) || is(ReplicationControllers, maker)) {
+    const conditions: { type: string; reason?: string; message?: string }[] = maker.status.conditions ?? [];
+    const failure =
+      conditions.find(({ reason }) => reason === 'ReplicaSetCreateError') ??
+      conditions.find(({ type }) => type === 'ReplicaFailure');
+    return failure?.message;
+  }
+  const lastMade = Math.max(
+    0,
+    ...facts.childrenOf(maker).map(({ metadata }) => Date.parse(metadata.creationTimestamp)),
+  );
+  return facts.eventsOf(maker).find((event) => event.reason === 'FailedCreate' && timeOf(event) >= lastMade)?.message;
+}
+
+/** Without the pods, a status can say that something is amiss but not what. */
+export function podsUnseen(object: KubeObject, known: string): Finding {
+  return {
+    step: 'controllers',
+    isStuck: false,
+    reason: 'PodsUnseen',
+    message: `${known} You may not list its pods, so the step at which they are is unknown.`,
+    commands: [kubectl(object.metadata.namespace, 'auth', 'can-i', '--list')],
+  };
+}
