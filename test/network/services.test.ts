@@ -2,13 +2,17 @@ import { createSocket } from 'node:dgram';
 import { Resolver } from 'node:dns/promises';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { fileURLToPath } from 'node:url';
 import { EndpointSlices, Pods, Services } from '@coracle/api';
 import dns from 'dns-packet';
 import { clusterTest, eventually, fetchPage, tool, until } from '../support/index.ts';
 import { inNamespace, nginx } from './network.fixture.ts';
 
-const test = clusterTest({ nodes: 2 }).extend({
+const outsideResolver = '198.18.8.53';
+const resolvConf = fileURLToPath(new URL('resolv.conf', import.meta.url));
+
+const test = clusterTest({ nodes: 2, flags: { nodeagent: [`--resolv-conf=${resolvConf}`] } }).extend({
   here: ({ client, kubectl, namespace }, use) => use(inNamespace(client, kubectl, namespace)),
 });
 
@@ -163,4 +167,43 @@ test.concurrent('DNS knows Services, headless pods, ports and aliases, over UDP 
   const question = dns.streamEncode({ type: 'query', id: 1, questions: [{ type: 'A', name: `web.${suffix}` }] });
   const reply = await connect(53, cluster.local.ranges.dns).end(question).toArray();
   expect(dns.streamDecode(Buffer.concat(reply)).answers).toMatchObject([{ data: spec.clusterIP }]);
+});
+
+test.concurrent('other names go to the machine’s resolver, over UDP and TCP and behind an alias', async ({
+  here,
+  cluster,
+  namespace,
+  expect,
+  onTestFinished,
+}) => {
+  const answer = ({ id, questions }) => {
+    const answers = [{ type: 'A', name: questions[0].name, data: '192.0.2.9' }];
+    return { type: 'response', id, questions, answers: questions[0].name === 'outside.test' ? answers : [] };
+  };
+  await tool('ip')(`address replace ${outsideResolver}/32 dev lo scope host`);
+  const udp = createSocket('udp4', (query, { port, address }) =>
+    udp.send(dns.encode(answer(dns.decode(query))), port, address),
+  );
+  const tcp = createTcpServer((socket) =>
+    socket.once('data', (query) => socket.end(dns.streamEncode(answer(dns.streamDecode(query))))),
+  );
+  onTestFinished(() => Promise.all([udp, tcp].map((each) => once(each.close(), 'close'))));
+  await Promise.all([
+    once(udp.bind(53, outsideResolver), 'listening'),
+    once(tcp.listen(53, outsideResolver), 'listening'),
+    here.pod('client', 'node-2'),
+    here.service('alias', { type: 'ExternalName', externalName: 'outside.test', selector: undefined }),
+  ]);
+  for (const name of ['outside.test', `alias.${namespace}.svc.cluster.local`]) {
+    await eventually(async () =>
+      expect(await here.inside('client', `nslookup -type=a ${name}.`)).toContain('192.0.2.9'),
+    );
+  }
+  await eventually(async () => {
+    const socket = connect(53, cluster.local.ranges.dns);
+    const reply = await socket
+      .end(dns.streamEncode({ type: 'query', id: 1, questions: [{ type: 'A', name: 'outside.test' }] }))
+      .toArray();
+    expect(dns.streamDecode(Buffer.concat(reply)).answers).toMatchObject([{ data: '192.0.2.9' }]);
+  });
 });

@@ -111,6 +111,47 @@ test('a subPath that is a link out of its volume keeps the container from starti
   expect(readdirSync(scratch)).toEqual([]);
 });
 
+test('a volume can be mounted inside a read-only one, which still gets its updates', async ({
+  pods,
+  client,
+  namespace,
+  expect,
+}) => {
+  const metadata = { namespace, name: 'settings' };
+  await client.create(ConfigMaps, { metadata, data: { top: 'one' } });
+  await client.create(Secrets, { metadata, stringData: { key: 'two' } });
+  await pods.create('a', {
+    volumes: [
+      { name: 'outer', configMap: { name: 'settings' } },
+      { name: 'inner', secret: { secretName: 'settings' } },
+    ],
+    containers: [shell('main', idle, { volumeMounts: [mount('inner', '/app/deep/keys'), mount('outer', '/app/')] })],
+  });
+  await pods.ready('a');
+  await client.patch(ConfigMaps, metadata, { data: { top: 'new' } });
+  await eventually(async () => expect(await pods.exec('a', 'cat /app/top /app/deep/keys/key')).toBe('newtwo'));
+});
+
+test('a subPath may follow a link within its volume, but neither a link nor a variable leads up from it', async ({
+  pods,
+  expect,
+}) => {
+  const prepare = 'cd /e; mkdir real; echo inside >real/note; ln -s real near; ln -s real/../.. up';
+  const using = (fields: object) => ({
+    volumes: [{ name: 'e', emptyDir: {} }],
+    initContainers: [shell('init', prepare, { volumeMounts: [mount('e', '/e')] })],
+    containers: [
+      shell('main', 'cat /e/note', { env: [{ name: 'UP', value: '..' }], volumeMounts: [mount('e', '/e', fields)] }),
+    ],
+  });
+  const refused = (words: string) => ({ state: { waiting: { message: expect.stringContaining(words) } } });
+  await pods.create('link', using({ subPath: 'up' }));
+  await pods.create('variable', using({ subPathExpr: '$(UP)' }));
+  expect(await pods.output('near', using({ subPath: 'near' }))).toEqual(['inside']);
+  await pods.main('link', refused('outside of the volume'));
+  await pods.main('variable', refused("without '..'"));
+});
+
 test("a hostPath is in the node's own folder, and outlives a pod that mounted part of it", async ({
   pods,
   cluster,
@@ -186,6 +227,27 @@ test('a pod gets its host name, hosts file and resolver', async ({ pods, namespa
     `^search ${namespace}.svc.cluster.local svc.cluster.local cluster.local.* example.test$`,
   );
   expect(lines).toEqual([`one.set.${namespace}.svc.cluster.local`, '192.0.2.7\talias', search]);
+});
+
+test('logs --follow loses no line across rotations', async ({ pods, kubectl, cluster, namespace, expect }) => {
+  const script = 'echo waiting; for i in 1 2 3; do until [ -e /tmp/$i ]; do sleep 0.1; done; seq $i"000" $i"099"; done';
+  const { metadata } = await pods.create('a', { containers: [shell('main', `${script}; ${idle}`)] });
+  await pods.ready('a');
+  const current = join(cluster.node('node-1').podLogs, `${namespace}_a_${metadata.uid}`, 'main/0.log');
+  const follower = kubectl.start('logs -f a');
+  let [followed, expected] = ['', 'waiting\n'];
+  follower.stdout.on('data', (chunk) => (followed += chunk));
+  try {
+    await eventually(() => expect(followed).toBe(expected));
+    for (const round of [1, 2, 3]) {
+      await pods.exec('a', `touch /tmp/${round}`);
+      for (let line = 0; line < 100; line++) expected += `${round * 1000 + line}\n`;
+      await eventually(() => expect(followed).toBe(expected));
+      await eventually(() => expect(readFileSync(current).length).toBeLessThan(1024));
+    }
+  } finally {
+    follower.kill();
+  }
 });
 
 test('a growing log is rotated, and only the newest files are kept', async ({ pods, cluster, namespace, expect }) => {

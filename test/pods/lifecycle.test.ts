@@ -177,3 +177,72 @@ test('a pod that bypasses the scheduler and does not fit is refused', async ({ p
   expect(await kubectl('get pod a')).toContain('OutOfcpu');
   await kubectl('delete pod a');
 });
+
+test('an exec probe may name a variable', async ({ pods }) => {
+  const readinessProbe = { exec: { command: ['test', '$(WORD)', '=', 'yes'] }, timeoutSeconds: 20 };
+  await pods.create('a', {
+    containers: [shell('main', idle, { env: [{ name: 'WORD', value: 'yes' }], readinessProbe })],
+  });
+  await pods.ready('a');
+});
+
+test('under OnFailure a container that fails its probe is restarted although it exits cleanly', async ({ pods }) => {
+  const script = 'trap "touch /data/well; exit 0" TERM; touch /tmp/trapped; sleep 600 & wait';
+  const livenessProbe = execProbe('test -e /data/well || ! test -e /tmp/trapped', { failureThreshold: 1 });
+  await pods.create('a', {
+    restartPolicy: 'OnFailure',
+    terminationGracePeriodSeconds: 60,
+    volumes,
+    containers: [sharing('main', script, { livenessProbe })],
+  });
+  await pods.main('a', { restartCount: 1, ready: true, lastState: { terminated: { exitCode: 0 } } });
+});
+
+test('exec reaches a container whose postStart hook is still running', async ({ pods }) => {
+  const postStart = { exec: { command: ['sh', '-c', 'until [ -e /tmp/go ]; do sleep 0.1; done'] } };
+  await pods.create('a', { containers: [shell('main', idle, { lifecycle: { postStart } })] });
+  await pods.event('a', 'Started');
+  await pods.main('a', { state: { waiting: { reason: 'ContainerCreating' } } });
+  await pods.exec('a', 'touch /tmp/go');
+  await pods.ready('a');
+});
+
+test("a sidecar's preStop hook runs while the main container is still stopping", async ({ pods, client }) => {
+  const preStop = { exec: { command: ['touch', '/data/drained'] } };
+  await pods.create('a', {
+    volumes,
+    terminationGracePeriodSeconds: 600,
+    initContainers: [sharing('side', idle, { restartPolicy: 'Always', lifecycle: { preStop } })],
+    containers: [sharing('main', 'until [ -e /data/drained ]; do sleep 0.1; done')],
+  });
+  await client.delete(Pods, (await pods.ready('a')).metadata);
+  await pods.gone('a');
+});
+
+/** No test image speaks gRPC, so this serves the node's network for a pod on it. Only `shop` is SERVING. */
+const healthService = `require('node:http2').createServer(async (request, response) => {
+  const isServing = Buffer.concat(await request.toArray()).includes('shop');
+  response.setHeader('content-type', 'application/grpc');
+  response.addTrailers({ 'grpc-status': 0 });
+  response.end(Buffer.from([0, 0, 0, 0, 2, 8, isServing ? 1 : 2]));
+}).listen(9555);
+process.stdin.on('end', process.exit).resume();`;
+
+test('a gRPC probe follows the health service', async ({ pods, cluster, onTestFinished }) => {
+  for (const service of ['shop', 'other']) {
+    const readinessProbe = { grpc: { port: 9555, service }, periodSeconds: 1, timeoutSeconds: 20 };
+    await pods.create(service, { hostNetwork: true, containers: [shell('main', idle, { readinessProbe })] });
+  }
+  await pods.event('shop', 'failed to connect service');
+  const server = cluster.node('node-1').run.start([process.execPath, '--eval', healthService]);
+  onTestFinished(() => void server.stdin.end());
+  await pods.ready('shop');
+  await pods.event('other', 'Readiness probe failed: service unhealthy (responded with "NOT_SERVING")');
+});
+
+test('under Never a new image still restarts a running container', async ({ pods, kubectl }) => {
+  await pods.create('a', { restartPolicy: 'Never' });
+  await pods.ready('a');
+  await kubectl('set image pod/a main=nginx:1.27');
+  await pods.main('a', { restartCount: 1, ready: true });
+});

@@ -29,7 +29,7 @@ export function writeAtomically(folder: string, files: readonly VolumeFile[], gr
 
   rmSync(digestFile, { force: true });
   makeFolder(folder, group);
-  const version = mkdtempSync(join(folder, '..version-'));
+  const version = mkdtempSync(join(folder, `..${new Date().toISOString().slice(0, 19).replace(/\D/g, '_')}.`));
   try {
     setAccess(version, 0o755, { group, isFolder: true });
     for (const [path, { data, mode, owner }] of byPath) {

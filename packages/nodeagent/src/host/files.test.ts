@@ -37,7 +37,7 @@ test('a volume changes by one link, and only if its content has', ({ folder }) =
 
   mkdirSync(join(volume, 'mount-point'));
   writeAtomically(volume, [file('a', '2')]);
-  expect(readdirSync(volume)).toEqual(['..data', version(), 'a', 'mount-point']);
+  expect(readdirSync(volume)).toEqual([version(), '..data', 'a', 'mount-point']);
   expect([readFileSync(join(volume, 'a'), 'utf8'), statSync(join(volume, 'a')).mode & 0o777]).toEqual(['2', 0o640]);
 });
 

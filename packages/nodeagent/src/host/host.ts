@@ -56,7 +56,7 @@ export interface Machine {
 }
 
 export type VolumeSource =
-  | { type: 'files'; files: VolumeFile[] }
+  | { type: 'files'; files: VolumeFile[]; mountPoints: string[] }
   | { type: 'scratch' }
   | { type: 'memory'; sizeBytes: number }
   | { type: 'hostPath'; path: string; expected: string }
@@ -77,6 +77,12 @@ export interface GroupOwnership {
 
 export type NetworkCheck = { host: string; port: number; timeoutSeconds: number } & (
   | { type: 'tcp' }
-  | { type: 'http'; secure: boolean; path: string; headers: readonly { name: string; value: string }[] }
+  | {
+      type: 'http';
+      secure: boolean;
+      anyStatus?: boolean;
+      path: string;
+      headers: readonly { name: string; value: string }[];
+    }
   | { type: 'grpc'; service: string }
 );

@@ -58,9 +58,12 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
     if (source.type === 'hostPath') return prepareHostPath(hostPathRoot, source.path, source.expected);
     if (source.type === 'local') return localFolder(hostPathRoot, source);
     const path = source.type === 'files' ? join(memory, podUid, name) : join(pods, podUid, 'volumes', name);
-    if (source.type === 'files') writeAtomically(path, source.files, group);
+    if (source.type === 'files') {
+      writeAtomically(path, source.files, group);
+      for (const point of source.mountPoints) closeSync(openWithin(path, point));
+    }
     if (source.type === 'scratch') makeOpenFolder(path);
-    if (source.type === 'memory') await mountMemory(path, `mode=0777,size=${source.sizeBytes}`);
+    if (source.type === 'memory') await mountMemory(path, `mode=1777,size=${source.sizeBytes}`);
     return path;
   }
 

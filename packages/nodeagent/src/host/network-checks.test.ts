@@ -26,9 +26,10 @@ test('an HTTP probe sends its headers, follows redirects and says what it got', 
   const { get, port } = await webServer();
   expect(await get('/', { headers: [{ name: 'Host', value: 'shop' }] })).toBeUndefined();
   expect(await get('moved')).toBe('HTTP probe failed with statuscode: 404');
+  expect(await get('/missing', { anyStatus: true })).toBeUndefined();
   expect(await get('/loop')).toContain('stopped after 10 redirects');
   expect(await get('/silent', { timeoutSeconds: 0.05 })).toBe(
-    `Get "http://127.0.0.1:${port}/silent": context deadline exceeded`,
+    `Get "http://127.0.0.1:${port}/silent": context deadline exceeded (Client.Timeout exceeded while awaiting headers)`,
   );
 });
 

@@ -5,7 +5,7 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { connect, isIP } from 'node:net';
 import { messageOf } from '@coracle/api';
-import { Client, credentials } from '@grpc/grpc-js';
+import { Client, credentials, status as grpcStatus, type ServiceError } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import { longestTimer } from '../timing.ts';
 import type { NetworkCheck } from './host.ts';
@@ -49,7 +49,10 @@ export async function checkNetwork(check: NetworkCheck, stop: AbortSignal): Prom
 function describeFailure(check: NetworkCheck, error: unknown): string {
   const code = error instanceof Error && 'code' in error ? String(error.code) : '';
   const dial = `dial tcp ${check.host}:${check.port}`;
-  const timedOut = check.type === 'http' ? 'context deadline exceeded' : `${dial}: i/o timeout`;
+  const timedOut =
+    check.type === 'http'
+      ? 'context deadline exceeded (Client.Timeout exceeded while awaiting headers)'
+      : `${dial}: i/o timeout`;
   const problem = code === 'ABORT_ERR' ? timedOut : `${dial}: ${errorWords[code] ?? messageOf(error)}`;
   return check.type === 'http' ? `Get "${urlOf(check)}": ${problem}` : problem;
 }
@@ -62,6 +65,7 @@ async function checkHttp(check: Check<'http'>, address: string, signal: AbortSig
   let url = new URL(urlOf(check));
   for (let redirects = 0; redirects < maxRedirects; redirects++) {
     const { statusCode = 0, headers } = await get(url, address, check.headers, signal);
+    if (check.anyStatus) return undefined;
     if (statusCode < 200 || statusCode >= 400) return `HTTP probe failed with statuscode: ${statusCode}`;
     const next = statusCode >= 300 && headers.location ? new URL(headers.location, url) : undefined;
     if (next?.hostname !== url.hostname) return undefined;
@@ -103,8 +107,21 @@ function checkGrpc({ port, service, timeoutSeconds }: Check<'grpc'>, address: st
   return new Promise((resolve) => {
     client.makeUnaryRequest('/grpc.health.v1.Health/Check', encode, decode, service, { deadline }, (error, status) => {
       client.close();
-      if (error) resolve(`health rpc to "${target}" failed: ${error.message}`);
+      if (error) resolve(describeGrpcFailure(error, target, timeoutSeconds));
       else resolve(status === 'SERVING' ? undefined : `service unhealthy (responded with "${status}")`);
     });
   });
+}
+
+function describeGrpcFailure({ code, message }: ServiceError, target: string, timeoutSeconds: number): string {
+  switch (code) {
+    case grpcStatus.UNAVAILABLE:
+      return `timeout: failed to connect service "${target}" within ${timeoutSeconds}s: ${message}`;
+    case grpcStatus.UNIMPLEMENTED:
+      return `error: this server does not implement the grpc health protocol (grpc.health.v1.Health): ${message}`;
+    case grpcStatus.DEADLINE_EXCEEDED:
+      return `timeout: health rpc did not complete within ${timeoutSeconds}s`;
+    default:
+      return `error: health rpc probe failed: ${message}`;
+  }
 }

@@ -38,7 +38,10 @@ async function pullImage(context: PodContext, name: string, events: ContainerEve
     const image = await runtime.findImage(name);
     if (!image) throw new Error('the image was removed right after it was pulled');
     const took = `${(Date.now() - began) / 1000}s`;
-    events.normal('Pulled', `Successfully pulled image "${name}" in ${took}. Image size: ${image.sizeBytes} bytes.`);
+    events.normal(
+      'Pulled',
+      `Successfully pulled image "${name}" in ${took} (${took} including waiting). Image size: ${image.sizeBytes} bytes.`,
+    );
     // containerd announces an image a moment before CRI lists it.
     monitor.imagesChanged();
     return image;

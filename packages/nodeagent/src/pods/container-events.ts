@@ -21,7 +21,8 @@ export function containerEvents(recorder: EventRecorder, pod: Pod, name: string)
 /** Records the events that belong to no step: that a container has begun to wait, or the node ended the pod. */
 export function announceChanges(recorder: EventRecorder, pod: Pod, status: PodStatus): void {
   if (status.reason && status.reason !== pod.status.reason) {
-    recorder.warning(pod, status.reason, status.message?.replace('Pod was rejected: ', '') ?? '');
+    const type = status.reason === 'DeadlineExceeded' ? 'normal' : 'warning';
+    recorder[type](pod, status.reason, status.message?.replace('Pod was rejected: ', '') ?? '');
   }
   for (const { name, image } of allContainers(pod)) {
     const reason = reportedStatus(name, { ...pod, status })?.state.waiting?.reason;

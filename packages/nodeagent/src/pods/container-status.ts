@@ -1,12 +1,25 @@
-import { type ContainerState, type ContainerStatus, timestamp } from '@coracle/api';
+import {
+  type ContainerState,
+  type ContainerStatus,
+  timestamp,
+  type VolumeMount,
+  type VolumeMountStatus,
+} from '@coracle/api';
 import type { ContainerRun } from '../runtime/runtime.ts';
-import { crashBackOff, isAlive, type Standing } from './progress.ts';
+import { crashBackOff, isAlive, looksFinal, type Standing } from './progress.ts';
 import { describePod, type Explanation, type PodView, startKey } from './view.ts';
 
 /** A failed pull is ErrImagePull for this long, and then ImagePullBackOff until the next try. */
 export const pullErrorShownFor = 2000;
 
-export function containerStatus(container: Standing, view: PodView, runtimeName: string): ContainerStatus {
+export interface ReportingNode {
+  ip: string;
+  runtimeName: string;
+  recursiveReadOnlyMounts: boolean;
+}
+
+export function containerStatus(container: Standing, view: PodView, node: ReportingNode): ContainerStatus {
+  const { runtimeName } = node;
   const { spec, role, latest, previous } = container;
   const waiting = whyWaiting(container, view);
   const stateOf = (run: ContainerRun | undefined) => (run ? runState(run, view, runtimeName) : {});
@@ -22,10 +35,23 @@ export function containerStatus(container: Standing, view: PodView, runtimeName:
     image: latest?.image ?? spec.image,
     imageID: latest?.imageId ?? '',
     containerID: latest && `${runtimeName}://${latest.id}`,
+    allocatedResources: spec.resources.requests,
+    resources: latest && spec.resources,
+    volumeMounts: spec.volumeMounts?.map((mount) => mountStatus(mount, node)),
   };
 }
 
-function whyWaiting({ spec, latest, next }: Standing, view: PodView): Partial<Explanation> | undefined {
+function mountStatus(mount: VolumeMount, node: ReportingNode): VolumeMountStatus {
+  const { name, mountPath, readOnly, recursiveReadOnly = 'Disabled' } = mount;
+  if (!readOnly) return { name, mountPath };
+  const isRecursive = recursiveReadOnly !== 'Disabled' && node.recursiveReadOnlyMounts;
+  return { name, mountPath, readOnly, recursiveReadOnly: isRecursive ? 'Enabled' : 'Disabled' };
+}
+
+function whyWaiting(
+  { spec, role, restartPolicy, latest, next }: Standing,
+  view: PodView,
+): Partial<Explanation> | undefined {
   if (isAlive(latest) || (latest && !next)) return undefined;
 
   const failure = view.failures.get(startKey(spec.name));
@@ -39,7 +65,9 @@ function whyWaiting({ spec, latest, next }: Standing, view: PodView): Partial<Ex
 
   if (latest.reason === 'StartError' && next.backOffStep <= 2)
     return { reason: 'RunContainerError', message: latest.message };
-  if (next.notBefore <= view.now) return undefined;
+  if (next.notBefore <= view.now) {
+    return role === 'main' && looksFinal(restartPolicy, latest) ? { reason: 'ContainerCreating' } : undefined;
+  }
   const delay = goDuration(crashBackOff(next.backOffStep - 1) / 1000);
   const message = `back-off ${delay} restarting failed container=${spec.name} pod=${describePod(view.pod)}`;
   return { reason: 'CrashLoopBackOff', message };

@@ -93,6 +93,23 @@ describe('restarting', () => {
     ]);
   });
 
+  test('under OnFailure a container that was stopped for a failed probe is restarted, even if it exits with 0', () => {
+    const failedProbes = new Set(['main-0']);
+    expect(decide(pod({ restartPolicy: 'OnFailure' }), [exited('main', 0)], { failedProbes }).steps).toEqual([
+      'start main-1',
+    ]);
+  });
+
+  test('under Never a new image restarts a container that ran, without showing its end, and none that had ended', () => {
+    const other = container('other');
+    const changed = { restartPolicy: 'Never', containers: [container('main', { image: 'app:2' }), other] };
+    const runs = [exited('main', 0), running('other')];
+    const { steps, main } = decide(pod(changed), runs);
+    expect([steps, main?.state]).toEqual([['start main-1'], { waiting: { reason: 'ContainerCreating' } }]);
+    const { status } = decide(pod({ ...changed, containers: [container('main'), other] }), runs);
+    expect(decide(pod(changed, { status }), runs).steps).toEqual([]);
+  });
+
   test('only the last two runs are kept', () => {
     const runs = [running('main', { attempt: 2 }), exited('main', 1, { attempt: 1 }), exited('main', 1)];
     expect(decide(pod(), runs).steps).toEqual(['remove main-0']);
@@ -126,6 +143,13 @@ describe('ending', () => {
     expect(decide(subject, [running('a'), running('b'), exited('main', 0)]).steps).toEqual(['stop b-0 within 7s']);
     const last = decide(subject, [running('a'), exited('b', 0), exited('main', 0)]);
     expect([last.steps, last.status.phase]).toEqual([['stop a-0 within 7s'], 'Running']);
+  });
+
+  test("a sidecar's preStop hook does not wait for its turn, and is begun once", () => {
+    const side = { ...sidecar('side'), lifecycle: { preStop: { sleep: { seconds: 1 } } } };
+    const [subject, runs] = [pod({ initContainers: [side] }, deleting), [running('side'), running('main')]];
+    expect(decide(subject, runs).steps).toEqual(['stop main-0 within 7s', 'preStop side-0']);
+    expect(decide(subject, runs, { preStopped: new Set(['side-0']) }).steps).toEqual(['stop main-0 within 7s']);
   });
 
   test('a pod is settled only when its address and volumes are given back', () => {
@@ -171,6 +195,47 @@ describe('status', () => {
     });
     expect(findCondition(conditionsOf('True'), 'Ready')?.status).toBe('True');
     expect(findCondition(conditionsOf('True'), 'balancer')).toBeDefined();
+  });
+
+  test("containers are listed by name, and init containers in the pod's order", () => {
+    const { status } = decide(
+      pod({ initContainers: ['z', 'y'].map((name) => container(name)), containers: [container('b'), container('a')] }),
+      [],
+    );
+    const names = [status.initContainerStatuses, status.containerStatuses].map((list) => list?.map(({ name }) => name));
+    expect(names).toEqual([
+      ['z', 'y'],
+      ['a', 'b'],
+    ]);
+  });
+
+  test('a pod that names its own node is PodScheduled, and once it has succeeded three conditions say so', () => {
+    const { status } = decide(pod({ restartPolicy: 'Never' }), [exited('main', 0)]);
+    expect(status.conditions?.map((each) => [each.type, each.status, each.reason])).toEqual([
+      ['PodReadyToStartContainers', 'False', undefined],
+      ['Initialized', 'True', 'PodCompleted'],
+      ['Ready', 'False', 'PodCompleted'],
+      ['ContainersReady', 'False', 'PodCompleted'],
+      ['PodScheduled', 'True', undefined],
+    ]);
+  });
+
+  test('a pod that waits for a volume has no address, and is not ready to start containers', () => {
+    const { status } = decide(pod(), [], { volumes: { state: 'unmounted', refreshAt: 0 } });
+    expect([status.podIP, status.conditions?.[0]?.status]).toEqual([undefined, 'False']);
+    expect(decide(pod(), []).status.podIP).toBe('10.0.0.2');
+  });
+
+  test("a container's resources and mounts are shown", () => {
+    const resources = { requests: { cpu: '10m' }, limits: { memory: '1Gi' } };
+    const volumeMounts = [{ name: 'data', mountPath: '/data', readOnly: true }];
+    expect(
+      decide(pod({ containers: [container('main', { resources, volumeMounts })] }), [running('main')]).main,
+    ).toMatchObject({
+      resources,
+      allocatedResources: resources.requests,
+      volumeMounts: [{ ...volumeMounts[0], recursiveReadOnly: 'Disabled' }],
+    });
   });
 
   test('it does not change as time passes', () => {

@@ -12,7 +12,7 @@ export type Step = { key: string } & (
   | { action: 'stopSandbox'; id: string }
   | { action: 'removeSandbox'; id: string }
   | { action: 'start'; container: Standing; run: NextRun; sandbox: Sandbox }
-  | { action: 'stop'; spec: ContainerSpec; run: ContainerRun; graceSeconds: number; message: string }
+  | { action: 'stop' | 'preStop'; spec: ContainerSpec; run: ContainerRun; graceSeconds: number; message: string }
   | { action: 'remove'; run: ContainerRun }
 );
 
@@ -112,11 +112,19 @@ function stepsToEnd(view: PodView, { containers }: Progress): Step[] {
   const others = alive.filter(({ role }) => role !== 'sidecar');
   const toStop = others.length > 0 || view.starting ? others : alive.slice(-1);
   const stops = toStop.flatMap((each) => stop(each, gracePeriod(view), `Stopping container ${each.spec.name}`));
-  if (stops.length > 0 || view.busy.size > 0) return stops;
+  const hooks = alive.filter((each) => !toStop.includes(each)).flatMap((each) => preStop(each, view));
+  if (stops.length + hooks.length > 0 || view.busy.size > 0) return [...stops, ...hooks];
 
   const sandboxes = stopSandboxes(view);
   if (sandboxes.length > 0) return sandboxes;
   return view.volumes.state === 'released' ? [] : [{ key: 'release', action: 'releaseVolumes' }];
+}
+
+/** Only a sidecar's stop signal waits for its turn. Its hook runs at once, so that it can begin to drain. */
+function preStop({ spec, latest: run }: Standing, view: PodView): Step[] {
+  if (!run || !spec.lifecycle?.preStop || view.preStopped.has(run.id)) return [];
+  const message = `Stopping container ${spec.name}`;
+  return [{ key: `pre-stop/${run.id}`, action: 'preStop', spec, run, graceSeconds: gracePeriod(view), message }];
 }
 
 function stopSandboxes({ state, stoppedSandboxes }: PodView): Step[] {

@@ -62,6 +62,8 @@ export function decide(
     busy: new Set(),
     failures: new Map(),
     failedStarts: new Set(),
+    failedProbes: new Set(),
+    preStopped: new Set(),
     health: new Map(
       containers.filter((run) => run.state === 'running').map(({ id }) => [id, { started: true, ready: true }]),
     ),
@@ -72,10 +74,15 @@ export function decide(
   };
   const progress = assessProgress(view);
   const plan = planPod(view, progress);
-  const status = podStatus(view, progress, { ip: '10.1.0.1', runtimeName: 'containerd' });
+  const status = podStatus(view, progress, {
+    ip: '10.1.0.1',
+    runtimeName: 'containerd',
+    recursiveReadOnlyMounts: false,
+  });
   const steps = plan.steps.map((step) => {
     if (step.action === 'start') return `start ${step.container.spec.name}-${step.run.attempt}`;
     if (step.action === 'stop') return `stop ${step.run.id} within ${step.graceSeconds}s`;
+    if (step.action === 'preStop') return `preStop ${step.run.id}`;
     return step.action === 'remove' ? `remove ${step.run.id}` : step.action;
   });
   return { ...plan, steps, status, main: status.containerStatuses?.[0] };

@@ -2,7 +2,7 @@
 import { isDeleting, isPodTerminal, isSidecar, type Pod } from '@coracle/api';
 import { runAnnotations } from '../runtime/config.ts';
 import type { ContainerRun } from '../runtime/runtime.ts';
-import { runsOf } from './history.ts';
+import { reportedStatus, runsOf } from './history.ts';
 import type { ContainerSpec, Explanation, PodView } from './view.ts';
 
 /** A run this long is forgiven the crashes before it. */
@@ -41,6 +41,11 @@ export const isAlive = (run: ContainerRun | undefined): boolean => run?.state ==
 /** The image is the one thing about a container that can be changed. */
 export function isOutdated(run: ContainerRun, spec: ContainerSpec): boolean {
   return (run.annotations[runAnnotations.image] ?? spec.image) !== spec.image;
+}
+
+/** Once a status has shown such an end, the API server lets the container have no other state. */
+export function looksFinal(restartPolicy: string, { exitCode }: ContainerRun): boolean {
+  return restartPolicy === 'Never' || (restartPolicy === 'OnFailure' && exitCode === 0);
 }
 
 export function activeDeadline({ spec, status }: Pod): number {
@@ -103,9 +108,13 @@ function nextRun(
   if (isAlive(latest)) return undefined;
 
   const attempt = latest.attempt + 1;
-  const failed = latest.exitCode !== 0;
-  if (isOutdated(latest, spec) || (role === 'init' && !failed)) return { attempt, notBefore: 0, backOffStep: 0 };
-  if (restartPolicy === 'Never' || (restartPolicy === 'OnFailure' && !failed)) return undefined;
+  const atOnce = { attempt, notBefore: 0, backOffStep: 0 };
+  if (role === 'init' && latest.exitCode === 0) return atOnce;
+  const isFinal = looksFinal(restartPolicy, latest);
+  if (isFinal && reportedStatus(spec.name, view.pod)?.state.terminated?.containerID?.endsWith(latest.id))
+    return undefined;
+  if (isOutdated(latest, spec)) return atOnce;
+  if (restartPolicy === 'Never' || (isFinal && !view.failedProbes.has(latest.id))) return undefined;
 
   const wasStable = latest.startedAt > 0 && latest.finishedAt - latest.startedAt >= stableRun;
   const step =

@@ -1,7 +1,7 @@
 import { messageOf, RuntimeClasses } from '@coracle/api';
 import type { PodContext } from '../context.ts';
 import { ensureImage } from '../images/ensure-image.ts';
-import { runHandler } from '../probes/handlers.ts';
+import { runHook } from '../probes/handlers.ts';
 import type { Sandbox } from '../runtime/runtime.ts';
 import { containerConfig } from '../spec/container-config.ts';
 import { podLimits } from '../spec/resources.ts';
@@ -75,7 +75,7 @@ async function runPostStart(
   const hook = spec.lifecycle?.postStart;
   if (!hook) return;
   const target = { node, spec, containerId, podIp: pod.status.podIP };
-  const problem = await runHandler(hook, target, longestHookSeconds, running).catch(messageOf);
+  const problem = await runHook(hook, target, longestHookSeconds, running).catch(messageOf);
   if (problem === undefined || running.aborted) return;
   const events = containerEvents(node.events, pod, spec.name);
   // The hook's output may hold secrets, and Events have more readers than logs do.

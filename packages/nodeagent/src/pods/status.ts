@@ -8,20 +8,20 @@ import {
   timestamp,
 } from '@coracle/api';
 import type { PodState } from '../runtime/runtime.ts';
-import { containerStatus } from './container-status.ts';
+import { containerStatus, type ReportingNode } from './container-status.ts';
 import { isAlive, type Progress, type Role } from './progress.ts';
 import type { Explanation, PodView } from './view.ts';
 
-const ownConditions = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady'];
+const ownConditions = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
 
 /** The part of a pod's status that is the node's to say. An undefined field is to be removed. */
-export function podStatus(view: PodView, progress: Progress, node: { ip: string; runtimeName: string }): PodStatus {
+export function podStatus(view: PodView, progress: Progress, node: ReportingNode): PodStatus {
   const { pod } = view;
   const statusesOf = (...roles: Role[]) => {
     const containers = progress.containers.filter(({ role }) => roles.includes(role));
-    return containers.length > 0 ? containers.map((each) => containerStatus(each, view, node.runtimeName)) : undefined;
+    return containers.length > 0 ? containers.map((each) => containerStatus(each, view, node)) : undefined;
   };
-  const podIP = podAddress(pod, view.state, node.ip);
+  const podIP = awaitsVolumes(view) && !pod.spec.hostNetwork ? undefined : podAddress(pod, view.state, node.ip);
   const status: PodStatus = {
     observedGeneration: pod.metadata.generation,
     phase: phaseOf(view, progress),
@@ -34,14 +34,21 @@ export function podStatus(view: PodView, progress: Progress, node: { ip: string;
     podIP,
     podIPs: podIP ? [{ ip: podIP }] : undefined,
     initContainerStatuses: statusesOf('init', 'sidecar'),
-    containerStatuses: statusesOf('main'),
-    ephemeralContainerStatuses: statusesOf('ephemeral'),
+    containerStatuses: statusesOf('main')?.sort(byName),
+    ephemeralContainerStatuses: statusesOf('ephemeral')?.sort(byName),
   };
   // kubectl shows a refused pod's reason only if no container is waiting.
   if (view.refusal || (isPodTerminal(pod) && !pod.status.containerStatuses)) {
     return { ...status, initContainerStatuses: undefined, containerStatuses: undefined };
   }
   return { ...status, conditions: conditionsOf(status, view, progress) };
+}
+
+const byName = (a: { name: string }, b: { name: string }) => (a.name < b.name ? -1 : 1);
+
+/** The sandbox is made while the volumes mount, to save time. Kubernetes makes it after them, and users read it so. */
+function awaitsVolumes({ volumes, pod, state }: PodView): boolean {
+  return volumes.state !== 'mounted' && !pod.status.podIP && state.containers.length === 0;
 }
 
 /** The stored pod with the node's status laid over it. Others' conditions, such as readiness gates, stay. */
@@ -85,14 +92,15 @@ function conditionsOf(status: PodStatus, view: PodView, { awaited, containers }:
   const wasInitialized = findCondition(pod.status.conditions, 'Initialized')?.status === 'True';
 
   const problems: Record<string, Partial<Explanation> | undefined> = {
-    PodReadyToStartContainers: view.state.sandboxes[0]?.ready && !ended ? undefined : {},
+    PodReadyToStartContainers: view.state.sandboxes[0]?.ready && !ended && !awaitsVolumes(view) ? undefined : {},
     Initialized: wasInitialized ? undefined : listProblem('ContainersNotInitialized', 'incomplete', awaited),
     Ready: containersProblem ?? readinessGateProblem(pod),
     ContainersReady: containersProblem,
   };
   return ownConditions.flatMap((type) => {
     const problem = problems[type];
-    const next = { type, status: problem ? 'False' : 'True', ...problem, observedGeneration: pod.metadata.generation };
+    const why = problem ?? (type === 'Initialized' && status.phase === 'Succeeded' ? ended : undefined);
+    const next = { type, status: problem ? 'False' : 'True', ...why, observedGeneration: pod.metadata.generation };
     const previous = pod.status.conditions?.filter((each) => each.type === type);
     return setCondition<PodCondition>(previous, next, view.now);
   });

@@ -1,13 +1,13 @@
 import { messageOf } from '@coracle/api';
 import { childAbort } from '@coracle/client';
 import type { NodeContext, PodContext } from '../context.ts';
-import { runHandler } from '../probes/handlers.ts';
+import { runHook } from '../probes/handlers.ts';
 import { atMost } from '../timing.ts';
 import { containerEvents } from './container-events.ts';
 import type { Step } from './plan.ts';
 import { isAlive } from './progress.ts';
 
-type StopStep = Extract<Step, { action: 'stop' }>;
+type StopStep = Extract<Step, { graceSeconds: number }>;
 
 /** Even when a preStop hook has used up the grace period, the container gets this long after SIGTERM. */
 const leastGraceSeconds = 2;
@@ -17,16 +17,21 @@ const longestGraceSeconds = 20 * 24 * 3600;
 export class Stopper {
   readonly #hooks = new Map<string, Promise<void>>();
 
+  get preStopped(): ReadonlySet<string> {
+    return new Set(this.#hooks.keys());
+  }
+
   /** The grace period counts from `since`, and covers the hook as well. `alive` aborts when the container exits. */
   async stop(context: PodContext, step: StopStep, since: number, alive: AbortSignal): Promise<void> {
     const { run, graceSeconds } = step;
     const deadline = since + Math.min(graceSeconds, longestGraceSeconds) * 1000;
     const hook = this.#hooks.get(run.id) ?? runPreStop(context, step, deadline, alive);
     this.#hooks.set(run.id, hook);
+    if (step.action === 'preStop') return hook;
     await atMost(deadline - Date.now(), hook);
     context.node.signal.throwIfAborted();
 
-    const least = Math.max(1, Math.min(graceSeconds, leastGraceSeconds));
+    const least = graceSeconds === 0 ? 1 : leastGraceSeconds;
     await context.node.runtime.stopContainer(run.id, Math.max(Math.ceil((deadline - Date.now()) / 1000), least));
     this.#hooks.delete(run.id);
   }
@@ -46,7 +51,7 @@ async function runPreStop(
 
   const overdue = childAbort(alive);
   const target = { node, spec, containerId: run.id, podIp: pod.status.podIP };
-  const outcome = runHandler(hook, target, Math.ceil(left / 1000) + leastGraceSeconds, overdue.signal).catch(messageOf);
+  const outcome = runHook(hook, target, Math.ceil(left / 1000) + leastGraceSeconds, overdue.signal).catch(messageOf);
   const reported = outcome.then((problem) => {
     if (problem === undefined || overdue.signal.aborted) return;
     node.log.info({ pod: pod.metadata.name, container: spec.name, problem }, 'a preStop hook failed');

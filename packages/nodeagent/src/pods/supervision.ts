@@ -13,6 +13,7 @@ const maxMessageBytesPerPod = 12 * 1024;
 /** Looks after the runs of one pod: probes and log rotation while they run, their last words when they exit. */
 export class Supervision {
   readonly terminationMessages = new Map<string, string>();
+  readonly failedProbes = new Set<string>();
   readonly #node: NodeContext;
   readonly #onChange: () => void;
   readonly #running = new Map<string, { prober: Prober; stop: AbortController }>();
@@ -34,13 +35,15 @@ export class Supervision {
   }
 
   async follow(pod: Pod, runs: readonly ContainerRun[], podIp: string | undefined): Promise<void> {
-    for (const [id, { stop }] of this.#running) {
+    for (const [id, { stop, prober }] of this.#running) {
       if (runs.some((run) => run.id === id && run.state === 'running')) continue;
+      if (prober.health.failedProbe) this.failedProbes.add(id);
       stop.abort();
       this.#running.delete(id);
     }
-    for (const id of this.terminationMessages.keys())
-      if (!runs.some((run) => run.id === id)) this.terminationMessages.delete(id);
+    for (const notes of [this.terminationMessages, this.failedProbes]) {
+      for (const id of notes.keys()) if (!runs.some((run) => run.id === id)) notes.delete(id);
+    }
     for (const run of runs) {
       if (run.state === 'running' && !this.#running.has(run.id)) this.#begin(pod, run, podIp);
       if (run.state === 'exited' && !this.terminationMessages.has(run.id)) await this.#readMessage(pod, run);

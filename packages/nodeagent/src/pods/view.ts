@@ -25,6 +25,10 @@ export interface PodView {
   failures: ReadonlyMap<string, Failure>;
   /** The containers that this agent saw fail to start. */
   failedStarts: ReadonlySet<string>;
+  /** The containers that have exited after failing a liveness or startup probe, whatever their exit code. */
+  failedProbes: ReadonlySet<string>;
+  /** The containers whose preStop hook has been begun. */
+  preStopped: ReadonlySet<string>;
   /** By container id, for each running container. */
   health: ReadonlyMap<string, Health>;
   /** By container id. */

@@ -147,6 +147,8 @@ export class PodWorker {
       terminationMessages: this.#supervision.terminationMessages,
       volumes: this.#volumes.view,
       failedStarts: this.#failedStarts,
+      failedProbes: this.#supervision.failedProbes,
+      preStopped: this.#stopper.preStopped,
       stoppedSandboxes: this.#stoppedSandboxes,
     };
   }
@@ -157,7 +159,8 @@ export class PodWorker {
     signal.throwIfAborted();
     const progress = assessProgress(view);
     const plan = planPod(view, progress);
-    const status = podStatus(view, progress, { ip: settings.ip, runtimeName: monitor.info.name });
+    const { name: runtimeName, features } = monitor.info;
+    const status = podStatus(view, progress, { ip: settings.ip, runtimeName, ...features });
 
     announceChanges(events, view.pod, status);
     this.#writer.offer(status, plan.settled);
@@ -193,6 +196,7 @@ export class PodWorker {
         return runtime.removeSandbox(step.id);
       case 'start':
         return startContainer(context, step.container, step.run, step.sandbox);
+      case 'preStop':
       case 'stop':
         return this.#stopper.stop(context, step, this.#endingSince ?? Date.now(), this.#supervision.spare(step.run.id));
       case 'remove':

@@ -1,12 +1,11 @@
 // Probes and lifecycle hooks say what to do in the same words.
-import type { LifecycleHandler, Probe } from '@coracle/api';
+import type { HTTPGetAction, LifecycleHandler, Probe } from '@coracle/api';
 import { pause } from '@coracle/client';
 import type { NodeContext } from '../context.ts';
 import type { NetworkCheck } from '../host/host.ts';
 import type { ContainerSpec } from '../pods/view.ts';
+import { expand } from '../spec/environment.ts';
 import { longestTimer } from '../timing.ts';
-
-export type Handler = LifecycleHandler & Pick<Probe, 'grpc'>;
 
 export interface Target {
   node: Pick<NodeContext, 'runtime' | 'host'>;
@@ -16,11 +15,25 @@ export interface Target {
 }
 
 /** Resolves to what went wrong, or to nothing on success. It rejects if there is no telling. */
-export async function runHandler(handler: Handler, target: Target, timeoutSeconds: number, signal: AbortSignal) {
-  if (handler.sleep) return void (await pause(Math.min(Number(handler.sleep.seconds) * 1000, longestTimer), signal));
-  if (!handler.exec) return target.node.host.check(networkCheck(handler, target, timeoutSeconds), signal);
+export async function runProbe(probe: Probe, target: Target, signal: AbortSignal) {
+  const timeoutSeconds = probe.timeoutSeconds || 1;
+  if (!probe.exec) return target.node.host.check(networkCheck(probe, target, timeoutSeconds), signal);
+  // As in Kubernetes, only variables that the manifest spells out can be named here.
+  const variables = new Map(target.spec.env?.map(({ name, value = '' }) => [name, value]));
+  const command = (probe.exec.command ?? []).map((word) => expand(word, variables));
+  return runCommand(command, target, timeoutSeconds, signal);
+}
 
-  const { command = [] } = handler.exec;
+/** Unlike a probe, a hook has its command taken literally, and is content with any HTTP status. */
+export async function runHook(hook: LifecycleHandler, target: Target, timeoutSeconds: number, signal: AbortSignal) {
+  const { sleep, exec, httpGet } = hook;
+  if (sleep) return void (await pause(Math.min(Number(sleep.seconds) * 1000, longestTimer), signal));
+  if (exec) return runCommand(exec.command ?? [], target, timeoutSeconds, signal);
+  if (!httpGet) return 'invalid handler: a hook needs exec, httpGet or sleep';
+  return target.node.host.check({ ...httpCheck(httpGet, target, timeoutSeconds), anyStatus: true }, signal);
+}
+
+async function runCommand(command: string[], target: Target, timeoutSeconds: number, signal: AbortSignal) {
   const result = await target.node.runtime.run(target.containerId, command, timeoutSeconds, signal);
   if (result.timedOut) return `command timed out: "${command.join(' ')}" timed out after ${timeoutSeconds}s`;
   return result.exitCode === 0
@@ -28,21 +41,29 @@ export async function runHandler(handler: Handler, target: Target, timeoutSecond
     : result.output || `command "${command.join(' ')}" exited with ${result.exitCode}`;
 }
 
-function networkCheck(
-  { httpGet, tcpSocket, grpc }: Handler,
-  { spec, podIp }: Target,
-  timeoutSeconds: number,
-): NetworkCheck {
-  const endpoint = ({ host, port }: { host?: string; port: number | string }) => {
-    const address = host || podIp;
-    if (!address) throw new Error('the pod has no address');
-    return { host: address, port: portNumber(port, spec), timeoutSeconds };
-  };
-  if (tcpSocket) return { type: 'tcp', ...endpoint(tcpSocket) };
-  if (grpc) return { type: 'grpc', service: grpc.service ?? '', ...endpoint(grpc) };
-  if (!httpGet) throw new Error('it names nothing to do');
+function networkCheck({ httpGet, tcpSocket, grpc }: Probe, target: Target, timeoutSeconds: number): NetworkCheck {
+  if (tcpSocket) return { type: 'tcp', ...endpoint(tcpSocket, target), timeoutSeconds };
+  if (grpc) return { type: 'grpc', service: grpc.service ?? '', ...endpoint(grpc, target), timeoutSeconds };
+  if (httpGet) return httpCheck(httpGet, target, timeoutSeconds);
+  throw new Error('it names nothing to do');
+}
+
+function httpCheck(httpGet: HTTPGetAction, target: Target, timeoutSeconds: number) {
   const { scheme, path = '/', httpHeaders: headers = [] } = httpGet;
-  return { type: 'http', secure: scheme === 'HTTPS', path, headers, ...endpoint(httpGet) };
+  return {
+    type: 'http' as const,
+    secure: scheme === 'HTTPS',
+    path,
+    headers,
+    ...endpoint(httpGet, target),
+    timeoutSeconds,
+  };
+}
+
+function endpoint({ host, port }: { host?: string; port: number | string }, { spec, podIp }: Target) {
+  const address = host || podIp;
+  if (!address) throw new Error('the pod has no address');
+  return { host: address, port: portNumber(port, spec) };
 }
 
 function portNumber(port: number | string, { name, ports }: ContainerSpec): number {

@@ -3,7 +3,7 @@ import { childAbort, pause } from '@coracle/client';
 import type { ContainerEvents } from '../pods/container-events.ts';
 import type { Health } from '../pods/view.ts';
 import { longestTimer } from '../timing.ts';
-import { runHandler, type Target } from './handlers.ts';
+import { runProbe, type Target } from './handlers.ts';
 import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.ts';
 
 /** A container that takes less than this to come up gets no Unhealthy event. */
@@ -74,12 +74,12 @@ export class Prober {
       if (signal.aborted) break;
 
       const at = Date.now();
-      const { result, problem } = await runHandler(probe, target, probe.timeoutSeconds || 1, signal).then(
+      const { result, problem } = await runProbe(probe, target, signal).then(
         (failure) =>
           failure === undefined
             ? { result: 'pass' as const, problem: '' }
             : { result: 'fail' as const, problem: `failed: ${failure}` },
-        (error) => ({ result: undefined, problem: `errored: ${messageOf(error)}` }),
+        (error) => ({ result: undefined, problem: `errored and resulted in unknown state: ${messageOf(error)}` }),
       );
       if (signal.aborted) break;
       lastProbe = Date.now();

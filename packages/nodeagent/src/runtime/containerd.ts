@@ -78,6 +78,11 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
       const answer = await cri.call('ContainerStatus', { id }).catch(ignoreNotFound);
       return answer && { logPath: answer.status.logPath, running: answer.status.state === 'CONTAINER_RUNNING' };
     },
+    async findRunning(podUid, name) {
+      const labelSelector = { [runtimeLabels.podUid]: podUid, [runtimeLabels.containerName]: name };
+      const { containers } = await cri.call('ListContainers', { filter: { labelSelector } });
+      return containers.find(({ state }) => state === 'CONTAINER_RUNNING')?.id;
+    },
     exec: async (request) => (await cri.call('Exec', request)).url,
     attach: async (request) => (await cri.call('Attach', request)).url,
     portForward: async (request) => (await cri.call('PortForward', request)).url,

@@ -27,6 +27,7 @@ export interface ContainerSample {
 /** What it needs from the container runtime. A stream's URL is on the node's loopback and works once. */
 export interface StreamRuntime {
   inspect(containerId: string): Promise<{ logPath: string; running: boolean } | undefined>;
+  findRunning(podUid: string, name: string): Promise<string | undefined>;
   exec(request: StreamRequest & { cmd: string[] }): Promise<string>;
   attach(request: StreamRequest): Promise<string>;
   portForward(request: { podSandboxId: string; port: number[] }): Promise<string>;

@@ -37,12 +37,6 @@ export function runtimeId(containerID: string): string {
   return containerID.replace(/^\w+:\/\//, '');
 }
 
-export function runningContainer(pod: Pod, name: string): string {
-  const status = containerStatuses(pod).find((candidate) => candidate.name === name);
-  if (!status?.state?.running || !status.containerID) throw new Refusal(400, `container not found ("${name}")`);
-  return runtimeId(status.containerID);
-}
-
 const waitingPhrases = new Map([
   ['ErrImagePull', "image can't be pulled"],
   ['ImagePullBackOff', 'trying and failing to pull image'],

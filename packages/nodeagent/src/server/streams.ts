@@ -1,13 +1,14 @@
 import type { Backend, StreamRequest } from './backend.ts';
-import { findPod, Refusal, runningContainer, type Target } from './containers.ts';
+import { findPod, Refusal, type Target } from './containers.ts';
 
 /** Asks the runtime for a stream, and returns the URL at which it waits. */
 export type OpenStream = (backend: Backend, target: Target) => Promise<string>;
 
-export const openExec: OpenStream = (backend, target) =>
-  backend.runtime.exec({ ...streamRequest(backend, target), cmd: target.query.getAll('command') });
+export const openExec: OpenStream = async (backend, target) =>
+  backend.runtime.exec({ ...(await streamRequest(backend, target)), cmd: target.query.getAll('command') });
 
-export const openAttach: OpenStream = (backend, target) => backend.runtime.attach(streamRequest(backend, target));
+export const openAttach: OpenStream = async (backend, target) =>
+  backend.runtime.attach(await streamRequest(backend, target));
 
 export const openPortForward: OpenStream = ({ pods, runtime }, target) => {
   const podSandboxId = pods.sandboxId(findPod(pods, target).metadata.uid);
@@ -16,11 +17,14 @@ export const openPortForward: OpenStream = ({ pods, runtime }, target) => {
   return runtime.portForward({ podSandboxId, port: target.query.getAll('port').map(Number) });
 };
 
-function streamRequest({ pods }: Backend, target: Target): StreamRequest {
-  const { query } = target;
+async function streamRequest({ pods, runtime }: Backend, target: Target): Promise<StreamRequest> {
+  const { query, container } = target;
+  // Not from the status, which shows a container as waiting while its postStart hook runs.
+  const containerId = await runtime.findRunning(findPod(pods, target).metadata.uid, container);
+  if (!containerId) throw new Refusal(400, `container not found ("${container}")`);
   const tty = query.has('tty');
   return {
-    containerId: runningContainer(findPod(pods, target), target.container),
+    containerId,
     tty,
     stdin: query.has('input'),
     stdout: query.has('output'),

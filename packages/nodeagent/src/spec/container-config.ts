@@ -79,7 +79,7 @@ async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, 
     const isReadOnlyVolume = volume && (asProjection(volume) || volume.persistentVolumeClaim?.readOnly);
     mounts.push({
       containerPath: isAbsolute(mount.mountPath) ? mount.mountPath : `/${mount.mountPath}`,
-      hostPath: await sourceOf(context, mount, `${spec.name}.${index}`, environment),
+      hostPath: await sourceOf(context, mount, spec.name, index, environment),
       readonly: Boolean(mount.readOnly || isReadOnlyVolume),
       recursiveReadOnly:
         Boolean(mount.recursiveReadOnly && mount.recursiveReadOnly !== 'Disabled') &&
@@ -96,16 +96,24 @@ async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, 
   return mounts;
 }
 
-async function sourceOf({ node, pod, volumes }: PodContext, mount: VolumeMount, key: string, environment: Environment) {
+async function sourceOf(
+  { node, pod, volumes }: PodContext,
+  mount: VolumeMount,
+  container: string,
+  index: number,
+  environment: Environment,
+) {
   const volumePath = volumes.pathOf(mount.name);
   const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : mount.subPath;
   if (!subPath) return volumePath;
   try {
     if (isAbsolute(subPath) || subPath.split('/').includes('..'))
       throw new Error(`"${subPath}" must be relative, without '..'`);
-    return await node.host.pinSubPath(pod.metadata.uid, key, volumePath, subPath);
+    return await node.host.pinSubPath(pod.metadata.uid, `${container}.${index}`, volumePath, subPath);
   } catch (error) {
-    throw new Error(`failed to prepare subPath for volumeMount "${mount.name}": ${messageOf(error)}`);
+    throw new Error(
+      `failed to prepare subPath for volumeMount "${mount.name}" of container "${container}": ${messageOf(error)}`,
+    );
   }
 }
 

@@ -73,6 +73,10 @@ export function hostsFile(pod: Pod, cluster: ClusterNames, readNodeHosts: () => 
         '# Kubernetes-managed hosts file.',
         '127.0.0.1\tlocalhost',
         '::1\tlocalhost ip6-localhost ip6-loopback',
+        'fe00::0\tip6-localnet',
+        'fe00::0\tip6-mcastprefix',
+        'fe00::1\tip6-allnodes',
+        'fe00::2\tip6-allrouters',
         [pod.status.podIP, full, short].filter(Boolean).join('\t'),
       ];
   const aliases = (pod.spec.hostAliases ?? []).map(({ ip, hostnames = [] }) => [ip, ...hostnames].join('\t'));

@@ -4,7 +4,7 @@ import type { VolumeSource } from '../host/host.ts';
 import { allContainers, type PodView } from '../pods/view.ts';
 import { podLimits } from '../spec/resources.ts';
 import { localVolumeFolder } from './local-volumes.ts';
-import { asProjection, projectFiles } from './projection.ts';
+import { asProjection, mountPointsIn, projectFiles } from './projection.ts';
 import type { SourceReader } from './sources.ts';
 import { PodTokens } from './tokens.ts';
 
@@ -82,7 +82,7 @@ export class PodVolumes {
       if (machine.simulated && projection.sources?.some((each) => each.serviceAccountToken)) return { type: 'scratch' };
       const allocatable = this.#node.object().status.allocatable ?? {};
       const inputs = { pod, allocatable, sources: this.#sources, tokens: this.#tokens };
-      return { type: 'files', files: await projectFiles(projection, inputs) };
+      return { type: 'files', files: await projectFiles(projection, inputs), mountPoints: mountPointsIn(name, pod) };
     }
     if (emptyDir?.medium === 'Memory') {
       const bounds = [

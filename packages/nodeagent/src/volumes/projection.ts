@@ -1,4 +1,5 @@
 // ConfigMap, Secret and downward API volumes are projected volumes with one source.
+import { join } from 'node:path';
 import type { KeyToPath, Pod, ProjectedVolumeSource, Volume, VolumeProjection } from '@coracle/api';
 import type { VolumeFile } from '../host/host.ts';
 import { allContainers } from '../pods/view.ts';
@@ -23,6 +24,19 @@ export function asProjection({ projected, configMap, secret, downwardAPI }: Volu
 export async function projectFiles(volume: ProjectedVolumeSource, inputs: ProjectionInputs): Promise<VolumeFile[]> {
   const { sources = [], defaultMode = 0o644 } = volume;
   return (await Promise.all(sources.map((source) => filesOf(source, defaultMode, inputs)))).flat();
+}
+
+/** Where other volumes are mounted inside this one. It is read-only, so the runtime cannot make those folders. */
+export function mountPointsIn(volumeName: string, pod: Pod): string[] {
+  return allContainers(pod).flatMap(({ volumeMounts = [] }) => {
+    const mounts = volumeMounts.map((mount) => ({ ...mount, folder: join('/', mount.mountPath, '/') }));
+    const outer = mounts.filter(({ name, subPathExpr }) => name === volumeName && !subPathExpr);
+    return outer.flatMap(({ folder, subPath = '' }) =>
+      mounts
+        .filter((inner) => inner.folder !== folder && inner.folder.startsWith(folder))
+        .map((inner) => join(subPath, inner.folder.slice(folder.length))),
+    );
+  });
 }
 
 async function filesOf(source: VolumeProjection, defaultMode: number, inputs: ProjectionInputs): Promise<VolumeFile[]> {

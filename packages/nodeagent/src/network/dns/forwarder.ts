@@ -2,9 +2,10 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { connect, isIP, isIPv6 } from 'node:net';
+import { connect, isIPv6 } from 'node:net';
 import { decodeText, messageOf } from '@coracle/api';
 import type { Log } from '@coracle/client';
+import { parseResolvConf } from '../../spec/names.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
 
@@ -43,8 +44,7 @@ export function createForwarder(resolvConf: string, ownAddress: string, log: Log
 
 async function readNameservers(path: string, log: Log): Promise<string[]> {
   try {
-    const lines = decodeText(await readFile(path)).matchAll(/^[ \t]*nameserver[ \t]+([^\s#;]+)/gm);
-    return [...lines].flatMap(([, address = '']) => (isIP(address) ? address : [])).slice(0, 3);
+    return parseResolvConf(decodeText(await readFile(path))).servers.slice(0, 3);
   } catch (error) {
     log.warn({ error: messageOf(error) }, 'cannot read --resolv-conf, so names outside the cluster do not resolve');
     return [];

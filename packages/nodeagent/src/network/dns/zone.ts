@@ -4,6 +4,7 @@ import type { Answer } from 'dns-packet';
 import type { Catalog } from '../catalog.ts';
 
 const ttl = 5;
+const specificationVersion = '1.1.0';
 
 export type Lookup =
   | { found: 'records'; records: Answer[]; additionals?: Answer[] }
@@ -16,6 +17,7 @@ export function lookUp(asked: string, domain: string, catalog: Catalog): Lookup 
   const name = asked.toLowerCase();
   if (name.endsWith('.in-addr.arpa')) return reverse(asked, domain, catalog);
   if (name === domain) return found([]);
+  if (name === `dns-version.${domain}`) return found([{ type: 'TXT', name: asked, ttl, data: specificationVersion }]);
   if (!name.endsWith(`.${domain}`)) return { found: 'elsewhere' };
 
   const [area, namespace, first, ...rest] = name
