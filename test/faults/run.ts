@@ -17,7 +17,7 @@ import { Ledger } from './record/ledger.ts';
 import { podProcesses, recordRuns } from './record/pod-processes.ts';
 import type { Actor } from './workloads/actor.ts';
 import { clearContests, holdContests, prepareContests } from './workloads/contests.ts';
-import { perform, probeService, registerNames, useRegisters } from './workloads/registers.ts';
+import { perform, probeService, readEverywhere, registerNames, useRegisters } from './workloads/registers.ts';
 import { nodeNames, prepareRollouts, rollOut } from './workloads/rollouts.ts';
 import { hopBetweenServers } from './workloads/watchers.ts';
 
@@ -39,11 +39,10 @@ export interface Result {
   evidence?: string;
 }
 
-/** Timeouts are shortened, so that faults of a few seconds lose leases and evict pods. */
+/** Tight enough that a short fault fills etcd or evicts pods. */
 const flags = {
   etcd: [`--quota-backend-bytes=${ETCD_QUOTA_BYTES}`],
-  'controller-manager': ['--leader-elect-lease-duration=8s', '--node-monitor-grace-period=10s'],
-  scheduler: ['--leader-elect-lease-duration=8s'],
+  'controller-manager': ['--node-monitor-grace-period=10s'],
   nodeagent: ['--node-status-update-frequency=2s'],
 };
 
@@ -97,6 +96,7 @@ function workUnderFaults(scene: Scene, pinned: Client[], history: History, optio
   const workloads = [
     ...Array(4).fill(useRegisters),
     ...Array(3).fill(hopBetweenServers),
+    readEverywhere,
     contests,
     rollOut,
     probeService,

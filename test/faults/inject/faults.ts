@@ -141,8 +141,8 @@ const storageFaults: Record<string, Fault> = {
 };
 
 const workerFaults: Record<string, Fault> = {
-  ...killAndPause('controller-manager', leaderOf('controller-manager'), 10_000),
-  ...killAndPause('scheduler', leaderOf('scheduler'), 10_000),
+  ...killAndPause('controller-manager', leaderOf('controller-manager'), 20_000),
+  ...killAndPause('scheduler', leaderOf('scheduler'), 20_000),
   ...killAndPause('nodeagent', anyNode('nodeagent/')),
   ...killAndPause('containerd', anyNode('containerd/')),
   'kill-between-writes': { aim: leaderOf('controller-manager'), inject: killBetweenWrites, longestMs: 1000 },

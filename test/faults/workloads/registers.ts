@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ApiError, type ConfigMap, ConfigMaps, isAlreadyExists, isConflict, isNotFound } from '@coracle/api';
 import { type Client, ConnectionError, pause } from '@coracle/client';
 import { type History, namespaces, now, type Outcome, type Request } from '../history.ts';
+import type { Random } from '../random.ts';
 import { type Actor, tolerate } from './actor.ts';
 
 const namespace = namespaces.registers;
@@ -39,6 +40,17 @@ export async function useRegisters({ client, pinned, history, random, signal }: 
     );
     await pause(random.between(0, 200), signal);
   }
+}
+
+/** Writers get stuck on a server that is cut off. These readers do not, if it wrongly answers from its cache. */
+export async function readEverywhere({ pinned, history, random, signal }: Actor): Promise<void> {
+  async function keepReading(server: Client, own: Random): Promise<void> {
+    while (!signal.aborted) {
+      await perform(server, history, own.pick(registerNames), { verb: 'read' });
+      await pause(100, signal);
+    }
+  }
+  await Promise.all(pinned.map((server, index) => keepReading(server, random.fork(index))));
 }
 
 export async function perform(client: Client, history: History, name: string, request: Request): Promise<Outcome> {
