@@ -1,6 +1,6 @@
 // `npm run faults`. docs/fault-suite.md explains it.
 import { Command, InvalidArgumentError } from 'commander';
-import { faultNames } from './inject/faults.ts';
+import { faultNames, storageFaultNames } from './inject/faults.ts';
 import { describeResult } from './report.ts';
 import { fullRun, runSeed, shortRun } from './run.ts';
 
@@ -23,11 +23,15 @@ program
   .option('--seed <number>', 'the first seed', wholeNumber, 1)
   .option('--seeds <count>', 'how many', wholeNumber, 1)
   .option('--faults <names>', 'only these, separated by commas', faultList)
+  .option('--storage-only', 'only faults of etcd and the API servers, with no nodes or rollouts')
   .option('--short', 'make every fault a fifth as long')
   .option('--patience <seconds>', 'how long the cluster gets to converge', wholeNumber, fullRun.patienceMs / 1000)
-  .action(async ({ seed: first, seeds, faults = faultNames, short, patience }) => {
+  .action(async ({ seed: first, seeds, faults: named = faultNames, storageOnly, short, patience }) => {
+    const faults = named.filter((name: string) => !storageOnly || storageFaultNames.includes(name));
+    if (faults.length === 0) program.error('--storage-only leaves none of those faults.');
+    const options = { ...(short ? shortRun : fullRun), faults, storageOnly, patienceMs: patience * 1000 };
     for (let seed = first; seed < first + seeds && !process.exitCode; seed++) {
-      const result = await runSeed(seed, { ...(short ? shortRun : fullRun), faults, patienceMs: patience * 1000 });
+      const result = await runSeed(seed, options);
       console.log(describeResult(seed, result));
       if (result.violations.length > 0) process.exitCode = 1;
     }

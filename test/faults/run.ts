@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { messageOf, Namespaces } from '@coracle/api';
 import { Client, pause } from '@coracle/client';
 import { installationRoot, status } from '@coracle/cluster';
-import { TestCluster } from '../support/cluster.ts';
+import { type ClusterOptions, TestCluster } from '../support/cluster.ts';
 import { eventually, until } from '../support/waiting.ts';
 import { checkConverged, checkQuiet } from './checks/converged.ts';
 import { violationsIn } from './checks/index.ts';
@@ -26,6 +26,8 @@ export interface RunOptions extends PlanOptions {
   quietMs: number;
   /** How long the cluster gets to converge. */
   patienceMs: number;
+  /** Leaves out the nodes, the schedulers and the rollouts, which is much faster. */
+  storageOnly?: boolean;
 }
 
 export const fullRun: RunOptions = { faults: faultNames, scale: 1, quietMs: 10_000, patienceMs: 120_000 };
@@ -48,7 +50,8 @@ const flags = {
 
 export async function runSeed(seed: number, options: RunOptions): Promise<Result> {
   requireIsolation();
-  const cluster = await TestCluster.start({ replicas: 3, nodes: nodeNames.length, images: ['busybox:1.36'], flags });
+  const parts: ClusterOptions = options.storageOnly ? { without: ['scheduler'] } : { nodes: nodeNames.length };
+  const cluster = await TestCluster.start({ ...parts, replicas: 3, images: ['busybox:1.36'], flags });
   const history = emptyHistory();
   try {
     const violations = await record(cluster, history, new Random(seed), options).then(
@@ -70,7 +73,8 @@ async function record(cluster: TestCluster, history: History, random: Random, op
   const scene = { cluster, random, ledger: new Ledger(cluster, history.commits, recording.signal) };
   const sampling = recordRuns(cluster, history.runs, recording.signal);
   try {
-    await eventually(() => prepare(cluster.client, random.fork('prepare')));
+    await eventually(() => prepare(cluster.client));
+    if (!options.storageOnly) await eventually(() => prepareRollouts(cluster.client, random.fork('prepare')));
     await workUnderFaults(scene, pinned, history, options);
     await eventually(() => clearContests(cluster.client));
     await settle(scene, history, options);
@@ -84,9 +88,9 @@ async function record(cluster: TestCluster, history: History, random: Random, op
   }
 }
 
-async function prepare(client: Client, random: Random): Promise<void> {
+async function prepare(client: Client): Promise<void> {
   for (const name of Object.values(namespaces)) await client.apply(Namespaces, { metadata: { name } });
-  await Promise.all([prepareContests(client), prepareRollouts(client, random)]);
+  await prepareContests(client);
 }
 
 function workUnderFaults(scene: Scene, pinned: Client[], history: History, options: RunOptions): Promise<void> {
@@ -98,8 +102,8 @@ function workUnderFaults(scene: Scene, pinned: Client[], history: History, optio
     ...Array(3).fill(hopBetweenServers),
     readEverywhere,
     contests,
-    rollOut,
     probeService,
+    ...(options.storageOnly ? [] : [rollOut]),
   ];
   return allEnded([
     ...workloads.map((work, index) =>

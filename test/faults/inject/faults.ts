@@ -156,4 +156,5 @@ const loneFaults: Record<string, Fault> = { 'cut-power': { aim: anyNode(''), inj
 
 /** Acts follow one another. The lanes of an act run side by side, each with one fault at a time. */
 export const acts = [[storageFaults, workerFaults], [loneFaults]];
+export const storageFaultNames = Object.keys(storageFaults);
 export const faultNames = acts.flat().flatMap(Object.keys);

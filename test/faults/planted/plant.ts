@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, syml
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installationRoot } from '@coracle/cluster';
-import { attempt, tool } from '../../support/commands.ts';
+import { tool } from '../../support/commands.ts';
 import { type Bug, bugs, withBug } from './bugs.ts';
 
 /** A bug that needs a race may survive a seed. */
@@ -20,12 +20,16 @@ export async function catchPlantedBugs(names: readonly string[]): Promise<boolea
   let allCaught = true;
   for (const [name, bug] of chosen) {
     const output = await runWithBug(bug);
-    const violation = output.split('\n').find((line) => line.startsWith(`  ${bug.caughtBy}: `));
-    const seed = /seed (\d+) FAILED/.exec(output)?.[1];
+    const violation = violationOf(bug, output);
+    const seed = /.*seed (\d+) FAILED/s.exec(output)?.[1];
     console.log(violation ? `${name} was caught at seed ${seed}\n${violation}` : `${name} was NOT CAUGHT\n${output}`);
     allCaught &&= violation !== undefined;
   }
   return allCaught;
+}
+
+function violationOf({ caughtBy }: Bug, output: string): string | undefined {
+  return output.split('\n').find((line) => line.startsWith(`  ${caughtBy}: `));
 }
 
 async function runWithBug(bug: Bug): Promise<string> {
@@ -35,11 +39,15 @@ async function runWithBug(bug: Bug): Promise<string> {
     const file = join(cwd, 'packages', bug.file);
     writeFileSync(file, withBug(readFileSync(file, 'utf8'), bug));
     await tool(process.execPath)('scripts/build.js', { cwd });
-    const options = [`--faults=${bug.faults}`, `--seeds=${MOST_SEEDS}`, '--patience=20'];
-    const { stdout, stderr } = await attempt(process.execPath, ['--import=tsx', 'test/faults/main.ts', ...options], {
-      cwd,
-    });
-    return stdout + stderr;
+    const run = tool(process.execPath, ['--import=tsx', 'test/faults/main.ts', `--faults=${bug.faults}`]);
+    // Waiting for the cluster to settle is lost time if the bug prevents that, or its check does not care.
+    const options = bug.file.startsWith('apiserver/') ? '--storage-only --patience=1' : '--patience=30';
+    let output = '';
+    for (let seed = 1; seed <= MOST_SEEDS && !violationOf(bug, output); seed++) {
+      const { stdout, stderr } = await run.attempt(`${options} --seed=${seed}`, { cwd });
+      output += stdout + stderr;
+    }
+    return output;
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
