@@ -69,7 +69,7 @@ export class NodeAuthorizer {
     if (known && entry.bytes.includes(`"nodeName":"${known}"`)) return;
     this.#unbind(key);
     // The search of the bytes only spares decoding the pods that cannot have a node.
-    const node = type !== 'DELETED' && entry.bytes.includes(NODE_NAME) && entry.decode().spec.nodeName;
+    const node = type !== 'DELETED' && entry.bytes.includes(NODE_NAME) && entry.peek().spec.nodeName;
     if (!node) return;
     this.#nodeOfPod.set(key, node);
     this.#podsOfNode.set(node, (this.#podsOfNode.get(node) ?? new Set<string>()).add(key));

@@ -1,7 +1,7 @@
 import { cloneJson, joinApiVersion, type KubeObject, type Resource } from '@coracle/api';
 import { type ResourceSchema, schemaTable } from '@coracle/api/schema';
 import { type Conversion, defineKind, type Kind, type PartSubresource, type SelectableFields } from './kind.ts';
-import { validating } from './validation/field.ts';
+import { type Field, validating } from './validation/field.ts';
 import { checkAgainstSchema } from './validation/schema.ts';
 
 export type Hooks<T extends KubeObject> = Omit<Kind<T>, 'resource'>;
@@ -19,10 +19,16 @@ export function builtIn<T extends KubeObject>(resource: Resource<T>, hooks: Hook
 }
 
 /** A kind that is served so that charts install, and says on every write that nothing will come of it. */
-export function storedOnly<T extends KubeObject>(resource: Resource<T>, hooks: Hooks<NoInfer<T>> = {}): Kind {
+export function storedOnly<T extends KubeObject>(
+  resource: Resource<T>,
+  { check, ...hooks }: Hooks<NoInfer<T>> & { check?(root: Field<NoInfer<T>>): void } = {},
+): Kind {
   const type = schemaOf(resource)?.type ?? '';
   return builtIn(resource, {
-    validate: validating<T>((root) => checkAgainstSchema(root, type)),
+    validate: validating<T>((root) => {
+      checkAgainstSchema(root, type);
+      check?.(root);
+    }),
     warnings: () => [notActedOn(`this ${resource.kind}`)],
     ...hooks,
   });

@@ -17,11 +17,13 @@ import {
   VolumeAttributesClasses,
 } from '@coracle/api';
 import { abridged, column, count, flag, nameColumn, none, selectorText, table } from './columns.ts';
+import { checkIngress, checkNetworkPolicy } from './routing.ts';
 import { selectable, specOf, status, storedOnly } from './served.ts';
 import { ipAddress } from './validation/formats.ts';
 
 const networking = [
   storedOnly(Ingresses, {
+    check: checkIngress,
     generationOf: specOf,
     columns: table<Ingress>(
       column('Class', ({ spec }) => spec.ingressClassName ?? none),
@@ -46,6 +48,7 @@ const networking = [
     ),
   }),
   storedOnly(NetworkPolicies, {
+    check: checkNetworkPolicy,
     defaults({ spec }) {
       spec.policyTypes ??= spec.egress ? ['Ingress', 'Egress'] : ['Ingress'];
       for (const rule of [...(spec.ingress ?? []), ...(spec.egress ?? [])]) {

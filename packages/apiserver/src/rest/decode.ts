@@ -2,6 +2,7 @@ import { badRequest, type KubeObject } from '@coracle/api';
 import type { Writer } from '../apply/entries.ts';
 import { decodeBody } from '../decode/body.ts';
 import type { Kind } from '../kinds/kind.ts';
+import { dropRepeatedOwners } from '../kinds/validation/metadata.ts';
 import { type Call, type ClientCall, shapeFor } from './backend.ts';
 import type { WriteOptions } from './options.ts';
 
@@ -20,6 +21,7 @@ export async function decodeObject(
     warn,
   });
   request.body = object;
+  if (kind.customSchema) requireType(object);
   place(call, kind, object);
   await request.giveWay();
   kind.defaults?.(object);
@@ -27,8 +29,14 @@ export async function decodeObject(
   return object;
 }
 
+/** A built-in kind's type follows from the path. A custom object must state its own. */
+function requireType({ apiVersion, kind }: KubeObject): void {
+  if (!kind) throw badRequest("the object provided is unrecognized: Object 'Kind' is missing");
+  if (!apiVersion) throw badRequest("the object provided is unrecognized: Object 'apiVersion' is missing");
+}
+
 /** Checks that the object is the one that the path names, and fills in what the path implies. */
-export function place({ namespace, name }: Call, { resource }: Kind, object: KubeObject): void {
+export function place({ namespace, name, request }: Call, { resource }: Kind, object: KubeObject): void {
   object.apiVersion ||= resource.apiVersion;
   object.kind ||= resource.kind;
   if (object.apiVersion !== resource.apiVersion) {
@@ -46,6 +54,8 @@ export function place({ namespace, name }: Call, { resource }: Kind, object: Kub
     throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
   }
   metadata.namespace = namespace || undefined;
+  const warning = dropRepeatedOwners(metadata);
+  if (warning) request?.warn(warning);
   if (name && metadata.name !== name) {
     throw badRequest(`the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${name})`);
   }

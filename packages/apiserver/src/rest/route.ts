@@ -73,6 +73,7 @@ function serveSubresource(call: ClientCall, subresource: Subresource<KubeObject>
 
 export function subresourceVerbs(subresource: Subresource<KubeObject>): readonly string[] {
   if (subresource.type === 'connect') return subresource.verbs;
+  if (subresource.type === 'part' && subresource.verbs) return subresource.verbs;
   return subresource.type === 'action' ? ['create'] : ['get', 'patch', 'update'];
 }
 

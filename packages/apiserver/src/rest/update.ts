@@ -32,7 +32,7 @@ export async function update(call: ClientCall): Promise<Reply> {
     }
     const old = await decodeCurrent(kind, current);
     checkPreconditions(kind, old, { uid });
-    if (kind.updateNeedsVersion && !resourceVersion) {
+    if (kind.updateNeedsVersion && (!resourceVersion || resourceVersion === '0')) {
       const error = fieldError.invalid('metadata.resourceVersion', 0, 'must be specified for an update');
       throw invalid({ group: groupOf(kind), kind: kind.resource.plural }, name, [error]);
     }
@@ -63,7 +63,8 @@ export async function createInstead(write: Write & ClientCall, object: KubeObjec
 export async function attemptUpdate(write: Write, current: CachedEntry, old: KubeObject, draft: KubeObject): Attempt {
   const { kind, request } = write;
   const { resourceVersion } = draft.metadata;
-  if (resourceVersion && resourceVersion !== old.metadata.resourceVersion) {
+  // As with none at all, `0` makes the update unconditional.
+  if (resourceVersion && resourceVersion !== '0' && resourceVersion !== old.metadata.resourceVersion) {
     request?.enter('storage');
     throw modified(write);
   }

@@ -30,7 +30,7 @@ export function podKind(context: ServerContext, streams: Record<string, Subresou
     warnings: (pod, old) =>
       old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod.spec, 'spec')],
     // Being bound is not a change that the pod's author made.
-    generationOf: ({ spec }) => ({ ...spec, nodeName: undefined }),
+    generationOf: ({ spec: { nodeName, ...spec } }) => spec,
     deletion: { gracePeriod, returnsObject: true },
     columns: podColumns,
     fields: selectable({
