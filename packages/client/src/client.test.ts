@@ -1,4 +1,4 @@
-import { Pods } from '@coracle/api';
+import { Leases, Pods } from '@coracle/api';
 import { expect, test } from 'vitest';
 import { environmentFor, scriptedServer, stored } from './scripted-server.fixture.ts';
 
@@ -19,6 +19,26 @@ test('a write that went unanswered is never sent again, but a read is', async ()
   });
   expect([broken.requests.length, live.requests.length]).toEqual([1, 0]);
   expect(await environmentFor(broken.url, live.url).client.get(Pods, pod)).toMatchObject({ metadata: pod });
+});
+
+test('a server that hangs is left, without waiting for the timeout or repeating a write', async () => {
+  const frozen = await scriptedServer(() => {});
+  const live = await scriptedServer(({ send }) => send(stored('a', '1')));
+  const { client } = environmentFor(frozen.url, live.url);
+  const read = client.get(Pods, pod);
+  await expect(client.create(Pods, { metadata: pod })).rejects.toMatchObject({
+    sent: true,
+    message: expect.stringContaining('hangs'),
+  });
+  expect(await read).toMatchObject({ metadata: pod });
+  expect(live.requests.filter(({ method }) => method === 'POST')).toEqual([]);
+});
+
+test('a server that has lost etcd is left for one that is ready', async () => {
+  const cutOff = () => scriptedServer(({ send }) => send({}, 503));
+  const live = await scriptedServer(({ send }) => send(stored('a', '1')));
+  const { client } = environmentFor((await cutOff()).url, (await cutOff()).url, live.url);
+  await expect.poll(() => client.get(Pods, pod), { timeout: 20_000 }).toMatchObject({ metadata: pod });
 });
 
 test('a throttled request waits as told and tries again', async () => {
@@ -43,4 +63,11 @@ test('requests beyond the limit wait their turn, whether those before them succe
   const { client } = environmentFor(server.url);
   const outcomes = await Promise.allSettled(Array.from({ length: 150 }, () => client.create(Pods, { metadata: pod })));
   expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(50);
+});
+
+test('a Lease is renewed while every seat is held by a write that hangs', async () => {
+  const server = await scriptedServer(({ path, send }) => path.includes('/leases/') && send(stored('a', '2')));
+  const { client } = environmentFor(server.url);
+  void Promise.allSettled(Array.from({ length: 100 }, () => client.create(Pods, { metadata: pod })));
+  expect(await client.update(Leases, { metadata: pod })).toMatchObject({ metadata: { resourceVersion: '2' } });
 });

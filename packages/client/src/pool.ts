@@ -6,7 +6,7 @@ import request from 'undici/lib/api/api-request.js';
 // @ts-expect-error Only the index has types.
 import UndiciPool from 'undici/lib/dispatcher/pool.js';
 
-export type Pool = Pick<undici.Pool, 'request' | 'destroy'>;
+export type Pool = Pick<undici.Pool, 'request' | 'destroy' | 'destroyed'>;
 
 export function openPool(origin: string, options: undici.Pool.Options): Pool {
   return Object.assign(new UndiciPool(origin, options), { request });

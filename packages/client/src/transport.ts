@@ -44,11 +44,15 @@ export class ConnectionError extends Error {
 
 const mostRequestsAtOnce = 32;
 const mostThrottledRetries = 10;
+/** With replicas, a request that waits this long makes the client ask them all whether they are ready. */
+const suspicionMs = 1000;
+const readinessTimeoutMs = 2000;
 
 interface Server {
   url: string;
   basePath: string;
   pool: Pool;
+  newPool(): Pool;
   openStreams: Set<HttpResponse['body']>;
 }
 
@@ -56,6 +60,7 @@ export class Transport {
   readonly #connection: Connection;
   readonly #servers: Server[];
   #current: Server;
+  #isReconsidering = false;
   /** Streams take no seat, but share the pool: a watch then reuses the connection of the list before it. */
   readonly #seats = new Seats(mostRequestsAtOnce);
 
@@ -72,10 +77,12 @@ export class Transport {
     this.#connection = connection;
     this.#servers = servers.map((url) => {
       const { origin, pathname } = new URL(url);
+      const newPool = () => openPool(origin, { connect, keepAliveTimeout: 50_000 });
       return {
         url,
         basePath: pathname.replace(/\/$/, ''),
-        pool: openPool(origin, { connect, keepAliveTimeout: 50_000 }),
+        pool: newPool(),
+        newPool,
         openStreams: new Set(),
       };
     });
@@ -88,8 +95,9 @@ export class Transport {
   async send(request: HttpRequest): Promise<HttpResponse> {
     const headers = await this.#withCredentials(request.headers);
     for (let unanswered = 0, throttled = 0; ; ) {
-      const release = request.streaming ? undefined : await this.#seats.take();
+      const release = needsSeat(request) ? await this.#seats.take() : undefined;
       const server = this.#current;
+      const suspicion = this.#servers.length > 1 ? setInterval(() => this.#reconsider(server), suspicionMs) : undefined;
       let response: HttpResponse;
       try {
         response = await this.#sendTo(server, { ...request, headers });
@@ -98,12 +106,15 @@ export class Transport {
         release?.();
         request.signal?.throwIfAborted();
         this.#leave(server);
-        const error = new ConnectionError(server.url, cause);
+        const error = cause instanceof ConnectionError ? cause : new ConnectionError(server.url, cause);
         // One more try than there are servers, since a kept-alive connection may just have gone stale.
         if ((error.sent && request.method !== 'GET') || ++unanswered > this.#servers.length) throw error;
         continue;
+      } finally {
+        clearInterval(suspicion);
       }
       if (response.statusCode < 300) return response;
+      if (response.statusCode > 502) void this.#reconsider(server);
 
       const refusal = await refusalOf(response);
       const retryAfter = Number(response.headers['retry-after']);
@@ -132,10 +143,27 @@ export class Transport {
     return response;
   }
 
+  /** Leaves a server that hangs or has lost etcd, but only for one that is ready: without a quorum, none is better. */
+  async #reconsider(server: Server): Promise<void> {
+    if (this.#isReconsidering || this.#current !== server || this.#servers.length === 1) return;
+    this.#isReconsidering = true;
+    const answers = this.#servers.map(readinessOf);
+    const own = await answers[this.#servers.indexOf(server)];
+    const better = own === 'ready' ? undefined : this.#servers[(await Promise.all(answers)).indexOf('ready')];
+    this.#isReconsidering = false;
+    if (!better || server.pool.destroyed) return;
+    this.#leave(server, better);
+    if (own !== 'silent') return;
+    // What still waits there would otherwise do so until its own timeout.
+    const abandoned = server.pool;
+    server.pool = server.newPool();
+    await abandoned.destroy(new ConnectionError(server.url, 'it hangs, and another replica is ready'));
+  }
+
   /** A frozen server keeps its watches open and silent, so they are cut to make them move too. */
-  #leave(server: Server): void {
+  #leave(server: Server, better?: Server): void {
     if (this.#current !== server || this.#servers.length === 1) return;
-    this.#current = this.#servers[(this.#servers.indexOf(server) + 1) % this.#servers.length] ?? server;
+    this.#current = better ?? this.#servers[(this.#servers.indexOf(server) + 1) % this.#servers.length] ?? server;
     for (const stream of server.openStreams) stream.destroy();
   }
 
@@ -148,6 +176,22 @@ export class Transport {
       ...(impersonate && { 'impersonate-user': impersonate.user }),
       ...(impersonate?.groups?.length && { 'impersonate-group': impersonate.groups }),
     };
+  }
+}
+
+/** A Lease must be renewed in time, however many other writes are waiting. */
+const needsSeat = ({ streaming, path }: HttpRequest) => !streaming && !path.startsWith('/apis/coordination.k8s.io/');
+
+async function readinessOf({ pool, basePath }: Server): Promise<'ready' | 'unready' | 'silent'> {
+  const signal = AbortSignal.timeout(readinessTimeoutMs);
+  try {
+    const { statusCode, body } = await pool.request({ method: 'GET', path: `${basePath}/readyz`, signal });
+    await body.dump();
+    // A server that wants credentials for this has at least answered.
+    return statusCode < 500 ? 'ready' : 'unready';
+  } catch (error) {
+    // One that is shutting down takes no new connection, but finishes what it has begun.
+    return isPlainObject(error) && error.code === 'ECONNREFUSED' ? 'unready' : 'silent';
   }
 }
 
