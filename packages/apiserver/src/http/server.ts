@@ -63,7 +63,8 @@ async function listenOn(host: string, options: ListenOptions, accept: (request: 
     // Without a CA of ours, Node would trust the public ones. Authentication judges the certificate, not TLS.
     requestCert: clientCa !== undefined,
     rejectUnauthorized: false,
-    handshakeTimeout: 10_000,
+    // Cutting off the handshakes that a busy server is slow to finish only makes their clients begin again.
+    handshakeTimeout: 30_000,
     headersTimeout: 30_000,
     requestTimeout: 60_000,
     maxHeaderSize: 128 * 1024,
