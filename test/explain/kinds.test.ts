@@ -93,10 +93,17 @@ test.concurrent('a narrow reader gets no verdict that rests on what they cannot 
   expect((await askWhy(cluster, 'default', 'pod/too-big', kubeconfig)).stderr).not.toContain(namespace);
 });
 
-test.concurrent('a name that does not exist gets the ones that do', async ({ cluster, namespace, kubectl, expect }) => {
+test.concurrent('a name that does not exist gets the ones that do, or when it went', async ({
+  cluster,
+  namespace,
+  kubectl,
+  expect,
+}) => {
   await kubectl('create deployment checkout --image=nginx:1.27');
   expect((await askWhy(cluster, namespace, 'deploy/chekout')).stderr).toContain('Did you mean deployment/checkout?');
   expect((await askWhy(cluster, 'default', 'deploy/checkout')).stderr).toContain(`Did you mean -n ${namespace}?`);
+  await kubectl('delete deployment checkout');
+  expect((await askWhy(cluster, namespace, 'deploy/checkout')).stderr).toMatch(/it went \d+ s ago.*coracle trace/);
 });
 
 test.concurrent('a Service is traced to its ready endpoint, and checked for its protocol', async ({

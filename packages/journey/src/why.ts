@@ -13,9 +13,9 @@ import { type Client, objectPath } from '@coracle/client';
 import { conclude, diagnose, podsAround } from './diagnose/diagnose.ts';
 import { explainCredentials, explainRefusal, refusalOf } from './diagnose/request.ts';
 import { type Diagnosis, type Finding, lines } from './diagnosis.ts';
+import { explainAbsence } from './observe/absence.ts';
 import { type Facts, gatherFacts, groupBy } from './observe/facts.ts';
 import { fetchPlacement, fetchRefusals } from './observe/journal.ts';
-import { didYouMean } from './observe/namesakes.ts';
 import { directSource, type Source } from './observe/source.ts';
 import { groupOf, labelOf, resolveSubject, type Subject } from './subject.ts';
 
@@ -89,11 +89,7 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
     const refusal =
       changes[0] ?? [...nameless, ...named].sort((a, b) => Number(b.isOwn) - Number(a.isOwn) || b.time - a.time)[0];
     if (refusal) return refused(refusal);
-    const journalSays = journal
-      ? 'no request for it was refused lately'
-      : 'this cluster shows no journal of refused requests';
-    const where = namespace && ` in the namespace ${namespace}`;
-    throw new Error(`there is no ${label}${where}, and ${journalSays}${await didYouMean(client, subject)}`);
+    throw new Error(await explainAbsence(client, subject, journal !== undefined));
   }
 
   const diagnosis = await explainObject(client, object, await gatherFacts(source, namespace || 'default'));

@@ -134,8 +134,6 @@ function noTargetPort(service: Service, port: ServicePort, pods: readonly Pod[])
   };
 }
 
-const mostTypos = 3;
-
 function noPods(service: Service, all: readonly Pod[], idleMaker: KubeObject | undefined): Finding {
   const { namespace, name } = service.metadata;
   const { selector = {} } = service.spec;
@@ -160,6 +158,7 @@ function noPods(service: Service, all: readonly Pod[], idleMaker: KubeObject | u
     `${plural(pods.length, 'pod')}, such as ${pods[0]?.metadata.name}`,
   ]);
   // Pointing a Service at unrelated pods would be worse than leaving it.
+  const mostTypos = Math.min(3, Math.max(1, Object.values(selector).join('').length / 3));
   const isLikely = nearest[0] && (nearest[0].distance <= mostTypos || nearest[0].pods.length === all.length);
   const fix =
     nearest[0] && isLikely && kubectl(namespace, 'set', 'selector', 'service', name, formatLabels(nearest[0].labels));
