@@ -11,6 +11,8 @@ export interface Connection {
   /** Asked before each request, so that a token can be renewed. */
   token?: () => string | Promise<string>;
   impersonate?: { user: string; groups?: string[] };
+  /** How many requests may be in flight, besides watches and Leases. Each takes a connection. By default 32. */
+  requestsAtOnce?: number;
   /** The namespace that the kubeconfig's context names. */
   namespace?: string;
 }

@@ -42,7 +42,6 @@ export class ConnectionError extends Error {
   }
 }
 
-const mostRequestsAtOnce = 32;
 const mostThrottledRetries = 10;
 /** With replicas, a request that waits this long makes the client ask them all whether they are ready. */
 const suspicionMs = 1000;
@@ -62,7 +61,7 @@ export class Transport {
   #current: Server;
   #isReconsidering = false;
   /** Streams take no seat, but share the pool: a watch then reuses the connection of the list before it. */
-  readonly #seats = new Seats(mostRequestsAtOnce);
+  readonly #seats: Seats;
 
   constructor(connection: Connection) {
     const { ca, cert, key, serverName: servername, insecure, servers } = connection;
@@ -75,6 +74,7 @@ export class Transport {
       timeout: servers.length > 1 ? 2000 : 10_000,
     };
     this.#connection = connection;
+    this.#seats = new Seats(connection.requestsAtOnce ?? 32);
     this.#servers = servers.map((url) => {
       const { origin, pathname } = new URL(url);
       const newPool = () => openPool(origin, { connect, keepAliveTimeout: 50_000 });

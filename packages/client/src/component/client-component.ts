@@ -1,7 +1,9 @@
 // The frame of the components that are clients of the API server.
 import { ApiError, messageOf } from '@coracle/api';
 import { Client } from '../client.ts';
+import type { Connection } from '../connection.ts';
 import { createEnvironment, type Environment } from '../environment.ts';
+import { loadKubeconfig } from '../kubeconfig.ts';
 import { runAsLeader } from '../leader-election.ts';
 import { ConnectionError } from '../transport.ts';
 import { backoff, pause } from '../waiting.ts';
@@ -32,7 +34,7 @@ export interface ClientComponent<F extends Flags> extends Component<F> {
 }
 
 export function runClientComponent<F extends Flags>(
-  definition: ComponentDefinition<F, ClientComponent<F>>,
+  definition: ComponentDefinition<F, ClientComponent<F>> & Pick<Connection, 'requestsAtOnce'>,
   args: string[],
 ): Promise<never> {
   async function run({ flags, log, signal }: Component<F & typeof clientFlags>): Promise<void> {
@@ -49,7 +51,8 @@ export function runClientComponent<F extends Flags>(
         ready = true;
       },
       async connect(kubeconfig = ownKubeconfig) {
-        const client = await Client.fromKubeconfig({ kubeconfig, name: `coracle-${definition.name}` });
+        const connection = { requestsAtOnce: definition.requestsAtOnce, ...(await loadKubeconfig({ kubeconfig })) };
+        const client = Client.fromConnection(connection, { name: `coracle-${definition.name}` });
         const environment = createEnvironment(client, { signal, log });
         await awaitApiServer(environment);
         return environment;
