@@ -30,9 +30,9 @@ const otherPaths = [
   /clientConfig\.service\.name(space)? removed/,
 ];
 
-/** What each server chooses for itself. */
+/** What each server chooses for itself, and a policy's status, which upstream leaves to a controller. */
 const ownChoices =
-  /^(uid|resourceVersion|managedFields|creationTimestamp|lastPhaseTransitionTime|clusterIPs?|nodePort|.*controller-uid)$/;
+  /^(uid|resourceVersion|managedFields|creationTimestamp|lastPhaseTransitionTime|clusterIPs?|nodePort|observedGeneration|typeChecking|.*controller-uid)$/;
 
 let starting: Promise<Upstream> | undefined;
 afterAll(async () => (await starting)?.stop());
@@ -99,7 +99,5 @@ test('every resource of upstream is served, with its verbs, names and columns', 
     return described;
   };
   const [ours, theirs] = await Promise.all(servers.map(describe));
-  // Coracle serves `finalize` as it does `status`, so it can also be read and patched.
-  theirs['/api/v1/namespaces/finalize'].verbs = ['get', 'patch', 'update'];
   expect(ours).toEqual(theirs);
 });
