@@ -1,6 +1,6 @@
 // Bundles each process into dist/NAME/main.cjs, and the published libraries into dist/lib. Whatever the source
 // imports dynamically is evaluated on first use.
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, renameSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -9,11 +9,12 @@ import { build } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
-function bundle(name, options) {
-  rmSync(join(dist, name), { recursive: true, force: true });
-  return build({
+/** The old bundle stays until the new one is whole, since a running cluster may restart a process at any time. */
+async function bundle(name, options) {
+  const draft = join(dist, `${name}.${process.pid}`);
+  await build({
     absWorkingDir: root,
-    outdir: join(dist, name),
+    outdir: draft,
     bundle: true,
     platform: 'node',
     target: 'node20.19',
@@ -21,6 +22,8 @@ function bundle(name, options) {
     logLevel: 'warning',
     ...options,
   });
+  rmSync(join(dist, name), { recursive: true, force: true });
+  renameSync(draft, join(dist, name));
 }
 
 /** One script, which is the form whose compiled code bin/load-bundle.js can keep. */

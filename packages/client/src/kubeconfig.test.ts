@@ -27,6 +27,7 @@ save('ca.crt', 'the CA');
 test.for([
   ['plain', plain],
   ['a BOM and CRLF', `\ufeff${plain.replaceAll('\n', '\r\n')}`],
+  ['lone CRs', plain.replaceAll('\n', '\r')],
   ['UTF-16', Buffer.from(`\ufeff${plain}`, 'utf16le')],
   ['UTF-16, big end first', Buffer.from(`\ufeff${plain}`, 'utf16le').swap16()],
   ['empty documents around it', `---\n---\n${plain}---\n`],

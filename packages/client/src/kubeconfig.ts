@@ -70,7 +70,7 @@ async function parseYaml(text: string): Promise<unknown> {
     return JSON.parse(text);
   } catch {
     const { default: yaml } = await import('yaml');
-    const documents = yaml.parseAllDocuments(text, { merge: true, uniqueKeys: false });
+    const documents = yaml.parseAllDocuments(text.replace(/\r\n?/g, '\n'), { merge: true, uniqueKeys: false });
     const problem = documents.flatMap((document) => document.errors)[0];
     // Only the first line: the rest quotes the file, which holds keys.
     if (problem) throw new Error(problem.message.split('\n')[0]?.replace(/:$/, ''));
