@@ -19,7 +19,8 @@ export function runsOf(name: string, view: PodView): ContainerRun[] {
  * removed and made again. A start that an agent saw fail is the container's own fault, and counts.
  */
 export function isAbandoned(run: ContainerRun, view: PodView): boolean {
-  if (run.state === 'created') return true;
+  // A runtime that died in the middle of a start may come back unable to tell the container's state.
+  if (run.state === 'created' || (run.state === 'unknown' && run.startedAt === 0)) return true;
   const neverRan = run.state === 'exited' && run.startedAt === 0 && ['StartError', 'Unknown'].includes(run.reason);
   if (!neverRan || view.failedStarts.has(run.id)) return false;
   return !reportedRuns(reportedStatus(run.name, view.pod), view.now).some(({ id }) => id === run.id);

@@ -48,7 +48,11 @@ describe('starting', () => {
 
   test('a start that the death of the agent cut short is redone, and is no failure of the pod', () => {
     const cut = exited('main', 128, { reason: 'StartError', startedAt: 0 });
-    for (const run of [cut, running('main', { state: 'created' })]) {
+    for (const run of [
+      cut,
+      running('main', { state: 'created' }),
+      running('main', { state: 'unknown', startedAt: 0 }),
+    ]) {
       const { steps, status } = decide(pod({ restartPolicy: 'Never' }), [run]);
       expect([steps, status.phase]).toEqual([['remove main-0'], 'Pending']);
     }

@@ -59,7 +59,8 @@ export async function startContainer(
   } catch (error) {
     // A bad command leaves a run that has exited, and from there on the restart policy is in charge.
     const { containers } = await node.runtime.observe(pod.metadata.uid);
-    if (!containers.some((each) => each.id === id && each.state === 'exited')) failAs('RunContainerError')(error);
+    const left = containers.find((each) => each.id === id);
+    if (left?.state !== 'exited' || left.reason === 'Unknown') failAs('RunContainerError')(error);
     context.failedStarts.add(id);
     return events.warning('Failed', `Error: ${messageOf(error)}`);
   }
