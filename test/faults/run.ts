@@ -1,4 +1,5 @@
 // One seed: a new cluster, workloads under faults, and then time to settle.
+import { setMaxListeners } from 'node:events';
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, Namespaces } from '@coracle/api';
@@ -96,6 +97,7 @@ async function prepare(client: Client): Promise<void> {
 function workUnderFaults(scene: Scene, pinned: Client[], history: History, options: RunOptions): Promise<void> {
   const { client, local } = scene.cluster;
   const working = new AbortController();
+  setMaxListeners(0, working.signal);
   const contests = (actor: Actor) => holdContests(actor, local.ranges.services);
   const workloads = [
     ...Array(4).fill(useRegisters),

@@ -7,7 +7,7 @@ import { tool } from '../../support/commands.ts';
 import { type Bug, bugs, withBug } from './bugs.ts';
 
 /** A bug that needs a race may survive a seed. */
-const MOST_SEEDS = 5;
+const MOST_SEEDS = 15;
 const COPIED = ['bin', 'packages', 'proto', 'scripts', 'test', 'package.json', 'tsconfig.json'];
 
 /** All of them, unless some are named. Resolves to whether each was caught by its own check. */
