@@ -5,7 +5,8 @@ import { keepMemorySmall } from './memory.ts';
 
 export function main(args: string[]): Promise<void> {
   const description = "Runs a node's pods through containerd, with their volumes, Service rules and DNS.";
-  return runClientComponent({ name: 'nodeagent', description, flags: agentFlags, run }, args);
+  // Each request in flight is a connection, and there may be a thousand agents.
+  return runClientComponent({ name: 'nodeagent', description, flags: agentFlags, requestsAtOnce: 4, run }, args);
 }
 
 async function run(component: ClientComponent<typeof agentFlags>): Promise<void> {
