@@ -59,10 +59,11 @@ test.concurrent('a missing ServiceAccount is one line of the trace, and the comm
     input: JSON.stringify(deployment),
   });
   expect(stdout).toContain(`kubectl -n ${namespace} create serviceaccount ghost`);
-  await eventually(async () => {
-    const tree = await cluster.coracle(['trace', 'deploy/web', '-n', namespace]);
-    expect(tree.match(/FailedCreate.*/g)).toEqual([expect.stringMatching(/\(\d+ times\)$/)]);
-  });
+  const refusals = async () =>
+    Number(await kubectl('get events --field-selector reason=FailedCreate -o jsonpath={..count}'));
+  await eventually(async () => expect(await refusals()).toBeGreaterThan(1));
+  const tree = await cluster.coracle(['trace', 'deploy/web', '-n', namespace]);
+  expect(tree.match(/FailedCreate.*/g)).toEqual([expect.stringContaining('serviceaccount "ghost" not found')]);
   await kubectl('create serviceaccount ghost');
   await kubectl('rollout restart deployment/web');
   await eventually(async () => expect(await askWhy(cluster, namespace, 'deploy/web')).toMatchObject({ code: 0 }));
