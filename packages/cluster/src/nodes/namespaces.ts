@@ -6,7 +6,7 @@ import { ClusterError } from '../cluster-error.ts';
 import type { Mount } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { listIfPresent, readIfPresent, writePrivate } from '../system/files.ts';
-import { identify, isAlive, type ProcessIdentity, sendSignal } from '../system/processes.ts';
+import { identify, inspectProcess, isAlive, type ProcessIdentity, sendSignal } from '../system/processes.ts';
 import { searchPath } from '../system/programs.ts';
 import { becomesTrue } from '../system/wait.ts';
 
@@ -55,7 +55,9 @@ function findHolder(folder: DataFolder, name: string): Holder | undefined {
 
 /** The pid of the node's init process, if the node is powered on. */
 export function initPid(folder: DataFolder, name: string): number | undefined {
-  return findHolder(folder, name)?.init.pid;
+  const pid = findHolder(folder, name)?.init.pid;
+  // A killed init process lingers until everything that was in the node has been reaped.
+  return pid && inspectProcess(pid)?.isExiting === false ? pid : undefined;
 }
 
 /** The nodes that were powered on and not off again, whether or not they are still alive. */

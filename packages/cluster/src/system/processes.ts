@@ -12,7 +12,11 @@ export interface ProcessIdentity {
 export interface ProcessFacts {
   session: number;
   startTime: string;
+  /** It has begun to exit and has left its namespaces, but may take long to finish. */
+  isExiting: boolean;
 }
+
+const exitingFlag = 0x4;
 
 export function currentBootId(): string {
   return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
@@ -26,7 +30,12 @@ export function inspectProcess(pid: number): ProcessFacts | undefined {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   // The first thread turns into a zombie while the others still hold the process's ports and locks.
   const hasExited = (fields[0] === 'Z' || fields[0] === 'X') && Number(fields[17]) <= 1;
-  return hasExited ? undefined : { session: Number(fields[3]), startTime: fields[19] ?? '' };
+  if (hasExited) return undefined;
+  return {
+    session: Number(fields[3]),
+    startTime: fields[19] ?? '',
+    isExiting: (Number(fields[6]) & exitingFlag) !== 0,
+  };
 }
 
 export function identify(pid: number): ProcessIdentity {
