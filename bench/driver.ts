@@ -54,22 +54,30 @@ export class Driver {
   /** Resolves once the watch is open. Its `done` resolves when `isLast` says so of an event, all of which come after now. */
   async watch<T>(path: string, isLast: (object: T, type: string) => boolean): Promise<{ done: Promise<void> }> {
     const { metadata } = await this.get<{ metadata: { resourceVersion: string } }>(`${path}?limit=1`);
-    const { statusCode, body } = await this.#pool.request({
-      method: 'GET',
-      path: `${path}?watch=true&resourceVersion=${metadata.resourceVersion}`,
-      headers: this.#headers,
-      signal: AbortSignal.timeout(patienceMs),
-    });
-    if (statusCode !== 200) throw new Error(`a watch of ${path} answered ${statusCode}: ${await body.text()}`);
-    async function follow(): Promise<void> {
+    const signal = AbortSignal.timeout(patienceMs);
+    let version = metadata.resourceVersion;
+    const open = async () => {
+      const request = {
+        method: 'GET',
+        path: `${path}?watch=true&resourceVersion=${version}`,
+        headers: this.#headers,
+        signal,
+      };
+      const { statusCode, body } = await this.#pool.request(request);
+      if (statusCode !== 200) throw new Error(`a watch of ${path} answered ${statusCode}: ${await body.text()}`);
+      return body;
+    };
+    async function follow(body: AsyncIterable<Buffer>): Promise<void> {
       for await (const line of readLines(body)) {
         const { type, object } = JSON.parse(line);
         if (type === 'ERROR') throw new Error(`a watch of ${path} failed: ${object.message}`);
         if (isLast(object, type)) return;
+        version = object.metadata.resourceVersion;
       }
-      throw new Error(`a watch of ${path} ended early`);
+      // A server may end a watch that lags, and expects its client to resume.
+      return follow(await open());
     }
-    return { done: follow() };
+    return { done: follow(await open()) };
   }
 
   close(): Promise<void> {
