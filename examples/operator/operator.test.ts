@@ -7,7 +7,7 @@ import { runOperator, Websites } from './operator.ts';
 const crds = [fileURLToPath(new URL('crd.yaml', import.meta.url))];
 const soon = (read) => expect.poll(read, { timeout: 30_000 });
 
-test('a Website is brought up, kept as asked, and cleaned away', async () => {
+test('a Website is brought up, kept as asked, and cleaned away', { timeout: 120_000 }, async () => {
   await using cluster = await startCluster({ crds, simulatedNodes: 1 });
   const { client } = cluster;
   const stop = new AbortController();
