@@ -241,7 +241,7 @@ export class Client {
     const { fieldManager, fieldValidation, dryRun } = options;
     const query = { ...options.query, fieldManager, fieldValidation, dryRun: dryRun ? 'All' : undefined };
     const outcome = this.request<T>(method, path, { ...options, query });
-    if (!dryRun) this.#options.onWrite?.({ resource, name, deletes: method === 'DELETE', outcome });
+    if (!dryRun) this.#options.onWrite?.({ resource, name, outcome });
     return outcome;
   }
 

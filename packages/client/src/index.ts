@@ -8,7 +8,7 @@ export { EventRecorder, type EventSubject } from './events.ts';
 export { addFinalizer, removeFinalizer } from './finalizers.ts';
 export { Informer, type InformerOptions } from './informer.ts';
 export { Informers } from './informers.ts';
-export { type KubeconfigOptions, loadKubeconfig, replicasExtension } from './kubeconfig.ts';
+export { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
 export { type Election, runAsLeader } from './leader-election.ts';
 export type { Log } from './log.ts';
 export { collectionPath, objectPath } from './paths.ts';

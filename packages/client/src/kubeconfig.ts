@@ -7,7 +7,7 @@ import type { Connection } from './connection.ts';
 import { credentialFromPlugin, type ExecPlugin, tokenFromFile } from './credentials.ts';
 
 /** A cluster's extension of this name lists the URLs of all its API servers, as `{ servers: [...] }`. */
-export const replicasExtension = 'coracle.dev/replicas';
+const replicasExtension = 'coracle.dev/replicas';
 
 export interface KubeconfigOptions {
   /** By default `$KUBECONFIG`, then `~/.kube/config`, then the service account of the pod that this runs in. */

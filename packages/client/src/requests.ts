@@ -22,7 +22,6 @@ export interface Write {
   resource: Resource;
   /** Its `name` is empty if the server is to generate it. */
   name: ObjectName;
-  deletes: boolean;
   /** The server's answer, which for a deletion may be a `Status`. */
   outcome: Promise<KubeObject>;
 }
