@@ -9,10 +9,12 @@ const patienceMs = 600_000;
 
 export class Driver {
   readonly #pool: Pool;
+  readonly #watches: Pool;
   readonly #headers: Record<string, string>;
 
-  private constructor(pool: Pool, headers: Record<string, string>) {
+  private constructor(pool: Pool, watches: Pool, headers: Record<string, string>) {
     this.#pool = pool;
+    this.#watches = watches;
     this.#headers = headers;
   }
 
@@ -25,11 +27,15 @@ export class Driver {
       token,
     } = await loadKubeconfig({ kubeconfig });
     const headers = { accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'bench' };
-    const pool = new Pool(server, {
+    const options = {
       connect: { secureContext: createSecureContext({ ca, cert, key }), timeout: patienceMs },
       keepAliveTimeout: patienceMs,
+    };
+    const pool = new Pool(server, { ...options, connections });
+    return new Driver(pool, new Pool(server, options), {
+      ...headers,
+      ...(token && { authorization: `Bearer ${await token()}` }),
     });
-    return new Driver(pool, { ...headers, ...(token && { authorization: `Bearer ${await token()}` }) });
   }
 
   async send<T>(method: string, path: string, expected: number, object?: object): Promise<T> {
@@ -63,25 +69,26 @@ export class Driver {
         headers: this.#headers,
         signal,
       };
-      const { statusCode, body } = await this.#pool.request(request);
+      const { statusCode, body } = await this.#watches.request(request);
       if (statusCode !== 200) throw new Error(`a watch of ${path} answered ${statusCode}: ${await body.text()}`);
       return body;
     };
     async function follow(body: AsyncIterable<Buffer>): Promise<void> {
-      for await (const line of readLines(body)) {
-        const { type, object } = JSON.parse(line);
-        if (type === 'ERROR') throw new Error(`a watch of ${path} failed: ${object.message}`);
-        if (isLast(object, type)) return;
-        version = object.metadata.resourceVersion;
-      }
+      for await (const lines of readLines(body))
+        for (const line of lines) {
+          const { type, object } = JSON.parse(line);
+          if (type === 'ERROR') throw new Error(`a watch of ${path} failed: ${object.message}`);
+          if (isLast(object, type)) return;
+          version = object.metadata.resourceVersion;
+        }
       // A server may end a watch that lags, and expects its client to resume.
       return follow(await open());
     }
     return { done: follow(await open()) };
   }
 
-  close(): Promise<void> {
-    return this.#pool.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.#pool.destroy(), this.#watches.destroy()]);
   }
 }
 

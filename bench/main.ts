@@ -1,7 +1,8 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [--runs 3] [--without-upstream] [--nodes 1000]`
+// `npm run bench -- [control-plane] [nodes] [scale] [failover] [--runs 3] [--without-upstream] [--nodes 1000]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
+import { measureFailover } from './failover.ts';
 import { measureNodes } from './nodes.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
@@ -26,6 +27,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
     return columns;
   },
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
+  failover: async () => ({ Coracle: await measureFailover() }),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };

@@ -51,3 +51,30 @@ export function untilUntainted(driver: Driver, count: number): Promise<unknown> 
         .length === count,
   );
 }
+
+/** About 1 MB, in 6,000 described fields. */
+export function largeDefinition(): object {
+  const fields = (count: number, field: object) =>
+    Object.fromEntries(Array.from({ length: count }, (_, index) => [`field${index}`, field]));
+  const text = { type: 'string', description: 'x'.repeat(120) };
+  const properties = {
+    spec: { type: 'object', properties: fields(100, { type: 'object', properties: fields(60, text) }) },
+  };
+  const version = {
+    name: 'v1',
+    served: true,
+    storage: true,
+    schema: { openAPIV3Schema: { type: 'object', properties } },
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'giants.example.com' },
+    spec: {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { plural: 'giants', kind: 'Giant' },
+      versions: [version],
+    },
+  };
+}

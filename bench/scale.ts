@@ -2,10 +2,14 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pod } from '@coracle/api';
+import { DataFolder } from '@coracle/cluster';
+import { controlPlane } from '../packages/cluster/src/control-plane.ts';
+import { requireConfig } from '../packages/cluster/src/folder/config.ts';
+import { LocalCluster } from '../packages/cluster/src/local-cluster.ts';
+import { findProcess } from '../packages/cluster/src/supervisor/supervisor.ts';
 import { type Tool, tool } from '../test/support/commands.ts';
-import { until } from '../test/support/waiting.ts';
 import { Driver, inParallel } from './driver.ts';
-import { createNamespace, deployment, pod } from './objects.ts';
+import { createNamespace, deployment, largeDefinition, pod } from './objects.ts';
 import { megabytes, secondsFor } from './processes.ts';
 import type { Figures } from './report.ts';
 import { type System, startCoracle } from './systems.ts';
@@ -22,15 +26,27 @@ export async function measureScale(nodes = 1000): Promise<Figures> {
     const kubectl = tool('kubectl', [`--kubeconfig=${system.kubeconfig}`]);
     const pods = `${await createNamespace(driver, 'crowd')}/pods`;
     const count = nodes * podsPerNode;
-    const figures = {
-      Pods: count,
-      'Create them, until all run (s)': await secondsFor(() => populate(driver, pods, nodes)),
-      'List them (s)': await secondsFor(() => listAll(kubectl, pods, count)),
-      ...(await probeWhile(driver, pods, () => listAll(kubectl, pods, count))),
-      'A 3-replica Deployment, until bound (s)': await bindThree(driver),
-      ...(await memoryOf(system)),
-      'A killed API server, until ready (s)': await restart(system, kubectl),
+    const figures: Figures = {};
+    const steps: Record<string, () => Promise<number | Figures>> = {
+      Pods: async () => count,
+      'Create them, until all run (s)': () => secondsFor(() => populate(driver, pods, nodes)),
+      'List them (s)': () => secondsFor(() => listAll(kubectl, pods, count)),
+      'during lists': () => probeWhile(driver, pods, () => listAll(kubectl, pods, count)),
+      'Slowest get while a 1 MB CRD is applied (ms)': () =>
+        slowestGetDuring(driver, pods, applyLargeDefinition(kubectl)),
+      'A 3-replica Deployment, until bound (s)': () => bindThree(driver),
+      memory: () => memoryOf(system),
+      'A killed scheduler, until synced (s)': () => restart(system, 'scheduler'),
+      'A killed controller manager, until synced (s)': () => restart(system, 'controller-manager'),
+      'A killed API server, until ready (s)': () => restart(system, 'apiserver'),
     };
+    for (const [name, step] of Object.entries(steps)) {
+      const result = await step();
+      const found = typeof result === 'number' ? { [name]: result } : result;
+      // A run is long enough to want each figure as it comes.
+      console.error(found);
+      Object.assign(figures, found);
+    }
     await driver.close();
     return figures;
   } finally {
@@ -43,7 +59,14 @@ async function populate(driver: Driver, pods: string, nodes: number): Promise<vo
     driver.create(pods, pod(`pod-${i}`, { nodeName: `simulated-${(i % nodes) + 1}` })),
   );
   const waiting = `${pods}?limit=1&fieldSelector=status.phase!=Running`;
-  await until(async () => (await driver.get<{ items: Pod[] }>(waiting)).items.length === 0, patienceMs);
+  const deadline = Date.now() + patienceMs;
+  for (;;) {
+    const [late] = (await driver.get<{ items: Pod[] }>(waiting)).items;
+    if (!late) return;
+    assert(late.status.phase === 'Pending', `${late.metadata.name} was evicted or failed`);
+    assert(Date.now() < deadline, 'some pods never ran');
+    await sleep(1000);
+  }
 }
 
 /** Counts the pods as they stream by. Parsing them here would hold up the probes, and be charged to the server. */
@@ -83,6 +106,23 @@ async function probeWhile(driver: Driver, pods: string, load: () => Promise<void
   return { 'p99 of a get during lists (ms)': p99(gets) * 1000, 'p99 of a write during lists (ms)': p99(writes) * 1000 };
 }
 
+function applyLargeDefinition(kubectl: Tool): Promise<unknown> {
+  return kubectl('apply --server-side --validate=false -f -', { input: JSON.stringify(largeDefinition()) });
+}
+
+async function slowestGetDuring(driver: Driver, pods: string, work: Promise<unknown>): Promise<number> {
+  let isDone = false;
+  let slowest = 0;
+  const finished = work
+    .then(() => sleep(1000))
+    .finally(() => {
+      isDone = true;
+    });
+  while (!isDone) slowest = Math.max(slowest, await secondsFor(() => driver.get(`${pods}/pod-0`)));
+  await finished;
+  return slowest * 1000;
+}
+
 function p99(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.99) - 1] ?? Number.NaN;
 }
@@ -104,9 +144,13 @@ async function memoryOf(system: System): Promise<Figures> {
   return Object.fromEntries(processes.map(({ name, pid }) => [`Memory of the ${name} (MB)`, megabytes([pid])]));
 }
 
-async function restart(system: System, kubectl: Tool): Promise<number> {
-  const server = (await system.processes()).find(({ name }) => name === 'apiserver');
-  assert(server, 'the cluster has no API server');
-  process.kill(server.pid, 'SIGKILL');
-  return secondsFor(() => until(() => kubectl('get --raw /readyz'), patienceMs));
+async function restart(system: System & { dir: string }, name: string): Promise<number> {
+  const cluster = new LocalCluster(new DataFolder(system.dir), requireConfig(new DataFolder(system.dir)));
+  const component = controlPlane(cluster).find((each) => each.name === name);
+  const pid = findProcess(cluster.folder, name)?.pid;
+  assert(component && pid, `the cluster has no ${name}`);
+  process.kill(pid, 'SIGKILL');
+  return secondsFor(async () => {
+    while (findProcess(cluster.folder, name)?.pid === pid || !(await component.isReady())) await sleep(100);
+  });
 }

@@ -8,7 +8,7 @@ import { startUpstream } from '../test/support/upstream.ts';
 export interface System {
   kubeconfig: string;
   /** Every long-lived process. */
-  processes(): Promise<{ name: string; pid: number }[]>;
+  processes(): Promise<{ name: string; pid: number; ready?: boolean }[]>;
   stop(): Promise<unknown>;
 }
 

@@ -1,16 +1,18 @@
 // Bundles each process into dist/NAME/main.cjs, and the published libraries into dist/lib. Whatever the source
 // imports dynamically is evaluated on first use.
-import { cpSync, renameSync, rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { withFastSpreads } from './fast-spreads.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
 /** The old bundle stays until the new one is whole, since a running cluster may restart a process at any time. */
-async function bundle(name, options) {
+async function bundle(name, options, finish = () => {}) {
   const draft = join(dist, `${name}.${process.pid}`);
   await build({
     absWorkingDir: root,
@@ -22,22 +24,36 @@ async function bundle(name, options) {
     logLevel: 'warning',
     ...options,
   });
+  finish(draft);
   rmSync(join(dist, name), { recursive: true, force: true });
   renameSync(draft, join(dist, name));
 }
 
 /** One script, which is the form whose compiled code bin/load-bundle.js can keep. */
 const bundleProcess = (name) =>
-  bundle(name, {
-    entryPoints: [`packages/${name}/src/main.ts`],
-    format: 'cjs',
-    outExtension: { '.js': '.cjs' },
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': 'bundleUrl' },
-    // The text stays in memory for as long as the process runs. Names are kept, for stack traces.
-    minifyWhitespace: true,
-    lineLimit: 200,
-  });
+  bundle(
+    name,
+    {
+      entryPoints: [`packages/${name}/src/main.ts`],
+      format: 'cjs',
+      outExtension: { '.js': '.cjs' },
+      supported: { 'dynamic-import': false },
+      define: { 'import.meta.url': 'bundleUrl' },
+      // The text stays in memory for as long as the process runs. Names are kept, for stack traces.
+      minifyWhitespace: true,
+      lineLimit: 200,
+    },
+    (folder) => finishScript(join(folder, 'main.cjs'), { isLongRunning: name !== 'cli' }),
+  );
+
+/** Gives a script the form that bin/load-bundle.js expects. */
+function finishScript(file, { isLongRunning }) {
+  const bundled = readFileSync(file, 'utf8');
+  const toEscape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  // esbuild leaves other characters in regular expressions and comments.
+  const script = (isLongRunning ? withFastSpreads(bundled) : bundled).replace(/[\x80-\uffff]/g, toEscape);
+  writeFileSync(file, `// ${createHash('sha1').update(script).digest('hex')}\n${script}`);
+}
 
 /** Bundled together, so that both give the same `Client` and `ApiError` classes. */
 const bundleLibraries = () =>
@@ -54,7 +70,7 @@ const bundleLibraries = () =>
 const processes = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent', 'cli'];
 await Promise.all([...processes.map(bundleProcess), bundleLibraries()]);
 
-// etcd3 reads its message definitions from ../proto, relative to the file that holds its code.
+// The API server reads etcd's message definitions from there.
 const etcd3 = dirname(createRequire(import.meta.url).resolve('etcd3/package.json'));
 rmSync(join(dist, 'proto'), { recursive: true, force: true });
 cpSync(join(etcd3, 'proto'), join(dist, 'proto'), { recursive: true });

@@ -79,6 +79,22 @@ test('writes and watches go on when the etcd member in use hangs', async ({ clus
   expect((await event).value).toMatchObject({ type: 'ADDED', object: { metadata: { name: 'a' } } });
 });
 
+test.for([1, 2, 3])(
+  'with etcd member %i hanging, a server loses at most one write',
+  async (member, { cluster, namespace }) => {
+    const clients = clientsOf(cluster);
+    const write = (client: Client) => client.create(ConfigMaps, { metadata: { namespace, generateName: 'a' } });
+    await eventually(() => Promise.all(clients.map(write)));
+    pause(cluster, `etcd/${member}`);
+    const lostAndThenServed = async (client: Client) => {
+      await write(client).catch((error) => expect(error.code).toBeOneOf([503, 504]));
+      await eventually(() => client.list(ConfigMaps, { namespace }));
+      return write(client);
+    };
+    await Promise.all(clients.map(lostAndThenServed));
+  },
+);
+
 test('without a quorum, only reads that may be stale are answered', async ({ cluster, client }) => {
   const [first = client] = clientsOf(cluster);
   const resume = pause(cluster, 'etcd/2', 'etcd/3');

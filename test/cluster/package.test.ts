@@ -96,5 +96,6 @@ test('the journey works on the newest Node.js LTS too', async ({ folder, skip })
     skipForLackOf({ skip }, `Node.js ${newestLts}, which \`npm test\` gets through micromamba`);
   const output = await tool(newestNode).attempt(['scripts/start.js', '--dir', folder.root]);
   expect(output).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('Hello from Coracle!') });
-  expect(processesOf(folder).join('\n')).toContain(`${newestNode} ${coracleEntry} nodeagent`);
+  const agents = processesOf(folder).filter((command) => command.includes(`${coracleEntry} nodeagent`));
+  expect(agents).toContainEqual(expect.stringContaining(newestNode));
 });

@@ -43,16 +43,21 @@ export interface Result {
 }
 
 /** Tight enough that a short fault fills etcd or evicts pods. */
-const flags = {
-  etcd: [`--quota-backend-bytes=${ETCD_QUOTA_BYTES}`],
-  'controller-manager': ['--node-monitor-grace-period=10s'],
-  nodeagent: ['--node-status-update-frequency=2s'],
-};
+function flagsFor(seed: number) {
+  // Only with a connection for each watch can a fault hold back some of a process's caches and not the others.
+  const protocol = `--http2=${seed % 2 === 0}`;
+  return {
+    etcd: [`--quota-backend-bytes=${ETCD_QUOTA_BYTES}`],
+    'controller-manager': ['--node-monitor-grace-period=10s', protocol],
+    scheduler: [protocol],
+    nodeagent: ['--node-status-update-frequency=2s'],
+  };
+}
 
 export async function runSeed(seed: number, options: RunOptions): Promise<Result> {
   requireIsolation();
   const parts: ClusterOptions = options.storageOnly ? { without: ['scheduler'] } : { nodes: nodeNames.length };
-  const cluster = await TestCluster.start({ ...parts, replicas: 3, images: ['busybox:1.36'], flags });
+  const cluster = await TestCluster.start({ ...parts, replicas: 3, images: ['busybox:1.36'], flags: flagsFor(seed) });
   const history = emptyHistory();
   try {
     const violations = await record(cluster, history, new Random(seed), options).then(

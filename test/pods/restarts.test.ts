@@ -111,6 +111,22 @@ test.for(['nodeagent/node-1', 'containerd/node-1'])(
   },
 );
 
+test('a task that CRI has lost track of does not keep its pod from being removed', async ({
+  pods,
+  cluster,
+  client,
+  expect,
+}) => {
+  const onlyTheSecondTime = `[ -e /ran ] || { touch /ran; exit 0; }; ${idle}`;
+  await pods.create('a', { containers: [shell('main', onlyTheSecondTime), shell('other')], restartPolicy: 'Never' });
+  await pods.main('a', { state: { terminated: { exitCode: 0 } } });
+  const pod = await pods.get('a');
+  await ctr(cluster, `tasks start --detach --null-io ${idOf(pod)}`);
+  expect(await ctr(cluster, 'tasks list --quiet')).toContain(idOf(pod));
+  await client.delete(Pods, pod.metadata);
+  await eventually(async () => expect(await ctr(cluster, 'containers list --quiet')).not.toContain(idOf(pod)));
+});
+
 test('a pod that was deleted while the agent was away is removed, not revived', async ({
   pods,
   cluster,

@@ -33,3 +33,25 @@ test('a Job completes', async ({ kubectl, expect }) => {
   await kubectl('create job once --image=anything:1');
   expect(await kubectl('wait --for=condition=Complete job/once --timeout=60s')).toContain('condition met');
 });
+
+test('a pod that has come to rest still takes up room, follows changes, and can be deleted by force', async ({
+  client,
+  namespace,
+  expect,
+}) => {
+  const container = { name: 'c', image: 'anything:1', resources: { requests: { cpu: '20' } } };
+  const create = (name: string) =>
+    client.create(Pods, { metadata: { namespace, name }, spec: { nodeName: 'simulated-1', containers: [container] } });
+  const statusOf = async (name: string) => (await client.get(Pods, { namespace, name })).status;
+  const { metadata } = await create('first');
+  await until(async () => isPodReady(await client.get(Pods, metadata)));
+  await create('second');
+  expect(await until(async () => (await statusOf('second')).reason)).toBe('OutOfcpu');
+
+  await client.patch(Pods, metadata, [{ op: 'replace', path: '/spec/containers/0/image', value: 'anything:2' }]);
+  await until(async () => (await statusOf('first')).containerStatuses?.[0]?.restartCount === 1);
+  await until(async () => isPodReady(await client.get(Pods, metadata)));
+  await client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
+  await create('third');
+  expect(await until(async () => (await statusOf('third')).phase?.replace('Pending', ''))).toBe('Running');
+});

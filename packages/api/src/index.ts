@@ -1,4 +1,5 @@
 export * from './conditions.ts';
+export * from './endpoints.ts';
 export * from './errors.ts';
 export * from './field-errors.ts';
 export * from './field-selector.ts';

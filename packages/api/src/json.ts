@@ -3,6 +3,8 @@ import { randomUUID } from 'node:crypto';
 
 /** Sixteen digits where a value can start. It also matches inside strings, which only costs time. */
 const mayHoldLargeInteger = /(?:^|[:,[])\s*-?\d{16}/;
+/** Spelled out, V8 skips through a text for it, ten times faster than it finds either `\d{16}` or the above. */
+const hasSixteenDigits = new RegExp('\\d'.repeat(16));
 const int64Limit = 2n ** 63n;
 
 /** Stands before an integer's digits while it passes through the engine as a string. No input can know it. */
@@ -12,7 +14,7 @@ const markedInteger = new RegExp(`"${marker}(-?\\d+)"`, 'g');
 /** Like `JSON.parse`, but a 64-bit integer that a `number` would round becomes a `bigint`. */
 export function parseJson(text: string): unknown {
   const rounded: unknown = JSON.parse(text);
-  if (!mayHoldLargeInteger.test(text)) return rounded;
+  if (!hasSixteenDigits.test(text) || !mayHoldLargeInteger.test(text)) return rounded;
   const marked = markLargeIntegers(text);
   if (marked.length === text.length) return rounded;
   return JSON.parse(marked, (_, value) =>

@@ -1,6 +1,11 @@
+/** Most calls ask for the present second. */
+let latest = { second: Number.NaN, text: '' };
+
 /** A `Time`: RFC 3339 in whole seconds. */
 export function timestamp(milliseconds: number = Date.now()): string {
-  return `${new Date(milliseconds).toISOString().slice(0, 19)}Z`;
+  const second = Math.floor(milliseconds / 1000);
+  if (second !== latest.second) latest = { second, text: `${new Date(milliseconds).toISOString().slice(0, 19)}Z` };
+  return latest.text;
 }
 
 /** A `MicroTime`: RFC 3339 with six decimals, as Leases and Events need. */

@@ -23,6 +23,7 @@ import { Watches } from './watch/watches.ts';
 
 /** With etcd away, leaving the `kubernetes` Service is left to the other servers. */
 const WITHDRAW_MS = 1000;
+const HEAD_START_MS = 1000;
 const BOOTSTRAP_RETRY_MS = 500;
 
 /** Loads the cache, puts the parts together, serves until the signal, and stops in the reverse order. */
@@ -57,10 +58,13 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
   const serve = (request: ApiRequest) => route(rest, extensions, request);
   const observers = extensions.filter((each) => each.received || each.streaming || each.finished);
   const stages = { authenticator, observers, fairness, authorizer, serve, log };
+  // Clients that come all at once would hold up these writes. If they take longer, the clients may be the cure.
+  const bootstrapped = bootstrap(context, extensions);
+  await Promise.race([bootstrapped, sleep(HEAD_START_MS)]);
   const listener = await listen(listenOptions(flags), (request) => answer(stages, request));
 
   const serving = async () => {
-    await bootstrap(context, extensions);
+    await bootstrapped;
     isBootstrapped = true;
     log.info({ addresses: flags.bindAddress, port: flags.securePort }, 'serving');
     await stopping;

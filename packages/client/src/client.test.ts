@@ -34,6 +34,23 @@ test('a server that hangs is left, without waiting for the timeout or repeating 
   expect(live.requests.filter(({ method }) => method === 'POST')).toEqual([]);
 });
 
+test('a server that is busy, but answers other requests, is not taken for one that hangs', async () => {
+  let finishWrite = () => {};
+  const busy = await scriptedServer(({ method, path, send }) => {
+    if (method === 'POST') finishWrite = () => send(stored('a', '1'));
+    else if (path !== '/readyz') send(stored('a', '1'));
+  });
+  const { client } = environmentFor(busy.url, (await scriptedServer(({ send }) => send({}))).url);
+  const write = client.create(Pods, { metadata: pod });
+  const doubts = async () => {
+    await client.get(Pods, pod);
+    return busy.requests.filter(({ path }) => path === '/readyz').length;
+  };
+  await Promise.race([write, expect.poll(doubts, { timeout: 20_000 }).toBeGreaterThan(1)]);
+  finishWrite();
+  expect(await write).toMatchObject({ metadata: pod });
+});
+
 test('a server that has lost etcd is left for one that is ready', async () => {
   const cutOff = () => scriptedServer(({ send }) => send({}, 503));
   const live = await scriptedServer(({ send }) => send(stored('a', '1')));

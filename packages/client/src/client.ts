@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import {
   ApiError,
   type DeleteOptions,
@@ -15,6 +15,8 @@ import {
   stringifyJson,
 } from '@coracle/api';
 import type { Connection } from './connection.ts';
+import type { HttpResponse } from './http/pool.ts';
+import { Transport } from './http/transport.ts';
 import { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
 import { readLines } from './lines.ts';
 import { collectionPath, objectPath, withQuery } from './paths.ts';
@@ -31,7 +33,6 @@ import {
   type WatchOptions,
   type WriteOptions,
 } from './requests.ts';
-import { type HttpResponse, Transport } from './transport.ts';
 
 const defaultTimeoutMs = 65_000;
 
@@ -106,12 +107,13 @@ export class Client {
       accept: options.metadataOnly ? mediaTypes.metadata : undefined,
       timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
     });
-    for await (const line of readLines(body)) {
-      const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
-      if (event.type === 'ERROR') throw ApiError.fromStatus(event.object);
-      stampKind(event.object, resource);
-      yield event;
-    }
+    for await (const lines of readLines(body))
+      for (const line of lines) {
+        const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+        if (event.type === 'ERROR') throw ApiError.fromStatus(event.object);
+        stampKind(event.object, resource);
+        yield event;
+      }
   }
 
   async create<T extends KubeObject>(
@@ -218,13 +220,12 @@ export class Client {
 
   /** Any request that is answered with JSON. */
   async request<Answer = unknown>(method: string, path: string, options: RawRequest = {}): Promise<Answer> {
-    const response = await this.#send(method, path, options, false);
-    return parseJson(await response.body.text()) as Answer;
+    return parseJson((await this.#send(method, path, options, false)).text) as Answer;
   }
 
   /** The bytes of an answer that may be long or not JSON, such as a pod's log. Read or destroy it. */
   async stream(path: string, options: RawRequest = {}): Promise<Readable> {
-    return (await this.#send('GET', path, options, true)).body;
+    return (await this.#send('GET', path, options, true)).stream ?? Readable.from([]);
   }
 
   get #name(): string {
@@ -246,17 +247,19 @@ export class Client {
   }
 
   async #send(method: string, path: string, options: RawRequest, streaming: boolean): Promise<HttpResponse> {
-    const { cause, signal, timeoutMs, onWarning } = this.#options;
+    const { cause, signal, timeoutMs, onWarning, omitManagedFields } = this.#options;
+    const { accept = mediaTypes.json } = options;
     const body = options.body === undefined ? undefined : stringifyJson(options.body);
+    const headers: Record<string, string> = {
+      accept: omitManagedFields ? `${accept.split(',')[0]};drop=metadata.managedFields,${accept}` : accept,
+      'user-agent': this.#name,
+    };
+    if (body) headers['content-type'] = options.contentType ?? mediaTypes.json;
+    if (cause && method !== 'GET') headers['coracle-cause'] = cause;
     const response = await this.#transport.send({
       method,
       path: withQuery(path, options.query),
-      headers: {
-        accept: options.accept ?? mediaTypes.json,
-        'user-agent': this.#name,
-        ...(body && { 'content-type': options.contentType ?? mediaTypes.json }),
-        ...(cause && method !== 'GET' && { 'coracle-cause': cause }),
-      },
+      headers,
       body,
       signal: options.signal ?? signal,
       timeoutMs: options.timeoutMs ?? (streaming ? 3_600_000 : (timeoutMs ?? defaultTimeoutMs)),

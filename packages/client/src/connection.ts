@@ -11,8 +11,10 @@ export interface Connection {
   /** Asked before each request, so that a token can be renewed. */
   token?: () => string | Promise<string>;
   impersonate?: { user: string; groups?: string[] };
-  /** How many requests may be in flight, besides watches and Leases. Each takes a connection. By default 32. */
+  /** How many requests may be in flight, besides watches and Leases. By default 32. */
   requestsAtOnce?: number;
+  /** Sends all requests over one connection if the server has HTTP/2. Otherwise each takes a connection. */
+  http2?: boolean;
   /** The namespace that the kubeconfig's context names. */
   namespace?: string;
 }

@@ -9,6 +9,7 @@ import {
   messageOf,
   timestamp,
 } from '@coracle/api';
+import type { Client } from './client.ts';
 import type { Environment } from './environment.ts';
 import { WorkQueue } from './work-queue.ts';
 
@@ -32,7 +33,7 @@ const shortestRepeatMs = 1000;
  * at most once a second. Events are best effort: past 4,096 unsent ones, the oldest are dropped.
  */
 export class EventRecorder {
-  readonly #environment: Pick<Environment, 'client' | 'log' | 'signal'>;
+  readonly #client: Client;
   readonly #source: { component: string; host?: string };
   readonly #series = new Map<string, Series>();
   readonly #queue: WorkQueue;
@@ -42,12 +43,12 @@ export class EventRecorder {
     environment: Pick<Environment, 'client' | 'log' | 'signal'>,
     source: { component: string; host?: string },
   ) {
-    this.#environment = environment;
+    this.#client = environment.client.with({ signal: environment.signal, omitManagedFields: true });
     this.#source = source;
     this.#queue = new WorkQueue({
       name: 'events',
       signal: environment.signal,
-      concurrency: 2,
+      concurrency: 4,
       work: (key) => this.#send(key),
       onError: (error, key, failures) => {
         const hopeless = (error instanceof ApiError && error.code < 500) || failures > 15;
@@ -119,12 +120,11 @@ export class EventRecorder {
   async #send(key: string): Promise<void> {
     const series = this.#series.get(key);
     if (!series) return;
-    const { client, signal } = this.#environment;
     const { metadata, count, lastTimestamp } = series.event;
     series.lastSent = Date.now();
     try {
-      if (series.stored) await client.patch(Events, metadata, { count, lastTimestamp }, { signal });
-      else await client.create(Events, series.event, { signal });
+      if (series.stored) await this.#client.patch(Events, metadata, { count, lastTimestamp });
+      else await this.#client.create(Events, series.event);
       series.stored = true;
     } catch (error) {
       // It has expired since, or an attempt that went unanswered did create it.

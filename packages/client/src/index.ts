@@ -6,6 +6,7 @@ export { type DiscoveredResource, type Discovery, discover, resourcesOf } from '
 export { createEnvironment, type Environment } from './environment.ts';
 export { EventRecorder, type EventSubject } from './events.ts';
 export { addFinalizer, removeFinalizer } from './finalizers.ts';
+export { ConnectionError } from './http/transport.ts';
 export { Informer, type InformerOptions } from './informer.ts';
 export { Informers } from './informers.ts';
 export { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
@@ -22,7 +23,6 @@ export type {
   WriteOptions,
 } from './requests.ts';
 export { causeOf } from './requests.ts';
-export { ConnectionError } from './transport.ts';
 export { onChange, onOwned, type Trigger } from './triggers.ts';
-export { backoff, childAbort, pause, untilAborted } from './waiting.ts';
+export { backoff, childAbort, onAbort, pause, untilAborted } from './waiting.ts';
 export { WorkQueue, type WorkQueueOptions } from './work-queue.ts';

@@ -41,7 +41,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   constructor(client: Client, resource: Resource<T>, options: InformerOptions<T>) {
     super();
     this.resource = resource;
-    this.#client = client;
+    this.#client = client.with({ omitManagedFields: true });
     this.#options = options;
     this.#log = options.log ?? problemsOnly;
     this.synced = new Promise((finish) => this.#waiters.add({ reached: () => this.hasSynced, finish }));

@@ -1,8 +1,8 @@
 // Keeps a controller from acting on a cache that has not yet seen what the controller itself did.
 import { ApiError, type KubeObject, messageOf, objectKey } from '@coracle/api';
 import type { Environment } from './environment.ts';
+import { ConnectionError } from './http/transport.ts';
 import { causeOf, type Write } from './requests.ts';
-import { ConnectionError } from './transport.ts';
 import { backoff, pause } from './waiting.ts';
 
 /**

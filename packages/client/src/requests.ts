@@ -13,6 +13,8 @@ export interface ClientOptions extends RequestOptions {
   name?: string;
   /** The change that this client's writes answer, from `causeOf`. The controller runner sets it. */
   cause?: string;
+  /** Lets the server leave `metadata.managedFields` out of its answers. */
+  omitManagedFields?: boolean;
   onWarning?(text: string): void;
   /** Called as each write to an object is sent. */
   onWrite?(write: Write): void;

@@ -2,6 +2,12 @@ import { type ClientRequest, type IncomingMessage, ServerResponse } from 'node:h
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { serviceUnavailable } from '@coracle/api';
+
+const aboutConnection = /^(connection|proxy-connection|keep-alive|transfer-encoding|te|upgrade|http2-settings)$/;
+
+/** The responses whose connection is theirs alone. */
+const upgrades = new WeakSet<ServerResponse>();
 
 /** Lets a handler answer an upgrade request like any other. The connection closes after that one answer. */
 export function responseForUpgrade(request: IncomingMessage, head: Buffer): ServerResponse {
@@ -9,6 +15,7 @@ export function responseForUpgrade(request: IncomingMessage, head: Buffer): Serv
   socket.on('error', () => socket.destroy());
   if (head.length > 0) socket.unshift(head);
   const response = new ServerResponse(request);
+  upgrades.add(response);
   response.shouldKeepAlive = false;
   response.assignSocket(socket);
   response.once('finish', () => socket.destroySoon());
@@ -27,14 +34,18 @@ export function answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
 }
 
 /**
- * Passes an answer on. Only a 101 joins the two connections: after anything else the caller could go on to send
- * requests of its own down a connection that carries the relay's credentials.
+ * Passes an answer on. Only a 101 to a request for an upgrade joins the two connections: after anything else the caller
+ * could go on to send requests of its own down a connection that carries the relay's credentials.
  */
 export async function passOn(answer: IncomingMessage, response: ServerResponse): Promise<void> {
-  if (answer.statusCode === 101) return splice(answer, response.req.socket);
-  const { connection, 'keep-alive': _keepAlive, 'transfer-encoding': encoding, ...headers } = answer.headers;
+  if (answer.statusCode === 101) {
+    if (upgrades.has(response)) return splice(answer, response.req.socket);
+    answer.socket.destroy();
+    throw serviceUnavailable('the far end switched protocols, which the request did not ask for');
+  }
+  const headers = Object.fromEntries(Object.entries(answer.headers).filter(([name]) => !aboutConnection.test(name)));
   // A length that the body does not keep to would run into the next answer on the caller's connection.
-  if (encoding) delete headers['content-length'];
+  if (answer.headers['transfer-encoding']) delete headers['content-length'];
   response.writeHead(answer.statusCode ?? 502, headers).flushHeaders();
   // Either side hanging up is how a stream ends, and the pipeline has then closed the other.
   await pipeline(answer, response).catch(() => {});

@@ -4,11 +4,11 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
     if (signal?.aborted) return resolve();
     const finish = () => {
       clearTimeout(timer);
-      signal?.removeEventListener('abort', finish);
+      ignoreAbort();
       resolve();
     };
     const timer = setTimeout(finish, milliseconds);
-    signal?.addEventListener('abort', finish);
+    const ignoreAbort = onAbort(signal, finish);
   });
 }
 
@@ -33,7 +33,22 @@ export function childAbort(parent: AbortSignal | undefined): AbortController {
   if (!parent) return child;
   const follow = () => child.abort(parent.reason);
   if (parent.aborted) follow();
-  else parent.addEventListener('abort', follow);
-  child.signal.addEventListener('abort', () => parent.removeEventListener('abort', follow));
+  else onAbort(child.signal, onAbort(parent, follow));
   return child;
+}
+
+const abortCallbacks = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Like an `abort` listener, of which each costs as much to add as there are already. Returns how to remove it. */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (!signal) return () => {};
+  const callbacks = abortCallbacks.get(signal) ?? new Set();
+  if (!abortCallbacks.has(signal)) {
+    abortCallbacks.set(signal, callbacks);
+    signal.addEventListener('abort', () => {
+      for (const each of callbacks) each();
+    });
+  }
+  callbacks.add(callback);
+  return () => callbacks.delete(callback);
 }

@@ -3,7 +3,8 @@ import type { OptionalComponent } from './folder/config.ts';
 import { type LocalCluster, replicaNames } from './local-cluster.ts';
 import { answersOk } from './probe.ts';
 import { type Component, toFlags } from './supervisor/component.ts';
-import { coracleCommand } from './system/installation.ts';
+import { componentCommand } from './system/installation.ts';
+import { isListening } from './system/ports.ts';
 
 /** With these, the pods of a dead node are replaced within half a minute. Kubernetes' defaults take six. */
 const deadNodeTimings = { 'node-monitor-grace-period': '20s', 'default-toleration-seconds': 4 };
@@ -32,8 +33,6 @@ function etcd(cluster: LocalCluster, name: string): Component {
     [`${prefix}trusted-ca-file`]: pki.files('etcd-ca').certFile,
     [`${prefix}client-cert-auth`]: true,
   });
-  // A lone member waits out one election before it serves, and has nobody to lose a later one to.
-  const timing = config.replicas === 1 ? { 'heartbeat-interval': 20, 'election-timeout': 100 } : {};
   const flags = toFlags({
     ...membership,
     'data-dir': folder.path('etcd', membership.name),
@@ -42,17 +41,23 @@ function etcd(cluster: LocalCluster, name: string): Component {
     'listen-peer-urls': membership['initial-advertise-peer-urls'],
     ...mutualTls(''),
     ...mutualTls('peer-'),
-    ...timing,
+    // An idle member's CPU goes to its timers. A lone one elects itself within one election timeout of its start.
+    'heartbeat-interval': 100,
+    'election-timeout': 500,
+    // Writes are durable once they are in the log. This is only how often they are moved on to the database.
+    'backend-batch-interval': '1s',
     'enable-grpc-gateway': false,
     'pre-vote': true,
     // etcd keeps this many of the latest writes in memory, and by default a hundred thousand.
-    'snapshot-count': 10_000,
+    'snapshot-count': 1000,
     logger: 'zap',
     'log-level': 'warn',
   });
+  // One thread keeps up with one API server, and saves Go waking a second one at every tick.
+  const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
   return {
     name,
-    command: ['etcd', ...flags, ...(config.flags.etcd ?? [])],
+    command: [...oneThread, 'etcd', ...flags, ...(config.flags.etcd ?? [])],
     prepare: async () => void (await pki.ensure('etcd', identities.etcd([]))),
     isReady: async () =>
       answersOk(`${url}/health`, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
@@ -94,12 +99,14 @@ function apiServer(cluster: LocalCluster, name: string): Component {
   });
   return {
     name,
-    command: coracleCommand('apiserver', ...flags, ...(config.flags.apiserver ?? [])),
+    command: componentCommand('apiserver', ...flags, ...(config.flags.apiserver ?? [])),
     async prepare() {
       pki.ensureServiceAccountKey();
       await Promise.all(Object.entries(certificates).map(([pairName, identity]) => pki.ensure(pairName, identity)));
     },
+    // Asking whether it listens costs a tenth of a request, and a server that is starting needs the processor.
     isReady: async () =>
+      (await isListening({ host: '127.0.0.1', port: cluster.port(name) })) &&
       answersOk(`https://127.0.0.1:${cluster.port(name)}/readyz`, await cluster.tlsAs('admin', identities.admin)),
   };
 }
@@ -123,11 +130,13 @@ function elected(cluster: LocalCluster, kind: OptionalComponent, name: string): 
   const health = `127.0.0.1:${cluster.port(name)}`;
   // The same identity after a restart lets the process take its lease back without waiting for it to run out.
   const shared = toFlags({ kubeconfig, 'health-address': health, 'leader-elect-identity': name.replace('/', '-') });
+  // Without a standby, frequent renewals would only be most of an idle cluster's work.
+  if (cluster.config.replicas === 1) shared.push('--leader-elect-lease-duration=60s');
   const [identity, own] =
     kind === 'scheduler' ? [identities.scheduler, []] : [identities.controllerManager, controllerManagerFlags(cluster)];
   return {
     name,
-    command: coracleCommand(kind, ...shared, ...own, ...(cluster.config.flags[kind] ?? [])),
+    command: componentCommand(kind, ...shared, ...own, ...(cluster.config.flags[kind] ?? [])),
     prepare: () => cluster.writeKubeconfig(kubeconfig, kind, identity),
     isReady: () => answersOk(`http://${health}/readyz`),
   };

@@ -13,7 +13,7 @@ import { nodeComponents } from './nodes/components.ts';
 import { recordedNodes } from './nodes/namespaces.ts';
 import { powerOff, powerOn } from './nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
-import { launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
+import { type Component, launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
 import { writePrivate } from './system/files.ts';
 import { giveToUser } from './system/sudo.ts';
@@ -62,7 +62,13 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
   for (const component of components) await launch(folder, component);
   await cluster.writeKubeconfig(folder.kubeconfig, 'admin', identities.admin);
   giveToUser(folder.kubeconfig);
-  await untilReady(folder, components, signal);
+  // Each question to etcd is a TLS handshake, and the API server's answer tells as much.
+  const isEtcd = ({ name }: Component) => Number(name.startsWith('etcd'));
+  await untilReady(
+    folder,
+    components.toSorted((a, b) => isEtcd(a) - isEtcd(b)),
+    signal,
+  );
 
   const choosesControllers = config.flags['controller-manager']?.some((flag) => flag.startsWith('--controllers'));
   if (config.without.includes('controller-manager') || choosesControllers) return;

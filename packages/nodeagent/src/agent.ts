@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { Pods, type Service } from '@coracle/api';
-import { childAbort, type Environment, EventRecorder, type Informer } from '@coracle/client';
+import { childAbort, type Environment, type Informer } from '@coracle/client';
 import type { NodeContext, NodeSettings } from './context.ts';
 import type { Host } from './host/host.ts';
 import { ImagePuller } from './images/puller.ts';
 import { renewLease } from './node/lease.ts';
+import { RationedEvents } from './node/rationed-events.ts';
 import { NodeReporter, registerNode } from './node/reporter.ts';
 import { RuntimeMonitor } from './node/runtime-monitor.ts';
 import { PodManager } from './pods/manager.ts';
@@ -17,6 +18,8 @@ export interface AgentParts {
   runtime: Runtime;
   host: Host;
   services: Informer<Service>;
+  /** Asked before each Event of the type Normal, which is dropped if the answer is no. */
+  mayAnnounce?(): boolean;
 }
 
 /**
@@ -29,7 +32,8 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   setMaxListeners(0, environment.signal);
   const { client, informers, log, signal } = environment;
   const { settings, runtime, host, services } = parts;
-  const events = new EventRecorder(environment, { component: 'kubelet', host: settings.name });
+  const events = new RationedEvents(environment, { component: 'kubelet', host: settings.name });
+  if (parts.mayAnnounce) events.mayAnnounce = parts.mayAnnounce;
   const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
 
   const monitor = new RuntimeMonitor(runtime);

@@ -1,4 +1,4 @@
-import { childAbort, pause, untilAborted } from '@coracle/client';
+import { childAbort, onAbort, pause, untilAborted } from '@coracle/client';
 
 /** Node.js fires a longer timer at once. */
 export const longestTimer = 2 ** 31 - 1;
@@ -16,11 +16,11 @@ export class Bell {
   async wait(signal: AbortSignal, longest = Number.POSITIVE_INFINITY): Promise<void> {
     if (!this.#rung && !signal.aborted) {
       const timer = Number.isFinite(longest) ? setTimeout(this.ring, Math.min(longest, longestTimer)) : undefined;
-      signal.addEventListener('abort', this.ring);
+      const ignoreAbort = onAbort(signal, this.ring);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
-      signal.removeEventListener('abort', this.ring);
+      ignoreAbort();
       clearTimeout(timer);
     }
     this.#rung = false;
@@ -39,4 +39,22 @@ export async function atMost(milliseconds: number, work: Promise<unknown>): Prom
   await Promise.race([work, pause(Math.min(milliseconds, longestTimer), waiting.signal)]).finally(() =>
     waiting.abort(),
   );
+}
+
+const startsPerTurn = 16;
+const waitingToStart = new Set<() => void>();
+
+/** Spreads a flood of new pods over turns of the event loop, so that heartbeats get through in between. */
+export function turnToStart(): Promise<void> {
+  if (waitingToStart.size === 0) setImmediate(startSome);
+  return new Promise((resolve) => waitingToStart.add(resolve));
+}
+
+function startSome(): void {
+  let left = startsPerTurn;
+  for (const start of waitingToStart) {
+    if (left-- === 0) return void setImmediate(startSome);
+    waitingToStart.delete(start);
+    start();
+  }
 }

@@ -12,6 +12,7 @@ export function main(args: string[]): Promise<void> {
       name: 'scheduler',
       description: 'Chooses a node for each pod.',
       flags,
+      requestsAtOnce: 128,
       run(component) {
         const name = component.flags.schedulerName;
         // A second scheduler must not compete with the default one for its Lease.

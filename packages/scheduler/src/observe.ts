@@ -46,7 +46,8 @@ export async function observe(environment: Environment, schedulerName: string, q
   const state: State = { cluster, queue, nominations: new Map() };
 
   const fieldSelector = 'status.phase!=Succeeded,status.phase!=Failed';
-  const pods = new Informer(client, Pods, { signal, log, fieldSelector, transform: shrinkIfPlaced });
+  const transform = (pod: Pod) => (!pod.spec.nodeName && pod.spec.schedulerName === schedulerName ? pod : shrink(pod));
+  const pods = new Informer(client, Pods, { signal, log, fieldSelector, transform });
   pods.subscribe((change) => onPod(state, change, schedulerName));
   informers.of(Nodes).subscribe((change) => onNode(state, change));
   namespaces.subscribe(() => queue.notify('namespaceChanged'));
@@ -108,15 +109,14 @@ export function withdrawNomination({ nominations, queue }: State, uid: string): 
   if (nominations.delete(uid)) queue.notify('podLeft');
 }
 
-/** Nearly all pods are placed, and of those only what `toTenant` reads is worth its memory. */
-function shrinkIfPlaced(pod: Pod): Pod {
+/** Nearly all pods need no decision, and of those only what `toTenant` reads is worth its memory. */
+function shrink(pod: Pod): Pod {
   const { nodeName, schedulerName, restartPolicy, priority, affinity, overhead, resources } = pod.spec;
-  if (!nodeName) return pod;
-  const shrink = ({ name, image, resources, restartPolicy, ports }: Container): Container => {
+  const shrinkContainer = ({ name, image, resources, restartPolicy, ports }: Container): Container => {
     return { name, image, resources, restartPolicy, ports: ports?.filter((port) => port.hostPort) };
   };
-  const containers = pod.spec.containers.map(shrink);
-  const initContainers = pod.spec.initContainers?.map(shrink);
+  const containers = pod.spec.containers.map(shrinkContainer);
+  const initContainers = pod.spec.initContainers?.map(shrinkContainer);
   const volumes = pod.spec.volumes?.filter((volume) => volume.persistentVolumeClaim ?? volume.ephemeral);
   const spec = {
     nodeName,

@@ -30,12 +30,13 @@ export async function runScheduler(environment: Environment, name: string, onRea
   const events = new EventRecorder(environment, { component: name });
   const placements = new PlacementReporter(environment);
   const inFlight = new Map<string, Promise<void>>();
+  const everyActor: Actor = { ...environment, ...state, events, placements, earlierWrites: undefined };
   let offset = 0;
   onReady();
 
   async function attempt(candidate: Candidate, earlierWrites: Promise<void> | undefined): Promise<void> {
     const client = environment.client.with({ cause: causeOf(candidate.pod), signal });
-    const actor: Actor = { ...environment, ...state, client, events, placements, earlierWrites };
+    const actor: Actor = { ...everyActor, client, earlierWrites };
     try {
       // The stride is prime, so that the search starts at every node in turn.
       offset = (offset + 101) % Number.MAX_SAFE_INTEGER;

@@ -109,10 +109,10 @@ async function killBetweenWrites(scene: Scene, name: string): Promise<Heal> {
   return kill(scene, name);
 }
 
-/** Each kind has a watch connection of its own, so holding back half of them makes the caches disagree. */
+/** Over HTTP/1.1 each watch has a connection, so holding back half of them makes the caches disagree. */
 async function staleCaches(scene: Scene, name: string): Promise<Heal> {
   const links = await linksOf(await pidOf(scene, name), portsOf(scene, replicasOf('apiserver')));
-  return cut(scene.random.shuffle(links).slice(0, links.length / 2));
+  return cut(scene.random.shuffle(links).slice(0, Math.ceil(links.length / 2)));
 }
 
 async function partitionNode({ cluster }: Scene, name: string): Promise<Heal> {

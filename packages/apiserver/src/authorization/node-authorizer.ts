@@ -16,7 +16,6 @@ const throughPods = [
 ];
 
 const allowed: Decision = { allowed: true };
-const NODE_NAME = Buffer.from('"nodeName":"');
 
 /** Lets a node reach its own pods, and through them only what they use. */
 export class NodeAuthorizer {
@@ -64,12 +63,9 @@ export class NodeAuthorizer {
   #index({ type, entry }: Change<Pod>): void {
     const key = `${entry.namespace}/${entry.name}`;
     this.#references.delete(key);
-    // A pod never changes its node, though a reloaded cache may show another pod of the same name as a change.
-    const known = type === 'MODIFIED' && this.#nodeOfPod.get(key);
-    if (known && entry.bytes.includes(`"nodeName":"${known}"`)) return;
+    const node = type !== 'DELETED' && entry.nodeName;
+    if (node === this.#nodeOfPod.get(key)) return;
     this.#unbind(key);
-    // The search of the bytes only spares decoding the pods that cannot have a node.
-    const node = type !== 'DELETED' && entry.bytes.includes(NODE_NAME) && entry.peek().spec.nodeName;
     if (!node) return;
     this.#nodeOfPod.set(key, node);
     this.#podsOfNode.set(node, (this.#podsOfNode.get(node) ?? new Set<string>()).add(key));

@@ -10,6 +10,7 @@ import {
   messageOf,
   type Resource,
   Services,
+  serviceNameLabel,
 } from '@coracle/api';
 import type { ServerContext } from '../context.ts';
 import type { Extension } from '../pipeline/stages.ts';
@@ -18,7 +19,6 @@ import { Membership, RENEW_INTERVAL_MS } from './membership.ts';
 import { ensureSystemNamespaces } from './system-namespaces.ts';
 
 const namespace = 'default';
-const SERVICE_LABEL = 'kubernetes.io/service-name';
 
 /** Keeps the `kubernetes` Service, by which pods reach the API, pointed at the live API servers. */
 export function createKubernetesService(
@@ -28,7 +28,7 @@ export function createKubernetesService(
   const { store, objects, flags, log } = context;
   let timer: NodeJS.Timeout | undefined;
   let turn = Promise.resolve();
-  const membership = new Membership(context, self, () => timer && inTurn(publish));
+  const membership = new Membership(context, self, () => timer && inTurn(renew));
 
   /** A failure waits for the next renewal: a full etcd must not keep the server from serving deletes. */
   function inTurn(work: () => Promise<void>): Promise<void> {
@@ -67,14 +67,14 @@ export function createKubernetesService(
         converge(
           EndpointSlices,
           name,
-          { metadata: { labels: { [SERVICE_LABEL]: SERVICE_NAME } }, addressType: 'IPv4' },
+          { metadata: { labels: { [serviceNameLabel]: SERVICE_NAME } }, addressType: 'IPv4' },
           content,
         ),
       ),
     ]);
     for (const { name } of store.list(EndpointSlices, namespace).filter(({ name }) => /^kubernetes-\d+$/.test(name))) {
       const isOurs =
-        store.get(EndpointSlices, namespace, name)?.object.metadata.labels?.[SERVICE_LABEL] === SERVICE_NAME;
+        store.get(EndpointSlices, namespace, name)?.object.metadata.labels?.[serviceNameLabel] === SERVICE_NAME;
       if (!isOurs || slices.has(name)) continue;
       await objects.delete(EndpointSlices, { namespace, name }).catch((error) => {
         if (!isNotFound(error)) throw error;

@@ -4,6 +4,11 @@ import type { ServerAddress } from './endpoints.ts';
 
 export const RENEW_INTERVAL_MS = 5000;
 const LEASE_SECONDS = 15;
+/**
+ * A lone server's renewals would be most of an idle cluster's work. Others still give it only `LEASE_SECONDS` from
+ * when they first see it, which is enough because it renews as soon as one joins.
+ */
+const LONE_LEASE_SECONDS = 120;
 const NAMESPACE = 'kube-system';
 const IDENTITY_LABEL = 'apiserver.kubernetes.io/identity';
 
@@ -37,9 +42,12 @@ export class Membership {
 
   async renew(): Promise<void> {
     const { objects } = this.#context;
-    const spec = { holderIdentity: this.#holder, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTimestamp() };
-    if (this.#members.has(this.#own.name))
-      await objects.update(Leases, this.#own, (lease) => void Object.assign(lease, { spec }));
+    const own = this.#members.get(this.#own.name);
+    const isAlone = this.#members.size === (own ? 1 : 0);
+    const leaseDurationSeconds = isAlone ? LONE_LEASE_SECONDS : LEASE_SECONDS;
+    if (own && isAlone && performance.now() - own.renewedAt < (LONE_LEASE_SECONDS * 1000) / 3) return;
+    const spec = { holderIdentity: this.#holder, leaseDurationSeconds, renewTime: microTimestamp() };
+    if (own) await objects.update(Leases, this.#own, (lease) => void Object.assign(lease, { spec }));
     else
       await objects.ensure(Leases, {
         metadata: { ...this.#own, labels: { [IDENTITY_LABEL]: 'kube-apiserver' } },
@@ -49,7 +57,8 @@ export class Membership {
 
   async dropSilent(): Promise<void> {
     for (const { lease, renewedAt } of [...this.#members.values()]) {
-      if (performance.now() - renewedAt > LEASE_SECONDS * 1000) await this.#drop(lease);
+      const isSilent = performance.now() - renewedAt > LEASE_SECONDS * 1000;
+      if (isSilent && lease.metadata.name !== this.#own.name) await this.#drop(lease);
     }
   }
 

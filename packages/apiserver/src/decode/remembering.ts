@@ -1,8 +1,7 @@
 const maxRemembered = 1000;
-const longestRemembered = 40;
 
 /** Remembers what a pure function made of recent short texts. The same few come with nearly every object. */
-export function remembering<T>(compute: (text: string) => T): (text: string) => T {
+export function remembering<T>(compute: (text: string) => T, longestRemembered = 40): (text: string) => T {
   const results = new Map<string, T>();
   return (text) => {
     if (text.length > longestRemembered) return compute(text);

@@ -1,12 +1,12 @@
-import { Counter, collectDefaultMetrics, Gauge, Histogram, register } from 'prom-client';
+import { Counter, collectDefaultMetrics, Gauge, register } from 'prom-client';
 import type { Registry } from '../kinds/registry.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
 import type { Extension } from '../pipeline/stages.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Watches } from '../watch/watches.ts';
+import { Durations } from './durations.ts';
 
 const KNOWN_VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
-const SECONDS = [0.0005, 0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
 
 /** Serves `/metrics` from prom-client's default registry, and counts and times the requests. */
 export function createMetrics(registry: Registry, storage: Storage, watches: Watches): Extension {
@@ -15,18 +15,16 @@ export function createMetrics(registry: Registry, storage: Storage, watches: Wat
     help: 'Requests answered.',
     labelNames: ['verb', 'group', 'resource', 'subresource', 'code'],
   });
-  const durations = new Histogram({
-    name: 'apiserver_request_duration_seconds',
-    help: 'Time to answer a request that does not stream.',
-    labelNames: ['verb'],
-    buckets: SECONDS,
-  });
-  const stages = new Histogram({
-    name: 'apiserver_request_stage_duration_seconds',
-    help: 'Time that a request spent in each stage of the pipeline.',
-    labelNames: ['stage'],
-    buckets: SECONDS,
-  });
+  const durations = new Durations(
+    'apiserver_request_duration_seconds',
+    'Time to answer a request that does not stream.',
+    'verb',
+  );
+  const stages = new Durations(
+    'apiserver_request_stage_duration_seconds',
+    'Time that a request spent in each stage of the pipeline.',
+    'stage',
+  );
   describeState(storage, watches);
   let hasProcessMetrics = false;
 
@@ -45,10 +43,10 @@ export function createMetrics(registry: Registry, storage: Storage, watches: Wat
       if (request.isLongRunning) return;
       let total = 0;
       for (const [stage, milliseconds] of Object.entries(request.timings)) {
-        stages.observe({ stage }, milliseconds / 1000);
+        stages.observe(stage, milliseconds / 1000);
         total += milliseconds;
       }
-      durations.observe({ verb: labels.verb }, total / 1000);
+      durations.observe(labels.verb, total / 1000);
     },
   };
 }

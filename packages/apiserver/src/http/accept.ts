@@ -1,10 +1,14 @@
+import { remembering } from '../decode/remembering.ts';
+
 export interface MediaRange {
   readonly type: string;
   readonly parameters: ReadonlyMap<string, string>;
 }
 
 /** The ranges of an `Accept` header, the most wanted first. */
-export function parseAccept(header: string): MediaRange[] {
+export const parseAccept = remembering(parse, 200);
+
+function parse(header: string): readonly MediaRange[] {
   const quality = ({ parameters }: MediaRange) => Number(parameters.get('q') ?? 1) || 0;
   return header
     .split(',')

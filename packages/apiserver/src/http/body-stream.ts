@@ -53,7 +53,10 @@ export class BodyStream {
 
 function drained(response: ServerResponse): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(() => response.destroy(), STALL_MS);
+    const timer = setTimeout(() => {
+      response.destroy();
+      done();
+    }, STALL_MS);
     const done = () => {
       clearTimeout(timer);
       response.off('drain', done).off('close', done);

@@ -47,14 +47,15 @@ export class Exchange implements ApiRequest {
     this.attributes = attributesOf(method, mark < 0 ? url : url.slice(0, mark), this.query);
     this.isLongRunning = isLongRunning(this.attributes);
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
-    response.setHeader('Audit-Id', this.id).setHeader('Cache-Control', 'no-cache, private');
+    response.setHeader('Audit-Id', this.id);
+    response.setHeader('Cache-Control', 'no-cache, private');
   }
 
   get signal(): AbortSignal {
     if (this.#gone) return this.#gone.signal;
     const gone = new AbortController();
     this.#gone = gone;
-    if (this.incoming.socket.destroyed) gone.abort();
+    if (this.response.destroyed || this.incoming.socket.destroyed) gone.abort();
     else (this.upgrade?.socket ?? this.response).once('close', () => gone.abort());
     return gone.signal;
   }
@@ -96,6 +97,8 @@ export class Exchange implements ApiRequest {
     const { status = 200, body, contentType = 'application/json', headers } = reply;
     const bytes = Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : stringifyJson(body));
     this.reply = reply;
+    // Over HTTP/2, `writeHead` does nothing once the client has gone, and the metrics read this.
+    this.response.statusCode = status;
     this.response.writeHead(status, { 'Content-Type': contentType, 'Content-Length': bytes.length, ...headers });
     this.response.end(bytes);
   }
@@ -120,14 +123,18 @@ function readBody(incoming: IncomingMessage): Promise<Buffer> {
     const refuseSize = () => reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
     const refuseBreak = () => reject(badRequest('the connection closed before the body was read'));
     if (Number(incoming.headers['content-length']) > MAX_BODY_BYTES) return refuseSize();
-    if (incoming.destroyed) return refuseBreak();
+    if (incoming.destroyed || incoming.aborted) return refuseBreak();
     incoming.on('data', (chunk: Buffer) => {
       if (bytes > MAX_BODY_BYTES) return;
       bytes += chunk.length;
       if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
       else refuseSize();
     });
-    incoming.on('end', () => resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)));
+    incoming.on('end', () => {
+      // Over HTTP/2, a body that was cut short ends too.
+      if (incoming.aborted) refuseBreak();
+      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
+    });
     incoming.on('close', () => incoming.readableEnded || refuseBreak());
   });
 }

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
+import type { RequestListener } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
 import { responseForUpgrade } from '@coracle/client/splice';
 import { Exchange } from './exchange.ts';
+import { Http2Front } from './http2.ts';
 
 export interface ListenOptions {
   readonly addresses: readonly string[];
@@ -33,7 +35,7 @@ function endOfTurn(): Promise<void> {
   return turn;
 }
 
-/** Serves HTTP/1.1 over TLS. `handle` answers every request, and never rejects. */
+/** Serves HTTP/1.1 and HTTP/2 over TLS. `handle` answers every request, and never rejects. */
 export async function listen(options: ListenOptions, handle: (request: Exchange) => Promise<void>): Promise<Listener> {
   let underWay = 0;
   const accept = async (request: Exchange) => {
@@ -42,24 +44,39 @@ export async function listen(options: ListenOptions, handle: (request: Exchange)
     await handle(request);
     underWay -= weight;
   };
-  const servers = await Promise.all(options.addresses.map((address) => listenOn(address, options, accept)));
+  const onRequest: RequestListener = async (incoming, response) => {
+    await endOfTurn();
+    await accept(new Exchange(incoming, response));
+  };
+  const http2 = new Http2Front(onRequest);
+  const servers = options.addresses.map(() => createListener(options, http2));
+  for (const server of servers) {
+    server.on('request', onRequest).on('upgrade', (incoming, socket, head) => {
+      const response = responseForUpgrade(incoming, head);
+      void accept(new Exchange(incoming, response, { socket, head: Buffer.alloc(0) }));
+    });
+  }
+  await Promise.all(servers.map((server, index) => bind(server, options.addresses[index], options.port)));
   return {
     async close() {
       for (const server of servers) server.close();
+      http2.drain();
       const deadline = Date.now() + DRAIN_MS;
       do await sleep(10);
       while (underWay > 0 && Date.now() < deadline);
       for (const server of servers) server.closeAllConnections();
+      http2.disconnect();
     },
   };
 }
 
-async function listenOn(host: string, options: ListenOptions, accept: (request: Exchange) => void): Promise<Server> {
-  const { port, cert, key, clientCa } = options;
+function createListener({ cert, key, clientCa }: ListenOptions, http2: Http2Front): Server {
   const server = createServer({
     cert,
     key,
     ca: clientCa,
+    // A client that offers both gets HTTP/1.1, which alone can be upgraded to a stream.
+    ALPNProtocols: ['http/1.1', 'h2'],
     // Without a CA of ours, Node would trust the public ones. Authentication judges the certificate, not TLS.
     requestCert: clientCa !== undefined,
     rejectUnauthorized: false,
@@ -74,16 +91,15 @@ async function listenOn(host: string, options: ListenOptions, accept: (request: 
     keepAlive: true,
     keepAliveInitialDelay: 60_000,
   });
-  server.on('request', async (incoming, response) => {
-    await endOfTurn();
-    accept(new Exchange(incoming, response));
+  const [serveHttp1] = server.listeners('secureConnection');
+  return server.removeAllListeners('secureConnection').on('secureConnection', (socket) => {
+    if (socket.alpnProtocol === 'h2') http2.serve(socket);
+    else serveHttp1?.call(server, socket);
   });
-  server.on('upgrade', (incoming, socket, head) => {
-    const response = responseForUpgrade(incoming, head);
-    accept(new Exchange(incoming, response, { socket, head: Buffer.alloc(0) }));
-  });
+}
+
+async function bind(server: Server, host: string | undefined, port: number): Promise<void> {
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((cause) => {
     throw new Error(`cannot listen on ${host}:${port} (--bind-address, --secure-port): ${messageOf(cause)}`, { cause });
   });
-  return server;
 }

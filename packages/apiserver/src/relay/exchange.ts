@@ -15,7 +15,7 @@ const connectMilliseconds = 5000;
 
 /** What says who the caller is, and what is only about this connection. */
 const privateHeader =
-  /^(authorization|proxy-.*|impersonate-.*|x-remote-.*|host|connection|keep-alive|te|upgrade|expect)$/;
+  /^(:.*|authorization|proxy-.*|impersonate-.*|x-remote-.*|host|connection|keep-alive|te|upgrade|expect)$/;
 
 /** Sends the caller's request on, as it is but for its path and its credentials. */
 export function forward(request: ApiRequest, destination: Destination, path: string): Promise<IncomingMessage> {
@@ -42,7 +42,8 @@ export async function send({ description, options }: Destination, request: Reque
     if (outgoing.reusedSocket) clearTimeout(deadline);
     else socket.once(options.protocol === 'http:' ? 'connect' : 'secureConnect', () => clearTimeout(deadline));
   });
-  if (body) body.pipe(outgoing);
+  // Over HTTP/2, a body that was cut short ends too.
+  if (body) body.once('aborted', () => outgoing.destroy()).pipe(outgoing);
   else outgoing.end();
   try {
     return await answerTo(outgoing);

@@ -1,5 +1,14 @@
 // `.../pods/web:8080/proxy/path`, and the same for a Service or a node.
-import { badRequest, EndpointSlices, type Node, type Pod, Pods, type Service, serviceUnavailable } from '@coracle/api';
+import {
+  badRequest,
+  EndpointSlices,
+  type Node,
+  type Pod,
+  Pods,
+  readyEndpoints,
+  type Service,
+  serviceUnavailable,
+} from '@coracle/api';
 import { passOn } from '@coracle/client/splice';
 import type { ConnectSubresource } from '../kinds/kind.ts';
 import { portNumber } from '../kinds/validation/formats.ts';
@@ -85,14 +94,10 @@ export function serviceProxy(store: Store): ConnectSubresource<Service> {
 
 /** Only addresses that a pod of this namespace really has: a hand-written EndpointSlice could name any. */
 function readyPods(store: Store, { namespace, name }: Service['metadata'], portName: string) {
-  return store.list(EndpointSlices, namespace).flatMap(({ object: slice }) => {
-    const port = slice.ports?.find((each) => each.name === portName)?.port;
-    if (!port || slice.metadata.labels?.['kubernetes.io/service-name'] !== name) return [];
-    return (slice.endpoints ?? []).flatMap(({ addresses: [address], conditions, targetRef }) => {
-      const pod = conditions?.ready === false ? undefined : store.get(Pods, namespace, targetRef?.name ?? '')?.decode();
-      return pod && pod.status.podIP === address ? { address, port } : [];
-    });
-  });
+  const slices = store.list(EndpointSlices, namespace).map(({ object }) => object);
+  return readyEndpoints(slices, name, portName).filter(
+    ({ address, targetRef }) => store.get(Pods, namespace, targetRef?.name ?? '')?.decode().status.podIP === address,
+  );
 }
 
 export function nodeProxy(agents: Agents): ConnectSubresource<Node> {

@@ -4,11 +4,9 @@ import { Encryption } from '../storage/encryption.ts';
 import { encodeValue, etcdKeyOf } from '../storage/format.ts';
 import { NodeIndex } from './node-index.ts';
 
-const fields = { names: ['spec.nodeName'], read: (pod: object) => ({ 'spec.nodeName': Reflect.get(pod, 'node') }) };
-
 /** Without a node, a delete. */
 function pod(name: string, revision: number, node?: string): KeyValue {
-  const payload = Buffer.from(JSON.stringify({ metadata: { name }, node }));
+  const payload = Buffer.from(JSON.stringify({ metadata: { name }, spec: { nodeName: node } }));
   const value = encodeValue({ slot: 0, origin: { time: 0, writer: '', cause: '' }, payload });
   return { key: etcdKeyOf('pods', `n/${name}`), revision, value: node ? value : undefined };
 }
@@ -21,7 +19,7 @@ test('the index follows changes made while it is built, later ones, and a reload
   const cache = new Cache(new Encryption());
   const crowd = Array.from({ length: 2000 }, (_, index) => pod(`other-${index}`, 1, 'elsewhere'));
   await cache.load(0, 1, pageOf([...crowd, pod('c', 1, 'here'), pod('moved', 1, 'here')]));
-  const building = NodeIndex.of(cache, cache.collection('pods'), fields);
+  const building = NodeIndex.of(cache, cache.collection('pods'));
   cache.apply(2, [pod('b', 2, 'here')]);
   const index = await building;
   const here = () => index?.entriesOn('here').map(({ name }) => name);

@@ -1,12 +1,7 @@
-import type { KubeObject } from '@coracle/api';
-import type { SelectableFields } from '../kinds/kind.ts';
 import type { Cache } from '../storage/cache.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { CachedEntry } from '../storage/entry.ts';
 import { byPath } from '../storage/sorted-entries.ts';
-import { NODE_FIELD } from './selection.ts';
-
-type Fields = SelectableFields<KubeObject>;
 
 /** Below this, looking at every object is as quick. */
 const WORTH_INDEXING = 2000;
@@ -17,10 +12,8 @@ const indexes = new WeakMap<Collection, Promise<NodeIndex>>();
 /** Spares each of a thousand nodes a pass over every pod. Built on first use, and then kept up to date. */
 export class NodeIndex {
   readonly #byNode = new Map<string, Set<CachedEntry>>();
-  readonly #fields: Fields;
 
-  private constructor(cache: Cache, collection: Collection, fields: Fields) {
-    this.#fields = fields;
+  private constructor(cache: Cache, collection: Collection) {
     const fill = () => {
       this.#byNode.clear();
       for (const entry of collection.list()) this.#add(entry);
@@ -36,11 +29,11 @@ export class NodeIndex {
     });
   }
 
-  static of(cache: Cache, collection: Collection, fields: Fields): Promise<NodeIndex> | undefined {
+  static of(cache: Cache, collection: Collection): Promise<NodeIndex> | undefined {
     if (!indexes.has(collection) && collection.count() >= WORTH_INDEXING) {
       indexes.set(
         collection,
-        warm(collection, fields).then(() => new NodeIndex(cache, collection, fields)),
+        warm(collection).then(() => new NodeIndex(cache, collection)),
       );
     }
     return indexes.get(collection);
@@ -52,26 +45,22 @@ export class NodeIndex {
   }
 
   #add(entry: CachedEntry): void {
-    const node = nodeOf(entry, this.#fields);
+    const node = entry.nodeName;
     if (!this.#byNode.get(node)?.add(entry)) this.#byNode.set(node, new Set([entry]));
   }
 
   #remove(entry: CachedEntry): void {
-    const node = nodeOf(entry, this.#fields);
+    const node = entry.nodeName;
     const entries = this.#byNode.get(node);
     entries?.delete(entry);
     if (entries?.size === 0) this.#byNode.delete(node);
   }
 }
 
-export function nodeOf(entry: CachedEntry, fields: Fields): string {
-  return entry.fields(fields)[NODE_FIELD] ?? '';
-}
-
-/** Parses the objects a slice at a time, so that building the index does not hold the event loop. */
-async function warm(collection: Collection, fields: Fields): Promise<void> {
+/** Reads the objects a slice at a time, so that building the index does not hold the event loop. */
+async function warm(collection: Collection): Promise<void> {
   for (const [index, entry] of collection.list().entries()) {
     if (index % WARMING_SLICE === 0) await new Promise(setImmediate);
-    entry.fields(fields);
+    void entry.nodeName;
   }
 }

@@ -27,11 +27,12 @@ export function negotiate(kind: Kind, { incoming, query }: ApiRequest): Presenta
   for (const { type, parameters } of parseAccept(accept)) {
     if (!SERVED_AS_JSON.test(type)) continue;
     const form = parameters.get('as');
-    if (!form) return whole(kind);
+    const show = parameters.get('drop') === 'metadata.managedFields' ? withoutManagedFields : asItIs;
+    if (!form) return whole(kind, show);
     const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
     if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') continue;
     if (form === 'Table') return table(kind, apiVersion, query.get('includeObject') || 'Metadata');
-    if (form === 'PartialObjectMetadata' || form === 'PartialObjectMetadataList') return metadataOnly(apiVersion);
+    if (form === 'PartialObjectMetadata' || form === 'PartialObjectMetadataList') return metadataOnly(apiVersion, show);
   }
   throw notAcceptable('only the following media types are accepted: application/json');
 }
@@ -40,8 +41,13 @@ function opening(apiVersion: string, kind: string): string {
   return `{"kind":${JSON.stringify(kind)},"apiVersion":${JSON.stringify(apiVersion)},"metadata":`;
 }
 
-function whole({ resource: { apiVersion, kind }, listKind = `${kind}List` }: Kind): Presentation {
-  const item = (entry: CachedEntry) => [entry.bytes];
+type Show = (entry: CachedEntry, part: Buffer) => Buffer[];
+const asItIs: Show = (_, part) => [part];
+/** They are a third of a pod's bytes, and the slowest to parse. */
+const withoutManagedFields: Show = (entry, part) => entry.withoutManagedFields(part);
+
+function whole({ resource: { apiVersion, kind }, listKind = `${kind}List` }: Kind, show = asItIs): Presentation {
+  const item = (entry: CachedEntry) => show(entry, entry.bytes);
   return {
     one: item,
     item,
@@ -50,10 +56,10 @@ function whole({ resource: { apiVersion, kind }, listKind = `${kind}List` }: Kin
   };
 }
 
-function metadataOnly(apiVersion: string): Presentation {
+function metadataOnly(apiVersion: string, show = asItIs): Presentation {
   const resource = { apiVersion, kind: 'PartialObjectMetadata', plural: '', namespaced: false };
   const head = Buffer.from(opening(apiVersion, resource.kind));
-  const item = (entry: CachedEntry) => [head, entry.metadata, CLOSE];
+  const item = (entry: CachedEntry) => [head, ...show(entry, entry.metadata), CLOSE];
   return { ...whole({ resource }), one: item, item };
 }
 

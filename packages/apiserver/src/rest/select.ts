@@ -13,7 +13,7 @@ export interface Cursor {
 }
 
 /** How many objects are examined between two turns of the event loop. */
-const SLICE = 1000;
+const SLICE = 200;
 
 /**
  * Prepares a function that gives the stored objects that may match: those at the cursor's version, or else the
@@ -25,8 +25,7 @@ export async function candidatesFor(call: Call, selection: Selection): Promise<(
   const namespace = call.namespace || selection.demanded('metadata.namespace');
   const name = call.name || selection.demanded('metadata.name');
   const { node } = selection;
-  const index =
-    node && kind.fields && !namespace ? await NodeIndex.of(storage.cache, collection, kind.fields) : undefined;
+  const index = node && !namespace ? await NodeIndex.of(storage.cache, collection) : undefined;
   return (cursor) => {
     if (cursor) {
       const earlier = collection.listAt(cursor.resourceVersion, { namespace, after: cursor.after });

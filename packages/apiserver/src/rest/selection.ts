@@ -11,7 +11,7 @@ import type { Kind } from '../kinds/kind.ts';
 import type { Attributes } from '../pipeline/request.ts';
 import type { CachedEntry } from '../storage/entry.ts';
 
-export const NODE_FIELD = 'spec.nodeName';
+const NODE_FIELD = 'spec.nodeName';
 
 /** Which objects a list or a watch is about. */
 export class Selection {
@@ -51,6 +51,7 @@ export class Selection {
   #read(entry: CachedEntry, field: string): string | undefined {
     if (field === 'metadata.name') return entry.name;
     if (field === 'metadata.namespace') return entry.namespace;
+    if (field === NODE_FIELD) return entry.nodeName;
     return this.#kind.fields && entry.fields(this.#kind.fields)[field];
   }
 }

@@ -8,12 +8,11 @@ export interface Write extends Call {
   readonly options?: object | undefined;
 }
 
-/** Not a spread: in Node.js 20, one that is followed by new keys is ten times slower, and so are reads of its result. */
 export function writeOf<C extends Call>(
   call: C,
   { dryRun, asObject }: { dryRun: boolean; asObject: object },
 ): C & Write {
-  return Object.assign({}, call, { dryRun, options: asObject });
+  return { ...call, dryRun, options: asObject };
 }
 
 export interface Written {

@@ -1,10 +1,13 @@
 import { type KubeObject, type Labels, parseJson } from '@coracle/api';
 import type { Kind, SelectableFields } from '../kinds/kind.ts';
-import { metadataEnd, metadataStart, withResourceVersion } from './format.ts';
+import { metadataStart, withResourceVersion } from './format.ts';
+import { endOfValue, findMember } from './json-scan.ts';
 import type { Entry } from './store.ts';
 
 type Strings = Readonly<Record<string, string | undefined>>;
 
+const COMMA = 0x2c;
+const NODE_NAME = Buffer.from('"nodeName":');
 const NO_LABELS: Labels = Object.freeze({});
 
 /** An object as encoded bytes. Whatever is derived from them is made on first use, and then shared. */
@@ -21,6 +24,9 @@ export class CachedEntry implements Entry {
   lent: KubeObject | undefined;
   #object: KubeObject | undefined;
   #metadataEnd = 0;
+  #managedStart = -1;
+  #managedEnd = 0;
+  #nodeName: string | undefined;
   #labels: Labels | undefined;
   #fields: Strings | undefined;
   #fieldsSource: SelectableFields<KubeObject> | undefined;
@@ -56,8 +62,33 @@ export class CachedEntry implements Entry {
 
   /** The JSON of `metadata`, as a view of `bytes`. */
   get metadata(): Buffer {
-    this.#metadataEnd ||= metadataEnd(this.bytes);
-    return this.bytes.subarray(metadataStart(this.bytes), this.#metadataEnd);
+    const start = metadataStart(this.bytes);
+    this.#metadataEnd ||= endOfValue(this.bytes, start);
+    return this.bytes.subarray(start, this.#metadataEnd);
+  }
+
+  /** The pieces that are left of a view of `bytes` without `metadata.managedFields`. */
+  withoutManagedFields(view: Buffer): Buffer[] {
+    if (this.#managedStart < 0) {
+      const value = findMember(this.bytes, metadataStart(this.bytes), 'managedFields');
+      const start = (value ?? 0) - ',"managedFields":'.length;
+      // Only in an object that was never stored can it come first, with no comma. It then stays.
+      const isCut = value !== undefined && this.bytes[start] === COMMA;
+      [this.#managedStart, this.#managedEnd] = isCut ? [start, endOfValue(this.bytes, value)] : [0, 0];
+    }
+    if (this.#managedEnd === 0) return [view];
+    const offset = view.byteOffset - this.bytes.byteOffset;
+    return [view.subarray(0, this.#managedStart - offset), view.subarray(this.#managedEnd - offset)];
+  }
+
+  /** `spec.nodeName`, or the empty string. A server that starts needs it of every pod. */
+  get nodeName(): string {
+    if (this.#nodeName !== undefined) return this.#nodeName;
+    const { bytes } = this;
+    const spec = bytes.includes(NODE_NAME) ? findMember(bytes, 0, 'spec') : undefined;
+    const value = spec && findMember(bytes, spec, 'nodeName');
+    this.#nodeName = value ? String(JSON.parse(bytes.toString('utf8', value, endOfValue(bytes, value))) ?? '') : '';
+    return this.#nodeName;
   }
 
   get labels(): Labels {

@@ -1,60 +1,38 @@
-import { isIP } from 'node:net';
-import { checkServerIdentity } from 'node:tls';
-import {
-  type ChannelOptions,
-  type ClientDuplexStream,
-  type ClientUnaryCall,
-  credentials,
-  Metadata,
-  status,
-} from '@grpc/grpc-js';
-// A Host holds etcd3's raw clients for one member. The layers above it are unsafe here: they resend
-// transactions, and their watcher loses events.
-import { Host } from 'etcd3/lib/connection-pool.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClientDuplexStream } from '@grpc/grpc-js';
 import type * as Rpc from 'etcd3/lib/rpc.js';
 import { setDeadline } from './deadline.ts';
-
-export interface EtcdOptions {
-  readonly servers: readonly string[];
-  readonly tls?: { readonly ca?: Buffer; readonly cert?: Buffer; readonly key?: Buffer };
-}
+import { connect, EtcdError, type EtcdOptions, invoke, type Member, requireLeader } from './etcd-member.ts';
+import { type Method, method } from './etcd-protocol.ts';
+import { FORMAT_KEY } from './format.ts';
 
 export const DEADLINE_MS = 2500;
 /** For calls whose work grows with the database. */
 const BULK_DEADLINE_MS = 30_000;
+/** A call that waits this long starts a search for a member that answers. */
+const SUSPICION_MS = 500;
+/** Long enough for an election. */
+const SEARCH_MS = 1200;
+/** In a search, the current member keeps its place if it answers about as soon as the others. */
+const HEAD_START_MS = 50;
 
 export type WatchStream = ClientDuplexStream<Rpc.IWatchRequest, Rpc.IWatchResponse>;
 
-export class EtcdError extends Error {
-  /** `unreachable`: no member took the call. `unanswered`: one may have carried it out. */
-  readonly outcome: 'unreachable' | 'unanswered' | 'full' | 'refused';
+const txn = method<Rpc.ITxnRequest, Rpc.ITxnResponse>('KV', 'Txn');
+const range = method<Rpc.IRangeRequest, Rpc.IRangeResponse>('KV', 'Range');
+const compact = { ...method<Rpc.ICompactionRequest, unknown>('KV', 'Compaction'), path: '/etcdserverpb.KV/Compact' };
+const defragment = method<object, unknown>('Maintenance', 'Defragment');
+const alarm = method<Rpc.IAlarmRequest, Rpc.IAlarmResponse>('Maintenance', 'Alarm');
+const watch = method<Rpc.IWatchRequest, Rpc.IWatchResponse>('Watch', 'Watch');
 
-  constructor(outcome: EtcdError['outcome'], message: string) {
-    super(message);
-    this.outcome = outcome;
-  }
-}
-
-const channelOptions: ChannelOptions = {
-  // Over the default of 4 MiB, a watch silently delivers nothing.
-  'grpc.max_receive_message_length': -1,
-  // Gives each client a connection of its own, so that the watch never waits behind a transaction.
-  'grpc.use_local_subchannel_pool': 1,
-  'grpc.initial_reconnect_backoff_ms': 20,
-  'grpc.max_reconnect_backoff_ms': 500,
-  'grpc.keepalive_time_ms': 10_000,
-  'grpc.keepalive_timeout_ms': 5000,
-  'grpc.enable_retries': 0,
-  'grpc.enable_channelz': 0,
-  'grpc.enable_http_proxy': 0,
-  'grpc.service_config_disable_resolution': 1,
-  'grpc-node.flow_control_window': 4 * 1024 * 1024,
-};
-
-/** Talks to one member at a time, and moves on to the next when that one fails. */
+/** Talks to one member at a time, and moves on to one that answers when that one does not. */
 export class Etcd {
-  readonly #members: Host[];
+  readonly #members: Member[];
   #current = 0;
+  #search: Promise<void> | undefined;
+  /** False once a search has failed, so that calls then fail without waiting for the next. */
+  #expectsQuorum = true;
+  #isClosed = false;
   /** Called when calls move to another member, so that the watch can follow. */
   onSwitch: () => void = () => {};
 
@@ -64,115 +42,104 @@ export class Etcd {
 
   /** Goes to another member only if this one is known not to have taken it. */
   transact(request: Rpc.ITxnRequest): Promise<Rpc.ITxnResponse> {
-    return this.#call('KV', 'txn', request, DEADLINE_MS);
+    return this.#call(txn, request, DEADLINE_MS);
   }
 
   /** Linearizable, like every range. */
   async get(key: string): Promise<Rpc.IRangeResponse> {
-    return this.#call('KV', 'range', { key: Buffer.from(key) }, DEADLINE_MS);
+    return this.#call(range, { key: Buffer.from(key) }, DEADLINE_MS);
   }
 
   scan(request: Rpc.IRangeRequest): Promise<Rpc.IRangeResponse> {
-    return this.#call('KV', 'range', request, BULK_DEADLINE_MS);
+    return this.#call(range, request, BULK_DEADLINE_MS);
   }
 
   async compact(revision: number, { physical } = { physical: false }): Promise<void> {
-    await this.#call('KV', 'compact', { revision, physical }, BULK_DEADLINE_MS);
+    await this.#call(compact, { revision, physical }, BULK_DEADLINE_MS);
   }
 
   /** Gives back the space that compaction freed, and lifts the alarm that makes etcd refuse puts. */
   async reclaimSpace(): Promise<void> {
-    for (const member of this.#members) await invoke(member, 'Maintenance', 'defragment', {}, BULK_DEADLINE_MS);
-    const { alarms } = await this.#call<Rpc.IAlarmResponse>('Maintenance', 'alarm', { action: 'Get' }, DEADLINE_MS);
-    for (const { memberID, alarm } of alarms.filter((each) => each.alarm === 'Nospace')) {
-      await this.#call('Maintenance', 'alarm', { action: 'Deactivate', memberID, alarm }, DEADLINE_MS);
+    for (const member of this.#members) await invoke(member, defragment, {}, BULK_DEADLINE_MS);
+    const { alarms } = await this.#call(alarm, { action: 'Get' }, DEADLINE_MS);
+    for (const { memberID } of alarms.filter((each) => each.alarm === 'Nospace')) {
+      await this.#call(alarm, { action: 'Deactivate', memberID, alarm: 'Nospace' }, DEADLINE_MS);
     }
   }
 
   /** Opens a stream on the current member. `abandon` moves on from that member. */
   watch(): { stream: WatchStream; abandon(): void } {
     const member = this.#member();
-    const client = member.getServiceClient('Watch');
-    const stream: WatchStream = Reflect.get(client, 'watch').call(client, requireLeader());
+    const stream = member.watches.makeBidiStreamRequest(watch.path, watch.encode, watch.decode, requireLeader());
     return { stream, abandon: () => this.#abandon(member) };
   }
 
   close(): void {
-    for (const member of this.#members) member.close();
+    this.#isClosed = true;
+    for (const { calls, watches } of this.#members) for (const client of [calls, watches]) client.close();
   }
 
-  async #call<T>(service: Service, method: string, request: object, deadlineMs: number): Promise<T> {
+  async #call<Request, Response>(call: Method<Request, Response>, request: Request, deadlineMs: number) {
     for (let attempt = 1; ; attempt++) {
+      // A write that is sent during an election is lost, and costs its client a whole deadline.
+      if (this.#search && this.#expectsQuorum) await this.#search;
       const member = this.#member();
+      const isWatchful = this.#members.length > 1 && deadlineMs === DEADLINE_MS;
+      const trust = isWatchful ? setDeadline(SUSPICION_MS, () => this.#findAnother()) : undefined;
       try {
-        return await invoke<T>(member, service, method, request, deadlineMs);
+        const response = await invoke(member, call, request, deadlineMs);
+        this.#expectsQuorum = true;
+        return response;
       } catch (error) {
         const outcome = error instanceof EtcdError ? error.outcome : 'refused';
-        if (outcome === 'unreachable' || outcome === 'unanswered') this.#abandon(member);
+        if (outcome === 'unreachable') this.#abandon(member);
+        if (outcome === 'unanswered') this.#findAnother();
         if (outcome !== 'unreachable' || attempt >= this.#members.length) throw error;
+      } finally {
+        trust?.();
       }
     }
   }
 
-  #member(): Host {
+  #member(): Member {
     const member = this.#members[this.#current];
     if (!member) throw new Error('--etcd-servers names no server');
     return member;
   }
 
-  #abandon(member: Host): void {
-    if (member !== this.#member() || this.#members.length === 1) return;
-    this.#current = (this.#current + 1) % this.#members.length;
+  #abandon(member: Member): void {
+    if (member !== this.#member()) return;
+    this.#moveTo((this.#current + 1) % this.#members.length);
+    this.#findAnother();
+  }
+
+  #moveTo(index: number): void {
+    if (index === this.#current) return;
+    this.#current = index;
     this.onSwitch();
   }
-}
 
-function connect({ protocol, hostname, port }: URL, tls: EtcdOptions['tls']): Host {
-  const target = `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;
-  if (protocol !== 'https:') return new Host(target, credentials.createInsecure(), channelOptions);
-  const host = hostname.replace(/^\[|\]$/g, '');
-  const security = credentials.createSsl(tls?.ca, tls?.key, tls?.cert, {
-    checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
-  });
-  // gRPC would send an IP address as the TLS server name, which Node refuses. The certificate must still name it.
-  const serverName = isIP(host) ? { 'grpc.ssl_target_name_override': 'etcd' } : {};
-  return new Host(target, security, { ...channelOptions, ...serverName });
-}
-
-type Service = 'KV' | 'Maintenance';
-
-function invoke<T>(member: Host, service: Service, method: string, request: object, deadlineMs: number): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const client = member.getServiceClient(service);
-    const done = (error: GrpcFailure | null, response: T) => {
-      callOff();
-      if (error) reject(new EtcdError(outcomeOf(error), error.details));
-      else resolve(response);
-    };
-    const call: ClientUnaryCall = Reflect.get(client, method).call(client, request, requireLeader(), done);
-    const callOff = setDeadline(deadlineMs, () => {
-      reject(new EtcdError('unanswered', `${deadlineMs} ms have passed`));
-      call.cancel();
+  /** Simply taking the next could lead from a follower to the very leader that hangs. */
+  #findAnother(): void {
+    if (this.#members.length === 1) return;
+    this.#search ??= this.#firstToAnswer().then((index) => {
+      this.#search = undefined;
+      this.#expectsQuorum = index !== undefined;
+      if (index !== undefined) this.#moveTo(index);
     });
-  });
-}
+  }
 
-/** A member that is cut off from its leader then refuses at once, and ends its watches. */
-function requireLeader(): Metadata {
-  const metadata = new Metadata();
-  metadata.set('hasleader', 'true');
-  return metadata;
-}
-
-interface GrpcFailure {
-  readonly code: status;
-  readonly details: string;
-}
-
-const DEFINITE_REFUSALS = [status.INVALID_ARGUMENT, status.OUT_OF_RANGE, status.PERMISSION_DENIED];
-
-function outcomeOf({ code, details }: GrpcFailure): EtcdError['outcome'] {
-  if (details.includes('database space exceeded')) return 'full';
-  if (/^(No connection established|Name resolution failed|etcdserver: no leader)/.test(details)) return 'unreachable';
-  return DEFINITE_REFUSALS.includes(code) ? 'refused' : 'unanswered';
+  /** A read needs a quorum, as a write does, and is safe to repeat. */
+  async #firstToAnswer(): Promise<number | undefined> {
+    for (const deadline = performance.now() + SEARCH_MS; performance.now() < deadline && !this.#isClosed; ) {
+      const answers = this.#members.map(async (member, index) => {
+        if (index !== this.#current) await sleep(HEAD_START_MS);
+        await invoke(member, range, { key: Buffer.from(FORMAT_KEY) }, SUSPICION_MS);
+        return index;
+      });
+      const found = await Promise.any(answers).catch(() => undefined);
+      if (found !== undefined) return found;
+    }
+    return undefined;
+  }
 }

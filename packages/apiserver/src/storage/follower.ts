@@ -122,13 +122,18 @@ export class Follower {
 
 async function* pagesAt(etcd: Etcd, revision: number): AsyncIterable<KeyValue[]> {
   const range_end = Buffer.from(`${PREFIX.slice(0, -1)}0`);
-  let key = Buffer.from(PREFIX);
-  for (;;) {
-    const { kvs, more } = await etcd.scan({ key, range_end, revision, limit: PAGE_SIZE });
+  const pageFrom = (key: Buffer) => etcd.scan({ key, range_end, revision, limit: PAGE_SIZE });
+  for (let next = pageFrom(Buffer.from(PREFIX)); ; ) {
+    const { kvs, more } = await next;
+    const last = more ? kvs.at(-1) : undefined;
+    if (last) {
+      // etcd reads the next page while this one is decoded. If that fails, nobody comes for the next.
+      next = pageFrom(Buffer.concat([last.key, Buffer.from([0])]));
+      next.catch(() => {});
+      await sleep(1);
+    }
     yield kvs.map((kv) => toKeyValue(kv, true));
-    const last = kvs.at(-1);
-    if (!more || !last) return;
-    key = Buffer.concat([last.key, Buffer.from([0])]);
+    if (!last) return;
   }
 }
 

@@ -109,27 +109,7 @@ export function metadataStart(json: Buffer): number {
   return json.indexOf(METADATA_FIELD) + METADATA_FIELD.length - 1;
 }
 
-const QUOTE = 0x22;
 const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
-
-/** The offset just past the brace that closes `metadata`. */
-export function metadataEnd(json: Buffer): number {
-  let depth = 0;
-  let isInString = false;
-  for (let at = metadataStart(json); at < json.length; at++) {
-    const byte = json[at];
-    if (byte === BACKSLASH) at++;
-    else if (byte === QUOTE) isInString = !isInString;
-    else if (isInString) continue;
-    else if (byte === OPEN_BRACE) depth++;
-    else if (byte === CLOSE_BRACE && --depth === 0) return at + 1;
-  }
-  return json.length;
-}
-
 const VERSION_FIELD = '"resourceVersion":';
 
 /** Puts a resourceVersion into what `encodeObject` made, or replaces the one that an earlier call put there. */

@@ -1,6 +1,7 @@
 import type { Cache } from './cache.ts';
 import { setDeadline } from './deadline.ts';
-import { DEADLINE_MS, type Etcd, EtcdError } from './etcd.ts';
+import { DEADLINE_MS, type Etcd } from './etcd.ts';
+import { EtcdError } from './etcd-member.ts';
 import { FORMAT_KEY } from './format.ts';
 
 interface Waiter {

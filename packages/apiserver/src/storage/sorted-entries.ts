@@ -44,6 +44,7 @@ export class SortedEntries {
   /** From `start` up to but not including `end`. */
   between(start: string, end: string): CachedEntry[] {
     const entries: CachedEntry[] = [];
+    if (this.#pages.length === 0) return entries;
     return entries.concat(...this.#spans(start, end).map(({ page, from, to }) => page.slice(from, to)));
   }
 

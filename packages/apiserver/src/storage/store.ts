@@ -16,6 +16,8 @@ export interface Entry<T = KubeObject> {
   readonly namespace: string;
   readonly name: string;
   readonly resourceVersion: number;
+  /** `spec.nodeName`, or the empty string. It is read without decoding. */
+  readonly nodeName: string;
   /** The object's JSON in its stored version, resourceVersion included. */
   readonly bytes: Buffer;
   /** Decoded on first use, then kept and shared: never change it, and avoid it for numerous kinds like pods. */

@@ -1,5 +1,6 @@
 import { takeBatch, transactionOf, type Write } from './batch.ts';
-import { DEADLINE_MS, type Etcd, EtcdError } from './etcd.ts';
+import { DEADLINE_MS, type Etcd } from './etcd.ts';
+import { EtcdError } from './etcd-member.ts';
 
 export interface Outcome {
   /** False if a compare failed. */

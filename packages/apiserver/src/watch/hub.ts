@@ -1,6 +1,3 @@
-import type { KubeObject } from '@coracle/api';
-import type { SelectableFields } from '../kinds/kind.ts';
-import { nodeOf } from '../rest/node-index.ts';
 import type { CachedChange } from '../storage/history.ts';
 
 export interface Subscriber {
@@ -8,9 +5,10 @@ export interface Subscriber {
 }
 
 /** The narrowest fact that is true of every object that a watcher cares about. */
-export type Interest =
-  | { readonly by: 'node'; readonly value: string; readonly fields: SelectableFields<KubeObject> }
-  | { readonly by: 'name' | 'namespace' | 'everything'; readonly value: string };
+export interface Interest {
+  readonly by: 'node' | 'name' | 'namespace' | 'everything';
+  readonly value: string;
+}
 
 /** The watchers of one collection, indexed so that a change is offered only to those whom it may concern. */
 export class Hub {
@@ -20,11 +18,9 @@ export class Hub {
     namespace: new Map<string, Set<Subscriber>>(),
     everything: new Map<string, Set<Subscriber>>(),
   };
-  #nodeFields: SelectableFields<KubeObject> | undefined;
 
   /** Returns the function that removes it. */
   add(subscriber: Subscriber, interest: Interest): () => void {
-    if (interest.by === 'node') this.#nodeFields = interest.fields;
     const index = this.#indexes[interest.by];
     const subscribers = index.get(interest.value) ?? new Set();
     index.set(interest.value, subscribers.add(subscriber));
@@ -43,9 +39,9 @@ export class Hub {
     offerTo(everything.get(''));
     if (namespace.size > 0) offerTo(namespace.get(entry.namespace));
     if (name.size > 0) offerTo(name.get(entry.name));
-    if (node.size === 0 || !this.#nodeFields) return;
-    const before = previous && nodeOf(previous, this.#nodeFields);
-    const after = change.type === 'DELETED' ? before : nodeOf(entry, this.#nodeFields);
+    if (node.size === 0) return;
+    const before = previous?.nodeName;
+    const after = change.type === 'DELETED' ? before : entry.nodeName;
     if (after !== undefined) offerTo(node.get(after));
     if (before !== undefined && before !== after) offerTo(node.get(before));
   }

@@ -10,7 +10,7 @@ import type { CachedChange } from '../storage/history.ts';
 /** A watcher that falls further behind is dropped. Its client resumes from the last event that it read. */
 const MAX_QUEUED_CHANGES = 50_000;
 const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
-const SLICE = 500;
+const SLICE = 200;
 
 const opening = (type: string) => Buffer.from(`{"type":"${type}","object":`);
 const OPENINGS = {

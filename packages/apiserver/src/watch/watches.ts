@@ -136,9 +136,9 @@ function selectionOf({ kind, name, request }: ClientCall): Selection {
   return new Selection(kind, { labelSelector, fieldSelector: fieldSelector + byName });
 }
 
-function interestOf({ kind: { fields }, namespace, name }: ClientCall, { node }: Selection): Interest {
+function interestOf({ namespace, name }: ClientCall, { node }: Selection): Interest {
   if (name) return { by: 'name', value: name };
-  if (node !== undefined && fields) return { by: 'node', value: node, fields };
+  if (node !== undefined) return { by: 'node', value: node };
   return namespace ? { by: 'namespace', value: namespace } : { by: 'everything', value: '' };
 }
 

@@ -3,9 +3,9 @@ import { ApiError, messageOf } from '@coracle/api';
 import { Client } from '../client.ts';
 import type { Connection } from '../connection.ts';
 import { createEnvironment, type Environment } from '../environment.ts';
+import { ConnectionError } from '../http/transport.ts';
 import { loadKubeconfig } from '../kubeconfig.ts';
 import { runAsLeader } from '../leader-election.ts';
-import { ConnectionError } from '../transport.ts';
 import { backoff, pause } from '../waiting.ts';
 import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, optionalFlag } from './flags.ts';
@@ -15,6 +15,7 @@ import { type Component, type ComponentDefinition, runComponent } from './run.ts
 const clientFlags = {
   kubeconfig: optionalFlag(flagTypes.path, 'where the API server is and who to be there (default: $KUBECONFIG)'),
   healthAddress: optionalFlag(flagTypes.hostPort, 'serve /livez, /readyz and /metrics here, over plain HTTP'),
+  http2: flag(flagTypes.boolean, 'true', 'send all requests over one connection if the API server has HTTP/2'),
 };
 
 export const leaderFlags = {
@@ -28,7 +29,7 @@ export const leaderFlags = {
 
 export interface ClientComponent<F extends Flags> extends Component<F> {
   /** Waits until the API server is ready. By default with `--kubeconfig`. */
-  connect(kubeconfig?: string): Promise<Environment>;
+  connect(kubeconfig?: string, requestsAtOnce?: number): Promise<Environment>;
   /** Makes `/readyz` pass. */
   markReady(): void;
 }
@@ -39,7 +40,7 @@ export function runClientComponent<F extends Flags>(
 ): Promise<never> {
   async function run({ flags, log, signal }: Component<F & typeof clientFlags>): Promise<void> {
     // The compiler cannot take a generic intersection apart.
-    const { kubeconfig: ownKubeconfig, healthAddress } = flags as FlagValues<typeof clientFlags>;
+    const { kubeconfig: ownKubeconfig, healthAddress, http2 } = flags as FlagValues<typeof clientFlags>;
     let ready = false;
     if (healthAddress) await serveHealth(healthAddress, () => ready, signal);
     await definition.run({
@@ -50,8 +51,8 @@ export function runClientComponent<F extends Flags>(
         if (!ready) log.info('ready');
         ready = true;
       },
-      async connect(kubeconfig = ownKubeconfig) {
-        const connection = { requestsAtOnce: definition.requestsAtOnce, ...(await loadKubeconfig({ kubeconfig })) };
+      async connect(kubeconfig = ownKubeconfig, requestsAtOnce = definition.requestsAtOnce) {
+        const connection = { requestsAtOnce, http2, ...(await loadKubeconfig({ kubeconfig })) };
         const client = Client.fromConnection(connection, { name: `coracle-${definition.name}` });
         const environment = createEnvironment(client, { signal, log });
         await awaitApiServer(environment);

@@ -3,6 +3,7 @@ import { messageOf } from '@coracle/api';
 import { type Logger, pino } from 'pino';
 import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, parseFlags } from './flags.ts';
+import { releaseMemoryAtRest } from './memory.ts';
 
 export interface Component<F extends Flags> {
   flags: FlagValues<F>;
@@ -51,6 +52,7 @@ export async function runComponent<F extends Flags>(
     process.exit(1);
   }
   process.on('uncaughtException', fail);
+  releaseMemoryAtRest();
 
   await definition.run({ flags, log, signal: stop.signal }).catch(fail);
   process.exit(0);

@@ -14,6 +14,7 @@ export interface KeyFiles {
 const renewalMarginMs = 30 * 24 * 60 * 60 * 1000;
 
 function isUsable({ cert, key }: KeyPair): boolean {
+  if (!cert || !key) return false;
   try {
     const certificate = new X509Certificate(cert);
     return (
@@ -27,7 +28,7 @@ function isUsable({ cert, key }: KeyPair): boolean {
 
 /**
  * A folder of authorities and of the certificates they signed, as NAME.crt and NAME.key. What is missing is made
- * on first use, and only then is the X.509 library loaded.
+ * on first use, and only then is the ASN.1 library loaded.
  */
 export class Pki {
   readonly folder: string;

@@ -7,7 +7,7 @@ import { nodeAddress } from '../network/ranges.ts';
 import { mirrorForNodes } from '../network/resolver.ts';
 import { answersOk } from '../probe.ts';
 import { type Component, toFlags } from '../supervisor/component.ts';
-import { coracleCommand } from '../system/installation.ts';
+import { componentCommand } from '../system/installation.ts';
 import { isListening } from '../system/ports.ts';
 import { findCniPlugins } from '../system/programs.ts';
 import { containerdSocket, writeContainerdConfig } from './containerd-config.ts';
@@ -74,7 +74,7 @@ export function agentComponent({ folder, name, initPid }: Place, settings: Agent
   return {
     name: `nodeagent/${name}`,
     wrapper: superviseInside(initPid),
-    command: coracleCommand('nodeagent', ...flags, ...settings.flags),
+    command: componentCommand('nodeagent', ...flags, ...settings.flags),
     prepare: settings.prepare,
     isReady: () => answersOk(`http://${health}/readyz`),
   };

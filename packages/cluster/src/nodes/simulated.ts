@@ -5,7 +5,7 @@ import type { LocalCluster } from '../local-cluster.ts';
 import { answersOk } from '../probe.ts';
 import { type Component, toFlags } from '../supervisor/component.ts';
 import { listIfPresent } from '../system/files.ts';
-import { coracleCommand } from '../system/installation.ts';
+import { componentCommand } from '../system/installation.ts';
 
 export function simulatedNodeNames(count: number): string[] {
   return Array.from({ length: count }, (_, index) => `simulated-${index + 1}`);
@@ -22,7 +22,7 @@ export function simulatorComponent(cluster: LocalCluster): Component {
   const flags = toFlags({ simulated: kubeconfigs, 'health-address': health });
   return {
     name: simulatorName,
-    command: coracleCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
+    command: componentCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
     async prepare() {
       for (const count of listIfPresent(folder.path('simulated'))) {
         if (Number(count) !== config.simulatedNodes) rmSync(folder.path('simulated', count), { recursive: true });

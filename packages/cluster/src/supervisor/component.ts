@@ -5,6 +5,7 @@ import { lastLogLines, logFile } from './logs.ts';
 import { findProcess, type Launch, lastExitCode, supervise } from './supervisor.ts';
 
 export const startTimeoutMs = 90_000;
+const lookIntervalMs = 150;
 
 /** One process of a cluster. */
 export interface Component extends Launch {
@@ -45,10 +46,14 @@ function assertRunning(folder: DataFolder, name: string): void {
 
 /** Waits for each in turn, and fails as soon as any exits: the one that is waited for may depend on it. */
 export async function untilReady(folder: DataFolder, components: readonly Component[], signal: AbortSignal) {
+  let nextLook = 0;
   for (const component of components) {
     const ready = await becomesTrue(() => {
       signal.throwIfAborted();
-      for (const { name } of components) assertRunning(folder, name);
+      if (performance.now() >= nextLook) {
+        for (const { name } of components) assertRunning(folder, name);
+        nextLook = performance.now() + lookIntervalMs;
+      }
       return component.isReady();
     }, startTimeoutMs);
     if (!ready) throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs / 1000} s`);

@@ -1,13 +1,13 @@
-import { type EndpointSlice, EndpointSlices, objectKey } from '@coracle/api';
+import { type EndpointSlice, EndpointSlices, objectKey, serviceNameLabel } from '@coracle/api';
 import { type Client, onChange } from '@coracle/client';
 import type { Context } from '../context.ts';
-import { MANAGED_BY, planSlices, SERVICE_NAME, type WantedSlices } from './slice-plan.ts';
+import { MANAGED_BY, planSlices, type WantedSlices } from './slice-plan.ts';
 
 /** Keeps the EndpointSlices that bear one manager's label. Their keys are those of their Services. */
 export function sliceKeeper({ informers }: Context, manager: string) {
   const slices = informers.of(EndpointSlices);
   const serviceKeys = (slice: EndpointSlice | undefined) => {
-    const name = slice?.metadata.labels?.[MANAGED_BY] === manager && slice.metadata.labels[SERVICE_NAME];
+    const name = slice?.metadata.labels?.[MANAGED_BY] === manager && slice.metadata.labels[serviceNameLabel];
     return name ? [objectKey({ namespace: slice.metadata.namespace, name })] : [];
   };
   const slicesOf = slices.index(serviceKeys);

@@ -8,10 +8,10 @@ import {
   equalJson,
   generateName,
   type KubeObject,
+  serviceNameLabel,
 } from '@coracle/api';
 import { portsKey } from './members.ts';
 
-export const SERVICE_NAME = 'kubernetes.io/service-name';
 export const MANAGED_BY = 'endpointslice.kubernetes.io/managed-by';
 const MAX_ENDPOINTS = 100;
 
@@ -64,7 +64,7 @@ export function planSlices(wanted: WantedSlices, existing: readonly EndpointSlic
     if (content) kept.set(slice, content);
   }
 
-  const labels = { ...wanted.labels, [SERVICE_NAME]: owner.metadata.name, [MANAGED_BY]: wanted.manager };
+  const labels = { ...wanted.labels, [serviceNameLabel]: owner.metadata.name, [MANAGED_BY]: wanted.manager };
   const isCurrent = (slice: EndpointSlice, { ports, endpoints }: SliceContent) =>
     portsKey(slice.ports) === portsKey(ports) &&
     equalJson(slice.endpoints ?? [], endpoints) &&

@@ -31,7 +31,7 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
 /** A refusal leaves out the random end of the pod's name, so that its repeats are counted as one Event. */
 async function create(client: Client, pod: Draft<Pod>): Promise<Pod> {
   try {
-    return await client.create(Pods, pod);
+    return await client.with({ omitManagedFields: true }).create(Pods, pod);
   } catch (error) {
     const { name, generateName } = pod.metadata ?? {};
     const isRandom = name && generateName && !pod.metadata?.labels?.['statefulset.kubernetes.io/pod-name'];

@@ -12,6 +12,7 @@ import {
   type Service,
   type ServicePort,
   StatefulSets,
+  serviceNameLabel,
 } from '@coracle/api';
 import { distance as editDistance } from 'fastest-levenshtein';
 import { type Finding, kubectl, plural } from '../diagnosis.ts';
@@ -34,7 +35,7 @@ export const servicesBefore = (pods: readonly Pod[], { services = [] }: Facts): 
 
 export function readyEndpoints({ metadata }: Service, { slices = [] }: Facts): number {
   return slices
-    .filter((slice) => slice.metadata.labels?.['kubernetes.io/service-name'] === metadata.name)
+    .filter((slice) => slice.metadata.labels?.[serviceNameLabel] === metadata.name)
     .flatMap((slice) => slice.endpoints ?? [])
     .filter(({ conditions }) => conditions?.ready !== false).length;
 }
@@ -83,7 +84,7 @@ export function examineEndpoints(service: Service, facts: Facts): Finding[] {
       isStuck: true,
       reason: 'NoEndpoints',
       message: 'The Service has no selector, and nobody has given it a ready endpoint.',
-      commands: [kubectl(namespace, 'get', 'endpointslices', '-l', `kubernetes.io/service-name=${name}`)],
+      commands: [kubectl(namespace, 'get', 'endpointslices', '-l', `${serviceNameLabel}=${name}`)],
     },
   ];
 }

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { runProgram } from '../programs.ts';
 import type { Limits } from '../runtime/config.ts';
 import type { CgroupDriver } from './host.ts';
-import { runProgram } from './mounts.ts';
 
 /**
  * One cgroup for each pod, side by side under `ROOT/kubepods`, so that pods share the CPU by their
@@ -34,7 +34,7 @@ export class PodCgroups {
   async limit(podUid: string, limits: Limits, driver: CgroupDriver): Promise<void> {
     const parent = this.parent(podUid, driver);
     if (driver === 'systemd')
-      return runProgram('systemctl', ['set-property', '--runtime', parent, ...sliceProperties(limits)]);
+      return void (await runProgram('systemctl', ['set-property', '--runtime', parent, ...sliceProperties(limits)]));
     for (const [file, value] of Object.entries(cgroupFiles(limits, this.version))) {
       const hierarchy = this.version === 1 ? file.slice(0, file.indexOf('.')) : '';
       writeFileSync(join(this.#mount, hierarchy, parent, file), value);
@@ -43,7 +43,7 @@ export class PodCgroups {
 
   async remove(podUid: string, driver: CgroupDriver): Promise<void> {
     const parent = this.parent(podUid, driver);
-    if (driver === 'systemd') return runProgram('systemctl', ['stop', parent]);
+    if (driver === 'systemd') return void (await runProgram('systemctl', ['stop', parent]));
     const hierarchies = this.version === 1 ? readdirSync(this.#mount) : [''];
     for (const hierarchy of hierarchies) await removeTree(join(this.#mount, hierarchy, parent));
   }

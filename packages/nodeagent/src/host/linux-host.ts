@@ -12,6 +12,7 @@ import {
 import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Pod } from '@coracle/api';
+import { runProgram } from '../programs.ts';
 import { tailLog } from '../server/container-log.ts';
 import { parseResolvConf } from '../spec/names.ts';
 import { writeAtomically } from './atomic-files.ts';
@@ -21,7 +22,7 @@ import type { Host, VolumeSource } from './host.ts';
 import { makeOpenFolder, nodePath, prepareHostPath } from './host-path.ts';
 import { type LogLimits, rotatedLogs, rotateLog } from './log-rotation.ts';
 import { describeMachine, measurePressure, readIfPresent } from './machine.ts';
-import { mountMemory, runProgram, unmountAndRemove } from './mounts.ts';
+import { mountMemory, unmountAndRemove } from './mounts.ts';
 import { checkNetwork } from './network-checks.ts';
 import { giveToGroup } from './ownership.ts';
 
@@ -156,7 +157,7 @@ async function bindWithin(volumePath: string, subPath: string, target: string): 
   try {
     if (fstatSync(descriptor).isDirectory()) mkdirSync(target, { recursive: true });
     else writeShared(target, '', 0o600);
-    await runProgram('mount', ['--no-canonicalize', '--bind', '/proc/self/fd/3', target], descriptor);
+    await runProgram('mount', ['--no-canonicalize', '--bind', '/proc/self/fd/3', target], { descriptor });
     return target;
   } finally {
     closeSync(descriptor);

@@ -1,22 +1,6 @@
-import { spawn } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-
-/** Runs a program without a shell. `descriptor`, if given, is its file descriptor 3. */
-export function runProgram(program: string, args: string[], descriptor?: number): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(program, args, {
-      stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'],
-      timeout: 60_000,
-    });
-    let errors = '';
-    child.stderr?.on('data', (chunk) => {
-      errors += chunk;
-    });
-    child.on('error', (error) => reject(new Error(`cannot run ${program}: ${error.message}`)));
-    child.on('close', (code) => (code === 0 ? resolve() : reject(new Error(`${program} failed: ${errors.trim()}`))));
-  });
-}
+import { runProgram } from '../programs.ts';
 
 /** The mount points at or below a path that has no symbolic links in it, newest first. */
 export function mountsUnder(path: string): string[] {

@@ -1,7 +1,7 @@
 // What the node's own network stack needs before it can carry pods' traffic.
 import { readFile, writeFile } from 'node:fs/promises';
 import { type Cidr, formatCidr, messageOf } from '@coracle/api';
-import { runProgram } from './programs.ts';
+import { runProgram } from '../programs.ts';
 
 export interface Uplink {
   device: string;
@@ -45,5 +45,5 @@ export async function claimClusterRanges(
     ...ranges.virtual.map((range) => `route replace ${formatCidr(range)} dev ${uplink.device}`),
     `address replace ${ranges.dns}/32 dev lo scope host`,
   ];
-  await runProgram('ip', ['-batch', '-'], `${commands.join('\n')}\n`);
+  await runProgram('ip', ['-batch', '-'], { input: `${commands.join('\n')}\n` });
 }

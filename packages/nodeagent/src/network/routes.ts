@@ -1,6 +1,6 @@
 // Each node sends another node's pod range straight to that node, so nodes must share a network segment.
 import { type Cidr, cidrContains, formatCidr, type Node, nodeInternalIp, parseIpv4, tryParseCidr } from '@coracle/api';
-import { runProgram } from './programs.ts';
+import { runProgram } from '../programs.ts';
 
 /** Pod range to the address of the node that has it. */
 export type Routes = Map<string, string>;
@@ -36,5 +36,5 @@ export async function syncRoutes(wanted: Routes): Promise<void> {
   );
   const commands = routeCommands(new Map(listed.map(({ dst, gateway }) => [dst, gateway])), wanted);
   // -force goes on after a failure, so one unreachable node does not cut off the others.
-  if (commands.length > 0) await runProgram('ip', ['-force', '-batch', '-'], `${commands.join('\n')}\n`);
+  if (commands.length > 0) await runProgram('ip', ['-force', '-batch', '-'], { input: `${commands.join('\n')}\n` });
 }

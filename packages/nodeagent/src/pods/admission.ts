@@ -7,7 +7,6 @@ import {
   type Pod,
   podResources,
   Quantity,
-  type ResourceAmounts,
 } from '@coracle/api';
 import { allContainers, type Explanation } from './view.ts';
 
@@ -51,21 +50,24 @@ function forbiddenSysctl({ spec }: Pod): Explanation | undefined {
 }
 
 /** Every admission adds up all of the node's pods, so each pod's quantities are parsed only once. */
-const knownRequests = new WeakMap<Pod, ResourceAmounts>();
+const knownRequests = new WeakMap<Pod, Map<string, number>>();
 
-function requestsOf(pod: Pod): ResourceAmounts {
-  const requests = knownRequests.get(pod) ?? podResources(pod.spec, 'requests').set('pods', Quantity.fromValue(1));
+const count = (resource: string, amount: Quantity) => (resource === 'cpu' ? amount.millis : amount.value);
+
+function requestsOf(pod: Pod): Map<string, number> {
+  const known = knownRequests.get(pod);
+  if (known) return known;
+  const amounts = [...podResources(pod.spec, 'requests')];
+  const requests = new Map(amounts.map(([name, amount]) => [name, count(name, amount)])).set('pods', 1);
   knownRequests.set(pod, requests);
   return requests;
 }
 
 function shortage(pod: Pod, others: readonly Pod[], node: Node): Explanation | undefined {
   const taken = others.map(requestsOf);
-  for (const [name, quantity] of requestsOf(pod)) {
-    const count = (amount = Quantity.zero) => (name === 'cpu' ? amount.millis : amount.value);
-    const requested = count(quantity);
-    const used = taken.reduce((sum, requests) => sum + count(requests.get(name)), 0);
-    const capacity = count(Quantity.parse(getOwn(node.status.allocatable, name) ?? 0));
+  for (const [name, requested] of requestsOf(pod)) {
+    const used = taken.reduce((sum, requests) => sum + (requests.get(name) ?? 0), 0);
+    const capacity = count(name, Quantity.parse(getOwn(node.status.allocatable, name) ?? 0));
     if (requested === 0 || used + requested <= capacity) continue;
     const message = `Node didn't have enough resource: ${name}, requested: ${requested}, used: ${used}, capacity: ${capacity}`;
     return { reason: `OutOf${name}`, message };

@@ -1,10 +1,14 @@
 import { isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
 import type { NodeContext } from '../context.ts';
+import { turnToStart } from '../timing.ts';
 import { refusalOf } from './admission.ts';
 import { purgePod } from './stop.ts';
 import type { Explanation } from './view.ts';
 import { PodWorker } from './worker.ts';
+
+const isNoNewer = ({ metadata }: Pod, version: string | undefined) =>
+  version !== undefined && BigInt(metadata.resourceVersion) <= BigInt(version);
 
 /** Keeps one worker for each pod that is bound to this node, and clears away what belongs to none. */
 export class PodManager {
@@ -12,6 +16,8 @@ export class PodManager {
   readonly #pods: Informer<Pod>;
   readonly #workers = new Map<string, PodWorker>();
   readonly #admitted = new Map<PodWorker, Pod>();
+  /** By uid, the pods that run without a worker until they change. */
+  readonly #resting = new Map<string, { pod: Pod; version: string }>();
   readonly #purging = new Set<string>();
 
   /**
@@ -47,7 +53,11 @@ export class PodManager {
 
   #podChanged({ type, object: pod, previous }: Change<Pod>): void {
     const existing = this.#workers.get(pod.metadata.uid);
-    if (type === 'deleted') existing?.podDeleted();
+    // The informer can be behind the last worker's writes.
+    if (type !== 'deleted' && isNoNewer(pod, this.#resting.get(pod.metadata.uid)?.version)) return;
+    const wasResting = this.#resting.delete(pod.metadata.uid);
+    if (type === 'deleted' && wasResting) void this.#purge(pod.metadata.uid);
+    else if (type === 'deleted') existing?.podDeleted();
     else if (existing) existing.podChanged(pod, previous);
     else void this.#runWorker(pod);
   }
@@ -58,20 +68,28 @@ export class PodManager {
     // What an earlier agent admitted stays, and is counted before any newcomer is judged.
     const isAdopted = pod.status.startTime !== undefined;
     if (isAdopted) this.#admitted.set(worker, pod);
-    // Lets the rest of the first list be counted.
-    await Promise.resolve();
+    // This also lets the rest of the first list be counted.
+    await turnToStart();
     await worker.run(async () => (isAdopted || !isPodActive(pod) ? undefined : this.#admit(worker, pod)));
     this.#workers.delete(pod.metadata.uid);
     this.#admitted.delete(worker);
-    // Restoring a snapshot can bring a deleted pod back while it is still being cleared away.
-    const restored = this.#pods.get(pod.metadata);
-    if (restored?.metadata.uid === pod.metadata.uid && !this.#node.signal.aborted) void this.#runWorker(restored);
+    const latest = this.#pods.get(pod.metadata);
+    if (this.#node.signal.aborted) return;
+    if (latest?.metadata.uid !== pod.metadata.uid) {
+      if (worker.restsAt) void this.#purge(pod.metadata.uid);
+    } else if (worker.restsAt && isNoNewer(latest, worker.restsAt)) {
+      this.#resting.set(pod.metadata.uid, { pod: latest, version: worker.restsAt });
+    } else {
+      // It changed as its worker left, or a restored snapshot brought it back while it was being cleared away.
+      void this.#runWorker(latest);
+    }
   }
 
   /** A refusal is final, so it is not made on a cached Node: the pod may be here for a label that is brand new. */
   async #admit(worker: PodWorker, pod: Pod): Promise<Explanation | undefined> {
     const { client, settings } = this.#node;
-    const others = () => [...this.#admitted].filter(([other]) => other.isActive).map(([, admitted]) => admitted);
+    const attended = () => [...this.#admitted].filter(([other]) => other.isActive).map(([, admitted]) => admitted);
+    const others = () => [...attended(), ...[...this.#resting.values()].map((resting) => resting.pod)];
     let refusal = refusalOf(pod, others(), this.#node.object());
     if (refusal) {
       const node = (await client.find(Nodes, { name: settings.name })) ?? this.#node.object();
@@ -84,7 +102,7 @@ export class PodManager {
   async #purgeOrphans(): Promise<void> {
     const { runtime, host } = this.#node;
     for (const podUid of [...(await runtime.listPodUids()), ...host.listPodUids()]) {
-      if (!this.#workers.has(podUid) && !this.#purging.has(podUid)) void this.#purge(podUid);
+      if (![this.#workers, this.#resting, this.#purging].some((known) => known.has(podUid))) void this.#purge(podUid);
     }
   }
 

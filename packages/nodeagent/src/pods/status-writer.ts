@@ -4,6 +4,7 @@ import {
   isConflict,
   isDeleting,
   isNotFound,
+  isPodTerminal,
   messageOf,
   type Pod,
   type PodStatus,
@@ -13,8 +14,19 @@ import { backoff, causeOf, type Environment, pause } from '@coracle/client';
 import { Bell } from '../timing.ts';
 import { withStatus } from './status.ts';
 
-/** A pod on its way up passes several states within moments. They wait this long for a successor. */
-const passingStateDelay = 150;
+/**
+ * A pod on its way up passes several states within moments, and each write of one takes the processor from its start.
+ * So they wait for a successor, the longer the less they tell.
+ */
+function delayOf(status: PodStatus, stored: PodStatus): number {
+  const reasons = status.containerStatuses?.map(({ state }) => state?.waiting?.reason);
+  if (status.phase === 'Pending' && reasons?.every((reason) => reason === 'ContainerCreating')) {
+    return stored.containerStatuses ? 3000 : 1000;
+  }
+  if (status.phase === 'Pending') return 150;
+  const isNearlyUp = status.phase === 'Running' && stored.phase === 'Pending';
+  return isNearlyUp && !isConditionTrue(status.conditions, 'Ready') ? 500 : 0;
+}
 
 /** Brings one pod's status to the API server, in the background and for as long as it takes. */
 export class StatusWriter {
@@ -40,6 +52,10 @@ export class StatusWriter {
     return this.#own ? withStatus(this.stored, this.#own) : this.stored;
   }
 
+  get hasEnded(): boolean {
+    return isPodTerminal(this.stored) || this.#own?.phase === 'Succeeded' || this.#own?.phase === 'Failed';
+  }
+
   /** The informer can be behind the answer to a write. */
   see(pod: Pod): void {
     if (BigInt(pod.metadata.resourceVersion) > BigInt(this.stored.metadata.resourceVersion)) this.stored = pod;
@@ -47,14 +63,9 @@ export class StatusWriter {
 
   /** A pod that is being deleted is removed from the API once it has `settled` and its last status is written. */
   offer(status: PodStatus, settled: boolean): void {
-    const isPassing =
-      status.phase === 'Pending' ||
-      (status.phase === 'Running' &&
-        this.stored.status.phase === 'Pending' &&
-        !isConditionTrue(status.conditions, 'Ready'));
     this.#own = status;
     this.#settled = settled;
-    this.#dueAt = Math.min(this.#dueAt, Date.now() + (isPassing ? passingStateDelay : 0));
+    this.#dueAt = Math.min(this.#dueAt, Date.now() + (settled ? 0 : delayOf(status, this.stored.status)));
     this.#bell.ring();
   }
 
@@ -85,7 +96,11 @@ export class StatusWriter {
   async #write(): Promise<void> {
     const { stored, pod } = this;
     const [own, settled] = [this.#own, this.#settled];
-    const client = this.#environment.client.with({ cause: causeOf(stored), timeoutMs: 10_000 });
+    const client = this.#environment.client.with({
+      cause: causeOf(stored),
+      timeoutMs: 10_000,
+      omitManagedFields: true,
+    });
     const isWritten =
       this.#written?.version === stored.metadata.resourceVersion && equalJson(this.#written.status, own);
     try {

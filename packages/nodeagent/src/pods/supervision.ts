@@ -34,6 +34,10 @@ export class Supervision {
     return supervised?.stop.signal ?? AbortSignal.abort();
   }
 
+  stop(): void {
+    for (const { stop } of this.#running.values()) stop.abort();
+  }
+
   async follow(pod: Pod, runs: readonly ContainerRun[], podIp: string | undefined): Promise<void> {
     for (const [id, { stop, prober }] of this.#running) {
       if (runs.some((run) => run.id === id && run.state === 'running')) continue;

@@ -1,4 +1,4 @@
-import { equalJson, isPodTerminal, messageOf, objectKey, type Pod } from '@coracle/api';
+import { equalJson, isDeleting, isPodReady, messageOf, objectKey, type Pod } from '@coracle/api';
 import { backoff, childAbort } from '@coracle/client';
 import type { NodeContext, PodContext } from '../context.ts';
 import type { PodState } from '../runtime/runtime.ts';
@@ -23,6 +23,8 @@ import { allContainers, type Explanation, type PodView, startKey } from './view.
  */
 export class PodWorker {
   state: PodState = { sandboxes: [], containers: [] };
+  /** The last version of the pod that it attended to, if it left the pod resting. */
+  restsAt: string | undefined;
   readonly #node: NodeContext;
   readonly #bell = new Bell();
   /** Aborts when the pod is gone from the API. */
@@ -56,7 +58,7 @@ export class PodWorker {
 
   /** Whether it takes up room on the node. */
   get isActive(): boolean {
-    return !this.#exists.signal.aborted && !isPodTerminal(this.pod);
+    return this.restsAt !== undefined || (!this.#exists.signal.aborted && !this.#writer.hasEnded);
   }
 
   podChanged(pod: Pod, previous: Pod | undefined): void {
@@ -94,7 +96,7 @@ export class PodWorker {
     }
   }
 
-  /** Resolves once the pod is gone from the API and from the node. */
+  /** Resolves once the pod is gone from the API and from the node, or needs no worker until it changes. */
   async run(admit: () => Promise<Explanation | undefined>): Promise<void> {
     const { log, signal } = this.#node;
     let admission: { refusal?: Explanation } | undefined;
@@ -102,16 +104,36 @@ export class PodWorker {
       try {
         admission ??= { refusal: await admit() };
         const view = await this.#observe(admission.refusal);
-        const { settled, wakeAt } = this.#decideAndAct(view);
-        if (settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
+        const plan = this.#decideAndAct(view);
+        if (plan.settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
+        if (this.#mayRest(view, plan)) return this.#rest();
         failures = 0;
-        await this.#bell.wait(signal, wakeAt - Date.now());
+        await this.#bell.wait(signal, plan.wakeAt - Date.now());
       } catch (error) {
         const level = failures % 30 === 5 ? 'warn' : 'debug';
         log[level]({ pod: objectKey(this.pod.metadata), error: messageOf(error) }, 'cannot attend to a pod; retrying');
         await this.#bell.wait(signal, backoff(failures++, 50, 5000));
       }
     }
+  }
+
+  /**
+   * On a simulated node nothing happens to a Ready pod unasked, and a worker is two thirds of its memory.
+   * The next one takes over as it would after a restart of the agent.
+   */
+  #mayRest({ busy, gone, pod }: PodView, { steps, wakeAt }: ReturnType<typeof planPod>): boolean {
+    // The view may be older than the pod.
+    if (pod.metadata !== this.#writer.stored.metadata) return false;
+    if (!this.#node.host.machine.simulated || gone || isDeleting(pod) || !isPodReady(pod)) return false;
+    const isIdle = busy.size + steps.length === 0 && wakeAt === Number.POSITIVE_INFINITY;
+    return isIdle && equalJson(this.pod.status, this.#writer.stored.status);
+  }
+
+  #rest(): void {
+    this.restsAt = this.#writer.stored.metadata.resourceVersion;
+    this.#running.abort();
+    this.#exists.abort();
+    this.#supervision.stop();
   }
 
   async #observe(refusal: Explanation | undefined): Promise<PodView> {
@@ -153,7 +175,7 @@ export class PodWorker {
     };
   }
 
-  #decideAndAct(view: PodView): { settled: boolean; wakeAt: number } {
+  #decideAndAct(view: PodView): ReturnType<typeof planPod> {
     const { events, settings, monitor, signal } = this.#node;
     // An agent that is stopping looks to its workers as if every pod were gone.
     signal.throwIfAborted();

@@ -89,6 +89,8 @@ export class Prober {
       }
       state = afterProbe(state, probe, at, result);
       if (state.verdict && isFinal(state.verdict)) return state.verdict;
+      // Nothing on a simulated node stops passing, and it may hold a hundred thousand containers.
+      if (state.verdict === 'pass' && target.node.host.machine.simulated) break;
     }
     return undefined;
   }

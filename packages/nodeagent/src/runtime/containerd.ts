@@ -5,6 +5,7 @@ import { watchContainerd } from './containerd-events.ts';
 import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
 import { containerStates, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
 import type { ContainerRun, PodState, Runtime, Sandbox } from './runtime.ts';
+import { removeContainer, stopSandbox } from './stray-tasks.ts';
 
 const hour = 3600;
 const maxOutputBytes = 10 * 1024;
@@ -37,7 +38,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
     async runSandbox(config, runtimeHandler) {
       await cri.call('RunPodSandbox', { config, runtimeHandler }, { timeoutSeconds: 240 });
     },
-    stopSandbox: (id) => ensure(cri.call('StopPodSandbox', { id })),
+    stopSandbox: (id) => ensure(stopSandbox(cri, id)),
     removeSandbox: (id) => ensure(cri.call('RemovePodSandbox', { id })),
 
     async createContainer(podSandboxId, config, sandboxConfig) {
@@ -48,7 +49,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
     },
     stopContainer: (id, timeout) =>
       ensure(cri.call('StopContainer', { id, timeout }, { timeoutSeconds: timeout + 120 })),
-    removeContainer: (id) => ensure(cri.call('RemoveContainer', { id })),
+    removeContainer: (id) => ensure(removeContainer(cri, id)),
     reopenLog: (id) => ensure(cri.call('ReopenContainerLog', { id })),
     async run(containerId, cmd, timeout, signal) {
       try {

@@ -1,7 +1,8 @@
-import { Client, type ClientReadableStream, credentials, status } from '@grpc/grpc-js';
+import { Client, type ClientReadableStream, credentials, Metadata, status } from '@grpc/grpc-js';
 import { fromJSON, type MethodDefinition } from '@grpc/proto-loader';
 import protobuf from 'protobufjs';
 import eventsProto from '../../../../proto/containerd-events.proto';
+import tasksProto from '../../../../proto/containerd-tasks.proto';
 import criProto from '../../../../proto/cri.proto';
 import type { Answers } from './cri-messages.ts';
 
@@ -34,7 +35,7 @@ export class CriConnection {
   readonly #methods = new Map<string, MethodDefinition<object, object>>();
 
   constructor(endpoint: string) {
-    for (const text of [criProto, eventsProto]) protobuf.parse(text, this.#messages);
+    for (const text of [criProto, eventsProto, tasksProto]) protobuf.parse(text, this.#messages);
     const definitions = fromJSON(this.#messages.toJSON(), { longs: Number, enums: String, defaults: true });
     for (const definition of Object.values(definitions)) {
       if ('format' in definition) continue;
@@ -61,6 +62,8 @@ export class CriConnection {
     { timeoutSeconds = defaultTimeoutSeconds, signal }: { timeoutSeconds?: number; signal?: AbortSignal } = {},
   ): Promise<Answers[Name]> {
     const { path, requestSerialize, responseDeserialize } = this.#method(name);
+    const metadata = new Metadata();
+    if (path.startsWith('/containerd.')) metadata.set('containerd-namespace', 'k8s.io');
     const options = { deadline: Date.now() + timeoutSeconds * 1000 };
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
@@ -70,6 +73,7 @@ export class CriConnection {
         requestSerialize,
         responseDeserialize,
         request,
+        metadata,
         options,
         (error, answer) => {
           signal?.removeEventListener('abort', cancel);

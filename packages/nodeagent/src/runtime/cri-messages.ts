@@ -69,6 +69,8 @@ export interface Answers {
   StartContainer: unknown;
   StopContainer: unknown;
   RemoveContainer: unknown;
+  Kill: unknown;
+  Delete: unknown;
   ContainerStatus: { status: ContainerStatus };
   ListContainers: { containers: { id: string; podSandboxId: string; state: ContainerStatus['state'] }[] };
   ListContainerStats: { stats: ContainerStats[] };

@@ -4,11 +4,16 @@ import { Nodes, parseCidr, type Service, Services } from '@coracle/api';
 import type { Environment, Informer } from '@coracle/client';
 import { startAgent } from '../agent.ts';
 import type { NodeSettings } from '../context.ts';
+import { ration } from '../node/rationed-events.ts';
 import { simulatedHost } from './host.ts';
 import { SimulatedRuntime } from './runtime.ts';
 
 const suffix = '.kubeconfig';
 const startedAtOnce = 16;
+/** Shared out among the nodes. More would only wait in the API server's queues, until they time out. */
+const requestsAtOnce = 128;
+/** For all the nodes together. Each pod's start is three Events, which cost more than the pod does. */
+const [eventsPerSecond, eventBurst] = [20, 2000];
 
 /** From a range that is kept for documentation, so that nothing can answer there. */
 const nodeIp = '192.0.2.1';
@@ -17,23 +22,24 @@ const nodeIp = '192.0.2.1';
 export async function startSimulatedNodes(
   folder: string,
   shared: Omit<NodeSettings, 'name' | 'ip' | 'port'>,
-  connect: (kubeconfig: string) => Promise<Environment>,
+  connect: (kubeconfig: string, requestsAtOnce?: number) => Promise<Environment>,
 ): Promise<void> {
   const files = readdirSync(folder).filter((file) => file.endsWith(suffix));
   if (files.length === 0) throw new Error(`${folder} holds no NAME${suffix} file`);
   const labels = { ...shared.labels, 'coracle.dev/simulated': 'true' };
+  const mayAnnounce = ration(eventsPerSecond, eventBurst);
   let services: Informer<Service> | undefined;
 
   async function start(file: string, index: number): Promise<void> {
     const name = basename(file, suffix);
-    const environment = await connect(join(folder, file));
+    const environment = await connect(join(folder, file), Math.ceil(requestsAtOnce / files.length));
     services ??= environment.informers.of(Services);
     const own = environment.informers.of(Nodes, { fieldSelector: `metadata.name=${name}` });
     // With its controller switched off, a node gets no range. This one is kept for benchmarks.
     const spare = `198.${18 + ((index >> 8) % 2)}.${index % 256}.0/24`;
     const runtime = new SimulatedRuntime(() => parseCidr(own.get(name)?.spec.podCIDR ?? spare));
     const settings = { ...shared, name, labels, ip: nodeIp, port: 0 };
-    await startAgent(environment, { settings, runtime, host: simulatedHost, services });
+    await startAgent(environment, { settings, runtime, host: simulatedHost, services, mayAnnounce });
   }
 
   const queue = files.entries();

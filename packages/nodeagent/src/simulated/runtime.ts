@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { type Cidr, cidrAddress } from '@coracle/api';
 import { untilAborted } from '@coracle/client';
 import { type ContainerConfig, runAnnotations, type SandboxConfig } from '../runtime/config.ts';
@@ -13,7 +13,7 @@ import type {
   Sandbox,
 } from '../runtime/runtime.ts';
 
-const newId = () => randomBytes(32).toString('hex');
+const newId = () => `${randomUUID()}${randomUUID()}`.replaceAll('-', '');
 
 /**
  * A runtime in memory. Every image can be pulled and every command succeeds. A container that is meant

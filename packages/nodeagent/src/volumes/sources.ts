@@ -1,5 +1,5 @@
 import { type ConfigMap, ConfigMaps, messageOf, type Secret, Secrets } from '@coracle/api';
-import { childAbort, type Environment, Informer } from '@coracle/client';
+import { childAbort, type Environment, Informer, onAbort } from '@coracle/client';
 import { atMost } from '../timing.ts';
 
 export type SourceKind = 'ConfigMap' | 'Secret';
@@ -39,7 +39,7 @@ export class NodeSources {
 
   /** `onChange` is called when anything that was read changes, appears or goes, until the signal aborts. */
   open(namespace: string, onChange: () => void, signal: AbortSignal): SourceReader {
-    signal.addEventListener('abort', () => this.#release(onChange), { once: true });
+    onAbort(signal, () => this.#release(onChange));
     return {
       read: async (kind, { name = '', optional }) => {
         signal.throwIfAborted();

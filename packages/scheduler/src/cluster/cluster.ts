@@ -12,8 +12,6 @@ import { type Cohort, Cohorts } from './cohorts.ts';
 import { type Host, Occupancy, toHost } from './host.ts';
 import type { Tenant } from './tenant.ts';
 
-export const zoneLabel = 'topology.kubernetes.io/zone';
-
 /** The objects besides nodes and pods that a decision looks up. */
 export interface Lookups {
   namespaceLabels(name: string): Labels | undefined;
@@ -125,8 +123,8 @@ function interleaveZones(hosts: Iterable<Host>): Host[] {
   const seen = new Map<string | undefined, number>();
   const rounds: Host[][] = [];
   for (const host of hosts) {
-    const round = seen.get(host.labels[zoneLabel]) ?? 0;
-    count(seen, host.labels[zoneLabel], 1);
+    const round = seen.get(host.zone) ?? 0;
+    count(seen, host.zone, 1);
     rounds[round] ??= [];
     rounds[round].push(host);
   }

@@ -2,6 +2,8 @@ import type { Labels, Node } from '@coracle/api';
 import { type Amounts, count, toAmounts } from './amounts.ts';
 import type { HostPort, Tenant } from './tenant.ts';
 
+export const zoneLabel = 'topology.kubernetes.io/zone';
+
 /** For scoring, a pod that requests nothing counts as this much, so that such pods still spread out. */
 const nominal = { cpu: 100, memory: 200 * 2 ** 20 };
 
@@ -40,6 +42,9 @@ export interface Host {
   readonly node: Node;
   readonly labels: Labels;
   readonly allocatable: Amounts;
+  /** The part of `allocatable` that every decision reads of every host. */
+  readonly room: Readonly<Record<'cpu' | 'memory' | 'pods', number>>;
+  readonly zone: string | undefined;
   /** Bytes, by each of an image's names. */
   readonly images: ReadonlyMap<string, number>;
   readonly occupancy: Occupancy;
@@ -47,21 +52,25 @@ export interface Host {
 
 export function toHost(node: Node, occupancy: Occupancy): Host {
   const images = (node.status.images ?? []).flatMap(({ names = [], sizeBytes = 0 }) =>
-    names.map((name) => [fullImageName(name), Number(sizeBytes)] as const),
+    names.map((name) => [shortImageName(name), Number(sizeBytes)] as const),
   );
+  const allocatable = toAmounts(Object.entries(node.status.allocatable ?? {}));
+  const [cpu = 0, memory = 0, pods = 0] = ['cpu', 'memory', 'pods'].map((name) => allocatable.get(name));
   return {
     name: node.metadata.name,
     node,
     // With no prototype, a topology key such as `constructor` finds nothing.
     labels: Object.assign(Object.create(null), node.metadata.labels),
-    allocatable: toAmounts(Object.entries(node.status.allocatable ?? {})),
+    allocatable,
+    room: { cpu, memory, pods },
+    zone: node.metadata.labels?.[zoneLabel],
     images: new Map(images),
     occupancy,
   };
 }
 
 /** One spelling for `nginx` and `docker.io/library/nginx:latest`. */
-export function fullImageName(image: string): string {
+export function shortImageName(image: string): string {
   const name = image.replace(/^docker\.io\/(library\/)?/, '');
   return name.lastIndexOf(':') > name.lastIndexOf('/') ? name : `${name}:latest`;
 }

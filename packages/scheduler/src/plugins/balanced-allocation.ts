@@ -1,16 +1,17 @@
-import type { Host } from '../cluster/host.ts';
 import type { Scorer } from './plugin.ts';
+
+const fullness = (requested: number, room: number) => Math.min(1, requested / (room || 1));
 
 /** Prefers a node whose CPU and memory would be equally full, so that neither is left stranded. */
 export const balancedAllocation: Scorer = {
   name: 'NodeResourcesBalancedAllocation',
   weight: 1,
   score({ tenant: { requests } }, hosts) {
-    if (!requests.has('cpu') && !requests.has('memory')) return undefined;
-    const fullness = ({ allocatable, occupancy }: Host, resource: string) => {
-      const requested = (occupancy.requested.get(resource) ?? 0) + (requests.get(resource) ?? 0);
-      return Math.min(1, requested / (allocatable.get(resource) ?? 1));
-    };
-    return hosts.map((host) => 100 - 50 * Math.abs(fullness(host, 'cpu') - fullness(host, 'memory')));
+    const [cpu = 0, memory = 0] = [requests.get('cpu'), requests.get('memory')];
+    if (cpu + memory === 0) return undefined;
+    return hosts.map(({ room, occupancy: { requested } }) => {
+      const cpuFullness = fullness((requested.get('cpu') ?? 0) + cpu, room.cpu);
+      return 100 - 50 * Math.abs(cpuFullness - fullness((requested.get('memory') ?? 0) + memory, room.memory));
+    });
   },
 };

@@ -1,4 +1,4 @@
-import { fullImageName, type Host } from '../cluster/host.ts';
+import { type Host, shortImageName } from '../cluster/host.ts';
 import type { Scorer } from './plugin.ts';
 
 const largeImageBytes = 1000 * 2 ** 20;
@@ -11,7 +11,8 @@ export const imageLocality: Scorer = {
   name: 'ImageLocality',
   weight: 1,
   score({ pod: { spec } }, hosts) {
-    const images = [...(spec.initContainers ?? []), ...spec.containers].map(({ image = '' }) => fullImageName(image));
+    if (hosts.every((host) => host.images.size === 0)) return undefined;
+    const images = [...(spec.initContainers ?? []), ...spec.containers].map(({ image = '' }) => shortImageName(image));
     const worth = (bytes: number | undefined) =>
       bytes === undefined ? 0 : anyImageScore + (100 - anyImageScore) * Math.min(1, bytes / largeImageBytes);
     const score = (host: Host) => images.reduce((sum, image) => sum + worth(host.images.get(image)), 0) / images.length;

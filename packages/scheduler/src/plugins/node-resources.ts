@@ -1,4 +1,4 @@
-import { type Host, loadOf } from '../cluster/host.ts';
+import { loadOf } from '../cluster/host.ts';
 import type { Filter, Objection, Scorer } from './plugin.ts';
 
 /** A node must have room for the pod's requests, and the emptier it is the better. */
@@ -8,14 +8,14 @@ export const nodeResources: Filter & Scorer = {
   weight: 1,
 
   prepare({ tenant }) {
-    const requests = [...tenant.requests];
-    return ({ allocatable, occupancy }) => {
+    const requests = [...tenant.requests].map(([resource, needed]) => ({ resource, needed }));
+    return ({ allocatable, room, occupancy }) => {
       let objections: Objection[] | undefined;
-      const podLimit = allocatable.get('pods') ?? 0;
+      const podLimit = room.pods;
       if (occupancy.tenants.size >= podLimit) {
         objections = [{ reason: 'Too many pods', figures: { podLimit: String(podLimit) }, isPreemptible: true }];
       }
-      for (const [resource, needed] of requests) {
+      for (const { resource, needed } of requests) {
         const total = allocatable.get(resource) ?? 0;
         const free = total - (occupancy.requested.get(resource) ?? 0);
         if (needed > free) objections = [...(objections ?? []), shortage(resource, needed, free, total)];
@@ -25,11 +25,15 @@ export const nodeResources: Filter & Scorer = {
   },
 
   score({ tenant }, hosts) {
-    const freeShare = ({ allocatable, occupancy }: Host, resource: 'cpu' | 'memory') =>
-      Math.max(0, 1 - (occupancy.load[resource] + loadOf(tenant, resource)) / (allocatable.get(resource) ?? 0));
-    return hosts.map((host) => 50 * (freeShare(host, 'cpu') + freeShare(host, 'memory')));
+    const [cpu, memory] = [loadOf(tenant, 'cpu'), loadOf(tenant, 'memory')];
+    return hosts.map(
+      ({ room, occupancy: { load } }) =>
+        50 * (freeShare(load.cpu + cpu, room.cpu) + freeShare(load.memory + memory, room.memory)),
+    );
   },
 };
+
+const freeShare = (load: number, room: number) => Math.max(0, 1 - load / room);
 
 function shortage(resource: string, needed: number, free: number, total: number): Objection {
   const format = (amount: number) => String(resource === 'cpu' ? amount / 1000 : amount);

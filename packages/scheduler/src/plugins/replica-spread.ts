@@ -1,5 +1,4 @@
-import { count } from '../cluster/amounts.ts';
-import { zoneLabel } from '../cluster/cluster.ts';
+import { zoneLabel } from '../cluster/host.ts';
 import { type Scorer, stretch } from './plugin.ts';
 
 /** Spreads the pods of one controller over nodes and zones, unless they say themselves how to spread. */
@@ -8,18 +7,17 @@ export const replicaSpread: Scorer = {
   weight: 2,
   score({ pod, tenant: { traits } }, hosts, cluster) {
     if (!traits.owner || pod.spec.topologySpreadConstraints?.length) return undefined;
-    const byNode = new Map<string, number>();
+    const cohorts = cluster.cohorts.ownedBy(traits.owner).filter((cohort) => cohort.traits.presence === 'present');
     const byZone = new Map<string, number>();
-    for (const cohort of cluster.cohorts.ownedBy(traits.owner)) {
-      if (cohort.traits.presence !== 'present') continue;
-      for (const [nodeName, pods] of cohort.podsByNode) count(byNode, nodeName, pods);
-      cluster.countByDomain(cohort, zoneLabel, byZone);
+    if (hosts.some(({ zone }) => zone !== undefined)) {
+      for (const cohort of cohorts) cluster.countByDomain(cohort, zoneLabel, byZone);
     }
-    // A node in no zone counts as a zone of its own.
-    const crowding = hosts.map(({ name, labels }) => {
-      const [zone, here] = [labels[zoneLabel], byNode.get(name) ?? 0];
-      return here + (zone === undefined ? here : (byZone.get(zone) ?? 0));
+    const spaciousness = hosts.map(({ name, zone }) => {
+      let here = 0;
+      for (const { podsByNode } of cohorts) here += podsByNode.get(name) ?? 0;
+      // A node in no zone counts as a zone of its own.
+      return 0 - here - (zone === undefined ? here : (byZone.get(zone) ?? 0));
     });
-    return stretch(crowding.map((pods) => -pods));
+    return stretch(spaciousness);
   },
 };

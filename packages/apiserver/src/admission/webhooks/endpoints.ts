@@ -1,4 +1,4 @@
-import { EndpointSlices, Services } from '@coracle/api';
+import { EndpointSlices, readyEndpoints, Services } from '@coracle/api';
 import type { Store } from '../../storage/store.ts';
 
 export interface ServicePort {
@@ -24,14 +24,9 @@ export function resolveService(store: Store, { namespace, name, port = 443 }: Se
   const servicePort = spec.ports?.find((each) => each.port === port);
   if (!servicePort) throw new Error(`no service port ${port} found for service "${name}"`);
 
-  const ready = store.list(EndpointSlices, namespace).flatMap(({ object: slice }) => {
-    if (slice.metadata.labels?.['kubernetes.io/service-name'] !== name) return [];
-    const target = slice.ports?.find((each) => (each.name ?? '') === (servicePort.name ?? ''))?.port;
-    return (slice.endpoints ?? []).flatMap(({ addresses: [host], conditions }) =>
-      host && target && conditions?.ready !== false ? [{ host, port: target, servername }] : [],
-    );
-  });
+  const slices = store.list(EndpointSlices, namespace).map(({ object }) => object);
+  const ready = readyEndpoints(slices, name, servicePort.name ?? '');
   const chosen = ready[Math.floor(Math.random() * ready.length)];
   if (!chosen) throw new Error(`no endpoints available for service "${name}"`);
-  return chosen;
+  return { host: chosen.address, port: chosen.port, servername };
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '@coracle/api';
 import type { Log } from '@coracle/client';
-import { runProgram } from '../programs.ts';
+import { runProgram } from '../../programs.ts';
 import { buildRuleset, type NodeNetwork, type Ruleset } from './ruleset.ts';
 import type { ProxiedPort } from './service-ports.ts';
 import { transaction } from './transaction.ts';
@@ -16,7 +16,7 @@ export function createProxy(network: NodeNetwork, log: Log): (ports: ProxiedPort
     const commands = transaction(applied, wanted);
     // If this fails, someone may have changed the table, so the next attempt replaces it whole.
     applied = undefined;
-    if (commands.length > 0) await runProgram('nft', ['-f', '-'], `${commands.join('\n')}\n`);
+    if (commands.length > 0) await runProgram('nft', ['-f', '-'], { input: `${commands.join('\n')}\n` });
     applied = wanted;
 
     for (const filter of staleUdpFlows(appliedPorts, ports)) {

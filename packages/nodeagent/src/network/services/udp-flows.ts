@@ -1,6 +1,6 @@
 // UDP has no close, so the kernel would go on sending a busy client to a backend that is gone.
 import { messageOf } from '@coracle/api';
-import { runProgram } from '../programs.ts';
+import { runProgram } from '../../programs.ts';
 import type { ProxiedPort } from './service-ports.ts';
 
 /** The `conntrack` filters of the flows that the change from `before` to `after` makes wrong. */

@@ -1,30 +1,15 @@
 // HTTP to a set of API servers: credentials, failover, and the retries that are always safe.
 
-import type { Readable } from 'node:stream';
 import { createSecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
-import type { Connection } from './connection.ts';
-import { openPool, type Pool } from './pool.ts';
+import type { Connection } from '../connection.ts';
+import { pause } from '../waiting.ts';
+import { NOT_TAKEN } from './http2-exchange.ts';
+import type { HttpRequest, HttpResponse } from './pool.ts';
 import { Seats } from './seats.ts';
-import { pause } from './waiting.ts';
+import { Server } from './server.ts';
 
-export interface HttpRequest {
-  method: string;
-  path: string;
-  headers: Record<string, string | string[]>;
-  body?: string;
-  signal?: AbortSignal;
-  /** How long the server may stay silent. */
-  timeoutMs: number;
-  /** It holds its connection for long, so it does not count toward the requests in flight. */
-  streaming?: boolean;
-}
-
-export interface HttpResponse {
-  statusCode: number;
-  headers: Record<string, string | string[] | undefined>;
-  body: Readable & { text(): Promise<string> };
-}
+const neverSent = /^(ECONNREFUSED|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/;
 
 /** No API server answered. Unless `sent` is false, a write may have been carried out all the same. */
 export class ConnectionError extends Error {
@@ -36,9 +21,7 @@ export class ConnectionError extends Error {
     const code = isPlainObject(cause) ? String(cause.code) : '';
     super(`no answer from the API server at ${server}: ${messageOf(cause) || code}`, { cause });
     this.code = code;
-    this.sent = !/^(ECONNREFUSED|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/.test(
-      code,
-    );
+    this.sent = !neverSent.test(code) && code !== NOT_TAKEN;
   }
 }
 
@@ -47,20 +30,11 @@ const mostThrottledRetries = 10;
 const suspicionMs = 1000;
 const readinessTimeoutMs = 2000;
 
-interface Server {
-  url: string;
-  basePath: string;
-  pool: Pool;
-  newPool(): Pool;
-  openStreams: Set<HttpResponse['body']>;
-}
-
 export class Transport {
   readonly #connection: Connection;
   readonly #servers: Server[];
   #current: Server;
   #isReconsidering = false;
-  /** Streams take no seat, but share the pool: a watch then reuses the connection of the list before it. */
   readonly #seats: Seats;
 
   constructor(connection: Connection) {
@@ -75,17 +49,7 @@ export class Transport {
     };
     this.#connection = connection;
     this.#seats = new Seats(connection.requestsAtOnce ?? 32);
-    this.#servers = servers.map((url) => {
-      const { origin, pathname } = new URL(url);
-      const newPool = () => openPool(origin, { connect, keepAliveTimeout: 50_000 });
-      return {
-        url,
-        basePath: pathname.replace(/\/$/, ''),
-        pool: newPool(),
-        newPool,
-        openStreams: new Set(),
-      };
-    });
+    this.#servers = servers.map((url) => new Server(url, connect, connection.http2));
     const [first] = this.#servers;
     if (!first) throw new Error('a connection needs at least one server');
     this.#current = first;
@@ -93,17 +57,15 @@ export class Transport {
 
   /** The response, if it is a success. A write is repeated only when it certainly was not carried out. */
   async send(request: HttpRequest): Promise<HttpResponse> {
-    const headers = await this.#withCredentials(request.headers);
+    const signed = await this.#withCredentials(request);
     for (let unanswered = 0, throttled = 0; ; ) {
       const release = needsSeat(request) ? await this.#seats.take() : undefined;
       const server = this.#current;
       const suspicion = this.#servers.length > 1 ? setInterval(() => this.#reconsider(server), suspicionMs) : undefined;
       let response: HttpResponse;
       try {
-        response = await this.#sendTo(server, { ...request, headers });
-        if (release) response.body.once('close', release);
+        response = await server.request(signed);
       } catch (cause) {
-        release?.();
         request.signal?.throwIfAborted();
         this.#leave(server);
         const error = cause instanceof ConnectionError ? cause : new ConnectionError(server.url, cause);
@@ -111,12 +73,13 @@ export class Transport {
         if ((error.sent && request.method !== 'GET') || ++unanswered > this.#servers.length) throw error;
         continue;
       } finally {
+        release?.();
         clearInterval(suspicion);
       }
       if (response.statusCode < 300) return response;
       if (response.statusCode > 502) void this.#reconsider(server);
 
-      const refusal = await refusalOf(response);
+      const refusal = refusalOf(response);
       const retryAfter = Number(response.headers['retry-after']);
       const isThrottled = refusal.code === 429 && retryAfter > 0 && !request.path.includes('/eviction');
       if (!isThrottled || ++throttled > mostThrottledRetries) throw refusal;
@@ -125,22 +88,7 @@ export class Transport {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#servers.map((server) => server.pool.destroy()));
-  }
-
-  async #sendTo(server: Server, request: HttpRequest): Promise<HttpResponse> {
-    const { method, path, headers, body, signal, timeoutMs, streaming } = request;
-    const response = await server.pool.request({
-      method,
-      path: server.basePath + path,
-      headers,
-      body,
-      signal,
-      headersTimeout: Math.min(timeoutMs, 70_000),
-      bodyTimeout: timeoutMs,
-    });
-    if (streaming) server.openStreams.add(response.body.once('close', () => server.openStreams.delete(response.body)));
-    return response;
+    await Promise.all(this.#servers.map((server) => server.close()));
   }
 
   /** Leaves a server that hangs or has lost etcd, but only for one that is ready: without a quorum, none is better. */
@@ -151,13 +99,10 @@ export class Transport {
     const own = await answers[this.#servers.indexOf(server)];
     const better = own === 'ready' ? undefined : this.#servers[(await Promise.all(answers)).indexOf('ready')];
     this.#isReconsidering = false;
-    if (!better || server.pool.destroyed) return;
+    if (!better) return;
     this.#leave(server, better);
-    if (own !== 'silent') return;
     // What still waits there would otherwise do so until its own timeout.
-    const abandoned = server.pool;
-    server.pool = server.newPool();
-    await abandoned.destroy(new ConnectionError(server.url, 'it hangs, and another replica is ready'));
+    if (own === 'silent') await server.disconnect(new ConnectionError(server.url, 'it hangs, and another is ready'));
   }
 
   /** A frozen server keeps its watches open and silent, so they are cut to make them move too. */
@@ -167,36 +112,39 @@ export class Transport {
     for (const stream of server.openStreams) stream.destroy();
   }
 
-  async #withCredentials(headers: HttpRequest['headers']): Promise<HttpRequest['headers']> {
+  async #withCredentials(request: HttpRequest): Promise<HttpRequest> {
     const { token, impersonate } = this.#connection;
-    if (!token && !impersonate) return headers;
-    return {
-      ...headers,
+    if (!token && !impersonate) return request;
+    const headers = {
+      ...request.headers,
       ...(token && { authorization: `Bearer ${await token()}` }),
       ...(impersonate && { 'impersonate-user': impersonate.user }),
       ...(impersonate?.groups?.length && { 'impersonate-group': impersonate.groups }),
     };
+    return { ...request, headers };
   }
 }
 
 /** A Lease must be renewed in time, however many other writes are waiting. */
 const needsSeat = ({ streaming, path }: HttpRequest) => !streaming && !path.startsWith('/apis/coordination.k8s.io/');
 
-async function readinessOf({ pool, basePath }: Server): Promise<'ready' | 'unready' | 'silent'> {
+async function readinessOf(server: Server): Promise<'ready' | 'unready' | 'silent'> {
   const signal = AbortSignal.timeout(readinessTimeoutMs);
+  const { successes } = server;
   try {
-    const { statusCode, body } = await pool.request({ method: 'GET', path: `${basePath}/readyz`, signal });
-    await body.dump();
+    const request = { method: 'GET', path: '/readyz', headers: {}, signal, timeoutMs: readinessTimeoutMs };
+    const { statusCode } = await server.request(request);
     // A server that wants credentials for this has at least answered.
     return statusCode < 500 ? 'ready' : 'unready';
   } catch (error) {
+    // It is only busy, perhaps with this client's own handshakes, which would then swamp the next server too.
+    if (signal.aborted && server.successes > successes) return 'ready';
     // One that is shutting down takes no new connection, but finishes what it has begun.
     return isPlainObject(error) && error.code === 'ECONNREFUSED' ? 'unready' : 'silent';
   }
 }
 
-async function refusalOf({ statusCode, body }: HttpResponse): Promise<ApiError> {
-  const text = await body.text();
+function refusalOf({ statusCode, text }: HttpResponse): ApiError {
   const plain = new ApiError(statusCode, '', text.trim().slice(0, 1000) || `the server answered ${statusCode}`);
   try {
     const status = JSON.parse(text);

@@ -1,0 +1,15 @@
+import type { EndpointSlice } from './generated/kinds.ts';
+
+/** Says which Service an EndpointSlice belongs to. */
+export const serviceNameLabel = 'kubernetes.io/service-name';
+
+/** The endpoints in these slices that are ready to serve one port of a Service. */
+export function readyEndpoints(slices: readonly EndpointSlice[], service: string, portName: string) {
+  return slices.flatMap(({ metadata, ports, endpoints = [] }) => {
+    const port = ports?.find(({ name = '' }) => name === portName)?.port;
+    if (!port || metadata.labels?.[serviceNameLabel] !== service) return [];
+    return endpoints.flatMap(({ addresses: [address], conditions, targetRef }) =>
+      address && conditions?.ready !== false ? { address, port, targetRef } : [],
+    );
+  });
+}

@@ -1,0 +1,104 @@
+// Makes HTTP/2 requests look like HTTP/1.1 ones, where Node.js's compatibility layer stops short of that.
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import { constants, createServer, Http2ServerRequest, Http2ServerResponse, type Http2Session } from 'node:http2';
+import type { TLSSocket } from 'node:tls';
+
+const MAX_STREAMS = 1000;
+/** In megabytes of unsent answers on one connection. Past it, new requests there are refused. */
+const MAX_CONNECTION_MEMORY = 256;
+const WINDOW_BYTES = 2 ** 20;
+const REQUEST_TIMEOUT_MS = 60_000;
+const SWEEP_MS = 60_000;
+
+interface Connection {
+  readonly socket: TLSSocket;
+  streams: number;
+  wasIdle: boolean;
+}
+
+class Request extends Http2ServerRequest {
+  get headersDistinct(): Record<string, string[]> {
+    const headers: Record<string, string[]> = Object.create(null);
+    for (let at = 0; at < this.rawHeaders.length; at += 2) {
+      const [name = '', value = ''] = this.rawHeaders.slice(at, at + 2);
+      headers[name] = [...(headers[name] ?? []), value];
+    }
+    return headers;
+  }
+}
+
+class Response extends Http2ServerResponse<Request> {
+  /** Without an error code, the client would take what it has got for the whole answer. */
+  override destroy(): this {
+    this.stream.destroy(new Error('the answer was given up'));
+    return this;
+  }
+}
+
+// The types declare these as fields, which a subclass cannot turn into getters.
+Object.defineProperty(Response.prototype, 'destroyed', {
+  get(this: Response) {
+    return this.stream.destroyed || this.stream.closed;
+  },
+});
+// The connection's own socket, and not a new stand-in each time, so that its certificate is read once.
+Object.defineProperty(Request.prototype, 'socket', { value: undefined, writable: true });
+
+export class Http2Front {
+  readonly #connections = new Map<Http2Session, Connection>();
+  readonly #server = createServer({
+    Http2ServerRequest: Request,
+    Http2ServerResponse: Response,
+    maxSessionMemory: MAX_CONNECTION_MEMORY,
+    settings: { maxConcurrentStreams: MAX_STREAMS, initialWindowSize: WINDOW_BYTES, maxHeaderListSize: 128 * 1024 },
+  });
+
+  constructor(onRequest: RequestListener) {
+    this.#server.on('request', (request, response) => {
+      const { stream } = request;
+      const connection = stream.session && this.#connections.get(stream.session);
+      if (!connection) return void stream.close(constants.NGHTTP2_REFUSED_STREAM);
+      Object.assign(request, { socket: connection.socket });
+      // A relay goes by these headers. With neither, the far end would read a GET's body as another request.
+      if (!stream.endAfterHeaders && !request.headers['content-length'])
+        request.headers['transfer-encoding'] = 'chunked';
+      connection.streams++;
+      connection.wasIdle = false;
+      const giveUp = () => stream.state.remoteClose || stream.close(constants.NGHTTP2_CANCEL);
+      const deadline = stream.endAfterHeaders ? undefined : setTimeout(giveUp, REQUEST_TIMEOUT_MS);
+      stream.on('close', () => {
+        connection.streams--;
+        clearTimeout(deadline);
+        // Until this is called, the response to a HEAD does not tell that it has closed.
+        if (request.method === 'HEAD') response.end();
+      });
+      // They differ still in that the socket is shared, so nothing may write to it, and a cut body has an `end`.
+      onRequest(request as unknown as IncomingMessage, response as unknown as ServerResponse);
+    });
+    setInterval(() => this.#closeIdle(), SWEEP_MS).unref();
+  }
+
+  serve(socket: TLSSocket): void {
+    this.#server.once('session', (session) => {
+      this.#connections.set(session, { socket, streams: 0, wasIdle: false });
+      session.once('close', () => this.#connections.delete(session)).setLocalWindowSize(4 * WINDOW_BYTES);
+    });
+    this.#server.emit('connection', socket);
+  }
+
+  /** Tells each client to send no more. */
+  drain(): void {
+    for (const session of this.#connections.keys()) session.close();
+  }
+
+  disconnect(): void {
+    for (const { socket } of this.#connections.values()) socket.destroy();
+  }
+
+  #closeIdle(): void {
+    for (const [session, connection] of this.#connections) {
+      if (connection.wasIdle) session.destroy();
+      connection.wasIdle = connection.streams === 0;
+    }
+  }
+}

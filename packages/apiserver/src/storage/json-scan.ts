@@ -1,0 +1,46 @@
+// Finds parts of stored JSON, which has no white space, for a tenth of what parsing it costs.
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const BACKSLASH = 0x5c;
+const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+
+/** The offset just past the value that begins at `start`. */
+export function endOfValue(json: Buffer, start: number): number {
+  const { length } = json;
+  let depth = 0;
+  for (let at = start; at < length; at++) {
+    const byte = json[at];
+    if (byte === QUOTE) {
+      for (at++; at < length && json[at] !== QUOTE; at++) if (json[at] === BACKSLASH) at++;
+      if (depth === 0) return at + 1;
+    } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      depth++;
+    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+      if (--depth <= 0) return depth === 0 ? at + 1 : at;
+    } else if (byte === COMMA && depth === 0) {
+      return at;
+    }
+  }
+  return length;
+}
+
+/** Where the value of a member begins, in the object that begins at `start`. The name must need no escapes. */
+export function findMember(json: Buffer, start: number, name: string): number | undefined {
+  if (json[start] !== OPEN_BRACE) return undefined;
+  for (let key = start + 1; json[key] === QUOTE; ) {
+    const value = endOfValue(json, key) + 1;
+    if (value - key === name.length + 3 && spells(json, key + 1, name)) return value;
+    const end = endOfValue(json, value);
+    if (json[end] !== COMMA) break;
+    key = end + 1;
+  }
+  return undefined;
+}
+
+function spells(json: Buffer, start: number, name: string): boolean {
+  for (let at = 0; at < name.length; at++) if (json[start + at] !== name.charCodeAt(at)) return false;
+  return true;
+}
