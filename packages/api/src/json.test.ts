@@ -21,6 +21,10 @@ test('only an integer that a number would round becomes a bigint', () => {
   ]);
 });
 
+test.for(['N', '[N]', '[ N\n, 1]', '{"a": N }'])('a large integer is found in %j', (shape) => {
+  expect(stringifyJson(parseJson(shape.replace('N', '-9007199254740993')))).toContain('-9007199254740993');
+});
+
 test('__proto__ is a key like any other', () => {
   const text = '{"__proto__":{"admin":true},"n":9007199254740993}';
   const copy = cloneJson(parseJson(text));

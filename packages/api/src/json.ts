@@ -1,10 +1,11 @@
 // The one JSON codec. It keeps 64-bit integers exact, and is the engine's own unless one is present.
 import { randomUUID } from 'node:crypto';
 
-/** Sixteen digits where a value can start. It also matches inside strings, which only costs time. */
-const mayHoldLargeInteger = /(?:^|[:,[])\s*-?\d{16}/;
-/** Spelled out, V8 skips through a text for it, ten times faster than it finds either `\d{16}` or the above. */
-const hasSixteenDigits = new RegExp('\\d'.repeat(16));
+/**
+ * Sixteen digits where a value can end. It also matches inside strings, which only costs time. With the digits spelled
+ * out, V8 skips through a text for them ten times faster than for `\d{16}`.
+ */
+const mayHoldLargeInteger = new RegExp(`${'\\d'.repeat(16)}\\s*(?:[,\\]}]|$)`);
 const int64Limit = 2n ** 63n;
 
 /** Stands before an integer's digits while it passes through the engine as a string. No input can know it. */
@@ -14,7 +15,7 @@ const markedInteger = new RegExp(`"${marker}(-?\\d+)"`, 'g');
 /** Like `JSON.parse`, but a 64-bit integer that a `number` would round becomes a `bigint`. */
 export function parseJson(text: string): unknown {
   const rounded: unknown = JSON.parse(text);
-  if (!hasSixteenDigits.test(text) || !mayHoldLargeInteger.test(text)) return rounded;
+  if (!mayHoldLargeInteger.test(text)) return rounded;
   const marked = markLargeIntegers(text);
   if (marked.length === text.length) return rounded;
   return JSON.parse(marked, (_, value) =>

@@ -90,3 +90,13 @@ export function controllerReference({ apiVersion, kind, metadata }: KubeObject):
 export function isDeleting(object: { metadata: ObjectMeta }): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
+
+/**
+ * Whether someone who has seen `version` has seen this state of the object. Versions of one resource are decimal
+ * numbers that only grow, and may be too large for a `number`.
+ */
+export function hasReached(version: string | undefined, { metadata: { resourceVersion } }: KubeObject): boolean {
+  if (version === undefined) return false;
+  const surplus = version.length - resourceVersion.length;
+  return surplus === 0 ? version >= resourceVersion : surplus > 0;
+}

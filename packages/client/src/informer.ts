@@ -1,4 +1,4 @@
-import { ApiError, isExpired, type KubeObject, messageOf, type Resource } from '@coracle/api';
+import { ApiError, hasReached, isExpired, type KubeObject, messageOf, type Resource } from '@coracle/api';
 import { Cache, type Change } from './cache.ts';
 import type { Client } from './client.ts';
 import { type Log, problemsOnly } from './log.ts';
@@ -61,7 +61,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
 
   /** Resolves once the cache reflects `written`, an object that the server returned and this informer selects. */
   reflects(written: KubeObject): Promise<void> {
-    return this.#until(() => isAtLeast(this.#version, written.metadata.resourceVersion));
+    return this.#until(() => hasReached(this.#version, written));
   }
 
   /** Resolves once the cache no longer holds the object with this key and uid. */
@@ -174,10 +174,4 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     if (object.metadata.managedFields) object.metadata.managedFields = undefined;
     return this.#options.transform?.(object) ?? object;
   }
-}
-
-/** Versions of one resource are decimal numbers that only grow, and may be too large for a `number`. */
-function isAtLeast(version: string | undefined, wanted: string): boolean {
-  if (version === undefined) return false;
-  return version.length === wanted.length ? version >= wanted : version.length > wanted.length;
 }

@@ -1,4 +1,4 @@
-import { ApiError, type Draft, isNotFound, type KubeObject, type Resource } from '@coracle/api';
+import { ApiError, type Draft, hasReached, isNotFound, type KubeObject, type Resource } from '@coracle/api';
 import { type Client, childAbort, pause, resourcesOf } from '@coracle/client';
 import { diagnose, podsAround } from './diagnose/diagnose.ts';
 import type { Diagnosis } from './diagnosis.ts';
@@ -150,11 +150,10 @@ async function refresh(
   source: LiveSource,
   { resource, object }: Applied,
 ): Promise<KubeObject | undefined> {
-  const { namespace = '', uid, resourceVersion } = object.metadata;
+  const { namespace = '', uid } = object.metadata;
   const followed = await source.list(resource, namespace).catch(() => []);
   const cached = followed.find(({ metadata }) => metadata.uid === uid);
-  const isFresh = cached && Number(cached.metadata.resourceVersion) >= Number(resourceVersion);
-  if (isFresh) return cached;
+  if (hasReached(cached?.metadata.resourceVersion, object)) return cached;
   const stored = await client.find(resource, object.metadata);
   // A Job may be deleted the moment it finishes, before its last status is seen.
   return stored?.metadata.uid === uid ? stored : undefined;

@@ -32,8 +32,7 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   setMaxListeners(0, environment.signal);
   const { client, informers, log, signal } = environment;
   const { settings, runtime, host, services } = parts;
-  const events = new RationedEvents(environment, { component: 'kubelet', host: settings.name });
-  if (parts.mayAnnounce) events.mayAnnounce = parts.mayAnnounce;
+  const events = new RationedEvents(environment, settings.name, parts.mayAnnounce);
   const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
 
   const monitor = new RuntimeMonitor(runtime);

@@ -1,12 +1,11 @@
 import { type KubeObject, type Labels, parseJson } from '@coracle/api';
 import type { Kind, SelectableFields } from '../kinds/kind.ts';
 import { metadataStart, withResourceVersion } from './format.ts';
-import { endOfValue, findMember } from './json-scan.ts';
+import { endOfValue, findMember, rangeOfLaterMember } from './json-scan.ts';
 import type { Entry } from './store.ts';
 
 type Strings = Readonly<Record<string, string | undefined>>;
 
-const COMMA = 0x2c;
 const NODE_NAME = Buffer.from('"nodeName":');
 const NO_LABELS: Labels = Object.freeze({});
 
@@ -70,11 +69,9 @@ export class CachedEntry implements Entry {
   /** The pieces that are left of a view of `bytes` without `metadata.managedFields`. */
   withoutManagedFields(view: Buffer): Buffer[] {
     if (this.#managedStart < 0) {
-      const value = findMember(this.bytes, metadataStart(this.bytes), 'managedFields');
-      const start = (value ?? 0) - ',"managedFields":'.length;
-      // Only in an object that was never stored can it come first, with no comma. It then stays.
-      const isCut = value !== undefined && this.bytes[start] === COMMA;
-      [this.#managedStart, this.#managedEnd] = isCut ? [start, endOfValue(this.bytes, value)] : [0, 0];
+      // Only in an object that was never stored can it come first. It then stays.
+      const range = rangeOfLaterMember(this.bytes, metadataStart(this.bytes), 'managedFields');
+      [this.#managedStart, this.#managedEnd] = range ?? [0, 0];
     }
     if (this.#managedEnd === 0) return [view];
     const offset = view.byteOffset - this.bytes.byteOffset;

@@ -40,6 +40,14 @@ export function findMember(json: Buffer, start: number, name: string): number | 
   return undefined;
 }
 
+/** From the comma before a member to the end of its value. An object's first member has no such range. */
+export function rangeOfLaterMember(json: Buffer, start: number, name: string): [number, number] | undefined {
+  const value = findMember(json, start, name);
+  if (value === undefined) return undefined;
+  const comma = value - `,"${name}":`.length;
+  return json[comma] === COMMA ? [comma, endOfValue(json, value)] : undefined;
+}
+
 function spells(json: Buffer, start: number, name: string): boolean {
   for (let at = 0; at < name.length; at++) if (json[start + at] !== name.charCodeAt(at)) return false;
   return true;

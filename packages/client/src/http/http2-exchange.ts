@@ -38,7 +38,7 @@ export function exchange(session: ClientHttp2Session, request: HttpRequest, hook
 
     function timeOut(): void {
       hasHeard = false;
-      afterReading(giveUp)();
+      setImmediate(giveUp);
     }
 
     function giveUp(): void {

@@ -1,4 +1,4 @@
-import { isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
+import { hasReached, isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
 import type { NodeContext } from '../context.ts';
 import { turnToStart } from '../timing.ts';
@@ -6,9 +6,6 @@ import { refusalOf } from './admission.ts';
 import { purgePod } from './stop.ts';
 import type { Explanation } from './view.ts';
 import { PodWorker } from './worker.ts';
-
-const isNoNewer = ({ metadata }: Pod, version: string | undefined) =>
-  version !== undefined && BigInt(metadata.resourceVersion) <= BigInt(version);
 
 /** Keeps one worker for each pod that is bound to this node, and clears away what belongs to none. */
 export class PodManager {
@@ -54,7 +51,7 @@ export class PodManager {
   #podChanged({ type, object: pod, previous }: Change<Pod>): void {
     const existing = this.#workers.get(pod.metadata.uid);
     // The informer can be behind the last worker's writes.
-    if (type !== 'deleted' && isNoNewer(pod, this.#resting.get(pod.metadata.uid)?.version)) return;
+    if (type !== 'deleted' && hasReached(this.#resting.get(pod.metadata.uid)?.version, pod)) return;
     const wasResting = this.#resting.delete(pod.metadata.uid);
     if (type === 'deleted' && wasResting) void this.#purge(pod.metadata.uid);
     else if (type === 'deleted') existing?.podDeleted();
@@ -77,7 +74,7 @@ export class PodManager {
     if (this.#node.signal.aborted) return;
     if (latest?.metadata.uid !== pod.metadata.uid) {
       if (worker.restsAt) void this.#purge(pod.metadata.uid);
-    } else if (worker.restsAt && isNoNewer(latest, worker.restsAt)) {
+    } else if (worker.restsAt && hasReached(worker.restsAt, latest)) {
       this.#resting.set(pod.metadata.uid, { pod: latest, version: worker.restsAt });
     } else {
       // It changed as its worker left, or a restored snapshot brought it back while it was being cleared away.

@@ -1,5 +1,6 @@
 import {
   equalJson,
+  hasReached,
   isConditionTrue,
   isConflict,
   isDeleting,
@@ -58,7 +59,7 @@ export class StatusWriter {
 
   /** The informer can be behind the answer to a write. */
   see(pod: Pod): void {
-    if (BigInt(pod.metadata.resourceVersion) > BigInt(this.stored.metadata.resourceVersion)) this.stored = pod;
+    if (!hasReached(this.stored.metadata.resourceVersion, pod)) this.stored = pod;
   }
 
   /** A pod that is being deleted is removed from the API once it has `settled` and its last status is written. */
