@@ -22,32 +22,32 @@ export async function freePort(): Promise<number> {
 export class TestEtcd {
   readonly #life = new AbortController();
   readonly #args: string[];
-  readonly #url: string;
+  readonly url: string;
   #process: ChildProcess | undefined;
   /** Reads and writes behind the storage layer's back. */
   readonly raw: Etcd3;
 
   constructor(folder: string, port: number, peerPort: number) {
     const peer = `http://127.0.0.1:${peerPort}`;
-    this.#url = `http://127.0.0.1:${port}`;
+    this.url = `http://127.0.0.1:${port}`;
     this.#args = [
       `--data-dir=${join(folder, 'etcd')}`,
-      `--listen-client-urls=${this.#url}`,
-      `--advertise-client-urls=${this.#url}`,
+      `--listen-client-urls=${this.url}`,
+      `--advertise-client-urls=${this.url}`,
       `--listen-peer-urls=${peer}`,
       `--initial-advertise-peer-urls=${peer}`,
       `--initial-cluster=default=${peer}`,
       '--heartbeat-interval=10',
       '--election-timeout=100',
     ];
-    this.raw = new Etcd3({ hosts: this.#url });
+    this.raw = new Etcd3({ hosts: this.url });
   }
 
   async start(...args: string[]): Promise<void> {
     const child = start('etcd', [...this.#args, ...args]);
     child.stderr.resume();
     this.#process = child;
-    const url = args.findLast((arg) => arg.startsWith('--listen-client-urls='))?.split('=')[1] ?? this.#url;
+    const url = args.findLast((arg) => arg.startsWith('--listen-client-urls='))?.split('=')[1] ?? this.url;
     await eventually(() => fetch(`${url}/version`));
   }
 
@@ -63,7 +63,7 @@ export class TestEtcd {
 
   async openStorage(options: Partial<StorageOptions> = {}): Promise<Storage> {
     const log = pino({ level: 'silent' });
-    const storage = new Storage({ etcd: { servers: [this.#url] }, log, signal: this.#life.signal, ...options });
+    const storage = new Storage({ etcd: { servers: [this.url] }, log, signal: this.#life.signal, ...options });
     await storage.open();
     return storage;
   }

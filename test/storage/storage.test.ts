@@ -71,20 +71,29 @@ test('a write that etcd does not answer is reported as unknown, without a hint t
   expect(failure.details.retryAfterSeconds).toBeUndefined();
 });
 
-test('a full etcd refuses puts, takes deletes, and takes puts again once there is room', async ({ etcd }) => {
-  await etcd.kill();
-  await etcd.start(`--quota-backend-bytes=${4 * 1024 * 1024}`);
-  const storage = await etcd.openStorage();
-  const large = 'x'.repeat(200_000);
-  let count = 0;
-  await eventually(() => expect(write(storage, `large-${count++}`, large)).rejects.toThrow('database space exceeded'));
-  await storage.catchUp();
-  await Promise.all(storage.list(ConfigMaps).map(({ name }) => write(storage, name, undefined)));
-  expect(storage.count(ConfigMaps)).toBe(0);
-  await eventually(() => write(storage, 'again', large));
-  await storage.catchUp();
-  expect(storedValue(storage, 'again')).toBe(large);
-});
+test.for([
+  ['all members are there', 0],
+  ['a member is away', 1],
+])(
+  'a full etcd refuses puts, takes deletes, and takes puts again once there is room, when %s',
+  async ([, away], { etcd }) => {
+    await etcd.kill();
+    await etcd.start(`--quota-backend-bytes=${4 * 1024 * 1024}`);
+    const servers = [etcd.url, ...(away ? [`http://127.0.0.1:${await freePort()}`] : [])];
+    const storage = await etcd.openStorage({ etcd: { servers } });
+    const large = 'x'.repeat(200_000);
+    let count = 0;
+    await eventually(() =>
+      expect(write(storage, `large-${count++}`, large)).rejects.toThrow('database space exceeded'),
+    );
+    await storage.catchUp();
+    await Promise.all(storage.list(ConfigMaps).map(({ name }) => write(storage, name, undefined)));
+    expect(storage.count(ConfigMaps)).toBe(0);
+    await eventually(() => write(storage, 'again', large));
+    await storage.catchUp();
+    expect(storedValue(storage, 'again')).toBe(large);
+  },
+);
 
 test('a restore raises every version once, and a running server reloads', async ({ etcd }) => {
   const running = await etcd.openStorage();
@@ -98,6 +107,14 @@ test('a restore raises every version once, and a running server reloads', async 
   await until(() => running.resourceVersion === restored.resourceVersion);
   expect(running.cache.collection('configmaps').history.after(before)).toBeUndefined();
   expect(await write(running, 'a', 'changed')).toBeDefined();
+});
+
+test('a server that was started for an earlier restore accepts a later one', async ({ etcd }) => {
+  const earlier = await etcd.openStorage({ restore: 'first' });
+  const later = await etcd.openStorage({ restore: 'second' });
+  await until(() => earlier.resourceVersion === later.resourceVersion);
+  await write(earlier, 'a', 'value');
+  expect(await etcd.raw.get('/coracle/format').json()).toMatchObject({ restore: 'second' });
 });
 
 test("other programs' keys and compactions do not disturb the cache", async ({ etcd }) => {

@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parseJson } from '@coracle/api';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { parseEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
+import { Etcd } from '../../packages/apiserver/src/storage/etcd.ts';
 import { FORMAT } from '../../packages/apiserver/src/storage/format.ts';
+import { Writer } from '../../packages/apiserver/src/storage/writer.ts';
 import { etcdTest as test } from './etcd.fixture.ts';
 
 /** What an API server of that format left in etcd. A file is never edited: a new format adds one. */
@@ -45,4 +47,19 @@ test('a newer format is refused, and left untouched', async ({ etcd }) => {
   const { header } = await etcd.raw.put('/coracle/format').value(JSON.stringify({ format: FORMAT + 1, base: 0 }));
   await expect(etcd.openStorage({ restore: 'any' })).rejects.toThrow(`etcd holds data in format ${FORMAT + 1}`);
   expect((await etcd.raw.get('/coracle/format').exec()).header.revision).toBe(header.revision);
+});
+
+test('a server that has not yet heard of a newer format writes nothing into it', async ({ etcd }) => {
+  const put = async (format: number) =>
+    Number((await etcd.raw.put('/coracle/format').value(JSON.stringify({ format, base: 0 }))).header.revision);
+  const connection = new Etcd({ servers: [etcd.url] });
+  onTestFinished(() => connection.close());
+  const writer = new Writer(connection, { revision: await put(FORMAT) }, () => {});
+  const origin = { time: 0, writer: 'ada', cause: '' };
+  const create = (key: string) =>
+    writer.write({ operations: [{ key, expected: 0, payload: Buffer.from('x') }], origin });
+
+  expect(await create('before')).toMatchObject({ isCommitted: true });
+  const revision = await put(FORMAT + 1);
+  expect(await create('after')).toMatchObject({ isCommitted: false, revision });
 });

@@ -28,7 +28,7 @@ test('a write that is larger than a batch goes alone', () => {
 
 test('a put carries its place in the batch, and the last put names who deleted', () => {
   const deletion = { origin, operations: [{ key: 'gone', expected: 7, payload: undefined }] };
-  const [, second, last] = transactionOf([deletion, put(['a'])]).success ?? [];
+  const [, second, last] = transactionOf([deletion, put(['a'])], 9).success ?? [];
   const value = second?.request_txn?.success?.[0]?.request_put?.value ?? Buffer.alloc(0);
   expect(decodeValue('a', value)).toMatchObject({ slot: 1, origin });
   expect(String(last?.request_put?.key)).toBe(BATCH_KEY);

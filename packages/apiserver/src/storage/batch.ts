@@ -1,6 +1,6 @@
 // Which writes share a transaction, and what that transaction is. No I/O.
 import type { ICompare, IRequestOp, ITxnRequest } from 'etcd3/lib/rpc.js';
-import { BATCH_KEY, encodeValue } from './format.ts';
+import { BATCH_KEY, encodeValue, FORMAT_KEY } from './format.ts';
 import type { Origin } from './store.ts';
 
 export interface Operation {
@@ -56,8 +56,10 @@ function sizeOf({ operations }: Write): number {
  * One nested compare-and-swap for each write. An operation's slot is its place in the batch.
  *
  * etcd's quota ignores nested puts, so the batch ends with a top-level one. Deletes leave it out when etcd is full.
+ *
+ * Nothing is written if the format changed after `knownRevision`, so a server that lags never writes into newer data.
  */
-export function transactionOf(batch: readonly Write[], { isCounted } = { isCounted: true }): ITxnRequest {
+export function transactionOf(batch: readonly Write[], knownRevision: number, isCounted = true): ITxnRequest {
   const deleters: Record<string, Origin> = {};
   let slot = 0;
   const success = batch.map(({ operations, origin }): IRequestOp => {
@@ -75,5 +77,6 @@ export function transactionOf(batch: readonly Write[], { isCounted } = { isCount
   });
   const value = Buffer.from(JSON.stringify(deleters));
   if (isCounted) success.push({ request_put: { key: Buffer.from(BATCH_KEY), value } });
-  return { success };
+  const key = Buffer.from(FORMAT_KEY);
+  return { compare: [{ key, target: 'Mod', result: 'Less', mod_revision: knownRevision + 1 }], success };
 }

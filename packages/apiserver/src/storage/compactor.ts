@@ -46,7 +46,7 @@ export class Compactor {
       await this.#etcd.reclaimSpace();
       this.#reclaimedAt = revision;
     } catch (error) {
-      this.#log.error({ reason: messageOf(error) }, 'could not reclaim space in etcd');
+      this.#log.error({ reason: messageOf(error) }, 'could not reclaim space in every etcd member');
     }
   }
 

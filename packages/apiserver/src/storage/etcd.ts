@@ -58,13 +58,20 @@ export class Etcd {
     await this.#call(compact, { revision, physical }, BULK_DEADLINE_MS);
   }
 
-  /** Gives back the space that compaction freed, and lifts the alarm that makes etcd refuse puts. */
+  /**
+   * Gives back the space that compaction freed, and lifts the alarm that makes etcd refuse puts. If a member is away
+   * this rejects, but only after doing that for the others.
+   */
   async reclaimSpace(): Promise<void> {
-    for (const member of this.#members) await invoke(member, defragment, {}, BULK_DEADLINE_MS);
+    const failures: unknown[] = [];
+    for (const member of this.#members) {
+      await invoke(member, defragment, {}, BULK_DEADLINE_MS).catch((error) => failures.push(error));
+    }
     const { alarms } = await this.#call(alarm, { action: 'Get' }, DEADLINE_MS);
     for (const { memberID } of alarms.filter((each) => each.alarm === 'Nospace')) {
       await this.#call(alarm, { action: 'Deactivate', memberID, alarm: 'Nospace' }, DEADLINE_MS);
     }
+    if (failures.length > 0) throw failures[0];
   }
 
   /** Opens a stream on the current member. `abandon` moves on from that member. */

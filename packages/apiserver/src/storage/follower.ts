@@ -28,10 +28,13 @@ export class Follower {
   readonly #options: FollowerOptions;
   #stream: WatchStream | undefined;
   #isStale = true;
+  /** Given up once it is on record: two servers with different ones would otherwise overwrite each other for ever. */
+  #restore: string | undefined;
   #complainedAt = Date.now();
 
   constructor(options: FollowerOptions) {
     this.#options = options;
+    this.#restore = options.restore;
     options.etcd.onSwitch = () => this.reconnect();
     options.signal.addEventListener('abort', () => this.reconnect());
   }
@@ -74,8 +77,9 @@ export class Follower {
   }
 
   async #loadOnce(): Promise<void> {
-    const { etcd, cache, restore, onProgress } = this.#options;
-    const { base, revision } = await claimFormat(etcd, restore);
+    const { etcd, cache, onProgress } = this.#options;
+    const { base, revision } = await claimFormat(etcd, this.#restore);
+    this.#restore = undefined;
     await cache.load(base, revision, pagesAt(etcd, revision));
     this.#isStale = false;
     onProgress();

@@ -70,7 +70,7 @@ export class Storage implements Store {
     this.cache = cache;
     this.#log = log;
     this.#encryption = encryption;
-    this.#writer = new Writer(etcd, () => compactor.etcdIsFull());
+    this.#writer = new Writer(etcd, cache, () => compactor.etcdIsFull());
     this.#follower = new Follower({ etcd, cache, log, signal, restore, onProgress: () => this.#progress.advanced() });
     this.#progress = new Progress({
       etcd,

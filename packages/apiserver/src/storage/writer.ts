@@ -1,4 +1,5 @@
 import { takeBatch, transactionOf, type Write } from './batch.ts';
+import type { Cache } from './cache.ts';
 import { DEADLINE_MS, type Etcd } from './etcd.ts';
 import { EtcdError } from './etcd-member.ts';
 
@@ -19,16 +20,18 @@ interface Pending extends Write {
 /** One batch is encoded while the other is with etcd. More would only make them smaller. */
 const MAX_IN_FLIGHT = 2;
 
-/** Sends concurrent writes in shared transactions. A write is never held back to fill one, and never resent. */
+/** Sends concurrent writes in shared transactions. A write is never held back to fill one, and never applied twice. */
 export class Writer {
   readonly #etcd: Etcd;
+  readonly #cache: Pick<Cache, 'revision'>;
   readonly #onFull: () => void;
   #queue: Pending[] = [];
   #inFlight = 0;
   #isScheduled = false;
 
-  constructor(etcd: Etcd, onFull: () => void) {
+  constructor(etcd: Etcd, cache: Pick<Cache, 'revision'>, onFull: () => void) {
     this.#etcd = etcd;
+    this.#cache = cache;
     this.#onFull = onFull;
   }
 
@@ -58,13 +61,18 @@ export class Writer {
     }
   }
 
-  async #send(batch: Pending[], isCounted = true): Promise<void> {
-    const { header, responses } = await this.#etcd.transact(transactionOf(batch, { isCounted }));
+  async #send(batch: Pending[]): Promise<void> {
+    for (const [write, outcome] of await this.#transact(batch)) write.resolve(outcome);
+  }
+
+  async #transact(batch: Pending[], isCounted = true): Promise<[Pending, Outcome][]> {
+    const { header, responses } = await this.#etcd.transact(transactionOf(batch, this.#cache.revision, isCounted));
     const revision = Number(header.revision);
-    let slot = 0;
-    batch.forEach((write, index) => {
-      write.resolve({ isCommitted: responses[index]?.response_txn.succeeded === true, revision, slot });
-      slot += write.operations.length;
+    let next = 0;
+    return batch.map((write, index) => {
+      const slot = next;
+      next += write.operations.length;
+      return [write, { isCommitted: responses[index]?.response_txn.succeeded === true, revision, slot }];
     });
   }
 
@@ -73,12 +81,20 @@ export class Writer {
     const deletes = outcome === 'full' ? batch.filter(isDelete) : [];
     for (const write of batch) if (!deletes.includes(write)) write.reject(error);
     if (outcome === 'unanswered') this.#dropOverdue();
-    if (deletes.length > 0) {
-      await this.#send(deletes, false).catch((failure) => {
-        for (const write of deletes) write.reject(failure);
-      });
-    }
+    if (deletes.length > 0) await this.#deleteWhileFull(deletes);
     if (outcome === 'full') this.#onFull();
+  }
+
+  /** etcd stores the batch that crosses its quota and reports a failure, so a delete may now lose to itself. */
+  async #deleteWhileFull(deletes: Pending[]): Promise<void> {
+    try {
+      for (const [write, outcome] of await this.#transact(deletes, false)) {
+        if (outcome.isCommitted) write.resolve(outcome);
+        else write.reject(new EtcdError('unanswered', 'it ran out of space during the delete'));
+      }
+    } catch (error) {
+      for (const write of deletes) write.reject(error);
+    }
   }
 
   /** Without this, a silent etcd would cost each queued batch a deadline of its own. */
