@@ -1,6 +1,6 @@
 import { Leases, Pods } from '@coracle/api';
 import { expect, test } from 'vitest';
-import { environmentFor, scriptedServer, stored } from './scripted-server.fixture.ts';
+import { environmentFor, listOf, scriptedServer, stored } from './scripted-server.fixture.ts';
 
 const pod = { name: 'a', namespace: 'n' };
 
@@ -32,6 +32,22 @@ test('a server that hangs is left, without waiting for the timeout or repeating 
   });
   expect(await read).toMatchObject({ metadata: pod });
   expect(live.requests.filter(({ method }) => method === 'POST')).toEqual([]);
+});
+
+test.for([
+  ['hangs', () => {}],
+  ['has lost etcd', (send) => send({}, 500)],
+])('a client that only watches leaves a server that %s', async ([, answerProbe]) => {
+  const failing = await scriptedServer(({ query, send, emit }) => {
+    if (query.watch) emit('BOOKMARK', stored('', '1'));
+    else if (query.limit) send(listOf('1'));
+    else answerProbe(send);
+  });
+  const live = await scriptedServer(({ query, send, emit }) =>
+    query.watch ? emit('ADDED', stored('a', '2')) : send({}),
+  );
+  const pods = environmentFor(failing.url, live.url).informers.of(Pods);
+  await expect.poll(() => pods.size, { timeout: 20_000 }).toBe(1);
 });
 
 test('a server that is busy, but answers other requests, is not taken for one that hangs', async () => {

@@ -1,5 +1,6 @@
 // HTTP to a set of API servers: credentials, failover, and the retries that are always safe.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
 import type { Connection } from '../connection.ts';
@@ -29,12 +30,14 @@ const mostThrottledRetries = 10;
 /** With replicas, a request that waits this long makes the client ask them all whether they are ready. */
 const suspicionMs = 1000;
 const readinessTimeoutMs = 2000;
+const patrolIntervalMs = 1500;
 
 export class Transport {
   readonly #connection: Connection;
   readonly #servers: Server[];
   #current: Server;
   #isReconsidering = false;
+  #isPatrolling = false;
   readonly #seats: Seats;
 
   constructor(connection: Connection) {
@@ -76,6 +79,7 @@ export class Transport {
         release?.();
         clearInterval(suspicion);
       }
+      if (response.stream) void this.#patrol();
       if (response.statusCode < 300) return response;
       if (response.statusCode > 502) void this.#reconsider(server);
 
@@ -89,6 +93,20 @@ export class Transport {
 
   async close(): Promise<void> {
     await Promise.all(this.#servers.map((server) => server.close()));
+  }
+
+  /** The watches of a server that hangs or has lost etcd only fall silent, and a client may send nothing else. */
+  async #patrol(): Promise<void> {
+    if (this.#isPatrolling || this.#servers.length === 1) return;
+    this.#isPatrolling = true;
+    for (;;) {
+      await sleep(patrolIntervalMs, undefined, { ref: false });
+      const server = this.#current;
+      if (server.openStreams.size === 0) break;
+      const answer = await Promise.race([readinessOf(server), sleep(suspicionMs, 'silent', { ref: false })]);
+      if (answer !== 'ready') await this.#reconsider(server);
+    }
+    this.#isPatrolling = false;
   }
 
   /** Leaves a server that hangs or has lost etcd, but only for one that is ready: without a quorum, none is better. */
