@@ -7,6 +7,7 @@ import { acts, faultNames } from './inject/faults.ts';
 import { planLane } from './inject/plan.ts';
 import { bugs, withBug } from './planted/bugs.ts';
 import { Random } from './random.ts';
+import { gapsIn } from './report.ts';
 
 const found = (parts: Partial<History>) => violationsIn({ ...emptyHistory(), ...parts }).join('\n');
 
@@ -27,6 +28,10 @@ const path = 'registers/a';
 const register = (version: number, value?: string) =>
   commit(version, 'ConfigMap', path, value ? { data: { value } } : undefined);
 const operation = (began, ended, request, outcome) => ({ path, request, outcome, began, ended });
+
+test('a run in which nothing happened has shown nothing', () => {
+  expect(gapsIn(emptyHistory())).toContain('coverage: there were no contested bindings');
+});
 
 describe('linearizable', () => {
   const commits = [register(1, 'x'), register(2, 'y')];
@@ -60,6 +65,11 @@ describe('linearizable', () => {
 
   test('a write that is applied twice is caught', () => {
     expect(found({ commits: [...commits, register(3, 'y')], operations: [wrote] })).toContain('applied twice');
+  });
+
+  test.for(['failed', 'absent', 'conflict'])('a delete that was answered "%s" and stored is caught', (is) => {
+    const operations = [{ ...deleted, outcome: { is } }];
+    expect(found({ commits: [...commits, register(3)], operations })).toContain('no delete of it was accepted');
   });
 
   test('only one of two deletes may succeed', () => {

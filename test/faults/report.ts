@@ -1,4 +1,5 @@
-import { groupBy, type History, isRegister } from './history.ts';
+import { Pods } from '@coracle/api';
+import { groupBy, type History, isA, isRegister, namespaces } from './history.ts';
 import type { Result } from './run.ts';
 
 const SHOWN_PER_CHECK = 5;
@@ -9,6 +10,8 @@ export function coverageOf({ commits, operations, watches, runs, faults }: Histo
   const midTransaction = registers.filter(({ revision }, index) => registers[index + 1]?.revision === revision);
   const midVersions = new Set(midTransaction.map(({ version }) => version));
   const events = watches.flatMap((watch) => watch.events);
+  const contested = commits.filter(({ path, object }) => object && path.startsWith(`${namespaces.contests}/`));
+  const stored = (wanted: string) => contested.filter(({ collection }) => collection === wanted).length;
   return {
     faults: faults.length,
     commits: commits.length,
@@ -18,8 +21,20 @@ export function coverageOf({ commits, operations, watches, runs, faults }: Histo
     bookmarks: events.filter(({ type }) => type === 'BOOKMARK').length,
     'resumes inside a transaction': watches.filter(({ from, events }) => events[0] && midVersions.has(from)).length,
     'expired watches': watches.filter(({ expired }) => expired).length,
+    'contested Services': stored('services'),
+    'contested Secrets': stored('secrets'),
+    'contested bindings': contested.filter(({ object }) => isA(Pods, object) && object.spec.nodeName).length,
     'pod runs': runs.length,
   };
+}
+
+/** Only luck decides whether these come about. */
+const byChance = ['of unknown outcome', 'resumes inside a transaction', 'expired watches'];
+
+/** What a run of every fault must have put before the checks, and did not. */
+export function gapsIn(history: History): string[] {
+  const gaps = Object.entries(coverageOf(history)).filter(([what, count]) => count === 0 && !byChance.includes(what));
+  return gaps.map(([what]) => `coverage: there were no ${what}`);
 }
 
 /** For each loss of one etcd member or API server, the longest wait for an acknowledged write that began in it. */

@@ -16,6 +16,7 @@ import { allEnded, injectFaults, type PlanOptions } from './inject/plan.ts';
 import { Random } from './random.ts';
 import { Ledger } from './record/ledger.ts';
 import { podProcesses, recordRuns } from './record/pod-processes.ts';
+import { gapsIn } from './report.ts';
 import type { Actor } from './workloads/actor.ts';
 import { clearContests, holdContests, prepareContests } from './workloads/contests.ts';
 import { perform, probeService, readEverywhere, registerNames, useRegisters } from './workloads/registers.ts';
@@ -59,9 +60,10 @@ export async function runSeed(seed: number, options: RunOptions): Promise<Result
   const parts: ClusterOptions = options.storageOnly ? { without: ['scheduler'] } : { nodes: nodeNames.length };
   const cluster = await TestCluster.start({ ...parts, replicas: 3, images: ['busybox:1.36'], flags: flagsFor(seed) });
   const history = emptyHistory();
+  const hasEveryFault = faultNames.every((name) => options.faults.includes(name));
   try {
     const violations = await record(cluster, history, new Random(seed), options).then(
-      () => violationsIn(history),
+      () => [...violationsIn(history), ...(hasEveryFault ? gapsIn(history) : [])],
       (error) => [`aborted: ${error instanceof Error ? error.stack : messageOf(error)}`],
     );
     return { history, violations, evidence: violations.length > 0 ? keepEvidence(cluster, history, seed) : undefined };

@@ -10,9 +10,5 @@ test('a cluster of three replicas passes every check under every kind of fault',
   requireOrSkip(context, 'etcd', 'nodes');
   const result = await runSeed(1, shortRun);
   expect(result.violations, describeResult(1, result)).toEqual([]);
-
-  const coverage = coverageOf(result.history);
-  expect(coverage.faults).toBe(faultNames.length);
-  for (const what of ['answered operations', 'watch events', 'pod runs'] as const)
-    expect(coverage[what], what).toBeGreaterThan(0);
+  expect(coverageOf(result.history).faults).toBe(faultNames.length);
 });

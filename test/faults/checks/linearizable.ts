@@ -12,7 +12,7 @@ export function checkLinearizable({ commits, operations }: History): string[] {
   const commitsOf = groupBy(commits.filter(isRegister), ({ path }) => path);
   return [...groupBy(operations, ({ path }) => path)].flatMap(([path, ofRegister]) => {
     const contents = [{}, ...(commitsOf.get(path) ?? []).map(contentOf)];
-    const faults = [...checkWrites(contents, ofRegister), ...checkOrder(contents, ofRegister)];
+    const faults = [checkWrites, checkDeletions, checkOrder].flatMap((check) => [...check(contents, ofRegister)]);
     return faults.map((fault) => `${path}: ${fault}`);
   });
 }
@@ -23,6 +23,8 @@ function contentOf({ object, version }: Commit): Content {
 
 const describe = ({ request, outcome, began }: Operation) =>
   `${JSON.stringify(request)} at ${Math.round(began)} ms, answered ${JSON.stringify(outcome)},`;
+
+const mayHaveWritten = ({ outcome }: Operation) => outcome.is === 'done' || outcome.is === 'unknown';
 
 function* checkWrites(contents: readonly Content[], operations: readonly Operation[]): Iterable<string> {
   const places = groupBy([...contents.keys()], (place) => contents[place]?.value);
@@ -35,8 +37,18 @@ function* checkWrites(contents: readonly Content[], operations: readonly Operati
     if (again) yield `${write} was applied twice`;
     if (outcome.is === 'done' && !replaced) yield `${write} is lost`;
     if (!replaced) continue;
-    if (outcome.is !== 'done' && outcome.is !== 'unknown') yield `${write} was stored all the same`;
+    if (!mayHaveWritten(operation)) yield `${write} was stored all the same`;
     if (!mayReplace(operation, replaced)) yield `${write} overwrote version ${replaced.version}`;
+  }
+}
+
+function* checkDeletions(contents: readonly Content[], operations: readonly Operation[]): Iterable<string> {
+  const deletable = new Set(
+    operations.filter(mayHaveWritten).flatMap(({ request }) => (request.verb === 'delete' ? request.expected : [])),
+  );
+  for (const [place, { version }] of contents.entries()) {
+    const isDeleted = version !== undefined && place + 1 < contents.length && !contents[place + 1]?.version;
+    if (isDeleted && !deletable.has(version)) yield `version ${version} was deleted, and no delete of it was accepted`;
   }
 }
 
@@ -66,8 +78,7 @@ function fits(operation: Operation, contents: readonly Content[], place: number)
 
 /** The earliest moment at which each place can have been reached: when the last write that it needs was sent. */
 function earliestTimes(contents: readonly Content[], operations: readonly Operation[]): number[] {
-  const mayHaveWritten = operations.filter(({ outcome }) => outcome.is === 'done' || outcome.is === 'unknown');
-  const senders = groupBy(mayHaveWritten, ({ request }) =>
+  const senders = groupBy(operations.filter(mayHaveWritten), ({ request }) =>
     request.verb === 'delete' ? request.expected : 'value' in request && request.value,
   );
   let earliest = 0;

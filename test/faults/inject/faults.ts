@@ -11,7 +11,7 @@ import type { Random } from '../random.ts';
 import type { Ledger } from '../record/ledger.ts';
 import { tolerate } from '../workloads/actor.ts';
 import { nodeNames } from '../workloads/rollouts.ts';
-import { cut, type Heal, linksOf, unplugNode } from './partitions.ts';
+import { cut, type Heal, type Link, linksOf, unplugNode } from './partitions.ts';
 
 export const ETCD_QUOTA_BYTES = 24 * 2 ** 20;
 const BALLAST_BYTES = 900_000;
@@ -44,6 +44,14 @@ const leaderOf = (kind: string) => (scene: Scene) => {
 const pidOf = ({ cluster }: Scene, name: string) => until(() => cluster.pid(name));
 const portsOf = ({ cluster }: Scene, listeners: string[]) => listeners.map((name) => cluster.local.port(name));
 
+/** One that has just restarted has none yet, and a fault must not pass by doing nothing. */
+function openLinks(scene: Scene, name: string, listeners: string[]): Promise<Link[]> {
+  return until(async () => {
+    const links = await linksOf(await pidOf(scene, name), portsOf(scene, listeners));
+    return links.length > 0 && links;
+  });
+}
+
 async function kill(scene: Scene, name: string): Promise<Heal> {
   const pid = await pidOf(scene, name);
   sendSignal(pid, 'SIGKILL');
@@ -56,10 +64,8 @@ async function freeze(scene: Scene, name: string): Promise<Heal> {
   return async () => sendSignal(pid, 'SIGCONT');
 }
 
-const isolateFrom = (listeners: string[]) => async (scene: Scene, name: string) => {
-  const ports = portsOf(scene, listeners);
-  return cut(await linksOf(await pidOf(scene, name), ports), ports);
-};
+const isolateFrom = (listeners: string[]) => async (scene: Scene, name: string) =>
+  cut(await openLinks(scene, name, listeners), portsOf(scene, listeners));
 
 const allButOneMember = (inject: Fault['inject']) => async (scene: Scene, survivor: string) => {
   const others = replicasOf('etcd').filter((name) => name !== survivor);
@@ -69,7 +75,7 @@ const allButOneMember = (inject: Fault['inject']) => async (scene: Scene, surviv
 
 /** The server sleeps while its watch is reset, and wakes to find that etcd has forgotten where it was. */
 async function compactUnder(scene: Scene, name: string): Promise<Heal> {
-  const links = await linksOf(await pidOf(scene, name), portsOf(scene, replicasOf('etcd')));
+  const links = await openLinks(scene, name, replicasOf('etcd'));
   const thaw = await freeze(scene, name);
   const mend = await cut(links, [], 'reject with tcp reset');
   const left = await scene.ledger.catchUp();
@@ -111,7 +117,7 @@ async function killBetweenWrites(scene: Scene, name: string): Promise<Heal> {
 
 /** Over HTTP/1.1 each watch has a connection, so holding back half of them makes the caches disagree. */
 async function staleCaches(scene: Scene, name: string): Promise<Heal> {
-  const links = await linksOf(await pidOf(scene, name), portsOf(scene, replicasOf('apiserver')));
+  const links = await openLinks(scene, name, replicasOf('apiserver'));
   return cut(scene.random.shuffle(links).slice(0, Math.ceil(links.length / 2)));
 }
 

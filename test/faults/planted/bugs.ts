@@ -2,6 +2,8 @@ import type { CheckName } from '../checks/index.ts';
 
 export interface Bug {
   caughtBy: CheckName;
+  /** Words of the violation, where a cluster that is merely slow would fail the same check. */
+  saying?: RegExp;
   /** The faults that bring it out. */
   faults: string[];
   /** Under `packages`. */
@@ -65,6 +67,7 @@ export const bugs: Record<string, Bug> = {
   },
   'collector-needs-to-see-the-delete': {
     caughtBy: 'converged',
+    saying: /is an orphan/,
     faults: times(4, 'kill-between-writes', 'kill-controller-manager'),
     file: 'controller-manager/src/garbage/collector.ts',
     find: "if (owner?.metadata.uid !== reference.uid) return 'absent';",
@@ -86,6 +89,7 @@ export const bugs: Record<string, Bug> = {
   },
   'node-status-never-settles': {
     caughtBy: 'quiet',
+    saying: /still writes nodes/,
     faults: ['kill-nodeagent'],
     file: 'nodeagent/src/node/reporter.ts',
     find: 'const status = nodeStatus(node.status, current);',

@@ -28,8 +28,8 @@ export async function catchPlantedBugs(names: readonly string[]): Promise<boolea
   return allCaught;
 }
 
-function violationOf({ caughtBy }: Bug, output: string): string | undefined {
-  return output.split('\n').find((line) => line.startsWith(`  ${caughtBy}: `));
+function violationOf({ caughtBy, saying = /./ }: Bug, output: string): string | undefined {
+  return output.split('\n').find((line) => line.startsWith(`  ${caughtBy}: `) && saying.test(line));
 }
 
 async function runWithBug(bug: Bug): Promise<string> {
