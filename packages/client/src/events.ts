@@ -48,7 +48,8 @@ export class EventRecorder {
     this.#queue = new WorkQueue({
       name: 'events',
       signal: environment.signal,
-      concurrency: 4,
+      // Enough to follow a burst closely, and too few to hold up the work that they tell of.
+      concurrency: Math.max(4, (environment.client.connection.requestsAtOnce ?? 0) / 4),
       work: (key) => this.#send(key),
       onError: (error, key, failures) => {
         const hopeless = (error instanceof ApiError && error.code < 500) || failures > 15;

@@ -30,7 +30,7 @@ function keepReplicas<T extends Replicated>(
   const sets = informers.of(resource);
   const { triggers, claim } = ownership(sets, informers.of(Pods), selects);
 
-  return reconcileEach(sets, triggers, async (set, turn) => {
+  const reconciler = reconcileEach(sets, triggers, async (set, turn) => {
     const pods = await claim(set, turn.client);
     const { template, minReadySeconds } = set.spec;
     if (!pods || !template) return;
@@ -58,4 +58,6 @@ function keepReplicas<T extends Replicated>(
       throw error;
     }
   });
+  // A slow start is mostly waiting, and the first small batches of many sets can share the API server's transactions.
+  return { ...reconciler, concurrency: 32 };
 }
