@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConfigMap, Pod } from '@coracle/api';
 import { until } from '../test/support/waiting.ts';
 import { Driver, inParallel } from './driver.ts';
-import { createNamespace, deployment, node, pod, untilUntainted } from './objects.ts';
+import { connectAsUser, createNamespace, deployment, node, pod, podsPerNode, untilUntainted } from './objects.ts';
 import { cpuSeconds, megabytes, secondsFor } from './processes.ts';
 import type { Figures } from './report.ts';
 import type { System } from './systems.ts';
@@ -15,9 +15,11 @@ export async function measureControlPlane(start: () => Promise<System>): Promise
   const began = performance.now();
   const system = await start();
   try {
-    const driver = await Driver.connect(system.kubeconfig);
-    await until(() => driver.get('/api/v1/namespaces/default/serviceaccounts/default'));
+    const admin = await Driver.connect(system.kubeconfig);
+    await until(() => admin.get('/api/v1/namespaces/default/serviceaccounts/default'));
     const startSeconds = (performance.now() - began) / 1000;
+    await admin.close();
+    const driver = await connectAsUser(system.kubeconfig);
 
     const processes = await system.processes();
     const all = processes.map(({ pid }) => pid);
@@ -55,8 +57,24 @@ async function bindPods(driver: Driver): Promise<number> {
   const apply = (i: number) =>
     driver.create('/apis/apps/v1/namespaces/binding/deployments', deployment(`web-${i}`, replicas));
   const seconds = await secondsFor(() => Promise.all([inParallel(deployments, apply), done]));
-  assert.equal((await driver.get<{ items: Pod[] }>(`${path}/pods`)).items.length, bound.size);
+  const { items } = await driver.get<{ items: Pod[] }>(`${path}/pods`);
+  const loads = Array.from({ length: nodes }, (_, i) => items.filter(({ spec }) => spec.nodeName === `node-${i}`));
+  assert.deepEqual([items.length, loads.flat().length], [bound.size, bound.size]);
+  assert(loads.every(({ length }) => length <= podsPerNode));
+  await untilEventsStop(driver, path);
   return bound.size / seconds;
+}
+
+/** Both systems write Events in the background, which must not be charged to the next row. */
+async function untilEventsStop(driver: Driver, namespace: string): Promise<void> {
+  const count = async () => {
+    const { metadata } = await driver.get<{ metadata: { remainingItemCount?: number } }>(`${namespace}/events?limit=1`);
+    return 1 + (metadata.remainingItemCount ?? 0);
+  };
+  const atOnce = await count();
+  let [before, now] = [0, atOnce];
+  while (now > before) [before, now] = [now, await sleep(500).then(count)];
+  console.error(`${atOnce} of ${now} Events were written by the time that every pod was bound`);
 }
 
 async function createAndReadPods(driver: Driver): Promise<Figures> {
@@ -67,7 +85,10 @@ async function createAndReadPods(driver: Driver): Promise<Figures> {
     uids[i] = (await driver.create<Pod>(pods, pod(`pod-${i}`))).metadata.uid;
   };
   const get = async (i: number) => assert.equal((await driver.get<Pod>(`${pods}/pod-${i}`)).metadata.uid, uids[i]);
-  const list = async () => assert.equal((await driver.get<{ items: Pod[] }>(pods)).items.length, count);
+  const list = async () => {
+    const listed = new Set((await driver.get<{ items: Pod[] }>(pods)).items.map(({ metadata }) => metadata.uid));
+    assert(listed.size === count && uids.every((uid) => listed.has(uid)));
+  };
   const lists = 5;
   return {
     'Create 5,000 pods from 64 connections (pods/s)': count / (await secondsFor(() => inParallel(count, create))),
@@ -84,7 +105,10 @@ async function fanOut(driver: Driver): Promise<number> {
   const watches = await Promise.all(
     Array.from({ length: watchers }, () => {
       const seen = new Set<string>();
-      return driver.watch<ConfigMap>(maps, ({ metadata }) => seen.add(metadata.name).size === count);
+      return driver.watch<ConfigMap>(maps, (map) => {
+        assert(map.data?.text === data.text && !seen.has(map.metadata.name));
+        return seen.add(map.metadata.name).size === count;
+      });
     }),
   );
   const create = (i: number) =>

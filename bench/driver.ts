@@ -18,14 +18,12 @@ export class Driver {
     this.#headers = headers;
   }
 
-  static async connect(kubeconfig: string): Promise<Driver> {
-    const {
-      servers: [server = ''],
-      ca,
-      cert,
-      key,
-      token,
-    } = await loadKubeconfig({ kubeconfig });
+  /** With `bearer`, it acts as that token's user and not as the kubeconfig's. */
+  static async connect(kubeconfig: string, bearer?: string): Promise<Driver> {
+    const connection = await loadKubeconfig({ kubeconfig });
+    const [{ ca }, [server = '']] = [connection, connection.servers];
+    const { cert, key } = bearer ? {} : connection;
+    const token = bearer ?? (await connection.token?.());
     const headers = { accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'bench' };
     const options = {
       connect: { secureContext: createSecureContext({ ca, cert, key }), timeout: patienceMs },
@@ -34,7 +32,7 @@ export class Driver {
     const pool = new Pool(server, { ...options, connections });
     return new Driver(pool, new Pool(server, options), {
       ...headers,
-      ...(token && { authorization: `Bearer ${await token()}` }),
+      ...(token && { authorization: `Bearer ${token}` }),
     });
   }
 

@@ -1,7 +1,7 @@
 // What the benchmarks create.
 import type { Deployment, Draft, Node, Pod, PodSpec } from '@coracle/api';
 import { until } from '../test/support/waiting.ts';
-import type { Driver } from './driver.ts';
+import { Driver } from './driver.ts';
 
 const podSpec: Draft<PodSpec> = {
   containers: [
@@ -31,8 +31,10 @@ export function deployment(name: string, replicas: number): Draft<Deployment> {
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec };
 }
 
+export const podsPerNode = 110;
+
 export function node(name: string): Draft<Node> {
-  const capacity = { cpu: '32', memory: '128Gi', pods: '110' };
+  const capacity = { cpu: '32', memory: '128Gi', pods: String(podsPerNode) };
   const status = { capacity, allocatable: capacity, conditions: [{ type: 'Ready', status: 'True' }] };
   return { apiVersion: 'v1', kind: 'Node', metadata: { name, labels: { 'kubernetes.io/hostname': name } }, status };
 }
@@ -42,6 +44,25 @@ export async function createNamespace(driver: Driver, name: string): Promise<str
   await driver.create('/api/v1/namespaces', { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
   await until(() => driver.get(`/api/v1/namespaces/${name}/serviceaccounts/default`));
   return `/api/v1/namespaces/${name}`;
+}
+
+/** An administrator's certificate would skip RBAC and fairness, so the work is done by a service account. */
+export async function connectAsUser(kubeconfig: string): Promise<Driver> {
+  const admin = await Driver.connect(kubeconfig);
+  const [apiGroup, metadata] = ['rbac.authorization.k8s.io', { namespace: 'default', name: 'bench' }];
+  const accounts = '/api/v1/namespaces/default/serviceaccounts';
+  await admin.create(accounts, { metadata });
+  await admin.create(`/apis/${apiGroup}/v1/clusterrolebindings`, {
+    metadata: { name: metadata.name },
+    roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'ServiceAccount', ...metadata }],
+  });
+  const request = { spec: { expirationSeconds: 86_400 } };
+  const { status } = await admin.create<{ status: { token: string } }>(`${accounts}/${metadata.name}/token`, request);
+  await admin.close();
+  const user = await Driver.connect(kubeconfig, status.token);
+  await until(() => user.get(accounts));
+  return user;
 }
 
 export function untilUntainted(driver: Driver, count: number): Promise<unknown> {

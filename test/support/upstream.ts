@@ -10,6 +10,7 @@ import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { etcdTuning } from '../../packages/cluster/src/control-plane.ts';
 
 export const upstreamVersion = '1.34.3';
 
@@ -74,8 +75,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
       'listen-peer-urls': peer,
       'initial-advertise-peer-urls': peer,
       'initial-cluster': `default=${peer}`,
-      'heartbeat-interval': 10,
-      'election-timeout': 100,
+      ...etcdTuning,
       'quota-backend-bytes': 8e9,
     });
     await retry(() => fetch(`${etcd}/health`));

@@ -9,6 +9,18 @@ import { isListening } from './system/ports.ts';
 /** With these, the pods of a dead node are replaced within half a minute. Kubernetes' defaults take six. */
 const deadNodeTimings = { 'node-monitor-grace-period': '20s', 'default-toleration-seconds': 4 };
 
+export const etcdTuning = {
+  // An idle member's CPU goes to its timers. A lone one elects itself within one election timeout of its start.
+  'heartbeat-interval': 100,
+  'election-timeout': 500,
+  // Writes are durable once they are in the log. This is only how often they are moved on to the database.
+  'backend-batch-interval': '1s',
+  'enable-grpc-gateway': false,
+  'pre-vote': true,
+  // etcd keeps this many of the latest writes in memory, and by default a hundred thousand.
+  'snapshot-count': 1000,
+};
+
 export const peerListener = (member: string) => `${member} peer`;
 export const etcdMemberName = (component: string) => component.replace('/', '-');
 
@@ -41,15 +53,7 @@ function etcd(cluster: LocalCluster, name: string): Component {
     'listen-peer-urls': membership['initial-advertise-peer-urls'],
     ...mutualTls(''),
     ...mutualTls('peer-'),
-    // An idle member's CPU goes to its timers. A lone one elects itself within one election timeout of its start.
-    'heartbeat-interval': 100,
-    'election-timeout': 500,
-    // Writes are durable once they are in the log. This is only how often they are moved on to the database.
-    'backend-batch-interval': '1s',
-    'enable-grpc-gateway': false,
-    'pre-vote': true,
-    // etcd keeps this many of the latest writes in memory, and by default a hundred thousand.
-    'snapshot-count': 1000,
+    ...etcdTuning,
     logger: 'zap',
     'log-level': 'warn',
   });
