@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isPodReady, type Pod, Pods } from '@coracle/api';
 import { eventually, type TestCluster, until } from '../support/index.ts';
@@ -126,6 +126,27 @@ test('a task that CRI has lost track of does not keep its pod from being removed
   await client.delete(Pods, pod.metadata);
   await eventually(async () => expect(await ctr(cluster, 'containers list --quiet')).not.toContain(idOf(pod)));
 });
+
+test.for([1, 0])(
+  'a process that containerd has lost track of ends with its pod, deleted with a grace of %i s',
+  async (gracePeriodSeconds, { pods, cluster, client, expect }) => {
+    const { metadata } = await pods.create('a', {});
+    await pods.ready('a');
+    const node = cluster.node('node-1');
+    const hierarchy = existsSync('/sys/fs/cgroup/cgroup.controllers') ? '' : 'pids';
+    const lost = join('/sys/fs/cgroup', hierarchy, node.cgroup, 'kubepods', `pod${metadata.uid}`, 'lost');
+    await node.run(['sh', '-c', 'mkdir "$0"; sleep 300 >/dev/null 2>&1 & echo $! > "$0/cgroup.procs"', lost]);
+    const pid = readFileSync(join(lost, 'cgroup.procs'), 'utf8').trim();
+    expect(readFileSync(`/proc/${pid}/cgroup`, 'utf8')).toContain(metadata.uid);
+
+    await client.delete(Pods, metadata, { gracePeriodSeconds });
+    await eventually(async () => {
+      expect(existsSync(`/proc/${pid}`)).toBe(false);
+      expect(JSON.stringify(await traces(cluster))).not.toContain(metadata.uid);
+      await expect(pods.get('a')).rejects.toThrow('not found');
+    });
+  },
+);
 
 test('a pod that was deleted while the agent was away is removed, not revived', async ({
   pods,

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { runProgram } from '../programs.ts';
@@ -82,5 +82,24 @@ async function removeTree(path: string): Promise<void> {
   for (const entry of readdirSync(path, { withFileTypes: true })) {
     if (entry.isDirectory()) await removeTree(join(path, entry.name));
   }
-  await rmdir(path);
+  await rmdir(path).catch((error) => {
+    killMembers(path);
+    throw error;
+  });
+}
+
+/**
+ * A runtime that dies while it starts a sandbox forgets the sandbox's process, which would hold the cgroup for ever.
+ * A killed process needs a moment to leave, so it is the next attempt that removes the cgroup.
+ */
+function killMembers(path: string): void {
+  const pids = readFileSync(join(path, 'cgroup.procs'), 'utf8').split('\n').map(Number);
+  // A process outside the agent's pid namespace is listed as 0, which kill() takes for the agent's own group.
+  for (const pid of pids.filter((each) => each > 0)) {
+    try {
+      process.kill(pid, 'SIGKILL');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    }
+  }
 }
