@@ -7,6 +7,21 @@ import { readLines } from '../packages/client/src/lines.ts';
 export const connections = 64;
 const patienceMs = 600_000;
 
+export interface RawRequest {
+  method: string;
+  path: string;
+  /** An object is sent as JSON. */
+  body?: string | Buffer | object;
+  /** Both `content-type` and `accept` are JSON unless given here. */
+  headers?: Record<string, string>;
+}
+
+export function encoded({ body, ...request }: RawRequest): RawRequest & { body?: Buffer } {
+  if (body === undefined) return request;
+  if (Buffer.isBuffer(body)) return { ...request, body };
+  return { ...request, body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)) };
+}
+
 export class Driver {
   readonly #pool: Pool;
   readonly #watches: Pool;
@@ -45,6 +60,13 @@ export class Driver {
     });
     if (statusCode !== expected) throw new Error(`${method} ${path} answered ${statusCode}: ${await body.text()}`);
     return (await body.json()) as T;
+  }
+
+  /** Leaves it to the caller to check the answer. */
+  async sendRaw(request: RawRequest): Promise<{ status: number; text: string }> {
+    const headers = { ...this.#headers, ...request.headers };
+    const { statusCode, body } = await this.#pool.request({ ...encoded(request), headers });
+    return { status: statusCode, text: await body.text() };
   }
 
   get<T>(path: string): Promise<T> {

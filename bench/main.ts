@@ -1,8 +1,10 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [failover] [--runs 3] [--without-upstream] [--nodes 1000]`
+// `npm run bench -- [control-plane] [nodes] [scale] [failover] [hostile]`
+// with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
 import { measureFailover } from './failover.ts';
+import { reportHostile } from './hostile.ts';
 import { measureNodes } from './nodes.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
@@ -12,6 +14,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     nodes: { type: 'string', default: '1000' },
+    only: { type: 'string', default: '' },
     runs: { type: 'string', default: '3' },
     'without-upstream': { type: 'boolean' },
   },
@@ -41,8 +44,12 @@ console.log(
   `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node.js ${process.version}`,
 );
 for (const name of positionals.length > 0 ? positionals : ['control-plane', 'nodes']) {
+  if (name === 'hostile') {
+    if (!(await reportHostile(runs, new RegExp(values.only, 'i')))) process.exitCode = 1;
+    continue;
+  }
   const suite = suites[name];
-  if (!suite) throw new Error(`there is no benchmark ${name}; choose from ${Object.keys(suites).join(', ')}`);
+  if (!suite) throw new Error(`there is no benchmark ${name}; choose from ${Object.keys(suites).join(', ')}, hostile`);
   const columns: Record<string, Figures[]> = {};
   for (let run = 1; run <= runs; run++) {
     console.error(`${name}: run ${run} of ${runs}`);

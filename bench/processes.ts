@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 
 const ticksPerSecond = 100;
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
@@ -7,6 +7,20 @@ const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each,
 export function megabytes(pids: number[]): number {
   const kilobytes = (pid: number) => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
   return sum(pids.map(kilobytes)) / 1024;
+}
+
+/** The most resident memory that the process has had since `resetPeakMemory`. */
+export function peakMegabytes(pid: number): number {
+  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}
+
+export function resetPeakMemory(pid: number): void {
+  writeFileSync(`/proc/${pid}/clear_refs`, '5');
+}
+
+/** The CPU time of the thread that runs the event loop. */
+export function mainThreadMs(pid: number): number {
+  return Number.parseInt(readFileSync(`/proc/${pid}/task/${pid}/schedstat`, 'utf8'), 10) / 1e6;
 }
 
 export function cpuSeconds(pids: number[]): number {

@@ -1,12 +1,16 @@
 /** One run's results, by the name of the row. */
 export type Figures = Record<string, number>;
 
-function median(values: number[]): number | undefined {
+export function median(values: number[]): number | undefined {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
 export function format(value: number | undefined): string {
   return value?.toLocaleString('en-US', { maximumSignificantDigits: 3 }) ?? '';
+}
+
+export function tableRow(cells: string[]): string {
+  return `| ${cells.join(' | ')} |`;
 }
 
 /** A Markdown table of medians. With two columns, a third gives the first as a multiple of the second. */
@@ -19,5 +23,5 @@ export function renderTable(columns: Record<string, Figures[]>): string {
     const [ours = 0, theirs] = medians;
     return [row, ...medians.map(format), ...(compares ? [theirs ? `${(ours / theirs).toFixed(2)}×` : ''] : [])];
   });
-  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return [header, header.map(() => '---'), ...rows].map(tableRow).join('\n');
 }
