@@ -90,6 +90,8 @@ services:
     environment:
       CORACLE_BIND_ADDRESS: 0.0.0.0
       CORACLE_ADVERTISE_ADDRESS: ${CORACLE_NETWORK:-10.213.0}.10
+      # With the controller manager's grace period, a ReplicaSet replaces the pods of a dead node within half a minute.
+      CORACLE_REPLICA_TOLERATION_SECONDS: 4
     ports: ["127.0.0.1:${CORACLE_PORT:-6443}:6443"]
     networks:
       storage:
@@ -105,9 +107,7 @@ services:
     environment:
       CORACLE_HEALTH_ADDRESS: 127.0.0.1:10248
       CORACLE_LEADER_ELECT_IDENTITY: controller-manager
-      # With these, the pods of a dead node are replaced within half a minute.
       CORACLE_NODE_MONITOR_GRACE_PERIOD: 20s
-      CORACLE_DEFAULT_TOLERATION_SECONDS: 4
     volumes: [controller-manager-credentials:/credentials:ro]
     healthcheck: *readyz
 

@@ -142,10 +142,12 @@ test("after a power cut a Deployment heals on the other node, while a StatefulSe
     for (let request = 0; request < 10; request++) expect(names(healed)).toContain(await hostOf(spec.clusterIP));
   });
   expect(await kubectl('get node node-2')).toMatch('NotReady');
-  expect((await client.get(Pods, { namespace, name: 'db-0' })).metadata).toMatchObject({
-    uid: database?.metadata.uid,
-    deletionTimestamp: expect.any(String),
-  });
+  const waiting = await client.get(Pods, { namespace, name: 'db-0' });
+  expect([waiting.metadata.uid, isDeleting(waiting), isPodReady(waiting)]).toEqual([
+    database?.metadata.uid,
+    false,
+    false,
+  ]);
 
   await cluster.coracle('node start node-2');
   await readyPods(client, namespace, 'db', 1);

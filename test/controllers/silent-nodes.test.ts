@@ -2,8 +2,11 @@ import { isDeleting, isPodReady, Leases, microTimestamp, Nodes, Pods } from '@co
 import { clusterTest, until } from '../support/index.ts';
 import { podTemplate } from './workloads.fixture.ts';
 
-const flags = ['--node-monitor-grace-period=3s', '--default-toleration-seconds=0'];
-const test = clusterTest({ without: ['scheduler'], flags: { 'controller-manager': flags } });
+const flags = {
+  apiserver: ['--default-unreachable-toleration-seconds=0'],
+  'controller-manager': ['--node-monitor-grace-period=3s'],
+};
+const test = clusterTest({ without: ['scheduler'], flags });
 
 test('nothing is evicted until one of the silent nodes is back, and a pod is gone only with its Node', async ({
   client,

@@ -27,49 +27,61 @@ import type { Client } from '@coracle/client';
 import { clusterTest, until } from '../support/index.ts';
 import { claimTemplate, eventAbout, podsOf, podTemplate, service, workload } from './workloads.fixture.ts';
 
-const flags = [
-  '--node-monitor-grace-period=1h',
-  '--default-toleration-seconds=0',
-  '--horizontal-pod-autoscaler-sync-period=1s',
-];
+const flags = ['--node-monitor-grace-period=1h', '--horizontal-pod-autoscaler-sync-period=1s'];
 const test = clusterTest({ without: ['scheduler'], flags: { 'controller-manager': flags } });
 
 const gone = (client: Client, resource: Resource, { metadata }: KubeObject) =>
   until(async () => !(await client.find(resource, metadata)));
 
-test.concurrent("a pod's own toleration of 300 s is honoured, though the default one is cut short", async ({
+test.concurrent('a pod leaves a failed node when its tolerations say, and only a replica with no claim gets short ones', async ({
   client,
   namespace,
   expect,
 }) => {
   const nodeName = 'failed';
-  const tolerations = [
-    { key: 'node.kubernetes.io/not-ready', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 },
-  ];
-  const bare = (name: string, spec: object) =>
-    client.create(Pods, {
-      metadata: { namespace, name, labels: { app: name } },
-      spec: podTemplate(name, { nodeName, ...spec }).spec,
-    });
-  await bare('a-patient', { tolerations });
-  await client.create(ReplicaSets, workload(namespace, 'b-patient', {}, { nodeName, tolerations }));
-  await until(async () => (await podsOf(client, namespace, 'b-patient')).length > 0);
-  await bare('plain', {});
+  const notReady = { key: 'node.kubernetes.io/not-ready', operator: 'Exists', effect: 'NoExecute' };
+  const replicas = {
+    patient: { tolerations: [{ ...notReady, tolerationSeconds: 300 }] },
+    claiming: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+    scratching: { volumes: [{ name: 'data', ephemeral: { volumeClaimTemplate: { spec: claimTemplate.spec } } }] },
+    gpu: { tolerations: [{ key: 'gpu', operator: 'Exists' }] },
+    web: {},
+  };
+  for (const [name, spec] of Object.entries(replicas)) {
+    await client.create(ReplicaSets, workload(namespace, name, {}, { nodeName, ...spec }));
+  }
+  await client.create(StatefulSets, workload(namespace, 'db', {}, { nodeName }));
+  const { metadata, spec } = podTemplate('bare', { nodeName });
+  await client.create(Pods, { metadata: { namespace, name: 'bare', ...metadata }, spec });
+
+  const apps = [...Object.keys(replicas), 'db', 'bare'];
+  const shown = async (app: string) => {
+    const pod = await until(async () => (await podsOf(client, namespace, app))[0]);
+    return [app, pod.spec.tolerations?.find(({ key }) => key === notReady.key)?.tolerationSeconds];
+  };
+  expect(Object.fromEntries(await Promise.all(apps.map(shown)))).toEqual({
+    patient: 300,
+    claiming: 300,
+    scratching: 300,
+    gpu: 4,
+    web: 4,
+    db: 300,
+    bare: 300,
+  });
+
   for (const [name, status] of [
     ['healthy', 'True'],
     [nodeName, 'False'],
   ]) {
     await client.create(Nodes, { metadata: { name }, status: { conditions: [{ type: 'Ready', status }] } });
   }
-  const isEvicted = async (app: string) => (await podsOf(client, namespace, app)).some(isDeleting);
-  await until(() => isEvicted('plain'));
-  await client.create(
-    ReplicaSets,
-    workload(namespace, 'gpu', {}, { nodeName, tolerations: [{ key: 'gpu', operator: 'Exists' }] }),
-  );
-  await until(() => isEvicted('gpu'));
-  await client.delete(ReplicaSets, { namespace, name: 'gpu' });
-  expect([await isEvicted('a-patient'), await isEvicted('b-patient')]).toEqual([false, false]);
+  const evicted = async () => {
+    const { items } = await client.list(Pods, { namespace });
+    return new Set(items.filter(isDeleting).map((pod) => pod.metadata.labels?.app));
+  };
+  await until(async () => (await evicted()).size >= 2);
+  for (const name of ['gpu', 'web']) await client.delete(ReplicaSets, { namespace, name });
+  expect(await evicted()).toEqual(new Set(['gpu', 'web']));
 });
 
 test.concurrent('an ephemeral volume has a claim for as long as its pod lives', async ({

@@ -1,5 +1,6 @@
 import type { FlagValues } from '@coracle/client/component';
 import { createAdmission } from './admission/index.ts';
+import { tolerationFlags } from './admission/plugins/default-tolerations.ts';
 import { aggregationFlags, createAggregation } from './aggregation/index.ts';
 import { auditFlags, createAudit } from './audit/index.ts';
 import { authenticationFlags, createAuthentication } from './authentication/index.ts';
@@ -13,7 +14,14 @@ import type { Kind } from './kinds/kind.ts';
 import { createOpenApi } from './openapi/openapi.ts';
 import type { Extension } from './pipeline/stages.ts';
 
-export const partFlags = { ...authenticationFlags, ...auditFlags, ...fairnessFlags, ...kindFlags, ...aggregationFlags };
+export const partFlags = {
+  ...authenticationFlags,
+  ...auditFlags,
+  ...fairnessFlags,
+  ...tolerationFlags,
+  ...kindFlags,
+  ...aggregationFlags,
+};
 
 /** Builds the stages and the extensions, and registers their kinds. */
 export async function createParts(

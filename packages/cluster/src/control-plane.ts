@@ -6,8 +6,8 @@ import { type Component, toFlags } from './supervisor/component.ts';
 import { componentCommand } from './system/installation.ts';
 import { isListening } from './system/ports.ts';
 
-/** With these, the pods of a dead node are replaced within half a minute. Kubernetes' defaults take six. */
-const deadNodeTimings = { 'node-monitor-grace-period': '20s', 'default-toleration-seconds': 4 };
+/** With these, a ReplicaSet replaces the pods of a dead node within half a minute. Kubernetes' defaults take six. */
+const deadNodeTimings = { gracePeriod: '20s', replicaTolerationSeconds: 4 };
 
 export const etcdTuning = {
   // An idle member's CPU goes to its timers. A lone one elects itself within one election timeout of its start.
@@ -94,6 +94,7 @@ function apiServer(cluster: LocalCluster, name: string): Component {
     'service-account-signing-key-file': pki.serviceAccountKeyFile,
     'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',
     'service-cluster-ip-range': ranges.services,
+    'replica-toleration-seconds': deadNodeTimings.replicaTolerationSeconds,
     'kubelet-client-certificate': pki.files('apiserver-to-nodes').certFile,
     'kubelet-client-key': pki.files('apiserver-to-nodes').keyFile,
     'kubelet-certificate-authority': pki.files('ca').certFile,
@@ -124,7 +125,7 @@ function controllerManagerFlags({ ranges, pki }: LocalCluster): string[] {
     'root-ca-file': pki.files('ca').certFile,
     'cluster-signing-cert-file': pki.files('ca').certFile,
     'cluster-signing-key-file': pki.files('ca').keyFile,
-    ...deadNodeTimings,
+    'node-monitor-grace-period': deadNodeTimings.gracePeriod,
   });
 }
 

@@ -1,7 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { messageOf } from '@coracle/api';
 import { type FlagValues, flag, flagTypes, leaderFlags, optionalFlag } from '@coracle/client/component';
-import { STANDARD_TOLERATION_SECONDS } from './nodes/eviction-time.ts';
 
 const { cidr, duration, file, integer } = flagTypes;
 
@@ -15,11 +14,6 @@ export const flags = {
   clusterSigningKeyFile: optionalFlag(file, "that authority's private key"),
   clusterSigningDuration: flag(duration, '8760h', 'the longest life of a certificate that it signs'),
   nodeMonitorGracePeriod: flag(duration, '50s', 'how long a node may be silent before it counts as unreachable'),
-  defaultTolerationSeconds: flag(
-    integer,
-    `${STANDARD_TOLERATION_SECONDS}`,
-    'how long the standard 300-second tolerations of a not-ready or unreachable node really last',
-  ),
   terminatedPodGcThreshold: flag(integer, '12500', 'how many finished pods are kept; 0 keeps all'),
   eventTtl: flag(duration, '1h', 'how long an Event is kept after it last happened'),
   horizontalPodAutoscalerSyncPeriod: flag(duration, '15s', 'how often each autoscaler reads its metrics'),

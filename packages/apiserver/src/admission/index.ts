@@ -6,10 +6,11 @@ import { Chain } from './chain.ts';
 import { certificateSigners } from './plugins/certificate-signers.ts';
 import { configurationCheck } from './plugins/configuration-check.ts';
 import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
+import { defaultTolerationSeconds, type TolerationFlags } from './plugins/default-tolerations.ts';
 import { noEscalation } from './plugins/escalation.ts';
 import { limitRanger } from './plugins/limit-ranger.ts';
 import { namespaceLifecycle } from './plugins/namespace-lifecycle.ts';
-import { defaultTolerationSeconds, taintNodesByCondition } from './plugins/node-conditions.ts';
+import { taintNodesByCondition } from './plugins/node-conditions.ts';
 import { nodeRestriction } from './plugins/node-restriction.ts';
 import { oneDefaultPriority, priority } from './plugins/priority.ts';
 import { resourceQuota } from './plugins/resource-quota.ts';
@@ -21,7 +22,10 @@ import { validatingPolicies } from './policies/index.ts';
 import { Webhooks } from './webhooks/index.ts';
 
 /** In each phase the built-in plugins run first, in this order, and then the webhooks. */
-export function createAdmission(context: ServerContext, authorization: Authorization): Admission & Extension {
+export function createAdmission(
+  context: ServerContext<TolerationFlags>,
+  authorization: Authorization,
+): Admission & Extension {
   const { store } = context;
   const builtIn = new Chain([
     namespaceLifecycle(store),
@@ -33,7 +37,7 @@ export function createAdmission(context: ServerContext, authorization: Authoriza
     ...podSecurity(store),
     priority(store),
     oneDefaultPriority(store),
-    defaultTolerationSeconds,
+    defaultTolerationSeconds(context.flags),
     defaultStorageClass(store),
     storageProtection,
     claimResize(store),

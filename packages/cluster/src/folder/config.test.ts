@@ -17,6 +17,22 @@ test('a resumed cluster keeps every option, and its stopped nodes start', () => 
   expect(planConfig(stored, {})).toEqual(expected);
 });
 
+test.each([[['--default-toleration-seconds=60']], [['--default-toleration-seconds', '60']]])(
+  'the time of default tolerations, stored as %j, goes to the API server',
+  (words) => {
+    const flags = { 'controller-manager': [...words, '--event-ttl=2h'], apiserver: ['--log-level=debug'] };
+    expect(parseConfig(JSON.stringify({ ...stored, flags }), 'cluster.json').flags).toEqual({
+      'controller-manager': ['--event-ttl=2h'],
+      apiserver: [
+        '--default-not-ready-toleration-seconds=60',
+        '--default-unreachable-toleration-seconds=60',
+        '--replica-toleration-seconds=60',
+        '--log-level=debug',
+      ],
+    });
+  },
+);
+
 test('more nodes take the first free names and addresses', () => {
   const nodes = planConfig(stored, { nodes: 3 }).nodes.map(({ name, host }) => [name, host]);
   expect(nodes).toEqual([

@@ -3,6 +3,7 @@ import { ClusterError } from '../cluster-error.ts';
 import { addressBlocks } from '../network/ranges.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
 import type { DataFolder } from './data-folder.ts';
+import { migrateFlags } from './migrations.ts';
 
 export const folderFormat = 1;
 
@@ -108,7 +109,8 @@ export function parseConfig(text: string, source: string): ClusterConfig {
     if (!isValid(value[field])) throw new SyntaxError(`"${field}" is missing or wrong`);
   }
   // Every field has just been checked.
-  return value as unknown as ClusterConfig;
+  const config = value as unknown as ClusterConfig;
+  return { ...config, flags: migrateFlags(config.flags) };
 }
 
 /** Undefined if no cluster was ever made in the folder. */

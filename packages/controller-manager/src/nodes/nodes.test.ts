@@ -30,14 +30,14 @@ test.each<[string, Toleration[], number]>([
   [
     'the standard toleration',
     [{ key: UNREACHABLE, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 }],
-    after(104),
+    after(400),
   ],
   ['two that match', [{ operator: 'Exists', tolerationSeconds: 5 }, { operator: 'Exists' }], after(105)],
   ["a user's own time", [{ key: UNREACHABLE, operator: 'Exists', tolerationSeconds: 600 }], after(700)],
   ['no time limit', [{ operator: 'Exists' }], Infinity],
 ])('when a pod with %s is evicted', (_, tolerations, moment) => {
   const taints = [{ key: UNREACHABLE, effect: 'NoExecute', timeAdded: timeAfter(100) }];
-  expect(evictionTime(pod('a', { spec: { tolerations } }), taints, 4)).toBe(moment);
+  expect(evictionTime(pod('a', { spec: { tolerations } }), taints)).toBe(moment);
 });
 
 test('pod ranges fill gaps, avoid ranges of any size, and run out', () => {
