@@ -56,6 +56,15 @@ test('a missing Secret or key is named, and the pod starts once it is there', as
   await pods.main('a', { ready: true, restartCount: 0 });
 });
 
+test('variables that double each other fail their own pod, and no other', async ({ pods, expect }) => {
+  const env = Array.from({ length: 40 }, (_, n) => ({ name: `V${n}`, value: n ? `$(V${n - 1})$(V${n - 1})` : 'x' }));
+  await pods.create('a', { containers: [shell('main', idle, { env })] });
+  const message = expect.stringContaining('more than 2 MiB');
+  await pods.main('a', { state: { waiting: { reason: 'CreateContainerConfigError', message } } });
+  await pods.create('b', { containers: [shell('main', idle, { env: env.slice(0, 10) })] });
+  await pods.main('b', { ready: true });
+});
+
 test('changes reach a mounted volume, but not a subPath', async ({ pods, client, namespace, expect }) => {
   const metadata = { namespace, name: 'c' };
   await client.create(ConfigMaps, { metadata, data: { colour: 'red ', dropped: '' } });

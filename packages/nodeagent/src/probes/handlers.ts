@@ -4,7 +4,7 @@ import { pause } from '@coracle/client';
 import type { NodeContext } from '../context.ts';
 import type { NetworkCheck } from '../host/host.ts';
 import type { ContainerSpec } from '../pods/view.ts';
-import { expand } from '../spec/environment.ts';
+import { Variables } from '../spec/variables.ts';
 import { longestTimer } from '../timing.ts';
 
 export interface Target {
@@ -19,8 +19,9 @@ export async function runProbe(probe: Probe, target: Target, signal: AbortSignal
   const timeoutSeconds = probe.timeoutSeconds || 1;
   if (!probe.exec) return target.node.host.check(networkCheck(probe, target, timeoutSeconds), signal);
   // As in Kubernetes, only variables that the manifest spells out can be named here.
-  const variables = new Map(target.spec.env?.map(({ name, value = '' }) => [name, value]));
-  const command = (probe.exec.command ?? []).map((word) => expand(word, variables));
+  const variables = new Variables();
+  for (const { name, value = '' } of target.spec.env ?? []) variables.set(name, value);
+  const command = (probe.exec.command ?? []).map((word) => variables.expand(word));
   return runCommand(command, target, timeoutSeconds, signal);
 }
 

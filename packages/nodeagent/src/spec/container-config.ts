@@ -7,11 +7,12 @@ import type { ContainerSpec } from '../pods/view.ts';
 import { type ContainerConfig, type Mount, runAnnotations, runtimeLabels } from '../runtime/config.ts';
 import type { Image } from '../runtime/runtime.ts';
 import { asProjection } from '../volumes/projection.ts';
-import { containerEnvironment, type Environment, expand } from './environment.ts';
+import { containerEnvironment } from './environment.ts';
 import { hostsFile } from './names.ts';
 import { containerResources } from './resources.ts';
 import { podLabels } from './sandbox-config.ts';
 import { containerSecurity, unenforceable } from './security.ts';
+import type { Variables } from './variables.ts';
 
 const propagations: Record<string, Mount['propagation']> = {
   HostToContainer: 'PROPAGATION_HOST_TO_CONTAINER',
@@ -43,10 +44,10 @@ export async function containerConfig(
   return {
     metadata: { name: spec.name, attempt: run.attempt },
     image: { image: image.id },
-    command: (spec.command ?? []).map((word) => expand(word, environment)),
-    args: (spec.args ?? []).map((word) => expand(word, environment)),
+    command: (spec.command ?? []).map((word) => environment.expand(word)),
+    args: (spec.args ?? []).map((word) => environment.expand(word)),
     workingDir: spec.workingDir,
-    envs: [...environment].map(([key, value]) => ({ key, value })),
+    envs: environment.entries().map(([key, value]) => ({ key, value })),
     mounts: await mountsOf(context, spec, run, environment),
     labels: { ...podLabels(pod), [runtimeLabels.containerName]: spec.name },
     annotations: {
@@ -70,7 +71,7 @@ function targetOf({ pod }: PodContext, { targetContainerName }: ContainerSpec): 
   return bareId(target.containerID);
 }
 
-async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, environment: Environment) {
+async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, environment: Variables) {
   const { node, pod } = context;
   const { host } = node;
   const mounts: Mount[] = [];
@@ -101,7 +102,7 @@ async function sourceOf(
   mount: VolumeMount,
   container: string,
   index: number,
-  environment: Environment,
+  environment: Variables,
 ) {
   const volumePath = volumes.pathOf(mount.name);
   const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : mount.subPath;
@@ -118,9 +119,8 @@ async function sourceOf(
 }
 
 /** An unset variable would silently give the container another part of the volume. */
-function expandWhole(expression: string, environment: Environment): string {
-  const names = [...expression.matchAll(/\$\$|\$\(([^)]*)\)/g)].flatMap(([, name]) => name ?? []);
-  const missing = names.filter((name) => !environment.get(name));
+function expandWhole(expression: string, environment: Variables): string {
+  const missing = environment.missingIn(expression);
   if (missing.length > 0) throw new Error(`missing value for ${missing.join(', ')}`);
-  return expand(expression, environment);
+  return environment.expand(expression);
 }

@@ -2,8 +2,7 @@ import type { EnvFromSource, EnvVarSource, Pod, Service } from '@coracle/api';
 import type { ContainerSpec } from '../pods/view.ts';
 import type { SourceKind, SourceReader } from '../volumes/sources.ts';
 import { podField, resourceField } from './downward.ts';
-
-export type Environment = Map<string, string>;
+import { Variables } from './variables.ts';
 
 export interface EnvironmentInputs {
   pod: Pod;
@@ -14,25 +13,23 @@ export interface EnvironmentInputs {
 }
 
 /** Services, then `envFrom`, then `env`: the later wins. */
-export async function containerEnvironment(container: ContainerSpec, inputs: EnvironmentInputs): Promise<Environment> {
-  const environment = serviceVariables(inputs.pod, inputs.services);
+export async function containerEnvironment(container: ContainerSpec, inputs: EnvironmentInputs): Promise<Variables> {
+  const environment = new Variables();
+  for (const service of linkedServices(inputs.pod, inputs.services)) {
+    for (const [name, value] of variablesOf(service)) environment.set(name, value);
+  }
   for (const source of container.envFrom ?? []) {
     for (const [key, value] of await readWhole(source, inputs.sources)) {
       environment.set(`${source.prefix ?? ''}${key}`, value.toString());
     }
   }
   for (const { name, value = '', valueFrom } of container.env ?? []) {
-    const resolved = valueFrom ? await readValue(valueFrom, container, inputs) : expand(value, environment);
-    if (resolved !== undefined) environment.set(name, resolved);
+    if (valueFrom) {
+      const found = await readValue(valueFrom, container, inputs);
+      if (found !== undefined) environment.set(name, found);
+    } else environment.setExpanded(name, value);
   }
   return environment;
-}
-
-/** Replaces each `$(NAME)` that is defined. `$$` is a plain `$`. */
-export function expand(text: string, environment: Environment): string {
-  return text.replace(/\$\$|\$\(([^)]*)\)/g, (whole, name?: string) =>
-    name === undefined ? '$' : (environment.get(name) ?? whole),
-  );
 }
 
 async function readWhole({ configMapRef, secretRef }: EnvFromSource, sources: SourceReader) {
@@ -55,11 +52,11 @@ async function readValue(from: EnvVarSource, container: ContainerSpec, inputs: E
   throw new Error(`couldn't find key ${reference.key} in ${kind} ${pod.metadata.namespace}/${reference.name}`);
 }
 
-function serviceVariables(pod: Pod, services: readonly Service[]): Environment {
+function linkedServices(pod: Pod, services: readonly Service[]): Service[] {
   const isApi = ({ metadata }: Service) => metadata.namespace === 'default' && metadata.name === 'kubernetes';
   const isLinked = ({ metadata }: Service) =>
     pod.spec.enableServiceLinks !== false && metadata.namespace === pod.metadata.namespace;
-  return new Map([...services.filter(isApi), ...services.filter(isLinked)].flatMap(variablesOf));
+  return [...services.filter(isApi), ...services.filter(isLinked)];
 }
 
 function variablesOf({ metadata, spec }: Service): [string, string][] {

@@ -1,18 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { cgroupFiles, PodCgroups } from '../host/cgroups.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
-import { expand } from './environment.ts';
 import { parseResolvConf, podDns, podHostname } from './names.ts';
 import { podLimits } from './resources.ts';
 import { containerSecurity, unenforceable } from './security.ts';
-
-test.each([
-  ['$(A)-$(B)', '1-$(B)'],
-  ['$$(A) $$$(A)', '$(A) $1'],
-  ['$A $(A', '$A $(A'],
-])('%s expands to %s', (text, expanded) => {
-  expect(expand(text, new Map([['A', '1']]))).toBe(expanded);
-});
 
 describe('names', () => {
   const cluster = { clusterDns: '10.96.0.10', clusterDomain: 'cluster.local' };
