@@ -8,11 +8,13 @@ export interface FolderOptions {
 export function folderOption(): Option {
   return new Option('--dir <dir>', "the cluster's data folder (default: $XDG_STATE_HOME/coracle/default)")
     .env('CORACLE_DIR')
-    .argParser((path) => {
-      // An unset shell variable must not turn into the working directory.
-      if (path === '') throw new InvalidArgumentError('It is empty.');
-      return path;
-    });
+    .argParser(notEmpty);
+}
+
+/** An unset shell variable must not turn into the working directory, or into some default. */
+export function notEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It is empty.');
+  return text;
 }
 
 export function folderOf({ dir }: FolderOptions): DataFolder {

@@ -15,6 +15,8 @@ export interface Connection {
   requestsAtOnce?: number;
   /** Sends all requests over one connection if the server has HTTP/2. Otherwise each takes a connection. */
   http2?: boolean;
+  /** The context that this was read from, and the kubeconfig that defines it. */
+  origin?: { context: string; file: string };
   /** The namespace that the kubeconfig's context names. */
   namespace?: string;
 }

@@ -9,7 +9,7 @@ export { addFinalizer, removeFinalizer } from './finalizers.ts';
 export { ConnectionError } from './http/transport.ts';
 export { Informer, type InformerOptions } from './informer.ts';
 export { Informers } from './informers.ts';
-export { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
+export { type KubeconfigOptions, loadKubeconfig, NoClusterError } from './kubeconfig.ts';
 export { type Election, runAsLeader } from './leader-election.ts';
 export type { Log } from './log.ts';
 export { collectionPath, objectPath } from './paths.ts';

@@ -44,14 +44,30 @@ interface File {
   content: Record<string, unknown>;
 }
 
+/** Where an entry of a kubeconfig stands. */
+interface Place {
+  file: string;
+  folder: string;
+}
+
 const accountFolder = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+/** Nothing chooses a cluster: there is no kubeconfig, or it has no current context. */
+export class NoClusterError extends Error {}
 
 export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<Connection> {
   const searched = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter).filter(Boolean);
   const paths = options.kubeconfig ? [options.kubeconfig] : searched.filter(existsSync);
-  if (paths.length > 0) return connectionOf(await Promise.all(paths.map(readKubeconfig)), options.context);
-  if (process.env.KUBERNETES_SERVICE_HOST && existsSync(accountFolder)) return inClusterConnection();
-  throw new Error(`there is no kubeconfig at ${searched.join(' or ')}; set KUBECONFIG or pass --kubeconfig`);
+  const files = await Promise.all(paths.map(readKubeconfig));
+  const current = options.context ?? files.map((file) => file.content['current-context']).find(Boolean);
+  if (files.length > 0 && current) return connectionOf(files, String(current));
+  const isInPod = process.env.KUBERNETES_SERVICE_HOST && existsSync(accountFolder);
+  if (isInPod && !options.kubeconfig) return inClusterConnection();
+  throw new NoClusterError(
+    files.length > 0
+      ? `${describe(files)} sets no current-context`
+      : `there is no kubeconfig at ${searched.join(' or ')}; set KUBECONFIG or pass --kubeconfig`,
+  );
 }
 
 async function readKubeconfig(path: string): Promise<File> {
@@ -79,21 +95,19 @@ async function parseYaml(text: string): Promise<unknown> {
 }
 
 /** As with kubectl, the first file to define a name wins, and a path is relative to the file it stands in. */
-function lookUp<S extends keyof Sections>(files: File[], section: S, name: string): Sections[S] & { folder: string } {
+function lookUp<S extends keyof Sections>(files: File[], section: S, name: string): Sections[S] & Place {
   for (const { path, content } of files) {
     const entries = content[`${section}s`];
     const entry = Array.isArray(entries) ? entries.find((each) => String(each?.name) === name) : undefined;
-    if (entry) return { ...entry[section], folder: dirname(path) };
+    if (entry) return { ...entry[section], file: path, folder: dirname(path) };
   }
   throw new Error(`${describe(files)} has no ${section} named ${JSON.stringify(name)}`);
 }
 
 const describe = (files: File[]) => `the kubeconfig ${files.map((file) => file.path).join(delimiter)}`;
 
-async function connectionOf(files: File[], contextName: string | undefined): Promise<Connection> {
-  const current = contextName ?? files.map((file) => file.content['current-context']).find(Boolean);
-  if (!current) throw new Error(`${describe(files)} sets no current-context`);
-  const context = lookUp(files, 'context', String(current));
+async function connectionOf(files: File[], contextName: string): Promise<Connection> {
+  const context = lookUp(files, 'context', contextName);
   const cluster = lookUp(files, 'cluster', String(context.cluster));
   const user: Sections['user'] & { folder: string } = context.user
     ? lookUp(files, 'user', String(context.user))
@@ -114,6 +128,7 @@ async function connectionOf(files: File[], contextName: string | undefined): Pro
     serverName: cluster['tls-server-name'],
     insecure: cluster['insecure-skip-tls-verify'] === true,
     impersonate: user.as ? { user: user.as, groups: user['as-groups'] } : undefined,
+    origin: { context: contextName, file: context.file },
     namespace: context.namespace,
   };
   if (user.tokenFile) return { ...connection, token: tokenFromFile(resolve(user.folder, user.tokenFile)) };

@@ -38,7 +38,7 @@ export function addApplyCommand(program: Command): void {
     .action(async (options: ApplyOptions) => {
       const onWarning = (text: string) =>
         console.error(`${paint('yellow', 'warning:', process.stderr)} ${printable(text)}`);
-      const troubles = await withCluster({ ...options, onWarning }, (client, namespace) =>
+      const troubles = await withCluster({ ...options, onWarning, announceOn: process.stdout }, (client, namespace) =>
         apply(client, namespace, options),
       );
       for (const diagnosis of withoutRepeats(troubles)) console.log(`\n${formatDiagnosis(diagnosis)}`);

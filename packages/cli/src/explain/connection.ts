@@ -1,7 +1,8 @@
-import type { Client, ClientOptions } from '@coracle/client';
+import type { Client, ClientOptions, Connection } from '@coracle/client';
 import { status } from '@coracle/cluster';
 import type { Command } from 'commander';
-import { type FolderOptions, folderOf, folderOption } from '../options.ts';
+import { type FolderOptions, folderOf, notEmpty } from '../options.ts';
+import { paint, printable } from '../terminal.ts';
 
 export interface ConnectionOptions extends FolderOptions {
   kubeconfig?: string;
@@ -15,35 +16,40 @@ export function withConnectionOptions(
 ): Command {
   return command
     .option('-n, --namespace <namespace>', namespaceHelp)
-    .option('--kubeconfig <file>', 'default: $KUBECONFIG, then a running local cluster, then ~/.kube/config')
+    .option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config, then a running local cluster', notEmpty)
     .option('--context <name>', "one of the kubeconfig's contexts")
-    .addOption(folderOption());
+    .option('--dir <dir>', 'use the local cluster that has this data folder', notEmpty);
 }
 
-/** Right after `coracle up`, a command means that cluster, and not whichever one ~/.kube/config points to. */
-async function kubeconfigOf(options: ConnectionOptions): Promise<string | undefined> {
-  if (options.kubeconfig) return options.kubeconfig;
-  const folder = folderOf(options);
-  if (options.dir) return folder.kubeconfig;
-  if (process.env.KUBECONFIG || options.context) return undefined;
-  const running = await status(folder).catch(() => []);
-  return running.length > 0 ? folder.kubeconfig : undefined;
+/** What was typed comes first, then kubectl's choice. The local cluster serves only where kubectl would have none. */
+async function chooseCluster({ kubeconfig, dir, context }: ConnectionOptions): Promise<Connection> {
+  const { loadKubeconfig, NoClusterError } = await import('@coracle/client');
+  try {
+    return await loadKubeconfig({ kubeconfig: kubeconfig ?? (dir && folderOf({ dir }).kubeconfig), context });
+  } catch (error) {
+    // A mistyped name must not send a change to some other cluster.
+    const wasNamed = kubeconfig || dir || context || process.env.KUBECONFIG;
+    if (!(error instanceof NoClusterError) || wasNamed) throw error;
+    const local = folderOf({ dir: process.env.CORACLE_DIR || undefined });
+    const running = await status(local).catch(() => []);
+    if (running.length === 0) throw new Error(`${error.message}. No local cluster runs in ${local.root} either`);
+    return loadKubeconfig({ kubeconfig: local.kubeconfig });
+  }
 }
 
+/** Connects, and says to which cluster: on standard error, unless nobody parses the command's output. */
 export async function withCluster<T>(
-  options: ConnectionOptions & ClientOptions,
+  { announceOn = process.stderr, ...options }: ConnectionOptions & ClientOptions & { announceOn?: NodeJS.WriteStream },
   use: (client: Client, namespace: string) => Promise<T>,
 ): Promise<T> {
   const { Client } = await import('@coracle/client');
-  const { context, onWarning } = options;
-  const client = await Client.fromKubeconfig({
-    kubeconfig: await kubeconfigOf(options),
-    context,
-    onWarning,
-    name: 'coracle',
-  });
+  const connection = await chooseCluster(options);
+  const { servers, origin } = connection;
+  const name = `Cluster: ${servers[0]} (${origin ? `context ${origin.context} in ${origin.file}` : "this pod's own"})`;
+  announceOn.write(`${paint('dim', printable(name), announceOn)}\n`);
+  const client = await Client.fromConnection(connection, { onWarning: options.onWarning, name: 'coracle' });
   try {
-    return await use(client, options.namespace || client.connection.namespace || 'default');
+    return await use(client, options.namespace || connection.namespace || 'default');
   } finally {
     await client.close();
   }
