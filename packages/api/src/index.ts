@@ -8,6 +8,7 @@ export * from './ipv4.ts';
 export * from './journal.ts';
 export * from './json.ts';
 export * from './label-selector.ts';
+export * from './local-volumes.ts';
 export * from './names.ts';
 export * from './node-usage.ts';
 export * from './objects.ts';

@@ -17,6 +17,7 @@ import { addTraceCommand } from './commands/trace.ts';
 import { addUiCommand } from './commands/ui.ts';
 import { addUpCommand } from './commands/up.ts';
 import { addUserCommand } from './commands/user.ts';
+import { addVolumeCommand } from './commands/volume.ts';
 import { addWhyCommand } from './commands/why.ts';
 import { examples } from './options.ts';
 
@@ -31,6 +32,7 @@ const commands = [
   addUiCommand,
   addImageCommand,
   addNodeCommand,
+  addVolumeCommand,
   addUserCommand,
   addJoinCommands,
   addCertsCommand,

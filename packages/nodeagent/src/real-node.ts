@@ -37,9 +37,10 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
       host,
       services: environment.informers.of(Services),
     });
-    await startServer({ host: settings.ip, port: settings.port, tls, pods: podSource(manager), runtime, log }, signal);
+    const backend = { pods: podSource(manager), volumes: host.localFolders, runtime };
+    await startServer({ host: settings.ip, port: settings.port, tls, log, ...backend }, signal);
     markReady();
-    await reclaimLocalVolumes(environment, flags.hostPathRoot);
+    await reclaimLocalVolumes(environment, settings.name, host.localFolders);
   }
   await Promise.all([runPods(), runNetwork(environment, { nodeName: settings.name, flags })]);
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandboxImage } from '../images/names.ts';
-import { writePrivate } from '../system/files.ts';
+import { readIfPresent, writePrivate } from '../system/files.ts';
 
 export const containerdSocket = '/run/containerd/containerd.sock';
 
@@ -54,8 +54,12 @@ function writeMirror(folder: string, mirror: string | undefined): void {
   const servers = { 'docker.io': 'server = "https://registry-1.docker.io"\n', _default: '' };
   for (const [registry, server] of Object.entries(servers)) {
     const file = join(folder, 'certs.d', registry, 'hosts.toml');
-    if (mirror) writePrivate(file, `${server}[host.${quoted(mirror)}]\ncapabilities = ["pull", "resolve"]\n`);
-    else rmSync(file, { force: true });
+    const naming = (url: string) => `${server}[host.${quoted(url)}]\ncapabilities = ["pull", "resolve"]\n`;
+    const present = readIfPresent(file);
+    // A file in any other form is the user's own.
+    const isGenerated = present === naming(present?.match(/^\[host\."(.*)"\]$/m)?.[1] ?? '');
+    if (mirror) writePrivate(file, naming(mirror));
+    else if (isGenerated) rmSync(file);
   }
 }
 

@@ -1,6 +1,7 @@
-// Volumes that are a folder on one node. The node's agent makes the folder, and removes it with the volume.
+// Volumes that are a folder on one node. The node's agent makes the folder, and removes it when told to.
 import {
   type Draft,
+  localVolumePath,
   type Node,
   type PersistentVolume,
   type PersistentVolumeClaim,
@@ -12,6 +13,8 @@ import { afterSync, atStart } from '../reconciling.ts';
 import { DEFAULT_CLASS, LOCAL_PROVISIONER } from './matching.ts';
 
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+/** Holds a volume until its node has been told what to do with the data. */
+export const RECLAIM_FINALIZER = 'coracle.dev/local-volume';
 const HOSTNAME = 'kubernetes.io/hostname';
 
 export function claimReference({ apiVersion, kind, metadata: { namespace, name, uid } }: PersistentVolumeClaim) {
@@ -29,14 +32,14 @@ export function localVolume(
     ? { matchExpressions: [{ key: HOSTNAME, operator: 'In', values: [hostname] }] }
     : { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node.metadata.name] }] };
   return {
-    metadata: { name, annotations: { [PROVISIONED_BY]: LOCAL_PROVISIONER } },
+    metadata: { name, annotations: { [PROVISIONED_BY]: LOCAL_PROVISIONER }, finalizers: [RECLAIM_FINALIZER] },
     spec: {
       capacity: { storage: claim.spec.resources?.requests?.storage },
       accessModes: claim.spec.accessModes,
       storageClassName: storageClass.metadata.name,
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy ?? 'Delete',
       claimRef: claimReference(claim),
-      local: { path: `/var/lib/coracle/volumes/${name}` },
+      local: { path: localVolumePath(name) },
       nodeAffinity: { required: { nodeSelectorTerms: [term] } },
     },
   };

@@ -1,5 +1,5 @@
 import {
-  isDeleting,
+  Nodes,
   type PersistentVolume,
   type PersistentVolumeClaim,
   PersistentVolumeClaims,
@@ -7,9 +7,9 @@ import {
 } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileEach, writeStatus } from '../reconciling.ts';
+import { afterSync, keysOf, reconcileEach, writeStatus } from '../reconciling.ts';
 import { PROVISIONED_BY } from './local.ts';
-import { LOCAL_PROVISIONER } from './matching.ts';
+import { reclaim } from './reclaim.ts';
 
 /** `claim` is whatever now has the name in the volume's `claimRef`. */
 export function volumePhase({ metadata, spec }: PersistentVolume, claim: PersistentVolumeClaim | undefined): string {
@@ -30,11 +30,12 @@ function reclaimProblem({ metadata, spec }: PersistentVolume): string | undefine
 /** Keeps each volume's phase, and deletes a local one whose claim has gone, if its policy says so. */
 export function volumeController({ informers, events }: Context): Reconciler {
   const [claims, volumes] = [informers.of(PersistentVolumeClaims), informers.of(PersistentVolumes)];
+  const nodes = informers.of(Nodes);
   const claimedBy = volumes.index(({ spec }) => [spec.claimRef?.uid]);
 
   return reconcileEach(
     volumes,
-    [onChange(claims, ({ object }) => keysOf(claimedBy(object.metadata.uid)))],
+    [onChange(claims, ({ object }) => keysOf(claimedBy(object.metadata.uid))), afterSync(nodes)],
     async (observed, turn) => {
       const { claimRef, persistentVolumeReclaimPolicy } = observed.spec;
       const name = { name: '', ...claimRef };
@@ -49,13 +50,7 @@ export function volumeController({ informers, events }: Context): Reconciler {
         phase: message ? 'Failed' : phase,
         message,
       });
-
-      const { annotations, uid, resourceVersion } = volume.metadata;
-      const isDisposable =
-        persistentVolumeReclaimPolicy === 'Delete' && annotations?.[PROVISIONED_BY] === LOCAL_PROVISIONER;
-      if (phase === 'Released' && isDisposable && !isDeleting(volume)) {
-        await turn.client.delete(PersistentVolumes, volume.metadata, { preconditions: { uid, resourceVersion } });
-      }
+      await reclaim(turn.client, volume, () => nodes.list());
     },
   );
 }

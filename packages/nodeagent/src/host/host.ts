@@ -1,4 +1,4 @@
-import type { Pod } from '@coracle/api';
+import type { LocalVolumeFolder, Pod } from '@coracle/api';
 import type { DnsConfig, Limits } from '../runtime/config.ts';
 import type { ContainerRun, RuntimeInfo } from '../runtime/runtime.ts';
 
@@ -60,7 +60,7 @@ export type VolumeSource =
   | { type: 'scratch' }
   | { type: 'memory'; sizeBytes: number }
   | { type: 'hostPath'; path: string; expected: string }
-  | { type: 'local'; path: string; create: boolean };
+  | { type: 'local'; path: string; create?: LocalVolumeFolder };
 
 export interface VolumeFile {
   path: string;

@@ -20,6 +20,7 @@ import { PodCgroups } from './cgroups.ts';
 import { openWithin } from './confined-paths.ts';
 import type { Host, VolumeSource } from './host.ts';
 import { makeOpenFolder, nodePath, prepareHostPath } from './host-path.ts';
+import { LocalFolders } from './local-folders.ts';
 import { type LogLimits, rotatedLogs, rotateLog } from './log-rotation.ts';
 import { describeMachine, measurePressure, readIfPresent } from './machine.ts';
 import { mountMemory, unmountAndRemove } from './mounts.ts';
@@ -40,10 +41,11 @@ export interface LinuxHostOptions {
  * emptyDirs and subPath mounts. `memory` is one tmpfs for the Secrets, ConfigMaps and tokens of all pods, so
  * that they never touch the disk and starting a pod needs no mount of its own.
  */
-export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
+export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & { localFolders: LocalFolders }> {
   const root = realFolder(options.rootDir);
   const logs = realFolder(options.podLogsDir);
   const hostPathRoot = realFolder(options.hostPathRoot);
+  const localFolders = new LocalFolders(root, hostPathRoot);
   const [pods, memory] = [join(root, 'pods'), join(root, 'memory')];
   mkdirSync(pods, { recursive: true, mode: 0o700 });
   await mountMemory(memory, 'mode=0700,nodev,nosuid');
@@ -57,7 +59,10 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
 
   async function makeVolume(podUid: string, name: string, source: VolumeSource, group?: number): Promise<string> {
     if (source.type === 'hostPath') return prepareHostPath(hostPathRoot, source.path, source.expected);
-    if (source.type === 'local') return localFolder(hostPathRoot, source);
+    if (source.type === 'local') {
+      if (source.create) localFolders.ensure(source.create);
+      return existingFolder(hostPathRoot, source.path);
+    }
     const path = source.type === 'files' ? join(memory, podUid, name) : join(pods, podUid, 'volumes', name);
     if (source.type === 'files') {
       writeAtomically(path, source.files, group);
@@ -69,6 +74,7 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
   }
 
   return {
+    localFolders,
     machine: describeMachine(root, cgroups),
     seccompDirectory: join(root, 'seccomp'),
     pressure: () => measurePressure(root),
@@ -87,8 +93,9 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
 
     logDirectory,
     prepareRun(pod, name, attempt) {
+      const message = writeShared(messageFile(pod.metadata.uid, name, attempt), '', 0o666);
       mkdirSync(join(logDirectory(pod), name), { recursive: true });
-      return writeShared(messageFile(pod.metadata.uid, name, attempt), '', 0o666);
+      return message;
     },
     async terminationMessage(podUid, run, { maxBytes, orLog }) {
       const message = await readEnd(messageFile(podUid, run.name, run.attempt), maxBytes);
@@ -105,11 +112,8 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host> {
     cgroupParent: (podUid, driver) => cgroups.parent(podUid, driver),
     limitPod: (podUid, limits, driver) => cgroups.limit(podUid, limits, driver),
 
-    listPodUids: () => [
-      ...readdirSync(pods),
-      ...readdirSync(memory),
-      ...logFolders().flatMap(({ podUid }) => podUid ?? []),
-    ],
+    // The folder of logs may be shared with a kubelet, so what is in it says nothing of whose a pod is.
+    listPodUids: () => [...readdirSync(pods), ...readdirSync(memory)].filter((name) => /^[0-9a-f-]{36}$/.test(name)),
     async releasePod(podUid, driver) {
       await unmountAndRemove(join(pods, podUid, 'sub-paths'));
       await unmountAndRemove(join(pods, podUid, 'volumes'));
@@ -134,9 +138,8 @@ function realFolder(path: string): string {
   return realpathSync(path);
 }
 
-function localFolder(root: string, { path, create }: { path: string; create: boolean }): string {
+function existingFolder(root: string, path: string): string {
   const real = nodePath(root, path);
-  if (create) makeOpenFolder(real);
   if (!existsSync(real)) throw new Error(`path "${path}" does not exist`);
   return real;
 }

@@ -3,7 +3,7 @@ import { request as httpRequest, type IncomingMessage, type ServerResponse } fro
 import { createServer } from 'node:https';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import { stringifyJson } from '@coracle/api';
+import { type LocalVolumeFolder, stringifyJson } from '@coracle/api';
 import { answerTo, passOn, responseForUpgrade } from '@coracle/client/splice';
 import type { Backend } from './backend.ts';
 import { Refusal, type Target } from './containers.ts';
@@ -12,6 +12,7 @@ import { type OpenStream, openAttach, openExec, openPortForward } from './stream
 import { createUsageMeter } from './usage.ts';
 
 export interface ServerOptions extends Backend {
+  volumes: { list(): LocalVolumeFolder[] };
   host: string;
   port: number;
   tls: Record<'cert' | 'key' | 'ca', string | Buffer>;
@@ -51,7 +52,7 @@ export async function startServer(options: ServerOptions, signal: AbortSignal): 
   await once(server.listen({ host: options.host, port: options.port, signal }), 'listening');
 }
 
-function createRoutes(backend: Backend): Map<string, Route> {
+function createRoutes(backend: ServerOptions): Map<string, Route> {
   const usage = createUsageMeter(backend);
   const stream =
     (open: OpenStream): Route =>
@@ -71,6 +72,7 @@ function createRoutes(backend: Backend): Map<string, Route> {
       'pods',
       async (_, response) => sendJson(response, { apiVersion: 'v1', kind: 'PodList', items: backend.pods.list() }),
     ],
+    ['volumes', async (_, response) => sendJson(response, backend.volumes.list())],
     ['healthz', async (_, response) => response.end('ok')],
   ]);
 }

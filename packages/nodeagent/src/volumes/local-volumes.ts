@@ -1,43 +1,31 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { messageOf, PersistentVolumes } from '@coracle/api';
-import { type Environment, Informer } from '@coracle/client';
-import { nodePath } from '../host/host-path.ts';
-import { unmountAndRemove } from '../host/mounts.ts';
+import { messageOf, Nodes, pendingDeletionOrders } from '@coracle/api';
+import type { Environment } from '@coracle/client';
+import type { LocalFolders } from '../host/local-folders.ts';
 import { Bell } from '../timing.ts';
 
-/** Where the default StorageClass puts its volumes, each in a folder of the volume's name. */
-export const localVolumeFolder = '/var/lib/coracle/volumes';
+const retryMs = 10_000;
 
-/** Beside the folder of a volume whose reclaim policy is Retain. Once the volume is gone, nothing else says so. */
-const retainSuffix = '.retain';
-
-/** Deletes the folder of each provisioned volume that no longer exists, also if it went while the node was off. */
-export async function reclaimLocalVolumes({ client, log, signal }: Environment, hostPathRoot: string): Promise<void> {
-  const volumes = new Informer(client, PersistentVolumes, { signal, log });
+/**
+ * Deletes the folders that the Node holds an order for. That a PersistentVolume is missing is no such order: the
+ * cluster may have been restored from an older snapshot, or the volume's policy may have been Retain.
+ */
+export async function reclaimLocalVolumes(environment: Environment, nodeName: string, folders: LocalFolders) {
+  const { client, informers, log, signal } = environment;
+  const nodes = informers.of(Nodes, { fieldSelector: `metadata.name=${nodeName}` });
   const changed = new Bell();
-  volumes.subscribe(changed.ring);
-  await volumes.synced;
-
-  async function reclaim(folder: string, name: string): Promise<void> {
-    const marker = join(folder, name + retainSuffix);
-    // The cache may not have heard of a new volume yet, and data is deleted only on the server's word.
-    const volume = volumes.get(name) ?? (await client.find(PersistentVolumes, { name }, { signal }));
-    if (volume?.spec.persistentVolumeReclaimPolicy === 'Retain') await writeFile(marker, '', { flag: 'a' });
-    else if (volume) await rm(marker, { force: true });
-    else if (!existsSync(marker)) await unmountAndRemove(join(folder, name));
-  }
+  nodes.subscribe(changed.ring);
 
   while (!signal.aborted) {
     let retryIn = Number.POSITIVE_INFINITY;
-    const folder = nodePath(hostPathRoot, localVolumeFolder);
-    for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
-      if (!entry.isDirectory()) continue;
-      await reclaim(folder, entry.name).catch((error) => {
-        log.warn({ volume: entry.name, error: messageOf(error) }, 'cannot reclaim a volume; will retry');
-        retryIn = 10_000;
-      });
+    for (const { annotation, volumeName } of nodes.list().flatMap(pendingDeletionOrders)) {
+      try {
+        if (await folders.remove(volumeName)) log.info({ volume: volumeName }, "deleted a volume's folder");
+        const done = { metadata: { annotations: { [annotation]: null } } };
+        await client.patch(Nodes, { name: nodeName }, done, { signal });
+      } catch (error) {
+        log.warn({ volume: volumeName, error: messageOf(error) }, 'cannot reclaim a volume; will retry');
+        retryIn = retryMs;
+      }
     }
     await changed.wait(signal, retryIn);
   }

@@ -1,9 +1,17 @@
-import { messageOf, PersistentVolumeClaims, PersistentVolumes, type Pod, Quantity, type Volume } from '@coracle/api';
+import {
+  localVolumePath,
+  messageOf,
+  objectKey,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  type Pod,
+  Quantity,
+  type Volume,
+} from '@coracle/api';
 import type { NodeContext } from '../context.ts';
 import type { VolumeSource } from '../host/host.ts';
 import { allContainers, type PodView } from '../pods/view.ts';
 import { podLimits } from '../spec/resources.ts';
-import { localVolumeFolder } from './local-volumes.ts';
 import { asProjection, mountPointsIn, projectFiles } from './projection.ts';
 import type { SourceReader } from './sources.ts';
 import { PodTokens } from './tokens.ts';
@@ -115,6 +123,8 @@ export class PodVolumes {
     if (hostPath) return { type: 'hostPath', path: hostPath.path, expected: hostPath.type ?? '' };
     if (!local)
       throw new Error(`this node supports only local and hostPath volumes, which ${volume.metadata.name} is not`);
-    return { type: 'local', path: local.path, create: local.path === `${localVolumeFolder}/${volume.metadata.name}` };
+    const { name } = volume.metadata;
+    const create = local.path === localVolumePath(name) ? { name, claim: objectKey(claim.metadata) } : undefined;
+    return { type: 'local', path: local.path, create };
   }
 }
