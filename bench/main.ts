@@ -1,4 +1,4 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [failover] [hostile]`
+// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [hostile]`
 // with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -8,6 +8,7 @@ import { reportHostile } from './hostile.ts';
 import { measureNodes } from './nodes.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
+import { measureServiceRules } from './service-rules.ts';
 import { controlPlanes } from './systems.ts';
 
 const { values, positionals } = parseArgs({
@@ -31,6 +32,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   },
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
   failover: async () => ({ Coracle: await measureFailover() }),
+  'service-rules': async () => ({ Coracle: await measureServiceRules() }),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };

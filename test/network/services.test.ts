@@ -60,6 +60,45 @@ test.concurrent('with session affinity a client stays with one pod', async ({ he
   expect(await answering(sticky.spec.clusterIP)).toEqual([first.split(' ')[0]]);
 });
 
+test.concurrent('a load balancer with a long list of source ranges lets in those and no others', async ({
+  here,
+  client,
+  expect,
+}) => {
+  const others = Array.from({ length: 60 }, (_, n) => `10.250.${n}.0/28`);
+  const [, friend] = await Promise.all([
+    here.pod('web', 'node-1'),
+    here.pod('friend', 'node-1'),
+    here.pod('foe', 'node-1'),
+  ]);
+  const loadBalancerSourceRanges = [...others, `${friend.status.podIP}/32`];
+  const { metadata } = await here.service('web', { type: 'LoadBalancer', loadBalancerSourceRanges });
+  const { ip } = await until(async () => (await client.get(Services, metadata)).status.loadBalancer.ingress?.[0]);
+  const ask = (pod, host) => here.inside(pod, `timeout 2 wget -qO- ${host}/who || echo nothing`);
+  await eventually(async () => expect(await ask('friend', ip)).toMatch(/^web from/));
+  await eventually(async () => expect(await ask('foe', 'web')).toMatch(/^web from/));
+  expect(await ask('foe', ip)).toBe('nothing');
+});
+
+test.concurrent('a Service that the nodes cannot load says so, and others still change', async ({
+  here,
+  cluster,
+  client,
+  namespace,
+  expect,
+}) => {
+  const ports = Array.from({ length: 250 }, (_, n) => ({ name: `p${n}`, port: n + 1, targetPort: 80 }));
+  await here.pod('web', 'node-1');
+  const { metadata } = await here.service('vast', { ports, externalIPs: ports.map(({ port }) => `198.18.9.${port}`) });
+  const why = () => cluster.coracle.attempt(`why -n ${namespace} service/vast`);
+  await eventually(async () => expect((await why()).stdout).toContain('FailedToLoadRules'));
+
+  const { spec } = await here.service('web');
+  await eventually(async () => expect(await answering(spec.clusterIP)).toEqual(['web']));
+  await client.patch(Services, metadata, { spec: { externalIPs: null } });
+  await eventually(async () => expect((await why()).code).toBe(0));
+});
+
 test.concurrent('a named target port is looked up in each pod', async ({ here, expect }) => {
   const server = (port) => ({
     ...nginx,

@@ -13,6 +13,8 @@ interface Extras {
   input?: string;
   /** Becomes the program's file descriptor 3. */
   descriptor?: number;
+  /** By default a minute. */
+  timeoutMs?: number;
 }
 
 /** Runs one of the machine's tools, with no shell, and resolves to what it printed. */
@@ -20,7 +22,7 @@ export function runProgram(program: keyof typeof debianPackages, args: string[],
   return new Promise((resolve, reject) => {
     const fail = (why: string) => reject(new Error(`${program} ${args.join(' ')} failed: ${why}`));
     const stdio = ['pipe', 'pipe', 'pipe', extras.descriptor ?? 'ignore'] as const;
-    const child = spawn(program, args, { stdio: [...stdio], timeout: 60_000 });
+    const child = spawn(program, args, { stdio: [...stdio], timeout: extras.timeoutMs ?? 60_000 });
     const printed = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'] as const) {
       child[name]?.setEncoding('utf8').on('data', (text) => {

@@ -9,6 +9,7 @@ import {
   type Labels,
   matchesLabels,
   type Pod,
+  rulesEvents,
   type Service,
   type ServicePort,
   StatefulSets,
@@ -16,7 +17,7 @@ import {
 } from '@coracle/api';
 import { distance as editDistance } from 'fastest-levenshtein';
 import { type Finding, kubectl, plural } from '../diagnosis.ts';
-import { type Facts, groupBy } from '../observe/facts.ts';
+import { type Facts, groupBy, timeOf } from '../observe/facts.ts';
 import { is, labelOfObject } from '../subject.ts';
 import { podsUnseen, waitingForController } from './controller.ts';
 import { examinePods } from './pod.ts';
@@ -72,7 +73,7 @@ export function examineEndpoints(service: Service, facts: Facts): Finding[] {
   const pods = podsBehind(service, facts);
   const astray = pods.length > 0 && service.spec.ports?.find((port) => !pods.some((pod) => mayServe(pod, port)));
   if (astray) return [noTargetPort(service, astray, pods)];
-  if (!facts.slices || readyEndpoints(service, facts) > 0) return [];
+  if (!facts.slices || readyEndpoints(service, facts) > 0) return refusedRules(service, facts);
   if (hasSelector(service) && !facts.pods) {
     return [{ ...podsUnseen(service, 'The Service has no ready endpoint.'), step: 'traffic' }];
   }
@@ -85,6 +86,30 @@ export function examineEndpoints(service: Service, facts: Facts): Finding[] {
       reason: 'NoEndpoints',
       message: 'The Service has no selector, and nobody has given it a ready endpoint.',
       commands: [kubectl(namespace, 'get', 'endpointslices', '-l', `${serviceNameLabel}=${name}`)],
+    },
+  ];
+}
+
+/** A node repeats its refusal every minute for as long as it holds. */
+const refusalHoldsMs = 150_000;
+
+function refusedRules(service: Service, facts: Facts): Finding[] {
+  const news = facts
+    .eventsOf(service)
+    .filter(({ reason }) => reason === rulesEvents.failed || reason === rulesEvents.loaded);
+  const refusals = [...groupBy(news, (event) => event.source?.host).values()]
+    .flatMap((ofNode) => ofNode.slice(0, 1))
+    .filter((event) => event.reason === rulesEvents.failed && facts.now - timeOf(event) < refusalHoldsMs);
+  const [first] = refusals;
+  if (!first) return [];
+  return [
+    {
+      step: 'traffic',
+      isStuck: true,
+      reason: rulesEvents.failed,
+      message: `${first.message}.`,
+      evidence: [{ title: 'On the nodes', rows: refusals.map(({ source }) => [source?.host ?? '']) }],
+      commands: [kubectl(service.metadata.namespace, 'edit', labelOfObject(service))],
     },
   ];
 }

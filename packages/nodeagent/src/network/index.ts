@@ -10,7 +10,7 @@ import {
   Services,
   tryParseCidr,
 } from '@coracle/api';
-import { type Change, type Environment, type Informer, onChange, runController } from '@coracle/client';
+import { type Change, type Environment, EventRecorder, type Informer, onChange, runController } from '@coracle/client';
 import { openCatalog } from './catalog.ts';
 import { writeCniConfig } from './cni.ts';
 import { createForwarder } from './dns/forwarder.ts';
@@ -19,8 +19,10 @@ import { serveDns } from './dns/server.ts';
 import type { NetworkFlags } from './flags.ts';
 import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
-import { createProxy } from './services/proxy.ts';
-import { proxiedPorts } from './services/service-ports.ts';
+import { Planner } from './services/plans.ts';
+import { retryMs, ServiceProxy } from './services/proxy.ts';
+import { Table } from './services/table.ts';
+import { UdpFlows } from './services/udp-flows.ts';
 
 export { type NetworkFlags, networkFlags } from './flags.ts';
 
@@ -45,9 +47,14 @@ export async function runNetwork(
   const dnsAddress = clusterDnsAddress(flags);
   const virtual = [flags.serviceClusterIpRange, flags.loadBalancerRange ?? []].flat();
   const ranges = { podRange: formatCidr(own.podRange), clusterRange: formatCidr(flags.clusterCidr) };
-  const proxy = createProxy({ ...ranges, virtualRanges: virtual.map(formatCidr), dnsAddress }, log);
+  const planner = new Planner(nodeName, ranges.clusterRange);
+  const proxy = new ServiceProxy(
+    new Table({ ...ranges, virtualRanges: virtual.map(formatCidr), dnsAddress }),
+    new UdpFlows(environment),
+    new EventRecorder(environment, { component: 'kube-proxy', host: nodeName }),
+  );
   const syncRules = () =>
-    proxy(services.list().flatMap((service) => proxiedPorts(service, catalog.slicesOf(service), nodeName)));
+    proxy.sync(planner.plan(services.list().map((service) => ({ service, slices: catalog.slicesOf(service) }))));
 
   const [uplink] = await Promise.all([findUplink(own.address), syncRules()]);
   await claimClusterRanges(uplink, { pods: flags.clusterCidr, virtual, dns: dnsAddress });
@@ -60,7 +67,10 @@ export async function runNetwork(
     runController(environment, {
       name: 'service-rules',
       triggers: [onChange(services, () => ['all']), onChange(slices, () => ['all'])],
-      reconcile: syncRules,
+      async reconcile(_key, { requeueAfter }) {
+        await syncRules();
+        if (proxy.hasRefusals) requeueAfter(retryMs);
+      },
     }),
     runController(environment, {
       name: 'routes',

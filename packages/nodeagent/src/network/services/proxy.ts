@@ -1,27 +1,62 @@
-import { messageOf } from '@coracle/api';
-import type { Log } from '@coracle/client';
-import { runProgram } from '../../programs.ts';
-import { buildRuleset, type NodeNetwork, type Ruleset } from './ruleset.ts';
-import type { ProxiedPort } from './service-ports.ts';
-import { transaction } from './transaction.ts';
-import { forgetUdpFlows, staleUdpFlows } from './udp-flows.ts';
+// kube-proxy's work: keeps the kernel's rules in line with the Services, and tells a Service that it cannot serve.
+import { rulesEvents } from '@coracle/api';
+import type { EventRecorder } from '@coracle/client';
+import type { Plan } from './plans.ts';
+import { noRules } from './service-rules.ts';
+import type { Table } from './table.ts';
+import type { UdpFlows } from './udp-flows.ts';
 
-/** Returns a function that brings the kernel's rules in line with these ports. Call it one at a time. */
-export function createProxy(network: NodeNetwork, log: Log): (ports: ProxiedPort[]) => Promise<void> {
-  let applied: Ruleset | undefined;
-  let appliedPorts: ProxiedPort[] = [];
+/** A refused Service is tried again this often, since the kernel may only have been short of memory. */
+export const retryMs = 60_000;
 
-  return async (ports) => {
-    const wanted = buildRuleset(network, ports);
-    const commands = transaction(applied, wanted);
-    // If this fails, someone may have changed the table, so the next attempt replaces it whole.
-    applied = undefined;
-    if (commands.length > 0) await runProgram('nft', ['-f', '-'], { input: `${commands.join('\n')}\n` });
-    applied = wanted;
-
-    for (const filter of staleUdpFlows(appliedPorts, ports)) {
-      await forgetUdpFlows(filter).catch((error) => log.warn({ error: messageOf(error) }, 'stale UDP flows remain'));
-    }
-    appliedPorts = ports;
-  };
+interface Refusal {
+  plan: Plan;
+  at: number;
 }
+
+export class ServiceProxy {
+  readonly #table: Table;
+  readonly #flows: Pick<UdpFlows, 'follow'>;
+  readonly #events: Pick<EventRecorder, 'normal' | 'warning'>;
+  /** By the Service's uid. */
+  #refusals = new Map<string, Refusal>();
+
+  constructor(table: Table, flows: Pick<UdpFlows, 'follow'>, events: Pick<EventRecorder, 'normal' | 'warning'>) {
+    this.#table = table;
+    this.#flows = flows;
+    this.#events = events;
+  }
+
+  get hasRefusals(): boolean {
+    return this.#refusals.size > 0;
+  }
+
+  /** Call it one at a time. */
+  async sync(plans: readonly Plan[]): Promise<void> {
+    const now = Date.now();
+    const refusals = new Map<string, Refusal>();
+    for (const plan of plans) {
+      const earlier = this.#refusals.get(uidOf(plan));
+      if (earlier?.plan === plan && now - earlier.at < retryMs) refusals.set(uidOf(plan), earlier);
+    }
+    const isRefused = (plan: Plan) => refusals.has(uidOf(plan));
+    const refused = await this.#table.load(
+      plans.map((plan) => (isRefused(plan) ? noRules(plan.rules.clusterIp) : plan.rules)),
+    );
+
+    for (const plan of plans.filter((each) => !isRefused(each))) {
+      const kernels = refused.get(plan.rules);
+      const reason = plan.excess ?? (kernels && `nftables refused its rules: ${kernels}`);
+      if (reason) {
+        refusals.set(uidOf(plan), { plan, at: now });
+        this.#events.warning(plan.service, rulesEvents.failed, `The Service gets no traffic, because ${reason}`);
+      } else if (this.#refusals.has(uidOf(plan))) {
+        this.#events.normal(plan.service, rulesEvents.loaded, 'The Service gets traffic again');
+      }
+    }
+    this.#refusals = refusals;
+    this.#flows.follow(plans.flatMap((plan) => (isRefused(plan) ? [] : plan.ports)));
+  }
+}
+
+const uidOf = ({ service }: Plan) => service.metadata.uid;

@@ -1,17 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { endpoint, service, slice } from '../network.fixture.ts';
+import { endpoint, network, service, slice } from '../network.fixture.ts';
+import { Planner } from './plans.ts';
 import { buildRuleset } from './ruleset.ts';
-import { proxiedPorts } from './service-ports.ts';
 import { transaction } from './transaction.ts';
-
-const network = {
-  podRange: '10.244.0.0/24',
-  clusterRange: '10.244.0.0/16',
-  virtualRanges: ['10.96.0.0/16'],
-  dnsAddress: '10.96.0.10',
-};
 
 /** What the kernel holds after these transactions, in a network namespace of its own. */
 function kernelAfter(transactions) {
@@ -50,32 +43,24 @@ const anyService = (n) =>
     .map(({ endpoints, protocol, spec }) => {
       const port = { name: 'p', protocol, port: 80, nodePort: spec.type === 'ClusterIP' ? undefined : 30_000 + n };
       const status = { loadBalancer: { ingress: [{ ip: `10.97.0.${n}` }] } };
-      return proxiedPorts(
-        service(`s${n}`, { ...spec, clusterIP: `10.96.0.${n}`, ports: [port] }, status),
-        [slice(endpoints, port)],
-        'here',
-      );
+      return {
+        service: service(`s${n}`, { ...spec, clusterIP: `10.96.0.${n}`, ports: [port] }, status),
+        slices: [slice(endpoints, port)],
+      };
     });
 
 test('any series of changes leaves the kernel with the rules that a fresh start would', () => {
-  const rulesets = fc.tuple(fc.option(anyService(1)), fc.option(anyService(2))).map((services) =>
-    buildRuleset(
-      network,
-      services.flatMap((ports) => ports ?? []),
-    ),
-  );
-  const property = fc.property(fc.array(rulesets, { minLength: 2, maxLength: 4 }), (series) => {
+  const services = fc.tuple(fc.option(anyService(1)), fc.option(anyService(2)));
+  const property = fc.property(fc.array(services, { minLength: 2, maxLength: 4 }), (states) => {
+    const planner = new Planner('here', network.clusterRange);
+    const series = states.map((state) =>
+      buildRuleset(
+        network,
+        planner.plan(state.filter(Boolean)).map(({ rules }) => rules),
+      ),
+    );
     const stepwise = series.map((ruleset, i) => transaction(series[i - 1], ruleset));
     expect(kernelAfter(stepwise)).toEqual(kernelAfter([transaction(undefined, series.at(-1))]));
   });
   fc.assert(property, { seed: 1, numRuns: 12 });
-});
-
-test("an external IP cannot take over another Service's cluster IP", () => {
-  const ports = [service('victim'), service('thief', { clusterIP: '10.96.0.21', externalIPs: ['10.96.0.20'] })];
-  const { collections } = buildRuleset(
-    network,
-    ports.flatMap((each) => proxiedPorts(each, [], 'here')),
-  );
-  expect(collections.get('addresses').elements.get('10.96.0.20 . tcp . 80')).toBe('goto internal/shop/victim/tcp/80');
 });

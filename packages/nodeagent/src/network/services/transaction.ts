@@ -1,13 +1,12 @@
 import type { Ruleset } from './ruleset.ts';
 
-const table = 'ip coracle';
 const nothing: Ruleset = { chains: new Map(), collections: new Map() };
 
 /**
  * The nft commands that turn `present` into `wanted`; the kernel applies all or none. With nothing known
  * to be present, they replace the table. Nothing may be used before it is added, or deleted while in use.
  */
-export function transaction(present: Ruleset | undefined, wanted: Ruleset): string[] {
+export function transaction(present: Ruleset | undefined, wanted: Ruleset, table = 'ip coracle'): string[] {
   const before = present ?? nothing;
   const commands = present ? [] : [`add table ${table}`, `delete table ${table}`, `add table ${table}`];
 
@@ -20,7 +19,7 @@ export function transaction(present: Ruleset | undefined, wanted: Ruleset): stri
 
   for (const [name, { rules }] of wanted.chains) {
     const old = before.chains.get(name)?.rules;
-    if (old?.length === rules.length && old.every((rule, i) => rule === rules[i])) continue;
+    if (old === rules || (old?.length === rules.length && old.every((rule, i) => rule === rules[i]))) continue;
     if (old) commands.push(`flush chain ${table} ${name}`);
     for (const rule of rules) commands.push(`add rule ${table} ${name} ${rule}`);
   }

@@ -1,36 +1,75 @@
 // UDP has no close, so the kernel would go on sending a busy client to a backend that is gone.
 import { messageOf } from '@coracle/api';
+import { type Environment, WorkQueue } from '@coracle/client';
 import { runProgram } from '../../programs.ts';
 import type { ProxiedPort } from './service-ports.ts';
 
+/** Forgets flows in the background, since a Service with many ports and backends can leave thousands of filters. */
+export class UdpFlows {
+  #ports: readonly ProxiedPort[] = [];
+  /** By the Service's `namespace/name`. Services take turns, a filter at a time. */
+  readonly #filters = new Map<string, Set<string>>();
+  readonly #queue: WorkQueue;
+
+  constructor({ log, signal }: Pick<Environment, 'log' | 'signal'>) {
+    this.#queue = new WorkQueue({
+      name: 'udp-flows',
+      signal,
+      concurrency: 2,
+      work: (service) => this.#forgetOne(service),
+      onError: (error, service) => log.warn({ service, error: messageOf(error) }, 'stale UDP flows remain'),
+    });
+  }
+
+  /** Call it once the kernel has the rules for these ports. */
+  follow(ports: readonly ProxiedPort[]): void {
+    for (const { service, filter } of staleUdpFlows(this.#ports, ports)) {
+      this.#filters.set(service, (this.#filters.get(service) ?? new Set<string>()).add(filter));
+      this.#queue.add(service);
+    }
+    this.#ports = ports;
+  }
+
+  async #forgetOne(service: string): Promise<void> {
+    const filters = this.#filters.get(service) ?? new Set();
+    const [filter] = filters;
+    if (!filter) return void this.#filters.delete(service);
+    filters.delete(filter);
+    this.#queue.add(service);
+    await runProgram('conntrack', ['--delete', '--proto', 'udp', ...filter.split(' ')]).catch((error) => {
+      // It counts finding nothing as a failure.
+      if (!messageOf(error).includes(' 0 flow entries')) throw error;
+    });
+  }
+}
+
+interface StaleFlows {
+  service: string;
+  filter: string;
+}
+
 /** The `conntrack` filters of the flows that the change from `before` to `after` makes wrong. */
-export function staleUdpFlows(before: readonly ProxiedPort[], after: readonly ProxiedPort[]): string[][] {
+export function staleUdpFlows(before: readonly ProxiedPort[], after: readonly ProxiedPort[]): StaleFlows[] {
   const udp = (ports: readonly ProxiedPort[]) =>
     new Map(ports.flatMap((port) => (port.protocol === 'udp' ? [[port.id, port]] : [])));
   const [old, current] = [udp(before), udp(after)];
   const addresses = (port?: ProxiedPort) =>
     new Set(port && [...port.backends, ...port.localBackends].map((each) => each.address));
 
-  const filters: string[][] = [];
+  const stale: StaleFlows[] = [];
+  const add = (id: string, filter: string) => stale.push({ service: id.replace(/\/udp\/\d+$/, ''), filter });
   for (const port of old.values()) {
+    if (current.get(port.id) === port) continue;
     const remaining = addresses(current.get(port.id));
     for (const address of [...addresses(port)].filter((each) => !remaining.has(each))) {
       for (const number of port.nodePort ? [port.port, port.nodePort] : [port.port]) {
-        filters.push(['--orig-port-dst', `${number}`, '--dst-nat', address]);
+        add(port.id, `--orig-port-dst ${number} --dst-nat ${address}`);
       }
     }
   }
   // While a node port had no backend, its flows were recorded as meant for the node itself.
   for (const { id, nodePort, backends } of current.values()) {
-    if (nodePort && backends.length > 0 && addresses(old.get(id)).size === 0)
-      filters.push(['--orig-port-dst', `${nodePort}`]);
+    if (nodePort && backends.length > 0 && addresses(old.get(id)).size === 0) add(id, `--orig-port-dst ${nodePort}`);
   }
-  return filters;
-}
-
-export async function forgetUdpFlows(filter: string[]): Promise<void> {
-  await runProgram('conntrack', ['--delete', '--proto', 'udp', ...filter]).catch((error) => {
-    // It counts finding nothing as a failure.
-    if (!messageOf(error).includes(' 0 flow entries')) throw error;
-  });
+  return stale;
 }

@@ -1,0 +1,84 @@
+// What each Service needs from the kernel, worked out again only when it or its endpoints change.
+import { type EndpointSlice, objectKey, type Service } from '@coracle/api';
+import { type ProxiedPort, proxiedService } from './service-ports.ts';
+import { noRules, type ServiceRules, serviceRules } from './service-rules.ts';
+
+export interface ServiceAndSlices {
+  service: Service;
+  slices: readonly EndpointSlice[];
+}
+
+export interface Plan extends ServiceAndSlices {
+  ports: ProxiedPort[];
+  rules: ServiceRules;
+  /** Why it has no rules, if it would need too many. */
+  excess?: string;
+  tickets: Map<string, number>;
+}
+
+/** The kernel checks each path from an address and port to a rule, and a small object could ask for millions. */
+const mostPaths = 50_000;
+
+export class Planner {
+  readonly #nodeName: string;
+  readonly #clusterRange: string;
+  #plans = new Map<string, Plan>();
+  #lastTicket = 0;
+
+  constructor(nodeName: string, clusterRange: string) {
+    this.#nodeName = nodeName;
+    this.#clusterRange = clusterRange;
+  }
+
+  /** The oldest Service first. A plan is the same object for as long as nothing about its Service changes. */
+  plan(all: readonly ServiceAndSlices[]): Plan[] {
+    const plans = all.map((wanted) => {
+      const previous = this.#plans.get(objectKey(wanted.service.metadata));
+      return previous && isUnchanged(previous, wanted) ? previous : this.#planOne(wanted, previous);
+    });
+    this.#plans = new Map(plans.map((plan) => [objectKey(plan.service.metadata), plan]));
+    return plans.sort(oldestFirst);
+  }
+
+  #planOne(wanted: ServiceAndSlices, previous: Plan | undefined): Plan {
+    const tickets = new Map<string, number>();
+    const empty = { ...wanted, ports: [], rules: noRules(wanted.service.spec.clusterIP ?? ''), tickets };
+    const count = countPaths(wanted);
+    if (count > mostPaths) {
+      return {
+        ...empty,
+        excess: `its addresses times its ports times its endpoints and source ranges come to ${count}, and ${mostPaths} is the most for one Service`,
+      };
+    }
+    const proxied = proxiedService(wanted.service, wanted.slices, this.#nodeName);
+    if (!proxied) return empty;
+
+    // A backend that leaves and comes back gets a new ticket, so that it takes no client back from another.
+    const rules = serviceRules(proxied, this.#clusterRange, (backend) => {
+      const ticket = tickets.get(backend) ?? previous?.tickets.get(backend) ?? ++this.#lastTicket % 2 ** 32;
+      tickets.set(backend, ticket);
+      return ticket;
+    });
+    return { ...empty, ports: proxied.ports, rules };
+  }
+}
+
+const isUnchanged = (a: ServiceAndSlices, b: ServiceAndSlices) =>
+  a.service === b.service && a.slices.length === b.slices.length && a.slices.every((each, i) => each === b.slices[i]);
+
+function countPaths({ service: { spec, status }, slices }: ServiceAndSlices): number {
+  if (spec.clusterIP === 'None') return 0;
+  const addresses = 1 + (spec.externalIPs?.length ?? 0) + (status.loadBalancer.ingress?.length ?? 0);
+  const toRanges = (spec.ports?.length ?? 0) * (1 + (spec.loadBalancerSourceRanges?.length ?? 0));
+  const toEndpoints = slices.reduce(
+    (sum, { ports, endpoints }) => sum + (ports?.length ?? 0) * (endpoints?.length ?? 0),
+    0,
+  );
+  return addresses * (toRanges + toEndpoints);
+}
+
+function oldestFirst({ service: { metadata: a } }: Plan, { service: { metadata: b } }: Plan): number {
+  const [first, second] =
+    a.creationTimestamp === b.creationTimestamp ? [a.uid, b.uid] : [a.creationTimestamp, b.creationTimestamp];
+  return first < second ? -1 : 1;
+}
