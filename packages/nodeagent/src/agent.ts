@@ -8,6 +8,7 @@ import { renewLease } from './node/lease.ts';
 import { RationedEvents } from './node/rationed-events.ts';
 import { NodeReporter, registerNode } from './node/reporter.ts';
 import { RuntimeMonitor } from './node/runtime-monitor.ts';
+import { NodeShutdown } from './node/shutdown.ts';
 import { PodManager } from './pods/manager.ts';
 import type { Runtime } from './runtime/runtime.ts';
 import { Bell } from './timing.ts';
@@ -80,10 +81,12 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   const common = {
     images: new ImagePuller(runtime),
     sources: new NodeSources(environment),
+    shutdown: new NodeShutdown(settings.shutdown),
     object: () => reporter.node,
   };
   const context: NodeContext = { ...parts, ...common, client, log, signal, events, monitor };
   manager = new PodManager(context, pods);
   manager.resync();
+  void context.shutdown.run(environment, manager);
   return manager;
 }

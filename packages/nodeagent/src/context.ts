@@ -3,6 +3,7 @@ import type { Client, EventRecorder, Informer, Log } from '@coracle/client';
 import type { Host } from './host/host.ts';
 import type { ImagePuller } from './images/puller.ts';
 import type { RuntimeMonitor } from './node/runtime-monitor.ts';
+import type { NodeShutdown, ShutdownPaths } from './node/shutdown.ts';
 import type { Runtime } from './runtime/runtime.ts';
 import type { ClusterNames } from './spec/names.ts';
 import type { PodVolumes } from './volumes/pod-volumes.ts';
@@ -17,6 +18,7 @@ export interface NodeSettings extends ClusterNames {
   taints: { key: string; value?: string; effect: string }[];
   maxPods: number;
   heartbeatInterval: number;
+  shutdown?: ShutdownPaths;
 }
 
 /** What the pods of one node share. */
@@ -28,6 +30,7 @@ export interface NodeContext {
   signal: AbortSignal;
   runtime: Runtime;
   monitor: RuntimeMonitor;
+  shutdown: NodeShutdown;
   host: Host;
   images: ImagePuller;
   sources: NodeSources;

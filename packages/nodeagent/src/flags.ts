@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { Quantity } from '@coracle/api';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
 import type { NodeSettings } from './context.ts';
@@ -51,6 +52,7 @@ export const agentFlags = {
   tlsCertFile: optionalFlag(file, 'the certificate for that port (required for a real node)'),
   tlsPrivateKeyFile: optionalFlag(file, 'its key (required for a real node)'),
   clientCaFile: optionalFlag(file, "the authority of the API server's client certificate (required for a real node)"),
+  shutdownFile: optionalFlag(path, 'once this file exists, stop every pod gracefully; keep it on a tmpfs such as /run'),
   simulated: optionalFlag(path, 'run one simulated node for each NAME.kubeconfig in this folder, and no real one'),
   ...networkFlags,
 };
@@ -64,5 +66,8 @@ export function sharedSettings(flags: AgentFlags): Omit<NodeSettings, 'name' | '
     maxPods: flags.maxPods,
     heartbeatInterval: flags.nodeStatusUpdateFrequency,
     clusterDomain: flags.clusterDomain,
+    shutdown: flags.shutdownFile
+      ? { requestFile: flags.shutdownFile, recordDir: join(flags.rootDir, 'interrupted') }
+      : undefined,
   };
 }

@@ -9,16 +9,18 @@ export function runsOf(name: string, view: PodView): ContainerRun[] {
   );
   // After a reboot the runtime may have lost a run that the status remembers. Its count must not start over.
   const lost = reportedRuns(reportedStatus(name, view.pod), view.now).filter(
-    (reported) => !present.some((run) => run.attempt === reported.attempt || run.id === reported.id),
+    ({ id, attempt }) => !view.interrupted.has(id) && !present.some((run) => run.attempt === attempt || run.id === id),
   );
   return [...present, ...lost].sort((a, b) => b.attempt - a.attempt);
 }
 
 /**
- * It never ran, and that may be only because the agent or the runtime died while starting it. Such a run is
- * removed and made again. A start that an agent saw fail is the container's own fault, and counts.
+ * A shutdown interrupted it. Or it never ran, and that may be only because the agent or the runtime died while
+ * starting it. Such a run is removed and made again. A start that an agent saw fail is the container's own fault,
+ * and counts.
  */
 export function isAbandoned(run: ContainerRun, view: PodView): boolean {
+  if (run.state === 'exited' && view.interrupted.has(run.id)) return true;
   // A runtime that died in the middle of a start may come back unable to tell the container's state.
   if (run.state === 'created' || (run.state === 'unknown' && run.startedAt === 0)) return true;
   const neverRan = run.state === 'exited' && run.startedAt === 0 && ['StartError', 'Unknown'].includes(run.reason);

@@ -248,3 +248,29 @@ describe('status', () => {
     expect(decide(pod({}, { status }), runs, { now: now + 60_000 }).status).toEqual(status);
   });
 });
+
+describe('a shutdown of the node', () => {
+  test('stops sidecars last, and keeps the sandbox and the volumes', () => {
+    const subject = pod({ initContainers: [sidecar('proxy')] });
+    const stepsWith = (...runs) => decide(subject, runs, { shuttingDown: true }).steps;
+    expect(stepsWith(running('proxy'), running('main'))).toEqual(['stop main-0 within 30s']);
+    expect(stepsWith(running('proxy'), exited('main', 0))).toEqual(['stop proxy-0 within 30s']);
+    expect(stepsWith(exited('proxy', 0), exited('main', 0))).toEqual([]);
+  });
+
+  test.for([
+    ['Never', 143],
+    ['Never', 0],
+    ['OnFailure', 0],
+  ])('does not end a pod with restartPolicy %s whose container exits with %i', ([restartPolicy, exitCode]) => {
+    const reported = { name: 'main', containerID: 'containerd://main-0', restartCount: 0, lastState: {} };
+    const status = { phase: 'Running', containerStatuses: [{ ...reported, state: { running: {} } }] };
+    const subject = pod({ restartPolicy }, { status });
+    const interrupted = new Set(['main-0']);
+    expect(decide(subject, [exited('main', exitCode)], { interrupted })).toMatchObject({
+      steps: ['remove main-0'],
+      status: { phase: 'Running' },
+    });
+    expect(decide(subject, [], { interrupted }).steps).toEqual(['start main-0']);
+  });
+});

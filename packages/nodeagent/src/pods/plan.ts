@@ -26,7 +26,7 @@ export interface Plan {
 
 /** The steps to begin now, toward running the pod or toward its end. */
 export function planPod(view: PodView, progress: Progress): Plan {
-  const wanted = progress.ending ? stepsToEnd(view, progress) : stepsToRun(view, progress);
+  const wanted = wantedSteps(view, progress);
   const isDue = ({ key }: Step) => !view.busy.has(key) && (view.failures.get(key)?.retryAt ?? 0) <= view.now;
   const times = [
     ...[...view.failures.values()].flatMap(({ at, retryAt }) => [retryAt, at + pullErrorShownFor]),
@@ -35,9 +35,27 @@ export function planPod(view: PodView, progress: Progress): Plan {
   ];
   return {
     steps: wanted.filter(isDue),
-    settled: progress.ending !== undefined && wanted.length === 0 && view.busy.size === 0,
+    settled: progress.ending !== undefined && !view.shuttingDown && wanted.length === 0 && view.busy.size === 0,
     wakeAt: Math.min(...times.filter((time) => time > view.now)),
   };
+}
+
+function wantedSteps(view: PodView, progress: Progress): Step[] {
+  if (view.shuttingDown) return stopContainers(view, progress);
+  return progress.ending ? stepsToEnd(view, progress) : stepsToRun(view, progress);
+}
+
+/**
+ * The runs that are to be made again after a shutdown, as if they had never been. Otherwise the exit code of a stopped
+ * container would fail its pod or pass it off as finished, and a Job would count the restarts, those of init
+ * containers too. A pod that always restarts needs none of this.
+ */
+export function runsToRepeat({ pod, interrupted }: PodView, { containers, ending }: Progress): string[] {
+  if (ending || pod.spec.restartPolicy === 'Always') return [];
+  return containers.flatMap(({ role, latest }) => {
+    if (!latest || role === 'ephemeral' || interrupted.has(latest.id)) return [];
+    return isAlive(latest) || (role === 'init' && latest.exitCode === 0) ? [latest.id] : [];
+  });
 }
 
 function stepsToRun(view: PodView, progress: Progress): Step[] {
@@ -107,13 +125,18 @@ function collectGarbage(view: PodView, containers: Standing[]): Step[] {
 }
 
 /** Sidecars outlive the other containers, and stop one by one, last first. */
-function stepsToEnd(view: PodView, { containers }: Progress): Step[] {
+function stopContainers(view: PodView, { containers }: Progress): Step[] {
   const alive = containers.filter(({ latest }) => isAlive(latest));
   const others = alive.filter(({ role }) => role !== 'sidecar');
   const toStop = others.length > 0 || view.starting ? others : alive.slice(-1);
   const stops = toStop.flatMap((each) => stop(each, gracePeriod(view), `Stopping container ${each.spec.name}`));
   const hooks = alive.filter((each) => !toStop.includes(each)).flatMap((each) => preStop(each, view));
-  if (stops.length + hooks.length > 0 || view.busy.size > 0) return [...stops, ...hooks];
+  return [...stops, ...hooks];
+}
+
+function stepsToEnd(view: PodView, progress: Progress): Step[] {
+  const stops = stopContainers(view, progress);
+  if (stops.length > 0 || view.busy.size > 0) return stops;
 
   const sandboxes = stopSandboxes(view);
   if (sandboxes.length > 0) return sandboxes;

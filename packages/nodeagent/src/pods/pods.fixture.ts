@@ -58,6 +58,8 @@ export function decide(
     now,
     gone: false,
     isEnding: false,
+    shuttingDown: false,
+    interrupted: new Set(),
     networkReady: true,
     busy: new Set(),
     failures: new Map(),

@@ -78,6 +78,7 @@ function phaseOf(view: PodView, { containers, ending }: Progress): string | unde
   if (ending && !view.starting && !containers.some(({ latest }) => isAlive(latest))) {
     return !ending.cause && lastRuns.every((run) => run?.exitCode === 0) ? 'Succeeded' : 'Failed';
   }
+  if (view.interrupted.size > 0 && view.pod.status.phase === 'Running') return 'Running';
   return lastRuns.every((run) => run !== undefined) ? 'Running' : 'Pending';
 }
 

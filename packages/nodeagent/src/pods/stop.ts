@@ -62,7 +62,7 @@ async function runPreStop(
 }
 
 /** Removes every trace of a pod that no longer exists in the API. It needs nothing but the uid. */
-export async function purgePod({ runtime, host, monitor }: NodeContext, podUid: string): Promise<void> {
+export async function purgePod({ runtime, host, monitor, shutdown }: NodeContext, podUid: string): Promise<void> {
   const { sandboxes, containers } = await runtime.observe(podUid);
   await Promise.all(containers.filter(isAlive).map(({ id }) => runtime.stopContainer(id, 1)));
   for (const { id } of sandboxes) {
@@ -70,5 +70,6 @@ export async function purgePod({ runtime, host, monitor }: NodeContext, podUid: 
     await runtime.removeSandbox(id);
   }
   await host.releasePod(podUid, monitor.info.cgroupDriver);
+  await shutdown.forget(podUid);
   await host.removePod(podUid);
 }

@@ -14,6 +14,10 @@ export interface PodView {
   gone: boolean;
   /** An earlier turn began to end the pod. There is no way back from that. */
   isEnding: boolean;
+  /** The node is about to be switched off. The pod stops, but does not end. */
+  shuttingDown: boolean;
+  /** The runs that a shutdown of the node cut short, and that therefore do not count. */
+  interrupted: ReadonlySet<string>;
   /** Why this node will not run it. */
   refusal?: Explanation;
   networkReady: boolean;

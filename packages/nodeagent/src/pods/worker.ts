@@ -7,8 +7,8 @@ import { PodVolumes } from '../volumes/pod-volumes.ts';
 import type { SourceReader } from '../volumes/sources.ts';
 import { announceChanges } from './container-events.ts';
 import { isStarting } from './history.ts';
-import { planPod, type Step } from './plan.ts';
-import { assessProgress } from './progress.ts';
+import { planPod, runsToRepeat, type Step } from './plan.ts';
+import { assessProgress, isAlive } from './progress.ts';
 import { startContainer, startSandbox } from './start.ts';
 import { podAddress, podStatus } from './status.ts';
 import { StatusWriter } from './status-writer.ts';
@@ -25,6 +25,8 @@ export class PodWorker {
   state: PodState = { sandboxes: [], containers: [] };
   /** The last version of the pod that it attended to, if it left the pod resting. */
   restsAt: string | undefined;
+  /** The node is shutting down, and nothing of the pod runs any more. */
+  isShutDown = false;
   readonly #node: NodeContext;
   readonly #bell = new Bell();
   /** Aborts when the pod is gone from the API. */
@@ -39,8 +41,10 @@ export class PodWorker {
   readonly #stopper = new Stopper();
   readonly #stoppedSandboxes = new Set<string>();
   readonly #failedStarts = new Set<string>();
+  readonly #interrupted: Set<string>;
   #stateIsStale = true;
-  #endingSince: number | undefined;
+  #isEnding = false;
+  #stoppingSince: number | undefined;
 
   constructor(node: NodeContext, pod: Pod) {
     this.#node = node;
@@ -50,6 +54,7 @@ export class PodWorker {
     this.#sources = node.sources.open(pod.metadata.namespace, () => this.#sourcesChanged(), this.#running.signal);
     this.#volumes = new PodVolumes(node, this.#sources);
     this.#supervision = new Supervision(node, this.#bell.ring);
+    this.#interrupted = node.shutdown.interruptedRuns(pod.metadata.uid);
   }
 
   get pod(): Pod {
@@ -104,7 +109,7 @@ export class PodWorker {
       try {
         admission ??= { refusal: await admit() };
         const view = await this.#observe(admission.refusal);
-        const plan = this.#decideAndAct(view);
+        const plan = view.shuttingDown ? await this.#shutDown(view) : this.#decideAndAct(view);
         if (plan.settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
         if (this.#mayRest(view, plan)) return this.#rest();
         failures = 0;
@@ -137,7 +142,7 @@ export class PodWorker {
   }
 
   async #observe(refusal: Explanation | undefined): Promise<PodView> {
-    const { runtime, monitor, settings, log } = this.#node;
+    const { runtime, monitor, settings, shutdown, log } = this.#node;
     for (const { step, error } of this.#steps.collect(Date.now())) {
       if (step.action !== 'mountVolumes' && step.action !== 'releaseVolumes') this.#stateIsStale = true;
       // The other steps report their failures as Events.
@@ -163,7 +168,9 @@ export class PodWorker {
       refusal,
       now: Date.now(),
       gone: this.#exists.signal.aborted,
-      isEnding: this.#endingSince !== undefined,
+      isEnding: this.#isEnding,
+      shuttingDown: shutdown.hasBegun,
+      interrupted: this.#interrupted,
       networkReady: monitor.info.networkProblem === undefined,
       health: this.#supervision.health,
       terminationMessages: this.#supervision.terminationMessages,
@@ -186,10 +193,38 @@ export class PodWorker {
 
     announceChanges(events, view.pod, status);
     this.#writer.offer(status, plan.settled);
-    if (progress.ending) {
-      this.#endingSince ??= view.now;
-      this.#running.abort();
+    this.#isEnding = progress.ending !== undefined;
+    if (this.#isEnding) this.#beginToStop(view.now);
+    this.#begin(plan.steps);
+    return plan;
+  }
+
+  /** Stops the containers and leaves the status as it is, so that no controller replaces the pod. */
+  async #shutDown(view: PodView): Promise<ReturnType<typeof planPod>> {
+    const { shutdown, log, signal } = this.#node;
+    const progress = assessProgress(view);
+    const runIds = runsToRepeat(view, progress);
+    if (runIds.length > 0) {
+      for (const id of runIds) this.#interrupted.add(id);
+      // A full disk is no reason to deny the containers their signal.
+      await shutdown.recordInterrupted(view.pod.metadata.uid, runIds).catch((error) => {
+        log.warn({ pod: objectKey(view.pod.metadata), error: messageOf(error) }, 'cannot record an interruption');
+      });
     }
+    signal.throwIfAborted();
+    const plan = planPod(view, progress);
+    this.#beginToStop(view.now);
+    this.#begin(plan.steps);
+    this.isShutDown = !view.starting && !progress.containers.some(({ latest }) => isAlive(latest));
+    return plan;
+  }
+
+  #beginToStop(now: number): void {
+    this.#stoppingSince ??= now;
+    this.#running.abort();
+  }
+
+  #begin(steps: readonly Step[]): void {
     const context = {
       node: this.#node,
       pod: this.pod,
@@ -198,8 +233,7 @@ export class PodWorker {
       failedStarts: this.#failedStarts,
       running: this.#running.signal,
     };
-    for (const step of plan.steps) this.#steps.begin(step, this.#perform(step, context));
-    return plan;
+    for (const step of steps) this.#steps.begin(step, this.#perform(step, context));
   }
 
   async #perform(step: Step, context: PodContext): Promise<void> {
@@ -220,10 +254,16 @@ export class PodWorker {
         return startContainer(context, step.container, step.run, step.sandbox);
       case 'preStop':
       case 'stop':
-        return this.#stopper.stop(context, step, this.#endingSince ?? Date.now(), this.#supervision.spare(step.run.id));
+        return this.#stopper.stop(
+          context,
+          step,
+          this.#stoppingSince ?? Date.now(),
+          this.#supervision.spare(step.run.id),
+        );
       case 'remove':
         this.#failedStarts.delete(step.run.id);
-        await host.removeRun(context.pod.metadata.uid, step.run);
+        // The run that takes an interrupted one's place continues its log.
+        if (!this.#interrupted.has(step.run.id)) await host.removeRun(context.pod.metadata.uid, step.run);
         return runtime.removeContainer(step.run.id);
     }
   }
