@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
@@ -79,29 +79,4 @@ test('Ctrl-C during up leaves nothing running', async ({ coracle, folder }) => {
   starting.kill('SIGINT');
   await once(starting, 'exit');
   expect(processesOf(folder)).toEqual([]);
-});
-
-test('a damaged or newer data folder is refused, and left as it is', async ({ coracle, folder }) => {
-  await coracle('up --nodes 0 --without scheduler,controller-manager');
-  await coracle('down');
-  const config = readFileSync(folder.path('cluster.json'), 'utf8');
-  const faults: [file: string, content: string | undefined, message: RegExp][] = [
-    ['cluster.json', config.slice(0, 50), /damaged: cluster.json.*down --purge/s],
-    ['cluster.json', config.replace('"format": 1', '"format": 2'), /format 2, which is newer/],
-    ['cluster.json', undefined, /cluster.json is missing/],
-    ['pki/ca.key', 'garbage', /damaged: pki\/ca.crt or its key/],
-    ['etcd/etcd/member/snap/db', undefined, /etcd's data .* is missing/],
-    ['etcd/etcd/member/snap/db', 'garbage'.repeat(9999), /damaged: etcd exited.*down --purge/s],
-  ];
-  for (const [file, content, message] of faults) {
-    const path = join(folder.root, file);
-    const original = readFileSync(path);
-    if (content) writeFileSync(path, content);
-    else rmSync(path);
-    expect(await refusal(coracle, 'up')).toMatch(message);
-    expect(processesOf(folder)).toEqual([]);
-    if (content) expect(readFileSync(path, 'utf8')).toBe(content);
-    writeFileSync(path, original);
-  }
-  expect(await coracle('up')).toContain('The cluster is ready');
 });

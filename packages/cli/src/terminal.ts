@@ -26,3 +26,10 @@ export function interruption(): AbortSignal {
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => controller.abort(new Error('Interrupted.')));
   return controller.signal;
 }
+
+/** The user, as the caller of a command that changes a cluster. If it loses its terminal, it goes on to its end. */
+export function terminalCaller(): { signal: AbortSignal; notify(message: string): void } {
+  process.on('SIGHUP', () => {});
+  process.stderr.on('error', () => {});
+  return { signal: interruption(), notify: (message) => console.error(printable(message)) };
+}

@@ -1,9 +1,10 @@
-import { rmSync } from 'node:fs';
 import type { Node } from '@coracle/api';
+import type { Caller } from './caller.ts';
 import { ClusterError } from './cluster-error.ts';
 import { controlPlane } from './control-plane.ts';
 import { identities } from './credentials/identities.ts';
 import type { NodeConfig } from './folder/config.ts';
+import { removeTree } from './folder/erase.ts';
 import { ensureBuiltInImages, importImages } from './images/store.ts';
 import type { LocalCluster } from './local-cluster.ts';
 import { claimBlock, configureBridge, routeToNodes } from './network/bridge.ts';
@@ -13,6 +14,7 @@ import { nodeComponents } from './nodes/components.ts';
 import { recordedNodes } from './nodes/namespaces.ts';
 import { powerOff, powerOn } from './nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
+import { networkMarker } from './stop.ts';
 import { type Component, launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
 import { writePrivate } from './system/files.ts';
@@ -38,9 +40,6 @@ async function stopUnwanted(cluster: LocalCluster): Promise<void> {
   const unwanted = listProcesses(folder).filter(({ name }) => !wanted.includes(name));
   await allFinished(unwanted.map(({ name }) => stopProcess(folder, name)));
 }
-
-/** While this file exists, `down` has a bridge and rules to look for. */
-export const networkMarker = 'network';
 
 async function startNetwork({ folder, config, ranges }: LocalCluster): Promise<void> {
   writePrivate(folder.path('run', networkMarker), '');
@@ -82,9 +81,23 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
   }
 }
 
-async function startNode(cluster: LocalCluster, node: NodeConfig, images: Promise<void>, signal: AbortSignal) {
+/** Starts etcd and the API servers and nothing else, to learn whether they can. */
+export async function startStorage(cluster: LocalCluster, signal = new AbortController().signal): Promise<void> {
+  if (cluster.hasBridge) await startNetwork(cluster);
+  const components = controlPlane(cluster).filter(({ name }) => /^(etcd|apiserver)/.test(name));
+  for (const component of components) await launch(cluster.folder, component);
+  await untilReady(cluster.folder, components.toReversed(), signal);
+}
+
+async function startNode(
+  cluster: LocalCluster,
+  node: NodeConfig,
+  images: Promise<void>,
+  caller: Caller & { signal: AbortSignal },
+) {
   const { folder } = cluster;
-  const initPid = await powerOn(cluster, node);
+  const { signal } = caller;
+  const initPid = await powerOn(cluster, node, caller);
   const { containerd, agent } = nodeComponents(cluster, node, initPid);
   await launch(folder, containerd);
   await untilReady(folder, [containerd], signal);
@@ -142,14 +155,14 @@ function machineRoutesTo(cluster: LocalCluster, registered: Map<string, Node>) {
 }
 
 /** Starts and stops whatever differs from the cluster's configuration, and returns when all of it is ready. */
-export async function converge(cluster: LocalCluster, interrupted?: AbortSignal): Promise<void> {
+export async function converge(cluster: LocalCluster, { signal: interrupted, notify }: Caller = {}): Promise<void> {
   const failed = new AbortController();
   const signal = interrupted ? AbortSignal.any([interrupted, failed.signal]) : failed.signal;
   await stopUnwanted(cluster);
   if (cluster.hasBridge) await startNetwork(cluster);
 
   const images = cluster.hasBridge ? ensureBuiltInImages(cluster.folder) : Promise.resolve();
-  const nodes = poweredNodes(cluster).map((node) => startNode(cluster, node, images, signal));
+  const nodes = poweredNodes(cluster).map((node) => startNode(cluster, node, images, { signal, notify }));
   await Promise.all(
     [startControlPlane(cluster, signal), images, ...nodes].map((part) => part.catch((error) => failed.abort(error))),
   );
@@ -158,11 +171,14 @@ export async function converge(cluster: LocalCluster, interrupted?: AbortSignal)
   await routeToNodes(machineRoutesTo(cluster, await untilNodesReady(cluster, signal)));
 }
 
-/** Deletes a node that is powered off for good: its record in the API, which frees its pods, and its files. */
-export async function forgetNode(cluster: LocalCluster, name: string): Promise<void> {
+/** Deletes the API's record of a node that is powered off, which frees its pods. */
+export async function deleteNodeObject(cluster: LocalCluster, name: string): Promise<void> {
   const { status, body } = await cluster.askApi(`/api/v1/nodes/${name}`, 'DELETE');
   if (status >= 300 && status !== 404) throw new ClusterError(`Cannot delete node ${name} from the API: ${body}`);
-  for (const path of [cluster.folder.path('nodes', name), cluster.folder.path('pki', 'nodes', name)]) {
-    rmSync(path, { recursive: true, force: true });
-  }
+}
+
+/** Deletes a node that is powered off for good, with its files. */
+export async function forgetNode(cluster: LocalCluster, name: string): Promise<void> {
+  await deleteNodeObject(cluster, name);
+  for (const path of [cluster.folder.path('nodes', name), cluster.folder.path('pki', 'nodes', name)]) removeTree(path);
 }

@@ -1,62 +1,70 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { networkMarker } from './converge.ts';
+import { existsSync } from 'node:fs';
+import { messageOf } from '@coracle/api';
+import type { Caller } from './caller.ts';
 import { type ClusterConfig, NewerFormatError, readConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
+import { erase } from './folder/erase.ts';
 import { withLock } from './folder/lock.ts';
-import { readJoinedNode } from './join/joined-node.ts';
-import { clearNodeNetwork } from './join/machine-network.ts';
-import { removeBridge } from './network/bridge.ts';
-import { removeCgroup } from './nodes/cgroups.ts';
-import { recordedNodes } from './nodes/namespaces.ts';
-import { powerOff } from './nodes/power.ts';
-import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
-import { allFinished } from './system/wait.ts';
+import { type JoinedNode, readJoinedNode } from './join/joined-node.ts';
+import { initPid, recordedNodes } from './nodes/namespaces.ts';
+import { isShuttingDown, stopPods } from './nodes/shutdown.ts';
+import { disownForeignRecords, stopEverything } from './stop.ts';
+import { anyStrays, findStrays } from './strays.ts';
+import { sendSignal } from './system/processes.ts';
 
-/** Holds the settings of a joined node for as long as the machine's network has its routes and rules. */
-export const joinedNetworkMarker = 'joined-network';
-
-/** Clients stop before their servers, so that each can finish its last request. */
-export async function stopProcesses(folder: DataFolder, isChosen: (name: string) => boolean): Promise<void> {
-  for (const group of [/^(?!apiserver|etcd)/, /^apiserver/, /^etcd/]) {
-    const members = listProcesses(folder).filter(({ name }) => group.test(name) && isChosen(name));
-    await allFinished(members.map(({ name }) => stopProcess(folder, name)));
-  }
+export interface DownOptions {
+  /** Deletes the data too. */
+  purge?: boolean;
+  /** A power cut: the pods get no signal. */
+  now?: boolean;
 }
 
-/** Goes by the records of what was started and not by the configuration, which may be damaged. */
-export async function stopEverything(folder: DataFolder): Promise<void> {
-  await allFinished(recordedNodes(folder).map((name) => powerOff(folder, name)));
-  await stopProcesses(folder, () => true);
-  if (existsSync(folder.path('run', networkMarker))) {
-    await removeBridge(folder.id);
-    rmSync(folder.path('run', networkMarker));
-  }
-  if (existsSync(folder.path('run', joinedNetworkMarker))) {
-    await clearNodeNetwork(JSON.parse(readFileSync(folder.path('run', joinedNetworkMarker), 'utf8')));
-    rmSync(folder.path('run', joinedNetworkMarker));
-  }
-  await removeCgroup(folder.id);
-}
-
-function configUnlessDamaged(folder: DataFolder): ClusterConfig | undefined {
+function readableSettings(folder: DataFolder): { config?: ClusterConfig; joined?: JoinedNode } {
   try {
-    return readJoinedNode(folder) ? undefined : readConfig(folder);
+    return folder.isJoined ? { joined: readJoinedNode(folder) } : { config: readConfig(folder) };
   } catch (error) {
     // Any other fault is damage, and a damaged cluster can be stopped and purged.
     if (error instanceof NewerFormatError) throw error;
-    return undefined;
+    return {};
   }
 }
 
-/** Stops the cluster, and with `purge` deletes its data. Returns whether there was one. */
-export async function down(folder: DataFolder, { purge = false } = {}): Promise<boolean> {
-  if (!folder.holdsCluster() && !folder.isJoined) return false;
-  const merged = configUnlessDamaged(folder)?.mergedKubeconfig;
-  await withLock(folder, async () => {
+/** Another `down` may hold the lock for as long as a pod's grace period lasts. This ends its wait. */
+function cutShutdownShort(folder: DataFolder): void {
+  for (const name of recordedNodes(folder)) {
+    const pid = initPid(folder, name);
+    if (pid && isShuttingDown(pid)) sendSignal(pid, 'SIGKILL');
+  }
+}
+
+/** Stops the cluster, also one whose folder was deleted. Returns whether there was one. */
+export async function down(folder: DataFolder, { purge, now }: DownOptions = {}, caller: Caller = {}) {
+  const { config, joined } = readableSettings(folder);
+  const strays = findStrays(folder);
+  if (!folder.holdsCluster() && !folder.isJoined && !anyStrays(strays)) return false;
+  if (now) cutShutdownShort(folder);
+  // Only what pods write to a shared folder outlasts a purge.
+  const isPowerCut = now || (purge && !config?.mounts.length);
+  const nodes = [...(config?.nodes ?? []), ...(joined ? [joined] : []), ...strays.nodes.map(({ plan }) => plan)];
+
+  const stopAndErase = async () => {
+    await disownForeignRecords(folder);
+    if (!isPowerCut) await stopPods(folder, recordedNodes(folder), caller);
     await stopEverything(folder);
-    if (purge) folder.erase();
-  });
+    if (!purge) return;
+    if (config?.mergedKubeconfig) await unmerge(folder, config.mergedKubeconfig, caller);
+    erase(folder, { nodes: nodes.map(({ name }) => name), wasRestored: !!config?.restoreId });
+  };
+  await (existsSync(folder.root) ? withLock(folder, stopAndErase) : stopAndErase());
   if (purge) folder.removeIfEmpty();
-  if (purge && merged) (await import('./credentials/user-kubeconfig.ts')).unmergeKubeconfig(folder, merged);
   return true;
+}
+
+async function unmerge(folder: DataFolder, path: string, { notify }: Caller): Promise<void> {
+  const { unmergeKubeconfig } = await import('./credentials/user-kubeconfig.ts');
+  try {
+    unmergeKubeconfig(folder, path);
+  } catch (error) {
+    notify?.(messageOf(error));
+  }
 }

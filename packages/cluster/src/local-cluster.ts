@@ -5,7 +5,7 @@ import { ClusterError } from './cluster-error.ts';
 import { type Identity, identities, type KeyPair } from './credentials/identities.ts';
 import { type KubeconfigContent, renderKubeconfig } from './credentials/kubeconfig.ts';
 import { Pki } from './credentials/pki.ts';
-import { type ClusterConfig, damaged } from './folder/config.ts';
+import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { type Ranges, rangesOf } from './network/ranges.ts';
 import { type Answer, ask } from './probe.ts';
@@ -37,7 +37,8 @@ export class LocalCluster {
 
   port(listener: string): number {
     const port = this.config.ports[listener];
-    if (port === undefined) throw damaged(this.folder, `cluster.json has no port for ${listener}.`);
+    if (port === undefined)
+      throw new ClusterError(`cluster.json has no port for ${listener}. This picks one: ${this.folder.command('up')}`);
     return port;
   }
 

@@ -6,6 +6,7 @@ import { withLock } from './folder/lock.ts';
 import type { LocalCluster } from './local-cluster.ts';
 import { isReservedLabel } from './nodes/components.ts';
 import { type NodeOptions, withNode } from './options.ts';
+import { recover } from './recovery.ts';
 import { listProcesses } from './supervisor/supervisor.ts';
 import { reconfigure } from './up.ts';
 
@@ -21,7 +22,8 @@ function changeNodes<T>(
   work: (nodes: NodeConfig[], moveTo: (nodes: NodeConfig[]) => Promise<LocalCluster>) => Promise<T>,
 ): Promise<T> {
   requireRunning(folder);
-  return withLock(folder, () => {
+  return withLock(folder, async () => {
+    await recover(folder);
     const config = requireRunning(folder);
     return work(config.nodes, (nodes) => reconfigure(folder, config, { ...config, nodes }));
   });

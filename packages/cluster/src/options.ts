@@ -81,26 +81,29 @@ export function withNode(
   return [...nodes, { name, host, labels, taints, stopped: false }];
 }
 
-function planNodes(present: readonly NodeConfig[], count: number): NodeConfig[] {
-  if (count < present.length) {
+/** The nodes of a cluster that has never been ready may be what it fails on, so they can be left out again. */
+function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig, wanted?: number): NodeConfig[] {
+  const isNew = addressBlock === '';
+  const count = wanted ?? (isNew ? 2 : present.length);
+  if (initialized && count < present.length) {
     throw new ClusterError(
       `This cluster has ${present.length} nodes, and \`up\` removes none. Leave out --nodes, or use \`coracle node remove\`.`,
     );
   }
-  let nodes = present.map((node) => ({ ...node, stopped: false }));
+  let nodes = present.slice(0, count).map((node) => ({ ...node, stopped: false }));
   while (nodes.length < count) nodes = withNode(nodes);
   return nodes;
 }
 
-/** The configuration that `up` should reach from the present one, which for a new cluster is not `initialized`. */
-export function planConfig(present: ClusterConfig, options: UpOptions): ClusterConfig {
+/** The configuration that `up` should reach from the present one, which for a new cluster is blank. */
+export function planConfig(present: ClusterConfig, options: UpOptions, hasData = present.initialized): ClusterConfig {
   checkRange('--nodes', options.nodes, 0, limits.nodes);
   checkRange('--simulated-nodes', options.simulatedNodes, 0, limits.simulatedNodes);
   checkRange('--replicas', options.replicas, 1, 7);
   checkRange('--port', options.port, 1, 65_535);
   checkMirror(options.registryMirror);
   const replicas = options.replicas ?? present.replicas;
-  if (present.initialized && replicas !== present.replicas) {
+  if (hasData && replicas !== present.replicas) {
     throw new ClusterError(
       `This cluster was made with --replicas ${present.replicas}, which cannot change. Use another --dir.`,
     );
@@ -110,7 +113,7 @@ export function planConfig(present: ClusterConfig, options: UpOptions): ClusterC
     replicas,
     listen: (options.listen ?? present.listen) || undefined,
     fixedPort: options.port ?? present.fixedPort,
-    nodes: planNodes(present.nodes, options.nodes ?? (present.initialized ? present.nodes.length : 2)),
+    nodes: planNodes(present, options.nodes),
     simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,
     mounts: (options.mounts ?? present.mounts).map(checkMount),
     registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,

@@ -1,16 +1,13 @@
-import { createPrivateKey } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { ClusterError } from './cluster-error.ts';
-import { etcdMemberName, optionalComponents, peerListener } from './control-plane.ts';
-import { authorityNames } from './credentials/identities.ts';
-import { Pki } from './credentials/pki.ts';
-import { type ClusterConfig, damaged } from './folder/config.ts';
+import { optionalComponents, peerListener } from './control-plane.ts';
+import { checkCredentials } from './credentials/repair.ts';
+import { checkEtcdData, hasEtcdData } from './etcd-data.ts';
+import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { replicaNames } from './local-cluster.ts';
 import { simulatorName } from './nodes/simulated.ts';
 import { findProcess } from './supervisor/supervisor.ts';
-import { listIfPresent } from './system/files.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
 import { isRoot } from './system/processes.ts';
 import { controlPlanePrograms, nodePrograms, type Requirements, requirePrograms } from './system/programs.ts';
@@ -54,30 +51,10 @@ export function checkMachineForNodes(folder: DataFolder, morePrograms: Requireme
   }
 }
 
-function isPrivateKey(file: string): boolean {
-  try {
-    return createPrivateKey(readFileSync(file)).type === 'private';
-  } catch {
-    return false;
-  }
-}
-
-/** Other certificates are simply issued again. These files cannot be replaced without losing something. */
+/** Throws for a loss that `up` cannot repair by itself. */
 export function checkData(folder: DataFolder, config: ClusterConfig): void {
-  if (!config.initialized) return;
-  const pki = new Pki(folder.path('pki'));
-  for (const name of authorityNames) {
-    if (!pki.read(name)) throw damaged(folder, `pki/${name}.crt or its key is missing, unreadable or expired.`);
-  }
-  if (!isPrivateKey(pki.serviceAccountKeyFile))
-    throw damaged(folder, 'pki/service-account.key is missing or unreadable.');
-  for (const member of replicaNames('etcd', config.replicas).map(etcdMemberName)) {
-    // Without its log, etcd would start as a new and empty member and say nothing.
-    const hasLog = listIfPresent(folder.path('etcd', member, 'member/wal')).some((file) => file.endsWith('.wal'));
-    if (!hasLog || !existsSync(folder.path('etcd', member, 'member/snap/db'))) {
-      throw damaged(folder, `etcd's data in etcd/${member} is missing.`);
-    }
-  }
+  checkCredentials(folder);
+  if (config.initialized) checkEtcdData(folder, config);
 }
 
 interface Listener {
@@ -87,7 +64,7 @@ interface Listener {
   fixed?: { port: number; cure: string };
 }
 
-function listenersOf({ replicas, ports, initialized, ...config }: ClusterConfig): Listener[] {
+function listenersOf({ replicas, ports, ...config }: ClusterConfig, hasData: boolean): Listener[] {
   // Machines that have joined know the port.
   const fixedPort =
     config.fixedPort ?? (config.listen ? ports[replicaNames('apiserver', replicas)[0] ?? ''] : undefined);
@@ -99,7 +76,7 @@ function listenersOf({ replicas, ports, initialized, ...config }: ClusterConfig)
   );
   const peers = each('etcd').map(({ process }) => {
     const name = peerListener(process);
-    const port = initialized && replicas > 1 ? ports[name] : undefined;
+    const port = hasData && replicas > 1 ? ports[name] : undefined;
     const cure = "Stop what listens there: etcd's members know each other by this port.";
     return { name, process, fixed: port ? { port, cure } : undefined };
   });
@@ -110,7 +87,7 @@ function listenersOf({ replicas, ports, initialized, ...config }: ClusterConfig)
 /** Keeps each port that is free or already the cluster's own, and moves the listeners that are allowed to move. */
 export async function assignPorts(folder: DataFolder, config: ClusterConfig): Promise<Record<string, number>> {
   const ports: Record<string, number> = {};
-  for (const { name, process, fixed } of listenersOf(config)) {
+  for (const { name, process, fixed } of listenersOf(config, hasEtcdData(folder, config))) {
     const wanted = fixed?.port ?? config.ports[name];
     const isOurs = wanted === config.ports[name] && findProcess(folder, process) !== undefined;
     if (wanted && (isOurs || (await isPortFree(wanted)))) ports[name] = wanted;

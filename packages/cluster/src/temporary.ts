@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { down } from './down.ts';
 import { DataFolder } from './folder/data-folder.ts';
+import { removeTree } from './folder/erase.ts';
 import { runWhenOrphaned } from './reaper.ts';
 import { coracleCommand } from './system/installation.ts';
 
@@ -14,12 +15,13 @@ export interface TemporaryFolder {
 
 export function temporaryFolder(): TemporaryFolder {
   const folder = new DataFolder(mkdtempSync(join(tmpdir(), 'coracle-')));
-  const callOff = runWhenOrphaned(coracleCommand('down', '--purge', `--dir=${folder.root}`));
+  const callOff = runWhenOrphaned(coracleCommand('down', '--now', '--purge', `--dir=${folder.root}`));
   return {
     folder,
     async remove() {
-      await down(folder, { purge: true });
-      folder.removeIfEmpty();
+      await down(folder, { now: true, purge: true });
+      // The folder itself was made here, so what a test has put in it goes too.
+      removeTree(folder.root);
       await callOff();
     },
   };

@@ -1,45 +1,41 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
+import { messageOf } from '@coracle/api';
+import type { Caller } from './caller.ts';
 import { ClusterError } from './cluster-error.ts';
-import { converge, forgetNode, networkMarker } from './converge.ts';
-import { stopEverything } from './down.ts';
-import { type ClusterConfig, damaged, folderFormat, readConfig, writeConfig } from './folder/config.ts';
+import { converge, deleteNodeObject, forgetNode } from './converge.ts';
+import { repairCredentials } from './credentials/repair.ts';
+import { checkSpace, explainFailedStart, hasEtcdData } from './etcd-data.ts';
+import { type ClusterConfig, writeConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
+import { erase } from './folder/erase.ts';
 import { withLock } from './folder/lock.ts';
 import { LocalCluster } from './local-cluster.ts';
 import { claimBlock } from './network/bridge.ts';
 import { freeBlocks } from './network/ranges.ts';
 import { machineResolvConf, nameServers } from './network/resolver.ts';
 import { machineRoutes } from './network/routes.ts';
+import { recordedNodes } from './nodes/namespaces.ts';
+import { stopPods } from './nodes/shutdown.ts';
 import { simulatedNodeNames } from './nodes/simulated.ts';
 import { planConfig, type UpOptions } from './options.ts';
 import { assignPorts, checkData, checkMachine } from './preflight.ts';
-import { hasUnfinishedSwap, undoSwap } from './snapshot/swap.ts';
-import { ComponentFailure } from './supervisor/component.ts';
+import { expectedConfig, recover } from './recovery.ts';
+import { networkMarker, stopEverything } from './stop.ts';
+import { findStrays, stopStrays } from './strays.ts';
 import { listProcesses } from './supervisor/supervisor.ts';
-import { writePrivate } from './system/files.ts';
+import { listIfPresent, syncPath, writePrivate } from './system/files.ts';
 import { makeUserFolder } from './system/sudo.ts';
-
-const blankConfig: ClusterConfig = {
-  format: folderFormat,
-  initialized: false,
-  addressBlock: '',
-  replicas: 1,
-  ports: {},
-  nodes: [],
-  simulatedNodes: 0,
-  mounts: [],
-  flags: {},
-  without: [],
-};
 
 export function availableBlocks(folder: DataFolder): string[] {
   const used = [...machineRoutes().map(({ range }) => range), ...nameServers(machineResolvConf())];
   return freeBlocks(used, Number.parseInt(folder.id.slice(-4), 16));
 }
 
+/** Records the block before it makes the bridge, so that the folder is known as a cluster's by then. */
 async function chooseBlock(folder: DataFolder, config: ClusterConfig): Promise<string> {
   for (const block of availableBlocks(folder)) {
     if (config.nodes.length === 0) return block;
+    writeConfig(folder, { ...config, addressBlock: block });
     writePrivate(folder.path('run', networkMarker), '');
     if ((await claimBlock(folder.id, block)) === undefined) return block;
   }
@@ -48,9 +44,24 @@ async function chooseBlock(folder: DataFolder, config: ClusterConfig): Promise<s
   );
 }
 
-function explain(folder: DataFolder, present: ClusterConfig, next: ClusterConfig, error: unknown): unknown {
-  const etcdFailed = error instanceof ComponentFailure && error.component.startsWith('etcd');
-  return etcdFailed && present.initialized && !next.flags.etcd?.length ? damaged(folder, error.message) : error;
+/** A first start that fails keeps its data and what that depends on, but not the options, which may be the cause. */
+function afterFailure(present: ClusterConfig, next: ClusterConfig): ClusterConfig {
+  if (present.initialized) return present;
+  const { addressBlock, ports, replicas, nodes, simulatedNodes } = next;
+  return { ...present, addressBlock, ports, replicas, nodes, simulatedNodes };
+}
+
+async function returnTo(folder: DataFolder, config: ClusterConfig, wasRunning: boolean, { notify }: Caller) {
+  const stop = async () => {
+    await stopPods(folder, recordedNodes(folder), { notify });
+    await stopEverything(folder);
+  };
+  if (!wasRunning) await stop();
+  if (!config.addressBlock) return erase(folder);
+  writeConfig(folder, config);
+  if (!wasRunning) return;
+  await stopStrays(findStrays(folder));
+  await converge(new LocalCluster(folder, config), { notify }).catch(stop);
 }
 
 /** Moves a cluster to a new configuration. If that fails, it is left as it was: running as before, or stopped. */
@@ -58,56 +69,41 @@ export async function reconfigure(
   folder: DataFolder,
   present: ClusterConfig,
   wanted: ClusterConfig,
-  signal?: AbortSignal,
+  caller: Caller = {},
 ) {
   checkMachine(folder, wanted);
   checkData(folder, present);
+  checkSpace(folder, wanted);
   const next = { ...wanted, ports: await assignPorts(folder, wanted) };
   const wasRunning = present.initialized && listProcesses(folder).length > 0;
   try {
+    if (present.initialized) for (const repair of await repairCredentials(folder)) caller.notify?.(repair);
     next.addressBlock ||= await chooseBlock(folder, next);
     writeConfig(folder, next);
     const cluster = new LocalCluster(folder, next);
-    await converge(cluster, signal);
+    await converge(cluster, caller);
+    // etcd syncs its files, but not the names of all the folders that lead to them.
+    if (!present.initialized) for (const path of foldersAboveEtcd(folder)) syncPath(path);
     writeConfig(folder, { ...next, initialized: true });
     return cluster;
   } catch (error) {
-    const explained = explain(folder, present, next, error);
-    if (present.initialized) writeConfig(folder, present);
-    if (wasRunning) await converge(new LocalCluster(folder, present)).catch(() => stopEverything(folder));
-    else await stopEverything(folder);
-    if (!next.addressBlock) rmSync(folder.path('run'), { recursive: true, force: true });
+    const explained = explainFailedStart(folder, next, error);
+    await returnTo(folder, afterFailure(present, next), wasRunning, caller).catch((second) => {
+      caller.notify?.(`Cannot go back to the earlier state: ${messageOf(second)}`);
+    });
     throw explained;
   }
 }
 
-/** The configuration to start from, after clearing away what an interrupted command left. Hold the lock. */
-export async function presentConfig(folder: DataFolder): Promise<ClusterConfig> {
-  if (hasUnfinishedSwap(folder)) {
-    await stopEverything(folder);
-    undoSwap(folder);
-  }
-  const config = readConfig(folder);
-  if (config?.initialized) return config;
-  if (config) {
-    // A first start that did not finish has stored nothing of the user's.
-    await stopEverything(folder);
-    folder.erase();
-  }
-  const [entry] = folder.presentEntries();
-  if (entry) {
-    throw new ClusterError(
-      `${folder.root} holds no cluster, but has a "${entry}" that one would overwrite. Choose another --dir.`,
-    );
-  }
-  return blankConfig;
+function foldersAboveEtcd(folder: DataFolder): string[] {
+  const members = listIfPresent(folder.path('etcd')).map((member) => folder.path('etcd', member));
+  return [...members, folder.path('etcd'), folder.root];
 }
 
 /** Starts a new cluster in the folder or resumes the one that is there, and returns when it is ready. */
-export async function up(folder: DataFolder, options: UpOptions = {}, signal?: AbortSignal): Promise<LocalCluster> {
+export async function up(folder: DataFolder, options: UpOptions = {}, caller: Caller = {}): Promise<LocalCluster> {
   // Checked before the folder is made, so that a refusal leaves no trace.
-  const known = readConfig(folder);
-  const planned = planConfig(known?.initialized ? known : blankConfig, options);
+  const planned = planConfig(expectedConfig(folder), options);
   checkMachine(folder, planned);
   const merging = planned.mergedKubeconfig && {
     path: planned.mergedKubeconfig,
@@ -117,11 +113,13 @@ export async function up(folder: DataFolder, options: UpOptions = {}, signal?: A
 
   makeUserFolder(folder.root);
   return withLock(folder, async () => {
-    const present = await presentConfig(folder);
+    const present = await recover(folder, caller);
     chmodSync(folder.root, 0o700);
-    const cluster = await reconfigure(folder, present, planConfig(present, options), signal);
-    const surplus = simulatedNodeNames(present.simulatedNodes).slice(cluster.config.simulatedNodes);
-    for (const name of surplus) await forgetNode(cluster, name);
+    const wanted = planConfig(present, options, present.initialized || hasEtcdData(folder, present));
+    const cluster = await reconfigure(folder, present, wanted, caller);
+    for (const { name } of present.nodes.slice(wanted.nodes.length)) await deleteNodeObject(cluster, name);
+    for (const name of simulatedNodeNames(present.simulatedNodes).slice(wanted.simulatedNodes))
+      await forgetNode(cluster, name);
     if (merging) merging.mergeKubeconfig(folder, merging.path);
     return cluster;
   });

@@ -1,18 +1,32 @@
-import { down } from '@coracle/cluster';
+import { existsSync } from 'node:fs';
+import { type DataFolder, down } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
+import { terminalCaller } from '../terminal.ts';
+
+function outcome(folder: DataFolder, purge?: boolean): string {
+  if (purge) {
+    const rest = existsSync(folder.root) ? ` What is left in ${folder.root} is not known to be Coracle's.` : '';
+    return `The cluster is stopped and its data is deleted.${rest}`;
+  }
+  const canResume = folder.holdsCluster() || folder.isJoined;
+  return `The cluster is stopped. ${canResume ? `Resume it with: ${folder.resumeCommand}` : 'Its data folder was gone.'}`;
+}
 
 export function addDownCommand(program: Command): void {
   program
     .command('down')
-    .description('stop a local cluster')
+    .summary('stop a local cluster')
+    .description(
+      'Stops a local cluster. Its pods get their preStop hook, stop signal and grace period, and run again after `up`.',
+    )
     .addOption(folderOption())
+    .option('--now', 'cut the power: kill the pods at once')
     .option('--purge', 'delete its data too')
-    .addHelpText('after', examples('coracle down', 'coracle down --purge --dir /var/tmp/second'))
-    .action(async (options: FolderOptions & { purge?: boolean }) => {
+    .addHelpText('after', examples('coracle down', 'coracle down --now', 'coracle down --purge --dir /var/tmp/second'))
+    .action(async (options: FolderOptions & { now?: boolean; purge?: boolean }) => {
       const folder = folderOf(options);
-      if (!(await down(folder, options))) console.log(`There is no cluster in ${folder.root}.`);
-      else if (options.purge) console.log('The cluster is stopped and its data is deleted.');
-      else console.log(`The cluster is stopped. Resume it with: ${folder.resumeCommand}`);
+      const wasThere = await down(folder, options, terminalCaller());
+      console.log(wasThere ? outcome(folder, options.purge) : `There is no cluster in ${folder.root}.`);
     });
 }

@@ -2,7 +2,7 @@ import { formatCidr, tryParseCidr } from '@coracle/api';
 import { joining, LocalCluster, requireConfig } from '@coracle/cluster';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
-import { interruption } from '../terminal.ts';
+import { terminalCaller } from '../terminal.ts';
 
 interface TokenOptions extends FolderOptions {
   ttl: number;
@@ -94,7 +94,7 @@ export function addJoinCommands(program: Command): void {
         const folder = folderOf(options);
         const { join, renew } = await joining();
         if (options.renew) return console.log(String(await renew(folder)));
-        const name = await join(folder, { token, name: options.name, address: options.nodeIp }, interruption());
+        const name = await join(folder, { token, name: options.name, address: options.nodeIp }, terminalCaller());
         console.log(`Node ${name} is ready. Stop it with: ${folder.command('down')}`);
       },
     );

@@ -1,7 +1,7 @@
 import { snapshots } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
-import { interruption } from '../terminal.ts';
+import { terminalCaller } from '../terminal.ts';
 
 export function addSnapshotCommand(program: Command): void {
   const snapshot = program
@@ -24,7 +24,7 @@ export function addSnapshotCommand(program: Command): void {
     .description("replace the cluster's objects with those of a snapshot, and start it")
     .addOption(folderOption())
     .action(async (file: string, options: FolderOptions) => {
-      await (await snapshots()).restoreSnapshot(folderOf(options), file, interruption());
+      await (await snapshots()).restoreSnapshot(folderOf(options), file, terminalCaller());
       console.log(`Restored ${file}. The cluster is ready.`);
     });
 }

@@ -13,7 +13,7 @@ import {
 } from '@coracle/cluster';
 import { type Command, InvalidArgumentError } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
-import { interruption, paint } from '../terminal.ts';
+import { paint, terminalCaller } from '../terminal.ts';
 
 interface ComponentFlag {
   kind: ComponentKind;
@@ -121,7 +121,7 @@ export function addUpCommand(program: Command): void {
       const cluster = await up(
         folder,
         { ...options, mounts: mount, flags: groupFlags(flag), mergeInto },
-        interruption(),
+        terminalCaller(),
       );
       console.log(summary(cluster));
     });

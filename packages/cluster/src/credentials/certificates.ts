@@ -1,4 +1,4 @@
-import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, X509Certificate } from 'node:crypto';
 import type { Identity, KeyPair } from './identities.ts';
 import * as x509 from './x509.ts';
 
@@ -6,14 +6,19 @@ import * as x509 from './x509.ts';
 export type Signer = (identity: Identity) => KeyPair;
 
 function generateKeys() {
-  const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  return keysOf(generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey);
+}
+
+function keysOf(privateKey: KeyObject) {
+  const publicKey = createPublicKey(privateKey);
   const key = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
   return { publicKey: x509.publicKeyInfo(publicKey), privateKey, key };
 }
 
-export function createAuthority(name: string): KeyPair {
-  const { publicKey, privateKey, key } = generateKeys();
-  const subject = x509.distinguishedName({ user: name });
+/** With the key and the subject of an earlier one, it vouches for all that the earlier one signed. */
+export function createAuthority(name: string, earlierKey?: string, earlier?: X509Certificate): KeyPair {
+  const { publicKey, privateKey, key } = earlierKey ? keysOf(createPrivateKey(earlierKey)) : generateKeys();
+  const subject = earlier ? x509.readCertificate(earlier.raw).subject : x509.distinguishedName({ user: name });
   const extensions = x509.authorityExtensions(publicKey);
   return { cert: x509.certificate({ issuer: subject, subject, publicKey, extensions }, privateKey), key };
 }

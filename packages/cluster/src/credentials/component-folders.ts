@@ -1,9 +1,8 @@
 // Credentials for components that are started one at a time. Each gets a folder that holds what it
 // needs and nothing else, with a settings.env that names those files relative to the folder.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Cidr, cidrAddress, formatCidr } from '@coracle/api';
-import { ClusterError } from '../cluster-error.ts';
 import { writePrivate } from '../system/files.ts';
 import { type AuthorityName, authorityNames, type Identity, identities } from './identities.ts';
 import { renderKubeconfig } from './kubeconfig.ts';
@@ -27,14 +26,7 @@ type Files = Record<string, string>;
 /** Returns the folders written. Authorities that are already there are kept, and everything else is issued anew. */
 export async function writeComponentFolders(out: string, plan: ComponentPlan): Promise<string[]> {
   const pki = new Pki(join(out, 'authorities'));
-  for (const name of authorityNames) {
-    const { certFile, keyFile } = pki.files(name);
-    if ((existsSync(certFile) || existsSync(keyFile)) && !pki.read(name)) {
-      throw new ClusterError(
-        `${certFile} and its key are damaged or expiring. Restore them, or remove both to make a new authority that no present certificate belongs to.`,
-      );
-    }
-  }
+  for (const name of authorityNames) await pki.authority(name);
   pki.ensureServiceAccountKey();
 
   const folders = await planFolders(pki, plan);

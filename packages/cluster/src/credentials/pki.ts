@@ -1,7 +1,8 @@
 import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent, writePrivate } from '../system/files.ts';
+import { ClusterError } from '../cluster-error.ts';
+import { readIfPresent, writeDurably, writePrivate } from '../system/files.ts';
 import type { Signer } from './certificates.ts';
 import type { AuthorityName, Identity, KeyPair } from './identities.ts';
 
@@ -13,17 +14,35 @@ export interface KeyFiles {
 
 const renewalMarginMs = 30 * 24 * 60 * 60 * 1000;
 
-function isUsable({ cert, key }: KeyPair): boolean {
-  if (!cert || !key) return false;
+function parsed<T>(parse: () => T): T | undefined {
   try {
-    const certificate = new X509Certificate(cert);
-    return (
-      Date.parse(certificate.validTo) > Date.now() + renewalMarginMs &&
-      certificate.checkPrivateKey(createPrivateKey(key))
-    );
+    return parse();
   } catch {
-    return false;
+    return undefined;
   }
+}
+
+function isCurrent({ validFrom, validTo }: X509Certificate): boolean {
+  return Date.parse(validFrom) <= Date.now() && Date.parse(validTo) > Date.now() + renewalMarginMs;
+}
+
+/**
+ * - `renewable`: the key is there, and the certificate is missing, unreadable or out of date.
+ * - `keyless`: the key is missing or unreadable, or is not the certificate's.
+ */
+export type PairState = 'sound' | 'absent' | 'renewable' | 'keyless';
+
+function stateOfPair({ cert, key }: Partial<KeyPair>): PairState {
+  if (cert === undefined && key === undefined) return 'absent';
+  const privateKey = parsed(() => createPrivateKey(key ?? ''));
+  const certificate = parsed(() => new X509Certificate(cert ?? ''));
+  if (!privateKey || certificate?.checkPrivateKey(privateKey) === false) return 'keyless';
+  return certificate && isCurrent(certificate) ? 'sound' : 'renewable';
+}
+
+function isSignedBy({ cert }: KeyPair, authority: KeyPair): boolean {
+  const [certificate, issuer] = [new X509Certificate(cert), new X509Certificate(authority.cert)];
+  return certificate.issuer === issuer.subject && certificate.verify(issuer.publicKey);
 }
 
 /**
@@ -43,15 +62,26 @@ export class Pki {
     return { certFile: join(this.folder, `${name}.crt`), keyFile: join(this.folder, `${name}.key`) };
   }
 
-  /** Undefined if the pair is missing, damaged or about to expire. */
-  read(name: string): KeyPair | undefined {
-    const { certFile, keyFile } = this.files(name);
-    const pair = { cert: readIfPresent(certFile) ?? '', key: readIfPresent(keyFile) ?? '' };
-    return isUsable(pair) ? pair : undefined;
+  stateOf(name: string): PairState {
+    return stateOfPair(this.#readFiles(name));
   }
 
+  /** One that is near its end is renewed with the same key, so whatever it has signed stays valid. */
   authority(name: AuthorityName): Promise<KeyPair> {
-    return this.#readOrMake(name, async () => (await import('./certificates.ts')).createAuthority(`coracle-${name}`));
+    return this.#once(name, async () => {
+      const { cert, key } = this.#readFiles(name);
+      const state = stateOfPair({ cert, key });
+      if (state === 'sound' && cert && key) return { cert, key };
+      if (state === 'keyless') {
+        throw new ClusterError(
+          `${this.files(name).keyFile} is missing, cannot be read or does not fit its certificate. Put it back, or ` +
+            'move both files away to make a new authority that no present certificate belongs to.',
+        );
+      }
+      const { createAuthority } = await import('./certificates.ts');
+      const earlier = parsed(() => new X509Certificate(cert ?? ''));
+      return this.#write(name, createAuthority(`coracle-${name}`, key, earlier), writeDurably);
+    });
   }
 
   /** Signs a new certificate, and keeps no copy. */
@@ -61,9 +91,15 @@ export class Pki {
     return (await signer)(identity);
   }
 
-  /** The pair kept under `name`, which is issued if there is none. */
+  /** The pair kept under `name`, which is issued unless there is a sound one from the present authority. */
   ensure(name: string, identity: Identity): Promise<KeyPair> {
-    return this.#readOrMake(name, () => this.issue(identity));
+    return this.#once(name, async () => {
+      const authority = await this.authority(identity.authority);
+      const { cert = '', key = '' } = this.#readFiles(name);
+      const kept = { cert, key };
+      if (stateOfPair(kept) === 'sound' && isSignedBy(kept, authority)) return kept;
+      return this.#write(name, await this.issue(identity), writePrivate);
+    });
   }
 
   get serviceAccountKeyFile(): string {
@@ -73,7 +109,7 @@ export class Pki {
   ensureServiceAccountKey(): void {
     if (existsSync(this.serviceAccountKeyFile)) return;
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-    writePrivate(this.serviceAccountKeyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    writeDurably(this.serviceAccountKeyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }));
   }
 
   async #createSigner(name: AuthorityName): Promise<Signer> {
@@ -81,17 +117,22 @@ export class Pki {
     return createSigner(await this.authority(name));
   }
 
-  #readOrMake(name: string, make: () => Promise<KeyPair>): Promise<KeyPair> {
-    const load = async () => this.read(name) ?? this.#write(name, await make());
+  #once(name: string, load: () => Promise<KeyPair>): Promise<KeyPair> {
     const pair = this.#pairs.get(name) ?? load();
     this.#pairs.set(name, pair);
     return pair;
   }
 
-  #write(name: string, pair: KeyPair): KeyPair {
+  #readFiles(name: string): Partial<KeyPair> {
     const { certFile, keyFile } = this.files(name);
-    writePrivate(keyFile, pair.key);
-    writePrivate(certFile, pair.cert);
+    return { cert: readIfPresent(certFile), key: readIfPresent(keyFile) };
+  }
+
+  /** The key comes first, because a certificate can be made for it again. */
+  #write(name: string, pair: KeyPair, write: typeof writePrivate): KeyPair {
+    const { certFile, keyFile } = this.files(name);
+    write(keyFile, pair.key);
+    write(certFile, pair.cert);
     return pair;
   }
 }

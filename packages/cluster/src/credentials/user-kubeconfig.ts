@@ -4,7 +4,7 @@ import { decodeText, isPlainObject, messageOf } from '@coracle/api';
 import { Document, isMap, isSeq, parse, parseAllDocuments } from 'yaml';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
-import { writePrivate } from '../system/files.ts';
+import { writeDurably } from '../system/files.ts';
 import { isRoot } from '../system/processes.ts';
 import { giveToUser, makeUserFolder } from '../system/sudo.ts';
 
@@ -43,7 +43,7 @@ function edit(path: string, change: (document: Document) => void): void {
   const owner = statSync(path, { throwIfNoEntry: false });
   const target = owner ? realpathSync(path) : path;
   makeUserFolder(dirname(target));
-  writePrivate(target, isJson ? `${JSON.stringify(document.toJS(), null, 2)}\n` : document.toString({ lineWidth: 0 }));
+  writeDurably(target, isJson ? `${JSON.stringify(document.toJS(), null, 2)}\n` : document.toString({ lineWidth: 0 }));
   // Under sudo, the new file would be root's.
   if (owner && isRoot()) chownSync(target, owner.uid, owner.gid);
   else giveToUser(target);

@@ -1,9 +1,9 @@
 import { isPlainObject, messageOf } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
 import { addressBlocks } from '../network/ranges.ts';
-import { readIfPresent, writePrivate } from '../system/files.ts';
 import type { DataFolder } from './data-folder.ts';
 import { migrateFlags } from './migrations.ts';
+import { readWithSpare, writeWithSpare } from './spare.ts';
 
 export const folderFormat = 1;
 
@@ -33,7 +33,7 @@ export interface Mount {
 /** The content of `cluster.json`: what should be running. */
 export interface ClusterConfig {
   format: typeof folderFormat;
-  /** Set once the cluster has been ready. From then on, missing keys or etcd data are damage. */
+  /** Set once the cluster has been ready. From then on, etcd's data must be there. */
   initialized: boolean;
   addressBlock: string;
   replicas: number;
@@ -54,12 +54,18 @@ export interface ClusterConfig {
   mergedKubeconfig?: string;
 }
 
-export function damaged(folder: DataFolder, fault: string): ClusterError {
-  return new ClusterError(
-    `The data folder ${folder.root} is damaged: ${fault}\n` +
-      `To start afresh, run \`${folder.command('down --purge')}\`, then \`up\` or \`snapshot restore\`.`,
-  );
-}
+export const blankConfig: ClusterConfig = {
+  format: folderFormat,
+  initialized: false,
+  addressBlock: '',
+  replicas: 1,
+  ports: {},
+  nodes: [],
+  simulatedNodes: 0,
+  mounts: [],
+  flags: {},
+  without: [],
+};
 
 export class NewerFormatError extends ClusterError {}
 
@@ -115,19 +121,22 @@ export function parseConfig(text: string, source: string): ClusterConfig {
 
 /** Undefined if no cluster was ever made in the folder. */
 export function readConfig(folder: DataFolder): ClusterConfig | undefined {
-  const text = readIfPresent(folder.path('cluster.json'));
-  if (text === undefined) {
-    if (folder.isJoined)
-      throw new ClusterError(
-        `${folder.root} holds a node of a cluster elsewhere. Start it with: ${folder.resumeCommand}`,
-      );
-    if (folder.holdsCluster()) throw damaged(folder, 'cluster.json is missing.');
-    return undefined;
-  }
+  if (folder.isJoined)
+    throw new ClusterError(
+      `${folder.root} holds a node of a cluster elsewhere. Start it with: ${folder.resumeCommand}`,
+    );
+  const path = folder.path('cluster.json');
   try {
-    return parseConfig(text, `The data folder ${folder.root}`);
+    const config = readWithSpare(path, (text) => parseConfig(text, `The data folder ${folder.root}`));
+    if (config || !folder.holdsCluster()) return config;
+    throw new ClusterError(`${path} is missing. This makes it again: ${folder.command('up')}`);
   } catch (error) {
-    throw error instanceof SyntaxError ? damaged(folder, `cluster.json cannot be read (${messageOf(error)}).`) : error;
+    if (!(error instanceof SyntaxError)) throw error;
+    if (!folder.holdsCluster()) return undefined;
+    throw new ClusterError(
+      `${path} cannot be read (${messageOf(error)}). The objects and volumes are safe.\n` +
+        'Correct it, or move it away: `up` then makes it again, and needs options such as --flag and --mount once more.',
+    );
   }
 }
 
@@ -138,5 +147,5 @@ export function requireConfig(folder: DataFolder): ClusterConfig {
 }
 
 export function writeConfig(folder: DataFolder, config: ClusterConfig): void {
-  writePrivate(folder.path('cluster.json'), `${JSON.stringify(config, null, 2)}\n`);
+  writeWithSpare(folder.path('cluster.json'), config);
 }

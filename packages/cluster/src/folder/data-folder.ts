@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { listIfPresent } from '../system/files.ts';
+import { listIfPresent, removeIfEmpty } from '../system/files.ts';
 import { sudoUser, userHome } from '../system/sudo.ts';
+import { isClusterFile, isJoinedNodeFile, isNodeKubeconfig, isSignedByCoracle } from './evidence.ts';
+import { spareOf } from './spare.ts';
 
-/** All that a cluster keeps in its folder. Whatever else is there is the user's, and is never removed. */
+/** Where a cluster keeps things in its folder. `erase.ts` names every file. */
 const entries = [
   'etcd',
   'pki',
@@ -62,7 +64,10 @@ export class DataFolder {
 
   /** Whether this is the folder of a machine that has joined a cluster elsewhere. */
   get isJoined(): boolean {
-    return existsSync(this.path('node.json'));
+    const settings = this.path('node.json');
+    if ([settings, spareOf(settings)].some(isJoinedNodeFile)) return true;
+    const hasKubeconfig = (name: string) => isNodeKubeconfig(this.path('nodes', name, 'kubeconfig'));
+    return existsSync(settings) && !this.holdsCluster() && listIfPresent(this.path('nodes')).some(hasKubeconfig);
   }
 
   get resumeCommand(): string {
@@ -75,15 +80,14 @@ export class DataFolder {
 
   /** True also when `cluster.json` is lost, as long as the rest is unmistakably a cluster's. */
   holdsCluster(): boolean {
-    return existsSync(this.path('cluster.json')) || existsSync(this.path('pki', 'apiserver-to-etcd.crt'));
-  }
-
-  erase(): void {
-    for (const entry of entries) rmSync(this.path(entry), { recursive: true, force: true });
+    const settings = this.path('cluster.json');
+    if ([settings, spareOf(settings)].some(isClusterFile)) return true;
+    const certificates = ['ca.crt', 'apiserver-to-etcd.crt'].map((name) => this.path('pki', name));
+    return existsSync(this.path('etcd')) && certificates.some(isSignedByCoracle);
   }
 
   removeIfEmpty(): void {
-    if (existsSync(this.root) && listIfPresent(this.root).length === 0) rmdirSync(this.root);
+    if (listIfPresent(this.root).length === 0) removeIfEmpty(this.root);
   }
 }
 

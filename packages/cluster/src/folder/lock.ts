@@ -7,16 +7,25 @@ import type { DataFolder } from './data-folder.ts';
 
 const patienceMs = 120_000;
 
-/** The lock is a symbolic link, because that is made together with its content: the identity of its holder. */
+function isHeld(path: string): boolean {
+  const [, pid, startTime = '', bootId = ''] = /(\d+)\D+(\d+).*([0-9a-f-]{36})/.exec(readlinkSync(path)) ?? [];
+  return isAlive({ pid: Number(pid), startTime, bootId });
+}
+
+/**
+ * The lock is a symbolic link, because that is made together with its content: the identity of its holder. Under
+ * 60 bytes it needs no block, so a cluster on a full disk can be stopped.
+ */
 function tryLock(path: string): boolean {
+  const { pid, startTime, bootId } = identify(process.pid);
   try {
-    symlinkSync(JSON.stringify(identify(process.pid)), path);
+    symlinkSync(`${pid} ${startTime} ${bootId}`, path);
     return true;
   } catch (error) {
     if (!hasCode(error, 'EEXIST')) throw error;
   }
   try {
-    if (!isAlive(JSON.parse(readlinkSync(path)))) rmSync(path, { force: true });
+    if (!isHeld(path)) rmSync(path, { force: true });
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
   }

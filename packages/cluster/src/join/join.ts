@@ -4,23 +4,28 @@ import { connect, isIPv4 } from 'node:net';
 import { hostname } from 'node:os';
 import { isConditionTrue, messageOf, Nodes } from '@coracle/api';
 import { Client } from '@coracle/client';
+import type { Caller } from '../caller.ts';
 import { ClusterError } from '../cluster-error.ts';
-import { joinedNetworkMarker, stopEverything } from '../down.ts';
 import { folderFormat, nodeNamePattern } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { erase } from '../folder/erase.ts';
 import { withLock } from '../folder/lock.ts';
+import { repairFromSpare } from '../folder/spare.ts';
 import { ensureBuiltInImages, importImages } from '../images/store.ts';
 import { nodeResolver } from '../network/resolver.ts';
-import { createNamespaces, initPid } from '../nodes/namespaces.ts';
+import { createNamespaces, initPid, recordedNodes } from '../nodes/namespaces.ts';
 import { nodePaths, powerOff } from '../nodes/power.ts';
+import { isShuttingDown, stopPods } from '../nodes/shutdown.ts';
 import { checkMachineForNodes } from '../preflight.ts';
+import { disownForeignRecords, joinedNetworkMarker, stopEverything } from '../stop.ts';
+import { anyStrays, findStrays } from '../strays.ts';
 import { launch, startTimeoutMs, untilReady } from '../supervisor/component.ts';
 import { findProcess } from '../supervisor/supervisor.ts';
 import { writePrivate } from '../system/files.ts';
 import { sendSignal } from '../system/processes.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { joinedComponents } from './components.ts';
-import { decodeInvitation, type JoinedNode, readJoinedNode, writeJoinedNode } from './joined-node.ts';
+import { decodeInvitation, type JoinedNode, parseJoinedNode, readJoinedNode, writeJoinedNode } from './joined-node.ts';
 import { checkNodeNetwork } from './machine-network.ts';
 import { obtainCertificates, renewalTime } from './node-certificates.ts';
 
@@ -49,11 +54,12 @@ async function ownAddress(server: string): Promise<string> {
 
 async function enroll(folder: DataFolder, text: string, options: JoinOptions): Promise<JoinedNode> {
   const { token, ...facts } = decodeInvitation(text);
+  // A node that has joined before gets new credentials, and keeps its disk.
+  const isNew = !folder.isJoined;
   const [entry] = folder.presentEntries();
-  if (entry)
-    throw new ClusterError(
-      `${folder.root} already has a "${entry}". Choose another --dir, or run: ${folder.command('down --purge')}`,
-    );
+  if (entry && isNew) throw new ClusterError(`${folder.root} already has a "${entry}". Choose another --dir.`);
+  if (recordedNodes(folder).some((name) => initPid(folder, name)))
+    throw new ClusterError(`The node in ${folder.root} is running. Stop it first with: ${folder.command('down')}`);
   const name = options.name ?? hostname().toLowerCase().split('.')[0] ?? '';
   if (!nodeNamePattern.test(name))
     throw new ClusterError(`"${name}" cannot name a node. Give --name, in lower-case letters, digits and dashes.`);
@@ -61,25 +67,33 @@ async function enroll(folder: DataFolder, text: string, options: JoinOptions): P
   if (!isIPv4(address)) throw new ClusterError(`--node-ip must be an IPv4 address, not "${address}".`);
 
   const node: JoinedNode = { format: folderFormat, name, address, ...facts };
+  if (!isNew && !existsSync(folder.path('nodes', name)) && existsSync(folder.path('nodes')))
+    throw new ClusterError(
+      `${folder.root} holds a node of another name. Give that as --name, or choose another --dir.`,
+    );
+  await stopEverything(folder);
   await checkNodeNetwork(node);
   try {
-    writeJoinedNode(folder, node);
+    if (isNew) writeJoinedNode(folder, node);
     await obtainCertificates(folder, node, token);
+    writeJoinedNode(folder, node);
     return node;
   } catch (error) {
-    folder.erase();
+    if (isNew) erase(folder, { nodes: [name] });
     throw error;
   }
 }
 
-async function powerOnMachine(folder: DataFolder, node: JoinedNode): Promise<number> {
+async function powerOnMachine(folder: DataFolder, node: JoinedNode, caller: Caller): Promise<number> {
   const { resolvConf, hostPathRoot } = nodePaths(folder, node.name);
+  await stopPods(folder, [node.name], caller);
   await powerOff(folder, node.name);
   if (!existsSync(folder.path('run', joinedNetworkMarker))) await checkNodeNetwork(node);
   writePrivate(folder.path('run', joinedNetworkMarker), JSON.stringify(node));
   mkdirSync(hostPathRoot, { recursive: true });
   writeFileSync(resolvConf, nodeResolver().resolvConf);
-  return createNamespaces(folder, { name: node.name, resolvConf, mounts: [], sharesNetwork: true });
+  const { name, pods, services, loadBalancers } = node;
+  return createNamespaces(folder, { name, resolvConf, mounts: [], sharesNetwork: { pods, services, loadBalancers } });
 }
 
 async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: AbortSignal): Promise<void> {
@@ -89,8 +103,10 @@ async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: 
   throw new ClusterError(`Node ${name} did not become ready. See: ${folder.command('logs nodeagent')}`);
 }
 
-async function start(folder: DataFolder, node: JoinedNode, signal: AbortSignal): Promise<void> {
-  const pid = initPid(folder, node.name) ?? (await powerOnMachine(folder, node));
+async function start(folder: DataFolder, node: JoinedNode, caller: Required<Caller>): Promise<void> {
+  const { signal } = caller;
+  const running = initPid(folder, node.name);
+  const pid = running && !isShuttingDown(running) ? running : await powerOnMachine(folder, node, caller);
   const { containerd, agent, renewal } = joinedComponents(folder, node, pid);
   await launch(folder, containerd);
   await ensureBuiltInImages(folder);
@@ -112,14 +128,18 @@ function requireJoinedNode(folder: DataFolder): JoinedNode {
 }
 
 /** Makes this machine a node of a cluster elsewhere, and returns its name once it is Ready. */
-export async function join(folder: DataFolder, options: JoinOptions, signal: AbortSignal): Promise<string> {
+export async function join(folder: DataFolder, options: JoinOptions, caller: Required<Caller>): Promise<string> {
   checkMachineForNodes(folder);
   mkdirSync(folder.root, { recursive: true, mode: 0o700 });
   return withLock(folder, async () => {
+    const repair = repairFromSpare(folder.path('node.json'), parseJoinedNode);
+    if (repair) caller.notify(repair);
+    await disownForeignRecords(folder);
+    if (anyStrays(findStrays(folder))) await stopEverything(folder);
     const node = options.token ? await enroll(folder, options.token, options) : requireJoinedNode(folder);
     chmodSync(folder.root, 0o700);
     try {
-      await start(folder, node, signal);
+      await start(folder, node, caller);
     } catch (error) {
       await stopEverything(folder);
       throw error;

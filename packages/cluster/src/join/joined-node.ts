@@ -2,7 +2,7 @@ import { isPlainObject, messageOf, tryParseCidr } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
 import { folderFormat, NewerFormatError, nodeNamePattern } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
-import { readIfPresent, writePrivate } from '../system/files.ts';
+import { readWithSpare, writeWithSpare } from '../folder/spare.ts';
 
 /** What every node of a cluster must know about it. None of it is secret. */
 export interface ClusterFacts {
@@ -21,7 +21,9 @@ export interface JoinedNode extends ClusterFacts {
   address: string;
 }
 
-export function rangesOfCluster({ pods, services, loadBalancers }: ClusterFacts): string[] {
+export type ClusterRanges = Pick<ClusterFacts, 'pods' | 'services' | 'loadBalancers'>;
+
+export function rangesOfCluster({ pods, services, loadBalancers }: ClusterRanges): string[] {
   return [pods, services, ...(loadBalancers ? [loadBalancers] : [])];
 }
 
@@ -60,25 +62,27 @@ export function decodeInvitation(text: string): Invitation {
   }
 }
 
+export function parseJoinedNode(text: string): JoinedNode {
+  const value = JSON.parse(text);
+  if (value?.format > folderFormat)
+    throw new NewerFormatError(`node.json has format ${value.format}, which is newer than this Coracle knows.`);
+  if (!isClusterFacts(value) || !nodeNamePattern.test(String(value.name)))
+    throw new SyntaxError('a field is missing or wrong');
+  return { ...value, format: folderFormat, name: String(value.name), address: String(value.address) };
+}
+
 export function readJoinedNode(folder: DataFolder): JoinedNode | undefined {
   const path = folder.path('node.json');
-  const text = readIfPresent(path);
-  if (text === undefined) return undefined;
   try {
-    const value = JSON.parse(text);
-    if (value?.format > folderFormat)
-      throw new NewerFormatError(`${path} has format ${value.format}, which is newer than this Coracle knows.`);
-    if (!isClusterFacts(value) || !nodeNamePattern.test(String(value.name)))
-      throw new Error('a field is missing or wrong');
-    return { ...value, format: folderFormat, name: String(value.name), address: String(value.address) };
+    return folder.isJoined ? readWithSpare(path, parseJoinedNode) : undefined;
   } catch (error) {
-    if (error instanceof NewerFormatError) throw error;
+    if (!(error instanceof SyntaxError)) throw error;
     throw new ClusterError(
-      `${path} is damaged: ${messageOf(error)}. Run \`${folder.command('down --purge')}\` and join again.`,
+      `${path} cannot be read (${messageOf(error)}). Join again with a new token and the same --name, which keeps the node's volumes.`,
     );
   }
 }
 
 export function writeJoinedNode(folder: DataFolder, node: JoinedNode): void {
-  writePrivate(folder.path('node.json'), `${JSON.stringify(node, null, 2)}\n`);
+  writeWithSpare(folder.path('node.json'), node);
 }

@@ -4,7 +4,7 @@ import { ipBatch, listLinks } from '../network/bridge.ts';
 import { overlaps } from '../network/ranges.ts';
 import { machineRoutes } from '../network/routes.ts';
 import { run } from '../system/programs.ts';
-import { type JoinedNode, rangesOfCluster } from './joined-node.ts';
+import { type ClusterRanges, type JoinedNode, rangesOfCluster } from './joined-node.ts';
 
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
 
@@ -24,7 +24,7 @@ export async function checkNodeNetwork(node: JoinedNode): Promise<void> {
   }
 }
 
-export async function clearNodeNetwork(node: JoinedNode): Promise<void> {
+export async function clearNodeNetwork(node: ClusterRanges): Promise<void> {
   await run('nft', ['-f', '-'], 'table ip coracle\ndelete table ip coracle\n');
   await ipBatch([
     ...((await hasPodBridge()) ? [`link delete ${podBridge}`] : []),

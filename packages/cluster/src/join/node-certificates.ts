@@ -8,7 +8,7 @@ import { type Identity, identities, type KeyPair } from '../credentials/identiti
 import { renderKubeconfig } from '../credentials/kubeconfig.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { nodePaths } from '../nodes/power.ts';
-import { readIfPresent, writePrivate } from '../system/files.ts';
+import { readIfPresent, writeDurably } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 import type { JoinedNode } from './joined-node.ts';
 
@@ -65,16 +65,16 @@ export async function obtainCertificates(folder: DataFolder, node: JoinedNode, t
 
   const requester = token ? Client.fromConnection({ servers, ca: authorityCert, token: () => token }) : await asNode();
   const credentials = await using(requester, (client) => requestCertificate(client, 'client', identity));
-  writePrivate(
+  writeDurably(
     paths.kubeconfig,
     renderKubeconfig({ name: 'coracle', servers, authorityCert, user: identity.user, credentials }, 'json'),
   );
-  writePrivate(paths.authority, authorityCert);
+  writeDurably(paths.authority, authorityCert);
 
   const serving = identities.nodeServer(node.name, [node.address]);
   const { cert, key } = await using(await asNode(), (client) => requestCertificate(client, 'server', serving));
   // One file, so that the agent never reads a new certificate with the old key.
-  writePrivate(paths.servingPair, `${cert}\n${key}`);
+  writeDurably(paths.servingPair, `${cert}\n${key}`);
 }
 
 /** Certificates are renewed halfway through their life. Both have the same, and the serving one is written last. */

@@ -13,6 +13,7 @@ import { findCniPlugins } from '../system/programs.ts';
 import { containerdSocket, writeContainerdConfig } from './containerd-config.ts';
 import { enterNode } from './namespaces.ts';
 import { nodePaths } from './power.ts';
+import { shutdownFile } from './shutdown.ts';
 
 const agentHealthPort = 10248;
 
@@ -70,6 +71,7 @@ export function agentComponent({ folder, name, initPid }: Place, settings: Agent
     'service-cluster-ip-range': settings.ranges.services,
     'load-balancer-range': settings.ranges.loadBalancers,
     'resolv-conf': paths.resolvConf,
+    'shutdown-file': shutdownFile,
   });
   return {
     name: `nodeagent/${name}`,

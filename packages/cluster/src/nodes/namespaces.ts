@@ -1,11 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { ClusterError } from '../cluster-error.ts';
 import type { Mount } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
-import { listIfPresent, readIfPresent, writePrivate } from '../system/files.ts';
+import type { ClusterRanges } from '../join/joined-node.ts';
+import { listIfPresent, readIfPresent, readRecord, writePrivate } from '../system/files.ts';
 import { identify, inspectProcess, isAlive, type ProcessIdentity, sendSignal } from '../system/processes.ts';
 import { searchPath } from '../system/programs.ts';
 import { becomesTrue } from '../system/wait.ts';
@@ -18,8 +20,8 @@ export interface NamespacePlan {
   name: string;
   resolvConf: string;
   mounts: readonly Mount[];
-  /** A machine that has joined a cluster is the node, as far as the network goes. */
-  sharesNetwork?: true;
+  /** A machine that has joined a cluster is the node, as far as the network goes. These are its routes. */
+  sharesNetwork?: ClusterRanges;
 }
 
 interface Holder {
@@ -48,9 +50,33 @@ exec catatonit -P >/dev/null 2>&1`;
 const holderFile = (folder: DataFolder, name: string) => folder.path('run', 'nodes', name);
 
 function findHolder(folder: DataFolder, name: string): Holder | undefined {
-  const record = readIfPresent(holderFile(folder, name));
-  const holder: Holder | undefined = record?.endsWith('}') ? JSON.parse(record) : undefined;
-  return holder && isAlive(holder.init) ? holder : undefined;
+  const holder = readRecord<Holder>(holderFile(folder, name));
+  return holder && folderOfPlan(holder.plan) === folder.root && isAlive(holder.init) ? holder : undefined;
+}
+
+/** The data folder that the node was started from. A copy of that folder has the node's record too. */
+export const folderOfPlan = ({ resolvConf }: NamespacePlan) => join(resolvConf, '../../..');
+
+/** Removes the records of other folders' nodes, and returns those folders. */
+export function dropForeignNodes(folder: DataFolder): string[] {
+  return recordedNodes(folder).flatMap((name) => {
+    const plan = readRecord<Holder>(holderFile(folder, name))?.plan;
+    if (!plan || folderOfPlan(plan) === folder.root) return [];
+    rmSync(holderFile(folder, name));
+    return [folderOfPlan(plan)];
+  });
+}
+
+/** A node's init process carries its plan in the environment, so that it can be found without its record. */
+export function planOfInit(pid: number, [program]: string[]): NamespacePlan | undefined {
+  if (program !== 'catatonit') return undefined;
+  const plan = /(?:^|\0)CORACLE_NODE=([^\0]+)/.exec(readIfPresent(`/proc/${pid}/environ`) ?? '')?.[1];
+  try {
+    const parsed = JSON.parse(plan ?? '');
+    return typeof parsed.resolvConf === 'string' ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The pid of the node's init process, if the node is powered on. */
@@ -62,7 +88,7 @@ export function initPid(folder: DataFolder, name: string): number | undefined {
 
 /** The nodes that were powered on and not off again, whether or not they are still alive. */
 export function recordedNodes(folder: DataFolder): string[] {
-  return listIfPresent(folder.path('run', 'nodes'));
+  return listIfPresent(folder.path('run', 'nodes')).filter((name) => !name.includes('.'));
 }
 
 export function namespacesMatch(folder: DataFolder, plan: NamespacePlan): boolean {
@@ -74,7 +100,12 @@ export function enterNode(pid: number): [string, ...string[]] {
   return ['nsenter', `--target=${pid}`, '--net', '--mount', '--uts', '--pid'];
 }
 
-export async function createNamespaces(folder: DataFolder, plan: NamespacePlan): Promise<number> {
+/** The node is recorded only after `plugIn`, so that one which is half made is never taken for whole. */
+export async function createNamespaces(
+  folder: DataFolder,
+  plan: NamespacePlan,
+  plugIn?: (pid: number) => Promise<void>,
+): Promise<number> {
   for (const { target } of plan.mounts) mkdirSync(target, { recursive: true });
   const unshare = [...(plan.sharesNetwork ? [] : ['--net']), '--mount', '--uts', '--pid', '--propagation=slave'];
   // The outer shell stays in the machine's PID namespace, so the pid that it prints is one that we can signal.
@@ -87,7 +118,7 @@ export async function createNamespaces(folder: DataFolder, plan: NamespacePlan):
   ];
   const child = spawn('unshare', [...unshare, ...forkInit, initScript, ...initArguments], {
     cwd: '/',
-    env: { PATH: searchPath() },
+    env: { PATH: searchPath(), CORACLE_NODE: JSON.stringify(plan) },
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -99,6 +130,7 @@ export async function createNamespaces(folder: DataFolder, plan: NamespacePlan):
     );
   }
   const holder: Holder = { init: identify(pid), plan };
+  await plugIn?.(pid);
   writePrivate(holderFile(folder, plan.name), JSON.stringify(holder));
   return pid;
 }

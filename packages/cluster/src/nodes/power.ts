@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Caller } from '../caller.ts';
 import type { NodeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import type { LocalCluster } from '../local-cluster.ts';
@@ -10,6 +11,7 @@ import { stopProcess } from '../supervisor/supervisor.ts';
 import { run } from '../system/programs.ts';
 import { removeCgroup } from './cgroups.ts';
 import { createNamespaces, destroyNamespaces, initPid, namespacesMatch } from './namespaces.ts';
+import { isShuttingDown, stopPods } from './shutdown.ts';
 
 export function nodePaths(folder: DataFolder, name: string) {
   const path = (entry: string) => folder.path('nodes', name, entry);
@@ -49,7 +51,7 @@ async function plugIn({ ranges }: LocalCluster, node: NodeConfig, pid: number): 
 }
 
 /** Gives the node its namespaces and its place on the bridge, unless it has them. Returns the pid of its init. */
-export async function powerOn(cluster: LocalCluster, node: NodeConfig): Promise<number> {
+export async function powerOn(cluster: LocalCluster, node: NodeConfig, caller: Caller): Promise<number> {
   const { folder, config, ranges } = cluster;
   const paths = nodePaths(folder, node.name);
   mkdirSync(paths.hostPathRoot, { recursive: true });
@@ -59,12 +61,11 @@ export async function powerOn(cluster: LocalCluster, node: NodeConfig): Promise<
   const mounts = config.mounts.map(({ source, target }) => ({ source, target: join(paths.hostPathRoot, target) }));
   const plan = { name: node.name, resolvConf: paths.resolvConf, mounts };
   const running = initPid(folder, node.name);
-  if (running && namespacesMatch(folder, plan)) return running;
+  if (running && namespacesMatch(folder, plan) && !isShuttingDown(running)) return running;
 
+  await stopPods(folder, [node.name], caller);
   await powerOff(folder, node.name);
-  const pid = await createNamespaces(folder, plan);
-  await plugIn(cluster, node, pid);
-  return pid;
+  return createNamespaces(folder, plan, (pid) => plugIn(cluster, node, pid));
 }
 
 /** A power cut: the agent, containerd and the containers die at once. The node's disk stays. */

@@ -1,25 +1,30 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '@coracle/api';
+import type { Caller } from '../caller.ts';
 import { ClusterError } from '../cluster-error.ts';
 import { etcdMembership } from '../control-plane.ts';
-import { converge } from '../converge.ts';
-import { stopEverything, stopProcesses } from '../down.ts';
-import { type ClusterConfig, parseConfig, readConfig, writeConfig } from '../folder/config.ts';
+import { converge, startStorage } from '../converge.ts';
+import { type ClusterConfig, parseConfig, writeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { erase } from '../folder/erase.ts';
 import { withLock } from '../folder/lock.ts';
 import { LocalCluster, replicaNames } from '../local-cluster.ts';
+import { addressBlocks } from '../network/ranges.ts';
 import { assignPorts, checkMachine } from '../preflight.ts';
+import { expectedConfig, recover } from '../recovery.ts';
+import { stopEverything, stopProcesses } from '../stop.ts';
 import { toFlags } from '../supervisor/component.ts';
 import { listProcesses } from '../supervisor/supervisor.ts';
 import { readIfPresent } from '../system/files.ts';
+import { pickPort } from '../system/ports.ts';
 import { findProgram, requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
 import { makeUserFolder } from '../system/sudo.ts';
-import { presentConfig } from '../up.ts';
+import { availableBlocks } from '../up.ts';
 import { encryptionMember, keyMembers, readSnapshot } from './file.ts';
 import { encryptionFile, encryptionFlag } from './save.ts';
-import { commitSwap, hasUnfinishedSwap, swapIn, undoSwap } from './swap.ts';
+import { discardPrevious, swapIn, swapState, undoSwap } from './swap.ts';
 
 /** The stored addresses need the snapshot's ranges. A folder with no cluster takes the snapshot's nodes too. */
 function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: string): ClusterConfig {
@@ -48,15 +53,24 @@ async function stageEtcd(cluster: LocalCluster, staged: string): Promise<void> {
 }
 
 /** The certificates that these authorities signed are kept if they are the same ones, and issued anew if not. */
-function stageKeys(folder: DataFolder, staged: string, isSameCluster: boolean): void {
+function stageKeys(folder: DataFolder, staged: string): void {
   mkdirSync(join(staged, 'pki'), { mode: 0o700 });
-  if (isSameCluster) cpSync(folder.path('pki'), join(staged, 'pki'), { recursive: true });
+  if (existsSync(folder.path('pki'))) cpSync(`${folder.path('pki')}/`, join(staged, 'pki'), { recursive: true });
   for (const name of [...keyMembers, encryptionMember].filter((member) => existsSync(join(staged, member)))) {
     copyFileSync(join(staged, name), join(staged, 'pki', name));
   }
 }
 
-async function replaceState(folder: DataFolder, present: ClusterConfig, file: string, signal?: AbortSignal) {
+/** The same cluster with its API servers on ports that no client knows, so that they acknowledge no client's write. */
+async function outOfReach(config: ClusterConfig): Promise<ClusterConfig> {
+  const ports = { ...config.ports };
+  for (const name of replicaNames('apiserver', config.replicas))
+    ports[name] = await pickPort([...Object.values(config.ports), ...Object.values(ports)]);
+  return { ...config, ports };
+}
+
+/** Returns the restored cluster's configuration, which is not yet written, once its state has proved to start. */
+async function tryState(folder: DataFolder, present: ClusterConfig, file: string, { signal }: Caller) {
   const staged = folder.path('restore', 'staged');
   mkdirSync(staged, { recursive: true });
   await readSnapshot(file, staged);
@@ -67,39 +81,53 @@ async function replaceState(folder: DataFolder, present: ClusterConfig, file: st
     (name) => readIfPresent(join(staged, name)) === readIfPresent(folder.path('pki', name)),
   );
   await stageEtcd(new LocalCluster(folder, next), staged);
-  stageKeys(folder, staged, isSameCluster);
+  stageKeys(folder, staged);
+  signal?.throwIfAborted();
 
-  if (!present.initialized) writeConfig(folder, { ...next, initialized: false });
   // The containers of pods that are in the snapshot too keep running.
   if (isSameCluster) await stopProcesses(folder, (name) => !name.startsWith('containerd/'));
   else await stopEverything(folder);
-  swapIn(folder, staged);
-  writeConfig(folder, next);
-  await converge(new LocalCluster(folder, next), signal);
-  commitSwap(folder);
+  swapIn(folder, present, staged);
+  await startStorage(new LocalCluster(folder, await outOfReach(next)), signal);
+  return next;
 }
 
-/** Replaces the cluster's stored state with a snapshot's and starts it. On any failure, the state is as it was. */
-export async function restoreSnapshot(folder: DataFolder, file: string, signal?: AbortSignal): Promise<void> {
+async function replaceState(folder: DataFolder, file: string, caller: Caller): Promise<ClusterConfig> {
+  const found = await recover(folder, caller);
+  const wasEmpty = !found.addressBlock;
+  const wasRunning = listProcesses(folder).length > 0;
+  // With these, what a restore that is killed leaves in an empty folder is known as a cluster's.
+  const present = wasEmpty ? { ...found, addressBlock: availableBlocks(folder)[0] ?? addressBlocks[0] ?? '' } : found;
+  chmodSync(folder.root, 0o700);
+  writeConfig(folder, present);
+  try {
+    return await tryState(folder, present, file, caller);
+  } catch (error) {
+    const wasSwapped = swapState(folder, present) !== 'none';
+    if (wasSwapped) await stopEverything(folder);
+    undoSwap(folder);
+    discardPrevious(folder);
+    if (wasEmpty) erase(folder);
+    if (!wasSwapped) throw error;
+    if (wasRunning) await converge(new LocalCluster(folder, present));
+    throw new ClusterError(`The snapshot did not start, so the earlier state is back in place.\n${messageOf(error)}`);
+  }
+}
+
+/** Replaces the cluster's stored state with a snapshot's and starts it. If the snapshot is no good, the state is as it was. */
+export async function restoreSnapshot(folder: DataFolder, file: string, caller: Caller = {}): Promise<void> {
   requirePrograms(snapshotPrograms);
   const isNewFolder = !existsSync(folder.root);
-  readConfig(folder);
+  expectedConfig(folder);
   makeUserFolder(folder.root);
   await withLock(folder, async () => {
-    const present = await presentConfig(folder);
-    const wasRunning = listProcesses(folder).length > 0;
-    chmodSync(folder.root, 0o700);
-    rmSync(folder.path('restore'), { recursive: true, force: true });
-    try {
-      await replaceState(folder, present, file, signal);
-    } catch (error) {
-      const wasSwapped = hasUnfinishedSwap(folder);
-      if (wasSwapped) await stopEverything(folder);
-      undoSwap(folder);
-      if (!present.initialized) folder.erase();
-      if (!wasSwapped) throw error;
-      if (wasRunning) await converge(new LocalCluster(folder, present));
-      throw new ClusterError(`The snapshot did not start, so the earlier state is back in place.\n${messageOf(error)}`);
-    }
+    const restored = await replaceState(folder, file, caller);
+    writeConfig(folder, restored);
+    discardPrevious(folder);
+    await converge(new LocalCluster(folder, restored), caller).catch((error) => {
+      throw new ClusterError(
+        `The snapshot is restored, but the cluster is not ready: ${messageOf(error)}\nGo on with: ${folder.command('up')}`,
+      );
+    });
   }).finally(() => isNewFolder && folder.removeIfEmpty());
 }

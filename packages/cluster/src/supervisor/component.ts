@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { readIfPresent } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { lastLogLines, logFile } from './logs.ts';
 import { findProcess, type Launch, lastExitCode, supervise } from './supervisor.ts';
@@ -23,6 +25,8 @@ export function toFlags(values: Record<string, string | number | boolean | undef
 
 export class ComponentFailure extends ClusterError {
   readonly component: string;
+  /** The end of its log, which is not cut as in the message. */
+  readonly lastWords: string;
 
   constructor(folder: DataFolder, name: string, fault: string) {
     // Go prints the cause of a panic first and then pages of stack, which would push the cause out of view.
@@ -30,12 +34,25 @@ export class ComponentFailure extends ClusterError {
     const ending = lines.slice(-5).map((line) => `  ${line.slice(0, 400)}`);
     super([`${name} ${fault}. Its log, ${logFile(folder, name)}, ends with:`, ...ending].join('\n'));
     this.component = name;
+    this.lastWords = lines.slice(-2).join('\n');
   }
+}
+
+/** A digest of the folder's certificates and kubeconfigs that a command names, so that a renewal restarts it. */
+function credentialsOf(folder: DataFolder, command: readonly string[]): string {
+  const values = command.map((word) => word.slice(word.indexOf('=') + 1));
+  // The simulator names a whole folder of kubeconfigs, which change with the authority.
+  const files = values.map((path) => (path.startsWith(folder.path('simulated')) ? folder.path('pki', 'ca.crt') : path));
+  const hash = createHash('sha256');
+  for (const file of files.filter((path) => path.startsWith(folder.root) && /(\.crt|\.key|kubeconfig)$/.test(path)))
+    hash.update(readIfPresent(file) ?? '');
+  return hash.digest('base64url');
 }
 
 export async function launch(folder: DataFolder, component: Component): Promise<void> {
   await component.prepare();
-  await supervise(folder, { name: component.name, command: component.command, wrapper: component.wrapper });
+  const { name, command, wrapper } = component;
+  await supervise(folder, { name, command, wrapper, credentials: credentialsOf(folder, command) });
 }
 
 function assertRunning(folder: DataFolder, name: string): void {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, rmSync } from 'node:fs';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
-import { listIfPresent, readIfPresent, writePrivate } from '../system/files.ts';
+import { listIfPresent, readIfPresent, readRecord, writePrivate } from '../system/files.ts';
 import {
   currentBootId,
   identify,
@@ -42,11 +42,15 @@ const graceMs = 5000;
 export interface Launch {
   name: string;
   command: readonly string[];
+  /** Stands for the credentials that the process reads once, at its start. */
+  credentials?: string;
   /** A command such as nsenter, which runs the supervisor in its own place without forking. */
   wrapper?: readonly string[];
 }
 
 interface Supervision {
+  /** The data folder that it was started from. A copy of that folder has this record too. */
+  root?: string;
   supervisor: ProcessIdentity;
   launch: Launch;
 }
@@ -62,10 +66,43 @@ function stateFile(folder: DataFolder, name: string, extension = ''): string {
   return folder.path('run', 'processes', encodeURIComponent(name) + extension);
 }
 
+/** The data folder and the process that a supervisor serves, if this is a supervisor's command line. */
+export function supervisedBy([shell, , , role, state = '']: string[]): { root: string; name: string } | undefined {
+  const [, root, name] = /^(.*)\/run\/processes\/([\w%-]+)$/s.exec(state) ?? [];
+  const isSupervisor = shell === '/bin/sh' && role === 'supervisor' && root && name;
+  return isSupervisor ? { root, name: name.replace('%2F', '/') } : undefined;
+}
+
+function readAnySupervision(folder: DataFolder, name: string): Required<Supervision> | undefined {
+  const record = readRecord<Supervision>(stateFile(folder, name, '.json'));
+  if (!record?.supervisor) return undefined;
+  const commandLine = () => readIfPresent(`/proc/${record.supervisor.pid}/cmdline`)?.split('\0') ?? [];
+  return { ...record, root: record.root ?? supervisedBy(commandLine())?.root ?? folder.root };
+}
+
 function readSupervision(folder: DataFolder, name: string): Supervision | undefined {
-  const text = readIfPresent(stateFile(folder, name, '.json'));
-  // A power cut can leave the file empty, and then its process is gone too.
-  return text?.endsWith('}') ? JSON.parse(text) : undefined;
+  const record = readAnySupervision(folder, name);
+  return record?.root === folder.root ? record : undefined;
+}
+
+function recordedProcesses(folder: DataFolder): string[] {
+  return listIfPresent(folder.path('run', 'processes'))
+    .filter((file) => file.endsWith('.json'))
+    .map((file) => decodeURIComponent(file.slice(0, -'.json'.length)));
+}
+
+function removeRecords(folder: DataFolder, name: string): void {
+  for (const extension of ['.json', '.pid', '.exit']) rmSync(stateFile(folder, name, extension), { force: true });
+}
+
+/** Removes the records of other folders' processes, and returns those folders. */
+export function dropForeignProcesses(folder: DataFolder): string[] {
+  return recordedProcesses(folder).flatMap((name) => {
+    const root = readAnySupervision(folder, name)?.root ?? folder.root;
+    if (root === folder.root) return [];
+    removeRecords(folder, name);
+    return [root];
+  });
 }
 
 export function findProcess(folder: DataFolder, name: string): RunningProcess | undefined {
@@ -81,9 +118,7 @@ export function findProcess(folder: DataFolder, name: string): RunningProcess | 
 }
 
 export function listProcesses(folder: DataFolder): RunningProcess[] {
-  return listIfPresent(folder.path('run', 'processes'))
-    .filter((file) => file.endsWith('.json'))
-    .flatMap((file) => findProcess(folder, decodeURIComponent(file.slice(0, -'.json'.length))) ?? []);
+  return recordedProcesses(folder).flatMap((name) => findProcess(folder, name) ?? []);
 }
 
 /** The code of the process's latest exit, if it has exited since it was launched. */
@@ -115,22 +150,24 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<voi
   const child = spawn(program, args, { cwd: '/', env: environment(), detached: true, stdio: 'ignore' });
   child.unref();
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
-  const supervision: Supervision = { supervisor: identify(child.pid), launch };
+  const supervision: Supervision = { root: folder.root, supervisor: identify(child.pid), launch };
   writePrivate(stateFile(folder, name, '.json'), JSON.stringify(supervision));
 }
 
-/** Asks the process to stop, and kills it if it has not after five seconds. */
-export async function stopProcess(folder: DataFolder, name: string): Promise<void> {
-  const isGone = () => findProcess(folder, name) === undefined;
-  const group = readSupervision(folder, name)?.supervisor.pid;
-  if (group !== undefined && !isGone()) {
-    sendSignal(-group, 'SIGTERM');
-    // A paused process would not see the request.
-    sendSignal(-group, 'SIGCONT');
-    if (!(await becomesTrue(isGone, graceMs))) sendSignal(-group, 'SIGKILL');
-    if (!(await becomesTrue(isGone, graceMs))) {
-      throw new ClusterError(`${name} (process group ${group}) outlives SIGKILL. Look in \`dmesg\` for a stuck disk.`);
-    }
+/** Asks a supervisor and its process to stop, and kills them if they have not after five seconds. */
+export async function stopGroup(name: string, group: number, isGone: () => boolean): Promise<void> {
+  if (isGone()) return;
+  sendSignal(-group, 'SIGTERM');
+  // A paused process would not see the request.
+  sendSignal(-group, 'SIGCONT');
+  if (!(await becomesTrue(isGone, graceMs))) sendSignal(-group, 'SIGKILL');
+  if (!(await becomesTrue(isGone, graceMs))) {
+    throw new ClusterError(`${name} (process group ${group}) outlives SIGKILL. Look in \`dmesg\` for a stuck disk.`);
   }
-  for (const extension of ['.json', '.pid', '.exit']) rmSync(stateFile(folder, name, extension), { force: true });
+}
+
+export async function stopProcess(folder: DataFolder, name: string): Promise<void> {
+  const group = readSupervision(folder, name)?.supervisor.pid;
+  if (group !== undefined) await stopGroup(name, group, () => findProcess(folder, name) === undefined);
+  removeRecords(folder, name);
 }

@@ -1,0 +1,90 @@
+// Why etcd cannot start. Most causes lie outside its data, and none is cured by deleting it.
+import { existsSync, statfsSync, statSync } from 'node:fs';
+import { ClusterError } from './cluster-error.ts';
+import { etcdMemberName } from './control-plane.ts';
+import type { ClusterConfig } from './folder/config.ts';
+import type { DataFolder } from './folder/data-folder.ts';
+import { replicaNames } from './local-cluster.ts';
+import { ComponentFailure } from './supervisor/component.ts';
+import { findProcess } from './supervisor/supervisor.ts';
+import { listIfPresent } from './system/files.ts';
+
+/** etcd allocates each file of its write-ahead log in full, and always has the next one ready. */
+const logFileBytes = 64_000_000;
+const marginBytes = 2_000_000;
+
+const logFolder = (folder: DataFolder, member: string, ...file: string[]) =>
+  folder.path('etcd', etcdMemberName(member), 'member/wal', ...file);
+
+const hasLog = (folder: DataFolder, member: string) =>
+  listIfPresent(logFolder(folder, member)).some((file) => file.endsWith('.wal'));
+
+/** Until etcd has a log, it has acknowledged no write. */
+export function hasEtcdData(folder: DataFolder, { replicas }: ClusterConfig): boolean {
+  return replicaNames('etcd', replicas).some((member) => hasLog(folder, member));
+}
+
+const waysBack = (folder: DataFolder) =>
+  `copy etcd/ from a backup, or run this, which keeps the volumes: ${folder.command('snapshot restore FILE')}`;
+
+export function checkEtcdData(folder: DataFolder, { replicas }: ClusterConfig): void {
+  for (const member of replicaNames('etcd', replicas).map(etcdMemberName)) {
+    const database = statSync(folder.path('etcd', member, 'member/snap/db'), { throwIfNoEntry: false });
+    // Without these, etcd would start as a new and empty member and say nothing.
+    if (hasLog(folder, member) && database) continue;
+    throw new ClusterError(
+      `etcd's data in ${folder.path('etcd', member)} is missing.\nTo get it back, ${waysBack(folder)}`,
+    );
+  }
+}
+
+function bytesToStart(folder: DataFolder, member: string): number {
+  if (findProcess(folder, member)) return 0;
+  const hasNextFile = ['0.tmp', '1.tmp'].some(
+    (file) => statSync(logFolder(folder, member, file), { throwIfNoEntry: false })?.size === logFileBytes,
+  );
+  return marginBytes + (hasNextFile ? 0 : logFileBytes) + (hasLog(folder, member) ? 0 : logFileBytes);
+}
+
+function freeBytes({ root }: DataFolder): number {
+  const { bavail, bfree, bsize } = statfsSync(root);
+  return (process.getuid?.() === 0 ? bfree : bavail) * bsize;
+}
+
+function diskIsFull(folder: DataFolder, detail: string): ClusterError {
+  return new ClusterError(
+    `The disk that holds ${folder.root} is too full: ${Math.floor(freeBytes(folder) / 1e6)} MB are free, and ${detail}\n` +
+      'The data is safe. Free some space, and try again.',
+  );
+}
+
+export function checkSpace(folder: DataFolder, { replicas }: ClusterConfig): void {
+  const needed = replicaNames('etcd', replicas).reduce((sum, member) => sum + bytesToStart(folder, member), 0);
+  if (freeBytes(folder) < needed) throw diskIsFull(folder, `etcd needs ${needed / 1e6} MB to start.`);
+}
+
+const causes = [
+  {
+    sign: /downgrade|cannot start etcd with.*version|higher than.*version/i,
+    cause: 'A newer etcd has used this data, and the one on PATH is too old for it. Install the newer one again.',
+  },
+  {
+    sign: /disallowed v2|illegal v2store|v2 WAL/i,
+    cause:
+      'The etcd on PATH is too new for this data. Start the cluster with the earlier etcd, save a snapshot, and restore that with the new one.',
+  },
+];
+
+/** Names the cause of a failed start, where its error does not. Call it before anything is stopped. */
+export function explainFailedStart(folder: DataFolder, config: ClusterConfig, error: unknown): unknown {
+  if (!(error instanceof Error) || !existsSync(folder.root)) return error;
+  // A component on a full disk cannot even log what it lacks.
+  if (/ENOSPC|EDQUOT|no space left|disk quota/i.test(error.message) || freeBytes(folder) < marginBytes) {
+    return diskIsFull(folder, `so the start failed.\n${error.message}`);
+  }
+  if (!(error instanceof ComponentFailure) || !error.component.startsWith('etcd')) return error;
+  const known = causes.find(({ sign }) => sign.test(error.lastWords));
+  if (known) return new ClusterError(`${known.cause} The data is safe.\n${error.message}`);
+  if (!config.initialized || config.flags.etcd?.length) return error;
+  return new ClusterError(`${error.message}\nNothing was deleted. If that names a broken file, ${waysBack(folder)}`);
+}
