@@ -1,7 +1,7 @@
 import { findCondition, isConditionTrue, isPodActive, type Job, type Pod } from '@coracle/api';
 import { deadline } from '../time.ts';
 import { ruleOn } from './failure-policy.ts';
-import { parseIndexes } from './indexes.ts';
+import { countAmong, countIndexes, parseIntervals } from './indexes.ts';
 import { hasFailed, isTracked } from './pods.ts';
 import type { Tally } from './tally.ts';
 
@@ -58,8 +58,9 @@ function restarts(job: Job, pods: readonly Pod[]): number {
 export function successOf(job: Job, pods: readonly Pod[], tally: Tally): Outcome | undefined {
   const { completions, successPolicy } = job.spec;
   const matched = (successPolicy?.rules ?? []).findIndex(({ succeededIndexes, succeededCount }) => {
-    const among = [...(succeededIndexes ? parseIndexes(succeededIndexes, completions ?? 0) : tally.completedIndexes)];
-    return among.filter((index) => tally.completedIndexes.has(index)).length >= (succeededCount ?? among.length);
+    if (!succeededIndexes) return tally.completedIndexes.size >= (succeededCount ?? 0);
+    const named = parseIntervals(succeededIndexes, completions ?? 0);
+    return countAmong(tally.completedIndexes, named) >= (succeededCount ?? countIndexes(named));
   });
   if (matched >= 0) return success('SuccessPolicy', `Matched rules at index ${matched}`);
   const reached = tally.succeeded >= (completions ?? 1) && !pods.some(isPodActive);

@@ -3,6 +3,7 @@ import type { Field } from '../validation/field.ts';
 import { nonNegative, qualifiedName } from '../validation/formats.ts';
 
 const maxRules = 20;
+const maxIndexesLength = 64 * 1024;
 const actions = ['Count', 'FailIndex', 'FailJob', 'Ignore'];
 
 export function checkSuccessPolicy(policy: Field<SuccessPolicy>, completions: number): void {
@@ -12,7 +13,8 @@ export function checkSuccessPolicy(policy: Field<SuccessPolicy>, completions: nu
       rule.missing('at least one of succeededCount or succeededIndexes must be specified');
     }
     const indexes = rule.at('succeededIndexes');
-    if (indexes.value !== undefined && !areIndexes(indexes.value, completions)) {
+    if ((indexes.value?.length ?? 0) > maxIndexesLength) indexes.tooLong(maxIndexesLength);
+    else if (indexes.value !== undefined && !areIndexes(indexes.value, completions)) {
       indexes.invalid(`error parsing succeededIndexes: must be increasing indexes or ranges below ${completions}`);
     }
     const count = rule.at('succeededCount').is(nonNegative);
