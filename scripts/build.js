@@ -29,12 +29,15 @@ async function bundle(name, options, finish = () => {}) {
   renameSync(draft, join(dist, name));
 }
 
+/** The worker threads of a process are scripts of their own, beside its main one. */
+const threads = { apiserver: { 'decoding-thread': 'packages/apiserver/src/decode/thread-main.ts' } };
+
 /** One script, which is the form whose compiled code bin/load-bundle.js can keep. */
 const bundleProcess = (name) =>
   bundle(
     name,
     {
-      entryPoints: [`packages/${name}/src/main.ts`],
+      entryPoints: { main: `packages/${name}/src/main.ts`, ...threads[name] },
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
       supported: { 'dynamic-import': false },

@@ -1,4 +1,4 @@
-import { stringifyJson } from './json.ts';
+import { isPlainObject, setOwn, stringifyJson } from './json.ts';
 
 /** One thing wrong with one field. It is a cause of an `Invalid` status, as it is sent. */
 export interface FieldError {
@@ -8,16 +8,34 @@ export interface FieldError {
   field: string;
 }
 
+/** What a user wrote is echoed only up to these lengths, so that errors are never as large as the request. */
+const longestEcho = 1024;
+const longestPart = 4096;
+
+const clip = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
+
 function make(reason: string, field: string, ...parts: string[]): FieldError {
-  return { reason, message: parts.filter(Boolean).join(': '), field };
+  const message = parts.filter(Boolean).map((part) => clip(part, longestPart));
+  return { reason, message: message.join(': '), field: clip(field, longestEcho) };
 }
 
-/** A value is echoed only up to this length, so that an error is never as large as the request. */
-const longestEcho = 1024;
-
 function show(value: unknown): string {
-  const text = stringifyJson(value ?? null);
-  return text.length > longestEcho ? `${text.slice(0, longestEcho)}…` : text;
+  return clip(stringifyJson(startOf(value ?? null, { left: longestEcho })), longestEcho);
+}
+
+/** Enough of a value to fill an echo. Many faults may quote one large value. */
+function startOf(value: unknown, room: { left: number }): unknown {
+  room.left -= typeof value === 'string' ? value.length + 1 : 1;
+  if (typeof value === 'string') return value.slice(0, longestEcho);
+  if (Array.isArray(value))
+    return value.slice(0, longestEcho).flatMap((item) => (room.left < 0 ? [] : [startOf(item, room)]));
+  if (!isPlainObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const start: Record<string, unknown> = {};
+  for (const key in value) {
+    if (room.left < 0) break;
+    if (value[key] !== undefined) setOwn(start, key.slice(0, longestEcho), startOf(value[key], room));
+  }
+  return start;
 }
 
 export const fieldError = {

@@ -14,13 +14,21 @@ const markedInteger = new RegExp(`"${marker}(-?\\d+)"`, 'g');
 
 /** Like `JSON.parse`, but a 64-bit integer that a `number` would round becomes a `bigint`. */
 export function parseJson(text: string): unknown {
-  const rounded: unknown = JSON.parse(text);
-  if (!mayHoldLargeInteger.test(text)) return rounded;
-  const marked = markLargeIntegers(text);
-  if (marked.length === text.length) return rounded;
-  return JSON.parse(marked, (_, value) =>
-    typeof value === 'string' && value.startsWith(marker) ? BigInt(value.slice(marker.length)) : value,
-  );
+  const marked = mayHoldLargeInteger.test(text) ? markLargeIntegers(text) : text;
+  if (marked.length === text.length) return JSON.parse(text);
+  // An error must speak of the text as it was given.
+  JSON.parse(text);
+  return withIntegers(JSON.parse(marked));
+}
+
+/** The index of the quote that closes the JSON string opened at `start`, or the text's length if none does. */
+export function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text[end - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
 }
 
 /** Like `JSON.stringify`, but writes a `bigint` as a number. */
@@ -34,15 +42,32 @@ export function stringifyJson(value: unknown, indent?: number): string {
   }
 }
 
-/** `text` must be valid JSON. */
 function markLargeIntegers(text: string): string {
-  let inString = false;
-  return text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
-    if (token === '"') inString = !inString;
-    if (inString || !/^-?\d{16,19}$/.test(token) || Number.isSafeInteger(Number(token))) return token;
-    const integer = BigInt(token);
-    return integer >= -int64Limit && integer < int64Limit ? `"${marker}${token}"` : token;
-  });
+  const quoteOrLongNumber = /"|(?<![\d.eE+-])-?\d{16,19}(?![\d.eE])/g;
+  let [marked, copied] = ['', 0];
+  for (let match = quoteOrLongNumber.exec(text); match; match = quoteOrLongNumber.exec(text)) {
+    const { 0: token, index } = match;
+    if (token === '"') quoteOrLongNumber.lastIndex = endOfString(text, index) + 1;
+    else if (needsBigint(token)) {
+      marked += `${text.slice(copied, index)}"${marker}${token}"`;
+      copied = index + token.length;
+    }
+  }
+  return marked + text.slice(copied);
+}
+
+function needsBigint(digits: string): boolean {
+  const rounded = Math.abs(Number(digits));
+  if (rounded !== Number(int64Limit)) return rounded > Number.MAX_SAFE_INTEGER && rounded < int64Limit;
+  return BigInt(digits) >= -int64Limit && BigInt(digits) < int64Limit;
+}
+
+/** Replaces the marked strings in place, in a fraction of the time that a reviver takes. */
+function withIntegers(value: unknown): unknown {
+  if (typeof value === 'string') return value.startsWith(marker) ? BigInt(value.slice(marker.length)) : value;
+  if (Array.isArray(value)) return value.map(withIntegers);
+  if (isPlainObject(value)) for (const key in value) setOwn(value, key, withIntegers(value[key]));
+  return value;
 }
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {

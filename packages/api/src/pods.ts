@@ -25,7 +25,11 @@ export function podResources(spec: PodSpec, which: 'requests' | 'limits'): Resou
   const running: ResourceAmounts = new Map();
   const peak: ResourceAmounts = new Map();
   for (const container of spec.initContainers ?? []) {
-    raise(peak, add(isSidecar(container) ? running : new Map(running), container.resources?.[which]));
+    const own = container.resources?.[which] ?? {};
+    // What it does not name is no higher than it was before.
+    const before = Object.keys(own).map((name) => [name, running.get(name) ?? Quantity.zero] as const);
+    raise(peak, add(new Map(before), own));
+    if (isSidecar(container)) add(running, own);
   }
   for (const container of spec.containers) add(running, container.resources?.[which]);
   raise(peak, running);

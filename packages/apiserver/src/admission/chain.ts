@@ -14,6 +14,8 @@ export class Chain {
   async run(phase: 'mutate' | 'validate', admission: AdmissionRequest): Promise<void> {
     const { request } = admission;
     for (const plugin of this.#pluginsFor(admission)) {
+      const turn = plugin[phase] && request.giveWay();
+      if (turn) await turn;
       try {
         const outcome = plugin[phase]?.(admission);
         const paths = outcome instanceof Promise ? await outcome : outcome;

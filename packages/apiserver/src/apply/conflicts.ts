@@ -2,14 +2,24 @@ import { ApiError } from '@coracle/api';
 import { type Entry, fieldsOf } from './entries.ts';
 import { type FieldSet, intersection, leavesOf, pathsOf } from './field-set.ts';
 
+const maxListed = 1000;
+
 /** Refuses an apply that would change a field which one of `others` owns. */
 export function refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): void {
   // One manager's `labels: {}` does not stand in the way of another's first label.
   const values = changed && leavesOf(changed);
-  const conflicts = others.flatMap((entry) => {
-    const contested = intersection(fieldsOf(entry), values);
-    return contested ? [{ owner: describeOwner(entry), paths: pathsOf(contested) }] : [];
-  });
+  const conflicts: { owner: string; paths: string[] }[] = [];
+  let count = 0;
+  for (const entry of others) {
+    const contested = count < maxListed && intersection(fieldsOf(entry), values);
+    if (!contested) continue;
+    const paths: string[] = [];
+    for (const path of pathsOf(contested)) {
+      paths.push(path);
+      if (++count === maxListed) break;
+    }
+    conflicts.push({ owner: describeOwner(entry).slice(0, 512), paths });
+  }
   const causes = conflicts.flatMap(({ owner, paths }) =>
     paths.map((field) => ({ reason: 'FieldManagerConflict', message: `conflict with ${owner}`, field })),
   );
@@ -19,7 +29,7 @@ export function refuseConflicts(others: readonly Entry[], changed: FieldSet | un
   const message =
     causes.length === 1
       ? `Apply failed with 1 conflict: ${first.message}: ${first.field}`
-      : `Apply failed with ${causes.length} conflicts: ${listed.join('\n')}`;
+      : `Apply failed with ${count === maxListed ? 'at least ' : ''}${count} conflicts: ${listed.join('\n')}`;
   throw new ApiError(409, 'Conflict', message, { causes });
 }
 

@@ -76,6 +76,6 @@ function capUpdaters(entries: Entry[]): Entry[] {
   if (updaters.length <= maxUpdaters) return entries;
   const oldest = updaters.splice(0, updaters.length - maxUpdaters + 1);
   const { subresource, ...newest } = oldest.at(-1) ?? {};
-  const ancient = { ...newest, manager: 'ancient-changes', fieldsV1: oldest.map(fieldsOf).reduce(union) };
+  const ancient = { ...newest, manager: 'ancient-changes', fieldsV1: union(oldest.map(fieldsOf)) };
   return [...entries.filter((entry) => entry.operation !== 'Update'), ancient, ...updaters];
 }

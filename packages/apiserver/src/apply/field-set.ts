@@ -1,5 +1,4 @@
 import { isPlainObject, stringifyJson } from '@coracle/api';
-import { isEmpty } from '../decode/json-value.ts';
 
 /**
  * A set of paths into an object, as the tree that `managedFields[].fieldsV1` shows. A step is
@@ -15,7 +14,18 @@ export interface FieldSet {
 export const leaf: FieldSet = Object.freeze({});
 
 export function includesItself(node: FieldSet | undefined): boolean {
-  return node !== undefined && ('.' in node || isEmpty(node));
+  return node !== undefined && ('.' in node || isLeaf(node));
+}
+
+/** The engine lists all of a node's steps to find the first, and a node may be asked about once for each manager. */
+const wideNodes = new WeakSet<FieldSet>();
+
+function isLeaf(node: FieldSet): boolean {
+  if (node === leaf) return true;
+  if (wideNodes.has(node)) return false;
+  const { length } = Object.keys(node);
+  if (length > 32) wideNodes.add(node);
+  return length === 0;
 }
 
 /** The node with these children, which is itself in the set if `included`. */
@@ -31,13 +41,13 @@ export function startNode(included: boolean): FieldSet {
 
 type MaybeSet = FieldSet | undefined;
 
-function combine(a: MaybeSet, b: MaybeSet, keep: (inA: boolean, inB: boolean) => boolean): MaybeSet {
-  if (!a) return keep(false, true) ? b : undefined;
-  if (!b) return keep(true, false) ? a : undefined;
-  const included = keep(includesItself(a), includesItself(b));
+/** The paths of `a` that are in `b`, or those that are not. It takes time only for `a`. */
+function filter(a: MaybeSet, b: MaybeSet, keepsShared: boolean): MaybeSet {
+  if (!a || !b) return keepsShared ? undefined : a;
+  const included = includesItself(a) && includesItself(b) === keepsShared;
   let node: MaybeSet;
-  for (const step of Object.keys(keep(false, true) ? Object.assign({}, a, b) : a)) {
-    const child = step === '.' ? undefined : combine(a[step], b[step], keep);
+  for (const step in a) {
+    const child = step === '.' ? undefined : filter(a[step], b[step], keepsShared);
     if (!child) continue;
     node ??= startNode(included);
     node[step] = child;
@@ -45,19 +55,39 @@ function combine(a: MaybeSet, b: MaybeSet, keep: (inA: boolean, inB: boolean) =>
   return node ?? nodeOf(undefined, included);
 }
 
-export const union = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => inA || inB);
-export const intersection = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => inA && inB);
-export const difference = (a: MaybeSet, b: MaybeSet) => combine(a, b, (inA, inB) => inA && !inB);
+export const intersection = (a: MaybeSet, b: MaybeSet) => filter(a, b, true);
+export const difference = (a: MaybeSet, b: MaybeSet) => filter(a, b, false);
+
+/** All at once, since joining one set after another would copy the first as often as there are sets. */
+export function union(maybeSets: readonly MaybeSet[]): MaybeSet {
+  const sets = maybeSets.filter((set) => set !== undefined);
+  if (sets.length <= 1) return sets[0];
+  const node = startNode(sets.some(includesItself));
+  const shared = new Map<string, FieldSet[]>();
+  let hasChildren = false;
+  for (const set of sets) {
+    for (const step in set) {
+      const [earlier, child = leaf] = [node[step], set[step]];
+      if (step === '.' || earlier === child) continue;
+      hasChildren = true;
+      if (!earlier) node[step] = child;
+      else if (!shared.get(step)?.push(child)) shared.set(step, [earlier, child]);
+    }
+  }
+  for (const [step, children] of shared) node[step] = union(children) ?? leaf;
+  return hasChildren ? node : leaf;
+}
 
 /** The set without the paths that lead on to others. */
 export function leavesOf(set: FieldSet): FieldSet {
-  return Object.fromEntries(
-    Object.entries(set).flatMap(([step, child]) => (step === '.' ? [] : [[step, leavesOf(child)]])),
-  );
+  if (set === leaf) return leaf;
+  const node: FieldSet = {};
+  for (const step in set) if (step !== '.') node[step] = leavesOf(set[step] ?? leaf);
+  return node;
 }
 
 export function isFieldSet(value: unknown): value is FieldSet {
-  return isPlainObject(value) && Object.entries(value).every(([step, child]) => isStep(step) && isFieldSet(child));
+  return isPlainObject(value) && Object.keys(value).every((step) => isStep(step) && isFieldSet(value[step]));
 }
 
 function isStep(step: string): boolean {
@@ -65,12 +95,14 @@ function isStep(step: string): boolean {
 }
 
 /** Each path as a conflict names it: `.spec.containers[name="web"].image`. */
-export function pathsOf(set: FieldSet, prefix = ''): string[] {
-  const below = Object.entries(set).flatMap(([step, child]) =>
-    step === '.' ? [] : pathsOf(child, prefix + formatStep(step)),
-  );
-  return prefix && includesItself(set) ? [prefix, ...below] : below;
+export function* pathsOf(set: FieldSet, prefix = ''): Generator<string> {
+  if (prefix && includesItself(set)) yield prefix;
+  for (const step in set) {
+    if (step !== '.') yield* pathsOf(set[step] ?? leaf, (prefix + formatStep(step)).slice(0, longestPath));
+  }
 }
+
+const longestPath = 1024;
 
 function formatStep(step: string): string {
   const argument = step.slice(2);

@@ -1,5 +1,5 @@
 import { equalJson, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
-import { isEmpty, type JsonObject } from '../decode/json-value.ts';
+import type { JsonObject } from '../decode/json-value.ts';
 import { normalize } from '../decode/normalize.ts';
 import { remembering } from '../decode/remembering.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
@@ -49,20 +49,29 @@ export function blank(shape: Shape): JsonObject {
 /** A string that has been a key before is far cheaper to use as one. */
 const fieldStep = remembering((key) => `f:${key}`);
 
+/** Comparing a list whole is a short cut. At every level of nested lists, it would pass over the innermost too often. */
+const listsComparedWhole = 2;
+
 /** The fields that `after` adds to `before`, or gives another value. This runs on every write. */
-export function changedFields(before: unknown, after: unknown, shape: Shape): FieldSet | undefined {
+export function changedFields(before: unknown, after: unknown, shape: Shape, lists = 0): FieldSet | undefined {
   if (before === after || after === undefined) return undefined;
   if (isPlainObject(after) && isGranularObject(shape)) {
-    return changedKeys(isPlainObject(before) ? before : undefined, after, shape);
+    return changedKeys(isPlainObject(before) ? before : undefined, after, shape, lists);
   }
-  if (equalJson(before, after)) return undefined;
-  return Array.isArray(after) && isGranularList(shape) ? changedItems(before, after, shape) : leaf;
+  if (!Array.isArray(after) || !isGranularList(shape)) return equalJson(before, after) ? undefined : leaf;
+  if (lists < listsComparedWhole && equalJson(before, after)) return undefined;
+  return changedItems(before, after, shape, lists + 1);
 }
 
-function changedKeys(before: JsonObject | undefined, after: JsonObject, shape: Shape): FieldSet | undefined {
+function changedKeys(
+  before: JsonObject | undefined,
+  after: JsonObject,
+  shape: Shape,
+  lists: number,
+): FieldSet | undefined {
   let node: FieldSet | undefined;
   for (const key in after) {
-    const child = changedFields(getOwn(before, key), after[key], shapeAt(shape, key));
+    const child = changedFields(getOwn(before, key), after[key], shapeAt(shape, key), lists);
     if (!child) continue;
     node ??= startNode(!before);
     node[fieldStep(key)] = child;
@@ -70,12 +79,12 @@ function changedKeys(before: JsonObject | undefined, after: JsonObject, shape: S
   return node ?? nodeOf(undefined, !before);
 }
 
-function changedItems(before: unknown, after: unknown[], shape: ListShape): FieldSet | undefined {
+function changedItems(before: unknown, after: unknown[], shape: ListShape, lists: number): FieldSet | undefined {
   const isNew = !Array.isArray(before);
   const old = isNew ? undefined : itemsByStep(before, shape);
   let node: FieldSet | undefined;
   for (const [step, item] of itemsByStep(after, shape)) {
-    const child = changedFields(old?.get(step), item, shape.items);
+    const child = changedFields(old?.get(step), item, shape.items, lists);
     if (!child) continue;
     node ??= startNode(isNew);
     node[step] = child;
@@ -85,17 +94,20 @@ function changedItems(before: unknown, after: unknown[], shape: ListShape): Fiel
 
 /** The fields on which a configuration has an opinion. A named field that only leads to others is not one. */
 export function configuredFields(value: unknown, shape: Shape, included = false): FieldSet | undefined {
-  let entries: [string, FieldSet | undefined][];
-  if (isPlainObject(value) && isGranularObject(shape) && !isEmpty(value)) {
-    entries = Object.entries(value).map(([key, child]) => [
-      `f:${key}`,
-      configuredFields(child, shapeAt(shape, key), !fieldAt(shape, key)),
-    ]);
-  } else if (Array.isArray(value) && isGranularList(shape)) {
-    entries = value.map((item) => [stepOf(item, shape), configuredFields(item, shape.items, true)]);
+  let node: FieldSet | undefined;
+  const add = (step: string, child: FieldSet | undefined) => {
+    if (!child) return;
+    node ??= startNode(included);
+    node[step] = child;
+  };
+  if (Array.isArray(value) && isGranularList(shape)) {
+    for (const item of value) add(stepOf(item, shape), configuredFields(item, shape.items, true));
+  } else if (isPlainObject(value) && isGranularObject(shape)) {
+    const keys = Object.keys(value);
+    if (keys.length === 0) return leaf;
+    for (const key of keys) add(`f:${key}`, configuredFields(value[key], shapeAt(shape, key), !fieldAt(shape, key)));
   } else {
     return value === undefined ? undefined : leaf;
   }
-  const children = entries.filter((entry): entry is [string, FieldSet] => entry[1] !== undefined);
-  return nodeOf(children.length > 0 ? Object.fromEntries(children) : undefined, included);
+  return node ?? nodeOf(undefined, included);
 }

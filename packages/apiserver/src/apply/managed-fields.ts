@@ -1,6 +1,7 @@
 import { badRequest, equalJson, fieldError, invalid, type KubeObject } from '@coracle/api';
 import { isEmpty } from '../decode/json-value.ts';
 import { normalize } from '../decode/normalize.ts';
+import type { Pace } from '../pipeline/request.ts';
 import { refuseConflicts } from './conflicts.ts';
 import {
   type Entry,
@@ -39,20 +40,40 @@ export function fieldManagerOf(parameter: string | null | undefined, userAgent =
 }
 
 /** Makes the writer of a create, update or classic patch the only owner of the fields that it changed. */
-export function recordUpdate(object: KubeObject, live: KubeObject | undefined, writer: Writer): void {
+export async function recordUpdate(
+  object: KubeObject,
+  live: KubeObject | undefined,
+  writer: Writer,
+  pace: Pace,
+): Promise<void> {
+  await pace.giveWay();
   const entries = startingEntries(object, live, writer);
   // Once the entries have been cleared, tracking stays off until the next apply.
   if (live && entries.length === 0) {
     setEntries(object, []);
     return;
   }
+  const { changed, touched } = await compare(live, object, writer, pace);
+  const remaining = live ? withoutFields(entries, touched) : entries;
+  await pace.giveWay();
+  const mine = remaining.find((entry) => isEntryOf(entry, writer, 'Update'));
+  const updated = changed && newEntry(writer, 'Update', union([fieldsOf(mine), changed]));
+  setEntries(object, updated ? [...remaining.filter((entry) => entry !== mine), updated] : remaining);
+}
+
+/** The fields that a write gives a value, and with them those that it removes. */
+async function compare(live: KubeObject | undefined, object: KubeObject, writer: Writer, pace: Pace) {
   const before = ownablePart(live ?? blank(writer.shape), writer);
   const after = ownablePart(object, writer);
+  await pace.giveWay();
   const changed = changedFields(before, after, writer.shape);
-  const remaining = live ? withoutFields(entries, union(changed, changedFields(after, before, writer.shape))) : entries;
-  const mine = remaining.find((entry) => isEntryOf(entry, writer, 'Update'));
-  const updated = changed && newEntry(writer, 'Update', union(fieldsOf(mine), changed));
-  setEntries(object, updated ? [...remaining.filter((entry) => entry !== mine), updated] : remaining);
+  if (!live) return { changed, touched: changed };
+  await pace.giveWay();
+  const reverted = changedFields(after, before, writer.shape);
+  await pace.giveWay();
+  const touched = union([changed, reverted]);
+  await pace.giveWay();
+  return { changed, touched };
 }
 
 /** A client may rewrite the entries, or clear them with `[{}]`. Leaving them out or garbling them changes nothing. */
@@ -73,30 +94,38 @@ function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: Entry): b
  * Server-side apply: merges the configuration into the live object, removes what the manager no
  * longer mentions and nobody else owns, and refuses to change another manager's fields unless forced.
  */
-export function applyConfiguration(
+export async function applyConfiguration(
   configuration: KubeObject,
   live: KubeObject | undefined,
   writer: Writer & { force: boolean },
-): KubeObject {
+  pace: Pace,
+): Promise<KubeObject> {
   if (configuration.metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
   const { shape } = writer;
   const entries = live ? entriesForApply(live, writer) : [];
   const mine = entries.find((entry) => isEntryOf(entry, writer, 'Apply'));
   const others = entries.filter((entry) => entry !== mine);
 
-  const owned = others.map(fieldsOf).reduce(union, configuredFields(configuration, shape));
-  const merged = removeAbandoned(merge(live, configuration, shape), shape, fieldsOf(mine), owned);
+  await pace.giveWay();
+  let merged = merge(live, configuration, shape);
+  if (mine) {
+    await pace.giveWay();
+    const owned = union([configuredFields(configuration, shape), ...others.map(fieldsOf)]);
+    await pace.giveWay();
+    merged = removeAbandoned(merged, shape, fieldsOf(mine), owned);
+  }
+  await pace.giveWay();
   // Merging two objects of one kind gives a third.
   const object = normalize(merged as KubeObject, shape);
 
-  const before = ownablePart(live ?? blank(shape), writer);
-  const after = ownablePart(object, writer);
-  const changed = changedFields(before, after, shape);
-  if (!writer.force) refuseConflicts(others, difference(changed, clientSideFields(live, writer)));
+  const { changed, touched } = await compare(live, object, writer, pace);
+  await pace.giveWay();
+  if (!writer.force && others.length > 0) refuseConflicts(others, difference(changed, clientSideFields(live, writer)));
 
-  const touched = union(changed, changedFields(after, before, shape));
+  await pace.giveWay();
   const { metadata, ...ownable } = ownablePart(configuration, writer);
   const applied = configuredFields(isEmpty(metadata ?? {}) ? ownable : { metadata, ...ownable }, shape);
+  await pace.giveWay();
   const unchanged = mine && !touched && equalJson(applied, fieldsOf(mine));
   setEntries(object, [...withoutFields(others, touched), unchanged ? mine : newEntry(writer, 'Apply', applied)]);
   refreshLastApplied(object, configuration, writer);
@@ -129,7 +158,14 @@ export function keepTimesIfUnchanged(object: KubeObject, live: KubeObject): void
   const { managedFields: stored = [], resourceVersion: _, ...liveMetadata } = live.metadata;
   if (entries.length === 0 || entries.length !== stored.length) return;
   if (!equalJson({ ...object, metadata }, { ...live, metadata: liveMetadata })) return;
-  if (entries.every((entry) => stored.some((old) => equalJson({ ...entry, time: old.time }, old)))) {
-    object.metadata.managedFields = stored;
-  }
+  const storedByOwner = new Map(stored.map((entry) => [ownerOf(entry), entry]));
+  const isStored = (entry: Entry) => {
+    const old = storedByOwner.get(ownerOf(entry));
+    return equalJson({ ...entry, time: old?.time }, old);
+  };
+  if (entries.every(isStored)) object.metadata.managedFields = stored;
+}
+
+function ownerOf({ manager, operation, apiVersion, subresource }: Entry): string {
+  return JSON.stringify([manager, operation, apiVersion, subresource]);
 }

@@ -1,4 +1,5 @@
 import { badRequest, getOwn, isPlainObject } from '@coracle/api';
+import type { JsonObject } from '../decode/json-value.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
 import { type FieldSet, includesItself } from './field-set.ts';
 import { isGranularList, isGranularObject, itemsByStep, stepOf } from './fields.ts';
@@ -14,8 +15,8 @@ export function merge(live: unknown, configured: unknown, shape: Shape, path = '
   }
   if (!isPlainObject(configured) || !isGranularObject(shape)) return configured;
   const result = isPlainObject(live) ? { ...live } : {};
-  for (const [key, value] of Object.entries(configured)) {
-    result[key] = merge(getOwn(result, key), value, shapeAt(shape, key), `${path}.${key}`);
+  for (const key in configured) {
+    result[key] = merge(getOwn(result, key), configured[key], shapeAt(shape, key), `${path}.${key}`);
   }
   return result;
 }
@@ -70,10 +71,11 @@ export function removeAbandoned(value: unknown, shape: Shape, previous?: FieldSe
     });
   }
   if (!isPlainObject(value) || !isGranularObject(shape)) return value;
-  const entries = Object.entries(value).flatMap(([key, child]) => {
+  const kept: JsonObject = {};
+  for (const key in value) {
     const step = `f:${key}`;
-    if (isAbandoned(step, fieldAt(shape, key) !== undefined)) return [];
-    return [[key, removeAbandoned(child, shapeAt(shape, key), previous[step], owned?.[step])]];
-  });
-  return Object.fromEntries(entries);
+    if (isAbandoned(step, fieldAt(shape, key) !== undefined)) continue;
+    kept[key] = removeAbandoned(value[key], shapeAt(shape, key), previous[step], owned?.[step]);
+  }
+  return kept;
 }

@@ -30,14 +30,12 @@ export function pathMatches(pattern: string, path: string): boolean {
 
 /** Each single permission in `wanted` that no rule in `held` gives. A wildcard is covered only by a wildcard. */
 export function* uncovered(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): Generator<PolicyRule> {
-  for (const rule of wanted) {
-    for (const single of singlePermissions(rule)) {
-      const access = accessOf(single);
-      const covers = (candidate: PolicyRule) =>
-        ruleAllows(candidate, access) && (single.resourceNames || !candidate.resourceNames?.length);
-      if (!held.some(covers)) yield single;
-    }
-  }
+  for (const single of singlePermissions(wanted)) if (!isCovered(held, single)) yield single;
+}
+
+export function isCovered(held: readonly PolicyRule[], single: PolicyRule): boolean {
+  const access = accessOf(single);
+  return held.some((rule) => ruleAllows(rule, access) && (single.resourceNames || !rule.resourceNames?.length));
 }
 
 /** How many single permissions the rules spell out, which is the work that `uncovered` does. */
@@ -50,7 +48,11 @@ export function countPermissions(rules: readonly PolicyRule[]): number {
   return count;
 }
 
-function* singlePermissions(rule: PolicyRule): Generator<PolicyRule> {
+export function* singlePermissions(rules: readonly PolicyRule[]): Generator<PolicyRule> {
+  for (const rule of rules) yield* permissionsOf(rule);
+}
+
+function* permissionsOf(rule: PolicyRule): Generator<PolicyRule> {
   const names = rule.resourceNames?.length ? rule.resourceNames.map((name) => [name]) : [undefined];
   for (const verb of rule.verbs) {
     for (const url of rule.nonResourceURLs ?? []) yield { nonResourceURLs: [url], verbs: [verb] };

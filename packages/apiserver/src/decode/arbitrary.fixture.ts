@@ -1,7 +1,15 @@
 import fc from 'fast-check';
+import type { Pace } from '../pipeline/request.ts';
 import type { Shape } from './shape.ts';
 
 export const seeded = { seed: 1134, numRuns: 200 };
+
+/** The pace of a request that has the server to itself. */
+export const unhurried: Pace = {
+  user: { username: 'test', groups: [] },
+  expectLongWork() {},
+  giveWay: () => undefined,
+};
 
 /** Few enough that independent values collide, and with the names that every JavaScript object inherits. */
 export const keys = fc.constantFrom('a', 'b', 'c/d', 'e~f', 'constructor', 'toString');

@@ -1,5 +1,6 @@
 import { stringifyJson } from '@coracle/api';
 import { describe, expect, test } from 'vitest';
+import { unhurried } from './arbitrary.fixture.ts';
 import { decodeBody } from './body.ts';
 import { shapeOf } from './shape.ts';
 
@@ -17,6 +18,7 @@ async function decode(
   const text = typeof body === 'string' ? body : stringifyJson(body);
   const object = await decodeBody(Buffer.from(text), type, shape, {
     fieldValidation,
+    pace: unhurried,
     warn: (each) => warnings.push(each),
   });
   return { object, warnings };
@@ -109,6 +111,17 @@ spec: {hostNetwork: yes, volumes: [{name: v, secret: {defaultMode: 0644}}]}`;
   });
 });
 
+test('YAML may use an anchor a thousand times, and only its first document is read', async () => {
+  const body = `spec:\n  tolerations: [&t {key: a}, {key: b, <<: [{value: c}, *t]}, ${'*t,'.repeat(1000)}]\n---\n[`;
+  const { object } = await decode(body, { type: 'application/yaml' });
+  expect(object.spec.tolerations).toEqual([{ key: 'a' }, { key: 'b', value: 'c' }, ...Array(1000).fill({ key: 'a' })]);
+});
+
+test('a map may have many keys that are numbers', async () => {
+  const labels = Object.fromEntries(Array.from({ length: 50_000 }, (_, index) => [index, '']));
+  expect((await decode({ metadata: { labels } })).object.metadata.labels).toEqual(labels);
+});
+
 describe('hostile input', () => {
   const bomb = Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`).join('\n');
 
@@ -116,15 +129,24 @@ describe('hostile input', () => {
     ['broken JSON', 'json', '{"spec":', 'not valid JSON'],
     ['broken YAML', 'yaml', 'a: b\nc: [', 'line 2'],
     ['deep JSON', 'json', `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, 'levels deep'],
-    ['deep YAML', 'yaml', `a: ${'['.repeat(100_000)}`, 'levels deep'],
+    ['deep YAML', 'yaml', `a: ${'['.repeat(10_000)}`, 'levels deep'],
     ['an alias bomb', 'yaml', `a0: &a0 x\n${bomb}`, 'alias'],
-    ['aliases of a long string', 'yaml', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(90)}]`, 'expands'],
-    ['an alias of itself', 'yaml', 'a: &a [*a]', 'levels deep'],
+    ['aliases of a long string', 'yaml', `a: &a ${'x'.repeat(10_000)}\nb: [${'*a,'.repeat(900)}]`, 'expands'],
+    ['an alias of itself', 'yaml', 'a: &a [*a]', 'no complete anchor'],
+    ['a merge of what is no map', 'yaml', 'a: {<<: [1]}', 'takes a map'],
+    ['a problem in every character', 'yaml', `a: b\nc: [${','.repeat(10_000)}]`, 'line 2: Unexpected ,'],
+    ['countless keys', 'json', `{${Array.from({ length: 100_001 }, (_, n) => `"k${n}":0`)}}`, '100000 keys'],
+    ['maps that the engine keeps as arrays', 'json', `{"a":[${'{"1023":0},'.repeat(3000)}0]}`, 'values'],
     ['countless values', 'json', `{"spec":{"containers":[${'{},'.repeat(400_000)}{}]}}`, 'values'],
     ['__proto__ in JSON', 'json', '{"metadata":{"labels":{"__proto__":"x"}}}', '__proto__'],
     ['__proto__ in YAML', 'yaml', '__proto__: {polluted: true}', '__proto__'],
   ])('%s is a 400', async (_, format, body, text) => {
     await expect(decode(body, { type: `application/${format}` })).rejects.toMatchObject(refusal(text));
+  });
+
+  test('what would grow too large to store is a 413 before it has', async () => {
+    const body = { spec: { containers: Array.from({ length: 200_000 }, () => ({})) } };
+    await expect(decode(body)).rejects.toMatchObject(refusal('in storage', 413));
   });
 
   test('an unknown content type is a 415', async () => {

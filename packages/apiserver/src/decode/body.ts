@@ -1,10 +1,15 @@
 import { ApiError, badRequest, isPlainObject, type KubeObject, unsupportedMediaType } from '@coracle/api';
+import type { Pace } from '../pipeline/request.ts';
 import { type FieldValidation, reportFields } from './field-validation.ts';
 import { type Parsed, parseJsonText } from './json.ts';
 import { type JsonObject, typeName } from './json-value.ts';
 import { normalize } from './normalize.ts';
-import { decodeProtobuf } from './protobuf.ts';
+import { parseProtobuf, parseYamlOrJson } from './parse.ts';
 import type { Shape } from './shape.ts';
+
+export interface DecodeOptions extends FieldValidation {
+  pace: Pace;
+}
 
 const json = 'application/json';
 const yaml = 'application/yaml';
@@ -15,10 +20,12 @@ export async function decodeBody<T extends object = KubeObject>(
   body: Buffer,
   contentType: string | undefined,
   shape: Shape,
-  options: FieldValidation,
+  options: DecodeOptions,
 ): Promise<T> {
-  const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape);
+  await options.pace.giveWay();
+  const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape, options.pace);
   const object = expectObject(value);
+  await options.pace.giveWay();
   try {
     const unknownFields: string[] = [];
     const canonical = normalize(object, shape, { unknownFields });
@@ -27,31 +34,19 @@ export async function decodeBody<T extends object = KubeObject>(
     return canonical as T;
   } catch (error) {
     const { kind, apiVersion } = object;
-    if (!(error instanceof ApiError) || typeof kind !== 'string' || typeof apiVersion !== 'string') throw error;
+    if (!(error instanceof ApiError) || error.code !== 400) throw error;
+    if (typeof kind !== 'string' || typeof apiVersion !== 'string') throw error;
     const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
     throw badRequest(`${kind} in version "${version}" cannot be handled as a ${kind}: ${error.message}`);
   }
 }
 
-function parseBody(body: Buffer, type: string, shape: Shape): Parsed | Promise<Parsed> {
+function parseBody(body: Buffer, type: string, shape: Shape, pace: Pace): Parsed | Promise<Parsed> {
   if (type === json) return parseJsonText(body.toString());
-  if (type === yaml) return parseYamlOrJson(body.toString());
+  if (type === yaml) return parseYamlOrJson(body, pace);
   if (shape.type !== 'struct') throw unknownFormat([json, yaml]);
-  if (type === protobuf) return { value: decodeProtobuf(body, shape), duplicates: [] };
+  if (type === protobuf) return parseProtobuf(body, shape, pace);
   throw unknownFormat([json, yaml, protobuf]);
-}
-
-/** Most bodies that are labelled as YAML are JSON, which is far cheaper to read. */
-export async function parseYamlOrJson(text: string): Promise<Parsed> {
-  if (/^\s*\{\s*"/.test(text)) {
-    try {
-      return parseJsonText(text);
-    } catch (error) {
-      if (!(error instanceof ApiError && error.message.includes('not valid JSON'))) throw error;
-    }
-  }
-  const { parseYamlText } = await import('./yaml.ts');
-  return parseYamlText(text);
 }
 
 export function mediaType(contentType = ''): string {

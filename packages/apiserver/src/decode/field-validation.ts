@@ -6,8 +6,6 @@ export interface FieldValidation {
   warn(text: string): void;
 }
 
-const maxPathLength = 500;
-
 /** Deals with unknown and duplicate fields as the request asked: refuses them, warns of them or lets them go. */
 export function reportFields(
   found: { duplicates?: readonly string[]; unknownFields?: readonly string[] },
@@ -17,10 +15,9 @@ export function reportFields(
   if (fieldValidation && fieldValidation !== 'Warn' && fieldValidation !== 'Strict') {
     throw badRequest(`fieldValidation must be Ignore, Warn or Strict, not ${JSON.stringify(fieldValidation)}`);
   }
-  const quote = (path: string) => JSON.stringify(path.slice(0, maxPathLength));
   const problems = [
-    ...(found.duplicates ?? []).map((path) => `duplicate field ${quote(path)}`),
-    ...(found.unknownFields ?? []).map((path) => `unknown field ${quote(path)}`),
+    ...(found.duplicates ?? []).map((path) => `duplicate field ${JSON.stringify(path)}`),
+    ...(found.unknownFields ?? []).map((path) => `unknown field ${JSON.stringify(path)}`),
   ];
   if (fieldValidation === 'Strict' && problems.length > 0) {
     throw badRequest(`strict decoding error: ${problems.join(', ')}`);

@@ -12,7 +12,14 @@ export function typeName(value: unknown): string {
   return typeof value === 'bigint' ? 'number' : typeof value;
 }
 
-/** Steps into a value as `spec.containers[0].name`. */
+const longestPath = 500;
+
+/** Steps into a value as `spec.containers[0].name`. It is for messages, so a long one is cut short. */
 export function formatPath(steps: readonly (string | number)[]): string {
-  return steps.map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step)).join('');
+  let path = '';
+  for (const [index, step] of steps.entries()) {
+    path += typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${step.slice(0, longestPath + 1)}`;
+    if (path.length > longestPath) return `${path.slice(0, longestPath)}…`;
+  }
+  return path;
 }

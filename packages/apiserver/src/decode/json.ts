@@ -1,6 +1,6 @@
-import { badRequest, messageOf, parseJson } from '@coracle/api';
+import { badRequest, endOfString, messageOf, parseJson } from '@coracle/api';
 import { formatPath } from './json-value.ts';
-import { checkLimits } from './limits.ts';
+import { checkLimits, maxDepth, maxValues, tooDeep, tooManyValues } from './limits.ts';
 
 export interface Parsed {
   value: unknown;
@@ -9,6 +9,7 @@ export interface Parsed {
 }
 
 export function parseJsonText(text: string): Parsed {
+  const writtenKeys = survey(text);
   let value: unknown;
   try {
     value = parseJson(text);
@@ -16,26 +17,27 @@ export function parseJsonText(text: string): Parsed {
     throw badRequest(`the body is not valid JSON: ${messageOf(error)}`);
   }
   const { keys } = checkLimits(value);
-  return { value, duplicates: countKeys(text) > keys ? findDuplicates(text) : [] };
+  return { value, duplicates: writtenKeys > keys ? findDuplicates(text) : [] };
 }
 
-/** The index of the quote that closes the string opened at `start`. The text must be valid JSON. */
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); ; end = text.indexOf('"', end + 1)) {
-    let backslashes = 0;
-    while (text[end - 1 - backslashes] === '\\') backslashes++;
-    if (backslashes % 2 === 0) return end;
-  }
-}
-
-/** The parser silently keeps one of two equal keys. Counting them is a cheap way to learn that it did. */
-function countKeys(text: string): number {
-  let keys = 0;
+/**
+ * Refuses a text that holds too much before the parser makes anything of it, and returns how many keys it has. The
+ * parser silently keeps one of two equal keys, and counting them is a cheap way to learn that it did.
+ */
+function survey(text: string): number {
+  let [keys, commas, depth, collections] = [0, 0, 0, 0];
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
     if (character === '"') index = endOfString(text, index);
     else if (character === ':') keys++;
+    else if (character === ',') commas++;
+    else if (character === '}' || character === ']') depth--;
+    else if (character === '{' || character === '[') {
+      collections++;
+      if (++depth > maxDepth) throw tooDeep();
+    }
   }
+  if (Math.max(commas, collections) > maxValues) throw tooManyValues();
   return keys;
 }
 

@@ -1,43 +1,93 @@
-import { badRequest, isPlainObject } from '@coracle/api';
+import { badRequest, isPlainObject, tooLarge } from '@coracle/api';
 
 export const maxDepth = 256;
 export const maxValues = 300_000;
+/** In one map. The engine cannot pause while it lists a map's keys. */
+export const maxKeys = 100_000;
 /** Characters in keys and strings, once YAML aliases and JSON Patch copies are written out. */
 export const maxText = 4 * 1024 * 1024;
-
-export interface Tally {
-  values: number;
-  keys: number;
-  text: number;
-}
+/** etcd takes no more. */
+export const maxStoredBytes = 1.5 * 1024 * 1024;
 
 export const tooDeep = () => badRequest(`the request is nested more than ${maxDepth} levels deep`);
 export const tooManyValues = () => badRequest(`the request holds more than ${maxValues} values`);
+export const tooManyKeys = () => badRequest(`the request holds a map with more than ${maxKeys} keys`);
+export const tooLargeToStore = () => tooLarge(`the object would take more than ${maxStoredBytes} bytes in storage`);
 
 export function checkKey(key: string): void {
   if (key === '__proto__') throw badRequest('the key "__proto__" is not allowed');
+}
+
+/** V8 keeps keys that are small numbers in an array, so that `{"1000": 0}` takes as much memory as 125 values. */
+const largestArrayKey = 5000;
+const arraySlotsPerValue = 8;
+
+/** How many values' worth of memory the gaps between such keys take. */
+export function valuesInGaps(keys: readonly string[]): number {
+  let [highest, used] = [0, 0];
+  for (const key of keys) {
+    const index = key.length <= 4 && key.charCodeAt(0) <= 0x39 ? Number(key) : Number.NaN;
+    if (!(index < largestArrayKey)) continue;
+    highest = Math.max(highest, index);
+    used++;
+  }
+  return Math.floor(Math.max(highest - used, 0) / arraySlotsPerValue);
+}
+
+/** Counts what a request holds or makes, and refuses it as soon as that passes a limit. */
+export class Tally {
+  keys = 0;
+  #values = 0;
+  #text = 0;
+
+  get values(): number {
+    return this.#values;
+  }
+
+  addValues(count: number): void {
+    this.#values += count;
+    if (this.#values > maxValues) throw tooManyValues();
+  }
+
+  /** For the keys of one map, without their values. */
+  addKeys(keys: readonly string[]): void {
+    if (keys.length > maxKeys) throw tooManyKeys();
+    this.keys += keys.length;
+    for (const key of keys) {
+      checkKey(key);
+      this.#addText(key);
+    }
+    this.addValues(valuesInGaps(keys));
+  }
+
+  /** For a value and all that is in it. */
+  add(value: unknown, depth = 0): void {
+    this.addValues(1);
+    if (typeof value === 'string') this.#addText(value);
+    if (typeof value === 'number' && !Number.isFinite(value)) throw badRequest(`the number ${value} is not allowed`);
+    if (typeof value !== 'object' || value === null) return;
+    if (depth >= maxDepth) throw tooDeep();
+    if (Array.isArray(value)) {
+      for (const item of value) this.add(item, depth + 1);
+    } else if (isPlainObject(value)) {
+      const keys = Object.keys(value);
+      this.addKeys(keys);
+      for (const key of keys) this.add(value[key], depth + 1);
+    }
+  }
+
+  #addText(text: string): void {
+    this.#text += text.length;
+    if (this.#text > maxText) throw badRequest(`the request expands to more than ${maxText} characters`);
+  }
 }
 
 /**
  * Refuses a value that would be unsafe to walk, or to copy key by key. Every body passes through
  * here, so the rest of the server may recurse and assign freely.
  */
-export function checkLimits(value: unknown, tally: Tally = { values: 0, keys: 0, text: 0 }, depth = 0): Tally {
-  if (++tally.values > maxValues) throw tooManyValues();
-  if (typeof value === 'string') tally.text += value.length;
-  if (tally.text > maxText) throw badRequest(`the request expands to more than ${maxText} characters`);
-  if (typeof value === 'number' && !Number.isFinite(value)) throw badRequest(`the number ${value} is not allowed`);
-  if (typeof value !== 'object' || value === null) return tally;
-  if (depth >= maxDepth) throw tooDeep();
-  if (Array.isArray(value)) {
-    for (const item of value) checkLimits(item, tally, depth + 1);
-  } else if (isPlainObject(value)) {
-    for (const key in value) {
-      checkKey(key);
-      tally.keys++;
-      tally.text += key.length;
-      checkLimits(value[key], tally, depth + 1);
-    }
-  }
+export function checkLimits(value: unknown): Tally {
+  const tally = new Tally();
+  tally.add(value);
   return tally;
 }

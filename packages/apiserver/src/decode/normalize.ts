@@ -1,6 +1,7 @@
 import { badRequest, getOwn, isPlainObject } from '@coracle/api';
 import { maxReported } from './json.ts';
 import { formatPath, isEmpty, type JsonObject } from './json-value.ts';
+import { maxStoredBytes, maxValues, tooLargeToStore, tooManyValues, valuesInGaps } from './limits.ts';
 import * as scalar from './scalars.ts';
 import { type CustomShape, type Field, freeForm, type Shape, type StructShape, shapeNamed } from './shape.ts';
 
@@ -13,15 +14,19 @@ export interface NormalizeOptions {
 
 interface Walk extends NormalizeOptions {
   path: (string | number)[];
+  /** The least that the copy so far takes as JSON. */
+  bytes: number;
+  gaps: number;
 }
 
 /**
  * A copy of the object as a round trip through Kubernetes' Go types would leave it: unknown fields,
  * zero values and empty collections gone, plain structs filled in, quantities and times canonical,
  * and keys in one order, so that equal objects have equal bytes. A value of the wrong type is a 400.
+ * Filling in makes an object grow, so this stops with a 413 once it is sure that the copy could not be stored.
  */
 export function normalize<T extends object>(object: T, shape: Shape, options?: NormalizeOptions): T {
-  const walk: Walk = { path: [], unknownFields: options?.unknownFields, partial: options?.partial };
+  const walk: Walk = { path: [], bytes: 0, gaps: 0, unknownFields: options?.unknownFields, partial: options?.partial };
   try {
     // The copy holds the same kind of object, in canonical form.
     return visit(object, shape, walk) as T;
@@ -107,6 +112,30 @@ function visitChild(step: string | number, value: unknown, shape: Shape, walk: W
   return result ?? null;
 }
 
+/** Of a long string only the start counts. It costs little, and validation may have a better word for it. */
+const countedCharacters = 32;
+
+/** Counts a value, without what is nested in it, and its key. */
+function grow(walk: Walk, key: string | undefined, value: unknown): void {
+  const quoted = (text: string) => Math.min(text.length, countedCharacters) + '""'.length;
+  const ownBytes = typeof value === 'string' ? quoted(value) : 1;
+  walk.bytes += (key === undefined ? 0 : quoted(key) + ':'.length) + ownBytes + ','.length;
+  if (walk.bytes > maxStoredBytes) throw tooLargeToStore();
+}
+
+function put(result: JsonObject, key: string, value: unknown, walk: Walk): void {
+  grow(walk, key, value);
+  result[key] = value;
+}
+
+/** No body passes this limit, but many patches together could. */
+function sortedKeys(map: JsonObject, walk: Walk): string[] {
+  const keys = Object.keys(map);
+  walk.gaps += valuesInGaps(keys);
+  if (walk.gaps > maxValues) throw tooManyValues();
+  return keys.sort();
+}
+
 function isCustom(shape: Shape): boolean {
   return shape.type === 'custom' || (shape.type === 'list' && isCustom(shape.items));
 }
@@ -126,7 +155,7 @@ function visitStruct(value: unknown, shape: StructShape, walk: Walk): JsonObject
   const result: JsonObject = {};
   for (const field of fields) {
     const child = visitChild(field.name, value[field.name], field.shape, walk);
-    if (walk.partial || !isOmitted(child, field)) result[field.name] = child;
+    if (walk.partial || !isOmitted(child, field)) put(result, field.name, child, walk);
   }
   return result;
 }
@@ -150,16 +179,22 @@ function isOmitted(value: unknown, { always, plain, shape }: Field): boolean {
 }
 
 function visitList(value: unknown, items: Shape, walk: Walk): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => visitChild(index, item, items, walk));
-  if (isCustom(items)) return visitCustom(value, freeForm, walk);
-  throw scalar.wrongType(value, 'array');
+  if (!Array.isArray(value)) {
+    if (isCustom(items)) return visitCustom(value, freeForm, walk);
+    throw scalar.wrongType(value, 'array');
+  }
+  return value.map((item, index) => {
+    const child = visitChild(index, item, items, walk);
+    grow(walk, undefined, child);
+    return child;
+  });
 }
 
 function visitMap(value: unknown, values: Shape, walk: Walk): JsonObject {
   if (!isPlainObject(value)) throw scalar.wrongType(value, 'map');
   const result: JsonObject = {};
-  for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined) result[key] = visitChild(key, value[key], values, walk);
+  for (const key of sortedKeys(value, walk)) {
+    if (value[key] !== undefined) put(result, key, visitChild(key, value[key], values, walk), walk);
   }
   return result;
 }
@@ -168,13 +203,13 @@ function visitCustom(value: unknown, shape: CustomShape, walk: Walk): unknown {
   if (Array.isArray(value)) return visitList(value, shape.values === freeForm ? shape : freeForm, walk);
   if (!isPlainObject(value)) return value;
   const result: JsonObject = {};
-  for (const key of Object.keys(value).sort()) {
+  for (const key of sortedKeys(value, walk)) {
     const field = shape.fields.get(key);
     const childShape = field?.shape ?? shape.values;
     const child = getOwn(value, key);
     if (!childShape) prune(key, walk);
     else if (child === undefined || (child === null && field && !field.nullable && !walk.partial)) continue;
-    else result[key] = visitChild(key, child, childShape, walk);
+    else put(result, key, visitChild(key, child, childShape, walk), walk);
   }
   return result;
 }

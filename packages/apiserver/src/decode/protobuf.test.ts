@@ -2,7 +2,7 @@ import { ApiError } from '@coracle/api';
 import fc from 'fast-check';
 import protobuf from 'protobufjs/minimal.js';
 import { expect, test } from 'vitest';
-import { seeded, valuesOf } from './arbitrary.fixture.ts';
+import { seeded, unhurried, valuesOf } from './arbitrary.fixture.ts';
 import { decodeBody } from './body.ts';
 import { jsonSchemaProps, normalize } from './normalize.ts';
 import { type Shape, shapeNamed, shapeOf } from './shape.ts';
@@ -65,7 +65,7 @@ function encode(number: number, value, shape: Shape): Buffer {
 const envelope = (kind: string, raw: Buffer) =>
   Buffer.concat([Buffer.from('k8s\0'), delimited(1, delimited(1, 'v1'), delimited(2, kind)), delimited(2, raw)]);
 const decode = (body: Buffer, shape: Shape) =>
-  decodeBody(body, 'application/vnd.kubernetes.protobuf', shape, { warn() {} });
+  decodeBody(body, 'application/vnd.kubernetes.protobuf', shape, { warn() {}, pace: unhurried });
 
 test.each(['Pod', 'Service', 'Secret'])(
   'any %s decodes to the same object from protobuf as from JSON',

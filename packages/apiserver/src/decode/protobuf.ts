@@ -1,7 +1,8 @@
-import { ApiError, badRequest, messageOf, parseJson } from '@coracle/api';
+import { ApiError, badRequest, messageOf } from '@coracle/api';
 import protobuf from 'protobufjs/minimal.js';
+import { parseJsonText } from './json.ts';
 import type { JsonObject } from './json-value.ts';
-import { checkKey, checkLimits, maxDepth, maxValues, tooDeep, tooManyValues } from './limits.ts';
+import { checkLimits, maxDepth, maxValues, Tally, tooDeep, tooManyValues } from './limits.ts';
 import { jsonSchemaProps } from './normalize.ts';
 import { type Shape, type StructShape, shapeNamed } from './shape.ts';
 
@@ -71,6 +72,8 @@ function timestamp(message: Message): string | undefined {
 /** Reads one body, and counts its values so that a small body cannot ask for much work. */
 class Decoder {
   private values = 0;
+  /** Of the parts that take more memory than their fields on the wire suggest. */
+  private readonly tally = new Tally();
 
   message(value: WireValue | undefined): Message {
     const source = bytes(value);
@@ -114,13 +117,12 @@ class Decoder {
       return items.map((item) => this.value(item, shape.items, depth));
     }
     if (shape.type !== 'map') return this.value(values.at(-1), shape, depth);
-    const map: JsonObject = {};
-    for (const entry of values.map((value) => this.message(value))) {
-      const key = text(last(entry, 1));
-      checkKey(key);
-      map[key] = this.value(last(entry, 2), shape.values, depth);
-    }
-    return map;
+    const entries = values.map((value) => {
+      const entry = this.message(value);
+      return [text(last(entry, 1)), this.value(last(entry, 2), shape.values, depth)] as const;
+    });
+    this.tally.addKeys(entries.map(([key]) => key));
+    return Object.fromEntries(entries);
   }
 
   private unpack(value: WireValue): bigint[] {
@@ -176,7 +178,13 @@ class Decoder {
       case 'JSONSchemaPropsOrStringArray':
         return message.get(2)?.map(text) ?? schema(first);
       default:
-        return bytes(first).length === 0 ? undefined : parseJson(text(first));
+        return bytes(first).length === 0 ? undefined : this.embedded(text(first));
     }
+  }
+
+  private embedded(json: string): unknown {
+    const { value } = parseJsonText(json);
+    this.tally.add(value);
+    return value;
   }
 }

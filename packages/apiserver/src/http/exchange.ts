@@ -1,16 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { type ApiError, badRequest, stringifyJson, tooLarge } from '@coracle/api';
+import { type ApiError, stringifyJson } from '@coracle/api';
 import { anonymous } from '../authentication/identities.ts';
 import type { ApiRequest, Attributes, Reply, Stage, User } from '../pipeline/request.ts';
 import { attributesOf, isLongRunning } from './attributes.ts';
+import { Pacer } from './pacer.ts';
+import { hasBody, maxBodyBytes, type Reservation, readUpload, UploadRooms } from './upload.ts';
 
-const MAX_BODY_BYTES = 3 * 1024 * 1024;
-const LARGE_BODY_BYTES = 128 * 1024;
+/** No step takes more than a few milliseconds over less. */
+const LONG_WORK_BYTES = 16 * 1024;
 /** Clients refuse an answer whose headers are too large, so later warnings are dropped. */
 const MAX_WARNING_BYTES = 4096;
 const LONGEST_WARNING = 1024;
 const CAUSE = /^[\w-]{1,64}@\d{1,20}$/;
+
+/** Like the event loop and the memory that they share out, there is one of each in a process. */
+const pacer = new Pacer();
+const rooms = new UploadRooms();
 
 /** An HTTP request and its response, as the pipeline sees them. */
 export class Exchange implements ApiRequest {
@@ -22,6 +28,7 @@ export class Exchange implements ApiRequest {
   readonly query: URLSearchParams;
   readonly attributes: Attributes;
   readonly isLongRunning: boolean;
+  readonly isUploading: boolean;
   readonly cause: string | undefined;
   readonly timings: ApiRequest['timings'] = {};
   readonly annotations: ApiRequest['annotations'] = {};
@@ -33,7 +40,9 @@ export class Exchange implements ApiRequest {
   #enteredAt = performance.now();
   #warnings: string[] | undefined;
   #body: Promise<Buffer> | undefined;
-  #isLarge = false;
+  #isLong = false;
+  #room: Reservation | undefined;
+  #freeSeat: (() => void) | undefined;
   #gone: AbortController | undefined;
 
   constructor(incoming: IncomingMessage, response: ServerResponse, upgrade?: ApiRequest['upgrade']) {
@@ -46,6 +55,7 @@ export class Exchange implements ApiRequest {
     this.query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark));
     this.attributes = attributesOf(method, mark < 0 ? url : url.slice(0, mark), this.query);
     this.isLongRunning = isLongRunning(this.attributes);
+    this.isUploading = !this.isLongRunning && !upgrade && hasBody(incoming);
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
     response.setHeader('Audit-Id', this.id);
     response.setHeader('Cache-Control', 'no-cache, private');
@@ -82,15 +92,41 @@ export class Exchange implements ApiRequest {
   }
 
   readBody(): Promise<Buffer> {
-    this.#body ??= readBody(this.incoming).then((body) => {
-      this.#isLarge = body.length > LARGE_BODY_BYTES;
+    this.#body ??= readUpload(this.incoming, maxBodyBytes(this.attributes), (bytes) => {
+      this.#room = rooms.reserve(this.user.username, bytes);
+      return this.#room.granted;
+    }).then((body) => {
+      this.expectLongWork(body.length);
       return body;
     });
     return this.#body;
   }
 
+  expectLongWork(bytes = Number.POSITIVE_INFINITY): void {
+    this.#isLong ||= bytes > LONG_WORK_BYTES;
+  }
+
   giveWay(): Promise<void> | undefined {
-    return this.#isLarge ? new Promise((resolve) => setImmediate(resolve)) : undefined;
+    return this.#isLong ? pacer.turn(this.user.username, this.receivedAt) : undefined;
+  }
+
+  get isSeated(): boolean {
+    return this.#freeSeat !== undefined;
+  }
+
+  takeSeat(free: () => void): void {
+    this.#freeSeat = free;
+  }
+
+  freeSeat(): void {
+    this.#freeSeat?.();
+    this.#freeSeat = undefined;
+  }
+
+  /** Gives back all that it holds. */
+  finish(): void {
+    this.freeSeat();
+    this.#room?.release();
   }
 
   send(reply: Reply): void {
@@ -113,28 +149,4 @@ export class Exchange implements ApiRequest {
 
 function retryHeader({ details }: ApiError): Reply['headers'] {
   return details?.retryAfterSeconds ? { 'Retry-After': String(details.retryAfterSeconds) } : undefined;
-}
-
-/** What comes after the limit is read and thrown away, so that the client gets to hear the refusal. */
-function readBody(incoming: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    const refuseSize = () => reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
-    const refuseBreak = () => reject(badRequest('the connection closed before the body was read'));
-    if (Number(incoming.headers['content-length']) > MAX_BODY_BYTES) return refuseSize();
-    if (incoming.destroyed || incoming.aborted) return refuseBreak();
-    incoming.on('data', (chunk: Buffer) => {
-      if (bytes > MAX_BODY_BYTES) return;
-      bytes += chunk.length;
-      if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
-      else refuseSize();
-    });
-    incoming.on('end', () => {
-      // Over HTTP/2, a body that was cut short ends too.
-      if (incoming.aborted) refuseBreak();
-      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
-    });
-    incoming.on('close', () => incoming.readableEnded || refuseBreak());
-  });
 }

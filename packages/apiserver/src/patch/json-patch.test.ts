@@ -36,6 +36,12 @@ test('copies cannot double a document without end', () => {
   expect(() => applyJsonPatch(document, patch)).toThrow('more than');
 });
 
+test('moves cannot shift a long list without end', () => {
+  const moves = Array(10_000).fill({ op: 'move', from: '/0', path: '/1' });
+  expect(applyJsonPatch(Array(2000).fill(0), moves)).toHaveLength(2000);
+  expect(() => applyJsonPatch(Array(200_000).fill(0), moves)).toThrow('shifts more than');
+});
+
 const { object, value } = fc.letrec((tie) => ({
   value: fc.oneof({ maxDepth: 3 }, fc.nat(3), fc.array(tie('value'), { maxLength: 2 }), tie('object')),
   object: fc.dictionary(keys, tie('value'), { maxKeys: 3, noNullPrototype: true }),

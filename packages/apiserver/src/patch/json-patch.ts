@@ -2,10 +2,12 @@
 // The libraries for it lose 64-bit integers when they copy, and put no bound on what `copy` can grow.
 import { badRequest, cloneJson, equalJson, getOwn, isPlainObject, tooLarge } from '@coracle/api';
 import type { JsonObject } from '../decode/json-value.ts';
-import { checkKey, checkLimits, maxDepth, type Tally, tooDeep } from '../decode/limits.ts';
+import { checkKey, checkLimits, maxDepth, Tally, tooDeep } from '../decode/limits.ts';
 import { unprocessable } from './unprocessable.ts';
 
 const maxOperations = 10_000;
+/** Adding or removing an item shifts all those after it. */
+const maxShifts = 50_000_000;
 
 /** Applies the operations to a copy of `document`. A malformed patch is a 400, and one that does not fit a 422. */
 export function applyJsonPatch(document: unknown, operations: unknown): unknown {
@@ -17,13 +19,14 @@ export function applyJsonPatch(document: unknown, operations: unknown): unknown 
   }
   // Held under a key, so that the whole document is a location like any other.
   const holder = { root: cloneJson(document) };
-  const written: Tally = { values: 0, keys: 0, text: 0 };
+  const work: Work = { written: new Tally(), shifts: 0 };
   for (const [index, operation] of operations.entries()) {
     try {
-      perform(holder, operation, written);
+      perform(holder, operation, work);
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;
-      throw unprocessable(`JSON Patch operation ${index} (${operation.op} ${operation.path}) failed: ${error.message}`);
+      const name = [operation.op, operation.path].filter((part) => typeof part === 'string').join(' ');
+      throw unprocessable(`JSON Patch operation ${index} (${name}) failed: ${error.message}`);
     }
   }
   checkLimits(holder.root);
@@ -32,35 +35,46 @@ export function applyJsonPatch(document: unknown, operations: unknown): unknown 
 
 class Misfit extends Error {}
 
+interface Work {
+  readonly written: Tally;
+  shifts: number;
+}
+
 interface Location {
   parent: JsonObject | unknown[];
   key: string;
 }
 
-function perform(holder: JsonObject, { op, path, from, value }: JsonObject, written: Tally): void {
+function perform(holder: JsonObject, { op, path, from, value }: JsonObject, work: Work): void {
   const copyOf = (source: unknown) => {
     if (source === undefined) throw new Misfit('there is no value');
-    checkLimits(source, written);
+    work.written.add(source);
     return cloneJson(source);
   };
   if (op === 'move') {
-    if (String(path).startsWith(`${from}/`)) throw new Misfit('a value cannot move into itself');
-    const moved = remove(locate(holder, from));
-    add(locate(holder, path), moved);
+    if (pointerOf(path).startsWith(`${pointerOf(from)}/`)) throw new Misfit('a value cannot move into itself');
+    const moved = remove(locate(holder, from), work);
+    add(locate(holder, path), moved, work);
     return;
   }
   const target = locate(holder, path);
-  if (op === 'add') add(target, copyOf(value));
-  else if (op === 'copy') add(target, copyOf(read(locate(holder, from))));
-  else if (op === 'remove') remove(target);
+  if (op === 'add') add(target, copyOf(value), work);
+  else if (op === 'copy') add(target, copyOf(read(locate(holder, from))), work);
+  else if (op === 'remove') remove(target, work);
   else if (op === 'replace') replace(target, copyOf(value));
   else if (op !== 'test') throw new Misfit('there is no such operation');
   else if (!equalJson(read(target) ?? null, value ?? null)) throw new Misfit('the value is not the one tested for');
 }
 
+function pointerOf(value: unknown): string {
+  if (typeof value !== 'string' || !/^(\/|$)/.test(value)) throw new Misfit('a path must start with "/"');
+  return value;
+}
+
 function locate(holder: JsonObject, pointer: unknown): Location {
-  if (typeof pointer !== 'string' || !/^(\/|$)/.test(pointer)) throw new Misfit('a path must start with "/"');
-  const steps = pointer.split('/').slice(1);
+  const steps = pointerOf(pointer)
+    .split('/', maxDepth + 2)
+    .slice(1);
   if (steps.length > maxDepth) throw tooDeep();
   let location: Location = { parent: holder, key: 'root' };
   for (const step of steps) {
@@ -83,9 +97,17 @@ function read({ parent, key }: Location): unknown {
   return Array.isArray(parent) ? parent[indexIn(parent.length, key)] : getOwn(parent, key);
 }
 
-function add({ parent, key }: Location, value: unknown): void {
+function splice(list: unknown[], index: number, work: Work, removed: number, ...added: unknown[]): unknown[] {
+  work.shifts += list.length - index;
+  if (work.shifts > maxShifts) {
+    throw tooLarge(`the JSON Patch shifts more than ${maxShifts} list items: replace the whole list instead`);
+  }
+  return list.splice(index, removed, ...added);
+}
+
+function add({ parent, key }: Location, value: unknown, work: Work): void {
   if (!Array.isArray(parent)) parent[key] = value;
-  else parent.splice(key === '-' ? parent.length : indexIn(parent.length + 1, key), 0, value);
+  else splice(parent, key === '-' ? parent.length : indexIn(parent.length + 1, key), work, 0, value);
 }
 
 function replace({ parent, key }: Location, value: unknown): void {
@@ -93,8 +115,8 @@ function replace({ parent, key }: Location, value: unknown): void {
   else parent[key] = value;
 }
 
-function remove({ parent, key }: Location): unknown {
-  if (Array.isArray(parent)) return parent.splice(indexIn(parent.length, key), 1)[0];
+function remove({ parent, key }: Location, work: Work): unknown {
+  if (Array.isArray(parent)) return splice(parent, indexIn(parent.length, key), work, 1)[0];
   const value = getOwn(parent, key);
   if (value === undefined) throw new Misfit(`the key "${key}" does not exist`);
   delete parent[key];

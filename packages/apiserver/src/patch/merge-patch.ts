@@ -4,7 +4,8 @@ import { getOwn, isPlainObject } from '@coracle/api';
 export function applyMergePatch(target: unknown, patch: unknown): unknown {
   if (!isPlainObject(patch)) return patch;
   const result = isPlainObject(target) ? { ...target } : {};
-  for (const [key, value] of Object.entries(patch)) {
+  for (const key in patch) {
+    const value = patch[key];
     if (value === null) delete result[key];
     else result[key] = applyMergePatch(getOwn(result, key), value);
   }

@@ -1,9 +1,10 @@
 import { ApiError, badRequest, type KubeObject } from '@coracle/api';
-import { expectObject, mediaType, parseYamlOrJson, unknownFormat } from '../decode/body.ts';
+import { type DecodeOptions, expectObject, mediaType, unknownFormat } from '../decode/body.ts';
 import { type FieldValidation, reportFields } from '../decode/field-validation.ts';
 import { parseJsonText } from '../decode/json.ts';
 import type { JsonObject } from '../decode/json-value.ts';
 import { normalize } from '../decode/normalize.ts';
+import { parseYamlOrJson } from '../decode/parse.ts';
 import type { Shape } from '../decode/shape.ts';
 import { applyJsonPatch } from './json-patch.ts';
 import { applyMergePatch } from './merge-patch.ts';
@@ -11,7 +12,7 @@ import { applyStrategicMerge } from './strategic-merge.ts';
 import { unprocessable } from './unprocessable.ts';
 
 export type Patch =
-  { type: 'classic'; applyTo<T extends object>(live: T): T } | { type: 'apply'; configuration: KubeObject };
+  { type: 'classic'; applyTo<T extends object>(live: T): Promise<T> } | { type: 'apply'; configuration: KubeObject };
 
 const jsonPatch = 'application/json-patch+json';
 const mergePatch = 'application/merge-patch+json';
@@ -28,12 +29,16 @@ export async function parsePatch(
   body: Buffer,
   contentType: string | undefined,
   shape: Shape,
-  options: FieldValidation,
+  options: DecodeOptions,
 ): Promise<Patch> {
   const type = mediaType(contentType);
   if (!patchTypesFor(shape).includes(type)) throw unknownFormat(patchTypesFor(shape));
+  await options.pace.giveWay();
   if (type === applyPatch) return { type: 'apply', configuration: await parseConfiguration(body, shape, options) };
   const { value: patch, duplicates } = parseJsonText(body.toString());
+  // A few `copy` operations can make much of little.
+  if (type === jsonPatch && Array.isArray(patch) && patch.some((step) => step?.op === 'copy'))
+    options.pace.expectLongWork();
   const patched = (live: JsonObject) => {
     if (type === jsonPatch) return applyJsonPatch(live, patch);
     if (type === mergePatch) return applyMergePatch(live, expectObject(patch));
@@ -41,8 +46,13 @@ export async function parsePatch(
   };
   return {
     type: 'classic',
-    // The shape vouches that the result is again an object of the live one's type.
-    applyTo: <T extends object>(live: T) => checkResult(patched(expectObject(live)), shape, duplicates, options) as T,
+    async applyTo<T extends object>(live: T) {
+      await options.pace.giveWay();
+      const result = patched(expectObject(live));
+      await options.pace.giveWay();
+      // The shape vouches that the result is again an object of the live one's type.
+      return checkResult(result, shape, duplicates, options) as T;
+    },
   };
 }
 
@@ -54,13 +64,14 @@ function checkResult(result: unknown, shape: Shape, duplicates: string[], option
     reportFields({ duplicates, unknownFields }, options);
     return object;
   } catch (error) {
-    throw error instanceof ApiError ? unprocessable(error.message) : error;
+    throw error instanceof ApiError && error.code === 400 ? unprocessable(error.message) : error;
   }
 }
 
 /** An unknown field is always refused here: its sender would believe that it owns the field. */
-async function parseConfiguration(body: Buffer, shape: Shape, options: FieldValidation): Promise<KubeObject> {
-  const { value, duplicates } = await parseYamlOrJson(body.toString());
+async function parseConfiguration(body: Buffer, shape: Shape, options: DecodeOptions): Promise<KubeObject> {
+  const { value, duplicates } = await parseYamlOrJson(body, options.pace);
+  await options.pace.giveWay();
   reportFields({ duplicates }, options);
   const unknownFields: string[] = [];
   const configuration = normalize(expectObject(value), shape, { unknownFields, partial: true });

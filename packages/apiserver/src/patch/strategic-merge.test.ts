@@ -66,3 +66,11 @@ test("a patch as kubectl apply makes it yields the file's items in order, and ke
   });
   fc.assert(property, seeded);
 });
+
+test('an item that a patch names again is merged again, until that has cost too much', () => {
+  const live = { containers: [{ name: 'c', env: env(Array.from({ length: 10_000 }, (_, n) => `E${n}`)) }] };
+  const repeated = (count: number, item: object) => ({ containers: Array(count).fill({ name: 'c', ...item }) });
+  expect(applyStrategicMerge(live, repeated(5000, { env: [] }), podSpec)).toEqual(live);
+  expect(applyStrategicMerge(live, repeated(5, { env: env('A') }), podSpec).containers[0].env).toHaveLength(10_001);
+  expect(() => applyStrategicMerge(live, repeated(5000, { env: env('A') }), podSpec)).toThrow('repeats list items');
+});

@@ -1,6 +1,6 @@
 // A merge patch in which the schema says which lists merge, and by which key. Its directives are
 // `$patch`, `$retainKeys`, `$setElementOrder/FIELD` and `$deleteFromPrimitiveList/FIELD`.
-import { badRequest, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
+import { badRequest, getOwn, isPlainObject, stringifyJson, tooLarge } from '@coracle/api';
 import type { JsonObject } from '../decode/json-value.ts';
 import { checkKey } from '../decode/limits.ts';
 import { type Field, fieldAt, freeForm, type Shape, shapeAt } from '../decode/shape.ts';
@@ -13,24 +13,52 @@ function isDirective(key: string): boolean {
   return key === '$patch' || key === '$retainKeys' || key.startsWith(orderPrefix) || key.startsWith(deletePrefix);
 }
 
+/**
+ * A list in a patch may name an item again, which is then merged once more. Only this can visit a live value twice,
+ * so with a bound on it the work is linear.
+ */
+const maxRevisited = 100_000;
+
+interface Visit {
+  readonly isRepeat: boolean;
+  readonly revisited: { count: number };
+}
+
+function count({ isRepeat, revisited }: Visit, live: object): void {
+  if (!isRepeat) return;
+  revisited.count += Array.isArray(live) ? live.length : Object.keys(live).length;
+  if (revisited.count > maxRevisited) {
+    throw tooLarge(`the patch repeats list items so often that it merges over ${maxRevisited} values again`);
+  }
+}
+
 /** The result shares what the patch did not touch with `live`. */
 export function applyStrategicMerge(live: JsonObject, patch: JsonObject, shape: Shape): JsonObject {
+  return mergeObject(live, patch, shape, { isRepeat: false, revisited: { count: 0 } });
+}
+
+function mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: Visit): JsonObject {
   if (patch.$patch === 'delete') return {};
   if (patch.$patch === 'replace') return literalObject(patch);
   if (patch.$patch !== undefined) throw unknownDirective(patch.$patch);
+  count(visit, live);
   const result = retainedKeys(live, patch);
-  for (const [key, value] of Object.entries(patch)) {
+  const keys = Object.keys(patch);
+  for (const key of keys) {
+    const value = patch[key];
     if (isDirective(key)) continue;
     if (value === null) delete result[key];
-    else result[key] = mergeValue(getOwn(result, key), value, shapeAt(shape, key), fieldAt(shape, key));
+    else result[key] = mergeValue(getOwn(result, key), value, shapeAt(shape, key), fieldAt(shape, key), visit);
   }
-  for (const [directive, argument] of Object.entries(patch)) {
+  for (const directive of keys) {
     if (!directive.startsWith(orderPrefix) && !directive.startsWith(deletePrefix)) continue;
+    const argument = patch[directive];
     if (!Array.isArray(argument)) throw badRequest(`${directive} must be a list`);
     const key = directive.slice(directive.indexOf('/') + 1);
     checkKey(key);
     const list = getOwn(result, key);
     if (!Array.isArray(list)) continue;
+    count(visit, list);
     const identify = identifier(fieldAt(shape, key)?.patchMergeKey);
     const named = new Set(argument.map(identify));
     if (directive.startsWith(deletePrefix)) {
@@ -58,12 +86,12 @@ function retainedKeys(live: JsonObject, patch: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(live).filter(([key]) => retained.has(key)));
 }
 
-function mergeValue(live: unknown, patch: unknown, shape: Shape, field: Field | undefined): unknown {
+function mergeValue(live: unknown, patch: unknown, shape: Shape, field: Field | undefined, visit: Visit): unknown {
   const strategy = field?.patchStrategy;
   if (isPlainObject(live) && isPlainObject(patch) && strategy !== 'replace')
-    return applyStrategicMerge(live, patch, shape);
+    return mergeObject(live, patch, shape, visit);
   if (Array.isArray(live) && Array.isArray(patch) && strategy?.includes('merge')) {
-    return mergeList(live, patch, shape.type === 'list' ? shape.items : freeForm, field?.patchMergeKey);
+    return mergeList(live, patch, shape.type === 'list' ? shape.items : freeForm, field?.patchMergeKey, visit);
   }
   return isPlainObject(patch) && patch.$patch === 'delete' ? undefined : literal(patch);
 }
@@ -99,7 +127,15 @@ function identifier(mergeKey: string | undefined): Identify {
   };
 }
 
-function mergeList(live: unknown[], patch: unknown[], shape: Shape, mergeKey: string | undefined): unknown[] {
+function mergeList(
+  live: unknown[],
+  patch: unknown[],
+  shape: Shape,
+  mergeKey: string | undefined,
+  visit: Visit,
+): unknown[] {
+  if (patch.length === 0 && mergeKey) return live;
+  count(visit, live);
   const identify = identifier(mergeKey);
   const deleted = new Set<unknown>();
   for (const item of patch) {
@@ -111,16 +147,22 @@ function mergeList(live: unknown[], patch: unknown[], shape: Shape, mergeKey: st
   const kept = live.filter((item) => !deleted.has(identify(item)));
   const merged = mergeKey ? [...kept] : [...new Set(kept)];
   const positions = firstPositions(merged, identify);
-  for (const item of itemsOf(patch)) {
+  const items = itemsOf(patch);
+  const patched = new Set<number>();
+  const repeat = { ...visit, isRepeat: true };
+  for (const item of items) {
     const position = positions.get(identify(item)) ?? merged.length;
     positions.set(identify(item), position);
-    merged[position] = mergeValue(merged[position], item, shape, undefined);
+    merged[position] = mergeValue(merged[position], item, shape, undefined, patched.has(position) ? repeat : visit);
+    patched.add(position);
   }
-  return reorder(merged, itemsOf(patch), kept, identify);
+  return reorder(merged, items, kept, identify);
 }
 
 function firstPositions(list: unknown[], identify: Identify): Map<unknown, number> {
-  return new Map(list.map((item, index) => [identify(item), index] as const).reverse());
+  const positions = new Map<unknown, number>();
+  for (let index = list.length - 1; index >= 0; index--) positions.set(identify(list[index]), index);
+  return positions;
 }
 
 /**
@@ -130,14 +172,21 @@ function firstPositions(list: unknown[], identify: Identify): Map<unknown, numbe
 function reorder(items: unknown[], order: unknown[], live: unknown[], identify: Identify): unknown[] {
   const wanted = firstPositions(order, identify);
   const before = firstPositions(live, identify);
-  const rank = (positions: Map<unknown, number>, item: unknown) => positions.get(identify(item)) ?? -1;
-  const named = items.filter((item) => rank(wanted, item) >= 0).sort((a, b) => rank(wanted, a) - rank(wanted, b));
-  const others = items.filter((item) => rank(wanted, item) < 0);
+  const ranked = items.map((item) => {
+    const identity = identify(item);
+    return { item, wanted: wanted.get(identity) ?? -1, before: before.get(identity) ?? -1 };
+  });
+  const named = ranked.filter((each) => each.wanted >= 0).sort((a, b) => a.wanted - b.wanted);
+  const others = ranked.filter((each) => each.wanted < 0);
   const result: unknown[] = [];
   let next = 0;
-  for (const item of named) {
-    while (next < others.length && rank(before, others[next]) < rank(before, item)) result.push(others[next++]);
-    result.push(item);
+  const takeOthersAheadOf = (position: number) => {
+    for (let other = others[next]; other && other.before < position; other = others[++next]) result.push(other.item);
+  };
+  for (const each of named) {
+    takeOthersAheadOf(each.before);
+    result.push(each.item);
   }
-  return result.concat(others.slice(next));
+  takeOthersAheadOf(Number.POSITIVE_INFINITY);
+  return result;
 }

@@ -16,23 +16,37 @@ export interface Stages {
 }
 
 /** The way of every request. Each stage refuses by throwing. */
-async function pass(stages: Stages, request: ApiRequest): Promise<Reply | undefined> {
+async function pass(stages: Stages, request: Exchange): Promise<Reply | undefined> {
   try {
     await stages.authenticator.authenticate(request);
   } finally {
     for (const observer of stages.observers) observer.received?.(request);
   }
   request.enter('fairness');
-  const freeSeat = await stages.fairness.admit(request);
+  request.takeSeat(await stages.fairness.admit(request));
   try {
     request.enter('authorization');
     await stages.authorizer.authorize(request);
+    if (request.isUploading) await receiveBody(stages, request);
     if (request.isLongRunning) for (const observer of stages.observers) observer.streaming?.(request);
     request.enter('decoding');
     return await stages.serve(request);
   } finally {
-    freeSeat();
+    request.finish();
   }
+}
+
+/**
+ * The client sets the pace of an upload, so the request holds nothing that others need until its body is whole. If it
+ * has to wait for that, it gives up its seat and then asks for another.
+ */
+async function receiveBody({ fairness }: Stages, request: Exchange): Promise<void> {
+  request.enter('decoding');
+  const waiting = setImmediate(() => request.freeSeat());
+  await request.readBody().finally(() => clearImmediate(waiting));
+  if (request.isSeated) return;
+  request.enter('fairness');
+  request.takeSeat(await fairness.admit(request));
 }
 
 /** Answers the request, whatever happens. */

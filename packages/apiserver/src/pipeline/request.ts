@@ -41,8 +41,18 @@ export type Stage =
   | 'storage'
   | 'response';
 
+/** How long work shares the event loop. It is done in steps, each of which is linear in a bounded input. */
+export interface Pace {
+  /** Whose turns the steps take. */
+  readonly user: User;
+  /** Makes this a long request: in any case, or if the `bytes` that it works on are many. Its body counts already. */
+  expectLongWork(bytes?: number): void;
+  /** Await it before each step. A long request waits for its turn, and any other goes straight on. */
+  giveWay(): Promise<void> | undefined;
+}
+
 /** One request on its way through the pipeline. */
-export interface ApiRequest {
+export interface ApiRequest extends Pace {
   /** The `Audit-Id`. */
   readonly id: string;
   /** Milliseconds since the epoch. */
@@ -55,6 +65,8 @@ export interface ApiRequest {
   readonly attributes: Attributes;
   /** A watch, or a subresource that streams. */
   readonly isLongRunning: boolean;
+  /** It has a body that is not a stream. That is read whole before the request is served. */
+  readonly isUploading: boolean;
   /** Aborts when the client has gone or the server stops. Made on first use, which is not free. */
   readonly signal: AbortSignal;
   /** The client's `Coracle-Cause`, if well formed: `UID@RESOURCEVERSION`. */
@@ -88,8 +100,8 @@ export interface ApiRequest {
   warn(text: string): void;
   /** The body, at most 3 MiB. It is read once and kept. */
   readBody(): Promise<Buffer>;
-  /** Lets other requests run if the body is large, so that it holds the event loop for one step at a time. */
-  giveWay(): Promise<void> | undefined;
+  /** Gives its seats in the priority level back early, since all that is left is to wait for the client. */
+  freeSeat(): void;
 }
 
 export interface Reply {

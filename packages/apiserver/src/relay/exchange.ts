@@ -1,6 +1,6 @@
 import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { messageOf, serviceUnavailable } from '@coracle/api';
 import { answerTo } from '@coracle/client/splice';
 import type { ApiRequest } from '../pipeline/request.ts';
@@ -18,7 +18,7 @@ const privateHeader =
   /^(:.*|authorization|proxy-.*|impersonate-.*|x-remote-.*|host|connection|keep-alive|te|upgrade|expect)$/;
 
 /** Sends the caller's request on, as it is but for its path and its credentials. */
-export function forward(request: ApiRequest, destination: Destination, path: string): Promise<IncomingMessage> {
+export async function forward(request: ApiRequest, destination: Destination, path: string): Promise<IncomingMessage> {
   const { incoming, upgrade, signal } = request;
   const headers: OutgoingHttpHeaders = Object.fromEntries(
     Object.entries(incoming.headers).filter(([name]) => !privateHeader.test(name)),
@@ -27,7 +27,10 @@ export function forward(request: ApiRequest, destination: Destination, path: str
   const protocols = incoming.headers['sec-websocket-protocol']?.split(',');
   if (protocols)
     headers['sec-websocket-protocol'] = protocols.filter((name) => !name.includes('bearer.authorization')).join();
-  if (!upgrade) return send(destination, { method: incoming.method, path, headers, signal }, incoming);
+  if (!upgrade) {
+    const body = request.isUploading ? Readable.from([await request.readBody()]) : incoming;
+    return send(destination, { method: incoming.method, path, headers, signal }, body);
+  }
   if (upgrade.head.length > 0) upgrade.socket.unshift(upgrade.head);
   Object.assign(headers, { connection: 'Upgrade', upgrade: incoming.headers.upgrade });
   return send(destination, { method: incoming.method, path, headers, signal });

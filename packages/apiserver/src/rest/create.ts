@@ -21,7 +21,7 @@ export async function create(call: ClientCall): Promise<Reply> {
     const object = await decodeObject(call, kind, options);
     request.objectName = object.metadata.name;
     if (object.metadata.resourceVersion) throw badRequest('resourceVersion should not be set on objects to be created');
-    recordUpdate(object, undefined, fieldWriter(call, options.manager));
+    await recordUpdate(object, undefined, fieldWriter(call, options.manager), request);
     return object;
   });
   return { status: 201, body: presentOne(presentation, await serveOne(kind, entry)) };
@@ -52,6 +52,7 @@ export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
     ...validateMetadata(kind, object),
     ...((await kind.validate?.(object, undefined, write)) ?? []),
   ]);
+  await request?.giveWay();
   for (const warning of kind.warnings?.(object, undefined) ?? []) request?.warn(warning);
 
   const exists = () => collectionFor(write).get(pathOf(object.metadata)) !== undefined;
@@ -59,6 +60,7 @@ export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
   if (write.dryRun || exists()) await storage.catchUp();
   if (!exists()) {
     await gate.validate(object);
+    await request?.giveWay();
     const json = await encodeForStorage(kind, object);
     const written = await commit(write, {
       current: undefined,
@@ -82,6 +84,7 @@ async function prepare(write: Write, object: KubeObject): Promise<KubeObject> {
   metadata.generation = kind.generationOf ? 1 : undefined;
   if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
   if (kind.subresources?.status && !kind.createsWithStatus) Object.assign(object, { status: undefined });
+  await write.request?.giveWay();
   await kind.prepareCreate?.(object, write);
   await write.request?.giveWay();
   return normalize(object, shapeFor(kind));

@@ -19,6 +19,7 @@ export async function decodeObject(
   const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), {
     fieldValidation,
     warn,
+    pace: request,
   });
   request.body = object;
   if (kind.customSchema) requireType(object);

@@ -8,8 +8,11 @@ import { integerIn, refuseOptions, resourceVersionIn } from './options.ts';
 import { LIST_END, negotiate, type Presentation } from './presentation.ts';
 import { type Cursor, candidatesFor, select } from './select.ts';
 import { Selection } from './selection.ts';
+import { SLICE_BYTES } from './slices.ts';
 
 const COMMA = Buffer.from(',');
+/** A list that takes longer waits for its client, which must not keep others from their seats. */
+const SEATED_MS = 2000;
 
 /** Every page of a list shows the collection as it was at the first. */
 export async function list(call: ClientCall): Promise<Reply | undefined> {
@@ -39,10 +42,18 @@ export async function sendList(
   request.enter('response');
   const stream = new BodyStream(request.response);
   stream.add(presentation.listHead(metadata));
+  const seatedUntil = Date.now() + SEATED_MS;
+  let examined = 0;
   for (const [index, entry] of entries.entries()) {
     if (index > 0) stream.add(COMMA);
     stream.add(...presentation.item(entry));
-    if (stream.isFull) await stream.flush();
+    examined += entry.bytes.length;
+    // A table makes little of a large object, so the stream alone would not pause often enough.
+    if (!stream.isFull && examined < SLICE_BYTES) continue;
+    examined = 0;
+    const timer = setTimeout(() => request.freeSeat(), Math.max(seatedUntil - Date.now(), 0));
+    await (stream.isFull ? stream.flush() : new Promise(setImmediate));
+    clearTimeout(timer);
     if (stream.isClosed) return undefined;
   }
   stream.add(LIST_END);

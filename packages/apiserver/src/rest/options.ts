@@ -44,7 +44,7 @@ export function writeOptionsOf(
 export async function deleteOptionsOf(request: ApiRequest): Promise<DeleteOptions> {
   const body = await request.readBody();
   const shape = shapeOf('v1', 'DeleteOptions');
-  const leniently = { fieldValidation: 'Ignore', warn: () => {} };
+  const leniently = { fieldValidation: 'Ignore', warn: () => {}, pace: request };
   const options =
     body.length > 0
       ? await decodeBody<DeleteOptions>(body, request.incoming.headers['content-type'], shape, leniently)

@@ -24,15 +24,16 @@ export async function patch(call: ClientCall): Promise<Reply> {
     if (!current && !mayCreate) throw notFound(subjectOf(kind), call.name);
     request.enter('decoding');
     const old = current && (await decodeCurrent(kind, current));
-    const object = patched(parsed, old, (configuration) =>
-      applyConfiguration(configuration, old, { ...writer, force }),
+    await request.giveWay();
+    const object = await patched(parsed, old, (configuration) =>
+      applyConfiguration(configuration, old, { ...writer, force }, request),
     );
     // An applied configuration may leave out the name that the path gives.
     if (parsed.type === 'apply') object.metadata.name ||= call.name;
     place(call, kind, object);
     await request.giveWay();
     kind.defaults?.(object);
-    if (parsed.type === 'classic') recordUpdate(object, old, writer);
+    if (parsed.type === 'classic') await recordUpdate(object, old, writer, request);
     return current && old ? attemptUpdate(write, current, old, object) : createInstead(write, object);
   });
   return replyWith(kind, presentation, written);
@@ -49,6 +50,7 @@ export async function readPatch(
   const parsed = await parsePatch(await request.readBody(), incoming.headers['content-type'], shapeFor(kind), {
     fieldValidation,
     warn,
+    pace: request,
   });
   if (parsed.type === 'apply' && !query.get('fieldManager')) {
     refuseOptions('PatchOptions', [fieldError.required('fieldManager', 'is required for apply patch')]);
@@ -63,8 +65,8 @@ export async function readPatch(
 export function patched(
   parsed: Patch,
   live: KubeObject | undefined,
-  apply: (configuration: KubeObject) => KubeObject,
-): KubeObject {
+  apply: (configuration: KubeObject) => Promise<KubeObject>,
+): Promise<KubeObject> {
   if (parsed.type === 'apply') return apply(cloneJson(parsed.configuration));
   if (!live) throw new Error('a patch needs an object to apply to');
   return parsed.applyTo(live);

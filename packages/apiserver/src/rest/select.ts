@@ -3,6 +3,7 @@ import type { CachedEntry } from '../storage/entry.ts';
 import { type Call, collectionFor, pathOf } from './backend.ts';
 import { NodeIndex } from './node-index.ts';
 import type { Selection } from './selection.ts';
+import { slicesOf } from './slices.ts';
 import { servedAs } from './versions.ts';
 
 /** A position in a collection as it was at one version. */
@@ -11,9 +12,6 @@ export interface Cursor {
   /** The path of the last object that was seen. */
   readonly after?: string;
 }
-
-/** How many objects are examined between two turns of the event loop. */
-const SLICE = 200;
 
 /**
  * Prepares a function that gives the stored objects that may match: those at the cursor's version, or else the
@@ -52,13 +50,15 @@ export async function select(
     return { entries, remaining: candidates.length - entries.length };
   }
   const entries: CachedEntry[] = [];
-  for (let start = 0; start < candidates.length; start += SLICE) {
+  let start = 0;
+  for (const slice of slicesOf(candidates, (entry) => entry)) {
     if (start > 0) await new Promise(setImmediate);
-    for (const [offset, entry] of (await servedAs(kind, candidates.slice(start, start + SLICE))).entries()) {
+    for (const [offset, entry] of (await servedAs(kind, slice)).entries()) {
       if (!selection.matches(entry)) continue;
       if (entries.length === limit) return { entries, remaining: candidates.length - start - offset };
       entries.push(entry);
     }
+    start += slice.length;
   }
   return { entries, remaining: 0 };
 }

@@ -1,40 +1,38 @@
-import {
-  badRequest,
-  type FieldRequirement,
-  type LabelSelector,
-  matchesFields,
-  matchesSelector,
-  parseFieldSelector,
-  parseSelector,
-} from '@coracle/api';
+import { badRequest, type Labels, parseFieldSelector, parseSelector } from '@coracle/api';
 import type { Kind } from '../kinds/kind.ts';
 import type { Attributes } from '../pipeline/request.ts';
 import type { CachedEntry } from '../storage/entry.ts';
+import { labelMatcher } from './label-matcher.ts';
 
 const NODE_FIELD = 'spec.nodeName';
 
 /** Which objects a list or a watch is about. */
 export class Selection {
   readonly #kind: Kind;
-  readonly #labels: LabelSelector | undefined;
-  readonly #fields: FieldRequirement[];
+  readonly #matchesLabels: ((labels: Labels) => boolean) | undefined;
+  /** By field, so that however long the selector is, each is read once. */
+  readonly #fields = new Map<string, { wanted: Set<string>; refused: Set<string> }>();
 
   constructor(kind: Kind, { labelSelector, fieldSelector }: Pick<Attributes, 'labelSelector' | 'fieldSelector'>) {
     this.#kind = kind;
-    this.#labels = labelSelector ? parseSelector(labelSelector) : undefined;
-    this.#fields = fieldSelector ? parseFieldSelector(fieldSelector) : [];
+    this.#matchesLabels = labelSelector ? labelMatcher(parseSelector(labelSelector).matchExpressions ?? []) : undefined;
     const known = ['metadata.name', 'metadata.namespace', ...(kind.fields?.names ?? [])];
-    const unknown = this.#fields.find(({ field }) => !known.includes(field));
-    if (unknown) throw badRequest(`field label not supported: ${unknown.field}`);
+    for (const { field, value, equal } of fieldSelector ? parseFieldSelector(fieldSelector) : []) {
+      if (!known.includes(field)) throw badRequest(`field label not supported: ${field}`);
+      const values = this.#fields.get(field) ?? { wanted: new Set(), refused: new Set() };
+      this.#fields.set(field, values);
+      values[equal ? 'wanted' : 'refused'].add(value);
+    }
   }
 
   get isEverything(): boolean {
-    return !this.#labels && this.#fields.length === 0;
+    return !this.#matchesLabels && this.#fields.size === 0;
   }
 
   /** The value that the selector demands of a field, if it does. */
   demanded(name: string): string | undefined {
-    return this.#fields.find(({ field, equal }) => equal && field === name)?.value;
+    const [value] = this.#fields.get(name)?.wanted ?? [];
+    return value;
   }
 
   /** The node whose objects these are, if the stored objects can be indexed by it. */
@@ -44,8 +42,12 @@ export class Selection {
 
   /** Takes an entry in the served version. */
   matches(entry: CachedEntry): boolean {
-    if (this.#labels && !matchesSelector(this.#labels, entry.labels)) return false;
-    return this.#fields.length === 0 || matchesFields(this.#fields, (field) => this.#read(entry, field));
+    if (this.#matchesLabels && !this.#matchesLabels(entry.labels)) return false;
+    for (const [field, { wanted, refused }] of this.#fields) {
+      const value = this.#read(entry, field) ?? '';
+      if (refused.has(value) || wanted.size > (wanted.has(value) ? 1 : 0)) return false;
+    }
+    return true;
   }
 
   #read(entry: CachedEntry, field: string): string | undefined {

@@ -36,11 +36,13 @@ export async function updateView(call: ClientCall, view: View): Promise<Reply> {
     if ((draft.metadata.resourceVersion || old.metadata.resourceVersion) !== old.metadata.resourceVersion) {
       throw modified(call);
     }
+    await request.giveWay();
     const object = cloneJson(old);
     view.write(object, await admitBody(write, view.kind, draft, oldView));
-    record(object, old);
+    await record(object, old);
     return attemptUpdate({ ...write, admission: undefined }, current, old, object);
   });
+  await request.giveWay();
   return { body: view.read(await decodeCurrent(kind, entry)) };
 }
 
@@ -53,15 +55,17 @@ async function readViewChange(call: ClientCall, kind: Kind, options: WriteOption
       if (!parsed) return decodeObject(call, kind, options);
       // Conflicts are found on the object: a view has no managers of its own.
       const writer = { ...fieldWriter({ kind, subresource: '' }, options.manager), force: true };
-      const view = patched(parsed, live, (configuration) => applyConfiguration(configuration, live, writer));
+      const view = await patched(parsed, live, (configuration) =>
+        applyConfiguration(configuration, live, writer, call.request),
+      );
       place(call, kind, view);
       return view;
     },
-    record(object: KubeObject, old: KubeObject): void {
+    async record(object: KubeObject, old: KubeObject): Promise<void> {
       const writer = fieldWriter(call, options.manager);
       if (parsed?.type === 'apply')
         recordViewApply(object, old, { ...writer, force: booleanIn(query, 'force') ?? false });
-      else recordUpdate(object, old, writer);
+      else await recordUpdate(object, old, writer, call.request);
     },
   };
 }

@@ -27,7 +27,7 @@ export async function update(call: ClientCall): Promise<Reply> {
     const { uid, resourceVersion } = object.metadata;
     if (!current) {
       if (!kind.createOnUpdate || call.subresource) throw notFound(subjectOf(kind), name);
-      recordUpdate(object, undefined, fieldWriter(call, options.manager));
+      await recordUpdate(object, undefined, fieldWriter(call, options.manager), request);
       return createInstead(write, object);
     }
     const old = await decodeCurrent(kind, current);
@@ -36,7 +36,7 @@ export async function update(call: ClientCall): Promise<Reply> {
       const error = fieldError.invalid('metadata.resourceVersion', 0, 'must be specified for an update');
       throw invalid({ group: groupOf(kind), kind: kind.resource.plural }, name, [error]);
     }
-    recordUpdate(object, old, fieldWriter(call, options.manager));
+    await recordUpdate(object, old, fieldWriter(call, options.manager), request);
     return attemptUpdate(write, current, old, object);
   });
   return replyWith(kind, presentation, written);
@@ -77,6 +77,7 @@ export async function attemptUpdate(write: Write, current: CachedEntry, old: Kub
 
   const errors = await (part ? part.validate?.(object, old, write) : kind.validate?.(object, old, write));
   refuseInvalid(kind, object, [...validateMetadata(kind, object, old), ...(errors ?? [])]);
+  await request?.giveWay();
   if (!part) for (const warning of kind.warnings?.(object, old) ?? []) request?.warn(warning);
   await gate.validate(object);
   return storeUpdate(write, { current, old, object, companions: gate.companions });
@@ -86,6 +87,7 @@ export async function attemptUpdate(write: Write, current: CachedEntry, old: Kub
 export async function storeUpdate(write: Write, plan: Omit<Plan, 'json'> & { current: CachedEntry }): Attempt {
   const { current, object } = plan;
   if (isReadyToGo(write.kind, object)) return commit(write, { ...plan, json: undefined, companions: [] });
+  await write.request?.giveWay();
   const json = await encodeForStorage(write.kind, object);
   const isSame = !current.needsRewrite && withResourceVersion(json, current.resourceVersion).equals(current.bytes);
   return isSame ? { entry: current, effect: 'none' } : commit(write, { json, ...plan });
@@ -111,12 +113,16 @@ async function prepare(
   const isStatus = write.subresource === 'status' || write.subresource === 'approval';
   place(write, kind, draft);
   keepSystemFields(draft, old);
+  await write.request?.giveWay();
   let object = draft;
   if (isStatus) object = withStatusOf(draft, { ...cloneJson(old), metadata: draft.metadata });
   else if (kind.subresources?.status) object = withStatusOf(old, draft);
   await (part ? part.prepare?.(object, old, write) : kind.prepareUpdate?.(object, old, write));
+  await write.request?.giveWay();
   object = normalize(object, shapeFor(kind));
+  await write.request?.giveWay();
   keepTimesIfUnchanged(object, old);
+  await write.request?.giveWay();
   if (!isStatus) raiseGeneration(kind, object, old);
   return object;
 }

@@ -51,6 +51,9 @@ export async function withCurrent(
   };
   let isFresh = false;
   const tryOnce = async (): Attempt => {
+    write.request?.expectLongWork(collection.get(path)?.bytes.length ?? 0);
+    const turn = write.request?.giveWay();
+    if (turn) await turn;
     const current = collection.get(path);
     try {
       const written = await attempt(current);

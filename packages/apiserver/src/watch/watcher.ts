@@ -3,6 +3,7 @@ import { BodyStream } from '../http/body-stream.ts';
 import type { ClientCall } from '../rest/backend.ts';
 import type { Presentation } from '../rest/presentation.ts';
 import type { Selection } from '../rest/selection.ts';
+import { slicesOf } from '../rest/slices.ts';
 import { servedAs } from '../rest/versions.ts';
 import type { CachedEntry } from '../storage/entry.ts';
 import type { CachedChange } from '../storage/history.ts';
@@ -10,7 +11,6 @@ import type { CachedChange } from '../storage/history.ts';
 /** A watcher that falls further behind is dropped. Its client resumes from the last event that it read. */
 const MAX_QUEUED_CHANGES = 50_000;
 const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
-const SLICE = 200;
 
 const opening = (type: string) => Buffer.from(`{"type":"${type}","object":`);
 const OPENINGS = {
@@ -68,9 +68,11 @@ export class Watcher {
 
   async sendChanges(changes: readonly CachedChange[]): Promise<void> {
     const { kind, namespace } = this.call;
-    for (let start = 0; start < changes.length && !this.#stream.isClosed; start += SLICE) {
-      if (start > 0) await new Promise(setImmediate);
-      let slice = changes.slice(start, start + SLICE);
+    let isFirst = true;
+    for (let slice of slicesOf(changes, ({ entry }) => entry)) {
+      if (!isFirst) await new Promise(setImmediate);
+      if (this.#stream.isClosed) return;
+      isFirst = false;
       if (namespace) slice = slice.filter(({ entry }) => entry.namespace === namespace);
       if (kind.conversion || kind.afterRead) slice = await this.#convert(slice);
       for (const change of slice) {

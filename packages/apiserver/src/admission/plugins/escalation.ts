@@ -10,13 +10,14 @@ import {
 } from '@coracle/api';
 import { attributesOf } from '../../authorization/attributes.ts';
 import type { Authorization } from '../../authorization/index.ts';
-import { countPermissions, uncovered } from '../../authorization/rules.ts';
+import { countPermissions, isCovered, singlePermissions } from '../../authorization/rules.ts';
 import type { Store } from '../../storage/store.ts';
 import { type Plugin, refuse, type Write, writesTo } from '../plugin.ts';
 
 const group = 'rbac.authorization.k8s.io';
 const MAX_PERMISSIONS = 50_000;
 const MAX_REPORTED = 20;
+const STEP_MS = 10;
 const everything: PolicyRule[] = [
   { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
   { verbs: ['*'], nonResourceURLs: ['*'] },
@@ -28,8 +29,13 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
     return decide(request.user, attributesOf({ verb, group, resource, namespace, name })).allowed;
   }
 
-  function requireHeld(admission: Write<KubeObject>, wanted: readonly PolicyRule[], given: PolicyRule[] = []): void {
-    const { user } = admission.request;
+  async function requireHeld(
+    admission: Write<KubeObject>,
+    wanted: readonly PolicyRule[],
+    given: PolicyRule[] = [],
+  ): Promise<void> {
+    const { request } = admission;
+    const { user } = request;
     if (countPermissions(wanted) > MAX_PERMISSIONS) {
       throw refuse(
         admission,
@@ -37,8 +43,15 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
       );
     }
     const missing: string[] = [];
-    for (const permission of uncovered([...given, ...rbac.rulesOf(user, admission.namespace)], wanted)) {
-      if (missing.push(describe(permission)) === MAX_REPORTED) break;
+    const held = [...given, ...rbac.rulesOf(user, admission.namespace)];
+    let stepBegan = performance.now();
+    for (const permission of singlePermissions(wanted)) {
+      if (!isCovered(held, permission) && missing.push(describe(permission)) === MAX_REPORTED) break;
+      // Each permission is looked for in all that the user holds, which may be as much again.
+      if (performance.now() - stepBegan < STEP_MS) continue;
+      request.expectLongWork();
+      await request.giveWay();
+      stepBegan = performance.now();
     }
     if (missing.length === 0) return;
     const who = `user ${JSON.stringify(user.username)} (groups=${quoteAll(user.groups)})`;
@@ -66,7 +79,7 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
       if (!role.aggregationRule && !old?.aggregationRule) return requireHeld(admission, role.rules ?? []);
       const onlyRulesChange = old && equalJson(withoutOwnership({ ...role, rules: old.rules }), withoutOwnership(old));
       if (onlyRulesChange) return requireHeld(admission, role.rules ?? [], aggregatedRules(old));
-      requireHeld(admission, everything);
+      return requireHeld(admission, everything);
     },
   };
 
@@ -80,7 +93,7 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
       if (old && equalJson(withoutOwnership(binding), withoutOwnership(old))) return;
       const rules = rbac.rulesOfRole(binding);
       if (!rules) throw notFound({ group, resource }, binding.roleRef.name);
-      requireHeld(admission, rules);
+      return requireHeld(admission, rules);
     },
   };
 
@@ -93,7 +106,7 @@ function withoutOwnership<T extends KubeObject>(object: T): object {
   return { ...object, metadata };
 }
 
-const quoteAll = (words: readonly string[]) => `[${words.map((word) => JSON.stringify(word)).join(' ')}]`;
+const quoteAll = (words: readonly string[]) => `[${words.map((word) => JSON.stringify(word.slice(0, 256))).join(' ')}]`;
 
 function describe({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: PolicyRule): string {
   const parts = {

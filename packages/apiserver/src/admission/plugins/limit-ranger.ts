@@ -18,24 +18,39 @@ interface Demand {
   readonly limits: ResourceAmounts;
 }
 
+/** Each amount of a LimitRange meets each container, so the two multiply. */
+const MAX_PAIRS = 50_000;
+const MAX_REPORTED = 100;
+
 /** A namespace's LimitRanges fill in missing requests and limits, and bound the rest. */
 export function limitRanger(store: Store): Plugin[] {
   const itemsIn = (namespace: string) =>
     store.list(LimitRanges, namespace).flatMap((range) => range.object.spec?.limits ?? []);
 
-  function enforce(admission: Write<unknown>, demandsOf: (type: string) => Demand[]): void {
-    const faults = itemsIn(admission.namespace).flatMap((item) =>
-      demandsOf(item.type).flatMap((demand) => check(item, demand)),
+  function enforce(admission: Write<unknown>, items: LimitRangeItem[], demandsOf: (type: string) => Demand[]): void {
+    const demandsByType = new Map([...new Set(items.map(({ type }) => type))].map((type) => [type, demandsOf(type)]));
+    const faults = items.flatMap(
+      (item) => demandsByType.get(item.type)?.flatMap((demand) => check(item, demand)) ?? [],
     );
-    const distinct = [...new Set(faults)].join(', ');
+    const distinct = [...new Set(faults)].slice(0, MAX_REPORTED).join(', ');
     if (distinct) throw refuse(admission, distinct === faults[0] ? distinct : `[${distinct}]`);
+  }
+
+  function itemsForPod(admission: Write<Pod>): LimitRangeItem[] {
+    const items = itemsIn(admission.namespace);
+    const { containers = [], initContainers = [] } = admission.object.spec;
+    const count = containers.length + initContainers.length;
+    const pairs = items.reduce((sum, item) => sum + weightOf(item) * (item.type === 'Container' ? count : 1), 0);
+    if (pairs <= MAX_PAIRS) return items;
+    throw refuse(admission, `the namespace's LimitRanges would put more than ${MAX_PAIRS} amounts on its containers`);
   }
 
   const pods: Plugin<Write<Pod>> = {
     name: 'LimitRanger',
     targets: ['CREATE pods', 'UPDATE pods/resize'],
-    mutate: ({ namespace, object }) => fillIn(object, itemsIn(namespace)),
-    validate: (admission) => enforce(admission, (type) => podDemands(admission.object.spec, type)),
+    mutate: (admission) => fillIn(admission, itemsForPod(admission)),
+    validate: (admission) =>
+      enforce(admission, itemsForPod(admission), (type) => podDemands(admission.object.spec, type)),
   };
 
   const claims: Plugin<Write<PersistentVolumeClaim>> = {
@@ -45,14 +60,22 @@ export function limitRanger(store: Store): Plugin[] {
       if (isDeleting(admission.object)) return;
       // A claim has only a request, which both bounds apply to.
       const size = amounts(admission.object.spec.resources?.requests);
-      enforce(admission, (type) => (type === 'PersistentVolumeClaim' ? [{ requests: size, limits: size }] : []));
+      enforce(admission, itemsIn(admission.namespace), (type) =>
+        type === 'PersistentVolumeClaim' ? [{ requests: size, limits: size }] : [],
+      );
     },
   };
 
   return [pods, claims];
 }
 
-function fillIn({ spec, metadata }: Pod, items: LimitRangeItem[]): string[] | undefined {
+function weightOf({ min, max, default: limits, defaultRequest, maxLimitRequestRatio }: LimitRangeItem): number {
+  const lists = [min, max, limits, defaultRequest, maxLimitRequestRatio];
+  return lists.reduce((sum, list) => sum + Object.keys(list ?? {}).length, 1);
+}
+
+function fillIn({ object: { spec, metadata }, request }: Write<Pod>, all: LimitRangeItem[]): string[] | undefined {
+  const items = all.filter((item) => item.type === 'Container');
   if (items.length === 0) return undefined;
   const notes: string[] = [];
   const paths: string[] = [];
@@ -65,7 +88,7 @@ function fillIn({ spec, metadata }: Pod, items: LimitRangeItem[]): string[] | un
         ['requests', 'defaultRequest'],
         ['limits', 'default'],
       ] as const) {
-        const defaults = items.filter((item) => item.type === 'Container').map((item) => item[source]);
+        const defaults = items.map((item) => item[source]);
         const own = container.resources?.[side];
         const filled: Record<string, string> = Object.assign({}, ...defaults.reverse(), own);
         const added = Object.keys(filled).filter((name) => getOwn(own, name) === undefined);
@@ -77,10 +100,10 @@ function fillIn({ spec, metadata }: Pod, items: LimitRangeItem[]): string[] | un
     });
   }
   if (notes.length > 0) {
-    metadata.annotations = {
-      ...metadata.annotations,
-      'kubernetes.io/limit-ranger': `LimitRanger plugin set: ${notes.join('; ')}`,
-    };
+    const note = `LimitRanger plugin set: ${notes.join('; ')}`;
+    metadata.annotations = { ...metadata.annotations, 'kubernetes.io/limit-ranger': note };
+    // The note names all that the pod has grown by.
+    request.expectLongWork(note.length);
   }
   return paths;
 }

@@ -1,4 +1,12 @@
-import { equalJson, getOwn, type Pod, type RuntimeClass, RuntimeClasses } from '@coracle/api';
+import {
+  equalJson,
+  getOwn,
+  type Pod,
+  type RuntimeClass,
+  RuntimeClasses,
+  stringifyJson,
+  type Toleration,
+} from '@coracle/api';
 import type { Store } from '../../storage/store.ts';
 import { findFresh, type Plugin, refuse, type Write } from '../plugin.ts';
 
@@ -21,6 +29,10 @@ export function runtimeClass(store: Store): Plugin<Write<Pod>> {
   };
 }
 
+function identityOf({ key, operator, value, effect, tolerationSeconds }: Toleration): string {
+  return stringifyJson([key, operator, value, effect, tolerationSeconds]);
+}
+
 function inherit(admission: Write<Pod>, { overhead, scheduling }: RuntimeClass): string[] {
   const { spec } = admission.object;
   const before = { overhead: spec.overhead, nodeSelector: spec.nodeSelector, tolerations: spec.tolerations };
@@ -36,12 +48,12 @@ function inherit(admission: Write<Pod>, { overhead, scheduling }: RuntimeClass):
         `conflict: runtimeClass.scheduling.nodeSelector[${key}] = ${value}; pod.spec.nodeSelector[${key}] = ${own}`,
       );
     }
-    spec.nodeSelector = { ...spec.nodeSelector, [key]: value };
   }
-  for (const toleration of scheduling?.tolerations ?? []) {
-    if (spec.tolerations?.some((own) => equalJson(own, toleration))) continue;
-    spec.tolerations = [...(spec.tolerations ?? []), { ...toleration }];
-  }
+  if (scheduling?.nodeSelector) spec.nodeSelector = { ...spec.nodeSelector, ...scheduling.nodeSelector };
+  const held = new Set(spec.tolerations?.map(identityOf));
+  const lacking = new Map(scheduling?.tolerations?.map((toleration) => [identityOf(toleration), { ...toleration }]));
+  for (const identity of held) lacking.delete(identity);
+  if (lacking.size > 0) spec.tolerations = [...(spec.tolerations ?? []), ...lacking.values()];
   const fields = ['overhead', 'nodeSelector', 'tolerations'] as const;
   return fields.filter((field) => !equalJson(before[field], spec[field])).map((field) => `spec.${field}`);
 }

@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { generateName, type Pod, type PodSpec, type ServiceAccount, ServiceAccounts, type Volume } from '@coracle/api';
+import {
+  generateName,
+  isDnsLabel,
+  type Pod,
+  type PodSpec,
+  type ServiceAccount,
+  ServiceAccounts,
+  type Volume,
+} from '@coracle/api';
 import type { Store } from '../../storage/store.ts';
 import { findFresh, type Plugin, refuse, type Write } from '../plugin.ts';
 
@@ -57,7 +65,8 @@ function mountToken(spec: PodSpec): boolean {
     (container) => !container.volumeMounts?.some((mount) => mount.mountPath === MOUNT_PATH),
   );
   if (lacking.length === 0) return false;
-  const present = spec.volumes?.find((volume) => volume.name?.startsWith(VOLUME_PREFIX));
+  // Nothing has been validated yet, and the name is copied into every container.
+  const present = spec.volumes?.find(({ name = '' }) => name.startsWith(VOLUME_PREFIX) && isDnsLabel(name));
   const volume = present ?? tokenVolume();
   if (!present) spec.volumes = [...(spec.volumes ?? []), volume];
   for (const container of lacking) {

@@ -122,7 +122,7 @@ export class Field<T> {
 
   mustBeOneOf(supported: readonly string[]): this {
     const value = this.value ?? '';
-    if (!supported.includes(String(value))) this.#report(fieldError.notSupported(this.path, value, supported));
+    if (!supported.includes(String(value))) this.#report(() => fieldError.notSupported(this.path, value, supported));
     return this;
   }
 
@@ -135,41 +135,41 @@ export class Field<T> {
   }
 
   unchanged(old: unknown, detail = 'field is immutable'): void {
-    if (!equalJson(this.value, old)) this.#report(fieldError.invalid(this.path, this.value, detail));
+    if (!equalJson(this.value, old)) this.#report(() => fieldError.invalid(this.path, this.value, detail));
   }
 
   /** Returns the items within the limit, so that a list which is too long costs no more than one that is not. */
   atMostItems<Item>(this: Field<Item[]>, most: number): Field<Item[]> {
     if (this.length <= most) return this;
-    this.#report(fieldError.tooMany(this.path, this.length, most));
+    this.#report(() => fieldError.tooMany(this.path, this.length, most));
     return this.holding(this.value?.slice(0, most));
   }
 
   missing(detail?: string): void {
-    this.#report(fieldError.required(this.path, detail));
+    this.#report(() => fieldError.required(this.path, detail));
   }
 
   invalid(detail: string): void {
-    this.#report(fieldError.invalid(this.path, this.value ?? '', detail));
+    this.#report(() => fieldError.invalid(this.path, this.value ?? '', detail));
   }
 
   forbidden(detail: string): void {
-    this.#report(fieldError.forbidden(this.path, detail));
+    this.#report(() => fieldError.forbidden(this.path, detail));
   }
 
   duplicate(): void {
-    this.#report(fieldError.duplicate(this.path, this.value));
+    this.#report(() => fieldError.duplicate(this.path, this.value));
   }
 
   notFound(): void {
-    this.#report(fieldError.notFound(this.path, this.value ?? ''));
+    this.#report(() => fieldError.notFound(this.path, this.value ?? ''));
   }
 
   tooLong(mostBytes: number): void {
-    this.#report(fieldError.tooLong(this.path, mostBytes));
+    this.#report(() => fieldError.tooLong(this.path, mostBytes));
   }
 
-  #report(fault: FieldError): void {
-    if (this.#faults.length < maxFaults) this.#faults.push(fault);
+  #report(describe: () => FieldError): void {
+    if (this.#faults.length < maxFaults) this.#faults.push(describe());
   }
 }

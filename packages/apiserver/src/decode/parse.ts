@@ -1,0 +1,40 @@
+// From bytes to JSON data, on the thread that suits the work.
+import { ApiError, parseJson } from '@coracle/api';
+import type { Pace } from '../pipeline/request.ts';
+import { type Parsed, parseJsonText } from './json.ts';
+import { decodeProtobuf } from './protobuf.ts';
+import type { StructShape } from './shape.ts';
+import type { Job } from './thread.ts';
+
+/** At worst, this much takes some tens of milliseconds. JSON is read by the engine, and never takes much longer. */
+const longestOnMainThread = { yaml: 16 * 1024, protobuf: 64 * 1024 };
+
+export async function parseYamlOrJson(body: Buffer, pace: Pace): Promise<Parsed> {
+  const text = body.toString();
+  // Most bodies that are labelled as YAML are JSON, which is far cheaper to read.
+  if (/^\s*\{\s*"/.test(text)) {
+    try {
+      return parseJsonText(text);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.message.includes('not valid JSON'))) throw error;
+    }
+  }
+  pace.expectLongWork();
+  if (body.length > longestOnMainThread.yaml) return parseOnThread({ format: 'yaml', body }, pace);
+  const { parseYamlText } = await import('./yaml.ts');
+  await pace.giveWay();
+  return parseYamlText(text);
+}
+
+export function parseProtobuf(body: Buffer, shape: StructShape, pace: Pace): Parsed | Promise<Parsed> {
+  if (body.length <= longestOnMainThread.protobuf) return { value: decodeProtobuf(body, shape), duplicates: [] };
+  return parseOnThread({ format: 'protobuf', body, typeName: shape.name }, pace);
+}
+
+async function parseOnThread(job: Job, pace: Pace): Promise<Parsed> {
+  const { decodeOnThread } = await import('./thread.ts');
+  const { json, duplicates } = await decodeOnThread(job, pace.user.username);
+  await pace.giveWay();
+  // The thread has checked the limits.
+  return { value: parseJson(json), duplicates };
+}

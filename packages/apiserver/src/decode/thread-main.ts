@@ -1,0 +1,28 @@
+// What the decoding thread runs: see thread.ts.
+import { parentPort } from 'node:worker_threads';
+import { ApiError, stringifyJson } from '@coracle/api';
+import type { Parsed } from './json.ts';
+import { decodeProtobuf } from './protobuf.ts';
+import { shapeNamed } from './shape.ts';
+import type { Job, Outcome } from './thread.ts';
+import { parseYamlText } from './yaml.ts';
+
+function parse(job: Job): Parsed {
+  const body = Buffer.from(job.body);
+  if (job.format === 'yaml') return parseYamlText(body.toString());
+  const shape = shapeNamed(job.typeName);
+  if (shape.type !== 'struct') throw new Error(`${job.typeName} is not a message`);
+  return { value: decodeProtobuf(body, shape), duplicates: [] };
+}
+
+function outcomeOf(job: Job): Outcome {
+  try {
+    const { value, duplicates } = parse(job);
+    return { json: stringifyJson(value), duplicates };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { refusal: { code: error.code, reason: error.reason, message: error.message } };
+  }
+}
+
+parentPort?.on('message', (job: Job) => parentPort?.postMessage(outcomeOf(job)));

@@ -1,0 +1,17 @@
+import type { CachedEntry } from '../storage/entry.ts';
+
+const SLICE_OBJECTS = 200;
+export const SLICE_BYTES = 1024 * 1024;
+
+/** Cuts a list into as much as may be examined between two turns of the event loop. */
+export function* slicesOf<T>(items: readonly T[], entryOf: (item: T) => CachedEntry): Generator<T[]> {
+  let slice: T[] = [];
+  let bytes = 0;
+  for (const item of items) {
+    bytes += entryOf(item).bytes.length;
+    if (slice.push(item) < SLICE_OBJECTS && bytes < SLICE_BYTES) continue;
+    yield slice;
+    [slice, bytes] = [[], 0];
+  }
+  if (slice.length > 0) yield slice;
+}
