@@ -22,3 +22,16 @@ export function times<T>(count: number, make: (index: number) => T): T[] {
 export function filled(start: string, unit: string, end: string): string {
   return start + unit.repeat(Math.floor((maxBodyBytes - start.length - end.length) / unit.length)) + end;
 }
+
+/** Short, distinct and valid as a name, a key or a label. */
+export const nameOf = (index: number) => `k${index.toString(36)}`;
+
+export function mapOf<T>(count: number, value: (index: number) => T, key = nameOf): Record<string, T> {
+  return Object.fromEntries(times(count, (index) => [key(index), value(index)]));
+}
+
+/** Stores an object that the request needs. */
+export async function store(user: Driver, request: RawRequest): Promise<void> {
+  const { status, text } = await user.sendRaw(request);
+  if (status >= 300) throw new Error(`setting up answered ${status}: ${text}`);
+}
