@@ -21,6 +21,9 @@ export const etcdTuning = {
   'snapshot-count': 1000,
 };
 
+/** A member that is at its quota still answers reads, takes deletes and can be saved. */
+export const etcdHealthPath = '/health?exclude=NOSPACE';
+
 export const peerListener = (member: string) => `${member} peer`;
 export const etcdMemberName = (component: string) => component.replace('/', '-');
 
@@ -64,7 +67,7 @@ function etcd(cluster: LocalCluster, name: string): Component {
     command: [...oneThread, 'etcd', ...flags, ...(config.flags.etcd ?? [])],
     prepare: async () => void (await pki.ensure('etcd', identities.etcd([]))),
     isReady: async () =>
-      answersOk(`${url}/health`, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
+      answersOk(url + etcdHealthPath, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
   };
 }
 

@@ -6,6 +6,7 @@ import { collectionOf, encodeObject } from '../storage/format.ts';
 import { type Commit, MAX_OBJECT_BYTES, type ObjectWrite } from '../storage/storage.ts';
 import type { Origin } from '../storage/store.ts';
 import { collectionFor, pathOf, shapeFor } from './backend.ts';
+import { isEssential } from './essential-writes.ts';
 import { type Attempt, MAX_ATTEMPTS, type Write } from './write.ts';
 
 const SERVER_WRITER = 'system:apiserver';
@@ -21,7 +22,8 @@ export interface Plan {
 }
 
 /** Stores the object together with its claims and companions, unless the write is a dry run. */
-export async function commit(write: Write, { current, old, object, json, companions = [] }: Plan): Attempt {
+export async function commit(write: Write, plan: Plan): Attempt {
+  const { current, old, object, json, companions = [] } = plan;
   const { kind, request, storage } = write;
   if (json && json.length > MAX_OBJECT_BYTES) {
     throw tooLarge(`the object would take ${json.length} bytes in storage, and the limit is ${MAX_OBJECT_BYTES}`);
@@ -32,6 +34,7 @@ export async function commit(write: Write, { current, old, object, json, compani
   const change = {
     object: { collection: collectionFor(write).name, path, current, json },
     decoded: kind.conversion ? undefined : object,
+    isEssential: isEssential(plan, request?.user),
     claim: [...wanted].filter((claim) => !held.has(claim)),
     release: [...held].filter((claim) => !wanted.has(claim)),
   };
@@ -39,7 +42,7 @@ export async function commit(write: Write, { current, old, object, json, compani
   const entryAt = (version: number) => new CachedEntry(path, version, json ?? encodeObject(object));
   request?.enter('storage');
   if (write.dryRun) {
-    for (const plan of companions) plan();
+    for (const planCompanion of companions) planCompanion();
     return { entry: entryAt(current?.resourceVersion ?? 0), effect };
   }
   const version =

@@ -15,6 +15,8 @@ export interface Operation {
 export interface Write {
   readonly operations: readonly Operation[];
   readonly origin: Origin;
+  /** Stored even when etcd is at its quota. */
+  readonly isEssential?: boolean | undefined;
 }
 
 const MAX_BATCH_OPERATIONS = 64;
@@ -55,7 +57,8 @@ function sizeOf({ operations }: Write): number {
 /**
  * One nested compare-and-swap for each write. An operation's slot is its place in the batch.
  *
- * etcd's quota ignores nested puts, so the batch ends with a top-level one. Deletes leave it out when etcd is full.
+ * etcd's quota ignores nested puts, so the batch ends with a top-level one. When etcd is full, deletes and
+ * essential writes go without it.
  *
  * Nothing is written if the format changed after `knownRevision`, so a server that lags never writes into newer data.
  */

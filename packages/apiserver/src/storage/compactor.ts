@@ -7,6 +7,8 @@ const INTERVAL_MS = 60_000;
 /** How many intervals the cache's own history reaches back, at most. */
 const HISTORY_INTERVALS = 5;
 const RECLAIM_PAUSE_MS = 2000;
+/** A defragmentation stops etcd while it copies the database, so a few renewed Leases are not worth one. */
+const WORTH_RECLAIMING_BYTES = 256 * 1024;
 
 /** Keeps the size of etcd, and of the cache's history, in step with the live objects. */
 export class Compactor {
@@ -15,13 +17,19 @@ export class Compactor {
   readonly #log: Logger;
   /** Where the cache was at each of the last intervals, newest first. */
   readonly #marks: { revision: number; resourceVersion: number }[] = [];
-  #reclaimedAt = 0;
+  /** What has been overwritten since the last defragmentation. Infinite if that is unknown, or anything was deleted. */
+  #garbageBytes = Number.POSITIVE_INFINITY;
   #reclaiming: NodeJS.Timeout | undefined;
 
   constructor(etcd: Etcd, cache: Cache, log: Logger, signal: AbortSignal) {
     this.#etcd = etcd;
     this.#cache = cache;
     this.#log = log;
+    cache.subscribe({
+      changed: ({ type, previous }) => {
+        this.#garbageBytes += type === 'DELETED' ? Number.POSITIVE_INFINITY : (previous?.bytes.length ?? 0);
+      },
+    });
     const timer = setInterval(() => this.#tick(), INTERVAL_MS).unref();
     signal.addEventListener('abort', () => {
       clearInterval(timer);
@@ -32,20 +40,27 @@ export class Compactor {
   /** etcd refuses puts. It takes them again only after a compaction, a defragmentation and a lifted alarm. */
   etcdIsFull(): void {
     this.#reclaiming ??= setTimeout(async () => {
-      // With no write since the last compaction, there is nothing more to gain.
-      if (this.#cache.revision > this.#reclaimedAt) await this.#reclaim();
+      if (this.#garbageBytes >= WORTH_RECLAIMING_BYTES) await this.#reclaim();
+      await this.liftAlarm();
       this.#reclaiming = undefined;
     }, RECLAIM_PAUSE_MS).unref();
   }
 
+  /** The alarm outlasts its cause: it is still there after a restart with a larger quota, and in a snapshot. */
+  async liftAlarm(): Promise<void> {
+    await this.#etcd
+      .liftSpaceAlarm()
+      .catch((error) => this.#log.warn({ reason: messageOf(error) }, "could not check etcd's alarms"));
+  }
+
   async #reclaim(): Promise<void> {
     this.#log.warn('etcd is full: compacting and defragmenting it');
+    this.#garbageBytes = 0;
     try {
-      const { revision } = this.#cache;
-      await this.#compact(revision, true);
-      await this.#etcd.reclaimSpace();
-      this.#reclaimedAt = revision;
+      await this.#compact(this.#cache.revision, true);
+      await this.#etcd.defragment();
     } catch (error) {
+      this.#garbageBytes = Number.POSITIVE_INFINITY;
       this.#log.error({ reason: messageOf(error) }, 'could not reclaim space in every etcd member');
     }
   }

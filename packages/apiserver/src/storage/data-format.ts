@@ -1,3 +1,4 @@
+import type { ITxnRequest } from 'etcd3/lib/rpc.js';
 import type { Etcd } from './etcd.ts';
 import { FORMAT, FORMAT_KEY, newerFormat, UnreadableData } from './format.ts';
 
@@ -25,11 +26,13 @@ export async function claimFormat(etcd: Etcd, restore?: string): Promise<{ base:
     const wanted = nextRecord(record, restore, Date.now());
     if (wanted === record) return { base: wanted.base, revision: Number(header.revision) };
     const key = Buffer.from(FORMAT_KEY);
-    // Whether this server wins or another, the next round reads the result.
-    await etcd.transact({
+    const claim: ITxnRequest = {
       compare: [{ key, target: 'Mod', result: 'Equal', mod_revision: stored?.mod_revision ?? 0 }],
       success: [{ request_put: { key, value: Buffer.from(JSON.stringify(wanted)) } }],
-    });
+    };
+    // Whether this server wins or another, the next round reads the result.
+    // etcd's quota ignores a nested put, so the snapshot of a full etcd can be restored too.
+    await etcd.transact({ success: [{ request_txn: claim }] });
   }
 }
 

@@ -58,20 +58,21 @@ export class Etcd {
     await this.#call(compact, { revision, physical }, BULK_DEADLINE_MS);
   }
 
-  /**
-   * Gives back the space that compaction freed, and lifts the alarm that makes etcd refuse puts. If a member is away
-   * this rejects, but only after doing that for the others.
-   */
-  async reclaimSpace(): Promise<void> {
+  /** Gives back the space that compaction freed. If a member is away this rejects, but only after the others. */
+  async defragment(): Promise<void> {
     const failures: unknown[] = [];
     for (const member of this.#members) {
       await invoke(member, defragment, {}, BULK_DEADLINE_MS).catch((error) => failures.push(error));
     }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  /** Lifts the alarm that makes etcd refuse puts. If there is still no room, the next put raises it again. */
+  async liftSpaceAlarm(): Promise<void> {
     const { alarms } = await this.#call(alarm, { action: 'Get' }, DEADLINE_MS);
     for (const { memberID } of alarms.filter((each) => each.alarm === 'Nospace')) {
       await this.#call(alarm, { action: 'Deactivate', memberID, alarm: 'Nospace' }, DEADLINE_MS);
     }
-    if (failures.length > 0) throw failures[0];
   }
 
   /** Opens a stream on the current member. `abandon` moves on from that member. */

@@ -21,6 +21,8 @@ export interface FollowerOptions {
   readonly restore: string | undefined;
   /** Called when the cache has moved on. */
   onProgress(): void;
+  /** Called when etcd has accepted a watch, and so after each of its restarts. */
+  onConnect(): void;
 }
 
 /** Keeps the cache level with etcd: one load, then one watch. It watches every key, so no revision is ever skipped. */
@@ -108,8 +110,9 @@ export class Follower {
     }
   }
 
-  #receive({ events, canceled, cancel_reason, compact_revision }: IWatchResponse): void {
-    const { cache, onProgress } = this.#options;
+  #receive({ created, events, canceled, cancel_reason, compact_revision }: IWatchResponse): void {
+    const { cache, onProgress, onConnect } = this.#options;
+    if (created) onConnect();
     let fault = compact_revision === '0' ? undefined : `etcd was compacted to revision ${compact_revision}`;
     if (canceled && !fault) throw new Error(`etcd cancelled the watch: ${cancel_reason}`);
     for (const [revision, changes] of groupByRevision(events)) {

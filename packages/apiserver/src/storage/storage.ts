@@ -49,6 +49,8 @@ export interface Commit {
   readonly claim?: readonly string[];
   readonly release?: readonly string[];
   readonly origin: Origin;
+  /** Stored even when etcd is at its quota, as a plain delete always is. */
+  readonly isEssential?: boolean;
 }
 
 /** etcd's limit on a request, less room for the key and the header. */
@@ -71,7 +73,15 @@ export class Storage implements Store {
     this.#log = log;
     this.#encryption = encryption;
     this.#writer = new Writer(etcd, cache, () => compactor.etcdIsFull());
-    this.#follower = new Follower({ etcd, cache, log, signal, restore, onProgress: () => this.#progress.advanced() });
+    this.#follower = new Follower({
+      etcd,
+      cache,
+      log,
+      signal,
+      restore,
+      onProgress: () => this.#progress.advanced(),
+      onConnect: () => void compactor.liftAlarm(),
+    });
     this.#progress = new Progress({
       etcd,
       cache,
@@ -156,7 +166,8 @@ export class Storage implements Store {
     const { collection, path, json } = commit.object;
     const endLoan = json && commit.decoded && this.cache.lend(etcdKeyOf(collection, path), json, commit.decoded);
     try {
-      const { isCommitted, revision, slot } = await this.#writer.write({ operations, origin: commit.origin });
+      const { origin, isEssential } = commit;
+      const { isCommitted, revision, slot } = await this.#writer.write({ operations, origin, isEssential });
       await this.#progress.awaitRevision(revision);
       if (!isCommitted) return undefined;
       const version = resourceVersionAt(this.cache.base, revision, slot);

@@ -35,9 +35,9 @@ export class Writer {
     this.#onFull = onFull;
   }
 
-  write({ operations, origin }: Write): Promise<Outcome> {
+  write({ operations, origin, isEssential }: Write): Promise<Outcome> {
     return new Promise((resolve, reject) => {
-      this.#queue.push({ operations, origin, resolve, reject });
+      this.#queue.push({ operations, origin, isEssential, resolve, reject });
       if (this.#isScheduled) return;
       this.#isScheduled = true;
       // Runs once the requests that have already arrived have joined the queue.
@@ -78,22 +78,22 @@ export class Writer {
 
   async #fail(batch: Pending[], error: unknown): Promise<void> {
     const outcome = error instanceof EtcdError ? error.outcome : undefined;
-    const deletes = outcome === 'full' ? batch.filter(isDelete) : [];
-    for (const write of batch) if (!deletes.includes(write)) write.reject(error);
+    const essential = outcome === 'full' ? batch.filter((write) => write.isEssential || isDelete(write)) : [];
+    for (const write of batch) if (!essential.includes(write)) write.reject(error);
     if (outcome === 'unanswered') this.#dropOverdue();
-    if (deletes.length > 0) await this.#deleteWhileFull(deletes);
+    if (essential.length > 0) await this.#sendWhileFull(essential);
     if (outcome === 'full') this.#onFull();
   }
 
-  /** etcd stores the batch that crosses its quota and reports a failure, so a delete may now lose to itself. */
-  async #deleteWhileFull(deletes: Pending[]): Promise<void> {
+  /** etcd stores the batch that crosses its quota and reports a failure, so a write may now lose to itself. */
+  async #sendWhileFull(batch: Pending[]): Promise<void> {
     try {
-      for (const [write, outcome] of await this.#transact(deletes, false)) {
+      for (const [write, outcome] of await this.#transact(batch, false)) {
         if (outcome.isCommitted) write.resolve(outcome);
-        else write.reject(new EtcdError('unanswered', 'it ran out of space during the delete'));
+        else write.reject(new EtcdError('unanswered', 'it ran out of space during the write'));
       }
     } catch (error) {
-      for (const write of deletes) write.reject(error);
+      for (const write of batch) write.reject(error);
     }
   }
 

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { ClusterError } from '../cluster-error.ts';
+import { etcdHealthPath } from '../control-plane.ts';
 import { identities } from '../credentials/identities.ts';
 import type { ClusterConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
@@ -21,7 +22,7 @@ export function encryptionFile({ flags }: ClusterConfig): string | undefined {
 /** A member that has no leader may be behind, and so may lack writes that were acknowledged. */
 async function healthyMember(cluster: LocalCluster): Promise<string> {
   const tls = await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd);
-  for (const url of cluster.urls('etcd')) if (await answersOk(`${url}/health`, tls)) return url;
+  for (const url of cluster.urls('etcd')) if (await answersOk(url + etcdHealthPath, tls)) return url;
   throw new ClusterError(
     `No etcd member is healthy, so there is nothing to save. See: ${cluster.folder.command('logs etcd')}`,
   );

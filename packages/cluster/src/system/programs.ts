@@ -56,7 +56,9 @@ export function requirePrograms(programs: Requirements, options?: { cni: boolean
 
 /** Runs a program to its end and returns what it printed. No shell sees the arguments. */
 export function run(program: string, args: readonly string[], input = ''): Promise<string> {
-  const options = { env: { ...process.env, PATH: searchPath() }, maxBuffer: 64 * 1024 * 1024 };
+  // etcdctl refuses to run when a variable repeats one of its flags, and ETCDCTL_API=2 takes its commands away.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^ETCD(CTL|UTL)_/.test(name));
+  const options = { env: { ...Object.fromEntries(inherited), PATH: searchPath() }, maxBuffer: 64 * 1024 * 1024 };
   return new Promise((succeed, fail) => {
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       if (error)
