@@ -6,6 +6,7 @@ x-component: &component
   pull_policy: never
   init: true
   restart: unless-stopped
+  logging: { driver: json-file, options: { max-size: 10m, max-file: "2" } }
   depends_on:
     credentials: { condition: service_completed_successfully }
 
@@ -80,7 +81,7 @@ services:
     volumes: [etcd-credentials:/credentials:ro, etcd:/data]
     healthcheck:
       <<: *often
-      test: curl --fail --silent --cacert etcd-ca.crt --cert server.crt --key server.key https://127.0.0.1:2379/health
+      test: curl --fail --silent --cacert etcd-ca.crt --cert server.crt --key server.key https://127.0.0.1:2379/health?exclude=NOSPACE
 
   apiserver:
     <<: *control-plane

@@ -25,7 +25,7 @@ export async function createAudit({ flags, log }: ServerContext<AuditFlags>): Pr
   if (policy === undefined || path === undefined)
     throw new Error('--audit-policy-file and --audit-log-path need each other');
   const rules = await parsePolicy(policy);
-  const output = openOutput(path, flags);
+  const output = openOutput(path, flags, (err) => log.error({ err, path }, 'audit events were lost'));
   let pending: string[] = [];
 
   // One write for each turn of the event loop, which also bounds what waits in memory.
@@ -76,8 +76,15 @@ async function parsePolicy(text: string): Promise<AuditRule[]> {
   }
 }
 
-function openOutput(path: string, flags: AuditFlags): Pick<LogFile, 'append' | 'close'> {
-  if (path === '-') return { append: (lines) => process.stdout.write(lines), close() {} };
+function openOutput(
+  path: string,
+  flags: AuditFlags,
+  onFailure: (error: Error) => void,
+): Pick<LogFile, 'append' | 'close'> {
+  if (path === '-') {
+    process.stdout.on('error', onFailure);
+    return { append: (lines) => process.stdout.write(lines), close() {} };
+  }
   try {
     return new LogFile(path, { maxBytes: flags.auditLogMaxsize * 1024 * 1024, backups: flags.auditLogMaxbackup });
   } catch (error) {

@@ -3,6 +3,7 @@ import { messageOf } from '@coracle/api';
 import { type Logger, pino } from 'pino';
 import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, parseFlags } from './flags.ts';
+import { logOutput } from './log-output.ts';
 import { releaseMemoryAtRest } from './memory.ts';
 
 export interface Component<F extends Flags> {
@@ -33,7 +34,7 @@ export async function runComponent<F extends Flags>(
   const flags = parseFlags(name, description, { ...definition.flags, logLevel }, args);
   const log = pino(
     { name, level: String(flags.logLevel), base: {}, formatters: { level: (level) => ({ level }) } },
-    pino.destination({ fd: 2, sync: true }),
+    logOutput(),
   );
 
   const stop = new AbortController();
