@@ -1,7 +1,8 @@
 import { messageOf, serviceUnavailable, splitApiVersion } from '@coracle/api';
 import { passOn } from '@coracle/client/splice';
 import type { ServerContext } from '../context.ts';
-import type { ApiRequest } from '../pipeline/request.ts';
+import { canonicalUrl } from '../http/target.ts';
+import type { ApiRequest, Target } from '../pipeline/request.ts';
 import type { Extension } from '../pipeline/stages.ts';
 import { forward } from '../relay/exchange.ts';
 import { apiServiceKind, apiVersionOf } from './api-service.ts';
@@ -16,8 +17,6 @@ export interface Aggregation extends Extension {
   /** Those whose servers answer. */
   apiVersions(): string[];
 }
-
-const versionPath = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
 
 /** Sends each request for an APIService's group and version on to its server, as the user who made it. */
 export function createAggregation(context: ServerContext<AggregationFlags>): Aggregation {
@@ -34,9 +33,11 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
   return {
     kinds: [apiServiceKind],
     handle(request) {
-      const [, group, version] = versionPath.exec(request.attributes.path) ?? [];
+      const { group, version } = groupVersionOf(request.target);
       const backend = backends.get(`${version}.${group}`);
-      return backend && isRemote(backend) ? proxy(request, backend, probe) : undefined;
+      // A dot in the version could spell the same name.
+      const isMeant = backend?.apiService.spec.version === version;
+      return backend && isMeant && isRemote(backend) ? proxy(request, backend, probe) : undefined;
     },
     discovery: () =>
       remote().map(({ apiService, resources, availability }) => ({
@@ -59,13 +60,21 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
   };
 }
 
+/** Of a resource, of its discovery document `/apis/GROUP/VERSION`, or of the same path under `/openapi/v3`. */
+function groupVersionOf({ attributes, segments }: Target): { group?: string; version?: string } {
+  if (attributes.isResource) return attributes;
+  const isOpenApi = segments[0] === 'openapi' && segments[1] === 'v3';
+  const [root, group, version, ...more] = segments.slice(isOpenApi ? 2 : 0);
+  return root === 'apis' && more.length === 0 ? { group, version } : {};
+}
+
 async function proxy(request: ApiRequest, backend: Backend, probe: (name: string) => void): Promise<undefined> {
   const { name } = backend.apiService.metadata;
   const unavailable = (why: string) => serviceUnavailable(`the APIService ${name} is unavailable: ${why}`);
   if (backend.availability?.status === 'False') throw unavailable(backend.availability.reason);
   try {
     const headers = { ...identityHeaders(request.user), 'audit-id': request.id };
-    await passOn(await forward(request, backend.destination(headers), request.incoming.url ?? ''), request.response);
+    await passOn(await forward(request, backend.destination(headers), canonicalUrl(request.target)), request.response);
   } catch (error) {
     if (!request.signal.aborted) probe(name);
     throw unavailable(messageOf(error));

@@ -29,7 +29,7 @@ export function createDiscovery(registry: Registry, extensions: readonly Extensi
     );
 
   function replyTo(request: ApiRequest): Reply | undefined {
-    const [root = '', ...rest] = request.attributes.path.split('/').filter(Boolean);
+    const [root = '', ...rest] = request.target.segments;
     if (root === '')
       return {
         body: { paths: ['/api', '/apis', '/healthz', '/livez', '/metrics', '/openapi/v3', '/readyz', '/version'] },

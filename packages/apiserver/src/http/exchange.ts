@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type ApiError, stringifyJson } from '@coracle/api';
 import { anonymous } from '../authentication/identities.ts';
-import type { ApiRequest, Attributes, Reply, Stage, User } from '../pipeline/request.ts';
-import { attributesOf, isLongRunning } from './attributes.ts';
+import type { ApiRequest, Attributes, Reply, Stage, Target, User } from '../pipeline/request.ts';
 import { Pacer } from './pacer.ts';
+import { isLongRunning, parseTarget } from './target.ts';
 import { hasBody, maxBodyBytes, type Reservation, readUpload, UploadRooms } from './upload.ts';
 
 /** No step takes more than a few milliseconds over less. */
@@ -25,6 +25,7 @@ export class Exchange implements ApiRequest {
   readonly incoming: IncomingMessage;
   readonly response: ServerResponse;
   readonly upgrade: ApiRequest['upgrade'];
+  readonly target: Target;
   readonly query: URLSearchParams;
   readonly attributes: Attributes;
   readonly isLongRunning: boolean;
@@ -47,13 +48,13 @@ export class Exchange implements ApiRequest {
 
   constructor(incoming: IncomingMessage, response: ServerResponse, upgrade?: ApiRequest['upgrade']) {
     const { url = '/', method = 'GET', headers } = incoming;
-    const mark = url.indexOf('?');
     const cause = headers['coracle-cause'];
     this.incoming = incoming;
     this.response = response;
     this.upgrade = upgrade;
-    this.query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark));
-    this.attributes = attributesOf(method, mark < 0 ? url : url.slice(0, mark), this.query);
+    this.target = parseTarget(method, url);
+    this.query = this.target.query;
+    this.attributes = this.target.attributes;
     this.isLongRunning = isLongRunning(this.attributes);
     this.isUploading = !this.isLongRunning && !upgrade && hasBody(incoming);
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;

@@ -13,6 +13,7 @@ export interface User {
 export interface Attributes {
   /** `get`, `list`, `watch`, `create` and so on; outside the resources, the HTTP method in lower case. */
   readonly verb: string;
+  /** Percent-decoded. */
   readonly path: string;
   readonly isResource: boolean;
   readonly group: string;
@@ -28,6 +29,21 @@ export interface Attributes {
   readonly subpath?: string;
   readonly fieldSelector?: string;
   readonly labelSelector?: string;
+}
+
+/** A request's method and URL, parsed. */
+export interface Target {
+  readonly attributes: Attributes;
+  /** Of the path, percent-decoded. A slash at the end adds none. */
+  readonly segments: readonly string[];
+  /** Whether `namespaces/NS/` comes before the resource. */
+  readonly isInNamespace: boolean;
+  readonly query: URLSearchParams;
+  /** The URL before its question mark, and from there on, as the client spelled them. */
+  readonly rawPath: string;
+  readonly search: string;
+  /** Why nothing may be served at this URL, whoever asks. */
+  readonly fault: ApiError | undefined;
 }
 
 export type Stage =
@@ -61,6 +77,8 @@ export interface ApiRequest extends Pace {
   readonly response: ServerResponse;
   /** Present if the client asks to switch protocols. Until it is spliced, `response` can still refuse. */
   readonly upgrade?: { readonly socket: Duplex; readonly head: Buffer };
+  readonly target: Target;
+  /** These two are the target's. */
   readonly query: URLSearchParams;
   readonly attributes: Attributes;
   /** A watch, or a subresource that streams. */

@@ -40,7 +40,7 @@ function proxy<T>(kindName: string, locate: Locate<T>): ConnectSubresource<T> {
 
 async function relay(request: ApiRequest, destination: Destination): Promise<Reply | undefined> {
   const { incoming, attributes, upgrade } = request;
-  const [path = '', query = ''] = (incoming.url ?? '').split(/(?=\?)(.*)/s);
+  const { rawPath: path, search: query } = request.target;
   const subpath = attributes.subpath ?? '';
   // Relative links in the answer only work from a path that ends in a slash.
   if (!subpath && !path.endsWith('/') && !upgrade && incoming.method === 'GET') {

@@ -1,6 +1,6 @@
-import { ApiError, getOwn, type KubeObject, methodNotAllowed } from '@coracle/api';
+import { ApiError, badRequest, getOwn, type KubeObject, methodNotAllowed } from '@coracle/api';
 import { type Kind, type Subresource, verbsOf } from '../kinds/kind.ts';
-import type { ApiRequest, Attributes, Reply } from '../pipeline/request.ts';
+import type { ApiRequest, Reply, Target } from '../pipeline/request.ts';
 import type { Watches } from '../watch/watches.ts';
 import type { ClientCall } from './backend.ts';
 import { create } from './create.ts';
@@ -39,9 +39,8 @@ export function noSuchMethod(): ApiError {
 /** The one handler of every kind, built in or custom. */
 export function serveResource(rest: Rest, kind: Kind, request: ApiRequest): Answer {
   const { storage, registry, turns, admission, authorizer } = rest;
-  const { attributes } = request;
-  const { verb, name, subresource } = attributes;
-  const namespace = namespaceFor(kind, attributes);
+  const { verb, name, subresource } = request.attributes;
+  const namespace = namespaceFor(kind, request.target);
   const call = { storage, registry, turns, admission, authorizer, kind, request, namespace, name, subresource };
   if (kind.deprecation) request.warn(kind.deprecation);
   if (subresource) return serveSubresource(call, getOwn(kind.subresources, subresource));
@@ -55,9 +54,9 @@ export function serveResource(rest: Rest, kind: Kind, request: ApiRequest): Answ
 
 function serveSubresource(call: ClientCall, subresource: Subresource<KubeObject> | undefined): Answer {
   const { verb, subpath } = call.request.attributes;
-  if (!subresource || (subpath && subresource.type !== 'connect')) throw noSuchPath();
-  // A proxy passes on even the methods that have no verb, such as OPTIONS.
+  // A proxy passes on the rest of the path, and even the methods that have no verb, such as OPTIONS.
   const isProxied = call.subresource === 'proxy';
+  if (!subresource || (subpath && !isProxied)) throw noSuchPath();
   if (!isProxied && !subresourceVerbs(subresource).includes(verb)) throw noSuchMethod();
   switch (subresource.type) {
     case 'part':
@@ -67,6 +66,8 @@ function serveSubresource(call: ClientCall, subresource: Subresource<KubeObject>
     case 'action':
       return act(call, subresource);
     case 'connect':
+      // Whoever asks for a dry run must not have a command run for real.
+      if (subresource.options && call.request.query.has('dryRun')) throw badRequest('dryRun is not supported');
       return connect(call, subresource);
   }
 }
@@ -78,11 +79,12 @@ export function subresourceVerbs(subresource: Subresource<KubeObject>): readonly
 }
 
 /** Only a list or a watch may span namespaces, and a cluster-scoped kind has no path inside one. */
-function namespaceFor({ resource }: Kind, { namespace, name, verb }: Attributes): string {
+function namespaceFor({ resource }: Kind, { attributes, isInNamespace }: Target): string {
+  const { namespace, name, verb } = attributes;
   if (resource.namespaced) {
     if (namespace || verb === 'list' || verb === 'watch') return namespace;
     throw name ? noSuchPath() : noSuchMethod();
   }
-  if (namespace && resource.plural !== 'namespaces') throw noSuchPath();
+  if (isInNamespace) throw noSuchPath();
   return '';
 }
