@@ -7,6 +7,7 @@ import {
   ConfigMaps,
   Leases,
   Nodes,
+  PersistentVolumes,
   Pods,
   RoleBindings,
   Roles,
@@ -46,6 +47,7 @@ const test = clusterTest({
 });
 
 const rbac = 'rbac.authorization.k8s.io';
+const [accessModes, size] = [['ReadWriteOnce'], { storage: '1Gi' }];
 const whoami = async (client: Client) => (await client.create(SelfSubjectReviews, {})).status.userInfo;
 const codeOf = async (request: Promise<unknown>) => (await refusal(request)).code;
 
@@ -227,6 +229,32 @@ describe('authorization', () => {
     expect(new Set(await Promise.all(attempts.map(codeOf)))).toEqual(new Set([403]));
     await node.delete(Pods, { namespace, name }, { gracePeriodSeconds: 0 });
     expect(await codeOf(node.get(Secrets, { namespace, name: 'left' }))).toBe(403);
+  });
+
+  test("a node reads only the volumes that are bound to its pods' claims", async ({ cluster, client, namespace }) => {
+    const node = (await cluster.user('system:node:holder', ['system:nodes'])).client;
+    const volumes = [
+      { name: 'data', persistentVolumeClaim: { claimName: 'data' } },
+      { name: 'tmp', ephemeral: { volumeClaimTemplate: { spec: { accessModes, resources: { requests: size } } } } },
+    ];
+    await client.create(Pods, pod(namespace, 'user', { nodeName: 'holder', volumes }));
+    const claimRefs = {
+      used: { namespace, name: 'data' },
+      ephemeral: { namespace, name: 'user-tmp' },
+      namesake: { namespace: 'default', name: 'data' },
+      unused: { namespace, name: 'other' },
+      free: undefined,
+    };
+    for (const [name, claimRef] of Object.entries(claimRefs)) {
+      const spec = { claimRef, accessModes, capacity: size, hostPath: { path: '/data' } };
+      await client.create(PersistentVolumes, { metadata: { name }, spec });
+    }
+    for (const name of ['used', 'ephemeral']) await node.get(PersistentVolumes, { name });
+    for (const name of ['namesake', 'unused', 'free', 'absent'])
+      expect(await codeOf(node.get(PersistentVolumes, { name })), name).toBe(403);
+    expect(await codeOf(node.list(PersistentVolumes))).toBe(403);
+    await node.delete(Pods, { namespace, name: 'user' }, { gracePeriodSeconds: 0 });
+    expect(await codeOf(node.get(PersistentVolumes, { name: 'used' }))).toBe(403);
   });
 
   test('a node changes only its own Node, Lease and pods', async ({ cluster, client, namespace }) => {

@@ -1,4 +1,4 @@
-import { type Pod, Pods, parseFieldSelector } from '@coracle/api';
+import { PersistentVolumes, type Pod, Pods, parseFieldSelector } from '@coracle/api';
 import type { Attributes } from '../pipeline/request.ts';
 import type { Decision } from '../pipeline/stages.ts';
 import type { Change, Store } from '../storage/store.ts';
@@ -11,9 +11,11 @@ const readPods = allow(READ, '', 'pods');
 const useLeases = allow(`${READ} create update patch delete`, 'coordination.k8s.io', 'leases');
 const throughPods = [
   allow(READ, '', 'configmaps secrets'),
-  allow('get', '', 'persistentvolumeclaims serviceaccounts'),
+  allow('get', '', 'persistentvolumeclaims persistentvolumes serviceaccounts'),
   allow('create', '', 'serviceaccounts/token'),
 ];
+
+type Used = Pick<Attributes, 'resource' | 'namespace' | 'name'>;
 
 const allowed: Decision = { allowed: true };
 
@@ -37,7 +39,8 @@ export class NodeAuthorizer {
     if (ruleAllows(readPods, attributes)) return this.#decidePods(node, attributes);
     if (!throughPods.some((rule) => ruleAllows(rule, attributes))) return { allowed: false };
     if (!attributes.name) return { allowed: false, reason: 'No Object name found' };
-    return this.#isUsedOn(node, attributes) ? allowed : unrelated(node);
+    const used = attributes.resource === 'persistentvolumes' ? this.#claimOf(attributes.name) : attributes;
+    return used && this.#isUsedOn(node, used) ? allowed : unrelated(node);
   }
 
   #decidePods(node: string, { verb, namespace, name, fieldSelector }: Attributes): Decision {
@@ -47,7 +50,13 @@ export class NodeAuthorizer {
     return unrelated(node);
   }
 
-  #isUsedOn(node: string, { resource, namespace, name }: Attributes): boolean {
+  /** A pod uses a volume through the claim that the volume is bound to. */
+  #claimOf(volume: string): Used | undefined {
+    const { namespace, name } = this.#store.get(PersistentVolumes, undefined, volume)?.object.spec.claimRef ?? {};
+    return namespace && name ? { resource: 'persistentvolumeclaims', namespace, name } : undefined;
+  }
+
+  #isUsedOn(node: string, { resource, namespace, name }: Used): boolean {
     const prefix = `${namespace}/`;
     for (const key of this.#podsOfNode.get(node) ?? []) {
       if (!key.startsWith(prefix)) continue;

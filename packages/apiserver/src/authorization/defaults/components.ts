@@ -70,8 +70,7 @@ export const nodeRules = [
   ...recordEvents,
   ...reviewCallers,
   requestCertificates,
-  // Every volume, because a node deletes a local volume's folder after the last pod that used it has gone.
-  allow(READ, '', 'nodes persistentvolumes services'),
+  allow(READ, '', 'nodes services'),
   allow(READ, 'discovery.k8s.io', 'endpointslices'),
   allow(READ, 'node.k8s.io', 'runtimeclasses'),
   allow('create patch update', '', 'nodes'),
