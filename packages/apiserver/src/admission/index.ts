@@ -15,6 +15,7 @@ import { nodeRestriction } from './plugins/node-restriction.ts';
 import { oneDefaultPriority, priority } from './plugins/priority.ts';
 import { resourceQuota } from './plugins/resource-quota.ts';
 import { runtimeClass } from './plugins/runtime-class.ts';
+import { secretReferences } from './plugins/secret-references.ts';
 import { serviceAccount } from './plugins/service-account.ts';
 import { claimResize, storageProtection } from './plugins/storage.ts';
 import { podSecurity } from './pod-security/index.ts';
@@ -33,6 +34,7 @@ export function createAdmission(
     ...noEscalation(store, authorization),
     ...limitRanger(store),
     serviceAccount(store),
+    secretReferences(store),
     taintNodesByCondition,
     ...podSecurity(store),
     priority(store),

@@ -1,6 +1,6 @@
 import { type APIService, APIServices, findCondition, joinApiVersion, setCondition } from '@coracle/api';
 import { column, table } from '../kinds/columns.ts';
-import { builtIn, status } from '../kinds/served.ts';
+import { builtIn, statusOnly } from '../kinds/served.ts';
 import { type Field, validating } from '../kinds/validation/field.ts';
 import { between, dns1035Label, dnsSubdomain, pathSegment, portNumber } from '../kinds/validation/formats.ts';
 
@@ -41,7 +41,7 @@ export const apiServiceKind = builtIn(APIServices, {
       return status === 'True' || !reason ? status : `${status} (${reason})`;
     }),
   ),
-  subresources: { status },
+  subresources: { status: statusOnly },
 });
 
 function checkApiService(root: Field<APIService>): void {

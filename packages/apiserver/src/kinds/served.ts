@@ -39,6 +39,14 @@ export const notActedOn = (what: string): string => `${what} is stored, but Cora
 /** A `status` subresource with no rules of its own. */
 export const status: PartSubresource<KubeObject> = { type: 'part' };
 
+/** One that leaves the metadata alone as well. Most let a controller label and annotate what it reports on. */
+export const statusOnly: PartSubresource<KubeObject> = {
+  type: 'part',
+  prepare(object, old) {
+    object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
+  },
+};
+
 export const specOf = (object: { spec?: unknown }): unknown => object.spec;
 
 export function selectable<T>(readers: Record<string, (object: T) => string | undefined>): SelectableFields<T> {

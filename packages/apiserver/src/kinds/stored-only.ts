@@ -18,7 +18,7 @@ import {
 } from '@coracle/api';
 import { abridged, column, count, flag, nameColumn, none, selectorText, table } from './columns.ts';
 import { checkIngress, checkNetworkPolicy } from './routing.ts';
-import { selectable, specOf, status, storedOnly } from './served.ts';
+import { selectable, specOf, status, statusOnly, storedOnly } from './served.ts';
 import { ipAddress } from './validation/formats.ts';
 
 const networking = [
@@ -69,7 +69,7 @@ const networking = [
   }),
   storedOnly(ServiceCIDRs, {
     columns: table(column('CIDRs', ({ spec }) => spec.cidrs?.join(',') ?? '')),
-    subresources: { status },
+    subresources: { status: statusOnly },
   }),
 ];
 
@@ -98,7 +98,7 @@ const storage = [
       column('Node', ({ spec }) => spec.nodeName),
       flag('Attached', ({ status }) => status.attached),
     ),
-    subresources: { status },
+    subresources: { status: statusOnly },
   }),
   storedOnly(VolumeAttributesClasses, { columns: table(column('DriverName', ({ driverName }) => driverName)) }),
 ];
@@ -111,7 +111,7 @@ const devices = [
         status.allocation ? `allocated${status.reservedFor ? ',reserved' : ''}` : 'pending',
       ),
     ),
-    subresources: { status },
+    subresources: { status: statusOnly },
   }),
   storedOnly(ResourceClaimTemplates, { columns: table() }),
   storedOnly(ResourceSlices, {

@@ -8,6 +8,7 @@ import {
   ServiceAccounts,
   type Volume,
 } from '@coracle/api';
+import { isMirrorPod } from '../../kinds/pod/annotations.ts';
 import type { Store } from '../../storage/store.ts';
 import { findFresh, type Plugin, refuse, type Write } from '../plugin.ts';
 
@@ -37,6 +38,7 @@ export function serviceAccount(store: Store): Plugin<Write<Pod>> {
     name: 'ServiceAccount',
     targets: ['CREATE pods'],
     mutate(admission) {
+      if (isMirrorPod(admission.object)) return undefined;
       const { spec } = admission.object;
       const name = spec.serviceAccountName || 'default';
       const account = store.get(ServiceAccounts, admission.namespace, name)?.object;

@@ -9,7 +9,7 @@ import {
   PriorityLevelConfigurations,
 } from '@coracle/api';
 import { column, none, table } from '../columns.ts';
-import { builtIn, specOf, status } from '../served.ts';
+import { builtIn, specOf, statusOnly } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { between, dnsLabel, dnsSubdomain, type Format, nonNegative } from '../validation/formats.ts';
 
@@ -29,7 +29,7 @@ export const flowControlKinds = [
       column('MatchingPrecedence', ({ spec }) => spec.matchingPrecedence),
       column('DistinguisherMethod', ({ spec }) => spec.distinguisherMethod?.type ?? none),
     ).concat(column('MissingPL', ({ status }) => findCondition(status.conditions, 'Dangling')?.status ?? '?')),
-    subresources: { status },
+    subresources: { status: statusOnly },
   }),
   builtIn(PriorityLevelConfigurations, {
     defaults: defaultLevel,
@@ -42,7 +42,7 @@ export const flowControlKinds = [
       column('HandSize', (level) => queuingOf(level)?.handSize ?? none),
       column('QueueLengthLimit', (level) => queuingOf(level)?.queueLengthLimit ?? none),
     ),
-    subresources: { status },
+    subresources: { status: statusOnly },
   }),
 ];
 

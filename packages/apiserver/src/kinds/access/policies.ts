@@ -11,7 +11,7 @@ import {
 } from '@coracle/api';
 import { expressionWarnings } from '../../admission/policies/type-checking.ts';
 import { column, count, selectorText, table } from '../columns.ts';
-import { builtIn, specOf, status } from '../served.ts';
+import { builtIn, specOf, statusOnly } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
@@ -42,7 +42,7 @@ export const policyKinds = [
         paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
       ),
     ),
-    subresources: { status },
+    subresources: { status: statusOnly },
   }),
   builtIn(ValidatingAdmissionPolicyBindings, {
     defaults: ({ spec }) => defaultResources(spec.matchResources),

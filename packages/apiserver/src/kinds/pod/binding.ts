@@ -2,6 +2,7 @@ import {
   type Binding,
   Bindings,
   conflict,
+  forbidden,
   isDeleting,
   type KubeObject,
   type ObjectMeta,
@@ -15,6 +16,7 @@ import { type ActionSubresource, defineKind, type Kind } from '../kind.ts';
 import { validating } from '../validation/field.ts';
 import { dnsSubdomain } from '../validation/formats.ts';
 import { checkAnnotations } from '../validation/metadata.ts';
+import { changedFixedAnnotations } from './annotations.ts';
 
 const bindingKind: Kind<Binding> = {
   resource: Bindings,
@@ -58,8 +60,16 @@ function bind(pod: Pod, binding: Binding): void {
   if (obstacle) throw conflict({ group: '', resource: 'pods/binding' }, pod.metadata.name, obstacle);
   pod.spec.nodeName = binding.target.name;
   const { annotations } = binding.metadata;
-  if (annotations) pod.metadata.annotations = { ...pod.metadata.annotations, ...annotations };
+  if (annotations) annotate(pod, annotations);
   pod.status.conditions = setCondition(pod.status.conditions, { type: 'PodScheduled', status: 'True' });
+}
+
+/** Admission does not see the pod that a Binding changes. */
+function annotate({ metadata }: Pod, added: Record<string, string>): void {
+  const annotations = { ...metadata.annotations, ...added };
+  const [fixed] = changedFixedAnnotations({ ...metadata, annotations }, metadata);
+  if (fixed) throw forbidden({ group: '', resource: 'pods/binding' }, metadata.name, `a Binding may not set ${fixed}`);
+  metadata.annotations = annotations;
 }
 
 export function failedPrecondition(actual: ObjectMeta, expected: ObjectMeta): string | undefined {

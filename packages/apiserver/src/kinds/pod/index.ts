@@ -13,6 +13,7 @@ import type { ServerContext } from '../../context.ts';
 import type { Kind, Subresource } from '../kind.ts';
 import { builtIn, selectable } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
+import { checkPodAnnotations } from './annotations.ts';
 import { bindingSubresource } from './binding.ts';
 import { podColumns } from './columns.ts';
 import { defaultPod } from './defaults.ts';
@@ -92,6 +93,7 @@ function narrow(selector: LabelSelector | undefined, operator: string, keys: str
 function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
   const spec = pod.at('spec');
   checkPodSpec(spec);
+  checkPodAnnotations(pod, old);
   for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
     container
       .at('image')
@@ -105,6 +107,11 @@ function checkNewPod(spec: Field<PodSpec>): void {
   spec.at('ephemeralContainers').absent('cannot be set on create; use the ephemeralcontainers updates instead');
   if (spec.at('schedulingGates').isSet)
     spec.at('nodeName').absent('cannot be set until all schedulingGates have been cleared');
+  if (spec.value?.hostUsers === false) return;
+  for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
+    const procMount = container.at('securityContext').at('procMount');
+    if (procMount.value === 'Unmasked') procMount.invalid('`hostUsers` must be false to use `Unmasked`');
+  }
 }
 
 /** With no node, or no container left, there is nobody to wait for. */

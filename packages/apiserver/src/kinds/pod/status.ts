@@ -2,6 +2,7 @@ import type { Pod } from '@coracle/api';
 import type { PartSubresource } from '../kind.ts';
 import { validating } from '../validation/field.ts';
 import { dnsSubdomain, ipAddress, ipFamily, nonNegative, qualifiedName } from '../validation/formats.ts';
+import { checkPodAnnotations } from './annotations.ts';
 import { byName } from './update.ts';
 
 export const podStatus: PartSubresource<Pod> = {
@@ -12,6 +13,7 @@ export const podStatus: PartSubresource<Pod> = {
     pod.metadata.ownerReferences = old.metadata.ownerReferences;
   },
   validate: validating<Pod, Pod>((pod, old) => {
+    checkPodAnnotations(pod, old);
     const status = pod.at('status');
     for (const condition of status.at('conditions').items()) condition.at('type').mustBe(qualifiedName);
     status.at('nominatedNodeName').is(dnsSubdomain);

@@ -12,6 +12,7 @@ import {
 import type { PartSubresource } from '../kind.ts';
 import { notActedOn, revert } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
+import { isMirrorPod } from './annotations.ts';
 import { checkPodSpec } from './spec.ts';
 
 const changeable = [
@@ -102,6 +103,7 @@ export const ephemeralContainers: PartSubresource<Pod> = {
   validate: validating<Pod, Pod>((pod, old) => {
     checkPodSpec(pod.at('spec'));
     const containers = pod.at('spec').at('ephemeralContainers');
+    if (isMirrorPod(old)) containers.forbidden('static pods do not support ephemeral containers');
     const present = byName(containers.value);
     for (const before of old.spec.ephemeralContainers ?? []) {
       const now = present.get(before.name);
@@ -125,6 +127,7 @@ export const resize: PartSubresource<Pod> = {
   validate: validating<Pod, Pod>((pod, old) => {
     const spec = pod.at('spec');
     checkPodSpec(spec);
+    if (isMirrorPod(old)) spec.forbidden('static pods cannot be resized');
     if (!spec.value) return;
     if (qosClass(spec.value) !== qosClass(old.spec)) {
       spec.holding(qosClass(old.spec)).invalid('Pod QOS Class may not change as a result of resizing');

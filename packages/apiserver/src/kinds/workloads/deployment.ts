@@ -30,7 +30,10 @@ export const deploymentKind = builtIn(Deployments, {
     ...templateColumns<Deployment>(({ spec }) => spec.template),
     wide('Selector', ({ spec }) => selectorText(spec.selector)),
   ),
-  subresources: { status: replicaStatus, scale: scaleSubresource<Deployment>(({ spec }) => spec.selector) },
+  subresources: {
+    status: { ...replicaStatus, prepare: keepLabels },
+    scale: scaleSubresource<Deployment>(({ spec }) => spec.selector),
+  },
 });
 
 function checkDeployment(deployment: Field<Deployment>, old: Deployment | undefined): void {
@@ -53,4 +56,8 @@ function checkStrategy(strategy: Field<DeploymentStrategy>): void {
   checkPodShare(unavailable);
   checkPodCount(rolling.at('maxSurge'));
   if (isZero(unavailable) && isZero(rolling.at('maxSurge'))) unavailable.invalid('may not be 0 when `maxSurge` is 0');
+}
+
+function keepLabels({ metadata }: Deployment, old: Deployment): void {
+  metadata.labels = old.metadata.labels;
 }
