@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parseJson } from '@coracle/api';
 import { expect, onTestFinished } from 'vitest';
-import { parseEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
+import { readEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
 import { Etcd } from '../../packages/apiserver/src/storage/etcd.ts';
 import { FORMAT } from '../../packages/apiserver/src/storage/format.ts';
 import { Writer } from '../../packages/apiserver/src/storage/writer.ts';
@@ -29,7 +29,7 @@ test.for(files)('the data set %s opens whole', async (file, { etcd }) => {
   for (const [key, value] of Object.entries(keys)) {
     await etcd.raw.put(key).value(typeof value === 'string' ? value : Buffer.from(value.base64, 'base64'));
   }
-  const storage = await etcd.openStorage({ encryption: parseEncryptionConfig(JSON.stringify(encryption)) });
+  const storage = await etcd.openStorage({ encryption: readEncryptionConfig(encryption) });
   const found = [...storage.cache.collections()].flatMap((collection) =>
     collection.list().map((entry) => {
       const object = entry.decode();

@@ -2,8 +2,9 @@ import { networkInterfaces } from 'node:os';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/client/component';
 import { parsedFile } from './parsed-file.ts';
 import { partFlags } from './parts.ts';
+import { certificateFile, isKeyOf, privateKeyFile } from './pem-files.ts';
 
-const { file, ipv4, listOf, port, text } = flagTypes;
+const { ipv4, listOf, port, text } = flagTypes;
 
 const etcdUrl: FlagType<string> = {
   placeholder: 'url',
@@ -20,9 +21,9 @@ function atLeastOne<T>(item: FlagType<T>): FlagType<T[]> {
 
 export const apiServerFlags = {
   etcdServers: requiredFlag(atLeastOne(etcdUrl), 'the members of the etcd cluster, the nearest first'),
-  etcdCafile: optionalFlag(file, "the CA of etcd's certificates"),
-  etcdCertfile: optionalFlag(file, 'the client certificate for etcd'),
-  etcdKeyfile: optionalFlag(file, 'its key'),
+  etcdCafile: optionalFlag(certificateFile, "the CA of etcd's certificates"),
+  etcdCertfile: optionalFlag(certificateFile, 'the client certificate for etcd'),
+  etcdKeyfile: optionalFlag(privateKeyFile, 'its key'),
   encryptionProviderConfig: optionalFlag(
     parsedFile((content) => content),
     'an EncryptionConfiguration: what to encrypt in etcd',
@@ -31,12 +32,36 @@ export const apiServerFlags = {
   bindAddress: flag(atLeastOne(ipv4), '127.0.0.1', 'the addresses to listen on'),
   securePort: flag(port, '6443', 'the port to listen on'),
   advertiseAddress: optionalFlag(ipv4, 'the address at which pods reach this server (default: from --bind-address)'),
-  tlsCertFile: requiredFlag(file, 'the certificate to serve with'),
-  tlsPrivateKeyFile: requiredFlag(file, 'its key'),
-  clientCaFile: optionalFlag(file, 'the CA whose client certificates name a user'),
+  tlsCertFile: requiredFlag(certificateFile, 'the certificate to serve with'),
+  tlsPrivateKeyFile: requiredFlag(privateKeyFile, 'its key'),
+  clientCaFile: optionalFlag(certificateFile, 'the CA whose client certificates name a user'),
   ...partFlags,
 };
 export type ApiServerFlags = FlagValues<typeof apiServerFlags>;
+
+const keyPairs = [
+  ['tlsCertFile', 'tlsPrivateKeyFile'],
+  ['etcdCertfile', 'etcdKeyfile'],
+  ['proxyClientCertFile', 'proxyClientKeyFile'],
+  ['kubeletClientCertificate', 'kubeletClientKey'],
+] as const;
+
+const spelled = (name: string) => `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+
+/** Refuses certificates and keys that could not take effect as they are given. */
+export function checkTlsFlags(flags: ApiServerFlags): void {
+  for (const [first, second] of [...keyPairs, ['kubeletClientCertificate', 'kubeletCertificateAuthority'] as const]) {
+    if (!flags[first] !== !flags[second]) throw new Error(`${spelled(first)} and ${spelled(second)} need each other`);
+  }
+  for (const [certificateFlag, keyFlag] of keyPairs) {
+    const [certificate, key] = [flags[certificateFlag], flags[keyFlag]];
+    if (certificate && key && !isKeyOf(certificate, key))
+      throw new Error(`${spelled(keyFlag)} is not the key of ${spelled(certificateFlag)}`);
+  }
+  const plain = flags.etcdServers.find((url) => url.startsWith('http:'));
+  if (plain && (flags.etcdCafile || flags.etcdCertfile))
+    throw new Error(`--etcd-servers: ${plain} would be reached without TLS, although certificates for etcd are given`);
+}
 
 export function advertisedAddress({ advertiseAddress, bindAddress: [first] }: ApiServerFlags): string {
   if (advertiseAddress) return advertiseAddress;

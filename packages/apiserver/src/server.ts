@@ -6,7 +6,7 @@ import { createKubernetesService } from './bootstrap/kubernetes-service.ts';
 import { ensureSystemNamespaces } from './bootstrap/system-namespaces.ts';
 import type { ServerContext } from './context.ts';
 import { createDiscovery } from './discovery/index.ts';
-import { type ApiServerFlags, advertisedAddress, type apiServerFlags } from './flags.ts';
+import { type ApiServerFlags, advertisedAddress, type apiServerFlags, checkTlsFlags } from './flags.ts';
 import { createHealth } from './health/checks.ts';
 import { createMetrics } from './health/metrics.ts';
 import { listen } from './http/server.ts';
@@ -18,6 +18,8 @@ import { route } from './pipeline/router.ts';
 import type { Extension } from './pipeline/stages.ts';
 import { serverObjects } from './rest/server-objects.ts';
 import { Turns } from './rest/turns.ts';
+import { parseSettings } from './settings.ts';
+import { readEncryptionConfig } from './storage/encryption-config.ts';
 import { Storage } from './storage/storage.ts';
 import { Watches } from './watch/watches.ts';
 
@@ -28,6 +30,7 @@ const BOOTSTRAP_RETRY_MS = 500;
 
 /** Loads the cache, puts the parts together, serves until the signal, and stops in the reverse order. */
 export async function runApiServer({ flags, log, signal }: Component<typeof apiServerFlags>): Promise<void> {
+  checkTlsFlags(flags);
   const stopping = once(signal, 'abort').then(() => undefined);
   // Storage outlives the signal, since the requests under way still need it.
   const storageLife = new AbortController();
@@ -92,12 +95,10 @@ async function bootstrap({ objects, log, signal }: ServerContext, extensions: re
   }
 }
 
-/** Loads the YAML parser only if there is a file to parse. */
 async function readEncryption(config: string | undefined) {
   if (config === undefined) return undefined;
-  const { parseEncryptionConfig } = await import('./storage/encryption-config.ts');
   try {
-    return parseEncryptionConfig(config);
+    return readEncryptionConfig(await parseSettings(config));
   } catch (cause) {
     throw new Error(`--encryption-provider-config: ${messageOf(cause)}`, { cause });
   }

@@ -3,14 +3,15 @@
 import { X509Certificate } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { ConfigMaps } from '@coracle/api';
-import { type FlagValues, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, optionalFlag } from '@coracle/client/component';
 import type { ServerContext } from '../context.ts';
+import { certificateFile, privateKeyFile } from '../pem-files.ts';
 import type { User } from '../pipeline/request.ts';
 
 export const aggregationFlags = {
-  proxyClientCertFile: optionalFlag(flagTypes.file, 'the certificate to show to aggregated API servers'),
-  proxyClientKeyFile: optionalFlag(flagTypes.file, 'its private key'),
-  requestheaderClientCaFile: optionalFlag(flagTypes.file, 'its authority, which is published for them to trust'),
+  proxyClientCertFile: optionalFlag(certificateFile, 'the certificate to show to aggregated API servers'),
+  proxyClientKeyFile: optionalFlag(privateKeyFile, 'its private key'),
+  requestheaderClientCaFile: optionalFlag(certificateFile, 'its authority, which is published for them to trust'),
 };
 export type AggregationFlags = FlagValues<typeof aggregationFlags> & { clientCaFile?: Buffer | undefined };
 

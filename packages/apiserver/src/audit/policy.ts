@@ -1,9 +1,11 @@
-import { isPlainObject } from '@coracle/api';
 import { pathMatches } from '../authorization/rules.ts';
 import type { Attributes, User } from '../pipeline/request.ts';
+import { boolean, groupFault, list, oneOf, type Reader, record, refuse, resourceFault, text } from '../settings.ts';
 
 const levels = ['None', 'Metadata', 'Request', 'RequestResponse'] as const;
 const stages = ['RequestReceived', 'ResponseStarted', 'ResponseComplete', 'Panic'] as const;
+/** Those of resources, then the HTTP methods that stand in for them on other paths. */
+const verbs = 'get list watch create update patch delete deletecollection proxy post put head options'.split(' ');
 export type Level = (typeof levels)[number];
 export type AuditStage = (typeof stages)[number];
 
@@ -54,7 +56,7 @@ function coversResource(covered: GroupResources, { group, resource, subresource,
   );
 }
 
-/** Checks a parsed `audit.k8s.io/v1` Policy. A misspelt field is an error, because it would widen its rule. */
+/** Checks a parsed `audit.k8s.io/v1` Policy. A misspelt field would widen its rule, and a misspelt value disable it. */
 export function readPolicy(document: unknown): AuditRule[] {
   const policy = record(document, 'the policy', 'apiVersion kind metadata rules omitStages omitManagedFields');
   if (policy.apiVersion !== 'audit.k8s.io/v1' || policy.kind !== 'Policy') {
@@ -77,14 +79,14 @@ function readRule(
     path,
     'level users userGroups verbs namespaces nonResourceURLs resources omitStages omitManagedFields',
   );
-  const texts = (field: string) => list(fields[field], `${path}.${field}`, text);
+  const texts = (field: string, read: Reader<string>) => list(fields[field], `${path}.${field}`, read);
   const rule = {
     level: oneOf(levels)(fields.level, `${path}.level`),
-    users: texts('users'),
-    userGroups: texts('userGroups'),
-    verbs: texts('verbs'),
-    namespaces: texts('namespaces'),
-    nonResourceURLs: texts('nonResourceURLs'),
+    users: texts('users', exactName),
+    userGroups: texts('userGroups', exactName),
+    verbs: texts('verbs', oneOf(verbs)),
+    namespaces: texts('namespaces', namespace),
+    nonResourceURLs: texts('nonResourceURLs', urlPattern),
     resources: list(fields.resources, `${path}.resources`, readResources),
     omitStages: [...shared.omitStages, ...list(fields.omitStages, `${path}.omitStages`, oneOf(stages))],
     omitManagedFields: boolean(fields.omitManagedFields ?? shared.omitManagedFields, `${path}.omitManagedFields`),
@@ -96,37 +98,34 @@ function readRule(
 }
 
 function readResources(value: unknown, path: string): GroupResources {
-  const { group, resources, resourceNames } = record(value, path, 'group resources resourceNames');
-  return {
-    group: text(group ?? '', `${path}.group`),
-    resources: list(resources, `${path}.resources`, text),
-    resourceNames: list(resourceNames, `${path}.resourceNames`, text),
+  const fields = record(value, path, 'group resources resourceNames');
+  const group = text(fields.group ?? '', `${path}.group`);
+  // The policies in Kubernetes' own documentation still name `extensions`.
+  const groupSlip = group === '*' || group === 'extensions' ? undefined : groupFault(group);
+  if (groupSlip) refuse(`${path}.group`, groupSlip);
+  const resources = list(fields.resources, `${path}.resources`, resourceOf(group));
+  const resourceNames = list(fields.resourceNames, `${path}.resourceNames`, exactName);
+  if (resourceNames.length > 0 && resources.length === 0) refuse(path, 'resourceNames needs resources');
+  return { group, resources, resourceNames };
+}
+
+/** `*`, `pods`, `pods/log`, or a star on one side of the slash. */
+function resourceOf(group: string): Reader<string> {
+  return (value, path) => {
+    const pattern = text(value, path);
+    if (/^\*(\/[a-z]+)?$/.test(pattern)) return pattern;
+    const fault = resourceFault(group, pattern.replace(/\/\*$/, ''));
+    return fault ? refuse(path, fault) : pattern;
   };
 }
 
-function refuse(path: string, wanted: string, value: unknown): never {
-  throw new Error(`${path}: expected ${wanted}, but found ${JSON.stringify(value)?.slice(0, 60) ?? 'nothing'}`);
+function matching(form: RegExp, expected: string): Reader<string> {
+  return (value, path) => {
+    const given = text(value, path);
+    return form.test(given) ? given : refuse(path, `expected ${expected}, but found ${JSON.stringify(given)}`);
+  };
 }
 
-const text = (value: unknown, path: string) => (typeof value === 'string' ? value : refuse(path, 'a string', value));
-const boolean = (value: unknown, path: string) =>
-  typeof value === 'boolean' ? value : refuse(path, 'true or false', value);
-
-function oneOf<T extends string>(choices: readonly T[]) {
-  return (value: unknown, path: string) =>
-    choices.find((choice) => choice === value) ?? refuse(path, `one of ${choices.join(', ')}`, value);
-}
-
-function list<T>(value: unknown, path: string, read: (item: unknown, path: string) => T): T[] {
-  if (value === undefined || value === null) return [];
-  return Array.isArray(value)
-    ? value.map((item, index) => read(item, `${path}[${index}]`))
-    : refuse(path, 'a list', value);
-}
-
-function record(value: unknown, path: string, known: string): Record<string, unknown> {
-  if (!isPlainObject(value)) return refuse(path, 'a mapping', value);
-  const unknown = Object.keys(value).find((field) => !known.split(' ').includes(field));
-  if (unknown !== undefined) throw new Error(`${path}: unknown field ${JSON.stringify(unknown)}`);
-  return value;
-}
+const exactName = matching(/^[^*]+$/, 'a whole name (leave the list out to match all)');
+const namespace = matching(/^[a-z\d-]*$/, 'one namespace (leave the list out to match all)');
+const urlPattern = matching(/^(\*|\/[^*?\s]*\*?)$/, 'a path that starts with / and has * only at its end');

@@ -1,5 +1,5 @@
 import { type ApiError, ServiceAccounts, unauthorized } from '@coracle/api';
-import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/client/component';
 import type { ServerContext } from '../context.ts';
 import { parsedFile } from '../parsed-file.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
@@ -15,6 +15,14 @@ import { parseTokenFile } from './token-file.ts';
 import { tokenSubresource } from './token-request.ts';
 import { parseSigningKey, TokenSigner } from './token-signer.ts';
 
+const issuer: FlagType<string> = {
+  placeholder: 'text',
+  parse(name) {
+    if (/^\S+$/.test(name) && (!name.includes(':') || URL.canParse(name))) return name;
+    throw new Error(`${JSON.stringify(name)} is not a name or URL such as https://kubernetes.default.svc`);
+  },
+};
+
 export const authenticationFlags = {
   tokenAuthFile: optionalFlag(parsedFile(parseTokenFile), 'bearer tokens, one a line: token,user,uid,"group,group"'),
   serviceAccountSigningKeyFile: optionalFlag(
@@ -22,7 +30,7 @@ export const authenticationFlags = {
     'the private key that signs service account tokens',
   ),
   serviceAccountIssuer: flag(
-    flagTypes.text,
+    issuer,
     'https://kubernetes.default.svc',
     'the issuer and default audience of those tokens',
   ),

@@ -1,4 +1,5 @@
-import { createHash, createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
+import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
+import { parsePrivateKey } from '../pem-files.ts';
 
 export interface Reference {
   readonly name: string;
@@ -32,11 +33,11 @@ interface SigningKey {
 }
 
 export function parseSigningKey(pem: string): SigningKey {
-  if (!pem.includes('PRIVATE KEY-----')) throw new Error('expected a private key in PEM form');
-  const privateKey = createPrivateKey(pem);
+  const privateKey = parsePrivateKey(pem);
   const { asymmetricKeyType: type, asymmetricKeyDetails: details } = privateKey;
   const algorithm = type === 'rsa' ? 'RS256' : curves[details?.namedCurve ?? ''];
   if (!algorithm) throw new Error(`this ${type} key cannot sign tokens; use RSA, or ECDSA with P-256, P-384 or P-521`);
+  if (type === 'rsa' && (details?.modulusLength ?? 0) < 2048) throw new Error('an RSA key needs at least 2048 bits');
   return { privateKey, algorithm };
 }
 

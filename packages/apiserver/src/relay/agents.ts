@@ -2,17 +2,18 @@ import type { IncomingMessage } from 'node:http';
 import { Agent } from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { ApiError, badRequest, type Node, Nodes, notFound, type Pod, serviceUnavailable } from '@coracle/api';
-import { type FlagValues, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, optionalFlag } from '@coracle/client/component';
+import { certificateFile, privateKeyFile } from '../pem-files.ts';
 import type { Store } from '../storage/store.ts';
 import { type Destination, readText } from './exchange.ts';
 
 export const relayFlags = {
   kubeletClientCertificate: optionalFlag(
-    flagTypes.file,
+    certificateFile,
     'the certificate shown to node agents, for CN=system:kube-apiserver',
   ),
-  kubeletClientKey: optionalFlag(flagTypes.file, 'its private key'),
-  kubeletCertificateAuthority: optionalFlag(flagTypes.file, "the authority that signed the node agents' certificates"),
+  kubeletClientKey: optionalFlag(privateKeyFile, 'its private key'),
+  kubeletCertificateAuthority: optionalFlag(certificateFile, "the authority that signed the node agents' certificates"),
 };
 
 export type RelayFlags = FlagValues<typeof relayFlags>;

@@ -63,7 +63,7 @@ export class Encryption {
 }
 
 /** `secrets`, `deployments.apps`, `*.apps`, `*.` for the core group, or `*.*`. */
-function covers(pattern: string, collection: string): boolean {
+export function covers(pattern: string, collection: string): boolean {
   const group = collection.split('.').slice(1).join('.');
   return pattern === collection || pattern === '*.*' || pattern === `*.${group}`;
 }
