@@ -138,6 +138,18 @@ describe('what runs', () => {
   });
 });
 
+describe('volumes', () => {
+  const files = [{ node: 'n', name: 'a', writtenBy: 10 }];
+  const reading = (at, held, node = 'n') =>
+    found({ files, volumeReadings: [{ node, at, when: 'after x', files: held }] });
+
+  test('a file need only be in later readings of its own volume', () => {
+    expect([reading(5, {}), reading(20, {}, 'other'), reading(20, { a: 'a', unanswered: '' })]).toEqual(['', '', '']);
+  });
+  test('a lost file is caught', () => expect(reading(20, {})).toContain('is lost after x'));
+  test('an emptied file is caught', () => expect(reading(20, { a: '' })).toContain('is changed after x'));
+});
+
 describe('the ending', () => {
   test('a missing pod, an orphan and a stray process are caught', () => {
     const spec = { replicas: 1, selector: { matchLabels: { app: 'web' } }, template: {} };

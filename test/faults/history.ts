@@ -61,6 +61,22 @@ export interface Run {
   lastSeen: number;
 }
 
+/** A file that a pod reported it had written into its volume. It holds its own name. */
+export interface WrittenFile {
+  node: string;
+  name: string;
+  writtenBy: number;
+}
+
+export interface VolumeReading {
+  node: string;
+  at: number;
+  /** `after kill-etcd` */
+  when: string;
+  /** Each file's text, by its name. */
+  files: Record<string, string>;
+}
+
 export interface InjectedFault {
   name: string;
   target: string;
@@ -82,6 +98,8 @@ export interface History {
   operations: Operation[];
   watches: Watch[];
   runs: Run[];
+  files: WrittenFile[];
+  volumeReadings: VolumeReading[];
   faults: InjectedFault[];
   /** When a client that fails over had a write acknowledged. */
   served: number[];
@@ -97,7 +115,17 @@ export const namespaces = {
 
 export function emptyHistory(): History {
   const ending = { at: 0, quietSince: 0, unreadyProcesses: [], runningPodUids: [] };
-  return { commits: [], operations: [], watches: [], runs: [], faults: [], served: [], ending };
+  return {
+    commits: [],
+    operations: [],
+    watches: [],
+    runs: [],
+    files: [],
+    volumeReadings: [],
+    faults: [],
+    served: [],
+    ending,
+  };
 }
 
 export const now = (): number => performance.now();

@@ -5,7 +5,7 @@ import type { Result } from './run.ts';
 const SHOWN_PER_CHECK = 5;
 
 /** How much a run put before the checks. One that passes with zeros here has shown nothing. */
-export function coverageOf({ commits, operations, watches, runs, faults }: History) {
+export function coverageOf({ commits, operations, watches, runs, faults, files, volumeReadings }: History) {
   const registers = commits.filter(isRegister);
   const midTransaction = registers.filter(({ revision }, index) => registers[index + 1]?.revision === revision);
   const midVersions = new Set(midTransaction.map(({ version }) => version));
@@ -25,6 +25,8 @@ export function coverageOf({ commits, operations, watches, runs, faults }: Histo
     'contested Secrets': stored('secrets'),
     'contested bindings': contested.filter(({ object }) => isA(Pods, object) && object.spec.nodeName).length,
     'pod runs': runs.length,
+    'files in volumes': files.length,
+    'readings of volumes': volumeReadings.length,
   };
 }
 

@@ -21,6 +21,7 @@ import type { Actor } from './workloads/actor.ts';
 import { clearContests, holdContests, prepareContests } from './workloads/contests.ts';
 import { perform, probeService, readEverywhere, registerNames, useRegisters } from './workloads/registers.ts';
 import { nodeNames, prepareRollouts, rollOut } from './workloads/rollouts.ts';
+import { keepFiles, prepareKeepers, readThroughKeepers, writeFirstFiles } from './workloads/volumes.ts';
 import { hopBetweenServers } from './workloads/watchers.ts';
 
 export interface RunOptions extends PlanOptions {
@@ -28,7 +29,7 @@ export interface RunOptions extends PlanOptions {
   quietMs: number;
   /** How long the cluster gets to converge. */
   patienceMs: number;
-  /** Leaves out the nodes, the schedulers and the rollouts, which is much faster. */
+  /** Leaves out the nodes, the schedulers, the rollouts and the volumes, which is much faster. */
   storageOnly?: boolean;
 }
 
@@ -82,10 +83,15 @@ async function record(cluster: TestCluster, history: History, random: Random, op
   const sampling = recordRuns(cluster, history.runs, recording.signal);
   try {
     await eventually(() => prepare(cluster.client));
-    if (!options.storageOnly) await eventually(() => prepareRollouts(cluster.client, random.fork('prepare')));
+    if (!options.storageOnly) {
+      await eventually(() => prepareRollouts(cluster.client, random.fork('prepare')));
+      await eventually(() => prepareKeepers(cluster.client));
+      await writeFirstFiles(cluster, history);
+    }
     await workUnderFaults(scene, pinned, history, options);
     await eventually(() => clearContests(cluster.client));
     await settle(scene, history, options);
+    if (!options.storageOnly && checkConverged(history).length === 0) await readThroughKeepers(cluster, history);
     for (const server of pinned) {
       const read = (name: string) => perform(server, history, name, { verb: 'read' });
       for (const name of registerNames) await until(async () => ['done', 'absent'].includes((await read(name)).is));
@@ -112,13 +118,13 @@ function workUnderFaults(scene: Scene, pinned: Client[], history: History, optio
     readEverywhere,
     contests,
     probeService,
-    ...(options.storageOnly ? [] : [rollOut]),
+    ...(options.storageOnly ? [] : [rollOut, (actor: Actor) => keepFiles(actor, scene.cluster)]),
   ];
   return allEnded([
     ...workloads.map((work, index) =>
       work({ client, pinned, history, random: scene.random.fork(index), signal: working.signal }),
     ),
-    injectFaults(scene, options, history.faults).finally(() => working.abort()),
+    injectFaults(scene, options, history).finally(() => working.abort()),
   ]);
 }
 

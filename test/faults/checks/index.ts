@@ -3,6 +3,7 @@ import { checkConverged, checkQuiet } from './converged.ts';
 import { checkLinearizable } from './linearizable.ts';
 import { checkNoRevival } from './runs.ts';
 import { checkUnique } from './unique.ts';
+import { checkVolumes } from './volumes.ts';
 import { checkWatches } from './watches.ts';
 
 /** Each gives a sentence for every violation that it finds. */
@@ -12,6 +13,7 @@ export const checks = {
   unique: checkUnique,
   converged: checkConverged,
   'no-revival': checkNoRevival,
+  volumes: checkVolumes,
   quiet: checkQuiet,
 };
 

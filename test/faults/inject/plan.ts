@@ -1,6 +1,7 @@
 import { pause } from '@coracle/client';
-import { type InjectedFault, now } from '../history.ts';
+import { type History, now } from '../history.ts';
 import type { Random } from '../random.ts';
+import { readVolumes } from '../record/volume-contents.ts';
 import { acts, type Fault, type Scene } from './faults.ts';
 
 export interface PlanOptions {
@@ -27,18 +28,19 @@ export function planLane(lane: Record<string, Fault>, random: Random, { faults, 
 }
 
 /** Resolves once every fault has been injected and healed. */
-export async function injectFaults(scene: Scene, options: PlanOptions, record: InjectedFault[]): Promise<void> {
+export async function injectFaults(scene: Scene, options: PlanOptions, history: History): Promise<void> {
   async function follow(lane: Record<string, Fault>): Promise<void> {
     const random = scene.random.fork(Object.keys(lane).join());
     for (const [index, { name, fault, calmMs, lastsMs }] of planLane(lane, random, options).entries()) {
       await pause(calmMs);
       const own = { ...scene, random: random.fork(index) };
       const injected = { name, target: fault.aim(own), began: now(), ended: Infinity };
-      record.push(injected);
+      history.faults.push(injected);
       const heal = await fault.inject(own, injected.target);
       await pause(lastsMs);
       await heal();
       injected.ended = now();
+      readVolumes(scene.cluster, history, `after ${name}`);
     }
   }
   for (const lanes of acts) await allEnded(lanes.map(follow));

@@ -87,6 +87,15 @@ export const bugs: Record<string, Bug> = {
       });
       for (const line of remembered) this.#podChanged(JSON.parse(line));`,
   },
+  'agent-takes-absence-for-an-order': {
+    caughtBy: 'volumes',
+    faults: times(2, 'kill-nodeagent'),
+    file: 'nodeagent/src/volumes/local-volumes.ts',
+    find: 'const changed = new Bell();',
+    replace: `const changed = new Bell();
+      const volumes = informers.of({ ...Nodes, kind: 'PersistentVolume', plural: 'persistentvolumes' });
+      for (const { name } of folders.list()) if (!volumes.get({ name })) await folders.remove(name);`,
+  },
   'node-status-never-settles': {
     caughtBy: 'quiet',
     saying: /still writes nodes/,
