@@ -267,6 +267,6 @@ test('a growing log is rotated, and only the newest files are kept', async ({ po
   const first = await until(() => readdirSync(folder).find((name) => name !== '0.log'));
   await until(() => !existsSync(join(folder, first)));
   await eventually(() =>
-    expect(readdirSync(folder)).toEqual(['0.log', expect.stringMatching(/^0\.log\.\d{8}-\d{6}$/)]),
+    expect(readdirSync(folder)).toEqual(['0.log', expect.stringMatching(/^0\.log\.\d{8}-\d{6}\.\d{3}$/)]),
   );
 });

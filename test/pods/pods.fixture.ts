@@ -22,7 +22,7 @@ export const mount = (name: string, mountPath: string, fields = {}) => ({ name, 
 export const mainStatus = (pod: Pod) => pod.status.containerStatuses?.[0];
 
 /** The pods of one test's namespace. */
-function podsOf(cluster: TestCluster, namespace: string) {
+export function podsOf(cluster: Pick<TestCluster, 'client' | 'kubectl'>, namespace: string) {
   const { client } = cluster;
   const kubectl = cluster.kubectl(namespace);
   const get = (name: string) => client.get(Pods, { namespace, name });

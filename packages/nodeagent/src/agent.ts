@@ -2,7 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { Pods, type Service } from '@coracle/api';
 import { childAbort, type Environment, type Informer } from '@coracle/client';
 import type { NodeContext, NodeSettings } from './context.ts';
+import { PressureConditions } from './eviction/conditions.ts';
+import { EvictionManager } from './eviction/manager.ts';
 import type { Host } from './host/host.ts';
+import { PulledImages } from './images/pulled-images.ts';
 import { ImagePuller } from './images/puller.ts';
 import { renewLease } from './node/lease.ts';
 import { RationedEvents } from './node/rationed-events.ts';
@@ -37,10 +40,11 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
 
   const monitor = new RuntimeMonitor(runtime);
+  const pressures = new PressureConditions(settings.eviction.pressureTransitionPeriod);
   const facts = () => ({
     settings,
     machine: host.machine,
-    pressure: host.pressure(),
+    pressures: pressures.current,
     runtime: monitor,
     now: Date.now(),
   });
@@ -78,15 +82,21 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   // An informer that was stopped before its first list is empty, and every container would look like an orphan.
   signal.throwIfAborted();
 
+  const { housekeeping } = host;
+  const pulledImages = housekeeping && new PulledImages(housekeeping.pulledImagesFile, runtime, log);
   const common = {
-    images: new ImagePuller(runtime),
+    images: new ImagePuller(runtime, pulledImages),
     sources: new NodeSources(environment),
     shutdown: new NodeShutdown(settings.shutdown),
     object: () => reporter.node,
   };
-  const context: NodeContext = { ...parts, ...common, client, log, signal, events, monitor };
+  const context: NodeContext = { ...parts, ...common, client, log, signal, events, monitor, pressures };
   manager = new PodManager(context, pods);
   manager.resync();
   void context.shutdown.run(environment, manager);
+  if (housekeeping && pulledImages) {
+    const conditionsChanged = () => reporter.factsChanged();
+    void new EvictionManager(context, { housekeeping, pulledImages, pods: manager, conditionsChanged }).run();
+  }
   return manager;
 }

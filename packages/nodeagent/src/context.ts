@@ -1,5 +1,7 @@
 import type { Node, Pod, Service } from '@coracle/api';
 import type { Client, EventRecorder, Informer, Log } from '@coracle/client';
+import type { PressureConditions } from './eviction/conditions.ts';
+import type { EvictionSettings } from './eviction/thresholds.ts';
 import type { Host } from './host/host.ts';
 import type { ImagePuller } from './images/puller.ts';
 import type { RuntimeMonitor } from './node/runtime-monitor.ts';
@@ -18,6 +20,7 @@ export interface NodeSettings extends ClusterNames {
   taints: { key: string; value?: string; effect: string }[];
   maxPods: number;
   heartbeatInterval: number;
+  eviction: EvictionSettings;
   shutdown?: ShutdownPaths;
 }
 
@@ -31,6 +34,7 @@ export interface NodeContext {
   runtime: Runtime;
   monitor: RuntimeMonitor;
   shutdown: NodeShutdown;
+  pressures: PressureConditions;
   host: Host;
   images: ImagePuller;
   sources: NodeSources;

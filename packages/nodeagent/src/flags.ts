@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Quantity } from '@coracle/api';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
 import type { NodeSettings } from './context.ts';
+import { defaultImageGcThreshold, defaultThresholds, parseSignal, parseThreshold } from './eviction/thresholds.ts';
 import { networkFlags } from './network/flags.ts';
 
 const { duration, file, integer, ipv4, listOf, pairs, path, port, text } = flagTypes;
@@ -23,6 +24,9 @@ const bytes: FlagType<number> = {
     throw new Error(`${JSON.stringify(given)} is not a size such as 10Mi`);
   },
 };
+
+const threshold = { placeholder: 'size|percent', parse: parseThreshold };
+const evictionSignal = { placeholder: 'signal<level', parse: parseSignal };
 
 function atLeast(least: number, words: string, type: FlagType<number>): FlagType<number> {
   return {
@@ -46,6 +50,14 @@ export const agentFlags = {
   podLogsDir: flag(path, '/var/log/pods', "where containers' logs are kept"),
   containerLogMaxSize: flag(bytes, '10Mi', "the size at which a container's log is rotated"),
   containerLogMaxFiles: flag(atLeast(2, '2', integer), '5', 'how many log files each run of a container keeps'),
+  podMaxPids: flag(integer, '4096', 'the most processes and threads in a pod, or 0 for no limit'),
+  evictionHard: flag(listOf(evictionSignal), '', 'levels at which to evict pods, such as memory.available<500Mi'),
+  evictionPressureTransitionPeriod: flag(duration, '30s', 'how long a pressure condition outlasts its shortage'),
+  imageGcThreshold: optionalFlag(
+    threshold,
+    'remove unused pulled images below this much free disk (default: the lesser of 5Gi and 15%)',
+  ),
+  minimumImageTtlDuration: flag(duration, '2m', 'how long an unused image stays, unless the disk is under pressure'),
   cgroupRoot: flag(text, '/', "the cgroup to put the pods' cgroups under"),
   hostPathRoot: flag(path, '/', 'the folder in which hostPath and local volumes resolve'),
   port: flag(port, '10250', 'where to serve logs, exec and usage to the API server'),
@@ -66,6 +78,12 @@ export function sharedSettings(flags: AgentFlags): Omit<NodeSettings, 'name' | '
     maxPods: flags.maxPods,
     heartbeatInterval: flags.nodeStatusUpdateFrequency,
     clusterDomain: flags.clusterDomain,
+    eviction: {
+      thresholds: { ...defaultThresholds, ...Object.fromEntries(flags.evictionHard) },
+      pressureTransitionPeriod: flags.evictionPressureTransitionPeriod,
+      imageGcThreshold: flags.imageGcThreshold ?? defaultImageGcThreshold,
+      minimumImageAge: flags.minimumImageTtlDuration,
+    },
     shutdown: flags.shutdownFile
       ? { requestFile: flags.shutdownFile, recordDir: join(flags.rootDir, 'interrupted') }
       : undefined,

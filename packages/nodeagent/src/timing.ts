@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { childAbort, onAbort, pause, untilAborted } from '@coracle/client';
 
 /** Node.js fires a longer timer at once. */
@@ -57,4 +58,18 @@ function startSome(): void {
     waitingToStart.delete(start);
     start();
   }
+}
+
+const longestTurn = 10;
+let turn: { began: number; ended: Promise<void> } | undefined;
+
+/** Call it before each small piece of a long job. Once such jobs have had 10 ms, the rest of the agent gets a turn. */
+export async function yieldIfBusy(): Promise<void> {
+  while (turn && performance.now() - turn.began > longestTurn) await turn.ended;
+  turn ??= {
+    began: performance.now(),
+    ended: nextTurn().then(() => {
+      turn = undefined;
+    }),
+  };
 }

@@ -9,22 +9,25 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, normalize } from 'node:path';
+import { yieldIfBusy } from '../timing.ts';
 import type { VolumeFile } from './host.ts';
 
 /**
  * Gives a folder these files, all changing at one instant. The layout is Kubernetes' own, because programs
  * that reload their settings watch for it: each name links into `..data`, a link that one rename replaces.
  */
-export function writeAtomically(folder: string, files: readonly VolumeFile[], group?: number): void {
+export async function writeAtomically(folder: string, files: readonly VolumeFile[], group?: number): Promise<void> {
   const byPath = new Map(files.map((file) => [checkedPath(file.path), file]));
   // Kept outside the folder: a pod that may not read a file may not have its digest either.
   const digestFile = `${folder}.digest`;
-  const digest = digestOf(files);
+  const digest = await digestOf(files);
   if (existsSync(digestFile) && readFileSync(digestFile, 'utf8') === digest) return;
 
   rmSync(digestFile, { force: true });
@@ -33,19 +36,20 @@ export function writeAtomically(folder: string, files: readonly VolumeFile[], gr
   try {
     setAccess(version, 0o755, { group, isFolder: true });
     for (const [path, { data, mode, owner }] of byPath) {
+      await yieldIfBusy();
       makeFolder(dirname(join(version, path)), group);
       writeFileSync(join(version, path), data);
       setAccess(join(version, path), mode & 0o777, { owner, group, isFolder: false });
     }
   } catch (error) {
-    rmSync(version, { recursive: true });
+    await discard(version);
     throw error;
   }
-  publish(folder, basename(version));
+  await publish(folder, basename(version));
   writeFileSync(digestFile, digest);
 }
 
-function publish(folder: string, version: string): void {
+async function publish(folder: string, version: string): Promise<void> {
   const pending = join(folder, '..data_tmp');
   rmSync(pending, { force: true });
   symlinkSync(version, pending);
@@ -53,14 +57,22 @@ function publish(folder: string, version: string): void {
 
   const names = new Set(readdirSync(join(folder, version)));
   for (const name of names) {
+    await yieldIfBusy();
     if (!lstatSync(join(folder, name), { throwIfNoEntry: false }))
       symlinkSync(join('..data', name), join(folder, name));
   }
   // Any other entry is the mount point of a volume nested in this one.
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     if (names.has(entry.name) || entry.name === version || entry.name === '..data') continue;
-    if (entry.isSymbolicLink() || entry.name.startsWith('..')) rmSync(join(folder, entry.name), { recursive: true });
+    if (entry.isSymbolicLink() || entry.name.startsWith('..')) await discard(join(folder, entry.name));
   }
+}
+
+async function discard(path: string): Promise<void> {
+  await yieldIfBusy();
+  if (!lstatSync(path).isDirectory()) return unlinkSync(path);
+  for (const name of readdirSync(path)) await discard(join(path, name));
+  rmdirSync(path);
 }
 
 function checkedPath(path: string): string {
@@ -87,9 +99,11 @@ function setAccess(
   chmodSync(path, group === undefined ? mode : mode | (isFolder ? 0o2550 : 0o440));
 }
 
-function digestOf(files: readonly VolumeFile[]): string {
+async function digestOf(files: readonly VolumeFile[]): Promise<string> {
   const hash = createHash('sha256');
-  for (const { path, data, mode, owner } of files)
+  for (const { path, data, mode, owner } of files) {
+    await yieldIfBusy();
     hash.update(JSON.stringify([path, mode, owner, data.length])).update(data);
+  }
   return hash.digest('hex');
 }

@@ -1,9 +1,15 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { runProgram } from '../programs.ts';
 import type { Limits } from '../runtime/config.ts';
 import type { CgroupDriver } from './host.ts';
+
+export interface PodLimits extends Limits {
+  /** Processes and threads together. */
+  maxPids?: number;
+}
 
 /**
  * One cgroup for each pod, side by side under `ROOT/kubepods`, so that pods share the CPU by their
@@ -31,13 +37,46 @@ export class PodCgroups {
     return driver === 'cgroupfs' ? path : `${path.slice(1).replaceAll('-', '_').replaceAll('/', '-')}.slice`;
   }
 
-  async limit(podUid: string, limits: Limits, driver: CgroupDriver): Promise<void> {
-    const parent = this.parent(podUid, driver);
-    if (driver === 'systemd')
-      return void (await runProgram('systemctl', ['set-property', '--runtime', parent, ...sliceProperties(limits)]));
+  /** A limit that the kernel refuses does not keep the others from being set. */
+  async limit(podUid: string, limits: PodLimits, driver: CgroupDriver): Promise<void> {
+    if (driver === 'systemd') {
+      const slice = this.parent(podUid, driver);
+      return void (await runProgram('systemctl', ['set-property', '--runtime', slice, ...sliceProperties(limits)]));
+    }
+    const refusals: unknown[] = [];
     for (const [file, value] of Object.entries(cgroupFiles(limits, this.version))) {
-      const hierarchy = this.version === 1 ? file.slice(0, file.indexOf('.')) : '';
-      writeFileSync(join(this.#mount, hierarchy, parent, file), value);
+      try {
+        writeFileSync(join(this.#folder(file.slice(0, file.indexOf('.')), podUid, driver), file), value);
+      } catch (error) {
+        refusals.push(error);
+      }
+    }
+    if (refusals.length > 0) throw refusals[0];
+  }
+
+  /** Memory is the working set: what is charged, less the file cache that the kernel would drop first. */
+  usage(resource: 'memory' | 'pids', podUid: string, driver: CgroupDriver, containerId?: string): number {
+    const ofPod = this.#folder(resource, podUid, driver);
+    const folder = containerId ? childrenOf(ofPod).find((child) => child.includes(containerId)) : ofPod;
+    if (!folder) return 0;
+    if (resource === 'pids') return Number(read(folder, 'pids.current'));
+    const charged = Number(read(folder, this.version === 1 ? 'memory.usage_in_bytes' : 'memory.current'));
+    const inactive = this.version === 1 ? /^total_inactive_file (\d+)/m : /^inactive_file (\d+)/m;
+    return Math.max(0, charged - Number(inactive.exec(read(folder, 'memory.stat'))?.[1] ?? 0));
+  }
+
+  processes(podUid: string, driver: CgroupDriver): number[] {
+    const within = (folder: string): number[] => [...membersOf(folder), ...childrenOf(folder).flatMap(within)];
+    return within(this.#folder('memory', podUid, driver));
+  }
+
+  /** Resolves once the pod has no process left, or after two seconds. */
+  async kill(podUid: string, driver: CgroupDriver): Promise<void> {
+    for (let round = 0; round < 200; round++) {
+      const pids = this.processes(podUid, driver);
+      if (pids.length === 0) return;
+      killAll(pids);
+      await sleep(10);
     }
   }
 
@@ -47,29 +86,41 @@ export class PodCgroups {
     const hierarchies = this.version === 1 ? readdirSync(this.#mount) : [''];
     for (const hierarchy of hierarchies) await removeTree(join(this.#mount, hierarchy, parent));
   }
+
+  #folder(controller: string, podUid: string, driver: CgroupDriver): string {
+    const parent = this.parent(podUid, driver);
+    const steps = parent.replace(/\.slice$/, '').split('-');
+    const slices = steps.map((_, index) => `${steps.slice(0, index + 1).join('-')}.slice`);
+    return join(this.#mount, this.version === 1 ? controller : '', ...(driver === 'systemd' ? slices : [parent]));
+  }
 }
 
 /** Version 2 has weights from 1 to 10,000 where version 1 has shares from 2 to 262,144. */
 const cpuWeight = (shares: number) => 1 + Math.floor(((shares - 2) * 9999) / 262_142);
 
-export function cgroupFiles(limits: Limits, version: 1 | 2): Record<string, string> {
-  const { cpuShares, cpuQuota, cpuPeriod, memoryLimitInBytes: memory } = limits;
+export function cgroupFiles(limits: PodLimits, version: 1 | 2): Record<string, string> {
+  const { cpuShares, cpuQuota, cpuPeriod, memoryLimitInBytes: memory, maxPids } = limits;
+  const pids = maxPids ? { 'pids.max': `${maxPids}` } : undefined;
   if (version === 2) {
     return {
+      ...pids,
       'cpu.weight': `${cpuWeight(cpuShares)}`,
       ...(cpuQuota > 0 && { 'cpu.max': `${cpuQuota} ${cpuPeriod}` }),
       ...(memory > 0 && { 'memory.max': `${memory}` }),
     };
   }
   return {
+    ...pids,
     'cpu.shares': `${cpuShares}`,
     ...(cpuQuota > 0 && { 'cpu.cfs_period_us': `${cpuPeriod}`, 'cpu.cfs_quota_us': `${cpuQuota}` }),
     ...(memory > 0 && { 'memory.limit_in_bytes': `${memory}` }),
   };
 }
 
-function sliceProperties({ cpuShares, cpuQuota, cpuPeriod, memoryLimitInBytes: memory }: Limits): string[] {
+export function sliceProperties(limits: PodLimits): string[] {
+  const { cpuShares, cpuQuota, cpuPeriod, memoryLimitInBytes: memory, maxPids } = limits;
   return [
+    ...(maxPids ? ['TasksAccounting=yes', `TasksMax=${maxPids}`] : []),
     `CPUWeight=${cpuWeight(cpuShares)}`,
     ...(cpuQuota > 0 ? [`CPUQuota=${Math.ceil((100 * cpuQuota) / cpuPeriod)}%`] : []),
     ...(memory > 0 ? [`MemoryMax=${memory}`] : []),
@@ -79,27 +130,38 @@ function sliceProperties({ cpuShares, cpuQuota, cpuPeriod, memoryLimitInBytes: m
 /** A cgroup's files cannot be deleted: they go with the folder. */
 async function removeTree(path: string): Promise<void> {
   if (!existsSync(path)) return;
-  for (const entry of readdirSync(path, { withFileTypes: true })) {
-    if (entry.isDirectory()) await removeTree(join(path, entry.name));
-  }
+  for (const child of childrenOf(path)) await removeTree(child);
   await rmdir(path).catch((error) => {
-    killMembers(path);
+    // A runtime that dies while it starts a sandbox forgets the sandbox's process, which would hold the cgroup for
+    // ever. A killed process needs a moment to leave, so it is the next attempt that removes the cgroup.
+    killAll(membersOf(path));
     throw error;
   });
 }
 
-/**
- * A runtime that dies while it starts a sandbox forgets the sandbox's process, which would hold the cgroup for ever.
- * A killed process needs a moment to leave, so it is the next attempt that removes the cgroup.
- */
-function killMembers(path: string): void {
-  const pids = readFileSync(join(path, 'cgroup.procs'), 'utf8').split('\n').map(Number);
-  // A process outside the agent's pid namespace is listed as 0, which kill() takes for the agent's own group.
-  for (const pid of pids.filter((each) => each > 0)) {
-    try {
-      process.kill(pid, 'SIGKILL');
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
-    }
+/** A cgroup goes when its container exits, and a process when it likes. */
+function unlessGone<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (['ENOENT', 'ENODEV', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    throw error;
   }
+}
+
+const read = (folder: string, file: string) => unlessGone(() => readFileSync(join(folder, file), 'utf8')) ?? '';
+
+function childrenOf(folder: string): string[] {
+  const entries = unlessGone(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
+}
+
+function membersOf(folder: string): number[] {
+  const pids = read(folder, 'cgroup.procs').split('\n').map(Number);
+  // A process outside the agent's pid namespace is listed as 0, which kill() takes for the agent's own group.
+  return pids.filter((pid) => pid > 0);
+}
+
+function killAll(pids: readonly number[]): void {
+  for (const pid of pids) unlessGone(() => process.kill(pid, 'SIGKILL'));
 }

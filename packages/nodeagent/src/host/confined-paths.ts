@@ -15,6 +15,8 @@ import { join } from 'node:path';
 /** Linux's O_PATH: a handle that names a file without opening it, so a FIFO or a device does no harm. */
 const pathOnly = 0o10000000;
 const maxLinks = 40;
+/** Each step is a system call during which the agent does nothing else, and links can multiply them. */
+const maxSteps = 256;
 
 export const descriptorPath = (descriptor: number) => `/proc/self/fd/${descriptor}`;
 
@@ -32,8 +34,9 @@ export function resolveWithin(root: string, path: string, escapes: 'refuse' | 'c
     if (escapes === 'refuse') throw new Error(`"${path}" leads outside of the volume`);
     resolved.length = 0;
   };
-  let links = 0;
+  let [links, steps] = [0, 0];
   for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
+    if (++steps > maxSteps) throw new Error(`the path has more than ${maxSteps} parts, those of its links included`);
     if (name === '' || name === '.') continue;
     if (name === '..') {
       if (resolved.pop() === undefined) leave();

@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import {
   closeSync,
+  linkSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -9,6 +11,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -16,6 +19,7 @@ import { test as base, expect } from 'vitest';
 import { writeAtomically } from './atomic-files.ts';
 import { descriptorPath, openWithin } from './confined-paths.ts';
 import { nodePath, prepareHostPath } from './host-path.ts';
+import { discardFiles, measureFiles } from './pod-files.ts';
 
 const test = base.extend<{ folder: string }>({
   async folder({}, use) {
@@ -27,22 +31,22 @@ const test = base.extend<{ folder: string }>({
 
 const file = (path: string, text: string) => ({ path, data: Buffer.from(text), mode: 0o640 });
 
-test('a volume changes by one link, and only if its content has', ({ folder }) => {
+test('a volume changes by one link, and only if its content has', async ({ folder }) => {
   const volume = join(folder, 'volume');
   const version = () => readlinkSync(join(volume, '..data'));
-  writeAtomically(volume, [file('a', '1'), file('deep/b', '1')]);
+  await writeAtomically(volume, [file('a', '1'), file('deep/b', '1')]);
   const first = version();
-  writeAtomically(volume, [file('a', '1'), file('deep/b', '1')]);
+  await writeAtomically(volume, [file('a', '1'), file('deep/b', '1')]);
   expect(version()).toBe(first);
 
   mkdirSync(join(volume, 'mount-point'));
-  writeAtomically(volume, [file('a', '2')]);
+  await writeAtomically(volume, [file('a', '2')]);
   expect(readdirSync(volume)).toEqual([version(), '..data', 'a', 'mount-point']);
   expect([readFileSync(join(volume, 'a'), 'utf8'), statSync(join(volume, 'a')).mode & 0o777]).toEqual(['2', 0o640]);
 });
 
-test.for(['../out', 'a/../../out', '/out', '..data', '.'])('the path %s is refused', (path, { folder }) => {
-  expect(() => writeAtomically(join(folder, 'volume'), [file(path, '')])).toThrow('invalid path');
+test.for(['../out', 'a/../../out', '/out', '..data', '.'])('the path %s is refused', async (path, { folder }) => {
+  await expect(writeAtomically(join(folder, 'volume'), [file(path, '')])).rejects.toThrow('invalid path');
   expect(readdirSync(folder)).toEqual([]);
 });
 
@@ -63,6 +67,26 @@ test('a subPath does not follow a link out of its volume, or round in circles', 
   expect(() => openWithin(volume, 'absolute/new')).toThrow('outside of the volume');
   expect(() => openWithin(volume, 'loop')).toThrow('too many levels');
   expect(readdirSync(folder)).toEqual(['volume']);
+});
+
+test('a subPath is not followed through thousands of steps', ({ folder }) => {
+  symlinkSync('a/../'.repeat(500), join(folder, 'link'));
+  expect(() => openWithin(folder, 'link/new')).toThrow('more than 256 parts');
+});
+
+test.for([3, 300])('%i files are measured as du does, links once and never followed', async (count, { folder }) => {
+  for (let index = 0; index < count; index++) writeFileSync(join(folder, `${index}`), 'text');
+  linkSync(join(folder, '0'), join(folder, 'same'));
+  symlinkSync('/usr', join(folder, 'elsewhere'));
+  const bytes = Number.parseInt(execFileSync('du', ['-sB1', folder]).toString(), 10);
+  expect(await measureFiles(folder, new AbortController().signal)).toEqual({ bytes, inodes: count + 2 });
+});
+
+test('folders nested deeper than a path can name are measured and discarded', async ({ folder }) => {
+  execFileSync('mkdir', ['-p', `${'d'.repeat(200)}/`.repeat(50)], { cwd: folder });
+  expect(await measureFiles(folder, new AbortController().signal)).toMatchObject({ inodes: 51 });
+  await discardFiles(folder);
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test("a hostPath stays in the node's folder, and has its type checked", ({ folder }) => {

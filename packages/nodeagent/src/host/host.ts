@@ -1,6 +1,6 @@
 import type { LocalVolumeFolder, Pod } from '@coracle/api';
 import type { DnsConfig, Limits } from '../runtime/config.ts';
-import type { ContainerRun, RuntimeInfo } from '../runtime/runtime.ts';
+import type { ContainerFiles, ContainerRun, DiskUsage, RuntimeInfo } from '../runtime/runtime.ts';
 
 export type CgroupDriver = RuntimeInfo['cgroupDriver'];
 
@@ -8,8 +8,8 @@ export type CgroupDriver = RuntimeInfo['cgroupDriver'];
 export interface Host {
   readonly machine: Machine;
   readonly seccompDirectory: string;
-  /** Which resources the machine is about to run out of. */
-  pressure(): { memory: boolean; disk: boolean };
+  /** A simulated node has none, because nothing runs out there. */
+  readonly housekeeping?: Housekeeping;
   resolver(): DnsConfig;
   hostsFile(): string;
 
@@ -39,6 +39,34 @@ export interface Host {
   /** Removes what is left after that: its logs and other files. */
   removePod(podUid: string): Promise<void>;
 }
+
+/** What eviction needs: how much the machine has left, who has the rest, and ways to take it back. */
+export interface Housekeeping {
+  supplies(imageFolder: string | undefined): Supplies;
+  pathsOf(pod: Pod): { emptyDirs: Map<string, string>; logsOf(container: string): string; others: string[] };
+  measure(path: string, signal: AbortSignal): Promise<DiskUsage>;
+  /** The files that the pod has deleted but keeps open. */
+  measureDeleted(podUid: string, driver: CgroupDriver): Promise<DiskUsage>;
+  /** Of the pod, or of one of its containers. */
+  cgroupUsage(resource: 'memory' | 'pids', podUid: string, driver: CgroupDriver, containerId?: string): number;
+
+  /** These three work on a full disk, where neither the runtime nor the API server may. */
+  killPod(podUid: string, driver: CgroupDriver): Promise<void>;
+  discardPodFiles(podUid: string, signal: AbortSignal): Promise<void>;
+  discardRun(podUid: string, run: ContainerRun, files: ContainerFiles | undefined, signal: AbortSignal): Promise<void>;
+  readonly reserve: { hold(): Promise<void>; shrinkTo(bytes: number): Promise<void> };
+  /** Where the node notes which images it has pulled. */
+  readonly pulledImagesFile: string;
+}
+
+export type Resource = 'memory' | 'ephemeral-storage' | 'inodes' | 'pids';
+
+export interface Supply {
+  available: number;
+  capacity: number;
+}
+
+export type Supplies = Record<Resource, Supply>;
 
 export interface Machine {
   simulated: boolean;

@@ -15,17 +15,20 @@ import type { Pod } from '@coracle/api';
 import { runProgram } from '../programs.ts';
 import { tailLog } from '../server/container-log.ts';
 import { parseResolvConf } from '../spec/names.ts';
+import { yieldIfBusy } from '../timing.ts';
 import { writeAtomically } from './atomic-files.ts';
 import { PodCgroups } from './cgroups.ts';
 import { openWithin } from './confined-paths.ts';
 import type { Host, VolumeSource } from './host.ts';
 import { makeOpenFolder, nodePath, prepareHostPath } from './host-path.ts';
+import { linuxHousekeeping } from './housekeeping.ts';
 import { LocalFolders } from './local-folders.ts';
 import { type LogLimits, rotatedLogs, rotateLog } from './log-rotation.ts';
-import { describeMachine, measurePressure, readIfPresent } from './machine.ts';
-import { mountMemory, unmountAndRemove } from './mounts.ts';
+import { describeMachine, readIfPresent } from './machine.ts';
+import { mountMemory, unmountAll, unmountAndRemove } from './mounts.ts';
 import { checkNetwork } from './network-checks.ts';
 import { giveToGroup } from './ownership.ts';
+import { discardFiles } from './pod-files.ts';
 
 export interface LinuxHostOptions {
   rootDir: string;
@@ -34,6 +37,8 @@ export interface LinuxHostOptions {
   cgroupRoot: string;
   resolvConf: string;
   logLimits: LogLimits;
+  /** 0 for no limit. */
+  podMaxPids: number;
 }
 
 /**
@@ -65,8 +70,11 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     }
     const path = source.type === 'files' ? join(memory, podUid, name) : join(pods, podUid, 'volumes', name);
     if (source.type === 'files') {
-      writeAtomically(path, source.files, group);
-      for (const point of source.mountPoints) closeSync(openWithin(path, point));
+      await writeAtomically(path, source.files, group);
+      for (const point of source.mountPoints) {
+        await yieldIfBusy();
+        closeSync(openWithin(path, point));
+      }
     }
     if (source.type === 'scratch') makeOpenFolder(path);
     if (source.type === 'memory') await mountMemory(path, `mode=1777,size=${source.sizeBytes}`);
@@ -77,7 +85,10 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     localFolders,
     machine: describeMachine(root, cgroups),
     seccompDirectory: join(root, 'seccomp'),
-    pressure: () => measurePressure(root),
+    housekeeping: linuxHousekeeping(
+      { root, logs, podFolder: (uid) => join(pods, uid), logDirectory, messageFile },
+      cgroups,
+    ),
     resolver: () => parseResolvConf(readIfPresent(options.resolvConf)),
     hostsFile: () => readIfPresent('/etc/hosts'),
     check: checkNetwork,
@@ -110,13 +121,16 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     },
 
     cgroupParent: (podUid, driver) => cgroups.parent(podUid, driver),
-    limitPod: (podUid, limits, driver) => cgroups.limit(podUid, limits, driver),
+    limitPod: (podUid, limits, driver) => cgroups.limit(podUid, { ...limits, maxPids: options.podMaxPids }, driver),
 
     // The folder of logs may be shared with a kubelet, so what is in it says nothing of whose a pod is.
     listPodUids: () => [...readdirSync(pods), ...readdirSync(memory)].filter((name) => /^[0-9a-f-]{36}$/.test(name)),
     async releasePod(podUid, driver) {
       await unmountAndRemove(join(pods, podUid, 'sub-paths'));
-      await unmountAndRemove(join(pods, podUid, 'volumes'));
+      const volumes = join(pods, podUid, 'volumes');
+      await unmountAll(volumes);
+      await discardFiles(volumes);
+      await unmountAndRemove(volumes);
       await unmountAndRemove(join(memory, podUid));
       await cgroups.remove(podUid, driver);
     },

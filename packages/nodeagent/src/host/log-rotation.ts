@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync, statSync, watch } from 'node:fs';
+import { existsSync, type FSWatcher, readdirSync, renameSync, statSync, watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pause } from '@coracle/client';
@@ -10,26 +10,49 @@ export interface LogLimits {
   maxFiles: number;
 }
 
-/** The size of a log that keeps growing is checked this often. A quiet log costs nothing. */
-const checkInterval = 1000;
+/** A log that grows is looked at within these times: the sooner it will be full, the sooner. */
+const [shortestPause, longestPause] = [5, 100];
 
-/** Rotates a running container's log until the signal aborts. */
+/** Rotates a running container's log until the signal aborts. A quiet log costs nothing. */
 export async function rotateLog(path: string, limits: LogLimits, reopen: () => Promise<void>, signal: AbortSignal) {
+  let last = { size: 0, at: performance.now() };
   while (!signal.aborted) {
     // The agent may have died between renaming the file and asking for a new one.
     if (!existsSync(path)) await reopen();
-    const written = new Bell();
-    const watcher = watch(path, written.ring).on('error', written.ring);
-    const isFull = statSync(path).size >= limits.maxBytes;
-    if (!isFull) await written.wait(signal);
-    watcher.close();
-    if (isFull) await rotate(path, limits, reopen);
-    await pause(checkInterval, signal);
+    const now = { size: statSync(path).size, at: performance.now() };
+    if (now.size >= limits.maxBytes) {
+      await rotate(path, limits, reopen);
+      now.size = 0;
+    } else if (now.size === last.size) {
+      await untilGrown(path, now.size, signal);
+      now.at = performance.now();
+    } else {
+      const untilFull = ((limits.maxBytes - now.size) * (now.at - last.at)) / (now.size - last.size);
+      await pause(Math.min(untilFull / 2, longestPause), signal);
+    }
+    await pause(shortestPause, signal);
+    last = now;
   }
 }
 
-async function rotate(path: string, { maxFiles }: LogLimits, reopen: () => Promise<void>): Promise<void> {
-  const rotated = `${path}.${new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}`;
+async function untilGrown(path: string, size: number, signal: AbortSignal): Promise<void> {
+  const written = new Bell();
+  let watcher: FSWatcher;
+  try {
+    watcher = watch(path, written.ring).on('error', written.ring);
+  } catch {
+    // Pods draw on the same stock of inotify watches, and may have used it up.
+    return void (await pause(longestPause, signal));
+  }
+  try {
+    if (statSync(path).size === size) await written.wait(signal);
+  } finally {
+    watcher.close();
+  }
+}
+
+async function rotate(path: string, limits: LogLimits, reopen: () => Promise<void>): Promise<void> {
+  const rotated = `${path}.${new Date().toISOString().replace(/[-:Z]/g, '').replace('T', '-')}`;
   renameSync(path, rotated);
   try {
     await reopen();
@@ -38,10 +61,17 @@ async function rotate(path: string, { maxFiles }: LogLimits, reopen: () => Promi
     if (!existsSync(path)) renameSync(rotated, path);
     throw error;
   }
-  for (const old of rotatedLogs(path)
-    .reverse()
-    .slice(maxFiles - 1))
-    await rm(old, { force: true });
+  await removeOldest(path, limits);
+}
+
+/** A flood makes each file overshoot its size, and then fewer are kept. The newest always stays. */
+async function removeOldest(path: string, { maxBytes, maxFiles }: LogLimits): Promise<void> {
+  let bytes = 0;
+  for (const [age, file] of rotatedLogs(path).reverse().entries()) {
+    bytes += statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    const isSurplus = age >= maxFiles - 1 || bytes > (maxFiles - 0.5) * maxBytes;
+    if (age > 0 && isSurplus) await rm(file, { force: true });
+  }
 }
 
 /** Oldest first. */

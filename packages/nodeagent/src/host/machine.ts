@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
-import { availableParallelism, freemem, release, totalmem } from 'node:os';
+import { availableParallelism, release, totalmem } from 'node:os';
 import { decodeText } from '@coracle/api';
 import type { PodCgroups } from './cgroups.ts';
 import type { Machine } from './host.ts';
@@ -25,11 +25,4 @@ export function describeMachine(rootDirectory: string, cgroups: PodCgroups): Mac
     limitsSwap: cgroups.limitsSwap,
     appArmor: readIfPresent('/sys/module/apparmor/parameters/enabled').startsWith('Y'),
   };
-}
-
-const leastFreeBytes = 100 * 2 ** 20;
-
-export function measurePressure(rootDirectory: string): { memory: boolean; disk: boolean } {
-  const disk = statfsSync(rootDirectory);
-  return { memory: freemem() < leastFreeBytes, disk: disk.bavail * disk.bsize < leastFreeBytes };
 }

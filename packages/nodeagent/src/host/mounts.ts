@@ -19,10 +19,14 @@ export async function mountMemory(path: string, options: string): Promise<void> 
   await runProgram('mount', ['-t', 'tmpfs', '-o', options, 'tmpfs', path]);
 }
 
-/** Never deletes through a mount: what is mounted there may be a user's data. */
-export async function unmountAndRemove(path: string): Promise<void> {
+export async function unmountAll(path: string): Promise<void> {
   for (const point of mountsUnder(path)) await runProgram('umount', ['--no-canonicalize', '--lazy', point]);
   const [left] = mountsUnder(path);
   if (left) throw new Error(`${left} is still mounted`);
+}
+
+/** Never deletes through a mount: what is mounted there may be a user's data. */
+export async function unmountAndRemove(path: string): Promise<void> {
+  await unmountAll(path);
   await rm(path, { recursive: true, force: true });
 }

@@ -79,7 +79,8 @@ function get(url: URL, address: string, own: Check<'http'>['headers'], signal: A
   const headers = new Map(Object.entries({ ...defaultHeaders, host: url.host }));
   for (const { name } of own) headers.delete(name.toLowerCase());
   for (const { name, value } of own) {
-    headers.set(name.toLowerCase(), [headers.get(name.toLowerCase()), value].filter(Boolean).join(', '));
+    const earlier = headers.get(name.toLowerCase());
+    headers.set(name.toLowerCase(), earlier && value ? `${earlier}, ${value}` : earlier || value);
   }
   return new Promise((resolve, reject) => {
     // A probe asks whether the pod answers, not who it is.
@@ -90,7 +91,7 @@ function get(url: URL, address: string, own: Check<'http'>['headers'], signal: A
       rejectUnauthorized: false,
       signal,
     };
-    request(url, options, (response) => resolve(response.on('error', reject).resume()))
+    request(url, options, (response) => resolve(response.on('error', reject).destroy()))
       .on('error', reject)
       .end();
   });

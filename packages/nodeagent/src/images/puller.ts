@@ -1,5 +1,6 @@
 import type { RegistryCredentials, Runtime } from '../runtime/runtime.ts';
 import { untilEither } from '../timing.ts';
+import type { PulledImages } from './pulled-images.ts';
 
 interface Pull {
   done: Promise<void>;
@@ -13,10 +14,17 @@ interface Pull {
  */
 export class ImagePuller {
   readonly #runtime: Runtime;
+  readonly #pulled: PulledImages | undefined;
   readonly #pulls = new Map<string, Pull>();
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, pulled?: PulledImages) {
     this.#runtime = runtime;
+    this.#pulled = pulled;
+  }
+
+  /** Fails every pull that is under way. Their pods try again after the usual back-off. */
+  callOff(why: string): void {
+    for (const { cancel } of this.#pulls.values()) cancel.abort(new Error(why));
   }
 
   async pull(image: string, credentials: readonly RegistryCredentials[], signal: AbortSignal): Promise<void> {
@@ -39,8 +47,14 @@ export class ImagePuller {
   #begin(image: string, credentials: readonly RegistryCredentials[]): Pull {
     const cancel = new AbortController();
     const attempt = (login: RegistryCredentials | undefined) => this.#runtime.pullImage(image, login, cancel.signal);
-    let done = attempt(credentials[0]);
-    for (const login of credentials.slice(1)) done = done.catch(() => attempt(login));
+    const withEachLogin = () => {
+      let pull = attempt(credentials[0]);
+      for (const login of credentials.slice(1)) pull = pull.catch(() => attempt(login));
+      return pull;
+    };
+    const done = (this.#pulled?.note(image, withEachLogin) ?? withEachLogin()).catch((error) => {
+      throw cancel.signal.aborted ? cancel.signal.reason : error;
+    });
     return { done, waiters: 0, cancel };
   }
 }

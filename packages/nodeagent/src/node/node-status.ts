@@ -9,13 +9,14 @@ import {
   timestamp,
 } from '@coracle/api';
 import type { NodeSettings } from '../context.ts';
+import type { Pressure } from '../eviction/conditions.ts';
 import type { Machine } from '../host/host.ts';
 import type { Image, RuntimeInfo } from '../runtime/runtime.ts';
 
 export interface NodeFacts {
   settings: NodeSettings;
   machine: Machine;
-  pressure: { memory: boolean; disk: boolean };
+  pressures: readonly Pressure[];
   runtime: { info: RuntimeInfo; images: readonly Image[]; problem?: string };
   now: number;
 }
@@ -81,20 +82,22 @@ export function nodeStatus(stored: Partial<NodeStatus>, facts: NodeFacts): NodeS
   };
 }
 
-function conditionsOf(stored: NodeCondition[] | undefined, { pressure, runtime, now }: NodeFacts): NodeCondition[] {
+function conditionsOf(stored: NodeCondition[] | undefined, { pressures, runtime, now }: NodeFacts): NodeCondition[] {
   const own = [
-    pressure.memory
+    pressures.includes('MemoryPressure')
       ? condition('MemoryPressure', true, 'KubeletHasInsufficientMemory', 'kubelet has insufficient memory available')
       : condition('MemoryPressure', false, 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'),
-    pressure.disk
+    pressures.includes('DiskPressure')
       ? condition('DiskPressure', true, 'KubeletHasDiskPressure', 'kubelet has disk pressure')
       : condition('DiskPressure', false, 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'),
+    pressures.includes('PIDPressure')
+      ? condition('PIDPressure', true, 'KubeletHasInsufficientPID', 'kubelet has insufficient PID available')
+      : condition('PIDPressure', false, 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'),
     runtime.problem
       ? condition('Ready', false, 'KubeletNotReady', runtime.problem)
       : condition('Ready', true, 'KubeletReady', 'kubelet is posting ready status'),
   ];
-  // The node controller adds this one to a silent node. The agent does not measure it, so it would stay Unknown.
-  let conditions = stored?.filter(({ type, status }) => type !== 'PIDPressure' || status !== 'Unknown') ?? [];
+  let conditions = stored ?? [];
   for (const next of own) {
     // The Lease is the heartbeat. This time moves only with a change, so that a quiet node writes nothing.
     const previous = findCondition(conditions, next.type);

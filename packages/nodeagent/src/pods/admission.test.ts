@@ -25,6 +25,8 @@ test.each([
   ['SysctlForbidden', tuning('kernel.panic'), []],
   ['SysctlForbidden', tuning('net.ipv4.tcp_syncookies', { hostNetwork: true }), []],
   [undefined, tuning('net/ipv4/tcp_syncookies'), []],
+  ['PodTooLarge', pod({ containers: Array.from({ length: 257 }, (_, i) => container(`c${i}`)) }), []],
+  ['PodTooLarge', pod({ volumes: [{ name: 'v', projected: { sources: Array(513).fill({}) } }] }), []],
   ['PodOSNotSupported', pod({ os: { name: 'windows' } }), []],
 ])('case %# is refused with %s', (reason, subject, others) => {
   expect(refusalOf(subject, others, node)?.reason).toBe(reason);

@@ -8,6 +8,7 @@ import {
   podResources,
   Quantity,
 } from '@coracle/api';
+import { excessOf } from './size.ts';
 import { allContainers, type Explanation } from './view.ts';
 
 /** These are confined to the pod's own namespaces, and cannot starve the node. */
@@ -35,7 +36,7 @@ export function refusalOf(pod: Pod, others: readonly Pod[], node: Node): Explana
     const message = "Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector";
     return { reason: 'NodeAffinity', message };
   }
-  return forbiddenSysctl(pod) ?? shortage(pod, others, node) ?? portClash(pod, others);
+  return excessOf(pod) ?? forbiddenSysctl(pod) ?? shortage(pod, others, node) ?? portClash(pod, others);
 }
 
 function forbiddenSysctl({ spec }: Pod): Explanation | undefined {
@@ -80,8 +81,11 @@ function portClash(pod: Pod, others: readonly Pod[]): Explanation | undefined {
     a.hostPort === b.hostPort &&
     a.protocol === b.protocol &&
     (a.hostIP === b.hostIP || [a, b].some(({ hostIP }) => !hostIP || hostIP === '0.0.0.0'));
-  if (!hostPorts(pod).some((wanted) => others.flatMap(hostPorts).some((held) => overlap(wanted, held))))
-    return undefined;
+  const wanted = hostPorts(pod);
+  if (wanted.length === 0) return undefined;
+  const numbers = new Set(wanted.map(({ hostPort }) => hostPort));
+  const held = others.flatMap(hostPorts).filter(({ hostPort }) => numbers.has(hostPort));
+  if (!wanted.some((port) => held.some((other) => overlap(port, other)))) return undefined;
   return {
     reason: 'NodePorts',
     message: "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports",

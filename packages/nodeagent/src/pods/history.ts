@@ -33,10 +33,18 @@ export function isStarting(run: ContainerRun, { starting }: Pick<PodView, 'start
 }
 
 export function reportedStatus(name: string, { status }: Pod): ContainerStatus | undefined {
+  const byName = statusesByName.get(status) ?? indexStatuses(status);
+  statusesByName.set(status, byName);
+  return byName.get(name);
+}
+
+/** Each turn looks up every container, and ephemeral ones can be added by the thousand. */
+const statusesByName = new WeakMap<Pod['status'], Map<string, ContainerStatus>>();
+
+function indexStatuses(status: Pod['status']): Map<string, ContainerStatus> {
   const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
-  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
-    (each) => each.name === name,
-  );
+  const all = [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+  return new Map(all.map((each) => [each.name, each]));
 }
 
 /** A status spells an id `containerd://ID`. */

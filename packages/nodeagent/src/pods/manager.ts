@@ -1,6 +1,7 @@
 import { hasReached, isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
 import type { NodeContext } from '../context.ts';
+import { refusalUnder } from '../eviction/conditions.ts';
 import { turnToStart } from '../timing.ts';
 import { refusalOf } from './admission.ts';
 import { purgePod } from './stop.ts';
@@ -84,7 +85,9 @@ export class PodManager {
 
   /** A refusal is final, so it is not made on a cached Node: the pod may be here for a label that is brand new. */
   async #admit(worker: PodWorker, pod: Pod): Promise<Explanation | undefined> {
-    const { client, settings } = this.#node;
+    const { client, settings, pressures } = this.#node;
+    const pressured = refusalUnder(pressures.current, pod);
+    if (pressured) return pressured;
     const attended = () => [...this.#admitted].filter(([other]) => other.isActive).map(([, admitted]) => admitted);
     const others = () => [...attended(), ...[...this.#resting.values()].map((resting) => resting.pod)];
     let refusal = refusalOf(pod, others(), this.#node.object());

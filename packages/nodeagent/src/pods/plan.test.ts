@@ -274,3 +274,20 @@ describe('a shutdown of the node', () => {
     expect(decide(subject, [], { interrupted }).steps).toEqual(['start main-0']);
   });
 });
+
+describe('an eviction', () => {
+  const eviction = { message: 'Too much.', underPressure: true };
+
+  test('cuts the grace period short, and restarts nothing', () => {
+    expect(decide(pod(), [running('main')], { eviction }).steps).toEqual(['stop main-0 within 1s']);
+    expect(decide(pod(), [exited('main', 0)], { eviction })).toMatchObject({
+      steps: ['stopSandbox'],
+      status: { phase: 'Failed', reason: 'Evicted', message: 'Too much.' },
+    });
+  });
+
+  test.for([true, false])('is a disruption only under pressure (%s)', (underPressure) => {
+    const { status } = decide(pod(), [running('main')], { eviction: { ...eviction, underPressure } });
+    expect(status.conditions?.some(({ type }) => type === 'DisruptionTarget')).toBe(underPressure);
+  });
+});

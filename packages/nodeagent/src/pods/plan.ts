@@ -161,8 +161,9 @@ function stop({ spec, latest: run }: Standing, graceSeconds: number, message: st
   return [{ key: `stop/${run.id}/${graceSeconds}`, action: 'stop', spec, run, graceSeconds, message }];
 }
 
-function gracePeriod({ pod, gone }: PodView): number {
+function gracePeriod({ pod, gone, eviction }: PodView): number {
   // A pod that was deleted by force may already have a successor elsewhere.
   if (gone) return 0;
+  if (eviction) return 1;
   return Number(pod.metadata.deletionGracePeriodSeconds ?? pod.spec.terminationGracePeriodSeconds ?? 30);
 }

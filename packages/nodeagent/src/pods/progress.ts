@@ -129,10 +129,11 @@ function endingOf(containers: Standing[], view: PodView): Progress['ending'] {
   const isOver = ({ latest, next }: Standing) => latest?.state === 'exited' && !next;
   const initFailed = containers.some((each) => each.role === 'init' && isOver(each) && each.latest?.exitCode !== 0);
   const finished = containers.every((each) => each.role !== 'main' || isOver(each));
-  const { pod, refusal } = view;
+  const { pod, refusal, eviction } = view;
 
   if (refusal) return { cause: { reason: refusal.reason, message: `Pod was rejected: ${refusal.message}` } };
   if (isPodTerminal(pod)) return {};
+  if (eviction) return { cause: { reason: 'Evicted', message: eviction.message } };
   if (view.now >= activeDeadline(pod) && !(finished && endedBefore(activeDeadline(pod), containers))) {
     const message = 'Pod was active on the node longer than the specified deadline';
     return { cause: { reason: 'DeadlineExceeded', message } };

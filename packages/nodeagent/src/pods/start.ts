@@ -1,4 +1,5 @@
 import { messageOf, RuntimeClasses } from '@coracle/api';
+import { childAbort } from '@coracle/client';
 import type { PodContext } from '../context.ts';
 import { ensureImage } from '../images/ensure-image.ts';
 import { runHook } from '../probes/handlers.ts';
@@ -9,6 +10,7 @@ import { sandboxConfig } from '../spec/sandbox-config.ts';
 import { untilEither } from '../timing.ts';
 import { containerEvents } from './container-events.ts';
 import type { NextRun, Standing } from './progress.ts';
+import { keepLogRotated } from './supervision.ts';
 import { type ContainerSpec, NamedError } from './view.ts';
 
 /** A postStart hook may take as long as it likes, short of this. */
@@ -68,15 +70,23 @@ export async function startContainer(
   await runPostStart(context, spec, id);
 }
 
-async function runPostStart(
-  { node, pod, running }: PodContext,
-  spec: ContainerSpec,
-  containerId: string,
-): Promise<void> {
+/** Supervision begins only after the hook, and the container writes its log from the start. */
+async function rotateLogMeanwhile({ node, pod }: PodContext, containerId: string, signal: AbortSignal): Promise<void> {
+  // If the runtime is away, the hook is about to fail too.
+  const state = await node.runtime.observe(pod.metadata.uid).catch(() => undefined);
+  const run = state?.containers.find(({ id }) => id === containerId);
+  if (run) await keepLogRotated(node, run, signal);
+}
+
+async function runPostStart(context: PodContext, spec: ContainerSpec, containerId: string): Promise<void> {
+  const { node, pod, running } = context;
   const hook = spec.lifecycle?.postStart;
   if (!hook) return;
   const target = { node, spec, containerId, podIp: pod.status.podIP };
+  const hooked = childAbort(running);
+  void rotateLogMeanwhile(context, containerId, hooked.signal);
   const problem = await runHook(hook, target, longestHookSeconds, running).catch(messageOf);
+  hooked.abort();
   if (problem === undefined || running.aborted) return;
   const events = containerEvents(node.events, pod, spec.name);
   // The hook's output may hold secrets, and Events have more readers than logs do.

@@ -41,7 +41,16 @@ export function podStatus(view: PodView, progress: Progress, node: ReportingNode
   if (view.refusal || (isPodTerminal(pod) && !pod.status.containerStatuses)) {
     return { ...status, initContainerStatuses: undefined, containerStatuses: undefined };
   }
-  return { ...status, conditions: conditionsOf(status, view, progress) };
+  return { ...status, conditions: [...conditionsOf(status, view, progress), ...disruptionOf(view)] };
+}
+
+/** A Job's failure policy can tell by this that the pod was not at fault. */
+function disruptionOf({ pod, eviction, now }: PodView): PodCondition[] {
+  if (!eviction?.underPressure) return [];
+  const type = 'DisruptionTarget';
+  const previous = pod.status.conditions?.filter((each) => each.type === type);
+  const next = { type, status: 'True', reason: 'TerminationByKubelet', message: eviction.message };
+  return setCondition<PodCondition>(previous, { ...next, observedGeneration: pod.metadata.generation }, now);
 }
 
 const byName = (a: { name: string }, b: { name: string }) => (a.name < b.name ? -1 : 1);

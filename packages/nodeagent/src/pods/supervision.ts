@@ -69,19 +69,7 @@ export class Supervision {
       signal: stop.signal,
     });
     this.#running.set(run.id, { prober, stop });
-    void this.#rotateLog(run, stop.signal);
-  }
-
-  async #rotateLog(run: ContainerRun, signal: AbortSignal): Promise<void> {
-    const { host, runtime, log } = this.#node;
-    try {
-      await host.rotateLog(run, () => runtime.reopenLog(run.id), signal);
-    } catch (error) {
-      await pause(10_000, signal);
-      if (signal.aborted) return;
-      log.warn({ file: run.logPath, error: messageOf(error) }, 'could not rotate a log; trying again');
-      void this.#rotateLog(run, signal);
-    }
+    void keepLogRotated(node, run, stop.signal);
   }
 
   async #readMessage(pod: Pod, run: ContainerRun): Promise<void> {
@@ -93,5 +81,17 @@ export class Supervision {
       .terminationMessage(pod.metadata.uid, run, { maxBytes, orLog })
       .catch((error) => `Error on reading termination message: ${messageOf(error)}`);
     this.terminationMessages.set(run.id, message);
+  }
+}
+
+export async function keepLogRotated({ host, runtime, log }: NodeContext, run: ContainerRun, signal: AbortSignal) {
+  for (let failures = 0; !signal.aborted; failures++) {
+    try {
+      return await host.rotateLog(run, () => runtime.reopenLog(run.id), signal);
+    } catch (error) {
+      await pause(1000, signal);
+      if (!signal.aborted && failures % 60 === 5)
+        log.warn({ file: run.logPath, error: messageOf(error) }, 'cannot rotate a log; retrying');
+    }
   }
 }

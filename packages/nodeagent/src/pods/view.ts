@@ -20,6 +20,7 @@ export interface PodView {
   interrupted: ReadonlySet<string>;
   /** Why this node will not run it. */
   refusal?: Explanation;
+  eviction?: Eviction;
   networkReady: boolean;
   /** The run that is being started. It counts for nothing until its postStart hook has returned. */
   starting?: { name: string; attempt: number };
@@ -45,6 +46,13 @@ export interface PodView {
 export interface Explanation {
   reason: string;
   message: string;
+}
+
+/** The node's decision to end a pod. */
+export interface Eviction {
+  message: string;
+  /** The node ran short. Otherwise the pod exceeded a limit of its own, which is no disruption. */
+  underPressure: boolean;
 }
 
 export interface Failure extends Explanation {

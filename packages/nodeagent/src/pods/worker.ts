@@ -15,7 +15,7 @@ import { StatusWriter } from './status-writer.ts';
 import { StepTracker } from './step-tracker.ts';
 import { purgePod, Stopper } from './stop.ts';
 import { Supervision } from './supervision.ts';
-import { allContainers, type Explanation, type PodView, startKey } from './view.ts';
+import { allContainers, type Eviction, type Explanation, type PodView, startKey } from './view.ts';
 
 /**
  * Runs one pod, from its admission to the removal of its last file. Each turn observes the runtime,
@@ -44,6 +44,7 @@ export class PodWorker {
   readonly #interrupted: Set<string>;
   #stateIsStale = true;
   #isEnding = false;
+  #eviction: Eviction | undefined;
   #stoppingSince: number | undefined;
 
   constructor(node: NodeContext, pod: Pod) {
@@ -55,6 +56,8 @@ export class PodWorker {
     this.#volumes = new PodVolumes(node, this.#sources);
     this.#supervision = new Supervision(node, this.#bell.ring);
     this.#interrupted = node.shutdown.interruptedRuns(pod.metadata.uid);
+    // An earlier agent began this, and its condition is on the pod already.
+    if (pod.status.reason === 'Evicted') this.#eviction = { message: pod.status.message ?? '', underPressure: false };
   }
 
   get pod(): Pod {
@@ -64,6 +67,21 @@ export class PodWorker {
   /** Whether it takes up room on the node. */
   get isActive(): boolean {
     return this.restsAt !== undefined || (!this.#exists.signal.aborted && !this.#writer.hasEnded);
+  }
+
+  get isEvicted(): boolean {
+    return this.#eviction !== undefined;
+  }
+
+  get claimPaths(): string[] {
+    return this.#volumes.claimPaths(this.#writer.stored);
+  }
+
+  /** The first reason stands. */
+  evict(eviction: Eviction): void {
+    if (this.#eviction) return;
+    this.#eviction = eviction;
+    this.#bell.ring();
   }
 
   podChanged(pod: Pod, previous: Pod | undefined): void {
@@ -166,6 +184,7 @@ export class PodWorker {
       pod: this.pod,
       state,
       refusal,
+      eviction: this.#eviction,
       now: Date.now(),
       gone: this.#exists.signal.aborted,
       isEnding: this.#isEnding,

@@ -1,5 +1,6 @@
 import { messageOf, type Probe } from '@coracle/api';
 import { childAbort, pause } from '@coracle/client';
+import { ration } from '../node/rationed-events.ts';
 import type { ContainerEvents } from '../pods/container-events.ts';
 import type { Health } from '../pods/view.ts';
 import { longestTimer } from '../timing.ts';
@@ -8,6 +9,8 @@ import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.
 
 /** A container that takes less than this to come up gets no Unhealthy event. */
 const quietStart = 1000;
+/** Each new wording of a failure is a new Event in etcd, and a probe's output can differ every time. */
+const [wordingsAtOnce, wordingsPerSecond] = [25, 1 / 300];
 
 export interface ProberOptions {
   target: Target;
@@ -67,7 +70,8 @@ export class Prober {
     const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)} probe`;
     let state = firstState(kind, probe, startedAt, kind === 'readiness' && this.health.ready);
     let lastProbe: number | undefined;
-    let complained = false;
+    let complaint: string | undefined;
+    const mayReword = ration(wordingsPerSecond, wordingsAtOnce);
     while (!signal.aborted) {
       const due = nextProbeAt(state, probe, lastProbe);
       while (Date.now() < due && !signal.aborted) await pause(Math.min(due - Date.now(), longestTimer), signal);
@@ -83,9 +87,9 @@ export class Prober {
       );
       if (signal.aborted) break;
       lastProbe = Date.now();
-      if (problem && (at >= state.countsAt || (!complained && lastProbe >= state.begins + quietStart))) {
-        events.warning('Unhealthy', `${title} ${problem}`);
-        complained = true;
+      if (problem && (at >= state.countsAt || (!complaint && lastProbe >= state.begins + quietStart))) {
+        if (problem !== complaint && mayReword()) complaint = problem;
+        if (problem === complaint) events.warning('Unhealthy', `${title} ${problem}`);
       }
       state = afterProbe(state, probe, at, result);
       if (state.verdict && isFinal(state.verdict)) return state.verdict;

@@ -1,6 +1,7 @@
 import { status } from '@grpc/grpc-js';
 import type { StreamRuntime } from '../server/backend.ts';
 import { runtimeLabels } from './config.ts';
+import { findContainerFiles } from './container-files.ts';
 import { watchContainerd } from './containerd-events.ts';
 import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
 import { containerStates, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
@@ -58,13 +59,14 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
         return {
           timedOut: false,
           exitCode,
-          output: Buffer.concat([stdout, stderr]).toString('utf8', 0, maxOutputBytes),
+          output: Buffer.concat([stdout, stderr], Math.min(stdout.length + stderr.length, maxOutputBytes)).toString(),
         };
       } catch (error) {
         if (error instanceof CriError && error.code === status.DEADLINE_EXCEEDED) return { timedOut: true };
         throw error;
       }
     },
+    containerFiles: (run) => findContainerFiles(cri, run),
 
     listImages: async () => (await cri.call('ListImages', {})).images.map(toImage),
     async findImage(name) {
@@ -74,6 +76,13 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
     async pullImage(name, auth, signal) {
       await cri.call('PullImage', { image: { image: name }, auth }, { timeoutSeconds: hour, signal });
     },
+    async imageWrittenAt({ names }) {
+      const records = await Promise.all(names.map((name) => cri.call('Images.Get', { name }).catch(ignoreNotFound)));
+      const times = records.flatMap((record) => record?.image.updatedAt ?? []);
+      return Math.max(0, ...times.map(({ seconds, nanos }) => seconds * 1000 + nanos / 1e6));
+    },
+    removeImage: (id) => ensure(cri.call('RemoveImage', { image: { image: id } })),
+    imageFolder: async () => (await cri.call('ImageFsInfo', {})).imageFilesystems[0]?.fsId?.mountpoint,
 
     async inspect(id) {
       const answer = await cri.call('ContainerStatus', { id }).catch(ignoreNotFound);

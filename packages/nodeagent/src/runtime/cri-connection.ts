@@ -1,7 +1,10 @@
 import { Client, type ClientReadableStream, credentials, Metadata, status } from '@grpc/grpc-js';
 import { fromJSON, type MethodDefinition } from '@grpc/proto-loader';
 import protobuf from 'protobufjs';
+import containersProto from '../../../../proto/containerd-containers.proto';
 import eventsProto from '../../../../proto/containerd-events.proto';
+import imagesProto from '../../../../proto/containerd-images.proto';
+import snapshotsProto from '../../../../proto/containerd-snapshots.proto';
 import tasksProto from '../../../../proto/containerd-tasks.proto';
 import criProto from '../../../../proto/cri.proto';
 import type { Answers } from './cri-messages.ts';
@@ -35,11 +38,15 @@ export class CriConnection {
   readonly #methods = new Map<string, MethodDefinition<object, object>>();
 
   constructor(endpoint: string) {
-    for (const text of [criProto, eventsProto, tasksProto]) protobuf.parse(text, this.#messages);
+    for (const text of [criProto, containersProto, eventsProto, imagesProto, snapshotsProto, tasksProto])
+      protobuf.parse(text, this.#messages);
     const definitions = fromJSON(this.#messages.toJSON(), { longs: Number, enums: String, defaults: true });
-    for (const definition of Object.values(definitions)) {
+    for (const [service, definition] of Object.entries(definitions)) {
       if ('format' in definition) continue;
-      for (const [name, method] of Object.entries(definition)) this.#methods.set(name, method);
+      for (const [name, method] of Object.entries(definition)) {
+        // Several services have a method called Get.
+        this.#methods.set(name === 'Get' ? `${service.split('.').at(-1)}.Get` : name, method);
+      }
     }
     this.#client = new Client(
       endpoint.startsWith('/') ? `unix://${endpoint}` : endpoint,

@@ -1,4 +1,4 @@
-// The answers in proto/cri.proto as they are decoded, and their translation into the agent's terms.
+// The answers in proto/ as they are decoded, and their translation into the agent's terms.
 import type { ContainerSample } from '../server/backend.ts';
 import type { ContainerRun, Image, RuntimeInfo, Sandbox } from './runtime.ts';
 
@@ -82,6 +82,13 @@ export interface Answers {
   ListImages: { images: CriImage[] };
   ImageStatus: { image: CriImage | null };
   PullImage: unknown;
+  RemoveImage: unknown;
+  ImageFsInfo: { imageFilesystems: { fsId: { mountpoint: string } | null }[] };
+  'Images.Get': { image: { updatedAt: { seconds: number; nanos: number } } };
+  'Containers.Get': { container: { spec: { value: Buffer }; snapshotter: string; snapshotKey: string } };
+  Mounts: { mounts: { source: string; options: string[] }[] };
+  Stat: { info: { parent: string } };
+  Usage: { size: number; inodes: number };
 }
 
 const toMilliseconds = (nanoseconds: number) => Math.max(0, Math.floor(nanoseconds / 1e6));

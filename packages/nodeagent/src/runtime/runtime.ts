@@ -27,10 +27,16 @@ export interface Runtime {
   reopenLog(id: string): Promise<void>;
   /** Runs a command to its end. A timeout of 0 means none. */
   run(id: string, command: readonly string[], timeoutSeconds: number, signal: AbortSignal): Promise<CommandResult>;
+  containerFiles(run: ContainerRun): Promise<ContainerFiles | undefined>;
 
   listImages(): Promise<Image[]>;
   findImage(name: string): Promise<Image | undefined>;
   pullImage(name: string, credentials: RegistryCredentials | undefined, signal: AbortSignal): Promise<void>;
+  /** When one of the image's names was last pulled, imported or tagged. */
+  imageWrittenAt(image: Image): Promise<number>;
+  removeImage(id: string): Promise<void>;
+  /** A folder on the disk that holds images and writable layers. */
+  imageFolder(): Promise<string | undefined>;
 }
 
 export interface RuntimeInfo {
@@ -81,6 +87,19 @@ export interface ContainerRun {
   message: string;
   logPath: string;
   annotations: Readonly<Record<string, string>>;
+}
+
+export interface DiskUsage {
+  bytes: number;
+  inodes: number;
+}
+
+/** Where the runtime keeps what a container writes. */
+export interface ContainerFiles {
+  /** Its root file system's changes. The folder may also hold a copy of the image. */
+  layer?: { path: string; ofImage: DiskUsage };
+  /** The volumes that its image declares, /etc/hostname and /etc/resolv.conf. */
+  others: string[];
 }
 
 export type CommandResult = { timedOut: true } | { timedOut: false; exitCode: number; output: string };

@@ -20,7 +20,6 @@ export const simulatedHost: Host = {
     appArmor: true,
   },
   seccompDirectory: '/',
-  pressure: () => ({ memory: false, disk: false }),
   resolver: () => ({ servers: [], searches: [], options: [] }),
   hostsFile: () => '',
   mountVolume: async () => '',

@@ -126,6 +126,8 @@ export class SimulatedRuntime implements Runtime {
     return { timedOut: false, exitCode: 0, output: '' };
   }
 
+  async containerFiles(): Promise<undefined> {}
+
   async listImages(): Promise<Image[]> {
     return [...this.#images.values()];
   }
@@ -139,6 +141,16 @@ export class SimulatedRuntime implements Runtime {
     if (!this.#images.has(name))
       this.#images.set(name, { id: `sha256:${newId()}`, names: [name], sizeBytes: 50 * 2 ** 20, user: 1000 });
   }
+
+  async imageWrittenAt(): Promise<number> {
+    return 0;
+  }
+
+  async removeImage(id: string): Promise<void> {
+    for (const [name, image] of this.#images) if (image.id === id) this.#images.delete(name);
+  }
+
+  async imageFolder(): Promise<undefined> {}
 
   #change(id: string, change: (state: PodState) => PodState): void {
     const podUid = this.#owners.get(id) ?? '';

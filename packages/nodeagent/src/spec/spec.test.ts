@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { cgroupFiles, PodCgroups } from '../host/cgroups.ts';
+import { cgroupFiles, PodCgroups, sliceProperties } from '../host/cgroups.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
 import { parseResolvConf, podDns, podHostname } from './names.ts';
 import { podLimits } from './resources.ts';
@@ -47,6 +47,12 @@ describe("a pod's cgroup", () => {
   test("is written in version 2's units", () => {
     const files = cgroupFiles(podLimits(pod({ containers: [limited] })), 2);
     expect(files).toEqual({ 'cpu.weight': '39', 'cpu.max': '150000 100000', 'memory.max': '1048576' });
+  });
+
+  test('has its limit on processes under either version and either driver', () => {
+    const limits = { ...podLimits(pod()), maxPids: 50 };
+    for (const version of [1, 2] as const) expect(cgroupFiles(limits, version)).toMatchObject({ 'pids.max': '50' });
+    expect(sliceProperties(limits)).toContain('TasksMax=50');
   });
 
   test('is a slice under systemd', () => {

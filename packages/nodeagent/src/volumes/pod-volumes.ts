@@ -12,9 +12,12 @@ import type { NodeContext } from '../context.ts';
 import type { VolumeSource } from '../host/host.ts';
 import { allContainers, type PodView } from '../pods/view.ts';
 import { podLimits } from '../spec/resources.ts';
-import { asProjection, mountPointsIn, projectFiles } from './projection.ts';
+import { yieldIfBusy } from '../timing.ts';
+import { asProjection, FileAllowance, mountPointsIn, projectFiles } from './projection.ts';
 import type { SourceReader } from './sources.ts';
 import { PodTokens } from './tokens.ts';
+
+const mountedAtOnce = 8;
 
 /** The volumes of one pod: mounts each once, and keeps the projected ones up to date. */
 export class PodVolumes {
@@ -46,6 +49,13 @@ export class PodVolumes {
     return path;
   }
 
+  /** The folders of the claims that the pod may write to, as far as they are mounted. */
+  claimPaths({ spec }: Pod): string[] {
+    const isWritableClaim = ({ ephemeral, persistentVolumeClaim: claim }: Volume) =>
+      ephemeral || (claim && !claim.readOnly);
+    return (spec.volumes ?? []).filter(isWritableClaim).flatMap(({ name }) => this.#paths.get(name) ?? []);
+  }
+
   /** One volume's failure holds up no other's update. */
   async mount(pod: Pod): Promise<void> {
     this.#stale = false;
@@ -54,13 +64,18 @@ export class PodVolumes {
       (each) => used.has(each.name) && (asProjection(each) || !this.#paths.has(each.name)),
     );
     const problems: string[] = [];
+    const allowance = new FileAllowance();
     const mountOne = (volume: Volume) =>
-      this.#mountOne(pod, volume).catch((error) => {
+      this.#mountOne(pod, volume, allowance).catch((error) => {
         const message = `MountVolume.SetUp failed for volume "${volume.name}" : ${messageOf(error)}`;
         this.#node.events.warning(pod, 'FailedMount', message);
         problems.push(message);
       });
-    await Promise.all(due.map(mountOne));
+    const queue = due.values();
+    const mountInTurn = async () => {
+      for (const volume of queue) await mountOne(volume);
+    };
+    await Promise.all(due.slice(0, mountedAtOnce).map(mountInTurn));
     this.#stale ||= problems.length > 0;
     if (problems.length > 0) throw new Error(problems.join('; '));
     this.#state = 'mounted';
@@ -71,17 +86,18 @@ export class PodVolumes {
     this.#state = 'released';
   }
 
-  async #mountOne(pod: Pod, volume: Volume): Promise<void> {
+  async #mountOne(pod: Pod, volume: Volume, allowance: FileAllowance): Promise<void> {
+    await yieldIfBusy();
     const { fsGroup, fsGroupChangePolicy } = pod.spec.securityContext ?? {};
     // An emptyDir starts out empty, so its files need no walk when a restarted agent meets it again.
     const onlyOnRootMismatch = fsGroupChangePolicy === 'OnRootMismatch' || volume.emptyDir !== undefined;
     const applies = fsGroup !== undefined && !volume.persistentVolumeClaim?.readOnly;
     const ownership = applies ? { group: Number(fsGroup), onlyOnRootMismatch } : undefined;
-    const source = await this.#sourceOf(pod, volume);
+    const source = await this.#sourceOf(pod, volume, allowance);
     this.#paths.set(volume.name, await this.#node.host.mountVolume(pod.metadata.uid, volume.name, source, ownership));
   }
 
-  async #sourceOf(pod: Pod, volume: Volume): Promise<VolumeSource> {
+  async #sourceOf(pod: Pod, volume: Volume, allowance: FileAllowance): Promise<VolumeSource> {
     const { name, emptyDir, hostPath, persistentVolumeClaim, ephemeral, ...other } = volume;
     const { machine } = this.#node.host;
     const projection = asProjection(volume);
@@ -89,7 +105,7 @@ export class PodVolumes {
       // Nothing in a simulated pod could use a token, and asking for one is most of what a pod would cost.
       if (machine.simulated && projection.sources?.some((each) => each.serviceAccountToken)) return { type: 'scratch' };
       const allocatable = this.#node.object().status.allocatable ?? {};
-      const inputs = { pod, allocatable, sources: this.#sources, tokens: this.#tokens };
+      const inputs = { pod, allocatable, sources: this.#sources, tokens: this.#tokens, allowance };
       return { type: 'files', files: await projectFiles(projection, inputs), mountPoints: mountPointsIn(name, pod) };
     }
     if (emptyDir?.medium === 'Memory') {

@@ -4,6 +4,7 @@ import type { KeyToPath, Pod, ProjectedVolumeSource, Volume, VolumeProjection } 
 import type { VolumeFile } from '../host/host.ts';
 import { allContainers } from '../pods/view.ts';
 import { podField, resourceField } from '../spec/downward.ts';
+import { yieldIfBusy } from '../timing.ts';
 import type { SourceKind, SourceReader } from './sources.ts';
 import type { PodTokens } from './tokens.ts';
 
@@ -12,6 +13,24 @@ export interface ProjectionInputs {
   sources: SourceReader;
   tokens: PodTokens;
   allocatable: Record<string, string>;
+  allowance: FileAllowance;
+}
+
+const mostBytesPerPod = 64 * 2 ** 20;
+const pageBytes = 4096;
+
+/**
+ * What all the projected files of one pod may take. They are in the node's memory, outside the pod's limit, and a
+ * short manifest can ask for one large key under thousands of names.
+ */
+export class FileAllowance {
+  #bytesLeft = mostBytesPerPod;
+
+  spend(file: VolumeFile): VolumeFile {
+    this.#bytesLeft -= file.data.length + pageBytes * file.path.split('/').length;
+    if (this.#bytesLeft >= 0) return file;
+    throw new Error("the pod's projected files come to more than 64 MiB, with 4 KiB added for each file and folder");
+  }
 }
 
 export function asProjection({ projected, configMap, secret, downwardAPI }: Volume): ProjectedVolumeSource | undefined {
@@ -28,28 +47,33 @@ export async function projectFiles(volume: ProjectedVolumeSource, inputs: Projec
 
 /** Where other volumes are mounted inside this one. It is read-only, so the runtime cannot make those folders. */
 export function mountPointsIn(volumeName: string, pod: Pod): string[] {
-  return allContainers(pod).flatMap(({ volumeMounts = [] }) => {
+  const points = allContainers(pod).flatMap(({ volumeMounts = [] }) => {
+    if (!volumeMounts.some(({ name }) => name === volumeName)) return [];
     const mounts = volumeMounts.map((mount) => ({ ...mount, folder: join('/', mount.mountPath, '/') }));
     const outer = mounts.filter(({ name, subPathExpr }) => name === volumeName && !subPathExpr);
-    return outer.flatMap(({ folder, subPath = '' }) =>
-      mounts
-        .filter((inner) => inner.folder !== folder && inner.folder.startsWith(folder))
-        .map((inner) => join(subPath, inner.folder.slice(folder.length))),
-    );
+    outer.sort((a, b) => b.folder.length - a.folder.length);
+    return mounts.flatMap((inner) => {
+      const nearest = outer.find(({ folder }) => inner.folder !== folder && inner.folder.startsWith(folder));
+      return nearest ? join(nearest.subPath ?? '', inner.folder.slice(nearest.folder.length)) : [];
+    });
   });
+  return [...new Set(points)];
 }
 
 async function filesOf(source: VolumeProjection, defaultMode: number, inputs: ProjectionInputs): Promise<VolumeFile[]> {
-  const { pod, allocatable, sources, tokens } = inputs;
-  if (source.configMap) return keyFiles('ConfigMap', source.configMap, defaultMode, sources);
-  if (source.secret) return keyFiles('Secret', source.secret, defaultMode, sources);
+  const { pod, allocatable, tokens, allowance } = inputs;
+  if (source.configMap) return keyFiles('ConfigMap', source.configMap, defaultMode, inputs);
+  if (source.secret) return keyFiles('Secret', source.secret, defaultMode, inputs);
   if (source.downwardAPI) {
-    return (source.downwardAPI.items ?? []).map(({ path, mode = defaultMode, fieldRef, resourceFieldRef }) => {
+    const files: VolumeFile[] = [];
+    for (const { path, mode = defaultMode, fieldRef, resourceFieldRef } of source.downwardAPI.items ?? []) {
+      await yieldIfBusy();
       const text = resourceFieldRef
         ? resourceField(pod, resourceFieldRef, allocatable)
         : podField(pod, fieldRef?.fieldPath ?? '');
-      return { path, mode, data: Buffer.from(text) };
-    });
+      files.push(allowance.spend({ path, mode, data: Buffer.from(text) }));
+    }
+    return files;
   }
   if (source.serviceAccountToken) {
     const owner = soleUser(pod);
@@ -66,15 +90,16 @@ async function keyFiles(
   kind: SourceKind,
   reference: { name?: string; optional?: boolean; items?: KeyToPath[] },
   defaultMode: number,
-  sources: SourceReader,
+  { sources, allowance }: ProjectionInputs,
 ): Promise<VolumeFile[]> {
   const { all = new Map<string, Buffer>() } = (await sources.read(kind, reference)) ?? {};
+  await yieldIfBusy();
   const items: KeyToPath[] = reference.items?.length
     ? reference.items
     : [...all.keys()].map((key) => ({ key, path: key }));
   return items.flatMap(({ key, path, mode = defaultMode }) => {
     const data = all.get(key);
-    if (data || reference.optional) return data ? [{ path, mode, data }] : [];
+    if (data || reference.optional) return data ? [allowance.spend({ path, mode, data })] : [];
     throw new Error(
       kind === 'Secret'
         ? `references non-existent secret key: ${key}`

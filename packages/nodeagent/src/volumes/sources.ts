@@ -1,6 +1,6 @@
 import { type ConfigMap, ConfigMaps, messageOf, type Secret, Secrets } from '@coracle/api';
 import { childAbort, type Environment, Informer, onAbort } from '@coracle/client';
-import { atMost } from '../timing.ts';
+import { atMost, yieldIfBusy } from '../timing.ts';
 
 export type SourceKind = 'ConfigMap' | 'Secret';
 
@@ -24,6 +24,8 @@ interface Watch {
 }
 
 const longestFirstRead = 5000;
+/** Each is a watch that the agent and the API server must keep open. */
+const mostSourcesPerPod = 256;
 
 /**
  * A node may read only the objects that its pods name, so it watches each by name, for as long as a pod
@@ -40,9 +42,14 @@ export class NodeSources {
   /** `onChange` is called when anything that was read changes, appears or goes, until the signal aborts. */
   open(namespace: string, onChange: () => void, signal: AbortSignal): SourceReader {
     onAbort(signal, () => this.#release(onChange));
+    const named = new Set<string>();
     return {
       read: async (kind, { name = '', optional }) => {
+        await yieldIfBusy();
         signal.throwIfAborted();
+        if (!named.has(`${kind}/${name}`) && named.size >= mostSourcesPerPod)
+          throw new Error(`a pod may use at most ${mostSourcesPerPod} ConfigMaps and Secrets`);
+        named.add(`${kind}/${name}`);
         const { informer, readers } = this.#watch(kind, namespace, name);
         readers.add(onChange);
         await firstList(informer);
@@ -93,9 +100,16 @@ async function firstList(informer: Watch['informer']): Promise<void> {
   throw new Error(`failed to sync ${informer.resource.kind.toLowerCase()} cache: ${why}`);
 }
 
+/** A pod may name one object thousands of times. */
+const decoded = new WeakMap<object, SourceData>();
+
 function dataOf(kind: SourceKind, object: Pick<ConfigMap, 'data' | 'binaryData'>): SourceData {
+  const known = decoded.get(object);
+  if (known) return known;
   const decode = (map: Record<string, string> = {}, encoding: BufferEncoding) =>
     Object.entries(map).map(([key, value]) => [key, Buffer.from(value ?? '', encoding)] as const);
   const text = new Map(decode(object.data, kind === 'Secret' ? 'base64' : 'utf8'));
-  return { text, all: new Map([...text, ...decode(object.binaryData, 'base64')]) };
+  const data = { text, all: new Map([...text, ...decode(object.binaryData, 'base64')]) };
+  decoded.set(object, data);
+  return data;
 }

@@ -84,3 +84,8 @@ test('an answer too long for a datagram is marked as cut, and is whole over TCP'
 test('bytes that are no question get no reply', async () => {
   expect(await respond(Buffer.from('hello'), 'udp')).toBeUndefined();
 });
+
+test('a message far longer than any question is not decoded', async () => {
+  const questions = Array(100).fill({ type: 'A', name: 'web.shop.svc.cluster.local' });
+  expect(await respond(dns.encode({ type: 'query', questions }), 'tcp')).toBeUndefined();
+});

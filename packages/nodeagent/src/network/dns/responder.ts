@@ -11,6 +11,8 @@ const codes = { ok: 0, malformed: 1, failed: 2, noSuchName: 3, notImplemented: 4
 const opcodeBits = 0x7800;
 const longestAliasChain = 8;
 const largestDatagram = 1232;
+/** A name has 255 bytes at most. Names can point to each other, so decoding takes time by the square of the size. */
+const largestQuery = 2048;
 
 type Reply = Pick<Packet, 'answers' | 'authorities' | 'additionals'> & { code: number };
 
@@ -45,7 +47,7 @@ export function createResponder(domain: string, catalog: Catalog, forward: Respo
   }
 
   return async (message, transport) => {
-    const query = tryDecode(message);
+    const query = message.length <= largestQuery ? tryDecode(message) : undefined;
     if (query?.type !== 'query') return undefined;
     const [question, ...others] = query.questions ?? [];
     if ((query.flags ?? 0) & opcodeBits) return encodeReply(query, { code: codes.notImplemented }, transport);

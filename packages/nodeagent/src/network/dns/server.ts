@@ -4,10 +4,14 @@ import { createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '@coracle/api';
 import type { Environment } from '@coracle/client';
+import { yieldIfBusy } from '../../timing.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
+import { Shares } from './shares.ts';
 
 const mostConnections = 256;
+/** For one client: a quarter of the connections, and a quarter of the questions that the forwarder takes. */
+const [connectionsEach, questionsEach] = [64, 128];
 const idleMs = 10_000;
 
 /** Resolves once both UDP and TCP are listening. They stop when the signal aborts. */
@@ -18,20 +22,29 @@ export async function serveDns(
 ): Promise<void> {
   const report = (error: unknown) => log.debug({ error: messageOf(error) }, 'a DNS question went unanswered');
 
+  const [connections, questions] = [new Shares(connectionsEach), new Shares(questionsEach)];
+
   const datagrams = createSocket({ type: 'udp4', signal }, (message, client) => {
+    if (!questions.take(client.address)) return;
     respond(message, 'udp')
       .then((reply) => reply && datagrams.send(reply, client.port, client.address))
-      .catch(report);
+      .catch(report)
+      .finally(() => questions.giveBack(client.address));
   });
 
   async function* replies(socket: Socket): AsyncGenerator<Buffer> {
     for await (const message of readFrames(socket.iterator({ destroyOnReturn: false }))) {
+      // One read may hold thousands of questions.
+      await yieldIfBusy();
       const reply = await respond(message, 'tcp');
       if (!reply) return;
       yield frame(reply);
     }
   }
   const streams = createServer({ allowHalfOpen: true }, (socket) => {
+    const client = socket.remoteAddress ?? '';
+    if (!connections.take(client)) return void socket.destroy();
+    socket.once('close', () => connections.giveBack(client));
     socket.setTimeout(idleMs, () => socket.destroy()).on('error', report);
     pipeline(replies(socket), socket).catch(report);
   });

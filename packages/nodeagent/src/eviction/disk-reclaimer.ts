@@ -1,0 +1,99 @@
+import { isDeleting } from '@coracle/api';
+import type { NodeContext } from '../context.ts';
+import { reserveBytes } from '../host/disk-reserve.ts';
+import type { Housekeeping, Supplies } from '../host/host.ts';
+import { ImageCollector } from '../images/collector.ts';
+import type { PulledImages } from '../images/pulled-images.ts';
+import { isAlive } from '../pods/progress.ts';
+import type { PodWorker } from '../pods/worker.ts';
+import type { Chores } from './chores.ts';
+import type { DiskMeter } from './disk-meter.ts';
+import { isBelow, isDiskShort, isWithinBrakingDistances, Mi } from './thresholds.ts';
+
+export interface ReclaimerParts {
+  housekeeping: Housekeeping;
+  pulledImages: PulledImages;
+  chores: Chores;
+  pods: { readonly workers: PodWorker[] };
+  meterOf(worker: PodWorker): DiskMeter;
+}
+
+const sweepInterval = 5000;
+
+const isEnding = ({ pod, isActive, isEvicted, state }: PodWorker) =>
+  isDeleting(pod) || ((isEvicted || !isActive) && state.containers.some(isAlive));
+
+/** Frees the disk of what no running pod needs: evicted pods' files, exited containers' files, and unused images. */
+export class DiskReclaimer {
+  readonly #node: NodeContext;
+  readonly #parts: ReclaimerParts;
+  readonly #images: ImageCollector;
+  readonly #cleared = new WeakSet<PodWorker>();
+  #imageFolder: string | undefined;
+  #nextSweepAt = 0;
+  #freeBytes = 0;
+  #wasShort = false;
+
+  constructor(node: NodeContext, parts: ReclaimerParts) {
+    this.#node = node;
+    this.#parts = parts;
+    this.#images = new ImageCollector(node, parts.pulledImages);
+  }
+
+  get isSweeping(): boolean {
+    return this.#parts.chores.isUnderWay('sweep');
+  }
+
+  supplies(): Supplies {
+    return this.#parts.housekeeping.supplies(this.#imageFolder);
+  }
+
+  turn(supplies: Supplies, now: number): void {
+    const { housekeeping, chores, pods, meterOf } = this.#parts;
+    const { available } = supplies['ephemeral-storage'];
+    const isShort = isDiskShort(this.#node.settings.eviction.thresholds, supplies);
+    const lost = this.#freeBytes - available;
+    if (isShort && lost > Mi) this.#node.images.callOff('the node is running out of disk');
+    const hasBecomeShort = isShort && !this.#wasShort;
+    [this.#freeBytes, this.#wasShort] = [available, isShort];
+
+    for (const worker of pods.workers) {
+      if (worker.isActive || !worker.isEvicted || this.#cleared.has(worker)) continue;
+      chores.begin(worker, async () => {
+        await meterOf(worker).discardAll();
+        this.#cleared.add(worker);
+      });
+    }
+    if (available < Mi && lost <= 0) {
+      // Half is for etcd, so that it can take a deletion. The rest waits for one, in case a writer takes that half.
+      const kept = pods.workers.some(isEnding) ? 0 : reserveBytes / 2;
+      chores.begin('reserve', () => housekeeping.reserve.shrinkTo(kept));
+    }
+
+    if (now < this.#nextSweepAt && !hasBecomeShort) return;
+    this.#nextSweepAt = now + sweepInterval;
+    if (available > 4 * reserveBytes) chores.begin('reserve', () => housekeeping.reserve.hold());
+    chores.begin('sweep', () => this.#sweep(supplies, isShort));
+  }
+
+  /** Two seconds of grace are gigabytes, and on a full disk the runtime stops nothing. */
+  killAndClear(worker: PodWorker): void {
+    const { housekeeping, chores, meterOf } = this.#parts;
+    chores.begin(worker, async () => {
+      await housekeeping.killPod(worker.pod.metadata.uid, this.#node.monitor.info.cgroupDriver);
+      await meterOf(worker).discardAll();
+    });
+  }
+
+  async #sweep(supplies: Supplies, isShort: boolean): Promise<void> {
+    const { pods, meterOf } = this.#parts;
+    const { thresholds, imageGcThreshold, minimumImageAge } = this.#node.settings.eviction;
+    this.#imageFolder ??= await this.#node.runtime.imageFolder();
+    if (isWithinBrakingDistances(1, thresholds, supplies)) {
+      for (const worker of pods.workers) await meterOf(worker).discardExited();
+    }
+    const needsRoom = (left = this.supplies()) =>
+      isBelow(imageGcThreshold, left['ephemeral-storage']) || isDiskShort(thresholds, left);
+    if (needsRoom()) await this.#images.collect(pods.workers, isShort ? 0 : minimumImageAge, needsRoom);
+  }
+}

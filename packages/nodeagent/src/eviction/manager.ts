@@ -1,0 +1,166 @@
+// When a machine runs out of memory, disk or process ids, everything on it suffers, etcd included. So a node ends pods
+// before that happens: those that exceed their own storage limits, and in a shortage those that cause it.
+import type { NodeContext } from '../context.ts';
+import type { Housekeeping, Resource, Supplies } from '../host/host.ts';
+import type { PulledImages } from '../images/pulled-images.ts';
+import { isAlive } from '../pods/progress.ts';
+import type { PodWorker } from '../pods/worker.ts';
+import { Bell } from '../timing.ts';
+import { Chores } from './chores.ts';
+import { DiskMeter } from './disk-meter.ts';
+import { DiskReclaimer } from './disk-reclaimer.ts';
+import {
+  brakingLevel,
+  type DiskResource,
+  diskResources,
+  Gi,
+  isOnDisk,
+  isWithinBrakingDistances,
+  levelOf,
+  shortagesOf,
+} from './thresholds.ts';
+import { type Consumer, chooseVictim, evictionMessage, findRunaway, isCritical } from './victims.ts';
+
+export interface EvictionParts {
+  housekeeping: Housekeeping;
+  pulledImages: PulledImages;
+  pods: { readonly workers: PodWorker[] };
+  conditionsChanged(): void;
+}
+
+type Suspect = Consumer & { worker: PodWorker };
+
+/** The disk is looked at several times in the span that a very fast writer would need to fill it. */
+const fastestBytesPerMillisecond = (8 * Gi) / 1000;
+const [shortestInterval, longestInterval] = [50, 1000];
+/** Pods are measured from this many braking distances on, so that their growth is known by the last one. */
+const watchedDistances = 8;
+const longestCleanup = 30_000;
+
+export class EvictionManager {
+  readonly #node: NodeContext;
+  readonly #parts: EvictionParts;
+  readonly #chores: Chores;
+  readonly #reclaimer: DiskReclaimer;
+  readonly #bell = new Bell();
+  readonly #meters = new WeakMap<PodWorker, DiskMeter>();
+  #shortSince = new Map<Resource, number>();
+  #lastVictim: { worker: PodWorker; at: number } | undefined;
+  #nextChoiceAt = 0;
+
+  constructor(node: NodeContext, parts: EvictionParts) {
+    this.#node = node;
+    this.#parts = parts;
+    this.#chores = new Chores(node);
+    const meterOf = (worker: PodWorker) => this.#meterOf(worker);
+    this.#reclaimer = new DiskReclaimer(node, { ...parts, chores: this.#chores, meterOf });
+  }
+
+  async run(): Promise<void> {
+    const { signal, shutdown } = this.#node;
+    while (!signal.aborted && !shutdown.hasBegun) {
+      let interval = longestInterval;
+      try {
+        const supplies = this.#reclaimer.supplies();
+        this.#turn(supplies, Date.now());
+        if (this.#active().length > 0) interval = supplies['ephemeral-storage'].available / fastestBytesPerMillisecond;
+      } catch (error) {
+        this.#chores.complain(error);
+      }
+      await this.#bell.wait(signal, Math.min(Math.max(interval, shortestInterval), longestInterval));
+    }
+  }
+
+  /** It never waits: not for a pod's files, nor for the runtime, nor for the API server. */
+  #turn(supplies: Supplies, now: number): void {
+    const shortages = shortagesOf(this.#node.settings.eviction.thresholds, supplies);
+    this.#shortSince = new Map(shortages.map((resource) => [resource, this.#shortSince.get(resource) ?? now]));
+    const overrun = diskResources.filter((resource) => this.#stopRunaway(resource, supplies, now));
+    if (this.#node.pressures.observe([...shortages, ...overrun], now)) this.#parts.conditionsChanged();
+
+    this.#enforceLimits(supplies, now);
+    this.#reclaimer.turn(supplies, now);
+    if (shortages.length === 0 || now < this.#nextChoiceAt) return;
+    this.#nextChoiceAt = now + longestInterval;
+    for (const resource of shortages) this.#relieve(resource, supplies, now);
+  }
+
+  #enforceLimits(supplies: Supplies, now: number): void {
+    const isScarce = isWithinBrakingDistances(watchedDistances, this.#node.settings.eviction.thresholds, supplies);
+    for (const worker of this.#active()) {
+      const meter = this.#meterOf(worker);
+      const limit = meter.exceededLimit;
+      if (limit && !isCritical(worker.pod)) worker.evict({ message: limit.message, underPressure: false });
+      meter.measureIfDue(supplies, isScarce, now)?.then(this.#bell.ring, this.#chores.complain);
+    }
+  }
+
+  #stopRunaway(resource: DiskResource, supplies: Supplies, now: number): boolean {
+    const supply = supplies[resource];
+    const level = brakingLevel(resource, this.#node.settings.eviction.thresholds, supply);
+    const runaway = supply.available < level && findRunaway(resource, supply, this.#suspects(resource, now));
+    if (runaway) this.#evict(runaway, resource, level, supply.available);
+    return Boolean(runaway);
+  }
+
+  /** One pod at a time, and for the disk only after all that is unused has gone. */
+  #relieve(resource: Resource, supplies: Supplies, now: number): void {
+    const last = this.#lastVictim;
+    const isClearing = last && (last.worker.isActive || this.#chores.isUnderWay(last.worker));
+    if (isClearing && now - last.at < longestCleanup) return;
+    const lasted = now - Math.max(this.#shortSince.get(resource) ?? now, last?.at ?? 0);
+    if (isOnDisk(resource) && this.#reclaimer.isSweeping && lasted < longestCleanup) return;
+
+    const supply = supplies[resource];
+    const suspects = this.#suspects(resource, now).filter(({ worker }) => !worker.isEvicted);
+    const victim = chooseVictim(resource, supply, suspects, lasted);
+    const level = levelOf(this.#node.settings.eviction.thresholds[resource], supply);
+    if (victim) this.#evict(victim, resource, level, supply.available);
+  }
+
+  #evict(victim: Suspect, resource: Resource, level: number, available: number): void {
+    const { worker } = victim;
+    this.#node.events.warning(this.#node.object(), 'EvictionThresholdMet', `Attempting to reclaim ${resource}`);
+    worker.evict({ message: evictionMessage(resource, level, available, victim), underPressure: true });
+    this.#lastVictim = { worker, at: Date.now() };
+    if (isOnDisk(resource)) this.#reclaimer.killAndClear(worker);
+  }
+
+  #suspects(resource: Resource, now: number): Suspect[] {
+    const workers = this.#active().filter((worker) => !this.#chores.isUnderWay(worker));
+    return workers.map((worker) => ({
+      worker,
+      pod: worker.pod,
+      ...(isOnDisk(resource) ? this.#diskUsage(resource, worker, now) : this.#cgroupUsage(resource, worker)),
+    }));
+  }
+
+  #diskUsage(resource: DiskResource, worker: PodWorker, now: number): Omit<Consumer, 'pod'> {
+    const meter = this.#meterOf(worker);
+    const unit = resource === 'inodes' ? 'inodes' : 'bytes';
+    const containers = (unit === 'bytes' && meter.latest?.containers) || new Map<string, number>();
+    return { usage: meter.latest?.own[unit] ?? 0, containers, growth: meter.growth(now)[unit] };
+  }
+
+  #cgroupUsage(resource: 'memory' | 'pids', { pod, state }: PodWorker): Omit<Consumer, 'pod'> {
+    const usageOf = (containerId?: string) =>
+      this.#parts.housekeeping.cgroupUsage(
+        resource,
+        pod.metadata.uid,
+        this.#node.monitor.info.cgroupDriver,
+        containerId,
+      );
+    const runs = resource === 'memory' ? state.containers.filter(isAlive) : [];
+    return { usage: usageOf(), containers: new Map(runs.map(({ name, id }) => [name, usageOf(id)])), growth: 0 };
+  }
+
+  #active(): PodWorker[] {
+    return this.#parts.pods.workers.filter(({ isActive }) => isActive);
+  }
+
+  #meterOf(worker: PodWorker): DiskMeter {
+    const meter = this.#meters.get(worker) ?? new DiskMeter(this.#node, this.#parts.housekeeping, worker);
+    this.#meters.set(worker, meter);
+    return meter;
+  }
+}

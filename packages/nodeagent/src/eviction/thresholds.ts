@@ -1,0 +1,87 @@
+import { getOwn, Quantity } from '@coracle/api';
+import type { Resource, Supplies, Supply } from '../host/host.ts';
+
+/** A level of what is still available: the lesser of an amount and a share of the capacity. */
+export interface Threshold {
+  amount: number;
+  share: number;
+}
+
+export type Thresholds = Record<Resource, Threshold>;
+
+export interface EvictionSettings {
+  thresholds: Thresholds;
+  pressureTransitionPeriod: number;
+  /** Unused images are removed while the disk has less than this free. */
+  imageGcThreshold: Threshold;
+  minimumImageAge: number;
+}
+
+export const diskResources = ['ephemeral-storage', 'inodes'] as const;
+export type DiskResource = (typeof diskResources)[number];
+export const isOnDisk = (resource: Resource) => resource === 'ephemeral-storage' || resource === 'inodes';
+
+export const [Mi, Gi] = [2 ** 20, 2 ** 30];
+
+/**
+ * The kubelet wants a tenth of the disk free. A developer's machine often has less, through no fault of the cluster,
+ * and still gigabytes to spare. So on a large machine these are amounts.
+ */
+export const defaultThresholds: Thresholds = {
+  memory: { amount: 100 * Mi, share: 0.1 },
+  'ephemeral-storage': { amount: 100 * Mi, share: 0.05 },
+  inodes: { amount: 10_000, share: 0.05 },
+  pids: { amount: 2000, share: 0.05 },
+};
+
+export const defaultImageGcThreshold: Threshold = { amount: 5 * Gi, share: 0.15 };
+
+/** A disk can fill within a second. From here on, a pod that is about to fill it is stopped at once. */
+const brakingDistances: Record<DiskResource, Threshold> = {
+  'ephemeral-storage': { amount: Gi, share: 0.25 },
+  inodes: { amount: 100_000, share: 0.25 },
+};
+
+const signals: Record<string, Resource> = {
+  'memory.available': 'memory',
+  'nodefs.available': 'ephemeral-storage',
+  'nodefs.inodesFree': 'inodes',
+  'pid.available': 'pids',
+};
+
+export const levelOf = ({ amount, share }: Threshold, { capacity }: Supply) =>
+  Math.floor(Math.min(amount, share * capacity));
+
+export const isBelow = (threshold: Threshold, supply: Supply) => supply.available < levelOf(threshold, supply);
+
+/** In the order in which they are dealt with. */
+export function shortagesOf(thresholds: Thresholds, supplies: Supplies): Resource[] {
+  const resources = ['memory', ...diskResources, 'pids'] as const;
+  return resources.filter((resource) => isBelow(thresholds[resource], supplies[resource]));
+}
+
+export const isDiskShort = (thresholds: Thresholds, supplies: Supplies) =>
+  shortagesOf(thresholds, supplies).some(isOnDisk);
+
+export const brakingLevel = (resource: DiskResource, thresholds: Thresholds, supply: Supply) =>
+  Math.max(levelOf(brakingDistances[resource], supply), levelOf(thresholds[resource], supply));
+
+export const isWithinBrakingDistances = (count: number, thresholds: Thresholds, supplies: Supplies) =>
+  diskResources.some((each) => supplies[each].available < count * brakingLevel(each, thresholds, supplies[each]));
+
+/** `500Mi` or `10%`. */
+export function parseThreshold(text: string): Threshold {
+  const percent = Number(/^(\d+(?:\.\d+)?)%$/.exec(text)?.[1]);
+  if (percent <= 100) return { amount: Number.POSITIVE_INFINITY, share: percent / 100 };
+  const amount = Quantity.tryParse(text)?.value ?? -1;
+  if (amount >= 0) return { amount, share: 1 };
+  throw new Error(`${JSON.stringify(text)} is neither an amount such as 500Mi nor a share such as 10%`);
+}
+
+/** One item of the kubelet's `--eviction-hard`, such as `memory.available<500Mi`. */
+export function parseSignal(text: string): [Resource, Threshold] {
+  const [, signal = '', level = ''] = /^(.*?)<(.*)$/.exec(text) ?? [];
+  const resource = getOwn(signals, signal);
+  if (resource) return [resource, parseThreshold(level)];
+  throw new Error(`${JSON.stringify(text)} is not SIGNAL<LEVEL, with one of ${Object.keys(signals).join(', ')}`);
+}
