@@ -3,10 +3,34 @@ import type { DataFolder } from '../folder/data-folder.ts';
 import { listIfPresent } from '../system/files.ts';
 
 const tailBytes = 256 * 1024;
+const maxLogBytes = 10_000_000;
+const rotationCheckSeconds = 5;
 
 /** `nodeagent/node-1` logs to `logs/nodeagent.node-1.log`. */
 export function logFile(folder: DataFolder, name: string): string {
   return folder.path('logs', `${name.replace('/', '.')}.log`);
+}
+
+/**
+ * The process writes straight to its file, so no other process's death or delay can hold it up. A loop beside it, which
+ * ends when it does, moves the last 10 MB of a larger file to `.old` and empties the file in place. If the file cannot
+ * even be made, as on a full disk, the process runs without one.
+ */
+const loggingScript = `
+log=$1; shift
+rotate() {
+  [ -f "$log" ] && [ "$(wc -c <"$log")" -gt ${maxLogBytes} ] || return 0
+  tail -c ${maxLogBytes} "$log" >"$log.old"
+  true >"$log"
+}
+rotate
+while sleep ${rotationCheckSeconds} && kill -0 $$; do rotate; done &
+true >>"$log" || log=/dev/null
+exec "$@" >>"$log" 2>&1`;
+
+/** The start of a command line that runs a program, in its own place, with its output in the component's log. */
+export function withLog(folder: DataFolder, name: string): string[] {
+  return ['/bin/sh', '-c', loggingScript, 'log-rotation', logFile(folder, name)];
 }
 
 /** The components that have a log, running or not. */

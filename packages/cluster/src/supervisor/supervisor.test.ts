@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DataFolder } from '../folder/data-folder.ts';
 import { identify, inspectProcess } from '../system/processes.ts';
-import { lastLogLines } from './logs.ts';
+import { lastLogLines, logFile } from './logs.ts';
 import { findProcess, stopProcess, supervise } from './supervisor.ts';
 
 const patience = { timeout: 20_000 };
@@ -79,4 +79,24 @@ test('arguments reach the process untouched by the shell', async () => {
   const text = `$(echo no) "a  b" '*'`;
   await supervise(folder, { name: sleeper.name, command: ['echo', text] });
   await expect.poll(() => lastLogLines(folder, sleeper.name, 1), patience).toEqual([text]);
+});
+
+test('a log is rotated while its process runs, and the process goes on writing to it', async () => {
+  const folder = newFolder();
+  const log = logFile(folder, sleeper.name);
+  const flood = 'yes early | head -c 12000000; echo last; while sleep 0.1; do echo later; done';
+  await supervise(folder, { ...sleeper, command: ['sh', '-c', flood] });
+  const pid = await runningPid(folder);
+  await vi.waitUntil(() => existsSync(`${log}.old`) && statSync(log).size < 1e6, patience);
+  await vi.waitUntil(() => lastLogLines(folder, sleeper.name, 1)[0] === 'later', patience);
+  expect(statSync(`${log}.old`).size).toBe(10_000_000);
+  expect(await runningPid(folder)).toBe(pid);
+});
+
+test('a process whose log cannot be made runs without one', async () => {
+  const folder = newFolder();
+  mkdirSync(logFile(folder, sleeper.name), { recursive: true });
+  const sign = join(folder.root, 'started');
+  await supervise(folder, { ...sleeper, command: ['touch', sign] });
+  await expect.poll(() => existsSync(sign), patience).toBe(true);
 });

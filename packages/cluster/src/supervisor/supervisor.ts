@@ -14,7 +14,7 @@ import {
 } from '../system/processes.ts';
 import { searchPath } from '../system/programs.ts';
 import { becomesTrue } from '../system/wait.ts';
-import { logFile } from './logs.ts';
+import { withLog } from './logs.ts';
 
 /**
  * Each process has a supervisor of its own, as under runit. It is a shell loop because that takes one megabyte and
@@ -22,11 +22,10 @@ import { logFile } from './logs.ts';
  * and one that gave up by itself after a second.
  */
 const supervisorScript = `
-state=$1 log=$2; shift 2
+state=$1; shift
 trap 'stopping=yes' TERM
 while [ -z "$stopping" ]; do
-  if [ -f "$log" ] && [ "$(wc -c <"$log")" -gt 10000000 ]; then mv "$log" "$log.old"; fi
-  "$@" >>"$log" 2>&1 &
+  "$@" &
   echo $! >"$state.pid"
   [ -z "$stopping" ] || kill $!
   wait $!
@@ -145,8 +144,8 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<voi
 
   mkdirSync(folder.path('logs'), { recursive: true });
   mkdirSync(folder.path('run', 'processes'), { recursive: true });
-  const loop = ['/bin/sh', '-c', supervisorScript, 'supervisor', stateFile(folder, name), logFile(folder, name)];
-  const [program = '', ...args] = [...wrapper, ...loop, ...command];
+  const loop = ['/bin/sh', '-c', supervisorScript, 'supervisor', stateFile(folder, name)];
+  const [program = '', ...args] = [...wrapper, ...loop, ...withLog(folder, name), ...command];
   const child = spawn(program, args, { cwd: '/', env: environment(), detached: true, stdio: 'ignore' });
   child.unref();
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
