@@ -28,8 +28,10 @@ test('a cluster whose etcd is full says so, and can be saved, restarted, restore
   const snapshot = join(scratch, 'full');
   await cluster.coracle(`snapshot save ${snapshot}`, { env: { ETCDCTL_API: '2', ETCDCTL_ENDPOINTS: '127.0.0.1:1' } });
   await cluster.coracle('down');
-  await cluster.coracle('up');
-  expect(await problemsOf(cluster)).toMatchObject([{ reason: 'EtcdFull' }]);
+  expect(await cluster.coracle.attempt('up')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('etcd is full'),
+  });
 
   await cluster.coracle(`up --flag etcd:quota-backend-bytes=${4 * quota}`);
   await eventually(() => add());

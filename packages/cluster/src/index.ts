@@ -21,7 +21,7 @@ export { containerdSocket, writeContainerdConfig } from './nodes/containerd-conf
 export type { NodeOptions, UpOptions } from './options.ts';
 export { type OrphanedVolume, pruneVolumes } from './orphaned-volumes.ts';
 export { type ComponentStatus, status } from './status.ts';
-export { inspectStorage, type StorageReport } from './storage-report.ts';
+export { inspectStorage, type StorageReport, storageProblems } from './storage-report.ts';
 export { lastLogLines, logFile, loggedComponents } from './supervisor/logs.ts';
 export { writePrivate } from './system/files.ts';
 export { installationRoot } from './system/installation.ts';

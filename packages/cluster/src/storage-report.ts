@@ -1,10 +1,13 @@
 // A process can answer its health check while nothing can be stored. This looks at the places where data goes.
 import { statfsSync } from 'node:fs';
 import { messageOf } from '@coracle/api';
+import { etcdHealthPath } from './control-plane.ts';
 import { identities } from './credentials/identities.ts';
 import { requireConfig } from './folder/config.ts';
-import type { DataFolder } from './folder/data-folder.ts';
+import { type DataFolder, shellWord } from './folder/data-folder.ts';
+import { refusedArchives } from './images/store.ts';
 import { LocalCluster, replicaNames } from './local-cluster.ts';
+import { recordedNodes } from './nodes/namespaces.ts';
 import { type OrphanedVolume, orphanedVolumes } from './orphaned-volumes.ts';
 import { answersOk, ask } from './probe.ts';
 import { findProcess, listProcesses } from './supervisor/supervisor.ts';
@@ -14,7 +17,7 @@ const leastFreeBytes = 100e6;
 const nearlyFull = 0.9;
 
 export interface StorageProblem {
-  reason: 'DiskFull' | 'EtcdFull' | 'EtcdNearlyFull' | 'VolumesUnknown';
+  reason: 'DiskFull' | 'EtcdFull' | 'EtcdNearlyFull' | 'ImageRefused' | 'VolumesUnknown';
   message: string;
 }
 
@@ -48,7 +51,7 @@ async function memberProblem(cluster: LocalCluster, name: string): Promise<Stora
   const raise = cluster.folder.command(`up --flag etcd:quota-backend-bytes=${2 * Math.max(quota, size)}`);
   const figures = `it takes ${megabytes(size)}, and its quota is ${megabytes(quota)}`;
   const cure = `Delete objects that are not needed, or raise the quota with: ${raise}`;
-  const hasAlarm = !(await answersOk(`${url}/health`, tls)) && (await answersOk(`${url}/health?exclude=NOSPACE`, tls));
+  const hasAlarm = !(await answersOk(`${url}/health`, tls)) && (await answersOk(url + etcdHealthPath, tls));
   if (hasAlarm || size >= quota)
     return { reason: 'EtcdFull', message: `etcd is full and refuses new writes: ${figures}. ${cure}` };
   if (inUse < quota * nearlyFull) return undefined;
@@ -56,18 +59,31 @@ async function memberProblem(cluster: LocalCluster, name: string): Promise<Stora
 }
 
 /** The members hold the same data, so the worst of them speaks for all. */
-export async function etcdProblems(cluster: LocalCluster): Promise<StorageProblem[]> {
+async function etcdProblems(cluster: LocalCluster): Promise<StorageProblem[]> {
   const members = replicaNames('etcd', cluster.config.replicas).filter((name) => findProcess(cluster.folder, name));
   const problems = await Promise.all(members.map((name) => memberProblem(cluster, name)));
   const worst = problems.find((problem) => problem?.reason === 'EtcdFull') ?? problems.find(Boolean);
   return worst ? [worst] : [];
 }
 
+function imageProblems(folder: DataFolder): StorageProblem[] {
+  return recordedNodes(folder)
+    .flatMap((node) => refusedArchives(folder, node))
+    .map(({ node, archive, reason }) => ({
+      reason: 'ImageRefused',
+      message: `${node} could not import a stored image archive: ${reason}. Load its images again, or delete ${shellWord(archive)}.`,
+    }));
+}
+
+export async function storageProblems(folder: DataFolder): Promise<StorageProblem[]> {
+  const etcd = folder.isJoined ? [] : await etcdProblems(new LocalCluster(folder, requireConfig(folder)));
+  return [...diskProblems(folder), ...etcd, ...imageProblems(folder)];
+}
+
 export async function inspectStorage(folder: DataFolder): Promise<StorageReport> {
-  const problems = diskProblems(folder);
+  const problems = await storageProblems(folder);
   if (folder.isJoined || listProcesses(folder).length === 0) return { problems, orphanedVolumes: [] };
   const cluster = new LocalCluster(folder, requireConfig(folder));
-  problems.push(...(await etcdProblems(cluster)));
   const orphans = await orphanedVolumes(cluster).catch((error) => {
     problems.push({ reason: 'VolumesUnknown', message: `Cannot look for orphaned volumes: ${messageOf(error)}` });
     return [];

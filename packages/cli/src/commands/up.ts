@@ -8,12 +8,13 @@ import {
   type Mount,
   type OptionalComponent,
   shellWord,
+  storageProblems,
   up,
   userHome,
 } from '@coracle/cluster';
 import { type Command, InvalidArgumentError } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
-import { paint, terminalCaller } from '../terminal.ts';
+import { paint, printable, terminalCaller } from '../terminal.ts';
 
 interface ComponentFlag {
   kind: ComponentKind;
@@ -118,11 +119,14 @@ export function addUpCommand(program: Command): void {
     .action(async ({ mount, flag, ...options }: Options) => {
       const folder = folderOf(options);
       const mergeInto = options.mergeKubeconfig ? userKubeconfigPath(folder) : undefined;
+      const isResumed = folder.holdsCluster();
       const cluster = await up(
         folder,
         { ...options, mounts: mount, flags: groupFlags(flag), mergeInto },
         terminalCaller(),
       );
       console.log(summary(cluster));
+      for (const { message } of isResumed ? await storageProblems(folder) : [])
+        console.error(`\n${paint('yellow', 'Warning:', process.stderr)} ${printable(message)}`);
     });
 }

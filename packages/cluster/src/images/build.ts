@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
 import { ClusterError } from '../cluster-error.ts';
 import { findProgram, run } from '../system/programs.ts';
+import { machineArchitecture as architecture } from './names.ts';
 
 export type ImageFile = { path: string } & (
   | { content: string | Buffer; mode?: number }
@@ -55,7 +56,6 @@ export async function buildArchive(images: readonly Image[]): Promise<Buffer> {
     };
   };
 
-  const architecture = process.arch === 'x64' ? 'amd64' : process.arch;
   const manifests = [];
   for (const { name, files, settings } of images) {
     const layer = addBlob('layer.v1.tar', await packFiles(files));

@@ -1,6 +1,9 @@
 export const sandboxImage = 'localhost/coracle/pause:1';
 export const helloImage = 'localhost/coracle/hello:1';
 
+/** As images name it, which is as Go does. */
+export const machineArchitecture: string = process.arch.replace('x64', 'amd64').replace('ppc64', 'ppc64le');
+
 /** `nginx` as `docker.io/library/nginx:latest`: the only form under which containerd's CRI finds an image. */
 export function fullImageName(name: string): string {
   const [first = '', ...rest] = name.split('/');

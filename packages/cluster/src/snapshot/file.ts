@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '@coracle/api';
 import { extract, pack } from 'tar-stream';
 import { ClusterError } from '../cluster-error.ts';
 import { authorityNames } from '../credentials/identities.ts';
 import { NewerFormatError } from '../folder/config.ts';
+import { syncPath } from '../system/files.ts';
 
 // A snapshot is a tar file of the members named here, with `snapshot.json`, which holds their checksums.
 
@@ -44,6 +45,7 @@ export async function writeSnapshot(file: string, members: Record<string, string
       addMembers(),
     ]);
     renameSync(draft, file);
+    syncPath(dirname(file));
   } catch (error) {
     rmSync(draft, { force: true });
     throw new ClusterError(`Cannot write the snapshot ${file}: ${messageOf(error)}`);
