@@ -140,10 +140,7 @@ test('bash completes commands, subcommands and flags', async () => {
   expect(await complete('up', '--nodes', '0', '--sim')).toBe('--simulated-nodes');
 });
 
-test('doctor names a missing program and a firewall that drops forwarded traffic, with their cures', async ({
-  scratch,
-  skip,
-}) => {
+test('doctor names a missing program, with its cure', async ({ scratch, skip }) => {
   requireOrSkip({ skip }, 'nodes');
   const doctorAfter = (setup: string) =>
     attempt('unshare', [
@@ -162,14 +159,4 @@ test('doctor names a missing program and a firewall that drops forwarded traffic
   expect((await doctorAfter('PATH=/nowhere')).stdout).toMatch(
     /problem +programs.*etcd.*cure: sudo apt-get install etcd-server/s,
   );
-  expect((await doctorAfter('iptables -P FORWARD DROP')).stdout).toMatch(
-    /firewall .*drops forwarded traffic.*\n +cure:/,
-  );
-  const dropping = await doctorAfter(
-    'nft "table inet wall { chain pass { type filter hook forward priority 0; policy drop; }; }"',
-  );
-  expect(dropping).toMatchObject({
-    code: 1,
-    stdout: expect.stringContaining('cure: sudo nft insert rule inet wall pass'),
-  });
 });

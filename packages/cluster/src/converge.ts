@@ -7,17 +7,15 @@ import type { NodeConfig } from './folder/config.ts';
 import { removeTree } from './folder/erase.ts';
 import { ensureBuiltInImages, importImages } from './images/store.ts';
 import type { LocalCluster } from './local-cluster.ts';
-import { claimBlock, configureBridge, routeToNodes } from './network/bridge.ts';
+import { routeToNodes } from './network/bridge.ts';
 import { nodeAddress } from './network/ranges.ts';
-import { mirrorForNodes, nodeResolver } from './network/resolver.ts';
+import { startNetwork, unlessCutOff } from './network/start.ts';
 import { nodeComponents } from './nodes/components.ts';
 import { recordedNodes } from './nodes/namespaces.ts';
 import { powerOff, powerOn } from './nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
-import { networkMarker } from './stop.ts';
 import { type Component, launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
-import { writePrivate } from './system/files.ts';
 import { giveToUser } from './system/sudo.ts';
 import { allFinished, becomesTrue } from './system/wait.ts';
 
@@ -39,19 +37,6 @@ async function stopUnwanted(cluster: LocalCluster): Promise<void> {
   ];
   const unwanted = listProcesses(folder).filter(({ name }) => !wanted.includes(name));
   await allFinished(unwanted.map(({ name }) => stopProcess(folder, name)));
-}
-
-async function startNetwork({ folder, config, ranges }: LocalCluster): Promise<void> {
-  writePrivate(folder.path('run', networkMarker), '');
-  const holder = await claimBlock(folder.id, ranges.block);
-  if (holder) {
-    throw new ClusterError(
-      `This cluster's addresses, ${ranges.block}, are taken by ${holder}. Stop that, or start a new cluster with another --dir.`,
-    );
-  }
-  const mirror = config.registryMirror ? mirrorForNodes(config.registryMirror, ranges.gateway) : undefined;
-  const loopbackServices = [nodeResolver(ranges.gateway).loopback, mirror?.loopback].filter((service) => !!service);
-  await configureBridge(folder.id, ranges, loopbackServices);
 }
 
 async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Promise<void> {
@@ -83,7 +68,7 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
 
 /** Starts etcd and the API servers and nothing else, to learn whether they can. */
 export async function startStorage(cluster: LocalCluster, signal = new AbortController().signal): Promise<void> {
-  if (cluster.hasBridge) await startNetwork(cluster);
+  await startNetwork(cluster);
   const components = controlPlane(cluster).filter(({ name }) => /^(etcd|apiserver)/.test(name));
   for (const component of components) await launch(cluster.folder, component);
   await untilReady(cluster.folder, components.toReversed(), signal);
@@ -105,7 +90,7 @@ async function startNode(
   await images;
   await importImages(folder, node.name, initPid);
   await launch(folder, agent);
-  await untilReady(folder, [agent], signal);
+  await unlessCutOff(cluster, initPid, untilReady(folder, [agent], signal));
 }
 
 function isReady(node: Node): boolean {
@@ -159,7 +144,7 @@ export async function converge(cluster: LocalCluster, { signal: interrupted, not
   const failed = new AbortController();
   const signal = interrupted ? AbortSignal.any([interrupted, failed.signal]) : failed.signal;
   await stopUnwanted(cluster);
-  if (cluster.hasBridge) await startNetwork(cluster);
+  await startNetwork(cluster);
 
   const images = cluster.hasBridge ? ensureBuiltInImages(cluster.folder) : Promise.resolve();
   const nodes = poweredNodes(cluster).map((node) => startNode(cluster, node, images, { signal, notify }));

@@ -3,7 +3,10 @@ import { dirname } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { readConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
-import { dropsForwardedTraffic, foreignForwardDrops } from './network/firewall.ts';
+import { LocalCluster } from './local-cluster.ts';
+import { findBridge } from './network/bridge.ts';
+import { blockedWays, connects } from './network/packets.ts';
+import { tryNetwork } from './network/trial.ts';
 import { assignPorts, checkData } from './preflight.ts';
 import { readIfPresent } from './system/files.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
@@ -62,6 +65,15 @@ const kernelFeatures = [
   { name: 'bridges', command: ['ip', 'link', 'add', 'probe', 'type', 'bridge'], cure: 'sudo modprobe bridge' },
   { name: 'veth pairs', command: ['ip', 'link', 'add', 'type', 'veth'], cure: 'sudo modprobe veth' },
   {
+    name: 'overlayfs',
+    command: [
+      'sh',
+      '-c',
+      'mount -t tmpfs probe /tmp && cd /tmp && mkdir a b && mount -t overlay -o lowerdir=a:b probe a',
+    ],
+    cure: 'sudo modprobe overlay',
+  },
+  {
     name: 'nftables NAT',
     command: ['nft', natRule],
     cure: 'sudo modprobe -a nf_tables nft_chain_nat nft_nat nft_numgen',
@@ -77,10 +89,6 @@ async function kernel(): Promise<Verdict> {
     );
     if (!works) return problem(`cannot use ${name}`, cure);
   }
-  if (!existsSync('/proc/sys/net/bridge'))
-    return problem('bridged traffic bypasses nftables, so Services would fail', 'sudo modprobe br_netfilter');
-  if (!readIfPresent('/proc/filesystems')?.includes('overlay'))
-    return warning('overlayfs is not loaded', 'sudo modprobe overlay');
   return ok('namespaces, bridges, nftables and overlayfs work');
 }
 
@@ -122,21 +130,23 @@ function addresses(folder: DataFolder): Verdict {
     : problem('no private address block is free', 'stop another cluster or a VPN');
 }
 
-async function firewall(): Promise<Verdict> {
-  if (!canRun('iptables', 'nft')) return notChecked;
-  const [chain] = await foreignForwardDrops();
-  if (chain) {
-    const accept = (direction: string) => `sudo nft insert rule ${chain} ${direction} '"coracle*"' accept`;
-    return problem(
-      `the nftables chain "${chain}" drops forwarded traffic, which cuts nodes off`,
-      `${accept('iifname')}; ${accept('oifname')}`,
-    );
+const findTheRule =
+  '`sudo nft list ruleset` and `sudo iptables-legacy -S` show the rules; let the links named coracle* through';
+
+async function firewall(folder: DataFolder): Promise<Verdict> {
+  if (!canRun('iptables', 'nft', 'ip', 'unshare', 'nsenter')) return notChecked;
+  const config = folder.holdsCluster() && (await findBridge(folder.id)) ? readConfig(folder) : undefined;
+  const cluster = config && new LocalCluster(folder, config);
+  const apiPort = cluster?.apiPorts[0];
+  if (cluster && apiPort && (await connects(process.pid, cluster.ranges.gateway, apiPort))) {
+    const blocked = await blockedWays(cluster.ranges, apiPort);
+    if (blocked.length === 0) return ok("packets pass on the cluster's network");
+    const cure = `${folder.command('up')} opens the firewall again. If that does not help: ${findTheRule}`;
+    return problem(`packets are blocked ${blocked.join(', and ')}`, cure);
   }
-  if (!(await dropsForwardedTraffic())) return ok('forwarded traffic passes');
-  return warning(
-    "iptables' FORWARD chain drops forwarded traffic, as it does under Docker",
-    '`coracle up` adds ACCEPT rules for its own bridge; run it again after a firewall reload. Or: sudo iptables -P FORWARD ACCEPT',
-  );
+  const { opened, blocked } = await tryNetwork(folder.id, availableBlocks(folder));
+  if (blocked.length > 0) return problem(`packets are blocked ${blocked.join(', and ')}`, findTheRule);
+  return ok(opened.length > 0 ? `packets pass once \`up\` has opened ${opened.join(' and ')}` : 'packets pass');
 }
 
 function data(folder: DataFolder): Verdict {
@@ -153,7 +163,7 @@ function data(folder: DataFolder): Verdict {
   return ok(config ? `${folder.root} holds a cluster` : `${folder.root} can hold a cluster`);
 }
 
-/** Looks for what would keep a cluster with real nodes from working. Changes nothing. */
+/** Looks for what would keep a cluster with real nodes from working. Leaves the machine as it was. */
 export function examine(folder: DataFolder, port?: number): Promise<Finding[]> {
   const checks = { programs, root, kernel, cgroups, ports: () => ports(folder, port), addresses, firewall, data };
   return Promise.all(

@@ -42,6 +42,10 @@ export class LocalCluster {
     return port;
   }
 
+  get apiPorts(): number[] {
+    return replicaNames('apiserver', this.config.replicas).map((name) => this.port(name));
+  }
+
   urls(kind: 'apiserver' | 'etcd', host = '127.0.0.1'): string[] {
     return replicaNames(kind, this.config.replicas).map((name) => `https://${host}:${this.port(name)}`);
   }

@@ -26,7 +26,7 @@ import { sendSignal } from '../system/processes.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { joinedComponents } from './components.ts';
 import { decodeInvitation, type JoinedNode, parseJoinedNode, readJoinedNode, writeJoinedNode } from './joined-node.ts';
-import { checkNodeNetwork } from './machine-network.ts';
+import { checkNodeNetwork, openNodeNetwork } from './machine-network.ts';
 import { obtainCertificates, renewalTime } from './node-certificates.ts';
 
 export interface JoinOptions {
@@ -107,6 +107,7 @@ async function start(folder: DataFolder, node: JoinedNode, caller: Required<Call
   const { signal } = caller;
   const running = initPid(folder, node.name);
   const pid = running && !isShuttingDown(running) ? running : await powerOnMachine(folder, node, caller);
+  await openNodeNetwork(node);
   const { containerd, agent, renewal } = joinedComponents(folder, node, pid);
   await launch(folder, containerd);
   await ensureBuiltInImages(folder);

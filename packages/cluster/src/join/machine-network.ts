@@ -1,20 +1,30 @@
 import { cidrAddress, parseCidr } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
-import { ipBatch, listLinks } from '../network/bridge.ts';
+import { closeFirewalls, type Opening, openFirewalls } from '../network/firewalls/index.ts';
+import { releaseForwarding, turnForwardingOn } from '../network/forwarding.ts';
+import { ipBatch } from '../network/links.ts';
 import { overlaps } from '../network/ranges.ts';
 import { machineRoutes } from '../network/routes.ts';
+import { dropTable } from '../network/tables.ts';
 import { run } from '../system/programs.ts';
 import { type ClusterRanges, type JoinedNode, rangesOfCluster } from './joined-node.ts';
 
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
 
-const podBridge = 'cni0';
-const hasPodBridge = async () => (await listLinks()).some(({ ifname }) => ifname === podBridge);
+const agentTable = 'coracle';
+const agentPort = 10_250;
+/** A machine is at most one node. */
+const owner = 'coracle-node';
+
+const dnsAddress = ({ services }: ClusterRanges) => cidrAddress(parseCidr(services), 10);
 
 /** Whatever passes this check holds nothing of anyone else's, so `clearNodeNetwork` may empty it. */
 export async function checkNodeNetwork(node: JoinedNode): Promise<void> {
-  if (await hasPodBridge())
-    throw new ClusterError(`This machine has a ${podBridge} bridge, so it is a node already. Stop that node first.`);
+  if ((await run('nft', ['list', 'tables'])).includes(`table ip ${agentTable}\n`)) {
+    throw new ClusterError(
+      `This machine has the nftables table "${agentTable}", so it is a node already. Stop that node first.`,
+    );
+  }
   for (const range of rangesOfCluster(node)) {
     const route = machineRoutes().find((each) => overlaps(each.range, range));
     if (route)
@@ -24,11 +34,31 @@ export async function checkNodeNetwork(node: JoinedNode): Promise<void> {
   }
 }
 
+export async function openNodeNetwork(node: JoinedNode): Promise<void> {
+  const { pods, address } = node;
+  const dns = (protocol: 'tcp' | 'udp'): Opening => ({
+    hook: 'input',
+    from: pods,
+    to: dnsAddress(node),
+    port: { protocol, number: 53 },
+  });
+  await openFirewalls(owner, [
+    { hook: 'input', to: address, port: { protocol: 'tcp', number: agentPort } },
+    dns('tcp'),
+    dns('udp'),
+    { hook: 'input', from: pods, repliesOnly: true },
+    { hook: 'output', to: pods },
+    { hook: 'forward', from: pods },
+    { hook: 'forward', to: pods },
+  ]);
+  await turnForwardingOn();
+}
+
 export async function clearNodeNetwork(node: ClusterRanges): Promise<void> {
-  await run('nft', ['-f', '-'], 'table ip coracle\ndelete table ip coracle\n');
+  await Promise.all([dropTable(agentTable), closeFirewalls(owner)]);
   await ipBatch([
-    ...((await hasPodBridge()) ? [`link delete ${podBridge}`] : []),
-    `address flush dev lo to ${cidrAddress(parseCidr(node.services), 10)}/32`,
+    `address flush dev lo to ${dnsAddress(node)}/32`,
     ...rangesOfCluster(node).map((range) => `route flush root ${range}`),
   ]);
+  await releaseForwarding();
 }

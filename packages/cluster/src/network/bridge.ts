@@ -2,35 +2,20 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { messageOf } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
 import { run } from '../system/programs.ts';
-import { installFirewall, removeFirewall } from './firewall.ts';
-import { addressBlocks, overlaps, type Ranges } from './ranges.ts';
-import type { LoopbackService } from './resolver.ts';
+import { type BridgePlan, bridgeChains, bridgeOpenings } from './bridge-rules.ts';
+import { closeFirewalls, openFirewalls } from './firewalls/index.ts';
+import { releaseForwarding, turnForwardingOn } from './forwarding.ts';
+import { ipBatch, listLinks } from './links.ts';
+import { addressBlocks, bridgeName, overlaps, type Ranges } from './ranges.ts';
 import { machineRoutes } from './routes.ts';
-
-interface Link {
-  ifname: string;
-  address?: string;
-}
-
-/** Named after its block, so that making the bridge also claims the block against another `up`. */
-export function bridgeName(block: string): string {
-  return `coracle${addressBlocks.indexOf(block)}`;
-}
+import { dropTable, replaceTable } from './tables.ts';
 
 /** Marks the bridge as one cluster's from the moment it exists. A fixed address also keeps it from following its ports'. */
 function hardwareAddress(clusterId: string): string {
   return `02${clusterId.slice(-10).replace(/../g, ':$&')}`;
 }
 
-export function ipBatch(commands: readonly string[]): Promise<string> {
-  return run('ip', ['-batch', '-'], `${commands.join('\n')}\n`);
-}
-
-export async function listLinks(): Promise<Link[]> {
-  return JSON.parse(await run('ip', ['-json', 'link', 'show']));
-}
-
-async function findBridge(clusterId: string): Promise<string | undefined> {
+export async function findBridge(clusterId: string): Promise<string | undefined> {
   return (await listLinks()).find((link) => link.address === hardwareAddress(clusterId))?.ifname;
 }
 
@@ -56,12 +41,16 @@ function setKernelOption(name: string, value: string): void {
   if (readFileSync(path, 'utf8').trim() !== value) writeFileSync(path, value);
 }
 
-export async function configureBridge(clusterId: string, ranges: Ranges, loopbackServices: readonly LoopbackService[]) {
-  const bridge = bridgeName(ranges.block);
+export async function configureBridge(clusterId: string, plan: BridgePlan): Promise<void> {
   // The rules come first, so that there is no moment when traffic flows unfiltered.
-  await installFirewall({ table: clusterId, bridge, ranges, loopbackServices });
-  setKernelOption('ip_forward', '1');
-  setKernelOption(`conf/${bridge}/route_localnet`, loopbackServices.length > 0 ? '1' : '0');
+  await Promise.all([replaceTable(clusterId, bridgeChains(plan)), openFirewalls(clusterId, bridgeOpenings(plan))]);
+  await turnForwardingOn();
+  setKernelOption(`conf/${bridgeName(plan.ranges.block)}/route_localnet`, plan.loopbackServices.length > 0 ? '1' : '0');
+  await raiseBridge(plan.ranges);
+}
+
+export async function raiseBridge(ranges: Ranges): Promise<void> {
+  const bridge = bridgeName(ranges.block);
   await ipBatch([
     `address replace ${ranges.gateway}/24 dev ${bridge}`,
     `link set ${bridge} up`,
@@ -79,5 +68,6 @@ export async function removeBridge(clusterId: string): Promise<void> {
   const bridge = await findBridge(clusterId);
   const block = addressBlocks.find((candidate) => bridgeName(candidate) === bridge);
   if (block) await ipBatch([`route flush exact ${block}`, `link delete ${bridge}`]);
-  await removeFirewall(clusterId);
+  await Promise.all([dropTable(clusterId), closeFirewalls(clusterId)]);
+  await releaseForwarding();
 }

@@ -6,6 +6,8 @@ export interface Ranges {
   services: string;
   loadBalancers: string;
   nodes: string;
+  /** The first three numbers of a /24 that only `doctor` uses. */
+  probes: string;
   /** A /13, which is a /24 for each of 2,048 nodes. */
   pods: string;
   /** The machine's own address among the nodes. */
@@ -23,6 +25,11 @@ const preferredBlocks = blocksFrom(10, 16, 14);
 const spareBlocks = [...blocksFrom(100, 64, 4), '172.16.0.0/12'];
 export const addressBlocks = [...preferredBlocks, ...spareBlocks];
 
+/** Named after its block, so that making the bridge also claims the block against another `up`. */
+export function bridgeName(block: string): string {
+  return `coracle${addressBlocks.indexOf(block)}`;
+}
+
 export function rangesOf(block: string): Ranges {
   const [first, second] = block.split('.');
   const prefix = (offset: number) => `${first}.${Number(second) + offset}`;
@@ -31,6 +38,7 @@ export function rangesOf(block: string): Ranges {
     services: `${prefix(0)}.0.0/16`,
     loadBalancers: `${prefix(1)}.0.0/16`,
     nodes: `${prefix(2)}.0.0/24`,
+    probes: `${prefix(3)}.0`,
     pods: `${prefix(8)}.0.0/13`,
     gateway: `${prefix(2)}.0.1`,
     apiService: `${prefix(0)}.0.1`,

@@ -33,7 +33,7 @@ export function findProgram(name: string): string | undefined {
 }
 
 export function findCniPlugins(): string | undefined {
-  return requirements.cni.folders.find((folder) => existsSync(join(folder, 'bridge')));
+  return requirements.cni.folders.find((folder) => existsSync(join(folder, 'ptp')));
 }
 
 /** What is missing, as program name to package. */

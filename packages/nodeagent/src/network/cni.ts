@@ -4,18 +4,20 @@ import { type Cidr, formatCidr } from '@coracle/api';
 
 /** containerd reports its network as ready once this file is there. */
 export async function writeCniConfig(folder: string, podRange: Cidr, mtu: number): Promise<void> {
-  const bridge = {
-    type: 'bridge',
-    bridge: 'cni0',
+  // Each pod gets a routed link and no bridge, so all its traffic passes the node's rules with no help from br_netfilter.
+  const link = {
+    type: 'ptp',
     mtu,
-    isDefaultGateway: true,
-    // Lets a pod reach itself through its own Service.
-    hairpinMode: true,
     // Leases under /run end with a reboot, as the pods that held them do.
-    ipam: { type: 'host-local', dataDir: '/run/coracle/addresses', ranges: [[{ subnet: formatCidr(podRange) }]] },
+    ipam: {
+      type: 'host-local',
+      dataDir: '/run/coracle/addresses',
+      ranges: [[{ subnet: formatCidr(podRange) }]],
+      routes: [{ dst: '0.0.0.0/0' }],
+    },
   };
   const hostPorts = { type: 'portmap', capabilities: { portMappings: true } };
-  const text = JSON.stringify({ cniVersion: '0.4.0', name: 'coracle', plugins: [bridge, hostPorts] }, null, 2);
+  const text = JSON.stringify({ cniVersion: '0.4.0', name: 'coracle', plugins: [link, hostPorts] }, null, 2);
 
   const path = join(folder, '10-coracle.conflist');
   await mkdir(folder, { recursive: true });

@@ -8,20 +8,12 @@ export interface Uplink {
   mtu: number;
 }
 
-const settings = {
-  'net/ipv4/ip_forward': 'pods could not reach beyond their node',
-  'net/bridge/bridge-nf-call-iptables':
-    'a Service could not answer a pod on the same node (try: modprobe br_netfilter)',
-};
-
 export async function enableForwarding(): Promise<void> {
-  for (const [setting, otherwise] of Object.entries(settings)) {
-    const path = `/proc/sys/${setting}`;
-    try {
-      if ((await readFile(path, 'utf8')).trim() !== '1') await writeFile(path, '1');
-    } catch (cause) {
-      throw new Error(`cannot set ${path} to 1, so ${otherwise}: ${messageOf(cause)}`, { cause });
-    }
+  const path = '/proc/sys/net/ipv4/ip_forward';
+  try {
+    if ((await readFile(path, 'utf8')).trim() !== '1') await writeFile(path, '1');
+  } catch (cause) {
+    throw new Error(`cannot set ${path} to 1, so pods could reach nothing: ${messageOf(cause)}`, { cause });
   }
 }
 

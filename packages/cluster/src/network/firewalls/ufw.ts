@@ -1,0 +1,49 @@
+// ufw keeps its rules in files and writes iptables from them, so only what it is told itself outlasts a reload.
+import { createHash } from 'node:crypto';
+import { findProgram, run } from '../../system/programs.ts';
+import { type Firewall, type Opening, words } from './firewall.ts';
+import { filterRules, isClosed, isRunByUfw } from './iptables.ts';
+
+function ruleFor({ hook, port, ...opening }: Opening): string[] {
+  const direction = (name: 'in' | 'out', isImplied: boolean) =>
+    opening[name] ? [name, 'on', opening[name]] : isImplied ? [name] : [];
+  return [
+    ...(hook === 'forward' ? ['route', 'allow'] : ['allow']),
+    ...direction('in', hook === 'input'),
+    ...direction('out', hook === 'output'),
+    ...words({ from: opening.from ?? 'any', to: opening.to ?? 'any', port: port?.number, proto: port?.protocol }),
+  ];
+}
+
+/** ufw lists each as the command that adds it, such as `ufw route allow in on coracle3 comment 'OWNER 1f2e3d4c'`. */
+async function ownRules(owner: string): Promise<{ rule: string[]; comment: string }[]> {
+  if (!findProgram('ufw')) return [];
+  const added = (await run('ufw', ['show', 'added'])).matchAll(/^ufw (.*) comment '(.*)'$/gm);
+  return [...added].flatMap(([, rule = '', comment = '']) =>
+    comment.startsWith(`${owner} `) ? { rule: rule.split(' '), comment } : [],
+  );
+}
+
+const remove = ([first = '', ...rest]: string[]) =>
+  run('ufw', first === 'route' ? ['route', 'delete', ...rest] : ['delete', first, ...rest]);
+
+export const ufw: Firewall = {
+  name: 'ufw',
+  async open(owner, openings) {
+    const rules = await filterRules();
+    if (!isRunByUfw(rules)) return false;
+    // It lets replies through by itself. It leaves FORWARD open for as long as the machine does not forward.
+    const needed = openings.filter(
+      ({ hook, repliesOnly }) => !repliesOnly && (hook === 'forward' || isClosed(rules, hook)),
+    );
+    // ufw rewords a rule, so it is known again by a digest in its comment.
+    const digest = (rule: string[]) => createHash('sha256').update(rule.join()).digest('hex').slice(0, 8);
+    const wanted = new Map(needed.map(ruleFor).map((rule) => [`${owner} ${digest(rule)}`, rule]));
+    for (const { rule, comment } of await ownRules(owner)) if (!wanted.delete(comment)) await remove(rule);
+    for (const [comment, rule] of wanted) await run('ufw', [...rule, 'comment', comment]);
+    return true;
+  },
+  async close(owner) {
+    for (const { rule } of await ownRules(owner)) await remove(rule);
+  },
+};

@@ -1,0 +1,47 @@
+// `net.ipv4.ip_forward` is one switch for the whole machine, and nothing says who relies on it.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { listIfPresent, readIfPresent } from '../system/files.ts';
+import { run } from '../system/programs.ts';
+import { listLinks } from './links.ts';
+import { dropTable, replaceTable } from './tables.ts';
+
+const setting = '/proc/sys/net/ipv4/ip_forward';
+/** An empty table says that Coracle turned it on. Like the switch, it is shared by all clusters and ends with a reboot. */
+const notePrefix = 'coracle-forwards-since-link-';
+
+export async function turnForwardingOn(): Promise<void> {
+  if (readFileSync(setting, 'utf8').trim() === '1') return;
+  const newest = Math.max(...(await listLinks()).map(({ ifindex }) => ifindex));
+  await replaceTable(notePrefix + newest, '');
+  writeFileSync(setting, '1');
+}
+
+/** Turns it off if Coracle turned it on, and there is no sign that anyone has come to need it. */
+export async function releaseForwarding(): Promise<void> {
+  const notes = (await run('nft', ['list', 'tables'])).match(new RegExp(`${notePrefix}\\d+`, 'g')) ?? [];
+  if (notes.length === 0 || (await isClusterLeft())) return;
+  const since = Math.min(...notes.map((note) => Number(note.slice(notePrefix.length))));
+  const isNeeded = await isNeededByOthers(since);
+  for (const note of notes) await dropTable(note);
+  if (isNeeded) return;
+  writeFileSync(setting, '0');
+  // A cluster that started just now may have found it on.
+  if (await isClusterLeft()) await turnForwardingOn();
+}
+
+async function isClusterLeft(): Promise<boolean> {
+  const hasBridge = (await listLinks()).some(({ ifname }) => /^coracle\d/.test(ifname));
+  return hasBridge || (await run('nft', ['list', 'tables'])).includes('table ip coracle\n');
+}
+
+/** Docker, virtual machines and VPNs bring a link. Sharing a connection takes NAT. Others write the setting down. */
+async function isNeededByOthers(sinceLink: number): Promise<boolean> {
+  // The kernel removes the links of dead nodes and pods some time later.
+  const isOurs = (name: string) => /^(cnode|cprobe)\d|^veth[0-9a-f]{8}$/.test(name);
+  if ((await listLinks()).some(({ ifname, ifindex }) => ifindex > sinceLink && !isOurs(ifname))) return true;
+  if (/\b(masquerade|snat)\b/i.test(await run('nft', ['--terse', 'list', 'ruleset']))) return true;
+  const files = ['/etc/sysctl.conf', ...listIfPresent('/etc/sysctl.d').map((name) => `/etc/sysctl.d/${name}`)];
+  return files.some(
+    (file) => file.endsWith('.conf') && /^\s*net.ipv4.ip_forward\s*=\s*1/m.test(readIfPresent(file) ?? ''),
+  );
+}
