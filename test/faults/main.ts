@@ -1,5 +1,6 @@
 // `npm run faults`. docs/fault-suite.md explains it.
 import { Command, InvalidArgumentError } from 'commander';
+import { hasOwnDisk, repeatOnOwnDisk } from './inject/disk.ts';
 import { faultNames, storageFaultNames } from './inject/faults.ts';
 import { describeResult } from './report.ts';
 import { fullRun, runSeed, shortRun } from './run.ts';
@@ -29,6 +30,7 @@ program
   .action(async ({ seed: first, seeds, faults: named = faultNames, storageOnly, short, patience }) => {
     const faults = named.filter((name: string) => !storageOnly || storageFaultNames.includes(name));
     if (faults.length === 0) program.error('--storage-only leaves none of those faults.');
+    if (!hasOwnDisk) process.exit(repeatOnOwnDisk());
     const options = { ...(short ? shortRun : fullRun), faults, storageOnly, patienceMs: patience * 1000 };
     for (let seed = first; seed < first + seeds && !process.exitCode; seed++) {
       const result = await runSeed(seed, options);

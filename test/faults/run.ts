@@ -52,7 +52,7 @@ function flagsFor(seed: number) {
     etcd: [`--quota-backend-bytes=${ETCD_QUOTA_BYTES}`],
     'controller-manager': ['--node-monitor-grace-period=10s', protocol],
     scheduler: [protocol],
-    nodeagent: ['--node-status-update-frequency=2s'],
+    nodeagent: ['--node-status-update-frequency=2s', '--eviction-pressure-transition-period=2s'],
   };
 }
 

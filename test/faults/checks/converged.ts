@@ -17,7 +17,8 @@ import { type History, namespaces, State } from '../history.ts';
 /** In the end the controllers have made true what was last asked for, and left nothing else. */
 export function checkConverged({ commits, ending }: History): string[] {
   const state = new State(commits);
-  const pods = state.all(Pods, namespaces.rollouts);
+  // As on Kubernetes, a Deployment's evicted pods stay on as a record.
+  const pods = state.all(Pods, namespaces.rollouts).filter(({ status }) => status?.reason !== 'Evicted');
   return [
     ...unfinishedRollouts(state, pods),
     ...wrongEndpoints(state, pods),

@@ -11,6 +11,7 @@ import type { Random } from '../random.ts';
 import type { Ledger } from '../record/ledger.ts';
 import { tolerate } from '../workloads/actor.ts';
 import { nodeNames } from '../workloads/rollouts.ts';
+import { fillDisk } from './disk.ts';
 import { cut, type Heal, type Link, linksOf, unplugNode } from './partitions.ts';
 
 export const ETCD_QUOTA_BYTES = 24 * 2 ** 20;
@@ -157,8 +158,11 @@ const workerFaults: Record<string, Fault> = {
   'partition-node': { aim: anyNode(''), inject: partitionNode, longestMs: 20_000 },
 };
 
-/** Powering a node waits for the whole cluster to be ready, so this cannot share its time with other faults. */
-const loneFaults: Record<string, Fault> = { 'cut-power': { aim: anyNode(''), inject: cutPower, longestMs: 3000 } };
+/** Powering a node waits for the whole cluster to be ready, and a full disk strikes every process at once. */
+const loneFaults: Record<string, Fault> = {
+  'cut-power': { aim: anyNode(''), inject: cutPower, longestMs: 3000 },
+  'fill-disk': { aim: () => 'the data folder', inject: fillDisk, longestMs: 20_000 },
+};
 
 /** Acts follow one another. The lanes of an act run side by side, each with one fault at a time. */
 export const acts = [[storageFaults, workerFaults], [loneFaults]];
