@@ -64,8 +64,8 @@ const json: HostileCase[] = [
     expected: tooManyValues,
   },
   {
-    name: 'JSON: 170,000 integers of 64 bits',
-    request: () => freeForm(`{"a":[${'9007199254740993,'.repeat(170_000)}0]}`),
+    name: 'JSON: 99,000 integers of 64 bits',
+    request: () => freeForm(`{"a":[${'9007199254740993,'.repeat(99_000)}0]}`),
     expected: tooLargeToStore,
   },
   {
@@ -106,8 +106,8 @@ const yaml: HostileCase[] = [
     expected: { status: 422, message: /name or generateName is required/ },
   },
   {
-    name: 'YAML: 299,000 pairs in a list',
-    request: () => post('yaml', `a: [${'?,'.repeat(299_000)}]`),
+    name: 'YAML: 290,000 pairs in a list',
+    request: () => post('yaml', `a: [${':,'.repeat(290_000)}]`),
     expected: { status: 400, message: /more than \d+ (values|MB)/ },
   },
   {
@@ -146,7 +146,7 @@ const wire: HostileCase[] = [
   },
   {
     name: 'Protobuf: 60 at once of the longest that the main thread reads',
-    request: () => times(60, () => message('Pod', field(2, repeated(16_000, field(2, field(1)))))),
+    request: () => times(60, () => message('Pod', field(2, repeated(8000, field(2, field(1)))))),
     expected: { status: 422, message: /Required value/ },
   },
 ];

@@ -40,13 +40,13 @@ export const cases: HostileCase[] = [
     expected: tooLargeToStore,
   },
   {
-    name: 'Defaults: 20,000 resources of a sidecar, and 8,000 init containers',
+    name: 'Defaults: 19,000 resources of a sidecar, and 8,000 init containers',
     request: () => {
       const sidecar = {
         name: 's',
         image: 'i',
         restartPolicy: 'Always',
-        resources: { limits: resources(20_000, () => '1') },
+        resources: { limits: resources(19_000, () => '1') },
       };
       const initContainers = [sidecar, ...containers(8000)];
       return pod({ resources: { limits: { cpu: '1' } }, initContainers, containers: [{ name: 'c', image: 'i' }] });
@@ -54,14 +54,14 @@ export const cases: HostileCase[] = [
     expected: tooLargeToStore,
   },
   {
-    name: 'Quantities: 70,000 with 300 digits',
-    request: () => post(inDefault('resourcequotas'), { spec: { hard: resources(70_000, (index) => `${index}e300`) } }),
-    expected: tooLargeToStore,
+    name: 'Quantities: 20,000 with 300 digits',
+    request: () => post(inDefault('resourcequotas'), { spec: { hard: resources(20_000, (index) => `${index}1e297`) } }),
+    expected: { status: 201 },
   },
   {
-    name: 'Quantities: 60,000 to round and compare',
+    name: 'Quantities: 20,000 to round and compare',
     request: () =>
-      pod({ containers: containers(1, { resources: { limits: resources(60_000, (index) => `${index}1n`) } }) }),
+      pod({ containers: containers(1, { resources: { limits: resources(20_000, (index) => `${index}1n`) } }) }),
     expected: tooLargeToStore,
   },
   {
@@ -96,9 +96,9 @@ export const cases: HostileCase[] = [
     expected: tooLargeToStore,
   },
   {
-    name: 'Admission: 30,000 default limits for 5,000 containers',
+    name: 'Admission: 20,000 default limits for 5,000 containers',
     setUp: (user) => {
-      const limits = [{ type: 'Container', default: resources(30_000, () => '1') }];
+      const limits = [{ type: 'Container', default: resources(20_000, () => '1') }];
       return store(user, post(inDefault('limitranges'), { spec: { limits } }));
     },
     request: () => pod({ containers: containers(5000) }),

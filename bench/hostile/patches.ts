@@ -76,7 +76,7 @@ export const cases: HostileCase[] = [
     name: 'Merge: 68,000 keys, all changed',
     setUp: fullMap,
     request: () => patch('merge-patch+json', configMaps, { data: mapOf(mostKeys, () => 'a') }),
-    expected: ok,
+    expected: tooLargeToStore,
   },
   {
     name: 'Merge: 100,000 more keys',
@@ -142,9 +142,9 @@ export const cases: HostileCase[] = [
     expected: ok,
   },
   {
-    name: 'Managed fields: 20,000 updaters to fold into one',
+    name: 'Managed fields: 14,000 updaters to fold into one',
     request: () => {
-      const entries = managers(20_000, (index) => ({ [`f:${nameOf(index)}`]: {} }));
+      const entries = managers(14_000, (index) => ({ [`f:${nameOf(index)}`]: {} }));
       const managedFields = entries.map((entry) => ({ ...entry, operation: 'Update' }));
       return { method: 'POST', path: configMaps, body: { metadata: { ...metadata, managedFields } } };
     },

@@ -16,9 +16,13 @@ const markedInteger = new RegExp(`"${marker}(-?\\d+)"`, 'g');
 export function parseJson(text: string): unknown {
   const marked = mayHoldLargeInteger.test(text) ? markLargeIntegers(text) : text;
   if (marked.length === text.length) return JSON.parse(text);
-  // An error must speak of the text as it was given.
-  JSON.parse(text);
-  return withIntegers(JSON.parse(marked));
+  try {
+    return withIntegers(JSON.parse(marked));
+  } catch (error) {
+    // An error must speak of the text as it was given.
+    JSON.parse(text);
+    throw error;
+  }
 }
 
 /** The index of the quote that closes the JSON string opened at `start`, or the text's length if none does. */
@@ -43,7 +47,7 @@ export function stringifyJson(value: unknown, indent?: number): string {
 }
 
 function markLargeIntegers(text: string): string {
-  const quoteOrLongNumber = /"|(?<![\d.eE+-])-?\d{16,19}(?![\d.eE])/g;
+  const quoteOrLongNumber = /"|(?<![\d.eE+-])-?[1-9]\d{15,18}(?![\d.eE]|\s*:)/g;
   let [marked, copied] = ['', 0];
   for (let match = quoteOrLongNumber.exec(text); match; match = quoteOrLongNumber.exec(text)) {
     const { 0: token, index } = match;

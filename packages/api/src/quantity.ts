@@ -105,10 +105,10 @@ export class Quantity {
       return `${amount}${binarySuffixes[steps]}`;
     }
     if (this.format === 'DecimalExponent') {
-      const [amount, steps] = factorOut(this.nanos, 1000n, Number.POSITIVE_INFINITY);
+      const [amount, steps] = factorOutThousands(this.nanos, Number.POSITIVE_INFINITY);
       return steps === 3 ? `${amount}` : `${amount}e${steps * 3 - 9}`;
     }
-    const [amount, steps] = factorOut(this.nanos, 1000n, decimalSuffixes.length - 1);
+    const [amount, steps] = factorOutThousands(this.nanos, decimalSuffixes.length - 1);
     return `${amount}${decimalSuffixes[steps]}`;
   }
 
@@ -121,6 +121,14 @@ function factorOut(value: bigint, base: bigint, mostSteps: number): [amount: big
   let [amount, steps] = [value, 0];
   for (; steps < mostSteps && amount % base === 0n; steps++) amount /= base;
   return [amount, steps];
+}
+
+/** By the digits, since an exponent could take a hundred divisions. */
+function factorOutThousands(value: bigint, mostSteps: number): [amount: string, steps: number] {
+  const digits = String(value);
+  let [end, steps] = [digits.length, 0];
+  for (; steps < mostSteps && digits.endsWith('000', end); steps++) end -= 3;
+  return [digits.slice(0, end), steps];
 }
 
 function divideUp(value: bigint, divisor: bigint): bigint {

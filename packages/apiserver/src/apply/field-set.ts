@@ -39,7 +39,7 @@ export function startNode(included: boolean): FieldSet {
   return included ? { '.': leaf } : {};
 }
 
-type MaybeSet = FieldSet | undefined;
+export type MaybeSet = FieldSet | undefined;
 
 /** The paths of `a` that are in `b`, or those that are not. It takes time only for `a`. */
 function filter(a: MaybeSet, b: MaybeSet, keepsShared: boolean): MaybeSet {

@@ -3,7 +3,8 @@ import type { JsonObject } from '../decode/json-value.ts';
 import { normalize } from '../decode/normalize.ts';
 import { remembering } from '../decode/remembering.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
-import { type FieldSet, leaf, nodeOf, startNode } from './field-set.ts';
+import { isDue, type Steps } from '../decode/steps.ts';
+import { leaf, type MaybeSet, nodeOf, startNode } from './field-set.ts';
 
 /** Whether the keys of an object of this shape can have different owners. */
 export function isGranularObject(shape: Shape): boolean {
@@ -24,9 +25,12 @@ export function stepOf(item: unknown, list: ListShape): string {
   return `k:${stringifyJson(keys)}`;
 }
 
-export function itemsByStep(list: unknown, shape: ListShape): Map<string, unknown> {
+export function* itemsByStep(list: unknown, shape: ListShape): Steps<Map<string, unknown>> {
   const items = new Map<string, unknown>();
-  if (Array.isArray(list)) for (const item of list) items.set(stepOf(item, shape), item);
+  for (const item of Array.isArray(list) ? list : []) {
+    items.set(stepOf(item, shape), item);
+    if (isDue()) yield;
+  }
   return items;
 }
 
@@ -53,38 +57,34 @@ const fieldStep = remembering((key) => `f:${key}`);
 const listsComparedWhole = 2;
 
 /** The fields that `after` adds to `before`, or gives another value. This runs on every write. */
-export function changedFields(before: unknown, after: unknown, shape: Shape, lists = 0): FieldSet | undefined {
+export function* changedFields(before: unknown, after: unknown, shape: Shape, lists = 0): Steps<MaybeSet> {
   if (before === after || after === undefined) return undefined;
-  if (isPlainObject(after) && isGranularObject(shape)) {
-    return changedKeys(isPlainObject(before) ? before : undefined, after, shape, lists);
+  if (Array.isArray(after) && isGranularList(shape)) {
+    if (lists < listsComparedWhole && equalJson(before, after)) return undefined;
+    return yield* changedItems(before, after, shape, lists + 1);
   }
-  if (!Array.isArray(after) || !isGranularList(shape)) return equalJson(before, after) ? undefined : leaf;
-  if (lists < listsComparedWhole && equalJson(before, after)) return undefined;
-  return changedItems(before, after, shape, lists + 1);
-}
-
-function changedKeys(
-  before: JsonObject | undefined,
-  after: JsonObject,
-  shape: Shape,
-  lists: number,
-): FieldSet | undefined {
-  let node: FieldSet | undefined;
-  for (const key in after) {
-    const child = changedFields(getOwn(before, key), after[key], shapeAt(shape, key), lists);
+  if (!isPlainObject(after) || !isGranularObject(shape)) return equalJson(before, after) ? undefined : leaf;
+  const old = isPlainObject(before) ? before : undefined;
+  let node: MaybeSet;
+  for (const key of Object.keys(after)) {
+    if (isDue()) yield;
+    const [had, has] = [getOwn(old, key), after[key]];
+    if (had === has || has === undefined) continue;
+    const child = typeof has === 'object' ? yield* changedFields(had, has, shapeAt(shape, key), lists) : leaf;
     if (!child) continue;
-    node ??= startNode(!before);
+    node ??= startNode(!old);
     node[fieldStep(key)] = child;
   }
-  return node ?? nodeOf(undefined, !before);
+  return node ?? nodeOf(undefined, !old);
 }
 
-function changedItems(before: unknown, after: unknown[], shape: ListShape, lists: number): FieldSet | undefined {
+function* changedItems(before: unknown, after: unknown[], shape: ListShape, lists: number): Steps<MaybeSet> {
   const isNew = !Array.isArray(before);
-  const old = isNew ? undefined : itemsByStep(before, shape);
-  let node: FieldSet | undefined;
-  for (const [step, item] of itemsByStep(after, shape)) {
-    const child = changedFields(old?.get(step), item, shape.items, lists);
+  const old = isNew ? undefined : yield* itemsByStep(before, shape);
+  let node: MaybeSet;
+  for (const [step, item] of yield* itemsByStep(after, shape)) {
+    if (isDue()) yield;
+    const child = yield* changedFields(old?.get(step), item, shape.items, lists);
     if (!child) continue;
     node ??= startNode(isNew);
     node[step] = child;
@@ -93,19 +93,22 @@ function changedItems(before: unknown, after: unknown[], shape: ListShape, lists
 }
 
 /** The fields on which a configuration has an opinion. A named field that only leads to others is not one. */
-export function configuredFields(value: unknown, shape: Shape, included = false): FieldSet | undefined {
-  let node: FieldSet | undefined;
-  const add = (step: string, child: FieldSet | undefined) => {
+export function* configuredFields(value: unknown, shape: Shape, included = false): Steps<MaybeSet> {
+  if (isDue()) yield;
+  let node: MaybeSet;
+  const add = (step: string, child: MaybeSet) => {
     if (!child) return;
     node ??= startNode(included);
     node[step] = child;
   };
   if (Array.isArray(value) && isGranularList(shape)) {
-    for (const item of value) add(stepOf(item, shape), configuredFields(item, shape.items, true));
+    for (const item of value) add(stepOf(item, shape), yield* configuredFields(item, shape.items, true));
   } else if (isPlainObject(value) && isGranularObject(shape)) {
     const keys = Object.keys(value);
     if (keys.length === 0) return leaf;
-    for (const key of keys) add(`f:${key}`, configuredFields(value[key], shapeAt(shape, key), !fieldAt(shape, key)));
+    for (const key of keys) {
+      add(`f:${key}`, yield* configuredFields(value[key], shapeAt(shape, key), !fieldAt(shape, key)));
+    }
   } else {
     return value === undefined ? undefined : leaf;
   }

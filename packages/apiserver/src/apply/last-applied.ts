@@ -3,6 +3,7 @@ import { ApiError, type KubeObject, stringifyJson } from '@coracle/api';
 import { expectObject } from '../decode/body.ts';
 import { parseJsonText } from '../decode/json.ts';
 import { normalize } from '../decode/normalize.ts';
+import type { Steps } from '../decode/steps.ts';
 import type { Writer } from './entries.ts';
 import { difference, type FieldSet } from './field-set.ts';
 import { changedFields, configuredFields } from './fields.ts';
@@ -15,12 +16,13 @@ function lastApplied(live: KubeObject | undefined, { manager }: Writer): string 
 }
 
 /** The fields that client-side apply set, and that nobody has changed since. */
-export function clientSideFields(live: KubeObject | undefined, writer: Writer): FieldSet | undefined {
+export function* clientSideFields(live: KubeObject | undefined, writer: Writer): Steps<FieldSet | undefined> {
   const text = lastApplied(live, writer);
   if (!text) return undefined;
   try {
     const configuration = normalize(expectObject(parseJsonText(text).value), writer.shape, { partial: true });
-    return difference(configuredFields(configuration, writer.shape), changedFields(live, configuration, writer.shape));
+    const configured = yield* configuredFields(configuration, writer.shape);
+    return difference(configured, yield* changedFields(live, configuration, writer.shape));
   } catch (error) {
     // Anyone can write the annotation. One that cannot be read excuses no conflict.
     if (error instanceof ApiError) return undefined;

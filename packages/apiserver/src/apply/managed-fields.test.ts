@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { keys, seeded, unhurried } from '../decode/arbitrary.fixture.ts';
 import { normalize } from '../decode/normalize.ts';
 import { shapeOf } from '../decode/shape.ts';
-import { applyMergePatch } from '../patch/merge-patch.ts';
+import { atOnce } from '../decode/steps.ts';
+import { mergePatchSteps } from '../patch/merge-patch.ts';
 import { difference, intersection, pathsOf, union } from './field-set.ts';
 import { applyConfiguration, fieldManagerOf, keepTimesIfUnchanged, recordUpdate } from './managed-fields.ts';
 
@@ -33,7 +34,7 @@ function apply(manager: string, configuration: object, live?: KubeObject, force 
 }
 
 async function update(manager: string, patch: object, live?: KubeObject, subresource = '') {
-  const object = normalize(applyMergePatch(live, patch), shape);
+  const object = normalize(atOnce(mergePatchSteps(live, patch)), shape);
   await recordUpdate(object, live, writer(manager, subresource), unhurried);
   return object;
 }

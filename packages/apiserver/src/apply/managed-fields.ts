@@ -1,6 +1,7 @@
 import { badRequest, equalJson, fieldError, invalid, type KubeObject } from '@coracle/api';
 import { isEmpty } from '../decode/json-value.ts';
-import { normalize } from '../decode/normalize.ts';
+import { normalizeInSteps } from '../decode/normalize.ts';
+import { atOnce, paced, type Steps } from '../decode/steps.ts';
 import type { Pace } from '../pipeline/request.ts';
 import { refuseConflicts } from './conflicts.ts';
 import {
@@ -13,7 +14,7 @@ import {
   type Writer,
   withoutFields,
 } from './entries.ts';
-import { difference, isFieldSet, union } from './field-set.ts';
+import { difference, isFieldSet, type MaybeSet, union } from './field-set.ts';
 import { blank, changedFields, configuredFields } from './fields.ts';
 import { clientSideFields, refreshLastApplied } from './last-applied.ts';
 import { merge, removeAbandoned } from './merge.ts';
@@ -40,39 +41,44 @@ export function fieldManagerOf(parameter: string | null | undefined, userAgent =
 }
 
 /** Makes the writer of a create, update or classic patch the only owner of the fields that it changed. */
-export async function recordUpdate(
+export function recordUpdate(
   object: KubeObject,
   live: KubeObject | undefined,
   writer: Writer,
   pace: Pace,
 ): Promise<void> {
-  await pace.giveWay();
+  return paced(updateSteps(object, live, writer), pace);
+}
+
+function* updateSteps(object: KubeObject, live: KubeObject | undefined, writer: Writer): Steps<void> {
   const entries = startingEntries(object, live, writer);
   // Once the entries have been cleared, tracking stays off until the next apply.
   if (live && entries.length === 0) {
     setEntries(object, []);
     return;
   }
-  const { changed, touched } = await compare(live, object, writer, pace);
+  const { changed, touched } = yield* compare(live, object, writer);
   const remaining = live ? withoutFields(entries, touched) : entries;
-  await pace.giveWay();
+  yield;
   const mine = remaining.find((entry) => isEntryOf(entry, writer, 'Update'));
   const updated = changed && newEntry(writer, 'Update', union([fieldsOf(mine), changed]));
   setEntries(object, updated ? [...remaining.filter((entry) => entry !== mine), updated] : remaining);
 }
 
 /** The fields that a write gives a value, and with them those that it removes. */
-async function compare(live: KubeObject | undefined, object: KubeObject, writer: Writer, pace: Pace) {
+function* compare(
+  live: KubeObject | undefined,
+  object: KubeObject,
+  writer: Writer,
+): Steps<{ changed: MaybeSet; touched: MaybeSet }> {
   const before = ownablePart(live ?? blank(writer.shape), writer);
   const after = ownablePart(object, writer);
-  await pace.giveWay();
-  const changed = changedFields(before, after, writer.shape);
+  const changed = yield* changedFields(before, after, writer.shape);
   if (!live) return { changed, touched: changed };
-  await pace.giveWay();
-  const reverted = changedFields(after, before, writer.shape);
-  await pace.giveWay();
+  const reverted = yield* changedFields(after, before, writer.shape);
+  yield;
   const touched = union([changed, reverted]);
-  await pace.giveWay();
+  yield;
   return { changed, touched };
 }
 
@@ -94,38 +100,44 @@ function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: Entry): b
  * Server-side apply: merges the configuration into the live object, removes what the manager no
  * longer mentions and nobody else owns, and refuses to change another manager's fields unless forced.
  */
-export async function applyConfiguration(
+export function applyConfiguration(
   configuration: KubeObject,
   live: KubeObject | undefined,
   writer: Writer & { force: boolean },
   pace: Pace,
 ): Promise<KubeObject> {
+  return paced(applySteps(configuration, live, writer), pace);
+}
+
+function* applySteps(
+  configuration: KubeObject,
+  live: KubeObject | undefined,
+  writer: Writer & { force: boolean },
+): Steps<KubeObject> {
   if (configuration.metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
   const { shape } = writer;
-  const entries = live ? entriesForApply(live, writer) : [];
+  const entries = live ? yield* entriesForApply(live, writer) : [];
   const mine = entries.find((entry) => isEntryOf(entry, writer, 'Apply'));
   const others = entries.filter((entry) => entry !== mine);
 
-  await pace.giveWay();
-  let merged = merge(live, configuration, shape);
+  let merged = yield* merge(live, configuration, shape);
   if (mine) {
-    await pace.giveWay();
-    const owned = union([configuredFields(configuration, shape), ...others.map(fieldsOf)]);
-    await pace.giveWay();
-    merged = removeAbandoned(merged, shape, fieldsOf(mine), owned);
+    const configured = yield* configuredFields(configuration, shape);
+    const owned = union([configured, ...others.map(fieldsOf)]);
+    yield;
+    merged = yield* removeAbandoned(merged, shape, fieldsOf(mine), owned);
   }
-  await pace.giveWay();
   // Merging two objects of one kind gives a third.
-  const object = normalize(merged as KubeObject, shape);
+  const object = yield* normalizeInSteps(merged as KubeObject, shape, { unknownFields: [] });
 
-  const { changed, touched } = await compare(live, object, writer, pace);
-  await pace.giveWay();
-  if (!writer.force && others.length > 0) refuseConflicts(others, difference(changed, clientSideFields(live, writer)));
+  const { changed, touched } = yield* compare(live, object, writer);
+  if (!writer.force && others.length > 0)
+    refuseConflicts(others, difference(changed, yield* clientSideFields(live, writer)));
 
-  await pace.giveWay();
+  yield;
   const { metadata, ...ownable } = ownablePart(configuration, writer);
-  const applied = configuredFields(isEmpty(metadata ?? {}) ? ownable : { metadata, ...ownable }, shape);
-  await pace.giveWay();
+  const applied = yield* configuredFields(isEmpty(metadata ?? {}) ? ownable : { metadata, ...ownable }, shape);
+  yield;
   const unchanged = mine && !touched && equalJson(applied, fieldsOf(mine));
   setEntries(object, [...withoutFields(others, touched), unchanged ? mine : newEntry(writer, 'Apply', applied)]);
   refreshLastApplied(object, configuration, writer);
@@ -134,18 +146,22 @@ export async function applyConfiguration(
 
 /** For an apply to a view such as `scale`, once the view has been written into `object`. */
 export function recordViewApply(object: KubeObject, live: KubeObject, writer: Writer & { force: boolean }): void {
-  const changed = changedFields(ownablePart(live, writer), ownablePart(object, writer), writer.shape);
+  const changed = atOnce(changedFields(ownablePart(live, writer), ownablePart(object, writer), writer.shape));
   if (!changed) return;
-  const others = entriesForApply(live, writer).filter((entry) => !isEntryOf(entry, writer, 'Apply'));
+  const others = atOnce(entriesForApply(live, writer)).filter((entry) => !isEntryOf(entry, writer, 'Apply'));
   if (!writer.force) refuseConflicts(others, changed);
   setEntries(object, [...withoutFields(others, changed), newEntry(writer, 'Apply', changed)]);
 }
 
 /** The fields of an untracked object get an owner, so that a first apply cannot silently overwrite them. */
-function entriesForApply(live: KubeObject, writer: Writer): readonly Entry[] {
+function* entriesForApply(live: KubeObject, writer: Writer): Steps<readonly Entry[]> {
   if (live.metadata.managedFields) return live.metadata.managedFields;
   const earlier = { ...writer, manager: 'before-first-apply', subresource: '' };
-  const fields = changedFields(ownablePart(blank(writer.shape), earlier), ownablePart(live, earlier), writer.shape);
+  const fields = yield* changedFields(
+    ownablePart(blank(writer.shape), earlier),
+    ownablePart(live, earlier),
+    writer.shape,
+  );
   return [newEntry(earlier, 'Update', fields)];
 }
 

@@ -1,31 +1,34 @@
 import { badRequest, getOwn, isPlainObject } from '@coracle/api';
 import type { JsonObject } from '../decode/json-value.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
+import { isDue, type Steps, shallowCopy } from '../decode/steps.ts';
 import { type FieldSet, includesItself } from './field-set.ts';
 import { isGranularList, isGranularObject, itemsByStep, stepOf } from './fields.ts';
 
 /** Lays a configuration over the live value. The result shares parts with both. */
-export function merge(live: unknown, configured: unknown, shape: Shape, path = ''): unknown {
+export function* merge(live: unknown, configured: unknown, shape: Shape, path = ''): Steps<unknown> {
+  if (isDue()) yield;
   if (Array.isArray(configured) && isGranularList(shape)) {
-    return mergeList(Array.isArray(live) ? live : [], configured, shape, path);
+    return yield* mergeList(Array.isArray(live) ? live : [], configured, shape, path);
   }
   if (configured === null) {
     const hasParts = Array.isArray(live) ? isGranularList(shape) : isPlainObject(live) && isGranularObject(shape);
     return hasParts ? live : null;
   }
   if (!isPlainObject(configured) || !isGranularObject(shape)) return configured;
-  const result = isPlainObject(live) ? { ...live } : {};
-  for (const key in configured) {
-    result[key] = merge(getOwn(result, key), configured[key], shapeAt(shape, key), `${path}.${key}`);
+  const result = isPlainObject(live) ? yield* shallowCopy(live) : {};
+  for (const key of Object.keys(configured)) {
+    result[key] = yield* merge(getOwn(result, key), configured[key], shapeAt(shape, key), `${path}.${key}`);
   }
   return result;
 }
 
 /** Configured items take the configuration's order, and the others keep their places among them. */
-function mergeList(live: unknown[], configured: unknown[], shape: ListShape, path: string): unknown[] {
-  const wanted = checkedItems(configured, shape, path);
-  const existing = itemsByStep(live, shape);
+function* mergeList(live: unknown[], configured: unknown[], shape: ListShape, path: string): Steps<unknown[]> {
+  const wanted = yield* checkedItems(configured, shape, path);
+  const existing = yield* itemsByStep(live, shape);
   const liveSteps = live.map((item) => stepOf(item, shape));
+  yield;
   const shared = [...wanted.keys()].filter((step) => existing.has(step)).reverse();
   const result: unknown[] = [];
   let cursor = 0;
@@ -37,13 +40,13 @@ function mergeList(live: unknown[], configured: unknown[], shape: ListShape, pat
   for (const [step, item] of wanted) {
     copyOthersUntil(shared.at(-1));
     if (step === shared.at(-1)) shared.pop();
-    result.push(merge(existing.get(step), item, shape.items, `${path}[${result.length}]`));
+    result.push(yield* merge(existing.get(step), item, shape.items, `${path}[${result.length}]`));
   }
   copyOthersUntil(undefined);
   return result;
 }
 
-function checkedItems(configured: unknown[], shape: ListShape, path: string): Map<string, unknown> {
+function* checkedItems(configured: unknown[], shape: ListShape, path: string): Steps<Map<string, unknown>> {
   const items = new Map<string, unknown>();
   for (const [index, item] of configured.entries()) {
     const step = stepOf(item, shape);
@@ -52,6 +55,7 @@ function checkedItems(configured: unknown[], shape: ListShape, path: string): Ma
     }
     if (items.has(step)) throw badRequest(`${path}: duplicate entries for key ${step.slice(2)}`);
     items.set(step, item);
+    if (isDue()) yield;
   }
   return items;
 }
@@ -60,22 +64,26 @@ function checkedItems(configured: unknown[], shape: ListShape, path: string): Ma
  * Removes what a manager applied last time (`previous`) and nobody owns now (`owned`). A named field
  * goes whole, defaults and all, once nothing inside it is owned.
  */
-export function removeAbandoned(value: unknown, shape: Shape, previous?: FieldSet, owned?: FieldSet): unknown {
+export function* removeAbandoned(value: unknown, shape: Shape, previous?: FieldSet, owned?: FieldSet): Steps<unknown> {
+  if (isDue()) yield;
   if (!previous) return value;
   const isAbandoned = (step: string, named: boolean) =>
     named ? step in previous && !owned?.[step] : includesItself(previous[step]) && !includesItself(owned?.[step]);
   if (Array.isArray(value) && isGranularList(shape)) {
-    return value.flatMap((item) => {
+    const items: unknown[] = [];
+    for (const item of value) {
       const step = stepOf(item, shape);
-      return isAbandoned(step, false) ? [] : [removeAbandoned(item, shape.items, previous[step], owned?.[step])];
-    });
+      if (isAbandoned(step, false)) continue;
+      items.push(yield* removeAbandoned(item, shape.items, previous[step], owned?.[step]));
+    }
+    return items;
   }
   if (!isPlainObject(value) || !isGranularObject(shape)) return value;
   const kept: JsonObject = {};
-  for (const key in value) {
+  for (const key of Object.keys(value)) {
     const step = `f:${key}`;
     if (isAbandoned(step, fieldAt(shape, key) !== undefined)) continue;
-    kept[key] = removeAbandoned(value[key], shapeAt(shape, key), previous[step], owned?.[step]);
+    kept[key] = yield* removeAbandoned(value[key], shapeAt(shape, key), previous[step], owned?.[step]);
   }
   return kept;
 }

@@ -2,6 +2,7 @@ import { stringifyJson } from '@coracle/api';
 import { describe, expect, test } from 'vitest';
 import { unhurried } from './arbitrary.fixture.ts';
 import { decodeBody } from './body.ts';
+import { normalize } from './normalize.ts';
 import { shapeOf } from './shape.ts';
 
 const shapes = {
@@ -117,6 +118,16 @@ test('YAML may use an anchor a thousand times, and only its first document is re
   expect(object.spec.tolerations).toEqual([{ key: 'a' }, { key: 'b', value: 'c' }, ...Array(1000).fill({ key: 'a' })]);
 });
 
+test('an object that is normalized in steps comes out the same, and a late fault is named', async () => {
+  const many = (count: number, make) => Array.from({ length: count }, (_, index) => make(index));
+  const env = many(900, (index) => ({ value: '', name: `E${index}` }));
+  const labels = Object.fromEntries(many(3000, (index) => [`k${3000 - index}`, 'v']));
+  const pod = { metadata: { labels }, spec: { containers: many(9, () => ({ env, args: ['a'] })), overhead: { a: 1 } } };
+  expect(stringifyJson((await decode(pod)).object)).toBe(stringifyJson(normalize(pod, shapes.pod)));
+  pod.spec.containers[7] = { env: env.with(899, { name: 1 }) };
+  await expect(decode(pod)).rejects.toMatchObject(refusal('spec.containers[7].env[899].name'));
+});
+
 test('a map may have many keys that are numbers', async () => {
   const labels = Object.fromEntries(Array.from({ length: 50_000 }, (_, index) => [index, '']));
   expect((await decode({ metadata: { labels } })).object.metadata.labels).toEqual(labels);
@@ -136,6 +147,12 @@ describe('hostile input', () => {
     ['a merge of what is no map', 'yaml', 'a: {<<: [1]}', 'takes a map'],
     ['a problem in every character', 'yaml', `a: b\nc: [${','.repeat(10_000)}]`, 'line 2: Unexpected ,'],
     ['countless keys', 'json', `{${Array.from({ length: 100_001 }, (_, n) => `"k${n}":0`)}}`, '100000 keys'],
+    [
+      'countless quantities',
+      'json',
+      `{"spec":{"containers":[${'{"resources":{"limits":{"a":1,"b":1}}},'.repeat(10_001)}{}]}}`,
+      'quantities',
+    ],
     ['maps that the engine keeps as arrays', 'json', `{"a":[${'{"1023":0},'.repeat(3000)}0]}`, 'values'],
     ['countless values', 'json', `{"spec":{"containers":[${'{},'.repeat(400_000)}{}]}}`, 'values'],
     ['__proto__ in JSON', 'json', '{"metadata":{"labels":{"__proto__":"x"}}}', '__proto__'],

@@ -1,11 +1,12 @@
 import { ApiError, badRequest, isPlainObject, type KubeObject, unsupportedMediaType } from '@coracle/api';
 import type { Pace } from '../pipeline/request.ts';
 import { type FieldValidation, reportFields } from './field-validation.ts';
-import { type Parsed, parseJsonText } from './json.ts';
+import { type Parsed, readJson } from './json.ts';
 import { type JsonObject, typeName } from './json-value.ts';
-import { normalize } from './normalize.ts';
+import { normalizeInSteps } from './normalize.ts';
 import { parseProtobuf, parseYamlOrJson } from './parse.ts';
 import type { Shape } from './shape.ts';
+import { paced } from './steps.ts';
 
 export interface DecodeOptions extends FieldValidation {
   pace: Pace;
@@ -22,13 +23,11 @@ export async function decodeBody<T extends object = KubeObject>(
   shape: Shape,
   options: DecodeOptions,
 ): Promise<T> {
-  await options.pace.giveWay();
   const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape, options.pace);
   const object = expectObject(value);
-  await options.pace.giveWay();
   try {
     const unknownFields: string[] = [];
-    const canonical = normalize(object, shape, { unknownFields });
+    const canonical = await paced(normalizeInSteps(object, shape, { unknownFields }), options.pace);
     reportFields({ duplicates, unknownFields }, options);
     // This is the edge: the shape has just vouched for the type.
     return canonical as T;
@@ -41,8 +40,8 @@ export async function decodeBody<T extends object = KubeObject>(
   }
 }
 
-function parseBody(body: Buffer, type: string, shape: Shape, pace: Pace): Parsed | Promise<Parsed> {
-  if (type === json) return parseJsonText(body.toString());
+function parseBody(body: Buffer, type: string, shape: Shape, pace: Pace): Promise<Parsed> {
+  if (type === json) return paced(readJson(body.toString()), pace);
   if (type === yaml) return parseYamlOrJson(body, pace);
   if (shape.type !== 'struct') throw unknownFormat([json, yaml]);
   if (type === protobuf) return parseProtobuf(body, shape, pace);

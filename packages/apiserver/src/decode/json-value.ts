@@ -1,6 +1,7 @@
 export type JsonObject = Record<string, unknown>;
 
 export function isEmpty(object: object): boolean {
+  if (Array.isArray(object)) return object.length === 0;
   for (const _ in object) return false;
   return true;
 }

@@ -1,6 +1,7 @@
 import { badRequest, endOfString, messageOf, parseJson } from '@coracle/api';
 import { formatPath } from './json-value.ts';
-import { checkLimits, maxDepth, maxValues, tooDeep, tooManyValues } from './limits.ts';
+import { maxDepth, maxKeys, maxValues, Tally, tooDeep, tooManyKeys, tooManyValues } from './limits.ts';
+import { atOnce, isDue, type Steps } from './steps.ts';
 
 export interface Parsed {
   value: unknown;
@@ -9,41 +10,60 @@ export interface Parsed {
 }
 
 export function parseJsonText(text: string): Parsed {
+  return atOnce(readJson(text));
+}
+
+export function* readJson(text: string): Steps<Parsed> {
   const writtenKeys = survey(text);
+  yield;
   let value: unknown;
   try {
     value = parseJson(text);
   } catch (error) {
     throw badRequest(`the body is not valid JSON: ${messageOf(error)}`);
   }
-  const { keys } = checkLimits(value);
-  return { value, duplicates: writtenKeys > keys ? findDuplicates(text) : [] };
+  yield;
+  const tally = new Tally();
+  tally.add(value);
+  return { value, duplicates: writtenKeys > tally.keys ? yield* findDuplicates(text) : [] };
 }
 
+const code = (character: string) => character.charCodeAt(0);
+const [quote, colon, comma, zero, nine] = [code('"'), code(':'), code(','), code('0'), code('9')];
+const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}'), code('['), code(']')];
+
+/** A number of this many digits may need a bigint, which costs as much as several values. */
+const longNumber = { digits: 16, extraValues: 2 };
+
 /**
- * Refuses a text that holds too much before the parser makes anything of it, and returns how many keys it has. The
- * parser silently keeps one of two equal keys, and counting them is a cheap way to learn that it did.
+ * The engine's parser cannot be paused, so this refuses a text that holds too much for it. It returns how many keys
+ * the text has: the parser silently keeps one of two equal keys, and counting is a cheap way to learn that it did.
  */
 function survey(text: string): number {
-  let [keys, commas, depth, collections] = [0, 0, 0, 0];
+  const keysAround: number[] = [];
+  let [keys, keysHere, values, collections, digits] = [0, 0, 0, 0, 0];
   for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') index = endOfString(text, index);
-    else if (character === ':') keys++;
-    else if (character === ',') commas++;
-    else if (character === '}' || character === ']') depth--;
-    else if (character === '{' || character === '[') {
+    const character = text.charCodeAt(index);
+    digits = character >= zero && character <= nine ? digits + 1 : 0;
+    if (character === quote) index = endOfString(text, index);
+    else if (character === comma) values++;
+    else if (character === colon) {
+      keys++;
+      if (++keysHere > maxKeys) throw tooManyKeys();
+    } else if (character === openBrace || character === openBracket) {
+      if (keysAround.push(keysHere) > maxDepth) throw tooDeep();
+      keysHere = 0;
       collections++;
-      if (++depth > maxDepth) throw tooDeep();
-    }
+    } else if (character === closeBrace || character === closeBracket) keysHere = keysAround.pop() ?? 0;
+    else if (digits === longNumber.digits) values += longNumber.extraValues;
   }
-  if (Math.max(commas, collections) > maxValues) throw tooManyValues();
+  if (Math.max(values, collections) > maxValues) throw tooManyValues();
   return keys;
 }
 
 export const maxReported = 100;
 
-function findDuplicates(text: string): string[] {
+function* findDuplicates(text: string): Steps<string[]> {
   const duplicates: string[] = [];
   const open: { step: string | number; seen?: Set<string> }[] = [];
   let lastString = '';
@@ -57,12 +77,13 @@ function findDuplicates(text: string): string[] {
     else if (character === '}' || character === ']') open.pop();
     else if (character === ',' && typeof inner?.step === 'number') inner.step++;
     else if (character === ':' && inner) {
-      const key: string = JSON.parse(lastString);
+      const key: string = lastString.includes('\\') ? JSON.parse(lastString) : lastString.slice(1, -1);
       inner.step = key;
       inner.seen ??= new Set();
       if (inner.seen.has(key)) duplicates.push(formatPath(open.map(({ step }) => step)));
       inner.seen.add(key);
     }
+    if (isDue()) yield;
   }
   return [...new Set(duplicates)];
 }

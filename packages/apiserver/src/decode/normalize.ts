@@ -1,12 +1,13 @@
-import { badRequest, getOwn, isPlainObject } from '@coracle/api';
+import { badRequest, isPlainObject } from '@coracle/api';
+import { Growth } from './growth.ts';
 import { maxReported } from './json.ts';
 import { formatPath, isEmpty, type JsonObject } from './json-value.ts';
-import { maxStoredBytes, maxValues, tooLargeToStore, tooManyValues, valuesInGaps } from './limits.ts';
 import * as scalar from './scalars.ts';
 import { type CustomShape, type Field, freeForm, type Shape, type StructShape, shapeNamed } from './shape.ts';
+import type { Steps } from './steps.ts';
 
 export interface NormalizeOptions {
-  /** Collects the paths of the fields that were pruned. */
+  /** For what a client wrote: collects the paths of the fields that were pruned. */
   unknownFields?: string[];
   /** For an apply configuration, in which a zero or a null is an opinion and an absent field is none. */
   partial?: boolean;
@@ -14,10 +15,13 @@ export interface NormalizeOptions {
 
 interface Walk extends NormalizeOptions {
   path: (string | number)[];
-  /** The least that the copy so far takes as JSON. */
-  bytes: number;
-  gaps: number;
+  readonly growth: Growth;
+  /** Once the copy has this size, what is left of each open list and map is put off. */
+  pauseAt: number;
+  readonly putOff: (() => void)[];
 }
+
+const bytesPerStep = 16 * 1024;
 
 /**
  * A copy of the object as a round trip through Kubernetes' Go types would leave it: unknown fields,
@@ -26,14 +30,56 @@ interface Walk extends NormalizeOptions {
  * Filling in makes an object grow, so this stops with a 413 once it is sure that the copy could not be stored.
  */
 export function normalize<T extends object>(object: T, shape: Shape, options?: NormalizeOptions): T {
-  const walk: Walk = { path: [], bytes: 0, gaps: 0, unknownFields: options?.unknownFields, partial: options?.partial };
+  const walk = startWalk(options, Number.POSITIVE_INFINITY);
+  // The copy holds the same kind of object, in canonical form.
+  return naming(walk, () => visit(object, shape, walk)) as T;
+}
+
+/** The same, for an object that may be large. The walk runs on every write, so it is no generator itself. */
+export function* normalizeInSteps<T extends object>(object: T, shape: Shape, options?: NormalizeOptions): Steps<T> {
+  const walk = startWalk(options, bytesPerStep);
+  const copy = naming(walk, () => visit(object, shape, walk));
+  // The innermost is resumed first.
+  const stack = walk.putOff.splice(0).reverse();
+  for (let resume = stack.pop(); resume; resume = stack.pop()) {
+    yield;
+    walk.pauseAt = walk.growth.bytes + bytesPerStep;
+    naming(walk, resume);
+    stack.push(...walk.putOff.splice(0).reverse());
+  }
+  return copy as T;
+}
+
+function startWalk({ unknownFields, partial }: NormalizeOptions = {}, pauseAt: number): Walk {
+  return { path: [], growth: new Growth(unknownFields !== undefined), pauseAt, putOff: [], unknownFields, partial };
+}
+
+function naming<T>(walk: Walk, work: () => T): T {
   try {
-    // The copy holds the same kind of object, in canonical form.
-    return visit(object, shape, walk) as T;
+    return work();
   } catch (error) {
     if (!(error instanceof scalar.WrongValue)) throw error;
     throw badRequest(`${formatPath(walk.path) || 'the body'}: ${error.message}`);
   }
+}
+
+/** The first item is never put off, so that whoever holds the collection can tell whether it is empty. */
+function forEach<T>(items: readonly T[], walk: Walk, copy: (item: T, index: number) => void, start = 0): void {
+  for (let index = start; index < items.length; index++) {
+    if (index > start && walk.growth.bytes > walk.pauseAt) {
+      putOff(walk, items, copy, index);
+      return;
+    }
+    copy(items[index] as T, index);
+  }
+}
+
+function putOff<T>(walk: Walk, items: readonly T[], copy: (item: T, index: number) => void, start: number): void {
+  const path = [...walk.path];
+  walk.putOff.push(() => {
+    walk.path = path;
+    forEach(items, walk, copy, start);
+  });
 }
 
 export const jsonSchemaProps = 'io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps';
@@ -65,6 +111,7 @@ function visit(value: unknown, shape: Shape, walk: Walk): unknown {
     case 'MicroTime':
       return scalar.asTime(value, shape.type);
     case 'Quantity':
+      walk.growth.addQuantity();
       return scalar.asQuantity(value);
     case 'IntOrString':
       return typeof value === 'string' ? value : scalar.asInt32(value);
@@ -112,27 +159,14 @@ function visitChild(step: string | number, value: unknown, shape: Shape, walk: W
   return result ?? null;
 }
 
-/** Of a long string only the start counts. It costs little, and validation may have a better word for it. */
-const countedCharacters = 32;
-
-/** Counts a value, without what is nested in it, and its key. */
-function grow(walk: Walk, key: string | undefined, value: unknown): void {
-  const quoted = (text: string) => Math.min(text.length, countedCharacters) + '""'.length;
-  const ownBytes = typeof value === 'string' ? quoted(value) : 1;
-  walk.bytes += (key === undefined ? 0 : quoted(key) + ':'.length) + ownBytes + ','.length;
-  if (walk.bytes > maxStoredBytes) throw tooLargeToStore();
-}
-
 function put(result: JsonObject, key: string, value: unknown, walk: Walk): void {
-  grow(walk, key, value);
+  walk.growth.add(key, value);
   result[key] = value;
 }
 
-/** No body passes this limit, but many patches together could. */
 function sortedKeys(map: JsonObject, walk: Walk): string[] {
-  const keys = Object.keys(map);
-  walk.gaps += valuesInGaps(keys);
-  if (walk.gaps > maxValues) throw tooManyValues();
+  const keys = Object.keys(map).filter((key) => map[key] !== undefined);
+  walk.growth.addMap(keys);
   return keys.sort();
 }
 
@@ -183,19 +217,19 @@ function visitList(value: unknown, items: Shape, walk: Walk): unknown {
     if (isCustom(items)) return visitCustom(value, freeForm, walk);
     throw scalar.wrongType(value, 'array');
   }
-  return value.map((item, index) => {
+  const result: unknown[] = [];
+  forEach(value, walk, (item, index) => {
     const child = visitChild(index, item, items, walk);
-    grow(walk, undefined, child);
-    return child;
+    walk.growth.add(undefined, child);
+    result.push(child);
   });
+  return result;
 }
 
 function visitMap(value: unknown, values: Shape, walk: Walk): JsonObject {
   if (!isPlainObject(value)) throw scalar.wrongType(value, 'map');
   const result: JsonObject = {};
-  for (const key of sortedKeys(value, walk)) {
-    if (value[key] !== undefined) put(result, key, visitChild(key, value[key], values, walk), walk);
-  }
+  forEach(sortedKeys(value, walk), walk, (key) => put(result, key, visitChild(key, value[key], values, walk), walk));
   return result;
 }
 
@@ -203,13 +237,13 @@ function visitCustom(value: unknown, shape: CustomShape, walk: Walk): unknown {
   if (Array.isArray(value)) return visitList(value, shape.values === freeForm ? shape : freeForm, walk);
   if (!isPlainObject(value)) return value;
   const result: JsonObject = {};
-  for (const key of sortedKeys(value, walk)) {
+  forEach(sortedKeys(value, walk), walk, (key) => {
     const field = shape.fields.get(key);
     const childShape = field?.shape ?? shape.values;
-    const child = getOwn(value, key);
+    const child = value[key];
+    const isDroppedNull = child === null && field && !field.nullable && !walk.partial;
     if (!childShape) prune(key, walk);
-    else if (child === undefined || (child === null && field && !field.nullable && !walk.partial)) continue;
-    else put(result, key, visitChild(key, child, childShape, walk), walk);
-  }
+    else if (!isDroppedNull) put(result, key, visitChild(key, child, childShape, walk), walk);
+  });
   return result;
 }

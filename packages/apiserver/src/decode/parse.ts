@@ -1,20 +1,21 @@
 // From bytes to JSON data, on the thread that suits the work.
 import { ApiError, parseJson } from '@coracle/api';
 import type { Pace } from '../pipeline/request.ts';
-import { type Parsed, parseJsonText } from './json.ts';
+import { type Parsed, readJson } from './json.ts';
 import { decodeProtobuf } from './protobuf.ts';
 import type { StructShape } from './shape.ts';
+import { paced } from './steps.ts';
 import type { Job } from './thread.ts';
 
 /** At worst, this much takes some tens of milliseconds. JSON is read by the engine, and never takes much longer. */
-const longestOnMainThread = { yaml: 16 * 1024, protobuf: 64 * 1024 };
+const longestOnMainThread = { yaml: 16 * 1024, protobuf: 32 * 1024 };
 
 export async function parseYamlOrJson(body: Buffer, pace: Pace): Promise<Parsed> {
   const text = body.toString();
   // Most bodies that are labelled as YAML are JSON, which is far cheaper to read.
   if (/^\s*\{\s*"/.test(text)) {
     try {
-      return parseJsonText(text);
+      return await paced(readJson(text), pace);
     } catch (error) {
       if (!(error instanceof ApiError && error.message.includes('not valid JSON'))) throw error;
     }
@@ -26,9 +27,12 @@ export async function parseYamlOrJson(body: Buffer, pace: Pace): Promise<Parsed>
   return parseYamlText(text);
 }
 
-export function parseProtobuf(body: Buffer, shape: StructShape, pace: Pace): Parsed | Promise<Parsed> {
-  if (body.length <= longestOnMainThread.protobuf) return { value: decodeProtobuf(body, shape), duplicates: [] };
-  return parseOnThread({ format: 'protobuf', body, typeName: shape.name }, pace);
+export async function parseProtobuf(body: Buffer, shape: StructShape, pace: Pace): Promise<Parsed> {
+  if (body.length > longestOnMainThread.protobuf) {
+    return parseOnThread({ format: 'protobuf', body, typeName: shape.name }, pace);
+  }
+  await pace.giveWay();
+  return { value: decodeProtobuf(body, shape), duplicates: [] };
 }
 
 async function parseOnThread(job: Job, pace: Pace): Promise<Parsed> {

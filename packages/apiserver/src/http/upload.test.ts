@@ -5,7 +5,7 @@ test("a user's bodies wait for that user's room, and for nobody else's", async (
   const rooms = new UploadRooms();
   const granted: string[] = [];
   const reserve = (user: string, name: string) => {
-    const reservation = rooms.reserve(user, 20 * 2 ** 20);
+    const reservation = rooms.reserve(user, 5 * 2 ** 20);
     void reservation.granted.then(() => granted.push(name));
     return reservation;
   };

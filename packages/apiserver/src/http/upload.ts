@@ -6,7 +6,7 @@ const MAX_BODY_BYTES = 3 * 1024 * 1024;
 const MAX_QUESTION_BYTES = 8 * 1024;
 /** A connection's own buffers hold as much, so a body of this size needs no room. */
 const SMALL_BODY_BYTES = 64 * 1024;
-const ROOM_BYTES = 32 * 1024 * 1024;
+const ROOM_BYTES = 8 * 1024 * 1024;
 
 const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 const SELF_REVIEW = /^selfsubject(access|rules)?reviews\.auth(entication|orization)\.k8s\.io$/;

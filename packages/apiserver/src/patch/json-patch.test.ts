@@ -2,8 +2,11 @@ import { ApiError, cloneJson } from '@coracle/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { keys, seeded } from '../decode/arbitrary.fixture.ts';
+import { atOnce } from '../decode/steps.ts';
 import { applyJsonPatch } from './json-patch.ts';
-import { applyMergePatch } from './merge-patch.ts';
+import { mergePatchSteps } from './merge-patch.ts';
+
+const applyMergePatch = (target, patch) => atOnce(mergePatchSteps(target, patch));
 
 const document = { list: [1, 2, 3], map: { 'a/b': 2n ** 60n } };
 

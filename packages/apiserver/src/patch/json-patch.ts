@@ -1,8 +1,9 @@
 // RFC 6902, as Kubernetes reads it: a negative index counts from the end, and `replace` may add a key.
 // The libraries for it lose 64-bit integers when they copy, and put no bound on what `copy` can grow.
-import { badRequest, cloneJson, equalJson, getOwn, isPlainObject, tooLarge } from '@coracle/api';
+import { badRequest, equalJson, getOwn, isPlainObject, setOwn, tooLarge } from '@coracle/api';
 import type { JsonObject } from '../decode/json-value.ts';
 import { checkKey, checkLimits, maxDepth, Tally, tooDeep } from '../decode/limits.ts';
+import { atOnce, isDue, type Steps } from '../decode/steps.ts';
 import { unprocessable } from './unprocessable.ts';
 
 const maxOperations = 10_000;
@@ -11,6 +12,10 @@ const maxShifts = 50_000_000;
 
 /** Applies the operations to a copy of `document`. A malformed patch is a 400, and one that does not fit a 422. */
 export function applyJsonPatch(document: unknown, operations: unknown): unknown {
+  return atOnce(jsonPatchSteps(document, operations));
+}
+
+export function* jsonPatchSteps(document: unknown, operations: unknown): Steps<unknown> {
   if (!Array.isArray(operations) || !operations.every(isPlainObject)) {
     throw badRequest('a JSON Patch must be an array of operations');
   }
@@ -18,19 +23,40 @@ export function applyJsonPatch(document: unknown, operations: unknown): unknown 
     throw tooLarge(`The allowed maximum operations in a JSON patch is ${maxOperations}, got ${operations.length}`);
   }
   // Held under a key, so that the whole document is a location like any other.
-  const holder = { root: cloneJson(document) };
+  const holder = { root: yield* deepCopy(document) };
   const work: Work = { written: new Tally(), shifts: 0 };
   for (const [index, operation] of operations.entries()) {
+    yield;
     try {
-      perform(holder, operation, work);
+      yield* perform(holder, operation, work);
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;
       const name = [operation.op, operation.path].filter((part) => typeof part === 'string').join(' ');
       throw unprocessable(`JSON Patch operation ${index} (${name}) failed: ${error.message}`);
     }
   }
+  yield;
   checkLimits(holder.root);
   return holder.root;
+}
+
+function* deepCopy(value: unknown): Steps<unknown> {
+  if (isDue()) yield;
+  if (Array.isArray(value)) {
+    const list: unknown[] = [];
+    for (const item of value) list.push(yield* deepCopy(item));
+    return list;
+  }
+  if (!isPlainObject(value)) return value;
+  const object: JsonObject = {};
+  for (const key of Object.keys(value)) setOwn(object, key, yield* deepCopy(value[key]));
+  return object;
+}
+
+function* copyOf(source: unknown, { written }: Work): Steps<unknown> {
+  if (source === undefined) throw new Misfit('there is no value');
+  written.add(source);
+  return yield* deepCopy(source);
 }
 
 class Misfit extends Error {}
@@ -45,12 +71,7 @@ interface Location {
   key: string;
 }
 
-function perform(holder: JsonObject, { op, path, from, value }: JsonObject, work: Work): void {
-  const copyOf = (source: unknown) => {
-    if (source === undefined) throw new Misfit('there is no value');
-    work.written.add(source);
-    return cloneJson(source);
-  };
+function* perform(holder: JsonObject, { op, path, from, value }: JsonObject, work: Work): Steps<void> {
   if (op === 'move') {
     if (pointerOf(path).startsWith(`${pointerOf(from)}/`)) throw new Misfit('a value cannot move into itself');
     const moved = remove(locate(holder, from), work);
@@ -58,10 +79,10 @@ function perform(holder: JsonObject, { op, path, from, value }: JsonObject, work
     return;
   }
   const target = locate(holder, path);
-  if (op === 'add') add(target, copyOf(value), work);
-  else if (op === 'copy') add(target, copyOf(read(locate(holder, from))), work);
+  if (op === 'add') add(target, yield* copyOf(value, work), work);
+  else if (op === 'copy') add(target, yield* copyOf(read(locate(holder, from)), work), work);
   else if (op === 'remove') remove(target, work);
-  else if (op === 'replace') replace(target, copyOf(value));
+  else if (op === 'replace') replace(target, yield* copyOf(value, work));
   else if (op !== 'test') throw new Misfit('there is no such operation');
   else if (!equalJson(read(target) ?? null, value ?? null)) throw new Misfit('the value is not the one tested for');
 }

@@ -1,13 +1,15 @@
 import { getOwn, isPlainObject } from '@coracle/api';
+import { isDue, type Steps, shallowCopy } from '../decode/steps.ts';
 
 /** RFC 7386. The result shares what the patch did not touch with `target`. */
-export function applyMergePatch(target: unknown, patch: unknown): unknown {
+export function* mergePatchSteps(target: unknown, patch: unknown): Steps<unknown> {
   if (!isPlainObject(patch)) return patch;
-  const result = isPlainObject(target) ? { ...target } : {};
-  for (const key in patch) {
+  const result = isPlainObject(target) ? yield* shallowCopy(target) : {};
+  for (const key of Object.keys(patch)) {
     const value = patch[key];
     if (value === null) delete result[key];
-    else result[key] = applyMergePatch(getOwn(result, key), value);
+    else result[key] = yield* mergePatchSteps(getOwn(result, key), value);
+    if (isDue()) yield;
   }
   return result;
 }

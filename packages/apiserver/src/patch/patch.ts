@@ -1,14 +1,15 @@
 import { ApiError, badRequest, type KubeObject } from '@coracle/api';
 import { type DecodeOptions, expectObject, mediaType, unknownFormat } from '../decode/body.ts';
 import { type FieldValidation, reportFields } from '../decode/field-validation.ts';
-import { parseJsonText } from '../decode/json.ts';
+import { readJson } from '../decode/json.ts';
 import type { JsonObject } from '../decode/json-value.ts';
-import { normalize } from '../decode/normalize.ts';
+import { normalizeInSteps } from '../decode/normalize.ts';
 import { parseYamlOrJson } from '../decode/parse.ts';
 import type { Shape } from '../decode/shape.ts';
-import { applyJsonPatch } from './json-patch.ts';
-import { applyMergePatch } from './merge-patch.ts';
-import { applyStrategicMerge } from './strategic-merge.ts';
+import { paced, type Steps } from '../decode/steps.ts';
+import { jsonPatchSteps } from './json-patch.ts';
+import { mergePatchSteps } from './merge-patch.ts';
+import { strategicMergeSteps } from './strategic-merge.ts';
 import { unprocessable } from './unprocessable.ts';
 
 export type Patch =
@@ -33,34 +34,28 @@ export async function parsePatch(
 ): Promise<Patch> {
   const type = mediaType(contentType);
   if (!patchTypesFor(shape).includes(type)) throw unknownFormat(patchTypesFor(shape));
-  await options.pace.giveWay();
   if (type === applyPatch) return { type: 'apply', configuration: await parseConfiguration(body, shape, options) };
-  const { value: patch, duplicates } = parseJsonText(body.toString());
-  // A few `copy` operations can make much of little.
-  if (type === jsonPatch && Array.isArray(patch) && patch.some((step) => step?.op === 'copy'))
-    options.pace.expectLongWork();
-  const patched = (live: JsonObject) => {
-    if (type === jsonPatch) return applyJsonPatch(live, patch);
-    if (type === mergePatch) return applyMergePatch(live, expectObject(patch));
-    return applyStrategicMerge(live, expectObject(patch), shape);
+  const { value: patch, duplicates } = await paced(readJson(body.toString()), options.pace);
+  const patched = (live: JsonObject): Steps<unknown> => {
+    if (type === jsonPatch) return jsonPatchSteps(live, patch);
+    if (type === mergePatch) return mergePatchSteps(live, expectObject(patch));
+    return strategicMergeSteps(live, expectObject(patch), shape);
   };
   return {
     type: 'classic',
     async applyTo<T extends object>(live: T) {
-      await options.pace.giveWay();
-      const result = patched(expectObject(live));
-      await options.pace.giveWay();
+      const result = await paced(patched(expectObject(live)), options.pace);
       // The shape vouches that the result is again an object of the live one's type.
-      return checkResult(result, shape, duplicates, options) as T;
+      return (await paced(checkResult(result, shape, duplicates, options), options.pace)) as T;
     },
   };
 }
 
 /** The request was well formed, so whatever is wrong with its result is a 422. */
-function checkResult(result: unknown, shape: Shape, duplicates: string[], options: FieldValidation): object {
+function* checkResult(result: unknown, shape: Shape, duplicates: string[], options: FieldValidation): Steps<object> {
   try {
     const unknownFields: string[] = [];
-    const object = normalize(expectObject(result), shape, { unknownFields });
+    const object = yield* normalizeInSteps(expectObject(result), shape, { unknownFields });
     reportFields({ duplicates, unknownFields }, options);
     return object;
   } catch (error) {
@@ -71,10 +66,12 @@ function checkResult(result: unknown, shape: Shape, duplicates: string[], option
 /** An unknown field is always refused here: its sender would believe that it owns the field. */
 async function parseConfiguration(body: Buffer, shape: Shape, options: DecodeOptions): Promise<KubeObject> {
   const { value, duplicates } = await parseYamlOrJson(body, options.pace);
-  await options.pace.giveWay();
   reportFields({ duplicates }, options);
   const unknownFields: string[] = [];
-  const configuration = normalize(expectObject(value), shape, { unknownFields, partial: true });
+  const configuration = await paced(
+    normalizeInSteps(expectObject(value), shape, { unknownFields, partial: true }),
+    options.pace,
+  );
   if (unknownFields.length > 0) {
     const problems = unknownFields.map((path) => `.${path}: field not declared in schema`);
     throw badRequest(`failed to create typed patch object: ${problems.join(', ')}`);

@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../decode/arbitrary.fixture.ts';
 import { shapeNamed } from '../decode/shape.ts';
-import { applyStrategicMerge } from './strategic-merge.ts';
+import { atOnce } from '../decode/steps.ts';
+import { strategicMergeSteps } from './strategic-merge.ts';
+
+const applyStrategicMerge = (live, patch, shape) => atOnce(strategicMergeSteps(live, patch, shape));
 
 const container = shapeNamed('io.k8s.api.core.v1.Container');
 const podSpec = shapeNamed('io.k8s.api.core.v1.PodSpec');

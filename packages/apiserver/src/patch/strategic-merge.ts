@@ -4,6 +4,7 @@ import { badRequest, getOwn, isPlainObject, stringifyJson, tooLarge } from '@cor
 import type { JsonObject } from '../decode/json-value.ts';
 import { checkKey } from '../decode/limits.ts';
 import { type Field, fieldAt, freeForm, type Shape, shapeAt } from '../decode/shape.ts';
+import { isDue, type Steps, shallowCopy } from '../decode/steps.ts';
 import { unprocessable } from './unprocessable.ts';
 
 const orderPrefix = '$setElementOrder/';
@@ -33,22 +34,22 @@ function count({ isRepeat, revisited }: Visit, live: object): void {
 }
 
 /** The result shares what the patch did not touch with `live`. */
-export function applyStrategicMerge(live: JsonObject, patch: JsonObject, shape: Shape): JsonObject {
+export function strategicMergeSteps(live: JsonObject, patch: JsonObject, shape: Shape): Steps<JsonObject> {
   return mergeObject(live, patch, shape, { isRepeat: false, revisited: { count: 0 } });
 }
 
-function mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: Visit): JsonObject {
+function* mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: Visit): Steps<JsonObject> {
   if (patch.$patch === 'delete') return {};
-  if (patch.$patch === 'replace') return literalObject(patch);
+  if (patch.$patch === 'replace') return yield* literalObject(patch);
   if (patch.$patch !== undefined) throw unknownDirective(patch.$patch);
   count(visit, live);
-  const result = retainedKeys(live, patch);
+  const result = patch.$retainKeys === undefined ? yield* shallowCopy(live) : retainedKeys(live, patch);
   const keys = Object.keys(patch);
   for (const key of keys) {
     const value = patch[key];
     if (isDirective(key)) continue;
     if (value === null) delete result[key];
-    else result[key] = mergeValue(getOwn(result, key), value, shapeAt(shape, key), fieldAt(shape, key), visit);
+    else result[key] = yield* mergeValue(getOwn(result, key), value, shapeAt(shape, key), fieldAt(shape, key), visit);
   }
   for (const directive of keys) {
     if (!directive.startsWith(orderPrefix) && !directive.startsWith(deletePrefix)) continue;
@@ -59,6 +60,7 @@ function mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: V
     const list = getOwn(result, key);
     if (!Array.isArray(list)) continue;
     count(visit, list);
+    yield;
     const identify = identifier(fieldAt(shape, key)?.patchMergeKey);
     const named = new Set(argument.map(identify));
     if (directive.startsWith(deletePrefix)) {
@@ -67,7 +69,7 @@ function mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: V
       if (!itemsOf(getOwn(patch, key)).every((item) => named.has(identify(item)))) {
         throw badRequest(`the patch for ${key} holds an item that ${directive} does not list`);
       }
-      result[key] = reorder(list, argument, itemsOf(getOwn(live, key)), identify);
+      result[key] = yield* reorder(list, argument, itemsOf(getOwn(live, key)), identify);
     }
   }
   return result;
@@ -78,33 +80,49 @@ function unknownDirective(directive: unknown): Error {
 }
 
 function retainedKeys(live: JsonObject, patch: JsonObject): JsonObject {
-  if (patch.$retainKeys === undefined) return { ...live };
   if (!Array.isArray(patch.$retainKeys)) throw badRequest('$retainKeys must be a list');
   const retained = new Set(patch.$retainKeys);
   const stray = Object.keys(patch).find((key) => patch[key] !== null && !isDirective(key) && !retained.has(key));
   if (stray) throw unprocessable(`the patch sets "${stray}", which its $retainKeys does not list`);
-  return Object.fromEntries(Object.entries(live).filter(([key]) => retained.has(key)));
+  return Object.fromEntries(Object.keys(live).flatMap((key) => (retained.has(key) ? [[key, live[key]]] : [])));
 }
 
-function mergeValue(live: unknown, patch: unknown, shape: Shape, field: Field | undefined, visit: Visit): unknown {
+function* mergeValue(
+  live: unknown,
+  patch: unknown,
+  shape: Shape,
+  field: Field | undefined,
+  visit: Visit,
+): Steps<unknown> {
+  if (isDue()) yield;
   const strategy = field?.patchStrategy;
   if (isPlainObject(live) && isPlainObject(patch) && strategy !== 'replace')
-    return mergeObject(live, patch, shape, visit);
+    return yield* mergeObject(live, patch, shape, visit);
   if (Array.isArray(live) && Array.isArray(patch) && strategy?.includes('merge')) {
-    return mergeList(live, patch, shape.type === 'list' ? shape.items : freeForm, field?.patchMergeKey, visit);
+    return yield* mergeList(live, patch, shape.type === 'list' ? shape.items : freeForm, field?.patchMergeKey, visit);
   }
-  return isPlainObject(patch) && patch.$patch === 'delete' ? undefined : literal(patch);
+  return isPlainObject(patch) && patch.$patch === 'delete' ? undefined : yield* literal(patch);
 }
 
 /** The value that a patch stands for when there is nothing to merge it into. */
-function literal(patch: unknown): unknown {
-  if (Array.isArray(patch)) return itemsOf(patch).map(literal);
-  return isPlainObject(patch) ? literalObject(patch) : patch;
+function* literal(patch: unknown): Steps<unknown> {
+  if (isDue()) yield;
+  if (Array.isArray(patch)) return yield* literalList(patch);
+  return isPlainObject(patch) ? yield* literalObject(patch) : patch;
 }
 
-function literalObject(patch: JsonObject): JsonObject {
-  const entries = Object.entries(patch).filter(([key, value]) => value !== null && !isDirective(key));
-  return Object.fromEntries(entries.map(([key, value]) => [key, literal(value)]));
+function* literalList(patch: unknown[]): Steps<unknown[]> {
+  const list: unknown[] = [];
+  for (const item of itemsOf(patch)) list.push(yield* literal(item));
+  return list;
+}
+
+function* literalObject(patch: JsonObject): Steps<JsonObject> {
+  const object: JsonObject = {};
+  for (const key of Object.keys(patch)) {
+    if (patch[key] !== null && !isDirective(key)) object[key] = yield* literal(patch[key]);
+  }
+  return object;
 }
 
 function directiveOf(item: unknown): unknown {
@@ -127,41 +145,50 @@ function identifier(mergeKey: string | undefined): Identify {
   };
 }
 
-function mergeList(
+function* mergeList(
   live: unknown[],
   patch: unknown[],
   shape: Shape,
   mergeKey: string | undefined,
   visit: Visit,
-): unknown[] {
+): Steps<unknown[]> {
   if (patch.length === 0 && mergeKey) return live;
   count(visit, live);
   const identify = identifier(mergeKey);
   const deleted = new Set<unknown>();
   for (const item of patch) {
     const directive = directiveOf(item);
-    if (directive === 'replace') return itemsOf(patch).map(literal);
+    if (directive === 'replace') return yield* literalList(patch);
     if (directive === 'delete') deleted.add(identify(item));
     else if (directive !== undefined) throw unknownDirective(directive);
   }
   const kept = live.filter((item) => !deleted.has(identify(item)));
   const merged = mergeKey ? [...kept] : [...new Set(kept)];
-  const positions = firstPositions(merged, identify);
+  const positions = yield* firstPositions(merged, identify);
   const items = itemsOf(patch);
   const patched = new Set<number>();
   const repeat = { ...visit, isRepeat: true };
   for (const item of items) {
     const position = positions.get(identify(item)) ?? merged.length;
     positions.set(identify(item), position);
-    merged[position] = mergeValue(merged[position], item, shape, undefined, patched.has(position) ? repeat : visit);
+    merged[position] = yield* mergeValue(
+      merged[position],
+      item,
+      shape,
+      undefined,
+      patched.has(position) ? repeat : visit,
+    );
     patched.add(position);
   }
-  return reorder(merged, items, kept, identify);
+  return yield* reorder(merged, items, kept, identify);
 }
 
-function firstPositions(list: unknown[], identify: Identify): Map<unknown, number> {
+function* firstPositions(list: unknown[], identify: Identify): Steps<Map<unknown, number>> {
   const positions = new Map<unknown, number>();
-  for (let index = list.length - 1; index >= 0; index--) positions.set(identify(list[index]), index);
+  for (let index = list.length - 1; index >= 0; index--) {
+    positions.set(identify(list[index]), index);
+    if (isDue()) yield;
+  }
   return positions;
 }
 
@@ -169,13 +196,14 @@ function firstPositions(list: unknown[], identify: Identify): Map<unknown, numbe
  * Puts the items that `order` names in that order. Each of the others stays ahead of the named items
  * that it was ahead of in `live`, but not of new ones.
  */
-function reorder(items: unknown[], order: unknown[], live: unknown[], identify: Identify): unknown[] {
-  const wanted = firstPositions(order, identify);
-  const before = firstPositions(live, identify);
+function* reorder(items: unknown[], order: unknown[], live: unknown[], identify: Identify): Steps<unknown[]> {
+  const wanted = yield* firstPositions(order, identify);
+  const before = yield* firstPositions(live, identify);
   const ranked = items.map((item) => {
     const identity = identify(item);
     return { item, wanted: wanted.get(identity) ?? -1, before: before.get(identity) ?? -1 };
   });
+  yield;
   const named = ranked.filter((each) => each.wanted >= 0).sort((a, b) => a.wanted - b.wanted);
   const others = ranked.filter((each) => each.wanted < 0);
   const result: unknown[] = [];

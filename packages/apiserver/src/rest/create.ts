@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { alreadyExists, badRequest, generateName, type KubeObject, timestamp } from '@coracle/api';
 import { recordUpdate } from '../apply/managed-fields.ts';
-import { normalize } from '../decode/normalize.ts';
+import { normalizeInSteps } from '../decode/normalize.ts';
+import { paced } from '../decode/steps.ts';
 import { validateMetadata } from '../kinds/validation/metadata.ts';
 import type { Reply } from '../pipeline/request.ts';
 import { type ClientCall, collectionFor, pathOf, shapeFor, subjectOf } from './backend.ts';
@@ -86,8 +87,7 @@ async function prepare(write: Write, object: KubeObject): Promise<KubeObject> {
   if (kind.subresources?.status && !kind.createsWithStatus) Object.assign(object, { status: undefined });
   await write.request?.giveWay();
   await kind.prepareCreate?.(object, write);
-  await write.request?.giveWay();
-  return normalize(object, shapeFor(kind));
+  return paced(normalizeInSteps(object, shapeFor(kind)), write.request);
 }
 
 function setSystemFields(

@@ -1,6 +1,7 @@
 import { cloneJson, equalJson, fieldError, invalid, type KubeObject, notFound } from '@coracle/api';
 import { keepTimesIfUnchanged, recordUpdate } from '../apply/managed-fields.ts';
-import { normalize } from '../decode/normalize.ts';
+import { normalizeInSteps } from '../decode/normalize.ts';
+import { paced } from '../decode/steps.ts';
 import type { Kind, PartSubresource } from '../kinds/kind.ts';
 import { validateMetadata } from '../kinds/validation/metadata.ts';
 import type { Reply } from '../pipeline/request.ts';
@@ -118,8 +119,7 @@ async function prepare(
   if (isStatus) object = withStatusOf(draft, { ...cloneJson(old), metadata: draft.metadata });
   else if (kind.subresources?.status) object = withStatusOf(old, draft);
   await (part ? part.prepare?.(object, old, write) : kind.prepareUpdate?.(object, old, write));
-  await write.request?.giveWay();
-  object = normalize(object, shapeFor(kind));
+  object = await paced(normalizeInSteps(object, shapeFor(kind)), write.request);
   await write.request?.giveWay();
   keepTimesIfUnchanged(object, old);
   await write.request?.giveWay();

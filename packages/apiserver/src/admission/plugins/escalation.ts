@@ -11,13 +11,13 @@ import {
 import { attributesOf } from '../../authorization/attributes.ts';
 import type { Authorization } from '../../authorization/index.ts';
 import { countPermissions, isCovered, singlePermissions } from '../../authorization/rules.ts';
+import { paced, type Steps } from '../../decode/steps.ts';
 import type { Store } from '../../storage/store.ts';
 import { type Plugin, refuse, type Write, writesTo } from '../plugin.ts';
 
 const group = 'rbac.authorization.k8s.io';
 const MAX_PERMISSIONS = 50_000;
 const MAX_REPORTED = 20;
-const STEP_MS = 10;
 const everything: PolicyRule[] = [
   { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
   { verbs: ['*'], nonResourceURLs: ['*'] },
@@ -42,17 +42,7 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
         `granting more than ${MAX_PERMISSIONS} permissions at once needs the verb escalate or bind`,
       );
     }
-    const missing: string[] = [];
-    const held = [...given, ...rbac.rulesOf(user, admission.namespace)];
-    let stepBegan = performance.now();
-    for (const permission of singlePermissions(wanted)) {
-      if (!isCovered(held, permission) && missing.push(describe(permission)) === MAX_REPORTED) break;
-      // Each permission is looked for in all that the user holds, which may be as much again.
-      if (performance.now() - stepBegan < STEP_MS) continue;
-      request.expectLongWork();
-      await request.giveWay();
-      stepBegan = performance.now();
-    }
+    const missing = await paced(findMissing([...given, ...rbac.rulesOf(user, admission.namespace)], wanted), request);
     if (missing.length === 0) return;
     const who = `user ${JSON.stringify(user.username)} (groups=${quoteAll(user.groups)})`;
     throw refuse(
@@ -98,6 +88,16 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
   };
 
   return [roles, bindings];
+}
+
+/** Each permission is looked for in all that the user holds, which may be as much again. */
+function* findMissing(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): Steps<string[]> {
+  const missing: string[] = [];
+  for (const permission of singlePermissions(wanted)) {
+    if (!isCovered(held, permission) && missing.push(describe(permission)) === MAX_REPORTED) break;
+    yield;
+  }
+  return missing;
 }
 
 /** The garbage collector may change these on any role or binding. */

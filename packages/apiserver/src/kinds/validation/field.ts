@@ -60,10 +60,8 @@ export class Field<T> {
   }
 
   entries<Item>(this: Field<Record<string, Item>>): [key: string, Field<Item>][] {
-    return Object.entries(this.value ?? {}).map(([key, item]) => [
-      key,
-      new Field(item, this.#faults, this, `[${key}]`),
-    ]);
+    const map = this.value ?? {};
+    return Object.keys(map).map((key) => [key, new Field(map[key], this.#faults, this, `[${key}]`)]);
   }
 
   /** Which of several alternatives were chosen. */
@@ -104,12 +102,14 @@ export class Field<T> {
 
   /** Passes if the field is not set. */
   is(format: Format<T>): this {
-    if (this.value !== undefined && this.isSet) for (const fault of format(this.value)) this.invalid(fault);
+    if (this.value === undefined || !this.isSet || this.#hasEnough) return this;
+    for (const fault of format(this.value)) this.invalid(fault);
     return this;
   }
 
   /** Like `is`, but a missing field is checked as the empty string. */
   mustBe(format: Format<T | ''>): this {
+    if (this.#hasEnough) return this;
     const value = this.value ?? '';
     for (const fault of format(value)) this.holding(value).invalid(fault);
     return this;
@@ -169,7 +169,11 @@ export class Field<T> {
     this.#report(() => fieldError.tooLong(this.path, mostBytes));
   }
 
+  get #hasEnough(): boolean {
+    return this.#faults.length >= maxFaults;
+  }
+
   #report(describe: () => FieldError): void {
-    if (this.#faults.length < maxFaults) this.#faults.push(describe());
+    if (!this.#hasEnough) this.#faults.push(describe());
   }
 }

@@ -1,5 +1,6 @@
 // The formats of names and other small values. Users and tools match on these words, so they are Kubernetes' own.
 import { isIP } from 'node:net';
+import { isQualifiedName } from '@coracle/api';
 
 /** Says what is wrong with a value: nothing, if it is well formed. */
 export type Format<T = string> = (value: T) => string[];
@@ -49,6 +50,7 @@ const namePart = pattern(word, 63, `must ${wordRule}`, 'MyName', 'my.name', '123
 
 /** A label's key, and much else: `name` or `example.com/name`. */
 export const qualifiedName: Format = (value) => {
+  if (isQualifiedName(value)) return [];
   const parts = value.split('/', 3);
   if (parts.length > 2) {
     return [
@@ -83,7 +85,8 @@ const keyCharacters = pattern(
 /** A key of a ConfigMap or Secret. It becomes a file's name, and names that start with `..` are the volume's own. */
 export const configKey: Format = (value) => {
   if (value === '.' || value === '..') return [`must not be '${value}'`];
-  return [...keyCharacters(value), ...(value.startsWith('..') ? ["must not start with '..'"] : [])];
+  const faults = keyCharacters(value);
+  return value.startsWith('..') ? [...faults, "must not start with '..'"] : faults;
 };
 
 export const headerName = pattern(
@@ -127,7 +130,7 @@ export const pathSegment = refusing(
   [(value) => value.includes('%'), "may not contain '%'"],
 );
 
-export const noBacksteps = refusing([(value) => value.split('/').includes('..'), "must not contain '..'"]);
+export const noBacksteps = refusing([(value) => `/${value}/`.includes('/../'), "must not contain '..'"]);
 
 export const descendingPath: Format = (value) => [
   ...(value.startsWith('/') ? ['must be a relative path'] : []),

@@ -1,0 +1,46 @@
+import type { Pace } from '../pipeline/request.ts';
+import type { JsonObject } from './json-value.ts';
+
+/** Work that can be paused wherever it yields. */
+export type Steps<T> = Generator<void, T, void>;
+
+const STEP_MS = 10;
+const ITEMS_PER_YIELD = 256;
+
+let items = 0;
+
+/** For loops over things that each cost less than a yield does: `if (isDue()) yield`. */
+export function isDue(): boolean {
+  items = (items + 1) % ITEMS_PER_YIELD;
+  return items === 0;
+}
+
+export function atOnce<T>(steps: Steps<T>): T {
+  for (;;) {
+    const next = steps.next();
+    if (next.done) return next.value;
+  }
+}
+
+/** Gives way whenever the work has run for long, however small the request was. Without a request, it runs at once. */
+export async function paced<T>(steps: Steps<T>, pace: Pace | undefined): Promise<T> {
+  const turn = pace?.giveWay();
+  if (turn) await turn;
+  for (let began = performance.now(); ; ) {
+    const next = steps.next();
+    if (next.done) return next.value;
+    if (performance.now() - began < STEP_MS) continue;
+    pace?.expectLongWork();
+    await pace?.giveWay();
+    began = performance.now();
+  }
+}
+
+export function* shallowCopy(object: JsonObject): Steps<JsonObject> {
+  const copy: JsonObject = {};
+  for (const key of Object.keys(object)) {
+    copy[key] = object[key];
+    if (isDue()) yield;
+  }
+  return copy;
+}
