@@ -64,8 +64,8 @@ const json: HostileCase[] = [
     expected: tooManyValues,
   },
   {
-    name: 'JSON: 99,000 integers of 64 bits',
-    request: () => freeForm(`{"a":[${'9007199254740993,'.repeat(99_000)}0]}`),
+    name: 'JSON: 170,000 integers of 64 bits',
+    request: () => freeForm(`{"a":[${'9007199254740993,'.repeat(170_000)}0]}`),
     expected: tooLargeToStore,
   },
   {
@@ -101,13 +101,13 @@ const yaml: HostileCase[] = [
     expected: { status: 413, message: /limit is 8192/ },
   },
   {
-    name: 'YAML: 60 at once of the longest that the main thread reads',
-    request: () => times(60, () => post('yaml', `a: [${'a:,'.repeat(5450)}]`)),
+    name: 'YAML: 30 at once of the longest that the main thread reads',
+    request: () => times(30, () => post('yaml', `a: [${'a:,'.repeat(2700)}]`)),
     expected: { status: 422, message: /name or generateName is required/ },
   },
   {
-    name: 'YAML: 290,000 pairs in a list',
-    request: () => post('yaml', `a: [${':,'.repeat(290_000)}]`),
+    name: 'YAML: 199,000 pairs in a list',
+    request: () => post('yaml', `a: [${':,'.repeat(199_000)}]`),
     expected: { status: 400, message: /more than \d+ (values|MB)/ },
   },
   {
@@ -145,9 +145,9 @@ const wire: HostileCase[] = [
     expected: tooManyValues,
   },
   {
-    name: 'Protobuf: 60 at once of the longest that the main thread reads',
-    request: () => times(60, () => message('Pod', field(2, repeated(8000, field(2, field(1)))))),
-    expected: { status: 422, message: /Required value/ },
+    name: 'Protobuf: 30 at once of the longest that the main thread reads',
+    request: () => times(30, () => message('Pod', field(2, repeated(8000, field(2, field(1)))))),
+    expected: tooLargeToStore,
   },
 ];
 

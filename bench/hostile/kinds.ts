@@ -62,7 +62,7 @@ export const cases: HostileCase[] = [
     name: 'Quantities: 20,000 to round and compare',
     request: () =>
       pod({ containers: containers(1, { resources: { limits: resources(20_000, (index) => `${index}1n`) } }) }),
-    expected: tooLargeToStore,
+    expected: invalid(/must be an integer/),
   },
   {
     name: 'Validation: 290,000 faults',

@@ -1,16 +1,19 @@
 import { ApiError } from '@coracle/api';
+import type { Steps } from '../decode/steps.ts';
 import { type Entry, fieldsOf } from './entries.ts';
 import { type FieldSet, intersection, leavesOf, pathsOf } from './field-set.ts';
 
 const maxListed = 1000;
 
 /** Refuses an apply that would change a field which one of `others` owns. */
-export function refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): void {
+export function* refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): Steps<void> {
+  yield;
   // One manager's `labels: {}` does not stand in the way of another's first label.
   const values = changed && leavesOf(changed);
   const conflicts: { owner: string; paths: string[] }[] = [];
   let count = 0;
   for (const entry of others) {
+    yield;
     const contested = count < maxListed && intersection(fieldsOf(entry), values);
     if (!contested) continue;
     const paths: string[] = [];

@@ -44,9 +44,10 @@ export type MaybeSet = FieldSet | undefined;
 /** The paths of `a` that are in `b`, or those that are not. It takes time only for `a`. */
 function filter(a: MaybeSet, b: MaybeSet, keepsShared: boolean): MaybeSet {
   if (!a || !b) return keepsShared ? undefined : a;
-  const included = includesItself(a) && includesItself(b) === keepsShared;
+  const steps = Object.keys(a);
+  const included = (steps.length === 0 || '.' in a) && includesItself(b) === keepsShared;
   let node: MaybeSet;
-  for (const step in a) {
+  for (const step of steps) {
     const child = step === '.' ? undefined : filter(a[step], b[step], keepsShared);
     if (!child) continue;
     node ??= startNode(included);
@@ -66,7 +67,7 @@ export function union(maybeSets: readonly MaybeSet[]): MaybeSet {
   const shared = new Map<string, FieldSet[]>();
   let hasChildren = false;
   for (const set of sets) {
-    for (const step in set) {
+    for (const step of Object.keys(set)) {
       const [earlier, child = leaf] = [node[step], set[step]];
       if (step === '.' || earlier === child) continue;
       hasChildren = true;
@@ -82,7 +83,7 @@ export function union(maybeSets: readonly MaybeSet[]): MaybeSet {
 export function leavesOf(set: FieldSet): FieldSet {
   if (set === leaf) return leaf;
   const node: FieldSet = {};
-  for (const step in set) if (step !== '.') node[step] = leavesOf(set[step] ?? leaf);
+  for (const step of Object.keys(set)) if (step !== '.') node[step] = leavesOf(set[step] ?? leaf);
   return node;
 }
 

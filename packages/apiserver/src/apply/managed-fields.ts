@@ -123,6 +123,7 @@ function* applySteps(
   let merged = yield* merge(live, configuration, shape);
   if (mine) {
     const configured = yield* configuredFields(configuration, shape);
+    yield;
     const owned = union([configured, ...others.map(fieldsOf)]);
     yield;
     merged = yield* removeAbandoned(merged, shape, fieldsOf(mine), owned);
@@ -132,14 +133,16 @@ function* applySteps(
 
   const { changed, touched } = yield* compare(live, object, writer);
   if (!writer.force && others.length > 0)
-    refuseConflicts(others, difference(changed, yield* clientSideFields(live, writer)));
+    yield* refuseConflicts(others, difference(changed, yield* clientSideFields(live, writer)));
 
   yield;
   const { metadata, ...ownable } = ownablePart(configuration, writer);
   const applied = yield* configuredFields(isEmpty(metadata ?? {}) ? ownable : { metadata, ...ownable }, shape);
   yield;
   const unchanged = mine && !touched && equalJson(applied, fieldsOf(mine));
-  setEntries(object, [...withoutFields(others, touched), unchanged ? mine : newEntry(writer, 'Apply', applied)]);
+  const remaining = withoutFields(others, touched);
+  yield;
+  setEntries(object, [...remaining, unchanged ? mine : newEntry(writer, 'Apply', applied)]);
   refreshLastApplied(object, configuration, writer);
   return object;
 }
@@ -149,7 +152,7 @@ export function recordViewApply(object: KubeObject, live: KubeObject, writer: Wr
   const changed = atOnce(changedFields(ownablePart(live, writer), ownablePart(object, writer), writer.shape));
   if (!changed) return;
   const others = atOnce(entriesForApply(live, writer)).filter((entry) => !isEntryOf(entry, writer, 'Apply'));
-  if (!writer.force) refuseConflicts(others, changed);
+  if (!writer.force) atOnce(refuseConflicts(others, changed));
   setEntries(object, [...withoutFields(others, changed), newEntry(writer, 'Apply', changed)]);
 }
 

@@ -6,6 +6,8 @@ const countedCharacters = 32;
 /** Defaults, validation and quotas all do exact arithmetic on each. */
 const maxQuantities = 20_000;
 
+const bigintDigits = 16;
+
 const quoted = (text: string) => Math.min(text.length, countedCharacters) + '""'.length;
 
 /** Measures an object while it is being put together, and refuses it once it is sure to be too large. */
@@ -23,7 +25,7 @@ export class Growth {
 
   /** Counts a value, without what is nested in it, and its key. */
   add(key: string | undefined, value: unknown): void {
-    const ownBytes = typeof value === 'string' ? quoted(value) : 1;
+    const ownBytes = typeof value === 'string' ? quoted(value) : typeof value === 'bigint' ? bigintDigits : 1;
     this.bytes += (key === undefined ? 0 : quoted(key) + ':'.length) + ownBytes + ','.length;
     if (this.bytes > maxStoredBytes) throw tooLargeToStore();
   }

@@ -1,4 +1,5 @@
-import { badRequest, endOfString, messageOf, parseJson } from '@coracle/api';
+import { badRequest, endOfString, messageOf } from '@coracle/api';
+import { parseInPieces } from './json-pieces.ts';
 import { formatPath } from './json-value.ts';
 import { maxDepth, maxKeys, maxValues, Tally, tooDeep, tooManyKeys, tooManyValues } from './limits.ts';
 import { atOnce, isDue, type Steps } from './steps.ts';
@@ -18,7 +19,7 @@ export function* readJson(text: string): Steps<Parsed> {
   yield;
   let value: unknown;
   try {
-    value = parseJson(text);
+    value = yield* parseInPieces(text);
   } catch (error) {
     throw badRequest(`the body is not valid JSON: ${messageOf(error)}`);
   }
@@ -29,22 +30,18 @@ export function* readJson(text: string): Steps<Parsed> {
 }
 
 const code = (character: string) => character.charCodeAt(0);
-const [quote, colon, comma, zero, nine] = [code('"'), code(':'), code(','), code('0'), code('9')];
+const [quote, colon, comma] = [code('"'), code(':'), code(',')];
 const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}'), code('['), code(']')];
 
-/** A number of this many digits may need a bigint, which costs as much as several values. */
-const longNumber = { digits: 16, extraValues: 2 };
-
 /**
- * The engine's parser cannot be paused, so this refuses a text that holds too much for it. It returns how many keys
+ * Refuses a text that holds too much before anything is made of it. It returns how many keys
  * the text has: the parser silently keeps one of two equal keys, and counting is a cheap way to learn that it did.
  */
 function survey(text: string): number {
   const keysAround: number[] = [];
-  let [keys, keysHere, values, collections, digits] = [0, 0, 0, 0, 0];
+  let [keys, keysHere, values, collections] = [0, 0, 0, 0];
   for (let index = 0; index < text.length; index++) {
     const character = text.charCodeAt(index);
-    digits = character >= zero && character <= nine ? digits + 1 : 0;
     if (character === quote) index = endOfString(text, index);
     else if (character === comma) values++;
     else if (character === colon) {
@@ -55,7 +52,6 @@ function survey(text: string): number {
       keysHere = 0;
       collections++;
     } else if (character === closeBrace || character === closeBracket) keysHere = keysAround.pop() ?? 0;
-    else if (digits === longNumber.digits) values += longNumber.extraValues;
   }
   if (Math.max(values, collections) > maxValues) throw tooManyValues();
   return keys;

@@ -1,14 +1,15 @@
 // From bytes to JSON data, on the thread that suits the work.
-import { ApiError, parseJson } from '@coracle/api';
+import { ApiError } from '@coracle/api';
 import type { Pace } from '../pipeline/request.ts';
 import { type Parsed, readJson } from './json.ts';
+import { parseInPieces } from './json-pieces.ts';
 import { decodeProtobuf } from './protobuf.ts';
 import type { StructShape } from './shape.ts';
 import { paced } from './steps.ts';
 import type { Job } from './thread.ts';
 
 /** At worst, this much takes some tens of milliseconds. JSON is read by the engine, and never takes much longer. */
-const longestOnMainThread = { yaml: 16 * 1024, protobuf: 32 * 1024 };
+const longestOnMainThread = { yaml: 8 * 1024, protobuf: 32 * 1024 };
 
 export async function parseYamlOrJson(body: Buffer, pace: Pace): Promise<Parsed> {
   const text = body.toString();
@@ -38,7 +39,6 @@ export async function parseProtobuf(body: Buffer, shape: StructShape, pace: Pace
 async function parseOnThread(job: Job, pace: Pace): Promise<Parsed> {
   const { decodeOnThread } = await import('./thread.ts');
   const { json, duplicates } = await decodeOnThread(job, pace.user.username);
-  await pace.giveWay();
   // The thread has checked the limits.
-  return { value: parseJson(json), duplicates };
+  return { value: await paced(parseInPieces(json), pace), duplicates };
 }

@@ -1,10 +1,11 @@
 import { cloneJson, equalJson, fieldError, invalid, type KubeObject, notFound } from '@coracle/api';
 import { keepTimesIfUnchanged, recordUpdate } from '../apply/managed-fields.ts';
+import { parseInPieces } from '../decode/json-pieces.ts';
 import { normalizeInSteps } from '../decode/normalize.ts';
 import { paced } from '../decode/steps.ts';
 import type { Kind, PartSubresource } from '../kinds/kind.ts';
 import { validateMetadata } from '../kinds/validation/metadata.ts';
-import type { Reply } from '../pipeline/request.ts';
+import type { Pace, Reply } from '../pipeline/request.ts';
 import type { CachedEntry } from '../storage/entry.ts';
 import { withResourceVersion } from '../storage/format.ts';
 import { type ClientCall, groupOf, shapeFor, subjectOf } from './backend.ts';
@@ -31,7 +32,7 @@ export async function update(call: ClientCall): Promise<Reply> {
       await recordUpdate(object, undefined, fieldWriter(call, options.manager), request);
       return createInstead(write, object);
     }
-    const old = await decodeCurrent(kind, current);
+    const old = await decodeCurrent(kind, current, request);
     checkPreconditions(kind, old, { uid });
     if (kind.updateNeedsVersion && (!resourceVersion || resourceVersion === '0')) {
       const error = fieldError.invalid('metadata.resourceVersion', 0, 'must be specified for an update');
@@ -47,8 +48,10 @@ export async function replyWith(kind: Kind, presentation: Presentation, { entry,
   return { status: effect === 'created' ? 201 : 200, body: presentOne(presentation, await serveOne(kind, entry)) };
 }
 
-export async function decodeCurrent(kind: Kind, current: CachedEntry): Promise<KubeObject> {
-  return (await serveOne(kind, current)).decode();
+export async function decodeCurrent(kind: Kind, current: CachedEntry, pace?: Pace): Promise<KubeObject> {
+  const { bytes } = await serveOne(kind, current);
+  // Only valid objects are stored.
+  return (await paced(parseInPieces(bytes.toString()), pace)) as KubeObject;
 }
 
 /** An update or an apply that would create needs the permission to create as well. */
