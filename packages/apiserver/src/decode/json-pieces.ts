@@ -1,5 +1,5 @@
 // The engine's JSON parser cannot be paused, so a long text is cut at its commas and given to it piece by piece.
-import { endOfString, parseJson, setOwn } from '@coracle/api';
+import { endOfString, messageOf, parseJson, setOwn } from '@coracle/api';
 import type { JsonObject } from './json-value.ts';
 import { isDue, type Steps } from './steps.ts';
 
@@ -103,6 +103,7 @@ function parsePiece(text: string, { start, end, pieces }: Collection, piece: Pie
     // It is in brackets.
     return parseJson(`${text[start]}${members}${text[end]}`) as object;
   } catch (cause) {
-    throw new SyntaxError(`there is a mistake between positions ${piece.from} and ${piece.to + 1}`, { cause });
+    const fault = messageOf(cause).replace(/ at position \d+.*/, '');
+    throw new SyntaxError(`${fault}, between positions ${piece.from} and ${piece.to + 1}`, { cause });
   }
 }

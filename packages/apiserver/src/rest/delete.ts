@@ -1,5 +1,6 @@
 import { cloneJson, type DeleteOptions, isNotFound, notFound, type Status } from '@coracle/api';
-import { normalize } from '../decode/normalize.ts';
+import { normalizeInSteps } from '../decode/normalize.ts';
+import { paced } from '../decode/steps.ts';
 import type { Reply } from '../pipeline/request.ts';
 import { type Call, type ClientCall, groupOf, shapeFor, subjectOf } from './backend.ts';
 import { checkPreconditions, markForDeletion } from './deletion.ts';
@@ -65,13 +66,15 @@ export function deleteObject(
   return withCurrent(write, async (current) => {
     call.request?.enter('storage');
     if (!current) throw notFound(subjectOf(kind), call.name);
-    const old = await decodeCurrent(kind, current);
+    const old = await decodeCurrent(kind, current, call.request);
     checkPreconditions(kind, old, options.preconditions);
     const gate = new Gate(write, { operation: 'DELETE', object: undefined, oldObject: old });
     await gate.mutate();
     await gate.validate();
+    await call.request?.giveWay();
     const object = cloneJson(old);
     markForDeletion(kind, object, options, Date.now());
-    return storeUpdate(write, { current, old, object: normalize(object, shapeFor(kind)) });
+    const marked = await paced(normalizeInSteps(object, shapeFor(kind)), call.request);
+    return storeUpdate(write, { current, old, object: marked });
   });
 }

@@ -29,7 +29,7 @@ export async function updateView(call: ClientCall, view: View): Promise<Reply> {
   const { produce, record } = await readViewChange(call, view.kind, options);
   const { entry } = await withCurrent(write, async (current) => {
     if (!current) throw notFound(subjectOf(kind), call.name);
-    const old = await decodeCurrent(kind, current);
+    const old = await decodeCurrent(kind, current, request);
     const oldView = view.read(old);
     const draft = await produce(oldView);
     checkPreconditions(kind, old, { uid: draft.metadata.uid });
@@ -42,8 +42,7 @@ export async function updateView(call: ClientCall, view: View): Promise<Reply> {
     await record(object, old);
     return attemptUpdate({ ...write, admission: undefined }, current, old, object);
   });
-  await request.giveWay();
-  return { body: view.read(await decodeCurrent(kind, entry)) };
+  return { body: view.read(await decodeCurrent(kind, entry, request)) };
 }
 
 /** Reads the body once, and says how each attempt makes the new view and records its manager on the object. */

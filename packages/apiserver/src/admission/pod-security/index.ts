@@ -1,5 +1,6 @@
 import { equalJson, invalid, type Namespace, Namespaces, type Pod, Pods, type PodTemplateSpec } from '@coracle/api';
-import type { Store } from '../../storage/store.ts';
+import { paced, type Steps } from '../../decode/steps.ts';
+import type { Entry, Store } from '../../storage/store.ts';
 import { type Plugin, refuse, type Write, writesTo } from '../plugin.ts';
 import { findBreaches, type Standard, standardOf, validateLabels } from './standards.ts';
 
@@ -53,16 +54,13 @@ export function podSecurity(store: Store): Plugin[] {
   const namespaces: Plugin<Write<Namespace>> = {
     name: 'PodSecurity',
     targets: ['CREATE namespaces', 'UPDATE namespaces', 'UPDATE namespaces/status', 'UPDATE namespaces/finalize'],
-    validate({ object: { metadata }, oldObject, name, request }) {
+    async validate({ object: { metadata }, oldObject, name, request }) {
       const errors = validateLabels(metadata.labels);
       if (errors.length > 0) throw invalid({ group: '', kind: 'Namespace' }, name, errors);
       const standard = standardOf(metadata.labels, 'enforce');
       if (!standard || equalJson(standard, standardOf(oldObject?.metadata.labels, 'enforce'))) return;
-      const present = store
-        .list(Pods, name)
-        .slice(0, MAX_PODS_SURVEYED)
-        .map((entry) => entry.decode());
-      for (const warning of survey(name, standard, present)) request.warn(warning);
+      const present = store.list(Pods, name).slice(0, MAX_PODS_SURVEYED);
+      for (const warning of await paced(survey(name, standard, present), request)) request.warn(warning);
     },
   };
 
@@ -83,9 +81,11 @@ function imagesOf({ spec }: Pod) {
 }
 
 /** Warnings about the pods that a new label would have refused, those with the same faults together. */
-function survey(namespace: string, standard: Standard, pods: Pod[]): string[] {
+function* survey(namespace: string, standard: Standard, pods: readonly Entry<Pod>[]): Steps<string[]> {
   const groups = new Map<string, { first: string; others: number }>();
-  for (const pod of pods) {
+  for (const entry of pods) {
+    yield;
+    const pod = entry.decode();
     const reasons = findBreaches(standard, pod)
       .map(({ reason }) => reason)
       .join(', ');
