@@ -1,6 +1,7 @@
 import { ApiError } from '@coracle/api';
 import { schemaTable } from '@coracle/api/schema';
 import fc from 'fast-check';
+import { expect } from 'vitest';
 import { valuesOf } from '../../packages/apiserver/src/decode/arbitrary.fixture.ts';
 import { shapeNamed } from '../../packages/apiserver/src/decode/shape.ts';
 import { clusterTest } from '../support/index.ts';
@@ -14,14 +15,15 @@ const creatable = schemaTable.resources.filter(
 );
 
 test('defaults, admission and validation take any object of any kind without a 500', async ({ client, namespace }) => {
+  const failures = new Set<string>();
   for (const { group, version, name, namespaced, type = '' } of creatable) {
     const place = `${group ? `/apis/${group}` : '/api'}/${version}${namespaced ? `/namespaces/${namespace}` : ''}`;
-    const property = fc.asyncProperty(valuesOf(shapeNamed(type)), async (object) => {
+    for (const object of fc.sample(valuesOf(shapeNamed(type)), fuzzing(20))) {
       const body = { ...object, apiVersion: undefined, kind: undefined, metadata: { name: 'a' } };
       await client.request('POST', `${place}/${name}?dryRun=All`, { body }).catch((error) => {
-        if (!(error instanceof ApiError && error.code < 500)) throw new Error(`${name}: ${error.message}`);
+        if (!(error instanceof ApiError && error.code < 500)) failures.add(`${name}: ${error.message}`);
       });
-    });
-    await fc.assert(property, { ...fuzzing(15), endOnFailure: true });
+    }
   }
+  expect([...failures]).toEqual([]);
 });

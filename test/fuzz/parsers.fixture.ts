@@ -1,5 +1,6 @@
 import { cloneJson, parseCidr, parseDuration, parseFieldSelector, parseSelector, Quantity } from '@coracle/api';
 import { applyConfiguration } from '../../packages/apiserver/src/apply/managed-fields.ts';
+import { readPolicy } from '../../packages/apiserver/src/audit/policy.ts';
 import { parseTokenFile } from '../../packages/apiserver/src/authentication/token-file.ts';
 import { parseJsonPath } from '../../packages/apiserver/src/custom-resources/json-path.ts';
 import { unhurried } from '../../packages/apiserver/src/decode/arbitrary.fixture.ts';
@@ -8,8 +9,10 @@ import { parseJsonText } from '../../packages/apiserver/src/decode/json.ts';
 import { shapeOf } from '../../packages/apiserver/src/decode/shape.ts';
 import { parseYamlText } from '../../packages/apiserver/src/decode/yaml.ts';
 import { parseAccept } from '../../packages/apiserver/src/http/accept.ts';
+import { parseTarget } from '../../packages/apiserver/src/http/target.ts';
 import { parsePatch } from '../../packages/apiserver/src/patch/patch.ts';
-import { parseEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
+import { parseSettings } from '../../packages/apiserver/src/settings.ts';
+import { readEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
 import { decodeValue } from '../../packages/apiserver/src/storage/format.ts';
 import { parseManifests } from '../../packages/client/src/manifests.ts';
 import { parseSchedule } from '../../packages/client/src/schedule.ts';
@@ -86,6 +89,10 @@ export const requestParsers: Record<string, Parser> = {
     },
   }),
   'an apply configuration': patching('apply-patch+yaml', pod),
+  'a URL': {
+    samples: ['/apis/apps/v1/watch/namespaces/a/deployments/b/scale?fieldSelector=metadata.name%3Db&watch=1'],
+    parse: (text) => parseTarget('GET', text),
+  },
   'a label selector': { samples: ['a=b,c.d/e notin (f,g),!h,i>1'], parse: parseSelector },
   'a field selector': { samples: ['metadata.name=a\\,b,spec.nodeName!=c'], parse: parseFieldSelector },
   'an Accept header': { samples: ['application/json;as=Table;v=v1;q=0.9, */*'], parse: parseAccept },
@@ -111,7 +118,11 @@ resources:
   - identity: {}
 `,
     ],
-    parse: parseEncryptionConfig,
+    parse: async (text) => readEncryptionConfig(await parseSettings(text)),
+  },
+  'an audit policy': {
+    samples: ['{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None, resources: [{resources: [pods]}]}]}'],
+    parse: async (text) => readPolicy(await parseSettings(text)),
   },
   'a stored value': { samples: [`[1,0,1,"ann",""]\n${json}`], parse: (text) => decodeValue('key', Buffer.from(text)) },
   'a manifest': {

@@ -1,5 +1,6 @@
 import { equalJson, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
 import type { JsonObject } from '../decode/json-value.ts';
+import { maxKeys, tooLargeToStore } from '../decode/limits.ts';
 import { normalize } from '../decode/normalize.ts';
 import { remembering } from '../decode/remembering.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../decode/shape.ts';
@@ -20,7 +21,8 @@ export function stepOf(item: unknown, list: ListShape): string {
   if (list.listType === 'set' || !isPlainObject(item)) return `v:${stringifyJson(item)}`;
   const keys: JsonObject = {};
   for (const key of list.keys.length > 1 ? list.keys.toSorted() : list.keys) {
-    keys[key] = getOwn(item, key) ?? fieldAt(list.items, key)?.default;
+    const value = getOwn(item, key) ?? fieldAt(list.items, key)?.default;
+    if (value !== undefined) keys[key] = value;
   }
   return `k:${stringifyJson(keys)}`;
 }
@@ -81,8 +83,11 @@ export function* changedFields(before: unknown, after: unknown, shape: Shape, li
 function* changedItems(before: unknown, after: unknown[], shape: ListShape, lists: number): Steps<MaybeSet> {
   const isNew = !Array.isArray(before);
   const old = isNew ? undefined : yield* itemsByStep(before, shape);
+  const items = yield* itemsByStep(after, shape);
+  // Each new item becomes a key in `managedFields`.
+  if (items.size - (old?.size ?? 0) > maxKeys) throw tooLargeToStore();
   let node: MaybeSet;
-  for (const [step, item] of yield* itemsByStep(after, shape)) {
+  for (const [step, item] of items) {
     if (isDue()) yield;
     const child = yield* changedFields(old?.get(step), item, shape.items, lists);
     if (!child) continue;

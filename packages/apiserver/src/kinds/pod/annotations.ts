@@ -27,7 +27,8 @@ export function checkPodAnnotations(pod: Field<Pod>, old: Pod | undefined): void
     annotations.forbidden(`may not add, change or remove ${key} after the pod is created`);
   }
   const { spec } = pod.value;
-  const containers = new Map([...(spec.initContainers ?? []), ...spec.containers].map((each) => [each.name, each]));
+  const { initContainers = [], containers: regular = [] } = spec;
+  const containers = new Map([...initContainers, ...regular].map((each) => [each.name, each]));
   const contextOf = (key: string) => containers.get(key.slice(key.indexOf('/') + 1))?.securityContext;
   for (const [key, annotation] of annotations.entries()) {
     if (annotation.value === old?.metadata.annotations?.[key]) continue;
