@@ -1,5 +1,5 @@
 // What a namespace may use: in all (ResourceQuota) and for each object (LimitRange). Admission enforces both.
-import { type LimitRangeItem, LimitRanges, type ResourceQuota, ResourceQuotas } from '@coracle/api';
+import { getOwn, type LimitRangeItem, LimitRanges, type ResourceQuota, ResourceQuotas } from '@coracle/api';
 import { column, table } from '../columns.ts';
 import { checkAmount } from '../pod/resources.ts';
 import { compareQuantities, nonNegativeQuantity, roundUpToMilli } from '../quantities.ts';
@@ -133,7 +133,7 @@ function checkLimits(item: Field<LimitRangeItem>): void {
   }
   for (const { low, high, blame, says } of orderings) {
     for (const [name, amount] of item.at(blame).entries()) {
-      const [lower, upper] = [item.value?.[low]?.[name], item.value?.[high]?.[name]];
+      const [lower, upper] = [getOwn(item.value?.[low], name), getOwn(item.value?.[high], name)];
       if (lower && upper && compareQuantities(lower, upper) > 0) {
         amount.invalid(`${says[0]} value ${lower} is greater than ${says[1]} value ${upper}`);
       }

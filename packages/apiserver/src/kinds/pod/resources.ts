@@ -1,4 +1,4 @@
-import type { ResourceRequirements } from '@coracle/api';
+import { getOwn, type ResourceRequirements } from '@coracle/api';
 import { compareQuantities, isWhole, nonNegativeQuantity } from '../quantities.ts';
 import type { Field } from '../validation/field.ts';
 import { type Format, qualifiedName } from '../validation/formats.ts';
@@ -31,7 +31,7 @@ export function checkRequirements(requirements: Field<ResourceRequirements>): vo
     checkAmount(name, amount);
   }
   for (const [name, request] of Object.entries(requests.value ?? {})) {
-    const limit = limits.value?.[name];
+    const limit = getOwn(limits.value, name);
     const mustMatch = isExtendedResource(name) || name.startsWith('hugepages-');
     if (limit === undefined) {
       if (mustMatch) limits.missing('Limit must be set for non overcommitable resources');

@@ -122,7 +122,8 @@ export class Field<T> {
 
   mustBeOneOf(supported: readonly string[]): this {
     const value = this.value ?? '';
-    if (!supported.includes(String(value))) this.#report(() => fieldError.notSupported(this.path, value, supported));
+    if (typeof value === 'object' || !supported.includes(String(value)))
+      this.#report(() => fieldError.notSupported(this.path, value, supported));
     return this;
   }
 
