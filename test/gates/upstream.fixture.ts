@@ -10,7 +10,7 @@ import { startUpstream, type Upstream } from '../support/upstream.ts';
 
 interface Options {
   body?: unknown;
-  /** A user to impersonate. */
+  /** A user to impersonate. One with a node's name is in the group of nodes. */
   as?: string;
 }
 
@@ -26,6 +26,7 @@ async function connect(kubeconfig: string): Promise<Server> {
     const headers = {
       ...credentials,
       ...(as && { 'impersonate-user': as }),
+      ...(as?.startsWith('system:node:') && { 'impersonate-group': 'system:nodes' }),
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
       'content-length': Buffer.byteLength(sent),
     };
@@ -51,7 +52,8 @@ export function comparingTest() {
     servers: Server[];
   }>({
     async servers({ cluster }, use) {
-      starting ??= startUpstream({ controllerManager: false, scheduler: false });
+      const apiServerFlags = { 'enable-admission-plugins': 'NodeRestriction' };
+      starting ??= startUpstream({ controllerManager: false, scheduler: false, apiServerFlags });
       await use([await connect(cluster.kubeconfig), await connect((await starting).kubeconfig)]);
     },
   });

@@ -224,6 +224,43 @@ describe('pods', () => {
     await eachAtOnce(bodies, (body) => compare(servers, 'POST', pods, body));
   });
 
+  test('each version of the Pod Security Standards allows what it allows upstream', async ({ servers }) => {
+    const restricted = {
+      allowPrivilegeEscalation: false,
+      runAsNonRoot: true,
+      capabilities: { drop: ['ALL'] },
+      seccompProfile: { type: 'RuntimeDefault' },
+    };
+    const main = (context = {}, more = {}) => ({
+      containers: [container({ securityContext: { ...restricted, ...context }, ...more })],
+    });
+    const sysctls = ['ip_local_reserved_ports', 'tcp_keepalive_time', 'tcp_rmem', 'ip_forward'];
+    const specs = [
+      ...sysctls.map((name) => ({ securityContext: { sysctls: [{ name: `net.ipv4.${name}`, value: '1' }] } })),
+      ...['CHOWN', 'CAP_CHOWN', 'NET_RAW'].map((added) => main({ capabilities: { drop: ['ALL'], add: [added] } })),
+      ...[{ runAsUser: 0 }, { runAsNonRoot: false }].map((securityContext) => ({ securityContext })),
+      main({ seLinuxOptions: { type: 'container_engine_t' } }),
+      main({ seccompProfile: { type: 'Unconfined' } }),
+      main({ appArmorProfile: { type: 'Unconfined' } }),
+      main({}, { livenessProbe: { tcpSocket: { host: 'a', port: 1 } } }),
+      { hostUsers: false, ...main({ procMount: 'Unmasked' }) },
+      { initContainers: [container({ name: 'init' })] },
+      volume({ nfs: { server: 'a', path: '/' } }),
+    ];
+    for (const level of ['baseline', 'restricted']) {
+      for (const minor of [19, 22, 27, 30, 32, 34]) {
+        const name = `${level}-${minor}`;
+        const enforce = 'pod-security.kubernetes.io/enforce';
+        const labels = { [enforce]: level, [`${enforce}-version`]: `v1.${minor}` };
+        await createOn(servers, '/api/v1/namespaces', { metadata: { name, labels } });
+        await createOn(servers, `/api/v1/namespaces/${name}/serviceaccounts`, { metadata: { name: 'default' } });
+        await eachAtOnce(specs, (spec) =>
+          compare(servers, 'POST', `/api/v1/namespaces/${name}/pods`, pod(name, 'new', { ...main(), ...spec })),
+        );
+      }
+    }
+  });
+
   test('no later write gets a pod past what admitted it', async ({ servers }) => {
     await prepare(servers);
     const stored = [
@@ -258,5 +295,51 @@ describe('pods', () => {
     // Upstream lets this one through.
     const body = { metadata: { name: 'plain', annotations: appArmor('unconfined') }, target: { name: 'a' } };
     expect((await servers[0]('POST', `${pods}/plain/binding`, { body })).code).toBe(403);
+  });
+});
+
+test('a node may do what upstream lets a kubelet do to Nodes, pods and what they use', async ({ servers }) => {
+  const inside = '/api/v1/namespaces/default';
+  await createOn(servers, `${inside}/serviceaccounts`, { metadata: { name: 'default' } });
+  for (const name of ['own', 'foreign']) {
+    const volumes = [
+      { name: 'claim', persistentVolumeClaim: { claimName: name } },
+      { name: 'secret', secret: { secretName: name } },
+    ];
+    const claimRef = { namespace: 'default', name };
+    const spec = { claimRef, accessModes: ['ReadWriteOnce'], capacity: { storage: '1Gi' }, hostPath: { path: '/a' } };
+    await createOn(servers, '/api/v1/nodes', { metadata: { name } });
+    await createOn(servers, '/api/v1/persistentvolumes', { metadata: { name }, spec });
+    await createOn(servers, `${inside}/pods`, pod('default', name, { nodeName: name, volumes }));
+  }
+  const as = 'system:node:own';
+  await until(async () => (await servers[1]('GET', '/api/v1/persistentvolumes/own', { as })).code === 200);
+
+  const labels = ['node-role.kubernetes.io/a', 'a.node-restriction.kubernetes.io/a', 'node.kubernetes.io/a', 'a'];
+  const patches = [
+    ...labels.map((label) => ({ metadata: { labels: { [label]: 'a' } } })),
+    { metadata: { annotations: { a: 'a' } } },
+    { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name: 'a', uid: 'a' }] } },
+    { spec: { configSource: { configMap: { namespace: 'a', name: 'a', kubeletConfigKey: 'a' } } } },
+    { status: { resourceClaimStatuses: [{ name: 'a' }] } },
+  ];
+  const used = ['pods', 'secrets', 'persistentvolumeclaims'].map((plural) => `${inside}/${plural}`);
+  const attempts = ['own', 'foreign'].flatMap((name) => [
+    ...[...used, '/api/v1/persistentvolumes'].flatMap((path) => [
+      ['GET', path],
+      ['GET', `${path}/${name}`],
+      ['DELETE', `${path}/${name}`],
+    ]),
+    ['GET', `${inside}/pods/${name}/log`],
+    ['PATCH', `/api/v1/nodes/${name}`, { spec: { taints: [] } }],
+    ['POST', `${inside}/pods/${name}/eviction`, { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } }],
+    ...[`/api/v1/nodes/${name}`, `${inside}/pods/${name}`].flatMap((path) =>
+      patches.flatMap((patch) => ['', '/status'].map((part) => ['PATCH', path + part, patch])),
+    ),
+  ]);
+  await eachAtOnce(attempts, async ([method, path, body]) => {
+    const url = method === 'GET' ? path : `${path}?dryRun=All`;
+    const [ours, theirs] = await Promise.all(servers.map((server) => server(method, url, { as, body })));
+    expect.soft(ours.code === 403, `${method} ${path} ${JSON.stringify(body)}`).toBe(theirs.code === 403);
   });
 });

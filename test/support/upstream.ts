@@ -37,6 +37,7 @@ export interface UpstreamOptions {
   /** Each runs unless it is `false`. */
   controllerManager?: boolean;
   scheduler?: boolean;
+  apiServerFlags?: Record<string, string>;
 }
 
 export interface Upstream {
@@ -93,6 +94,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
       'service-account-issuer': 'https://kubernetes.default.svc',
       'service-account-key-file': file('accounts.key'),
       'service-account-signing-key-file': file('accounts.key'),
+      ...options.apiServerFlags,
     });
     await retry(() => getText('/readyz'));
 

@@ -4,6 +4,7 @@ import type { ServerContext } from '../context.ts';
 import { parsedFile } from '../parsed-file.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
 import type { Extension } from '../pipeline/stages.ts';
+import { parseSettings } from '../settings.ts';
 import { auditEvent } from './event.ts';
 import { LogFile } from './log-file.ts';
 import { type AuditRule, type AuditStage, findRule, readPolicy } from './policy.ts';
@@ -63,14 +64,8 @@ export async function createAudit({ flags, log }: ServerContext<AuditFlags>): Pr
 }
 
 async function parsePolicy(text: string): Promise<AuditRule[]> {
-  const { default: yaml } = await import('yaml');
   try {
-    const documents = yaml.parseAllDocuments(text, { merge: true }).flatMap((document) => {
-      if (document.errors[0]) throw document.errors[0];
-      return [document.toJS()].filter((value) => value !== null);
-    });
-    if (documents.length !== 1) throw new Error(`expected one YAML document, but found ${documents.length}`);
-    return readPolicy(documents[0]);
+    return readPolicy(await parseSettings(text));
   } catch (error) {
     throw new Error(`--audit-policy-file: ${messageOf(error)}`);
   }

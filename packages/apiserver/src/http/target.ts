@@ -48,6 +48,7 @@ export function parseTarget(method: string, url: string): Target {
     attributes: parts ? resourceAttributes(method, { path, subpath }, parts, query) : nonResource(method, path),
     segments,
     isInNamespace: parts?.within !== undefined,
+    isNamed: (parts?.rest.length ?? 0) > 1,
     query,
     rawPath,
     search,

@@ -38,6 +38,8 @@ export interface Target {
   readonly segments: readonly string[];
   /** Whether `namespaces/NS/` comes before the resource. */
   readonly isInNamespace: boolean;
+  /** Whether the path names one object. A field selector that does so does not count. */
+  readonly isNamed: boolean;
   readonly query: URLSearchParams;
   /** The URL before its question mark, and from there on, as the client spelled them. */
   readonly rawPath: string;

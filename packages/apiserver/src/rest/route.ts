@@ -79,11 +79,13 @@ export function subresourceVerbs(subresource: Subresource<KubeObject>): readonly
 }
 
 /** Only a list or a watch may span namespaces, and a cluster-scoped kind has no path inside one. */
-function namespaceFor({ resource }: Kind, { attributes, isInNamespace }: Target): string {
-  const { namespace, name, verb } = attributes;
+function namespaceFor({ resource }: Kind, { attributes, isInNamespace, isNamed }: Target): string {
+  const { namespace, verb } = attributes;
   if (resource.namespaced) {
-    if (namespace || verb === 'list' || verb === 'watch') return namespace;
-    throw name ? noSuchPath() : noSuchMethod();
+    if (namespace) return namespace;
+    if (isNamed) throw noSuchPath();
+    if (verb === 'list' || verb === 'watch') return '';
+    throw noSuchMethod();
   }
   if (isInNamespace) throw noSuchPath();
   return '';

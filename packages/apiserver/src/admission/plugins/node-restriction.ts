@@ -64,6 +64,9 @@ const nodes: Restriction<Node> = (node, { name, operation, subresource, object, 
   if (oldObject && !subresource && !equalJson(object.spec?.taints, oldObject.spec?.taints)) {
     return `node "${node}" is not allowed to modify taints`;
   }
+  if (object.spec?.configSource && !equalJson(object.spec.configSource, oldObject?.spec?.configSource)) {
+    return `node "${node}" is not allowed to set a configSource`;
+  }
   if (oldObject && !equalJson(object.metadata.ownerReferences, oldObject.metadata.ownerReferences)) {
     return `node "${node}" is not allowed to modify ownerReferences`;
   }
@@ -81,7 +84,10 @@ const pods: Restriction<Pod> = (node, { operation, subresource, object, oldObjec
     const what = operation === 'DELETE' ? 'delete pods' : 'update pod status for pods';
     return `node "${node}" can only ${what} with spec.nodeName set to itself`;
   }
-  const relabels = operation === 'UPDATE' && changedLabels(object, oldObject).length > 0;
+  if (operation === 'DELETE') return undefined;
+  if (!equalJson(object.status?.resourceClaimStatuses, oldObject.status.resourceClaimStatuses))
+    return `node "${node}" cannot update resource claim statuses`;
+  const relabels = changedLabels(object, oldObject).length > 0;
   return relabels ? `node "${node}" cannot update labels through pod status` : undefined;
 };
 

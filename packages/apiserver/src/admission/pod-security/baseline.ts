@@ -5,10 +5,19 @@ const words = (text: string) => new Set(text.split(/\s+/));
 
 const defaultCapabilities = words(`AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE
   SETFCAP SETGID SETPCAP SETUID SYS_CHROOT`);
-const safeSysctls = words(`kernel.shm_rmid_forced net.ipv4.ip_local_port_range net.ipv4.ip_local_reserved_ports
-  net.ipv4.ip_unprivileged_port_start net.ipv4.ping_group_range net.ipv4.tcp_fin_timeout net.ipv4.tcp_keepalive_intvl
-  net.ipv4.tcp_keepalive_probes net.ipv4.tcp_keepalive_time net.ipv4.tcp_rmem net.ipv4.tcp_syncookies net.ipv4.tcp_wmem`);
-const seLinuxTypes = words('container_t container_init_t container_kvm_t container_engine_t');
+
+/** Whether a name is allowed, given the names that each minor version of the standard added. */
+const allowedSince = (additions: Record<number, string>) => (name: string, minor: number) =>
+  Object.entries(additions).some(([since, names]) => Number(since) <= minor && words(names).has(name));
+
+const isSafeSysctl = allowedSince({
+  0: `kernel.shm_rmid_forced net.ipv4.ip_local_port_range net.ipv4.ip_unprivileged_port_start
+    net.ipv4.ping_group_range net.ipv4.tcp_syncookies`,
+  27: 'net.ipv4.ip_local_reserved_ports',
+  29: 'net.ipv4.tcp_fin_timeout net.ipv4.tcp_keepalive_intvl net.ipv4.tcp_keepalive_probes net.ipv4.tcp_keepalive_time',
+  32: 'net.ipv4.tcp_rmem net.ipv4.tcp_wmem',
+});
+const isSafeSeLinuxType = allowedSince({ 0: 'container_t container_init_t container_kvm_t', 31: 'container_engine_t' });
 
 const isUnconfined = (profile?: { type: string }) => profile && !['RuntimeDefault', 'Localhost'].includes(profile.type);
 
@@ -117,7 +126,8 @@ export const baseline: readonly Check[] = [
     find: (pod) => [
       podOrContainersWhere(
         pod,
-        ({ seLinuxOptions: { user, role, type } = {} }) => user || role || (type && !seLinuxTypes.has(type)),
+        ({ seLinuxOptions: { user, role, type } = {} }) =>
+          user || role || (type && !isSafeSeLinuxType(type, pod.minor)),
         'set forbidden securityContext.seLinuxOptions',
       ),
     ],
@@ -125,8 +135,8 @@ export const baseline: readonly Check[] = [
   seccomp,
   {
     reason: 'forbidden sysctls',
-    find: ({ spec }) => [
-      spec.securityContext?.sysctls?.flatMap(({ name }) => (safeSysctls.has(name) ? [] : name)).join(', '),
+    find: ({ spec, minor }) => [
+      spec.securityContext?.sysctls?.flatMap(({ name }) => (isSafeSysctl(name, minor) ? [] : name)).join(', '),
     ],
   },
   {

@@ -1,6 +1,8 @@
 import type { Container, EphemeralContainer, PodSpec, SecurityContext } from '@coracle/api';
 
 export interface PodUnderCheck {
+  /** The minor version of the standard that the pod is held to. */
+  readonly minor: number;
   readonly annotations: Readonly<Record<string, string>>;
   readonly spec: PodSpec;
   /** Init and ephemeral containers too. */

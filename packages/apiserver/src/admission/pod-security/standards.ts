@@ -29,7 +29,7 @@ export function findBreaches({ level, version }: Standard, { metadata, spec }: P
   const minor = Number(VERSION.exec(version)?.[2] ?? Number.POSITIVE_INFINITY);
   const checks = [...baseline, ...(level === 'baseline' ? [] : restricted)].filter(({ since = 0 }) => since <= minor);
   const containers = [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
-  const pod = { annotations: metadata?.annotations ?? {}, spec, containers };
+  const pod = { minor, annotations: metadata?.annotations ?? {}, spec, containers };
   return checks
     .filter((check) => !checks.some((stricter) => stricter.replaces === check))
     .map((check) => ({ reason: check.reason, detail: check.find(pod).filter(Boolean).join('; ') }))
