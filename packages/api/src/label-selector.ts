@@ -1,47 +1,49 @@
 import { badRequest } from './errors.ts';
 import type { LabelSelector, LabelSelectorRequirement } from './generated/kinds.ts';
 import { getOwn } from './json.ts';
+import { integer, type Labels, labelMatcher, matchesRequirement } from './label-matcher.ts';
 import { isLabelValue, isQualifiedName } from './names.ts';
 
-export type Labels = Readonly<Record<string, string>>;
+export { type Labels, matchesRequirement };
+
+type Matcher = (labels: Labels) => boolean;
+
+/** Longer selectors are folded once and remembered, so they must not be changed after their first use. */
+const mostUnfolded = 32;
+const folded = new WeakMap<object, Matcher>();
+
+function fold(source: object, requirements: readonly LabelSelectorRequirement[]): Matcher {
+  const matcher = labelMatcher(requirements);
+  folded.set(source, matcher);
+  return matcher;
+}
 
 /** A missing selector matches nothing, and an empty one everything. */
 export function matchesSelector(selector: LabelSelector | undefined, labels: Labels | undefined): boolean {
   if (!selector || !matchesLabels(selector.matchLabels, labels)) return false;
-  return selector.matchExpressions?.every((each) => matchesRequirement(each, labels)) ?? true;
+  return matchesRequirements(selector.matchExpressions, labels);
 }
 
 /** Whether `labels` has every pair in `wanted`, as a Service's selector or a `nodeSelector` asks. */
-export function matchesLabels(wanted: Labels | undefined, labels: Labels | undefined): boolean {
-  for (const key in wanted) if (labels?.[key] !== wanted[key]) return false;
-  return true;
+export function matchesLabels(wanted: Labels | undefined, labels: Labels = {}): boolean {
+  if (!wanted) return true;
+  const known = folded.get(wanted);
+  if (known) return known(labels);
+  const keys = Object.keys(wanted);
+  if (keys.length <= mostUnfolded) return keys.every((key) => labels[key] === wanted[key]);
+  const pairs = Object.entries(wanted).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+  return fold(wanted, pairs)(labels);
 }
 
-/** Also takes `Gt` and `Lt`, which node selectors and selector strings have. */
-export function matchesRequirement(
-  { key, operator, values }: LabelSelectorRequirement,
-  labels: Labels | undefined,
+export function matchesRequirements(
+  all: readonly LabelSelectorRequirement[] | undefined,
+  labels: Labels = {},
 ): boolean {
-  const value = getOwn(labels, key);
-  switch (operator) {
-    case 'In':
-      return value !== undefined && values?.includes(value) === true;
-    case 'NotIn':
-      return value === undefined || !values?.includes(value);
-    case 'Exists':
-      return value !== undefined;
-    case 'DoesNotExist':
-      return value === undefined;
-    case 'Gt':
-      return integer(value) > integer(values?.[0]);
-    case 'Lt':
-      return integer(value) < integer(values?.[0]);
-    default:
-      return false;
-  }
+  if (!all) return true;
+  const isShort = all.length <= mostUnfolded && all.every(({ values = [] }) => values.length <= mostUnfolded);
+  if (isShort) return all.every((each) => matchesRequirement(each, labels));
+  return (folded.get(all) ?? fold(all, all))(labels);
 }
-
-const integer = (text = '') => (/^[+-]?\d+$/.test(text) ? Number(text) : Number.NaN);
 
 /** The selector as a string, sorted by key: `app=web,tier in (back,front)`. */
 export function formatSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {

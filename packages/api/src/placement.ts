@@ -1,7 +1,7 @@
 // Whether a pod may be on a node. The scheduler, the DaemonSet controller and the node agent all ask.
 import { isConditionTrue } from './conditions.ts';
 import type { Node, NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration } from './generated/kinds.ts';
-import { matchesLabels, matchesRequirement } from './label-selector.ts';
+import { matchesLabels, matchesRequirements } from './label-selector.ts';
 
 export const isNodeReady = (node: Node): boolean => isConditionTrue(node.status.conditions, 'Ready');
 
@@ -29,8 +29,8 @@ export function untoleratedTaints(
 export function matchesNodeTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: Node): boolean {
   return (
     matchExpressions.length + matchFields.length > 0 &&
-    matchExpressions.every((each) => matchesRequirement(each, node.metadata.labels)) &&
-    matchFields.every((each) => matchesRequirement(each, { 'metadata.name': node.metadata.name }))
+    matchesRequirements(matchExpressions, node.metadata.labels) &&
+    matchesRequirements(matchFields, { 'metadata.name': node.metadata.name })
   );
 }
 

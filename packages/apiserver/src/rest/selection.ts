@@ -1,21 +1,20 @@
-import { badRequest, type Labels, parseFieldSelector, parseSelector } from '@coracle/api';
+import { badRequest, type LabelSelector, matchesSelector, parseFieldSelector, parseSelector } from '@coracle/api';
 import type { Kind } from '../kinds/kind.ts';
 import type { Attributes } from '../pipeline/request.ts';
 import type { CachedEntry } from '../storage/entry.ts';
-import { labelMatcher } from './label-matcher.ts';
 
 const NODE_FIELD = 'spec.nodeName';
 
 /** Which objects a list or a watch is about. */
 export class Selection {
   readonly #kind: Kind;
-  readonly #matchesLabels: ((labels: Labels) => boolean) | undefined;
+  readonly #labels: LabelSelector | undefined;
   /** By field, so that however long the selector is, each is read once. */
   readonly #fields = new Map<string, { wanted: Set<string>; refused: Set<string> }>();
 
   constructor(kind: Kind, { labelSelector, fieldSelector }: Pick<Attributes, 'labelSelector' | 'fieldSelector'>) {
     this.#kind = kind;
-    this.#matchesLabels = labelSelector ? labelMatcher(parseSelector(labelSelector).matchExpressions ?? []) : undefined;
+    this.#labels = labelSelector ? parseSelector(labelSelector) : undefined;
     const known = ['metadata.name', 'metadata.namespace', ...(kind.fields?.names ?? [])];
     for (const { field, value, equal } of fieldSelector ? parseFieldSelector(fieldSelector) : []) {
       if (!known.includes(field)) throw badRequest(`field label not supported: ${field}`);
@@ -26,7 +25,7 @@ export class Selection {
   }
 
   get isEverything(): boolean {
-    return !this.#matchesLabels && this.#fields.size === 0;
+    return !this.#labels && this.#fields.size === 0;
   }
 
   /** The value that the selector demands of a field, if it does. */
@@ -42,7 +41,7 @@ export class Selection {
 
   /** Takes an entry in the served version. */
   matches(entry: CachedEntry): boolean {
-    if (this.#matchesLabels && !this.#matchesLabels(entry.labels)) return false;
+    if (this.#labels && !matchesSelector(this.#labels, entry.labels)) return false;
     for (const [field, { wanted, refused }] of this.#fields) {
       const value = this.#read(entry, field) ?? '';
       if (refused.has(value) || wanted.size > (wanted.has(value) ? 1 : 0)) return false;

@@ -1,4 +1,33 @@
-import { getOwn, type LabelSelectorRequirement, type Labels, matchesRequirement } from '@coracle/api';
+import type { LabelSelectorRequirement } from './generated/kinds.ts';
+import { getOwn } from './json.ts';
+
+export type Labels = Readonly<Record<string, string>>;
+
+/** Also takes `Gt` and `Lt`, which node selectors and selector strings have. */
+export function matchesRequirement(
+  { key, operator, values }: LabelSelectorRequirement,
+  labels: Labels | undefined,
+): boolean {
+  const value = getOwn(labels, key);
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values?.includes(value) === true;
+    case 'NotIn':
+      return value === undefined || !values?.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    case 'Gt':
+      return integer(value) > integer(values?.[0]);
+    case 'Lt':
+      return integer(value) < integer(values?.[0]);
+    default:
+      return false;
+  }
+}
+
+export const integer = (text = '') => (/^[+-]?\d+$/.test(text) ? Number(text) : Number.NaN);
 
 /** All that a selector says about one key. */
 interface Demand {
@@ -11,8 +40,8 @@ interface Demand {
 }
 
 /**
- * A URL has room for tens of thousands of requirements, which a list or a watch would put to every object. Folded by
- * key, they take no longer than a look at each of the object's labels.
+ * A selector can have tens of thousands of requirements, which a list or a controller would put to every object. Folded
+ * by key, they take no longer than a look at each of the object's labels.
  */
 export function labelMatcher(requirements: readonly LabelSelectorRequirement[]): (labels: Labels) => boolean {
   const demands = new Map<string, Demand>();
