@@ -76,7 +76,8 @@ export function world({ nodes, pods = [], namespaces, claims, volumes, classes, 
   const nominations = new Map<string, Nomination>();
   let offset = 0;
 
-  const ask = (pod: Pod) => decide({ pod, tenant: toTenant(pod) }, cluster, { nominations, offset: offset++ });
+  const ask = (pod: Pod, timeLimitMs = Number.POSITIVE_INFINITY) =>
+    decide({ pod, tenant: toTenant(pod) }, cluster, { nominations, offset: offset++, timeLimitMs });
 
   /** Places the pod and gives its node, or gives the message that it would wait with. */
   function schedule(pod: Pod): string {

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { toTenant } from './cluster/tenant.ts';
-import { pod } from './cluster.fixture.ts';
+import { type PodOptions, pod } from './cluster.fixture.ts';
 import { PodQueue } from './queue.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -19,6 +19,28 @@ test('pods come out by priority, then as they arrived, and a removed one never d
   const { queue, next } = queueOf({ a: 0, b: 0, c: 5, d: 0 });
   queue.remove('b');
   expect([next(), next(), next(), next()]).toEqual(['c', 'a', 'd', undefined]);
+});
+
+function add(queue: PodQueue, name: string, options: PodOptions) {
+  const each = pod(name, options);
+  queue.set({ pod: each, tenant: toTenant(each) });
+}
+
+test('a workload does not wait for all the pods of one that came before it', () => {
+  const { queue, next } = queueOf({});
+  for (const name of ['big1', 'big2', 'big3']) add(queue, name, { owner: 'big' });
+  add(queue, 'small', { owner: 'small' });
+  expect([next(), next(), next(), next()]).toEqual(['big1', 'small', 'big2', 'big3']);
+});
+
+test('after a slow decision its workload rests, whatever its priority', () => {
+  const { queue, next } = queueOf({ plain: 0 });
+  for (const name of ['slow1', 'slow2']) add(queue, name, { owner: 'slow', priority: 9 });
+  expect(next()).toBe('slow1');
+  queue.charge('slow1', 1000);
+  expect([next(), next()]).toEqual(['plain', undefined]);
+  vi.advanceTimersByTime(4000);
+  expect(next()).toBe('slow2');
 });
 
 test('a parked pod returns only when something relevant happens, later each time', () => {

@@ -1,9 +1,8 @@
-import TinyQueue from 'tinyqueue';
+import { FairLine } from './fair-line.ts';
 import type { Candidate, Happening } from './plugins/plugin.ts';
 
 interface Entry {
   candidate: Candidate;
-  readonly arrival: number;
   state: 'ready' | 'taken' | 'parked' | 'backingOff' | 'gone';
   attempts: number;
   /** The earliest time of the next attempt. */
@@ -11,22 +10,25 @@ interface Entry {
   timer?: NodeJS.Timeout;
 }
 
+/** Bare pods count as one workload for each namespace. */
+const workloadOf = ({ candidate: { tenant } }: Entry) => tenant.traits.owner ?? tenant.traits.namespace;
+
 const firstBackoff = 50;
 const longestBackoff = 10_000;
+
+/** After a decision that takes longer than this, the pod's workload rests for several times as long. */
+const slowDecision = 250;
+const restFactor = 4;
 
 /** A parked pod is tried again after this long even if nothing that concerns it has happened. */
 const longestParking = 5 * 60_000;
 
-/** The pods without a node: by priority, then in order of arrival. It holds one entry for each such pod. */
+/** The pods without a node: by priority, and of equals each workload's in turn. It holds one entry for each such pod. */
 export class PodQueue {
   readonly #entries = new Map<string, Entry>();
-  readonly #ready = new TinyQueue<Entry>(
-    [],
-    (a, b) => b.candidate.tenant.priority - a.candidate.tenant.priority || a.arrival - b.arrival,
-  );
+  readonly #ready = new FairLine<Entry>();
   readonly #parked = new Map<Happening, Set<Entry>>();
   readonly #onReady: () => void;
-  #arrivals = 0;
 
   constructor(onReady: () => void) {
     this.#onReady = onReady;
@@ -48,7 +50,7 @@ export class PodQueue {
       known.candidate = candidate;
       return;
     }
-    const entry: Entry = { candidate, arrival: this.#arrivals++, state: 'taken', attempts: 0, notBefore: 0 };
+    const entry: Entry = { candidate, state: 'taken', attempts: 0, notBefore: 0 };
     this.#entries.set(candidate.tenant.uid, entry);
     this.#makeReady(entry);
   }
@@ -70,6 +72,18 @@ export class PodQueue {
       return entry.candidate;
     }
     return undefined;
+  }
+
+  /** Notes how long the decision for a taken pod took, so that even at a high priority slow pods leave room for others. */
+  charge(uid: string, milliseconds: number): void {
+    const entry = this.#entries.get(uid);
+    if (!entry || milliseconds < slowDecision) return;
+    const resume = this.#ready.pause(workloadOf(entry));
+    const wake = () => {
+      resume();
+      this.#onReady();
+    };
+    setTimeout(wake, Math.min(milliseconds * restFactor, longestBackoff)).unref();
   }
 
   /** Sets a taken pod aside until one of these happens. */
@@ -112,7 +126,7 @@ export class PodQueue {
 
   #makeReady(entry: Entry): void {
     entry.state = 'ready';
-    this.#ready.push(entry);
+    this.#ready.push(entry, workloadOf(entry), entry.candidate.tenant.priority);
     this.#onReady();
   }
 }

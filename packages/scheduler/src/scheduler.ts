@@ -17,6 +17,8 @@ const mostInFlight = 128;
 /** After deciding for this many milliseconds, the loop lets watch events and answers in. */
 const timeSlice = 5;
 
+const timeLimitMs = 1000;
+
 /**
  * Decides for one pod at a time. A decision enters the state at once and is written in the background, so the next
  * pod never waits for the API server and never gets the same room.
@@ -40,7 +42,8 @@ export async function runScheduler(environment: Environment, name: string, onRea
     try {
       // The stride is prime, so that the search starts at every node in turn.
       offset = (offset + 101) % Number.MAX_SAFE_INTEGER;
-      const decision = decide(candidate, state.cluster, { nominations: state.nominations, offset });
+      const decision = decide(candidate, state.cluster, { nominations: state.nominations, offset, timeLimitMs });
+      state.queue.charge(candidate.tenant.uid, state.cluster.stopwatch.elapsedMs);
       await (decision.action === 'bind' ? bind(actor, candidate, decision) : wait(actor, candidate, decision));
     } catch (error) {
       const { namespace, name, uid } = candidate.pod.metadata;

@@ -10,6 +10,7 @@ import {
 import { count } from './amounts.ts';
 import { type Cohort, Cohorts } from './cohorts.ts';
 import { type Host, Occupancy, toHost } from './host.ts';
+import { Stopwatch } from './stopwatch.ts';
 import type { Tenant } from './tenant.ts';
 
 /** The objects besides nodes and pods that a decision looks up. */
@@ -30,7 +31,8 @@ export interface Stay {
 /** The scheduler's picture of the cluster, bindings in flight included. Each change costs the same at any size. */
 export class Cluster {
   readonly lookups: Lookups;
-  readonly cohorts = new Cohorts();
+  readonly stopwatch = new Stopwatch();
+  readonly cohorts = new Cohorts(this.stopwatch);
   /** How many placed pods use each claim, by `namespace/name`. */
   readonly claimUsers = new Map<string, number>();
   /** How many placed pods have each priority. */
@@ -96,6 +98,7 @@ export class Cluster {
 
   /** Adds the pods of a cohort to the count for each value of a node label. */
   countByDomain(cohort: Cohort, topologyKey: string, counts: Map<string, number>, weight = 1): void {
+    this.stopwatch.tick();
     for (const [nodeName, pods] of cohort.podsByNode) {
       const domain = this.#hosts.get(nodeName)?.labels[topologyKey];
       if (domain !== undefined) count(counts, domain, pods * weight);

@@ -1,5 +1,6 @@
-import { type LabelSelector, matchesSelector } from '@coracle/api';
+import { type LabelSelector, type Labels, matchesSelector } from '@coracle/api';
 import { count } from './amounts.ts';
+import type { Stopwatch } from './stopwatch.ts';
 import type { Traits } from './tenant.ts';
 
 /** The placed pods that have the same traits. Selectors are tried on cohorts, which are far fewer than pods. */
@@ -13,8 +14,19 @@ const withRules = 'rules';
 const ownerTag = (uid: string) => `owner ${uid}`;
 const labelTag = (key: string, value: string) => `${key}=${value}`;
 
+export const labelTags = (labels: Labels): string[] =>
+  Object.entries(labels).map(([key, value]) => labelTag(key, value));
+
+/** Whatever the selector matches has one of these labels. Nothing, if the selector names none. */
+export function requiredTags({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string[] | undefined {
+  const [label] = Object.entries(matchLabels);
+  if (label) return [labelTag(...label)];
+  const listed = matchExpressions.find(({ operator }) => operator === 'In');
+  return listed && [...new Set(listed.values)].map((value) => labelTag(listed.key, value));
+}
+
 function tagsOf({ labels, owner, podAffinity, podAntiAffinity }: Traits): string[] {
-  const tags = Object.entries(labels).map(([key, value]) => labelTag(key, value));
+  const tags = labelTags(labels);
   if (owner) tags.push(ownerTag(owner));
   if (podAffinity || podAntiAffinity) tags.push(withRules);
   return tags;
@@ -23,6 +35,11 @@ function tagsOf({ labels, owner, podAffinity, podAntiAffinity }: Traits): string
 export class Cohorts {
   readonly #byKey = new Map<string, Cohort>();
   readonly #byTag = new Map<string, Set<Cohort>>();
+  readonly #stopwatch: Stopwatch;
+
+  constructor(stopwatch: Stopwatch) {
+    this.#stopwatch = stopwatch;
+  }
 
   join(traits: Traits, nodeName: string): Cohort {
     const key = JSON.stringify(traits);
@@ -44,8 +61,10 @@ export class Cohorts {
 
   /** In any namespace. */
   matching(selector: LabelSelector | undefined): Cohort[] {
+    this.#stopwatch.tick();
     if (!selector) return [];
-    return [...this.#narrowDown(selector)].filter((cohort) => matchesSelector(selector, cohort.traits.labels));
+    const possible = requiredTags(selector)?.flatMap((tag) => this.#tagged(tag)) ?? [...this.#byKey.values()];
+    return possible.filter((cohort) => matchesSelector(selector, cohort.traits.labels));
   }
 
   ownedBy(uid: string): Cohort[] {
@@ -55,14 +74,6 @@ export class Cohorts {
   /** Those with pod affinity or anti-affinity of their own. */
   withRules(): Cohort[] {
     return this.#tagged(withRules);
-  }
-
-  #narrowDown({ matchLabels = {}, matchExpressions = [] }: LabelSelector): Iterable<Cohort> {
-    const [label] = Object.entries(matchLabels);
-    if (label) return this.#tagged(labelTag(...label));
-    const listed = matchExpressions.find(({ operator }) => operator === 'In');
-    if (!listed) return this.#byKey.values();
-    return new Set(listed.values?.flatMap((value) => this.#tagged(labelTag(listed.key, value))));
   }
 
   #tagged(tag: string): Cohort[] {

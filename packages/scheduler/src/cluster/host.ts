@@ -26,7 +26,20 @@ export class Occupancy {
   remove(tenant: Tenant): void {
     this.tenants.delete(tenant);
     for (const port of tenant.hostPorts) this.hostPorts.delete(port);
-    this.#account(tenant, -1);
+    if (this.#isExact(tenant)) this.#account(tenant, -1);
+    else this.#recount();
+  }
+
+  /** A pod that names its node may request `1e300`. A sum that large has lost the other pods' share. */
+  #isExact({ requests }: Tenant): boolean {
+    const sums = [...requests.keys()].map((name) => this.requested.get(name));
+    return [this.load.cpu, this.load.memory, ...sums].every(Number.isSafeInteger);
+  }
+
+  #recount(): void {
+    this.requested.clear();
+    Object.assign(this.load, { cpu: 0, memory: 0 });
+    for (const tenant of this.tenants) this.#account(tenant, 1);
   }
 
   #account(tenant: Tenant, sign: 1 | -1): void {

@@ -1,6 +1,7 @@
 import type { Placement } from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Host } from '../cluster/host.ts';
+import { OutOfTime } from '../cluster/stopwatch.ts';
 import type { Tenant } from '../cluster/tenant.ts';
 import type { Candidate } from '../plugins/plugin.ts';
 import { type ClaimPlan, planClaims } from '../plugins/volume-binding.ts';
@@ -36,20 +37,32 @@ export interface Circumstances {
   readonly nominations: ReadonlyMap<string, Nomination>;
   /** Where in the list of nodes the search starts. Varying it gives every node its turn. */
   readonly offset: number;
+  /** Of the processor's time. */
+  readonly timeLimitMs: number;
 }
 
 /** In a large cluster the best of this many suitable nodes is good enough. */
 const enoughHosts = 100;
 
+const tooSlow: Refusal = {
+  filter: { name: 'TimeLimit', retryOn: [], prepare: () => undefined },
+  objections: [{ reason: "the pod's scheduling rules take too long to evaluate" }],
+};
+
 /** Where a pod goes, or why it must wait. It does no I/O and leaves the cluster as it found it. */
-export function decide(candidate: Candidate, cluster: Cluster, { nominations, offset }: Circumstances): Bind | Wait {
+export function decide(candidate: Candidate, cluster: Cluster, circumstances: Circumstances): Bind | Wait {
+  const { nominations, offset, timeLimitMs } = circumstances;
   const { uid, priority } = candidate.tenant;
   const ahead = [...nominations.values()].filter(({ tenant }) => tenant.uid !== uid && tenant.priority >= priority);
   for (const { tenant, nodeName } of ahead) {
     cluster.place({ ...tenant, traits: { ...tenant.traits, presence: 'nominated' } }, nodeName);
   }
+  cluster.stopwatch.start(timeLimitMs);
   try {
     return search(candidate, cluster, nominations.get(uid), offset);
+  } catch (error) {
+    if (!(error instanceof OutOfTime)) throw error;
+    return { action: 'wait', refusals: new Map(), podRefusal: tooSlow };
   } finally {
     for (const { tenant } of ahead) cluster.remove(tenant.uid);
   }

@@ -20,6 +20,7 @@ export function prepareFilters(candidate: Candidate, cluster: Cluster): Judge | 
     else if (prepared) return { filter, objections: [prepared] };
   }
   return (host) => {
+    cluster.stopwatch.tick();
     for (const { filter, test } of tests) {
       const objections = test(host);
       if (objections) return { filter, objections };

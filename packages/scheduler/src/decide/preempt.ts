@@ -22,7 +22,8 @@ export function planPreemption(candidate: Candidate, hosts: readonly Host[], clu
   const options: Preemption[] = [];
   for (const host of hosts) {
     const option = chooseVictims(candidate, host, cluster, budgets);
-    if (option && options.push(option) >= enoughOptions) break;
+    if (option) options.push(option);
+    if (options.length >= enoughOptions || (options.length > 0 && !cluster.stopwatch.isEarly)) break;
   }
   return options.sort(cheapestFirst)[0];
 }

@@ -3,17 +3,24 @@ import type { Filter } from './plugin.ts';
 
 const reason = "node(s) didn't have free ports for the requested pod ports";
 
-const clash = (a: HostPort, b: HostPort) =>
-  a.port === b.port && a.protocol === b.protocol && (a.ip === b.ip || a.ip === '0.0.0.0' || b.ip === '0.0.0.0');
+const everywhere = '0.0.0.0';
+const nameOf = ({ port, protocol }: HostPort) => `${port}/${protocol}`;
 
 export const nodePorts: Filter = {
   name: 'NodePorts',
   retryOn: ['podLeft'],
   prepare({ tenant: { hostPorts } }) {
     if (hostPorts.length === 0) return undefined;
+    const wanted = new Map<string, Set<string>>();
+    for (const port of hostPorts)
+      wanted.set(nameOf(port), (wanted.get(nameOf(port)) ?? new Set<string>()).add(port.ip));
+    const clashes = (used: HostPort) => {
+      const addresses = wanted.get(nameOf(used));
+      return addresses && (used.ip === everywhere || addresses.has(everywhere) || addresses.has(used.ip));
+    };
     return ({ occupancy }) => {
-      const taken = [...occupancy.hostPorts].find((used) => hostPorts.some((wanted) => clash(used, wanted)));
-      return taken && [{ reason, figures: { port: `${taken.port}/${taken.protocol}` }, isPreemptible: true }];
+      const taken = [...occupancy.hostPorts].find(clashes);
+      return taken && [{ reason, figures: { port: nameOf(taken) }, isPreemptible: true }];
     };
   },
 };

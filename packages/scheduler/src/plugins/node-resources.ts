@@ -1,6 +1,8 @@
 import { loadOf } from '../cluster/host.ts';
 import type { Filter, Objection, Scorer } from './plugin.ts';
 
+const mostObjections = 20;
+
 /** A node must have room for the pod's requests, and the emptier it is the better. */
 export const nodeResources: Filter & Scorer = {
   name: 'NodeResourcesFit',
@@ -19,6 +21,7 @@ export const nodeResources: Filter & Scorer = {
         const total = allocatable.get(resource) ?? 0;
         const free = total - (occupancy.requested.get(resource) ?? 0);
         if (needed > free) objections = [...(objections ?? []), shortage(resource, needed, free, total)];
+        if (objections?.length === mostObjections) break;
       }
       return objections;
     };

@@ -1,6 +1,6 @@
 import { matchesSelector, type PodAffinityTerm } from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
-import type { Cohort } from '../cluster/cohorts.ts';
+import { type Cohort, labelTags, requiredTags } from '../cluster/cohorts.ts';
 import type { Host } from '../cluster/host.ts';
 import type { Traits } from '../cluster/tenant.ts';
 import { type Filter, type Objection, type Scorer, stretch } from './plugin.ts';
@@ -23,8 +23,8 @@ class Tally {
 
   add(cohort: Cohort, { topologyKey }: PodAffinityTerm, weight = 1): void {
     const domains = this.#counts.get(topologyKey) ?? new Map();
-    this.#counts.set(topologyKey, domains);
     this.#cluster.countByDomain(cohort, topologyKey, domains, weight);
+    if (domains.size > 0) this.#counts.set(topologyKey, domains);
   }
 
   at({ labels }: Host, topologyKey: string): number {
@@ -40,7 +40,8 @@ class Tally {
 }
 
 /** Whether a term in the rules of `author` is about `other`. */
-function selects(term: PodAffinityTerm, author: Traits, other: Traits, { lookups }: Cluster): boolean {
+function selects(term: PodAffinityTerm, author: Traits, other: Traits, { lookups, stopwatch }: Cluster): boolean {
+  stopwatch.tick();
   const { namespaces = [], namespaceSelector, labelSelector } = term;
   if (!matchesSelector(labelSelector, other.labels)) return false;
   if (namespaces.length === 0 && !namespaceSelector) return other.namespace === author.namespace;
@@ -87,9 +88,7 @@ export const podAffinity: Filter & Scorer = {
     }
     const avoiding = new Tally(cluster);
     for (const cohort of cluster.cohorts.withRules()) {
-      for (const term of required(cohort.traits.podAntiAffinity)) {
-        if (selects(term, cohort.traits, traits, cluster)) avoiding.add(cohort, term);
-      }
+      for (const { term } of termsAbout(traits, rulesOf(cohort).refusals, cohort, cluster)) avoiding.add(cohort, term);
     }
     if (!isNearPartner && avoided.isEmpty && avoiding.isEmpty) return undefined;
     return (host) => {
@@ -105,18 +104,57 @@ export const podAffinity: Filter & Scorer = {
       for (const cohort of selectedBy(term, traits, cluster)) liking.add(cohort, term, weight);
     }
     for (const cohort of cluster.cohorts.withRules()) {
-      const needs = required(cohort.traits.podAffinity).map((term) => ({ term, weight: 1 }));
-      for (const { term, weight } of [...needs, ...preferences(cohort.traits)]) {
-        if (selects(term, cohort.traits, traits, cluster)) liking.add(cohort, term, weight);
-      }
+      for (const { term, weight } of termsAbout(traits, rulesOf(cohort).likings, cohort, cluster))
+        liking.add(cohort, term, weight);
     }
     return liking.isEmpty ? undefined : stretch(hosts.map((host) => liking.totalAt(host)));
   },
 };
 
-function preferences(traits: Traits): { term: PodAffinityTerm; weight: number }[] {
+function preferences(traits: Traits): Weighted[] {
   return [
     ...preferred(traits.podAffinity).map(({ podAffinityTerm: term, weight }) => ({ term, weight })),
     ...preferred(traits.podAntiAffinity).map(({ podAffinityTerm: term, weight }) => ({ term, weight: -weight })),
   ];
+}
+
+interface Weighted {
+  readonly term: PodAffinityTerm;
+  readonly weight: number;
+}
+
+/** A placed pod's terms are put to every later pod, so they are filed by a label or a namespace that it must have. */
+type TermIndex = Map<string, Weighted[]>;
+
+const everyPod = '';
+const indexes = new WeakMap<Cohort, { refusals: TermIndex; likings: TermIndex }>();
+
+function rulesOf(cohort: Cohort) {
+  const { traits } = cohort;
+  const once = (term: PodAffinityTerm) => ({ term, weight: 1 });
+  const rules = indexes.get(cohort) ?? {
+    refusals: fileTerms(required(traits.podAntiAffinity).map(once), traits),
+    likings: fileTerms([...required(traits.podAffinity).map(once), ...preferences(traits)], traits),
+  };
+  indexes.set(cohort, rules);
+  return rules;
+}
+
+function fileTerms(terms: readonly Weighted[], author: Traits): TermIndex {
+  const index: TermIndex = new Map();
+  for (const each of terms) {
+    const { labelSelector, namespaces, namespaceSelector } = each.term;
+    const scope = namespaces?.length || namespaceSelector ? everyPod : author.namespace;
+    for (const tag of (labelSelector && requiredTags(labelSelector)) ?? [scope]) {
+      if (!index.get(tag)?.push(each)) index.set(tag, [each]);
+    }
+  }
+  return index;
+}
+
+function termsAbout(other: Traits, index: TermIndex, author: Cohort, cluster: Cluster): Weighted[] {
+  if (index.size === 0) return [];
+  return [everyPod, other.namespace, ...labelTags(other.labels)]
+    .flatMap((tag) => index.get(tag) ?? [])
+    .filter(({ term }) => selects(term, author.traits, other, cluster));
 }

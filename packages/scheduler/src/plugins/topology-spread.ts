@@ -75,6 +75,7 @@ function countPods(
   }
   const counts: PodsByDomain = new Map();
   for (const host of cluster.hosts) {
+    cluster.stopwatch.tick();
     if (!hasAllKeys(host, all) || !isEligible(constraint, pod, host)) continue;
     const domain = host.labels[constraint.topologyKey];
     counts.set(domain, (counts.get(domain) ?? 0) + (podsByNode.get(host.name) ?? 0));

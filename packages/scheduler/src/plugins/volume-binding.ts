@@ -62,12 +62,14 @@ export function planClaims(candidate: Candidate, host: Host, cluster: Cluster): 
 function needsOf({ pod, tenant }: Candidate, cluster: Cluster): Needs | Objection {
   const { lookups } = cluster;
   const needs: Needs = { bound: [], waiting: [] };
+  const ephemeral = ephemeralClaims(pod);
   for (const name of tenant.claims) {
+    cluster.stopwatch.tick();
     const refuse = (reason: string) => ({ reason, figures: { claim: name } });
     const claim = lookups.claim(pod.metadata.namespace, name);
     if (!claim) return refuse(`persistentvolumeclaim "${name}" not found`);
     if (isDeleting(claim)) return refuse(`persistentvolumeclaim "${name}" is being deleted`);
-    if (isEphemeral(name, pod) && !claim.metadata.ownerReferences?.some(({ uid }) => uid === pod.metadata.uid)) {
+    if (ephemeral.has(name) && !claim.metadata.ownerReferences?.some(({ uid }) => uid === pod.metadata.uid)) {
       return refuse(`persistentvolumeclaim "${name}" was not created for this pod`);
     }
     const { volumeName, storageClassName = '' } = claim.spec;
@@ -88,8 +90,8 @@ function needsOf({ pod, tenant }: Candidate, cluster: Cluster): Needs | Objectio
   return needs;
 }
 
-const isEphemeral = (claimName: string, { metadata, spec }: Candidate['pod']) =>
-  spec.volumes?.some((volume) => volume.ephemeral && `${metadata.name}-${volume.name}` === claimName);
+const ephemeralClaims = ({ metadata, spec }: Candidate['pod']) =>
+  new Set(spec.volumes?.filter((volume) => volume.ephemeral).map((volume) => `${metadata.name}-${volume.name}`));
 
 const wanted = (claim: PersistentVolumeClaim) => Quantity.parse(claim.spec.resources.requests?.storage ?? 0);
 const capacity = (volume: PersistentVolume) => Quantity.parse(volume.spec.capacity?.storage ?? 0);
@@ -138,6 +140,7 @@ function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { l
 function plan(waiting: readonly WaitingClaim[], host: Host, cluster: Cluster): ClaimPlan[] | undefined {
   const plans: ClaimPlan[] = [];
   for (const { claim, storageClass, volumes } of waiting) {
+    cluster.stopwatch.tick();
     // Another pod has settled where this claim goes, and will see to it.
     const settled =
       cluster.promisedNodes.get(claim.metadata.uid) ?? claim.metadata.annotations?.[selectedNodeAnnotation];

@@ -1,0 +1,33 @@
+/** A decision has used up its time. */
+export class OutOfTime extends Error {}
+
+const ticksBetweenLooks = 64;
+
+/**
+ * One decision holds up all others, and its work is the size of the pod's rules times the size of the cluster. So each
+ * loop over either ticks. It counts the processor's time, so that a busy machine changes no decision.
+ */
+export class Stopwatch {
+  #limitMs = Number.POSITIVE_INFINITY;
+  #start = process.cpuUsage();
+  #ticks = 0;
+
+  get elapsedMs(): number {
+    const { user, system } = process.cpuUsage(this.#start);
+    return (user + system) / 1000;
+  }
+
+  /** Whether there is still time to look for a better answer than the one in hand. */
+  get isEarly(): boolean {
+    return this.elapsedMs < this.#limitMs / 2;
+  }
+
+  start(limitMs: number): void {
+    this.#limitMs = limitMs;
+    this.#start = process.cpuUsage();
+  }
+
+  tick(): void {
+    if (++this.#ticks % ticksBetweenLooks === 0 && this.elapsedMs >= this.#limitMs) throw new OutOfTime();
+  }
+}
