@@ -8,7 +8,8 @@ export async function parseSchedule(text: string, timeZone: string | undefined):
   const [, inlineZone, expression = ''] = /^(?:(?:CRON_)?TZ=(\S+)\s+)?(.*)$/s.exec(text.trim()) ?? [];
   if (expression.startsWith('@every ')) {
     // Jobs are named by their minute, so no schedule can be finer than that.
-    const period = Math.max(60_000, parseDuration(expression.slice('@every '.length).trim()));
+    const seconds = Math.floor(parseDuration(expression.slice('@every '.length).trim()) / 1000);
+    const period = Math.max(60, seconds) * 1000;
     return (after) => (Math.floor(after / period) + 1) * period;
   }
   const { Cron } = await import('croner');

@@ -6,10 +6,12 @@ import { keysOf, reconcileWoken } from './reconciling.ts';
 /** The rules of all the roles that `role` selects, each once. */
 export function aggregatedRules(role: ClusterRole, roles: readonly ClusterRole[]): PolicyRule[] {
   const byName = roles.filter((other) => other !== role).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-  const rules = (role.aggregationRule?.clusterRoleSelectors ?? [])
-    .flatMap((selector) => byName.filter((other) => matchesSelector(selector, other.metadata.labels)))
-    .flatMap((other) => other.rules ?? []);
-  return rules.filter((rule, index) => rules.findIndex((other) => equalJson(rule, other)) === index);
+  const selected = new Set<ClusterRole>();
+  for (const selector of role.aggregationRule?.clusterRoleSelectors ?? []) {
+    for (const other of byName) if (matchesSelector(selector, other.metadata.labels)) selected.add(other);
+  }
+  const rules = [...selected].flatMap((other) => other.rules ?? []);
+  return [...new Map(rules.map((rule) => [JSON.stringify(Object.entries(rule).sort()), rule])).values()];
 }
 
 export function roleAggregationController({ informers }: Context): Reconciler {

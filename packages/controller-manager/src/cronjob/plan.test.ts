@@ -22,6 +22,14 @@ test.each([
   expect(timestamp((await parseSchedule(text, zone))(START))).toBe(due);
 });
 
+test('the last of a quarter of a million missed runs is found in a few steps', async () => {
+  const schedule = await parseSchedule('* * * 1-6 *', 'America/New_York');
+  let steps = 0;
+  const counted = (moment: number) => ++steps && schedule(moment);
+  expect(timestamp(lastDue(counted, START, Date.parse('2026-11-15T00:00:00Z')))).toBe('2026-07-01T03:59:00Z');
+  expect(steps).toBeLessThan(40);
+});
+
 test('a wrong schedule or zone is refused, and an impossible date is never due', async () => {
   await expect(parseSchedule('61 * * * *', undefined)).rejects.toThrow();
   await expect(parseSchedule('* * * * *', 'Mars/Olympus')).rejects.toThrow();

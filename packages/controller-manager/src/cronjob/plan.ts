@@ -93,12 +93,16 @@ export function expiredJobs({ spec }: CronJob, jobs: readonly Job[]): Job[] {
   ];
 }
 
-/** The last scheduled moment after `since` and up to `now`. It looks back from now, so a long outage costs little. */
+/** The last scheduled moment after `since` and up to `now`. It is found by halving, however many runs lie between. */
 export function lastDue(schedule: Schedule, since: number, now: number): number | undefined {
-  if (schedule(since) > now) return undefined;
-  let span = 60_000;
-  while (schedule(Math.max(since, now - span)) > now) span *= 2;
-  let due = schedule(Math.max(since, now - span));
-  for (let next = schedule(due); next <= now && next > due; next = schedule(due)) due = next;
+  let due = schedule(since);
+  if (due > now) return undefined;
+  // No run lies after `quietFrom` and up to `now`.
+  for (let quietFrom = now; quietFrom - due >= 1000; ) {
+    const middle = Math.floor((due + quietFrom) / 2);
+    const next = schedule(middle);
+    if (next > now || next <= middle) quietFrom = middle;
+    else due = next;
+  }
   return due;
 }

@@ -1,4 +1,14 @@
-import { DaemonSets, equalJson, matchesSelector, type Node, Nodes, objectKey, Pods } from '@coracle/api';
+import { setImmediate } from 'node:timers/promises';
+import {
+  type DaemonSet,
+  DaemonSets,
+  equalJson,
+  matchesSelector,
+  type Node,
+  Nodes,
+  objectKey,
+  Pods,
+} from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { keysOf, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
@@ -8,10 +18,25 @@ import { ownership } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
 import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { REVISION_HASH } from '../workloads/revisions.ts';
-import { daemonPod, targetNode } from './placement.ts';
+import { daemonPod, type Placement, placement, targetNode } from './placement.ts';
 import { daemonSetStatus, planDaemons, surveySites } from './plan.ts';
 
 const placementFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
+
+const SLICE_MS = 20;
+
+/** A huge affinity takes long on many nodes, so the other controllers get their turns in between. */
+async function placementsOn(nodes: readonly Node[], set: DaemonSet): Promise<Map<string, Placement>> {
+  const placements = new Map<string, Placement>();
+  let sliceEnd = performance.now() + SLICE_MS;
+  for (const node of nodes) {
+    placements.set(node.metadata.name, placement(set, node));
+    if (performance.now() < sliceEnd) continue;
+    await setImmediate();
+    sliceEnd = performance.now() + SLICE_MS;
+  }
+  return placements;
+}
 
 export function daemonSetController(context: Context): Reconciler {
   const { informers, events } = context;
@@ -30,8 +55,8 @@ export function daemonSetController(context: Context): Reconciler {
     if (!pods || !revisions) return;
     const { labels, name } = revisions.latest.metadata;
     const hash = labels?.[REVISION_HASH] ?? name.slice(name.lastIndexOf('-') + 1);
+    const sites = surveySites(await placementsOn(nodes.list(), set), pods);
     const now = Date.now();
-    const sites = surveySites(set, nodes.list(), pods);
     const plan = planDaemons(set, sites, hash, now);
     wakeAt(
       turn,

@@ -5,14 +5,13 @@ import {
   isPodActive,
   isPodReady,
   isPodTerminal,
-  type Node,
   type Pod,
   scaledValue,
 } from '@coracle/api';
 import { oldestFirst } from '../time.ts';
 import { availableAt, countWhere } from '../workloads/pods.ts';
 import { revisionOfPod } from '../workloads/revisions.ts';
-import { type Placement, placement, targetNode } from './placement.ts';
+import { type Placement, targetNode } from './placement.ts';
 
 /** A node, with the set's pods on it, oldest first. */
 export interface Site {
@@ -27,10 +26,10 @@ export interface DaemonPlan {
   readonly remove: Pod[];
 }
 
-export function surveySites(set: DaemonSet, nodes: readonly Node[], pods: readonly Pod[]): Site[] {
+/** `placements` are by node name. */
+export function surveySites(placements: ReadonlyMap<string, Placement>, pods: readonly Pod[]): Site[] {
   const sites = new Map<string, Site>();
-  for (const node of nodes)
-    sites.set(node.metadata.name, { name: node.metadata.name, placement: placement(set, node), pods: [] });
+  for (const [name, placement] of placements) sites.set(name, { name, placement, pods: [] });
   for (const pod of pods.toSorted(oldestFirst)) {
     const name = targetNode(pod) ?? '';
     const site = sites.get(name) ?? { name, placement: 'leave', pods: [] };

@@ -43,12 +43,17 @@ export function portsKey(ports: readonly Partial<EndpointPort>[] | undefined): s
 
 export function groupMembers(service: Service, pods: readonly Pod[]): MemberGroup[] {
   const groups = new Map<string, MemberGroup>();
+  const targets = new Set(service.spec.ports?.map(({ targetPort, protocol }) => `${targetPort}/${protocol}`));
   for (const pod of pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
     const address = [pod.status.podIP, ...(pod.status.podIPs ?? []).map(({ ip }) => ip)].find((ip) => ip && isIPv4(ip));
     if (!address || isPodTerminal(pod)) continue;
-    const ports = (service.spec.ports ?? []).flatMap((port) => resolvePort(port, pod));
-    const key = portsKey(ports);
-    const group = groups.get(key) ?? { ports, members: [] };
+    // Pods differ only in their named ports, so the Service's own are gone through once for each group.
+    const named = namedPorts(pod, targets);
+    const key = [...named].sort().join();
+    const group = groups.get(key) ?? {
+      ports: (service.spec.ports ?? []).flatMap((port) => resolvePort(port, named)),
+      members: [],
+    };
     groups.set(key, group);
     group.members.push(memberOf(service, pod, address));
   }
@@ -69,12 +74,20 @@ function memberOf(service: Service, pod: Pod, address: string): Member {
   };
 }
 
-function resolvePort({ name, protocol, appProtocol, targetPort }: ServicePort, { spec }: Pod): EndpointPort[] {
-  if (typeof targetPort === 'number') return [{ name, protocol, appProtocol, port: targetPort }];
-  const named = [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)]
+/** The numbers of those of a pod's ports that are among the targets, by `NAME/PROTOCOL`. The first of a name counts. */
+function namedPorts({ spec }: Pod, targets: ReadonlySet<string>): Map<string, number> {
+  const ports = [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)]
     .flatMap((container) => container.ports ?? [])
-    .find((port) => port.name === targetPort && port.protocol === protocol);
-  return named ? [{ name, protocol, appProtocol, port: named.containerPort }] : [];
+    .map(({ name = '', protocol, containerPort }) => [`${name}/${protocol}`, containerPort] as const);
+  return new Map(ports.filter(([target]) => targets.has(target)).reverse());
+}
+
+function resolvePort(
+  { name, protocol, appProtocol, targetPort }: ServicePort,
+  named: ReadonlyMap<string, number>,
+): EndpointPort[] {
+  const port = typeof targetPort === 'number' ? targetPort : named.get(`${targetPort}/${protocol}`);
+  return port === undefined ? [] : [{ name, protocol, appProtocol, port }];
 }
 
 /** The labels that Endpoints and EndpointSlices take from their Service. */

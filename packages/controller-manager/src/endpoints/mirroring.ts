@@ -30,11 +30,10 @@ function groupSubsets(subsets: readonly EndpointSubset[]): SliceContent[] {
       .map(({ ip, ...rest }) => ({ ...rest, addresses: [ip], conditions: { ready } }));
   const groups = new Map<string, SliceContent>();
   for (const { ports = [], addresses, notReadyAddresses } of subsets) {
-    const earlier = groups.get(portsKey(ports))?.endpoints ?? [];
-    groups.set(portsKey(ports), {
-      ports,
-      endpoints: [...earlier, ...listed(addresses, true), ...listed(notReadyAddresses, false)],
-    });
+    const group = groups.get(portsKey(ports)) ?? { ports, endpoints: [] };
+    groups.set(portsKey(ports), group);
+    for (const endpoint of [...listed(addresses, true), ...listed(notReadyAddresses, false)])
+      group.endpoints.push(endpoint);
   }
   return [...groups.values()];
 }

@@ -41,11 +41,16 @@ export function planSlices(wanted: WantedSlices, existing: readonly EndpointSlic
   const isOwned = (slice: EndpointSlice) =>
     controllerOf(slice)?.uid === owner.metadata.uid && slice.addressType === 'IPv4';
   const owned = existing.filter(isOwned);
+  const byPorts = new Map<string, EndpointSlice[]>();
+  for (const slice of owned) {
+    const key = portsKey(slice.ports);
+    if (!byPorts.get(key)?.push(slice)) byPorts.set(key, [slice]);
+  }
   const kept = new Map<EndpointSlice, SliceContent>();
   const homeless: SliceContent[] = [];
   for (const { ports, endpoints: all } of groups) {
     const unplaced = new Map(all.map((endpoint) => [identity(endpoint), endpoint]));
-    const slices = owned.filter((slice) => portsKey(slice.ports) === portsKey(ports));
+    const slices = byPorts.get(portsKey(ports)) ?? [];
     const lists = slices.map((slice) =>
       (slice.endpoints ?? []).flatMap((endpoint) => take(unplaced, identity(endpoint))),
     );

@@ -7,6 +7,11 @@ import { slowStart } from '../workloads/slow-start.ts';
 import { OwnerGraph, type Vertex } from './graph.ts';
 import { blocksDeletionOf, FOREGROUND, isWaitingOn, ORPHAN, type OwnerState, planCollection } from './plan.ts';
 
+const MAX_WARNINGS = 10;
+
+const isAmongFirst = (reference: OwnerReference, { metadata }: KubeObject) =>
+  metadata.ownerReferences?.slice(0, MAX_WARNINGS).includes(reference);
+
 /** Deletes what has lost its owners, and carries out deletions in the foreground and with orphaning. Keys are uids. */
 export function garbageCollector(context: Context): Reconciler {
   const catalog = context.shared(catalogOf);
@@ -18,7 +23,7 @@ export function garbageCollector(context: Context): Reconciler {
     const cached = graph.get(reference.uid)?.object;
     const isElsewhere = cached?.metadata.namespace !== undefined && cached.metadata.namespace !== namespace;
     const isUnresolvable = resource?.namespaced && !namespace;
-    if (isElsewhere || isUnresolvable) {
+    if ((isElsewhere || isUnresolvable) && isAmongFirst(reference, dependent)) {
       const message = `ownerRef [${reference.apiVersion}/${reference.kind}, name: ${reference.name}, uid: ${reference.uid}] does not exist in namespace "${namespace ?? ''}"`;
       context.events.warning(dependent, 'OwnerRefInvalidNamespace', message);
     }
@@ -36,7 +41,9 @@ export function garbageCollector(context: Context): Reconciler {
 
   async function collect(client: Client, { resource, object }: Vertex): Promise<void> {
     const { ownerReferences = [], uid, resourceVersion } = object.metadata;
-    const states = await Promise.all(ownerReferences.map((reference) => stateOf(client, reference, object)));
+    const states: OwnerState[] = [];
+    // One at a time: an object can name tens of thousands of owners, each of which may take a request.
+    for (const reference of ownerReferences) states.push(await stateOf(client, reference, object));
     const plan = planCollection(
       object,
       states,

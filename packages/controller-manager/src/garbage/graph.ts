@@ -49,8 +49,7 @@ export class OwnerGraph {
     else this.#deleted.delete(uid);
     if (relinked) this.#link(uid, ownersOf(previous), isGone ? [] : ownersOf(object));
 
-    const woken: string[] = [];
-    if (isGone || isWaitingOn(object, FOREGROUND)) woken.push(...(this.#dependents.get(uid) ?? []));
+    const woken = isGone || isWaitingOn(object, FOREGROUND) ? [...(this.#dependents.get(uid) ?? [])] : [];
     if (
       !isGone &&
       (isWaiting(object) || (relinked && !ownersOf(object).every((owner) => this.#isSolid(owner, object))))

@@ -52,6 +52,7 @@ export function jobController({ informers, events }: Context): Reconciler {
     await slowStart(plan.release, (pod) => release(turn.client, pod));
     await slowStart(dismissed, (pod) => release(turn.client, pod));
     await writer.delete([...dismissed, ...plan.abort]);
+    if (plan.isBacklogFull) writer.refuseBacklog();
     await writer.create(plan.create);
   });
 }

@@ -30,6 +30,7 @@ export function tallyPods(job: Job, pods: readonly Pod[], isEnding: boolean): Ta
   const completedIndexes = parseIndexes(job.status.completedIndexes, completions);
   const failedIndexes = parseIndexes(job.status.failedIndexes, completions);
   const release: Pod[] = [];
+  const byIndex = backoffLimitPerIndex === undefined ? undefined : podsByIndex(job, pods);
 
   for (const pod of tracked.filter((each) => hasSucceeded(each) || hasFailed(job, each)).slice(0, MAX_WRITES)) {
     const [uid, index] = [pod.metadata.uid, indexOf(job, pod)];
@@ -38,7 +39,7 @@ export function tallyPods(job: Job, pods: readonly Pod[], isEnding: boolean): Ta
       // An index's failures are recorded on its pods alone, so the last stays until the next exists.
       const isRetried =
         backoffLimitPerIndex !== undefined && index >= 0 && !failedIndexes.has(index) && !completedIndexes.has(index);
-      if (isRetried && !isEnding && !hasSuccessor(job, pod, pods)) continue;
+      if (isRetried && !isEnding && !hasSuccessor(job, pod, byIndex?.get(index) ?? [])) continue;
       if (ruleOn(job, pod).action !== 'Ignore') failures.uncounted.add(uid);
     } else if (!isIndexed(job)) successes.uncounted.add(uid);
     else if (index >= 0 && !failedIndexes.has(index)) completedIndexes.add(index);
@@ -69,12 +70,16 @@ function exhaustsIndex(job: Job, pod: Pod): boolean {
   return ruleOn(job, pod).action === 'FailIndex' || failuresAfter(job, pod) > limit;
 }
 
-function hasSuccessor(job: Job, pod: Pod, pods: readonly Pod[]): boolean {
-  const [index, failures] = [indexOf(job, pod), failuresAfter(job, pod)];
-  return pods.some(
+function podsByIndex(job: Job, pods: readonly Pod[]): Map<number, Pod[]> {
+  const byIndex = new Map<number, Pod[]>();
+  for (const pod of pods) if (!byIndex.get(indexOf(job, pod))?.push(pod)) byIndex.set(indexOf(job, pod), [pod]);
+  return byIndex;
+}
+
+function hasSuccessor(job: Job, pod: Pod, ofSameIndex: readonly Pod[]): boolean {
+  const failures = failuresAfter(job, pod);
+  return ofSameIndex.some(
     (other) =>
-      indexOf(job, other) === index &&
-      earlierFailures(other) >= failures &&
-      (!hasFailed(job, other) || earlierFailures(other) > earlierFailures(pod)),
+      earlierFailures(other) >= failures && (!hasFailed(job, other) || earlierFailures(other) > earlierFailures(pod)),
   );
 }

@@ -1,5 +1,6 @@
 import { type Draft, isPodActive, type Job, type Pod } from '@coracle/api';
 import { nextMoment } from '../time.ts';
+import { roomForPods } from '../workloads/backlog.ts';
 import { leastUsefulFirst } from '../workloads/pods.ts';
 import { MAX_WRITES } from '../workloads/slow-start.ts';
 import { backoff } from './backoff.ts';
@@ -21,6 +22,8 @@ export interface WorkerPlan {
   /** Pods that are not needed. Deleting them counts as no failure. */
   readonly dismiss: Pod[];
   readonly wakeAt: number;
+  /** More pods are wanted, but too many wait for a node already. */
+  readonly isBacklogFull?: boolean;
 }
 
 /** Keeps as many pods running as the Job's parallelism and remaining work allow. */
@@ -35,8 +38,9 @@ export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, retryA
   const dismiss = strays.length > 0 ? strays : leastUsefulFirst(active).slice(0, Math.max(0, active.length - wanted));
 
   const occupying = podReplacementPolicy === 'Failed' ? [...active, ...pods.filter(isTerminating)] : active;
-  const missing = Math.min(MAX_WRITES, wanted - occupying.length);
-  if (dismiss.length > 0 || missing <= 0) return { create: [], dismiss, wakeAt: Infinity };
+  if (dismiss.length > 0 || wanted <= occupying.length) return { create: [], dismiss, wakeAt: Infinity };
+  const missing = Math.min(MAX_WRITES, wanted - occupying.length, roomForPods(job, pods, now));
+  if (missing === 0) return { create: [], dismiss, wakeAt: Infinity, isBacklogFull: true };
   if (job.spec.backoffLimitPerIndex === undefined && retryAt > now) return { create: [], dismiss, wakeAt: retryAt };
   if (!isIndexed(job)) return { create: Array.from({ length: missing }, () => jobPod(job)), dismiss, wakeAt: Infinity };
 

@@ -10,6 +10,7 @@ import {
 } from '@coracle/api';
 import type { Context, Reconciler } from '../context.ts';
 import { isNamespaceTerminating, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
+import { roomForPods } from '../workloads/backlog.ts';
 import { ownership } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
 import { nextAvailability, podFromTemplate } from '../workloads/pods.ts';
@@ -45,10 +46,11 @@ function keepReplicas<T extends Replicated>(
     const writer = podWriter(turn.client, events, set);
     try {
       if (plan.action === 'delete') await writer.delete(plan.pods);
-      else
-        await writer.create(
-          Array.from({ length: Math.min(plan.count, MAX_WRITES) }, () => podFromTemplate(set, template)),
-        );
+      else {
+        const length = Math.min(plan.count, MAX_WRITES, roomForPods(set, pods, now));
+        if (length === 0) writer.refuseBacklog();
+        await writer.create(Array.from({ length }, () => podFromTemplate(set, template)));
+      }
     } catch (error) {
       const failure = {
         reason: plan.action === 'create' ? 'FailedCreate' : 'FailedDelete',

@@ -16,6 +16,7 @@ import type { Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
 import { nextMoment } from '../time.ts';
+import { roomForPods } from '../workloads/backlog.ts';
 import { historyKeeper } from '../workloads/history.ts';
 import { ownership, setOwners } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
@@ -53,7 +54,9 @@ export function statefulSetController(context: Context): Reconciler {
     await applyRetention(context, turn, set, pods);
     await restoreIdentities(turn, set, pods);
     await writer.delete(plan.remove.filter((pod) => removableAt(pod) <= now));
-    await slowStart(plan.create, async (ordinal) => {
+    const room = roomForPods(set, pods, now);
+    if (room === 0 && plan.create.length > 0) writer.refuseBacklog();
+    await slowStart(plan.create.slice(0, room), async (ordinal) => {
       await createClaims(context, turn, set, podName(set, ordinal));
       await writer.create([podAt(ordinal, isHeldBack(set, ordinal) ? current : latest)]);
     });

@@ -40,7 +40,8 @@ export function memberPod(set: StatefulSet, ordinal: number, revision: string, t
     name: claim.metadata.name,
     persistentVolumeClaim: { claimName: claimName(claim, name) },
   }));
-  const others = (spec.volumes ?? []).filter((volume) => !claimed.some((claim) => claim.name === volume.name));
+  const names = new Set(claimed.map((volume) => volume.name));
+  const others = (spec.volumes ?? []).filter((volume) => !names.has(volume.name));
   return {
     metadata: { ...metadata, name },
     spec: { ...spec, hostname: name, subdomain: set.spec.serviceName, volumes: [...claimed, ...others] },

@@ -21,6 +21,12 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
     }
   }
   return {
+    /** For a turn that would create pods, and has no room for any. It ends as if a quota had refused them. */
+    refuseBacklog(): never {
+      const error = new Error('too many of its pods are waiting for a node: more are created as those start');
+      events.warning(owner, 'FailedCreate', `Error creating: ${error.message}`);
+      throw error;
+    },
     create: (pods: readonly Draft<Pod>[]) =>
       slowStart(pods, (pod) => attempt('Create', pod.metadata?.name, create(client, pod))),
     delete: (pods: readonly Pod[]) =>
