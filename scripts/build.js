@@ -30,7 +30,12 @@ async function bundle(name, options, finish = () => {}) {
 }
 
 /** The worker threads of a process are scripts of their own, beside its main one. */
-const threads = { apiserver: { 'decoding-thread': 'packages/apiserver/src/decode/thread-main.ts' } };
+const threads = {
+  apiserver: {
+    'decoding-thread': 'packages/apiserver/src/decode/thread-main.ts',
+    'rules-thread': 'packages/apiserver/src/rules-thread.ts',
+  },
+};
 
 /** One script, which is the form whose compiled code bin/load-bundle.js can keep. */
 const bundleProcess = (name) =>

@@ -1,7 +1,8 @@
 // What the CEL expressions of webhooks and policies can see.
 import type { MatchCondition } from '@coracle/api';
-import { Budget, type Cel, CelError, type CelType, type Program } from '../cel/index.ts';
-import type { Authorizer } from '../pipeline/stages.ts';
+import { Budget, type Cel, CelError, type CelType, loadCel, type Program } from '../cel/index.ts';
+import { checkpoint } from '../jobs/effort.ts';
+import type { Decide, Job } from '../jobs/job.ts';
 import type { Review } from './review.ts';
 
 export type Values = Record<string, unknown>;
@@ -22,16 +23,13 @@ export function lazily(fields: Iterable<readonly [string, () => unknown]>, targe
   return target;
 }
 
-export function requestValues(cel: Cel, authorizer: Authorizer, { object, oldObject, ...request }: Review): Values {
+export function requestValues(cel: Cel, decide: Decide, { object, oldObject, ...request }: Review): Values {
   const { resource, subResource: subresource, namespace, name } = request;
   return lazily([
     ['object', () => cel.toCel(object)],
     ['oldObject', () => cel.toCel(oldObject)],
     ['request', () => cel.toCel(request)],
-    [
-      'authorizer',
-      () => cel.authorizerValue(authorizer, request.userInfo, { ...resource, subresource, namespace, name }),
-    ],
+    ['authorizer', () => cel.authorizerValue(decide, request.userInfo, { ...resource, subresource, namespace, name })],
   ]);
 }
 
@@ -51,6 +49,7 @@ export function evaluate(
   values: Values,
   budget: Budget,
 ): unknown {
+  checkpoint();
   try {
     const compiled = programs.get(holder) ?? new Map<string, Program>();
     const program = compiled.get(text) ?? cel.compile(text, variables, yields);
@@ -75,9 +74,26 @@ export function meetsConditions(
     try {
       if (!evaluate(cel, { holder, text: holder.expression, variables, yields: 'bool' }, values, budget)) return false;
     } catch (error) {
+      if (!(error instanceof CelError)) throw error;
       failure ??= error;
     }
   }
   if (failure) throw failure;
   return true;
 }
+
+/** Whether a request meets a webhook's conditions, or why that cannot be told. */
+export const matchConditions: Job<MatchCondition[], Review, { isMet: boolean } | { failure: string }> = {
+  name: 'matchConditions',
+  async prepare(conditions) {
+    const cel = await loadCel();
+    return (review, decide) => {
+      try {
+        return { isMet: meetsConditions(cel, conditions, requestVariables, requestValues(cel, decide, review)) };
+      } catch (error) {
+        if (!(error instanceof CelError)) throw error;
+        return { failure: error.message };
+      }
+    };
+  },
+};

@@ -3,6 +3,8 @@ import { WorkQueue } from '@coracle/client';
 import type { ServerContext } from '../context.ts';
 
 const automanaged = 'kube-aggregator.kubernetes.io/automanaged';
+/** One definition can have thousands of versions. */
+const writesAtOnce = 32;
 
 /** Keeps an APIService for each version that this server has itself, so that `kubectl get apiservices` is complete. */
 export function registerLocalServices({ store, objects, registry, log, signal }: ServerContext): void {
@@ -17,12 +19,15 @@ export function registerLocalServices({ store, objects, registry, log, signal }:
     const stale = store
       .list(APIServices)
       .filter(({ name, object }) => !served.has(name) && !object.spec.service && object.metadata.labels?.[automanaged]);
-    await Promise.all([
-      ...[...served].map(([name, spec]) =>
-        objects.ensure(APIServices, { metadata: { name, labels: { [automanaged]: 'true' } }, spec }),
+    const writes = [
+      ...[...served].map(
+        ([name, spec]) =>
+          () =>
+            objects.ensure(APIServices, { metadata: { name, labels: { [automanaged]: 'true' } }, spec }),
       ),
-      ...stale.map((entry) => objects.delete(APIServices, entry)),
-    ]);
+      ...stale.map((entry) => () => objects.delete(APIServices, entry)),
+    ];
+    while (writes.length > 0) await Promise.all(writes.splice(0, writesAtOnce).map((write) => write()));
   }
 
   const queue = new WorkQueue({

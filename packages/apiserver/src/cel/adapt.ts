@@ -1,8 +1,10 @@
 // Everything that reaches below the engine's documented surface is in this file, and is why
 // package.json pins its exact version.
 import { type ASTNode, Environment, Optional } from '@marcbachmann/cel-js';
+import { checkpoint, exert } from '../jobs/effort.ts';
+import { chargeAddition, chargeCall, chargeComparison, chargeKey, chargeMembership, chargeRange } from './costs.ts';
 import { differOnlyInOrder, mergeKeyed } from './keyed-lists.ts';
-import { charge, weigh } from './meter.ts';
+import { charge } from './meter.ts';
 
 export interface Scope {
   forkWithVariable(name: string, type: unknown): Scope;
@@ -27,30 +29,54 @@ export interface Macro {
   evaluate(evaluator: Evaluator, macro: Macro, scope: Scope): unknown;
 }
 
-const ERROR_COST = 200;
+const ERROR_COST = 10;
+/** In Kubernetes these steps cost nothing. */
+const slightSteps = new Set(['value', '-_', '&&', '||']);
+const SLIGHT_COST = 0.05;
+/** Types are told apart by their names, and `{a: a}` doubles the name of `a`'s. */
+const MAX_TYPE_NAME_LENGTH = 2048;
 
-/** Operands that their operator walks through, so that they cost by their size. */
-const traversed = new WeakMap<ASTNode, 'always' | 'unless a map'>();
+/** What is to be paid for the value of a node, by what its parent does with it. */
+const tolls = new WeakMap<ASTNode, (value: unknown) => void>();
 
-/** The engine has no cost limit, but every step goes through its evaluator's `run`. */
-export function instrumentEvaluator(): void {
+/** The engine has no limits, but every step goes through its checker's `check` or its evaluator's `run`. */
+export function instrumentEngine(): void {
   const probe = new Environment().registerFunction('evaluator(ast): dyn', () => ({
-    typeCheck: (checker: Checker) => checker.getType('dyn'),
-    evaluate: (evaluator: Evaluator) => Object.getPrototypeOf(evaluator),
+    typeCheck(checker: Checker) {
+      instrumentChecker(Object.getPrototypeOf(checker));
+      return checker.getType('dyn');
+    },
+    evaluate: (evaluator: Evaluator) => instrumentEvaluator(Object.getPrototypeOf(evaluator)),
   }));
-  const prototype: Evaluator = probe.evaluate('evaluator(0)');
+  probe.evaluate('evaluator(0)');
+}
+
+function instrumentChecker(prototype: Checker): void {
+  const { check } = prototype;
+  prototype.check = function (node, scope) {
+    const type = check.call(this, node, scope);
+    const { length } = String(type);
+    if (length > MAX_TYPE_NAME_LENGTH) throw new Error('a type is nested too deeply');
+    exert(length);
+    return type;
+  };
+}
+
+function instrumentEvaluator(prototype: Evaluator): void {
   const { run, tryEval, debugTypeDeep } = prototype;
   prototype.run = function (node, scope) {
-    charge(1);
+    charge(slightSteps.has(node.op) ? SLIGHT_COST : 1);
     const value = run.call(this, node, scope);
-    const when = traversed.get(node);
-    if (when === 'always' || (when && !(value instanceof Map))) charge(weigh(value));
+    tolls.get(node)?.(value);
     return value;
   };
   // Making an error takes far longer than a step, and `||` or `exists` goes on after it.
   prototype.tryEval = function (node, scope) {
     const value = tryEval.call(this, node, scope);
-    if (value instanceof Error) charge(ERROR_COST);
+    if (value instanceof Error) {
+      checkpoint();
+      charge(ERROR_COST);
+    }
     return value;
   };
   // It guesses a map's type from the first entry, which would keep two containers from sharing a list.
@@ -64,58 +90,84 @@ export function instrumentEvaluator(): void {
 const replaced = new Set(['matches', 'join', 'value']);
 export const replacementFor = (method: string) => `${method}_replaced`;
 
-const macros = new Set([
-  'has',
-  'all',
-  'exists',
-  'exists_one',
-  'map',
-  'filter',
-  'bind',
-  'or',
-  'orValue',
-  'optMap',
-  'optFlatMap',
-  'size',
-]);
-const operators = new Set(['==', '!=', '<', '<=', '>', '>=', '+']);
+const loops = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
 
 /** Fits a parsed expression to Kubernetes' dialect, in place, and returns every name that it mentions. */
 export function adapt(node: ASTNode, names = { variables: new Set<string>(), fields: new Set<string>() }) {
-  const children = childrenOf(node);
-  for (const child of children) adapt(child, names);
+  exert(10);
+  for (const child of childrenOf(node)) adapt(child, names);
   if (node.op === 'id') names.variables.add(node.args);
   if (node.op === 'value' && typeof node.args === 'string') names.fields.add(node.args);
   if (node.op === '.' || node.op === '.?') {
     node.args[1] = unescapeField(node.args[1]);
     names.fields.add(node.args[1]);
   }
-  if (node.op === 'in') traversed.set(node.args[1], 'unless a map');
+  addCosts(node);
   const isCall = node.op === 'call' || node.op === 'rcall';
-  if (isCall ? !macros.has(node.args[0]) : operators.has(node.op)) {
-    for (const child of children) traversed.set(child, 'always');
-  }
   if (isCall && replaced.has(node.args[0])) node.args[0] = replacementFor(node.args[0]);
   if (node.op === 'call' && node.args[0] === 'has') replaceHas(node, node.args[1][0]);
-  if (node.op === '==' || node.op === '!=' || node.op === '+') respectKeyedLists(node);
   return names;
 }
 
-type Handler = (left: unknown, right: unknown, node: ASTNode, evaluator: Evaluator) => unknown;
+function addCosts(node: ASTNode): void {
+  switch (node.op) {
+    case 'call':
+    case 'rcall': {
+      const [name] = node.args;
+      if (node.op === 'rcall' && loops.has(name)) tolls.set(node.args[1], chargeRange);
+      // A call's handler gets all its operands as one list.
+      chargeBefore(node, (operands) => chargeCall(name, operands as unknown[]));
+      break;
+    }
+    case 'map':
+      for (const [key] of node.args) tolls.set(key, chargeKey);
+      break;
+    case '[]':
+    case '[?]':
+      tolls.set(node.args[1], chargeKey);
+      break;
+    case 'in':
+      chargeBefore(node, (wanted, collection) => chargeMembership(wanted, collection, node.args[1].op === 'list'));
+      break;
+    case '<':
+    case '<=':
+    case '>':
+    case '>=':
+      chargeBefore(node, chargeComparison);
+      break;
+    case '==':
+    case '!=':
+      intercept(node, (builtIn) => (left, right, ...context) => {
+        chargeComparison(left, right);
+        const wantsEqual = node.op === '==';
+        const isEqual = builtIn(left, right, ...context) === wantsEqual || differOnlyInOrder(left, right);
+        return isEqual === wantsEqual;
+      });
+      break;
+    case '+':
+      intercept(node, (builtIn) => (left, right, ...context) => {
+        chargeAddition(left, right);
+        return mergeKeyed(left, right) ?? builtIn(left, right, ...context);
+      });
+  }
+}
 
-/** The engine picks an operator's handler when it checks types, and keeps it on the node. */
-function respectKeyedLists(operation: ASTNode): void {
-  let builtIn: Handler;
-  const handle: Handler = (left, right, node, evaluator) => {
-    if (node.op === '+') return mergeKeyed(left, right) ?? builtIn(left, right, node, evaluator);
-    const wantsEqual = node.op === '==';
-    const isEqual = builtIn(left, right, node, evaluator) === wantsEqual || differOnlyInOrder(left, right);
-    return isEqual === wantsEqual;
-  };
+type Handler = (...operands: unknown[]) => unknown;
+
+function chargeBefore(operation: ASTNode, chargeFor: Handler): void {
+  intercept(operation, (builtIn) => (...operands) => {
+    chargeFor(...operands);
+    return builtIn(...operands);
+  });
+}
+
+/** The engine picks an operation's handler when it checks types, and keeps it on the node. */
+function intercept(operation: ASTNode, wrap: (builtIn: Handler) => Handler): void {
+  let handle: Handler | undefined;
   Object.defineProperty(operation, 'handle', {
     get: () => handle,
     set(chosen: Handler) {
-      builtIn = chosen;
+      handle = wrap(chosen);
     },
   });
 }

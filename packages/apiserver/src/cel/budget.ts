@@ -1,7 +1,6 @@
 /** One unit is about one step of the evaluator, one list item or ten characters. */
 export const EXPRESSION_COST_LIMIT = 1_000_000;
-/** A quarter of Kubernetes' budget, because here an evaluation keeps every other request waiting. */
-const REQUEST_COST_LIMIT = 2_500_000;
+const REQUEST_COST_LIMIT = 10_000_000;
 
 /** An expression did not compile, or failed while it ran. */
 export class CelError extends Error {}

@@ -36,6 +36,7 @@ test.each([
   "sets.contains(['a', 'b'], ['b']) && !sets.intersects([1], [2]) && [1, 1, 2].distinct() == [1, 2]",
   "quantity('1Gi').isGreaterThan(quantity('1G')) && quantity('500m').add(quantity('1500m')).asInteger() == 2",
   "url('https://example.com:8443/a?b=c').getHostname() == 'example.com' && !isURL('example.com')",
+  "cidr('fd00::/8').containsIP('fdff::1') && !cidr('fd00::/8').containsIP('fe00::') && !cidr('::/0').containsIP('1.2.3.4')",
   "cidr('10.0.0.0/8').containsIP('10.1.2.3') && ip('::1').isLoopback() && !isIP('010.0.0.1')",
   "!format.dns1123Label().validate('web').hasValue() && format.named('uuid').value().validate('web').hasValue()",
   "semver('1.2.3-rc.2').isLessThan(semver('1.2.3-rc.10')) && semver('v1.10', true).minor() == 10 && !isSemver('1.2')",
@@ -45,14 +46,49 @@ test.each([
 });
 
 describe('cost', () => {
+  const doubled = `[1]${'.map(a, dyn([a, a]))'.repeat(40)}`;
+  const long = `'aaaaaaaaaa'${".replace('a', 'aaaaaaaaaa')".repeat(4)}`;
+
   test.each([
     ['nested loops', 'object.numbers.all(a, object.numbers.all(b, object.numbers.all(c, a + b + c >= 0)))'],
     ['an overrun that `||` would absorb', 'object.numbers.all(a, object.numbers.all(b, b >= 0)) || true'],
     ['a search inside a loop', 'object.numbers.all(a, a in object.numbers)'],
     ['a string that multiplies', `'aaaaaaaaaa'${".replace('a', 'aaaaaaaaaa')".repeat(9)}.size() > 0`],
     ['a huge range', 'lists.range(1000000000).size() > 0'],
+    ['a list that holds itself over and over, as a key', `${doubled}.all(a, {dyn(a): 1}.size() > 0)`],
+    ['the same as an index', `${doubled}.all(a, object[dyn(a)] == 1)`],
+    ['the same in a format', `'%s'.format(${doubled}) != ''`],
+    ['a join of one string many times', `cel.bind(s, ${long}, lists.range(1000).map(a, s).join() != '')`],
+    ['a flattened list of lists', 'object.numbers.map(a, object.numbers).flatten().size() > 0'],
+    ['a long search in a long text', `cel.bind(s, ${long}, s.lastIndexOf(s.substring(50000) + 'b') < 0)`],
+    ['time zones in a loop', "lists.range(100000).all(a, timestamp(a).getHours('UTC') >= 0)"],
   ])('stops %s', (_, expression) => {
     expect(() => run(expression)).toThrow('cost limit exceeded');
+  });
+
+  test.each([
+    ['a test for null in a loop', 'object.numbers.all(a, object != null && object.numbers.size() > 0)'],
+    [
+      'a long list of constants in a loop',
+      `object.numbers.all(a, !(a in [${object.numbers.slice(1, 900).map((n) => -n)}]))`,
+    ],
+    ['many matches in a long text', `${long}.findAll('a{10}').size() == 10000`],
+    [
+      'the start and size of a long text',
+      `cel.bind(s, ${long}, lists.range(200).all(a, s.startsWith('a') && size(s) > 0))`,
+    ],
+    ['many errors that do not count', 'lists.range(10000).all(a, object.absent == 1 || true)'],
+  ])('allows %s, as Kubernetes does', (_, expression) => {
+    expect(run(expression)).toBe(true);
+  });
+
+  test.each([
+    ['nested too deeply', `[1]${'.map(a, {a: a})'.repeat(40)} != []`],
+    ['Invalid duration', `duration(${long}.replace('a', '1')) > duration('1s')`],
+    ['at most 250000 parts', `'a'.matches('${'a{1000}'.repeat(200)}')`],
+    ['lists have no order', `${doubled}.all(a, [a, a].sortBy(b, b).size() > 0)`],
+  ])('refuses with "%s"', (message, expression) => {
+    expect(() => run(expression)).toThrow(message);
   });
 
   test('a pattern that would backtrack just fails to match', () => {
@@ -60,7 +96,7 @@ describe('cost', () => {
   });
 
   test('expressions share a budget', () => {
-    const budget = new Budget(15_000);
+    const budget = new Budget(10_000);
     expect(run('object.numbers.all(a, a >= 0)', budget)).toBe(true);
     expect(() => run('object.numbers.all(a, a >= 0)', budget)).toThrow('cost limit exceeded');
     expect(budget.exhausted).toBe(true);

@@ -1,5 +1,7 @@
+import { getOwn } from '@coracle/api';
 import { type Environment, Optional } from '@marcbachmann/cel-js';
-import { adapt, instrumentEvaluator } from './adapt.ts';
+import { checkpoint, exert } from '../jobs/effort.ts';
+import { adapt, instrumentEngine } from './adapt.ts';
 import { Budget, CelError } from './budget.ts';
 import { type Extent, estimateCost } from './estimate.ts';
 import { createLibrary } from './library/index.ts';
@@ -10,6 +12,8 @@ export { authorizerValue } from './library/authorizer.ts';
 export { toCel } from './values.ts';
 
 const MAX_EXPRESSION_LENGTH = 100_000;
+/** An error may quote a value. */
+const MAX_ERROR_LENGTH = 1024;
 
 export interface Program {
   /** Whether the expression mentions a variable, as a transition rule mentions `oldSelf`. */
@@ -20,7 +24,7 @@ export interface Program {
   evaluate(values: Readonly<Record<string, unknown>>, budget?: Budget): unknown;
 }
 
-instrumentEvaluator();
+instrumentEngine();
 const library = createLibrary();
 // Types serve only to find mistakes early. At run time every object is a map, so one environment does for all.
 const runtime = library.clone({ unlistedVariablesAreDyn: true });
@@ -39,10 +43,14 @@ export function compile(
   if (expression.length > MAX_EXPRESSION_LENGTH) {
     throw new CelError(`compilation failed: an expression may have at most ${MAX_EXPRESSION_LENGTH} characters`);
   }
+  exert(expression.length * 2);
   const program = explaining('compilation failed: ', () => runtime.parse(expression));
   const names = explaining('compilation failed: ', () => adapt(program.ast));
   const type = explaining('compilation failed: ', () => typeOf(expression, declare(variables, names)));
   if (yields && type !== yields && type !== 'dyn') throw new CelError(`must evaluate to ${yields}, not ${type}`);
+  // Otherwise the first evaluation does this, and could be given up with the program half checked.
+  program.check();
+  checkpoint();
   return {
     uses: (variable) => names.variables.has(variable),
     estimate: (extents) => estimateCost(program.ast, extents),
@@ -68,8 +76,8 @@ function typeOf(expression: string, environment: Environment): string | undefine
 
 /** Declares only what the expression names, so that a rule on a huge schema compiles as fast as any. */
 function declare(variables: Readonly<Record<string, CelType>>, names: ReturnType<typeof adapt>): Environment {
-  const environment = library.clone();
   const objects = new Map<CelType, string>();
+  const types: Declarations['types'] = [];
 
   function nameOf(type: CelType): string {
     if (type === 'timestamp') return 'google.protobuf.Timestamp';
@@ -84,15 +92,38 @@ function declare(variables: Readonly<Record<string, CelType>>, names: ReturnType
   function declareObject(type: CelType, all: Readonly<Record<string, CelType>>): string {
     const name = `Object${objects.size}`;
     objects.set(type, name);
-    const named = Object.entries(all).filter(([field]) => names.fields.has(field));
-    environment.registerType(name, { fields: Object.fromEntries(named.map(([field, of]) => [field, nameOf(of)])) });
-    for (const other of [name, 'null']) environment.registerOperator(`${name} == ${other}`, Object.is);
+    checkpoint();
+    const named = [...names.fields].flatMap((field) => {
+      const of = getOwn(all, field);
+      return of ? [[field, nameOf(of)]] : [];
+    });
+    types.push([name, Object.fromEntries(named)]);
     return name;
   }
 
-  for (const [name, type] of Object.entries(variables)) {
-    if (names.variables.has(name)) environment.registerVariable(name, nameOf(type));
+  const used = Object.entries(variables).filter(([name]) => names.variables.has(name));
+  return environmentWith({ types, variables: used.map(([name, type]) => [name, nameOf(type)]) });
+}
+
+interface Declarations {
+  readonly types: [name: string, fields: Record<string, string>][];
+  readonly variables: [name: string, type: string][];
+}
+
+/** Making an environment takes most of a compilation's time, and neighbouring rules often need the same. */
+let latest: { key: string; environment: Environment } | undefined;
+
+function environmentWith(declarations: Declarations): Environment {
+  const key = JSON.stringify(declarations);
+  if (latest?.key === key) return latest.environment;
+  const environment = library.clone();
+  for (const [name, fields] of declarations.types) {
+    checkpoint();
+    environment.registerType(name, { fields });
+    for (const other of [name, 'null']) environment.registerOperator(`${name} == ${other}`, Object.is);
   }
+  for (const [name, type] of declarations.variables) environment.registerVariable(name, type);
+  latest = { key, environment };
   return environment;
 }
 
@@ -100,8 +131,10 @@ function explaining<T>(prefix: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
+    // A job that is being given up must not pass for an expression that failed.
+    checkpoint();
     if (!(error instanceof Error)) throw error;
-    const summary = 'summary' in error ? String(error.summary) : error.message;
+    const summary = ('summary' in error ? String(error.summary) : error.message).slice(0, MAX_ERROR_LENGTH);
     throw new CelError(prefix + summary.replace('_replaced', '').replace(/^No such key/, 'no such key'));
   }
 }

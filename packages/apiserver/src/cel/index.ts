@@ -1,7 +1,7 @@
 export { Budget, CelError } from './budget.ts';
 export type { Program } from './compile.ts';
 export type { Extent } from './estimate.ts';
-export type { CelType } from './values.ts';
+export type { CelType, Converted } from './values.ts';
 
 export type Cel = typeof import('./compile.ts');
 

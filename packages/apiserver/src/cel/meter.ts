@@ -1,3 +1,5 @@
+import { Optional } from '@marcbachmann/cel-js';
+import { exert } from '../jobs/effort.ts';
 import { type Budget, CelError, EXPRESSION_COST_LIMIT } from './budget.ts';
 
 const overLimit = new CelError('operation cancelled: actual cost limit exceeded');
@@ -8,6 +10,7 @@ let allowance = Number.POSITIVE_INFINITY;
 export function charge(cost: number): void {
   allowance -= cost;
   if (allowance < 0) throw overLimit;
+  exert(cost);
 }
 
 /** Runs one expression within its own limit and the budget. It may nest: a variable is evaluated on first use. */
@@ -27,22 +30,33 @@ export function metered<T>(budget: Budget, evaluate: () => T): T {
   }
 }
 
-const weights = new WeakMap<object, number>();
-
-/** What it costs to walk through all of a value. */
-export function weigh(value: unknown): number {
+/** What it costs to walk through a string or a list, without looking into its items. */
+export function lengthOf(value: unknown): number {
   if (typeof value === 'string' || value instanceof Uint8Array) return value.length / 10;
+  return Array.isArray(value) ? value.length : 0;
+}
+
+const weights = new WeakMap<object, number>();
+/** Lighter values are quicker to weigh again than to remember. */
+const leastRemembered = 32;
+
+/** What it takes to walk through all of a value. Equal values weigh the same, in whatever order their items are. */
+export function weigh(value: unknown): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return Math.floor(lengthOf(value));
   if (typeof value !== 'object' || value === null) return 0;
+  if (value instanceof Optional) return weigh(value.orValue(null));
   let weight = weights.get(value);
-  if (weight === undefined) {
-    weight = 0;
-    for (const item of itemsOf(value)) weight += 1 + weigh(item);
-    weights.set(value, weight);
+  if (weight !== undefined) return weight;
+  weight = 0;
+  for (const part of partsOf(value)) {
+    exert(1);
+    weight += 1 + weigh(part);
   }
+  if (weight >= leastRemembered) weights.set(value, weight);
   return weight;
 }
 
-function itemsOf(value: object): Iterable<unknown> {
-  if (Array.isArray(value) || value instanceof Map) return value.values();
-  return Object.values(value);
+function partsOf(value: object): unknown[] {
+  if (Array.isArray(value)) return value;
+  return value instanceof Map ? [...value.keys(), ...value.values()] : Object.entries(value).flat();
 }

@@ -1,4 +1,6 @@
-import { evaluate } from '@marcbachmann/cel-js';
+import { parse } from '@marcbachmann/cel-js';
+import { exert } from '../jobs/effort.ts';
+import { isDuration } from './costs.ts';
 import { markKeyed } from './keyed-lists.ts';
 
 /**
@@ -19,25 +21,41 @@ export type CelType =
   | { readonly optional: CelType }
   | { readonly fields: Readonly<Record<string, CelType>> };
 
+/** The lists and objects that were converted before. Rules at many depths of one object then share the work. */
+export type Converted = Map<object, { type: CelType; value: unknown }>;
+
+const noFields: ReadonlyMap<string, unknown> = new Map();
+
 /** Turns JSON into what expressions see. A whole number is an `int` unless its type says `double`. */
-export function toCel(value: unknown, type: CelType = 'dyn'): unknown {
+export function toCel(value: unknown, type: CelType = 'dyn', converted?: Converted): unknown {
+  exert(2);
   if (value === undefined || value === null) return null;
   if (typeof value === 'number') return type !== 'double' && Number.isInteger(value) ? BigInt(value) : value;
   if (typeof value === 'bigint') return type === 'double' ? Number(value) : value;
   if (typeof value === 'string') return fromString(value, type);
-  if (Array.isArray(value)) {
-    const items = value.map((item) => toCel(item, memberType(type, '')));
-    return typeof type === 'object' && 'list' in type ? markKeyed(items, type.keys) : items;
-  }
   if (typeof value !== 'object') return value;
-  // A Map, because the engine would mistake an object with a field named `constructor` for a class.
+  const known = converted?.get(value);
+  if (known?.type === type) return known.value;
+  const result = Array.isArray(value) ? fromList(value, type, converted) : fromObject(value, type, converted);
+  if (result !== noFields) converted?.set(value, { type, value: result });
+  return result;
+}
+
+function fromList(list: unknown[], type: CelType, converted: Converted | undefined): unknown[] {
+  const items = list.map((item) => toCel(item, memberType(type, ''), converted));
+  return typeof type === 'object' && 'list' in type ? markKeyed(items, type.keys) : items;
+}
+
+/** A Map, because the engine would mistake an object with a field named `constructor` for a class. */
+function fromObject(object: object, type: CelType, converted: Converted | undefined): ReadonlyMap<string, unknown> {
   const fields = new Map<string, unknown>();
   const nullIsAbsent = typeof type === 'object' && 'fields' in type;
-  for (const [name, field] of Object.entries(value)) {
+  for (const name of Object.keys(object)) {
+    const field: unknown = Reflect.get(object, name);
     if (field === undefined || (field === null && nullIsAbsent)) continue;
-    fields.set(name, toCel(field, memberType(type, name)));
+    fields.set(name, toCel(field, memberType(type, name), converted));
   }
-  return fields;
+  return fields.size > 0 ? fields : noFields;
 }
 
 function memberType(type: CelType, name: string): CelType {
@@ -53,13 +71,11 @@ function fromString(text: string, type: CelType): unknown {
   return type === 'duration' ? durationOrText(text) : text;
 }
 
+const parseDuration = parse('duration(text)');
+
 /** A malformed duration stays a string, so that the rule which uses it fails and no other. */
 function durationOrText(text: string): unknown {
-  try {
-    return evaluate('duration(text)', { text });
-  } catch {
-    return text;
-  }
+  return isDuration(text) ? parseDuration({ text }) : text;
 }
 
 /** The entries of a CEL map, which is a `Map` when it came from JSON and an object when it was a literal. */

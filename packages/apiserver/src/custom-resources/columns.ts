@@ -8,12 +8,16 @@ import { typeName } from '../decode/json-value.ts';
 import { nameColumn, since } from '../kinds/columns.ts';
 import type { Column, SelectableFields } from '../kinds/kind.ts';
 import { selectable } from '../kinds/served.ts';
-import { parseJsonPath } from './json-path.ts';
+import { type Allowance, descendants, parseJsonPath, simplePathKeys, valueUnder } from './json-path.ts';
 
 const age = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
+/** The cells of one row share this equally. A step is one value, or ten characters. */
+const stepsPerRow = 200_000;
+
 export function columnsOf({ additionalPrinterColumns = [age] }: CustomResourceDefinitionVersion): Column<KubeObject>[] {
-  return [nameColumn, ...additionalPrinterColumns.map(printerColumn)];
+  const steps = stepsPerRow / additionalPrinterColumns.length;
+  return [nameColumn, ...additionalPrinterColumns.map((column) => printerColumn(column, steps))];
 }
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : stringifyJson(value));
@@ -27,7 +31,7 @@ const cells = {
   date: (value, now) => (typeof value === 'string' ? since(value, now) : null),
 } satisfies Record<string, (value: unknown, now: number) => unknown>;
 
-function printerColumn({ jsonPath, ...definition }: CustomResourceColumnDefinition): Column<KubeObject> {
+function printerColumn({ jsonPath, ...definition }: CustomResourceColumnDefinition, steps: number): Column<KubeObject> {
   const select = parseJsonPath(jsonPath);
   // The definition's validation allows no other type.
   const type = definition.type as keyof typeof cells;
@@ -35,16 +39,25 @@ function printerColumn({ jsonPath, ...definition }: CustomResourceColumnDefiniti
     ...definition,
     type,
     cell(object, now) {
-      const value = select?.(object)[0];
-      return value === undefined || value === null ? null : cells[type](value, now);
+      const allowance = { steps };
+      const [value] = select?.(object, allowance) ?? [];
+      return value === undefined || value === null || !fits(value, allowance) ? null : cells[type](value, now);
     },
   };
 }
 
+function fits(value: unknown, allowance: Allowance): boolean {
+  for (const holder of descendants([value], allowance)) {
+    const parts: unknown[] = Array.isArray(holder) ? holder : [...Object.keys(holder), ...Object.values(holder)];
+    for (const part of parts) if (typeof part === 'string') allowance.steps -= part.length / 10;
+  }
+  return allowance.steps >= 0;
+}
+
 export function selectableFieldsOf(version: CustomResourceDefinitionVersion): SelectableFields<KubeObject> {
   const readers = (version.selectableFields ?? []).map(({ jsonPath }) => {
-    const select = parseJsonPath(jsonPath);
-    return [jsonPath.slice(1), (object: KubeObject) => asText(select?.(object)[0] ?? '')];
+    const keys = simplePathKeys(jsonPath) ?? [];
+    return [jsonPath.slice(1), (object: KubeObject) => asText(valueUnder(object, keys) ?? '')];
   });
   return selectable(Object.fromEntries(readers));
 }

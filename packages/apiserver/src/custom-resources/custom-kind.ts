@@ -8,12 +8,13 @@ import {
 } from '@coracle/api';
 import type { WebhookCaller } from '../admission/webhooks/caller.ts';
 import { normalize } from '../decode/normalize.ts';
-import type { Conversion, Kind, Subresource } from '../kinds/kind.ts';
+import { mapInTimeSlices } from '../jobs/time-slice.ts';
+import type { Conversion, Kind, Subresource, WriteContext } from '../kinds/kind.ts';
 import { columnsOf, selectableFieldsOf } from './columns.ts';
 import { convertByWebhook, relabel } from './conversion.ts';
 import { storageVersionOf } from './definition/kind.ts';
 import { customScale, scaleErrors } from './scale.ts';
-import { applyDefaults } from './schema/defaults.ts';
+import { applyDefaults, applyDefaultsIfSmall } from './schema/defaults.ts';
 import { shapeOfSchema } from './schema/shape.ts';
 import { asResource, type Schema } from './schema/walk.ts';
 
@@ -35,11 +36,12 @@ export function customKinds(definition: CustomResourceDefinition, surroundings: 
   const schemas = new Map(
     versions.map(({ name, schema }) => [`${group}/${name}`, asResource(schema?.openAPIV3Schema)]),
   );
+  const stored = storedResource(definition);
   const schemaOf = (apiVersion: string) => schemas.get(apiVersion) ?? asResource();
   return versions
     .filter((version) => version.served)
     .map((version) => {
-      const resource = { ...storedResource(definition), apiVersion: `${group}/${version.name}` };
+      const resource = { ...stored, apiVersion: `${group}/${version.name}` };
       const { singular, listKind, shortNames, categories } = definition.status.acceptedNames;
       const schema = schemaOf(resource.apiVersion);
       // Until a definition is first edited, its stored objects already fit it.
@@ -55,32 +57,48 @@ export function customKinds(definition: CustomResourceDefinition, surroundings: 
         deprecation: version.deprecated
           ? (version.deprecationWarning ?? `${resource.apiVersion} ${resource.kind} is deprecated`)
           : undefined,
-        prepareCreate(object) {
+        prepareCreate(object, { request }) {
           if (surroundings.isTerminating()) {
             const why = 'create not allowed while custom resource definition is terminating';
             throw forbidden({ group, resource: resource.plural }, object.metadata.name, why);
           }
           // The status has been cleared since the defaults were set, and may have defaults of its own.
-          applyDefaults(object, schema);
+          const status = schema.properties?.status;
+          if (status?.default === undefined) return;
+          const growth = applyDefaults(object, { properties: { status } });
+          request?.expectLongWork(growth);
         },
         columns: columnsOf(version),
         fields: selectableFieldsOf(version),
-        conversion: versions.length > 1 ? conversionOf(definition, resource, schemaOf, surroundings) : undefined,
+        conversion:
+          versions.length > 1
+            ? conversionOf(definition, { served: resource, stored: stored.apiVersion }, schemaOf, surroundings)
+            : undefined,
         afterRead: mayHaveChanged ? (object) => conformInPlace(object, schema) : undefined,
       };
     });
 }
 
 function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefinitionVersion, schema: Schema) {
-  async function validate(object: KubeObject, old: KubeObject | undefined) {
+  async function validate(object: KubeObject, old: KubeObject | undefined, write: WriteContext) {
     const { validateCustomResource } = await import('./schema/validation.ts');
-    return [...(await validateCustomResource(schema, object, old)), ...(scale ? scaleErrors(object, scale) : [])];
+    return [
+      ...(await validateCustomResource(
+        schema,
+        { value: withoutManagedFields(object), old: old && withoutManagedFields(old) },
+        write,
+      )),
+      ...(scale ? scaleErrors(object, scale) : []),
+    ];
   }
   const subresources: Record<string, Subresource<KubeObject>> = {};
   if (status) subresources.status = { type: 'part', prepare: keepMetadata, validate };
   if (scale) subresources.scale = customScale(scale);
   return {
-    defaults: (object) => applyDefaults(object, schema),
+    defaults(object, pace) {
+      const growth = applyDefaults(object, schema);
+      pace?.expectLongWork(growth);
+    },
     validate,
     generationOf: (object) => ({
       ...object,
@@ -93,6 +111,11 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
   } satisfies Partial<Kind>;
 }
 
+/** No schema or rule can see them, and they are often half of an object. */
+function withoutManagedFields(object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+}
+
 function keepMetadata(object: KubeObject, old: KubeObject): void {
   object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
 }
@@ -102,7 +125,7 @@ function pruned(object: KubeObject, schema: Schema): KubeObject {
 }
 
 function conformed(object: KubeObject, schema: Schema): KubeObject {
-  applyDefaults(object, schema);
+  applyDefaultsIfSmall(object, schema);
   return pruned(object, schema);
 }
 
@@ -115,21 +138,25 @@ function conformInPlace(object: KubeObject, schema: Schema): void {
 /** Objects take the defaults of the version that they are stored in, and are pruned to the one they become. */
 function conversionOf(
   definition: CustomResourceDefinition,
-  served: Resource,
+  { served, stored }: { served: Resource; stored: string },
   schemaOf: (apiVersion: string) => Schema,
   { webhooks }: Surroundings,
 ): Conversion<KubeObject> {
   const webhook = definition.spec.conversion?.webhook;
   const convert = webhook ? convertByWebhook(webhook, webhooks) : relabel;
-  const stored = storedResource(definition).apiVersion;
   return {
     async toStored(objects) {
       if (served.apiVersion === stored) return objects;
-      return (await convert(objects, stored)).map((object) => conformed(object, schemaOf(stored)));
+      return mapInTimeSlices(await convert(objects, stored), (object) => {
+        applyDefaults(object, schemaOf(stored));
+        return pruned(object, schemaOf(stored));
+      });
     },
     async fromStored(objects) {
-      const current = objects.map((object) => conformed(object, schemaOf(object.apiVersion)));
-      return (await convert(current, served.apiVersion)).map((object) => pruned(object, schemaOf(served.apiVersion)));
+      const current = await mapInTimeSlices(objects, (object) => conformed(object, schemaOf(object.apiVersion)));
+      return mapInTimeSlices(await convert(current, served.apiVersion), (object) =>
+        pruned(object, schemaOf(served.apiVersion)),
+      );
     },
   };
 }

@@ -1,8 +1,13 @@
 // The JSONPath of printer columns: fields, indexes, wildcards, one `..`, and filters that compare with a literal.
 import { getOwn, isPlainObject } from '@coracle/api';
 
-/** Finds every value that a path names. */
-export type JsonPath = (value: unknown) => unknown[];
+/** Counts the steps of a search, which finds no more once they are spent. */
+export interface Allowance {
+  steps: number;
+}
+
+/** Finds the values that a path names, each only when it is asked for. */
+export type JsonPath = (value: unknown, allowance: Allowance) => Iterable<unknown>;
 
 const keyStep = /\.((?:\\.|[^.[\\])+)|\['([^']*)'\]|\["([^"]*)"\]/y;
 /** The first dot of `..`, which leaves the second to the key that follows. */
@@ -30,6 +35,10 @@ export function simplePathKeys(path: string): string[] | undefined {
   return keys;
 }
 
+export function valueUnder(root: unknown, keys: readonly string[]): unknown {
+  return keys.reduce((value, key) => (isPlainObject(value) ? getOwn(value, key) : undefined), root);
+}
+
 /** Nothing, if the path uses syntax beyond the above. */
 export function parseJsonPath(path: string): JsonPath | undefined {
   const steps: JsonPath[] = [];
@@ -45,16 +54,37 @@ export function parseJsonPath(path: string): JsonPath | undefined {
     steps.push(step);
     offset += (key ?? index ?? filter)?.[0].length ?? 0;
   }
-  return (root) => steps.reduce<unknown[]>((values, step) => values.flatMap((value) => step(value)), [root]);
+  return function* follow(value, allowance, index = 0): Iterable<unknown> {
+    const step = steps[index];
+    if (!step) return yield value;
+    for (const next of step(value, allowance)) {
+      if (--allowance.steps < 0) return;
+      yield* follow(next, allowance, index + 1);
+    }
+  };
 }
 
-function descendants(value: unknown): unknown[] {
-  return typeof value === 'object' && value !== null ? [value, ...Object.values(value).flatMap(descendants)] : [];
+/** A value and all the lists and objects within it. */
+export function* descendants(value: unknown, allowance: Allowance): Iterable<object> {
+  const waiting = [value];
+  while (waiting.length > 0 && allowance.steps >= 0) {
+    const next = waiting.pop();
+    if (typeof next !== 'object' || next === null) continue;
+    yield next;
+    for (const child of childrenOf(next, allowance).toReversed()) waiting.push(child);
+  }
+}
+
+function childrenOf(value: unknown, allowance: Allowance): readonly unknown[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const children = Array.isArray(value) ? value : Object.values(value);
+  allowance.steps -= children.length;
+  return allowance.steps < 0 ? [] : children;
 }
 
 function selectKey(key: string): JsonPath {
+  if (key === '*') return childrenOf;
   return (value) => {
-    if (key === '*') return typeof value === 'object' && value !== null ? Object.values(value) : [];
     const child = isPlainObject(value) ? getOwn(value, key) : undefined;
     return child === undefined ? [] : [child];
   };
@@ -63,17 +93,30 @@ function selectKey(key: string): JsonPath {
 function selectIndex(index: string): JsonPath {
   const [start, end] = index === '*' ? [] : index.split(':').map((bound) => (bound ? Number(bound) : undefined));
   const isRange = index === '*' || index.includes(':');
-  return (value) => (Array.isArray(value) ? value.slice(start, end).slice(0, isRange ? undefined : 1) : []);
+  return (value, allowance) => {
+    if (!Array.isArray(value)) return [];
+    if (isRange) return childrenOf(value, allowance).slice(start, end);
+    const position = start ?? 0;
+    return value.slice(position, position + 1 || undefined);
+  };
 }
 
 function selectMatching([, path = '', operator, literal = '']: RegExpExecArray): JsonPath | undefined {
   const select = parseJsonPath(path);
   const wanted = /^['"]/.test(literal) ? literal.slice(1, -1) : literal;
-  const passes = (found: unknown) => {
+  const passes = (found: unknown, allowance: Allowance) => {
     if (!operator) return true;
+    if (typeof found === 'object' && found !== null) return operator === '!=';
+    allowance.steps -= (String(found).length + wanted.length) / 10;
     const order = typeof found === 'number' ? found - Number(wanted) : String(found).localeCompare(wanted);
     if (operator === '!=') return order !== 0;
     return order === 0 ? operator.includes('=') : operator.includes(order < 0 ? '<' : '>');
   };
-  return select && ((value) => (Array.isArray(value) ? value.filter((item) => select(item).some(passes)) : []));
+  if (!select) return undefined;
+  return function* (value, allowance) {
+    for (const item of Array.isArray(value) ? value : []) {
+      if (--allowance.steps < 0) return;
+      if ([...select(item, allowance)].some((found) => passes(found, allowance))) yield item;
+    }
+  };
 }

@@ -8,10 +8,10 @@ import {
 } from '@coracle/api';
 import type { ViewSubresource } from '../kinds/kind.ts';
 import { type ScaleView, scaleKind } from '../kinds/scale.ts';
-import { parseJsonPath, simplePathKeys } from './json-path.ts';
+import { simplePathKeys, valueUnder } from './json-path.ts';
 
 function valueAt(object: KubeObject, path: string | undefined): unknown {
-  return path ? parseJsonPath(path)?.(object)[0] : undefined;
+  return path ? valueUnder(object, simplePathKeys(path) ?? []) : undefined;
 }
 
 function withValue(holder: unknown, [key, ...rest]: string[], value: unknown): unknown {

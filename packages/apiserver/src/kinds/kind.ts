@@ -1,6 +1,6 @@
 import type { DeleteOptions, FieldError, KubeObject, Resource } from '@coracle/api';
 import type { Shape } from '../decode/shape.ts';
-import type { ApiRequest, Reply } from '../pipeline/request.ts';
+import type { ApiRequest, Pace, Reply } from '../pipeline/request.ts';
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
 
@@ -28,7 +28,7 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly deprecation?: string;
 
   /** Runs after decoding, and again after mutating admission has changed the object. */
-  defaults?(object: T): void;
+  defaults?(object: T, pace?: Pace): void;
   /** Sets what the server owns. With a `status` subresource, the client's status is already gone. */
   prepareCreate?(object: T, write: WriteContext): void | Promise<void>;
   /** With a `status` subresource, the old status is already in place. */

@@ -8,7 +8,7 @@ import { integerIn, refuseOptions, resourceVersionIn } from './options.ts';
 import { LIST_END, negotiate, type Presentation } from './presentation.ts';
 import { type Cursor, candidatesFor, select } from './select.ts';
 import { Selection } from './selection.ts';
-import { SLICE_BYTES } from './slices.ts';
+import { SLICE_MS } from './slices.ts';
 
 const COMMA = Buffer.from(',');
 /** A list that takes longer waits for its client, which must not keep others from their seats. */
@@ -43,17 +43,16 @@ export async function sendList(
   const stream = new BodyStream(request.response);
   stream.add(presentation.listHead(metadata));
   const seatedUntil = Date.now() + SEATED_MS;
-  let examined = 0;
+  let sliceEnd = performance.now() + SLICE_MS;
   for (const [index, entry] of entries.entries()) {
     if (index > 0) stream.add(COMMA);
     stream.add(...presentation.item(entry));
-    examined += entry.bytes.length;
     // A table makes little of a large object, so the stream alone would not pause often enough.
-    if (!stream.isFull && examined < SLICE_BYTES) continue;
-    examined = 0;
+    if (!stream.isFull && performance.now() < sliceEnd) continue;
     const timer = setTimeout(() => request.freeSeat(), Math.max(seatedUntil - Date.now(), 0));
     await (stream.isFull ? stream.flush() : new Promise(setImmediate));
     clearTimeout(timer);
+    sliceEnd = performance.now() + SLICE_MS;
     if (stream.isClosed) return undefined;
   }
   stream.add(LIST_END);

@@ -1,7 +1,9 @@
 import type { CachedEntry } from '../storage/entry.ts';
 
 const SLICE_OBJECTS = 200;
-export const SLICE_BYTES = 1024 * 1024;
+const SLICE_BYTES = 1024 * 1024;
+/** For work that does not go by an object's size, such as a table row of thousands of columns. */
+export const SLICE_MS = 10;
 
 /** Cuts a list into as much as may be examined between two turns of the event loop. */
 export function* slicesOf<T>(items: readonly T[], entryOf: (item: T) => CachedEntry): Generator<T[]> {

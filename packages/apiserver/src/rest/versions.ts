@@ -1,19 +1,17 @@
 // Between the version that is stored and the one that a client asked for.
 import { cloneJson, type KubeObject } from '@coracle/api';
+import { mapInTimeSlices } from '../jobs/time-slice.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { CachedEntry } from '../storage/entry.ts';
 import { encodeObject, typePrefix } from '../storage/format.ts';
-
-/** Bounds one call of a conversion webhook, and the time for which a conversion holds the event loop. */
-const CONVERSION_BATCH = 250;
+import { slicesOf } from './slices.ts';
 
 /** The entries as `kind` shows them. Each is converted once, and shared by all who read it. */
 export async function servedAs(kind: Kind, entries: CachedEntry[]): Promise<CachedEntry[]> {
   if (!kind.conversion && !kind.afterRead) return entries;
   const served: CachedEntry[] = [];
-  for (let start = 0; start < entries.length; start += CONVERSION_BATCH) {
-    if (start > 0) await new Promise(setImmediate);
-    const batch = entries.slice(start, start + CONVERSION_BATCH);
+  for (const batch of slicesOf(entries, (entry) => entry)) {
+    if (served.length > 0) await new Promise(setImmediate);
     const missing = batch.filter((entry) => !entry.converted?.has(kind) && (kind.afterRead || isForeign(kind, entry)));
     if (missing.length > 0) startConversion(kind, missing);
     served.push(...(await Promise.all(batch.map((entry) => entry.converted?.get(kind) ?? entry))));
@@ -53,7 +51,7 @@ async function convert(kind: Kind, entries: CachedEntry[]): Promise<CachedEntry[
   const foreign = entries.filter((entry) => isForeign(kind, entry));
   const objects = foreign.length > 0 ? await kind.conversion?.fromStored(foreign.map((entry) => entry.decode())) : [];
   const converted = new Map(foreign.map((entry, index) => [entry, objects?.[index]]));
-  return entries.map((entry) => {
+  return mapInTimeSlices(entries, (entry) => {
     const object = converted.get(entry) ?? entry.decode();
     kind.afterRead?.(object);
     const served = new CachedEntry(entry.path, entry.resourceVersion, encodeObject(object));

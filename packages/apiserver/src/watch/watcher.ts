@@ -3,7 +3,7 @@ import { BodyStream } from '../http/body-stream.ts';
 import type { ClientCall } from '../rest/backend.ts';
 import type { Presentation } from '../rest/presentation.ts';
 import type { Selection } from '../rest/selection.ts';
-import { slicesOf } from '../rest/slices.ts';
+import { SLICE_MS, slicesOf } from '../rest/slices.ts';
 import { servedAs } from '../rest/versions.ts';
 import type { CachedEntry } from '../storage/entry.ts';
 import type { CachedChange } from '../storage/history.ts';
@@ -75,9 +75,12 @@ export class Watcher {
       isFirst = false;
       if (namespace) slice = slice.filter(({ entry }) => entry.namespace === namespace);
       if (kind.conversion || kind.afterRead) slice = await this.#convert(slice);
+      let sliceEnd = performance.now() + SLICE_MS;
       for (const change of slice) {
         this.#addChange(change);
-        if (this.#stream.isFull) await this.#stream.flush();
+        if (!this.#stream.isFull && performance.now() < sliceEnd) continue;
+        await (this.#stream.isFull ? this.#stream.flush() : new Promise(setImmediate));
+        sliceEnd = performance.now() + SLICE_MS;
       }
     }
   }

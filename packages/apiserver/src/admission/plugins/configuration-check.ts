@@ -2,7 +2,6 @@ import {
   equalJson,
   fieldError,
   invalid,
-  type MatchCondition,
   type ParamKind,
   type ParamRef,
   splitApiVersion,
@@ -12,14 +11,12 @@ import {
   type ValidatingWebhookConfiguration,
 } from '@coracle/api';
 import { attributesOf } from '../../authorization/attributes.ts';
-import { CelError, loadCel } from '../../cel/index.ts';
 import type { ServerContext } from '../../context.ts';
+import { TooCostly } from '../../jobs/job.ts';
+import { runJob } from '../../jobs/run.ts';
 import type { Authorizer } from '../../pipeline/stages.ts';
-import { type Expression, requestVariables } from '../expressions.ts';
+import { type Configuration, compileErrors } from '../compile-errors.ts';
 import { type Plugin, type Write, writesTo } from '../plugin.ts';
-import { policyVariables } from '../policies/expressions.ts';
-
-type Located = Omit<Expression, 'holder'> & { readonly field: string };
 
 const group = 'admissionregistration.k8s.io';
 
@@ -51,11 +48,9 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
     name: 'ConfigurationCheck',
     targets: writesTo(`mutatingwebhookconfigurations.${group}`, `validatingwebhookconfigurations.${group}`),
     validate(admission) {
-      const all = admission.object.webhooks ?? [];
-      return requireCompiling(
-        admission,
-        all.flatMap((each, index) => conditionsAt(`webhooks[${index}]`, each, requestVariables)),
-      );
+      const { webhooks = [] } = admission.object;
+      if (!webhooks.some(({ matchConditions }) => matchConditions?.length)) return;
+      return requireCompiling(admission, 'webhooks', { webhooks });
     },
   };
 
@@ -66,7 +61,7 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
       const { paramKind } = admission.object.spec;
       if (paramKind && !equalJson(paramKind, admission.oldObject?.spec.paramKind))
         requireReadable(admission, 'spec.paramKind', paramKind);
-      return requireCompiling(admission, expressionsOf(admission.object));
+      return requireCompiling(admission, 'spec', { policy: admission.object.spec });
     },
   };
 
@@ -84,44 +79,14 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
   return [webhooks, policies, bindings];
 }
 
-function conditionsAt(
-  path: string,
-  owner: { matchConditions?: MatchCondition[] },
-  variables: Expression['variables'],
-): Located[] {
-  return (owner.matchConditions ?? []).map(({ expression: text }, index) => {
-    return { field: `${path}.matchConditions[${index}].expression`, text, variables, yields: 'bool' };
-  });
-}
-
-function expressionsOf({ spec }: ValidatingAdmissionPolicy): Located[] {
-  const variables = policyVariables(spec);
-  return [
-    ...conditionsAt('spec', spec, variables),
-    ...(spec.variables ?? []).map(({ expression: text }, index) => {
-      return { field: `spec.variables[${index}].expression`, text, variables: policyVariables(spec, index) };
-    }),
-    ...(spec.validations ?? []).flatMap(({ expression, messageExpression = '' }, index): Located[] => [
-      { field: `spec.validations[${index}].expression`, text: expression, variables, yields: 'bool' },
-      { field: `spec.validations[${index}].messageExpression`, text: messageExpression, variables, yields: 'string' },
-    ]),
-    ...(spec.auditAnnotations ?? []).map(({ valueExpression: text }, index) => {
-      return { field: `spec.auditAnnotations[${index}].valueExpression`, text, variables };
-    }),
-  ].filter(({ text }) => text);
-}
-
-async function requireCompiling({ object, name }: Write<unknown>, expressions: Located[]): Promise<void> {
-  if (expressions.length === 0) return;
-  const cel = await loadCel();
-  const errors = expressions.flatMap(({ field, text, variables, yields }) => {
-    try {
-      cel.compile(text, variables, yields);
-      return [];
-    } catch (error) {
-      if (!(error instanceof CelError)) throw error;
-      return fieldError.invalid(field, text, error.message);
-    }
+async function requireCompiling(
+  { object, name, request }: Write<unknown>,
+  field: string,
+  configuration: Configuration,
+) {
+  const errors = await runJob(compileErrors, configuration, null, { request }).catch((error) => {
+    if (!(error instanceof TooCostly)) throw error;
+    return [fieldError.forbidden(field, `compiling the expressions ${error.message}`)];
   });
   if (errors.length > 0) throw invalid({ group, kind: object.kind }, name, errors);
 }

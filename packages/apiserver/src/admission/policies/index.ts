@@ -7,15 +7,15 @@ import {
   type ValidatingAdmissionPolicyBinding,
   ValidatingAdmissionPolicyBindings,
 } from '@coracle/api';
-import { loadCel } from '../../cel/index.ts';
 import type { ServerContext } from '../../context.ts';
+import { TooCostly } from '../../jobs/job.ts';
+import { runJob } from '../../jobs/run.ts';
 import type { Kind } from '../../kinds/kind.ts';
 import type { AdmissionRequest, Authorizer } from '../../pipeline/stages.ts';
-import { lazily, requestValues } from '../expressions.ts';
 import { configuresAdmission, matchRequest } from '../matching.ts';
 import { type Plugin, REFUSED_BY, refuse } from '../plugin.ts';
 import { describeRequest } from '../review.ts';
-import { judge, type Violation } from './judge.ts';
+import { judgement, MAX_VIOLATIONS, type Violation } from './judge.ts';
 import { findParams, Misconfiguration } from './params.ts';
 
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
@@ -36,17 +36,24 @@ export function validatingPolicies(context: ServerContext, authorizer: Authorize
     version: Kind,
   ): Promise<Violation[]> {
     const allParams = await findParams(context, policy.spec.paramKind, binding.spec.paramRef, admission.namespace);
-    const [cel, review] = await Promise.all([loadCel(), describeRequest(admission, version)]);
-    const shared = requestValues(cel, authorizer, review);
+    const review = await describeRequest(admission, version);
     const namespace = admission.kind.resource.namespaced
-      ? store.get(Namespaces, undefined, admission.namespace)
+      ? store.get(Namespaces, undefined, admission.namespace)?.object
       : undefined;
-    return allParams.flatMap((params) => {
-      const own = { params: () => cel.toCel(params), namespaceObject: () => cel.toCel(namespace?.object) };
-      const { violations, annotations } = judge(cel, policy.spec, lazily(Object.entries(own), Object.create(shared)));
-      for (const [key, value] of annotations) admission.request.annotations[`${policy.metadata.name}/${key}`] ??= value;
-      return violations;
-    });
+    const { request } = admission;
+    const found: Violation[] = [];
+    for (const params of allParams) {
+      try {
+        const input = { review, params, namespace };
+        const { violations, annotations } = await runJob(judgement, policy.spec, input, { request, authorizer });
+        for (const [key, value] of annotations) request.annotations[`${policy.metadata.name}/${key}`] ??= value;
+        found.push(...violations.slice(0, MAX_VIOLATIONS - found.length));
+      } catch (error) {
+        if (!(error instanceof TooCostly)) throw error;
+        if (policy.spec.failurePolicy !== 'Ignore') return [...found, { message: `its expressions ${error.message}` }];
+      }
+    }
+    return found;
   }
 
   /** Returns the refusal, if the binding calls for one. */
@@ -104,10 +111,8 @@ function act(bound: Bound, admission: AdmissionRequest, violations: Violation[])
       expressionIndex,
       validationActions,
     }));
-    request.annotations[FAILURE_ANNOTATION] = JSON.stringify([
-      ...JSON.parse(request.annotations[FAILURE_ANNOTATION] ?? '[]'),
-      ...records,
-    ]);
+    const earlier: unknown[] = JSON.parse(request.annotations[FAILURE_ANNOTATION] ?? '[]');
+    request.annotations[FAILURE_ANNOTATION] = JSON.stringify([...earlier, ...records].slice(0, MAX_VIOLATIONS));
   }
   return validationActions.includes('Deny') ? denial(bound, admission, first) : undefined;
 }

@@ -1,9 +1,13 @@
-import type { ValidatingAdmissionPolicySpec, Validation } from '@coracle/api';
-import { Budget, type Cel, CelError } from '../../cel/index.ts';
-import { type Expression, evaluate, lazily, meetsConditions, type Values } from '../expressions.ts';
+import type { KubeObject, ValidatingAdmissionPolicySpec, Validation } from '@coracle/api';
+import { Budget, type Cel, CelError, loadCel } from '../../cel/index.ts';
+import type { Job } from '../../jobs/job.ts';
+import { type Expression, evaluate, lazily, meetsConditions, requestValues, type Values } from '../expressions.ts';
+import type { Review } from '../review.ts';
 import { policyVariables } from './expressions.ts';
 
 const MAX_MESSAGE_LENGTH = 5 * 1024;
+/** More are not reported. */
+export const MAX_VIOLATIONS = 100;
 const MAX_ANNOTATION_LENGTH = 10 * 1024;
 
 export interface Violation {
@@ -19,9 +23,27 @@ export interface Judgement {
 
 type Run = (holder: object, text: string, yields?: Expression['yields']) => unknown;
 
-/** Evaluates one policy with one set of parameters. `inputs` gains the policy's `variables`. */
-export function judge(cel: Cel, spec: ValidatingAdmissionPolicySpec, inputs: Values): Judgement {
-  const judgement: Judgement = { violations: [], annotations: new Map() };
+export interface PolicyInput {
+  readonly review: Review;
+  readonly params: KubeObject | undefined;
+  readonly namespace: KubeObject | undefined;
+}
+
+/** Evaluates one policy with one set of parameters. */
+export const judgement: Job<ValidatingAdmissionPolicySpec, PolicyInput, Judgement> = {
+  name: 'judgement',
+  async prepare(spec) {
+    const cel = await loadCel();
+    return ({ review, params, namespace }, decide) => {
+      const own = { params: () => cel.toCel(params), namespaceObject: () => cel.toCel(namespace) };
+      return judge(cel, spec, lazily(Object.entries(own), requestValues(cel, decide, review)));
+    };
+  },
+};
+
+/** `inputs` gains the policy's `variables`. */
+function judge(cel: Cel, spec: ValidatingAdmissionPolicySpec, inputs: Values): Judgement {
+  const result: Judgement = { violations: [], annotations: new Map() };
   const budget = new Budget();
   const variables = policyVariables(spec);
   const run: Run = (holder, text, yields) => evaluate(cel, { holder, text, variables, yields }, inputs, budget);
@@ -33,22 +55,23 @@ export function judge(cel: Cel, spec: ValidatingAdmissionPolicySpec, inputs: Val
       return step();
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
-      if (spec.failurePolicy !== 'Ignore') judgement.violations.push({ message: error.message, expressionIndex });
+      if (spec.failurePolicy !== 'Ignore') result.violations.push({ message: error.message, expressionIndex });
       return undefined;
     }
   }
 
-  if (!attempt(() => meetsConditions(cel, spec.matchConditions ?? [], variables, inputs))) return judgement;
+  if (!attempt(() => meetsConditions(cel, spec.matchConditions ?? [], variables, inputs))) return result;
   for (const [expressionIndex, validation] of (spec.validations ?? []).entries()) {
+    if (result.violations.length >= MAX_VIOLATIONS) break;
     if (attempt(() => run(validation, validation.expression, 'bool'), expressionIndex) !== false) continue;
-    judgement.violations.push({ message: explain(validation, run), reason: validation.reason, expressionIndex });
+    result.violations.push({ message: explain(validation, run), reason: validation.reason, expressionIndex });
   }
   for (const annotation of spec.auditAnnotations ?? []) {
     const value = attempt(() => run(annotation, annotation.valueExpression));
     if (value && typeof value === 'string')
-      judgement.annotations.set(annotation.key, value.slice(0, MAX_ANNOTATION_LENGTH));
+      result.annotations.set(annotation.key, value.slice(0, MAX_ANNOTATION_LENGTH));
   }
-  return judgement;
+  return result;
 }
 
 /** A message expression that fails, or yields no single line, gives way to the plain message. */

@@ -7,12 +7,13 @@ import {
   ValidatingWebhookConfigurations,
 } from '@coracle/api';
 import { Histogram } from 'prom-client';
-import { loadCel } from '../../cel/index.ts';
 import type { ServerContext } from '../../context.ts';
+import { TooCostly } from '../../jobs/job.ts';
+import { runJob } from '../../jobs/run.ts';
 import type { Kind } from '../../kinds/kind.ts';
 import type { AdmissionRequest, Authorizer } from '../../pipeline/stages.ts';
 import { convert } from '../equivalence.ts';
-import { meetsConditions, requestValues, requestVariables } from '../expressions.ts';
+import { matchConditions } from '../expressions.ts';
 import { configuresAdmission, matchRequest } from '../matching.ts';
 import { REFUSED_BY, refuse } from '../plugin.ts';
 import { describeRequest, objectKindAs, type Review } from '../review.ts';
@@ -110,17 +111,12 @@ export class Webhooks {
   }
 
   async #meetsConditions(webhook: ValidatingWebhook, admission: AdmissionRequest, review: Review) {
-    const cel = await loadCel();
-    try {
-      return meetsConditions(
-        cel,
-        webhook.matchConditions ?? [],
-        requestVariables,
-        requestValues(cel, this.#authorizer, review),
-      );
-    } catch (error) {
-      return this.#failed(webhook, admission, refuse(admission, messageOf(error)));
-    }
+    const caller = { request: admission.request, authorizer: this.#authorizer };
+    const outcome = await runJob(matchConditions, webhook.matchConditions ?? [], review, caller).catch((error) => {
+      if (!(error instanceof TooCostly)) throw error;
+      return { failure: `the match conditions of webhook "${webhook.name}" ${error.message}` };
+    });
+    return 'isMet' in outcome ? outcome.isMet : this.#failed(webhook, admission, refuse(admission, outcome.failure));
   }
 
   async #call(webhook: ValidatingWebhook, review: Review, mayPatch: boolean): Promise<Verdict> {

@@ -1,4 +1,4 @@
-import { BlockList, isIP } from 'node:net';
+import { isIP } from 'node:net';
 import type { Environment } from '@marcbachmann/cel-js';
 import type { Macro } from '../adapt.ts';
 
@@ -19,6 +19,11 @@ class Address {
     return [...head, ...Array(8 - head.length - tail.length).fill('0'), ...tail];
   }
 
+  bits(): bigint {
+    const [width, prefix] = this.family === 'ipv4' ? [8n, ''] : [16n, '0x'];
+    return this.groups().reduce((bits, group) => (bits << width) + BigInt(prefix + group), 0n);
+  }
+
   isIn(...ranges: string[]): boolean {
     return ranges.some((range) => new Range(range).contains(this));
   }
@@ -36,9 +41,8 @@ class Range {
   }
 
   contains(address: Address): boolean {
-    const list = new BlockList();
-    list.addSubnet(this.address.text, this.prefixLength, this.address.family);
-    return address.family === this.address.family && list.check(address.text, address.family);
+    const hostBits = BigInt((address.family === 'ipv4' ? 32 : 128) - this.prefixLength);
+    return address.family === this.address.family && address.bits() >> hostBits === this.address.bits() >> hostBits;
   }
 
   /** The same range, with the bits beyond its prefix cleared. */
@@ -82,7 +86,8 @@ export function addAddresses(library: Environment): void {
     ({ args: [argument] }): Macro => ({
       typeCheck: (checker, _, scope) => checker.check(argument, scope) && checker.getType('bool'),
       evaluate(evaluator, _, scope) {
-        const text = String(evaluator.run(argument, scope));
+        const text = evaluator.run(argument, scope);
+        if (typeof text !== 'string') throw new Error('isCanonical takes a string');
         return new Address(text).text === text;
       },
     }),

@@ -1,20 +1,21 @@
 import type { Environment } from '@marcbachmann/cel-js';
 import { asAuthenticated, serviceAccountGroups, serviceAccountUsername } from '../../authentication/identities.ts';
 import { attributesOf } from '../../authorization/attributes.ts';
+import type { Decide } from '../../jobs/job.ts';
 import type { Attributes, User } from '../../pipeline/request.ts';
-import type { Authorizer, Decision } from '../../pipeline/stages.ts';
+import type { Decision } from '../../pipeline/stages.ts';
 import { charge } from '../meter.ts';
 
 const CHECK_COST = 1000;
 
 /** A question to the authorizer, as `authorizer.group('apps').resource('deployments')` builds it up. */
 class Question {
-  readonly #authorizer: Authorizer;
+  readonly #decide: Decide;
   readonly #user: User;
   readonly #parts: Partial<Attributes>;
 
-  constructor(authorizer: Authorizer, user: User, parts: Partial<Attributes>) {
-    this.#authorizer = authorizer;
+  constructor(decide: Decide, user: User, parts: Partial<Attributes>) {
+    this.#decide = decide;
     this.#user = user;
     this.#parts = parts;
   }
@@ -25,7 +26,7 @@ class Question {
   }
 
   about(parts: Partial<Attributes>, user = this.#user): Question {
-    return new Question(this.#authorizer, user, parts);
+    return new Question(this.#decide, user, parts);
   }
 
   with(parts: Partial<Attributes>): Question {
@@ -34,7 +35,7 @@ class Question {
 
   check(verb: string): Answer {
     charge(CHECK_COST);
-    return new Answer(this.#authorizer.decide(this.#user, attributesOf({ ...this.#parts, verb })));
+    return new Answer(this.#decide(this.#user, attributesOf({ ...this.#parts, verb })));
   }
 }
 
@@ -47,8 +48,8 @@ class Answer {
 }
 
 /** The value of the `authorizer` variable, whose type is `dyn`. */
-export function authorizerValue(authorizer: Authorizer, user: User, request: Partial<Attributes>): unknown {
-  return new Question(authorizer, user, request);
+export function authorizerValue(decide: Decide, user: User, request: Partial<Attributes>): unknown {
+  return new Question(decide, user, request);
 }
 
 function asServiceAccount(question: Question, namespace: string, name: string): Question {

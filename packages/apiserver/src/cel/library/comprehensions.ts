@@ -29,11 +29,16 @@ function mapOf(entries: Entry[]): Map<unknown, unknown> {
 
 function entriesIn(collection: unknown): Entry[] {
   if (typeof collection !== 'object' || collection === null) throw new Error('can only iterate over a list or a map');
-  const entries = Array.isArray(collection)
-    ? collection.map((item, index): Entry => [BigInt(index), item])
-    : entriesOf(collection);
-  charge(entries.length);
+  const entries = Array.isArray(collection) ? indexed(collection) : entriesOf(collection);
+  if (!Array.isArray(collection)) charge(entries.length);
   return entries;
+}
+
+function indexed(list: unknown[]): Entry[] {
+  return list.map((item, index) => {
+    charge(1);
+    return [BigInt(index), item];
+  });
 }
 
 function expand(receiver: ASTNode, [key, value, ...rest]: ASTNode[], yields: string, fold: Fold): Macro {
@@ -79,9 +84,10 @@ export function addBinding<Receiver>(
       },
       // A receiver of another type fails in `apply`, and so fails the expression.
       evaluate: (evaluator, _, scope) =>
-        apply(evaluator.run(receiver, scope) as Receiver, (value) =>
-          evaluator.run(body, inner.reuse(scope).setIterValue(value, evaluator)),
-        ),
+        apply(evaluator.run(receiver, scope) as Receiver, (value) => {
+          charge(1);
+          return evaluator.run(body, inner.reuse(scope).setIterValue(value, evaluator));
+        }),
     };
   });
 }

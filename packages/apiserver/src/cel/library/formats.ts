@@ -1,5 +1,6 @@
 import { isDnsLabel, isDnsSubdomain, isLabelValue, isQualifiedName } from '@coracle/api';
 import { type Environment, Optional } from '@marcbachmann/cel-js';
+import { isUri } from './uri.ts';
 
 class Format {
   readonly name: string;
@@ -30,7 +31,7 @@ const formats = Object.entries<(text: string) => boolean>({
   dns1035LabelPrefix: prefixOf(isDns1035Label),
   qualifiedName: isQualifiedName,
   labelValue: isLabelValue,
-  uri: (text) => text.startsWith('/') || URL.canParse(text),
+  uri: isUri,
   uuid: (text) => /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text),
   byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
   date: isTime(/^\d{4}-\d\d-\d\d$/),

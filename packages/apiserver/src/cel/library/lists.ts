@@ -1,16 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Environment, Optional } from '@marcbachmann/cel-js';
-import { charge, weigh } from '../meter.ts';
+import { exert } from '../../jobs/effort.ts';
+import { charge, lengthOf, weigh } from '../meter.ts';
 import { addBinding } from './comprehensions.ts';
 
 type Ordered = bigint | number | string | boolean | Date;
 
-const compare = (left: Ordered, right: Ordered) => (left < right ? -1 : left > right ? 1 : 0);
+function compare(left: Ordered, right: Ordered): number {
+  if (Array.isArray(left) || Array.isArray(right)) throw new Error('lists have no order');
+  exert(1 + lengthOf(left));
+  return left < right ? -1 : left > right ? 1 : 0;
+}
 
 function equalTo(wanted: unknown): (item: unknown) => boolean {
-  const cost = 1 + weigh(wanted);
+  const effort = 10 * weigh(wanted);
   return (item) => {
-    charge(cost);
+    charge(1);
+    exert(effort);
     return item === wanted || (typeof item === 'object' && isDeepStrictEqual(item, wanted));
   };
 }
@@ -31,6 +37,11 @@ function sum(list: unknown[]): bigint | number {
 function slice(list: unknown[], start: bigint, end: bigint): unknown[] {
   if (start < 0 || start > end || end > list.length) throw new Error(`cannot slice(${start}, ${end})`);
   return list.slice(Number(start), Number(end));
+}
+
+function flatten(list: unknown[]): unknown[] {
+  for (const item of list) if (Array.isArray(item)) charge(item.length);
+  return list.flat();
 }
 
 function range(length: bigint): bigint[] {
@@ -60,7 +71,7 @@ export function addLists(library: Environment): void {
       BigInt(list.findLastIndex(equalTo(item))),
     )
     .registerFunction('list.slice(int, int): list', slice)
-    .registerFunction('list.flatten(): list', (list: unknown[]) => list.flat())
+    .registerFunction('list.flatten(): list', flatten)
     .registerFunction('list.reverse(): list', (list: unknown[]) => list.toReversed())
     .registerFunction('list.sort(): list', (list: Ordered[]) => list.toSorted(compare))
     .registerFunction('list.distinct(): list', (list: unknown[]) =>

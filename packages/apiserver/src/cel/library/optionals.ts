@@ -1,20 +1,18 @@
-import { isPlainObject } from '@coracle/api';
 import { Environment, Optional } from '@marcbachmann/cel-js';
 import { replacementFor } from '../adapt.ts';
-import { charge, weigh } from '../meter.ts';
-import { entriesOf } from '../values.ts';
 import { addBinding } from './comprehensions.ts';
 
 const isZero = (value: unknown) => !value || (typeof value === 'object' && isEmptyCollection(value));
-const isEmptyCollection = (value: object) =>
-  (Array.isArray(value) || value instanceof Map || isPlainObject(value)) && entriesOf(value).length === 0;
+function isEmptyCollection(value: object): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return value instanceof Map ? value.size === 0 : Object.keys(value).length === 0;
+}
 const unwrap = (list: Optional[]) => list.filter((item) => item.hasValue()).map((item) => item.value());
 
 export function addOptionals(library: Environment): void {
   function areEqual(first: Optional, second: Optional): boolean {
     if (!first.hasValue() || !second.hasValue()) return first.hasValue() === second.hasValue();
     const values = { left: first.value(), right: second.value() };
-    charge(weigh(values));
     return valuesAreEqual(values);
   }
 

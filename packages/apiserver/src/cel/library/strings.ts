@@ -1,37 +1,28 @@
 import type { Environment } from '@marcbachmann/cel-js';
-import { RE2JS } from 're2js';
+import { exert } from '../../jobs/effort.ts';
+import { Pattern } from '../../patterns/pattern.ts';
 import { replacementFor } from '../adapt.ts';
-import { charge } from '../meter.ts';
+import { charge, weigh } from '../meter.ts';
 import { entriesOf } from '../values.ts';
 
-const MAX_CACHED_PATTERNS = 1000;
-const patterns = new Map<string, RE2JS>();
-
-/** RE2 never backtracks: a match takes at most the text's length times the pattern's size. */
-function matcher(text: string, source: string) {
-  let pattern = patterns.get(source);
-  if (!pattern) {
-    charge(100 + source.length * 20);
-    pattern = RE2JS.compile(source);
-    if (patterns.size >= MAX_CACHED_PATTERNS) patterns.clear();
-    patterns.set(source, pattern);
-  }
-  charge((text.length * Math.max(source.length, pattern.programSize() / 10)) / 40);
-  return pattern.matcher(text);
+function patternFor(text: string, source: string): Pattern {
+  charge((text.length * source.length) / 40);
+  return Pattern.of(source);
 }
 
-function findAll(text: string, pattern: string, limit = -1n): string[] {
-  const search = matcher(text, pattern);
+function findAll(text: string, source: string, limit = -1n): string[] {
   const found: string[] = [];
-  while (found.length !== Number(limit) && search.find()) {
-    charge(1 + text.length / 100);
-    found.push(search.group() ?? '');
+  if (limit === 0n) return found;
+  for (const match of patternFor(text, source).findAll(text)) {
+    charge(0.1);
+    if (found.push(match) === Number(limit)) break;
   }
   return found;
 }
 
 function join(parts: string[], separator = ''): string {
-  charge((parts.length * separator.length) / 10);
+  charge(weigh(parts) - parts.length + (parts.length * separator.length) / 10);
+  if (parts.some((part) => typeof part !== 'string')) throw new Error('join takes a list of strings');
   return parts.join(separator);
 }
 
@@ -42,12 +33,14 @@ function replace(text: string, from: string, to: string, limit = -1n): string {
 }
 
 function charAt(text: string, index: bigint): string {
-  const characters = [...text];
-  if (index < 0 || index > characters.length) throw new Error(`index out of range: ${index}`);
-  return characters[Number(index)] ?? '';
+  let before = Number(index);
+  for (const character of text) if (before-- === 0) return character;
+  if (before !== 0) throw new Error(`index out of range: ${index}`);
+  return '';
 }
 
 function show(value: unknown): string {
+  exert(10);
   if (value instanceof Date) return value.toISOString().replace('.000Z', 'Z');
   if (Array.isArray(value)) return `[${value.map(show).join(', ')}]`;
   if (value instanceof Map || value?.constructor === Object) {
@@ -72,6 +65,7 @@ function formatClause(verb: string, value: unknown, precision: number): string {
 }
 
 function format(template: string, values: unknown[]): string {
+  charge(weigh(values));
   let next = 0;
   return template.replace(/%(?:\.(\d{1,2}))?(.)/g, (_, precision: string | undefined, verb: string) => {
     if (verb === '%') return '%';
@@ -83,7 +77,7 @@ function format(template: string, values: unknown[]): string {
 class StringsNamespace {}
 
 export function addStrings(library: Environment): void {
-  const matches = (text: string, pattern: string) => matcher(text, pattern).find();
+  const matches = (text: string, pattern: string) => patternFor(text, pattern).test(text);
   library
     .registerFunction(`string.${replacementFor('matches')}(string): bool`, matches)
     .registerFunction(`${replacementFor('matches')}(string, string): bool`, matches)

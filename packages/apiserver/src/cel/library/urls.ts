@@ -1,4 +1,5 @@
 import type { Environment } from '@marcbachmann/cel-js';
+import { isUri } from './uri.ts';
 
 /** An absolute URL or path. It is parsed under a scheme that has no defaults, so that `:443` stays and no `/` is added. */
 class Url {
@@ -6,14 +7,12 @@ class Url {
   readonly parts: URL;
 
   constructor(text: string) {
-    if (!isUrl(text)) throw new Error(`${JSON.stringify(text)} is not a URL`);
+    if (!isUri(text)) throw new Error(`${JSON.stringify(text)} is not a URL`);
     const isPath = text.startsWith('/');
-    this.scheme = isPath ? '' : new URL(text).protocol.slice(0, -1);
+    this.scheme = isPath ? '' : text.slice(0, text.indexOf(':')).trim().toLowerCase();
     this.parts = new URL(isPath ? `none://${text}` : text.replace(/^[^:]*/, 'none'));
   }
 }
-
-const isUrl = (text: string) => text.startsWith('/') || URL.canParse(text);
 
 export function addUrls(library: Environment): void {
   library
@@ -23,7 +22,7 @@ export function addUrls(library: Environment): void {
       (left: Url, right: Url) => left.scheme === right.scheme && left.parts.href === right.parts.href,
     )
     .registerFunction('url(string): URL', (text) => new Url(text))
-    .registerFunction('isURL(string): bool', isUrl)
+    .registerFunction('isURL(string): bool', isUri)
     .registerFunction('URL.getScheme(): string', ({ scheme }: Url) => scheme)
     .registerFunction('URL.getHost(): string', ({ parts }: Url) => parts.host)
     .registerFunction('URL.getHostname(): string', ({ parts }: Url) => parts.hostname.replace(/^\[|\]$/g, ''))

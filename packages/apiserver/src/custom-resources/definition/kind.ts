@@ -12,6 +12,7 @@ import { builtIn, specOf } from '../../kinds/served.ts';
 import { claimedNames, claimsOfResource, statusWithNames } from './names.ts';
 
 export const cleanupFinalizer = 'customresourcecleanup.apiextensions.k8s.io';
+const maxErrors = 100;
 
 export function storageVersionOf({ spec }: CustomResourceDefinition) {
   return spec.versions?.find((version) => version.storage);
@@ -50,7 +51,8 @@ export function definitionKind(context: ServerContext): Kind {
     prepareCreate: settleStatus,
     prepareUpdate: settleStatus,
     // The checks need the regular expression engine, which most clusters never load.
-    validate: async (definition, old) => (await import('./validation.ts')).validateDefinition(definition, old),
+    validate: async (definition, old, write) =>
+      (await import('./validation.ts')).validateDefinition(definition, old, write),
     claims: claimedNames,
     generationOf: specOf,
     updateNeedsVersion: true,
@@ -74,8 +76,10 @@ export function definitionKind(context: ServerContext): Kind {
 export function storedVersionErrors(definition: CustomResourceDefinition) {
   const { storedVersions = [] } = definition.status;
   const storage = storageVersionOf(definition)?.name;
+  const names = new Set(definition.spec.versions?.map(({ name }) => name));
+  let reported = 0;
   const errors = storedVersions.flatMap((name, index) =>
-    definition.spec.versions?.some((version) => version.name === name)
+    names.has(name) || ++reported > maxErrors
       ? []
       : fieldError.invalid(
           `status.storedVersions[${index}]`,

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import {
   type CustomResourceConversion,
   type CustomResourceDefinition,
@@ -6,16 +5,18 @@ import {
   type CustomResourceDefinitionVersion,
   equalJson,
   type FieldError,
+  fieldError,
   isConditionTrue,
 } from '@coracle/api';
+import { TooCostly } from '../../jobs/job.ts';
+import { type Caller, runJob } from '../../jobs/run.ts';
 import { checkClientConfig } from '../../kinds/access/webhooks.ts';
 import { type Field, faultsOf } from '../../kinds/validation/field.ts';
 import { dns1035Label, dnsSubdomain, nonNegative } from '../../kinds/validation/formats.ts';
 import { simplePathKeys } from '../json-path.ts';
-import { ruleDefinitionErrors } from '../schema/rule-definitions.ts';
-import { structuralErrors } from '../schema/structural.ts';
-import { asResource, type Schema, schemaAt } from '../schema/walk.ts';
+import { type Schema, schemaAt } from '../schema/walk.ts';
 import { storedVersionErrors } from './kind.ts';
+import { schemaCheck } from './schemas.ts';
 
 const approval = 'api-approved.kubernetes.io';
 /** Each is a claim, and one transaction holds only so many. */
@@ -25,35 +26,31 @@ const maxSelectableFields = 8;
 export async function validateDefinition(
   definition: CustomResourceDefinition,
   old: CustomResourceDefinition | undefined,
+  caller: Caller,
 ): Promise<FieldError[]> {
   const faults = faultsOf(definition, (root) => checkDefinition(root, old));
-  const errors = [...faults.map((fault) => atOlderPath(fault, definition)), ...storedVersionErrors(definition)];
-  const schemas = schemasOf(definition);
-  const checked = old ? schemasOf(old) : [];
-  const isShared = schemas.every((schema) => equalJson(schema, schemas[0]));
-  for (const [index, schema] of schemas.entries()) {
-    if (!schema || checked.some((other) => equalJson(other, schema))) continue;
-    checked.push(schema);
-    const path = isShared ? 'spec.validation.openAPIV3Schema' : `spec.versions[${index}].schema.openAPIV3Schema`;
-    // Each pass over a large schema is long enough to let other requests in first.
-    await setImmediate();
-    const structural = [...structuralErrors(schema, path)];
-    await setImmediate();
-    errors.push(...(structural.length > 0 ? structural : await ruleDefinitionErrors(asResource(schema), path)));
-  }
-  return errors;
+  const inSchemas = await runJob(schemaCheck, schemasOf(definition), old ? schemasOf(old) : [], caller).catch(
+    (error) => {
+      if (!(error instanceof TooCostly)) throw error;
+      return [fieldError.forbidden('spec.versions', `checking the schemas ${error.message}: simplify them`)];
+    },
+  );
+  return [...atOlderPaths(faults, definition), ...storedVersionErrors(definition), ...inSchemas];
 }
 
 /** Kubernetes names what all versions share, the schema too, by its place in an older form of the API. */
-function atOlderPath(fault: FieldError, { spec: { versions = [] } }: CustomResourceDefinition): FieldError {
+function atOlderPaths(faults: FieldError[], { spec: { versions = [] } }: CustomResourceDefinition): FieldError[] {
   const shareable = ['additionalPrinterColumns', 'subresources', 'selectableFields'] as const;
-  const key = shareable.find((key) => fault.field.includes(`].${key}`));
-  const isShared = key && versions.every((version) => equalJson(version[key], versions[0]?.[key]));
-  return isShared ? { ...fault, field: fault.field.replace(/\.versions\[\d+\]/, '') } : fault;
+  const shared = shareable.filter((key) => versions.every((version) => equalJson(version[key], versions[0]?.[key])));
+  return faults.map((fault) =>
+    shared.some((key) => fault.field.includes(`].${key}`))
+      ? { ...fault, field: fault.field.replace(/\.versions\[\d+\]/, '') }
+      : fault,
+  );
 }
 
-function schemasOf({ spec }: CustomResourceDefinition): (Schema | undefined)[] {
-  return (spec.versions ?? []).map((version) => version.schema?.openAPIV3Schema);
+function schemasOf({ spec }: CustomResourceDefinition): (Schema | null)[] {
+  return (spec.versions ?? []).map((version) => version.schema?.openAPIV3Schema ?? null);
 }
 
 function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResourceDefinition | undefined): void {

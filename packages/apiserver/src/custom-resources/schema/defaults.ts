@@ -1,25 +1,86 @@
-import { cloneJson, getOwn, isPlainObject } from '@coracle/api';
-import { itemsOf, propertyOf, type Schema } from './walk.ts';
+import { cloneJson, getOwn, isPlainObject, setOwn, stringifyJson, tooLarge } from '@coracle/api';
+import { maxStoredBytes } from '../../decode/limits.ts';
+import { anywhere, itemsOf, perSchema, propertyOf, type Schema } from './walk.ts';
 
-/** Fills in defaults from the top down, in place. A null that the schema does not allow counts as absent. */
-export function applyDefaults(value: unknown, schema: Schema): void {
+/** What an object may gain on a read, unless it is larger than this itself. A list multiplies it. */
+const growthOnRead = 64 * 1024;
+
+/** For a write. What could never be stored is refused before any of it is made. Returns the bytes added. */
+export function applyDefaults(value: unknown, schema: Schema): number {
+  const growth = growthOf(value, schema);
+  if (growth > maxStoredBytes) {
+    throw tooLarge(`the schema's defaults would add more than ${maxStoredBytes} bytes to the object`);
+  }
+  fillIn(value, schema);
+  return growth;
+}
+
+/** For a read. An object that later defaults would swell stays as it is, so that it can still be listed and deleted. */
+export function applyDefaultsIfSmall(value: unknown, schema: Schema): void {
+  const growth = growthOf(value, schema);
+  const size = growth > 0 ? stringifyJson(value).length : 0;
+  if (growth <= Math.max(growthOnRead, size) && size + growth <= maxStoredBytes) fillIn(value, schema);
+}
+
+/** Works from the top down, in place. A null that the schema does not allow counts as absent. */
+function fillIn(value: unknown, schema: Schema): void {
   const items = itemsOf(schema);
   if (Array.isArray(value) && items) {
-    for (const [index, item] of value.entries()) value[index] = defaulted(item, items);
+    for (let index = 0; index < value.length; index++) value[index] = defaulted(value[index], items);
   }
   if (!isPlainObject(value)) return;
-  for (const key of new Set([...Object.keys(value), ...Object.keys(schema.properties ?? {})])) {
+  for (const key of Object.keys(value)) {
     const property = propertyOf(schema, key);
     if (!property) continue;
-    const child = defaulted(getOwn(value, key), property);
-    if (child === undefined || (child === null && !property.nullable)) delete value[key];
+    const child = defaulted(value[key], property);
+    if (isAbsent(child, property)) delete value[key];
     else value[key] = child;
+  }
+  for (const [key, property] of propertiesWithDefaults(schema)) {
+    if (!Object.hasOwn(value, key)) setOwn(value, key, defaulted(undefined, property));
   }
 }
 
 export function defaulted(value: unknown, schema: Schema): unknown {
-  const isAbsent = value === undefined || (value === null && !schema.nullable);
-  const result = isAbsent ? cloneJson(schema.default ?? value) : value;
-  applyDefaults(result, schema);
+  const result = isAbsent(value, schema) ? cloneJson(schema.default ?? value) : value;
+  if (typeof result === 'object') fillIn(result, schema);
   return result;
 }
+
+const isAbsent = (value: unknown, schema: Schema) => value === undefined || (value === null && !schema.nullable);
+
+const hasDefaults = anywhere((schema) => schema.default != null);
+
+const propertiesWithDefaults = perSchema((schema) =>
+  Object.entries(schema.properties ?? {}).filter(([, property]) => property.default != null),
+);
+
+/** The characters of JSON that `fillIn` would add. It takes one pass over the value, however large the answer is. */
+function growthOf(value: unknown, schema: Schema): number {
+  if (isAbsent(value, schema)) return sizeOfDefault(schema);
+  if (typeof value !== 'object' || !hasDefaults(schema)) return 0;
+  const items = itemsOf(schema);
+  if (Array.isArray(value)) return items ? value.reduce((sum, item) => sum + growthOf(item, items), 0) : 0;
+  if (!isPlainObject(value)) return 0;
+  let growth = sizeOfAllDefaults(schema);
+  for (const key of Object.keys(value)) {
+    const property = propertyOf(schema, key);
+    if (property) growth += growthOf(value[key], property);
+    if (property && property === getOwn(schema.properties, key)) growth -= sizeOfField(key, property);
+  }
+  return growth;
+}
+
+/** With the defaults within it. Those can multiply at each level, so the count stops where sums are still exact. */
+export const sizeOfDefault: (schema: Schema) => number = perSchema((schema) => {
+  if (schema.default == null) return 0;
+  return Math.min(stringifyJson(schema.default).length + growthOf(schema.default, schema), 2 * maxStoredBytes);
+});
+
+function sizeOfField(key: string, property: Schema): number {
+  return property.default == null ? 0 : key.length + '"":'.length + sizeOfDefault(property);
+}
+
+const sizeOfAllDefaults = perSchema((schema) =>
+  propertiesWithDefaults(schema).reduce((sum, [key, property]) => sum + sizeOfField(key, property), 0),
+);

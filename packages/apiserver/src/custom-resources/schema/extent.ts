@@ -11,7 +11,8 @@ const leastBytes: (schema: Schema) => number = perSchema((schema) => {
   if (schema.type === 'boolean') return 'true'.length;
   if (schema.type === 'integer' || schema.type === 'number' || !schema.type) return 1;
   if (schema.type === 'string' && /^(date|duration)/.test(schema.format ?? '')) return '"2006-01-02T15:04:05Z"'.length;
-  const required = Object.entries(schema.properties ?? {}).filter(([name]) => schema.required?.includes(name));
+  const names = new Set(schema.required);
+  const required = Object.entries(schema.properties ?? {}).filter(([name]) => names.has(name));
   return required.reduce((sum, [name, field]) => sum + `"${name}":,`.length + leastBytes(field), '{}'.length);
 });
 

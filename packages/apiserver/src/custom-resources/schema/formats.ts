@@ -1,5 +1,6 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { isDnsLabel, isDnsSubdomain } from '@coracle/api';
+import { isUri } from '../../cel/library/uri.ts';
 import { isBase64, isTime } from '../../decode/scalars.ts';
 
 const matching = (pattern: RegExp) => (text: string) => text.length <= 1024 && pattern.test(text);
@@ -26,7 +27,7 @@ const formats = new Map<string, (text: string) => boolean>([
   ['mac', matching(/^[0-9a-f]{2}([:-][0-9a-f]{2}){5}(([:-][0-9a-f]{2}){2})?$|^[0-9a-f]{4}(\.[0-9a-f]{4}){2,3}$/i)],
   ['hostname', (text) => isDnsSubdomain(text.toLowerCase())],
   ['email', matching(/^[^@\s]+@[^@\s]+$|^[^<>]*<[^@\s]+@[^@\s]+>$/)],
-  ['uri', (text) => text.startsWith('/') || URL.canParse(text)],
+  ['uri', isUri],
   ['uuid', uuid('[0-9a-f]')],
   ['uuid3', uuid('3')],
   ['uuid4', uuid('4')],

@@ -1,6 +1,10 @@
 // The markers that say how a list or a map merges must fit what they mark.
-import { type FieldError, fieldError, getOwn } from '@coracle/api';
+import { type FieldError, fieldError, getOwn, stringifyJson } from '@coracle/api';
 import { itemsOf, type Schema } from './walk.ts';
+
+/** `managedFields` spells out an item's keys, with their defaults, for each item. */
+const maxListKeys = 16;
+const maxKeyDefaultLength = 256;
 
 type Errors = Iterable<FieldError>;
 
@@ -52,8 +56,17 @@ function* listKeyErrors(keys: string[], items: Schema, path: string): Errors {
     );
     return;
   }
+  if (keys.length > maxListKeys) return yield fieldError.tooMany(keysPath, keys.length, maxListKeys);
+  const defaults = keys.flatMap((key) => getOwn(items.properties, key)?.default ?? []);
+  if (stringifyJson(defaults).length > maxKeyDefaultLength) {
+    yield fieldError.invalid(
+      keysPath,
+      keys,
+      `the defaults of these keys must fit in ${maxKeyDefaultLength} characters`,
+    );
+  }
   if (new Set(keys).size < keys.length) yield fieldError.invalid(keysPath, keys, 'must not contain duplicate entries');
-  for (const key of keys.slice(0, 100)) {
+  for (const key of keys) {
     const property = getOwn(items.properties, key);
     const at = `${path}.items.properties[${key}]`;
     if (!property) yield fieldError.invalid(keysPath, keys, 'entries must all be names of item properties');

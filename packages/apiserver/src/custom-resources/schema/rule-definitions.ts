@@ -1,13 +1,13 @@
 // Checks a definition's CEL rules when it is written.
-import { setImmediate } from 'node:timers/promises';
 import { type FieldError, fieldError, type ValidationRule } from '@coracle/api';
-import { type Cel, CelError, loadCel } from '../../cel/index.ts';
+import { type Cel, CelError } from '../../cel/index.ts';
+import { checkpoint } from '../../jobs/effort.ts';
 import { simplePathKeys } from '../json-path.ts';
 import { defaulted } from './defaults.ts';
 import { extentOf, mostRuns, repeatsOfParts } from './extent.ts';
 import { compile, hasRules, rulesOf } from './rule-programs.ts';
 import { ruleViolations } from './rules.ts';
-import { maxErrors } from './values.ts';
+import { firstErrors } from './values.ts';
 import { childSchemas, type Schema, schemaAt } from './walk.ts';
 
 const reasons = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvalid', 'FieldValueRequired'];
@@ -20,26 +20,30 @@ interface Nesting {
   readonly repeats: number;
 }
 
-export async function ruleDefinitionErrors(
+export function ruleDefinitionErrors(
+  cel: Cel,
   schema: Schema,
   path: string,
   nesting: Nesting = { hasOldSelf: true, repeats: 1 },
-): Promise<FieldError[]> {
+): FieldError[] {
   if (!hasRules(schema)) return [];
-  const errors: FieldError[] = [];
+  const errors = firstErrors(errorsAtAndBelow(cel, schema, path, nesting));
+  if (errors.length > 0 || schema.default === undefined) return errors;
+  return firstErrors(ruleViolations(cel, { schema, path: `${path}.default`, value: defaulted(undefined, schema) }));
+}
+
+function* errorsAtAndBelow(cel: Cel, schema: Schema, path: string, nesting: Nesting): Iterable<FieldError> {
   for (const [index, rule] of rulesOf(schema).entries()) {
+    checkpoint();
     const at = `${path}.x-kubernetes-validations[${index}]`;
-    errors.push(...reportErrors(schema, rule, at), ...expressionErrors(await loadCel(), schema, rule, at, nesting));
-    // A large schema has thousands of rules.
-    await setImmediate();
+    yield* reportErrors(schema, rule, at);
+    yield* expressionErrors(cel, schema, rule, at, nesting);
   }
   const inner = {
     hasOldSelf: nesting.hasOldSelf && (!schema.items || schema['x-kubernetes-list-type'] === 'map'),
     repeats: nesting.repeats * repeatsOfParts(schema),
   };
-  for (const [child, at] of childSchemas(schema, path)) errors.push(...(await ruleDefinitionErrors(child, at, inner)));
-  if (errors.length > 0 || schema.default === undefined) return errors.slice(0, maxErrors);
-  return ruleViolations({ schema, path: `${path}.default`, value: defaulted(undefined, schema) });
+  for (const [child, at] of childSchemas(schema, path)) yield* ruleDefinitionErrors(cel, child, at, inner);
 }
 
 /** What is wrong with how a rule reports its failure. */

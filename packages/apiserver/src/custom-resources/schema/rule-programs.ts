@@ -35,14 +35,14 @@ function listKeysOf({ 'x-kubernetes-list-type': listType, 'x-kubernetes-list-map
   return listType === 'set' || listType === 'map' ? keys : undefined;
 }
 
-const programsOf = perSchema(() => new Map<string, Program>());
+const programsOf = perSchema(() => new Map<ValidationRule, { rule?: Program; messageExpression?: Program }>());
 
 export function compile(cel: Cel, schema: Schema, rule: ValidationRule, part: 'rule' | 'messageExpression'): Program {
-  const key = `${part} ${rule.optionalOldSelf} ${rule[part]}`;
+  const programs = programsOf(schema).get(rule) ?? {};
+  if (programs[part]) return programs[part];
   const self = celTypeOf(schema);
   const variables = { self, oldSelf: rule.optionalOldSelf ? { optional: self } : self };
-  const program =
-    programsOf(schema).get(key) ?? cel.compile(rule[part] ?? '', variables, part === 'rule' ? 'bool' : 'string');
-  programsOf(schema).set(key, program);
+  const program = cel.compile(rule[part] ?? '', variables, part === 'rule' ? 'bool' : 'string');
+  programsOf(schema).set(rule, { ...programs, [part]: program });
   return program;
 }

@@ -1,43 +1,54 @@
 // `x-kubernetes-validations`: CEL rules over `self`, and for transition rules `oldSelf`.
-import { equalJson, type FieldError, fieldError, type ValidationRule } from '@coracle/api';
-import { Budget, type Cel, CelError, loadCel } from '../../cel/index.ts';
+import { type FieldError, fieldError, type ValidationRule } from '@coracle/api';
+import { Budget, type Cel, CelError, type Converted } from '../../cel/index.ts';
+import { checkpoint } from '../../jobs/effort.ts';
 import { simplePathKeys } from '../json-path.ts';
 import { celTypeOf, compile, hasRules, rulesOf } from './rule-programs.ts';
-import { maxErrors } from './values.ts';
+import { Changes } from './sameness.ts';
 import { childPath, type Place, partsOf } from './walk.ts';
 
 const maxMessageLength = 5 * 1024;
 
-/** Runs every rule on a value and its parts, within one budget. */
-export async function ruleViolations(root: Place): Promise<FieldError[]> {
-  if (!hasRules(root.schema)) return [];
-  const cel = await loadCel();
-  const budget = new Budget();
-  const errors: FieldError[] = [];
-  const visit = (place: Place, isInUnchanged: boolean) => {
-    if (place.value === null || !hasRules(place.schema) || budget.exhausted || errors.length >= maxErrors) return;
-    const isUnchanged = isInUnchanged || equalJson(place.value, place.old);
-    errors.push(...violationsAt(cel, place, isUnchanged, budget));
-    for (const part of partsOf(place)) visit(part, isUnchanged);
-  };
-  visit(root, false);
-  return errors;
+/** What all the rules for one object share. */
+interface Evaluation {
+  readonly cel: Cel;
+  readonly budget: Budget;
+  readonly converted: Converted;
 }
 
-function* violationsAt(cel: Cel, place: Place, isUnchanged: boolean, budget: Budget): Iterable<FieldError> {
+/** Runs every rule on a value and its parts, within one budget. */
+export function ruleViolations(cel: Cel, root: Place): Iterable<FieldError> {
+  const evaluation: Evaluation = { cel, budget: new Budget(), converted: new Map() };
+  const changes = new Changes();
+  function* visit(place: Place, isInUnchanged: boolean): Iterable<FieldError> {
+    checkpoint();
+    if (place.value === null || !hasRules(place.schema) || evaluation.budget.exhausted) return;
+    const isUnchanged = isInUnchanged || changes.isUnchanged(place.value, place.old);
+    yield* violationsAt(evaluation, place, isUnchanged);
+    for (const part of partsOf(place)) yield* visit(part, isUnchanged);
+  }
+  return visit(root, false);
+}
+
+function* violationsAt(
+  { cel, budget, converted }: Evaluation,
+  place: Place,
+  isUnchanged: boolean,
+): Iterable<FieldError> {
   const { schema, value, old } = place;
-  let values: { self: unknown; before: unknown } | undefined;
   for (const rule of rulesOf(schema)) {
+    checkpoint();
     try {
       const program = compile(cel, schema, rule, 'rule');
       const isTransition = program.uses('oldSelf');
       // As with the other keywords, what an update leaves unchanged may go on breaking a rule that came later.
       if (isTransition ? old == null && !rule.optionalOldSelf : isUnchanged) continue;
       const type = celTypeOf(schema);
-      values ??= { self: cel.toCel(value, type), before: old == null ? undefined : cel.toCel(old, type) };
+      const mayUseOld = old != null && (isTransition || rule.messageExpression);
+      const before = mayUseOld ? cel.toCel(old, type, converted) : undefined;
       const variables = {
-        self: values.self,
-        oldSelf: rule.optionalOldSelf ? cel.optional(values.before) : values.before,
+        self: cel.toCel(value, type, converted),
+        oldSelf: rule.optionalOldSelf ? cel.optional(before) : before,
       };
       if (program.evaluate(variables, budget)) continue;
       const explain = () => compile(cel, schema, rule, 'messageExpression').evaluate(variables, budget);

@@ -1,12 +1,14 @@
 // A schema is structural if it gives every value one type, outside `allOf`, `anyOf`, `oneOf` and `not`.
 // Pruning, defaulting and merging can then follow it without weighing alternatives.
 import { cloneJson, type FieldError, fieldError, getOwn, messageOf } from '@coracle/api';
+import { maxStoredBytes } from '../../decode/limits.ts';
 import { normalize } from '../../decode/normalize.ts';
-import { applyDefaults } from './defaults.ts';
+import { checkpoint, exert } from '../../jobs/effort.ts';
+import { Pattern } from '../../patterns/pattern.ts';
+import { applyDefaults, sizeOfDefault } from './defaults.ts';
 import { mergeErrors } from './merge-markers.ts';
-import { compilePattern } from './patterns.ts';
 import { shapeOfSchema } from './shape.ts';
-import { validateValue } from './values.ts';
+import { firstErrors, valueErrors } from './values.ts';
 import { childSchemas, itemsOf, junctorsOf, type Schema } from './walk.ts';
 
 const types = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
@@ -44,15 +46,22 @@ function* resourceFieldErrors({ properties }: Schema, path: string): Errors {
   }
 }
 
-function* nodeErrors(schema: Schema, path: string): Errors {
-  const errors = [...keywordErrors(schema, path), ...typeErrors(schema, path), ...mergeErrors(schema, path)];
-  for (const [branch, at] of junctorsOf(schema, path)) errors.push(...branchErrors(branch, at, schema));
-  for (const [child, at] of childSchemas(schema, path)) errors.push(...nodeErrors(child, at));
+function nodeErrors(schema: Schema, path: string): Errors {
+  const errors = firstErrors(errorsAtAndBelow(schema, path));
   // A default can only be judged by a sound schema.
-  yield* errors.length > 0 ? errors.slice(0, 100) : defaultErrors(schema, `${path}.default`);
+  return errors.length > 0 ? errors : defaultErrors(schema, `${path}.default`);
+}
+
+function* errorsAtAndBelow(schema: Schema, path: string): Errors {
+  yield* keywordErrors(schema, path);
+  yield* typeErrors(schema, path);
+  yield* mergeErrors(schema, path);
+  for (const [branch, at] of junctorsOf(schema, path)) yield* branchErrors(branch, at, schema);
+  for (const [child, at] of childSchemas(schema, path)) yield* nodeErrors(child, at);
 }
 
 function* keywordErrors(schema: Schema, path: string): Errors {
+  checkpoint();
   for (const keyword of unsupported) {
     if (keyword in schema) yield fieldError.forbidden(`${path}.${keyword}`, `${keyword} is not supported`);
   }
@@ -70,7 +79,7 @@ function* keywordErrors(schema: Schema, path: string): Errors {
   try {
     if (schema.pattern && schema.pattern.length > maxPatternLength) {
       yield fieldError.tooLong(`${path}.pattern`, maxPatternLength);
-    } else if (schema.pattern) compilePattern(schema.pattern);
+    } else if (schema.pattern) Pattern.of(schema.pattern);
   } catch (error) {
     const detail = `must be a valid regular expression, but isn't: ${messageOf(error)}`;
     yield fieldError.invalid(`${path}.pattern`, schema.pattern, detail);
@@ -124,6 +133,10 @@ function* branchErrors(branch: Schema, path: string, outside: Schema | undefined
 
 function* defaultErrors(schema: Schema, path: string): Errors {
   if (schema.default === undefined) return;
+  if (sizeOfDefault(schema) > maxStoredBytes) {
+    return yield fieldError.forbidden(path, `with the defaults within it, it takes more than ${maxStoredBytes} bytes`);
+  }
+  exert(sizeOfDefault(schema) / 2);
   const holder = { value: cloneJson(schema.default) };
   const unknownFields: string[] = [];
   try {
@@ -133,5 +146,5 @@ function* defaultErrors(schema: Schema, path: string): Errors {
   }
   if (unknownFields.length > 0) yield fieldError.invalid(path, schema.default, 'must not have unknown fields');
   applyDefaults(holder.value, schema);
-  yield* validateValue({ schema, path, value: holder.value });
+  yield* valueErrors({ schema, path, value: holder.value });
 }

@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import * as cel from '../../cel/compile.ts';
 import { normalize } from '../../decode/normalize.ts';
 import { parseJsonPath } from '../json-path.ts';
 import { applyDefaults } from './defaults.ts';
 import { ruleDefinitionErrors } from './rule-definitions.ts';
 import { shapeOfSchema } from './shape.ts';
 import { structuralErrors } from './structural.ts';
-import { validateCustomResource } from './validation.ts';
+import { validation } from './validation.ts';
 
 const fields = (properties: object, more: object = {}) => ({ type: 'object', properties, ...more });
 const ruled = (schema: object, ...rules: object[]) => ({ ...schema, 'x-kubernetes-validations': rules });
@@ -13,11 +14,10 @@ const text = { type: 'string' };
 const integer = { type: 'integer' };
 
 async function faults(schema: object, value: unknown, ...old: unknown[]) {
-  const errors = await validateCustomResource(
-    fields({ x: schema }),
-    { x: value },
-    old.length ? { x: old[0] } : undefined,
-  );
+  const validate = await validation.prepare(fields({ x: schema }));
+  const errors = validate({ value: { x: value }, old: old.length ? { x: old[0] } : undefined }, () => ({
+    allowed: false,
+  }));
   return errors.map(({ field, message }) => `${field}: ${message}`).join('\n');
 }
 
@@ -115,9 +115,9 @@ test.each([
   ['self.all(a, a.contains("x"))', { items: { ...text, maxLength: 1 } }, { maxItems: 100 }],
 ])('the rule %s fits the cost budget only with limits', async (rule, enough, tooFew) => {
   const errorsWith = (limits: object) =>
-    ruleDefinitionErrors(ruled({ type: 'array', items: text, ...limits }, { rule }), '');
-  expect(await errorsWith(enough)).toEqual([]);
-  expect(await errorsWith(tooFew)).toMatchObject([{ message: expect.stringContaining('cost exceeds budget') }]);
+    ruleDefinitionErrors(cel, ruled({ type: 'array', items: text, ...limits }, { rule }), '');
+  expect(errorsWith(enough)).toEqual([]);
+  expect(errorsWith(tooFew)).toMatchObject([{ message: expect.stringContaining('cost exceeds budget') }]);
 });
 
 test('pruning and defaults follow the schema, down into lists, maps and embedded resources', () => {
@@ -168,7 +168,7 @@ describe('a definition is refused for', () => {
     [{ type: 'array', items: ruled(text, { rule: 'self == oldSelf' }) }, '.items.x-kubernetes-validations[0].rule'],
   ])('%j', async (schema, path) => {
     const root = fields({ x: schema });
-    const errors = [...structuralErrors(root, ''), ...(await ruleDefinitionErrors(root, ''))];
+    const errors = [...structuralErrors(root, ''), ...ruleDefinitionErrors(cel, root, '')];
     expect(errors.map(({ field }) => field)).toEqual([`.properties[x]${path}`]);
   });
 });
@@ -189,5 +189,6 @@ test.each([
     ],
     labels: { 'example.com/tier': 'web' },
   };
-  expect(parseJsonPath(path)?.(object)).toEqual(found);
+  const values = parseJsonPath(path)?.(object, { steps: 100 });
+  expect(values && [...values]).toEqual(found);
 });

@@ -1,7 +1,10 @@
 import { type FieldError, fieldError } from '@coracle/api';
+import { loadCel } from '../../cel/index.ts';
+import { type Job, TooCostly } from '../../jobs/job.ts';
+import { type Caller, runJob } from '../../jobs/run.ts';
 import { hasRules } from './rule-programs.ts';
 import { ruleViolations } from './rules.ts';
-import { validateValue } from './values.ts';
+import { firstErrors, valueErrors } from './values.ts';
 import type { Schema } from './walk.ts';
 
 /** Rules count on types, required fields and size limits, and so do not run on an object that breaks those. */
@@ -13,12 +16,35 @@ const blockingReasons = new Set([
   'FieldValueTypeInvalid',
 ]);
 
-export async function validateCustomResource(schema: Schema, value: object, old?: object): Promise<FieldError[]> {
-  const root = { schema, path: '', value, old };
-  const errors = validateValue(root);
-  if (!hasRules(schema)) return errors;
-  if (!errors.some(({ reason }) => blockingReasons.has(reason))) return [...errors, ...(await ruleViolations(root))];
-  const detail =
-    'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation';
-  return [...errors, fieldError.invalid('<nil>', null, detail)];
+const rulesSkipped =
+  'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation';
+
+interface Update {
+  readonly value: object;
+  readonly old?: object | undefined;
+}
+
+export const validation: Job<Schema, Update, FieldError[]> = {
+  name: 'validation',
+  async prepare(schema) {
+    const cel = hasRules(schema) ? await loadCel() : undefined;
+    return ({ value, old }) => {
+      const root = { schema, path: '', value, old };
+      const errors = firstErrors(valueErrors(root));
+      if (!cel) return errors;
+      const isBlocked = errors.some(({ reason }) => blockingReasons.has(reason));
+      return errors.concat(
+        isBlocked ? fieldError.invalid('<nil>', null, rulesSkipped) : firstErrors(ruleViolations(cel, root)),
+      );
+    };
+  },
+};
+
+export function validateCustomResource(schema: Schema, update: Update, caller: Caller): Promise<FieldError[]> {
+  return runJob(validation, schema, update, caller).catch((error) => {
+    if (!(error instanceof TooCostly)) throw error;
+    return [
+      fieldError.forbidden('<nil>', `validation ${error.message}: make the object smaller or its schema simpler`),
+    ];
+  });
 }

@@ -1,28 +1,47 @@
 // Checks a custom resource against the OpenAPI keywords of its schema.
-import { equalJson, type FieldError, fieldError, isPlainObject, type KubeObject, stringifyJson } from '@coracle/api';
+import { type FieldError, fieldError, isPlainObject, type KubeObject, stringifyJson } from '@coracle/api';
 import { typeName } from '../../decode/json-value.ts';
+import { checkpoint, exert } from '../../jobs/effort.ts';
 import { Field } from '../../kinds/validation/field.ts';
 import { checkEmbedded } from '../../kinds/validation/metadata.ts';
 import { fitsFormat } from './formats.ts';
 import { Matcher } from './patterns.ts';
-import { childPath, keysOf, type Place, partsOf, type Schema } from './walk.ts';
+import { Changes, canonical } from './sameness.ts';
+import { childPath, keysOf, type Place, partsOf, perSchema, type Schema } from './walk.ts';
 
-export const maxErrors = 100;
+const maxErrors = 100;
+const maxSupportedShown = 100;
+
+/** Errors are found only as they are asked for, so this also ends the search. */
+export function firstErrors(errors: Iterable<FieldError>, most = maxErrors): FieldError[] {
+  const first: FieldError[] = [];
+  for (const error of errors) if (first.push(error) >= most) break;
+  return first;
+}
 
 /** What an update leaves unchanged passes, so that a stricter schema does not freeze the objects that exist. */
-export function validateValue(place: Place, matcher = new Matcher(), errors: FieldError[] = []): FieldError[] {
+export function* valueErrors(place: Place, matcher = new Matcher(), changes = new Changes()): Iterable<FieldError> {
+  checkpoint();
   const { schema, value, old } = place;
-  if (errors.length >= maxErrors || (value === null && schema.nullable) || equalJson(value, old)) return errors;
+  if ((value === null && schema.nullable) || changes.isUnchanged(value, old)) return;
   const wanted = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : schema.type ? [schema.type] : [];
   if (wanted.length > 0 && !wanted.some((type) => hasType(value, type))) {
     const actual = hasType(value, 'integer') ? 'integer' : typeName(value);
-    errors.push(notOfType(place.path, actual, wanted.join(',')));
-    return errors;
+    return yield notOfType(place.path, actual, wanted.join(','));
   }
-  errors.push(...keywordErrors(place, matcher), ...junctorErrors(place, matcher));
-  for (const part of partsOf(place)) validateValue(part, matcher, errors);
-  return errors;
+  yield* keywordErrors(place, matcher);
+  if (schema.allOf || schema.anyOf || schema.oneOf || schema.not) yield* junctorErrors(place, matcher, changes);
+  if (typeof value === 'object') for (const part of partsOf(place)) yield* valueErrors(part, matcher, changes);
 }
+
+const enumOf = perSchema(({ enum: allowed = [] }) => ({
+  texts: new Set(allowed.map(canonical)),
+  shown: allowed.slice(0, maxSupportedShown).map((each) => (typeof each === 'string' ? each : stringifyJson(each))),
+}));
+
+const requiredOf = perSchema(({ required = [], 'x-kubernetes-embedded-resource': isResource }) => [
+  ...new Set([...required, ...(isResource ? ['apiVersion', 'kind'] : [])]),
+]);
 
 function hasType(value: unknown, type: string): boolean {
   return type === 'integer' ? typeof value === 'bigint' || Number.isSafeInteger(value) : typeName(value) === type;
@@ -38,9 +57,8 @@ function invalidIn({ path, value }: Place, problem: string, shown = value): Fiel
 
 function* keywordErrors(place: Place, matcher: Matcher): Iterable<FieldError> {
   const { schema, path, value } = place;
-  if (schema.enum && !schema.enum.some((allowed) => equalJson(allowed, value))) {
-    const supported = schema.enum.map((allowed) => (typeof allowed === 'string' ? allowed : stringifyJson(allowed)));
-    yield fieldError.notSupported(path, value, supported);
+  if (schema.enum && !enumOf(schema).texts.has(canonical(value))) {
+    yield fieldError.notSupported(path, value, enumOf(schema).shown);
   }
   if (typeof value === 'string') yield* stringErrors(place, value, matcher);
   else if (typeof value === 'number' || typeof value === 'bigint') yield* numberErrors(place, value);
@@ -50,7 +68,8 @@ function* keywordErrors(place: Place, matcher: Matcher): Iterable<FieldError> {
 
 function* stringErrors(place: Place, text: string, matcher: Matcher): Iterable<FieldError> {
   const { minLength, maxLength, pattern, format } = place.schema;
-  const length = text.length - (text.match(/[\udc00-\udfff]/g)?.length ?? 0);
+  exert(text.length / 10);
+  const length = text.replace(/[\udc00-\udfff]/g, '').length;
   if (maxLength !== undefined && length > maxLength) yield fieldError.tooLong(place.path, Number(maxLength));
   else if (minLength !== undefined && length < minLength) {
     yield invalidIn(place, `should be at least ${minLength} chars long`);
@@ -89,26 +108,24 @@ function* listErrors(place: Place, items: unknown[]): Iterable<FieldError> {
   const seen = new Set<string>();
   for (const [index, item] of items.entries()) {
     const identity = listType === 'map' ? keysOf(item, schema) : item;
-    if (seen.has(stringifyJson(identity))) yield fieldError.duplicate(`${path}[${index}]`, identity);
-    seen.add(stringifyJson(identity));
-    if (index - seen.size >= maxErrors) return;
+    const text = canonical(identity);
+    if (seen.has(text)) yield fieldError.duplicate(`${path}[${index}]`, identity);
+    seen.add(text);
   }
 }
 
 function* objectErrors(place: Place, object: Record<string, unknown>): Iterable<FieldError> {
   const { schema, path } = place;
-  const { minProperties, maxProperties, required = [] } = schema;
+  const { minProperties, maxProperties } = schema;
   const count = Object.keys(object).length;
   if (maxProperties !== undefined && count > maxProperties)
     yield fieldError.tooMany(path, count, Number(maxProperties));
   if (minProperties !== undefined && count < minProperties) {
     yield invalidIn(place, `should have at least ${minProperties} properties`, count);
   }
-  const implied = schema['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : [];
-  for (const key of [...required, ...implied].filter((key) => !Object.hasOwn(object, key)).slice(0, maxErrors)) {
-    yield fieldError.required(childPath(path, key));
-  }
-  if (implied.length > 0 && path) yield* embeddedErrors(object, path);
+  for (const key of requiredOf(schema))
+    if (!Object.hasOwn(object, key)) yield fieldError.required(childPath(path, key));
+  if (schema['x-kubernetes-embedded-resource'] && path) yield* embeddedErrors(object, path);
 }
 
 function embeddedErrors(object: object, path: string): FieldError[] {
@@ -118,17 +135,19 @@ function embeddedErrors(object: object, path: string): FieldError[] {
   return errors;
 }
 
-function* junctorErrors({ schema, path, value }: Place, matcher: Matcher): Iterable<FieldError> {
-  const errorsOf = (branch: Schema) => validateValue({ schema: branch, path, value }, matcher);
+function* junctorErrors({ schema, path, value }: Place, matcher: Matcher, changes: Changes): Iterable<FieldError> {
+  const errorsOf = (branch: Schema) => valueErrors({ schema: branch, path, value }, matcher, changes);
+  const passes = (branch: Schema) => firstErrors(errorsOf(branch), 1).length === 0;
   const failure = (problem: string) => fieldError.invalid('<nil>', '', `"${path}" ${problem}`);
   for (const branch of schema.allOf ?? []) yield* errorsOf(branch);
   for (const junctor of ['anyOf', 'oneOf'] as const) {
-    const outcomes = schema[junctor]?.map(errorsOf);
-    const passing = outcomes?.filter((errors) => errors.length === 0).length;
-    if (passing === undefined || passing === 1 || (passing > 1 && junctor === 'anyOf')) continue;
+    const branches = schema[junctor];
+    if (!branches) continue;
+    const passing = junctor === 'anyOf' ? Number(branches.some(passes)) : branches.filter(passes).length;
+    if (passing === 1) continue;
     yield failure(`must validate ${junctor === 'anyOf' ? 'at least one' : 'one and only one'} schema (${junctor})`);
     // The first alternative serves as a hint of what would pass.
-    if (passing === 0) yield* outcomes?.[0] ?? [];
+    if (passing === 0 && branches[0]) yield* errorsOf(branches[0]);
   }
-  if (schema.not && errorsOf(schema.not).length === 0) yield failure('must not validate the schema (not)');
+  if (schema.not && passes(schema.not)) yield failure('must not validate the schema (not)');
 }

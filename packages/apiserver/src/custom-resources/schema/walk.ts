@@ -1,4 +1,6 @@
-import { getOwn, isPlainObject, type JSONSchemaProps, stringifyJson } from '@coracle/api';
+import { getOwn, isPlainObject, type JSONSchemaProps } from '@coracle/api';
+import { checkpoint } from '../../jobs/effort.ts';
+import { canonical } from './sameness.ts';
 
 export type Schema = JSONSchemaProps;
 
@@ -45,9 +47,11 @@ export function junctorsOf(schema: Schema, path = ''): [Schema, string][] {
 export function perSchema<T>(derive: (schema: Schema) => T): (schema: Schema) => T {
   const derived = new WeakMap<Schema, { value: T }>();
   return (schema) => {
-    const known = derived.get(schema) ?? { value: derive(schema) };
-    derived.set(schema, known);
-    return known.value;
+    const known = derived.get(schema);
+    if (known) return known.value;
+    const value = derive(schema);
+    derived.set(schema, { value });
+    return value;
   };
 }
 
@@ -74,30 +78,28 @@ export function childPath(path: string, key: string): string {
 
 /** What tells the items of a list of type `map` apart. */
 export function keysOf(item: unknown, list: Schema): Record<string, unknown> {
+  checkpoint();
   const keys = list['x-kubernetes-list-map-keys'] ?? [];
   return Object.fromEntries(keys.map((key) => [key, isPlainObject(item) ? getOwn(item, key) : undefined]));
 }
 
 /** The parts of a value that have a schema. */
-export function partsOf({ schema, path, value, old }: Place): Place[] {
+export function* partsOf({ schema, path, value, old }: Place): Iterable<Place> {
   if (isPlainObject(value)) {
-    return Object.entries(value).flatMap(([key, child]) => {
+    for (const key of Object.keys(value)) {
       const childSchema = propertyOf(schema, key);
       const before = isPlainObject(old) ? getOwn(old, key) : undefined;
-      return childSchema ? [{ schema: childSchema, path: childPath(path, key), value: child, old: before }] : [];
-    });
+      if (childSchema) yield { schema: childSchema, path: childPath(path, key), value: value[key], old: before };
+    }
   }
   const items = itemsOf(schema);
-  if (!items || !Array.isArray(value)) return [];
-  const identify = (item: unknown) => stringifyJson(keysOf(item, schema));
+  if (!items || !Array.isArray(value)) return;
+  const identify = (item: unknown) => canonical(keysOf(item, schema));
   const keyed = schema['x-kubernetes-list-type'] === 'map' && Array.isArray(old);
   const before = keyed ? new Map(old.map((item) => [identify(item), item])) : undefined;
-  return value.map((item, index) => ({
-    schema: items,
-    path: `${path}[${index}]`,
-    value: item,
-    old: before?.get(identify(item)),
-  }));
+  for (const [index, item] of value.entries()) {
+    yield { schema: items, path: `${path}[${index}]`, value: item, old: before?.get(identify(item)) };
+  }
 }
 
 /** The root of a schema has `apiVersion`, `kind` and `metadata`, just as an embedded resource does. */

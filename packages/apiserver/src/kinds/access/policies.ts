@@ -11,6 +11,7 @@ import {
 } from '@coracle/api';
 import { expressionWarnings } from '../../admission/policies/type-checking.ts';
 import { column, count, selectorText, table } from '../columns.ts';
+import type { WriteContext } from '../kind.ts';
 import { builtIn, specOf, statusOnly } from '../served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from '../validation/formats.ts';
@@ -18,8 +19,12 @@ import { checkLabelSelector } from '../validation/selectors.ts';
 import { checkMatchConditions, checkMatching, checkRule, defaultMatching } from './matching.ts';
 
 /** Kubernetes leaves this to a controller. Here the status is settled in the write itself. */
-async function checkTypes(policy: ValidatingAdmissionPolicy, observedGeneration: number): Promise<void> {
-  const typeChecking = { expressionWarnings: await expressionWarnings(policy.spec) };
+async function checkTypes(
+  policy: ValidatingAdmissionPolicy,
+  observedGeneration: number,
+  write: WriteContext,
+): Promise<void> {
+  const typeChecking = { expressionWarnings: await expressionWarnings(policy.spec, write) };
   policy.status = { ...policy.status, observedGeneration, typeChecking };
 }
 
@@ -29,9 +34,9 @@ export const policyKinds = [
       spec.failurePolicy ??= 'Fail';
       defaultResources(spec.matchConstraints);
     },
-    prepareCreate: (policy) => checkTypes(policy, 1),
-    async prepareUpdate(policy, old) {
-      if (!equalJson(policy.spec, old.spec)) await checkTypes(policy, (old.metadata.generation ?? 0) + 1);
+    prepareCreate: (policy, write) => checkTypes(policy, 1, write),
+    async prepareUpdate(policy, old, write) {
+      if (!equalJson(policy.spec, old.spec)) await checkTypes(policy, (old.metadata.generation ?? 0) + 1, write);
     },
     validate: validating(checkPolicy),
     generationOf: specOf,

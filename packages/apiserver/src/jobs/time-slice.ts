@@ -1,0 +1,33 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+
+const sliceMs = 10;
+const longestRestMs = 50;
+
+let spentMs = 0;
+let nextSlice: Promise<void> | undefined;
+
+/** Runs `work` at once, unless other such work has just used up the slice. Then the other requests go first. */
+export async function inTimeSlice<T>(work: () => T): Promise<T> {
+  while (spentMs > sliceMs) await nextSlice;
+  nextSlice ??= endSlice();
+  const start = performance.now();
+  try {
+    return work();
+  } finally {
+    spentMs += performance.now() - start;
+  }
+}
+
+async function endSlice(): Promise<void> {
+  await nextTurn();
+  // A short request takes several turns of the event loop, so one would not see it through.
+  if (spentMs > sliceMs) await sleep(Math.min(spentMs / 2, longestRestMs));
+  spentMs = 0;
+  nextSlice = undefined;
+}
+
+export async function mapInTimeSlices<T, U>(items: readonly T[], transform: (item: T) => U): Promise<U[]> {
+  const results: U[] = [];
+  for (const item of items) results.push(await inTimeSlice(() => transform(item)));
+  return results;
+}
