@@ -27,9 +27,14 @@ export function interruption(): AbortSignal {
   return controller.signal;
 }
 
-/** The user, as the caller of a command that changes a cluster. If it loses its terminal, it goes on to its end. */
-export function terminalCaller(): { signal: AbortSignal; notify(message: string): void } {
+/** Lets the command go on to its end if it loses its terminal. */
+export function outliveTerminal(): void {
   process.on('SIGHUP', () => {});
   process.stderr.on('error', () => {});
+}
+
+/** The user, as the caller of a command that changes a cluster. */
+export function terminalCaller(): { signal: AbortSignal; notify(message: string): void } {
+  outliveTerminal();
   return { signal: interruption(), notify: (message) => console.error(printable(message)) };
 }

@@ -1,9 +1,10 @@
 // Why etcd cannot start. Most causes lie outside its data, and none is cured by deleting it.
-import { existsSync, statfsSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, statfsSync, statSync } from 'node:fs';
 import { ClusterError } from './cluster-error.ts';
 import { etcdMemberName } from './control-plane.ts';
 import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
+import { removeTree } from './folder/erase.ts';
 import { replicaNames } from './local-cluster.ts';
 import { ComponentFailure } from './supervisor/component.ts';
 import { findProcess } from './supervisor/supervisor.ts';
@@ -22,6 +23,28 @@ const hasLog = (folder: DataFolder, member: string) =>
 /** Until etcd has a log, it has acknowledged no write. */
 export function hasEtcdData(folder: DataFolder, { replicas }: ClusterConfig): boolean {
   return replicaNames('etcd', replicas).some((member) => hasLog(folder, member));
+}
+
+function logNamesMembers(file: string): boolean {
+  const descriptor = openSync(file, 'r');
+  try {
+    const start = Buffer.alloc(4096);
+    readSync(descriptor, start);
+    return start.includes('peerURLs');
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/**
+ * A new etcd makes its log, and then writes the list of members as the first entries. Stopped between the two, it has
+ * stored nothing, and would wait for ever for a leader. Such a member is removed, to begin again.
+ */
+export function removeUnbornMembers(folder: DataFolder, { replicas }: ClusterConfig): void {
+  for (const member of replicaNames('etcd', replicas).filter((name) => !findProcess(folder, name))) {
+    const firstLog = logFolder(folder, member, '0000000000000000-0000000000000000.wal');
+    if (existsSync(firstLog) && !logNamesMembers(firstLog)) removeTree(logFolder(folder, member, '..'));
+  }
 }
 
 const waysBack = (folder: DataFolder) =>

@@ -2,6 +2,7 @@
 // next command finishes or undoes what it finds, and never deletes what etcd has stored.
 import type { Caller } from './caller.ts';
 import { ClusterError } from './cluster-error.ts';
+import { removeUnbornMembers } from './etcd-data.ts';
 import { blankConfig, type ClusterConfig, parseConfig, readConfig, writeConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { readText } from './folder/evidence.ts';
@@ -43,6 +44,7 @@ export async function recover(folder: DataFolder, { notify }: Caller = {}): Prom
     notify?.('A restore was cut short before it took effect, so the earlier state is back in place.');
   }
   discardPrevious(folder);
+  if (!config.initialized) removeUnbornMembers(folder, config);
   return config;
 }
 

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { builtInImages, imageLoader } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
-import { printable } from '../terminal.ts';
+import { outliveTerminal, printable } from '../terminal.ts';
 
 export function addImageCommand(program: Command): void {
   const image = program.command('image').description('put images on the nodes without a registry');
@@ -17,6 +17,7 @@ export function addImageCommand(program: Command): void {
     .addOption(folderOption())
     .addHelpText('after', examples('coracle image load app.tar', 'coracle image load my-app:dev'))
     .action(async (sources: string[], options: FolderOptions) => {
+      outliveTerminal();
       const { loadImage } = await imageLoader();
       for (const source of sources) {
         for (const name of await loadImage(folderOf(options), source)) console.log(`Loaded ${printable(name)}`);
