@@ -105,7 +105,14 @@ export function explainFailedStart(folder: DataFolder, config: ClusterConfig, er
   if (/ENOSPC|EDQUOT|no space left|disk quota/i.test(error.message) || freeBytes(folder) < marginBytes) {
     return diskIsFull(folder, `so the start failed.\n${error.message}`);
   }
-  if (!(error instanceof ComponentFailure) || !error.component.startsWith('etcd')) return error;
+  if (!(error instanceof ComponentFailure)) return error;
+  const [kind, node = ''] = error.component.split('/');
+  if (kind === 'containerd' && config.initialized) {
+    return new ClusterError(
+      `${error.message}\nIf one of its files is broken, move ${folder.path('nodes', node, 'containerd')} away. It holds images and no volumes.`,
+    );
+  }
+  if (kind !== 'etcd') return error;
   const known = causes.find(({ sign }) => sign.test(error.lastWords));
   if (known) return new ClusterError(`${known.cause} The data is safe.\n${error.message}`);
   if (!config.initialized || config.flags.etcd?.length) return error;

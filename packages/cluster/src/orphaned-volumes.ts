@@ -17,6 +17,7 @@ import type { DataFolder } from './folder/data-folder.ts';
 import { withLock } from './folder/lock.ts';
 import { LocalCluster } from './local-cluster.ts';
 import { requireRunning } from './node-changes.ts';
+import { recover } from './recovery.ts';
 import { becomesTrue } from './system/wait.ts';
 
 const deletionTimeoutMs = 120_000;
@@ -81,6 +82,7 @@ export function pruneVolumes(
   requireRunning(folder);
   // In the middle of a restore, which may yet be undone, the cluster's volumes can look like orphans.
   return withLock(folder, async () => {
+    await recover(folder);
     const cluster = new LocalCluster(folder, requireRunning(folder));
     const orphans = await orphanedVolumes(cluster);
     const unknown = names.find((name) => !orphans.some((orphan) => orphan.name === name));

@@ -1,12 +1,15 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { identities } from '../credentials/identities.ts';
 import type { NodeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { removeTree } from '../folder/erase.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { nodeAddress } from '../network/ranges.ts';
 import { mirrorForNodes } from '../network/resolver.ts';
 import { answersOk } from '../probe.ts';
 import { type Component, toFlags } from '../supervisor/component.ts';
+import { findProcess } from '../supervisor/supervisor.ts';
 import { componentCommand } from '../system/installation.ts';
 import { isListening } from '../system/ports.ts';
 import { findCniPlugins } from '../system/programs.ts';
@@ -36,19 +39,28 @@ interface AgentSettings {
 /** Without a fork the supervisor stays in the machine's PID namespace, and only its children are in the node's. */
 const superviseInside = (initPid: number) => [...enterNode(initPid), '--no-fork'];
 
+/** Without its database containerd starts with no images and says nothing, so the node must import them again. */
+function forgetLostImages({ containerd, importedImages }: ReturnType<typeof nodePaths>): void {
+  const database = statSync(join(containerd, 'root/io.containerd.metadata.v1.bolt/meta.db'), { throwIfNoEntry: false });
+  if (database?.size) return;
+  for (const path of [importedImages, join(containerd, 'root')]) removeTree(path);
+}
+
 export function containerdComponent({ folder, name, initPid }: Place, registryMirror?: string): Component {
   const paths = nodePaths(folder, name);
   return {
     name: `containerd/${name}`,
     wrapper: superviseInside(initPid),
     command: ['containerd', ...toFlags({ config: join(paths.containerd, 'config.toml'), 'log-level': 'warn' })],
-    prepare: async () =>
+    async prepare() {
+      if (!findProcess(folder, `containerd/${name}`)) forgetLostImages(paths);
       writeContainerdConfig({
         folder: paths.containerd,
         cniBinDir: findCniPlugins() ?? '',
         cniConfDir: paths.cni,
         registryMirror,
-      }),
+      });
+    },
     isReady: () => isListening({ path: `/proc/${initPid}/root${containerdSocket}` }),
   };
 }

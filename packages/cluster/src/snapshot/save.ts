@@ -8,6 +8,7 @@ import { withLock } from '../folder/lock.ts';
 import { LocalCluster } from '../local-cluster.ts';
 import { requireRunning } from '../node-changes.ts';
 import { answersOk } from '../probe.ts';
+import { recover } from '../recovery.ts';
 import { toFlags } from '../supervisor/component.ts';
 import { requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
 import { encryptionMember, keyMembers, writeSnapshot } from './file.ts';
@@ -33,6 +34,7 @@ export async function saveSnapshot(folder: DataFolder, file: string): Promise<vo
   requirePrograms(snapshotPrograms);
   requireRunning(folder);
   await withLock(folder, async () => {
+    await recover(folder);
     const cluster = new LocalCluster(folder, requireRunning(folder));
     const { certFile: cert, keyFile: key } = cluster.pki.files('apiserver-to-etcd');
     const access = toFlags({
