@@ -1,7 +1,8 @@
 // Compiling is a large part of a process's start, so V8's compiled code is kept beside each bundle for the next one.
 
 // An `import` of one of these would also load all that it offers lazily.
-const { existsSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule('node:fs');
+const { existsSync, lchownSync, readFileSync, renameSync, statSync, writeFileSync } =
+  process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
 const { dirname } = process.getBuiltinModule('node:path');
 const { fileURLToPath } = process.getBuiltinModule('node:url');
@@ -26,8 +27,12 @@ export function loadBundle(name) {
   function saveCompiledCode() {
     if (script.cachedDataRejected === false) return;
     try {
-      writeFileSync(`${cacheFile}.${process.pid}`, script.createCachedData());
-      renameSync(`${cacheFile}.${process.pid}`, cacheFile);
+      const draft = `${cacheFile}.${process.pid}`;
+      writeFileSync(draft, script.createCachedData());
+      // Under sudo, it would be the one file of root's in a user's checkout.
+      const { uid, gid } = statSync(filename);
+      if (process.getuid?.() === 0 && uid !== statSync(draft).uid) lchownSync(draft, uid, gid);
+      renameSync(draft, cacheFile);
     } catch {
       // An installation that cannot be written to only starts more slowly.
     }

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { familyOf, howToInstall } from '../../packages/cluster/src/system/distributions.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const isRoot = process.getuid?.() === 0;
@@ -19,11 +20,17 @@ export function hasProgram(name) {
   return folders.some((folder) => existsSync(join(folder, name)));
 }
 
-/** Runs a command with its output shown, and ends this script if it fails. */
-export function run([program, ...args], options = {}) {
+/** Runs a command with its output shown, and returns its exit code. */
+function attempt([program, ...args], options = {}) {
   const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', ...options });
   if (error) fail(`Cannot run ${program}: ${error.message}`);
-  if (status !== 0) process.exit(status ?? 1);
+  return status ?? 1;
+}
+
+/** The same, but a failure ends this script. */
+export function run(command, options) {
+  const status = attempt(command, options);
+  if (status !== 0) process.exit(status);
 }
 
 export function asRoot(command, purpose) {
@@ -38,21 +45,33 @@ function checkMachine() {
   if (process.platform !== 'linux') fail('A local cluster needs Linux. On macOS and Windows, use `docker compose up`.');
 }
 
-/** Debian starts a server as soon as it is installed. Coracle runs its own, so those are switched off again. */
-const serviceOf = { 'etcd-server': 'etcd', 'nginx-light': 'nginx', 'docker-registry': 'docker-registry' };
+/** Debian starts and enables a server as soon as it is installed. Coracle runs its own. */
+const serviceOf = {
+  containerd: 'containerd',
+  'docker-registry': 'docker-registry',
+  'etcd-server': 'etcd',
+  'nginx-light': 'nginx',
+};
+
+/** The commands that will put these packages' services back as they are now. So a user's own stays as it is. */
+function undoingServices(packages) {
+  if (!existsSync('/run/systemd/system')) return [];
+  const services = packages.flatMap((name) => serviceOf[name] ?? []);
+  const lacking = (state) => services.filter((name) => spawnSync('systemctl', [state, name]).status !== 0);
+  const undo = { disable: lacking('is-enabled'), stop: lacking('is-active') };
+  return Object.entries(undo).flatMap(([verb, names]) => names.map((name) => ['systemctl', '--quiet', verb, name]));
+}
 
 function installPackages(packages) {
-  if (!hasProgram('apt-get'))
-    fail(`Install the equivalents of these Debian packages, then try again: ${packages.join(' ')}`);
+  if (familyOf() !== 'debian') fail(`Some programs are missing. Run: ${howToInstall(packages)}`);
   console.log(`Installing from Debian${isRoot ? '' : ', with sudo'}: ${packages.join(' ')}`);
-  const apt = (...args) =>
-    run(asRoot(['env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args], 'Installing'));
-  apt('update');
-  apt('install', '--yes', '--no-install-recommends', ...packages);
-  const services = packages.flatMap((name) => serviceOf[name] ?? []);
-  if (services.length > 0 && existsSync('/run/systemd/system')) {
-    run(asRoot(['systemctl', 'disable', '--now', ...services], 'Installing'));
-  }
+  const apt = (...args) => asRoot(['env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args], 'Installing');
+  run(apt('update'));
+  const undoing = undoingServices(packages);
+  const status = attempt(apt('install', '--yes', '--no-install-recommends', '--no-remove', ...packages));
+  // An installation that fails may have started some of them.
+  for (const command of undoing) attempt(asRoot(command, 'Installing'), { stdio: status === 0 ? 'inherit' : 'ignore' });
+  if (status !== 0) fail(`apt-get has failed, for the reason above. Run: ${howToInstall(packages)}`);
 }
 
 function installPrograms(extra) {
@@ -86,9 +105,22 @@ export function buildIfStale() {
   run([process.execPath, 'scripts/build.js']);
 }
 
+/** What these scripts write under sudo goes to the checkout's owner, who could otherwise not build or delete it. */
+function handBackAtExit() {
+  const { uid, gid } = statSync(root);
+  if (!isRoot || uid === 0) return;
+  process.once('SIGINT', () => process.exit(130));
+  process.once('exit', () => {
+    const workspaces = readdirSync(join(root, 'packages')).map((name) => `packages/${name}/node_modules`);
+    const written = ['.cache', 'dist', 'node_modules', 'package-lock.json', ...workspaces].filter(modified);
+    attempt(['find', ...written, '-xdev', '-user', '0', '-exec', 'chown', '-h', `${uid}:${gid}`, '{}', '+']);
+  });
+}
+
 /** Installs and builds what is missing. `extra` maps further programs to their Debian packages. */
 export function prepare(extra = {}) {
   checkMachine();
+  handBackAtExit();
   installPrograms(extra);
   installModules();
   buildIfStale();

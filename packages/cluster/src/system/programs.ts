@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { ClusterError } from '../cluster-error.ts';
+import { howToInstall } from './distributions.js';
 import requirements from './requirements.json' with { type: 'json' };
 
 /** Program name to the Debian package that holds it. */
@@ -44,7 +45,7 @@ export function missingPrograms(programs: Requirements, { cni = false } = {}): R
 }
 
 export function installCommand(missing: Requirements): string {
-  return `sudo apt-get install ${[...new Set(Object.values(missing))].join(' ')}`;
+  return howToInstall(Object.values(missing));
 }
 
 export function requirePrograms(programs: Requirements, options?: { cni: boolean }): void {
