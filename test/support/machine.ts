@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import type { DataFolder } from '@coracle/cluster';
 import { cgroupFolders } from '../../packages/cluster/src/nodes/cgroups.ts';
+import { scopeCgroup } from '../../packages/cluster/src/nodes/scope.ts';
 import { readIfPresent } from '../../packages/cluster/src/system/files.ts';
 import { temporaryFolder } from '../../packages/cluster/src/temporary.ts';
 import { coracleTool, type Tool, tool } from './commands.ts';
@@ -49,7 +50,7 @@ export async function leftovers(folder: DataFolder): Promise<string[]> {
   const lines = listings.flatMap((listing) => listing.split('\n'));
   return [
     ...processesOf(folder),
-    ...cgroupFolders(folder.id),
+    ...[folder.id, scopeCgroup(folder)].flatMap(cgroupFolders),
     ...lines.filter((line) => line.includes(folder.id) || line.includes(hardwareAddress)),
   ];
 }

@@ -13,6 +13,7 @@ import { startNetwork, unlessCutOff } from './network/start.ts';
 import { nodeComponents } from './nodes/components.ts';
 import { recordedNodes } from './nodes/namespaces.ts';
 import { powerOff, powerOn } from './nodes/power.ts';
+import { openScope } from './nodes/scope.ts';
 import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
 import { type Component, launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
@@ -68,6 +69,7 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
 
 /** Starts etcd and the API servers and nothing else, to learn whether they can. */
 export async function startStorage(cluster: LocalCluster, signal = new AbortController().signal): Promise<void> {
+  await openScope(cluster.folder);
   await startNetwork(cluster);
   const components = controlPlane(cluster).filter(({ name }) => /^(etcd|apiserver)/.test(name));
   for (const component of components) await launch(cluster.folder, component);
@@ -144,6 +146,7 @@ export async function converge(cluster: LocalCluster, { signal: interrupted, not
   const failed = new AbortController();
   const signal = interrupted ? AbortSignal.any([interrupted, failed.signal]) : failed.signal;
   await stopUnwanted(cluster);
+  await openScope(cluster.folder, { notify });
   await startNetwork(cluster);
 
   const images = cluster.hasBridge ? ensureBuiltInImages(cluster.folder) : Promise.resolve();

@@ -6,6 +6,7 @@ import { removeBridge } from './network/bridge.ts';
 import { removeCgroup } from './nodes/cgroups.ts';
 import { dropForeignNodes, recordedNodes } from './nodes/namespaces.ts';
 import { powerOff } from './nodes/power.ts';
+import { closeScope } from './nodes/scope.ts';
 import { findStrays, stopStrays } from './strays.ts';
 import { dropForeignProcesses, listProcesses, stopProcess } from './supervisor/supervisor.ts';
 import { readRecord } from './system/files.ts';
@@ -41,6 +42,7 @@ export async function stopEverything(folder: DataFolder): Promise<void> {
   if (ranges) await clearNodeNetwork(ranges);
   for (const marker of [bridged, joined]) rmSync(marker, { force: true });
   await removeCgroup(folder.id);
+  await closeScope(folder);
 }
 
 /**

@@ -14,7 +14,7 @@ export interface TemporaryFolder {
 }
 
 export function temporaryFolder(): TemporaryFolder {
-  const folder = new DataFolder(mkdtempSync(join(tmpdir(), 'coracle-')));
+  const folder = new DataFolder(mkdtempSync(join(tmpdir(), 'coracle-')), { isTemporary: true });
   const callOff = runWhenOrphaned(coracleCommand('down', '--now', '--purge', `--dir=${folder.root}`));
   return {
     folder,

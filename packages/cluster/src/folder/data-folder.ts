@@ -34,8 +34,11 @@ export class DataFolder {
   readonly root: string;
   /** Marks the bridge, rules and cgroups as this cluster's. It needs no file, so a damaged cluster can be stopped. */
   readonly id: string;
+  /** Its cluster is to end with the process that started it. */
+  readonly isTemporary: boolean;
 
-  constructor(path: string = defaultFolderPath()) {
+  constructor(path: string = defaultFolderPath(), { isTemporary = false } = {}) {
+    this.isTemporary = isTemporary;
     this.root = canonical(resolve(path));
     this.id = `coracle-${createHash('sha256').update(this.root).digest('hex').slice(0, 10)}`;
   }

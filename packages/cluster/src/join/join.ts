@@ -15,6 +15,7 @@ import { ensureBuiltInImages, importImages } from '../images/store.ts';
 import { nodeResolver } from '../network/resolver.ts';
 import { createNamespaces, initPid, recordedNodes } from '../nodes/namespaces.ts';
 import { nodePaths, powerOff } from '../nodes/power.ts';
+import { openScope } from '../nodes/scope.ts';
 import { isShuttingDown, stopPods } from '../nodes/shutdown.ts';
 import { checkMachineForNodes } from '../preflight.ts';
 import { disownForeignRecords, joinedNetworkMarker, stopEverything } from '../stop.ts';
@@ -105,6 +106,7 @@ async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: 
 
 async function start(folder: DataFolder, node: JoinedNode, caller: Required<Caller>): Promise<void> {
   const { signal } = caller;
+  await openScope(folder, caller);
   const running = initPid(folder, node.name);
   const pid = running && !isShuttingDown(running) ? running : await powerOnMachine(folder, node, caller);
   await openNodeNetwork(node);

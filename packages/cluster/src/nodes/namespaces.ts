@@ -11,6 +11,7 @@ import { listIfPresent, readIfPresent, readRecord, writePrivate } from '../syste
 import { identify, inspectProcess, isAlive, type ProcessIdentity, sendSignal } from '../system/processes.ts';
 import { searchPath } from '../system/programs.ts';
 import { becomesTrue } from '../system/wait.ts';
+import { enterScope } from './scope.ts';
 
 /**
  * A node is a set of namespaces (network, mount, PID and host name) that one init process holds. They outlive its
@@ -116,7 +117,8 @@ export async function createNamespaces(
     plan.resolvConf,
     ...plan.mounts.flatMap(({ source, target }) => [source, target]),
   ];
-  const child = spawn('unshare', [...unshare, ...forkInit, initScript, ...initArguments], {
+  const [program = '', ...wrapper] = [...enterScope(folder), 'unshare', ...unshare];
+  const child = spawn(program, [...wrapper, ...forkInit, initScript, ...initArguments], {
     cwd: '/',
     env: { PATH: searchPath(), CORACLE_NODE: JSON.stringify(plan) },
     detached: true,

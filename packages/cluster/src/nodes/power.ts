@@ -11,6 +11,7 @@ import { stopProcess } from '../supervisor/supervisor.ts';
 import { run } from '../system/programs.ts';
 import { removeCgroup } from './cgroups.ts';
 import { createNamespaces, destroyNamespaces, initPid, namespacesMatch } from './namespaces.ts';
+import { nodeCgroup } from './scope.ts';
 import { isShuttingDown, stopPods } from './shutdown.ts';
 
 export function nodePaths(folder: DataFolder, name: string) {
@@ -27,7 +28,7 @@ export function nodePaths(folder: DataFolder, name: string) {
     servingPair: path('server.pem'),
     resolvConf: path('resolv.conf'),
     importedImages: path('containerd/imported'),
-    cgroup: `/${folder.id}/${name}`,
+    cgroup: nodeCgroup(folder, name),
   };
 }
 

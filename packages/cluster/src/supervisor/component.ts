@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { enterScope } from '../nodes/scope.ts';
 import { readIfPresent } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { lastLogLines, logFile } from './logs.ts';
@@ -51,7 +52,8 @@ function credentialsOf(folder: DataFolder, command: readonly string[]): string {
 
 export async function launch(folder: DataFolder, component: Component): Promise<void> {
   await component.prepare();
-  const { name, command, wrapper } = component;
+  const { name, command } = component;
+  const wrapper = [...enterScope(folder), ...(component.wrapper ?? [])];
   await supervise(folder, { name, command, wrapper, credentials: credentialsOf(folder, command) });
 }
 
