@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { rmdir } from 'node:fs/promises';
+import { rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runProgram } from '../programs.ts';
@@ -65,6 +65,11 @@ export class PodCgroups {
     return Math.max(0, charged - Number(inactive.exec(read(folder, 'memory.stat'))?.[1] ?? 0));
   }
 
+  /** How many of the pod's processes the kernel has killed for lack of memory. Version 1 keeps no such sum. */
+  oomKills(podUid: string, driver: CgroupDriver): number {
+    return Number(/^oom_kill (\d+)/m.exec(read(this.#folder('memory', podUid, driver), 'memory.events'))?.[1] ?? 0);
+  }
+
   processes(podUid: string, driver: CgroupDriver): number[] {
     const within = (folder: string): number[] => [...membersOf(folder), ...childrenOf(folder).flatMap(within)];
     return within(this.#folder('memory', podUid, driver));
@@ -82,7 +87,7 @@ export class PodCgroups {
 
   async remove(podUid: string, driver: CgroupDriver): Promise<void> {
     const parent = this.parent(podUid, driver);
-    if (driver === 'systemd') return void (await runProgram('systemctl', ['stop', parent]));
+    if (driver === 'systemd') return removeSlice(parent);
     const hierarchies = this.version === 1 ? readdirSync(this.#mount) : [''];
     for (const hierarchy of hierarchies) await removeTree(join(this.#mount, hierarchy, parent));
   }
@@ -125,6 +130,12 @@ export function sliceProperties(limits: PodLimits): string[] {
     ...(cpuQuota > 0 ? [`CPUQuota=${Math.ceil((100 * cpuQuota) / cpuPeriod)}%`] : []),
     ...(memory > 0 ? [`MemoryMax=${memory}`] : []),
   ];
+}
+
+async function removeSlice(slice: string): Promise<void> {
+  await runProgram('systemctl', ['stop', slice]);
+  // What `set-property` wrote stays until a reboot. `systemctl revert` would reload every unit of the machine.
+  await rm(join('/run/systemd/system.control', `${slice}.d`), { recursive: true, force: true });
 }
 
 /** A cgroup's files cannot be deleted: they go with the folder. */

@@ -27,6 +27,7 @@ export interface Host {
   logDirectory(pod: Pod): string;
 
   cgroupParent(podUid: string, driver: CgroupDriver): string;
+  countOomKills(podUid: string, driver: CgroupDriver): number;
   limitPod(podUid: string, limits: Limits, driver: CgroupDriver): Promise<void>;
 
   /** Resolves to what went wrong, or to nothing if the check passed. */

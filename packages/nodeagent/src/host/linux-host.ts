@@ -121,6 +121,7 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     },
 
     cgroupParent: (podUid, driver) => cgroups.parent(podUid, driver),
+    countOomKills: (podUid, driver) => cgroups.oomKills(podUid, driver),
     limitPod: (podUid, limits, driver) => cgroups.limit(podUid, { ...limits, maxPids: options.podMaxPids }, driver),
 
     // The folder of logs may be shared with a kubelet, so what is in it says nothing of whose a pod is.

@@ -7,6 +7,7 @@ import { PodVolumes } from '../volumes/pod-volumes.ts';
 import type { SourceReader } from '../volumes/sources.ts';
 import { announceChanges } from './container-events.ts';
 import { isStarting } from './history.ts';
+import { OomKills } from './oom-kills.ts';
 import { planPod, runsToRepeat, type Step } from './plan.ts';
 import { assessProgress, isAlive } from './progress.ts';
 import { startContainer, startSandbox } from './start.ts';
@@ -37,6 +38,7 @@ export class PodWorker {
   readonly #sources: SourceReader;
   readonly #volumes: PodVolumes;
   readonly #supervision: Supervision;
+  readonly #oomKills: OomKills;
   readonly #steps = new StepTracker(this.#bell.ring);
   readonly #stopper = new Stopper();
   readonly #stoppedSandboxes = new Set<string>();
@@ -55,6 +57,7 @@ export class PodWorker {
     this.#sources = node.sources.open(pod.metadata.namespace, () => this.#sourcesChanged(), this.#running.signal);
     this.#volumes = new PodVolumes(node, this.#sources);
     this.#supervision = new Supervision(node, this.#bell.ring);
+    this.#oomKills = new OomKills(() => node.host.countOomKills(pod.metadata.uid, node.monitor.info.cgroupDriver));
     this.#interrupted = node.shutdown.interruptedRuns(pod.metadata.uid);
     // An earlier agent began this, and its condition is on the pod already.
     if (pod.status.reason === 'Evicted') this.#eviction = { message: pod.status.message ?? '', underPressure: false };
@@ -170,10 +173,11 @@ export class PodWorker {
     }
     if (this.#stateIsStale) {
       this.#stateIsStale = false;
-      this.state = await runtime.observe(this.#writer.stored.metadata.uid, this.state).catch((error) => {
+      const state = await runtime.observe(this.#writer.stored.metadata.uid, this.state).catch((error) => {
         this.#stateIsStale = true;
         throw error;
       });
+      this.state = this.#oomKills.attribute(this.#writer.stored, this.state, state);
     }
     const { state, pod } = this;
     const steps = this.#steps.view;

@@ -31,6 +31,7 @@ export const simulatedHost: Host = {
   removeRun: nothing,
   logDirectory: () => '',
   cgroupParent: () => '',
+  countOomKills: () => 0,
   limitPod: nothing,
   check: nothing,
   listPodUids: () => [],
