@@ -13,11 +13,12 @@ import { type Allowance, descendants, parseJsonPath, simplePathKeys, valueUnder 
 const age = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
 /** The cells of one row share this equally. A step is one value, or ten characters. */
-const stepsPerRow = 200_000;
+const stepsPerRow = 50_000;
+const maxColumns = 100;
 
 export function columnsOf({ additionalPrinterColumns = [age] }: CustomResourceDefinitionVersion): Column<KubeObject>[] {
-  const steps = stepsPerRow / additionalPrinterColumns.length;
-  return [nameColumn, ...additionalPrinterColumns.map((column) => printerColumn(column, steps))];
+  const shown = additionalPrinterColumns.slice(0, maxColumns);
+  return [nameColumn, ...shown.map((column) => printerColumn(column, stepsPerRow / shown.length))];
 }
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : stringifyJson(value));

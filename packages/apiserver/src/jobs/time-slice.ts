@@ -21,7 +21,7 @@ export async function inTimeSlice<T>(work: () => T): Promise<T> {
 async function endSlice(): Promise<void> {
   await nextTurn();
   // A short request takes several turns of the event loop, so one would not see it through.
-  if (spentMs > sliceMs) await sleep(Math.min(spentMs / 2, longestRestMs));
+  if (spentMs > sliceMs) await sleep(Math.min(spentMs, longestRestMs));
   spentMs = 0;
   nextSlice = undefined;
 }

@@ -2,7 +2,7 @@ import type { CachedEntry } from '../storage/entry.ts';
 
 const SLICE_OBJECTS = 200;
 const SLICE_BYTES = 1024 * 1024;
-/** For work that does not go by an object's size, such as a table row of thousands of columns. */
+/** For work that does not go by an object's size, such as a table row whose columns search it. */
 export const SLICE_MS = 10;
 
 /** Cuts a list into as much as may be examined between two turns of the event loop. */
