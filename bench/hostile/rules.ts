@@ -183,16 +183,16 @@ const validation: HostileCase[] = [
     created,
   ),
   {
-    name: 'Definition: 5,000 versions',
+    name: 'Definition: 100 versions of 300 fields, and their discovery',
     setUp(user) {
       const body = definition(text);
       const version = (index: number) => ({
         name: `v${index + 2}`,
         served: true,
         storage: false,
-        schema: { openAPIV3Schema: objectOf({ [`p${index}`]: text }) },
+        schema: { openAPIV3Schema: objectOf({ ...named(300, text), [`own${index}`]: text }) },
       });
-      body.spec.versions.push(...times(5000, version));
+      body.spec.versions.push(...times(99, version));
       return user.create(definitions, body);
     },
     request: () => [
@@ -203,7 +203,7 @@ const validation: HostileCase[] = [
         headers: { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' },
       },
     ],
-    expected: { status: 200, message: /v5001/ },
+    expected: { status: 200, message: /v100/ },
   },
 ];
 
@@ -265,7 +265,7 @@ const cel: HostileCase[] = [
   ),
   policyCase(
     'CEL: time zones in a loop',
-    validations("lists.range(100000).all(a, timestamp(a).getHours('Asia/Tokyo') >= 0)", 10),
+    validations("lists.range(100000).all(a, timestamp(a).getHours('Asia/Tokyo') >= 0)"),
     '',
     overCost,
   ),

@@ -102,3 +102,8 @@ test('defaults cannot swell an object, nor keep one from being listed and delete
   await client.delete(CustomResourceDefinitions, { name });
   await until(async () => !(await client.find(CustomResourceDefinitions, { name })));
 });
+
+test('a definition may not have more than 100 versions', async ({ client, namespace, expect }) => {
+  const versions = Array.from({ length: 101 }, (_, index) => version(`v${index + 1}`, fields({})));
+  expect((await refusal(defineWidgets(client, namespace, versions))).message).toContain('at most 100 items');
+});

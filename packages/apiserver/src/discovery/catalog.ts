@@ -21,14 +21,14 @@ export function catalog(kinds: readonly Kind[], others: readonly DiscoveredVersi
     ...splitApiVersion(apiVersion),
     resources: resources.sort((a, b) => (a.name < b.name ? -1 : 1)),
   }));
-  const groups = new Map<string, DiscoveredVersion[]>();
+  const groups = new Map<string, Map<string, DiscoveredVersion>>();
   for (const found of [...own, ...others]) {
-    const versions = groups.get(found.group) ?? [];
-    if (!versions.some(({ version }) => version === found.version)) groups.set(found.group, [...versions, found]);
+    const versions = groups.get(found.group) ?? new Map<string, DiscoveredVersion>();
+    if (!versions.has(found.version)) groups.set(found.group, versions.set(found.version, found));
   }
   return [...groups].map(([name, versions]) => ({
     name,
-    versions: versions.sort((a, b) => compareVersions(a.version, b.version)),
+    versions: [...versions.values()].sort((a, b) => compareVersions(a.version, b.version)),
   }));
 }
 

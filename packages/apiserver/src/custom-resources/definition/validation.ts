@@ -22,6 +22,8 @@ const approval = 'api-approved.kubernetes.io';
 /** Each is a claim, and one transaction holds only so many. */
 const maxShortNames = 16;
 const maxSelectableFields = 8;
+/** Each has an APIService, and a place in every client's discovery. */
+const maxVersions = 100;
 
 export async function validateDefinition(
   definition: CustomResourceDefinition,
@@ -77,7 +79,7 @@ function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResou
     spec.at('names').at('kind').unchanged(old.spec.names.kind);
   }
   checkNames(spec.at('names'));
-  checkVersions(spec.at('versions'));
+  checkVersions(spec.at('versions').atMostItems(Math.max(maxVersions, old?.spec.versions?.length ?? 0)));
   checkConversion(spec.at('conversion'));
 }
 
