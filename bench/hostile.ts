@@ -59,13 +59,14 @@ async function loadCases(): Promise<(HostileCase & { file: string })[]> {
 async function measure({ setUp, request, expected }: HostileCase): Promise<Cost> {
   const requests = [request()].flat().map(encoded);
   const system = await startCoracle('--nodes=0');
+  let stopBystander: (() => Promise<LongestWait>) | undefined;
   try {
     const user = await connectAsUser(system.kubeconfig);
     await until(() => user.get('/api/v1/namespaces/default/serviceaccounts/default'));
     const { pid } = await until(async () =>
       (await system.processes()).find(({ name }) => name.startsWith('apiserver')),
     );
-    const stopBystander = await startBystander(system.kubeconfig, pid);
+    stopBystander = await startBystander(system.kubeconfig, pid);
     resetPeakMemory(pid);
     const before = megabytes([pid]);
 
@@ -80,6 +81,10 @@ async function measure({ setUp, request, expected }: HostileCase): Promise<Cost>
     const bytes = Math.max(...requests.map(({ path, body }) => path.length + (body?.length ?? 0)));
     await user.close();
     return { ...(await stopBystander()), growthMb, bytes };
+  } catch (error) {
+    // Otherwise it would complain that the server has gone, and hide the cause.
+    await Promise.allSettled([stopBystander?.()]);
+    throw error;
   } finally {
     await system.stop();
   }

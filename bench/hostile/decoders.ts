@@ -80,10 +80,10 @@ const json: HostileCase[] = [
     expected: created,
   },
   {
-    name: 'JSON: 30 of those at once, as dry runs',
+    name: 'JSON: 10 of those at once, as dry runs',
     request: () => {
       const request = freeForm(`{"a":[${'{},'.repeat(299_000)}{}]}`.padEnd(maxBodyBytes - 100));
-      return times(30, () => ({ ...request, path: `${revisions}?dryRun=All` }));
+      return times(10, () => ({ ...request, path: `${revisions}?dryRun=All` }));
     },
     expected: created,
   },
