@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 
-/** `FUZZ_RUNS=100000 FUZZ_SEED=7 npm test -- test/fuzz` searches further. */
+/** `FUZZ_RUNS=5000 FUZZ_SEED=7 npm test -- test/fuzz/parsers` searches further. */
 export const fuzzing = (numRuns: number) => ({
   seed: Number(process.env.FUZZ_SEED ?? 1134),
   numRuns: Number(process.env.FUZZ_RUNS ?? numRuns),

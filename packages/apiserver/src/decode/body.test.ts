@@ -128,6 +128,11 @@ test('an object that is normalized in steps comes out the same, and a late fault
   await expect(decode(pod)).rejects.toMatchObject(refusal('spec.containers[7].env[899].name'));
 });
 
+test('a line of YAML may end in a lone carriage return', async () => {
+  const { object } = await decode('metadata:\r  name: a\r  namespace: b\r', { type: 'application/yaml' });
+  expect(object.metadata).toEqual({ name: 'a', namespace: 'b' });
+});
+
 test('a map may have many keys that are numbers', async () => {
   const labels = Object.fromEntries(Array.from({ length: 50_000 }, (_, index) => [index, '']));
   expect((await decode({ metadata: { labels } })).object.metadata.labels).toEqual(labels);

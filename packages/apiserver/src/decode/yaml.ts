@@ -5,13 +5,14 @@ import { maxDepth, tooDeep } from './limits.ts';
 import { valueOfNode } from './yaml-nodes.ts';
 
 /** The library keeps every token in memory, also the white space. */
-export const maxTokens = 600_000;
+const maxTokens = 600_000;
 const markers: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
 
 /** Reads the first document. This is slow, so a long text belongs on the decoding thread. */
 export function parseYamlText(text: string): Parsed {
   try {
-    return valueOfNode(firstDocument(text)?.contents);
+    // YAML counts a lone carriage return as a line break, and the library does not.
+    return valueOfNode(firstDocument(text.replace(/\r(?!\n)/g, '\n'))?.contents);
   } catch (error) {
     if (error instanceof ApiError) throw error;
     throw badRequest(`the body is not valid YAML: ${messageOf(error).slice(0, 500)}`);

@@ -23,7 +23,7 @@ export async function patch(call: ClientCall): Promise<Reply> {
     const mayCreate = parsed.type === 'apply' && !call.subresource;
     if (!current && !mayCreate) throw notFound(subjectOf(kind), call.name);
     request.enter('decoding');
-    const old = current && (await decodeCurrent(kind, current));
+    const old = current && (await decodeCurrent(kind, current, request));
     await request.giveWay();
     const object = await patched(parsed, old, (configuration) =>
       applyConfiguration(configuration, old, { ...writer, force }, request),
