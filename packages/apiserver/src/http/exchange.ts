@@ -57,6 +57,7 @@ export class Exchange implements ApiRequest {
     this.attributes = this.target.attributes;
     this.isLongRunning = isLongRunning(this.attributes);
     this.isUploading = !this.isLongRunning && !upgrade && hasBody(incoming);
+    this.expectLongWork(url.length);
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
     response.setHeader('Audit-Id', this.id);
     response.setHeader('Cache-Control', 'no-cache, private');

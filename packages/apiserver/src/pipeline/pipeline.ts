@@ -30,6 +30,8 @@ async function pass(stages: Stages, request: Exchange): Promise<Reply | undefine
     if (request.isUploading) await receiveBody(stages, request);
     if (request.isLongRunning) for (const observer of stages.observers) observer.streaming?.(request);
     request.enter('decoding');
+    const turn = request.giveWay();
+    if (turn) await turn;
     return await stages.serve(request);
   } finally {
     request.finish();

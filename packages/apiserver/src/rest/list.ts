@@ -8,7 +8,7 @@ import { integerIn, refuseOptions, resourceVersionIn } from './options.ts';
 import { LIST_END, negotiate, type Presentation } from './presentation.ts';
 import { type Cursor, candidatesFor, select } from './select.ts';
 import { Selection } from './selection.ts';
-import { SLICE_MS } from './slices.ts';
+import { pauseAt, SLICE_MS } from './slices.ts';
 
 const COMMA = Buffer.from(',');
 /** A list that takes longer waits for its client, which must not keep others from their seats. */
@@ -50,7 +50,7 @@ export async function sendList(
     // A table makes little of a large object, so the stream alone would not pause often enough.
     if (!stream.isFull && performance.now() < sliceEnd) continue;
     const timer = setTimeout(() => request.freeSeat(), Math.max(seatedUntil - Date.now(), 0));
-    await (stream.isFull ? stream.flush() : new Promise(setImmediate));
+    await (stream.isFull ? stream.flush() : pauseAt(entry, request));
     clearTimeout(timer);
     sliceEnd = performance.now() + SLICE_MS;
     if (stream.isClosed) return undefined;

@@ -3,7 +3,7 @@ import type { CachedEntry } from '../storage/entry.ts';
 import { type Call, collectionFor, pathOf } from './backend.ts';
 import { NodeIndex } from './node-index.ts';
 import type { Selection } from './selection.ts';
-import { slicesOf } from './slices.ts';
+import { pauseAt, slicesOf } from './slices.ts';
 import { servedAs } from './versions.ts';
 
 /** A position in a collection as it was at one version. */
@@ -40,7 +40,7 @@ export async function candidatesFor(call: Call, selection: Selection): Promise<(
 
 /** The first `limit` candidates that match, in the served version, and how many candidates that left unexamined. */
 export async function select(
-  { kind }: Pick<Call, 'kind'>,
+  { kind, request }: Pick<Call, 'kind' | 'request'>,
   selection: Selection,
   candidates: CachedEntry[],
   limit = Number.POSITIVE_INFINITY,
@@ -52,7 +52,7 @@ export async function select(
   const entries: CachedEntry[] = [];
   let start = 0;
   for (const slice of slicesOf(candidates, (entry) => entry)) {
-    if (start > 0) await new Promise(setImmediate);
+    if (start > 0) await pauseAt(slice.at(-1), request);
     for (const [offset, entry] of (await servedAs(kind, slice)).entries()) {
       if (!selection.matches(entry)) continue;
       if (entries.length === limit) return { entries, remaining: candidates.length - start - offset };

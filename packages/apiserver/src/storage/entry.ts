@@ -89,7 +89,10 @@ export class CachedEntry implements Entry {
   }
 
   get labels(): Labels {
-    const labels: Labels = this.#labels ?? JSON.parse(this.metadata.toString()).labels ?? NO_LABELS;
+    if (this.#labels) return this.#labels;
+    const { bytes } = this;
+    const start = findMember(bytes, metadataStart(bytes), 'labels');
+    const labels: Labels = (start && JSON.parse(bytes.toString('utf8', start, endOfValue(bytes, start)))) || NO_LABELS;
     this.#labels = labels;
     return labels;
   }

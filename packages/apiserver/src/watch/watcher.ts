@@ -3,7 +3,7 @@ import { BodyStream } from '../http/body-stream.ts';
 import type { ClientCall } from '../rest/backend.ts';
 import type { Presentation } from '../rest/presentation.ts';
 import type { Selection } from '../rest/selection.ts';
-import { SLICE_MS, slicesOf } from '../rest/slices.ts';
+import { pauseAt, SLICE_MS, slicesOf } from '../rest/slices.ts';
 import { servedAs } from '../rest/versions.ts';
 import type { CachedEntry } from '../storage/entry.ts';
 import type { CachedChange } from '../storage/history.ts';
@@ -79,7 +79,7 @@ export class Watcher {
       for (const change of slice) {
         this.#addChange(change);
         if (!this.#stream.isFull && performance.now() < sliceEnd) continue;
-        await (this.#stream.isFull ? this.#stream.flush() : new Promise(setImmediate));
+        await (this.#stream.isFull ? this.#stream.flush() : pauseAt(change.entry, this.call.request));
         sliceEnd = performance.now() + SLICE_MS;
       }
     }
