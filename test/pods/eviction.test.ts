@@ -67,6 +67,14 @@ describe('limits', () => {
     await pods.gone('a');
   });
 
+  test('a pod whose status is too large to store is deleted', async ({ pods, kubectl }) => {
+    // A status repeats the image's name, in full and in the message.
+    await pods.create('a', { containers: [shell('main', idle, { image: 'x'.repeat(900_000) })] });
+    await pods.event('a', 'InspectFailed');
+    await kubectl('delete pod a --wait=false');
+    await pods.gone('a');
+  });
+
   test('one key projected under thousands of names is refused before it is written', async ({
     pods,
     client,

@@ -42,7 +42,7 @@ export async function writeAtomically(folder: string, files: readonly VolumeFile
       setAccess(join(version, path), mode & 0o777, { owner, group, isFolder: false });
     }
   } catch (error) {
-    await discard(version);
+    await removeProjected(version);
     throw error;
   }
   await publish(folder, basename(version));
@@ -64,14 +64,17 @@ async function publish(folder: string, version: string): Promise<void> {
   // Any other entry is the mount point of a volume nested in this one.
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     if (names.has(entry.name) || entry.name === version || entry.name === '..data') continue;
-    if (entry.isSymbolicLink() || entry.name.startsWith('..')) await discard(join(folder, entry.name));
+    if (entry.isSymbolicLink() || entry.name.startsWith('..')) await removeProjected(join(folder, entry.name));
   }
 }
 
-async function discard(path: string): Promise<void> {
+/** A little at a time: `fs.rm` begins on every file at once, and thousands of them stall the agent. */
+export async function removeProjected(path: string): Promise<void> {
   await yieldIfBusy();
-  if (!lstatSync(path).isDirectory()) return unlinkSync(path);
-  for (const name of readdirSync(path)) await discard(join(path, name));
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) return;
+  if (!stats.isDirectory()) return unlinkSync(path);
+  for (const name of readdirSync(path)) await removeProjected(join(path, name));
   rmdirSync(path);
 }
 

@@ -16,7 +16,7 @@ import { runProgram } from '../programs.ts';
 import { tailLog } from '../server/container-log.ts';
 import { parseResolvConf } from '../spec/names.ts';
 import { yieldIfBusy } from '../timing.ts';
-import { writeAtomically } from './atomic-files.ts';
+import { removeProjected, writeAtomically } from './atomic-files.ts';
 import { PodCgroups } from './cgroups.ts';
 import { openWithin } from './confined-paths.ts';
 import type { Host, VolumeSource } from './host.ts';
@@ -132,7 +132,8 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
       await unmountAll(volumes);
       await discardFiles(volumes);
       await unmountAndRemove(volumes);
-      await unmountAndRemove(join(memory, podUid));
+      await unmountAll(join(memory, podUid));
+      await removeProjected(join(memory, podUid));
       await cgroups.remove(podUid, driver);
     },
     async removePod(podUid) {

@@ -1,4 +1,5 @@
 import {
+  ApiError,
   equalJson,
   hasReached,
   isConditionTrue,
@@ -28,6 +29,8 @@ function delayOf(status: PodStatus, stored: PodStatus): number {
   const isNearlyUp = status.phase === 'Running' && stored.phase === 'Pending';
   return isNearlyUp && !isConditionTrue(status.conditions, 'Ready') ? 500 : 0;
 }
+
+const isTooLarge = (error: unknown) => error instanceof ApiError && error.code === 413;
 
 /** Brings one pod's status to the API server, in the background and for as long as it takes. */
 export class StatusWriter {
@@ -96,7 +99,7 @@ export class StatusWriter {
 
   async #write(): Promise<void> {
     const { stored, pod } = this;
-    const [own, settled] = [this.#own, this.#settled];
+    const [own, isOver] = [this.#own, this.#settled && isDeleting(stored)];
     const client = this.#environment.client.with({
       cause: causeOf(stored),
       timeoutMs: 10_000,
@@ -106,12 +109,16 @@ export class StatusWriter {
       this.#written?.version === stored.metadata.resourceVersion && equalJson(this.#written.status, own);
     try {
       if (own && !isWritten && !equalJson(pod.status, stored.status)) {
-        const answer = await client.updateStatus(Pods, pod);
+        const answer = await client.updateStatus(Pods, pod).catch((error) => {
+          // A pod that has no room for its status must still be able to go.
+          if (isOver && isTooLarge(error)) return stored;
+          throw error;
+        });
         answer.metadata.managedFields = undefined;
         this.#written = { status: own, version: answer.metadata.resourceVersion };
         this.see(answer);
       }
-      if (settled && isDeleting(stored) && !this.#deleted) {
+      if (isOver && !this.#deleted) {
         await client.delete(Pods, stored.metadata, { gracePeriodSeconds: 0 });
         this.#deleted = true;
       }

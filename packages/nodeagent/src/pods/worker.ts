@@ -263,7 +263,7 @@ export class PodWorker {
     const { runtime, host } = this.#node;
     switch (step.action) {
       case 'mountVolumes':
-        return this.#volumes.mount(context.pod);
+        return this.#volumes.mount(context.pod, context.running);
       case 'releaseVolumes':
         return this.#volumes.release(context.pod);
       case 'runSandbox':

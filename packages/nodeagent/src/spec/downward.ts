@@ -41,7 +41,12 @@ export function resourceField(
   return String((amount + unit - 1n) / unit);
 }
 
+/** A pod may ask for its thousands of annotations thousands of times. */
+const formatted = new WeakMap<object, string>();
+
 function formatMap(map: Record<string, string> = {}): string {
-  const keys = Object.keys(map).sort();
-  return keys.map((key) => `${key}=${JSON.stringify(map[key])}`).join('\n');
+  const line = (key: string) => `${key}=${JSON.stringify(map[key])}`;
+  const text = formatted.get(map) ?? Object.keys(map).sort().map(line).join('\n');
+  formatted.set(map, text);
+  return text;
 }

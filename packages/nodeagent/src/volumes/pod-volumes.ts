@@ -57,7 +57,7 @@ export class PodVolumes {
   }
 
   /** One volume's failure holds up no other's update. */
-  async mount(pod: Pod): Promise<void> {
+  async mount(pod: Pod, signal: AbortSignal): Promise<void> {
     this.#stale = false;
     const used = new Set(allContainers(pod).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
     const due = (pod.spec.volumes ?? []).filter(
@@ -73,9 +73,10 @@ export class PodVolumes {
       });
     const queue = due.values();
     const mountInTurn = async () => {
-      for (const volume of queue) await mountOne(volume);
+      for (const volume of queue) if (!signal.aborted) await mountOne(volume);
     };
     await Promise.all(due.slice(0, mountedAtOnce).map(mountInTurn));
+    signal.throwIfAborted();
     this.#stale ||= problems.length > 0;
     if (problems.length > 0) throw new Error(problems.join('; '));
     this.#state = 'mounted';
