@@ -13,9 +13,10 @@ export function taintEvictionController(context: Context): Reconciler {
   const { informers, events } = context;
   const [nodes, pods] = [informers.of(Nodes), informers.of(Pods)];
   const podsOn = context.shared(podsByNode);
+  const startedAt = Date.now();
   const dueAt = (pod: Pod) => {
     const taints = nodes.get(pod.spec.nodeName ?? '')?.spec.taints;
-    return !taints || isDeleting(pod) ? Infinity : evictionTime(pod, taints);
+    return !taints || isDeleting(pod) ? Infinity : evictionTime(pod, taints, startedAt);
   };
   const doomed = (candidates: Pod[]) => keysOf(candidates.filter((pod) => dueAt(pod) < Infinity));
   const triggers = [

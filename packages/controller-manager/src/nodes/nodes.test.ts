@@ -37,7 +37,13 @@ test.each<[string, Toleration[], number]>([
   ['no time limit', [{ operator: 'Exists' }], Infinity],
 ])('when a pod with %s is evicted', (_, tolerations, moment) => {
   const taints = [{ key: UNREACHABLE, effect: 'NoExecute', timeAdded: timeAfter(100) }];
-  expect(evictionTime(pod('a', { spec: { tolerations } }), taints)).toBe(moment);
+  expect(evictionTime(pod('a', { spec: { tolerations } }), taints, START)).toBe(moment);
+});
+
+test('the night for which a cluster was stopped does not count toward a toleration', () => {
+  const taints = [{ key: UNREACHABLE, effect: 'NoExecute', timeAdded: timeAfter(100) }];
+  const tolerations = [{ key: UNREACHABLE, operator: 'Exists', tolerationSeconds: 300 }];
+  expect(evictionTime(pod('a', { spec: { tolerations } }), taints, after(40_000))).toBe(after(40_300));
 });
 
 test('pod ranges fill gaps, avoid ranges of any size, and run out', () => {

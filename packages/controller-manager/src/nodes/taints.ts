@@ -28,7 +28,7 @@ export function conditionTaints({ spec, status }: Node, mayEvict: boolean, now: 
     taints.some((other) => other.key === key && other.effect === effect);
   const kept = present.filter((taint) => !isMirrored(taint) || isIn(wanted, taint));
   const all = [...kept, ...wanted.filter((taint) => !isIn(present, taint))];
-  // Tolerations count from `timeAdded`. Storing it lets a restarted controller keep the count.
+  // Tolerations count from `timeAdded`.
   return all.map((taint) =>
     (taint.effect === 'NoExecute' || isMirrored(taint)) && !taint.timeAdded
       ? { ...taint, timeAdded: timestamp(now) }
