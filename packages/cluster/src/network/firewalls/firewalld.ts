@@ -53,6 +53,17 @@ function limits(openings: readonly Opening[]): string {
 const recorded = (owner: string): Setting[] =>
   existsSync(recordOf(owner)) ? JSON.parse(readFileSync(recordOf(owner), 'utf8')) : [];
 
+/** What the user has set for themselves must not be recorded as ours, or `close` would take it away. */
+async function withoutUsersOwn(owner: string, settings: readonly Setting[]): Promise<Setting[]> {
+  const ours: Setting[] = [];
+  for (const [zone, entry] of settings) {
+    const isRecorded = recorded(owner).some((each) => each.join() === [zone, entry].join());
+    const query = ['--permanent', `--zone=${zone}`, `--query-${entry}`];
+    if (isRecorded || !(await succeeds('firewall-cmd', query))) ours.push([zone, entry]);
+  }
+  return ours;
+}
+
 async function change(verb: 'add' | 'remove', settings: readonly Setting[]): Promise<void> {
   for (const [zone, entry] of settings) {
     for (const lasting of [[], ['--permanent']])
@@ -65,7 +76,7 @@ export const firewalld: Firewall = {
   async open(owner, openings) {
     if (!(await isFirewalldOn())) return false;
     await replaceTable(limitsOf(owner), limits(openings));
-    const wanted = await settingsFor(openings);
+    const wanted = await withoutUsersOwn(owner, await settingsFor(openings));
     await change(
       'remove',
       recorded(owner).filter((old) => !wanted.some((each) => each.join() === old.join())),

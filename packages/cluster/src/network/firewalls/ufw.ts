@@ -24,8 +24,16 @@ async function ownRules(owner: string): Promise<{ rule: string[]; comment: strin
   );
 }
 
-const remove = ([first = '', ...rest]: string[]) =>
-  run('ufw', first === 'route' ? ['route', 'delete', ...rest] : ['delete', first, ...rest]);
+const withVerb = (verb: 'delete' | 'prepend', [first = '', ...rest]: string[]) =>
+  first === 'route' ? ['route', verb, ...rest] : [verb, first, ...rest];
+
+const remove = (rule: string[]) => run('ufw', withVerb('delete', rule));
+
+/** Adding a rule replaces any other for the same traffic, be it a `deny`. Only `prepend` says that there is one. */
+async function hasRuleLike(rule: string[]): Promise<boolean> {
+  const answer = await run('env', ['LC_ALL=C', 'LANGUAGE=', 'ufw', '--dry-run', ...withVerb('prepend', rule)]);
+  return answer.includes('Skipping inserting existing rule');
+}
 
 export const ufw: Firewall = {
   name: 'ufw',
@@ -40,7 +48,8 @@ export const ufw: Firewall = {
     const digest = (rule: string[]) => createHash('sha256').update(rule.join()).digest('hex').slice(0, 8);
     const wanted = new Map(needed.map(ruleFor).map((rule) => [`${owner} ${digest(rule)}`, rule]));
     for (const { rule, comment } of await ownRules(owner)) if (!wanted.delete(comment)) await remove(rule);
-    for (const [comment, rule] of wanted) await run('ufw', [...rule, 'comment', comment]);
+    for (const [comment, rule] of wanted)
+      if (!(await hasRuleLike(rule))) await run('ufw', [...rule, 'comment', comment]);
     return true;
   },
   async close(owner) {
