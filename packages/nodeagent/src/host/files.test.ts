@@ -20,6 +20,7 @@ import { writeAtomically } from './atomic-files.ts';
 import { descriptorPath, openWithin } from './confined-paths.ts';
 import { nodePath, prepareHostPath } from './host-path.ts';
 import { discardFiles, measureFiles } from './pod-files.ts';
+import { sharesDisk } from './supplies.ts';
 
 const test = base.extend<{ folder: string }>({
   async folder({}, use) {
@@ -96,4 +97,9 @@ test("a hostPath stays in the node's folder, and has its type checked", ({ folde
   expect(() => prepareHostPath(folder, '/made', 'Directory')).toThrow(
     'hostPath type check failed: /made is not a directory',
   );
+});
+
+test("a claim counts toward the node's disk only if it lies on it", async ({ folder }) => {
+  const claims = [folder, '/proc', join(folder, 'gone')];
+  expect(await Promise.all(claims.map((claim) => sharesDisk(claim, [tmpdir()])))).toEqual([true, false, false]);
 });

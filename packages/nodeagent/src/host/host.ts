@@ -46,6 +46,8 @@ export interface Housekeeping {
   supplies(imageFolder: string | undefined): Supplies;
   pathsOf(pod: Pod): { emptyDirs: Map<string, string>; logsOf(container: string): string; others: string[] };
   measure(path: string, signal: AbortSignal): Promise<DiskUsage>;
+  /** A claim may lie on another disk, where it takes nothing from the node's. */
+  isOnOwnDisk(path: string): Promise<boolean>;
   /** The files that the pod has deleted but keeps open. */
   measureDeleted(podUid: string, driver: CgroupDriver): Promise<DiskUsage>;
   /** Of the pod, or of one of its containers. */

@@ -7,7 +7,7 @@ import { DiskReserve } from './disk-reserve.ts';
 import type { Housekeeping } from './host.ts';
 import { rotatedLogs } from './log-rotation.ts';
 import { discardFiles, measureDeletedFiles, measureFiles } from './pod-files.ts';
-import { measureSupplies } from './supplies.ts';
+import { measureSupplies, sharesDisk } from './supplies.ts';
 
 /** Where the agent keeps its pods' files. */
 export interface Layout {
@@ -36,6 +36,7 @@ export function linuxHousekeeping(layout: Layout, cgroups: PodCgroups): Housekee
       };
     },
     measure: measureFiles,
+    isOnOwnDisk: (path) => sharesDisk(path, [root, logs]),
     measureDeleted: (podUid, driver) =>
       measureDeletedFiles(cgroups.processes(podUid, driver), supplies()['ephemeral-storage'].capacity),
     cgroupUsage: (...which) => cgroups.usage(...which),

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
 import { freemem, totalmem } from 'node:os';
 import type { Supplies, Supply } from './host.ts';
 
@@ -17,6 +18,14 @@ export function measureSupplies(folders: readonly string[]): Supplies {
     inodes: scarcest(disks.map(({ ffree, files }) => ({ available: ffree, capacity: files }))),
     pids: { available: mostTasks - tasks, capacity: mostTasks },
   };
+}
+
+/** Goes by size, because the subvolumes of one btrfs disk have a device number each. */
+export async function sharesDisk(path: string, folders: readonly string[]): Promise<boolean> {
+  if (!existsSync(path)) return false;
+  const [disk, ...others] = await Promise.all([statfs(path), ...folders.map((folder) => statfs(folder))]);
+  // The datasets of one ZFS pool have a size each, but the same room left.
+  return others.some(({ blocks, bavail }) => blocks === disk.blocks || Math.abs(bavail - disk.bavail) <= bavail / 10);
 }
 
 /** A file system without a limit, as btrfs is for inodes, reports a capacity of 0. */
