@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Jobs, Pods } from '@coracle/api';
+import { join } from 'node:path';
+import { Jobs, PersistentVolumeClaims, Pods } from '@coracle/api';
 import { expect } from 'vitest';
+import { encryptionMember, keyMembers, readSnapshot, writeSnapshot } from '../../packages/cluster/src/snapshot/file.ts';
 import { mount, podTest, shell } from '../pods/pods.fixture.ts';
-import { eventually, leftovers, type TestCluster } from '../support/index.ts';
+import { eventually, leftovers, requireOrSkip, type TestCluster } from '../support/index.ts';
 
 const test = podTest({ nodes: 1, images: ['busybox:1.36'] });
 
@@ -80,6 +82,38 @@ test('down stops pods gracefully and side by side, and up brings back the same p
   }
   expect(await kubectl('logs once')).toBe('start\nstart');
   await kubectl('delete jobs,pods --all --force --grace-period=0 --wait=false');
+});
+
+test('a restore that fails leaves the pods running, with their volumes', async ({
+  cluster,
+  client,
+  namespace,
+  pods,
+  kubectl,
+  scratch,
+  skip,
+}) => {
+  requireOrSkip({ skip }, 'etcdctl');
+  // This cluster's own snapshot, from before the claim, with keys that no API server starts with.
+  const [file, keys] = [join(scratch, 'snapshot'), join(scratch, encryptionMember)];
+  await cluster.coracle(`snapshot save ${file}`);
+  await readSnapshot(file, scratch);
+  writeFileSync(keys, 'not: [a configuration');
+  const members = ['cluster.json', ...keyMembers, encryptionMember, 'etcd.db'];
+  await writeSnapshot(file, Object.fromEntries(members.map((name) => [name, join(scratch, name)])));
+
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } };
+  await client.create(PersistentVolumeClaims, { metadata: { namespace, name: 'data' }, spec });
+  await pods.create('steady', {
+    restartPolicy: 'Never',
+    volumes: [{ name: 'notes', persistentVolumeClaim: { claimName: 'data' } }],
+    containers: [noting('steady', 'exit')],
+  });
+  await pods.ready('steady');
+
+  expect((await cluster.coracle.attempt(`snapshot restore ${file}`)).stderr).toContain('earlier state is back');
+  expect(await eventually(() => kubectl('exec steady -- cat /notes/steady'))).toBe('start');
+  await kubectl('delete pod steady');
 });
 
 test('a down that is killed is finished by up, and down --now cuts a waiting one short', async ({ cluster, pods }) => {

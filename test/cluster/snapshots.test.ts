@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { ConfigMaps, Secrets } from '@coracle/api';
 import { Client, Informer } from '@coracle/client';
 import { expect } from 'vitest';
@@ -33,6 +33,20 @@ test('a restore brings back the saved objects, with versions that only rise, and
   const restored = await client.get(ConfigMaps, kept.metadata);
   expect(restored.metadata.uid).toBe(kept.metadata.uid);
   expect(Number(restored.metadata.resourceVersion)).toBeGreaterThan(Number(later.metadata.resourceVersion));
+});
+
+test("a restore keeps the user's files beside etcd's", async ({ cluster, scratch }) => {
+  const file = join(scratch, 'snapshot');
+  const own = ['notes.txt', 'etcd.backup/member/db', 'etcd/member.backup/db'].map((path) =>
+    cluster.folder.path('etcd', path),
+  );
+  for (const path of own) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, 'mine');
+  }
+  await cluster.coracle(`snapshot save ${file}`);
+  await cluster.coracle(`snapshot restore ${file}`);
+  expect(own.filter((path) => existsSync(path))).toEqual(own);
 });
 
 test('a damaged file is refused before anything stops', async ({ cluster, scratch }) => {

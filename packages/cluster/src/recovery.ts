@@ -8,7 +8,7 @@ import type { DataFolder } from './folder/data-folder.ts';
 import { readText } from './folder/evidence.ts';
 import { rebuildConfig } from './folder/rebuild.ts';
 import { repairFromSpare, spareOf } from './folder/spare.ts';
-import { discardPrevious, swapState, undoSwap } from './snapshot/swap.ts';
+import { discardPrevious, stopTrial, swapState, undoSwap } from './snapshot/swap.ts';
 import { disownForeignRecords, stopEverything } from './stop.ts';
 import { anyStrays, findStrays, stopStrays } from './strays.ts';
 
@@ -39,7 +39,7 @@ export async function recover(folder: DataFolder, { notify }: Caller = {}): Prom
   await disownForeignRecords(folder);
   await stopStrays(findStrays(folder));
   if (swapState(folder, config) === 'uncommitted') {
-    await stopEverything(folder);
+    await stopTrial(folder);
     undoSwap(folder);
     notify?.('A restore was cut short before it took effect, so the earlier state is back in place.');
   }

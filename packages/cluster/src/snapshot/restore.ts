@@ -12,6 +12,8 @@ import { erase } from '../folder/erase.ts';
 import { withLock } from '../folder/lock.ts';
 import { LocalCluster, replicaNames } from '../local-cluster.ts';
 import { addressBlocks } from '../network/ranges.ts';
+import { recordedNodes } from '../nodes/namespaces.ts';
+import { stopPods } from '../nodes/shutdown.ts';
 import { assignPorts, checkMachine } from '../preflight.ts';
 import { expectedConfig, recover } from '../recovery.ts';
 import { stopEverything, stopProcesses } from '../stop.ts';
@@ -24,7 +26,7 @@ import { makeUserFolder } from '../system/sudo.ts';
 import { availableBlocks } from '../up.ts';
 import { encryptionMember, keyMembers, readSnapshot } from './file.ts';
 import { encryptionFile, encryptionFlag } from './save.ts';
-import { discardPrevious, swapIn, swapState, undoSwap } from './swap.ts';
+import { discardPrevious, stopTrial, swapIn, swapState, undoSwap } from './swap.ts';
 
 /** The stored addresses need the snapshot's ranges. A folder with no cluster takes the snapshot's nodes too. */
 function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: string): ClusterConfig {
@@ -70,7 +72,8 @@ async function outOfReach(config: ClusterConfig): Promise<ClusterConfig> {
 }
 
 /** Returns the restored cluster's configuration, which is not yet written, once its state has proved to start. */
-async function tryState(folder: DataFolder, present: ClusterConfig, file: string, { signal }: Caller) {
+async function tryState(folder: DataFolder, present: ClusterConfig, file: string, caller: Caller) {
+  const { signal } = caller;
   const staged = folder.path('restore', 'staged');
   mkdirSync(staged, { recursive: true });
   await readSnapshot(file, staged);
@@ -86,7 +89,10 @@ async function tryState(folder: DataFolder, present: ClusterConfig, file: string
 
   // The containers of pods that are in the snapshot too keep running.
   if (isSameCluster) await stopProcesses(folder, (name) => !name.startsWith('containerd/'));
-  else await stopEverything(folder);
+  else {
+    await stopPods(folder, recordedNodes(folder), caller);
+    await stopEverything(folder);
+  }
   swapIn(folder, present, staged);
   await startStorage(new LocalCluster(folder, await outOfReach(next)), signal);
   return next;
@@ -104,7 +110,7 @@ async function replaceState(folder: DataFolder, file: string, caller: Caller): P
     return await tryState(folder, present, file, caller);
   } catch (error) {
     const wasSwapped = swapState(folder, present) !== 'none';
-    if (wasSwapped) await stopEverything(folder);
+    if (wasSwapped) await stopTrial(folder);
     undoSwap(folder);
     discardPrevious(folder);
     if (wasEmpty) erase(folder);

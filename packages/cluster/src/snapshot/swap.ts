@@ -1,12 +1,14 @@
 // A restore moves the present state to `restore/previous` and tries the snapshot's where no client can reach it. Then
 // it writes the new `cluster.json`, which commits it. Before that write the earlier state can come back and nothing is
 // lost. After it the restored state may have acknowledged writes, and stays.
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ClusterConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { removeTree } from '../folder/erase.ts';
-import { readRecord, removeIfEmpty, syncPath, syncTree, writeDurably } from '../system/files.ts';
+import { initPid, recordedNodes } from '../nodes/namespaces.ts';
+import { stopEverything, stopProcesses } from '../stop.ts';
+import { listIfPresent, readRecord, removeIfEmpty, syncPath, syncTree, writeDurably } from '../system/files.ts';
 
 const swapped = ['etcd', 'pki'] as const;
 
@@ -33,6 +35,12 @@ export function swapState(folder: DataFolder, config: ClusterConfig): 'none' | '
     : 'committed';
 }
 
+/** Stops what runs on the state that is on trial. Containers that have outlasted the swap run on. */
+export async function stopTrial(folder: DataFolder): Promise<void> {
+  const hasNodes = recordedNodes(folder).some((name) => initPid(folder, name));
+  await (hasNodes ? stopProcesses(folder, (name) => !name.startsWith('containerd/')) : stopEverything(folder));
+}
+
 /** Safe to repeat, should it be cut short too. */
 export function undoSwap(folder: DataFolder): void {
   for (const entry of swapped) {
@@ -44,10 +52,25 @@ export function undoSwap(folder: DataFolder): void {
   syncPath(folder.root);
 }
 
+/** All but a member's own `member` folder is the user's, such as a copy that they made before the restore. */
+function keepUsersFiles(earlier: string, present: string): void {
+  const carryOver = (path: string) => {
+    if (!existsSync(join(present, path))) renameSync(join(earlier, path), join(present, path));
+  };
+  // Behind a link nothing is deleted.
+  const isFolder = (path: string) => lstatSync(join(earlier, path), { throwIfNoEntry: false })?.isDirectory();
+  for (const name of isFolder('.') ? listIfPresent(earlier) : []) {
+    const isMember = /^etcd(-\d)?$/.test(name) && isFolder(name) && existsSync(join(present, name));
+    if (!isMember) carryOver(name);
+    else for (const inner of listIfPresent(join(earlier, name))) if (inner !== 'member') carryOver(join(name, inner));
+  }
+}
+
 /** Removes what a restore leaves, once it is committed or undone. */
 export function discardPrevious(folder: DataFolder): void {
   const [previous, discarded] = [folder.path('restore', 'previous'), folder.path('restore', 'discarded')];
   if (existsSync(previous)) {
+    keepUsersFiles(join(previous, 'etcd'), folder.path('etcd'));
     // Half of it must never be taken for a state to go back to.
     removeTree(discarded);
     renameSync(previous, discarded);
