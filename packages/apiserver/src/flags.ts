@@ -4,13 +4,22 @@ import { parsedFile } from './parsed-file.ts';
 import { partFlags } from './parts.ts';
 import { certificateFile, isKeyOf, privateKeyFile } from './pem-files.ts';
 
-const { ipv4, listOf, port, text } = flagTypes;
+const { duration, ipv4, listOf, port, text } = flagTypes;
 
 const etcdUrl: FlagType<string> = {
   placeholder: 'url',
   parse(url) {
     if (/^https?:\/\/[^/\s]+:\d+\/?$/.test(url) && URL.canParse(url)) return url;
     throw new Error(`${JSON.stringify(url)} is not a URL such as https://127.0.0.1:2379`);
+  },
+};
+
+const timeout: FlagType<number> = {
+  ...duration,
+  parse(given) {
+    const milliseconds = duration.parse(given);
+    if (milliseconds >= 100 && milliseconds <= 3_600_000) return milliseconds;
+    throw new Error(`${JSON.stringify(given)} is not between 100ms and 1h`);
   },
 };
 
@@ -24,6 +33,7 @@ export const apiServerFlags = {
   etcdCafile: optionalFlag(certificateFile, "the CA of etcd's certificates"),
   etcdCertfile: optionalFlag(certificateFile, 'the client certificate for etcd'),
   etcdKeyfile: optionalFlag(privateKeyFile, 'its key'),
+  etcdTimeout: flag(timeout, '2.5s', 'how long etcd may take to answer; raise it on a slow machine'),
   encryptionProviderConfig: optionalFlag(
     parsedFile((content) => content),
     'an EncryptionConfiguration: what to encrypt in etcd',

@@ -107,7 +107,7 @@ async function readEncryption(config: string | undefined) {
 async function storageOptions(flags: ApiServerFlags) {
   const tls = { ca: flags.etcdCafile, cert: flags.etcdCertfile, key: flags.etcdKeyfile };
   return {
-    etcd: { servers: flags.etcdServers, tls },
+    etcd: { servers: flags.etcdServers, tls, deadlineMs: flags.etcdTimeout },
     encryption: await readEncryption(flags.encryptionProviderConfig),
     restore: flags.restoreId,
   };

@@ -7,6 +7,8 @@ import type { Method } from './etcd-protocol.ts';
 
 export interface EtcdOptions {
   readonly servers: readonly string[];
+  /** How long a read of one key or a write may take. */
+  readonly deadlineMs?: number;
   readonly tls?: { readonly ca?: Buffer; readonly cert?: Buffer; readonly key?: Buffer };
 }
 

@@ -6,9 +6,9 @@ import { connect, EtcdError, type EtcdOptions, invoke, type Member, requireLeade
 import { type Method, method } from './etcd-protocol.ts';
 import { FORMAT_KEY } from './format.ts';
 
-export const DEADLINE_MS = 2500;
-/** For calls whose work grows with the database. */
-const BULK_DEADLINE_MS = 30_000;
+const DEFAULT_DEADLINE_MS = 2500;
+/** A call whose work grows with the database gets this many deadlines. */
+const BULK_FACTOR = 12;
 /** A call that waits this long starts a search for a member that answers. */
 const SUSPICION_MS = 500;
 /** Long enough for an election. */
@@ -27,6 +27,7 @@ const watch = method<Rpc.IWatchRequest, Rpc.IWatchResponse>('Watch', 'Watch');
 
 /** Talks to one member at a time, and moves on to one that answers when that one does not. */
 export class Etcd {
+  readonly deadlineMs: number;
   readonly #members: Member[];
   #current = 0;
   #search: Promise<void> | undefined;
@@ -36,42 +37,43 @@ export class Etcd {
   /** Called when calls move to another member, so that the watch can follow. */
   onSwitch: () => void = () => {};
 
-  constructor({ servers, tls }: EtcdOptions) {
+  constructor({ servers, tls, deadlineMs = DEFAULT_DEADLINE_MS }: EtcdOptions) {
+    this.deadlineMs = deadlineMs;
     this.#members = servers.map((server) => connect(new URL(server), tls));
   }
 
   /** Goes to another member only if this one is known not to have taken it. */
   transact(request: Rpc.ITxnRequest): Promise<Rpc.ITxnResponse> {
-    return this.#call(txn, request, DEADLINE_MS);
+    return this.#call(txn, request, this.deadlineMs);
   }
 
   /** Linearizable, like every range. */
   async get(key: string): Promise<Rpc.IRangeResponse> {
-    return this.#call(range, { key: Buffer.from(key) }, DEADLINE_MS);
+    return this.#call(range, { key: Buffer.from(key) }, this.deadlineMs);
   }
 
   scan(request: Rpc.IRangeRequest): Promise<Rpc.IRangeResponse> {
-    return this.#call(range, request, BULK_DEADLINE_MS);
+    return this.#call(range, request, this.deadlineMs * BULK_FACTOR);
   }
 
   async compact(revision: number, { physical } = { physical: false }): Promise<void> {
-    await this.#call(compact, { revision, physical }, BULK_DEADLINE_MS);
+    await this.#call(compact, { revision, physical }, this.deadlineMs * BULK_FACTOR);
   }
 
   /** Gives back the space that compaction freed. If a member is away this rejects, but only after the others. */
   async defragment(): Promise<void> {
     const failures: unknown[] = [];
     for (const member of this.#members) {
-      await invoke(member, defragment, {}, BULK_DEADLINE_MS).catch((error) => failures.push(error));
+      await invoke(member, defragment, {}, this.deadlineMs * BULK_FACTOR).catch((error) => failures.push(error));
     }
     if (failures.length > 0) throw failures[0];
   }
 
   /** Lifts the alarm that makes etcd refuse puts. If there is still no room, the next put raises it again. */
   async liftSpaceAlarm(): Promise<void> {
-    const { alarms } = await this.#call(alarm, { action: 'Get' }, DEADLINE_MS);
+    const { alarms } = await this.#call(alarm, { action: 'Get' }, this.deadlineMs);
     for (const { memberID } of alarms.filter((each) => each.alarm === 'Nospace')) {
-      await this.#call(alarm, { action: 'Deactivate', memberID, alarm: 'Nospace' }, DEADLINE_MS);
+      await this.#call(alarm, { action: 'Deactivate', memberID, alarm: 'Nospace' }, this.deadlineMs);
     }
   }
 
@@ -92,7 +94,7 @@ export class Etcd {
       // A write that is sent during an election is lost, and costs its client a whole deadline.
       if (this.#search && this.#expectsQuorum) await this.#search;
       const member = this.#member();
-      const isWatchful = this.#members.length > 1 && deadlineMs === DEADLINE_MS;
+      const isWatchful = this.#members.length > 1 && deadlineMs === this.deadlineMs;
       const trust = isWatchful ? setDeadline(SUSPICION_MS, () => this.#findAnother()) : undefined;
       try {
         const response = await invoke(member, call, request, deadlineMs);

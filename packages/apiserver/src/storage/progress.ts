@@ -1,6 +1,6 @@
 import type { Cache } from './cache.ts';
 import { setDeadline } from './deadline.ts';
-import { DEADLINE_MS, type Etcd } from './etcd.ts';
+import type { Etcd } from './etcd.ts';
 import { EtcdError } from './etcd-member.ts';
 import { FORMAT_KEY } from './format.ts';
 
@@ -43,7 +43,7 @@ export class Progress {
         resolve(hasReached);
       };
       const waiter = { revision, resolve: () => settle(true) };
-      const callOff = setDeadline(DEADLINE_MS, () => settle(false));
+      const callOff = setDeadline(this.#options.etcd.deadlineMs, () => settle(false));
       this.#waiters.add(waiter);
     });
   }

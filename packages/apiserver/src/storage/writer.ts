@@ -1,6 +1,6 @@
 import { takeBatch, transactionOf, type Write } from './batch.ts';
 import type { Cache } from './cache.ts';
-import { DEADLINE_MS, type Etcd } from './etcd.ts';
+import type { Etcd } from './etcd.ts';
 import { EtcdError } from './etcd-member.ts';
 
 export interface Outcome {
@@ -99,7 +99,7 @@ export class Writer {
 
   /** Without this, a silent etcd would cost each queued batch a deadline of its own. */
   #dropOverdue(): void {
-    const overdue = ({ origin }: Pending) => Date.now() - origin.time > DEADLINE_MS / 2;
+    const overdue = ({ origin }: Pending) => Date.now() - origin.time > this.#etcd.deadlineMs / 2;
     const error = new EtcdError('unreachable', 'earlier writes got no answer');
     for (const write of this.#queue.filter(overdue)) write.reject(error);
     this.#queue = this.#queue.filter((write) => !overdue(write));
