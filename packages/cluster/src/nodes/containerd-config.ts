@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { sandboxImage } from '../images/names.ts';
+import { machineArchitecture, sandboxImage } from '../images/names.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
 
 export const containerdSocket = '/run/containerd/containerd.sock';
@@ -38,6 +38,15 @@ sandbox_image = ${quoted(sandboxImage)}
 restrict_oom_score_adj = true
 
 [plugins."io.containerd.grpc.v1.cri".containerd]
+snapshotter = ${quoted(snapshotterFor(folder))}
+
+# Without this table, containerd 2 ignores the snapshotter above.
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+
+# containerd 2 imports and pulls through this service, which by itself unpacks for overlayfs only.
+[[plugins."io.containerd.transfer.v1.local".unpack_config]]
+platform = ${quoted(`linux/${machineArchitecture}`)}
 snapshotter = ${quoted(snapshotterFor(folder))}
 
 [plugins."io.containerd.grpc.v1.cri".cni]

@@ -11,6 +11,7 @@ import { listIfPresent, readIfPresent, readRecord, writePrivate } from '../syste
 import { identify, inspectProcess, isAlive, type ProcessIdentity, sendSignal } from '../system/processes.ts';
 import { searchPath } from '../system/programs.ts';
 import { becomesTrue } from '../system/wait.ts';
+import { vacateRootCgroup } from './container-cgroup.ts';
 import { enterScope } from './scope.ts';
 
 /**
@@ -117,6 +118,7 @@ export async function createNamespaces(
     plan.resolvConf,
     ...plan.mounts.flatMap(({ source, target }) => [source, target]),
   ];
+  await vacateRootCgroup();
   const [program = '', ...wrapper] = [...enterScope(folder), 'unshare', ...unshare];
   const child = spawn(program, [...wrapper, ...forkInit, initScript, ...initArguments], {
     cwd: '/',
