@@ -39,7 +39,9 @@ async function fetchPage(url) {
 }
 
 console.log(`Starting a cluster${isRoot ? '' : ', with sudo because its nodes run real containers'}`);
-run(asRoot([...coracle, 'up', ...upArguments, '--dir', dir], 'Running containers'), {
+const timeouts = Object.entries(process.env).filter(([name]) => /^CORACLE_(START|ETCD)_TIMEOUT$/.test(name));
+const withTimeouts = timeouts.length > 0 ? ['env', ...timeouts.map((pair) => pair.join('='))] : [];
+run(asRoot([...withTimeouts, ...coracle, 'up', ...upArguments, '--dir', dir], 'Running containers'), {
   stdio: ['inherit', 'ignore', 'inherit'],
 });
 

@@ -5,6 +5,7 @@ import { answersOk } from './probe.ts';
 import { type Component, toFlags } from './supervisor/component.ts';
 import { componentCommand } from './system/installation.ts';
 import { isListening } from './system/ports.ts';
+import { versionOf } from './system/versions.ts';
 
 /** With these, a ReplicaSet replaces the pods of a dead node within half a minute. Kubernetes' defaults take six. */
 const deadNodeTimings = { gracePeriod: '20s', replicaTolerationSeconds: 4 };
@@ -23,6 +24,9 @@ export const etcdTuning = {
 
 /** A member that is at its quota still answers reads, takes deletes and can be saved. */
 export const etcdHealthPath = '/health?exclude=NOSPACE';
+
+/** etcd 3.3, which Ubuntu 22.04 has, refuses these. It does without them. */
+const flagsSince34 = /^--(backend-batch-interval|enable-grpc-gateway|pre-vote|logger|log-level)=/;
 
 export const peerListener = (member: string) => `${member} peer`;
 export const etcdMemberName = (component: string) => component.replace('/', '-');
@@ -60,14 +64,18 @@ function etcd(cluster: LocalCluster, name: string): Component {
     logger: 'zap',
     'log-level': 'warn',
   });
+  const isOld = versionOf('etcd') === '3.3';
+  const knownFlags = isOld ? flags.filter((flag) => !flagsSince34.test(flag)) : flags;
+  // 3.3 calls itself unhealthy at its quota, whatever it is asked to leave out.
+  const readyPath = isOld ? '/version' : etcdHealthPath;
   // One thread keeps up with one API server, and saves Go waking a second one at every tick.
   const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
   return {
     name,
-    command: [...oneThread, 'etcd', ...flags, ...(config.flags.etcd ?? [])],
+    command: [...oneThread, 'etcd', ...knownFlags, ...(config.flags.etcd ?? [])],
     prepare: async () => void (await pki.ensure('etcd', identities.etcd([]))),
     isReady: async () =>
-      answersOk(url + etcdHealthPath, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
+      answersOk(url + readyPath, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
   };
 }
 

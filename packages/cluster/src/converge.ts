@@ -15,7 +15,8 @@ import { recordedNodes } from './nodes/namespaces.ts';
 import { powerOff, powerOn } from './nodes/power.ts';
 import { openScope } from './nodes/scope.ts';
 import { simulatedNodeNames, simulatorComponent } from './nodes/simulated.ts';
-import { type Component, launch, startTimeoutMs, untilReady } from './supervisor/component.ts';
+import { type Component, launch, untilReady } from './supervisor/component.ts';
+import { startTimeoutMs } from './supervisor/start-timeout.ts';
 import { listProcesses, stopProcess } from './supervisor/supervisor.ts';
 import { giveToUser } from './system/sudo.ts';
 import { allFinished, becomesTrue } from './system/wait.ts';
@@ -60,7 +61,7 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
   // Until this account exists, every pod in the default namespace is refused.
   const hasAccount = async () =>
     (await cluster.askApi('/api/v1/namespaces/default/serviceaccounts/default')).status === 200;
-  if (!(await becomesTrue(() => signal.aborted || hasAccount(), startTimeoutMs))) {
+  if (!(await becomesTrue(() => signal.aborted || hasAccount(), startTimeoutMs()))) {
     throw new ClusterError(
       `The default service account was not made. See: ${folder.command('logs controller-manager')}`,
     );
@@ -68,7 +69,10 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
 }
 
 /** Starts etcd and the API servers and nothing else, to learn whether they can. */
-export async function startStorage(cluster: LocalCluster, signal = new AbortController().signal): Promise<void> {
+export async function startStorage(
+  cluster: LocalCluster,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<void> {
   await openScope(cluster.folder);
   await startNetwork(cluster);
   const components = controlPlane(cluster).filter(({ name }) => /^(etcd|apiserver)/.test(name));
@@ -123,7 +127,7 @@ async function untilNodesReady(cluster: LocalCluster, signal: AbortSignal): Prom
     waiting = waiting.filter((name) => !ready.has(name));
     return waiting.length === 0;
   };
-  if (await becomesTrue(allReady, startTimeoutMs + config.simulatedNodes * 100)) return nodes;
+  if (await becomesTrue(allReady, startTimeoutMs() + config.simulatedNodes * 100)) return nodes;
   const conditions = nodes.get(waiting[0] ?? '')?.status?.conditions;
   const reason = conditions?.find(({ type }) => type === 'Ready')?.message ?? 'it has not registered';
   throw new ClusterError(`Node ${waiting[0]} did not become ready: ${reason}. See its log in ${folder.path('logs')}.`);

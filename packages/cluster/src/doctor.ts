@@ -20,6 +20,7 @@ import {
   run,
   snapshotPrograms,
 } from './system/programs.ts';
+import { requireVersions } from './system/versions.ts';
 import { availableBlocks } from './up.ts';
 
 export interface Finding {
@@ -42,6 +43,7 @@ function programs(): Verdict {
   const missing = missingPrograms({ ...controlPlanePrograms, ...nodePrograms }, { cni: true });
   if (Object.keys(missing).length > 0)
     return problem(`missing: ${Object.keys(missing).join(', ')}`, installCommand(missing));
+  requireVersions(Object.keys({ ...controlPlanePrograms, ...snapshotPrograms, ...nodePrograms }));
   if (!findProgram('etcdctl')) return warning('snapshots need etcdctl', installCommand(snapshotPrograms));
   return ok('etcd, containerd, runc, nft, the CNI plugins and the rest are installed');
 }

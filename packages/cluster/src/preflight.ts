@@ -7,10 +7,12 @@ import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { replicaNames } from './local-cluster.ts';
 import { simulatorName } from './nodes/simulated.ts';
+import { startTimeoutMs } from './supervisor/start-timeout.ts';
 import { findProcess } from './supervisor/supervisor.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
 import { isRoot } from './system/processes.ts';
 import { controlPlanePrograms, nodePrograms, type Requirements, requirePrograms } from './system/programs.ts';
+import { requireVersions } from './system/versions.ts';
 
 // Everything here runs before the first process starts, so that a refusal leaves nothing to clean up.
 
@@ -21,6 +23,8 @@ export function checkMachine(folder: DataFolder, config: ClusterConfig): void {
   checkListenAddress(config);
   if (config.nodes.length === 0) requirePrograms(controlPlanePrograms);
   else checkMachineForNodes(folder, controlPlanePrograms);
+  requireVersions(Object.keys(controlPlanePrograms));
+  startTimeoutMs();
 }
 
 function checkListenAddress({ listen, nodes }: ClusterConfig): void {
@@ -44,6 +48,7 @@ export function checkMachineForNodes(folder: DataFolder, morePrograms: Requireme
     );
   }
   requirePrograms({ ...morePrograms, ...nodePrograms }, { cni: true });
+  requireVersions(Object.keys(nodePrograms));
   if (folder.root.startsWith('/run/') || /[:,]/.test(folder.root)) {
     throw new ClusterError(
       `Nodes cannot use ${folder.root}: they have a /run of their own, and overlayfs takes no ":" or "," in a path. Choose another --dir.`,

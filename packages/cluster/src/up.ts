@@ -20,6 +20,8 @@ import { simulatedNodeNames } from './nodes/simulated.ts';
 import { planConfig, type UpOptions } from './options.ts';
 import { assignPorts, checkData, checkMachine } from './preflight.ts';
 import { expectedConfig, recover } from './recovery.ts';
+import { findEtcdChange, tryEtcdChange } from './snapshot/etcd-change.ts';
+import { discardPrevious } from './snapshot/swap.ts';
 import { networkMarker, stopEverything } from './stop.ts';
 import { findStrays, stopStrays } from './strays.ts';
 import { listProcesses } from './supervisor/supervisor.ts';
@@ -75,11 +77,19 @@ export async function reconfigure(
   checkData(folder, present);
   checkSpace(folder, wanted);
   const next = { ...wanted, ports: await assignPorts(folder, wanted) };
-  const wasRunning = present.initialized && listProcesses(folder).length > 0;
+  const etcdChange = findEtcdChange(folder, present);
+  // The earlier state cannot run again, since that would set the new etcd to work on the old one's folder.
+  const wasRunning = present.initialized && listProcesses(folder).length > 0 && !etcdChange;
+  let earlier = present;
   try {
     if (present.initialized) for (const repair of await repairCredentials(folder)) caller.notify?.(repair);
     next.addressBlock ||= await chooseBlock(folder, next);
+    if (etcdChange) {
+      next.restoreId = await tryEtcdChange(folder, next, etcdChange, caller);
+      earlier = { ...present, restoreId: next.restoreId };
+    }
     writeConfig(folder, next);
+    if (etcdChange) discardPrevious(folder);
     const cluster = new LocalCluster(folder, next);
     await converge(cluster, caller);
     // etcd syncs its files, but not the names of all the folders that lead to them.
@@ -88,7 +98,7 @@ export async function reconfigure(
     return cluster;
   } catch (error) {
     const explained = explainFailedStart(folder, next, error);
-    await returnTo(folder, afterFailure(present, next), wasRunning, caller).catch((second) => {
+    await returnTo(folder, afterFailure(earlier, next), wasRunning, caller).catch((second) => {
       caller.notify?.(`Cannot go back to the earlier state: ${messageOf(second)}`);
     });
     throw explained;

@@ -20,7 +20,8 @@ import { isShuttingDown, stopPods } from '../nodes/shutdown.ts';
 import { checkMachineForNodes } from '../preflight.ts';
 import { disownForeignRecords, joinedNetworkMarker, stopEverything } from '../stop.ts';
 import { anyStrays, findStrays } from '../strays.ts';
-import { launch, startTimeoutMs, untilReady } from '../supervisor/component.ts';
+import { launch, untilReady } from '../supervisor/component.ts';
+import { startTimeoutMs } from '../supervisor/start-timeout.ts';
 import { findProcess } from '../supervisor/supervisor.ts';
 import { writePrivate } from '../system/files.ts';
 import { sendSignal } from '../system/processes.ts';
@@ -100,7 +101,7 @@ async function powerOnMachine(folder: DataFolder, node: JoinedNode, caller: Call
 async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: AbortSignal): Promise<void> {
   const client = await Client.fromKubeconfig({ kubeconfig: nodePaths(folder, name).kubeconfig, signal });
   const isReady = async () => isConditionTrue((await client.find(Nodes, { name }))?.status?.conditions, 'Ready');
-  if (await becomesTrue(isReady, startTimeoutMs).finally(() => client.close())) return;
+  if (await becomesTrue(isReady, startTimeoutMs()).finally(() => client.close())) return;
   throw new ClusterError(`Node ${name} did not become ready. See: ${folder.command('logs nodeagent')}`);
 }
 

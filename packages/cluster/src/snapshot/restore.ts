@@ -1,31 +1,31 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '@coracle/api';
 import type { Caller } from '../caller.ts';
 import { ClusterError } from '../cluster-error.ts';
-import { etcdMembership } from '../control-plane.ts';
 import { converge, startStorage } from '../converge.ts';
 import { type ClusterConfig, parseConfig, writeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { erase } from '../folder/erase.ts';
 import { withLock } from '../folder/lock.ts';
-import { LocalCluster, replicaNames } from '../local-cluster.ts';
+import { LocalCluster } from '../local-cluster.ts';
 import { addressBlocks } from '../network/ranges.ts';
 import { recordedNodes } from '../nodes/namespaces.ts';
 import { stopPods } from '../nodes/shutdown.ts';
 import { assignPorts, checkMachine } from '../preflight.ts';
 import { expectedConfig, recover } from '../recovery.ts';
 import { stopEverything, stopProcesses } from '../stop.ts';
-import { toFlags } from '../supervisor/component.ts';
 import { listProcesses } from '../supervisor/supervisor.ts';
 import { readIfPresent } from '../system/files.ts';
-import { pickPort } from '../system/ports.ts';
-import { findProgram, requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
+import { requirePrograms, snapshotPrograms } from '../system/programs.ts';
 import { makeUserFolder } from '../system/sudo.ts';
+import { requireVersions } from '../system/versions.ts';
 import { availableBlocks } from '../up.ts';
+import { findEtcdChange } from './etcd-change.ts';
 import { encryptionMember, keyMembers, readSnapshot } from './file.ts';
 import { encryptionFile, encryptionFlag } from './save.ts';
+import { outOfReach, stageCopy, stageEtcd } from './stage.ts';
 import { discardPrevious, stopTrial, swapIn, swapState, undoSwap } from './swap.ts';
 
 /** The stored addresses need the snapshot's ranges. A folder with no cluster takes the snapshot's nodes too. */
@@ -44,31 +44,12 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
   };
 }
 
-async function stageEtcd(cluster: LocalCluster, staged: string): Promise<void> {
-  // etcd 3.6 moved this command from etcdctl to etcdutl.
-  const program = findProgram('etcdutl') ? 'etcdutl' : 'etcdctl';
-  for (const member of replicaNames('etcd', cluster.config.replicas)) {
-    const membership = etcdMembership(cluster, member);
-    const flags = toFlags({ ...membership, 'data-dir': join(staged, 'etcd', membership.name) });
-    await run(program, ['snapshot', 'restore', join(staged, 'etcd.db'), ...flags]);
-  }
-}
-
 /** The certificates that these authorities signed are kept if they are the same ones, and issued anew if not. */
 function stageKeys(folder: DataFolder, staged: string): void {
-  mkdirSync(join(staged, 'pki'), { mode: 0o700 });
-  if (existsSync(folder.path('pki'))) cpSync(`${folder.path('pki')}/`, join(staged, 'pki'), { recursive: true });
+  stageCopy(folder, staged, 'pki');
   for (const name of [...keyMembers, encryptionMember].filter((member) => existsSync(join(staged, member)))) {
     copyFileSync(join(staged, name), join(staged, 'pki', name));
   }
-}
-
-/** The same cluster with its API servers on ports that no client knows, so that they acknowledge no client's write. */
-async function outOfReach(config: ClusterConfig): Promise<ClusterConfig> {
-  const ports = { ...config.ports };
-  for (const name of replicaNames('apiserver', config.replicas))
-    ports[name] = await pickPort([...Object.values(config.ports), ...Object.values(ports)]);
-  return { ...config, ports };
 }
 
 /** Returns the restored cluster's configuration, which is not yet written, once its state has proved to start. */
@@ -83,7 +64,7 @@ async function tryState(folder: DataFolder, present: ClusterConfig, file: string
   const isSameCluster = keyMembers.every(
     (name) => readIfPresent(join(staged, name)) === readIfPresent(folder.path('pki', name)),
   );
-  await stageEtcd(new LocalCluster(folder, next), staged);
+  await stageEtcd(new LocalCluster(folder, next), staged, join(staged, 'etcd.db'));
   stageKeys(folder, staged);
   signal?.throwIfAborted();
 
@@ -115,7 +96,8 @@ async function replaceState(folder: DataFolder, file: string, caller: Caller): P
     discardPrevious(folder);
     if (wasEmpty) erase(folder);
     if (!wasSwapped) throw error;
-    if (wasRunning) await converge(new LocalCluster(folder, present));
+    // It is for `up` to bring another etcd's data across.
+    if (wasRunning && !findEtcdChange(folder, present)) await converge(new LocalCluster(folder, present));
     throw new ClusterError(`The snapshot did not start, so the earlier state is back in place.\n${messageOf(error)}`);
   }
 }
@@ -123,6 +105,7 @@ async function replaceState(folder: DataFolder, file: string, caller: Caller): P
 /** Replaces the cluster's stored state with a snapshot's and starts it. If the snapshot is no good, the state is as it was. */
 export async function restoreSnapshot(folder: DataFolder, file: string, caller: Caller = {}): Promise<void> {
   requirePrograms(snapshotPrograms);
+  requireVersions(Object.keys(snapshotPrograms));
   const isNewFolder = !existsSync(folder.root);
   expectedConfig(folder);
   makeUserFolder(folder.root);

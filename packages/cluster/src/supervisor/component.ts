@@ -1,13 +1,15 @@
 import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { enterScope } from '../nodes/scope.ts';
 import { readIfPresent } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
+import { readLastWords } from './last-words.ts';
 import { lastLogLines, logFile } from './logs.ts';
+import { moreTime, startTimeoutMs } from './start-timeout.ts';
 import { findProcess, type Launch, lastExitCode, supervise } from './supervisor.ts';
 
-export const startTimeoutMs = 90_000;
 const lookIntervalMs = 150;
 
 /** One process of a cluster. */
@@ -24,18 +26,27 @@ export function toFlags(values: Record<string, string | number | boolean | undef
     .map(([name, value]) => `--${name}=${value}`);
 }
 
+/** The size of each log when this process launched its writer. What lies before that is from an earlier run. */
+const logStarts = new Map<string, number>();
+
+/** The first line has the cause and the cure. The end of the log follows. */
 export class ComponentFailure extends ClusterError {
   readonly component: string;
   /** The end of its log, which is not cut as in the message. */
   readonly lastWords: string;
+  /** Undefined if the cause is none that is known. */
+  readonly cure: string | undefined;
 
-  constructor(folder: DataFolder, name: string, fault: string) {
-    // Go prints the cause of a panic first and then pages of stack, which would push the cause out of view.
-    const lines = lastLogLines(folder, name, 200).filter((line) => !/^(\s+(\/|at )|goroutine |\S+\(.*\)$)/.test(line));
-    const ending = lines.slice(-5).map((line) => `  ${line.slice(0, 400)}`);
-    super([`${name} ${fault}. Its log, ${logFile(folder, name)}, ends with:`, ...ending].join('\n'));
+  constructor(folder: DataFolder, name: string, fault: string, cureOfFault?: string) {
+    const file = logFile(folder, name);
+    const { cause, cure = cureOfFault, ending } = readLastWords(lastLogLines(folder, name, 500, logStarts.get(file)));
+    const shown = (line: string) => (line.length > 400 ? `${line.slice(0, 400)}…` : line.replace(/\.$/, ''));
+    const what = cause ? `${name} ${fault}: ${shown(cause)}.` : `${name} ${fault}, and has logged nothing.`;
+    const log = cause ? [`Its log, ${file}, ends with:`, ...ending.map((line) => `  ${shown(line)}`)] : [];
+    super([`${what} ${cure ?? `To check the machine, run: ${folder.command('doctor')}`}`, ...log].join('\n'));
     this.component = name;
-    this.lastWords = lines.slice(-2).join('\n');
+    this.lastWords = ending.slice(-2).join('\n');
+    this.cure = cure;
   }
 }
 
@@ -54,6 +65,7 @@ export async function launch(folder: DataFolder, component: Component): Promise<
   await component.prepare();
   const { name, command } = component;
   const wrapper = [...enterScope(folder), ...(component.wrapper ?? [])];
+  logStarts.set(logFile(folder, name), statSync(logFile(folder, name), { throwIfNoEntry: false })?.size ?? 0);
   await supervise(folder, { name, command, wrapper, credentials: credentialsOf(folder, command) });
 }
 
@@ -74,7 +86,8 @@ export async function untilReady(folder: DataFolder, components: readonly Compon
         nextLook = performance.now() + lookIntervalMs;
       }
       return component.isReady();
-    }, startTimeoutMs);
-    if (!ready) throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs / 1000} s`);
+    }, startTimeoutMs());
+    if (!ready)
+      throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs() / 1000} s`, moreTime);
   }
 }

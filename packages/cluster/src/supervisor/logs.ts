@@ -40,12 +40,14 @@ export function loggedComponents(folder: DataFolder): string[] {
     .map((file) => file.slice(0, -'.log'.length).replace('.', '/'));
 }
 
-export function lastLogLines(folder: DataFolder, name: string, count: number): string[] {
+/** `from` is a size that the log once had, and leaves out what it held then. */
+export function lastLogLines(folder: DataFolder, name: string, count: number, from = 0): string[] {
   if (!existsSync(logFile(folder, name))) return [];
   const file = openSync(logFile(folder, name), 'r');
   try {
     const tail = Buffer.alloc(tailBytes);
-    const length = readSync(file, tail, 0, tailBytes, Math.max(0, fstatSync(file).size - tailBytes));
+    const { size } = fstatSync(file);
+    const length = readSync(file, tail, 0, tailBytes, Math.max(from > size ? 0 : from, size - tailBytes));
     return tail.toString('utf8', 0, length).split('\n').filter(Boolean).slice(-count);
   } finally {
     closeSync(file);

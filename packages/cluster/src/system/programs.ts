@@ -33,8 +33,12 @@ export function findProgram(name: string): string | undefined {
     .find(isExecutable);
 }
 
+/** CNI_PATH is the variable that CNI's own tools heed. */
 export function findCniPlugins(): string | undefined {
-  return requirements.cni.folders.find((folder) => existsSync(join(folder, 'ptp')));
+  const chosen = (process.env.CNI_PATH ?? '').split(delimiter).filter(Boolean);
+  return [...chosen.map((folder) => resolve(folder)), ...requirements.cni.folders].find((folder) =>
+    existsSync(join(folder, 'ptp')),
+  );
 }
 
 /** What is missing, as program name to package. */
@@ -59,7 +63,9 @@ export function requirePrograms(programs: Requirements, options?: { cni: boolean
 export function run(program: string, args: readonly string[], input = ''): Promise<string> {
   // etcdctl refuses to run when a variable repeats one of its flags, and ETCDCTL_API=2 takes its commands away.
   const inherited = Object.entries(process.env).filter(([name]) => !/^ETCD(CTL|UTL)_/.test(name));
-  const options = { env: { ...Object.fromEntries(inherited), PATH: searchPath() }, maxBuffer: 64 * 1024 * 1024 };
+  // Version 2 is also what etcdctl 3.3 speaks by default.
+  const env = { ...Object.fromEntries(inherited), PATH: searchPath(), ETCDCTL_API: '3' };
+  const options = { env, maxBuffer: 64 * 1024 * 1024 };
   return new Promise((succeed, fail) => {
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       if (error)
