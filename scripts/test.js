@@ -1,5 +1,7 @@
+import { useCurrentPrograms } from './machine/current-programs.js';
 import { runIsolated } from './machine/isolated.js';
 import { installNewestNode } from './machine/newest-node.js';
+import { installOldestEtcd } from './machine/oldest-etcd.js';
 import { prepare } from './machine/prepare.js';
 
 prepare({
@@ -12,4 +14,9 @@ prepare({
 });
 
 installNewestNode();
-await runIsolated(['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)]);
+installOldestEtcd();
+
+const currentSwitch = '--current-programs';
+if (process.argv.includes(currentSwitch)) useCurrentPrograms();
+const vitestArguments = process.argv.slice(2).filter((word) => word !== currentSwitch);
+await runIsolated(['node_modules/vitest/vitest.mjs', 'run', ...vitestArguments]);
