@@ -92,7 +92,7 @@ const json: HostileCase[] = [
 const yaml: HostileCase[] = [
   {
     name: 'YAML: `a: [,,,`',
-    request: () => post('yaml', `a: [${','.repeat(590_000)}]`),
+    request: () => post('yaml', `a: [${','.repeat(440_000)}]`),
     expected: { status: 400, message: /not valid YAML/ },
   },
   {
@@ -106,9 +106,9 @@ const yaml: HostileCase[] = [
     expected: { status: 422, message: /name or generateName is required/ },
   },
   {
-    name: 'YAML: 199,000 pairs in a list',
-    request: () => post('yaml', `a: [${':,'.repeat(199_000)}]`),
-    expected: { status: 400, message: /more than \d+ (values|MB)/ },
+    name: 'YAML: 149,000 pairs in a list',
+    request: () => post('yaml', `a: [${':,'.repeat(149_000)}]`),
+    expected: { status: 422, message: /name or generateName is required/ },
   },
   {
     name: 'YAML: a string of a million lines',

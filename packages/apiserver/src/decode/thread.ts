@@ -14,7 +14,7 @@ export interface Decoded {
 
 export type Outcome = Decoded | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
 
-const resourceLimits = { maxOldGenerationSizeMb: 200, maxYoungGenerationSizeMb: 16 };
+const resourceLimits = { maxOldGenerationSizeMb: 230, maxYoungGenerationSizeMb: 16 };
 const deadlineSeconds = 60;
 /** Its memory goes with it. */
 const idleMs = 1000;

@@ -5,7 +5,7 @@ import { maxDepth, tooDeep } from './limits.ts';
 import { valueOfNode } from './yaml-nodes.ts';
 
 /** The library keeps every token in memory, also the white space. */
-const maxTokens = 600_000;
+const maxTokens = 450_000;
 const markers: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
 
 /** Reads the first document. This is slow, so a long text belongs on the decoding thread. */
