@@ -10,6 +10,7 @@ import type { WebhookCaller } from '../admission/webhooks/caller.ts';
 import { normalize } from '../decode/normalize.ts';
 import { mapInTimeSlices } from '../jobs/time-slice.ts';
 import type { Conversion, Kind, Subresource, WriteContext } from '../kinds/kind.ts';
+import { statusOnly } from '../kinds/served.ts';
 import { columnsOf, selectableFieldsOf } from './columns.ts';
 import { convertByWebhook, relabel } from './conversion.ts';
 import { storageVersionOf } from './definition/kind.ts';
@@ -92,7 +93,7 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
     ];
   }
   const subresources: Record<string, Subresource<KubeObject>> = {};
-  if (status) subresources.status = { type: 'part', prepare: keepMetadata, validate };
+  if (status) subresources.status = { ...statusOnly, validate };
   if (scale) subresources.scale = customScale(scale);
   return {
     defaults(object, pace) {
@@ -114,10 +115,6 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
 /** No schema or rule can see them, and they are often half of an object. */
 function withoutManagedFields(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
-}
-
-function keepMetadata(object: KubeObject, old: KubeObject): void {
-  object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
 }
 
 function pruned(object: KubeObject, schema: Schema): KubeObject {
