@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { unhurried } from './arbitrary.fixture.ts';
 import { decodeBody } from './body.ts';
 import { normalize } from './normalize.ts';
-import { shapeOf } from './shape.ts';
+import { freeForm, shapeOf } from './shape.ts';
 
 const shapes = {
   pod: shapeOf('v1', 'Pod'),
@@ -118,6 +118,11 @@ test('YAML may use an anchor a thousand times, and only its first document is re
   expect(object.spec.tolerations).toEqual([{ key: 'a' }, { key: 'b', value: 'c' }, ...Array(1000).fill({ key: 'a' })]);
 });
 
+test('thousands of maps may have a port number as their key', async () => {
+  const body = { spec: { services: Array(5000).fill({ 3306: 'database', 4000: 'http' }) } };
+  expect((await decode(body, { shape: freeForm })).object).toEqual(body);
+});
+
 test('an object that is normalized in steps comes out the same, and a late fault is named', async () => {
   const many = (count: number, make) => Array.from({ length: count }, (_, index) => make(index));
   const env = many(900, (index) => ({ value: '', name: `E${index}` }));
@@ -158,7 +163,7 @@ describe('hostile input', () => {
       `{"spec":{"containers":[${'{"resources":{"limits":{"a":1,"b":1}}},'.repeat(10_001)}{}]}}`,
       'quantities',
     ],
-    ['maps that the engine keeps as arrays', 'json', `{"a":[${'{"1023":0},'.repeat(3000)}0]}`, 'values'],
+    ['maps that the engine keeps as arrays', 'json', `{"a":[${'{"1023":0},'.repeat(3000)}0]}`, 'gaps between keys'],
     ['countless values', 'json', `{"spec":{"containers":[${'{},'.repeat(400_000)}{}]}}`, 'values'],
     ['__proto__ in JSON', 'json', '{"metadata":{"labels":{"__proto__":"x"}}}', '__proto__'],
     ['__proto__ in YAML', 'yaml', '__proto__: {polluted: true}', '__proto__'],

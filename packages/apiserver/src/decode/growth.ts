@@ -1,5 +1,5 @@
-import { badRequest } from '@coracle/api';
-import { maxStoredBytes, maxValues, tooLargeToStore, tooManyValues, valuesInGaps } from './limits.ts';
+import { ApiError } from '@coracle/api';
+import { maxStoredBytes, maxValues, tooLargeToStore, tooManyGaps, valuesInGaps } from './limits.ts';
 
 /** Of a long string only the start counts. It costs little, and validation may have a better word for it. */
 const countedCharacters = 32;
@@ -10,17 +10,36 @@ const bigintDigits = 16;
 
 const quoted = (text: string) => Math.min(text.length, countedCharacters) + '""'.length;
 
+/** What a client's object has limits on, besides its size. */
+export interface Counts {
+  gaps: number;
+  quantities: number;
+}
+
+export const clientLimits: Counts = { gaps: maxValues, quantities: maxQuantities };
+
+export class OverLimit extends ApiError {
+  constructor(message: string) {
+    super(400, 'BadRequest', message);
+  }
+}
+
 /** Measures an object while it is being put together, and refuses it once it is sure to be too large. */
 export class Growth {
   /** The least that it takes as JSON. */
   bytes = 0;
-  readonly #isClients: boolean;
-  #gaps = 0;
-  #quantities = 0;
+  readonly counts: Counts = { gaps: 0, quantities: 0 };
+  readonly #limits: Counts | undefined;
 
   /** What a client writes has more limits. The server must still be able to delete what was stored without them. */
-  constructor(isClients: boolean) {
-    this.#isClients = isClients;
+  constructor(limits?: Counts) {
+    this.#limits = limits;
+  }
+
+  /** For a change to this object: it may keep what it has, even beyond a limit. */
+  get limitsOfChange(): Counts {
+    const { gaps, quantities } = this.counts;
+    return { gaps: Math.max(gaps, maxValues), quantities: Math.max(quantities, maxQuantities) };
   }
 
   /** Counts a value, without what is nested in it, and its key. */
@@ -32,12 +51,13 @@ export class Growth {
 
   /** No one body passes this limit, but many patches together could. */
   addMap(keys: readonly string[]): void {
-    this.#gaps += this.#isClients ? valuesInGaps(keys) : 0;
-    if (this.#gaps > maxValues) throw tooManyValues();
+    this.counts.gaps += valuesInGaps(keys);
+    if (this.#limits && this.counts.gaps > this.#limits.gaps) throw new OverLimit(tooManyGaps);
   }
 
   addQuantity(): void {
-    if (++this.#quantities <= maxQuantities || !this.#isClients) return;
-    throw badRequest(`the object holds more than ${maxQuantities} quantities`);
+    this.counts.quantities++;
+    if (!this.#limits || this.counts.quantities <= this.#limits.quantities) return;
+    throw new OverLimit(`the object holds more than ${maxQuantities} quantities`);
   }
 }

@@ -11,6 +11,7 @@ export const maxStoredBytes = 1.5 * 1024 * 1024;
 
 export const tooDeep = () => badRequest(`the request is nested more than ${maxDepth} levels deep`);
 export const tooManyValues = () => badRequest(`the request holds more than ${maxValues} values`);
+export const tooManyGaps = `the request holds more than ${maxValues} values, counting the gaps between keys that are numbers`;
 export const tooManyKeys = () => badRequest(`the request holds a map with more than ${maxKeys} keys`);
 export const tooLargeToStore = () => tooLarge(`the object would take more than ${maxStoredBytes} bytes in storage`);
 
@@ -20,17 +21,21 @@ export function checkKey(key: string): void {
 
 /** V8 keeps keys that are small numbers in an array, so that `{"1000": 0}` takes as much memory as 125 values. */
 const largestArrayKey = 5000;
+/** A map with no key below this never starts such an array. */
+const largestFirstKey = 1024;
 const arraySlotsPerValue = 8;
 
 /** How many values' worth of memory the gaps between such keys take. */
 export function valuesInGaps(keys: readonly string[]): number {
-  let [highest, used] = [0, 0];
+  let [lowest, highest, used] = [largestArrayKey, 0, 0];
   for (const key of keys) {
     const index = key.length <= 4 && key.charCodeAt(0) <= 0x39 ? Number(key) : Number.NaN;
     if (!(index < largestArrayKey)) continue;
+    lowest = Math.min(lowest, index);
     highest = Math.max(highest, index);
     used++;
   }
+  if (lowest >= largestFirstKey) return 0;
   return Math.floor(Math.max(highest - used, 0) / arraySlotsPerValue);
 }
 
@@ -38,6 +43,7 @@ export function valuesInGaps(keys: readonly string[]): number {
 export class Tally {
   keys = 0;
   #values = 0;
+  #gaps = 0;
   #text = 0;
 
   get values(): number {
@@ -46,7 +52,7 @@ export class Tally {
 
   addValues(count: number): void {
     this.#values += count;
-    if (this.#values > maxValues) throw tooManyValues();
+    if (this.#values > maxValues) throw this.#gaps > maxValues / 2 ? badRequest(tooManyGaps) : tooManyValues();
   }
 
   /** For the keys of one map, without their values. */
@@ -57,7 +63,9 @@ export class Tally {
       checkKey(key);
       this.#addText(key);
     }
-    this.addValues(valuesInGaps(keys));
+    const gaps = valuesInGaps(keys);
+    this.#gaps += gaps;
+    this.addValues(gaps);
   }
 
   /** For a value and all that is in it. */
@@ -90,4 +98,10 @@ export function checkLimits(value: unknown): Tally {
   const tally = new Tally();
   tally.add(value);
   return tally;
+}
+
+export function checkDepth(value: unknown, depth = 0): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (depth >= maxDepth) throw tooDeep();
+  for (const child of Array.isArray(value) ? value : Object.values(value)) checkDepth(child, depth + 1);
 }

@@ -1,5 +1,5 @@
 import { badRequest, isPlainObject } from '@coracle/api';
-import { Growth } from './growth.ts';
+import { clientLimits, Growth } from './growth.ts';
 import { maxReported } from './json.ts';
 import { formatPath, isEmpty, type JsonObject } from './json-value.ts';
 import * as scalar from './scalars.ts';
@@ -11,6 +11,8 @@ export interface NormalizeOptions {
   unknownFields?: string[];
   /** For an apply configuration, in which a zero or a null is an opinion and an absent field is none. */
   partial?: boolean;
+  /** Measures the copy. By default, what a client wrote is held to the limits for clients. */
+  growth?: Growth;
 }
 
 interface Walk extends NormalizeOptions {
@@ -50,8 +52,9 @@ export function* normalizeInSteps<T extends object>(object: T, shape: Shape, opt
   return copy as T;
 }
 
-function startWalk({ unknownFields, partial }: NormalizeOptions = {}, pauseAt: number): Walk {
-  return { path: [], growth: new Growth(unknownFields !== undefined), pauseAt, putOff: [], unknownFields, partial };
+function startWalk({ unknownFields, partial, growth }: NormalizeOptions = {}, pauseAt: number): Walk {
+  growth ??= new Growth(unknownFields && clientLimits);
+  return { path: [], growth, pauseAt, putOff: [], unknownFields, partial };
 }
 
 function naming<T>(walk: Walk, work: () => T): T {

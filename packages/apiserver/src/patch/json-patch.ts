@@ -2,7 +2,7 @@
 // The libraries for it lose 64-bit integers when they copy, and put no bound on what `copy` can grow.
 import { badRequest, equalJson, getOwn, isPlainObject, setOwn, tooLarge } from '@coracle/api';
 import type { JsonObject } from '../decode/json-value.ts';
-import { checkKey, checkLimits, maxDepth, Tally, tooDeep } from '../decode/limits.ts';
+import { checkDepth, checkKey, maxDepth, Tally, tooDeep } from '../decode/limits.ts';
 import { atOnce, isDue, type Steps } from '../decode/steps.ts';
 import { unprocessable } from './unprocessable.ts';
 
@@ -36,7 +36,8 @@ export function* jsonPatchSteps(document: unknown, operations: unknown): Steps<u
     }
   }
   yield;
-  checkLimits(holder.root);
+  // What the operations wrote has been counted, but they may have put one deep value inside another.
+  checkDepth(holder.root);
   return holder.root;
 }
 

@@ -1,6 +1,7 @@
 import { ApiError, badRequest, type KubeObject } from '@coracle/api';
 import { type DecodeOptions, expectObject, mediaType, unknownFormat } from '../decode/body.ts';
 import { type FieldValidation, reportFields } from '../decode/field-validation.ts';
+import { Growth, OverLimit } from '../decode/growth.ts';
 import { readJson } from '../decode/json.ts';
 import type { JsonObject } from '../decode/json-value.ts';
 import { normalizeInSteps } from '../decode/normalize.ts';
@@ -46,21 +47,42 @@ export async function parsePatch(
     async applyTo<T extends object>(live: T) {
       const result = await paced(patched(expectObject(live)), options.pace);
       // The shape vouches that the result is again an object of the live one's type.
-      return (await paced(checkResult(result, shape, duplicates, options), options.pace)) as T;
+      return (await paced(checkResult(result, live, shape, duplicates, options), options.pace)) as T;
     },
   };
 }
 
 /** The request was well formed, so whatever is wrong with its result is a 422. */
-function* checkResult(result: unknown, shape: Shape, duplicates: string[], options: FieldValidation): Steps<object> {
+function* checkResult(
+  result: unknown,
+  live: object,
+  shape: Shape,
+  duplicates: string[],
+  options: FieldValidation,
+): Steps<object> {
   try {
-    const unknownFields: string[] = [];
-    const object = yield* normalizeInSteps(expectObject(result), shape, { unknownFields });
+    const { object, unknownFields } = yield* normalizeChanged(expectObject(result), live, shape);
     reportFields({ duplicates, unknownFields }, options);
     return object;
   } catch (error) {
     throw error instanceof ApiError && error.code === 400 ? unprocessable(error.message) : error;
   }
+}
+
+/** An object that is stored beyond a limit may stay there, or nobody could take its finalizers off. */
+function* normalizeChanged(changed: JsonObject, live: object, shape: Shape) {
+  function* attempt(growth?: Growth) {
+    const unknownFields: string[] = [];
+    return { object: yield* normalizeInSteps(changed, shape, { unknownFields, growth }), unknownFields };
+  }
+  try {
+    return yield* attempt();
+  } catch (error) {
+    if (!(error instanceof OverLimit)) throw error;
+  }
+  const before = new Growth();
+  yield* normalizeInSteps(live, shape, { growth: before });
+  return yield* attempt(new Growth(before.limitsOfChange));
 }
 
 /** An unknown field is always refused here: its sender would believe that it owns the field. */

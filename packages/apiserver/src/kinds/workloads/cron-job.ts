@@ -37,7 +37,7 @@ export const cronJobKind = builtIn(CronJobs, {
   subresources: { status },
 });
 
-async function validate(cronJob: CronJob): Promise<FieldError[]> {
+async function validate(cronJob: CronJob, old: CronJob | undefined): Promise<FieldError[]> {
   const scheduleFaults = await faultsOfSchedule(cronJob.spec.schedule);
   return faultsOf(cronJob, (root) => {
     const spec = root.at('spec');
@@ -51,7 +51,7 @@ async function validate(cronJob: CronJob): Promise<FieldError[]> {
       spec.at(key).is(nonNegative);
     }
     const job = spec.at('jobTemplate').at('spec');
-    checkJobSpec(job);
+    checkJobSpec(job, old?.spec.jobTemplate.spec);
     checkTemplate(job.at('template'));
     job.at('selector').ifSet((selector) => selector.invalid('`selector` will be auto-generated'));
     if (job.value?.manualSelector) job.at('manualSelector').oneOf(['nil', 'false']);

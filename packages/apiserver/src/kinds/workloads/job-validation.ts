@@ -1,4 +1,4 @@
-import type { Job, JobSpec, PodTemplateSpec } from '@coracle/api';
+import { equalJson, type Job, type JobSpec, type PodTemplateSpec } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import { dnsLabel, nonNegative } from '../validation/formats.ts';
 import { checkFailurePolicy, checkSuccessPolicy } from './job-policies.ts';
@@ -25,7 +25,7 @@ const maxIndexedParallelism = 100_000;
 
 export function checkJob(job: Field<Job>, old: Job | undefined): void {
   const spec = job.at('spec');
-  checkJobSpec(spec);
+  checkJobSpec(spec, old?.spec);
   checkSelectedTemplate(spec, old?.spec);
   if (old) checkUpdate(spec, old);
   else checkIdentity(job);
@@ -44,9 +44,9 @@ function checkIdentity(job: Field<Job>): void {
 }
 
 /** All but the selector and the template, so that it serves for a CronJob too. */
-export function checkJobSpec(spec: Field<JobSpec>): void {
+export function checkJobSpec(spec: Field<JobSpec>, old: JobSpec | undefined): void {
   for (const key of counts) spec.at(key).is(nonNegative);
-  if (spec.at('completionMode').oneOf(['NonIndexed', 'Indexed']).value === 'Indexed') checkIndexed(spec);
+  if (spec.at('completionMode').oneOf(['NonIndexed', 'Indexed']).value === 'Indexed') checkIndexed(spec, old);
   else {
     for (const key of spec.keysSet(['backoffLimitPerIndex', 'maxFailedIndexes', 'successPolicy'])) {
       spec.at(key).invalid('requires indexed completion mode');
@@ -64,7 +64,7 @@ export function checkJobSpec(spec: Field<JobSpec>): void {
   }
 }
 
-function checkIndexed(spec: Field<JobSpec>): void {
+function checkIndexed(spec: Field<JobSpec>, old: JobSpec | undefined): void {
   const completions = spec.at('completions').required('when completion mode is Indexed').value ?? 0;
   const { parallelism = 0, maxFailedIndexes = 0 } = spec.value ?? {};
   if (parallelism > maxIndexedParallelism) {
@@ -73,6 +73,8 @@ function checkIndexed(spec: Field<JobSpec>): void {
       .invalid(`must be less than or equal to ${maxIndexedParallelism} when completion mode is Indexed`);
   }
   if (maxFailedIndexes > completions) spec.at('maxFailedIndexes').invalid('must be less than or equal to completions');
+  // A Job's policy cannot be mended, so checking it again could only keep a stored Job from being deleted.
+  if (old?.completions === completions && equalJson(spec.value?.successPolicy, old.successPolicy)) return;
   spec.at('successPolicy').ifSet((policy) => checkSuccessPolicy(policy, completions));
 }
 
