@@ -21,6 +21,8 @@ test.each([
   "object.?spec.?replicas.orValue(1) == 1 && object.metadata.labels[?'app'].hasValue()",
   "(object.containers + object.initContainers).map(c, c.name) == ['one', 'two']",
   'old == null && object != null',
+  "format.dns1123Label().validate('a') != null && !(optional.none() == null) && null != object.?spec",
+  "quantity('1') != null && url('https://a') != null && ip('::1') != null && duration('1s') != null",
   "[3, 1].sortBy(n, n) == [1, 3] && {'a': 'b'}.transformMapEntry(k, v, {v: k}) == {'b': 'a'}",
   '[1, 2].transformList(index, n, n > 1, index + n) == [3]',
   "cidr('10.1.2.3/12').masked() == cidr('10.0.0.0/12') && string(cidr('fd00::1:1/112').masked()) == 'fd00::1:0/112'",

@@ -23,9 +23,22 @@ const parts = [
   addAuthorizer,
 ];
 
+/** A value of these types may be compared with null, which it never equals. */
+const comparableWithNull = [
+  'optional<dyn>',
+  'google.protobuf.Duration',
+  'google.protobuf.Timestamp',
+  'Quantity',
+  'URL',
+  'Semver',
+  'IP',
+  'CIDR',
+];
+
 /** Standard CEL with the functions that Kubernetes adds. */
 export function createLibrary(): Environment {
   const library = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false });
   for (const add of parts) add(library);
+  for (const type of comparableWithNull) library.registerOperator(`${type} == null`, () => false);
   return library;
 }

@@ -30,7 +30,5 @@ export function addOptionals(library: Environment): void {
     .registerFunction('OptionalNamespace.unwrap(list): list', (_, list) => unwrap(list))
     .registerFunction('list.unwrapOpt(): list', unwrap)
     .registerFunction(`optional.${replacementFor('value')}(): dyn`, (optional: Optional) => optional.value())
-    .registerOperator('optional<V> == optional<V>', areEqual)
-    .registerOperator('google.protobuf.Duration == null', () => false)
-    .registerOperator('google.protobuf.Timestamp == null', () => false);
+    .registerOperator('optional<V> == optional<V>', areEqual);
 }
