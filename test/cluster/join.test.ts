@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { CertificateSigningRequests, Deployments, Secrets, Services } from '@coracle/api';
+import { CertificateSigningRequests, Deployments, Pods, Secrets, Services } from '@coracle/api';
 import { expect } from 'vitest';
+import { mount, shell } from '../pods/pods.fixture.ts';
 import {
   coracleEntry,
   eventually,
+  imageArchive,
   processesOf,
   requireOrSkip,
   TestCluster,
@@ -62,4 +64,32 @@ test('another machine joins with a token, serves pods, renews its certificates a
   expect(await there('down', '--purge')).toMatchObject({ code: 0, stderr: '' });
   expect(processesOf(folder)).toEqual([]);
   expect(await network()).toBe(networkBefore);
+});
+
+test('with the API server away, a join that fails leaves the pods running, and down stops them gracefully', async ({
+  folder,
+  skip,
+}) => {
+  requireOrSkip({ skip }, 'nodes');
+  await using neighbour = await startNeighbour(2);
+  await using cluster = await TestCluster.start({ listen: neighbour.machine });
+  const coracle = (...args: string[]) => [process.execPath, coracleEntry, ...args, '--dir', folder.root];
+  await neighbour.run(coracle(...(await cluster.coracle('token create')).split(' ').slice(1), '--name', 'shed'));
+  await neighbour.run(coracle('image', 'load', await imageArchive('busybox:1.36')));
+  const script = `trap 'echo signal >>/notes/log; exit' TERM; echo start >>/notes/log; while :; do sleep 600 & wait; done`;
+  await cluster.client.create(Pods, {
+    metadata: { namespace: 'default', name: 'steady' },
+    spec: {
+      volumes: [{ name: 'notes', hostPath: { path: '/notes', type: 'DirectoryOrCreate' } }],
+      containers: [shell('main', script, { volumeMounts: [mount('notes', '/notes')] })],
+    },
+  });
+  const notes = () => readFileSync(folder.path('nodes', 'shed', 'host/notes/log'), 'utf8');
+  await eventually(() => expect(notes()).toBe('start\n'));
+
+  await cluster.coracle('down');
+  expect((await neighbour.run.attempt(coracle('join'), { env: { CORACLE_START_TIMEOUT: '2s' } })).code).toBe(1);
+  await neighbour.run(coracle('down'));
+  expect(notes()).toBe('start\nsignal\n');
+  expect(processesOf(folder)).toEqual([]);
 });

@@ -105,11 +105,16 @@ async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: 
   throw new ClusterError(`Node ${name} did not become ready. See: ${folder.command('logs nodeagent')}`);
 }
 
+/** The pid of the node's init process, if the node is on and not shutting down. */
+function servingInit(folder: DataFolder, { name }: JoinedNode): number | undefined {
+  const pid = initPid(folder, name);
+  return pid && !isShuttingDown(pid) ? pid : undefined;
+}
+
 async function start(folder: DataFolder, node: JoinedNode, caller: Required<Caller>): Promise<void> {
   const { signal } = caller;
   await openScope(folder, caller);
-  const running = initPid(folder, node.name);
-  const pid = running && !isShuttingDown(running) ? running : await powerOnMachine(folder, node, caller);
+  const pid = servingInit(folder, node) ?? (await powerOnMachine(folder, node, caller));
   await openNodeNetwork(node);
   const { containerd, agent, renewal } = joinedComponents(folder, node, pid);
   await launch(folder, containerd);
@@ -142,9 +147,13 @@ export async function join(folder: DataFolder, options: JoinOptions, caller: Req
     if (anyStrays(findStrays(folder))) await stopEverything(folder);
     const node = options.token ? await enroll(folder, options.token, options) : requireJoinedNode(folder);
     chmodSync(folder.root, 0o700);
+    const wasRunning = servingInit(folder, node) !== undefined;
     try {
       await start(folder, node, caller);
     } catch (error) {
+      // A node outlasts the absence of its API server, and so do its pods.
+      if (wasRunning) throw error;
+      await stopPods(folder, [node.name], { notify: caller.notify });
       await stopEverything(folder);
       throw error;
     }
