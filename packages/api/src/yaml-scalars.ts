@@ -16,4 +16,6 @@ export const kubernetesYamlScalars = [
   scalar('bool', /^(?:[Yy]|[Yy]es|YES|[Oo]n|ON)$/, () => true),
   scalar('bool', /^(?:[Nn]|[Nn]o|NO|[Oo]ff|OFF)$/, () => false),
   scalar('int', /^[-+]?(?:0(?:_*[0-7]){1,21}|[1-9](?:_*\d){0,18}|0b[01]{1,63}|0x[\da-fA-F]{1,16})$/, parseInteger),
+  // A short commit id such as 1234e567 is too large for a number, and stays text.
+  scalar('float', /^\d+e\d{3,}$/i, (text) => (Number.isFinite(Number(text)) ? Number(text) : text)),
 ];

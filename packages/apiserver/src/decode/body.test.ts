@@ -104,10 +104,10 @@ describe('field validation', () => {
 test('YAML has the booleans, octals and merge keys of version 1.1, and leaves dates as text', async () => {
   const body = `\ufeffmetadata:\r
   labels: &shared {day: 2030-01-01, time: 12:30}\r
-  annotations: {<<: *shared, dot: .}\r
+  annotations: {<<: *shared, dot: ., commit: 1234e567}\r
 spec: {hostNetwork: yes, volumes: [{name: v, secret: {defaultMode: 0644}}]}`;
   expect((await decode(body, { type: 'application/yaml' })).object).toMatchObject({
-    metadata: { annotations: { day: '2030-01-01', time: '12:30', dot: '.' } },
+    metadata: { annotations: { day: '2030-01-01', time: '12:30', dot: '.', commit: '1234e567' } },
     spec: { hostNetwork: true, volumes: [{ secret: { defaultMode: 420 } }] },
   });
 });
