@@ -109,3 +109,16 @@ test('a firewall that comes later is found by `doctor` and opened by `up`, and w
   await coracle('down --now');
   expect(await sh('cat /proc/sys/net/ipv4/ip_forward')).toBe('1');
 });
+
+test.for([
+  ['iptables', `${firewalls.iptables}; iptables -A OUTPUT -o lo -j ACCEPT; iptables -P OUTPUT DROP`],
+  [
+    'nftables',
+    `${firewalls.nftables}; nft 'table inet wall { chain out { type filter hook output priority 0; policy drop; }; }'`,
+  ],
+])("a VPN's kill switch in %s is opened within the cluster, and not to the outside", async ([, rules], { machine }) => {
+  await machine.sh(rules);
+  expect((await machine.coracle.attempt('doctor')).stdout).toMatch(
+    /packets are blocked from nodes to other networks\n/,
+  );
+});

@@ -48,7 +48,7 @@ export async function openNodeNetwork(node: JoinedNode): Promise<void> {
     dns('udp'),
     { hook: 'input', from: pods, repliesOnly: true },
     { hook: 'output', to: pods },
-    { hook: 'forward', from: pods },
+    { hook: 'forward', from: pods, leaves: true },
     { hook: 'forward', to: pods },
   ]);
   await turnForwardingOn();

@@ -53,7 +53,8 @@ export function bridgeOpenings({ ranges, apiPorts, loopbackServices }: BridgePla
     ...loopbackServices.flatMap(({ address, port }) => [input(address, 'tcp', port), input(address, 'udp', port)]),
     { hook: 'input', in: bridge, repliesOnly: true },
     { hook: 'output', out: bridge },
-    { hook: 'forward', in: bridge },
+    { hook: 'forward', in: bridge, out: bridge },
+    { hook: 'forward', in: bridge, leaves: true },
     { hook: 'forward', out: bridge, repliesOnly: true },
   ];
 }

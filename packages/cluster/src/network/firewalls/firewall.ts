@@ -10,6 +10,13 @@ export interface Opening {
   port?: { protocol: 'tcp' | 'udp'; number: number };
   /** Only what belongs to a connection that was let through the other way. */
   repliesOnly?: boolean;
+  /** It may go anywhere beyond the machine. */
+  leaves?: boolean;
+}
+
+/** A firewall that confines the machine's own traffic, as a VPN's kill switch does, is left to confine the pods' too. */
+export function allowedBy(openings: readonly Opening[], isOutputClosed: boolean): Opening[] {
+  return openings.filter(({ leaves }) => !(leaves && isOutputClosed));
 }
 
 /** One of the programs by which people filter their machine's traffic. Each of its rules is marked with `owner`. */

@@ -1,6 +1,6 @@
 // Plain iptables, as Docker and many clouds' images set it up.
 import { run } from '../../system/programs.ts';
-import { type Firewall, type Opening, words } from './firewall.ts';
+import { allowedBy, type Firewall, type Opening, words } from './firewall.ts';
 
 export async function filterRules(): Promise<string[]> {
   return (await run('iptables', ['-w', '-S'])).split('\n');
@@ -35,7 +35,9 @@ export const iptables: Firewall = {
   async open(owner, openings) {
     const rules = await filterRules();
     await removeOwn(owner, rules);
-    const needed = isRunByUfw(rules) ? [] : openings.filter(({ hook }) => isClosed(rules, hook));
+    const needed = isRunByUfw(rules)
+      ? []
+      : allowedBy(openings, isClosed(rules, 'output')).filter(({ hook }) => isClosed(rules, hook));
     for (const opening of needed) await run('iptables', ['-w', '-I', ...ruleFor(owner, opening)]);
     return needed.length > 0;
   },

@@ -1,6 +1,6 @@
 // Tables that someone wrote for nftables itself, as in /etc/nftables.conf.
 import { run } from '../../system/programs.ts';
-import { type Firewall, nftMatch, type Opening } from './firewall.ts';
+import { allowedBy, type Firewall, nftMatch, type Opening } from './firewall.ts';
 import { isFirewalldOn } from './firewalld.ts';
 
 interface Chain {
@@ -52,16 +52,19 @@ async function replaceOwn(owner: string, openings: readonly Opening[]): Promise<
   const removals = chains.flatMap(({ place, rules }) =>
     rules.filter(({ comment }) => comment === owner).map(({ handle }) => `delete rule ${place} handle ${handle}`),
   );
-  const additions = chains
-    .filter(
-      ({ table, policy, rules }) =>
-        !(table === 'firewalld' && leftToFirewalld) && (policy === 'drop' || rules.some(refusesAll)),
-    )
-    .flatMap(({ place, hook }) =>
-      openings
-        .filter((each) => each.hook === hook)
-        .map((each) => `insert rule ${place} ${nftMatch(each)} accept comment "${owner}"`),
-    );
+  const closed = chains.filter(
+    ({ table, policy, rules }) =>
+      !(table === 'firewalld' && leftToFirewalld) && (policy === 'drop' || rules.some(refusesAll)),
+  );
+  const allowed = allowedBy(
+    openings,
+    closed.some(({ hook }) => hook === 'output'),
+  );
+  const additions = closed.flatMap(({ place, hook }) =>
+    allowed
+      .filter((each) => each.hook === hook)
+      .map((each) => `insert rule ${place} ${nftMatch(each)} accept comment "${owner}"`),
+  );
   if (removals.length + additions.length > 0) await run('nft', ['-f', '-'], [...removals, ...additions, ''].join('\n'));
   return additions.length > 0;
 }

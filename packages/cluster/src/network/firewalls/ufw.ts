@@ -1,7 +1,7 @@
 // ufw keeps its rules in files and writes iptables from them, so only what it is told itself outlasts a reload.
 import { createHash } from 'node:crypto';
 import { findProgram, run } from '../../system/programs.ts';
-import { type Firewall, type Opening, words } from './firewall.ts';
+import { allowedBy, type Firewall, type Opening, words } from './firewall.ts';
 import { filterRules, isClosed, isRunByUfw } from './iptables.ts';
 
 function ruleFor({ hook, port, ...opening }: Opening): string[] {
@@ -41,7 +41,7 @@ export const ufw: Firewall = {
     const rules = await filterRules();
     if (!isRunByUfw(rules)) return false;
     // It lets replies through by itself. It leaves FORWARD open for as long as the machine does not forward.
-    const needed = openings.filter(
+    const needed = allowedBy(openings, isClosed(rules, 'output')).filter(
       ({ hook, repliesOnly }) => !repliesOnly && (hook === 'forward' || isClosed(rules, hook)),
     );
     // ufw rewords a rule, so it is known again by a digest in its comment.
