@@ -124,3 +124,19 @@ test('a folder that was moved while it ran starts in its new place', async ({ co
   await coracle('up');
   expect([processesOf(first), await stored(folder)]).toEqual([[], ['kept']]);
 });
+
+test('a backup that is put in the place of a running cluster is what `up` serves and writes to', async ({
+  coracle,
+  folder,
+  scratch,
+}) => {
+  const backup = join(scratch, 'backup');
+  await coracle(upBare);
+  await store(folder, 'early');
+  await tool('cp')(['-a', folder.root, backup]);
+  await store(folder, 'given-up');
+  rmSync(folder.root, { recursive: true });
+  renameSync(backup, folder.root);
+  await coracle('up');
+  expect(await stored(folder)).toEqual(['early']);
+});

@@ -53,7 +53,7 @@ export async function down(folder: DataFolder, { purge, now }: DownOptions = {},
     await stopEverything(folder);
     if (!purge) return;
     if (config?.mergedKubeconfig) await unmerge(folder, config.mergedKubeconfig, caller);
-    erase(folder, { nodes: nodes.map(({ name }) => name), wasRestored: !!config?.restoreId });
+    erase(folder, { nodes: nodes.map(({ name }) => name) });
   };
   await (existsSync(folder.root) ? withLock(folder, stopAndErase) : stopAndErase());
   if (purge) folder.removeIfEmpty();

@@ -1,6 +1,6 @@
 // Why etcd cannot start. Most causes lie outside its data, and none is cured by deleting it.
-import { closeSync, existsSync, openSync, readSync, statfsSync, statSync } from 'node:fs';
-import { ClusterError } from './cluster-error.ts';
+import { closeSync, existsSync, openSync, readlinkSync, readSync, realpathSync, statfsSync, statSync } from 'node:fs';
+import { ClusterError, hasCode } from './cluster-error.ts';
 import { etcdMemberName } from './control-plane.ts';
 import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
@@ -117,4 +117,26 @@ export function explainFailedStart(folder: DataFolder, config: ClusterConfig, er
   if (known) return new ClusterError(`${known.cause} The data is safe.\n${error.message}`);
   if (!config.initialized || config.flags.etcd?.length) return error;
   return new ClusterError(`${error.message}\nNothing was deleted. If that names a broken file, ${waysBack(folder)}`);
+}
+
+function openFilesOf(pid: number): string[] {
+  return listIfPresent(`/proc/${pid}/fd`).flatMap((descriptor) => {
+    try {
+      return readlinkSync(`/proc/${pid}/fd/${descriptor}`);
+    } catch (error) {
+      if (hasCode(error, 'ENOENT', 'ESRCH')) return [];
+      throw error;
+    }
+  });
+}
+
+/** If a backup was copied into the place of a running etcd's files, what that etcd goes on to store is in no folder. */
+export function isEtcdOnOtherFiles(folder: DataFolder, { replicas }: ClusterConfig): boolean {
+  return replicaNames('etcd', replicas).some((name) => {
+    const pid = findProcess(folder, name)?.pid;
+    const databases = (pid ? openFilesOf(pid) : []).filter((path) => /\/member\/snap\/db( \(deleted\))?$/.test(path));
+    const own = folder.path('etcd', etcdMemberName(name), 'member/snap/db');
+    // With no database in the folder, the running etcd has the only one, and a snapshot can still save it.
+    return databases.length > 0 && existsSync(own) && !databases.includes(realpathSync(own));
+  });
 }

@@ -2,7 +2,7 @@
 // next command finishes or undoes what it finds, and never deletes what etcd has stored.
 import type { Caller } from './caller.ts';
 import { ClusterError } from './cluster-error.ts';
-import { removeUnbornMembers } from './etcd-data.ts';
+import { isEtcdOnOtherFiles, removeUnbornMembers } from './etcd-data.ts';
 import { blankConfig, type ClusterConfig, parseConfig, readConfig, writeConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { readText } from './folder/evidence.ts';
@@ -37,6 +37,7 @@ export async function recover(folder: DataFolder, { notify }: Caller = {}): Prom
   if (!config) return claimEmptyFolder(folder);
 
   await disownForeignRecords(folder);
+  if (isEtcdOnOtherFiles(folder, config)) await stopEverything(folder);
   await stopStrays(findStrays(folder));
   if (swapState(folder, config) === 'uncommitted') {
     await stopTrial(folder);

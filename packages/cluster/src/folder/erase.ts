@@ -35,6 +35,7 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
     'network|joined-network|snapshot\\.db(\\.part)?': 'all',
   },
   pki: {
+    'encryption-from-snapshot\\.yaml': 'all',
     nodes: { [nodeName]: { '(client|server)\\.(crt|key)': 'all' } },
     [`${certificates}\\.(crt|key|kubeconfig)|service-account\\.key`]: 'all',
   },
@@ -96,18 +97,15 @@ function isBroken(path: string): boolean {
 export interface Known {
   /** The nodes that the folder's settings or its processes name. */
   nodes?: readonly string[];
-  /** A restore has put the keys of encrypted Secrets into `pki`. */
-  wasRestored?: boolean;
 }
 
 /**
  * Erases what Coracle made in a folder that is known to be a cluster's, and that no process uses. The settings go last,
  * so an erasure that is cut short can be repeated.
  */
-export function erase(folder: DataFolder, { nodes = [], wasRestored }: Known = {}): void {
+export function erase(folder: DataFolder, { nodes = [] }: Known = {}): void {
   const settings = folder.isJoined ? 'node.json' : folder.holdsCluster() ? 'cluster.json' : undefined;
   const names = [...nodes, ...nodesOf(folder)].filter((name) => new RegExp(`^${nodeName}$`).test(name));
-  if (wasRestored) rmSync(folder.path('pki', 'encryption.yaml'), { force: true });
   if (isAdminKubeconfig(folder.kubeconfig)) rmSync(folder.kubeconfig);
   eraseBy(layoutFor(names), folder.root, mountPoints());
 

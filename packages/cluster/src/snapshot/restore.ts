@@ -28,6 +28,9 @@ import { encryptionFile, encryptionFlag } from './save.ts';
 import { outOfReach, stageCopy, stageEtcd } from './stage.ts';
 import { discardPrevious, stopTrial, swapIn, swapState, undoSwap } from './swap.ts';
 
+/** Not `encryption.yaml`, which is what people call their own. */
+const restoredKeys = 'encryption-from-snapshot.yaml';
+
 /** The stored addresses need the snapshot's ranges. A folder with no cluster takes the snapshot's nodes too. */
 function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: string): ClusterConfig {
   const saved = parseConfig(readFileSync(join(staged, 'cluster.json'), 'utf8'), 'The snapshot');
@@ -40,7 +43,7 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
   const others = (config.flags.apiserver ?? []).filter((flag) => !flag.startsWith(encryptionFlag));
   return {
     ...config,
-    flags: { ...config.flags, apiserver: [...others, encryptionFlag + folder.path('pki', encryptionMember)] },
+    flags: { ...config.flags, apiserver: [...others, encryptionFlag + folder.path('pki', restoredKeys)] },
   };
 }
 
@@ -48,7 +51,7 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
 function stageKeys(folder: DataFolder, staged: string): void {
   stageCopy(folder, staged, 'pki');
   for (const name of [...keyMembers, encryptionMember].filter((member) => existsSync(join(staged, member)))) {
-    copyFileSync(join(staged, name), join(staged, 'pki', name));
+    copyFileSync(join(staged, name), join(staged, 'pki', name === encryptionMember ? restoredKeys : name));
   }
 }
 
