@@ -17,8 +17,8 @@ import {
   installCommand,
   missingPrograms,
   nodePrograms,
-  run,
   snapshotPrograms,
+  succeeds,
 } from './system/programs.ts';
 import { requireVersions } from './system/versions.ts';
 import { availableBlocks } from './up.ts';
@@ -85,10 +85,7 @@ const kernelFeatures = [
 async function kernel(): Promise<Verdict> {
   if (!canRun('unshare', 'ip', 'nft')) return notChecked;
   for (const { name, command, cure } of kernelFeatures) {
-    const works = await run('unshare', ['--net', '--mount', '--uts', '--pid', '--fork', ...command]).then(
-      () => true,
-      () => false,
-    );
+    const works = await succeeds('unshare', ['--net', '--mount', '--uts', '--pid', '--fork', ...command]);
     if (!works) return problem(`cannot use ${name}`, cure);
   }
   return ok('namespaces, bridges, nftables and overlayfs work');

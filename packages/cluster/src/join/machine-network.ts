@@ -5,8 +5,7 @@ import { releaseForwarding, turnForwardingOn } from '../network/forwarding.ts';
 import { ipBatch } from '../network/links.ts';
 import { overlaps } from '../network/ranges.ts';
 import { machineRoutes } from '../network/routes.ts';
-import { dropTable } from '../network/tables.ts';
-import { run } from '../system/programs.ts';
+import { dropTable, listTables } from '../network/tables.ts';
 import { type ClusterRanges, type JoinedNode, rangesOfCluster } from './joined-node.ts';
 
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
@@ -20,7 +19,7 @@ const dnsAddress = ({ services }: ClusterRanges) => cidrAddress(parseCidr(servic
 
 /** Whatever passes this check holds nothing of anyone else's, so `clearNodeNetwork` may empty it. */
 export async function checkNodeNetwork(node: JoinedNode): Promise<void> {
-  if ((await run('nft', ['list', 'tables'])).includes(`table ip ${agentTable}\n`)) {
+  if ((await listTables()).includes(`ip ${agentTable}`)) {
     throw new ClusterError(
       `This machine has the nftables table "${agentTable}", so it is a node already. Stop that node first.`,
     );

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { listIfPresent, readIfPresent } from '../system/files.ts';
 import { run } from '../system/programs.ts';
 import { listLinks } from './links.ts';
-import { dropTable, replaceTable } from './tables.ts';
+import { dropTable, listTables, replaceTable } from './tables.ts';
 
 const setting = '/proc/sys/net/ipv4/ip_forward';
 /** An empty table says that Coracle turned it on. Like the switch, it is shared by all clusters and ends with a reboot. */
@@ -18,7 +18,7 @@ export async function turnForwardingOn(): Promise<void> {
 
 /** Turns it off if Coracle turned it on, and there is no sign that anyone has come to need it. */
 export async function releaseForwarding(): Promise<void> {
-  const notes = (await run('nft', ['list', 'tables'])).match(new RegExp(`${notePrefix}\\d+`, 'g')) ?? [];
+  const notes = (await listTables()).join().match(new RegExp(`${notePrefix}\\d+`, 'g')) ?? [];
   if (notes.length === 0 || (await isClusterLeft())) return;
   const since = Math.min(...notes.map((note) => Number(note.slice(notePrefix.length))));
   const isNeeded = await isNeededByOthers(since);
@@ -31,7 +31,7 @@ export async function releaseForwarding(): Promise<void> {
 
 async function isClusterLeft(): Promise<boolean> {
   const hasBridge = (await listLinks()).some(({ ifname }) => /^coracle\d/.test(ifname));
-  return hasBridge || (await run('nft', ['list', 'tables'])).includes('table ip coracle\n');
+  return hasBridge || (await listTables()).includes('ip coracle');
 }
 
 /** Docker, virtual machines and VPNs bring a link. Sharing a connection takes NAT. Others write the setting down. */

@@ -11,3 +11,8 @@ export async function replaceTable(name: string, content: string): Promise<void>
 export async function dropTable(name: string): Promise<void> {
   await run('nft', ['-f', '-'], dropping(name));
 }
+
+/** Each with its family, such as `ip coracle`. */
+export async function listTables(): Promise<string[]> {
+  return (await run('nft', ['list', 'tables'])).match(/(?<=^table ).*/gm) ?? [];
+}

@@ -76,3 +76,11 @@ export function run(program: string, args: readonly string[], input = ''): Promi
     child.stdin?.on('error', () => {}).end(input);
   });
 }
+
+/** For a program that answers a question by its exit code. */
+export function succeeds(program: string, args: readonly string[]): Promise<boolean> {
+  return run(program, args).then(
+    () => true,
+    () => false,
+  );
+}

@@ -3,8 +3,8 @@
 // A zone of Coracle's own would need a reload, which ends whatever others have set for the moment. So the cluster's
 // traffic is put in the zone `trusted`, and a table of ours keeps it from reaching more of the machine than it needs.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { findProgram, run } from '../../system/programs.ts';
-import { dropTable, replaceTable } from '../tables.ts';
+import { findProgram, run, succeeds } from '../../system/programs.ts';
+import { dropTable, listTables, replaceTable } from '../tables.ts';
 import { type Firewall, nftMatch, type Opening } from './firewall.ts';
 
 /** Such as `['trusted', 'interface=coracle3']`, which is added with `--zone=trusted --add-interface=coracle3`. */
@@ -14,16 +14,10 @@ type Setting = [zone: string, entry: string];
 const recordOf = (owner: string) => `/etc/firewalld/${owner}.json`;
 const limitsOf = (owner: string) => `${owner}-limits`;
 
-const succeeds = (program: string, args: string[]) =>
-  run(program, args).then(
-    () => true,
-    () => false,
-  );
-
 /** The daemon answers from any network namespace, but its table is only in the one that it filters. */
 export async function isFirewalldOn(): Promise<boolean> {
   if (!findProgram('firewall-cmd')) return false;
-  return (await run('nft', ['list', 'tables'])).includes('inet firewalld\n') && succeeds('firewall-cmd', ['--state']);
+  return (await listTables()).includes('inet firewalld') && succeeds('firewall-cmd', ['--state']);
 }
 
 const isTrusted = (opening: Opening) => opening.in ?? opening.from;
