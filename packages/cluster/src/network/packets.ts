@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { ClusterError } from '../cluster-error.ts';
 import { run, searchPath } from '../system/programs.ts';
-import { ipBatch } from './links.ts';
+import { configureHost, ipBatch } from './links.ts';
 import { bridgeName, nodeAddress, type Ranges } from './ranges.ts';
 
 const connect = `const [host, port] = process.argv.slice(1);
@@ -30,8 +30,7 @@ async function startHost(started: (() => Promise<unknown>)[], address: string, g
   const [pid, link] = [child.pid, `cprobe${child.pid}`];
   started.push(() => ipBatch([`link delete ${link}`]).finally(() => child.stdin.end() && exited));
   await ipBatch([`link add ${link} up type veth peer name eth0 netns ${pid}`]);
-  const inside = [`address add ${address}/24 dev eth0`, 'link set eth0 up', `route add default via ${gateway}`];
-  await run('nsenter', [`--target=${pid}`, '--net', 'ip', '-batch', '-'], `${inside.join('\n')}\n`);
+  await configureHost(pid, address, gateway);
   return { pid, link, address };
 }
 

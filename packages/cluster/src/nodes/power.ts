@@ -4,11 +4,10 @@ import type { Caller } from '../caller.ts';
 import type { NodeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import type { LocalCluster } from '../local-cluster.ts';
-import { ipBatch } from '../network/links.ts';
+import { configureHost, ipBatch } from '../network/links.ts';
 import { bridgeName, nodeAddress } from '../network/ranges.ts';
 import { nodeResolver } from '../network/resolver.ts';
 import { stopProcess } from '../supervisor/supervisor.ts';
-import { run } from '../system/programs.ts';
 import { removeCgroup } from './cgroups.ts';
 import { createNamespaces, destroyNamespaces, initPid, namespacesMatch } from './namespaces.ts';
 import { nodeCgroup } from './scope.ts';
@@ -42,13 +41,7 @@ async function plugIn({ ranges }: LocalCluster, node: NodeConfig, pid: number): 
     `link add ${link} type veth peer name eth0 address ${hardwareAddress} netns ${pid}`,
     `link set ${link} master ${bridge} up`,
   ]);
-  const inside = [
-    'link set lo up',
-    `address add ${nodeAddress(ranges, node.host)}/24 dev eth0`,
-    'link set eth0 up',
-    `route add default via ${ranges.gateway}`,
-  ];
-  await run('nsenter', [`--target=${pid}`, '--net', 'ip', '-batch', '-'], `${inside.join('\n')}\n`);
+  await configureHost(pid, nodeAddress(ranges, node.host), ranges.gateway);
 }
 
 /** Gives the node its namespaces and its place on the bridge, unless it has them. Returns the pid of its init. */

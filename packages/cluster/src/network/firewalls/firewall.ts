@@ -22,8 +22,11 @@ export function allowedBy(openings: readonly Opening[], isOutputClosed: boolean)
 /** One of the programs by which people filter their machine's traffic. Each of its rules is marked with `owner`. */
 export interface Firewall {
   name: string;
-  /** Replaces the owner's earlier openings. Resolves to false, having added nothing, if this one is not in the way. */
-  open(owner: string, openings: readonly Opening[]): Promise<boolean>;
+  /**
+   * Replaces the owner's earlier openings. Resolves to false, having added nothing, if this one is not in the way.
+   * `iptablesRules` are the lines of `iptables -S`.
+   */
+  open(owner: string, openings: readonly Opening[], iptablesRules: readonly string[]): Promise<boolean>;
   close(owner: string): Promise<void>;
 }
 

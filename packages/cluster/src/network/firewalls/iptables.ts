@@ -32,8 +32,7 @@ async function removeOwn(owner: string, rules: readonly string[]): Promise<void>
 
 export const iptables: Firewall = {
   name: 'iptables',
-  async open(owner, openings) {
-    const rules = await filterRules();
+  async open(owner, openings, rules) {
     await removeOwn(owner, rules);
     const needed = isRunByUfw(rules)
       ? []

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { findProgram, run } from '../../system/programs.ts';
 import { allowedBy, type Firewall, type Opening, words } from './firewall.ts';
-import { filterRules, isClosed, isRunByUfw } from './iptables.ts';
+import { isClosed, isRunByUfw } from './iptables.ts';
 
 function ruleFor({ hook, port, ...opening }: Opening): string[] {
   const direction = (name: 'in' | 'out', isImplied: boolean) =>
@@ -37,8 +37,7 @@ async function hasRuleLike(rule: string[]): Promise<boolean> {
 
 export const ufw: Firewall = {
   name: 'ufw',
-  async open(owner, openings) {
-    const rules = await filterRules();
+  async open(owner, openings, rules) {
     if (!isRunByUfw(rules)) return false;
     // It lets replies through by itself. It leaves FORWARD open for as long as the machine does not forward.
     const needed = allowedBy(openings, isClosed(rules, 'output')).filter(
