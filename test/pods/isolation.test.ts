@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually, fetchPage } from '../support/index.ts';
+import { attempt, eventually, fetchPage } from '../support/index.ts';
 import { idle, podTest, shell } from './pods.fixture.ts';
 
 const test = podTest().concurrent;
@@ -20,11 +20,13 @@ test("requests and limits reach the container's cgroup and the pod's", async ({ 
     ? [
         ['', 'cpu.max', '50000 100000'],
         ['', 'memory.max', '33554432'],
+        ['', 'memory.swap.max', '0'],
       ]
     : [
         ['cpu', 'cpu.shares', '512'],
         ['cpu', 'cpu.cfs_quota_us', '50000'],
         ['memory', 'memory.limit_in_bytes', '33554432'],
+        ['memory', 'memory.swappiness', '0'],
       ];
   for (const cgroup of [ofPod, ofContainer]) {
     for (const [hierarchy, file, value] of expected) {
@@ -39,6 +41,25 @@ test('a container that outgrows its memory limit is OOMKilled', async ({ pods })
     containers: [shell('main', 'sleep 1; exec dd if=/dev/zero of=/dev/null bs=200M count=1')],
   });
   await pods.main('a', { state: { terminated: { reason: 'OOMKilled', exitCode: 137 } } });
+});
+
+test("the kernel kills by QoS class, and the node's own processes last", async ({ pods, cluster, expect }) => {
+  const scoreOf = (pid: number) => Number(readFileSync(`/proc/${pid}/oom_score_adj`, 'utf8'));
+  const mayLower = (await attempt('sh', ['-c', 'echo -999 >/proc/self/oom_score_adj'])).code === 0;
+  const lowest = mayLower ? -999 : scoreOf(process.pid);
+  for (const name of ['nodeagent/node-1', 'containerd/node-1']) expect(scoreOf(cluster.pid(name))).toBe(lowest);
+
+  const scoreIn = async (name: string, resources: object, spec = {}) =>
+    Number(
+      await pods.output(name, { ...spec, containers: [shell('main', 'cat /proc/1/oom_score_adj', { resources })] }),
+    );
+  const scores = await Promise.all([
+    scoreIn('guaranteed', { limits: { cpu: '500m', memory: '32Mi' } }),
+    scoreIn('critical', { limits: { memory: '32Mi' } }, { priorityClassName: 'system-node-critical' }),
+    scoreIn('burstable', { requests: { memory: '1Ki' }, limits: { memory: '32Mi' } }),
+    scoreIn('best-effort', {}),
+  ]);
+  expect(scores).toEqual([-997, -997, 999, 1000].map((score) => Math.max(score, lowest)));
 });
 
 test('the security context takes effect', async ({ pods, expect }) => {

@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { readConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
@@ -8,7 +8,7 @@ import { findBridge } from './network/bridge.ts';
 import { blockedWays, connects } from './network/packets.ts';
 import { tryNetwork } from './network/trial.ts';
 import { assignPorts, checkData } from './preflight.ts';
-import { readIfPresent } from './system/files.ts';
+import { listIfPresent, readIfPresent } from './system/files.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
 import { isRoot } from './system/processes.ts';
 import {
@@ -100,6 +100,14 @@ function isWritable(path: string): boolean {
   }
 }
 
+const hasSwap = () => /^SwapTotal:\s*[1-9]/m.test(readIfPresent('/proc/meminfo') ?? '');
+
+/** Under cgroup v2, a cgroup that can limit memory can limit swap too, unless the kernel does not count it. */
+function accountsForSwap(): boolean {
+  const folders = ['', ...listIfPresent('/sys/fs/cgroup')].map((name) => join('/sys/fs/cgroup', name));
+  return folders.every((path) => !existsSync(join(path, 'memory.max')) || existsSync(join(path, 'memory.swap.max')));
+}
+
 function cgroups(): Verdict {
   const unified = readIfPresent('/sys/fs/cgroup/cgroup.controllers')?.split(/\s+/);
   const missing = ['cpu', 'memory', 'pids'].filter(
@@ -109,6 +117,12 @@ function cgroups(): Verdict {
     return problem(`no cgroup controller for ${missing.join(', ')}`, `boot with cgroup_enable=${missing[0]}`);
   if (isRoot() && !isWritable(unified ? '/sys/fs/cgroup' : '/sys/fs/cgroup/memory')) {
     return problem('cgroups are read-only', 'in a container, mount /sys/fs/cgroup read-write');
+  }
+  if (unified && hasSwap() && !accountsForSwap()) {
+    return warning(
+      'this kernel lets a pod swap at its memory limit',
+      'boot with swapaccount=1, or run: sudo swapoff --all',
+    );
   }
   return ok(`cgroup ${unified ? 'v2' : 'v1'}, with cpu, memory and pids`);
 }
@@ -132,6 +146,10 @@ function addresses(folder: DataFolder): Verdict {
 const findTheRule =
   '`sudo nft list ruleset` and `sudo iptables-legacy -S` show the rules; let the links named coracle* through';
 
+function ifBlocked(blocked: readonly string[], cure: string): Verdict | undefined {
+  return blocked.length > 0 ? problem(`packets are blocked ${blocked.join(', and ')}`, cure) : undefined;
+}
+
 async function firewall(folder: DataFolder): Promise<Verdict> {
   if (!canRun('iptables', 'nft', 'ip', 'unshare', 'nsenter')) return notChecked;
   const config = folder.holdsCluster() && (await findBridge(folder.id)) ? readConfig(folder) : undefined;
@@ -139,13 +157,12 @@ async function firewall(folder: DataFolder): Promise<Verdict> {
   const apiPort = cluster?.apiPorts[0];
   if (cluster && apiPort && (await connects(process.pid, cluster.ranges.gateway, apiPort))) {
     const blocked = await blockedWays(cluster.ranges, apiPort);
-    if (blocked.length === 0) return ok("packets pass on the cluster's network");
     const cure = `${folder.command('up')} opens the firewall again. If that does not help: ${findTheRule}`;
-    return problem(`packets are blocked ${blocked.join(', and ')}`, cure);
+    return ifBlocked(blocked, cure) ?? ok("packets pass on the cluster's network");
   }
   const { opened, blocked } = await tryNetwork(folder.id, availableBlocks(folder));
-  if (blocked.length > 0) return problem(`packets are blocked ${blocked.join(', and ')}`, findTheRule);
-  return ok(opened.length > 0 ? `packets pass once \`up\` has opened ${opened.join(' and ')}` : 'packets pass');
+  const condition = opened.length > 0 ? ` once \`up\` has opened ${opened.join(' and ')}` : '';
+  return ifBlocked(blocked, findTheRule) ?? ok(`packets pass${condition}`);
 }
 
 function data(folder: DataFolder): Verdict {

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { machineArchitecture, sandboxImage } from '../images/names.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
+import { mayLowerOomScore } from '../system/processes.ts';
 
 export const containerdSocket = '/run/containerd/containerd.sock';
 
@@ -26,6 +27,7 @@ function renderConfig({ folder, cniBinDir, cniConfDir }: ContainerdSettings): st
   return `version = 2
 root = ${quoted(join(folder, 'root'))}
 state = "/run/containerd"
+oom_score = ${mayLowerOomScore() ? -999 : 0}
 # This plugin would make /opt/containerd on the machine.
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 
@@ -34,7 +36,7 @@ address = ${quoted(containerdSocket)}
 
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = ${quoted(sandboxImage)}
-# Without CAP_SYS_RESOURCE, as inside most containers, no sandbox starts unless this is set.
+# No pod gets a lower score than containerd has. Without CAP_SYS_RESOURCE, one that asked for it would not start.
 restrict_oom_score_adj = true
 
 [plugins."io.containerd.grpc.v1.cri".containerd]

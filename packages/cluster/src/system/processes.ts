@@ -58,3 +58,11 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
 export function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
+
+const capSysResource = 1n << 24n;
+
+/** Root may, but not in a container that lacks the capability. */
+export function mayLowerOomScore(): boolean {
+  const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '0';
+  return (BigInt(`0x${capabilities}`) & capSysResource) !== 0n;
+}

@@ -26,9 +26,11 @@ export class PodCgroups {
     this.version = existsSync(join(mount, 'cgroup.controllers')) ? 2 : 1;
   }
 
-  /** Whether the kernel accounts for swap. Version 2 always accepts a limit of none. */
+  /** Whether the kernel accounts for swap. If not, runc fails on a container that has a limit for it. */
   get limitsSwap(): boolean {
-    return this.version === 2 || existsSync(join(this.#mount, 'memory/memory.memsw.limit_in_bytes'));
+    if (this.version === 1) return existsSync(join(this.#mount, 'memory/memory.memsw.limit_in_bytes'));
+    // The machine's root cgroup has no limits, and so none of their files.
+    return [this.#mount, ...childrenOf(this.#mount)].some((folder) => existsSync(join(folder, 'memory.swap.max')));
   }
 
   parent(podUid: string, driver: CgroupDriver): string {
@@ -39,12 +41,13 @@ export class PodCgroups {
 
   /** A limit that the kernel refuses does not keep the others from being set. */
   async limit(podUid: string, limits: PodLimits, driver: CgroupDriver): Promise<void> {
-    if (driver === 'systemd') {
-      const slice = this.parent(podUid, driver);
-      return void (await runProgram('systemctl', ['set-property', '--runtime', slice, ...sliceProperties(limits)]));
-    }
+    const files = { ...this.#noSwap(), ...(driver === 'cgroupfs' && cgroupFiles(limits, this.version)) };
     const refusals: unknown[] = [];
-    for (const [file, value] of Object.entries(cgroupFiles(limits, this.version))) {
+    if (driver === 'systemd') {
+      const command = ['set-property', '--runtime', this.parent(podUid, driver), ...sliceProperties(limits)];
+      await runProgram('systemctl', command).catch((error) => refusals.push(error));
+    }
+    for (const [file, value] of Object.entries(files)) {
       try {
         writeFileSync(join(this.#folder(file.slice(0, file.indexOf('.')), podUid, driver), file), value);
       } catch (error) {
@@ -52,6 +55,15 @@ export class PodCgroups {
       }
     }
     if (refusals.length > 0) throw refusals[0];
+  }
+
+  /**
+   * A pod that could swap would do so at its memory limit, instead of dying. Version 1 has a switch that needs no swap
+   * accounting, which the containers' cgroups inherit as they are made.
+   */
+  #noSwap(): Record<string, string> {
+    if (this.version === 1) return { 'memory.swappiness': '0' };
+    return this.limitsSwap ? { 'memory.swap.max': '0' } : {};
   }
 
   /** Memory is the working set: what is charged, less the file cache that the kernel would drop first. */
@@ -127,6 +139,8 @@ export function sliceProperties(limits: PodLimits): string[] {
   return [
     ...(maxPids ? ['TasksAccounting=yes', `TasksMax=${maxPids}`] : []),
     `CPUWeight=${cpuWeight(cpuShares)}`,
+    // systemd resets a limit that it was not told of.
+    'MemorySwapMax=0',
     ...(cpuQuota > 0 ? [`CPUQuota=${Math.ceil((100 * cpuQuota) / cpuPeriod)}%`] : []),
     ...(memory > 0 ? [`MemoryMax=${memory}`] : []),
   ];

@@ -24,7 +24,7 @@ import { makeOpenFolder, nodePath, prepareHostPath } from './host-path.ts';
 import { linuxHousekeeping } from './housekeeping.ts';
 import { LocalFolders } from './local-folders.ts';
 import { type LogLimits, rotatedLogs, rotateLog } from './log-rotation.ts';
-import { describeMachine, readIfPresent } from './machine.ts';
+import { describeMachine, lowerOwnOomScore, readIfPresent } from './machine.ts';
 import { mountMemory, unmountAll, unmountAndRemove } from './mounts.ts';
 import { checkNetwork } from './network-checks.ts';
 import { giveToGroup } from './ownership.ts';
@@ -47,6 +47,7 @@ export interface LinuxHostOptions {
  * that they never touch the disk and starting a pod needs no mount of its own.
  */
 export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & { localFolders: LocalFolders }> {
+  lowerOwnOomScore();
   const root = realFolder(options.rootDir);
   const logs = realFolder(options.podLogsDir);
   const hostPathRoot = realFolder(options.hostPathRoot);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { existsSync, readFileSync, statfsSync, writeFileSync } from 'node:fs';
 import { availableParallelism, release, totalmem } from 'node:os';
 import { decodeText } from '@coracle/api';
 import type { PodCgroups } from './cgroups.ts';
@@ -8,6 +8,15 @@ import type { Machine } from './host.ts';
 export const architecture = process.arch.replace('x64', 'amd64').replace('ia32', '386').replace('ppc64', 'ppc64le');
 
 export const readIfPresent = (path: string) => (existsSync(path) ? decodeText(readFileSync(path)) : '');
+
+/** As the kubelet does, so that the kernel kills any pod before the agent. That needs CAP_SYS_RESOURCE. */
+export function lowerOwnOomScore(): void {
+  try {
+    writeFileSync('/proc/self/oom_score_adj', '-999');
+  } catch (error) {
+    if (!['EACCES', 'EPERM', 'EROFS'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  }
+}
 
 export function describeMachine(rootDirectory: string, cgroups: PodCgroups): Machine {
   const disk = statfsSync(rootDirectory);

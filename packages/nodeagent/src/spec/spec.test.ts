@@ -1,3 +1,6 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cgroupFiles, PodCgroups, sliceProperties } from '../host/cgroups.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
@@ -54,6 +57,25 @@ describe("a pod's cgroup", () => {
     for (const version of [1, 2] as const) expect(cgroupFiles(limits, version)).toMatchObject({ 'pids.max': '50' });
     expect(sliceProperties(limits)).toContain('TasksMax=50');
   });
+
+  test.for([
+    [true, '0'],
+    [false, undefined],
+  ] as const)(
+    'under version 2 with swap accounting %s, has the swap limit %s',
+    async ([isAccounted, limit], context) => {
+      const mount = mkdtempSync(join(tmpdir(), 'coracle-cgroups-'));
+      context.onTestFinished(() => rmSync(mount, { recursive: true }));
+      mkdirSync(join(mount, 'kubepods/poda'), { recursive: true });
+      writeFileSync(join(mount, 'cgroup.controllers'), 'memory');
+      if (isAccounted) writeFileSync(join(mount, 'kubepods/memory.swap.max'), 'max');
+      const cgroups = new PodCgroups('/', mount);
+      await cgroups.limit('a', podLimits(pod({ containers: [limited] })), 'cgroupfs');
+      const file = join(mount, 'kubepods/poda/memory.swap.max');
+      expect(existsSync(file) ? readFileSync(file, 'utf8') : undefined).toBe(limit);
+      expect(cgroups.limitsSwap).toBe(isAccounted);
+    },
+  );
 
   test('is a slice under systemd', () => {
     expect(new PodCgroups('/node-1').parent('a-b', 'systemd')).toBe('node_1-kubepods-poda_b.slice');
