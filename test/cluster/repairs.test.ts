@@ -6,7 +6,15 @@ import { Client } from '@coracle/client';
 import { type DataFolder, requireConfig } from '@coracle/cluster';
 import { expect } from 'vitest';
 import * as x509 from '../../packages/cluster/src/credentials/x509.ts';
-import { attempt, coracleEntry, processesOf, requireOrSkip, type Tool, commandTest as test } from '../support/index.ts';
+import {
+  attempt,
+  coracleEntry,
+  eventually,
+  processesOf,
+  requireOrSkip,
+  type Tool,
+  commandTest as test,
+} from '../support/index.ts';
 import { entriesIn, store, stored, upBare } from './folder.fixture.ts';
 
 const halve = (path: string) => truncateSync(path, Math.floor(statSync(path).size / 2));
@@ -141,4 +149,21 @@ test('a disk that is nearly or wholly full is named, and a cluster on one can be
     stderr,
   ).toHaveLength(2);
   expect(stderr).not.toMatch(/damaged|purge/);
+});
+
+test('a change that fails leaves the cluster running, even if a process is failing for reasons of its own', async ({
+  coracle,
+  scratch,
+}) => {
+  const tokens = join(scratch, 'tokens.csv');
+  writeFileSync(tokens, 'secret,alice,1\n');
+  await coracle(['up', '--nodes=0', '--flag', `apiserver:token-auth-file=${tokens}`]);
+  rmSync(tokens);
+
+  const { code, stderr } = await coracle.attempt('up --flag apiserver:no-such-flag');
+  expect(code).toBe(1);
+  expect(stderr).toContain('Part of the earlier state is not back');
+
+  writeFileSync(tokens, 'secret,alice,1\n');
+  await eventually(() => coracle('status'));
 });

@@ -1,5 +1,6 @@
 // Why etcd cannot start. Most causes lie outside its data, and none is cured by deleting it.
 import { closeSync, existsSync, openSync, readlinkSync, readSync, realpathSync, statfsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { ClusterError, hasCode } from './cluster-error.ts';
 import { etcdMemberName } from './control-plane.ts';
 import type { ClusterConfig } from './folder/config.ts';
@@ -130,13 +131,17 @@ function openFilesOf(pid: number): string[] {
   });
 }
 
-/** If a backup was copied into the place of a running etcd's files, what that etcd goes on to store is in no folder. */
+/**
+ * If a backup was copied into the place of a running etcd's files, what that etcd goes on to store is in no folder.
+ * Its log tells, since etcd itself replaces its database when it catches up with its peers.
+ */
 export function isEtcdOnOtherFiles(folder: DataFolder, { replicas }: ClusterConfig): boolean {
   return replicaNames('etcd', replicas).some((name) => {
     const pid = findProcess(folder, name)?.pid;
-    const databases = (pid ? openFilesOf(pid) : []).filter((path) => /\/member\/snap\/db( \(deleted\))?$/.test(path));
-    const own = folder.path('etcd', etcdMemberName(name), 'member/snap/db');
     // With no database in the folder, the running etcd has the only one, and a snapshot can still save it.
-    return databases.length > 0 && existsSync(own) && !databases.includes(realpathSync(own));
+    if (!pid || !hasLog(folder, name) || !existsSync(logFolder(folder, name, '../snap/db'))) return false;
+    const own = realpathSync(logFolder(folder, name));
+    const logs = openFilesOf(pid).filter((path) => /\.wal( \(deleted\))?$/.test(path));
+    return logs.length > 0 && !logs.some((path) => dirname(path) === own && path.endsWith('.wal'));
   });
 }

@@ -53,17 +53,17 @@ function afterFailure(present: ClusterConfig, next: ClusterConfig): ClusterConfi
   return { ...present, addressBlock, ports, replicas, nodes, simulatedNodes };
 }
 
+/** A cluster that was running is never stopped, even if a part of it does not come back: the rest still serves. */
 async function returnTo(folder: DataFolder, config: ClusterConfig, wasRunning: boolean, { notify }: Caller) {
-  const stop = async () => {
+  if (!wasRunning) {
     await stopPods(folder, recordedNodes(folder), { notify });
     await stopEverything(folder);
-  };
-  if (!wasRunning) await stop();
+  }
   if (!config.addressBlock) return erase(folder);
   writeConfig(folder, config);
   if (!wasRunning) return;
   await stopStrays(findStrays(folder));
-  await converge(new LocalCluster(folder, config), { notify }).catch(stop);
+  await converge(new LocalCluster(folder, config), { notify });
 }
 
 /** Moves a cluster to a new configuration. If that fails, it is left as it was: running as before, or stopped. */
@@ -99,7 +99,7 @@ export async function reconfigure(
   } catch (error) {
     const explained = explainFailedStart(folder, next, error);
     await returnTo(folder, afterFailure(earlier, next), wasRunning, caller).catch((second) => {
-      caller.notify?.(`Cannot go back to the earlier state: ${messageOf(second)}`);
+      caller.notify?.(`Part of the earlier state is not back: ${messageOf(second)}`);
     });
     throw explained;
   }

@@ -1,4 +1,4 @@
-import { ApiError, ConfigMaps, Leases } from '@coracle/api';
+import { ApiError, ConfigMaps, Leases, messageOf } from '@coracle/api';
 import { pause } from '@coracle/client';
 import { setNodePower } from '@coracle/cluster';
 import { peerListener } from '../../../packages/cluster/src/control-plane.ts';
@@ -126,9 +126,17 @@ async function partitionNode({ cluster }: Scene, name: string): Promise<Heal> {
   return unplugNode(await until(() => initPid(cluster.folder, name)));
 }
 
+/** The command fails if a process exits meanwhile, as one that lost its Lease to an earlier fault does. */
 async function cutPower({ cluster }: Scene, name: string): Promise<Heal> {
-  await eventually(() => setNodePower(cluster.folder, name, 'off'));
-  return () => eventually(() => setNodePower(cluster.folder, name, 'on'));
+  const turn = (power: 'on' | 'off') =>
+    eventually(() =>
+      setNodePower(cluster.folder, name, power).catch((error) => {
+        console.error(`Turning ${name} ${power} failed: ${messageOf(error)}`);
+        throw error;
+      }),
+    );
+  await turn('off');
+  return () => turn('on');
 }
 
 const killAndPause = (kind: string, aim: Fault['aim'], longestMs?: number): Record<string, Fault> => ({
