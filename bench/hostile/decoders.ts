@@ -80,10 +80,10 @@ const json: HostileCase[] = [
     expected: created,
   },
   {
-    name: 'JSON: 10 of those at once, as dry runs',
+    name: 'JSON: 30 of those at once, as dry runs',
     request: () => {
       const request = freeForm(`{"a":[${'{},'.repeat(299_000)}{}]}`.padEnd(maxBodyBytes - 100));
-      return times(10, () => ({ ...request, path: `${revisions}?dryRun=All` }));
+      return times(30, () => ({ ...request, path: `${revisions}?dryRun=All` }));
     },
     expected: created,
   },
@@ -102,7 +102,7 @@ const yaml: HostileCase[] = [
   },
   {
     name: 'YAML: 30 at once of the longest that the main thread reads',
-    request: () => times(30, () => post('yaml', `a: [${'a:,'.repeat(2700)}]`)),
+    request: () => times(30, () => post('yaml', `a: [${'a:,'.repeat(498)}]`)),
     expected: { status: 422, message: /name or generateName is required/ },
   },
   {
@@ -146,8 +146,8 @@ const wire: HostileCase[] = [
   },
   {
     name: 'Protobuf: 30 at once of the longest that the main thread reads',
-    request: () => times(30, () => message('Pod', field(2, repeated(8000, field(2, field(1)))))),
-    expected: tooLargeToStore,
+    request: () => times(30, () => message('Pod', field(2, repeated(4000, field(2, field(1)))))),
+    expected: { status: 422, message: /is required/ },
   },
 ];
 

@@ -85,9 +85,9 @@ export const cases: HostileCase[] = [
     expected: tooLargeToStore,
   },
   {
-    name: 'Merge: 10 small patches at once to a full object',
+    name: 'Merge: 20 small patches at once to a full object',
     setUp: fullMap,
-    request: () => times(10, () => patch('merge-patch+json', configMaps, { data: { a: '' } }, '&dryRun=All')),
+    request: () => times(20, () => patch('merge-patch+json', configMaps, { data: { a: '' } }, '&dryRun=All')),
     expected: ok,
   },
   {

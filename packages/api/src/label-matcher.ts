@@ -34,9 +34,9 @@ interface Demand {
   isRequired: boolean;
   isForbidden: boolean;
   allowed?: Set<string>;
-  readonly refused: Set<string>;
+  refused?: Set<string>;
   /** The strictest `Gt` and `Lt`. */
-  readonly bounds: Map<string, LabelSelectorRequirement>;
+  bounds?: Map<string, LabelSelectorRequirement>;
 }
 
 /**
@@ -61,15 +61,16 @@ export function labelMatcher(requirements: readonly LabelSelectorRequirement[]):
 
 const fewKeys = 16;
 
-const noDemand = (): Demand => ({ isRequired: false, isForbidden: false, refused: new Set(), bounds: new Map() });
+const noDemand = (): Demand => ({ isRequired: false, isForbidden: false });
 
 function tighten(demand: Demand, requirement: LabelSelectorRequirement): void {
   const { operator, values = [] } = requirement;
   demand.isRequired ||= operator !== 'NotIn' && operator !== 'DoesNotExist';
   demand.isForbidden ||= operator === 'DoesNotExist';
   if (operator === 'In') demand.allowed = new Set(values.filter((value) => demand.allowed?.has(value) ?? true));
-  if (operator === 'NotIn') for (const value of values) demand.refused.add(value);
+  if (operator === 'NotIn') for (const value of values) demand.refused = (demand.refused ?? new Set()).add(value);
   if (operator !== 'Gt' && operator !== 'Lt') return;
+  demand.bounds ??= new Map();
   const earlier = demand.bounds.get(operator);
   const isStricter = !earlier || matchesRequirement(earlier, { [earlier.key]: values[0] ?? '' });
   if (isStricter) demand.bounds.set(operator, requirement);
@@ -77,7 +78,7 @@ function tighten(demand: Demand, requirement: LabelSelectorRequirement): void {
 
 function admits(demand: Demand | undefined, value: string | undefined, labels: Labels): boolean {
   if (!demand || value === undefined) return true;
-  if (demand.isForbidden || demand.refused.has(value) || demand.allowed?.has(value) === false) return false;
-  for (const bound of demand.bounds.values()) if (!matchesRequirement(bound, labels)) return false;
+  if (demand.isForbidden || demand.refused?.has(value) || demand.allowed?.has(value) === false) return false;
+  for (const bound of demand.bounds?.values() ?? []) if (!matchesRequirement(bound, labels)) return false;
   return true;
 }

@@ -19,36 +19,42 @@ export type ResourceAmounts = Map<string, Quantity>;
 
 /**
  * The most that a pod asks for at any time. Init containers run one at a time, each beside the
- * sidecars declared before it; then the containers run beside all the sidecars.
+ * sidecars declared before it; then the containers run beside all the sidecars. `only` names the resources to count.
  */
-export function podResources(spec: PodSpec, which: 'requests' | 'limits'): ResourceAmounts {
+export function podResources(spec: PodSpec, which: 'requests' | 'limits', only?: readonly string[]): ResourceAmounts {
+  const amountsIn = (list: Record<string, string> = {}): Amounts =>
+    (only?.filter((name) => Object.hasOwn(list, name)) ?? Object.keys(list)).map((name) => [
+      name,
+      Quantity.parse(list[name] ?? 0),
+    ]);
   const running: ResourceAmounts = new Map();
   const peak: ResourceAmounts = new Map();
   for (const container of spec.initContainers ?? []) {
-    const own = container.resources?.[which] ?? {};
     // What it does not name is no higher than it was before.
-    const before = Object.keys(own).map((name) => [name, running.get(name) ?? Quantity.zero] as const);
-    raise(peak, add(new Map(before), own));
-    if (isSidecar(container)) add(running, own);
+    for (const [name, amount] of amountsIn(container.resources?.[which])) {
+      const together = running.get(name)?.add(amount) ?? amount;
+      raise(peak, name, together);
+      if (isSidecar(container)) running.set(name, together);
+    }
   }
-  for (const container of spec.containers) add(running, container.resources?.[which]);
-  raise(peak, running);
+  for (const container of spec.containers) add(running, amountsIn(container.resources?.[which]));
+  for (const [name, amount] of running) raise(peak, name, amount);
 
-  for (const [name, amount] of Object.entries(spec.resources?.[which] ?? {})) peak.set(name, Quantity.parse(amount));
+  for (const [name, amount] of amountsIn(spec.resources?.[which])) peak.set(name, amount);
   // Overhead raises a limit that is set, but does not make one.
-  const overhead = Object.entries(spec.overhead ?? {}).filter(([name]) => which === 'requests' || peak.has(name));
-  return add(peak, Object.fromEntries(overhead));
+  const overhead = amountsIn(spec.overhead).filter(([name]) => which === 'requests' || peak.has(name));
+  return add(peak, overhead);
 }
 
-function add(total: ResourceAmounts, more: Record<string, string> = {}): ResourceAmounts {
-  for (const [name, amount] of Object.entries(more)) {
-    total.set(name, (total.get(name) ?? Quantity.zero).add(Quantity.parse(amount)));
-  }
+type Amounts = [name: string, Quantity][];
+
+function add(total: ResourceAmounts, more: Amounts): ResourceAmounts {
+  for (const [name, amount] of more) total.set(name, total.get(name)?.add(amount) ?? amount);
   return total;
 }
 
-function raise(peak: ResourceAmounts, amounts: ResourceAmounts): void {
-  for (const [name, amount] of amounts) if ((peak.get(name)?.compare(amount) ?? -1) < 0) peak.set(name, amount);
+function raise(peak: ResourceAmounts, name: string, amount: Quantity): void {
+  if ((peak.get(name)?.compare(amount) ?? -1) < 0) peak.set(name, amount);
 }
 
 export type QosClass = 'Guaranteed' | 'Burstable' | 'BestEffort';

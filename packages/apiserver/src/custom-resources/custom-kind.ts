@@ -8,6 +8,7 @@ import {
 } from '@coracle/api';
 import type { WebhookCaller } from '../admission/webhooks/caller.ts';
 import { normalize } from '../decode/normalize.ts';
+import { paced } from '../decode/steps.ts';
 import { mapInTimeSlices } from '../jobs/time-slice.ts';
 import type { Conversion, Kind, Subresource, WriteContext } from '../kinds/kind.ts';
 import { statusOnly } from '../kinds/served.ts';
@@ -15,7 +16,7 @@ import { columnsOf, selectableFieldsOf } from './columns.ts';
 import { convertByWebhook, relabel } from './conversion.ts';
 import { storageVersionOf } from './definition/kind.ts';
 import { customScale, scaleErrors } from './scale.ts';
-import { applyDefaults, applyDefaultsIfSmall } from './schema/defaults.ts';
+import { applyDefaults, applyDefaultsIfSmall, applyDefaultsInSteps } from './schema/defaults.ts';
 import { shapeOfSchema } from './schema/shape.ts';
 import { asResource, type Schema } from './schema/walk.ts';
 
@@ -96,8 +97,8 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
   if (status) subresources.status = { ...statusOnly, validate };
   if (scale) subresources.scale = customScale(scale);
   return {
-    defaults(object, pace) {
-      const growth = applyDefaults(object, schema);
+    async defaults(object, pace) {
+      const growth = await paced(applyDefaultsInSteps(object, schema), pace);
       pace?.expectLongWork(growth);
     },
     validate,

@@ -25,7 +25,7 @@ export function* readJson(text: string): Steps<Parsed> {
   }
   yield;
   const tally = new Tally();
-  tally.add(value);
+  yield* tally.addInSteps(value);
   return { value, duplicates: writtenKeys > tally.keys ? yield* findDuplicates(text) : [] };
 }
 

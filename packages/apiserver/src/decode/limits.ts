@@ -1,4 +1,5 @@
 import { badRequest, isPlainObject, tooLarge } from '@coracle/api';
+import { isDue, type Steps } from './steps.ts';
 
 export const maxDepth = 256;
 export const maxValues = 300_000;
@@ -39,6 +40,8 @@ export function valuesInGaps(keys: readonly string[]): number {
   return Math.floor(Math.max(highest - used, 0) / arraySlotsPerValue);
 }
 
+const noMembers: readonly unknown[] = [];
+
 /** Counts what a request holds or makes, and refuses it as soon as that passes a limit. */
 export class Tally {
   keys = 0;
@@ -70,18 +73,36 @@ export class Tally {
 
   /** For a value and all that is in it. */
   add(value: unknown, depth = 0): void {
+    for (const member of this.#addOne(value, depth)) this.add(member, depth + 1);
+  }
+
+  /** The same, one level after the other, for a value that may be large. */
+  *addInSteps(value: unknown): Steps<void> {
+    let level: readonly (readonly unknown[])[] = [[value]];
+    for (let depth = 0; level.length > 0; depth++) {
+      const below: (readonly unknown[])[] = [];
+      for (const collection of level) {
+        for (const each of collection) {
+          const members = this.#addOne(each, depth);
+          if (members.length > 0) below.push(members);
+          if (isDue(members.length + 1)) yield;
+        }
+      }
+      level = below;
+    }
+  }
+
+  /** Returns the members of a collection, which are still to be counted. */
+  #addOne(value: unknown, depth: number): readonly unknown[] {
     this.addValues(1);
     if (typeof value === 'string') this.#addText(value);
     if (typeof value === 'number' && !Number.isFinite(value)) throw badRequest(`the number ${value} is not allowed`);
-    if (typeof value !== 'object' || value === null) return;
+    if (typeof value !== 'object' || value === null) return noMembers;
     if (depth >= maxDepth) throw tooDeep();
-    if (Array.isArray(value)) {
-      for (const item of value) this.add(item, depth + 1);
-    } else if (isPlainObject(value)) {
-      const keys = Object.keys(value);
-      this.addKeys(keys);
-      for (const key of keys) this.add(value[key], depth + 1);
-    }
+    if (!isPlainObject(value)) return Array.isArray(value) ? value : noMembers;
+    const keys = Object.keys(value);
+    this.addKeys(keys);
+    return keys.map((key) => value[key]);
   }
 
   #addText(text: string): void {

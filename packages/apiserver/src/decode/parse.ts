@@ -9,7 +9,10 @@ import { paced } from './steps.ts';
 import type { Job } from './thread.ts';
 
 /** At worst, this much takes some tens of milliseconds. JSON is read by the engine, and never takes much longer. */
-const longestOnMainThread = { yaml: 8 * 1024, protobuf: 32 * 1024 };
+const longestOnMainThread = { yaml: 8 * 1024, protobuf: 16 * 1024 };
+/** YAML takes its time for each token, and every token has one of these beside it. A manifest has two in a line. */
+const mostYamlSigns = 1000;
+const yamlSigns = /[^\w ./]/g;
 
 export async function parseYamlOrJson(body: Buffer, pace: Pace): Promise<Parsed> {
   const text = body.toString();
@@ -22,7 +25,8 @@ export async function parseYamlOrJson(body: Buffer, pace: Pace): Promise<Parsed>
     }
   }
   pace.expectLongWork();
-  if (body.length > longestOnMainThread.yaml) return parseOnThread({ format: 'yaml', body }, pace);
+  const isBrief = body.length <= longestOnMainThread.yaml && (text.match(yamlSigns)?.length ?? 0) <= mostYamlSigns;
+  if (!isBrief) return parseOnThread({ format: 'yaml', body }, pace);
   const { parseYamlText } = await import('./yaml.ts');
   await pace.giveWay();
   return parseYamlText(text);

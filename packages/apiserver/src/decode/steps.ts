@@ -10,9 +10,11 @@ const ITEMS_PER_YIELD = 256;
 let items = 0;
 
 /** For loops over things that each cost less than a yield does: `if (isDue()) yield`. */
-export function isDue(): boolean {
-  items = (items + 1) % ITEMS_PER_YIELD;
-  return items === 0;
+export function isDue(done = 1): boolean {
+  items += done;
+  if (items < ITEMS_PER_YIELD) return false;
+  items = 0;
+  return true;
 }
 
 export function atOnce<T>(steps: Steps<T>): T {

@@ -64,12 +64,12 @@ function describe(kind: Kind): DiscoveredResource[] {
 /** Stable before beta before alpha, and within each the newest first. Other names follow alphabetically. */
 export function compareVersions(a: string, b: string): number {
   const [left, right] = [rankOf(a), rankOf(b)];
-  const difference = left.map((part, index) => (right[index] ?? 0) - part).find((part) => part !== 0);
-  return difference ?? a.localeCompare(b);
+  const byRank = right.stability - left.stability || right.major - left.major || right.minor - left.minor;
+  return byRank || Number(a > b) - Number(a < b);
 }
 
-function rankOf(version: string): number[] {
-  const [, major, level, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
-  if (!major) return [0, 0, 0];
-  return [level ? ['alpha', 'beta'].indexOf(level) + 1 : 3, Number(major), Number(minor)];
+function rankOf(version: string): { stability: number; major: number; minor: number } {
+  const [, major = 0, level, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+  const stability = level ? ['alpha', 'beta'].indexOf(level) + 1 : 3;
+  return { stability: major ? stability : 0, major: Number(major), minor: Number(minor) };
 }

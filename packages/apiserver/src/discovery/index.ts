@@ -1,3 +1,4 @@
+import { splitApiVersion } from '@coracle/api';
 import { parseAccept } from '../http/accept.ts';
 import type { Registry } from '../kinds/registry.ts';
 import type { ApiRequest, Reply } from '../pipeline/request.ts';
@@ -22,10 +23,10 @@ const VERSION = {
 
 /** Serves `/version`, `/api` and `/apis`. It goes after the extensions, which may answer for their own groups. */
 export function createDiscovery(registry: Registry, extensions: readonly Extension[]): Extension {
-  const groups = () =>
+  const groupsWhere = (isShown: (group: string) => boolean) =>
     catalog(
-      registry.all(),
-      extensions.flatMap((extension) => extension.discovery?.() ?? []),
+      registry.all().filter(({ resource }) => isShown(splitApiVersion(resource.apiVersion).group)),
+      extensions.flatMap((extension) => extension.discovery?.() ?? []).filter(({ group }) => isShown(group)),
     );
 
   function replyTo(request: ApiRequest): Reply | undefined {
@@ -36,10 +37,11 @@ export function createDiscovery(registry: Registry, extensions: readonly Extensi
       };
     if (root === 'version' && rest.length === 0) return { body: VERSION };
     if (root !== 'api' && root !== 'apis') return undefined;
-    const shown = groups().filter(({ name }) => (name === '') === (root === 'api'));
-    if (rest.length === 0) return { ...describeRoot(request, root, shown), headers: { Vary: 'Accept' } };
+    const isUnderRoot = (group: string) => (group === '') === (root === 'api');
+    if (rest.length === 0)
+      return { ...describeRoot(request, root, groupsWhere(isUnderRoot)), headers: { Vary: 'Accept' } };
     const [name, version] = root === 'api' ? ['', ...rest] : rest;
-    const group = shown.find((each) => each.name === name);
+    const [group] = groupsWhere((each) => each === name && isUnderRoot(each));
     if (!version) return group && { body: { kind: 'APIGroup', apiVersion: 'v1', ...apiGroup(group) } };
     const found = group?.versions.find((each) => each.version === version);
     return found && { body: apiResourceList(found) };

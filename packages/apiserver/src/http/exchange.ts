@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type ApiError, stringifyJson } from '@coracle/api';
 import { anonymous } from '../authentication/identities.ts';
 import type { ApiRequest, Attributes, Reply, Stage, Target, User } from '../pipeline/request.ts';
+import { boundHeapGrowth } from './heap-growth.ts';
 import { Pacer } from './pacer.ts';
 import { isLongRunning, parseTarget } from './target.ts';
 import { hasBody, maxBodyBytes, type Reservation, readUpload, UploadRooms } from './upload.ts';
@@ -57,6 +58,7 @@ export class Exchange implements ApiRequest {
     this.attributes = this.target.attributes;
     this.isLongRunning = isLongRunning(this.attributes);
     this.isUploading = !this.isLongRunning && !upgrade && hasBody(incoming);
+    if (!this.isLongRunning) pacer.shortRequests.add(this);
     this.expectLongWork(url.length);
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
     response.setHeader('Audit-Id', this.id);
@@ -95,6 +97,7 @@ export class Exchange implements ApiRequest {
 
   readBody(): Promise<Buffer> {
     this.#body ??= readUpload(this.incoming, maxBodyBytes(this.attributes), (bytes) => {
+      this.expectLongWork();
       this.#room = rooms.reserve(this.user.username, bytes);
       return this.#room.granted;
     }).then((body) => {
@@ -105,7 +108,10 @@ export class Exchange implements ApiRequest {
   }
 
   expectLongWork(bytes = Number.POSITIVE_INFINITY): void {
-    this.#isLong ||= bytes > LONG_WORK_BYTES;
+    if (bytes <= LONG_WORK_BYTES) return;
+    this.#isLong = true;
+    boundHeapGrowth();
+    pacer.shortRequests.delete(this);
   }
 
   giveWay(): Promise<void> | undefined {
@@ -129,6 +135,7 @@ export class Exchange implements ApiRequest {
   finish(): void {
     this.freeSeat();
     this.#room?.release();
+    pacer.shortRequests.delete(this);
   }
 
   send(reply: Reply): void {
@@ -143,6 +150,7 @@ export class Exchange implements ApiRequest {
 
   refuse(error: ApiError): void {
     this.error = error;
+    this.finish();
     // Once an answer has begun, only a broken connection can tell the client that it is not whole.
     if (this.response.headersSent) this.response.destroy();
     else this.send({ status: error.code, body: error.status, headers: retryHeader(error) });

@@ -28,7 +28,7 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly deprecation?: string;
 
   /** Runs after decoding, and again after mutating admission has changed the object. */
-  defaults?(object: T, pace?: Pace): void;
+  defaults?(object: T, pace?: Pace): void | Promise<void>;
   /** Sets what the server owns. With a `status` subresource, the client's status is already gone. */
   prepareCreate?(object: T, write: WriteContext): void | Promise<void>;
   /** With a `status` subresource, the old status is already in place. */

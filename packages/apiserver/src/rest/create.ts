@@ -61,8 +61,7 @@ export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
   if (write.dryRun || exists()) await storage.catchUp();
   if (!exists()) {
     await gate.validate(object);
-    await request?.giveWay();
-    const json = await encodeForStorage(kind, object);
+    const json = await encodeForStorage(kind, object, request);
     const written = await commit(write, {
       current: undefined,
       old: undefined,

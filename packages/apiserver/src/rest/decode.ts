@@ -25,7 +25,7 @@ export async function decodeObject(
   if (kind.customSchema) requireType(object);
   place(call, kind, object);
   await request.giveWay();
-  kind.defaults?.(object, request);
+  await kind.defaults?.(object, request);
   await request.giveWay();
   return object;
 }

@@ -32,7 +32,7 @@ export async function patch(call: ClientCall): Promise<Reply> {
     if (parsed.type === 'apply') object.metadata.name ||= call.name;
     place(call, kind, object);
     await request.giveWay();
-    kind.defaults?.(object, request);
+    await kind.defaults?.(object, request);
     await request.giveWay();
     if (parsed.type === 'classic') await recordUpdate(object, old, writer, request);
     return current && old ? attemptUpdate(write, current, old, object) : createInstead(write, object);

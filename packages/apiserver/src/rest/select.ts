@@ -52,7 +52,7 @@ export async function select(
   const entries: CachedEntry[] = [];
   let start = 0;
   for (const slice of slicesOf(candidates, (entry) => entry)) {
-    if (start > 0) await pauseAt(slice.at(-1), request);
+    await (start > 0 ? pauseAt(slice.at(-1), request) : request?.giveWay());
     for (const [offset, entry] of (await servedAs(kind, slice)).entries()) {
       if (!selection.matches(entry)) continue;
       if (entries.length === limit) return { entries, remaining: candidates.length - start - offset };

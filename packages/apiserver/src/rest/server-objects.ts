@@ -30,10 +30,10 @@ export function serverObjects(backend: Backend): Objects {
     async create<T extends KubeObject>(resource: Resource<T>, draft: object, request?: ApiRequest) {
       const given = draft as KubeObject;
       const write = writeTo(resource, { namespace: given.metadata.namespace }, request);
-      const { entry } = await createObject(write, () => {
+      const { entry } = await createObject(write, async () => {
         const object = normalize(given, shapeFor(write.kind));
         place(write, write.kind, object);
-        write.kind.defaults?.(object);
+        await write.kind.defaults?.(object);
         return object;
       });
       return (await decodeCurrent(write.kind, entry)) as T;

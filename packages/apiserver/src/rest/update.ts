@@ -91,8 +91,7 @@ export async function attemptUpdate(write: Write, current: CachedEntry, old: Kub
 export async function storeUpdate(write: Write, plan: Omit<Plan, 'json'> & { current: CachedEntry }): Attempt {
   const { current, object } = plan;
   if (isReadyToGo(write.kind, object)) return commit(write, { ...plan, json: undefined, companions: [] });
-  await write.request?.giveWay();
-  const json = await encodeForStorage(write.kind, object);
+  const json = await encodeForStorage(write.kind, object, write.request);
   const isSame = !current.needsRewrite && withResourceVersion(json, current.resourceVersion).equals(current.bytes);
   return isSame ? { entry: current, effect: 'none' } : commit(write, { json, ...plan });
 }

@@ -1,9 +1,11 @@
 // Between the version that is stored and the one that a client asked for.
 import { cloneJson, type KubeObject } from '@coracle/api';
+import { paced } from '../decode/steps.ts';
 import { mapInTimeSlices } from '../jobs/time-slice.ts';
 import type { Kind } from '../kinds/kind.ts';
+import type { Pace } from '../pipeline/request.ts';
 import { CachedEntry } from '../storage/entry.ts';
-import { encodeObject, typePrefix } from '../storage/format.ts';
+import { encodeInSteps, encodeObject, typePrefix } from '../storage/format.ts';
 import { slicesOf } from './slices.ts';
 
 /** The entries as `kind` shows them. Each is converted once, and shared by all who read it. */
@@ -24,11 +26,11 @@ export async function serveOne(kind: Kind, entry: CachedEntry): Promise<CachedEn
   return (await servedAs(kind, [entry]))[0] ?? entry;
 }
 
-export async function encodeForStorage(kind: Kind, object: KubeObject): Promise<Buffer> {
-  if (!kind.conversion) return encodeObject(object);
+export async function encodeForStorage(kind: Kind, object: KubeObject, pace: Pace | undefined): Promise<Buffer> {
+  if (!kind.conversion) return paced(encodeInSteps(object), pace);
   const [stored] = await kind.conversion.toStored([cloneJson(object)]);
   if (!stored) throw new Error(`converting a ${kind.resource.kind} gave no object`);
-  return encodeObject(stored);
+  return paced(encodeInSteps(stored), pace);
 }
 
 function isForeign({ resource }: Kind, { bytes }: CachedEntry): boolean {

@@ -1,5 +1,6 @@
 // What Coracle keeps in etcd. A change to any of it needs a new FORMAT and a new fixture.
 import { type KubeObject, type Resource, splitApiVersion, stringifyJson } from '@coracle/api';
+import { atOnce, type Steps } from '../decode/steps.ts';
 import type { Origin } from './store.ts';
 
 export const FORMAT = 1;
@@ -90,9 +91,15 @@ function parseHeader(key: string, line: string): [number, number, number, string
  * so that those can be found without parsing it.
  */
 export function encodeObject(object: KubeObject): Buffer {
+  return atOnce(encodeInSteps(object));
+}
+
+/** With its managed fields, the metadata can be as large as the rest. */
+export function* encodeInSteps(object: KubeObject): Steps<Buffer> {
   const { apiVersion, kind, metadata, ...rest } = object;
   const head = `${typePrefix(apiVersion)}"kind":${JSON.stringify(kind)},"metadata":`;
   const tail = stringifyJson(rest);
+  yield;
   const { resourceVersion, ...stored } = metadata;
   return Buffer.from(`${head}${stringifyJson(stored)}${tail === '{}' ? '}' : `,${tail.slice(1)}`}`);
 }

@@ -139,7 +139,7 @@ export class Webhooks {
 async function adopt({ name }: MutatingWebhook, admission: AdmissionRequest, { version, review, patch }: Consultation) {
   const kind = objectKindAs(admission, version);
   try {
-    const patched = applyWebhookPatch(review.object, kind, patch);
+    const patched = await applyWebhookPatch(review.object, kind, patch, admission.request);
     if (!patched) return;
     admission.object = await convert(patched, kind, admission.objectKind);
     admission.request.mutations.push({ by: `webhook ${name}`, paths: patchedPaths(patch) });

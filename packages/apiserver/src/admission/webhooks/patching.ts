@@ -1,18 +1,28 @@
 import { equalJson, isPlainObject, type KubeObject } from '@coracle/api';
-import { normalize } from '../../decode/normalize.ts';
+import { normalizeInSteps } from '../../decode/normalize.ts';
 import { shapeOf } from '../../decode/shape.ts';
+import { paced } from '../../decode/steps.ts';
 import type { Kind } from '../../kinds/kind.ts';
 import { applyJsonPatch } from '../../patch/json-patch.ts';
+import type { Pace } from '../../pipeline/request.ts';
 
 const MAX_REPORTED_PATHS = 20;
 
 /** The patched object, pruned and defaulted as if a client had sent it. Undefined if nothing changed. */
-export function applyWebhookPatch(object: KubeObject | null, kind: Kind, patch: unknown[]): KubeObject | undefined {
+export async function applyWebhookPatch(
+  object: KubeObject | null,
+  kind: Kind,
+  patch: unknown[],
+  pace?: Pace,
+): Promise<KubeObject | undefined> {
   if (!object) throw new Error('it attempted to modify the object, which is not supported for this operation');
   const result = applyJsonPatch(object, patch);
   if (!isSameObject(result, object)) throw new Error("its patch changes the object's apiVersion, kind or namespace");
-  const patched = normalize(result, kind.shape ?? shapeOf(kind.resource.apiVersion, kind.resource.kind));
-  kind.defaults?.(patched);
+  const patched = await paced(
+    normalizeInSteps(result, kind.shape ?? shapeOf(kind.resource.apiVersion, kind.resource.kind)),
+    pace,
+  );
+  await kind.defaults?.(patched, pace);
   return equalJson(patched, object) ? undefined : patched;
 }
 

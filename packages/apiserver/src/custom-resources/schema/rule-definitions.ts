@@ -3,7 +3,7 @@ import { type FieldError, fieldError, type ValidationRule } from '@coracle/api';
 import { type Cel, CelError } from '../../cel/index.ts';
 import { checkpoint } from '../../jobs/effort.ts';
 import { simplePathKeys } from '../json-path.ts';
-import { defaulted } from './defaults.ts';
+import { defaultOf } from './defaults.ts';
 import { extentOf, mostRuns, repeatsOfParts } from './extent.ts';
 import { compile, hasRules, rulesOf } from './rule-programs.ts';
 import { ruleViolations } from './rules.ts';
@@ -29,7 +29,7 @@ export function ruleDefinitionErrors(
   if (!hasRules(schema)) return [];
   const errors = firstErrors(errorsAtAndBelow(cel, schema, path, nesting));
   if (errors.length > 0 || schema.default === undefined) return errors;
-  return firstErrors(ruleViolations(cel, { schema, path: `${path}.default`, value: defaulted(undefined, schema) }));
+  return firstErrors(ruleViolations(cel, { schema, path: `${path}.default`, value: defaultOf(schema) }));
 }
 
 function* errorsAtAndBelow(cel: Cel, schema: Schema, path: string, nesting: Nesting): Iterable<FieldError> {

@@ -2,7 +2,15 @@ import { type Field, freeForm, metaPackage, type Shape, shapeNamed } from '../..
 import { itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
 
 /** What pruning keeps of a value with this schema, and how server-side apply merges it. */
-export const shapeOfSchema: (schema: Schema) => Shape = perSchema(deriveShape);
+export function shapeOfSchema(schema: Schema): Shape {
+  return isScalar(schema) ? scalarShape : derivedShape(schema);
+}
+
+const isScalar = (schema: Schema) =>
+  /^(string|integer|number|boolean)$/.test(schema.type ?? '') && !schema['x-kubernetes-preserve-unknown-fields'];
+
+const derivedShape = perSchema(deriveShape);
+const scalarShape = deriveShape({});
 
 function deriveShape(schema: Schema): Shape {
   const items = itemsOf(schema);

@@ -55,11 +55,16 @@ export function perSchema<T>(derive: (schema: Schema) => T): (schema: Schema) =>
   };
 }
 
+/** Most of a definition's schemas have none, and nothing is worth remembering of those. */
+const hasParts = ({ properties, additionalProperties, items }: Schema): boolean =>
+  Boolean(properties ?? additionalProperties ?? items);
+
 /** A test of whether a schema, or any schema of its parts, passes `test`. */
 export function anywhere(test: (schema: Schema) => boolean): (schema: Schema) => boolean {
-  const holds: (schema: Schema) => boolean = perSchema(
-    (schema) => test(schema) || childSchemas(schema).some(([child]) => holds(child)),
+  const holdsBelow: (schema: Schema) => boolean = perSchema((schema) =>
+    [...Object.values(schema.properties ?? {}), valuesOf(schema), itemsOf(schema)].some((part) => part && holds(part)),
   );
+  const holds = (schema: Schema) => test(schema) || (hasParts(schema) && holdsBelow(schema));
   return holds;
 }
 

@@ -132,8 +132,10 @@ function checkLimits(item: Field<LimitRangeItem>): void {
     item.child('limits').missing('either minimum or maximum storage value is required, but neither was provided');
   }
   for (const { low, high, blame, says } of orderings) {
+    const [lows, highs] = [item.value?.[low], item.value?.[high]];
+    if (!lows || !highs) continue;
     for (const [name, amount] of item.at(blame).entries()) {
-      const [lower, upper] = [getOwn(item.value?.[low], name), getOwn(item.value?.[high], name)];
+      const [lower, upper] = [getOwn(lows, name), getOwn(highs, name)];
       if (lower && upper && compareQuantities(lower, upper) > 0) {
         amount.invalid(`${says[0]} value ${lower} is greater than ${says[1]} value ${upper}`);
       }

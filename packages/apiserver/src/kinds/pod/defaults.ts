@@ -28,13 +28,15 @@ export function defaultPod(pod: Draft<Pod>): void {
   if (pod.status) defaultAddresses(pod.status);
 }
 
+const podLevelResources = ['cpu', 'memory'];
+
 /** A pod with limits of its own requests what its containers do together, or else all of its limits. */
 function defaultPodRequests({ resources, containers = [], initContainers }: Draft<PodSpec>): void {
   if (!resources?.limits) return;
   // Only the containers' resources are read.
-  const together = podResources({ containers, initContainers } as PodSpec, 'requests');
+  const together = podResources({ containers, initContainers } as PodSpec, 'requests', podLevelResources);
   const requests = { ...resources.limits };
-  for (const name of ['cpu', 'memory']) if (together.has(name)) requests[name] = String(together.get(name));
+  for (const name of podLevelResources) if (together.has(name)) requests[name] = String(together.get(name));
   resources.requests = { ...requests, ...resources.requests };
 }
 

@@ -59,9 +59,9 @@ export class Field<T> {
     return this.value?.map((item, index) => new Field(item, this.#faults, this, index)) ?? [];
   }
 
-  entries<Item>(this: Field<Record<string, Item>>): [key: string, Field<Item>][] {
+  *entries<Item>(this: Field<Record<string, Item>>): Iterable<[key: string, Field<Item>]> {
     const map = this.value ?? {};
-    return Object.keys(map).map((key) => [key, new Field(map[key], this.#faults, this, `[${key}]`)]);
+    for (const key of Object.keys(map)) yield [key, new Field(map[key], this.#faults, this, `[${key}]`)];
   }
 
   /** Which of several alternatives were chosen. */

@@ -26,8 +26,5 @@ function elementsOf(field: Field<unknown>, { collection }: FieldSchema): Field<u
   const { value } = field;
   if (Array.isArray(value)) return field.holding(value).items();
   if (collection !== 'map' || !isPlainObject(value)) return [field];
-  return field
-    .holding(value)
-    .entries()
-    .map(([, entry]) => entry);
+  return Array.from(field.holding(value).entries(), ([, entry]) => entry);
 }
