@@ -1,16 +1,13 @@
 import { ApiError, badRequest, isPlainObject, type KubeObject, unsupportedMediaType } from '@coracle/api';
-import type { Pace } from '../pipeline/request.ts';
 import { type FieldValidation, reportFields } from './field-validation.ts';
 import { type Parsed, readJson } from './json.ts';
 import { type JsonObject, typeName } from './json-value.ts';
 import { normalizeInSteps } from './normalize.ts';
-import { parseProtobuf, parseYamlOrJson } from './parse.ts';
+import { type ParseOptions, parseProtobuf, parseYamlOrJson } from './parse.ts';
 import type { Shape } from './shape.ts';
 import { paced } from './steps.ts';
 
-export interface DecodeOptions extends FieldValidation {
-  pace: Pace;
-}
+export interface DecodeOptions extends FieldValidation, ParseOptions {}
 
 const json = 'application/json';
 const yaml = 'application/yaml';
@@ -23,7 +20,7 @@ export async function decodeBody<T extends object = KubeObject>(
   shape: Shape,
   options: DecodeOptions,
 ): Promise<T> {
-  const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape, options.pace);
+  const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape, options);
   const object = expectObject(value);
   try {
     const unknownFields: string[] = [];
@@ -40,11 +37,11 @@ export async function decodeBody<T extends object = KubeObject>(
   }
 }
 
-function parseBody(body: Buffer, type: string, shape: Shape, pace: Pace): Promise<Parsed> {
-  if (type === json) return paced(readJson(body.toString()), pace);
-  if (type === yaml) return parseYamlOrJson(body, pace);
+function parseBody(body: Buffer, type: string, shape: Shape, options: ParseOptions): Promise<Parsed> {
+  if (type === json) return paced(readJson(body.toString()), options.pace);
+  if (type === yaml) return parseYamlOrJson(body, options);
   if (shape.type !== 'struct') throw unknownFormat([json, yaml]);
-  if (type === protobuf) return parseProtobuf(body, shape, pace);
+  if (type === protobuf) return parseProtobuf(body, shape, options);
   throw unknownFormat([json, yaml, protobuf]);
 }
 

@@ -2,12 +2,13 @@
 import { parentPort } from 'node:worker_threads';
 import { ApiError, stringifyJson } from '@coracle/api';
 import type { Parsed } from './json.ts';
+import type { DecodingJob } from './parse.ts';
 import { decodeProtobuf } from './protobuf.ts';
 import { shapeNamed } from './shape.ts';
-import type { Job, Outcome } from './thread.ts';
+import type { Outcome } from './thread.ts';
 import { parseYamlText } from './yaml.ts';
 
-function parse(job: Job): Parsed {
+function parse(job: DecodingJob): Parsed {
   const body = Buffer.from(job.body);
   if (job.format === 'yaml') return parseYamlText(body.toString());
   const shape = shapeNamed(job.typeName);
@@ -15,7 +16,7 @@ function parse(job: Job): Parsed {
   return { value: decodeProtobuf(body, shape), duplicates: [] };
 }
 
-function outcomeOf(job: Job): Outcome {
+function outcomeOf(job: DecodingJob): Outcome {
   try {
     const { value, duplicates } = parse(job);
     return { json: stringifyJson(value), duplicates };
@@ -25,4 +26,4 @@ function outcomeOf(job: Job): Outcome {
   }
 }
 
-parentPort?.on('message', (job: Job) => parentPort?.postMessage(outcomeOf(job)));
+parentPort?.on('message', (job: DecodingJob) => parentPort?.postMessage(outcomeOf(job)));

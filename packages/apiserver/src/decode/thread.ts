@@ -3,14 +3,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { ApiError, badRequest } from '@coracle/api';
 import { Turns } from '../rest/turns.ts';
-
-export type Job = { format: 'yaml'; body: Uint8Array } | { format: 'protobuf'; body: Uint8Array; typeName: string };
-
-/** The value comes back as JSON, which is the cheapest form to take in. */
-export interface Decoded {
-  json: string;
-  duplicates: string[];
-}
+import type { Decoded, DecodingJob } from './parse.ts';
 
 export type Outcome = Decoded | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
 
@@ -24,11 +17,11 @@ let thread: Worker | undefined;
 let retirement: NodeJS.Timeout | undefined;
 
 /** Only one job of each user waits for the thread, so users take turns. */
-export function decodeOnThread(job: Job, user: string): Promise<Decoded> {
+export function decodeOnThread(job: DecodingJob, user: string): Promise<Decoded> {
   return turns.take(`user/${user}`, () => turns.take('thread', () => run(job)));
 }
 
-async function run(job: Job): Promise<Decoded> {
+async function run(job: DecodingJob): Promise<Decoded> {
   clearTimeout(retirement);
   // The build puts this file beside the server's own.
   thread ??= new Worker(new URL('decoding-thread.cjs', import.meta.url), { resourceLimits }).on('error', retire);

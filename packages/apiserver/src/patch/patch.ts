@@ -87,7 +87,7 @@ function* normalizeChanged(changed: JsonObject, live: object, shape: Shape) {
 
 /** An unknown field is always refused here: its sender would believe that it owns the field. */
 async function parseConfiguration(body: Buffer, shape: Shape, options: DecodeOptions): Promise<KubeObject> {
-  const { value, duplicates } = await parseYamlOrJson(body, options.pace);
+  const { value, duplicates } = await parseYamlOrJson(body, options);
   reportFields({ duplicates }, options);
   const unknownFields: string[] = [];
   const configuration = await paced(

@@ -4,6 +4,7 @@ import { decodeBody } from '../decode/body.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { dropRepeatedOwners } from '../kinds/validation/metadata.ts';
 import { type Call, type ClientCall, shapeFor } from './backend.ts';
+import { decodeOptionsFor } from './decode-options.ts';
 import type { WriteOptions } from './options.ts';
 
 /** The body as an object of `kind`, checked against the path and defaulted. Each call gives a fresh one. */
@@ -15,12 +16,8 @@ export async function decodeObject(
   const { request } = call;
   request.enter('decoding');
   const body = await request.readBody();
-  const warn = (text: string) => request.warn(text);
-  const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), {
-    fieldValidation,
-    warn,
-    pace: request,
-  });
+  const options = decodeOptionsFor(request, fieldValidation);
+  const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), options);
   request.body = object;
   if (kind.customSchema) requireType(object);
   place(call, kind, object);

@@ -3,6 +3,7 @@ import { fieldManagerOf } from '../apply/managed-fields.ts';
 import { decodeBody } from '../decode/body.ts';
 import { shapeOf } from '../decode/shape.ts';
 import type { ApiRequest } from '../pipeline/request.ts';
+import { decodeOptionsFor } from './decode-options.ts';
 
 export interface WriteOptions {
   readonly dryRun: boolean;
@@ -44,7 +45,7 @@ export function writeOptionsOf(
 export async function deleteOptionsOf(request: ApiRequest): Promise<DeleteOptions> {
   const body = await request.readBody();
   const shape = shapeOf('v1', 'DeleteOptions');
-  const leniently = { fieldValidation: 'Ignore', warn: () => {}, pace: request };
+  const leniently = decodeOptionsFor(request, 'Ignore');
   const options =
     body.length > 0
       ? await decodeBody<DeleteOptions>(body, request.incoming.headers['content-type'], shape, leniently)

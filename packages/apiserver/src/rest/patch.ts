@@ -5,6 +5,7 @@ import { type Patch, parsePatch } from '../patch/patch.ts';
 import type { Reply } from '../pipeline/request.ts';
 import { type ClientCall, shapeFor, subjectOf } from './backend.ts';
 import { fieldWriter, place } from './decode.ts';
+import { decodeOptionsFor } from './decode-options.ts';
 import { booleanIn, refuseOptions, type WriteOptions, writeOptionsOf } from './options.ts';
 import { negotiate } from './presentation.ts';
 import { attemptUpdate, createInstead, decodeCurrent, replyWith } from './update.ts';
@@ -47,12 +48,8 @@ export async function readPatch(
 ): Promise<Patch> {
   request.enter('decoding');
   const { incoming, query } = request;
-  const warn = (text: string) => request.warn(text);
-  const parsed = await parsePatch(await request.readBody(), incoming.headers['content-type'], shapeFor(kind), {
-    fieldValidation,
-    warn,
-    pace: request,
-  });
+  const options = decodeOptionsFor(request, fieldValidation);
+  const parsed = await parsePatch(await request.readBody(), incoming.headers['content-type'], shapeFor(kind), options);
   if (parsed.type === 'apply' && !query.get('fieldManager')) {
     refuseOptions('PatchOptions', [fieldError.required('fieldManager', 'is required for apply patch')]);
   }
