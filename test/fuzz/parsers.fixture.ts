@@ -1,4 +1,5 @@
 import { cloneJson, parseCidr, parseDuration, parseFieldSelector, parseSelector, Quantity } from '@coracle/api';
+import { parseSchedule } from '../../packages/api/src/schedule.ts';
 import { applyConfiguration } from '../../packages/apiserver/src/apply/managed-fields.ts';
 import { readPolicy } from '../../packages/apiserver/src/audit/policy.ts';
 import { parseTokenFile } from '../../packages/apiserver/src/authentication/token-file.ts';
@@ -15,7 +16,6 @@ import { parseSettings } from '../../packages/apiserver/src/settings.ts';
 import { readEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
 import { decodeValue } from '../../packages/apiserver/src/storage/format.ts';
 import { parseManifests } from '../../packages/client/src/manifests.ts';
-import { parseSchedule } from '../../packages/client/src/schedule.ts';
 import { parseRoutes } from '../../packages/cluster/src/network/routes.ts';
 import { parseIndexes } from '../../packages/controller-manager/src/job/indexes.ts';
 import { credentialsFor, parsePullSecret } from '../../packages/nodeagent/src/images/credentials.ts';

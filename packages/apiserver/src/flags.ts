@@ -1,5 +1,5 @@
 import { networkInterfaces } from 'node:os';
-import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/client/component';
+import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/component';
 import { parsedFile } from './parsed-file.ts';
 import { partFlags } from './parts.ts';
 import { certificateFile, isKeyOf, privateKeyFile } from './pem-files.ts';

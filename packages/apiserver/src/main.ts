@@ -1,4 +1,4 @@
-import { runComponent } from '@coracle/client/component';
+import { runComponent } from '@coracle/component';
 import { apiServerFlags } from './flags.ts';
 import { runApiServer } from './server.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { decodeText, messageOf } from '@coracle/api';
-import type { FlagType } from '@coracle/client/component';
+import type { FlagType } from '@coracle/component';
 
 /** A flag that names a text file, in any encoding and line ending that editors save. A fault stops the start. */
 export function parsedFile<T>(parse: (text: string) => T): FlagType<T> {

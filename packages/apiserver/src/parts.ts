@@ -1,4 +1,4 @@
-import type { FlagValues } from '@coracle/client/component';
+import type { FlagValues } from '@coracle/component';
 import { createAdmission } from './admission/index.ts';
 import { tolerationFlags } from './admission/plugins/default-tolerations.ts';
 import { aggregationFlags, createAggregation } from './aggregation/index.ts';

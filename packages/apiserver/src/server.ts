@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, messageOf } from '@coracle/api';
-import type { Component } from '@coracle/client/component';
+import type { Component } from '@coracle/component';
 import { createKubernetesService } from './bootstrap/kubernetes-service.ts';
 import { ensureSystemNamespaces } from './bootstrap/system-namespaces.ts';
 import type { ServerContext } from './context.ts';

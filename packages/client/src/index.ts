@@ -25,4 +25,4 @@ export type {
 export { causeOf } from './requests.ts';
 export { onChange, onOwned, type Trigger } from './triggers.ts';
 export { backoff, childAbort, onAbort, pause, untilAborted } from './waiting.ts';
-export { WorkQueue, type WorkQueueOptions } from './work-queue.ts';
+export { runningQueues, WorkQueue, type WorkQueueOptions } from './work-queue.ts';

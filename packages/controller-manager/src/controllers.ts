@@ -1,4 +1,4 @@
-import { type FlagType, flagTypes } from '@coracle/client/component';
+import { type FlagType, flagTypes } from '@coracle/component';
 import { autoscalerController } from './autoscaler/controller.ts';
 import { certificateApprover } from './certificates/approver.ts';
 import { certificateCleaner, certificateSigner } from './certificates/signer.ts';

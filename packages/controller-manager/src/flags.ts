@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { messageOf } from '@coracle/api';
-import { type FlagValues, flag, flagTypes, leaderFlags, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, flag, flagTypes, leaderFlags, optionalFlag } from '@coracle/component';
 
 const { cidr, duration, file, integer } = flagTypes;
 

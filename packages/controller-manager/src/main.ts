@@ -1,5 +1,5 @@
 import { type Environment, EventRecorder, runController, untilAborted } from '@coracle/client';
-import { flag, runClientComponent, whileLeading } from '@coracle/client/component';
+import { flag, runClientComponent, whileLeading } from '@coracle/component';
 import type { Context } from './context.ts';
 import { type ControllerEntry, controllerSelection } from './controllers.ts';
 import { checkSettings, flags, type Settings } from './flags.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Quantity } from '@coracle/api';
-import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
 import type { NodeSettings } from './context.ts';
 import { defaultImageGcThreshold, defaultThresholds, parseSignal, parseThreshold } from './eviction/thresholds.ts';
 import { networkFlags } from './network/flags.ts';

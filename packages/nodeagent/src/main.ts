@@ -1,5 +1,5 @@
 import { untilAborted } from '@coracle/client';
-import { type ClientComponent, runClientComponent } from '@coracle/client/component';
+import { type ClientComponent, runClientComponent } from '@coracle/component';
 import { agentFlags, sharedSettings } from './flags.ts';
 
 export function main(args: string[]): Promise<void> {

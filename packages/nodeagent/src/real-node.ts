@@ -1,7 +1,7 @@
 import { hostname, networkInterfaces } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Services } from '@coracle/api';
-import type { ClientComponent } from '@coracle/client/component';
+import type { ClientComponent } from '@coracle/component';
 import { startAgent } from './agent.ts';
 import { type AgentFlags, type agentFlags, sharedSettings } from './flags.ts';
 import { openLinuxHost } from './host/linux-host.ts';

@@ -1,4 +1,4 @@
-import { flag, flagTypes, leaderFlags, runClientComponent, whileLeading } from '@coracle/client/component';
+import { flag, flagTypes, leaderFlags, runClientComponent, whileLeading } from '@coracle/component';
 import { runScheduler } from './scheduler.ts';
 
 const flags = {

@@ -3,7 +3,7 @@
 import { X509Certificate } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { ConfigMaps } from '@coracle/api';
-import { type FlagValues, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, optionalFlag } from '@coracle/component';
 import type { ServerContext } from '../context.ts';
 import { certificateFile, privateKeyFile } from '../pem-files.ts';
 import type { User } from '../pipeline/request.ts';

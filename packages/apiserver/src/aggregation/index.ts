@@ -1,5 +1,5 @@
 import { messageOf, serviceUnavailable, splitApiVersion } from '@coracle/api';
-import { passOn } from '@coracle/client/splice';
+import { passOn } from '@coracle/component/splice';
 import type { ServerContext } from '../context.ts';
 import { canonicalUrl } from '../http/target.ts';
 import type { ApiRequest, Target } from '../pipeline/request.ts';

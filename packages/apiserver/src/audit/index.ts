@@ -1,5 +1,5 @@
 import { messageOf, parseJson, stringifyJson } from '@coracle/api';
-import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
 import type { ServerContext } from '../context.ts';
 import { parsedFile } from '../parsed-file.ts';
 import type { ApiRequest } from '../pipeline/request.ts';

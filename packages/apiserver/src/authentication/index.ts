@@ -1,5 +1,5 @@
 import { type ApiError, ServiceAccounts, unauthorized } from '@coracle/api';
-import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/client/component';
+import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/component';
 import type { ServerContext } from '../context.ts';
 import { parsedFile } from '../parsed-file.ts';
 import type { ApiRequest } from '../pipeline/request.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cloneJson, FlowSchemas, PriorityLevelConfigurations, tooManyRequests } from '@coracle/api';
-import { type FlagValues, flag, flagTypes } from '@coracle/client/component';
+import { type FlagValues, flag, flagTypes } from '@coracle/component';
 import { Counter, Gauge } from 'prom-client';
 import type { ServerContext } from '../context.ts';
 import type { ApiRequest } from '../pipeline/request.ts';

@@ -4,7 +4,7 @@ import { createServer as createHttpServer } from 'node:http';
 import { connect } from 'node:http2';
 import { createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { passOn } from '@coracle/client/splice';
+import { passOn } from '@coracle/component/splice';
 import { expect, onTestFinished, test } from 'vitest';
 import { forward } from '../relay/exchange.ts';
 import { BodyStream } from './body-stream.ts';

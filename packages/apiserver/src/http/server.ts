@@ -3,7 +3,7 @@ import type { RequestListener } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
-import { responseForUpgrade } from '@coracle/client/splice';
+import { responseForUpgrade } from '@coracle/component/splice';
 import { Exchange } from './exchange.ts';
 import { Http2Front } from './http2.ts';
 

@@ -1,4 +1,4 @@
-import { type FlagType, type FlagValues, flag, flagTypes } from '@coracle/client/component';
+import { type FlagType, type FlagValues, flag, flagTypes } from '@coracle/component';
 import type { ServerContext } from '../context.ts';
 import { createRelay, relayFlags } from '../relay/index.ts';
 import { flowControlKinds } from './access/flow-control.ts';

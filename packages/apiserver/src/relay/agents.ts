@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Agent } from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { ApiError, badRequest, type Node, Nodes, notFound, type Pod, serviceUnavailable } from '@coracle/api';
-import { type FlagValues, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, optionalFlag } from '@coracle/component';
 import { certificateFile, privateKeyFile } from '../pem-files.ts';
 import type { Store } from '../storage/store.ts';
 import { type Destination, readText } from './exchange.ts';

@@ -2,7 +2,7 @@ import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders 
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { Readable } from 'node:stream';
 import { messageOf, serviceUnavailable } from '@coracle/api';
-import { answerTo } from '@coracle/client/splice';
+import { answerTo } from '@coracle/component/splice';
 import type { ApiRequest } from '../pipeline/request.ts';
 
 export interface Destination {

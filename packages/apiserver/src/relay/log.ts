@@ -1,5 +1,5 @@
 import { badRequest, invalid, type Pod } from '@coracle/api';
-import { passOn } from '@coracle/client/splice';
+import { passOn } from '@coracle/component/splice';
 import type { ConnectSubresource } from '../kinds/kind.ts';
 import { faultsOf } from '../kinds/validation/field.ts';
 import { type Format, nonNegative } from '../kinds/validation/formats.ts';

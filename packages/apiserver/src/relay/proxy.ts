@@ -9,7 +9,7 @@ import {
   type Service,
   serviceUnavailable,
 } from '@coracle/api';
-import { passOn } from '@coracle/client/splice';
+import { passOn } from '@coracle/component/splice';
 import type { ConnectSubresource } from '../kinds/kind.ts';
 import { portNumber } from '../kinds/validation/formats.ts';
 import { routableAddress } from '../kinds/validation/special-addresses.ts';

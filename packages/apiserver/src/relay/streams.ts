@@ -1,7 +1,7 @@
 // Exec, attach and port-forward. Neither this server nor the agent speaks SPDY or WebSocket: each passes the upgrade
 // on, and once the container runtime has agreed to it, only copies bytes.
 import { badRequest, isPodTerminal, type Pod } from '@coracle/api';
-import { passOn } from '@coracle/client/splice';
+import { passOn } from '@coracle/component/splice';
 import type { ConnectSubresource } from '../kinds/kind.ts';
 import { portNumber } from '../kinds/validation/formats.ts';
 import { type Agents, accepted } from './agents.ts';

@@ -9,8 +9,8 @@ import {
   messageOf,
   timestamp,
 } from '@coracle/api';
+import { parseSchedule } from '@coracle/api/schedule';
 import { type EventRecorder, onOwned, type Turn } from '@coracle/client';
-import { parseSchedule } from '@coracle/client/schedule';
 import type { Context, Reconciler } from '../context.ts';
 import { isJobFinished } from '../job/pods.ts';
 import { reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';

@@ -1,5 +1,5 @@
 import { type CronJob, type Draft, type Job, timestamp } from '@coracle/api';
-import { parseSchedule } from '@coracle/client/schedule';
+import { parseSchedule } from '@coracle/api/schedule';
 import { expect, test } from 'vitest';
 import { after, names, START, stored, timeAfter } from '../objects.fixture.ts';
 import { expiredJobs, hasMissedMany, lastDue, planRun } from './plan.ts';

@@ -8,7 +8,7 @@ import {
   type Job,
   timestamp,
 } from '@coracle/api';
-import type { Schedule } from '@coracle/client/schedule';
+import type { Schedule } from '@coracle/api/schedule';
 import { isJobFinished } from '../job/pods.ts';
 import { oldestFirst } from '../time.ts';
 

@@ -1,4 +1,4 @@
-import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
 
 export const networkFlags = {
   cniConfDir: flag(

@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { type LocalVolumeFolder, stringifyJson } from '@coracle/api';
-import { answerTo, passOn, responseForUpgrade } from '@coracle/client/splice';
+import { answerTo, passOn, responseForUpgrade } from '@coracle/component/splice';
 import type { Backend } from './backend.ts';
 import { Refusal, type Target } from './containers.ts';
 import { serveLog } from './logs.ts';

@@ -1,5 +1,5 @@
 import { controllerOf, type Pod, ReplicaSets } from '@coracle/api';
-import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/client/component';
+import { type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
 import type { Plugin, Write } from '../plugin.ts';
 
 const { integer } = flagTypes;

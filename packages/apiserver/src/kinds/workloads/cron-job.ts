@@ -1,5 +1,5 @@
 import { type CronJob, CronJobs, type FieldError, messageOf } from '@coracle/api';
-import { parseSchedule } from '@coracle/client/schedule';
+import { parseSchedule } from '@coracle/api/schedule';
 import { column, count, none, selectorText, since, table, templateColumns, wide } from '../columns.ts';
 import { checkTemplate } from '../pod/spec.ts';
 import { podWarnings } from '../pod/warnings.ts';

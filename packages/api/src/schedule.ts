@@ -1,4 +1,4 @@
-import { parseDuration } from '@coracle/api';
+import { parseDuration } from './time.ts';
 
 /** The first scheduled moment after a given one. Infinity if there is none, as on 30 February. */
 export type Schedule = (after: number) => number;

@@ -1,12 +1,16 @@
 // The frame of the components that are clients of the API server.
 import { ApiError, messageOf } from '@coracle/api';
-import { Client } from '../client.ts';
-import type { Connection } from '../connection.ts';
-import { createEnvironment, type Environment } from '../environment.ts';
-import { ConnectionError } from '../http/transport.ts';
-import { loadKubeconfig } from '../kubeconfig.ts';
-import { runAsLeader } from '../leader-election.ts';
-import { backoff, pause } from '../waiting.ts';
+import {
+  backoff,
+  Client,
+  type Connection,
+  ConnectionError,
+  createEnvironment,
+  type Environment,
+  loadKubeconfig,
+  pause,
+  runAsLeader,
+} from '@coracle/client';
 import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, optionalFlag } from './flags.ts';
 import { serveHealth } from './health.ts';

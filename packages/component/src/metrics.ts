@@ -1,6 +1,7 @@
 // Loaded on the first scrape. The queues keep plain totals, so nothing is paid for metrics until then.
+
+import { runningQueues, type WorkQueue } from '@coracle/client';
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
-import { runningQueues, type WorkQueue } from '../work-queue.ts';
 
 export const registry = new Registry();
 collectDefaultMetrics({ register: registry });
