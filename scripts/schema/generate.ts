@@ -1,4 +1,4 @@
-// Regenerates packages/api/src/generated from upstream Kubernetes: `npm run schema`.
+// Regenerates the *.generated.* files of packages/api from upstream Kubernetes: `npm run schema`.
 // Names, types and merge markers come from its OpenAPI, and field numbers from its protobuf descriptors.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { startUpstream, upstreamProgram } from '../../test/support/upstream.ts';
@@ -28,10 +28,10 @@ const table = buildTable(schemas, discovery, readMessages(readFileSync(program))
 const types = Object.entries(table.types).map(([name, type]) => `"${name}":${JSON.stringify(type)}`);
 const resources = table.resources.map((resource) => JSON.stringify(resource));
 
-const output = (name: string) => new URL(`../../packages/api/src/generated/${name}`, import.meta.url);
+const output = (name: string) => new URL(`../../packages/api/src/${name}`, import.meta.url);
 writeFileSync(
-  output('table.json'),
+  output('schema/table.generated.json'),
   `{"types":{\n${types.join(',\n')}\n},"resources":[\n${resources.join(',\n')}\n]}\n`,
 );
-writeFileSync(output('kinds.ts'), renderTypes(table));
+writeFileSync(output('objects/kinds.generated.ts'), renderTypes(table));
 console.log(`${types.length} types, ${resources.length} resources and subresources`);

@@ -1,5 +1,5 @@
 import { cloneJson, parseCidr, parseDuration, parseFieldSelector, parseSelector, Quantity } from '@coracle/api';
-import { parseSchedule } from '../../packages/api/src/schedule.ts';
+import { parseSchedule } from '../../packages/api/src/values/schedule.ts';
 import { applyConfiguration } from '../../packages/apiserver/src/apply/managed-fields.ts';
 import { readPolicy } from '../../packages/apiserver/src/audit/policy.ts';
 import { parseTokenFile } from '../../packages/apiserver/src/authentication/token-file.ts';

@@ -9,7 +9,7 @@ import {
   stringifyJson,
   type UserInfo,
 } from '@coracle/api';
-import type { JsonPatchOperation } from './requests.ts';
+import type { JsonPatchOperation } from './rest/requests.ts';
 
 export interface AdmissionRequest<T = KubeObject> {
   uid: string;

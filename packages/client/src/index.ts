@@ -1,18 +1,20 @@
-export type { Change, Index } from './cache.ts';
-export { Client } from './client.ts';
-export type { Connection } from './connection.ts';
-export { type Controller, runController, type Turn } from './controller.ts';
-export { type DiscoveredResource, type Discovery, discover, resourcesOf } from './discovery.ts';
-export { createEnvironment, type Environment } from './environment.ts';
-export { EventRecorder, type EventSubject } from './events.ts';
-export { addFinalizer, removeFinalizer } from './finalizers.ts';
+export type { Connection } from './config/connection.ts';
+export { type KubeconfigOptions, loadKubeconfig, NoClusterError } from './config/kubeconfig.ts';
+export { type Controller, runController, type Turn } from './controllers/controller.ts';
+export { createEnvironment, type Environment } from './controllers/environment.ts';
+export { EventRecorder, type EventSubject } from './controllers/events.ts';
+export { addFinalizer, removeFinalizer } from './controllers/finalizers.ts';
+export { type Election, runAsLeader } from './controllers/leader-election.ts';
+export { onChange, onOwned, type Trigger } from './controllers/triggers.ts';
+export { runningQueues, WorkQueue, type WorkQueueOptions } from './controllers/work-queue.ts';
 export { ConnectionError } from './http/transport.ts';
-export { Informer, type InformerOptions } from './informer.ts';
-export { Informers } from './informers.ts';
-export { type KubeconfigOptions, loadKubeconfig, NoClusterError } from './kubeconfig.ts';
-export { type Election, runAsLeader } from './leader-election.ts';
+export type { Change, Index } from './informers/cache.ts';
+export { Informer, type InformerOptions } from './informers/informer.ts';
+export { Informers } from './informers/informers.ts';
 export type { Log } from './log.ts';
-export { collectionPath, objectPath } from './paths.ts';
+export { Client } from './rest/client.ts';
+export { type DiscoveredResource, type Discovery, discover, resourcesOf } from './rest/discovery.ts';
+export { collectionPath, objectPath } from './rest/paths.ts';
 export type {
   ClientOptions,
   JsonPatchOperation,
@@ -21,8 +23,6 @@ export type {
   WatchEvent,
   WatchOptions,
   WriteOptions,
-} from './requests.ts';
-export { causeOf } from './requests.ts';
-export { onChange, onOwned, type Trigger } from './triggers.ts';
+} from './rest/requests.ts';
+export { causeOf } from './rest/requests.ts';
 export { backoff, childAbort, onAbort, pause, untilAborted } from './waiting.ts';
-export { runningQueues, WorkQueue, type WorkQueueOptions } from './work-queue.ts';

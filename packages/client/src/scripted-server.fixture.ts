@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
-import { Client } from './client.ts';
-import { createEnvironment } from './environment.ts';
+import { createEnvironment } from './controllers/environment.ts';
+import { Client } from './rest/client.ts';
 
 /** A server that misbehaves on cue, in ways that a real one does only rarely. */
 export async function scriptedServer(handle) {

@@ -1,4 +1,4 @@
-import generated from '../generated/table.json' with { type: 'json' };
+import generated from './table.generated.json' with { type: 'json' };
 import type { SchemaTable } from './table.ts';
 
 export * from './table.ts';

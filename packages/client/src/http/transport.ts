@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
-import type { Connection } from '../connection.ts';
+import type { Connection } from '../config/connection.ts';
 import { pause } from '../waiting.ts';
 import { NOT_TAKEN } from './http2-exchange.ts';
 import type { HttpRequest, HttpResponse } from './pool.ts';

@@ -1,0 +1,84 @@
+import type { LabelSelectorRequirement } from '../objects/kinds.generated.ts';
+import { getOwn } from '../values/json.ts';
+
+export type Labels = Readonly<Record<string, string>>;
+
+/** Also takes `Gt` and `Lt`, which node selectors and selector strings have. */
+export function matchesRequirement(
+  { key, operator, values }: LabelSelectorRequirement,
+  labels: Labels | undefined,
+): boolean {
+  const value = getOwn(labels, key);
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values?.includes(value) === true;
+    case 'NotIn':
+      return value === undefined || !values?.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    case 'Gt':
+      return integer(value) > integer(values?.[0]);
+    case 'Lt':
+      return integer(value) < integer(values?.[0]);
+    default:
+      return false;
+  }
+}
+
+export const integer = (text = '') => (/^[+-]?\d+$/.test(text) ? Number(text) : Number.NaN);
+
+/** All that a selector says about one key. */
+interface Demand {
+  isRequired: boolean;
+  isForbidden: boolean;
+  allowed?: Set<string>;
+  refused?: Set<string>;
+  /** The strictest `Gt` and `Lt`. */
+  bounds?: Map<string, LabelSelectorRequirement>;
+}
+
+/**
+ * A selector can have tens of thousands of requirements, which a list or a controller would put to every object. Folded
+ * by key, they take no longer than a look at each of the object's labels.
+ */
+export function labelMatcher(requirements: readonly LabelSelectorRequirement[]): (labels: Labels) => boolean {
+  const demands = new Map<string, Demand>();
+  for (const requirement of requirements) {
+    const demand = demands.get(requirement.key) ?? noDemand();
+    demands.set(requirement.key, demand);
+    tighten(demand, requirement);
+  }
+  const named = [...demands.keys()];
+  const required = named.filter((key) => demands.get(key)?.isRequired);
+  return (labels) => {
+    if (!required.every((key) => Object.hasOwn(labels, key))) return false;
+    const keys = named.length <= fewKeys ? named : Object.keys(labels);
+    return keys.every((key) => admits(demands.get(key), getOwn(labels, key), labels));
+  };
+}
+
+const fewKeys = 16;
+
+const noDemand = (): Demand => ({ isRequired: false, isForbidden: false });
+
+function tighten(demand: Demand, requirement: LabelSelectorRequirement): void {
+  const { operator, values = [] } = requirement;
+  demand.isRequired ||= operator !== 'NotIn' && operator !== 'DoesNotExist';
+  demand.isForbidden ||= operator === 'DoesNotExist';
+  if (operator === 'In') demand.allowed = new Set(values.filter((value) => demand.allowed?.has(value) ?? true));
+  if (operator === 'NotIn') for (const value of values) demand.refused = (demand.refused ?? new Set()).add(value);
+  if (operator !== 'Gt' && operator !== 'Lt') return;
+  demand.bounds ??= new Map();
+  const earlier = demand.bounds.get(operator);
+  const isStricter = !earlier || matchesRequirement(earlier, { [earlier.key]: values[0] ?? '' });
+  if (isStricter) demand.bounds.set(operator, requirement);
+}
+
+function admits(demand: Demand | undefined, value: string | undefined, labels: Labels): boolean {
+  if (!demand || value === undefined) return true;
+  if (demand.isForbidden || demand.refused?.has(value) || demand.allowed?.has(value) === false) return false;
+  for (const bound of demand.bounds?.values() ?? []) if (!matchesRequirement(bound, labels)) return false;
+  return true;
+}

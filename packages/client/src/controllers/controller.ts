@@ -1,0 +1,71 @@
+import { isAlreadyExists, isConflict, isNotFound, messageOf } from '@coracle/api';
+import type { Client } from '../rest/client.ts';
+import type { Write } from '../rest/requests.ts';
+import { untilAborted } from '../waiting.ts';
+import type { Environment } from './environment.ts';
+import { awaitOwnWrites } from './own-writes.ts';
+import type { Trigger } from './triggers.ts';
+import { WorkQueue } from './work-queue.ts';
+
+export interface Controller {
+  name: string;
+  triggers: Trigger[];
+  /** How many keys may be reconciled at once. By default 8. */
+  concurrency?: number;
+  /** Moves the world one step toward what the object at `key` asks for. If it throws, it is retried with back-off. */
+  reconcile(key: string, turn: Turn): Promise<void>;
+}
+
+export interface Turn {
+  /** Write through this client: it names the change that woke the key, and the next turn sees its writes. */
+  client: Client;
+  signal: AbortSignal;
+  /** Asks for another turn at the latest after this long, for what time alone will change. */
+  requeueAfter(milliseconds: number): void;
+}
+
+/** Runs until the environment's signal aborts. The first turn waits until every trigger's informer is synced. */
+export async function runController(environment: Environment, controller: Controller): Promise<void> {
+  const { client, log, signal } = environment;
+  /** Versions that this controller wrote, whose echo is about to wake a key again. */
+  const echoes = new Set<string>();
+
+  const queue: WorkQueue = new WorkQueue({
+    name: controller.name,
+    concurrency: controller.concurrency,
+    signal,
+    async work(key, causes) {
+      // Someone else's change explains a write better than the echo of the last one.
+      const cause = causes.find((each) => !echoes.has(each)) ?? causes[0];
+      const writes: Write[] = [];
+      try {
+        await controller.reconcile(key, {
+          client: client.with({ cause, signal, onWrite: (write) => writes.push(write) }),
+          signal,
+          requeueAfter: (milliseconds) => queue.addAfter(key, milliseconds, cause),
+        });
+      } finally {
+        if (writes.length > 0) remember(echoes, await awaitOwnWrites(writes, environment));
+      }
+    },
+    onError(error, key, failures) {
+      const lostRace = (isConflict(error) || isNotFound(error) || isAlreadyExists(error)) && failures < 8;
+      log[lostRace ? 'debug' : 'warn']({ controller: controller.name, key, error: messageOf(error) }, 'will retry');
+    },
+  });
+
+  await Promise.all(controller.triggers.map((trigger) => trigger.synced));
+  const subscriptions = controller.triggers.map((trigger) => trigger.subscribe((key, cause) => queue.add(key, cause)));
+  await untilAborted(signal);
+  for (const unsubscribe of subscriptions) unsubscribe();
+}
+
+const mostEchoes = 1024;
+
+function remember(echoes: Set<string>, written: Set<string>): void {
+  for (const version of written) echoes.add(version);
+  for (const oldest of echoes) {
+    if (echoes.size <= mostEchoes) break;
+    echoes.delete(oldest);
+  }
+}

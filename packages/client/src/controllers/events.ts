@@ -1,0 +1,137 @@
+import {
+  ApiError,
+  type Draft,
+  type Event,
+  Events,
+  isAlreadyExists,
+  isNotFound,
+  type KubeObject,
+  messageOf,
+  timestamp,
+} from '@coracle/api';
+import type { Client } from '../rest/client.ts';
+import type { Environment } from './environment.ts';
+import { WorkQueue } from './work-queue.ts';
+
+/** What an Event is about. Any stored object will do. */
+export type EventSubject = Pick<KubeObject, 'apiVersion' | 'kind'> & {
+  metadata: { name: string; namespace?: string; uid?: string; resourceVersion?: string };
+};
+
+interface Series {
+  event: Draft<Event> & { metadata: { name: string; namespace: string }; count: number };
+  stored: boolean;
+  lastSent: number;
+}
+
+const mostRemembered = 4096;
+const longestMessage = 1024;
+const shortestRepeatMs = 1000;
+
+/**
+ * Writes the Events that `kubectl describe` shows, in the background. A repeat raises the first one's count,
+ * at most once a second. Events are best effort: past 4,096 unsent ones, the oldest are dropped.
+ */
+export class EventRecorder {
+  readonly #client: Client;
+  readonly #source: { component: string; host?: string };
+  readonly #series = new Map<string, Series>();
+  readonly #queue: WorkQueue;
+  #lastStamp = 0n;
+
+  constructor(
+    environment: Pick<Environment, 'client' | 'log' | 'signal'>,
+    source: { component: string; host?: string },
+  ) {
+    this.#client = environment.client.with({ signal: environment.signal, omitManagedFields: true });
+    this.#source = source;
+    this.#queue = new WorkQueue({
+      name: 'events',
+      signal: environment.signal,
+      // Enough to follow a burst closely, and too few to hold up the work that they tell of.
+      concurrency: Math.max(4, (environment.client.connection.requestsAtOnce ?? 0) / 4),
+      work: (key) => this.#send(key),
+      onError: (error, key, failures) => {
+        const hopeless = (error instanceof ApiError && error.code < 500) || failures > 15;
+        if (hopeless) this.#series.delete(key);
+        environment.log.debug({ error: messageOf(error) }, hopeless ? 'dropped an Event' : 'will retry an Event');
+      },
+    });
+  }
+
+  /** `fieldPath` narrows it to a part, such as `spec.containers{web}`. */
+  normal(subject: EventSubject, reason: string, message: string, fieldPath?: string): void {
+    this.#record('Normal', subject, reason, message, fieldPath);
+  }
+
+  warning(subject: EventSubject, reason: string, message: string, fieldPath?: string): void {
+    this.#record('Warning', subject, reason, message, fieldPath);
+  }
+
+  #record(type: string, subject: EventSubject, reason: string, text: string, fieldPath: string | undefined): void {
+    const { name, namespace, uid, resourceVersion } = subject.metadata;
+    const message = text.slice(0, longestMessage);
+    const key = [uid, namespace, name, fieldPath, type, reason, message].join('\n');
+    const now = timestamp();
+    const series = this.#series.get(key) ?? {
+      stored: false,
+      lastSent: 0,
+      event: {
+        metadata: { name: this.#newName(name), namespace: namespace ?? 'default' },
+        involvedObject: {
+          apiVersion: subject.apiVersion,
+          kind: subject.kind,
+          name,
+          namespace,
+          uid,
+          resourceVersion,
+          fieldPath,
+        },
+        type,
+        reason,
+        message,
+        source: this.#source,
+        reportingComponent: this.#source.component,
+        reportingInstance: this.#source.host,
+        firstTimestamp: now,
+        count: 0,
+      },
+    };
+    series.event.count++;
+    series.event.lastTimestamp = now;
+
+    this.#series.delete(key);
+    this.#series.set(key, series);
+    const [oldest] = this.#series.keys();
+    if (this.#series.size > mostRemembered && oldest) this.#series.delete(oldest);
+
+    const wait = series.lastSent + shortestRepeatMs - Date.now();
+    if (wait > 0) this.#queue.addAfter(key, wait);
+    else if (this.#queue.depth < 2 * mostRemembered) this.#queue.add(key);
+  }
+
+  /** Names sort in the order of recording, which `kubectl describe` relies on within one second. */
+  #newName(subject: string): string {
+    const now = BigInt(Date.now()) * 1_000_000n + BigInt(Math.floor(Math.random() * 500_000));
+    this.#lastStamp = now > this.#lastStamp ? now : this.#lastStamp + 1n;
+    const stem = subject.toLowerCase().slice(0, 230);
+    return `${/^[a-z0-9][a-z0-9.-]*$/.test(stem) ? stem.replace(/[.-]+$/, '') : 'object'}.${this.#lastStamp.toString(16)}`;
+  }
+
+  async #send(key: string): Promise<void> {
+    const series = this.#series.get(key);
+    if (!series) return;
+    const { metadata, count, lastTimestamp } = series.event;
+    series.lastSent = Date.now();
+    try {
+      if (series.stored) await this.#client.patch(Events, metadata, { count, lastTimestamp });
+      else await this.#client.create(Events, series.event);
+      series.stored = true;
+    } catch (error) {
+      // It has expired since, or an attempt that went unanswered did create it.
+      if (!(series.stored ? isNotFound(error) : isAlreadyExists(error))) throw error;
+      series.stored = !series.stored;
+      this.#queue.add(key);
+    }
+  }
+}

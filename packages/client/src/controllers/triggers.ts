@@ -1,0 +1,36 @@
+// What wakes a controller.
+import { controllerOf, type KubeObject, objectKey, type Resource, splitApiVersion } from '@coracle/api';
+import type { Change } from '../informers/cache.ts';
+import type { Informer } from '../informers/informer.ts';
+import { causeOf } from '../rest/requests.ts';
+
+export interface Trigger {
+  synced: Promise<void>;
+  /** Returns how to stop. */
+  subscribe(wake: (key: string, cause: string) => void): () => void;
+}
+
+/** Each change wakes the keys that `keysOf` gives: by default the changed object's own. */
+export function onChange<T extends KubeObject>(
+  informer: Informer<T>,
+  keysOf: (change: Change<T>) => Iterable<string> = ({ object }) => [objectKey(object.metadata)],
+): Trigger {
+  return {
+    synced: informer.synced,
+    subscribe: (wake) =>
+      informer.subscribe((change) => {
+        for (const key of keysOf(change)) wake(key, causeOf(change.object));
+      }),
+  };
+}
+
+/** Each change wakes the object's controller, and the one it had before, if they are of the kind `owner`. */
+export function onOwned<T extends KubeObject>(informer: Informer<T>, owner: Resource): Trigger {
+  const { group } = splitApiVersion(owner.apiVersion);
+  function ownerKeys(object: T | undefined): string[] {
+    const reference = object && controllerOf(object);
+    if (reference?.kind !== owner.kind || splitApiVersion(reference.apiVersion).group !== group) return [];
+    return [objectKey({ name: reference.name, namespace: owner.namespaced ? object?.metadata.namespace : undefined })];
+  }
+  return onChange(informer, ({ object, previous }) => new Set([...ownerKeys(object), ...ownerKeys(previous)]));
+}

@@ -1,0 +1,109 @@
+import { backoff } from '../waiting.ts';
+
+export interface WorkQueueOptions {
+  /** Labels the queue's metrics. */
+  name: string;
+  signal: AbortSignal;
+  /** How many keys may be worked on at once. By default 8. */
+  concurrency?: number;
+  /** `causes` are those given to `add` since the key's last turn, oldest first. If it throws, the key is retried. */
+  work(key: string, causes: readonly string[]): Promise<void>;
+  onError(error: unknown, key: string, failures: number): void;
+}
+
+const mostCauses = 16;
+const longestTimerMs = 2 ** 31 - 1;
+
+/** The queues that are running, for a component's metrics. */
+export const runningQueues = new Set<WorkQueue>();
+
+/**
+ * Keys that need work. A key is queued once however often it is added, and is never worked on twice at
+ * the same time. Failures are retried after 10 ms, doubling up to 30 s.
+ */
+export class WorkQueue {
+  readonly name: string;
+  readonly totals = { turns: 0, failures: 0, seconds: 0 };
+
+  readonly #options: WorkQueueOptions;
+  /** Every key that needs a turn, with its causes. Those not being worked on are also in `#line`. */
+  readonly #wanted = new Map<string, string[]>();
+  readonly #line = new Set<string>();
+  readonly #working = new Set<string>();
+  readonly #failures = new Map<string, number>();
+  readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
+  #pumpScheduled = false;
+
+  constructor(options: WorkQueueOptions) {
+    this.name = options.name;
+    this.#options = options;
+    if (!options.signal.aborted) runningQueues.add(this);
+    options.signal.addEventListener('abort', () => {
+      runningQueues.delete(this);
+      for (const { timer } of this.#timers.values()) clearTimeout(timer);
+    });
+  }
+
+  get depth(): number {
+    return this.#wanted.size;
+  }
+
+  add(key: string, cause?: string): void {
+    const causes = this.#wanted.get(key) ?? [];
+    if (cause) causes[Math.min(causes.length, mostCauses - 1)] = cause;
+    this.#wanted.set(key, causes);
+    if (!this.#working.has(key)) this.#line.add(key);
+    this.#schedulePump();
+  }
+
+  /** A key has one timer, set to the soonest time asked for. */
+  addAfter(key: string, delayMs: number, cause?: string): void {
+    const due = Date.now() + delayMs;
+    const existing = this.#timers.get(key);
+    if (this.#options.signal.aborted || (existing && existing.due <= due)) return;
+    clearTimeout(existing?.timer);
+    const wake = () => {
+      this.#timers.delete(key);
+      this.add(key, cause);
+    };
+    this.#timers.set(key, { due, timer: setTimeout(wake, Math.min(Math.max(delayMs, 0), longestTimerMs)) });
+  }
+
+  /** Waiting one turn of the event loop lets a burst of watch events become one piece of work. */
+  #schedulePump(): void {
+    if (this.#pumpScheduled) return;
+    this.#pumpScheduled = true;
+    setImmediate(() => {
+      this.#pumpScheduled = false;
+      const { signal, concurrency = 8 } = this.#options;
+      for (const key of this.#line) {
+        if (signal.aborted || this.#working.size >= concurrency) break;
+        void this.#turn(key);
+      }
+    });
+  }
+
+  async #turn(key: string): Promise<void> {
+    const causes = this.#wanted.get(key) ?? [];
+    const began = performance.now();
+    this.#line.delete(key);
+    this.#wanted.delete(key);
+    this.#working.add(key);
+    try {
+      await this.#options.work(key, causes);
+      this.#failures.delete(key);
+    } catch (error) {
+      const failures = (this.#failures.get(key) ?? 0) + 1;
+      this.#failures.set(key, failures);
+      this.totals.failures++;
+      this.addAfter(key, backoff(failures, 5, 30_000), causes[0]);
+      if (!this.#options.signal.aborted) this.#options.onError(error, key, failures);
+    } finally {
+      this.totals.turns++;
+      this.totals.seconds += (performance.now() - began) / 1000;
+      this.#working.delete(key);
+      if (this.#wanted.has(key)) this.#line.add(key);
+      if (this.#line.size > 0) this.#schedulePump();
+    }
+  }
+}

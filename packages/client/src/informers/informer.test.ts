@@ -1,0 +1,55 @@
+import { Pods } from '@coracle/api';
+import { expect, test } from 'vitest';
+import { environmentFor, listOf, scriptedServer, stored } from '../scripted-server.fixture.ts';
+
+const patiently = { timeout: 10_000 };
+
+async function follow(handle) {
+  const server = await scriptedServer(handle);
+  const informer = environmentFor(server.url).informers.of(Pods);
+  const changes = [];
+  informer.subscribe(({ type, object }) => changes.push(`${type} ${object.metadata.uid}`));
+  return { informer, changes, requests: server.requests };
+}
+
+test('a broken watch resumes from the last event or bookmark, without listing again', async () => {
+  const { requests, changes } = await follow(({ query, send, emit, end }) => {
+    if (!query.watch) return send(listOf('5'));
+    if (query.resourceVersion !== '5') return;
+    emit('ADDED', stored('a', '6'));
+    emit('BOOKMARK', { metadata: { resourceVersion: '9' } });
+    end();
+  });
+  await expect.poll(() => requests.map(({ query }) => query.resourceVersion), patiently).toEqual([undefined, '5', '9']);
+  expect(changes).toEqual(['added a']);
+});
+
+test('after a 410 it lists again and reports exactly what changed meanwhile', async () => {
+  const lists = [
+    listOf('5', stored('same', '1'), stored('gone', '2'), stored('edited', '3'), stored('reborn', '4', 'old')),
+    listOf('9', stored('same', '1'), stored('edited', '7'), stored('reborn', '8', 'new')),
+  ];
+  const { informer, changes } = await follow(({ query, send, emit }) => {
+    if (!query.watch) send(lists.shift());
+    else if (query.resourceVersion === '5') emit('ERROR', { kind: 'Status', code: 410 });
+  });
+  await expect
+    .poll(() => changes.slice(4), patiently)
+    .toEqual(['deleted gone', 'modified edited', 'deleted old', 'added new']);
+  expect(
+    informer
+      .inNamespace('n')
+      .map((pod) => pod.metadata.uid)
+      .sort(),
+  ).toEqual(['edited', 'new', 'same']);
+});
+
+test('a list whose continuation expires is taken again in one piece', async () => {
+  const { informer } = await follow(({ query, send }) => {
+    if (query.watch) return;
+    if (query.continue) return send({ kind: 'Status', code: 410 }, 410);
+    send(query.limit ? { metadata: { continue: 'more' }, items: [stored('a', '1')] } : listOf('5', stored('b', '2')));
+  });
+  await informer.synced;
+  expect(informer.list().map((pod) => pod.metadata.name)).toEqual(['b']);
+});

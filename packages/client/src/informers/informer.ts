@@ -1,0 +1,177 @@
+import { ApiError, hasReached, isExpired, type KubeObject, messageOf, type Resource } from '@coracle/api';
+import { type Log, problemsOnly } from '../log.ts';
+import type { Client } from '../rest/client.ts';
+import type { Selection } from '../rest/requests.ts';
+import { backoff, childAbort, pause } from '../waiting.ts';
+import { Cache, type Change } from './cache.ts';
+
+export interface InformerOptions<T = KubeObject> extends Selection {
+  signal: AbortSignal;
+  log?: Log;
+  /** Shrinks each object before it is cached. It must keep the name, namespace, uid and resourceVersion. */
+  transform?(object: T): T;
+}
+
+const pageSize = 1000;
+
+/** A watch that has not delivered a known write by then is not trusted any more. */
+const longestLagMs = 10_000;
+
+/**
+ * A cache that follows the API server: it lists, watches, resumes, and lists again when it must.
+ * It starts at once and runs until its signal aborts. Its objects come without `managedFields`.
+ */
+export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
+  readonly resource: Resource<T>;
+  /** Resolves once the first list is in, or the informer is stopped. */
+  readonly synced: Promise<void>;
+  /** Why the last attempt failed, until one succeeds. */
+  lastError: unknown;
+
+  readonly #client: Client;
+  readonly #options: InformerOptions<T>;
+  readonly #log: Log;
+  readonly #listeners = new Set<(change: Change<T>) => void>();
+  readonly #waiters = new Set<{ reached(): boolean; finish(): void }>();
+  #version: string | undefined;
+  #lists = 0;
+  #mustList = true;
+  #attempt: AbortController | undefined;
+
+  constructor(client: Client, resource: Resource<T>, options: InformerOptions<T>) {
+    super();
+    this.resource = resource;
+    this.#client = client.with({ omitManagedFields: true });
+    this.#options = options;
+    this.#log = options.log ?? problemsOnly;
+    this.synced = new Promise((finish) => this.#waiters.add({ reached: () => this.hasSynced, finish }));
+    void this.#run();
+  }
+
+  get hasSynced(): boolean {
+    return this.#lists > 0;
+  }
+
+  /** Calls `listener` for each object held now, as added, and for every later change. Returns how to stop. */
+  subscribe(listener: (change: Change<T>) => void): () => void {
+    this.#listeners.add(listener);
+    for (const object of this.list()) listener({ type: 'added', object });
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Resolves once the cache reflects `written`, an object that the server returned and this informer selects. */
+  reflects(written: KubeObject): Promise<void> {
+    return this.#until(() => hasReached(this.#version, written));
+  }
+
+  /** Resolves once the cache no longer holds the object with this key and uid. */
+  forgets(key: string, uid: string | undefined): Promise<void> {
+    return this.#until(() => uid === undefined || this.get(key)?.metadata.uid !== uid);
+  }
+
+  /** If the watch lags for too long, a fresh list settles the matter, since it is newer than any finished write. */
+  #until(condition: () => boolean): Promise<void> {
+    if (condition() || this.#options.signal.aborted) return Promise.resolve();
+    return new Promise((resolve) => {
+      let listsNeeded = Number.POSITIVE_INFINITY;
+      const timer = setTimeout(() => {
+        listsNeeded = this.#lists + 1;
+        this.#relist();
+      }, longestLagMs);
+      const finish = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      this.#waiters.add({ reached: () => condition() || this.#lists >= listsNeeded, finish });
+    });
+  }
+
+  #relist(): void {
+    if (this.#mustList) return;
+    this.#mustList = true;
+    this.#attempt?.abort();
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#options;
+    for (let setbacks = 0; !signal.aborted; ) {
+      const attempt = childAbort(signal);
+      const began = Date.now();
+      this.#attempt = attempt;
+      try {
+        if (this.#mustList) await this.#list(attempt.signal);
+        await this.#watch(attempt.signal);
+      } catch (error) {
+        if (!attempt.signal.aborted) this.#failed(error, setbacks);
+      }
+      attempt.abort();
+      // A server that ends every watch at once, even politely, must not be flooded.
+      setbacks = Date.now() - began > 5000 ? 0 : setbacks + 1;
+      const refused = this.lastError instanceof ApiError && this.lastError.code < 500;
+      await pause(backoff(setbacks, 25, refused ? 5000 : 1000), signal);
+    }
+    for (const waiter of this.#waiters) waiter.finish();
+  }
+
+  #failed(error: unknown, setbacks: number): void {
+    const tooNew = error instanceof ApiError && error.details?.causes?.[0]?.reason === 'ResourceVersionTooLarge';
+    if (isExpired(error) || tooNew) this.#mustList = true;
+    else this.lastError = error;
+    const level = setbacks % 30 === 5 ? 'warn' : 'debug';
+    this.#log[level](
+      { resource: this.resource.plural, error: messageOf(error) },
+      'cannot follow the API server; retrying',
+    );
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const objects: T[] = [];
+    let page: { continue?: string; resourceVersion?: string } = {};
+    do {
+      // Under heavy change a continuation can expire every time, so the attempt after one takes all at once.
+      const limit = isExpired(this.lastError) ? undefined : pageSize;
+      const options = { ...this.#options, limit, continue: page.continue, signal };
+      const list = await this.#client.list(this.resource, options).catch((error) => {
+        this.lastError = error;
+        throw error;
+      });
+      for (const item of list.items) objects.push(this.#slim(item));
+      page = list.metadata;
+    } while (page.continue);
+
+    this.#mustList = false;
+    this.#lists++;
+    this.#advance(page.resourceVersion, this.replaceAll(objects));
+  }
+
+  async #watch(signal: AbortSignal): Promise<void> {
+    const timeoutSeconds = Math.round(300 + Math.random() * 300);
+    const options = { ...this.#options, resourceVersion: this.#version, bookmarks: true, timeoutSeconds, signal };
+    for await (const { type, object } of this.#client.watch(this.resource, options)) {
+      const changes =
+        type === 'BOOKMARK' ? [] : type === 'DELETED' ? this.remove(object) : this.put(this.#slim(object));
+      this.#advance(object.metadata.resourceVersion, changes);
+    }
+  }
+
+  #advance(version: string | undefined, changes: Change<T>[]): void {
+    this.#version = version;
+    this.lastError = undefined;
+    for (const change of changes) {
+      for (const listener of this.#listeners) {
+        try {
+          listener(change);
+        } catch (err) {
+          this.#log.error({ resource: this.resource.plural, err }, 'a listener failed');
+        }
+      }
+    }
+    for (const waiter of this.#waiters) if (waiter.reached() && this.#waiters.delete(waiter)) waiter.finish();
+  }
+
+  #slim(object: T): T {
+    // They are often half of an object's size, and an update that leaves them out keeps them.
+    if (object.metadata.managedFields) object.metadata.managedFields = undefined;
+    return this.#options.transform?.(object) ?? object;
+  }
+}

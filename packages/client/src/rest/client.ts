@@ -1,0 +1,291 @@
+import { Readable } from 'node:stream';
+import {
+  ApiError,
+  type DeleteOptions,
+  type Draft,
+  isNotFound,
+  type KubeList,
+  type KubeObject,
+  type MergePatch,
+  type ObjectMeta,
+  type ObjectName,
+  parseJson,
+  type Resource,
+  type Status,
+  stringifyJson,
+} from '@coracle/api';
+import type { Connection } from '../config/connection.ts';
+import { type KubeconfigOptions, loadKubeconfig } from '../config/kubeconfig.ts';
+import type { HttpResponse } from '../http/pool.ts';
+import { Transport } from '../http/transport.ts';
+import { readLines } from './lines.ts';
+import { collectionPath, objectPath, withQuery } from './paths.ts';
+import {
+  type ClientOptions,
+  type JsonPatchOperation,
+  type ListOptions,
+  mediaTypes,
+  type PatchOptions,
+  type RawRequest,
+  type RequestOptions,
+  type Selection,
+  type WatchEvent,
+  type WatchOptions,
+  type WriteOptions,
+} from './requests.ts';
+
+const defaultTimeoutMs = 65_000;
+
+/** Typed requests to any Kubernetes API server. A refusal is thrown as an `ApiError`. */
+export class Client {
+  readonly connection: Connection;
+  readonly #options: ClientOptions;
+  readonly #transport: Transport;
+
+  private constructor(connection: Connection, options: ClientOptions, transport: Transport) {
+    this.connection = connection;
+    this.#options = options;
+    this.#transport = transport;
+  }
+
+  static fromConnection(connection: Connection, options: ClientOptions = {}): Client {
+    return new Client(connection, options, new Transport(connection));
+  }
+
+  static async fromKubeconfig(options: KubeconfigOptions & ClientOptions = {}): Promise<Client> {
+    return Client.fromConnection(await loadKubeconfig(options), options);
+  }
+
+  /** A cheap view with other options. It shares this client's connections. */
+  with(options: ClientOptions): Client {
+    return new Client(this.connection, { ...this.#options, ...options }, this.#transport);
+  }
+
+  /** Ends every request and connection, those of its views too. */
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  async get<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options: RequestOptions = {}): Promise<T> {
+    return this.request<T>('GET', objectPath(resource, name), options);
+  }
+
+  /** Like `get`, but `undefined` if there is no such object. */
+  find<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName,
+    options?: RequestOptions,
+  ): Promise<T | undefined> {
+    return this.get(resource, name, options).catch(ignoreNotFound);
+  }
+
+  async list<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): Promise<KubeList<T>> {
+    const { namespace, labelSelector, fieldSelector, limit, resourceVersion, metadataOnly } = options;
+    const list = await this.request<KubeList<T>>('GET', collectionPath(resource, namespace), {
+      ...options,
+      query: { labelSelector, fieldSelector, limit, continue: options.continue, resourceVersion },
+      accept: metadataOnly ? mediaTypes.metadataList : undefined,
+    });
+    list.items ??= [];
+    for (const item of list.items) stampKind(item, resource);
+    return list;
+  }
+
+  /** Changes as they happen, until the server ends the watch. To follow a kind for good, use an `Informer`. */
+  async *watch<T extends KubeObject>(resource: Resource<T>, options: WatchOptions = {}): AsyncGenerator<WatchEvent<T>> {
+    const { namespace, labelSelector, fieldSelector, resourceVersion, timeoutSeconds, bookmarks } = options;
+    const body = await this.stream(collectionPath(resource, namespace), {
+      signal: options.signal,
+      query: {
+        watch: true,
+        labelSelector,
+        fieldSelector,
+        resourceVersion,
+        timeoutSeconds,
+        allowWatchBookmarks: bookmarks,
+      },
+      accept: options.metadataOnly ? mediaTypes.metadata : undefined,
+      timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
+    });
+    for await (const lines of readLines(body))
+      for (const line of lines) {
+        const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+        if (event.type === 'ERROR') throw ApiError.fromStatus(event.object);
+        stampKind(event.object, resource);
+        yield event;
+      }
+  }
+
+  async create<T extends KubeObject>(
+    resource: Resource<T>,
+    object: Draft<NoInfer<T>>,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const name = nameOf(object);
+    if (resource.namespaced && !name.namespace) throw new Error(`a new ${resource.kind} needs metadata.namespace`);
+    const body = withKind(resource, object);
+    return this.#write(resource, name, 'POST', collectionPath(resource, name.namespace), { ...options, body });
+  }
+
+  /** Replaces the object. With its `resourceVersion` set, a change made meanwhile is a conflict. */
+  async update<T extends KubeObject>(
+    resource: Resource<T>,
+    object: Draft<NoInfer<T>>,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const name = nameOf(object);
+    const path = objectPath(resource, name, options.subresource);
+    return this.#write(resource, name, 'PUT', path, { ...options, body: withKind(resource, object) });
+  }
+
+  updateStatus<T extends KubeObject>(
+    resource: Resource<T>,
+    object: Draft<NoInfer<T>>,
+    options?: WriteOptions,
+  ): Promise<T> {
+    return this.update<T>(resource, object, { ...options, subresource: 'status' });
+  }
+
+  /** A list of operations is a JSON Patch. An object is a merge patch, or with `strategic` a strategic one. */
+  async patch<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName,
+    patch: MergePatch<NoInfer<T>> | JsonPatchOperation[],
+    options: PatchOptions = {},
+  ): Promise<T> {
+    const contentType =
+      mediaTypes[Array.isArray(patch) ? 'jsonPatch' : options.strategic ? 'strategicPatch' : 'mergePatch'];
+    const path = objectPath(resource, name, options.subresource);
+    return this.#write(resource, name, 'PATCH', path, { ...options, body: patch, contentType });
+  }
+
+  /** Server-side apply: creates the object or makes these fields so, and drops those that this manager applied before. */
+  async apply<T extends KubeObject>(
+    resource: Resource<T>,
+    object: Draft<NoInfer<T>>,
+    options: WriteOptions & { force?: boolean } = {},
+  ): Promise<T> {
+    const name = nameOf(object);
+    return this.#write(resource, name, 'PATCH', objectPath(resource, name, options.subresource), {
+      ...options,
+      fieldManager: options.fieldManager ?? this.#name,
+      query: { force: options.force },
+      body: withKind(resource, object),
+      contentType: mediaTypes.apply,
+    });
+  }
+
+  /** Resolves to false if it was already gone. Given a `uid`, it never deletes a namesake, but throws a conflict. */
+  async delete(
+    resource: Resource,
+    name: ObjectName & { uid?: string },
+    options: Pick<DeleteOptions, 'gracePeriodSeconds' | 'propagationPolicy' | 'preconditions'> & WriteOptions = {},
+  ): Promise<boolean> {
+    const { gracePeriodSeconds, propagationPolicy, preconditions = { uid: name.uid } } = options;
+    const dryRun = options.dryRun ? ['All'] : undefined;
+    const body = {
+      apiVersion: 'v1',
+      kind: 'DeleteOptions',
+      gracePeriodSeconds,
+      propagationPolicy,
+      preconditions,
+      dryRun,
+    };
+    const path = objectPath(resource, name);
+    return (
+      (await this.#write(resource, name, 'DELETE', path, { ...options, body }).catch(ignoreNotFound)) !== undefined
+    );
+  }
+
+  async deleteCollection(
+    resource: Resource,
+    options: Selection & Pick<DeleteOptions, 'gracePeriodSeconds' | 'propagationPolicy'> & RequestOptions,
+  ): Promise<void> {
+    const { namespace, labelSelector, fieldSelector, gracePeriodSeconds, propagationPolicy } = options;
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds, propagationPolicy };
+    const query = { labelSelector, fieldSelector };
+    await this.request('DELETE', collectionPath(resource, namespace), { ...options, query, body });
+  }
+
+  /** A request to a subresource that has a body of its own, such as `binding`, `eviction`, `scale` or `token`. */
+  async subresource<Answer = unknown>(
+    method: 'GET' | 'POST' | 'PUT',
+    resource: Resource,
+    name: ObjectName,
+    subresource: string,
+    options: RawRequest = {},
+  ): Promise<Answer> {
+    return this.request<Answer>(method, objectPath(resource, name, subresource), options);
+  }
+
+  /** Any request that is answered with JSON. */
+  async request<Answer = unknown>(method: string, path: string, options: RawRequest = {}): Promise<Answer> {
+    return parseJson((await this.#send(method, path, options, false)).text) as Answer;
+  }
+
+  /** The bytes of an answer that may be long or not JSON, such as a pod's log. Read or destroy it. */
+  async stream(path: string, options: RawRequest = {}): Promise<Readable> {
+    return (await this.#send('GET', path, options, true)).stream ?? Readable.from([]);
+  }
+
+  get #name(): string {
+    return this.#options.name ?? 'coracle-client';
+  }
+
+  #write<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName,
+    method: string,
+    path: string,
+    options: WriteOptions & RawRequest,
+  ): Promise<T> {
+    const { fieldManager, fieldValidation, dryRun } = options;
+    const query = { ...options.query, fieldManager, fieldValidation, dryRun: dryRun ? 'All' : undefined };
+    const outcome = this.request<T>(method, path, { ...options, query });
+    if (!dryRun) this.#options.onWrite?.({ resource, name, outcome });
+    return outcome;
+  }
+
+  async #send(method: string, path: string, options: RawRequest, streaming: boolean): Promise<HttpResponse> {
+    const { cause, signal, timeoutMs, onWarning, omitManagedFields } = this.#options;
+    const { accept = mediaTypes.json } = options;
+    const body = options.body === undefined ? undefined : stringifyJson(options.body);
+    const headers: Record<string, string> = {
+      accept: omitManagedFields ? `${accept.split(',')[0]};drop=metadata.managedFields,${accept}` : accept,
+      'user-agent': this.#name,
+    };
+    if (body) headers['content-type'] = options.contentType ?? mediaTypes.json;
+    if (cause && method !== 'GET') headers['coracle-cause'] = cause;
+    const response = await this.#transport.send({
+      method,
+      path: withQuery(path, options.query),
+      headers,
+      body,
+      signal: options.signal ?? signal,
+      timeoutMs: options.timeoutMs ?? (streaming ? 3_600_000 : (timeoutMs ?? defaultTimeoutMs)),
+      streaming,
+    });
+    for (const header of onWarning ? [response.headers.warning ?? []].flat() : []) {
+      onWarning?.(header.replace(/^299 \S+ "(.*)"$/, (_, quoted) => quoted.replace(/\\(.)/g, '$1')));
+    }
+    return response;
+  }
+}
+
+function ignoreNotFound(error: unknown): undefined {
+  if (!isNotFound(error)) throw error;
+}
+
+/** Lists leave these off their items, and metadata-only answers give their own. */
+function stampKind(object: KubeObject, { apiVersion, kind }: Resource): void {
+  object.apiVersion = apiVersion;
+  object.kind = kind;
+}
+
+// The compiler cannot look into the draft of a type that is still generic.
+const withKind = ({ apiVersion, kind }: Resource, draft: unknown) => ({ apiVersion, kind, ...(draft as object) });
+
+function nameOf(draft: unknown): ObjectName {
+  const { name = '', namespace } = (draft as { metadata?: ObjectMeta }).metadata ?? {};
+  return { name, namespace };
+}

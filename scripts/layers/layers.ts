@@ -1,0 +1,61 @@
+// Who may import whom. `npm run lint` enforces this file, for type imports too.
+
+export interface Layer {
+  /** The other packages that it may import. */
+  imports: readonly string[];
+  /**
+   * Its folders under `src`, each of which may import only itself and those before it. A file is listed where its
+   * place is not its folder's, and `./` is the rest of `src` itself. Tests and fixtures may import any of them.
+   */
+  order?: readonly string[];
+}
+
+export type Layers = Readonly<Record<string, Layer>>;
+
+/** Words that are separated by spaces or line breaks. */
+const list = (words: string) => words.trim().split(/\s+/);
+
+export const layers: Layers = {
+  api: {
+    imports: [],
+    order: list('values/ schema/ objects/ selectors/ rules/ reports/ ./'),
+  },
+  client: {
+    imports: list('api'),
+    order: list('log.ts waiting.ts config/ http/ rest/ informers/ controllers/ ./'),
+  },
+  component: {
+    imports: list('api client'),
+    order: list('./'),
+  },
+  apiserver: {
+    imports: list('api client component'),
+  },
+  'controller-manager': {
+    imports: list('api client component'),
+    order: list(`
+      flags.ts time.ts context.ts catalog.ts reconciling.ts workloads/
+      replicas/ deployment/ statefulset/ daemonset/ job/ cronjob/ autoscaler/ disruption/
+      endpoints/ volumes/ certificates/ namespaces/ nodes/ garbage/
+      ./
+    `),
+  },
+  scheduler: {
+    imports: list('api client component'),
+    order: list('cluster/ plugins/ decide/ fair-line.ts queue.ts observe.ts act/ ./'),
+  },
+  nodeagent: {
+    imports: list('api client component'),
+  },
+  journey: {
+    imports: list('api client'),
+    order: list('subject.ts diagnosis.ts observe/ diagnose/ trace/ why.ts ui/ ./'),
+  },
+  cluster: {
+    imports: list('api client component'),
+  },
+  cli: {
+    imports: list('api client cluster journey'),
+    order: list('terminal.ts options.ts log-line.ts explain/ commands/ ./'),
+  },
+};
