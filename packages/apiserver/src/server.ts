@@ -17,7 +17,7 @@ import type { ApiRequest } from './pipeline/request.ts';
 import { route } from './pipeline/router.ts';
 import type { Extension } from './pipeline/stages.ts';
 import { serverObjects } from './rest/server-objects.ts';
-import { Turns } from './rest/turns.ts';
+import { KeyedMutex } from './rest/keyed-mutex.ts';
 import { parseSettings } from './settings.ts';
 import { readEncryptionConfig } from './storage/encryption-config.ts';
 import { Storage } from './storage/storage.ts';
@@ -38,7 +38,7 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
   const opened = await Promise.race([storage.open(), stopping]);
   if (!opened) return;
 
-  const backend = { storage, registry: new Registry(), turns: new Turns() };
+  const backend = { storage, registry: new Registry(), locks: new KeyedMutex() };
   const { registry } = backend;
   const context = { flags, store: storage, objects: serverObjects(backend), registry, log, signal };
   const { authenticator, fairness, authorizer, admission, ...parts } = await createParts(context);

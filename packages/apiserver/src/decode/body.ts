@@ -1,5 +1,6 @@
 import { ApiError, badRequest, isPlainObject, type KubeObject, unsupportedMediaType } from '@coracle/api';
 import { type FieldValidation, reportFields } from './field-validation.ts';
+import { clientLimits, Growth } from './growth.ts';
 import { type Parsed, readJson } from './json.ts';
 import { type JsonObject, typeName } from './json-value.ts';
 import { normalizeInSteps } from './normalize.ts';
@@ -24,7 +25,10 @@ export async function decodeBody<T extends object = KubeObject>(
   const object = expectObject(value);
   try {
     const unknownFields: string[] = [];
-    const canonical = await paced(normalizeInSteps(object, shape, { unknownFields }), options.pace);
+    const growth = new Growth(clientLimits);
+    const canonical = await paced(normalizeInSteps(object, shape, { unknownFields, growth }), options.pace);
+    // A body of empty items is many times larger once they are filled in.
+    options.pace.expectLongWork(growth.bytes);
     reportFields({ duplicates, unknownFields }, options);
     // This is the edge: the shape has just vouched for the type.
     return canonical as T;

@@ -24,6 +24,7 @@ export interface ParseOptions {
 
 /** At worst, this much takes some tens of milliseconds. JSON is read in pieces, so it needs no such limit. */
 const longestOnMainThread = { yaml: 8 * 1024, protobuf: 16 * 1024 };
+const jsonBytesPerProtobufByte = 2;
 /** YAML takes its time for each token, and every token has one of these beside it. A manifest has two in a line. */
 const mostYamlSigns = 1000;
 const yamlSigns = /[^\w ./]/g;
@@ -54,6 +55,7 @@ export async function parseProtobuf(
   if (onThread && body.length > longestOnMainThread.protobuf) {
     return takeIn(await onThread({ format: 'protobuf', body, typeName: shape.name }), pace);
   }
+  pace.expectLongWork(body.length * jsonBytesPerProtobufByte);
   await pace.giveWay();
   return { value: decodeProtobuf(body, shape), duplicates: [] };
 }

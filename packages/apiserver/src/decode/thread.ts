@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { ApiError, badRequest } from '@coracle/api';
-import { Turns } from '../rest/turns.ts';
+import { KeyedMutex } from '../rest/keyed-mutex.ts';
 import type { Decoded, DecodingJob } from './parse.ts';
 
 export type Outcome = Decoded | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
@@ -12,13 +12,13 @@ const deadlineSeconds = 60;
 /** Its memory goes with it. */
 const idleMs = 1000;
 
-const turns = new Turns();
+const locks = new KeyedMutex();
 let thread: Worker | undefined;
 let retirement: NodeJS.Timeout | undefined;
 
 /** Only one job of each user waits for the thread, so users take turns. */
 export function decodeOnThread(job: DecodingJob, user: string): Promise<Decoded> {
-  return turns.take(`user/${user}`, () => turns.take('thread', () => run(job)));
+  return locks.withLock(`user/${user}`, () => locks.withLock('thread', () => run(job)));
 }
 
 async function run(job: DecodingJob): Promise<Decoded> {

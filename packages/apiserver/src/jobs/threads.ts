@@ -2,7 +2,7 @@
 import { on } from 'node:events';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { ApiError } from '@coracle/api';
-import { Turns } from '../rest/turns.ts';
+import { KeyedMutex } from '../rest/keyed-mutex.ts';
 import { type Decide, type Order, type Report, TooCostly } from './job.ts';
 import { afterRunningFor } from './processor-time.ts';
 
@@ -66,7 +66,7 @@ class Thread {
   }
 }
 
-const users = new Turns();
+const users = new KeyedMutex();
 const free = Array.from({ length: maxThreads }, () => new Thread());
 const waiting: ((thread: Thread) => void)[] = [];
 
@@ -77,7 +77,7 @@ export function runOnThread(
   user: string,
   clientGone: AbortSignal | undefined,
 ): Promise<unknown> {
-  return users.take(user, async () => {
+  return users.withLock(user, async () => {
     const thread = free.pop() ?? (await new Promise<Thread>((resolve) => waiting.push(resolve)));
     const stop = new AbortController();
     const abandon = () => stop.abort(new ApiError(504, 'Timeout', 'the request ended before its checks did'));

@@ -1,30 +1,47 @@
+// The last stage of a write: the object's bytes go to etcd, on the condition that it still is what was read.
 import { type KubeObject, splitApiVersion, tooLarge } from '@coracle/api';
 import { normalize } from '../decode/normalize.ts';
 import type { AdmissionRequest, CompanionWrite } from '../pipeline/stages.ts';
 import { CachedEntry } from '../storage/entry.ts';
-import { collectionOf, encodeObject } from '../storage/format.ts';
+import { collectionOf, encodeObject, withResourceVersion } from '../storage/format.ts';
 import { type Commit, MAX_OBJECT_BYTES, type ObjectWrite } from '../storage/storage.ts';
 import type { Origin } from '../storage/store.ts';
-import { collectionFor, pathOf, shapeFor } from './backend.ts';
+import { type Call, collectionFor, pathOf, shapeFor } from './call.ts';
 import { isEssential } from './essential-writes.ts';
-import { type Attempt, MAX_ATTEMPTS, type Write } from './write.ts';
+import { LostRace, MAX_ATTEMPTS } from './concurrency.ts';
+import { isReadyToGo } from './deletion.ts';
+import { encodeForStorage } from './versions.ts';
 
 const SERVER_WRITER = 'system:apiserver';
+
+export interface Written {
+  /** In the stored version. */
+  readonly entry: CachedEntry;
+  readonly effect: 'created' | 'updated' | 'deleted' | 'none';
+  readonly wasCompared: boolean;
+}
 
 export interface Plan {
   readonly current: CachedEntry | undefined;
   readonly old: KubeObject | undefined;
   /** What the client is told of: the new state, or the last one of a deleted object. */
   readonly object: KubeObject;
-  /** The object in its stored version. Absent to delete it. */
-  readonly json: Buffer | undefined;
   readonly companions?: AdmissionRequest['companions'];
 }
 
-/** Stores the object together with its claims and companions, unless the write is a dry run. */
-export async function commit(write: Write, plan: Plan): Attempt {
-  const { current, old, object, json, companions = [] } = plan;
-  const { kind, request, storage } = write;
+/** Writes nothing if nothing changed, and deletes an object that has lost the last thing that held it. */
+export async function store(call: Call, plan: Plan): Promise<Written> {
+  const { current, object } = plan;
+  if (isReadyToGo(call.kind, object)) return commit(call, { ...plan, companions: [] }, undefined);
+  const json = await encodeForStorage(call.kind, object, call.request);
+  const isSame = current?.needsRewrite === false && withResourceVersion(json, current.resourceVersion).equals(current.bytes);
+  return isSame ? { entry: current, effect: 'none', wasCompared: false } : commit(call, plan, json);
+}
+
+/** Stores `json` together with the object's claims and companions. Without it, the object is deleted. */
+async function commit(call: Call, plan: Plan, json: Buffer | undefined): Promise<Written> {
+  const { current, old, object, companions = [] } = plan;
+  const { kind, request, storage } = call;
   if (json && json.length > MAX_OBJECT_BYTES) {
     throw tooLarge(`the object would take ${json.length} bytes in storage, and the limit is ${MAX_OBJECT_BYTES}`);
   }
@@ -32,46 +49,45 @@ export async function commit(write: Write, plan: Plan): Attempt {
   const held = new Set(old && kind.claims?.(old));
   const wanted = new Set(json && kind.claims?.(object));
   const change = {
-    object: { collection: collectionFor(write).name, path, current, json },
+    object: { collection: collectionFor(call).name, path, current, json },
     decoded: kind.conversion ? undefined : object,
-    isEssential: isEssential(plan, request?.user),
+    isEssential: isEssential(plan, json, request?.user),
     claim: [...wanted].filter((claim) => !held.has(claim)),
     release: [...held].filter((claim) => !wanted.has(claim)),
   };
   const effect = json ? (current ? 'updated' : 'created') : 'deleted';
   const entryAt = (version: number) => new CachedEntry(path, version, json ?? encodeObject(object));
-  request?.enter('storage');
-  if (write.dryRun) {
+  if (call.dryRun) {
     for (const planCompanion of companions) planCompanion();
-    return { entry: entryAt(current?.resourceVersion ?? 0), effect };
+    return { entry: entryAt(current?.resourceVersion ?? 0), effect, wasCompared: false };
   }
   const version =
     companions.length > 0
-      ? await commitWithCompanions(write, change, companions)
-      : await storage.commit({ origin: originOf(write), ...change });
-  if (!version) return undefined;
-  const cached = collectionFor(write).get(path);
+      ? await commitWithCompanions(call, change, companions)
+      : await storage.commit({ origin: originOf(call), ...change });
+  if (!version) throw new LostRace();
+  const cached = collectionFor(call).get(path);
   const entry = cached?.resourceVersion === version ? cached : entryAt(version);
   if (request) request.written = { uid: object.metadata.uid, resourceVersion: String(version) };
-  return { entry, effect };
+  return { entry, effect, wasCompared: true };
 }
 
 /** A race that only a companion lost is run again from here, without asking admission a second time. */
-function commitWithCompanions(write: Write, change: Omit<Commit, 'origin'>, plans: AdmissionRequest['companions']) {
-  const { storage } = write;
+function commitWithCompanions(call: Call, change: Omit<Commit, 'origin'>, plans: AdmissionRequest['companions']) {
+  const { storage } = call;
   const isOutdated = ({ collection, path, current }: ObjectWrite) =>
     storage.cache.collection(collection).get(path) !== current;
-  return write.turns.take(`companions/${write.namespace}`, async () => {
+  return call.locks.withLock(`companions/${call.namespace}`, async () => {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
-      const companions = plans.flatMap((plan) => plan()).map((companion) => toObjectWrite(write, companion));
-      const version = await storage.commit({ companions, origin: originOf(write), ...change });
+      const companions = plans.flatMap((plan) => plan()).map((companion) => toObjectWrite(call, companion));
+      const version = await storage.commit({ companions, origin: originOf(call), ...change });
       if (version || isOutdated(change.object) || !companions.some(isOutdated)) return version;
     }
     return undefined;
   });
 }
 
-function toObjectWrite({ registry }: Write, { current, next }: CompanionWrite): ObjectWrite {
+function toObjectWrite({ registry }: Call, { current, next }: CompanionWrite): ObjectWrite {
   const { group, version } = splitApiVersion(next.apiVersion);
   const kind = registry.findByKind(group, version, next.kind);
   if (!kind) throw new Error(`${next.kind} is not served, so it cannot be written with another object`);
@@ -79,6 +95,6 @@ function toObjectWrite({ registry }: Write, { current, next }: CompanionWrite): 
   return { collection: collectionOf(kind.resource), path: pathOf(current), current, json };
 }
 
-function originOf({ request }: Write): Origin {
+function originOf({ request }: Call): Origin {
   return { time: Date.now(), writer: request?.user.username ?? SERVER_WRITER, cause: request?.cause ?? '' };
 }

@@ -1,92 +1,81 @@
+// POST. The server gives a new object its identity: a uid that no later object of the same name will share.
 import { randomUUID } from 'node:crypto';
 import { alreadyExists, badRequest, generateName, type KubeObject, timestamp } from '@coracle/api';
 import { recordUpdate } from '../apply/managed-fields.ts';
 import { normalizeInSteps } from '../decode/normalize.ts';
 import { paced } from '../decode/steps.ts';
-import { validateMetadata } from '../kinds/validation/metadata.ts';
 import type { Reply } from '../pipeline/request.ts';
-import { type ClientCall, collectionFor, pathOf, shapeFor, subjectOf } from './backend.ts';
-import { commit } from './commit.ts';
+import { type Call, type ClientCall, collectionFor, pathOf, shapeFor, subjectOf } from './call.ts';
+import { LostRace } from './concurrency.ts';
 import { decodeObject, fieldWriter, place } from './decode.ts';
-import { Gate, refuseInvalid } from './gate.ts';
-import { writeOptionsOf } from './options.ts';
-import { negotiate, presentOne } from './presentation.ts';
-import { encodeForStorage, serveOne } from './versions.ts';
-import { type Attempt, MAX_ATTEMPTS, modified, type Write, type Written, writeOf } from './write.ts';
+import { checkPreconditions } from './deletion.ts';
+import { withWriteOptions } from './write-options.ts';
+import { negotiate } from './presentation.ts';
+import { replyWith } from './reply.ts';
+import { inStage } from './stage.ts';
+import { validate } from './validate.ts';
+import { type Change, write } from './write.ts';
 
-export async function create(call: ClientCall): Promise<Reply> {
-  const { kind, request } = call;
+export async function create(plain: ClientCall): Promise<Reply> {
+  const { kind, request } = plain;
   const presentation = negotiate(kind, request);
-  const options = writeOptionsOf(request, 'CreateOptions');
-  const { entry } = await createObject(writeOf(call, options), async () => {
-    const object = await decodeObject(call, kind, options);
-    request.objectName = object.metadata.name;
-    if (object.metadata.resourceVersion) throw badRequest('resourceVersion should not be set on objects to be created');
-    await recordUpdate(object, undefined, fieldWriter(call, options.manager), request);
-    return object;
+  const call = withWriteOptions(plain, 'CreateOptions');
+  const written = await write(call, async () => {
+    const draft = await decodeObject(call, kind);
+    request.objectName = draft.metadata.name;
+    if (draft.metadata.resourceVersion) throw badRequest('resourceVersion should not be set on objects to be created');
+    await recordUpdate(draft, undefined, fieldWriter(call), request);
+    return creating(call, draft);
   });
-  return { status: 201, body: presentOne(presentation, await serveOne(kind, entry)) };
+  return replyWith(kind, presentation, written);
 }
 
-/** `produce` is called again if a generated name or a claim turns out to be taken. */
-export async function createObject(write: Write, produce: () => KubeObject | Promise<KubeObject>): Promise<Written> {
-  for (let count = 0; count < MAX_ATTEMPTS; count++) {
-    const written = await attemptCreate(write, await produce());
-    if (written) return written;
-  }
-  throw modified(write);
+/** An update or an apply that finds nothing needs the permission to create as well. */
+export async function creatingInstead(call: ClientCall, draft: KubeObject): Promise<Change> {
+  const { request, kind, name, authorizer } = call;
+  await inStage('authorization', call, () => authorizer.authorize(request, { ...request.attributes, verb: 'create' }));
+  // An object with a uid was read from a server, so it has been deleted since.
+  if (draft.metadata.uid) checkPreconditions(kind, { metadata: { name, uid: '' } }, { uid: draft.metadata.uid });
+  return creating(call, draft);
 }
 
-/** With a name in `write`, this is an update or an apply that found nothing, and its caller deals with a clash. */
-export async function attemptCreate(write: Write, draft: KubeObject): Attempt {
-  const { kind, request, storage } = write;
+export function creating(call: Call, draft: KubeObject): Change {
   setSystemFields(draft, undefined);
-  const gate = new Gate(write, { operation: 'CREATE', object: draft, oldObject: undefined });
-  const admitted = (await gate.mutate()) ?? draft;
-  const mayTryAgain = Boolean(write.name || !admitted.metadata.name);
-  const object = await prepare(write, admitted);
-  const { name } = object.metadata;
-  if (request) request.objectName = name;
-  await request?.giveWay();
-
-  refuseInvalid(kind, object, [
-    ...validateMetadata(kind, object),
-    ...((await kind.validate?.(object, undefined, write)) ?? []),
-  ]);
-  await request?.giveWay();
-  for (const warning of kind.warnings?.(object, undefined) ?? []) request?.warn(warning);
-
-  const exists = () => collectionFor(write).get(pathOf(object.metadata)) !== undefined;
-  // Asking first keeps a repeated create from being told that its quota is spent.
-  if (write.dryRun || exists()) await storage.catchUp();
-  if (!exists()) {
-    await gate.validate(object);
-    const json = await encodeForStorage(kind, object, request);
-    const written = await commit(write, {
-      current: undefined,
-      old: undefined,
-      object,
-      json,
-      companions: gate.companions,
-    });
-    if (written) return written;
-  }
-  if (mayTryAgain || !exists()) return undefined;
-  request?.enter('storage');
-  throw alreadyExists(subjectOf(kind), name);
+  let isNameGenerated = false;
+  return {
+    operation: 'CREATE',
+    draft,
+    prepare(mutated) {
+      isNameGenerated = !mutated.metadata.name;
+      return prepare(call, mutated);
+    },
+    async validate(object) {
+      await validate(call, object, undefined);
+      if (!(await inStage('storage', call, () => isNameTaken(call, object)))) return;
+      // Another name can be drawn, and an update or an apply can go on with the object that has appeared.
+      throw isNameGenerated || call.name ? new LostRace() : alreadyExists(subjectOf(call.kind), object.metadata.name);
+    },
+  };
 }
 
-async function prepare(write: Write, object: KubeObject): Promise<KubeObject> {
-  const { kind } = write;
+async function prepare(call: Call, object: KubeObject): Promise<KubeObject> {
+  const { kind, request } = call;
   const { metadata } = object;
-  place(write, kind, object);
+  place(call, kind, object);
   setSystemFields(object, { uid: randomUUID(), creationTimestamp: timestamp() });
   metadata.generation = kind.generationOf ? 1 : undefined;
   if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
   if (kind.subresources?.status && !kind.createsWithStatus) Object.assign(object, { status: undefined });
-  await write.request?.giveWay();
-  await kind.prepareCreate?.(object, write);
-  return paced(normalizeInSteps(object, shapeFor(kind)), write.request);
+  await kind.prepareCreate?.(object, call);
+  if (request) request.objectName = metadata.name;
+  return paced(normalizeInSteps(object, shapeFor(kind)), request);
+}
+
+/** etcd would refuse the name too. Asking first keeps a repeated create from being told that its quota is spent. */
+async function isNameTaken(call: Call, { metadata }: KubeObject): Promise<boolean> {
+  const isCached = () => collectionFor(call).get(pathOf(metadata)) !== undefined;
+  if (call.dryRun || isCached()) await call.storage.catchUp();
+  return isCached();
 }
 
 function setSystemFields(

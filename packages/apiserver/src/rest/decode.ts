@@ -1,30 +1,39 @@
+// From bytes to objects: the one that a client sent, and the one that is stored.
 import { badRequest, type KubeObject } from '@coracle/api';
 import type { Writer } from '../apply/entries.ts';
 import { decodeBody } from '../decode/body.ts';
+import { parseInPieces } from '../decode/json-pieces.ts';
+import { paced } from '../decode/steps.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { dropRepeatedOwners } from '../kinds/validation/metadata.ts';
-import { type Call, type ClientCall, shapeFor } from './backend.ts';
-import { decodeOptionsFor } from './decode-options.ts';
-import type { WriteOptions } from './options.ts';
+import type { CachedEntry } from '../storage/entry.ts';
+import { type Call, type ClientCall, shapeFor } from './call.ts';
+import { inStage } from './stage.ts';
+import { serveOne } from './versions.ts';
+import { decodeOptionsFor } from './write-options.ts';
 
 /** The body as an object of `kind`, checked against the path and defaulted. Each call gives a fresh one. */
-export async function decodeObject(
-  call: ClientCall,
-  kind: Kind,
-  { fieldValidation }: WriteOptions,
-): Promise<KubeObject> {
+export async function decodeObject(call: ClientCall, kind: Kind): Promise<KubeObject> {
   const { request } = call;
-  request.enter('decoding');
-  const body = await request.readBody();
-  const options = decodeOptionsFor(request, fieldValidation);
-  const object = await decodeBody(body, request.incoming.headers['content-type'], shapeFor(kind), options);
+  const contentType = request.incoming.headers['content-type'];
+  const object = await decodeBody(await request.readBody(), contentType, shapeFor(kind), decodeOptionsFor(request));
   request.body = object;
   if (kind.customSchema) requireType(object);
-  place(call, kind, object);
-  await request.giveWay();
-  await kind.defaults?.(object, request);
-  await request.giveWay();
+  await complete(call, kind, object);
   return object;
+}
+
+/** Fills in what the client left out: what the path implies, and the kind's defaults. */
+export async function complete(call: Call, kind: Kind, object: KubeObject): Promise<void> {
+  place(call, kind, object);
+  await inStage('decoding', call, () => kind.defaults?.(object, call.request));
+}
+
+/** A fresh copy, in the version that the call is for. */
+export async function decodeStored({ kind, request }: Call, entry: CachedEntry): Promise<KubeObject> {
+  const { bytes } = await serveOne(kind, entry);
+  // Only valid objects are stored.
+  return (await paced(parseInPieces(bytes.toString()), request)) as KubeObject;
 }
 
 /** A built-in kind's type follows from the path. A custom object must state its own. */
@@ -59,8 +68,7 @@ export function place({ namespace, name, request }: Call, { resource }: Kind, ob
   }
 }
 
-/** Who is recorded in `managedFields`. */
-export function fieldWriter({ kind, subresource }: Pick<Call, 'kind' | 'subresource'>, manager: string): Writer {
+export function fieldWriter({ kind, subresource, manager = '' }: Call): Writer {
   const hasStatus = kind.subresources?.status !== undefined;
   return { shape: shapeFor(kind), apiVersion: kind.resource.apiVersion, manager, subresource, hasStatus };
 }

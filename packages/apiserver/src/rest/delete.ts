@@ -1,28 +1,28 @@
-import { cloneJson, type DeleteOptions, isNotFound, notFound, type Status } from '@coracle/api';
+// DELETE. It only marks the object, as an update would. The object goes once its grace period is over and no finalizer
+// is left on it, which for most is in the same write. That lets controllers clean up before the object disappears.
+import { cloneJson, type DeleteOptions, isNotFound, notFound } from '@coracle/api';
 import { normalizeInSteps } from '../decode/normalize.ts';
 import { paced } from '../decode/steps.ts';
 import type { Reply } from '../pipeline/request.ts';
-import { type Call, type ClientCall, groupOf, shapeFor, subjectOf } from './backend.ts';
+import { type Call, type ClientCall, groupOf, shapeFor, subjectOf } from './call.ts';
+import type { Written } from './commit.ts';
 import { checkPreconditions, markForDeletion } from './deletion.ts';
-import { Gate } from './gate.ts';
 import { awaitFreshness } from './get.ts';
 import { sendList } from './list.ts';
-import { deleteOptionsOf } from './options.ts';
 import { negotiate } from './presentation.ts';
+import { replyWith, SUCCESS } from './reply.ts';
 import { candidatesFor, select } from './select.ts';
 import { Selection } from './selection.ts';
-import { decodeCurrent, replyWith, storeUpdate } from './update.ts';
-import { type Written, withCurrent, writeOf } from './write.ts';
+import { inStage, refusalBy } from './stage.ts';
+import { write } from './write.ts';
+import { deleteOptionsOf } from './write-options.ts';
 
 /** Enough deletes at once to fill a shared transaction. */
 const CONCURRENT_DELETES = 64;
 
-export const SUCCESS: Status = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success' };
-
 export async function deleteOne(call: ClientCall): Promise<Reply> {
   const { kind, request, name } = call;
   const presentation = negotiate(kind, request);
-  request.enter('decoding');
   const options = await deleteOptionsOf(request);
   const written = await deleteObject(call, options);
   const isGone = written.effect === 'deleted';
@@ -41,7 +41,6 @@ export async function deleteCollection(call: ClientCall): Promise<Reply | undefi
   const { kind, request, storage } = call;
   const presentation = negotiate(kind, request);
   const selection = new Selection(kind, request.attributes);
-  request.enter('decoding');
   const options = await deleteOptionsOf(request);
   await awaitFreshness(call, undefined);
   const candidates = await candidatesFor(call, selection);
@@ -56,25 +55,20 @@ export async function deleteCollection(call: ClientCall): Promise<Reply | undefi
   return sendList(request, presentation, entries, { resourceVersion });
 }
 
-export function deleteObject(
-  call: Call,
-  options: DeleteOptions,
-  dryRun = Boolean(options.dryRun?.length),
-): Promise<Written> {
-  const { kind } = call;
-  const write = writeOf(call, { dryRun, asObject: options });
-  return withCurrent(write, async (current) => {
-    call.request?.enter('storage');
-    if (!current) throw notFound(subjectOf(kind), call.name);
-    const old = await decodeCurrent(kind, current, call.request);
-    checkPreconditions(kind, old, options.preconditions);
-    const gate = new Gate(write, { operation: 'DELETE', object: undefined, oldObject: old });
-    await gate.mutate();
-    await gate.validate();
-    await call.request?.giveWay();
-    const object = cloneJson(old);
-    markForDeletion(kind, object, options, Date.now());
-    const marked = await paced(normalizeInSteps(object, shapeFor(kind)), call.request);
-    return storeUpdate(write, { current, old, object: marked });
+export function deleteObject(plain: Call, options: DeleteOptions): Promise<Written> {
+  const { kind, request, name } = plain;
+  const call = { ...plain, options, dryRun: plain.dryRun || Boolean(options.dryRun?.length) };
+  return write(call, async (old) => {
+    if (!old) throw refusalBy('storage', call, notFound(subjectOf(kind), name));
+    await inStage('storage', call, () => checkPreconditions(kind, old, options.preconditions));
+    return {
+      operation: 'DELETE',
+      draft: old,
+      prepare(stored) {
+        const object = cloneJson(stored);
+        markForDeletion(kind, object, options, Date.now());
+        return paced(normalizeInSteps(object, shapeFor(kind)), request);
+      },
+    };
   });
 }

@@ -8,7 +8,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import type { Kind } from '../kinds/kind.ts';
-import { subjectOf } from './backend.ts';
+import { subjectOf } from './call.ts';
 
 /** The finalizer by which the garbage collector carries out each policy. `Background` needs none. */
 const POLICY_FINALIZERS: Readonly<Record<string, string | undefined>> = {

@@ -8,7 +8,7 @@ import type { Plan } from './commit.ts';
  * takes updates: a mark on the object, a controller that holds its Lease, a finalizer taken off. So these go on, as
  * does the upkeep of what is running. No client can add an object this way. `user` is absent for the server itself.
  */
-export function isEssential({ current, old, object, json }: Plan, user: User | undefined): boolean {
+export function isEssential({ current, old, object }: Plan, json: Buffer | undefined, user: User | undefined): boolean {
   if (!json || !user) return true;
   if (!current || !old) return false;
   if (user.username === CONTROLLER_MANAGER || user.username === SCHEDULER || nodeNameOf(user)) return true;

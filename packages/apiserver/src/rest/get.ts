@@ -1,7 +1,7 @@
 import { notFound } from '@coracle/api';
 import type { Reply } from '../pipeline/request.ts';
 import type { CachedEntry } from '../storage/entry.ts';
-import { type ClientCall, collectionFor, pathOf, subjectOf } from './backend.ts';
+import { type ClientCall, collectionFor, pathOf, subjectOf } from './call.ts';
 import { resourceVersionIn } from './options.ts';
 import { negotiate, presentOne } from './presentation.ts';
 import { serveOne } from './versions.ts';

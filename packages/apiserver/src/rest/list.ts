@@ -2,7 +2,7 @@ import { ApiError, badRequest, type FieldError, fieldError, isExpired } from '@c
 import { BodyStream } from '../http/body-stream.ts';
 import type { ApiRequest, Reply } from '../pipeline/request.ts';
 import type { CachedEntry } from '../storage/entry.ts';
-import type { ClientCall } from './backend.ts';
+import type { ClientCall } from './call.ts';
 import { awaitFreshness } from './get.ts';
 import { integerIn, refuseOptions, resourceVersionIn } from './options.ts';
 import { LIST_END, negotiate, type Presentation } from './presentation.ts';

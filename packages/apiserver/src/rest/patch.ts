@@ -1,55 +1,47 @@
+// PATCH. The client sends only what it wants changed, and the server applies that to whatever is stored, so two writers
+// of different fields never conflict. `kubectl apply` sends a patch too.
 import { cloneJson, fieldError, type KubeObject, notFound } from '@coracle/api';
 import { applyConfiguration, recordUpdate } from '../apply/managed-fields.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { type Patch, parsePatch } from '../patch/patch.ts';
 import type { Reply } from '../pipeline/request.ts';
-import { type ClientCall, shapeFor, subjectOf } from './backend.ts';
-import { fieldWriter, place } from './decode.ts';
-import { decodeOptionsFor } from './decode-options.ts';
-import { booleanIn, refuseOptions, type WriteOptions, writeOptionsOf } from './options.ts';
+import { type ClientCall, shapeFor, subjectOf } from './call.ts';
+import { creatingInstead } from './create.ts';
+import { complete, fieldWriter } from './decode.ts';
+import { booleanIn, refuseOptions } from './options.ts';
 import { negotiate } from './presentation.ts';
-import { attemptUpdate, createInstead, decodeCurrent, replyWith } from './update.ts';
-import { withCurrent, writeOf } from './write.ts';
+import { replyWith } from './reply.ts';
+import { updating } from './update.ts';
+import { write } from './write.ts';
+import { decodeOptionsFor, withWriteOptions } from './write-options.ts';
 
-export async function patch(call: ClientCall): Promise<Reply> {
-  const { kind, request } = call;
+export async function patch(plain: ClientCall): Promise<Reply> {
+  const { kind, request, name } = plain;
   const presentation = negotiate(kind, request);
-  const options = writeOptionsOf(request, 'PatchOptions');
-  const parsed = await readPatch(call, kind, options);
+  const call = withWriteOptions(plain, 'PatchOptions');
+  const writer = fieldWriter(call);
+  const parsed = await readPatch(call, kind);
   const force = booleanIn(request.query, 'force') ?? false;
-  const write = writeOf(call, options);
-  const writer = fieldWriter(call, options.manager);
+  const mayCreate = parsed.type === 'apply' && !call.subresource;
 
-  const written = await withCurrent(write, async (current) => {
-    const mayCreate = parsed.type === 'apply' && !call.subresource;
-    if (!current && !mayCreate) throw notFound(subjectOf(kind), call.name);
-    request.enter('decoding');
-    const old = current && (await decodeCurrent(kind, current, request));
-    await request.giveWay();
-    const object = await patched(parsed, old, (configuration) =>
+  const written = await write(call, async (old) => {
+    if (!old && !mayCreate) throw notFound(subjectOf(kind), name);
+    const draft = await patched(parsed, old, (configuration) =>
       applyConfiguration(configuration, old, { ...writer, force }, request),
     );
     // An applied configuration may leave out the name that the path gives.
-    if (parsed.type === 'apply') object.metadata.name ||= call.name;
-    place(call, kind, object);
-    await request.giveWay();
-    await kind.defaults?.(object, request);
-    await request.giveWay();
-    if (parsed.type === 'classic') await recordUpdate(object, old, writer, request);
-    return current && old ? attemptUpdate(write, current, old, object) : createInstead(write, object);
+    if (parsed.type === 'apply') draft.metadata.name ||= name;
+    await complete(call, kind, draft);
+    if (parsed.type === 'classic') await recordUpdate(draft, old, writer, request);
+    return old ? updating(call, draft, old) : creatingInstead(call, draft);
   });
   return replyWith(kind, presentation, written);
 }
 
-export async function readPatch(
-  { request }: ClientCall,
-  kind: Kind,
-  { fieldValidation }: WriteOptions,
-): Promise<Patch> {
-  request.enter('decoding');
+export async function readPatch({ request }: ClientCall, kind: Kind): Promise<Patch> {
   const { incoming, query } = request;
-  const options = decodeOptionsFor(request, fieldValidation);
-  const parsed = await parsePatch(await request.readBody(), incoming.headers['content-type'], shapeFor(kind), options);
+  const body = await request.readBody();
+  const parsed = await parsePatch(body, incoming.headers['content-type'], shapeFor(kind), decodeOptionsFor(request));
   if (parsed.type === 'apply' && !query.get('fieldManager')) {
     refuseOptions('PatchOptions', [fieldError.required('fieldManager', 'is required for apply patch')]);
   }

@@ -2,7 +2,7 @@ import { ApiError, badRequest, getOwn, type KubeObject, methodNotAllowed } from 
 import { type Kind, type Subresource, verbsOf } from '../kinds/kind.ts';
 import type { ApiRequest, Reply, Target } from '../pipeline/request.ts';
 import type { Watches } from '../watch/watches.ts';
-import type { ClientCall } from './backend.ts';
+import type { ClientCall } from './call.ts';
 import { create } from './create.ts';
 import { deleteCollection, deleteOne } from './delete.ts';
 import { get } from './get.ts';
@@ -12,7 +12,7 @@ import { act, connect, getView, updateView } from './subresources.ts';
 import { update } from './update.ts';
 import { serveVirtual } from './virtual.ts';
 
-export type Rest = Pick<ClientCall, 'storage' | 'registry' | 'turns' | 'admission' | 'authorizer'> & {
+export type Rest = Pick<ClientCall, 'storage' | 'registry' | 'locks' | 'admission' | 'authorizer'> & {
   readonly watches: Watches;
 };
 
@@ -38,10 +38,11 @@ export function noSuchMethod(): ApiError {
 
 /** The one handler of every kind, built in or custom. */
 export function serveResource(rest: Rest, kind: Kind, request: ApiRequest): Answer {
-  const { storage, registry, turns, admission, authorizer } = rest;
+  const { storage, registry, locks, admission, authorizer } = rest;
   const { verb, name, subresource } = request.attributes;
   const namespace = namespaceFor(kind, request.target);
-  const call = { storage, registry, turns, admission, authorizer, kind, request, namespace, name, subresource };
+  const dryRun = request.query.has('dryRun');
+  const call = { storage, registry, locks, admission, authorizer, kind, request, namespace, name, subresource, dryRun };
   if (kind.deprecation) request.warn(kind.deprecation);
   if (subresource) return serveSubresource(call, getOwn(kind.subresources, subresource));
 

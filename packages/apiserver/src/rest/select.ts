@@ -1,6 +1,6 @@
 import { expired } from '@coracle/api';
 import type { CachedEntry } from '../storage/entry.ts';
-import { type Call, collectionFor, pathOf } from './backend.ts';
+import { type Call, collectionFor, pathOf } from './call.ts';
 import { NodeIndex } from './node-index.ts';
 import type { Selection } from './selection.ts';
 import { pauseAt, slicesOf } from './slices.ts';

@@ -18,8 +18,9 @@ export function* slicesOf<T>(items: readonly T[], entryOf: (item: T) => CachedEn
   let slice: T[] = [];
   let bytes = 0;
   for (const item of items) {
-    bytes += entryOf(item).bytes.length;
-    if (slice.push(item) < SLICE_OBJECTS && bytes < SLICE_BYTES) continue;
+    const { length } = entryOf(item).bytes;
+    bytes += length;
+    if (slice.push(item) < SLICE_OBJECTS && bytes < SLICE_BYTES && length <= LARGE_OBJECT_BYTES) continue;
     yield slice;
     [slice, bytes] = [[], 0];
   }

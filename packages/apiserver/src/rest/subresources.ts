@@ -1,17 +1,22 @@
+// A subresource is a path below an object, with a permission of its own: a scheduler may bind pods and not edit them.
 import { cloneJson, type KubeObject, notFound } from '@coracle/api';
 import { applyConfiguration, recordUpdate, recordViewApply } from '../apply/managed-fields.ts';
 import type { ActionSubresource, ConnectSubresource, Kind, ViewSubresource } from '../kinds/kind.ts';
 import type { Reply } from '../pipeline/request.ts';
-import { type ClientCall, subjectOf } from './backend.ts';
-import { decodeObject, fieldWriter, place } from './decode.ts';
-import { SUCCESS } from './delete.ts';
+import { type ClientCall, subjectOf } from './call.ts';
+import { modified } from './concurrency.ts';
+import { decodeObject, decodeStored, fieldWriter, place } from './decode.ts';
 import { checkPreconditions } from './deletion.ts';
-import { Gate, refuseInvalid } from './gate.ts';
 import { find, read } from './get.ts';
-import { booleanIn, type WriteOptions, writeOptionsOf } from './options.ts';
+import { booleanIn } from './options.ts';
 import { patched, readPatch } from './patch.ts';
-import { attemptUpdate, decodeCurrent } from './update.ts';
-import { modified, type Write, withCurrent, writeOf } from './write.ts';
+import { SUCCESS } from './reply.ts';
+import { Review } from './review.ts';
+import { inStage } from './stage.ts';
+import { updating } from './update.ts';
+import { refuseInvalid } from './validate.ts';
+import { write } from './write.ts';
+import { withWriteOptions } from './write-options.ts';
 
 const CREATED = { ...SUCCESS, code: 201 };
 
@@ -22,38 +27,36 @@ export async function getView(call: ClientCall, view: View): Promise<Reply> {
 }
 
 /** Admission sees the view, as the client sent it. The object then takes the path of an ordinary update. */
-export async function updateView(call: ClientCall, view: View): Promise<Reply> {
-  const { kind, request } = call;
-  const options = writeOptionsOf(request, 'UpdateOptions');
-  const write = writeOf(call, options);
-  const { produce, record } = await readViewChange(call, view.kind, options);
-  const { entry } = await withCurrent(write, async (current) => {
-    if (!current) throw notFound(subjectOf(kind), call.name);
-    const old = await decodeCurrent(kind, current, request);
+export async function updateView(plain: ClientCall, view: View): Promise<Reply> {
+  const call = withWriteOptions(plain, 'UpdateOptions');
+  const { produce, record } = await readViewChange(call, view.kind);
+  const unadmitted = { ...call, admission: undefined };
+  const { entry } = await write(unadmitted, async (old) => {
+    if (!old) throw notFound(subjectOf(call.kind), call.name);
     const oldView = view.read(old);
     const draft = await produce(oldView);
-    checkPreconditions(kind, old, { uid: draft.metadata.uid });
+    checkPreconditions(call.kind, old, { uid: draft.metadata.uid });
     if ((draft.metadata.resourceVersion || old.metadata.resourceVersion) !== old.metadata.resourceVersion) {
       throw modified(call);
     }
-    await request.giveWay();
-    const object = cloneJson(old);
-    view.write(object, await admitBody(write, view.kind, draft, oldView));
+    const admitted = await admitBody(call, view.kind, draft, oldView);
+    const object = await inStage('decoding', call, () => cloneJson(old));
+    view.write(object, admitted);
     await record(object, old);
-    return attemptUpdate({ ...write, admission: undefined }, current, old, object);
+    return updating(unadmitted, object, old);
   });
-  return { body: view.read(await decodeCurrent(kind, entry, request)) };
+  return { body: view.read(await decodeStored(call, entry)) };
 }
 
 /** Reads the body once, and says how each attempt makes the new view and records its manager on the object. */
-async function readViewChange(call: ClientCall, kind: Kind, options: WriteOptions) {
+async function readViewChange(call: ClientCall, kind: Kind) {
   const { attributes, query } = call.request;
-  const parsed = attributes.verb === 'patch' ? await readPatch(call, kind, options) : undefined;
+  const parsed = attributes.verb === 'patch' ? await readPatch(call, kind) : undefined;
   return {
     async produce(live: KubeObject): Promise<KubeObject> {
-      if (!parsed) return decodeObject(call, kind, options);
+      if (!parsed) return decodeObject(call, kind);
       // Conflicts are found on the object: a view has no managers of its own.
-      const writer = { ...fieldWriter({ kind, subresource: '' }, options.manager), force: true };
+      const writer = { ...fieldWriter({ ...call, kind, subresource: '' }), force: true };
       const view = await patched(parsed, live, (configuration) =>
         applyConfiguration(configuration, live, writer, call.request),
       );
@@ -61,7 +64,7 @@ async function readViewChange(call: ClientCall, kind: Kind, options: WriteOption
       return view;
     },
     async record(object: KubeObject, old: KubeObject): Promise<void> {
-      const writer = fieldWriter(call, options.manager);
+      const writer = fieldWriter(call);
       if (parsed?.type === 'apply')
         recordViewApply(object, old, { ...writer, force: booleanIn(query, 'force') ?? false });
       else await recordUpdate(object, old, writer, call.request);
@@ -70,35 +73,32 @@ async function readViewChange(call: ClientCall, kind: Kind, options: WriteOption
 }
 
 export async function act(call: ClientCall, action: ActionSubresource<KubeObject>): Promise<Reply> {
-  const result = await action.create(await readCreated(call, action.kind), call.request);
+  const body = await readCreated(call, action.kind);
+  const result = await inStage('storage', call, () => action.create(body, call.request));
   return { status: 201, body: result ?? CREATED };
 }
 
 /** The body of a POST that stores nothing itself: decoded, admitted and valid. */
-export async function readCreated(call: ClientCall, kind: Kind): Promise<KubeObject> {
-  const options = writeOptionsOf(call.request, 'CreateOptions');
-  const draft = await decodeObject({ ...call, name: '' }, kind, options);
+export async function readCreated(plain: ClientCall, kind: Kind): Promise<KubeObject> {
+  const call = withWriteOptions(plain, 'CreateOptions');
+  const draft = await decodeObject({ ...call, name: '' }, kind);
   // A TokenRequest usually comes without the name that its path gives.
   if (call.name) draft.metadata.name ||= call.name;
   place(call, kind, draft);
-  return admitBody(writeOf(call, options), kind, draft, undefined);
+  return admitBody(call, kind, draft, undefined);
 }
 
 async function admitBody(
-  write: Write,
+  call: ClientCall,
   kind: Kind,
   draft: KubeObject,
   old: KubeObject | undefined,
 ): Promise<KubeObject> {
-  const gate = new Gate(write, {
-    operation: old ? 'UPDATE' : 'CREATE',
-    object: draft,
-    oldObject: old,
-    objectKind: kind,
-  });
-  const object = (await gate.mutate()) ?? draft;
-  refuseInvalid(kind, object, (await kind.validate?.(object, old, write)) ?? []);
-  await gate.validate(object);
+  const review = new Review(call, old ? 'UPDATE' : 'CREATE', draft, old, kind);
+  const object = await inStage('mutation', call, () => review.mutate());
+  const faults = await inStage('validation', call, () => kind.validate?.(object, old, call));
+  refuseInvalid(kind, object, faults ?? []);
+  await inStage('admission', call, () => review.admit(object));
   return object;
 }
 
@@ -109,15 +109,12 @@ export async function connect(call: ClientCall, target: ConnectSubresource<KubeO
     // Admission treats the options as the object, although they have no metadata.
     const object = target.options(request) as KubeObject;
     const resource = { apiVersion: 'v1', kind: target.kindName, plural: call.kind.resource.plural, namespaced: false };
-    const review = { operation: 'CONNECT', object, oldObject: undefined, objectKind: { resource } } as const;
-    const gate = new Gate({ ...call, name, dryRun: false }, review);
-    await gate.mutate();
-    await gate.validate();
+    const review = new Review({ ...call, name, dryRun: false }, 'CONNECT', object, undefined, { resource });
+    const mutated = await inStage('mutation', call, () => review.mutate());
+    await inStage('admission', call, () => review.admit(mutated));
   }
   // The query belongs to the far end, so a resourceVersion in it is not ours to read.
-  request.enter('storage');
-  await storage.catchUp();
+  await inStage('storage', call, () => storage.catchUp());
   const object = (await find({ ...call, name })).decode();
-  request.enter('response');
-  return target.connect(object, request);
+  return inStage('response', call, () => target.connect(object, request));
 }

@@ -4,18 +4,21 @@ import type { Virtual } from '../kinds/kind.ts';
 import type { Reply } from '../pipeline/request.ts';
 import { CachedEntry } from '../storage/entry.ts';
 import { encodeObject } from '../storage/format.ts';
-import { type ClientCall, pathOf, subjectOf } from './backend.ts';
+import { type ClientCall, pathOf, subjectOf } from './call.ts';
 import { sendList } from './list.ts';
 import { negotiate, presentOne } from './presentation.ts';
 import { Selection } from './selection.ts';
+import { inStage } from './stage.ts';
 import { readCreated } from './subresources.ts';
 
 export async function serveVirtual(call: ClientCall, virtual: Virtual<KubeObject>): Promise<Reply | undefined> {
   const { kind, request } = call;
   const presentation = negotiate(kind, request);
   const { verb } = request.attributes;
-  if (verb === 'create' && virtual.create) {
-    return { status: 201, body: await virtual.create(await readCreated(call, kind), request) };
+  const { create } = virtual;
+  if (verb === 'create' && create) {
+    const body = await readCreated(call, kind);
+    return { status: 201, body: await inStage('storage', call, () => create(body, request)) };
   }
   if (verb === 'list') {
     const selection = new Selection(kind, request.attributes);

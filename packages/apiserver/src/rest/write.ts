@@ -1,79 +1,36 @@
-import { ApiError, conflict } from '@coracle/api';
-import type { CachedEntry } from '../storage/entry.ts';
-import { type Call, collectionFor, pathOf, subjectOf } from './backend.ts';
+// Every change to an object takes one path, whichever verb asked for it. That is why a rule of admission or validation
+// holds for `kubectl create`, `edit`, `patch` and `apply` alike, and for kinds that were defined a minute ago.
+// Upstream spreads this over endpoints/handlers and registry/generic/registry/store.go in k8s.io/apiserver.
+import type { KubeObject } from '@coracle/api';
+import type { Call } from './call.ts';
+import { store, type Written } from './commit.ts';
+import { retryOnConflict } from './concurrency.ts';
+import { decodeStored } from './decode.ts';
+import { Review } from './review.ts';
+import { inStage } from './stage.ts';
 
-export interface Write extends Call {
-  readonly dryRun: boolean;
-  /** As admission sees them. */
-  readonly options?: object | undefined;
+/** What a verb makes of the stored object. Upstream calls the rules of each operation a strategy. */
+export interface Change {
+  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
+  /** The object that the client asks for, with its defaults. */
+  readonly draft: KubeObject;
+  /** Sets what only the server may set, and so overrules both the client and mutating admission. */
+  prepare(mutated: KubeObject): Promise<KubeObject>;
+  /** Refuses by throwing. */
+  validate?(object: KubeObject): Promise<void>;
 }
 
-export function writeOf<C extends Call>(
-  call: C,
-  { dryRun, asObject }: { dryRun: boolean; asObject: object },
-): C & Write {
-  return { ...call, dryRun, options: asObject };
-}
+/** `decode` is given the stored object, if there is one. It is called again if another writer gets there first. */
+export function write(call: Call, decode: (old: KubeObject | undefined) => Promise<Change>): Promise<Written> {
+  return retryOnConflict(call, async (current) => {
+    const old = current && (await inStage('decoding', call, () => decodeStored(call, current)));
+    const change = await inStage('decoding', call, () => decode(old));
+    const review = new Review(call, change.operation, change.draft, old);
 
-export interface Written {
-  /** In the stored version. */
-  readonly entry: CachedEntry;
-  readonly effect: 'created' | 'updated' | 'deleted' | 'none';
-}
-
-/** An attempt that resolves to undefined lost a race, and is made again. */
-export type Attempt = Promise<Written | undefined>;
-
-export const MAX_ATTEMPTS = 32;
-
-export function modified({ kind, name }: Call): ApiError {
-  const why = 'the object has been modified; please apply your changes to the latest version and try again';
-  return conflict(subjectOf(kind), name, why);
-}
-
-/**
- * Runs `attempt` on the object as the cache has it. A commit proves that this was the latest. Any other outcome (a
- * refusal, a no-op, a dry run) never reaches a compare, so it stands only once the cache is known to be fresh.
- */
-export async function withCurrent(
-  write: Write,
-  attempt: (current: CachedEntry | undefined) => Attempt,
-): Promise<Written> {
-  const collection = collectionFor(write);
-  const path = pathOf(write);
-  const isOutdated = async (current: CachedEntry | undefined) => {
-    const { request } = write;
-    const stage = request?.stage;
-    request?.enter('storage');
-    await write.storage.catchUp();
-    if (stage) request?.enter(stage);
-    return collection.get(path) !== current;
-  };
-  let isFresh = false;
-  const tryOnce = async (): Attempt => {
-    write.request?.expectLongWork(collection.get(path)?.bytes.length ?? 0);
-    const turn = write.request?.giveWay();
-    if (turn) await turn;
-    const current = collection.get(path);
-    try {
-      const written = await attempt(current);
-      const isProven = isFresh || !written || (written.effect !== 'none' && !write.dryRun);
-      return isProven || !(await isOutdated(current)) ? written : undefined;
-    } catch (error) {
-      const isRefusal = error instanceof ApiError && error.code < 500;
-      if (isRefusal && !isFresh && (await isOutdated(current))) return undefined;
-      throw error;
-    } finally {
-      isFresh = true;
-    }
-  };
-  const keepTrying = async () => {
-    for (let count = 0; count < MAX_ATTEMPTS; count++) {
-      const written = await tryOnce();
-      if (written) return written;
-    }
-    throw modified(write);
-  };
-  const key = `${collection.name}/${path}`;
-  return (write.turns.isContended(key) ? undefined : await tryOnce()) ?? write.turns.take(key, keepTrying);
+    const mutated = await inStage('mutation', call, () => review.mutate());
+    const object = await inStage('validation', call, () => change.prepare(mutated));
+    await inStage('validation', call, () => change.validate?.(object));
+    await inStage('admission', call, () => review.admit(object));
+    return inStage('storage', call, () => store(call, { current, old, object, companions: review.companions }));
+  });
 }

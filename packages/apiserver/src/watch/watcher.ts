@@ -1,6 +1,6 @@
 import { type ApiError, stringifyJson } from '@coracle/api';
 import { BodyStream } from '../http/body-stream.ts';
-import type { ClientCall } from '../rest/backend.ts';
+import type { ClientCall } from '../rest/call.ts';
 import type { Presentation } from '../rest/presentation.ts';
 import type { Selection } from '../rest/selection.ts';
 import { pauseAt, SLICE_MS, slicesOf } from '../rest/slices.ts';

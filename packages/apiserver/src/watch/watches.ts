@@ -1,5 +1,5 @@
 import { ApiError, expired, type FieldError, fieldError, formatFieldSelector } from '@coracle/api';
-import { type Backend, type ClientCall, collectionFor } from '../rest/backend.ts';
+import { type Backend, type ClientCall, collectionFor } from '../rest/call.ts';
 import { awaitFreshness } from '../rest/get.ts';
 import { booleanIn, integerIn, refuseOptions, resourceVersionIn } from '../rest/options.ts';
 import { negotiate } from '../rest/presentation.ts';

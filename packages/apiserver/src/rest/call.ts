@@ -1,4 +1,4 @@
-import { type GroupResource, splitApiVersion } from '@coracle/api';
+import { type DeleteOptions, type GroupResource, splitApiVersion } from '@coracle/api';
 import { type Shape, shapeOf } from '../decode/shape.ts';
 import type { Kind } from '../kinds/kind.ts';
 import type { Registry } from '../kinds/registry.ts';
@@ -7,13 +7,13 @@ import type { Admission, Authorizer } from '../pipeline/stages.ts';
 import type { Collection } from '../storage/collection.ts';
 import { collectionOf } from '../storage/format.ts';
 import type { Storage } from '../storage/storage.ts';
-import type { Turns } from './turns.ts';
+import type { KeyedMutex } from './keyed-mutex.ts';
 
 /** What the generic verbs work on. */
 export interface Backend {
   readonly storage: Storage;
   readonly registry: Registry;
-  readonly turns: Turns;
+  readonly locks: KeyedMutex;
 }
 
 /** A verb applied to a kind, by a client or by the server itself. */
@@ -23,9 +23,23 @@ export interface Call extends Backend {
   readonly namespace: string;
   readonly name: string;
   readonly subresource: string;
+  /** Everything is done but the storing. */
+  readonly dryRun: boolean;
+  readonly options?: WriteOptions | DeleteOptions | undefined;
+  /** Who is recorded in `managedFields`. */
+  readonly manager?: string;
   readonly request?: ApiRequest | undefined;
   /** Absent when the server itself writes. */
   readonly admission?: Admission | undefined;
+}
+
+/** CreateOptions, UpdateOptions or PatchOptions, as admission sees them. */
+export interface WriteOptions {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly dryRun: string[] | undefined;
+  readonly fieldManager: string | undefined;
+  readonly fieldValidation: string | undefined;
 }
 
 export interface ClientCall extends Call {

@@ -1,15 +1,12 @@
-/**
- * Lines up this server's writers of one key. Correctness rests on etcd's compares alone: this only saves n
- * contenders from making n² attempts.
- */
-export class Turns {
+/** Runs the work for each key one at a time, in the order of arrival. */
+export class KeyedMutex {
   readonly #last = new Map<string, Promise<unknown>>();
 
-  isContended(key: string): boolean {
+  isLocked(key: string): boolean {
     return this.#last.has(key);
   }
 
-  take<T>(key: string, work: () => Promise<T>): Promise<T> {
+  withLock<T>(key: string, work: () => Promise<T>): Promise<T> {
     const result = (this.#last.get(key) ?? Promise.resolve()).then(work);
     const leave = () => {
       if (this.#last.get(key) === done) this.#last.delete(key);
