@@ -32,7 +32,7 @@ async function bundle(name, options, finish = () => {}) {
 /** The worker threads of a process are scripts of their own, beside its main one. */
 const threads = {
   apiserver: {
-    'decoding-thread': 'packages/apiserver/src/decode/thread-main.ts',
+    'decoding-thread': 'packages/apiserver/src/decoding-thread.ts',
     'rules-thread': 'packages/apiserver/src/rules-thread.ts',
   },
 };

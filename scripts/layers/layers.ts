@@ -18,7 +18,19 @@ const list = (words: string) => words.trim().split(/\s+/);
 export const layers: Layers = {
   api: {
     imports: [],
-    order: list('values/ schema/ objects/ selectors/ rules/ reports/ ./'),
+    order: list('values/ access/ schema/ objects/ selectors/ rules/ reports/ ./'),
+  },
+  schema: {
+    imports: list('api'),
+    order: list('shape/ decode/ patch/ apply/ openapi/ ./'),
+  },
+  cel: {
+    imports: list('api'),
+    order: list('limits/ patterns/ engine/ library/ ./'),
+  },
+  kinds: {
+    imports: list('api schema'),
+    order: list('validation/ kind/ storage/ pod/ service/ core/ workloads/ access/ ./'),
   },
   client: {
     imports: list('api'),
@@ -29,7 +41,19 @@ export const layers: Layers = {
     order: list('./'),
   },
   apiserver: {
-    imports: list('api client component'),
+    imports: list('api schema cel kinds client component'),
+    order: list(`
+      core/settings/ core/storage/format/ core/storage/etcd/ core/storage/cache/ core/storage/ core/request/ core/jobs/
+      core/read/ core/write/ core/watch/ core/rest/
+      core/authorization/roles/ core/authorization/ core/authentication/ core/http/ core/
+      features/health/ features/fairness/ features/audit/ features/relay/
+      features/admission/chain/ features/admission/matching/ features/admission/policies/ features/admission/webhooks/
+      features/admission/pod-security/ features/admission/plugins/ features/admission/ features/built-in/
+      features/custom-resources/schema/ features/custom-resources/definition/ features/custom-resources/
+      features/journal/ features/aggregation/ features/discovery/ features/openapi/
+      features/bootstrap/
+      ./
+    `),
   },
   'controller-manager': {
     imports: list('api client component'),

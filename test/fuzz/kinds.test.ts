@@ -2,8 +2,8 @@ import { ApiError } from '@coracle/api';
 import { schemaTable } from '@coracle/api/schema';
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { valuesOf } from '../../packages/apiserver/src/decode/arbitrary.fixture.ts';
-import { shapeNamed } from '../../packages/apiserver/src/decode/shape.ts';
+import { valuesOf } from '../../packages/schema/src/shape/arbitrary.fixture.ts';
+import { shapeNamed } from '../../packages/schema/src/shape/shape.ts';
 import { clusterTest } from '../support/index.ts';
 import { fuzzing } from './mutations.ts';
 

@@ -1,26 +1,26 @@
 import { cloneJson, parseCidr, parseDuration, parseFieldSelector, parseSelector, Quantity } from '@coracle/api';
 import { parseSchedule } from '../../packages/api/src/values/schedule.ts';
-import { applyConfiguration } from '../../packages/apiserver/src/apply/managed-fields.ts';
-import { readPolicy } from '../../packages/apiserver/src/audit/policy.ts';
-import { parseTokenFile } from '../../packages/apiserver/src/authentication/token-file.ts';
-import { parseJsonPath } from '../../packages/apiserver/src/custom-resources/json-path.ts';
-import { unhurried } from '../../packages/apiserver/src/decode/arbitrary.fixture.ts';
-import { decodeBody } from '../../packages/apiserver/src/decode/body.ts';
-import { parseJsonText } from '../../packages/apiserver/src/decode/json.ts';
-import { shapeOf } from '../../packages/apiserver/src/decode/shape.ts';
-import { parseYamlText } from '../../packages/apiserver/src/decode/yaml.ts';
-import { parseAccept } from '../../packages/apiserver/src/http/accept.ts';
-import { parseTarget } from '../../packages/apiserver/src/http/target.ts';
-import { parsePatch } from '../../packages/apiserver/src/patch/patch.ts';
-import { parseSettings } from '../../packages/apiserver/src/settings.ts';
-import { readEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
-import { decodeValue } from '../../packages/apiserver/src/storage/format.ts';
+import { parseTokenFile } from '../../packages/apiserver/src/core/authentication/token-file.ts';
+import { parseTarget } from '../../packages/apiserver/src/core/http/target.ts';
+import { parseAccept } from '../../packages/apiserver/src/core/request/accept.ts';
+import { parseSettings } from '../../packages/apiserver/src/core/settings/settings.ts';
+import { readEncryptionConfig } from '../../packages/apiserver/src/core/storage/format/encryption-config.ts';
+import { decodeValue } from '../../packages/apiserver/src/core/storage/format/format.ts';
+import { readPolicy } from '../../packages/apiserver/src/features/audit/policy.ts';
+import { parseJsonPath } from '../../packages/apiserver/src/features/custom-resources/schema/json-path.ts';
 import { parseManifests } from '../../packages/client/src/manifests.ts';
 import { parseRoutes } from '../../packages/cluster/src/network/routes.ts';
 import { parseIndexes } from '../../packages/controller-manager/src/job/indexes.ts';
 import { credentialsFor, parsePullSecret } from '../../packages/nodeagent/src/images/credentials.ts';
 import { parseResolvConf } from '../../packages/nodeagent/src/spec/names.ts';
 import { Variables } from '../../packages/nodeagent/src/spec/variables.ts';
+import { applyConfiguration } from '../../packages/schema/src/apply/managed-fields.ts';
+import { decodeBody } from '../../packages/schema/src/decode/body.ts';
+import { parseJsonText } from '../../packages/schema/src/decode/json.ts';
+import { parseYamlText } from '../../packages/schema/src/decode/yaml.ts';
+import { parsePatch } from '../../packages/schema/src/patch/patch.ts';
+import { unhurried } from '../../packages/schema/src/shape/arbitrary.fixture.ts';
+import { shapeOf } from '../../packages/schema/src/shape/shape.ts';
 
 export interface Parser {
   /** Correct texts, to be damaged. */

@@ -16,7 +16,7 @@ import {
   ValidatingWebhookConfigurations,
 } from '@coracle/api';
 import { describe, expect, onTestFinished } from 'vitest';
-import type { Review } from '../../packages/apiserver/src/admission/review.ts';
+import type { Review } from '../../packages/apiserver/src/features/admission/matching/review.ts';
 import { clusterTest, requireOrSkip, type TestCluster, tool } from '../support/index.ts';
 import { label, pod, refusal } from './gates.fixture.ts';
 

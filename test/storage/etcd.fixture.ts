@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { ConfigMaps } from '@coracle/api';
 import { Etcd3 } from 'etcd3';
 import { pino } from 'pino';
-import { encodeObject } from '../../packages/apiserver/src/storage/format.ts';
-import { type Commit, Storage, type StorageOptions } from '../../packages/apiserver/src/storage/storage.ts';
+import { encodeObject } from '../../packages/apiserver/src/core/storage/format/format.ts';
+import { type Commit, Storage, type StorageOptions } from '../../packages/apiserver/src/core/storage/storage.ts';
 import { start } from '../support/commands.ts';
 import { eventually, requireOrSkip, scratchTest } from '../support/index.ts';
 

@@ -1,7 +1,7 @@
 import { ConfigMaps } from '@coracle/api';
 import { Etcd3 } from 'etcd3';
 import { expect } from 'vitest';
-import type { Storage } from '../../packages/apiserver/src/storage/storage.ts';
+import type { Storage } from '../../packages/apiserver/src/core/storage/storage.ts';
 import { eventually, until } from '../support/index.ts';
 import { freePort, storedValue, etcdTest as test, write } from './etcd.fixture.ts';
 

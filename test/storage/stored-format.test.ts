@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parseJson } from '@coracle/api';
 import { expect, onTestFinished } from 'vitest';
-import { readEncryptionConfig } from '../../packages/apiserver/src/storage/encryption-config.ts';
-import { Etcd } from '../../packages/apiserver/src/storage/etcd.ts';
-import { FORMAT } from '../../packages/apiserver/src/storage/format.ts';
-import { Writer } from '../../packages/apiserver/src/storage/writer.ts';
+import { Etcd } from '../../packages/apiserver/src/core/storage/etcd/etcd.ts';
+import { readEncryptionConfig } from '../../packages/apiserver/src/core/storage/format/encryption-config.ts';
+import { FORMAT } from '../../packages/apiserver/src/core/storage/format/format.ts';
+import { Writer } from '../../packages/apiserver/src/core/storage/writer.ts';
 import { etcdTest as test } from './etcd.fixture.ts';
 
 /** What an API server of that format left in etcd. A file is never edited: a new format adds one. */

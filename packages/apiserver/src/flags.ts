@@ -1,8 +1,8 @@
 import { networkInterfaces } from 'node:os';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/component';
-import { parsedFile } from './parsed-file.ts';
-import { partFlags } from './parts.ts';
-import { certificateFile, isKeyOf, privateKeyFile } from './pem-files.ts';
+import { parsedFile } from './core/settings/parsed-file.ts';
+import { certificateFile, isKeyOf, privateKeyFile } from './core/settings/pem-files.ts';
+import { pluginFlags } from './plugins.ts';
 
 const { duration, ipv4, listOf, port, text } = flagTypes;
 
@@ -45,7 +45,7 @@ export const apiServerFlags = {
   tlsCertFile: requiredFlag(certificateFile, 'the certificate to serve with'),
   tlsPrivateKeyFile: requiredFlag(privateKeyFile, 'its key'),
   clientCaFile: optionalFlag(certificateFile, 'the CA whose client certificates name a user'),
-  ...partFlags,
+  ...pluginFlags,
 };
 export type ApiServerFlags = FlagValues<typeof apiServerFlags>;
 

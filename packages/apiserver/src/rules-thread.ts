@@ -1,10 +1,11 @@
 // The script of the threads on which long jobs run. See jobs/job.ts.
-import { compileErrors } from './admission/compile-errors.ts';
-import { matchConditions } from './admission/expressions.ts';
-import { judgement } from './admission/policies/judge.ts';
-import { typeChecking } from './admission/policies/type-checking.ts';
-import { schemaCheck } from './custom-resources/definition/schemas.ts';
-import { validation } from './custom-resources/schema/validation.ts';
-import { serveJobs } from './jobs/serve.ts';
 
-serveJobs([validation, schemaCheck, judgement, matchConditions, compileErrors, typeChecking]);
+import { serveJobs } from './core/jobs/serve.ts';
+import { matchConditions } from './features/admission/matching/expressions.ts';
+import { compileErrors } from './features/admission/policies/compile-errors.ts';
+import { policyEvaluation } from './features/admission/policies/evaluation.ts';
+import { typeChecking } from './features/admission/policies/type-checking.ts';
+import { schemaCheck } from './features/custom-resources/definition/schemas.ts';
+import { validation } from './features/custom-resources/schema/validation.ts';
+
+serveJobs([validation, schemaCheck, policyEvaluation, matchConditions, compileErrors, typeChecking]);

@@ -2,26 +2,26 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, messageOf } from '@coracle/api';
 import type { Component } from '@coracle/component';
-import { createKubernetesService } from './bootstrap/kubernetes-service.ts';
-import { ensureSystemNamespaces } from './bootstrap/system-namespaces.ts';
-import type { ServerContext } from './context.ts';
-import { createDiscovery } from './discovery/index.ts';
+import { listen } from './core/http/server.ts';
+import { answer } from './core/pipeline.ts';
+import type { ServerContext } from './core/request/context.ts';
+import type { Extension } from './core/request/interfaces.ts';
+import { KeyedMutex } from './core/request/keyed-mutex.ts';
+import { Registry } from './core/request/registry.ts';
+import type { ApiRequest } from './core/request/request.ts';
+import { route } from './core/rest/router.ts';
+import { serverObjects } from './core/rest/server-objects.ts';
+import { parseSettings } from './core/settings/settings.ts';
+import { readEncryptionConfig } from './core/storage/format/encryption-config.ts';
+import { Storage } from './core/storage/storage.ts';
+import { Watches } from './core/watch/watches.ts';
+import { createKubernetesService } from './features/bootstrap/kubernetes-service.ts';
+import { ensureSystemNamespaces } from './features/bootstrap/system-namespaces.ts';
+import { createDiscovery } from './features/discovery/index.ts';
+import { createHealth } from './features/health/checks.ts';
+import { createMetrics } from './features/health/metrics.ts';
 import { type ApiServerFlags, advertisedAddress, type apiServerFlags, checkTlsFlags } from './flags.ts';
-import { createHealth } from './health/checks.ts';
-import { createMetrics } from './health/metrics.ts';
-import { listen } from './http/server.ts';
-import { Registry } from './kinds/registry.ts';
-import { createParts } from './parts.ts';
-import { answer } from './pipeline/pipeline.ts';
-import type { ApiRequest } from './pipeline/request.ts';
-import { route } from './pipeline/router.ts';
-import type { Extension } from './pipeline/stages.ts';
-import { serverObjects } from './rest/server-objects.ts';
-import { KeyedMutex } from './rest/keyed-mutex.ts';
-import { parseSettings } from './settings.ts';
-import { readEncryptionConfig } from './storage/encryption-config.ts';
-import { Storage } from './storage/storage.ts';
-import { Watches } from './watch/watches.ts';
+import { plugIn } from './plugins.ts';
 
 /** With etcd away, leaving the `kubernetes` Service is left to the other servers. */
 const WITHDRAW_MS = 1000;
@@ -41,7 +41,7 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
   const backend = { storage, registry: new Registry(), locks: new KeyedMutex() };
   const { registry } = backend;
   const context = { flags, store: storage, objects: serverObjects(backend), registry, log, signal };
-  const { authenticator, fairness, authorizer, admission, ...parts } = await createParts(context);
+  const { authenticator, fairness, authorizer, admission, ...plugged } = await plugIn(context);
   const watches = new Watches(backend, signal);
   const service = createKubernetesService(context, { ip: advertisedAddress(flags), port: flags.securePort });
   let isBootstrapped = false;
@@ -55,7 +55,7 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
     shutdown: () => !signal.aborted,
   });
   const metrics = createMetrics(registry, storage, watches);
-  const extensions = [health, metrics, service, ...parts.extensions, createDiscovery(registry, parts.extensions)];
+  const extensions = [health, metrics, service, ...plugged.extensions, createDiscovery(registry, plugged.extensions)];
 
   const rest = { ...backend, admission, authorizer, watches };
   const serve = (request: ApiRequest) => route(rest, extensions, request);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Etcd } from '../../../packages/apiserver/src/storage/etcd.ts';
+import { Etcd } from '../../../packages/apiserver/src/core/storage/etcd/etcd.ts';
 import type { TestCluster } from '../../support/cluster.ts';
 
 /** A client that moves among `servers`. The caller closes it. */

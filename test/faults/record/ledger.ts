@@ -1,6 +1,6 @@
 import { pause } from '@coracle/client';
 import type { IEvent, IWatchResponse } from 'etcd3/lib/rpc.js';
-import type { Etcd } from '../../../packages/apiserver/src/storage/etcd.ts';
+import type { Etcd } from '../../../packages/apiserver/src/core/storage/etcd/etcd.ts';
 import {
   CLAIMS_PREFIX,
   decodeValue,
@@ -8,7 +8,7 @@ import {
   OBJECTS_PREFIX,
   parseObjectKey,
   resourceVersionAt,
-} from '../../../packages/apiserver/src/storage/format.ts';
+} from '../../../packages/apiserver/src/core/storage/format/format.ts';
 import type { TestCluster } from '../../support/cluster.ts';
 import { until } from '../../support/waiting.ts';
 import { type Commit, groupBy, namespaces, now } from '../history.ts';

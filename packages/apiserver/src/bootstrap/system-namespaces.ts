@@ -1,8 +1,0 @@
-import { Namespaces } from '@coracle/api';
-import type { Objects } from '../rest/objects.ts';
-
-const SYSTEM_NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
-
-export async function ensureSystemNamespaces(objects: Objects): Promise<void> {
-  await Promise.all(SYSTEM_NAMESPACES.map((name) => objects.ensure(Namespaces, { metadata: { name } })));
-}

@@ -1,0 +1,90 @@
+import { type ApiError, ServiceAccounts, unauthorized } from '@coracle/api';
+import { anonymous } from '@coracle/api/access';
+import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/component';
+import type { ServerContext } from '../request/context.ts';
+import type { Authenticator, Authorizer, Extension } from '../request/interfaces.ts';
+import type { ApiRequest } from '../request/request.ts';
+import { parsedFile } from '../settings/parsed-file.ts';
+import { createTokenVerifier } from './bearer-tokens.ts';
+import { verifyClientCertificate } from './client-certificate.ts';
+import type { Authentication } from './credentials.ts';
+import { asksToImpersonate, impersonate } from './impersonation.ts';
+import { issuerDocuments } from './issuer-discovery.ts';
+import { reviewKinds } from './reviews.ts';
+import { parseTokenFile } from './token-file.ts';
+import { tokenSubresource } from './token-request.ts';
+import { parseSigningKey, TokenSigner } from './token-signer.ts';
+
+const issuer: FlagType<string> = {
+  placeholder: 'text',
+  parse(name) {
+    if (/^\S+$/.test(name) && (!name.includes(':') || URL.canParse(name))) return name;
+    throw new Error(`${JSON.stringify(name)} is not a name or URL such as https://kubernetes.default.svc`);
+  },
+};
+
+export const authenticationFlags = {
+  tokenAuthFile: optionalFlag(parsedFile(parseTokenFile), 'bearer tokens, one a line: token,user,uid,"group,group"'),
+  serviceAccountSigningKeyFile: optionalFlag(
+    parsedFile(parseSigningKey),
+    'the private key that signs service account tokens',
+  ),
+  serviceAccountIssuer: flag(
+    issuer,
+    'https://kubernetes.default.svc',
+    'the issuer and default audience of those tokens',
+  ),
+};
+export type AuthenticationFlags = FlagValues<typeof authenticationFlags>;
+
+const PUBLIC_PATHS = /^\/((healthz|livez|readyz)(\/[\w-]+)?|version)\/?$/;
+
+export function createAuthentication(
+  { flags, store }: ServerContext<AuthenticationFlags>,
+  authorizer: Authorizer,
+): Authenticator & Extension {
+  const key = flags.serviceAccountSigningKeyFile;
+  const signer = key && new TokenSigner(flags.serviceAccountIssuer, key);
+  const verifyToken = createTokenVerifier(store, flags.tokenAuthFile ?? new Map(), signer);
+  const documents = signer && issuerDocuments(signer);
+
+  /** A bad credential is refused even where none is needed, so that its holder finds out. */
+  function identify({ incoming, attributes, receivedAt }: ApiRequest): Authentication | Promise<Authentication> {
+    const byCertificate = verifyClientCertificate(incoming.socket, receivedAt);
+    if (byCertificate?.user) return byCertificate;
+    const token = /^bearer +(\S+)$/i.exec(incoming.headers.authorization ?? '')?.[1];
+    if (token) return verifyToken(token);
+    return (
+      byCertificate ??
+      (PUBLIC_PATHS.test(attributes.path) ? { user: anonymous } : { refusal: 'no credentials were sent' })
+    );
+  }
+
+  function accept(request: ApiRequest, outcome: Authentication): void | Promise<void> {
+    if (!outcome.user) throw refusal(outcome.refusal);
+    request.user = outcome.user;
+    if (asksToImpersonate(request.incoming)) return impersonate(request, authorizer);
+  }
+
+  return {
+    authenticate(request) {
+      const outcome = identify(request);
+      return outcome instanceof Promise
+        ? outcome.then((settled) => accept(request, settled))
+        : accept(request, outcome);
+    },
+    kinds: reviewKinds(verifyToken),
+    subresources: signer && [
+      { resource: ServiceAccounts, name: 'token', subresource: tokenSubresource(store, signer) },
+    ],
+    handle({ attributes }) {
+      const document = attributes.verb === 'get' ? documents?.get(attributes.path) : undefined;
+      return document && Promise.resolve(document);
+    },
+  };
+}
+
+/** The client learns only that it was refused. The cause goes to the audit log and the journal. */
+function refusal(cause: string): ApiError {
+  return Object.assign(unauthorized(), { cause });
+}

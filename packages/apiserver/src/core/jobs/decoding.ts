@@ -1,0 +1,51 @@
+// The main thread's side of the decoding thread, which reads the bodies that take too long to read between requests.
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { ApiError, badRequest } from '@coracle/api';
+import type { Decoded, DecodingJob } from '@coracle/schema';
+import { KeyedMutex } from '../request/keyed-mutex.ts';
+
+export type Outcome = Decoded | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
+
+const resourceLimits = { maxOldGenerationSizeMb: 230, maxYoungGenerationSizeMb: 16 };
+const deadlineSeconds = 60;
+/** Its memory goes with it. */
+const idleMs = 1000;
+
+const locks = new KeyedMutex();
+let thread: Worker | undefined;
+let retirement: NodeJS.Timeout | undefined;
+
+/** Only one job of each user waits for the thread, so users take turns. */
+export function decodeOnThread(job: DecodingJob, user: string): Promise<Decoded> {
+  return locks.withLock(`user/${user}`, () => locks.withLock('thread', () => run(job)));
+}
+
+async function run(job: DecodingJob): Promise<Decoded> {
+  clearTimeout(retirement);
+  // The build puts this file beside the server's own.
+  thread ??= new Worker(new URL('decoding-thread.cjs', import.meta.url), { resourceLimits }).on('error', retire);
+  thread.postMessage(job);
+  const signal = AbortSignal.timeout(deadlineSeconds * 1000);
+  const outcome = await once(thread, 'message', { signal }).then(
+    ([message]): Outcome => message,
+    (error) => {
+      retire();
+      throw explain(error);
+    },
+  );
+  retirement = setTimeout(retire, idleMs);
+  if ('json' in outcome) return outcome;
+  throw new ApiError(outcome.refusal.code, outcome.refusal.reason, outcome.refusal.message);
+}
+
+function retire(): void {
+  void thread?.terminate();
+  thread = undefined;
+}
+
+function explain(error: NodeJS.ErrnoException): Error {
+  const tooCostly = (cost: string) => badRequest(`the body takes more than ${cost} to read: send it as JSON`);
+  if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') return tooCostly(`${resourceLimits.maxOldGenerationSizeMb} MB`);
+  return error.code === 'ABORT_ERR' ? tooCostly(`${deadlineSeconds} s`) : error;
+}

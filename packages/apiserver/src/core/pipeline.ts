@@ -1,0 +1,73 @@
+import { ApiError, internalError, messageOf } from '@coracle/api';
+import type { Logger } from 'pino';
+import type { Exchange } from './http/exchange.ts';
+import type { Authenticator, Authorizer, Fairness, Observer } from './request/interfaces.ts';
+import type { ApiRequest, Reply } from './request/request.ts';
+
+export interface Stages {
+  readonly authenticator: Authenticator;
+  /** The audit log, the journal and the metrics. */
+  readonly observers: readonly Observer[];
+  readonly fairness: Fairness;
+  readonly authorizer: Authorizer;
+  /** For a write: decode and default, mutating admission, validate, validating admission, convert, store. */
+  serve(request: ApiRequest): Promise<Reply | undefined>;
+  readonly log: Logger;
+}
+
+/** The way of every request. Each stage refuses by throwing. */
+async function pass(stages: Stages, request: Exchange): Promise<Reply | undefined> {
+  try {
+    await stages.authenticator.authenticate(request);
+  } finally {
+    for (const observer of stages.observers) observer.received?.(request);
+  }
+  request.enter('fairness');
+  request.takeSeat(await stages.fairness.admit(request));
+  try {
+    request.enter('authorization');
+    await stages.authorizer.authorize(request);
+    if (request.isUploading) await receiveBody(stages, request);
+    if (request.isLongRunning) for (const observer of stages.observers) observer.streaming?.(request);
+    request.enter('decoding');
+    const turn = request.giveWay();
+    if (turn) await turn;
+    return await stages.serve(request);
+  } finally {
+    request.finish();
+  }
+}
+
+/**
+ * The client sets the pace of an upload, so the request holds nothing that others need until its body is whole. If it
+ * has to wait for that, it gives up its seat and then asks for another.
+ */
+async function receiveBody({ fairness }: Stages, request: Exchange): Promise<void> {
+  request.enter('decoding');
+  const waiting = setImmediate(() => request.freeSeat());
+  await request.readBody().finally(() => clearImmediate(waiting));
+  if (request.isSeated) return;
+  request.enter('fairness');
+  request.takeSeat(await fairness.admit(request));
+}
+
+/** Answers the request, whatever happens. */
+export async function answer(stages: Stages, request: Exchange): Promise<void> {
+  try {
+    const reply = await pass(stages, request);
+    request.enter('response');
+    if (reply) request.send(reply);
+  } catch (error) {
+    request.refuse(error instanceof ApiError ? error : unexpected(stages.log, request, error));
+  }
+  // Stops the clock, and leaves a refused request in the stage that refused it.
+  request.enter(request.stage);
+  for (const observer of stages.observers) observer.finished?.(request);
+}
+
+function unexpected(log: Logger, request: ApiRequest, error: unknown): ApiError {
+  const { verb, path } = request.attributes;
+  const hasClientLeft = request.response.destroyed || request.incoming.socket.destroyed;
+  log[hasClientLeft ? 'debug' : 'error']({ err: error, verb, path, auditId: request.id }, 'a request failed');
+  return internalError(messageOf(error));
+}

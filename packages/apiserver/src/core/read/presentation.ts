@@ -1,0 +1,90 @@
+// The three forms in which a client can ask for objects: whole, metadata only, or as a table.
+import { badRequest, notAcceptable } from '@coracle/api';
+import type { Kind } from '@coracle/kinds';
+import { parseAccept } from '../request/accept.ts';
+import type { ApiRequest } from '../request/request.ts';
+import type { CachedEntry } from '../storage/cache/entry.ts';
+import { cells, columnDefinitions } from './table.ts';
+
+/** Each method gives JSON in pieces, so that cached bytes are copied only once, into the answer. */
+export interface Presentation {
+  one(entry: CachedEntry): Buffer[];
+  /** What comes before the items of a list. `]}` ends it. */
+  listHead(metadata: object): Buffer;
+  item(entry: CachedEntry): Buffer[];
+  bookmark(metadata: object): Buffer;
+}
+
+const CLOSE = Buffer.from('}');
+export const LIST_END = Buffer.from(']}');
+
+/** Answers are always JSON. Every client that prefers protobuf or YAML reads that too. */
+const SERVED_AS_JSON = /^(\*\/\*|application\/(\*|json|yaml|vnd\.kubernetes\.protobuf))$/;
+
+export function negotiate(kind: Kind, { incoming, query }: ApiRequest): Presentation {
+  const { accept } = incoming.headers;
+  if (!accept || accept === 'application/json') return whole(kind);
+  for (const { type, parameters } of parseAccept(accept)) {
+    if (!SERVED_AS_JSON.test(type)) continue;
+    const form = parameters.get('as');
+    const show = parameters.get('drop') === 'metadata.managedFields' ? withoutManagedFields : asItIs;
+    if (!form) return whole(kind, show);
+    const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
+    if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') continue;
+    if (form === 'Table') return table(kind, apiVersion, query.get('includeObject') || 'Metadata');
+    if (form === 'PartialObjectMetadata' || form === 'PartialObjectMetadataList') return metadataOnly(apiVersion, show);
+  }
+  throw notAcceptable('only the following media types are accepted: application/json');
+}
+
+function opening(apiVersion: string, kind: string): string {
+  return `{"kind":${JSON.stringify(kind)},"apiVersion":${JSON.stringify(apiVersion)},"metadata":`;
+}
+
+type Show = (entry: CachedEntry, part: Buffer) => Buffer[];
+const asItIs: Show = (_, part) => [part];
+/** They are a third of a pod's bytes, and the slowest to parse. */
+const withoutManagedFields: Show = (entry, part) => entry.withoutManagedFields(part);
+
+function whole({ resource: { apiVersion, kind }, listKind = `${kind}List` }: Kind, show = asItIs): Presentation {
+  const item = (entry: CachedEntry) => show(entry, entry.bytes);
+  return {
+    one: item,
+    item,
+    listHead: (metadata) => Buffer.from(`${opening(apiVersion, listKind)}${JSON.stringify(metadata)},"items":[`),
+    bookmark: (metadata) => Buffer.from(`${opening(apiVersion, kind)}${JSON.stringify(metadata)}}`),
+  };
+}
+
+function metadataOnly(apiVersion: string, show = asItIs): Presentation {
+  const resource = { apiVersion, kind: 'PartialObjectMetadata', plural: '', namespaced: false };
+  const head = Buffer.from(opening(apiVersion, resource.kind));
+  const item = (entry: CachedEntry) => [head, ...show(entry, entry.metadata), CLOSE];
+  return { ...whole({ resource }), one: item, item };
+}
+
+function table(kind: Kind, apiVersion: string, includeObject: string): Presentation {
+  if (!['None', 'Metadata', 'Object'].includes(includeObject)) {
+    throw badRequest(`includeObject must be None, Metadata or Object, not ${JSON.stringify(includeObject)}`);
+  }
+  const included = includeObject === 'Object' ? whole(kind) : metadataOnly(apiVersion);
+  const columns = columnDefinitions(kind);
+  const listHead = (metadata: object) =>
+    Buffer.from(`${opening(apiVersion, 'Table')}${JSON.stringify(metadata)},"columnDefinitions":${columns},"rows":[`);
+  const item = (entry: CachedEntry) => [
+    Buffer.from(`{"cells":${cells(kind, entry.decode())},"object":`),
+    ...(includeObject === 'None' ? [Buffer.from('null')] : included.item(entry)),
+    CLOSE,
+  ];
+  return {
+    listHead,
+    item,
+    one: (entry) => [listHead({ resourceVersion: String(entry.resourceVersion) }), ...item(entry), LIST_END],
+    bookmark: (metadata) => Buffer.concat([listHead(metadata), LIST_END]),
+  };
+}
+
+export function presentOne(presentation: Presentation, entry: CachedEntry): Buffer {
+  const pieces = presentation.one(entry);
+  return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
+}

@@ -1,0 +1,29 @@
+import { remembering } from '@coracle/schema';
+
+export interface MediaRange {
+  readonly type: string;
+  readonly parameters: ReadonlyMap<string, string>;
+}
+
+/** Ranges of a header, and parameters of a range. Later ones are ignored. */
+const maxParts = 32;
+
+/** The ranges of an `Accept` header, the most wanted first. */
+export const parseAccept = remembering(parse, 200);
+
+function parse(header: string): readonly MediaRange[] {
+  const quality = ({ parameters }: MediaRange) => Number(parameters.get('q') ?? 1) || 0;
+  return header
+    .split(',', maxParts)
+    .map((range): MediaRange => {
+      const [type = '', ...parameters] = range.split(';', maxParts).map((part) => part.trim());
+      return { type: type.toLowerCase(), parameters: new Map(parameters.map(splitParameter)) };
+    })
+    .filter((range) => quality(range) > 0)
+    .sort((a, b) => quality(b) - quality(a));
+}
+
+function splitParameter(text: string): [string, string] {
+  const [name = '', value = ''] = text.split('=');
+  return [name, value];
+}

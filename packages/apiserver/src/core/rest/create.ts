@@ -1,0 +1,91 @@
+// POST. The server gives a new object its identity: a uid that no later object of the same name will share.
+import { randomUUID } from 'node:crypto';
+import { alreadyExists, badRequest, generateName, type KubeObject, timestamp } from '@coracle/api';
+import { normalizeInSteps, paced, recordUpdate } from '@coracle/schema';
+import { negotiate } from '../read/presentation.ts';
+import { type Call, type ClientCall, collectionFor, pathOf, shapeFor, subjectOf } from '../request/call.ts';
+import type { Reply } from '../request/request.ts';
+import { inStage } from '../request/stages.ts';
+import { LostRace } from '../write/concurrency.ts';
+import { decodeObject, fieldWriter, place } from '../write/decode.ts';
+import { checkPreconditions } from '../write/deletion.ts';
+import { validate } from '../write/validate.ts';
+import { type Change, write } from '../write/write.ts';
+import { withWriteOptions } from '../write/write-options.ts';
+import { replyWith } from './reply.ts';
+
+export async function create(plain: ClientCall): Promise<Reply> {
+  const { kind, request } = plain;
+  const presentation = negotiate(kind, request);
+  const call = withWriteOptions(plain, 'CreateOptions');
+  const written = await write(call, async () => {
+    const draft = await decodeObject(call, kind);
+    request.objectName = draft.metadata.name;
+    if (draft.metadata.resourceVersion) throw badRequest('resourceVersion should not be set on objects to be created');
+    await recordUpdate(draft, undefined, fieldWriter(call), request);
+    return creating(call, draft);
+  });
+  return replyWith(kind, presentation, written);
+}
+
+/** An update or an apply that finds nothing needs the permission to create as well. */
+export async function creatingInstead(call: ClientCall, draft: KubeObject): Promise<Change> {
+  const { request, kind, name, authorizer } = call;
+  await inStage('authorization', call, () => authorizer.authorize(request, { ...request.attributes, verb: 'create' }));
+  // An object with a uid was read from a server, so it has been deleted since.
+  if (draft.metadata.uid) checkPreconditions(kind, { metadata: { name, uid: '' } }, { uid: draft.metadata.uid });
+  return creating(call, draft);
+}
+
+export function creating(call: Call, draft: KubeObject): Change {
+  setSystemFields(draft, undefined);
+  let isNameGenerated = false;
+  return {
+    operation: 'CREATE',
+    draft,
+    prepare(mutated) {
+      isNameGenerated = !mutated.metadata.name;
+      return prepare(call, mutated);
+    },
+    async validate(object) {
+      await validate(call, object, undefined);
+      if (!(await inStage('storage', call, () => isNameTaken(call, object)))) return;
+      // Another name can be drawn, and an update or an apply can go on with the object that has appeared.
+      throw isNameGenerated || call.name ? new LostRace() : alreadyExists(subjectOf(call.kind), object.metadata.name);
+    },
+  };
+}
+
+async function prepare(call: Call, object: KubeObject): Promise<KubeObject> {
+  const { kind, request } = call;
+  const { metadata } = object;
+  place(call, kind, object);
+  setSystemFields(object, { uid: randomUUID(), creationTimestamp: timestamp() });
+  metadata.generation = kind.generationOf ? 1 : undefined;
+  if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
+  if (kind.subresources?.status && !kind.createsWithStatus) Object.assign(object, { status: undefined });
+  await kind.prepareCreate?.(object, call);
+  if (request) request.objectName = metadata.name;
+  return paced(normalizeInSteps(object, shapeFor(kind)), request);
+}
+
+/** etcd would refuse the name too. Asking first keeps a repeated create from being told that its quota is spent. */
+async function isNameTaken(call: Call, { metadata }: KubeObject): Promise<boolean> {
+  const isCached = () => collectionFor(call).get(pathOf(metadata)) !== undefined;
+  if (call.dryRun || isCached()) await call.storage.catchUp();
+  return isCached();
+}
+
+function setSystemFields(
+  { metadata }: KubeObject,
+  fields: { uid: string; creationTimestamp: string } | undefined,
+): void {
+  Object.assign(metadata, {
+    uid: fields?.uid,
+    creationTimestamp: fields?.creationTimestamp,
+    resourceVersion: undefined,
+    deletionTimestamp: undefined,
+    deletionGracePeriodSeconds: undefined,
+    selfLink: undefined,
+  });
+}

@@ -1,0 +1,149 @@
+import { type ApiError, stringifyJson } from '@coracle/api';
+import type { Presentation } from '../read/presentation.ts';
+import type { Selection } from '../read/selection.ts';
+import { pauseAt, SLICE_MS, slicesOf } from '../read/slices.ts';
+import { servedAs } from '../read/versions.ts';
+import { BodyStream } from '../request/body-stream.ts';
+import type { ClientCall } from '../request/call.ts';
+import type { CachedEntry } from '../storage/cache/entry.ts';
+import type { CachedChange } from '../storage/cache/history.ts';
+
+/** A watcher that falls further behind is dropped. Its client resumes from the last event that it read. */
+const MAX_QUEUED_CHANGES = 50_000;
+const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
+
+const opening = (type: string) => Buffer.from(`{"type":"${type}","object":`);
+const OPENINGS = {
+  ADDED: opening('ADDED'),
+  MODIFIED: opening('MODIFIED'),
+  DELETED: opening('DELETED'),
+  BOOKMARK: opening('BOOKMARK'),
+  ERROR: opening('ERROR'),
+};
+const CLOSING = Buffer.from('}\n');
+
+/** One client's watch. Changes queue as references into the cache, and become bytes as fast as the client reads. */
+export class Watcher {
+  readonly call: ClientCall;
+  readonly #selection: Selection;
+  readonly #presentation: Presentation;
+  readonly #stream: BodyStream;
+  #queue: CachedChange[] = [];
+  #queuedBytes = 0;
+  #wantsBookmark = false;
+  #ending: { error?: ApiError | undefined } | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(call: ClientCall, selection: Selection, presentation: Presentation) {
+    this.call = call;
+    this.#selection = selection;
+    this.#presentation = presentation;
+    this.#stream = new BodyStream(call.request.response);
+    if (this.#stream.isClosed) this.end();
+    else call.request.response.once('close', () => this.end());
+  }
+
+  push(change: CachedChange): void {
+    if (this.#ending) return;
+    this.#queuedBytes += change.entry.bytes.length;
+    if (this.#queue.push(change) > MAX_QUEUED_CHANGES || this.#queuedBytes > MAX_QUEUED_BYTES) {
+      this.call.request.annotations['coracle.dev/dropped'] = 'the client did not keep up with its watch';
+      this.call.request.response.destroy();
+      this.#queue = [];
+      this.end();
+    }
+    this.#wake?.();
+  }
+
+  requestBookmark(): void {
+    this.#wantsBookmark = true;
+    this.#wake?.();
+  }
+
+  /** What is queued is still sent. */
+  end(error?: ApiError): void {
+    this.#ending ??= { error };
+    this.#wake?.();
+  }
+
+  async sendChanges(changes: readonly CachedChange[]): Promise<void> {
+    const { kind, namespace } = this.call;
+    let isFirst = true;
+    for (let slice of slicesOf(changes, ({ entry }) => entry)) {
+      if (!isFirst) await new Promise(setImmediate);
+      if (this.#stream.isClosed) return;
+      isFirst = false;
+      if (namespace) slice = slice.filter(({ entry }) => entry.namespace === namespace);
+      if (kind.conversion || kind.afterRead) slice = await this.#convert(slice);
+      let sliceEnd = performance.now() + SLICE_MS;
+      for (const change of slice) {
+        this.#addChange(change);
+        if (!this.#stream.isFull && performance.now() < sliceEnd) continue;
+        await (this.#stream.isFull ? this.#stream.flush() : pauseAt(change.entry, this.call.request));
+        sliceEnd = performance.now() + SLICE_MS;
+      }
+    }
+  }
+
+  addBookmark(metadata: object): void {
+    this.#stream.add(OPENINGS.BOOKMARK, this.#presentation.bookmark(metadata), CLOSING);
+  }
+
+  /** Sends what is queued until the watch ends. */
+  async run(): Promise<void> {
+    for (;;) {
+      await this.#stream.flush();
+      if (this.#queue.length === 0 && !this.#wantsBookmark) {
+        if (this.#ending) break;
+        await new Promise<void>((resolve) => {
+          this.#wake = resolve;
+        });
+        this.#wake = undefined;
+      }
+      await this.#sendQueued();
+    }
+    this.finish(this.#ending.error);
+  }
+
+  finish(error: ApiError | undefined): void {
+    const { response } = this.call.request;
+    if (error) this.#stream.add(OPENINGS.ERROR, Buffer.from(stringifyJson(error.status)), CLOSING);
+    if (!response.headersSent) response.setHeader('Content-Type', 'application/json');
+    response.end(this.#stream.take());
+  }
+
+  async #sendQueued(): Promise<void> {
+    const changes = this.#queue;
+    // Read in the same instant as the queue, so that it never runs ahead. An ended watcher's queue has stopped.
+    const bookmark = this.#wantsBookmark && !this.#ending ? this.call.storage.resourceVersion : undefined;
+    this.#queue = [];
+    this.#queuedBytes = 0;
+    this.#wantsBookmark = false;
+    await this.sendChanges(changes);
+    if (bookmark) this.addBookmark({ resourceVersion: String(bookmark) });
+  }
+
+  /** An object that starts to match is ADDED. One that stops is DELETED, in its last matching state. */
+  #addChange({ type, entry, previous }: CachedChange): void {
+    const selection = this.#selection;
+    const matched = previous !== undefined && selection.matches(previous);
+    if (type !== 'DELETED' && selection.matches(entry)) this.#addEvent(matched ? 'MODIFIED' : 'ADDED', entry);
+    else if (matched) this.#addEvent('DELETED', type === 'DELETED' ? entry : previous.at(entry.resourceVersion));
+  }
+
+  #addEvent(type: CachedChange['type'], entry: CachedEntry): void {
+    this.#stream.add(OPENINGS[type], ...this.#presentation.one(entry), CLOSING);
+  }
+
+  async #convert(changes: CachedChange[]): Promise<CachedChange[]> {
+    const needsPrevious = !this.#selection.isEverything;
+    const stored = changes.flatMap(({ entry, previous }) => (previous && needsPrevious ? [entry, previous] : [entry]));
+    const converted = await servedAs(this.call.kind, stored);
+    const served = new Map(stored.map((entry, index) => [entry, converted[index]]));
+    return changes.map((change) => ({
+      ...change,
+      entry: served.get(change.entry) ?? change.entry,
+      previous: (change.previous && served.get(change.previous)) ?? change.previous,
+    }));
+  }
+}

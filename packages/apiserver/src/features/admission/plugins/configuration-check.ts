@@ -1,0 +1,92 @@
+import {
+  equalJson,
+  fieldError,
+  invalid,
+  type ParamKind,
+  type ParamRef,
+  splitApiVersion,
+  ValidatingAdmissionPolicies,
+  type ValidatingAdmissionPolicy,
+  type ValidatingAdmissionPolicyBinding,
+  type ValidatingWebhookConfiguration,
+} from '@coracle/api';
+import { attributesOf } from '@coracle/api/access';
+import { TooCostly } from '../../../core/jobs/job.ts';
+import { runJob } from '../../../core/jobs/run.ts';
+import type { ServerContext } from '../../../core/request/context.ts';
+import type { Authorizer } from '../../../core/request/interfaces.ts';
+import { type Plugin, type Write, writesTo } from '../chain/plugin.ts';
+import { type Configuration, compileErrors } from '../policies/compile-errors.ts';
+
+const group = 'admissionregistration.k8s.io';
+
+/** A policy or webhook is refused when it is written, and not when it first runs, if it could never work. */
+export function configurationCheck({ store, registry }: ServerContext, authorizer: Authorizer): Plugin[] {
+  /** A policy's messages can quote its parameters, so its author must be allowed to read them. */
+  function requireReadable(
+    admission: Write<unknown>,
+    field: string,
+    paramKind: ParamKind | undefined,
+    reference?: ParamRef,
+  ) {
+    const version = splitApiVersion(paramKind?.apiVersion ?? '*/*');
+    const resource = registry.findByKind(version.group, version.version, paramKind?.kind ?? '')?.resource.plural ?? '*';
+    const question = attributesOf({
+      verb: 'get',
+      ...version,
+      resource,
+      namespace: reference?.namespace,
+      name: reference?.name,
+    });
+    const { user } = admission.request;
+    if (authorizer.decide(user, question).allowed) return;
+    const why = `user ${user.username} must have "get" permission on the objects that this refers to (${resource})`;
+    throw invalid({ group, kind: admission.object.kind }, admission.name, [fieldError.forbidden(field, why)]);
+  }
+
+  const webhooks: Plugin<Write<ValidatingWebhookConfiguration>> = {
+    name: 'ConfigurationCheck',
+    targets: writesTo(`mutatingwebhookconfigurations.${group}`, `validatingwebhookconfigurations.${group}`),
+    validate(admission) {
+      const { webhooks = [] } = admission.object;
+      if (!webhooks.some(({ matchConditions }) => matchConditions?.length)) return;
+      return requireCompiling(admission, 'webhooks', { webhooks });
+    },
+  };
+
+  const policies: Plugin<Write<ValidatingAdmissionPolicy>> = {
+    name: 'ConfigurationCheck',
+    targets: writesTo(`validatingadmissionpolicies.${group}`),
+    validate(admission) {
+      const { paramKind } = admission.object.spec;
+      if (paramKind && !equalJson(paramKind, admission.oldObject?.spec.paramKind))
+        requireReadable(admission, 'spec.paramKind', paramKind);
+      return requireCompiling(admission, 'spec', { policy: admission.object.spec });
+    },
+  };
+
+  const bindings: Plugin<Write<ValidatingAdmissionPolicyBinding>> = {
+    name: 'ConfigurationCheck',
+    targets: writesTo(`validatingadmissionpolicybindings.${group}`),
+    validate(admission) {
+      const { spec } = admission.object;
+      if (!spec.paramRef || equalJson(spec, admission.oldObject?.spec)) return;
+      const policy = store.get(ValidatingAdmissionPolicies, undefined, spec.policyName ?? '')?.object;
+      requireReadable(admission, 'spec.paramRef', policy?.spec.paramKind, spec.paramRef);
+    },
+  };
+
+  return [webhooks, policies, bindings];
+}
+
+async function requireCompiling(
+  { object, name, request }: Write<unknown>,
+  field: string,
+  configuration: Configuration,
+) {
+  const errors = await runJob(compileErrors, configuration, null, { request }).catch((error) => {
+    if (!(error instanceof TooCostly)) throw error;
+    return [fieldError.forbidden(field, `compiling the expressions ${error.message}`)];
+  });
+  if (errors.length > 0) throw invalid({ group, kind: object.kind }, name, errors);
+}

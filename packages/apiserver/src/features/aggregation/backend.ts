@@ -1,0 +1,93 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import { Agent } from 'node:https';
+import { type APIService, type APIServiceServiceReference, isPlainObject, messageOf, Services } from '@coracle/api';
+import { maxText, parseJsonText } from '@coracle/schema';
+import type { DiscoveredResource } from '../../core/request/interfaces.ts';
+import type { Store } from '../../core/storage/format/store.ts';
+import { resolveService } from '../admission/webhooks/endpoints.ts';
+import { type Destination, readText, send } from '../relay/exchange.ts';
+import { type Availability, apiVersionOf } from './api-service.ts';
+import { type AggregationFlags, identityHeaders } from './front-proxy.ts';
+
+const probeTimeoutMs = 5000;
+const prober = { username: 'system:kube-aggregator', groups: ['system:masters'] };
+
+/** The server behind one APIService, as this API server last found it. */
+export class Backend {
+  readonly apiService: APIService;
+  readonly service: Required<APIServiceServiceReference>;
+  /** Unknown until the first probe. */
+  availability: Availability | undefined;
+  resources: DiscoveredResource[] = [];
+  readonly #store: Store;
+  readonly #agent: Agent;
+
+  constructor(apiService: APIService, store: Store, flags: AggregationFlags) {
+    const { service, caBundle, insecureSkipTLSVerify } = apiService.spec;
+    this.apiService = apiService;
+    this.service = { namespace: '', name: '', port: 443, ...service };
+    this.#store = store;
+    this.#agent = new Agent({
+      keepAlive: true,
+      maxFreeSockets: 16,
+      cert: flags.proxyClientCertFile,
+      key: flags.proxyClientKeyFile,
+      ca: caBundle ? Buffer.from(caBundle, 'base64') : undefined,
+      rejectUnauthorized: !insecureSkipTLSVerify,
+    });
+  }
+
+  /** Throws if the Service has no ready endpoint. */
+  destination(headers: OutgoingHttpHeaders): Destination {
+    const endpoint = resolveService(this.#store, this.service);
+    return { description: `${endpoint.host}:${endpoint.port}`, options: { ...endpoint, agent: this.#agent, headers } };
+  }
+
+  /** Asks the server for its resources. It is available if it answers. */
+  async probe(): Promise<Availability> {
+    const { namespace, name } = this.service;
+    let reason = 'ServiceNotFound';
+    try {
+      if (!this.#store.get(Services, namespace, name))
+        throw new Error(`service/${name} in "${namespace}" is not present`);
+      reason = 'MissingEndpoints';
+      const destination = this.destination({ accept: 'application/json', ...identityHeaders(prober) });
+      reason = 'FailedDiscoveryCheck';
+      this.resources = resourcesIn(await fetchJson(destination, `/apis/${apiVersionOf(this.apiService)}`));
+      this.availability = { status: 'True', reason: 'Passed', message: 'all checks passed' };
+    } catch (error) {
+      this.availability = { status: 'False', reason, message: messageOf(error) };
+    }
+    return this.availability;
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+}
+
+async function fetchJson(destination: Destination, path: string): Promise<unknown> {
+  const answer = await send(destination, { path, signal: AbortSignal.timeout(probeTimeoutMs) });
+  const text = await readText(answer, maxText);
+  if (answer.statusCode !== 200)
+    throw new Error(`${destination.description} answered ${path} with ${answer.statusCode}`);
+  return parseJsonText(text).value;
+}
+
+/** Takes only well-typed parts, because one bad value in merged discovery would break every client. */
+function resourcesIn(list: unknown): DiscoveredResource[] {
+  const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
+  const texts = (value: unknown) => (Array.isArray(value) ? value.flatMap((item) => text(item) ?? []) : undefined);
+  const resources = isPlainObject(list) && Array.isArray(list.resources) ? list.resources : [];
+  return resources.filter(isPlainObject).map((resource) => ({
+    name: text(resource.name) ?? '',
+    singularName: text(resource.singularName) ?? '',
+    namespaced: resource.namespaced === true,
+    kind: text(resource.kind) ?? '',
+    group: text(resource.group),
+    version: text(resource.version),
+    verbs: texts(resource.verbs) ?? [],
+    shortNames: texts(resource.shortNames),
+    categories: texts(resource.categories),
+  }));
+}

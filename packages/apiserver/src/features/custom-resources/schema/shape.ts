@@ -1,0 +1,44 @@
+import { type Field, freeForm, metaPackage, type Shape, shapeNamed } from '@coracle/schema';
+import { itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
+
+/** What pruning keeps of a value with this schema, and how server-side apply merges it. */
+export function shapeOfSchema(schema: Schema): Shape {
+  return isScalar(schema) ? scalarShape : derivedShape(schema);
+}
+
+const isScalar = (schema: Schema) =>
+  /^(string|integer|number|boolean)$/.test(schema.type ?? '') && !schema['x-kubernetes-preserve-unknown-fields'];
+
+const derivedShape = perSchema(deriveShape);
+const scalarShape = deriveShape({});
+
+function deriveShape(schema: Schema): Shape {
+  const items = itemsOf(schema);
+  const preserves = schema['x-kubernetes-preserve-unknown-fields'];
+  if (items) {
+    const listType = schema['x-kubernetes-list-type'];
+    return {
+      type: 'list',
+      items: shapeOfSchema(preserves ? { ...items, 'x-kubernetes-preserve-unknown-fields': true } : items),
+      listType: listType === 'map' || listType === 'set' ? listType : 'atomic',
+      keys: schema['x-kubernetes-list-map-keys'] ?? [],
+    };
+  }
+  const fields = new Map<string, Field>();
+  const add = (name: string, shape: Shape, { nullable, default: fallback }: Schema = {}) =>
+    fields.set(name, { name, shape, position: 0, nullable, default: fallback });
+  for (const [name, property] of Object.entries(schema.properties ?? {})) add(name, shapeOfSchema(property), property);
+  if (schema['x-kubernetes-embedded-resource']) {
+    add('apiVersion', shapeNamed('string'));
+    add('kind', shapeNamed('string'));
+    add('metadata', shapeNamed(`${metaPackage}.ObjectMeta`));
+  }
+  const values = valuesOf(schema);
+  const keepsAnything = preserves || schema.additionalProperties === true;
+  return {
+    type: 'custom',
+    fields,
+    values: values ? shapeOfSchema(values) : keepsAnything ? freeForm : undefined,
+    atomic: schema['x-kubernetes-map-type'] === 'atomic',
+  };
+}

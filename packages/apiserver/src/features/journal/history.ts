@@ -1,0 +1,77 @@
+import type { PassedRequest } from '@coracle/api';
+import type { Change, Origin } from '../../core/storage/format/store.ts';
+
+/** One change to one object. Nothing is decoded until somebody asks for a trace. */
+export interface Recorded {
+  readonly type: Change['type'];
+  readonly collection: string;
+  readonly namespace: string;
+  readonly name: string;
+  /** Unique across kinds, so it is all that is needed of a cause. */
+  readonly version: number;
+  readonly origin: Origin;
+  /** Shared with the cache. Absent for a Secret and for a large object. */
+  readonly after: Buffer | undefined;
+  readonly before: Buffer | undefined;
+  /** Present if this API server took the request. */
+  request?: PassedRequest;
+}
+
+const mostChanges = 8192;
+const mostBytes = 16 * 2 ** 20;
+const largestObject = 128 * 2 ** 10;
+
+/** A write is answered within this many changes of being recorded, or else goes without its request. */
+const longestLookBack = 1024;
+
+const weightOf = ({ after, before }: Recorded) => (after?.length ?? 0) + (before?.length ?? 0);
+
+/** The latest changes to all objects, in a ring. */
+export class History {
+  readonly #ring = new Array<Recorded | undefined>(mostChanges);
+  #first = 0;
+  #next = 0;
+  #bytes = 0;
+
+  record({ type, collection, entry, previous, origin }: Change): void {
+    // Heartbeats would push everything else out.
+    if (collection === 'leases.coordination.k8s.io' || (collection === 'events' && type !== 'ADDED')) return;
+    const size = Math.max(entry.bytes.length, previous?.bytes.length ?? 0);
+    const isOpaque = collection === 'secrets' || size > largestObject;
+    const recorded: Recorded = {
+      type,
+      collection,
+      namespace: entry.namespace,
+      name: entry.name,
+      version: entry.resourceVersion,
+      origin,
+      after: isOpaque ? undefined : entry.bytes,
+      before: isOpaque ? undefined : previous?.bytes,
+    };
+    this.#bytes += weightOf(recorded);
+    while (this.#bytes > mostBytes || this.#next - this.#first >= mostChanges) this.#dropOldest();
+    this.#ring[this.#next++ % mostChanges] = recorded;
+  }
+
+  /** Finds a change that has only just been made. */
+  recent(version: number): Recorded | undefined {
+    for (let at = this.#next - 1; at >= Math.max(this.#first, this.#next - longestLookBack); at--) {
+      const recorded = this.#ring[at % mostChanges];
+      if (recorded && recorded.version <= version) return recorded.version === version ? recorded : undefined;
+    }
+    return undefined;
+  }
+
+  /** The oldest first. */
+  all(): Recorded[] {
+    const start = this.#first % mostChanges;
+    return [...this.#ring.slice(start), ...this.#ring.slice(0, start)].filter((each) => each !== undefined);
+  }
+
+  #dropOldest(): void {
+    const at = this.#first++ % mostChanges;
+    const oldest = this.#ring[at];
+    if (oldest) this.#bytes -= weightOf(oldest);
+    this.#ring[at] = undefined;
+  }
+}

@@ -1,0 +1,101 @@
+// Serves `coracle.dev/v1`, from which `coracle why` and `coracle trace` learn what objects do not tell.
+import {
+  badRequest,
+  forbidden,
+  journalApiVersion,
+  journalGroup,
+  messageOf,
+  methodNotAllowed,
+  notFound,
+} from '@coracle/api';
+import type { ServerContext } from '../../core/request/context.ts';
+import type { Authorizer, DiscoveredResource, Extension } from '../../core/request/interfaces.ts';
+import type { ApiRequest } from '../../core/request/request.ts';
+import { followChain } from './chain.ts';
+import { History } from './history.ts';
+import { Placements } from './placements.ts';
+import { readerOf } from './reader.ts';
+import { Refusals } from './refusals.ts';
+import { toTrace } from './traces.ts';
+
+const resources: DiscoveredResource[] = [
+  { name: 'placements', singularName: 'placement', kind: 'Placement', namespaced: true, verbs: ['create', 'get'] },
+  { name: 'refusals', singularName: 'refusal', kind: 'Refusal', namespaced: true, verbs: ['list'] },
+  { name: 'traces', singularName: 'trace', kind: 'Trace', namespaced: true, verbs: ['get'] },
+];
+
+export function createJournal({ store }: ServerContext, authorizer: Authorizer): Extension {
+  const history = new History();
+  const refusals = new Refusals();
+  const placements = new Placements();
+  store.followAll((change) => history.record(change));
+
+  async function answer(request: ApiRequest): Promise<{ kind: string } & Record<string, unknown>> {
+    const { verb, resource, namespace, name } = request.attributes;
+    const reader = readerOf(request.user, authorizer);
+    switch (`${verb} ${resource}`) {
+      case 'get traces': {
+        const collection = request.query.get('resource');
+        if (!collection) throw badRequest('say whose trace with ?resource=, such as ?resource=deployments.apps');
+        if (!reader.mayRead(collection, namespace, name)) {
+          throw forbidden(
+            { group: '', resource: collection },
+            name,
+            `User "${reader.username}" may not read it, and so not its trace`,
+          );
+        }
+        await store.catchUp();
+        const chain = followChain(history.all(), { collection, namespace, name });
+        return { kind: 'Trace', metadata: { namespace, name }, ...toTrace(chain, reader, placements) };
+      }
+      case 'list refusals': {
+        const items = refusals.list(namespace, reader);
+        const metadata = (index: number) => ({ namespace, name: `refusal-${index + 1}` });
+        return {
+          kind: 'RefusalList',
+          metadata: {},
+          items: items.map((item, index) => ({ metadata: metadata(index), ...item })),
+        };
+      }
+      case 'get placements': {
+        const placement = placements.get(name, reader);
+        if (placement?.namespace !== namespace) throw notFound({ group: journalGroup, resource }, name);
+        return { kind: 'Placement', metadata: { namespace, name }, ...placement };
+      }
+      case 'create placements':
+        // Leave to report in one namespace must not reach into another.
+        if (namespace) throw methodNotAllowed(`placements are posted to /apis/${journalApiVersion}/placements`);
+        placements.addAll(parseBody(await request.readBody()));
+        return { kind: 'Status', apiVersion: 'v1', status: 'Success' };
+      default:
+        throw methodNotAllowed(`${verb} is not supported on ${resource}.${journalGroup}`);
+    }
+  }
+
+  return {
+    discovery: () => [{ group: journalGroup, version: 'v1', resources }],
+
+    handle(request) {
+      const { group, version, resource, subresource } = request.attributes;
+      const isOurs = group === journalGroup && version === 'v1' && resources.some(({ name }) => name === resource);
+      if (!isOurs || subresource) return undefined;
+      return answer(request).then((body) => ({ body: { apiVersion: journalApiVersion, ...body } }));
+    },
+
+    finished(request) {
+      refusals.observe(request);
+      const change = request.written && history.recent(Number(request.written.resourceVersion));
+      if (!change) return;
+      const mutations = request.mutations.slice(0, 10).map(({ by, paths }) => ({ by, paths: paths.slice(0, 10) }));
+      change.request ??= { receivedAt: request.receivedAt, timings: request.timings, mutations };
+    },
+  };
+}
+
+function parseBody(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch (error) {
+    throw badRequest(`the body is not JSON: ${messageOf(error)}`);
+  }
+}

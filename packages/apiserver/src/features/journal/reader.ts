@@ -1,0 +1,28 @@
+import { journalGroup } from '@coracle/api';
+import type { User } from '@coracle/api/access';
+import { attributesOf } from '@coracle/api/access';
+import type { Authorizer } from '../../core/request/interfaces.ts';
+
+/** Whoever reads the journal. It shows them nothing that RBAC would not. */
+export interface Reader {
+  readonly username: string;
+  /** `collection` is as in `deployments.apps`. Without a name, whether they may list it. */
+  mayRead(collection: string, namespace: string, name?: string): boolean;
+  /** Whether they may see what a user asked for: their own requests always. */
+  mayInspect(username: string, namespace: string): boolean;
+}
+
+export function readerOf(user: User, authorizer: Authorizer): Reader {
+  const may = (parts: Parameters<typeof attributesOf>[0]) => authorizer.decide(user, attributesOf(parts)).allowed;
+  return {
+    username: user.username,
+    mayRead(collection, namespace, name) {
+      const [resource, ...group] = collection.split('.');
+      const where = { group: group.join('.'), resource, namespace };
+      return (name ? may({ ...where, verb: 'get', name }) : false) || may({ ...where, verb: 'list' });
+    },
+    mayInspect: (username, namespace) =>
+      (username === user.username && username !== 'system:anonymous') ||
+      may({ verb: 'inspect', group: journalGroup, resource: 'refusals', namespace }),
+  };
+}

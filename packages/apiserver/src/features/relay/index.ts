@@ -1,0 +1,24 @@
+// The one direction in which the API server calls out: to node agents for logs, streams and metrics, and to pods.
+import { Nodes, Pods, Services } from '@coracle/api';
+import type { ServerContext } from '../../core/request/context.ts';
+import type { Extension } from '../../core/request/interfaces.ts';
+import { Agents, type RelayFlags } from './agents.ts';
+import { logSubresource } from './log.ts';
+import { metricsKinds } from './metrics.ts';
+import { nodeProxy, podProxy, serviceProxy } from './proxy.ts';
+import { streamSubresources } from './streams.ts';
+
+export { relayFlags } from './agents.ts';
+
+export function createRelay({ flags, store }: ServerContext<RelayFlags>): Extension {
+  const agents = new Agents(flags, store);
+  const ofPods = { log: logSubresource(agents), ...streamSubresources(agents), proxy: podProxy };
+  return {
+    kinds: metricsKinds(agents, store),
+    subresources: [
+      ...Object.entries(ofPods).map(([name, subresource]) => ({ resource: Pods, name, subresource })),
+      { resource: Services, name: 'proxy', subresource: serviceProxy(store) },
+      { resource: Nodes, name: 'proxy', subresource: nodeProxy(agents) },
+    ],
+  };
+}

@@ -1,0 +1,18 @@
+import { RuntimeClasses } from '@coracle/api';
+import { column, table } from '../kind/columns.ts';
+import { builtIn } from '../kind/served.ts';
+import { checkAmount } from '../pod/resources.ts';
+import { validating } from '../validation/field.ts';
+import { dnsLabel } from '../validation/formats.ts';
+import { checkLabels } from '../validation/selectors.ts';
+
+export const runtimeClassKind = builtIn(RuntimeClasses, {
+  validate: validating((runtimeClass, old) => {
+    const handler = runtimeClass.at('handler').mustBe(dnsLabel);
+    if (old) handler.unchanged(old.handler);
+    for (const [name, amount] of runtimeClass.at('overhead').at('podFixed').entries()) checkAmount(name, amount);
+    checkLabels(runtimeClass.at('scheduling').at('nodeSelector'));
+  }),
+  createOnUpdate: true,
+  columns: table(column('Handler', ({ handler }) => handler)),
+});

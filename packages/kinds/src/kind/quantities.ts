@@ -1,0 +1,24 @@
+// Decoding has already refused what is not a quantity, and made the rest canonical.
+import { Quantity } from '@coracle/api';
+import type { Format } from '../validation/formats.ts';
+
+/** Resource lists are stored with no finer step than `1m`. */
+export function roundUpToMilli(amounts: Record<string, string | undefined> = {}): void {
+  for (const [name, amount = ''] of Object.entries(amounts)) {
+    if (/[nu]$|e-/.test(amount)) amounts[name] = Quantity.parse(amount).roundUpToMillis().toString();
+  }
+}
+
+export function compareQuantities(left: string, right: string): number {
+  return left === right ? 0 : Quantity.parse(left).compare(Quantity.parse(right));
+}
+
+export function isWhole(amount: string): boolean {
+  return Quantity.parse(amount).nanos % 10n ** 9n === 0n;
+}
+
+export const nonNegativeQuantity: Format = (amount) =>
+  amount.startsWith('-') ? ['must be greater than or equal to 0'] : [];
+
+export const positiveQuantity: Format = (amount) =>
+  compareQuantities(amount, '0') > 0 ? [] : ['must be greater than zero'];

@@ -1,0 +1,134 @@
+import {
+  type Container,
+  type Draft,
+  type HTTPGetAction,
+  type Pod,
+  type PodSpec,
+  type PodTemplateSpec,
+  type Probe,
+  podResources,
+  type Volume,
+} from '@coracle/api';
+import { roundUpToMilli } from '../kind/quantities.ts';
+
+/** Read and write for the owner, read for the rest. */
+const fileMode = 0o644;
+
+/** A pod gets more than a template does, so that a template keeps saying what its author wrote. */
+export function defaultPod(pod: Draft<Pod>): void {
+  pod.spec ??= {};
+  const { spec } = pod;
+  defaultPodSpec(spec);
+  spec.enableServiceLinks ??= true;
+  for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
+    if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
+    if (spec.hostNetwork) for (const port of ports) port.hostPort ||= port.containerPort;
+  }
+  defaultPodRequests(spec);
+  if (pod.status) defaultAddresses(pod.status);
+}
+
+const podLevelResources = ['cpu', 'memory'];
+
+/** A pod with limits of its own requests what its containers do together, or else all of its limits. */
+function defaultPodRequests({ resources, containers = [], initContainers }: Draft<PodSpec>): void {
+  if (!resources?.limits) return;
+  // Only the containers' resources are read.
+  const together = podResources({ containers, initContainers } as PodSpec, 'requests', podLevelResources);
+  const requests = { ...resources.limits };
+  for (const name of podLevelResources) if (together.has(name)) requests[name] = String(together.get(name));
+  resources.requests = { ...requests, ...resources.requests };
+}
+
+export function defaultTemplate(template: Draft<PodTemplateSpec> | undefined): void {
+  if (!template) return;
+  template.spec ??= {};
+  defaultPodSpec(template.spec);
+}
+
+function defaultPodSpec(spec: Draft<PodSpec>): void {
+  spec.restartPolicy ||= 'Always';
+  spec.dnsPolicy ||= 'ClusterFirst';
+  spec.schedulerName ||= 'default-scheduler';
+  spec.securityContext ??= {};
+  spec.terminationGracePeriodSeconds ??= 30;
+  if (spec.terminationGracePeriodSeconds < 0) spec.terminationGracePeriodSeconds = 1;
+  // `serviceAccount` is the field's old name, and always mirrors it.
+  const account = spec.serviceAccountName || spec.serviceAccount;
+  if (account) spec.serviceAccountName = spec.serviceAccount = account;
+  roundUpToMilli(spec.overhead);
+  spec.containers?.forEach(defaultContainer);
+  spec.initContainers?.forEach(defaultContainer);
+  spec.ephemeralContainers?.forEach(defaultContainer);
+  spec.volumes?.forEach(defaultVolume);
+}
+
+/** Old clients write only `podIP` and new ones only `podIPs`. If they disagree, the old field wins. */
+function defaultAddresses(status: NonNullable<Draft<Pod>['status']>): void {
+  const first = status.podIPs?.[0]?.ip;
+  if (status.podIP && status.podIP !== first) status.podIPs = [{ ip: status.podIP }];
+  else if (first) status.podIP = first;
+}
+
+function defaultContainer(container: Draft<Container>): void {
+  container.imagePullPolicy ||= pullPolicyFor(container.image);
+  container.terminationMessagePath ||= '/dev/termination-log';
+  container.terminationMessagePolicy ||= 'File';
+  for (const port of container.ports ?? []) port.protocol ||= 'TCP';
+  for (const { valueFrom } of container.env ?? []) defaultFieldSource(valueFrom);
+  roundUpToMilli(container.resources?.limits);
+  roundUpToMilli(container.resources?.requests);
+  defaultProbe(container.startupProbe);
+  defaultProbe(container.livenessProbe);
+  defaultProbe(container.readinessProbe);
+  defaultHttpGet(container.lifecycle?.postStart?.httpGet);
+  defaultHttpGet(container.lifecycle?.preStop?.httpGet);
+}
+
+/** `latest` moves, so it is pulled every time. An image with neither tag nor digest means `latest`. */
+function pullPolicyFor(image = ''): 'Always' | 'IfNotPresent' {
+  const [name = '', digest] = image.slice(image.lastIndexOf('/') + 1).split('@');
+  const tag = name.split(':')[1] ?? (digest || !name ? undefined : 'latest');
+  return tag === 'latest' ? 'Always' : 'IfNotPresent';
+}
+
+function defaultProbe(probe: Draft<Probe> | undefined): void {
+  if (!probe) return;
+  probe.timeoutSeconds ||= 1;
+  probe.periodSeconds ||= 10;
+  probe.successThreshold ||= 1;
+  probe.failureThreshold ||= 3;
+  if (probe.grpc) probe.grpc.service ??= '';
+  defaultHttpGet(probe.httpGet);
+}
+
+function defaultHttpGet(action: Draft<HTTPGetAction> | undefined): void {
+  if (!action) return;
+  action.path ||= '/';
+  action.scheme ||= 'HTTP';
+}
+
+interface FieldSource {
+  fieldRef?: { apiVersion?: string };
+  resourceFieldRef?: { divisor?: string };
+}
+
+function defaultFieldSource(source: FieldSource | undefined): void {
+  if (source?.fieldRef) source.fieldRef.apiVersion ||= 'v1';
+  if (source?.resourceFieldRef) source.resourceFieldRef.divisor ??= '0';
+}
+
+function defaultVolume(volume: Draft<Volume>): void {
+  if (Object.keys(volume).every((key) => key === 'name')) volume.emptyDir = {};
+  for (const files of [volume.secret, volume.configMap, volume.downwardAPI, volume.projected]) {
+    if (files) files.defaultMode ??= fileMode;
+  }
+  volume.downwardAPI?.items?.forEach(defaultFieldSource);
+  for (const { serviceAccountToken, downwardAPI } of volume.projected?.sources ?? []) {
+    if (serviceAccountToken) serviceAccountToken.expirationSeconds ??= 3600;
+    downwardAPI?.items?.forEach(defaultFieldSource);
+  }
+  if (volume.hostPath) volume.hostPath.type ??= '';
+  const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
+  if (claim) claim.volumeMode ??= 'Filesystem';
+}

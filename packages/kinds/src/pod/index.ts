@@ -1,0 +1,109 @@
+import {
+  getOwn,
+  isPodTerminal,
+  type LabelSelector,
+  type Pod,
+  type PodAffinityTerm,
+  type PodSpec,
+  Pods,
+  qosClass,
+  setCondition,
+} from '@coracle/api';
+import { builtIn, selectable } from '../kind/served.ts';
+import { type Field, validating } from '../validation/field.ts';
+import { checkPodAnnotations } from './annotations.ts';
+import { podColumns } from './columns.ts';
+import { defaultPod } from './defaults.ts';
+import { checkPodSpec } from './spec.ts';
+import { podStatus } from './status.ts';
+import { checkPodUpdate, ephemeralContainers, resize } from './update.ts';
+import { hostnameWarnings, podWarnings } from './warnings.ts';
+
+export const podKind = builtIn(Pods, {
+  defaults: defaultPod,
+  prepareCreate,
+  validate: validating(checkPod),
+  warnings: (pod, old) =>
+    old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod.spec, 'spec')],
+  // Being bound is not a change that the pod's author made.
+  generationOf: ({ spec: { nodeName, ...spec } }) => spec,
+  deletion: { gracePeriod, returnsObject: true },
+  columns: podColumns,
+  fields: selectable({
+    'spec.nodeName': ({ spec }) => spec.nodeName,
+    'spec.restartPolicy': ({ spec }) => spec.restartPolicy,
+    'spec.schedulerName': ({ spec }) => spec.schedulerName,
+    'spec.serviceAccountName': ({ spec }) => spec.serviceAccountName,
+    'spec.hostNetwork': ({ spec }) => String(spec.hostNetwork ?? false),
+    'status.phase': ({ status }) => status.phase,
+    'status.podIP': ({ status }) => status.podIP,
+    'status.nominatedNodeName': ({ status }) => status.nominatedNodeName,
+  }),
+  subresources: { status: podStatus, ephemeralcontainers: ephemeralContainers, resize },
+});
+
+function prepareCreate(pod: Pod): void {
+  pod.spec.containers ??= [];
+  pod.status = { phase: 'Pending', qosClass: qosClass(pod.spec) };
+  if (pod.spec.schedulingGates?.length) {
+    pod.status.conditions = setCondition(pod.status.conditions, {
+      type: 'PodScheduled',
+      status: 'False',
+      reason: 'SchedulingGated',
+      message: 'Scheduling is blocked due to non-empty scheduling gates',
+    });
+  }
+  for (const term of termsWithLabelKeys(pod)) {
+    narrow(term.labelSelector, 'In', term.matchLabelKeys, pod);
+    narrow(term.labelSelector, 'NotIn', term.mismatchLabelKeys, pod);
+  }
+}
+
+function termsWithLabelKeys({ spec }: Pod): PodAffinityTerm[] {
+  const affinityTerms = [spec.affinity?.podAffinity, spec.affinity?.podAntiAffinity].flatMap((affinity) => [
+    ...(affinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+    ...(affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map((term) => term.podAffinityTerm),
+  ]);
+  return [...affinityTerms, ...(spec.topologySpreadConstraints ?? [])];
+}
+
+/** `matchLabelKeys` means "with the same value as mine". That is settled once, by writing it into the selector. */
+function narrow(selector: LabelSelector | undefined, operator: string, keys: string[] | undefined, pod: Pod): void {
+  for (const key of keys ?? []) {
+    const value = getOwn(pod.metadata.labels, key);
+    if (!selector || value === undefined) continue;
+    selector.matchExpressions ??= [];
+    selector.matchExpressions.push({ key, operator, values: [value] });
+  }
+}
+
+function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
+  const spec = pod.at('spec');
+  checkPodSpec(spec);
+  checkPodAnnotations(pod, old);
+  for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
+    container
+      .at('image')
+      .is((image) => (image === image.trim() ? [] : ['must not have leading or trailing whitespace']));
+  }
+  if (old) checkPodUpdate(spec, old.spec);
+  else checkNewPod(spec);
+}
+
+function checkNewPod(spec: Field<PodSpec>): void {
+  spec.at('ephemeralContainers').absent('cannot be set on create; use the ephemeralcontainers updates instead');
+  if (spec.at('schedulingGates').isSet)
+    spec.at('nodeName').absent('cannot be set until all schedulingGates have been cleared');
+  if (spec.value?.hostUsers === false) return;
+  for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
+    const procMount = container.at('securityContext').at('procMount');
+    if (procMount.value === 'Unmasked') procMount.invalid('`hostUsers` must be false to use `Unmasked`');
+  }
+}
+
+/** With no node, or no container left, there is nobody to wait for. */
+function gracePeriod(pod: Pod, requested: number | undefined): number {
+  if (!pod.spec.nodeName || isPodTerminal(pod)) return 0;
+  const seconds = requested ?? Number(pod.spec.terminationGracePeriodSeconds ?? 0);
+  return seconds < 0 ? 1 : seconds;
+}

@@ -1,0 +1,124 @@
+// Addresses and ports are only proposed here, from this server's cache. Storage makes them unique: it writes a
+// Service together with its claims, and the write starts again if one of them was taken meanwhile.
+import { type Cidr, formatCidr, formatIpv4, internalError, objectKey, parseIpv4, type Service } from '@coracle/api';
+import type { Field } from '../validation/field.ts';
+import { hasNodePorts, needsClusterIp, needsHealthCheckPort } from './defaults.ts';
+
+export interface Range {
+  first: number;
+  last: number;
+}
+
+export interface ServiceRanges {
+  addresses: Cidr;
+  nodePorts: Range;
+}
+
+/** Who holds each address and port, as far as this server knows. */
+export interface Claims {
+  /** As `namespace/name`. */
+  claimant(claim: string): string | undefined;
+  /** Waits until it knows what other servers have claimed and released. */
+  catchUp(): Promise<void>;
+}
+
+const addressClaim = (address: string) => `cluster-ip/${address}`;
+const portClaim = (port: number) => `node-port/${port}`;
+const contains = ({ first, last }: Range, value: number) => value >= first && value <= last;
+
+/** Without the network and broadcast addresses. */
+const usable = ({ first, size }: Cidr): Range => ({ first: first + 1, last: first + size - 2 });
+
+/** Places in the range that every pod knows beforehand: the API server's and the cluster DNS's. */
+const reservedOffsets = new Map([
+  [1, 'default/kubernetes'],
+  [10, 'kube-system/kube-dns'],
+]);
+
+function holderOf(address: number, range: Cidr, claims: Claims): string | undefined {
+  return reservedOffsets.get(address - range.first) ?? claims.claimant(addressClaim(formatIpv4(address)));
+}
+
+export function claimsOf({ spec }: Service): string[] {
+  const ports = new Set([...(spec.ports ?? []).map(({ nodePort }) => nodePort), spec.healthCheckNodePort]);
+  const claims = [...ports].flatMap((port) => (port ? [portClaim(port)] : []));
+  return spec.clusterIP && spec.clusterIP !== 'None' ? [addressClaim(spec.clusterIP), ...claims] : claims;
+}
+
+export function allocate(service: Service, { addresses, nodePorts }: ServiceRanges, claims: Claims): void {
+  const { spec } = service;
+  if (needsClusterIp(spec) && !spec.clusterIP && !spec.clusterIPs) {
+    const isFree = (address: number) => !holderOf(address, addresses, claims);
+    spec.clusterIP = formatIpv4(pickFree(usable(addresses), isFree, 'serviceIP'));
+  }
+
+  const own = new Set(claimsOf(service));
+  const isFree = (port: number) => !own.has(portClaim(port)) && !claims.claimant(portClaim(port));
+  const nextPort = () => {
+    const port = pickFree(nodePorts, isFree, 'nodePort');
+    own.add(portClaim(port));
+    return port;
+  };
+  if (hasNodePorts(spec) && spec.allocateLoadBalancerNodePorts !== false) {
+    // One port served over both TCP and UDP gets one node port.
+    const byPort = new Map(spec.ports?.flatMap(({ port, nodePort }) => (nodePort ? [[port, nodePort]] : [])));
+    for (const port of spec.ports ?? []) {
+      port.nodePort ||= byPort.get(port.port) ?? nextPort();
+      byPort.set(port.port, port.nodePort);
+    }
+  }
+  if (needsHealthCheckPort(spec)) spec.healthCheckNodePort ||= nextPort();
+}
+
+/** A random choice keeps concurrent writers apart. The low end is used last, as people pick from there by hand. */
+function pickFree({ first, last }: Range, isFree: (value: number) => boolean, what: string): number {
+  const size = last - first + 1;
+  const lowEnd = size <= 16 ? 0 : Math.min(Math.max(16, Math.floor(size / 16)), 256);
+  const bands = [
+    { start: first + lowEnd, count: size - lowEnd },
+    { start: first, count: lowEnd },
+  ];
+  for (const { start, count } of bands) {
+    const offset = Math.floor(Math.random() * count);
+    for (let step = 0; step < count; step++) {
+      const value = start + ((offset + step) % count);
+      if (isFree(value)) return value;
+    }
+  }
+  throw internalError(`failed to allocate a ${what}: range is full`);
+}
+
+/** What a Service already holds stays its own, even if the ranges have since changed. */
+export function checkAllocations(
+  service: Field<Service>,
+  old: Service | undefined,
+  { addresses, nodePorts }: ServiceRanges,
+  claims: Claims,
+): void {
+  const self = service.value && objectKey(service.value.metadata);
+  const held = new Set(old ? claimsOf(old) : []);
+  const isAnother = (holder: string | undefined) => holder !== undefined && holder !== self;
+  const spec = service.at('spec');
+
+  const address = spec.value?.clusterIP ?? 'None';
+  if (address !== 'None' && !held.has(addressClaim(address))) {
+    const number = parseIpv4(address) ?? -1;
+    const refuse = (why: string) => spec.at('clusterIPs').invalid(`failed to allocate IP ${address}: ${why}`);
+    if (!contains(usable(addresses), number)) {
+      refuse(
+        `the provided IP (${address}) is not in the valid range. The range of valid IPs is ${formatCidr(addresses)}`,
+      );
+    } else if (isAnother(holderOf(number, addresses, claims))) refuse('provided IP is already allocated');
+  }
+
+  const ports = spec.at('ports').items();
+  for (const field of [...ports.map((port) => port.at('nodePort')), spec.at('healthCheckNodePort')]) {
+    const port = field.value;
+    if (!port || held.has(portClaim(port))) continue;
+    if (!contains(nodePorts, port)) {
+      field.invalid(
+        `provided port is not in the valid range. The range of valid ports is ${nodePorts.first}-${nodePorts.last}`,
+      );
+    } else if (isAnother(claims.claimant(portClaim(port)))) field.invalid('provided port is already allocated');
+  }
+}

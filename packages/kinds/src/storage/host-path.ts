@@ -1,0 +1,19 @@
+import type { HostPathVolumeSource } from '@coracle/api';
+import type { Field } from '../validation/field.ts';
+import { noBacksteps } from '../validation/formats.ts';
+
+const hostPathTypes = [
+  '',
+  'BlockDevice',
+  'CharDevice',
+  'Directory',
+  'DirectoryOrCreate',
+  'File',
+  'FileOrCreate',
+  'Socket',
+];
+
+export function checkHostPath(hostPath: Field<HostPathVolumeSource>): void {
+  hostPath.at('path').required().is(noBacksteps);
+  hostPath.at('type').oneOf(hostPathTypes);
+}

@@ -1,0 +1,128 @@
+// Kinds that nothing in Coracle acts on. They are served so that charts install and other controllers can use them.
+import {
+  CSIDrivers,
+  CSINodes,
+  CSIStorageCapacities,
+  DeviceClasses,
+  type Ingress,
+  IngressClasses,
+  Ingresses,
+  IPAddresses,
+  NetworkPolicies,
+  ResourceClaims,
+  ResourceClaimTemplates,
+  ResourceSlices,
+  ServiceCIDRs,
+  VolumeAttachments,
+  VolumeAttributesClasses,
+} from '@coracle/api';
+import { abridged, column, count, flag, nameColumn, none, selectorText, table } from './kind/columns.ts';
+import { selectable, specOf, status, statusOnly, storedOnly } from './kind/served.ts';
+import { checkIngress, checkNetworkPolicy } from './routing.ts';
+import { ipAddress } from './validation/formats.ts';
+
+const networking = [
+  storedOnly(Ingresses, {
+    check: checkIngress,
+    generationOf: specOf,
+    columns: table<Ingress>(
+      column('Class', ({ spec }) => spec.ingressClassName ?? none),
+      column('Hosts', ({ spec: { rules = [] } }) =>
+        abridged(
+          rules.flatMap(({ host }) => host ?? []),
+          '*',
+        ),
+      ),
+      column('Address', ({ status }) =>
+        (status.loadBalancer?.ingress ?? []).map(({ ip, hostname }) => ip || hostname).join(','),
+      ),
+      column('Ports', ({ spec }) => (spec.tls ? '80, 443' : '80')),
+    ),
+    subresources: { status },
+  }),
+  storedOnly(IngressClasses, {
+    generationOf: specOf,
+    columns: table(
+      column('Controller', ({ spec }) => spec.controller ?? ''),
+      column('Parameters', ({ spec: { parameters } }) => (parameters ? `${parameters.kind}/${parameters.name}` : none)),
+    ),
+  }),
+  storedOnly(NetworkPolicies, {
+    check: checkNetworkPolicy,
+    defaults({ spec }) {
+      spec.policyTypes ??= spec.egress ? ['Ingress', 'Egress'] : ['Ingress'];
+      for (const rule of [...(spec.ingress ?? []), ...(spec.egress ?? [])]) {
+        for (const port of rule.ports ?? []) port.protocol ??= 'TCP';
+      }
+    },
+    generationOf: specOf,
+    columns: table(column('Pod-Selector', ({ spec }) => selectorText(spec.podSelector))),
+  }),
+  storedOnly(IPAddresses, {
+    validateName: ipAddress,
+    columns: [
+      nameColumn,
+      column('ParentRef', ({ spec: { parentRef } }) =>
+        [parentRef.resource, parentRef.namespace, parentRef.name].filter(Boolean).join('/'),
+      ),
+    ],
+  }),
+  storedOnly(ServiceCIDRs, {
+    columns: table(column('CIDRs', ({ spec }) => spec.cidrs?.join(',') ?? '')),
+    subresources: { status: statusOnly },
+  }),
+];
+
+const storage = [
+  storedOnly(CSIDrivers, {
+    defaults(driver) {
+      const off = { podInfoOnMount: false, storageCapacity: false, requiresRepublish: false, seLinuxMount: false };
+      const modes = { volumeLifecycleModes: ['Persistent'], fsGroupPolicy: 'ReadWriteOnceWithFSType' };
+      driver.spec = { attachRequired: true, ...off, ...modes, ...driver.spec };
+    },
+    columns: table(
+      flag('AttachRequired', ({ spec }) => spec.attachRequired),
+      flag('PodInfoOnMount', ({ spec }) => spec.podInfoOnMount),
+      flag('StorageCapacity', ({ spec }) => spec.storageCapacity),
+      column('TokenRequests', ({ spec }) => spec.tokenRequests?.map(({ audience }) => audience).join(',') ?? '<unset>'),
+      flag('RequiresRepublish', ({ spec }) => spec.requiresRepublish),
+      column('Modes', ({ spec }) => spec.volumeLifecycleModes?.join(',')),
+    ),
+  }),
+  storedOnly(CSINodes, { columns: table(count('Drivers', ({ spec }) => spec.drivers?.length)) }),
+  storedOnly(CSIStorageCapacities),
+  storedOnly(VolumeAttachments, {
+    columns: table(
+      column('Attacher', ({ spec }) => spec.attacher),
+      column('PV', ({ spec }) => spec.source.persistentVolumeName ?? ''),
+      column('Node', ({ spec }) => spec.nodeName),
+      flag('Attached', ({ status }) => status.attached),
+    ),
+    subresources: { status: statusOnly },
+  }),
+  storedOnly(VolumeAttributesClasses, { columns: table(column('DriverName', ({ driverName }) => driverName)) }),
+];
+
+const devices = [
+  storedOnly(DeviceClasses, { generationOf: specOf, columns: table() }),
+  storedOnly(ResourceClaims, {
+    columns: table(
+      column('State', ({ status }) =>
+        status.allocation ? `allocated${status.reservedFor ? ',reserved' : ''}` : 'pending',
+      ),
+    ),
+    subresources: { status: statusOnly },
+  }),
+  storedOnly(ResourceClaimTemplates, { columns: table() }),
+  storedOnly(ResourceSlices, {
+    generationOf: specOf,
+    columns: table(
+      column('Node', ({ spec }) => spec.nodeName ?? ''),
+      column('Driver', ({ spec }) => spec.driver),
+      column('Pool', ({ spec }) => spec.pool.name),
+    ),
+    fields: selectable({ 'spec.nodeName': ({ spec }) => spec.nodeName, 'spec.driver': ({ spec }) => spec.driver }),
+  }),
+];
+
+export const storedOnlyKinds = [...networking, ...storage, ...devices];

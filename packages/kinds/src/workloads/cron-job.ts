@@ -1,0 +1,87 @@
+import { type CronJob, CronJobs, type FieldError, messageOf } from '@coracle/api';
+import { parseSchedule } from '@coracle/api/schedule';
+import { column, count, none, selectorText, since, table, templateColumns, wide } from '../kind/columns.ts';
+import { builtIn, specOf, status } from '../kind/served.ts';
+import { checkTemplate } from '../pod/spec.ts';
+import { podWarnings } from '../pod/warnings.ts';
+import { faultsOf } from '../validation/field.ts';
+import { nonNegative } from '../validation/formats.ts';
+import { defaultJobTemplate } from './job.ts';
+import { checkJobSpec } from './job-validation.ts';
+
+/** Its Jobs' names add eleven characters, and must fit in a label. */
+const maxNameLength = 52;
+
+export const cronJobKind = builtIn(CronJobs, {
+  defaults({ spec }) {
+    spec.concurrencyPolicy ||= 'Allow';
+    spec.suspend ??= false;
+    spec.successfulJobsHistoryLimit ??= 3;
+    spec.failedJobsHistoryLimit ??= 1;
+    if (spec.jobTemplate.spec) defaultJobTemplate(spec.jobTemplate.spec);
+  },
+  validate,
+  warnings: ({ spec }) => podWarnings(spec.jobTemplate.spec?.template.spec, 'spec.jobTemplate.spec.template.spec'),
+  generationOf: specOf,
+  columns: table<CronJob>(
+    column('Schedule', ({ spec }) => spec.schedule),
+    column('Timezone', ({ spec }) => spec.timeZone ?? none),
+    { name: 'Suspend', type: 'boolean', cell: ({ spec }) => (spec.suspend ? 'True' : 'False') },
+    count('Active', ({ status }) => status.active?.length),
+    column('Last Schedule', ({ status }, now) =>
+      status.lastScheduleTime ? since(status.lastScheduleTime, now) : none,
+    ),
+    ...templateColumns<CronJob>(({ spec }) => spec.jobTemplate.spec?.template),
+    wide('Selector', ({ spec }) => selectorText(spec.jobTemplate.spec?.selector)),
+  ),
+  subresources: { status },
+});
+
+async function validate(cronJob: CronJob, old: CronJob | undefined): Promise<FieldError[]> {
+  const scheduleFaults = await faultsOfSchedule(cronJob.spec.schedule);
+  return faultsOf(cronJob, (root) => {
+    const spec = root.at('spec');
+    spec
+      .at('schedule')
+      .required()
+      .is(() => scheduleFaults);
+    spec.at('timeZone').is((zone) => (isTimeZone(zone) ? [] : [`unknown time zone ${zone}`]));
+    spec.at('concurrencyPolicy').oneOf(['Allow', 'Forbid', 'Replace']);
+    for (const key of ['startingDeadlineSeconds', 'successfulJobsHistoryLimit', 'failedJobsHistoryLimit'] as const) {
+      spec.at(key).is(nonNegative);
+    }
+    const job = spec.at('jobTemplate').at('spec');
+    checkJobSpec(job, old?.spec.jobTemplate.spec);
+    checkTemplate(job.at('template'));
+    job.at('selector').ifSet((selector) => selector.invalid('`selector` will be auto-generated'));
+    if (job.value?.manualSelector) job.at('manualSelector').oneOf(['nil', 'false']);
+    root
+      .at('metadata')
+      .at('name')
+      .is((name) => (name.length > maxNameLength ? [`must be no more than ${maxNameLength} characters`] : []));
+  });
+}
+
+/** It asks the controller's own parser, so that whatever is accepted will run. */
+async function faultsOfSchedule(schedule = ''): Promise<string[]> {
+  if (schedule.length > 1024) return ['must be no more than 1024 characters'];
+  if (schedule.includes('TZ')) return ['cannot use TZ or CRON_TZ in schedule, use timeZone field instead'];
+  const fields = schedule.trim().split(/\s+/);
+  if (!schedule.startsWith('@') && fields.length !== 5) {
+    return [`expected exactly 5 fields, found ${fields.length}: [${fields.join(' ')}]`];
+  }
+  // The parser takes 7 for Sunday, and Kubernetes does not.
+  if (/(^|[,-])7($|[,/])/.test(fields[4] ?? '')) return [`end of range (7) above maximum (6): ${fields[4]}`];
+  return parseSchedule(schedule, 'UTC').then(
+    () => [],
+    (error) => [messageOf(error)],
+  );
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return /^[A-Z]/.test(timeZone) && Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,60 @@
+import { type DaemonSet, DaemonSets, type DaemonSetUpdateStrategy, equalJson } from '@coracle/api';
+import { column, count, labelsText, selectorText, table, templateColumns, wide } from '../kind/columns.ts';
+import { builtIn, specOf } from '../kind/served.ts';
+import { defaultTemplate } from '../pod/defaults.ts';
+import { type Field, validating } from '../validation/field.ts';
+import { nonNegative } from '../validation/formats.ts';
+import { checkLongRunning, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
+import { countingStatus } from './status.ts';
+
+const templateGeneration = 'deprecated.daemonset.template.generation';
+
+export const daemonSetKind = builtIn(DaemonSets, {
+  defaults({ spec }) {
+    spec.revisionHistoryLimit ??= 10;
+    spec.updateStrategy ??= {};
+    spec.updateStrategy.type ||= 'RollingUpdate';
+    if (spec.updateStrategy.type === 'RollingUpdate') {
+      spec.updateStrategy.rollingUpdate = { maxUnavailable: 1, maxSurge: 0, ...spec.updateStrategy.rollingUpdate };
+    }
+    defaultTemplate(spec.template);
+  },
+  prepareCreate: (set) => countTemplates(set, undefined),
+  prepareUpdate: countTemplates,
+  validate: validating((set, old) => {
+    const spec = set.at('spec');
+    checkLongRunning(spec, old?.spec, 'DaemonSet');
+    checkStrategy(spec.at('updateStrategy'));
+    spec.at('revisionHistoryLimit').is(nonNegative);
+  }),
+  warnings: templateWarnings,
+  generationOf: specOf,
+  columns: table<DaemonSet>(
+    count('Desired', ({ status }) => status.desiredNumberScheduled),
+    count('Current', ({ status }) => status.currentNumberScheduled),
+    count('Ready', ({ status }) => status.numberReady),
+    count('Up-to-date', ({ status }) => status.updatedNumberScheduled),
+    count('Available', ({ status }) => status.numberAvailable),
+    column('Node Selector', ({ spec }) => labelsText(spec.template.spec.nodeSelector)),
+    ...templateColumns<DaemonSet>(({ spec }) => spec.template),
+    wide('Selector', ({ spec }) => selectorText(spec.selector)),
+  ),
+  subresources: { status: countingStatus },
+});
+
+/** The controller copies this count to its pods' label `pod-template-generation`. */
+function countTemplates({ metadata, spec }: DaemonSet, old: DaemonSet | undefined): void {
+  const before = Number(old?.metadata.annotations?.[templateGeneration] ?? 0);
+  const count = equalJson(spec.template, old?.spec.template) ? before : before + 1;
+  metadata.annotations = { ...metadata.annotations, [templateGeneration]: String(count) };
+}
+
+function checkStrategy(strategy: Field<DaemonSetUpdateStrategy>): void {
+  if (strategy.at('type').reportedAt(strategy).oneOf(['RollingUpdate', 'OnDelete']).value !== 'RollingUpdate') return;
+  const unavailable = strategy.at('rollingUpdate').at('maxUnavailable');
+  const surge = strategy.at('rollingUpdate').at('maxSurge');
+  checkPodShare(unavailable);
+  checkPodShare(surge);
+  if (isZero(unavailable) && isZero(surge)) unavailable.missing('cannot be 0 when maxSurge is 0');
+  if (!isZero(unavailable) && !isZero(surge)) surge.invalid('may not be set when maxUnavailable is non-zero');
+}

@@ -1,0 +1,28 @@
+import { type PodDisruptionBudget, PodDisruptionBudgets } from '@coracle/api';
+import { column, count, table } from '../kind/columns.ts';
+import { builtIn, specOf } from '../kind/served.ts';
+import { validating } from '../validation/field.ts';
+import { pathSegment } from '../validation/formats.ts';
+import { checkLabelSelector } from '../validation/selectors.ts';
+import { checkPodShare } from './selected-template.ts';
+import { countingStatus } from './status.ts';
+
+export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
+  validateName: pathSegment,
+  validate: validating((budget) => {
+    const spec = budget.at('spec');
+    const bounds = spec.keysSet(['minAvailable', 'maxUnavailable']);
+    if (bounds.length > 1) spec.invalid('minAvailable and maxUnavailable cannot be both set');
+    for (const key of bounds) checkPodShare(spec.at(key));
+    checkLabelSelector(spec.at('selector'));
+    spec.at('unhealthyPodEvictionPolicy').oneOf(['AlwaysAllow', 'IfHealthyBudget']);
+  }),
+  generationOf: specOf,
+  updateNeedsVersion: true,
+  columns: table<PodDisruptionBudget>(
+    column('Min Available', ({ spec }) => String(spec.minAvailable ?? 'N/A')),
+    column('Max Unavailable', ({ spec }) => String(spec.maxUnavailable ?? 'N/A')),
+    count('Allowed Disruptions', ({ status }) => status.disruptionsAllowed),
+  ),
+  subresources: { status: countingStatus },
+});

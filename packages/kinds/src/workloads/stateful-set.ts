@@ -1,0 +1,100 @@
+import {
+  equalJson,
+  type StatefulSet,
+  type StatefulSetSpec,
+  StatefulSets,
+  type StatefulSetUpdateStrategy,
+} from '@coracle/api';
+import { column, table, templateColumns } from '../kind/columns.ts';
+import { scaleSubresource } from '../kind/scale.ts';
+import { builtIn, specOf } from '../kind/served.ts';
+import { defaultTemplate } from '../pod/defaults.ts';
+import { checkClaimSpec, defaultClaim } from '../storage/claim.ts';
+import { type Field, validating } from '../validation/field.ts';
+import { dnsLabel, nonNegative } from '../validation/formats.ts';
+import { checkLongRunning, templateWarnings } from './selected-template.ts';
+import { replicaStatus } from './status.ts';
+
+const changeable = [
+  'replicas',
+  'ordinals',
+  'template',
+  'updateStrategy',
+  'revisionHistoryLimit',
+  'persistentVolumeClaimRetentionPolicy',
+  'minReadySeconds',
+];
+
+export const statefulSetKind = builtIn(StatefulSets, {
+  defaults,
+  // Its name goes into its pods' host names.
+  validateName: dnsLabel,
+  validate: validating(checkStatefulSet),
+  warnings: templateWarnings,
+  generationOf: specOf,
+  columns: table<StatefulSet>(
+    column('Ready', ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas}`),
+    ...templateColumns<StatefulSet>(({ spec }) => spec.template),
+  ),
+  subresources: { status: replicaStatus, scale: scaleSubresource<StatefulSet>(({ spec }) => spec.selector) },
+});
+
+function defaults({ spec }: StatefulSet): void {
+  spec.replicas ??= 1;
+  spec.revisionHistoryLimit ??= 10;
+  spec.podManagementPolicy ||= 'OrderedReady';
+  if (!spec.updateStrategy?.type)
+    spec.updateStrategy = { type: 'RollingUpdate', rollingUpdate: { ...spec.updateStrategy?.rollingUpdate } };
+  if (spec.updateStrategy.rollingUpdate) spec.updateStrategy.rollingUpdate.partition ??= 0;
+  const retention = spec.persistentVolumeClaimRetentionPolicy;
+  spec.persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Retain', whenScaled: 'Retain', ...retention };
+  defaultTemplate(spec.template);
+  for (const claim of spec.volumeClaimTemplates ?? []) {
+    defaultClaim(Object.assign(claim, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' }));
+  }
+}
+
+function checkStatefulSet(set: Field<StatefulSet>, old: StatefulSet | undefined): void {
+  const spec = set.at('spec');
+  if (!spec.value) return;
+  const policy = spec.at('podManagementPolicy');
+  if (policy.value !== 'OrderedReady' && policy.value !== 'Parallel')
+    policy.invalid("must be 'OrderedReady' or 'Parallel'");
+  checkStrategy(spec.at('updateStrategy'));
+  for (const key of ['whenDeleted', 'whenScaled'] as const) {
+    spec.at('persistentVolumeClaimRetentionPolicy').at(key).oneOf(['Retain', 'Delete']);
+  }
+  for (const claim of spec.at('volumeClaimTemplates').items()) checkClaimSpec(claim.at('spec'));
+  spec.at('serviceName').is(dnsLabel);
+  spec.at('replicas').is(nonNegative);
+  spec.at('ordinals').at('start').is(nonNegative);
+  checkLongRunning(spec.holding(withClaimVolumes(spec.value)), undefined, 'StatefulSet');
+  if (old && !equalJson(fixedPart(spec.value), fixedPart(old.spec))) {
+    const quoted = changeable.map((name) => `'${name}'`);
+    const allowed = `${quoted.slice(0, -1).join(', ')} and ${quoted.at(-1)}`;
+    spec.forbidden(`updates to statefulset spec for fields other than ${allowed} are forbidden`);
+  }
+}
+
+function checkStrategy(strategy: Field<StatefulSetUpdateStrategy>): void {
+  const rolling = strategy.at('rollingUpdate');
+  const type = strategy.value?.type;
+  if (type === 'RollingUpdate') rolling.at('partition').is(nonNegative);
+  else if (type !== 'OnDelete') strategy.invalid("must be 'RollingUpdate' or 'OnDelete'");
+  else if (rolling.isSet) rolling.invalid("only allowed for updateStrategy 'RollingUpdate'");
+}
+
+/** Each claim template becomes a volume of every pod, so containers may mount it by name. */
+function withClaimVolumes(spec: StatefulSetSpec): StatefulSetSpec {
+  const { template, volumeClaimTemplates = [] } = spec;
+  const names = new Set(volumeClaimTemplates.map(({ metadata }) => metadata.name));
+  const volumes = [
+    ...(template.spec.volumes ?? []).filter(({ name }) => !names.has(name)),
+    ...[...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name } })),
+  ];
+  return { ...spec, template: { ...template, spec: { ...template.spec, volumes } } };
+}
+
+function fixedPart(spec: StatefulSetSpec): object {
+  return Object.fromEntries(Object.entries(spec).filter(([key]) => !changeable.includes(key)));
+}

@@ -1,0 +1,42 @@
+import { ApiError } from '@coracle/api';
+import type { Steps } from '../shape/steps.ts';
+import { type Entry, fieldsOf } from './entries.ts';
+import { type FieldSet, intersection, leavesOf, pathsOf } from './field-set.ts';
+
+const maxListed = 1000;
+
+/** Refuses an apply that would change a field which one of `others` owns. */
+export function* refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): Steps<void> {
+  yield;
+  // One manager's `labels: {}` does not stand in the way of another's first label.
+  const values = changed && leavesOf(changed);
+  const conflicts: { owner: string; paths: string[] }[] = [];
+  let count = 0;
+  for (const entry of others) {
+    yield;
+    const contested = count < maxListed && intersection(fieldsOf(entry), values);
+    if (!contested) continue;
+    const paths: string[] = [];
+    for (const path of pathsOf(contested)) {
+      paths.push(path);
+      if (++count === maxListed) break;
+    }
+    conflicts.push({ owner: describeOwner(entry).slice(0, 512), paths });
+  }
+  const causes = conflicts.flatMap(({ owner, paths }) =>
+    paths.map((field) => ({ reason: 'FieldManagerConflict', message: `conflict with ${owner}`, field })),
+  );
+  const [first] = causes;
+  if (!first) return;
+  const listed = conflicts.map(({ owner, paths }) => [`conflicts with ${owner}:`, ...paths].join('\n- '));
+  const message =
+    causes.length === 1
+      ? `Apply failed with 1 conflict: ${first.message}: ${first.field}`
+      : `Apply failed with ${count === maxListed ? 'at least ' : ''}${count} conflicts: ${listed.join('\n')}`;
+  throw new ApiError(409, 'Conflict', message, { causes });
+}
+
+function describeOwner({ manager = '', subresource, operation, apiVersion }: Entry): string {
+  const door = subresource ? ` with subresource "${subresource}"` : '';
+  return `${JSON.stringify(manager)}${door}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
+}

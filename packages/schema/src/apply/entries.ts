@@ -1,0 +1,81 @@
+import { type KubeObject, type ManagedFieldsEntry, timestamp } from '@coracle/api';
+import { isEmpty, type JsonObject } from '../shape/json-value.ts';
+import type { Shape } from '../shape/shape.ts';
+import { difference, type FieldSet, union } from './field-set.ts';
+
+/** Who writes, and through which door. */
+export interface Writer {
+  shape: Shape;
+  apiVersion: string;
+  manager: string;
+  /** Empty for the object itself. */
+  subresource: string;
+  /** Whether the kind has a status subresource, so that other writes leave the status alone. */
+  hasStatus: boolean;
+}
+
+export type Entry = ManagedFieldsEntry;
+type Operation = 'Apply' | 'Update';
+
+const maxUpdaters = 10;
+
+/** The part of an object that this writer can own: not its identity, and not what the write would discard. */
+export function ownablePart(object: object, { subresource, hasStatus }: Writer): JsonObject {
+  const { apiVersion, kind, metadata, status, ...rest }: Partial<KubeObject> & { status?: unknown } = object;
+  if (subresource === 'status') return { status };
+  const { name, namespace, uid, resourceVersion, generation, creationTimestamp, selfLink, managedFields, ...ownable } =
+    metadata ?? {};
+  const keepsStatus = !hasStatus || subresource === 'approval';
+  return { metadata: ownable, ...rest, status: keepsStatus ? status : undefined };
+}
+
+export function fieldsOf(entry: Entry | undefined): FieldSet | undefined {
+  // Entries are checked when a client supplies them, so what is stored is a field set.
+  const fields = entry?.fieldsV1 as FieldSet | undefined;
+  return fields && !isEmpty(fields) ? fields : undefined;
+}
+
+export function isEntryOf(entry: Entry, writer: Writer, operation: Operation): boolean {
+  return (
+    (entry.manager ?? '') === writer.manager &&
+    entry.operation === operation &&
+    (entry.subresource ?? '') === writer.subresource &&
+    (operation === 'Apply' || entry.apiVersion === writer.apiVersion)
+  );
+}
+
+export function newEntry(writer: Writer, operation: Operation, fields: FieldSet | undefined): Entry {
+  const { manager, apiVersion, subresource } = writer;
+  const time = timestamp();
+  const entry: Entry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1: fields };
+  if (subresource) entry.subresource = subresource;
+  return entry;
+}
+
+export function withoutFields(entries: readonly Entry[], fields: FieldSet | undefined): Entry[] {
+  return entries.map((entry) => ({ ...entry, fieldsV1: difference(fieldsOf(entry), fields) }));
+}
+
+/** Sets `managedFields`: appliers first, then oldest first, without those who own nothing. */
+export function setEntries(object: KubeObject, entries: readonly Entry[]): void {
+  const sorted = capUpdaters(entries.filter(fieldsOf).sort(byOperationAndAge));
+  if (sorted.length > 0) object.metadata.managedFields = sorted;
+  else delete object.metadata.managedFields;
+}
+
+function byOperationAndAge(a: Entry, b: Entry): number {
+  for (const key of ['operation', 'time', 'manager', 'apiVersion', 'subresource'] as const) {
+    if (a[key] !== b[key]) return (a[key] ?? '') < (b[key] ?? '') ? -1 : 1;
+  }
+  return 0;
+}
+
+/** Folds the oldest updaters into one entry, so that many writers cannot grow an object without bound. */
+function capUpdaters(entries: Entry[]): Entry[] {
+  const updaters = entries.filter((entry) => entry.operation === 'Update');
+  if (updaters.length <= maxUpdaters) return entries;
+  const oldest = updaters.splice(0, updaters.length - maxUpdaters + 1);
+  const { subresource, ...newest } = oldest.at(-1) ?? {};
+  const ancient = { ...newest, manager: 'ancient-changes', fieldsV1: union(oldest.map(fieldsOf)) };
+  return [...entries.filter((entry) => entry.operation !== 'Update'), ancient, ...updaters];
+}

@@ -1,0 +1,92 @@
+import { badRequest, endOfString, messageOf } from '@coracle/api';
+import { formatPath } from '../shape/json-value.ts';
+import {
+  maxDepth,
+  maxKeys,
+  maxReported,
+  maxValues,
+  Tally,
+  tooDeep,
+  tooManyKeys,
+  tooManyValues,
+} from '../shape/limits.ts';
+import { atOnce, isDue, type Steps } from '../shape/steps.ts';
+import { parseInPieces } from './json-pieces.ts';
+
+export interface Parsed {
+  value: unknown;
+  /** The paths of keys that were given more than once. The last one counts. */
+  duplicates: string[];
+}
+
+export function parseJsonText(text: string): Parsed {
+  return atOnce(readJson(text));
+}
+
+export function* readJson(text: string): Steps<Parsed> {
+  const writtenKeys = survey(text);
+  yield;
+  let value: unknown;
+  try {
+    value = yield* parseInPieces(text);
+  } catch (error) {
+    throw badRequest(`the body is not valid JSON: ${messageOf(error)}`);
+  }
+  yield;
+  const tally = new Tally();
+  yield* tally.addInSteps(value);
+  return { value, duplicates: writtenKeys > tally.keys ? yield* findDuplicates(text) : [] };
+}
+
+const code = (character: string) => character.charCodeAt(0);
+const [quote, colon, comma] = [code('"'), code(':'), code(',')];
+const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}'), code('['), code(']')];
+
+/**
+ * Refuses a text that holds too much before anything is made of it. It returns how many keys
+ * the text has: the parser silently keeps one of two equal keys, and counting is a cheap way to learn that it did.
+ */
+function survey(text: string): number {
+  const keysAround: number[] = [];
+  let [keys, keysHere, values, collections] = [0, 0, 0, 0];
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charCodeAt(index);
+    if (character === quote) index = endOfString(text, index);
+    else if (character === comma) values++;
+    else if (character === colon) {
+      keys++;
+      if (++keysHere > maxKeys) throw tooManyKeys();
+    } else if (character === openBrace || character === openBracket) {
+      if (keysAround.push(keysHere) > maxDepth) throw tooDeep();
+      keysHere = 0;
+      collections++;
+    } else if (character === closeBrace || character === closeBracket) keysHere = keysAround.pop() ?? 0;
+  }
+  if (Math.max(values, collections) > maxValues) throw tooManyValues();
+  return keys;
+}
+
+function* findDuplicates(text: string): Steps<string[]> {
+  const duplicates: string[] = [];
+  const open: { step: string | number; seen?: Set<string> }[] = [];
+  let lastString = '';
+  for (let index = 0; index < text.length && duplicates.length < maxReported; index++) {
+    const character = text[index];
+    const inner = open.at(-1);
+    if (character === '"') {
+      lastString = text.slice(index, endOfString(text, index) + 1);
+      index += lastString.length - 1;
+    } else if (character === '{' || character === '[') open.push({ step: 0 });
+    else if (character === '}' || character === ']') open.pop();
+    else if (character === ',' && typeof inner?.step === 'number') inner.step++;
+    else if (character === ':' && inner) {
+      const key: string = lastString.includes('\\') ? JSON.parse(lastString) : lastString.slice(1, -1);
+      inner.step = key;
+      inner.seen ??= new Set();
+      if (inner.seen.has(key)) duplicates.push(formatPath(open.map(({ step }) => step)));
+      inner.seen.add(key);
+    }
+    if (isDue()) yield;
+  }
+  return [...new Set(duplicates)];
+}

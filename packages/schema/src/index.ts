@@ -1,0 +1,22 @@
+export type { Writer } from './apply/entries.ts';
+export {
+  applyConfiguration,
+  fieldManagerOf,
+  keepTimesIfUnchanged,
+  recordUpdate,
+  recordViewApply,
+} from './apply/managed-fields.ts';
+export { type DecodeOptions, decodeBody } from './decode/body.ts';
+export { type Parsed, parseJsonText } from './decode/json.ts';
+export { parseInPieces } from './decode/json-pieces.ts';
+export type { Decoded, DecodingJob } from './decode/parse.ts';
+export { decodeProtobuf } from './decode/protobuf.ts';
+export { applyJsonPatch } from './patch/json-patch.ts';
+export { type Patch, parsePatch, patchTypesFor } from './patch/patch.ts';
+export { type JsonObject, typeName } from './shape/json-value.ts';
+export { maxStoredBytes, maxText } from './shape/limits.ts';
+export { normalize, normalizeInSteps } from './shape/normalize.ts';
+export { remembering } from './shape/remembering.ts';
+export { isBase64, isTime } from './shape/scalars.ts';
+export { type Field, freeForm, metaPackage, type Shape, shapeNamed, shapeOf, typeNameOf } from './shape/shape.ts';
+export { atOnce, isDue, type Pace, paced, type Steps } from './shape/steps.ts';
