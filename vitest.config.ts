@@ -7,11 +7,19 @@ export default defineConfig({
     // A cluster with nodes takes one of 19 address blocks, and some files start two.
     maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),
     projects: [
-      { test: { name: 'unit', include: ['packages/*/src/**/*.test.ts'], testTimeout: 30_000, hookTimeout: 60_000 } },
+      {
+        test: {
+          name: 'unit',
+          include: ['packages/*/src/**/*.test.ts', 'test/transcripts/*.test.ts'],
+          testTimeout: 30_000,
+          hookTimeout: 60_000,
+        },
+      },
       {
         test: {
           name: 'e2e',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
+          exclude: ['test/transcripts/**', '**/node_modules/**'],
           globalSetup: './test/support/global-setup.ts',
           testTimeout: 120_000,
           hookTimeout: 120_000,

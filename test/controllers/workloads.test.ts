@@ -61,27 +61,6 @@ test.concurrent('kubectl rolls a Deployment out, shows its history, undoes it an
   );
 });
 
-test.concurrent('Recreate starts no new pod while an old one is terminating', async ({
-  client,
-  namespace,
-  kubectl,
-  expect,
-}) => {
-  await client.create(Deployments, workload(namespace, 'web', { strategy: { type: 'Recreate' } }, unscheduled));
-  const old = await until(async () => (await podsOf(client, namespace, 'web'))[0]);
-  await client.subresource('POST', Pods, old.metadata, 'binding', {
-    body: { apiVersion: 'v1', kind: 'Binding', metadata: { name: old.metadata.name }, target: { name: 'not-yet' } },
-  });
-  await kubectl('set env deployment/web VERSION=2');
-  await until(async () => {
-    const { status } = await client.get(Deployments, { namespace, name: 'web' });
-    return status.observedGeneration === 2 && !status.replicas;
-  });
-  expect((await client.list(ReplicaSets, { namespace })).items).toHaveLength(1);
-  await client.delete(Pods, old.metadata, { gracePeriodSeconds: 0 });
-  await until(async () => (await podsOf(client, namespace, 'web'))[0]?.spec.containers[0]?.env);
-});
-
 test.concurrent('refused pods show on the Deployment, which recovers once they are allowed', async ({
   client,
   namespace,

@@ -31,7 +31,11 @@ export function main(args: string[]): Promise<void> {
   );
 }
 
-function startControllers(environment: Environment, settings: Settings, entries: ControllerEntry[]): Promise<void>[] {
+export function startControllers(
+  environment: Environment,
+  settings: Settings,
+  entries: ControllerEntry[],
+): Promise<void>[] {
   const made = new Map<unknown, unknown>();
   return entries.flatMap(({ name, parts, source }) => {
     const context: Context = {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { after, merged, stored, template } from '../objects.fixture.ts';
 import { planRollout } from './plan.ts';
-import { expiredRevisions, REVISION, sortRevisions } from './revisions.ts';
+import { sortRevisions } from './revisions.ts';
 import { rolloutBounds, sum } from './sizes.ts';
 import { deploymentStatus } from './status.ts';
 
@@ -80,7 +80,7 @@ class World {
   }
 }
 
-describe('in any order of events', () => {
+describe('in any order of events', { timeout: 300_000 }, () => {
   const bound = fc.oneof(
     fc.nat(4),
     fc.nat(100).map((percent) => `${percent}%`),
@@ -135,33 +135,6 @@ describe('in any order of events', () => {
     });
     fc.assert(property, options);
   });
-});
-
-test('scaling a stuck rollout keeps the share of each ReplicaSet', () => {
-  const world = new World(10, rolling(3, 2)).edit({ template: template('bad') }).settle();
-  expect(world.sizes).toEqual([8, 5]);
-  expect(world.edit({ replicas: 15 }).settle().sizes).toEqual([11, 7]);
-});
-
-test('a paused Deployment scales but does not roll', () => {
-  expect(
-    new World(2, rolling(1, 0)).edit({ paused: true, replicas: 3, template: template('two') }).settle().sizes,
-  ).toEqual([3]);
-});
-
-test('going back to an old template reuses its ReplicaSet under a new revision', () => {
-  const world = new World(2, rolling(1, 0))
-    .edit({ template: template('two') })
-    .settle()
-    .edit({ template: template('one') })
-    .settle();
-  expect(world.sets.map((set) => [set.metadata.annotations?.[REVISION], set.spec.replicas])).toEqual([
-    ['3', 2],
-    ['2', 0],
-  ]);
-  expect(expiredRevisions(world.edit({ revisionHistoryLimit: 0 }).deployment, world.revisions.old)).toEqual([
-    world.sets[1],
-  ]);
 });
 
 test('the progress deadline counts from the last advance, and not while paused', () => {

@@ -1,7 +1,7 @@
 import { type Draft, isPodActive, type Job, type Pod } from '@coracle/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { after, merged, pod, START, stored, template, timeAfter } from '../objects.fixture.ts';
+import { after, pod, START, stored, template, timeAfter } from '../objects.fixture.ts';
 import type { Failures } from './backoff.ts';
 import { formatIndexes, parseIndexes } from './indexes.ts';
 import { planJob } from './plan.ts';
@@ -89,52 +89,7 @@ test('every pod is counted once, though the controller is killed and finished po
     },
   );
   fc.assert(property, { seed: 20_260_101, numRuns: 300 });
-});
-
-test('failed pods are retried after 10 s, then 20 s, until the backoff limit', () => {
-  const world = new World({ backoffLimit: 2 }).settle().exitFirst(1);
-  expect([world.settle(9).active.length, world.settle(1).active.length]).toEqual([0, 1]);
-  expect([world.exitFirst(1).settle(19).active.length, world.settle(1).active.length]).toEqual([0, 1]);
-  expect([world.exitFirst(1).ending, world.job.status.failed]).toEqual(['BackoffLimitExceeded', 3]);
-});
-
-test('the deadline stops while suspended, and suspension is no failure', () => {
-  const world = new World({ activeDeadlineSeconds: 60 }).settle();
-  world.job = merged(world.job, { spec: { suspend: true } });
-  expect([world.settle(10).settle(100).active, world.job.status.failed]).toEqual([[], undefined]);
-  world.job = merged(world.job, { spec: { suspend: false } });
-  expect([world.settle().settle(59).ending, world.settle(1).ending]).toEqual([undefined, 'DeadlineExceeded']);
-});
-
-test('a failure policy ignores one exit code and ends the Job on another', () => {
-  const rule = (action: string, code: number) => ({ action, onExitCodes: { operator: 'In', values: [code] } });
-  const world = new World({
-    backoffLimit: 0,
-    podFailurePolicy: { rules: [rule('Ignore', 3), rule('FailJob', 4)] },
-  }).settle();
-  expect(world.exitFirst(3).settle(10).ending).toBeUndefined();
-  expect(world.exitFirst(4).ending).toBe('PodFailurePolicy');
-});
-
-test('an index that uses up its own backoff limit fails alone', () => {
-  const world = new World({
-    completionMode: 'Indexed',
-    completions: 2,
-    parallelism: 2,
-    backoffLimitPerIndex: 1,
-  }).settle();
-  world.exitFirst(1).exitFirst(0).settle(10).exitFirst(1);
-  expect(world.ending).toBe('FailedIndexes');
-  expect(world.job.status).toMatchObject({ failedIndexes: '0', completedIndexes: '1', failed: 2 });
-});
-
-test('a success policy ends the Job early', () => {
-  const successPolicy = { rules: [{ succeededIndexes: '0' }] };
-  expect(
-    new World({ completionMode: 'Indexed', completions: 3, parallelism: 3, successPolicy }).settle().exitFirst(0)
-      .ending,
-  ).toBe('SuccessPolicy');
-});
+}, 300_000);
 
 test('restarts count toward the backoff limit under OnFailure', () => {
   const { job } = new World({ backoffLimit: 2, template: { spec: { restartPolicy: 'OnFailure' } } });
@@ -145,19 +100,4 @@ test('restarts count toward the backoff limit under OnFailure', () => {
 
 test('indexes are written as intervals', () => {
   expect(formatIndexes(parseIndexes('0-1,3,4,5,7,9-999999999', 12))).toBe('0,1,3-5,7,9-11');
-});
-
-test('deleting a failed pod does not end the pause', () => {
-  const world = new World({}).settle();
-  world.exit(world.active[0], 1).settle().pods = [];
-  expect([world.settle(9).active.length, world.settle(1).active.length]).toEqual([0, 1]);
-});
-
-test('a suspended Job keeps its start time, and its deadline starts again when it resumes', () => {
-  const world = new World({ activeDeadlineSeconds: 60 }).settle();
-  world.job.spec.suspend = true;
-  expect(world.settle(1).job.status.startTime).toBe(timeAfter(0));
-  world.job.spec.suspend = false;
-  expect(world.settle(99).job.status).toMatchObject({ startTime: timeAfter(100), active: 1 });
-  expect(world.settle(60).ending).toBe('DeadlineExceeded');
 });

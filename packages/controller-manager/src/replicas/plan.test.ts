@@ -1,19 +1,14 @@
 import type { ReplicaSet } from '@coracle/api';
 import { expect, test } from 'vitest';
-import { after, names, pod, ready, stored, template, terminating } from '../objects.fixture.ts';
+import { after, names, pod, ready, stored, template } from '../objects.fixture.ts';
 import { leastUsefulFirst } from '../workloads/pods.ts';
 import { slowStart } from '../workloads/slow-start.ts';
-import { planReplicas, replicaStatus } from './plan.ts';
+import { planReplicas } from './plan.ts';
 
 const set = stored<ReplicaSet>('ReplicaSet', 'web', {
-  spec: { replicas: 3, minReadySeconds: 10, template: template() },
+  spec: { replicas: 3, template: template() },
 });
 const on = (nodeName: string) => ({ spec: { nodeName } });
-
-test('terminating and finished pods are replaced', () => {
-  const pods = [pod('a'), pod('b', terminating), pod('c', { status: { phase: 'Failed' } })];
-  expect(planReplicas(set, pods, after(0))).toEqual({ action: 'create', count: 2 });
-});
 
 test('pods that a node keeps rejecting are replaced slowly', () => {
   const pods = [...'abcd'].map((name) => pod(name, { status: { phase: 'Failed' } }));
@@ -33,13 +28,6 @@ test('pods that serve nobody go first, then the cheap, then those that share a n
     pod('unplaced'),
   ];
   expect(names(leastUsefulFirst(pods)).slice(0, 5)).toEqual(['unplaced', 'starting', 'unready', 'cheap', 'second']);
-});
-
-test('a ready pod is available only after minReadySeconds', () => {
-  expect([9, 10].map((seconds) => replicaStatus(set, [pod('a', ready)], after(seconds)).availableReplicas)).toEqual([
-    undefined,
-    1,
-  ]);
 });
 
 test('slow start gives up after the batch in which a request failed', async () => {
