@@ -26,13 +26,13 @@ export type CatalogChange = Omit<Change<KubeObject>, 'type'> & {
 };
 
 /** Discovery can trail the object that changes it, so it is read once more after this long. */
-const SECOND_LOOK = 3000;
+const SECOND_LOOK_MS = 3000;
 /** A new cluster is usable once its first controllers have written, and some 50 more connections would hold them up. */
-const HEAD_START = 300;
+const HEAD_START_MS = 300;
 const LISTS_AT_ONCE = 4;
 /** A kind that is slow to list holds up the next ones for no longer than this. */
-const LONGEST_TURN = 250;
-const LONGEST_FIRST_LIST = 10_000;
+const MAX_TURN_MS = 250;
+const MAX_FIRST_LIST_MS = 10_000;
 
 const groupOf = (apiVersion: string) => splitApiVersion(apiVersion).group;
 
@@ -114,7 +114,7 @@ export class Catalog {
     // By the next tick every controller has asked for its informers. Their lists go first.
     await Promise.resolve();
     await informers.synced();
-    await pause(HEAD_START, signal);
+    await pause(HEAD_START_MS, signal);
     const sources = [CustomResourceDefinitions, APIServices].map((resource) =>
       informers.of<KubeObject>(resource, { metadataOnly: true }),
     );
@@ -135,7 +135,7 @@ export class Catalog {
       for (const source of sources) {
         source.subscribe(() => {
           queue.add('now');
-          queue.addAfter('again', SECOND_LOOK);
+          queue.addAfter('again', SECOND_LOOK_MS);
         });
       }
       queue.add('now');
@@ -143,7 +143,7 @@ export class Catalog {
     await Promise.race([discovered, untilAborted(signal)]);
     await Promise.race([
       Promise.all(this.kinds.map(({ informer }) => informer?.synced)),
-      pause(LONGEST_FIRST_LIST, signal),
+      pause(MAX_FIRST_LIST_MS, signal),
     ]);
   }
 
@@ -165,7 +165,7 @@ export class Catalog {
       const batch = fresh.splice(0, LISTS_AT_ONCE);
       for (const [name, resource] of batch) this.#kinds.set(name, this.#follow(resource));
       const listed = Promise.all(batch.map(([name]) => this.#kinds.get(name)?.informer?.synced));
-      await Promise.race([listed, pause(LONGEST_TURN, signal)]);
+      await Promise.race([listed, pause(MAX_TURN_MS, signal)]);
     }
     return [...failed.keys()];
   }

@@ -33,7 +33,7 @@ import { localClassInstaller } from './volumes/local.ts';
 import { claimProtection, volumeProtection } from './volumes/protection.ts';
 import { volumeController } from './volumes/volumes.ts';
 
-export interface ControllerEntry {
+export interface ControllerDescriptor {
   readonly name: string;
   /** The component that its Events name. */
   readonly source: string;
@@ -41,7 +41,7 @@ export interface ControllerEntry {
   readonly parts: readonly ((context: Context) => Reconciler | undefined)[];
 }
 
-const sources: Record<string, string> = {
+const EVENT_SOURCES: Record<string, string> = {
   disruption: 'controllermanager',
   garbagecollector: 'garbage-collector-controller',
   horizontalpodautoscaling: 'horizontal-pod-autoscaler',
@@ -52,7 +52,7 @@ const sources: Record<string, string> = {
 };
 
 /** By Kubernetes' names where it has one. Those that a new cluster waits for come first, and so list first. */
-const controllers: ControllerEntry[] = Object.entries({
+const controllers: ControllerDescriptor[] = Object.entries({
   serviceaccount: [serviceAccountController],
   'root-ca-cert-publisher': [rootCaPublisher],
   nodeipam: [podRangeController],
@@ -87,11 +87,11 @@ const controllers: ControllerEntry[] = Object.entries({
   csrsigning: [certificateSigner],
   csrcleaner: [certificateCleaner],
   'event-ttl': [eventExpiry],
-}).map(([name, parts]) => ({ name, parts, source: sources[name] ?? `${name}-controller` }));
+}).map(([name, parts]) => ({ name, parts, source: EVENT_SOURCES[name] ?? `${name}-controller` }));
 
 const names = controllers.map(({ name }) => name);
 
-export const controllerSelection: FlagType<ControllerEntry[]> = {
+export const controllerSelection: FlagType<ControllerDescriptor[]> = {
   placeholder: 'name,…',
   parse(text) {
     const chosen = flagTypes.listOf(flagTypes.text).parse(text);

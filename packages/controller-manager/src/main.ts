@@ -1,7 +1,7 @@
 import { type Environment, EventRecorder, runController, untilAborted } from '@coracle/client';
 import { flag, runClientComponent, whileLeading } from '@coracle/component';
 import type { Context } from './context.ts';
-import { type ControllerEntry, controllerSelection } from './controllers.ts';
+import { type ControllerDescriptor, controllerSelection } from './controllers.ts';
 import { checkSettings, flags, type Settings } from './flags.ts';
 import { isNamespaceTerminating } from './reconciling.ts';
 
@@ -34,10 +34,10 @@ export function main(args: string[]): Promise<void> {
 export function startControllers(
   environment: Environment,
   settings: Settings,
-  entries: ControllerEntry[],
+  descriptors: ControllerDescriptor[],
 ): Promise<void>[] {
   const made = new Map<unknown, unknown>();
-  return entries.flatMap(({ name, parts, source }) => {
+  return descriptors.flatMap(({ name, parts, source }) => {
     const context: Context = {
       ...environment,
       settings,

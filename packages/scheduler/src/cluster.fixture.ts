@@ -9,7 +9,7 @@ import type {
   StorageClass,
 } from '@coracle/api';
 import { Cluster } from './cluster/cluster.ts';
-import { toTenant } from './cluster/tenant.ts';
+import { toPodInfo } from './cluster/pod-info.ts';
 import { decide, type Nomination } from './decide/decide.ts';
 import { describeWait } from './decide/explain.ts';
 
@@ -72,18 +72,18 @@ export function world({ nodes, pods = [], namespaces, claims, volumes, classes, 
     budgets: () => (budgets ?? []) as PodDisruptionBudget[],
   });
   for (const each of nodes) cluster.setNode(each);
-  for (const each of pods) cluster.place(toTenant(each), each.spec.nodeName ?? '');
+  for (const each of pods) cluster.place(toPodInfo(each), each.spec.nodeName ?? '');
   const nominations = new Map<string, Nomination>();
   let offset = 0;
 
   const ask = (pod: Pod, timeLimitMs = Number.POSITIVE_INFINITY) =>
-    decide({ pod, tenant: toTenant(pod) }, cluster, { nominations, offset: offset++, timeLimitMs });
+    decide({ pod, podInfo: toPodInfo(pod) }, cluster, { nominations, offset: offset++, timeLimitMs });
 
   /** Places the pod and gives its node, or gives the message that it would wait with. */
   function schedule(pod: Pod): string {
     const decision = ask(pod);
-    if (decision.action === 'wait') return describeWait(decision, cluster.hosts.length);
-    cluster.place(toTenant(pod), decision.nodeName);
+    if (decision.action === 'wait') return describeWait(decision, cluster.nodeInfos.length);
+    cluster.place(toPodInfo(pod), decision.nodeName);
     return decision.nodeName;
   }
 

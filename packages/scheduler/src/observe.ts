@@ -15,7 +15,7 @@ import {
 import { type Change, type Environment, Informer } from '@coracle/client';
 import { sameAmounts } from './cluster/amounts.ts';
 import { Cluster } from './cluster/cluster.ts';
-import { toTenant } from './cluster/tenant.ts';
+import { toPodInfo } from './cluster/pod-info.ts';
 import type { Nomination } from './decide/decide.ts';
 import type { PodQueue } from './queue.ts';
 
@@ -67,49 +67,49 @@ function onNode({ cluster, queue }: State, { type, object: node, previous }: Cha
 function onPod(state: State, { type, object: pod }: Change<Pod>, schedulerName: string): void {
   const { nodeName, schedulingGates } = pod.spec;
   const isOurs = pod.spec.schedulerName === schedulerName;
-  if (type !== 'deleted' && nodeName) notePlaced(state, pod, nodeName);
+  if (type !== 'deleted' && nodeName) noteAssigned(state, pod, nodeName);
   else if (type !== 'deleted' && isOurs && !isDeleting(pod) && !schedulingGates?.length) notePending(state, pod);
   else forget(state, pod.metadata.uid);
 }
 
-function notePlaced(state: State, pod: Pod, nodeName: string): void {
+function noteAssigned(state: State, pod: Pod, nodeName: string): void {
   const { cluster, queue } = state;
-  const tenant = toTenant(pod);
-  const before = cluster.stay(tenant.uid);
-  queue.remove(tenant.uid);
-  withdrawNomination(state, tenant.uid);
+  const podInfo = toPodInfo(pod);
+  const before = cluster.assigned(podInfo.uid);
+  queue.remove(podInfo.uid);
+  withdrawNomination(state, podInfo.uid);
   const isSame =
     before?.nodeName === nodeName &&
-    sameAmounts(before.tenant.requests, tenant.requests) &&
-    equalJson(before.tenant.traits, tenant.traits);
+    sameAmounts(before.podInfo.requests, podInfo.requests) &&
+    equalJson(before.podInfo.traits, podInfo.traits);
   if (isSame) return;
-  cluster.place(tenant, nodeName);
-  queue.notify('podPlaced');
-  if (before) queue.notify('podLeft');
+  cluster.place(podInfo, nodeName);
+  queue.notify('assignedPodAdded');
+  if (before) queue.notify('assignedPodDeleted');
 }
 
 function notePending({ queue, nominations }: State, pod: Pod): void {
-  const tenant = toTenant(pod);
-  const before = queue.get(tenant.uid)?.pod;
+  const podInfo = toPodInfo(pod);
+  const before = queue.get(podInfo.uid)?.pod;
   const nodeName = pod.status.nominatedNodeName;
-  if (!before && nodeName) nominations.set(tenant.uid, { tenant, nodeName });
-  queue.set({ pod, tenant });
+  if (!before && nodeName) nominations.set(podInfo.uid, { podInfo, nodeName });
+  queue.set({ pod, podInfo });
   if (before && !equalJson([before.spec, before.metadata.labels], [pod.spec, pod.metadata.labels])) {
-    queue.wake(tenant.uid);
+    queue.wake(podInfo.uid);
   }
 }
 
 function forget(state: State, uid: string): void {
   state.queue.remove(uid);
   withdrawNomination(state, uid);
-  if (state.cluster.remove(uid)) state.queue.notify('podLeft');
+  if (state.cluster.remove(uid)) state.queue.notify('assignedPodDeleted');
 }
 
 export function withdrawNomination({ nominations, queue }: State, uid: string): void {
-  if (nominations.delete(uid)) queue.notify('podLeft');
+  if (nominations.delete(uid)) queue.notify('assignedPodDeleted');
 }
 
-/** Nearly all pods need no decision, and of those only what `toTenant` reads is worth its memory. */
+/** Nearly all pods need no decision, and of those only what `toPodInfo` reads is worth its memory. */
 function shrink(pod: Pod): Pod {
   const { nodeName, schedulerName, restartPolicy, priority, affinity, overhead, resources } = pod.spec;
   const shrinkContainer = ({ name, image, resources, restartPolicy, ports }: Container): Container => {

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { toTenant } from './cluster/tenant.ts';
+import { toPodInfo } from './cluster/pod-info.ts';
 import { type PodOptions, pod } from './cluster.fixture.ts';
 import { PodQueue } from './queue.ts';
 
@@ -10,9 +10,9 @@ function queueOf(priorities: Record<string, number>) {
   const queue = new PodQueue(() => {});
   for (const [name, priority] of Object.entries(priorities)) {
     const each = pod(name, { priority });
-    queue.set({ pod: each, tenant: toTenant(each) });
+    queue.set({ pod: each, podInfo: toPodInfo(each) });
   }
-  return { queue, next: () => queue.take()?.tenant.name };
+  return { queue, next: () => queue.take()?.podInfo.name };
 }
 
 test('pods come out by priority, then as they arrived, and a removed one never does', () => {
@@ -23,7 +23,7 @@ test('pods come out by priority, then as they arrived, and a removed one never d
 
 function add(queue: PodQueue, name: string, options: PodOptions) {
   const each = pod(name, options);
-  queue.set({ pod: each, tenant: toTenant(each) });
+  queue.set({ pod: each, podInfo: toPodInfo(each) });
 }
 
 test('a workload does not wait for all the pods of one that came before it', () => {
@@ -43,18 +43,18 @@ test('after a slow decision its workload rests, whatever its priority', () => {
   expect(next()).toBe('slow2');
 });
 
-test('a parked pod returns only when something relevant happens, later each time', () => {
+test('an unschedulable pod returns only when something relevant happens, later each time', () => {
   const { queue, next } = queueOf({ a: 0 });
   next();
-  queue.park('a', ['podLeft']);
-  queue.notify('podPlaced');
+  queue.markUnschedulable('a', ['assignedPodDeleted']);
+  queue.notify('assignedPodAdded');
   vi.advanceTimersByTime(60_000);
   expect(next()).toBeUndefined();
-  queue.notify('podLeft');
+  queue.notify('assignedPodDeleted');
   expect(next()).toBe('a');
 
-  queue.park('a', ['podLeft']);
-  queue.notify('podLeft');
+  queue.markUnschedulable('a', ['assignedPodDeleted']);
+  queue.notify('assignedPodDeleted');
   vi.advanceTimersByTime(99);
   expect(next()).toBeUndefined();
   vi.advanceTimersByTime(1);

@@ -1,9 +1,9 @@
 import { FairLine } from './fair-line.ts';
-import type { Candidate, Happening } from './plugins/plugin.ts';
+import type { ClusterEvent, PendingPod } from './plugins/plugin.ts';
 
-interface Entry {
-  candidate: Candidate;
-  state: 'ready' | 'taken' | 'parked' | 'backingOff' | 'gone';
+interface QueuedPod {
+  pending: PendingPod;
+  state: 'active' | 'inFlight' | 'unschedulable' | 'backoff' | 'gone';
   attempts: number;
   /** The earliest time of the next attempt. */
   notBefore: number;
@@ -11,122 +11,126 @@ interface Entry {
 }
 
 /** Bare pods count as one workload for each namespace. */
-const workloadOf = ({ candidate: { tenant } }: Entry) => tenant.traits.owner ?? tenant.traits.namespace;
+const workloadOf = ({ pending: { podInfo } }: QueuedPod) => podInfo.traits.owner ?? podInfo.traits.namespace;
 
-const firstBackoff = 50;
-const longestBackoff = 10_000;
+const INITIAL_BACKOFF_MS = 50;
+const MAX_BACKOFF_MS = 10_000;
 
 /** After a decision that takes longer than this, the pod's workload rests for several times as long. */
-const slowDecision = 250;
-const restFactor = 4;
+const SLOW_DECISION_MS = 250;
+const REST_FACTOR = 4;
 
-/** A parked pod is tried again after this long even if nothing that concerns it has happened. */
-const longestParking = 5 * 60_000;
+/** An unschedulable pod is tried again after this long even if nothing that concerns it has happened. */
+const MAX_UNSCHEDULABLE_MS = 5 * 60_000;
 
-/** The pods without a node: by priority, and of equals each workload's in turn. It holds one entry for each such pod. */
+/**
+ * The pods without a node. As in Kubernetes, each is active (due for a decision), in flight, unschedulable (waiting for
+ * a cluster event) or in back-off. Active pods come out by priority, and of equals each workload's in turn.
+ */
 export class PodQueue {
-  readonly #entries = new Map<string, Entry>();
-  readonly #ready = new FairLine<Entry>();
-  readonly #parked = new Map<Happening, Set<Entry>>();
-  readonly #onReady: () => void;
+  readonly #pods = new Map<string, QueuedPod>();
+  readonly #active = new FairLine<QueuedPod>();
+  readonly #unschedulable = new Map<ClusterEvent, Set<QueuedPod>>();
+  readonly #onActive: () => void;
 
-  constructor(onReady: () => void) {
-    this.#onReady = onReady;
+  constructor(onActive: () => void) {
+    this.#onActive = onActive;
   }
 
   get size(): number {
-    return this.#entries.size;
+    return this.#pods.size;
   }
 
   /** The latest version of a pod that is in the queue, or taken from it and not yet removed. */
-  get(uid: string): Candidate | undefined {
-    return this.#entries.get(uid)?.candidate;
+  get(uid: string): PendingPod | undefined {
+    return this.#pods.get(uid)?.pending;
   }
 
   /** Adds a pod, or notes its latest version without moving it. */
-  set(candidate: Candidate): void {
-    const known = this.#entries.get(candidate.tenant.uid);
+  set(pending: PendingPod): void {
+    const known = this.#pods.get(pending.podInfo.uid);
     if (known) {
-      known.candidate = candidate;
+      known.pending = pending;
       return;
     }
-    const entry: Entry = { candidate, state: 'taken', attempts: 0, notBefore: 0 };
-    this.#entries.set(candidate.tenant.uid, entry);
-    this.#makeReady(entry);
+    const queued: QueuedPod = { pending, state: 'inFlight', attempts: 0, notBefore: 0 };
+    this.#pods.set(pending.podInfo.uid, queued);
+    this.#activate(queued);
   }
 
   remove(uid: string): void {
-    const entry = this.#entries.get(uid);
-    if (!entry) return;
-    this.#entries.delete(uid);
-    this.#unpark(entry);
-    entry.state = 'gone';
+    const queued = this.#pods.get(uid);
+    if (!queued) return;
+    this.#pods.delete(uid);
+    this.#stopWaiting(queued);
+    queued.state = 'gone';
   }
 
-  /** The pod stays out until it is parked or retried. */
-  take(): Candidate | undefined {
-    for (let entry = this.#ready.pop(); entry; entry = this.#ready.pop()) {
-      if (entry.state !== 'ready') continue;
-      entry.state = 'taken';
-      entry.notBefore = Date.now() + Math.min(firstBackoff * 2 ** entry.attempts++, longestBackoff);
-      return entry.candidate;
+  /** The pod stays out until it is marked unschedulable or retried. */
+  take(): PendingPod | undefined {
+    for (let queued = this.#active.pop(); queued; queued = this.#active.pop()) {
+      if (queued.state !== 'active') continue;
+      queued.state = 'inFlight';
+      queued.notBefore = Date.now() + Math.min(INITIAL_BACKOFF_MS * 2 ** queued.attempts++, MAX_BACKOFF_MS);
+      return queued.pending;
     }
     return undefined;
   }
 
   /** Notes how long the decision for a taken pod took, so that even at a high priority slow pods leave room for others. */
   charge(uid: string, milliseconds: number): void {
-    const entry = this.#entries.get(uid);
-    if (!entry || milliseconds < slowDecision) return;
-    const resume = this.#ready.pause(workloadOf(entry));
+    const queued = this.#pods.get(uid);
+    if (!queued || milliseconds < SLOW_DECISION_MS) return;
+    const resume = this.#active.pause(workloadOf(queued));
     const wake = () => {
       resume();
-      this.#onReady();
+      this.#onActive();
     };
-    setTimeout(wake, Math.min(milliseconds * restFactor, longestBackoff)).unref();
+    setTimeout(wake, Math.min(milliseconds * REST_FACTOR, MAX_BACKOFF_MS)).unref();
   }
 
   /** Sets a taken pod aside until one of these happens. */
-  park(uid: string, until: Iterable<Happening>): void {
-    const entry = this.#entries.get(uid);
-    if (entry?.state !== 'taken') return;
-    entry.state = 'parked';
-    for (const happening of until) this.#parked.set(happening, (this.#parked.get(happening) ?? new Set()).add(entry));
-    entry.timer = setTimeout(() => this.#backOff(entry), longestParking).unref();
+  markUnschedulable(uid: string, until: Iterable<ClusterEvent>): void {
+    const queued = this.#pods.get(uid);
+    if (queued?.state !== 'inFlight') return;
+    queued.state = 'unschedulable';
+    for (const event of until)
+      this.#unschedulable.set(event, (this.#unschedulable.get(event) ?? new Set()).add(queued));
+    queued.timer = setTimeout(() => this.#backOff(queued), MAX_UNSCHEDULABLE_MS).unref();
   }
 
-  notify(happening: Happening): void {
-    for (const entry of this.#parked.get(happening) ?? []) this.#backOff(entry);
+  notify(event: ClusterEvent): void {
+    for (const queued of this.#unschedulable.get(event) ?? []) this.#backOff(queued);
   }
 
-  /** For a parked pod that has itself changed. */
+  /** For an unschedulable pod that has itself changed. */
   wake(uid: string): void {
-    const entry = this.#entries.get(uid);
-    if (entry?.state === 'parked') this.#backOff(entry);
+    const queued = this.#pods.get(uid);
+    if (queued?.state === 'unschedulable') this.#backOff(queued);
   }
 
   /** For a pod whose attempt has failed with an error. */
   retry(uid: string): void {
-    const entry = this.#entries.get(uid);
-    if (entry?.state === 'taken' || entry?.state === 'parked') this.#backOff(entry);
+    const queued = this.#pods.get(uid);
+    if (queued?.state === 'inFlight' || queued?.state === 'unschedulable') this.#backOff(queued);
   }
 
-  #backOff(entry: Entry): void {
-    this.#unpark(entry);
-    entry.state = 'backingOff';
-    const delay = Math.min(entry.notBefore - Date.now(), longestBackoff);
-    if (delay > 0) entry.timer = setTimeout(() => this.#makeReady(entry), delay).unref();
-    else this.#makeReady(entry);
+  #backOff(queued: QueuedPod): void {
+    this.#stopWaiting(queued);
+    queued.state = 'backoff';
+    const delay = Math.min(queued.notBefore - Date.now(), MAX_BACKOFF_MS);
+    if (delay > 0) queued.timer = setTimeout(() => this.#activate(queued), delay).unref();
+    else this.#activate(queued);
   }
 
-  #unpark(entry: Entry): void {
-    clearTimeout(entry.timer);
-    for (const parked of this.#parked.values()) parked.delete(entry);
+  #stopWaiting(queued: QueuedPod): void {
+    clearTimeout(queued.timer);
+    for (const unschedulable of this.#unschedulable.values()) unschedulable.delete(queued);
   }
 
-  #makeReady(entry: Entry): void {
-    entry.state = 'ready';
-    this.#ready.push(entry, workloadOf(entry), entry.candidate.tenant.priority);
-    this.#onReady();
+  #activate(queued: QueuedPod): void {
+    queued.state = 'active';
+    this.#active.push(queued, workloadOf(queued), queued.pending.podInfo.priority);
+    this.#onActive();
   }
 }

@@ -1,23 +1,30 @@
+// A new pod has no node. The scheduler chooses one and records the choice, which is called binding the pod. It starts
+// nothing: the agent of that node sees the binding and runs the pod. The choice is made in one place because it needs a
+// view of every node, and because two pods must not be given the same room.
+//
+// Each pod is taken from the queue (queue.ts), has a node chosen for it (decide/), and is bound or told why it must
+// wait (act/). Upstream: kube-scheduler, in pkg/scheduler/schedule_one.go. To see it at work, read
+// test/transcripts/scheduler.
 import { EventEmitter, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
 import { causeOf, type Environment, EventRecorder } from '@coracle/client';
-import type { Actor } from './act/actor.ts';
 import { bind } from './act/bind.ts';
+import type { AttemptContext } from './act/context.ts';
 import { PlacementReporter } from './act/placements.ts';
 import { wait } from './act/wait.ts';
 import { decide } from './decide/decide.ts';
 import { observe } from './observe.ts';
-import type { Candidate } from './plugins/plugin.ts';
+import type { PendingPod } from './plugins/plugin.ts';
 import { PodQueue } from './queue.ts';
 
 /** Pods whose writes are unanswered. Beyond this many the rest stay in the queue, where priority still counts. */
-const mostInFlight = 128;
+const MAX_IN_FLIGHT = 128;
 
 /** After deciding for this many milliseconds, the loop lets watch events and answers in. */
-const timeSlice = 5;
+const TIME_SLICE_MS = 5;
 
-const timeLimitMs = 1000;
+const DECISION_LIMIT_MS = 1000;
 
 /**
  * Decides for one pod at a time. A decision enters the state at once and is written in the background, so the next
@@ -25,47 +32,48 @@ const timeLimitMs = 1000;
  */
 export async function runScheduler(environment: Environment, name: string, onReady: () => void): Promise<void> {
   const { signal, log } = environment;
-  const bell = new EventEmitter();
-  const ring = () => bell.emit('ring');
-  signal.addEventListener('abort', ring);
-  const state = await observe(environment, name, new PodQueue(ring));
+  const wakeUps = new EventEmitter();
+  const wake = () => wakeUps.emit('wake');
+  signal.addEventListener('abort', wake);
+  const state = await observe(environment, name, new PodQueue(wake));
   const events = new EventRecorder(environment, { component: name });
   const placements = new PlacementReporter(environment);
   const inFlight = new Map<string, Promise<void>>();
-  const everyActor: Actor = { ...environment, ...state, events, placements, earlierWrites: undefined };
+  const shared: AttemptContext = { ...environment, ...state, events, placements, earlierWrites: undefined };
   let offset = 0;
   onReady();
 
-  async function attempt(candidate: Candidate, earlierWrites: Promise<void> | undefined): Promise<void> {
-    const client = environment.client.with({ cause: causeOf(candidate.pod), signal });
-    const actor: Actor = { ...everyActor, client, earlierWrites };
+  async function attempt(pending: PendingPod, earlierWrites: Promise<void> | undefined): Promise<void> {
+    const client = environment.client.with({ cause: causeOf(pending.pod), signal });
+    const context: AttemptContext = { ...shared, client, earlierWrites };
     try {
       // The stride is prime, so that the search starts at every node in turn.
       offset = (offset + 101) % Number.MAX_SAFE_INTEGER;
-      const decision = decide(candidate, state.cluster, { nominations: state.nominations, offset, timeLimitMs });
-      state.queue.charge(candidate.tenant.uid, state.cluster.stopwatch.elapsedMs);
-      await (decision.action === 'bind' ? bind(actor, candidate, decision) : wait(actor, candidate, decision));
+      const options = { nominations: state.nominations, offset, timeLimitMs: DECISION_LIMIT_MS };
+      const decision = decide(pending, state.cluster, options);
+      state.queue.charge(pending.podInfo.uid, state.cluster.stopwatch.elapsedMs);
+      await (decision.action === 'bind' ? bind(context, pending, decision) : wait(context, pending, decision));
     } catch (error) {
-      const { namespace, name, uid } = candidate.pod.metadata;
+      const { namespace, name, uid } = pending.pod.metadata;
       if (!signal.aborted) log.warn({ namespace, pod: name, error: messageOf(error) }, 'will try a pod again');
       state.queue.retry(uid);
     }
   }
 
   for (let sliceEnd = 0; !signal.aborted; ) {
-    const candidate = inFlight.size < mostInFlight ? state.queue.take() : undefined;
-    if (!candidate) {
-      await once(bell, 'ring');
+    const pending = inFlight.size < MAX_IN_FLIGHT ? state.queue.take() : undefined;
+    if (!pending) {
+      await once(wakeUps, 'wake');
       continue;
     }
-    const { uid } = candidate.tenant;
-    const writes: Promise<void> = attempt(candidate, inFlight.get(uid)).then(() => {
+    const { uid } = pending.podInfo;
+    const writes: Promise<void> = attempt(pending, inFlight.get(uid)).then(() => {
       if (inFlight.get(uid) === writes) inFlight.delete(uid);
-      ring();
+      wake();
     });
     inFlight.set(uid, writes);
     if (performance.now() < sliceEnd) continue;
     await nextTurn();
-    sliceEnd = performance.now() + timeSlice;
+    sliceEnd = performance.now() + TIME_SLICE_MS;
   }
 }

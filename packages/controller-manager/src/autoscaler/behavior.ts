@@ -1,14 +1,14 @@
 import type { HorizontalPodAutoscalerSpec, HPAScalingRules } from '@coracle/api';
 
-interface Entry {
+interface TimestampedReplicas {
   readonly at: number;
   readonly replicas: number;
 }
 
 export interface ScalingHistory {
-  readonly recommendations: readonly Entry[];
+  readonly recommendations: readonly TimestampedReplicas[];
   /** Each holds the replicas added, or as a negative number those removed. */
-  readonly changes: readonly Entry[];
+  readonly changes: readonly TimestampedReplicas[];
 }
 
 export interface LimitedScale {
@@ -32,8 +32,8 @@ const DEFAULT_UP = {
 };
 const DEFAULT_DOWN = { stabilizationWindowSeconds: 300, policies: [ALL_IN_15_SECONDS] };
 
-const within = (entries: readonly Entry[], seconds: number, now: number) =>
-  entries.filter(({ at }) => at > now - seconds * 1000).map(({ replicas }) => replicas);
+const within = (timestamped: readonly TimestampedReplicas[], seconds: number, now: number) =>
+  timestamped.filter(({ at }) => at > now - seconds * 1000).map(({ replicas }) => replicas);
 
 /** Tempers a recommendation by the stabilization windows, the rate policies, and the minimum and maximum. */
 export function limitScale(
@@ -80,8 +80,8 @@ function allowedStep(
 
 /** No stabilization window or policy period is longer than an hour. */
 export function remember(history: ScalingHistory, recommended: number, change: number, now: number): ScalingHistory {
-  const extend = (entries: readonly Entry[], replicas: number) => [
-    ...entries.filter(({ at }) => at > now - 3_600_000),
+  const extend = (timestamped: readonly TimestampedReplicas[], replicas: number) => [
+    ...timestamped.filter(({ at }) => at > now - 3_600_000),
     { at: now, replicas },
   ];
   return {

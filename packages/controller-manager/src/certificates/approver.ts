@@ -13,13 +13,13 @@ import type { Client } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, reconcileEach } from '../reconciling.ts';
 import {
-  type Application,
-  applicantNode,
   claimsOnlyItsOwn,
   isFromNode,
   NODE_CLIENT_SIGNER,
   NODE_SERVING_SIGNER,
-  objection,
+  type RequestedIdentity,
+  refusalOf,
+  requestedNode,
 } from './rules.ts';
 
 /** Approves what a node asks for itself. Every other request is left for a person to judge. */
@@ -29,12 +29,12 @@ export function certificateApprover({ informers, settings, log }: Context): Reco
   async function isRoutine(
     client: Client,
     spec: CertificateSigningRequestSpec,
-    application: Application,
+    identity: RequestedIdentity,
   ): Promise<boolean> {
-    const name = applicantNode(application);
-    if (!name || objection(spec, application)) return false;
+    const name = requestedNode(identity);
+    if (!name || refusalOf(spec, identity)) return false;
     if (spec.signerName === NODE_SERVING_SIGNER)
-      return isFromNode(spec, name) && claimsOnlyItsOwn(name, application, takenByOthers(client, name));
+      return isFromNode(spec, name) && claimsOnlyItsOwn(name, identity, takenByOthers(client, name));
     if (isFromNode(spec, name)) return mayCreate(client, spec, 'selfnodeclient');
     // A join token makes a new node. It must not yield the identity of one that exists.
     return (await mayCreate(client, spec, 'nodeclient')) && !(await client.find(Nodes, { name }));
@@ -59,10 +59,10 @@ export function certificateApprover({ informers, settings, log }: Context): Reco
       const { metadata, spec, status } = request;
       if (status.conditions?.length || ![NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER].includes(spec.signerName)) return;
       const { readApplication } = await import('./x509.ts');
-      const application = await readApplication(spec.request).catch((error) =>
+      const identity = await readApplication(spec.request).catch((error) =>
         log.warn({ request: metadata.name, error: messageOf(error) }, 'cannot read a certificate request'),
       );
-      if (application && (await isRoutine(client, spec, application))) await approve(client, request);
+      if (identity && (await isRoutine(client, spec, identity))) await approve(client, request);
       else
         log.info(
           { request: metadata.name, requester: spec.username },

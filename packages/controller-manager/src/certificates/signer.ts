@@ -2,7 +2,7 @@ import { CertificateSigningRequests, isConditionTrue, messageOf, setCondition, t
 import type { Context, Reconciler } from '../context.ts';
 import { reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
 import { deadline } from '../time.ts';
-import { NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER, objection, USER_SIGNER } from './rules.ts';
+import { NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER, refusalOf, USER_SIGNER } from './rules.ts';
 
 const SETTLED_KEPT_SECONDS = 3600;
 const PENDING_KEPT_SECONDS = 86_400;
@@ -20,7 +20,7 @@ export function certificateSigner({ informers, settings }: Context): Reconciler 
     if (status.certificate || !is('Approved') || is('Denied') || is('Failed')) return;
 
     const { issue, readApplication } = await import('./x509.ts');
-    const message = await readApplication(spec.request).then((application) => objection(spec, application), messageOf);
+    const message = await readApplication(spec.request).then((identity) => refusalOf(spec, identity), messageOf);
     if (message) {
       const failed = {
         type: 'Failed',

@@ -3,10 +3,10 @@
 import '@abraham/reflection';
 import { createPrivateKey, webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
-import type { Application } from './rules.ts';
+import type { RequestedIdentity } from './rules.ts';
 
 /** For machines whose clocks run behind this one's. */
-const BACKDATING = 5 * 60_000;
+const BACKDATING_MS = 5 * 60_000;
 const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
 
 export interface Authority {
@@ -23,7 +23,7 @@ function alternativeNames(request: x509.Pkcs10CertificateRequest): x509.JsonGene
 }
 
 /** Reads `spec.request`. Throws unless it is signed by the key that it asks a certificate for. */
-export async function readApplication(encoded: string): Promise<Application> {
+export async function readApplication(encoded: string): Promise<RequestedIdentity> {
   const request = parse(encoded);
   if (!(await request.verify())) throw new Error('the request is not signed by its own key');
   const { subjectName } = request;
@@ -51,7 +51,7 @@ export async function issue(
     issuer: issuer.subjectName,
     publicKey: request.publicKey,
     ...(await signingKeyOf(authority)),
-    notBefore: new Date(Date.now() - BACKDATING),
+    notBefore: new Date(Date.now() - BACKDATING_MS),
     notAfter: new Date(Math.min(Date.now() + lifetime, issuer.notAfter.getTime())),
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),

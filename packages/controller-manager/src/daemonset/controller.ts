@@ -18,24 +18,24 @@ import { ownership } from '../workloads/ownership.ts';
 import { podWriter } from '../workloads/pod-writer.ts';
 import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { REVISION_HASH } from '../workloads/revisions.ts';
-import { daemonPod, type Placement, placement, targetNode } from './placement.ts';
-import { daemonSetStatus, planDaemons, surveySites } from './plan.ts';
+import { daemonPod, type Eligibility, eligibility, targetNode } from './eligibility.ts';
+import { daemonSetStatus, daemonsByNode, planDaemons } from './plan.ts';
 
-const placementFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
+const eligibilityFacts = (node: Node | undefined) => [node?.metadata.labels, node?.spec.taints];
 
 const SLICE_MS = 20;
 
 /** A huge affinity takes long on many nodes, so the other controllers get their turns in between. */
-async function placementsOn(nodes: readonly Node[], set: DaemonSet): Promise<Map<string, Placement>> {
-  const placements = new Map<string, Placement>();
+async function eligibilityOf(nodes: readonly Node[], set: DaemonSet): Promise<Map<string, Eligibility>> {
+  const eligibilities = new Map<string, Eligibility>();
   let sliceEnd = performance.now() + SLICE_MS;
   for (const node of nodes) {
-    placements.set(node.metadata.name, placement(set, node));
+    eligibilities.set(node.metadata.name, eligibility(set, node));
     if (performance.now() < sliceEnd) continue;
     await setImmediate();
     sliceEnd = performance.now() + SLICE_MS;
   }
-  return placements;
+  return eligibilities;
 }
 
 export function daemonSetController(context: Context): Reconciler {
@@ -46,7 +46,7 @@ export function daemonSetController(context: Context): Reconciler {
     matchesSelector(set.spec.selector, pod.metadata.labels),
   );
   const onNode = onChange(nodes, ({ type, object, previous }) =>
-    type === 'modified' && equalJson(placementFacts(object), placementFacts(previous)) ? [] : keysOf(sets.list()),
+    type === 'modified' && equalJson(eligibilityFacts(object), eligibilityFacts(previous)) ? [] : keysOf(sets.list()),
   );
 
   return reconcileEach(sets, [...daemons.triggers, ...history.triggers, onNode], async (set, turn) => {
@@ -55,15 +55,15 @@ export function daemonSetController(context: Context): Reconciler {
     if (!pods || !revisions) return;
     const { labels, name } = revisions.latest.metadata;
     const hash = labels?.[REVISION_HASH] ?? name.slice(name.lastIndexOf('-') + 1);
-    const sites = surveySites(await placementsOn(nodes.list(), set), pods);
+    const byNode = daemonsByNode(await eligibilityOf(nodes.list(), set), pods);
     const now = Date.now();
-    const plan = planDaemons(set, sites, hash, now);
+    const plan = planDaemons(set, byNode, hash, now);
     wakeAt(
       turn,
       nextMoment([nextAvailability(pods, set.spec.minReadySeconds, now), ...plan.remove.map(removableAt)], now),
     );
 
-    await writeStatus(turn, sets, set, daemonSetStatus(set, sites, hash, now));
+    await writeStatus(turn, sets, set, daemonSetStatus(set, byNode, hash, now));
     const writer = podWriter(turn.client, events, set);
     const removable = plan.remove.filter((pod) => removableAt(pod) <= now);
     for (const pod of removable.filter(({ status }) => status.phase === 'Failed')) {

@@ -2,8 +2,8 @@ import { type DaemonSet, isPodReady, type Node, type Pod, type RollingUpdateDaem
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { merged, names, node, pod, ready, START, stored, template } from '../objects.fixture.ts';
-import { placement } from './placement.ts';
-import { planDaemons, surveySites } from './plan.ts';
+import { eligibility } from './eligibility.ts';
+import { daemonsByNode, planDaemons } from './plan.ts';
 
 const daemon = (nodeName: string, hash: string) =>
   pod(`${hash}-${nodeName}`, { metadata: { labels: { 'controller-revision-hash': hash } }, spec: { nodeName } });
@@ -12,8 +12,8 @@ function plan(nodes: Node[], pods: Pod[], rollingUpdate: RollingUpdateDaemonSet 
   const set = stored<DaemonSet>('DaemonSet', 'agent', {
     spec: { template: template(), updateStrategy: { rollingUpdate } },
   });
-  const placements = new Map(nodes.map((node) => [node.metadata.name, placement(set, node)]));
-  return planDaemons(set, surveySites(placements, pods), 'new', START);
+  const eligibilities = new Map(nodes.map((node) => [node.metadata.name, eligibility(set, node)]));
+  return planDaemons(set, daemonsByNode(eligibilities, pods), 'new', START);
 }
 
 test('a daemon goes to a cordoned node, stays under NoSchedule, and leaves under NoExecute or with its node', () => {

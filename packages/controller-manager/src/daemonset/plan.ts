@@ -11,12 +11,12 @@ import {
 import { oldestFirst } from '../time.ts';
 import { availableAt, countWhere } from '../workloads/pods.ts';
 import { revisionOfPod } from '../workloads/revisions.ts';
-import { type Placement, targetNode } from './placement.ts';
+import { type Eligibility, targetNode } from './eligibility.ts';
 
 /** A node, with the set's pods on it, oldest first. */
-export interface Site {
+export interface NodeDaemons {
   readonly name: string;
-  readonly placement: Placement;
+  readonly eligibility: Eligibility;
   readonly pods: Pod[];
 }
 
@@ -26,17 +26,17 @@ export interface DaemonPlan {
   readonly remove: Pod[];
 }
 
-/** `placements` are by node name. */
-export function surveySites(placements: ReadonlyMap<string, Placement>, pods: readonly Pod[]): Site[] {
-  const sites = new Map<string, Site>();
-  for (const [name, placement] of placements) sites.set(name, { name, placement, pods: [] });
+/** `eligibilities` are by node name. */
+export function daemonsByNode(eligibilities: ReadonlyMap<string, Eligibility>, pods: readonly Pod[]): NodeDaemons[] {
+  const nodes = new Map<string, NodeDaemons>();
+  for (const [name, eligibility] of eligibilities) nodes.set(name, { name, eligibility, pods: [] });
   for (const pod of pods.toSorted(oldestFirst)) {
     const name = targetNode(pod) ?? '';
-    const site = sites.get(name) ?? { name, placement: 'leave', pods: [] };
-    sites.set(name, site);
-    site.pods.push(pod);
+    const node = nodes.get(name) ?? { name, eligibility: 'leave', pods: [] };
+    nodes.set(name, node);
+    node.pods.push(pod);
   }
-  return [...sites.values()];
+  return [...nodes.values()];
 }
 
 function updateBounds({ spec }: DaemonSet, desired: number): { surge: number; unavailable: number } {
@@ -47,24 +47,24 @@ function updateBounds({ spec }: DaemonSet, desired: number): { surge: number; un
 }
 
 /** One pod on each node that should have one, and a rolling update within its bounds. */
-export function planDaemons(set: DaemonSet, sites: readonly Site[], hash: string, now: number): DaemonPlan {
+export function planDaemons(set: DaemonSet, nodes: readonly NodeDaemons[], hash: string, now: number): DaemonPlan {
   const plan: DaemonPlan = { create: [], remove: [] };
   if (isDeleting(set)) return plan;
   let { surge, unavailable } = updateBounds(
     set,
-    countWhere(sites, (site) => site.placement === 'run'),
+    countWhere(nodes, (node) => node.eligibility === 'run'),
   );
   const [surges, rolls] = [surge > 0, set.spec.updateStrategy.type !== 'OnDelete'];
   const isAvailable = (pod: Pod) => availableAt(pod, set.spec.minReadySeconds) <= now;
   const outdated: { name: string; pod: Pod }[] = [];
 
-  for (const { name, placement, pods } of sites) {
-    const active = placement === 'leave' ? [] : pods.filter(isPodActive);
+  for (const { name, eligibility, pods } of nodes) {
+    const active = eligibility === 'leave' ? [] : pods.filter(isPodActive);
     const fresh = active.find((pod) => revisionOfPod(pod) === hash);
     const old = active.find((pod) => revisionOfPod(pod) !== hash);
     const kept = fresh && old && surges && !isAvailable(fresh) && isPodReady(old) ? [fresh, old] : [fresh ?? old];
     plan.remove.push(...pods.filter((pod) => !isDeleting(pod) && !kept.includes(pod)));
-    if (placement !== 'run') continue;
+    if (eligibility !== 'run') continue;
 
     if (old && !fresh && rolls) {
       // Replacing a pod that does not serve costs nothing, so it needs no allowance.
@@ -82,16 +82,21 @@ export function planDaemons(set: DaemonSet, sites: readonly Site[], hash: string
   return plan;
 }
 
-export function daemonSetStatus(set: DaemonSet, sites: readonly Site[], hash: string, now: number): DaemonSetStatus {
-  const desired = sites.filter((site) => site.placement === 'run');
-  const pods = desired.flatMap((site) => site.pods.find(isPodActive) ?? []);
+export function daemonSetStatus(
+  set: DaemonSet,
+  nodes: readonly NodeDaemons[],
+  hash: string,
+  now: number,
+): DaemonSetStatus {
+  const desired = nodes.filter((node) => node.eligibility === 'run');
+  const pods = desired.flatMap((node) => node.pods.find(isPodActive) ?? []);
   const available = countWhere(pods, (pod) => availableAt(pod, set.spec.minReadySeconds) <= now);
   return {
     ...set.status,
     observedGeneration: set.metadata.generation,
     desiredNumberScheduled: desired.length,
     currentNumberScheduled: pods.length,
-    numberMisscheduled: countWhere(sites, (site) => site.placement !== 'run' && site.pods.some(isPodActive)),
+    numberMisscheduled: countWhere(nodes, (node) => node.eligibility !== 'run' && node.pods.some(isPodActive)),
     numberReady: countWhere(pods, isPodReady),
     updatedNumberScheduled: countWhere(pods, (pod) => revisionOfPod(pod) === hash) || undefined,
     numberAvailable: available || undefined,

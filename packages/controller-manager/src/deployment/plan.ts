@@ -1,3 +1,9 @@
+// A Deployment replaces pods of one template with pods of another, without a gap in service. It never touches a pod
+// itself. It keeps one ReplicaSet for each template that it has had, and a rollout is a series of small steps that grow
+// the newest ReplicaSet and shrink the old ones. Since each step is worked out from the ReplicaSets as they are, a
+// rollout survives a restart, and a rollback is only a rollout to an earlier template.
+//
+// Upstream: pkg/controller/deployment. To see it at work, read test/transcripts/deployment.
 import { controllerReference, type Deployment, equalJson, isDeleting, type ReplicaSet } from '@coracle/api';
 import { templateHash, withLabels } from '../workloads/template.ts';
 import { DESIRED_REPLICAS, MAX_REPLICAS, newestAnnotations, type Revisions, TEMPLATE_HASH } from './revisions.ts';

@@ -19,7 +19,7 @@ const RESUMED = 'DeploymentResumed';
 /** The largest 32-bit integer, which is how a Deployment says that it has no deadline. */
 const NO_DEADLINE = 2 ** 31 - 1;
 
-type Verdict = Pick<DeploymentCondition, 'status' | 'reason' | 'message'>;
+type ConditionState = Pick<DeploymentCondition, 'status' | 'reason' | 'message'>;
 
 export function deploymentStatus(deployment: Deployment, { newest, old }: Revisions, now: number): DeploymentStatus {
   const sets = newest ? [newest, ...old] : old;
@@ -35,11 +35,11 @@ export function deploymentStatus(deployment: Deployment, { newest, old }: Revisi
   };
 
   let conditions = deployment.status.conditions ?? [];
-  const report = (type: string, verdict: Verdict | undefined, renew = false) => {
+  const report = (type: string, state: ConditionState | undefined, renew = false) => {
     const previous = findCondition(conditions, type);
-    if (!verdict) conditions = conditions.filter((condition) => condition !== previous);
-    else if (renew || previous?.reason !== verdict.reason || previous?.message !== verdict.message) {
-      const changed = setCondition(previous && [previous], { ...verdict, type, lastUpdateTime: timestamp(now) }, now);
+    if (!state) conditions = conditions.filter((condition) => condition !== previous);
+    else if (renew || previous?.reason !== state.reason || previous?.message !== state.message) {
+      const changed = setCondition(previous && [previous], { ...state, type, lastUpdateTime: timestamp(now) }, now);
       // The latest change comes last, as in Kubernetes.
       conditions = [...conditions.filter((condition) => condition !== previous), ...changed];
     }
@@ -68,7 +68,7 @@ export function statusOnCreation(status: DeploymentStatus, name: string, now: nu
   return { ...status, conditions: setCondition(status.conditions, created, now) };
 }
 
-function availability(deployment: Deployment, available: number): Verdict {
+function availability(deployment: Deployment, available: number): ConditionState {
   return available >= deployment.spec.replicas - rolloutBounds(deployment).unavailable
     ? { status: 'True', reason: 'MinimumReplicasAvailable', message: 'Deployment has minimum availability.' }
     : {
@@ -96,7 +96,7 @@ function progress(
   status: DeploymentStatus,
   advanced: boolean,
   now: number,
-): Verdict | undefined {
+): ConditionState | undefined {
   if (!hasDeadline(deployment)) return undefined;
   const previous = findCondition(deployment.status.conditions, 'Progressing');
   const subject = newest ? `ReplicaSet "${newest.metadata.name}"` : `Deployment "${deployment.metadata.name}"`;
@@ -121,7 +121,7 @@ function progress(
 
 /** Whether the condition was set during the rollout of `newest`, and not an earlier one. */
 function isAbout(
-  condition: Verdict | undefined,
+  condition: ConditionState | undefined,
   { metadata }: Deployment,
   newest: ReplicaSet | undefined,
   subject: string,

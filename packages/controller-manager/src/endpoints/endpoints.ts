@@ -3,7 +3,13 @@ import { type EndpointSubset, Endpoints, equalJson, isDeleting, objectKey, Servi
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { sameContent } from '../reconciling.ts';
-import { groupMembers, hasManagedEndpoints, inheritedLabels, type Member, type MemberGroup } from './members.ts';
+import {
+  groupEndpoints,
+  hasManagedEndpoints,
+  inheritedLabels,
+  type PodEndpoint,
+  type PodEndpointGroup,
+} from './pod-endpoints.ts';
 import { serviceSelection } from './selection.ts';
 
 const ENDPOINTS_MANAGED_BY = 'endpoints.kubernetes.io/managed-by';
@@ -35,8 +41,8 @@ export function endpointsController(context: Context): Reconciler {
       if (!service || !hasManagedEndpoints(service) || isDeleting(service)) return;
 
       const pods = podsOf(service);
-      const isReachable = ({ ports }: MemberGroup) => ports.length > 0 || !service.spec.ports?.length;
-      const subsets = subsetsOf(groupMembers(service, pods).filter(isReachable));
+      const isReachable = ({ ports }: PodEndpointGroup) => ports.length > 0 || !service.spec.ports?.length;
+      const subsets = subsetsOf(groupEndpoints(service, pods).filter(isReachable));
       const { name, namespace } = service.metadata;
       const labels = { ...inheritedLabels(service), [ENDPOINTS_MANAGED_BY]: MANAGER };
       const annotations = {
@@ -51,18 +57,18 @@ export function endpointsController(context: Context): Reconciler {
   };
 }
 
-function subsetsOf(groups: readonly MemberGroup[]): EndpointSubset[] {
+function subsetsOf(groups: readonly PodEndpointGroup[]): EndpointSubset[] {
   let room = MAX_ADDRESSES;
-  const take = (members: Member[]) => {
-    const taken = members.slice(0, room);
+  const take = (podEndpoints: PodEndpoint[]) => {
+    const taken = podEndpoints.slice(0, room);
     room -= taken.length;
     return taken.map(({ address, hostname, nodeName, targetRef }) => ({ ip: address, hostname, nodeName, targetRef }));
   };
   return groups
-    .map(({ ports, members }) => ({
+    .map(({ ports, podEndpoints }) => ({
       ports,
-      addresses: take(members.filter(({ ready }) => ready)),
-      notReadyAddresses: take(members.filter(({ ready, terminating }) => !ready && !terminating)),
+      addresses: take(podEndpoints.filter(({ ready }) => ready)),
+      notReadyAddresses: take(podEndpoints.filter(({ ready, terminating }) => !ready && !terminating)),
     }))
     .filter(({ addresses, notReadyAddresses }) => addresses.length + notReadyAddresses.length > 0);
 }

@@ -3,7 +3,7 @@ import { type Endpoint, type EndpointAddress, type EndpointSubset, Endpoints, Se
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 
-import { hasManagedEndpoints, portsKey } from './members.ts';
+import { hasManagedEndpoints, portsKey } from './pod-endpoints.ts';
 import { sliceKeeper } from './slice-keeper.ts';
 import type { SliceContent } from './slice-plan.ts';
 

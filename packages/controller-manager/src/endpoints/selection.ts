@@ -2,7 +2,7 @@ import { matchesLabels, type Pod, Pods, type Service, Services } from '@coracle/
 import { onChange } from '@coracle/client';
 import type { Context } from '../context.ts';
 import { keysOf } from '../reconciling.ts';
-import { hasManagedEndpoints } from './members.ts';
+import { hasManagedEndpoints } from './pod-endpoints.ts';
 
 const labelKeys = (namespace: string, labels: Record<string, string> = {}) =>
   Object.entries(labels).map(([key, value]) => `${namespace} ${key}=${value}`);

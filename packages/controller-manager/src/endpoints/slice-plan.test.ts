@@ -1,7 +1,7 @@
 import type { EndpointSlice, Service } from '@coracle/api';
 import { expect, test } from 'vitest';
 import { pod, ready, stored, terminating } from '../objects.fixture.ts';
-import { groupMembers } from './members.ts';
+import { groupEndpoints } from './pod-endpoints.ts';
 import { planSlices } from './slice-plan.ts';
 
 const owner = stored<Service>('Service', 'web', {
@@ -33,9 +33,13 @@ test('a named port is resolved for each pod, and a terminating pod serves but is
     status: { podIP: '10.0.0.1' },
   });
   expect(
-    groupMembers(owner, [pod('a', ready, listening(81)), pod('b', ready, terminating, listening(82)), pod('unplaced')]),
+    groupEndpoints(owner, [
+      pod('a', ready, listening(81)),
+      pod('b', ready, terminating, listening(82)),
+      pod('unplaced'),
+    ]),
   ).toMatchObject([
-    { ports: [{ port: 81 }], members: [{ ready: true }] },
-    { ports: [{ port: 82 }], members: [{ ready: false, serving: true, terminating: true }] },
+    { ports: [{ port: 81 }], podEndpoints: [{ ready: true }] },
+    { ports: [{ port: 82 }], podEndpoints: [{ ready: false, serving: true, terminating: true }] },
   ]);
 });

@@ -10,7 +10,7 @@ import {
   type KubeObject,
   serviceNameLabel,
 } from '@coracle/api';
-import { portsKey } from './members.ts';
+import { portsKey } from './pod-endpoints.ts';
 
 export const MANAGED_BY = 'endpointslice.kubernetes.io/managed-by';
 const MAX_ENDPOINTS = 100;

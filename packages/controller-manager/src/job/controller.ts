@@ -17,13 +17,15 @@ import { podWriter } from '../workloads/pod-writer.ts';
 import { MAX_WRITES, slowStart } from '../workloads/slow-start.ts';
 import type { Failures } from './backoff.ts';
 import { planJob } from './plan.ts';
-import { isJobFinished, isTracked, TRACKING } from './pods.ts';
+import { isJobFinished, isTracked, TRACKING_FINALIZER } from './pods.ts';
 
 const isManagedElsewhere = ({ spec }: Job) =>
   (spec.managedBy ?? 'kubernetes.io/job-controller') !== 'kubernetes.io/job-controller';
 
 async function release(client: Client, pod: Pod): Promise<void> {
-  await removeFinalizer(client, Pods, pod, TRACKING).catch((error) => isNotFound(error) || Promise.reject(error));
+  await removeFinalizer(client, Pods, pod, TRACKING_FINALIZER).catch(
+    (error) => isNotFound(error) || Promise.reject(error),
+  );
 }
 
 export function jobController({ informers, events }: Context): Reconciler {

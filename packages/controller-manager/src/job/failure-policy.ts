@@ -1,13 +1,13 @@
 import { findCondition, type Job, type Pod, type PodFailurePolicyRule } from '@coracle/api';
 
-export interface Ruling {
+export interface PolicyMatch {
   /** `Count`, `Ignore`, `FailIndex` or `FailJob`. */
   readonly action: string;
   readonly message?: string;
 }
 
 /** What the first matching rule of `podFailurePolicy` says about a failed pod. */
-export function ruleOn(job: Job, pod: Pod): Ruling {
+export function matchFailurePolicy(job: Job, pod: Pod): PolicyMatch {
   for (const [index, rule] of (job.spec.podFailurePolicy?.rules ?? []).entries()) {
     const evidence = matchExitCode(rule, pod) ?? matchCondition(rule, pod);
     if (evidence) return { action: rule.action, message: `${evidence} matching ${rule.action} rule at index ${index}` };

@@ -4,7 +4,7 @@ export interface Interval {
 }
 
 /** A few characters can name billions of indexes. No Job lives to finish this many. */
-const maxIndexes = 2_000_000;
+const MAX_INDEXES = 2_000_000;
 
 /**
  * Reads a list of completion indexes such as `1,3-5`. It leaves out those from `limit` up, and whatever is malformed
@@ -37,7 +37,7 @@ export function countAmong(indexes: ReadonlySet<number>, intervals: readonly Int
 
 export function parseIndexes(text: string | undefined, limit: number): Set<number> {
   const intervals = parseIntervals(text, limit);
-  if (countIndexes(intervals) > maxIndexes) throw new Error(`the Job's status lists more than ${maxIndexes} indexes`);
+  if (countIndexes(intervals) > MAX_INDEXES) throw new Error(`the Job's status lists more than ${MAX_INDEXES} indexes`);
   const indexes = new Set<number>();
   for (const { first, last } of intervals) for (let index = first; index <= last; index++) indexes.add(index);
   return indexes;

@@ -1,9 +1,9 @@
 import { findCondition, isConditionTrue, isPodActive, type Job, type Pod } from '@coracle/api';
 import { deadline } from '../time.ts';
-import { ruleOn } from './failure-policy.ts';
+import type { PodCounts } from './counts.ts';
+import { matchFailurePolicy } from './failure-policy.ts';
 import { countAmong, countIndexes, parseIntervals } from './indexes.ts';
 import { hasFailed, isTracked } from './pods.ts';
-import type { Tally } from './tally.ts';
 
 /** How a Job will end. It is recorded as soon as it is known, and the Job ends once its pods have. */
 export interface Outcome {
@@ -29,20 +29,22 @@ export function activeDeadline({ spec, status }: Job): number {
     : deadline(status.startTime, spec.activeDeadlineSeconds);
 }
 
-export function failureOf(job: Job, pods: readonly Pod[], tally: Tally, now: number): Outcome | undefined {
+export function failureOf(job: Job, pods: readonly Pod[], counts: PodCounts, now: number): Outcome | undefined {
   const { backoffLimit = 6, maxFailedIndexes = Infinity, completions = 0 } = job.spec;
-  const rulings = pods.filter((pod) => isTracked(pod) && hasFailed(job, pod)).map((pod) => ruleOn(job, pod));
-  const fatal = rulings.find(({ action }) => action === 'FailJob');
+  const matches = pods
+    .filter((pod) => isTracked(pod) && hasFailed(job, pod))
+    .map((pod) => matchFailurePolicy(job, pod));
+  const fatal = matches.find(({ action }) => action === 'FailJob');
   if (fatal) return failure('PodFailurePolicy', fatal.message);
-  if (tally.failed > backoffLimit || restarts(job, pods) >= Math.max(1, backoffLimit)) {
+  if (counts.failed > backoffLimit || restarts(job, pods) >= Math.max(1, backoffLimit)) {
     return failure('BackoffLimitExceeded', 'Job has reached the specified backoff limit');
   }
   if (activeDeadline(job) <= now) return failure('DeadlineExceeded', 'Job was active longer than specified deadline');
-  const failedIndexes = tally.failedIndexes.size;
+  const failedIndexes = counts.failedIndexes.size;
   if (failedIndexes > maxFailedIndexes) {
     return failure('MaxFailedIndexesExceeded', 'Job has exceeded the specified maximal number of failed indexes');
   }
-  const allSettled = failedIndexes + tally.completedIndexes.size >= completions;
+  const allSettled = failedIndexes + counts.completedIndexes.size >= completions;
   return failedIndexes > 0 && allSettled ? failure('FailedIndexes', 'Job has failed indexes') : undefined;
 }
 
@@ -55,14 +57,14 @@ function restarts(job: Job, pods: readonly Pod[]): number {
     .reduce((total, { restartCount }) => total + restartCount, 0);
 }
 
-export function successOf(job: Job, pods: readonly Pod[], tally: Tally): Outcome | undefined {
+export function successOf(job: Job, pods: readonly Pod[], counts: PodCounts): Outcome | undefined {
   const { completions, successPolicy } = job.spec;
   const matched = (successPolicy?.rules ?? []).findIndex(({ succeededIndexes, succeededCount }) => {
-    if (!succeededIndexes) return tally.completedIndexes.size >= (succeededCount ?? 0);
+    if (!succeededIndexes) return counts.completedIndexes.size >= (succeededCount ?? 0);
     const named = parseIntervals(succeededIndexes, completions ?? 0);
-    return countAmong(tally.completedIndexes, named) >= (succeededCount ?? countIndexes(named));
+    return countAmong(counts.completedIndexes, named) >= (succeededCount ?? countIndexes(named));
   });
   if (matched >= 0) return success('SuccessPolicy', `Matched rules at index ${matched}`);
-  const reached = tally.succeeded >= (completions ?? 1) && !pods.some(isPodActive);
+  const reached = counts.succeeded >= (completions ?? 1) && !pods.some(isPodActive);
   return reached ? success('CompletionsReached', 'Reached expected number of succeeded pods') : undefined;
 }

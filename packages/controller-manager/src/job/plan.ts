@@ -13,13 +13,13 @@ import {
 } from '@coracle/api';
 import { nextMoment } from '../time.ts';
 import { countWhere } from '../workloads/pods.ts';
+import { type ActivePodsPlan, planActivePods } from './active-pods.ts';
 import { type Failures, recentFailures, retryTime } from './backoff.ts';
+import { countPods } from './counts.ts';
 import { activeDeadline, failureOf, type Outcome, recordedOutcome, successOf } from './outcome.ts';
 import { isTerminating, isTracked } from './pods.ts';
-import { tallyPods } from './tally.ts';
-import { planWorkers, type WorkerPlan } from './workers.ts';
 
-export interface JobPlan extends WorkerPlan {
+export interface JobPlan extends ActivePodsPlan {
   /** To be stored before anything else is done. */
   readonly status: JobStatus;
   /** Pods that `status` accounts for, and that need their finalizer no longer. */
@@ -32,19 +32,19 @@ export interface JobPlan extends WorkerPlan {
 
 export function planJob(job: Job, pods: readonly Pod[], now: number, earlier: Failures = new Map()): JobPlan {
   const recorded = recordedOutcome(job);
-  const tally = tallyPods(job, pods, recorded !== undefined);
-  const outcome = recorded ?? failureOf(job, pods, tally, now) ?? successOf(job, pods, tally);
+  const counts = countPods(job, pods, recorded !== undefined);
+  const outcome = recorded ?? failureOf(job, pods, counts, now) ?? successOf(job, pods, counts);
   const active = pods.filter(isPodActive);
   const status: JobStatus = {
     ...job.status,
-    ...tally.status,
+    ...counts.status,
     active: active.length || undefined,
     ready: countWhere(active, isPodReady),
     terminating: countWhere(pods, isTerminating),
     startTime: outcome ? (job.status.startTime ?? timestamp(now)) : startTime(job, now),
   };
   const failures = recentFailures(job, pods, earlier);
-  const idle = { status, failures, release: tally.release, create: [], dismiss: [], abort: [], wakeAt: Infinity };
+  const idle = { status, failures, release: counts.release, create: [], dismiss: [], abort: [], wakeAt: Infinity };
 
   if (outcome) {
     const isSettled = pods.every((pod) => isPodTerminal(pod) && !isTracked(pod));
@@ -52,10 +52,10 @@ export function planJob(job: Job, pods: readonly Pod[], now: number, earlier: Fa
     return { ...idle, ...leftovers, status: conclude(status, outcome, isSettled, now) };
   }
   if (isDeleting(job)) return idle;
-  const workers = planWorkers(job, pods, tally, retryTime(failures), now);
+  const activePods = planActivePods(job, pods, counts, retryTime(failures), now);
   const noted = noteSuspension(job, status, now);
-  const wakeAt = nextMoment([workers.wakeAt, activeDeadline({ ...job, status: noted })], now);
-  return { ...idle, ...workers, wakeAt, status: noted };
+  const wakeAt = nextMoment([activePods.wakeAt, activeDeadline({ ...job, status: noted })], now);
+  return { ...idle, ...activePods, wakeAt, status: noted };
 }
 
 /** Resuming starts the clock of `activeDeadlineSeconds` again. */

@@ -2,14 +2,14 @@ import { type Draft, isConditionTrue, isDeleting, isPodTerminal, type Job, type 
 import { podFromTemplate } from '../workloads/pods.ts';
 
 /** Keeps a pod until its Job has counted it. */
-export const TRACKING = 'batch.kubernetes.io/job-tracking';
+export const TRACKING_FINALIZER = 'batch.kubernetes.io/job-tracking';
 const INDEX = 'batch.kubernetes.io/job-completion-index';
 const INDEX_FAILURES = 'batch.kubernetes.io/job-index-failure-count';
 const IGNORED_FAILURES = 'batch.kubernetes.io/job-index-ignored-failure-count';
 const MAX_NAME_PREFIX = 58;
 
 export const isIndexed = (job: Job): boolean => job.spec.completionMode === 'Indexed';
-export const isTracked = (pod: Pod): boolean => pod.metadata.finalizers?.includes(TRACKING) ?? false;
+export const isTracked = (pod: Pod): boolean => pod.metadata.finalizers?.includes(TRACKING_FINALIZER) ?? false;
 export const isTerminating = (pod: Pod): boolean => isDeleting(pod) && !isPodTerminal(pod);
 export const hasSucceeded = (pod: Pod): boolean => pod.status.phase === 'Succeeded';
 
@@ -44,7 +44,7 @@ export function finishedAt({ metadata, status }: Pod): number {
 export function jobPod(job: Job): Draft<Pod> {
   const { metadata, spec } = job.spec.template;
   return podFromTemplate(job, {
-    metadata: { ...metadata, finalizers: [...(metadata.finalizers ?? []), TRACKING] },
+    metadata: { ...metadata, finalizers: [...(metadata.finalizers ?? []), TRACKING_FINALIZER] },
     spec,
   });
 }
@@ -67,7 +67,7 @@ export function indexedPod(job: Job, index: number, failures: number, ignored: n
     metadata: {
       labels: { ...metadata.labels, [INDEX]: `${index}` },
       annotations: { ...metadata.annotations, ...failureCount, [INDEX]: `${index}` },
-      finalizers: [...(metadata.finalizers ?? []), TRACKING],
+      finalizers: [...(metadata.finalizers ?? []), TRACKING_FINALIZER],
     },
     spec: {
       ...spec,

@@ -1,10 +1,10 @@
 import { type KubeObject, type NamespaceCondition, type NamespaceStatus, setCondition } from '@coracle/api';
 
 /** What a terminating namespace still holds, by resource, such as `deployments.apps`. */
-export type Remains = ReadonlyMap<string, readonly KubeObject[]>;
+export type RemainingContent = ReadonlyMap<string, readonly KubeObject[]>;
 
-export interface Findings {
-  readonly remains: Remains;
+export interface DeletionProgress {
+  readonly remains: RemainingContent;
   readonly failures: readonly string[];
   /** Group versions that did not answer, and may hold anything. */
   readonly silent: readonly string[];
@@ -13,7 +13,7 @@ export interface Findings {
 /** Says what the deletion waits for, in the words that Kubernetes uses. */
 export function terminationStatus(
   status: NamespaceStatus,
-  { remains, failures, silent }: Findings,
+  { remains, failures, silent }: DeletionProgress,
   now: number,
 ): NamespaceStatus {
   const finalizers = new Map<string, number>();
@@ -24,7 +24,7 @@ export function terminationStatus(
   const holders = [...finalizers].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);
 
   const conditions = [
-    verdict(
+    conditionFor(
       'NamespaceDeletionDiscoveryFailure',
       silent,
       ['DiscoveryFailed', 'Discovery failed for some groups'],
@@ -36,19 +36,19 @@ export function terminationStatus(
       reason: 'ParsedGroupVersions',
       message: 'All legacy kube types successfully parsed',
     },
-    verdict(
+    conditionFor(
       'NamespaceDeletionContentFailure',
       failures,
       ['ContentDeletionFailed', 'Failed to delete all resource types'],
       ['ContentDeleted', 'All content successfully deleted, may be waiting on finalization'],
     ),
-    verdict(
+    conditionFor(
       'NamespaceContentRemaining',
       content,
       ['SomeResourcesRemain', 'Some resources are remaining'],
       ['ContentRemoved', 'All content successfully removed'],
     ),
-    verdict(
+    conditionFor(
       'NamespaceFinalizersRemaining',
       holders,
       ['SomeFinalizersRemain', 'Some content in the namespace has finalizers remaining'],
@@ -63,7 +63,7 @@ export function terminationStatus(
 
 type Wording = [reason: string, message: string];
 
-function verdict(type: string, findings: readonly string[], found: Wording, clear: Wording): NamespaceCondition {
+function conditionFor(type: string, findings: readonly string[], found: Wording, clear: Wording): NamespaceCondition {
   if (findings.length === 0) return { type, status: 'False', reason: clear[0], message: clear[1] };
   return { type, status: 'True', reason: found[0], message: `${found[1]}: ${findings.toSorted().join(', ')}` };
 }

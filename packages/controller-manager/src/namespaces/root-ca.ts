@@ -5,7 +5,7 @@ import { reconcileEach } from '../reconciling.ts';
 
 const NAME = 'kube-root-ca.crt';
 
-const annotations = {
+const ANNOTATIONS = {
   'kubernetes.io/description': 'The authority that verifies the API server at kubernetes.default.svc.',
 };
 
@@ -27,7 +27,8 @@ export function rootCaPublisher(context: Context): Reconciler | undefined {
       if (isDeleting(namespace)) return;
       const metadata = { namespace: namespace.metadata.name, name: NAME };
       const existing = published.get(metadata);
-      if (!existing) await turn.client.create(ConfigMaps, { metadata: { ...metadata, annotations }, data });
+      if (!existing)
+        await turn.client.create(ConfigMaps, { metadata: { ...metadata, annotations: ANNOTATIONS }, data });
       else if (!equalJson(existing.data, data)) await turn.client.update(ConfigMaps, { ...existing, data });
     },
   );

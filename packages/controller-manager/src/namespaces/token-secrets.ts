@@ -15,7 +15,7 @@ import { rootAuthority } from './root-ca.ts';
 const ACCOUNT_NAME = 'kubernetes.io/service-account.name';
 const ACCOUNT_UID = 'kubernetes.io/service-account.uid';
 /** The most that a TokenRequest may ask for: 136 years. */
-const LONGEST_LIFE_SECONDS = 2 ** 32;
+const MAX_LIFE_SECONDS = 2 ** 32;
 
 const accountOf = ({ metadata }: Secret) => ({
   namespace: metadata.namespace,
@@ -64,7 +64,7 @@ async function requestToken(
   { metadata: { name, uid } }: Secret,
 ): Promise<string> {
   const spec = {
-    expirationSeconds: LONGEST_LIFE_SECONDS,
+    expirationSeconds: MAX_LIFE_SECONDS,
     boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name, uid },
   };
   const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec };

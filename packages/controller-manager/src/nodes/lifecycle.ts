@@ -18,7 +18,7 @@ import { isEvicting, mayEvictFrom, readiness, unknownConditions } from './silenc
 import { conditionTaints } from './taints.ts';
 
 const LEASE_NAMESPACE = 'kube-node-lease';
-const STARTUP_GRACE = 60_000;
+const STARTUP_GRACE_MS = 60_000;
 
 const isFailing = (node: Node) => (readiness(node) ?? 'True') !== 'True';
 const heartbeat = (node: Node | undefined) => findCondition(node?.status.conditions, 'Ready')?.lastHeartbeatTime;
@@ -95,7 +95,7 @@ export function nodeLifecycleController(context: Context): Reconciler {
   );
 
   return reconcileWoken(nodes, [onChange(nodes, onNode), onChange(leases, onLease), onReadyPod], async (node, turn) => {
-    const patience = heardAt(node) + (readiness(node) ? grace : Math.max(grace, STARTUP_GRACE)) - performance.now();
+    const patience = heardAt(node) + (readiness(node) ? grace : Math.max(grace, STARTUP_GRACE_MS)) - performance.now();
     if (patience <= 0 && readiness(node) !== 'Unknown') {
       if (!(await isReallySilent(turn, node))) return turn.requeueAfter(0);
       await writeStatus(turn, nodes, node, { ...node.status, conditions: unknownConditions(node, Date.now()) });

@@ -1,3 +1,8 @@
+// A ReplicaSet keeps a number of identical pods. Kubernetes never moves or revives a pod: one that fails, or whose node
+// is lost, is gone for good. So something must count the pods that are left and make new ones, and that is all that a
+// ReplicaSet does. A ReplicationController is its older form.
+//
+// Upstream: pkg/controller/replicaset. To see it at work, read test/transcripts/replicaset.
 import {
   isDeleting,
   isPodActive,

@@ -23,22 +23,22 @@ import { podWriter } from '../workloads/pod-writer.ts';
 import { nextAvailability, removableAt } from '../workloads/pods.ts';
 import { templateOf } from '../workloads/revisions.ts';
 import { slowStart } from '../workloads/slow-start.ts';
-import { claimOwners, identityLabels, memberClaims, memberPod, ordinalOf, podName } from './identity.ts';
-import { isHeldBack, planMembers, statefulSetStatus } from './plan.ts';
+import { claimOwners, claimsOf, identityLabels, ordinalOf, podName, statefulPod } from './identity.ts';
+import { isHeldBack, planStatefulSet, statefulSetStatus } from './plan.ts';
 
 export function statefulSetController(context: Context): Reconciler {
   const { informers, events } = context;
   const sets = informers.of(StatefulSets);
   const history = historyKeeper(context, sets);
-  const members = ownership(
+  const owned = ownership(
     sets,
     informers.of(Pods),
     (set, pod) => matchesSelector(set.spec.selector, pod.metadata.labels) && ordinalOf(set, pod) !== undefined,
   );
-  const triggers = [...members.triggers, ...history.triggers, afterSync(informers.of(PersistentVolumeClaims))];
+  const triggers = [...owned.triggers, ...history.triggers, afterSync(informers.of(PersistentVolumeClaims))];
 
   return reconcileEach(sets, triggers, async (observed, turn) => {
-    const pods = await members.claim(observed, turn.client);
+    const pods = await owned.claim(observed, turn.client);
     const revisions = pods && (await history.record(observed, pods, turn));
     if (!pods || !revisions) return;
     const { latest, all } = revisions;
@@ -47,9 +47,9 @@ export function statefulSetController(context: Context): Reconciler {
     const set = await writeStatus(turn, sets, observed, statefulSetStatus(observed, pods, latest.metadata.name, now));
     const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? latest;
     const podAt = (ordinal: number, revision: ControllerRevision) =>
-      memberPod(set, ordinal, revision.metadata.name, templateOf(revision) ?? set.spec.template);
+      statefulPod(set, ordinal, revision.metadata.name, templateOf(revision) ?? set.spec.template);
 
-    const plan = planMembers(set, pods, latest.metadata.name, now);
+    const plan = planStatefulSet(set, pods, latest.metadata.name, now);
     const writer = podWriter(turn.client, events, set);
     await applyRetention(context, turn, set, pods);
     await restoreIdentities(turn, set, pods);
@@ -68,7 +68,7 @@ export function statefulSetController(context: Context): Reconciler {
 }
 
 async function createClaims({ informers, events }: Context, { client }: Turn, set: StatefulSet, pod: string) {
-  for (const draft of memberClaims(set, pod)) {
+  for (const draft of claimsOf(set, pod)) {
     const { name } = draft.metadata;
     const existing = informers.of(PersistentVolumeClaims).get(draft.metadata);
     const isDoomed = existing?.metadata.ownerReferences?.some((owner) => owner.kind === 'Pod' && owner.name === pod);
@@ -88,7 +88,7 @@ async function createClaims({ informers, events }: Context, { client }: Turn, se
 
 async function applyRetention({ informers }: Context, { client }: Turn, set: StatefulSet, pods: readonly Pod[]) {
   for (const pod of pods) {
-    for (const { metadata } of memberClaims(set, pod.metadata.name)) {
+    for (const { metadata } of claimsOf(set, pod.metadata.name)) {
       const claim = informers.of(PersistentVolumeClaims).get(metadata);
       const present = claim?.metadata.ownerReferences ?? [];
       const owners = claimOwners(set, present, pod);

@@ -14,7 +14,7 @@ import { withLabels } from '../workloads/template.ts';
 
 export const podName = (set: StatefulSet, ordinal: number): string => `${set.metadata.name}-${ordinal}`;
 
-/** Undefined for a pod that matches the selector but is not named as a member. */
+/** Undefined for a pod that matches the selector but is not named as one of the set's. */
 export function ordinalOf(set: StatefulSet, pod: Pod): number | undefined {
   const ordinal = Number(/-(\d+)$/.exec(pod.metadata.name)?.[1]);
   return pod.metadata.name === podName(set, ordinal) ? ordinal : undefined;
@@ -32,7 +32,12 @@ export function identityLabels(set: StatefulSet, ordinal: number): Record<string
   return { 'statefulset.kubernetes.io/pod-name': podName(set, ordinal), 'apps.kubernetes.io/pod-index': `${ordinal}` };
 }
 
-export function memberPod(set: StatefulSet, ordinal: number, revision: string, template: PodTemplateSpec): Draft<Pod> {
+export function statefulPod(
+  set: StatefulSet,
+  ordinal: number,
+  revision: string,
+  template: PodTemplateSpec,
+): Draft<Pod> {
   const name = podName(set, ordinal);
   const labels = { [REVISION_HASH]: revision, ...identityLabels(set, ordinal) };
   const { metadata, spec } = podFromTemplate(set, withLabels(template, labels));
@@ -48,7 +53,7 @@ export function memberPod(set: StatefulSet, ordinal: number, revision: string, t
   };
 }
 
-export function memberClaims(set: StatefulSet, pod: string) {
+export function claimsOf(set: StatefulSet, pod: string) {
   return (set.spec.volumeClaimTemplates ?? []).map((claim) => ({
     metadata: {
       name: claimName(claim, pod),

@@ -11,7 +11,7 @@ import { revisionOfPod } from '../workloads/revisions.ts';
 import { MAX_WRITES } from '../workloads/slow-start.ts';
 import { firstOrdinal, isWanted, ordinalOf } from './identity.ts';
 
-export interface MemberPlan {
+export interface StatefulSetPlan {
   /** Ordinals. */
   readonly create: number[];
   readonly remove: Pod[];
@@ -21,25 +21,30 @@ export interface MemberPlan {
  * Fills the ordinals upward, then removes the surplus downward, then replaces outdated pods downward.
  * A pod that is terminating still holds its ordinal, since it may still be running.
  */
-export function planMembers(set: StatefulSet, pods: readonly Pod[], updateRevision: string, now: number): MemberPlan {
-  const plan: MemberPlan = { create: [], remove: [] };
+export function planStatefulSet(
+  set: StatefulSet,
+  pods: readonly Pod[],
+  updateRevision: string,
+  now: number,
+): StatefulSetPlan {
+  const plan: StatefulSetPlan = { create: [], remove: [] };
   if (isDeleting(set)) return plan;
   const ordered = set.spec.podManagementPolicy !== 'Parallel';
   const isHealthy = (pod?: Pod) =>
     pod !== undefined && !isDeleting(pod) && availableAt(pod, set.spec.minReadySeconds) <= now;
-  const members = new Map(pods.map((pod) => [ordinalOf(set, pod) ?? -1, pod]));
+  const byOrdinal = new Map(pods.map((pod) => [ordinalOf(set, pod) ?? -1, pod]));
 
   for (let ordinal = firstOrdinal(set); isWanted(set, ordinal); ordinal++) {
-    const pod = members.get(ordinal);
+    const pod = byOrdinal.get(ordinal);
     if (!pod) plan.create.push(ordinal);
     else if (isPodTerminal(pod) && !isDeleting(pod)) plan.remove.push(pod);
     if ((ordered && !isHealthy(pod)) || plan.create.length === MAX_WRITES) return plan;
   }
 
-  const highestFirst = [...members].sort(([a], [b]) => b - a);
-  const surplus = highestFirst.filter(([ordinal]) => !isWanted(set, ordinal)).map(([, pod]) => pod);
-  plan.remove.push(...(ordered ? surplus.slice(0, 1) : surplus).filter((pod) => !isDeleting(pod)));
-  if ((ordered && surplus.length > 0) || set.spec.updateStrategy.type === 'OnDelete') return plan;
+  const highestFirst = [...byOrdinal].sort(([a], [b]) => b - a);
+  const condemned = highestFirst.filter(([ordinal]) => !isWanted(set, ordinal)).map(([, pod]) => pod);
+  plan.remove.push(...(ordered ? condemned.slice(0, 1) : condemned).filter((pod) => !isDeleting(pod)));
+  if ((ordered && condemned.length > 0) || set.spec.updateStrategy.type === 'OnDelete') return plan;
   if (plan.create.length + plan.remove.length > 0) return plan;
 
   for (const [ordinal, pod] of highestFirst) {

@@ -3,34 +3,34 @@ import { backoff, ConnectionError, pause } from '@coracle/client';
 import type { Bind } from '../decide/decide.ts';
 import { toPlacement } from '../decide/explain.ts';
 import { withdrawNomination } from '../observe.ts';
-import type { Candidate } from '../plugins/plugin.ts';
-import type { Actor } from './actor.ts';
+import type { PendingPod } from '../plugins/plugin.ts';
 import { bindClaims } from './claims.ts';
+import type { AttemptContext } from './context.ts';
 import { reportUnscheduled } from './wait.ts';
 
 /** Assumes the pod to be on its node from now on, and takes that back only if the binding surely failed. */
-export async function bind(actor: Actor, { pod, tenant }: Candidate, decision: Bind): Promise<void> {
-  const { cluster, queue, events, placements, log } = actor;
+export async function bind(context: AttemptContext, { pod, podInfo }: PendingPod, decision: Bind): Promise<void> {
+  const { cluster, queue, events, placements, log } = context;
   const { namespace, name, uid } = pod.metadata;
   const { nodeName, claims } = decision;
-  cluster.place(tenant, nodeName);
-  withdrawNomination(actor, uid);
-  queue.notify('podPlaced');
-  placements.add(toPlacement(pod, decision, cluster.hosts.length));
+  cluster.place(podInfo, nodeName);
+  withdrawNomination(context, uid);
+  queue.notify('assignedPodAdded');
+  placements.add(toPlacement(pod, decision, cluster.nodeInfos.length));
 
   async function complete(claimsBound?: Promise<void>): Promise<void> {
     try {
-      await Promise.all([claimsBound, actor.earlierWrites]);
-      await sendBinding(actor, pod, nodeName);
+      await Promise.all([claimsBound, context.earlierWrites]);
+      await sendBinding(context, pod, nodeName);
       events.normal(pod, 'Scheduled', `Successfully assigned ${namespace}/${name} to ${nodeName}`);
     } catch (error) {
       // A pod that has left the queue is bound or gone, and the informer has put the state right.
-      if (actor.signal.aborted || !queue.get(uid)) return;
+      if (context.signal.aborted || !queue.get(uid)) return;
       cluster.remove(uid);
-      queue.notify('podLeft');
+      queue.notify('assignedPodDeleted');
       log.warn({ namespace, pod: name, node: nodeName, error: messageOf(error) }, 'could not bind a pod');
       const message = `could not bind to ${nodeName}: ${messageOf(error)}`;
-      await reportUnscheduled(actor, pod, { reason: 'SchedulerError', message }).catch((failure) =>
+      await reportUnscheduled(context, pod, { reason: 'SchedulerError', message }).catch((failure) =>
         log.debug({ error: messageOf(failure) }, 'could not report a failed binding'),
       );
       queue.retry(uid);
@@ -38,12 +38,12 @@ export async function bind(actor: Actor, { pod, tenant }: Candidate, decision: B
   }
 
   // Provisioning may take minutes, in which the pod must not count against the limit on writes in flight.
-  if (claims.length > 0) void complete(bindClaims(actor, pod, decision));
+  if (claims.length > 0) void complete(bindClaims(context, pod, decision));
   else await complete();
 }
 
 /** Repeats until the outcome is certain. Giving the room away after a timeout could overcommit the node. */
-async function sendBinding({ client, queue, signal }: Actor, pod: Pod, nodeName: string): Promise<void> {
+async function sendBinding({ client, queue, signal }: AttemptContext, pod: Pod, nodeName: string): Promise<void> {
   const { namespace, name, uid } = pod.metadata;
   const target = { apiVersion: 'v1', kind: 'Node', name: nodeName };
   const body = { apiVersion: 'v1', kind: 'Binding', metadata: { namespace, name, uid }, target };

@@ -1,10 +1,10 @@
 import { ApiError, journalApiVersion, messageOf, type Placement } from '@coracle/api';
 import type { Environment } from '@coracle/client';
 
-const gatherMs = 50;
-const batchSize = 100;
-const mostUnsent = 2000;
-const restAfterRefusalMs = 60_000;
+const GATHER_MS = 50;
+const BATCH_SIZE = 100;
+const MAX_UNSENT = 2000;
+const REST_AFTER_REFUSAL_MS = 60_000;
 
 /** Sends the reasons for decisions to the API server's journal, many in one request. Losing them does no harm. */
 export class PlacementReporter {
@@ -19,9 +19,9 @@ export class PlacementReporter {
   }
 
   add(placement: Placement): void {
-    if (Date.now() < this.#restUntil || this.#unsent.length >= mostUnsent) return;
+    if (Date.now() < this.#restUntil || this.#unsent.length >= MAX_UNSENT) return;
     this.#unsent.push(placement);
-    this.#timer ??= setTimeout(() => this.flush(), gatherMs).unref();
+    this.#timer ??= setTimeout(() => this.flush(), GATHER_MS).unref();
   }
 
   /** Resolves once all that was added has been sent or dropped. It never rejects. */
@@ -36,15 +36,19 @@ export class PlacementReporter {
     const { client, log, signal } = this.#environment;
     const path = `/apis/${journalApiVersion}/placements`;
     try {
-      for (let left = this.#unsent.length; left > 0; left -= batchSize) {
-        const body = { apiVersion: journalApiVersion, kind: 'PlacementList', items: this.#unsent.splice(0, batchSize) };
+      for (let left = this.#unsent.length; left > 0; left -= BATCH_SIZE) {
+        const body = {
+          apiVersion: journalApiVersion,
+          kind: 'PlacementList',
+          items: this.#unsent.splice(0, BATCH_SIZE),
+        };
         await client.request('POST', path, { body, signal, timeoutMs: 2000 });
       }
     } catch (error) {
       this.#unsent.length = 0;
       // Another Kubernetes has no journal.
       if (error instanceof ApiError && [403, 404].includes(error.code))
-        this.#restUntil = Date.now() + restAfterRefusalMs;
+        this.#restUntil = Date.now() + REST_AFTER_REFUSAL_MS;
       log.debug({ error: messageOf(error) }, 'could not report placements');
     }
   }

@@ -1,35 +1,35 @@
 import { findCondition, isConflict, isNotFound, type Pod, Pods, timestamp } from '@coracle/api';
-import type { Tenant } from '../cluster/tenant.ts';
+import type { PodInfo } from '../cluster/pod-info.ts';
 import type { Wait } from '../decide/decide.ts';
 import { describeWait, toPlacement, worthRetryingOn } from '../decide/explain.ts';
 import { withdrawNomination } from '../observe.ts';
-import type { Candidate } from '../plugins/plugin.ts';
-import type { Actor } from './actor.ts';
+import type { PendingPod } from '../plugins/plugin.ts';
+import type { AttemptContext } from './context.ts';
 
-const onStatus = { subresource: 'status', strategic: true };
+const ON_STATUS = { subresource: 'status', strategic: true };
 
 /** Parks the pod, says why, and makes room for it if the decision has a plan for that. */
-export async function wait(actor: Actor, { pod, tenant }: Candidate, decision: Wait): Promise<void> {
-  const { cluster, queue, nominations, placements } = actor;
+export async function wait(context: AttemptContext, { pod, podInfo }: PendingPod, decision: Wait): Promise<void> {
+  const { cluster, queue, nominations, placements } = context;
   const plan = typeof decision.preemption === 'object' ? decision.preemption : undefined;
   if (plan) {
-    nominations.set(tenant.uid, { tenant, nodeName: plan.nodeName, victims: plan.victims.map(({ uid }) => uid) });
+    nominations.set(podInfo.uid, { podInfo, nodeName: plan.nodeName, victims: plan.victims.map(({ uid }) => uid) });
   } else if (decision.preemption !== 'underWay') {
-    withdrawNomination(actor, tenant.uid);
+    withdrawNomination(context, podInfo.uid);
   }
-  queue.park(tenant.uid, worthRetryingOn(decision));
-  const message = describeWait(decision, cluster.hosts.length);
-  const nominatedNodeName = nominations.get(tenant.uid)?.nodeName;
-  placements.add(toPlacement(pod, decision, cluster.hosts.length));
+  queue.markUnschedulable(podInfo.uid, worthRetryingOn(decision));
+  const message = describeWait(decision, cluster.nodeInfos.length);
+  const nominatedNodeName = nominations.get(podInfo.uid)?.nodeName;
+  placements.add(toPlacement(pod, decision, cluster.nodeInfos.length));
 
   try {
     // Whoever sees the condition and asks why should find the verdicts already there.
-    await Promise.all([placements.flush(), actor.earlierWrites]);
-    await reportUnscheduled(actor, pod, { reason: 'Unschedulable', message, nominatedNodeName });
-    if (plan && queue.get(tenant.uid))
-      await Promise.all(plan.victims.map((victim) => evict(actor, victim, pod, plan.nodeName)));
+    await Promise.all([placements.flush(), context.earlierWrites]);
+    await reportUnscheduled(context, pod, { reason: 'Unschedulable', message, nominatedNodeName });
+    if (plan && queue.get(podInfo.uid))
+      await Promise.all(plan.victims.map((victim) => evict(context, victim, pod, plan.nodeName)));
   } catch (error) {
-    if (plan) withdrawNomination(actor, tenant.uid);
+    if (plan) withdrawNomination(context, podInfo.uid);
     throw error;
   }
 }
@@ -40,11 +40,11 @@ interface Report {
   nominatedNodeName?: string;
 }
 
-export async function reportUnscheduled(actor: Actor, pod: Pod, report: Report): Promise<void> {
+export async function reportUnscheduled(context: AttemptContext, pod: Pod, report: Report): Promise<void> {
   const { reason, message, nominatedNodeName } = report;
-  const latest = actor.queue.get(pod.metadata.uid)?.pod;
+  const latest = context.queue.get(pod.metadata.uid)?.pod;
   if (!latest) return;
-  actor.events.warning(pod, 'FailedScheduling', message);
+  context.events.warning(pod, 'FailedScheduling', message);
   const known = findCondition(latest.status.conditions, 'PodScheduled');
   const observedGeneration = pod.metadata.generation;
   if (
@@ -62,11 +62,16 @@ export async function reportUnscheduled(actor: Actor, pod: Pod, report: Report):
     metadata: { uid: pod.metadata.uid },
     status: { conditions, nominatedNodeName: nominatedNodeName ?? null },
   };
-  await actor.client.patch(Pods, pod.metadata, patch, onStatus).catch(ignoreGone);
+  await context.client.patch(Pods, pod.metadata, patch, ON_STATUS).catch(ignoreGone);
 }
 
-async function evict({ client, events }: Actor, victim: Tenant, preemptor: Pod, nodeName: string): Promise<void> {
-  if (victim.traits.presence === 'leaving') return;
+async function evict(
+  { client, events }: AttemptContext,
+  victim: PodInfo,
+  preemptor: Pod,
+  nodeName: string,
+): Promise<void> {
+  if (victim.traits.presence === 'terminating') return;
   const metadata = { namespace: victim.traits.namespace, name: victim.name, uid: victim.uid };
   const condition = {
     type: 'DisruptionTarget',
@@ -76,7 +81,7 @@ async function evict({ client, events }: Actor, victim: Tenant, preemptor: Pod, 
     lastTransitionTime: timestamp(),
   };
   const patch = { metadata: { uid: victim.uid }, status: { conditions: [condition] } };
-  await client.patch(Pods, metadata, patch, onStatus).catch(ignoreGone);
+  await client.patch(Pods, metadata, patch, ON_STATUS).catch(ignoreGone);
   await client.delete(Pods, metadata).catch(ignoreGone);
   const subject = { apiVersion: 'v1', kind: 'Pod', metadata };
   events.normal(subject, 'Preempted', `Preempted by pod ${preemptor.metadata.uid} on node ${nodeName}`);

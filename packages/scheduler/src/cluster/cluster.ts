@@ -8,10 +8,10 @@ import {
   type StorageClass,
 } from '@coracle/api';
 import { count } from './amounts.ts';
-import { type Cohort, Cohorts } from './cohorts.ts';
-import { type Host, Occupancy, toHost } from './host.ts';
+import { type NodeInfo, NodeUsage, toNodeInfo } from './node-info.ts';
+import type { PodInfo } from './pod-info.ts';
+import { type SimilarPods, SimilarPodsIndex } from './similar-pods.ts';
 import { Stopwatch } from './stopwatch.ts';
-import type { Tenant } from './tenant.ts';
 
 /** The objects besides nodes and pods that a decision looks up. */
 export interface Lookups {
@@ -23,8 +23,8 @@ export interface Lookups {
   budgets(): Iterable<PodDisruptionBudget>;
 }
 
-export interface Stay {
-  readonly tenant: Tenant;
+export interface AssignedPod {
+  readonly podInfo: PodInfo;
   readonly nodeName: string;
 }
 
@@ -32,7 +32,7 @@ export interface Stay {
 export class Cluster {
   readonly lookups: Lookups;
   readonly stopwatch = new Stopwatch();
-  readonly cohorts = new Cohorts(this.stopwatch);
+  readonly groups = new SimilarPodsIndex(this.stopwatch);
   /** How many placed pods use each claim, by `namespace/name`. */
   readonly claimUsers = new Map<string, number>();
   /** How many placed pods have each priority. */
@@ -42,94 +42,94 @@ export class Cluster {
   /** The names of the volumes promised to those claims. */
   readonly promisedVolumes = new Set<string>();
 
-  readonly #hosts = new Map<string, Host>();
-  readonly #occupancies = new Map<string, Occupancy>();
-  readonly #stays = new Map<string, Stay & { readonly cohort: Cohort }>();
-  #ordered: Host[] | undefined;
+  readonly #nodeInfos = new Map<string, NodeInfo>();
+  readonly #usages = new Map<string, NodeUsage>();
+  readonly #assigned = new Map<string, AssignedPod & { readonly group: SimilarPods }>();
+  #ordered: NodeInfo[] | undefined;
 
   constructor(lookups: Lookups) {
     this.lookups = lookups;
   }
 
   /** Zones take turns, so that any stretch of the list samples all of them. */
-  get hosts(): readonly Host[] {
-    this.#ordered ??= interleaveZones(this.#hosts.values());
+  get nodeInfos(): readonly NodeInfo[] {
+    this.#ordered ??= interleaveZones(this.#nodeInfos.values());
     return this.#ordered;
   }
 
-  host(name: string): Host | undefined {
-    return this.#hosts.get(name);
+  nodeInfo(name: string): NodeInfo | undefined {
+    return this.#nodeInfos.get(name);
   }
 
   setNode(node: Node): void {
-    this.#hosts.set(node.metadata.name, toHost(node, this.#occupancy(node.metadata.name)));
+    this.#nodeInfos.set(node.metadata.name, toNodeInfo(node, this.#usage(node.metadata.name)));
     this.#ordered = undefined;
   }
 
   removeNode(name: string): void {
-    this.#hosts.delete(name);
+    this.#nodeInfos.delete(name);
     this.#ordered = undefined;
     this.#dropIfUnused(name);
   }
 
-  stay(uid: string): Stay | undefined {
-    return this.#stays.get(uid);
+  assigned(uid: string): AssignedPod | undefined {
+    return this.#assigned.get(uid);
   }
 
   /** Replaces whatever was known of the same pod. */
-  place(tenant: Tenant, nodeName: string): void {
-    this.remove(tenant.uid);
-    this.#stays.set(tenant.uid, { tenant, nodeName, cohort: this.cohorts.join(tenant.traits, nodeName) });
-    this.#occupancy(nodeName).add(tenant);
-    this.#account(tenant, 1);
+  place(podInfo: PodInfo, nodeName: string): void {
+    this.remove(podInfo.uid);
+    this.#assigned.set(podInfo.uid, { podInfo, nodeName, group: this.groups.join(podInfo.traits, nodeName) });
+    this.#usage(nodeName).add(podInfo);
+    this.#account(podInfo, 1);
   }
 
   /** Returns whether the pod was placed. */
   remove(uid: string): boolean {
-    const stay = this.#stays.get(uid);
-    if (!stay) return false;
-    this.#stays.delete(uid);
-    this.cohorts.leave(stay.cohort, stay.nodeName);
-    this.#occupancy(stay.nodeName).remove(stay.tenant);
-    this.#dropIfUnused(stay.nodeName);
-    this.#account(stay.tenant, -1);
+    const assigned = this.#assigned.get(uid);
+    if (!assigned) return false;
+    this.#assigned.delete(uid);
+    this.groups.leave(assigned.group, assigned.nodeName);
+    this.#usage(assigned.nodeName).remove(assigned.podInfo);
+    this.#dropIfUnused(assigned.nodeName);
+    this.#account(assigned.podInfo, -1);
     return true;
   }
 
-  /** Adds the pods of a cohort to the count for each value of a node label. */
-  countByDomain(cohort: Cohort, topologyKey: string, counts: Map<string, number>, weight = 1): void {
+  /** Adds the pods of a group to the count for each value of a node label. */
+  countByDomain(group: SimilarPods, topologyKey: string, counts: Map<string, number>, weight = 1): void {
     this.stopwatch.tick();
-    for (const [nodeName, pods] of cohort.podsByNode) {
-      const domain = this.#hosts.get(nodeName)?.labels[topologyKey];
+    for (const [nodeName, pods] of group.podsByNode) {
+      const domain = this.#nodeInfos.get(nodeName)?.labels[topologyKey];
       if (domain !== undefined) count(counts, domain, pods * weight);
     }
   }
 
-  #account({ priority, claims, traits: { namespace } }: Tenant, sign: 1 | -1): void {
+  #account({ priority, claims, traits: { namespace } }: PodInfo, sign: 1 | -1): void {
     count(this.priorities, priority, sign);
     for (const name of claims) count(this.claimUsers, objectKey({ namespace, name }), sign);
   }
 
-  #occupancy(nodeName: string): Occupancy {
-    const occupancy = this.#occupancies.get(nodeName) ?? new Occupancy();
-    this.#occupancies.set(nodeName, occupancy);
-    return occupancy;
+  #usage(nodeName: string): NodeUsage {
+    const usage = this.#usages.get(nodeName) ?? new NodeUsage();
+    this.#usages.set(nodeName, usage);
+    return usage;
   }
 
   #dropIfUnused(nodeName: string): void {
-    if (this.#hosts.has(nodeName) || this.#occupancies.get(nodeName)?.tenants.size) return;
-    this.#occupancies.delete(nodeName);
+    if (this.#nodeInfos.has(nodeName) || this.#usages.get(nodeName)?.podInfos.size) return;
+    this.#usages.delete(nodeName);
   }
 }
 
-function interleaveZones(hosts: Iterable<Host>): Host[] {
+function interleaveZones(nodeInfos: Iterable<NodeInfo>): NodeInfo[] {
   const seen = new Map<string | undefined, number>();
-  const rounds: Host[][] = [];
-  for (const host of hosts) {
-    const round = seen.get(host.zone) ?? 0;
-    count(seen, host.zone, 1);
+  const rounds: NodeInfo[][] = [];
+  for (const nodeInfo of nodeInfos) {
+    const round = seen.get(nodeInfo.zone) ?? 0;
+    count(seen, nodeInfo.zone, 1);
     rounds[round] ??= [];
-    rounds[round].push(host);
+    rounds[round].push(nodeInfo);
   }
   return rounds.flat();
 }

@@ -1,7 +1,7 @@
 /** A decision has used up its time. */
 export class OutOfTime extends Error {}
 
-const ticksBetweenLooks = 64;
+const TICKS_BETWEEN_LOOKS = 64;
 
 /**
  * One decision holds up all others, and its work is the size of the pod's rules times the size of the cluster. So each
@@ -28,6 +28,6 @@ export class Stopwatch {
   }
 
   tick(): void {
-    if (++this.#ticks % ticksBetweenLooks === 0 && this.elapsedMs >= this.#limitMs) throw new OutOfTime();
+    if (++this.#ticks % TICKS_BETWEEN_LOOKS === 0 && this.elapsedMs >= this.#limitMs) throw new OutOfTime();
   }
 }

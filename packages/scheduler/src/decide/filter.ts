@@ -1,35 +1,35 @@
 import type { Cluster } from '../cluster/cluster.ts';
-import type { Host } from '../cluster/host.ts';
-import { filters } from '../plugins/index.ts';
-import type { Candidate, Filter, NodeTest, Objection } from '../plugins/plugin.ts';
+import type { NodeInfo } from '../cluster/node-info.ts';
+import { filterPlugins } from '../plugins/index.ts';
+import type { Filter, FilterPlugin, PendingPod, Reason } from '../plugins/plugin.ts';
 
 export interface Refusal {
-  readonly filter: Filter;
-  readonly objections: readonly Objection[];
+  readonly plugin: FilterPlugin;
+  readonly reasons: readonly Reason[];
 }
 
 /** Gives the first filter that refuses a node. It is good only until the cluster changes. */
-export type Judge = (host: Host) => Refusal | undefined;
+export type RunFilters = (nodeInfo: NodeInfo) => Refusal | undefined;
 
 /** A refusal here holds for every node. */
-export function prepareFilters(candidate: Candidate, cluster: Cluster): Judge | Refusal {
-  const tests: { filter: Filter; test: NodeTest }[] = [];
-  for (const filter of filters) {
-    const prepared = filter.prepare(candidate, cluster);
-    if (typeof prepared === 'function') tests.push({ filter, test: prepared });
-    else if (prepared) return { filter, objections: [prepared] };
+export function runPreFilters(pending: PendingPod, cluster: Cluster): RunFilters | Refusal {
+  const filters: { plugin: FilterPlugin; filter: Filter }[] = [];
+  for (const plugin of filterPlugins) {
+    const prepared = plugin.preFilter(pending, cluster);
+    if (typeof prepared === 'function') filters.push({ plugin, filter: prepared });
+    else if (prepared) return { plugin, reasons: [prepared] };
   }
-  return (host) => {
+  return (nodeInfo) => {
     cluster.stopwatch.tick();
-    for (const { filter, test } of tests) {
-      const objections = test(host);
-      if (objections) return { filter, objections };
+    for (const { plugin, filter } of filters) {
+      const reasons = filter(nodeInfo);
+      if (reasons) return { plugin, reasons };
     }
     return undefined;
   };
 }
 
-export function fits(candidate: Candidate, host: Host, cluster: Cluster): boolean {
-  const judge = prepareFilters(candidate, cluster);
-  return typeof judge === 'function' && judge(host) === undefined;
+export function fits(pending: PendingPod, nodeInfo: NodeInfo, cluster: Cluster): boolean {
+  const runFilters = runPreFilters(pending, cluster);
+  return typeof runFilters === 'function' && runFilters(nodeInfo) === undefined;
 }

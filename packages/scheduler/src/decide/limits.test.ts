@@ -36,13 +36,13 @@ test("of a placed pod's many terms, those about the next pod count", () => {
   const { ask } = world({ nodes: [node('a')], pods: [pod('shy', { nodeName: 'a', affinity })] });
   const actionFor = (labels: Record<string, string>, namespace?: string) =>
     ask(pod('next', { labels, namespace })).action;
-  const unwelcome = [
+  const EXISTING_ANTI_AFFINITY = [
     actionFor({ app: 'app77' }),
     actionFor({ tier: 'web' }),
     actionFor({ near: '' }),
     actionFor({ far: '' }, 'other'),
   ];
-  expect(unwelcome).toEqual(['wait', 'wait', 'wait', 'wait']);
+  expect(EXISTING_ANTI_AFFINITY).toEqual(['wait', 'wait', 'wait', 'wait']);
   expect([actionFor({ app: 'x' }), actionFor({ near: '' }, 'other'), actionFor({ far: '' })]).toEqual([
     'bind',
     'bind',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toTenant } from '../cluster/tenant.ts';
+import { toPodInfo } from '../cluster/pod-info.ts';
 import { node, type PodOptions, pod, world } from '../cluster.fixture.ts';
 
 const sized = (name: string, cpu: number, priority: number, more: PodOptions = {}) =>
@@ -35,7 +35,7 @@ test('a pod that has preempted waits for its victims, and their room is kept for
   const pods = [sized('x', 4, 1, { nodeName: 'a' }), sized('y', 4, 2, { nodeName: 'b' })];
   const { ask, schedule, nominations, cluster } = world({ nodes: [node('a'), node('b')], pods });
   const important = sized('p', 4, 9);
-  nominations.set('p', { tenant: toTenant(important), nodeName: 'a', victims: ['x'] });
+  nominations.set('p', { podInfo: toPodInfo(important), nodeName: 'a', victims: ['x'] });
   expect(ask(important)).toMatchObject({ preemption: 'underWay' });
   cluster.remove('x');
   expect(schedule(sized('replacement', 4, 1))).toContain('2 Insufficient cpu');

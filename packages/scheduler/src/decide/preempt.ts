@@ -1,74 +1,78 @@
 import { matchesSelector, type PodDisruptionBudget } from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
-import type { Host } from '../cluster/host.ts';
-import type { Tenant } from '../cluster/tenant.ts';
-import type { Candidate } from '../plugins/plugin.ts';
+import type { NodeInfo } from '../cluster/node-info.ts';
+import type { PodInfo } from '../cluster/pod-info.ts';
+import type { PendingPod } from '../plugins/plugin.ts';
 import { fits } from './filter.ts';
 
 export interface Preemption {
   readonly nodeName: string;
-  readonly victims: readonly Tenant[];
+  readonly victims: readonly PodInfo[];
   /** How many of the victims a disruption budget does not allow for. */
   readonly violations: number;
 }
 
 /** Once this many nodes would do, the search stops. */
-const enoughOptions = 100;
+const MAX_OPTIONS = 100;
 
-/** The cheapest way to make room on one of these hosts by removing pods of lower priority. */
-export function planPreemption(candidate: Candidate, hosts: readonly Host[], cluster: Cluster): Preemption | undefined {
-  if (![...cluster.priorities.keys()].some((priority) => priority < candidate.tenant.priority)) return undefined;
+/** The cheapest way to make room on one of these nodes by removing pods of lower priority. */
+export function planPreemption(
+  pending: PendingPod,
+  nodeInfos: readonly NodeInfo[],
+  cluster: Cluster,
+): Preemption | undefined {
+  if (![...cluster.priorities.keys()].some((priority) => priority < pending.podInfo.priority)) return undefined;
   const budgets = [...cluster.lookups.budgets()];
   const options: Preemption[] = [];
-  for (const host of hosts) {
-    const option = chooseVictims(candidate, host, cluster, budgets);
+  for (const nodeInfo of nodeInfos) {
+    const option = chooseVictims(pending, nodeInfo, cluster, budgets);
     if (option) options.push(option);
-    if (options.length >= enoughOptions || (options.length > 0 && !cluster.stopwatch.isEarly)) break;
+    if (options.length >= MAX_OPTIONS || (options.length > 0 && !cluster.stopwatch.isEarly)) break;
   }
   return options.sort(cheapestFirst)[0];
 }
 
 /** Takes every lesser pod off the node, then lets back as many as can stay. The cluster ends as it began. */
 function chooseVictims(
-  candidate: Candidate,
-  host: Host,
+  pending: PendingPod,
+  nodeInfo: NodeInfo,
   cluster: Cluster,
   budgets: readonly PodDisruptionBudget[],
 ): Preemption | undefined {
-  const lesser = [...host.occupancy.tenants]
-    .filter((tenant) => tenant.priority < candidate.tenant.priority)
+  const lesser = [...nodeInfo.usage.podInfos]
+    .filter((podInfo) => podInfo.priority < pending.podInfo.priority)
     .sort(mostImportantFirst);
   if (lesser.length === 0) return undefined;
-  for (const tenant of lesser) cluster.remove(tenant.uid);
+  for (const podInfo of lesser) cluster.remove(podInfo.uid);
   try {
-    if (!fits(candidate, host, cluster)) return undefined;
+    if (!fits(pending, nodeInfo, cluster)) return undefined;
     const guarded = beyondBudget(lesser, budgets);
-    const victims: Tenant[] = [];
-    for (const tenant of new Set([...guarded, ...lesser])) {
-      cluster.place(tenant, host.name);
-      if (fits(candidate, host, cluster)) continue;
-      cluster.remove(tenant.uid);
-      victims.push(tenant);
+    const victims: PodInfo[] = [];
+    for (const podInfo of new Set([...guarded, ...lesser])) {
+      cluster.place(podInfo, nodeInfo.name);
+      if (fits(pending, nodeInfo, cluster)) continue;
+      cluster.remove(podInfo.uid);
+      victims.push(podInfo);
     }
-    return { nodeName: host.name, victims, violations: beyondBudget(victims, budgets).length };
+    return { nodeName: nodeInfo.name, victims, violations: beyondBudget(victims, budgets).length };
   } finally {
-    for (const tenant of lesser) cluster.place(tenant, host.name);
+    for (const podInfo of lesser) cluster.place(podInfo, nodeInfo.name);
   }
 }
 
 /** Those whose removal, in this order, would overdraw a budget. */
-function beyondBudget(tenants: readonly Tenant[], budgets: readonly PodDisruptionBudget[]): Tenant[] {
+function beyondBudget(podInfos: readonly PodInfo[], budgets: readonly PodDisruptionBudget[]): PodInfo[] {
   const overdrawn = budgets.flatMap(({ metadata, spec, status }) =>
-    tenants
+    podInfos
       .filter(({ traits }) => traits.namespace === metadata.namespace && traits.presence === 'present')
       .filter(({ traits }) => matchesSelector(spec.selector, traits.labels))
       .slice(status.disruptionsAllowed),
   );
-  return tenants.filter((tenant) => overdrawn.includes(tenant));
+  return podInfos.filter((podInfo) => overdrawn.includes(podInfo));
 }
 
-function mostImportantFirst(a: Tenant, b: Tenant): number {
-  const isLeaving = (tenant: Tenant) => Number(tenant.traits.presence === 'leaving');
+function mostImportantFirst(a: PodInfo, b: PodInfo): number {
+  const isLeaving = (podInfo: PodInfo) => Number(podInfo.traits.presence === 'terminating');
   return isLeaving(a) - isLeaving(b) || b.priority - a.priority || a.createdAt.localeCompare(b.createdAt);
 }
 

@@ -1,9 +1,9 @@
-import type { Filter } from './plugin.ts';
+import type { FilterPlugin } from './plugin.ts';
 
 /** Coracle allocates no devices, and a pod must not start without the ones it claims. */
-export const dynamicResources: Filter = {
+export const dynamicResources: FilterPlugin = {
   name: 'DynamicResources',
   retryOn: [],
-  prepare: ({ pod }) =>
+  preFilter: ({ pod }) =>
     pod.spec.resourceClaims?.length ? { reason: 'this scheduler does not allocate spec.resourceClaims' } : undefined,
 };

@@ -1,36 +1,36 @@
-import { loadOf } from '../cluster/host.ts';
-import type { Filter, Objection, Scorer } from './plugin.ts';
+import { loadOf } from '../cluster/node-info.ts';
+import type { FilterPlugin, Reason, ScorePlugin } from './plugin.ts';
 
-const mostObjections = 20;
+const MAX_REASONS = 20;
 
 /** A node must have room for the pod's requests, and the emptier it is the better. */
-export const nodeResources: Filter & Scorer = {
+export const nodeResources: FilterPlugin & ScorePlugin = {
   name: 'NodeResourcesFit',
-  retryOn: ['podLeft'],
+  retryOn: ['assignedPodDeleted'],
   weight: 1,
 
-  prepare({ tenant }) {
-    const requests = [...tenant.requests].map(([resource, needed]) => ({ resource, needed }));
-    return ({ allocatable, room, occupancy }) => {
-      let objections: Objection[] | undefined;
+  preFilter({ podInfo }) {
+    const requests = [...podInfo.requests].map(([resource, needed]) => ({ resource, needed }));
+    return ({ allocatable, room, usage }) => {
+      let reasons: Reason[] | undefined;
       const podLimit = room.pods;
-      if (occupancy.tenants.size >= podLimit) {
-        objections = [{ reason: 'Too many pods', figures: { podLimit: String(podLimit) }, isPreemptible: true }];
+      if (usage.podInfos.size >= podLimit) {
+        reasons = [{ reason: 'Too many pods', figures: { podLimit: String(podLimit) }, isPreemptible: true }];
       }
       for (const { resource, needed } of requests) {
         const total = allocatable.get(resource) ?? 0;
-        const free = total - (occupancy.requested.get(resource) ?? 0);
-        if (needed > free) objections = [...(objections ?? []), shortage(resource, needed, free, total)];
-        if (objections?.length === mostObjections) break;
+        const free = total - (usage.requested.get(resource) ?? 0);
+        if (needed > free) reasons = [...(reasons ?? []), shortage(resource, needed, free, total)];
+        if (reasons?.length === MAX_REASONS) break;
       }
-      return objections;
+      return reasons;
     };
   },
 
-  score({ tenant }, hosts) {
-    const [cpu, memory] = [loadOf(tenant, 'cpu'), loadOf(tenant, 'memory')];
-    return hosts.map(
-      ({ room, occupancy: { load } }) =>
+  score({ podInfo }, nodeInfos) {
+    const [cpu, memory] = [loadOf(podInfo, 'cpu'), loadOf(podInfo, 'memory')];
+    return nodeInfos.map(
+      ({ room, usage: { load } }) =>
         50 * (freeShare(load.cpu + cpu, room.cpu) + freeShare(load.memory + memory, room.memory)),
     );
   },
@@ -38,7 +38,7 @@ export const nodeResources: Filter & Scorer = {
 
 const freeShare = (load: number, room: number) => Math.max(0, 1 - load / room);
 
-function shortage(resource: string, needed: number, free: number, total: number): Objection {
+function shortage(resource: string, needed: number, free: number, total: number): Reason {
   const format = (amount: number) => String(resource === 'cpu' ? amount / 1000 : amount);
   return {
     reason: `Insufficient ${resource}`,

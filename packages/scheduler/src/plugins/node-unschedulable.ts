@@ -1,15 +1,15 @@
 import { tolerates } from '@coracle/api';
-import type { Filter } from './plugin.ts';
+import type { FilterPlugin } from './plugin.ts';
 
-const cordon = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
-const cordoned = [{ reason: 'node(s) were unschedulable' }];
+const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+const CORDONED = [{ reason: 'node(s) were unschedulable' }];
 
 /** Keeps pods off a cordoned node at once, without waiting for a controller to taint it. */
-export const nodeUnschedulable: Filter = {
+export const nodeUnschedulable: FilterPlugin = {
   name: 'NodeUnschedulable',
   retryOn: [],
-  prepare({ pod }) {
-    if (pod.spec.tolerations?.some((toleration) => tolerates(toleration, cordon))) return undefined;
-    return ({ node }) => (node.spec.unschedulable ? cordoned : undefined);
+  preFilter({ pod }) {
+    if (pod.spec.tolerations?.some((toleration) => tolerates(toleration, CORDON))) return undefined;
+    return ({ node }) => (node.spec.unschedulable ? CORDONED : undefined);
   },
 };

@@ -1,12 +1,14 @@
+// TaintToleration lets a node turn pods away, as one does that is failing or is kept for some purpose. A taint repels
+// every pod that has no toleration for it.
 import { untoleratedTaints } from '@coracle/api';
-import { type Filter, type Scorer, stretch } from './plugin.ts';
+import { type FilterPlugin, normalizeScores, type ScorePlugin } from './plugin.ts';
 
-export const taintToleration: Filter & Scorer = {
+export const taintToleration: FilterPlugin & ScorePlugin = {
   name: 'TaintToleration',
   retryOn: [],
   weight: 3,
 
-  prepare({ pod }) {
+  preFilter({ pod }) {
     return ({ node }) => {
       const taint = node.spec.taints && untoleratedTaints(node.spec.taints, pod.spec.tolerations)[0];
       if (!taint) return undefined;
@@ -15,10 +17,12 @@ export const taintToleration: Filter & Scorer = {
     };
   },
 
-  score({ pod }, hosts) {
-    if (!hosts.some(({ node }) => node.spec.taints)) return undefined;
-    return stretch(
-      hosts.map(({ node }) => -untoleratedTaints(node.spec.taints, pod.spec.tolerations, ['PreferNoSchedule']).length),
+  score({ pod }, nodeInfos) {
+    if (!nodeInfos.some(({ node }) => node.spec.taints)) return undefined;
+    return normalizeScores(
+      nodeInfos.map(
+        ({ node }) => -untoleratedTaints(node.spec.taints, pod.spec.tolerations, ['PreferNoSchedule']).length,
+      ),
     );
   },
 };

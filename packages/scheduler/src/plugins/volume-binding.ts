@@ -8,10 +8,10 @@ import {
   type StorageClass,
 } from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
-import type { Host } from '../cluster/host.ts';
-import type { Candidate, Filter, Objection } from './plugin.ts';
+import type { NodeInfo } from '../cluster/node-info.ts';
+import type { FilterPlugin, PendingPod, Reason } from './plugin.ts';
 
-export const selectedNodeAnnotation = 'volume.kubernetes.io/selected-node';
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 
 /** What must happen to a claim before its pod is bound. Without a volume, one is to be provisioned. */
 export interface ClaimPlan {
@@ -35,35 +35,35 @@ export const isBound = (claim: PersistentVolumeClaim): boolean =>
   Boolean(claim.spec.volumeName) && claim.status.phase === 'Bound';
 
 /** A pod goes where its volumes are, or where they can be found or made. */
-export const volumeBinding: Filter = {
+export const volumeBinding: FilterPlugin = {
   name: 'VolumeBinding',
   retryOn: ['storageChanged'],
-  prepare(candidate, cluster) {
-    if (candidate.tenant.claims.length === 0) return undefined;
-    const needs = needsOf(candidate, cluster);
+  preFilter(pending, cluster) {
+    if (pending.podInfo.claims.length === 0) return undefined;
+    const needs = needsOf(pending, cluster);
     if ('reason' in needs) return needs;
-    return (host) => {
-      if (!needs.bound.every((volume) => reaches(host, volume))) {
+    return (nodeInfo) => {
+      if (!needs.bound.every((volume) => reaches(nodeInfo, volume))) {
         return [{ reason: "node(s) didn't match PersistentVolume's node affinity" }];
       }
-      if (plan(needs.waiting, host, cluster)) return undefined;
+      if (plan(needs.waiting, nodeInfo, cluster)) return undefined;
       const claim = needs.waiting.map((each) => each.claim.metadata.name).join(', ');
       return [{ reason: "node(s) didn't find available persistent volumes to bind", figures: { claim } }];
     };
   },
 };
 
-/** For a host that has passed the filter. */
-export function planClaims(candidate: Candidate, host: Host, cluster: Cluster): ClaimPlan[] {
-  const needs = needsOf(candidate, cluster);
-  return 'reason' in needs ? [] : (plan(needs.waiting, host, cluster) ?? []);
+/** For a node that has passed the filter. */
+export function planClaims(pending: PendingPod, nodeInfo: NodeInfo, cluster: Cluster): ClaimPlan[] {
+  const needs = needsOf(pending, cluster);
+  return 'reason' in needs ? [] : (plan(needs.waiting, nodeInfo, cluster) ?? []);
 }
 
-function needsOf({ pod, tenant }: Candidate, cluster: Cluster): Needs | Objection {
+function needsOf({ pod, podInfo }: PendingPod, cluster: Cluster): Needs | Reason {
   const { lookups } = cluster;
   const needs: Needs = { bound: [], waiting: [] };
   const ephemeral = ephemeralClaims(pod);
-  for (const name of tenant.claims) {
+  for (const name of podInfo.claims) {
     cluster.stopwatch.tick();
     const refuse = (reason: string) => ({ reason, figures: { claim: name } });
     const claim = lookups.claim(pod.metadata.namespace, name);
@@ -90,7 +90,7 @@ function needsOf({ pod, tenant }: Candidate, cluster: Cluster): Needs | Objectio
   return needs;
 }
 
-const ephemeralClaims = ({ metadata, spec }: Candidate['pod']) =>
+const ephemeralClaims = ({ metadata, spec }: PendingPod['pod']) =>
   new Set(spec.volumes?.filter((volume) => volume.ephemeral).map((volume) => `${metadata.name}-${volume.name}`));
 
 const wanted = (claim: PersistentVolumeClaim) => Quantity.parse(claim.spec.resources.requests?.storage ?? 0);
@@ -124,12 +124,12 @@ function suits(claim: PersistentVolumeClaim, volume: PersistentVolume): boolean 
   );
 }
 
-function reaches({ node }: Host, volume: PersistentVolume): boolean {
+function reaches({ node }: NodeInfo, volume: PersistentVolume): boolean {
   const required = volume.spec.nodeAffinity?.required;
   return !required || matchesNodeSelector(required, node);
 }
 
-function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { labels }: Host): boolean {
+function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { labels }: NodeInfo): boolean {
   if (provisioner === 'kubernetes.io/no-provisioner') return false;
   if (allowedTopologies.length === 0) return true;
   return allowedTopologies.some((term) =>
@@ -137,18 +137,17 @@ function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { l
   );
 }
 
-function plan(waiting: readonly WaitingClaim[], host: Host, cluster: Cluster): ClaimPlan[] | undefined {
+function plan(waiting: readonly WaitingClaim[], nodeInfo: NodeInfo, cluster: Cluster): ClaimPlan[] | undefined {
   const plans: ClaimPlan[] = [];
   for (const { claim, storageClass, volumes } of waiting) {
     cluster.stopwatch.tick();
     // Another pod has settled where this claim goes, and will see to it.
-    const settled =
-      cluster.promisedNodes.get(claim.metadata.uid) ?? claim.metadata.annotations?.[selectedNodeAnnotation];
-    if (settled !== undefined && settled !== host.name) return undefined;
+    const settled = cluster.promisedNodes.get(claim.metadata.uid) ?? claim.metadata.annotations?.[SELECTED_NODE];
+    if (settled !== undefined && settled !== nodeInfo.name) return undefined;
     const isFree = (volume: PersistentVolume) => plans.every((other) => other.volume !== volume);
-    const volume = settled ? undefined : volumes.find((each) => reaches(host, each) && isFree(each));
+    const volume = settled ? undefined : volumes.find((each) => reaches(nodeInfo, each) && isFree(each));
     const isTied = volumes.some((each) => each.spec.claimRef);
-    if (!settled && !volume && (isTied || !canProvision(storageClass, host))) return undefined;
+    if (!settled && !volume && (isTied || !canProvision(storageClass, nodeInfo))) return undefined;
     plans.push({ claim, volume });
   }
   return plans;

@@ -6,7 +6,7 @@ import type { PlacementReporter } from './placements.ts';
  * What carrying out one decision needs. An action changes the state before its first `await`: the next decision is
  * made right then.
  */
-export interface Actor extends Environment, State {
+export interface AttemptContext extends Environment, State {
   readonly events: EventRecorder;
   readonly placements: PlacementReporter;
   /** Those of the pod's previous attempt. A late "Unschedulable" must not land on a bound pod. */

@@ -15,11 +15,11 @@ export interface Traits {
   readonly podAffinity: Affinity['podAffinity'];
   readonly podAntiAffinity: Affinity['podAntiAffinity'];
   /** A nominated pod is not there yet: room is only held for it. */
-  readonly presence: 'present' | 'leaving' | 'nominated';
+  readonly presence: 'present' | 'terminating' | 'nominated';
 }
 
-/** A pod as a node's guest: what it takes up, worked out once. */
-export interface Tenant {
+/** What a pod takes up on a node, worked out once. */
+export interface PodInfo {
   readonly uid: string;
   readonly name: string;
   readonly traits: Traits;
@@ -31,7 +31,7 @@ export interface Tenant {
   readonly claims: readonly string[];
 }
 
-export function toTenant(pod: Pod): Tenant {
+export function toPodInfo(pod: Pod): PodInfo {
   const { metadata, spec } = pod;
   return {
     uid: metadata.uid,
@@ -42,7 +42,7 @@ export function toTenant(pod: Pod): Tenant {
       owner: controllerOf(pod)?.uid,
       podAffinity: spec.affinity?.podAffinity,
       podAntiAffinity: spec.affinity?.podAntiAffinity,
-      presence: isDeleting(pod) ? 'leaving' : 'present',
+      presence: isDeleting(pod) ? 'terminating' : 'present',
     },
     priority: spec.priority ?? 0,
     createdAt: metadata.creationTimestamp,

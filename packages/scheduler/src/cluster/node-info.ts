@@ -1,37 +1,37 @@
 import type { Labels, Node } from '@coracle/api';
 import { type Amounts, count, toAmounts } from './amounts.ts';
-import type { HostPort, Tenant } from './tenant.ts';
+import type { HostPort, PodInfo } from './pod-info.ts';
 
-export const zoneLabel = 'topology.kubernetes.io/zone';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 /** For scoring, a pod that requests nothing counts as this much, so that such pods still spread out. */
-const nominal = { cpu: 100, memory: 200 * 2 ** 20 };
+const NON_ZERO_REQUESTS = { cpu: 100, memory: 200 * 2 ** 20 };
 
-export const loadOf = (tenant: Tenant, resource: 'cpu' | 'memory'): number =>
-  tenant.requests.get(resource) ?? nominal[resource];
+export const loadOf = (podInfo: PodInfo, resource: 'cpu' | 'memory'): number =>
+  podInfo.requests.get(resource) ?? NON_ZERO_REQUESTS[resource];
 
 /** What is taken on one node. It is apart from the Node, because either may be heard of first. */
-export class Occupancy {
-  readonly tenants = new Set<Tenant>();
+export class NodeUsage {
+  readonly podInfos = new Set<PodInfo>();
   readonly requested: Amounts = new Map();
   readonly hostPorts = new Set<HostPort>();
   readonly load = { cpu: 0, memory: 0 };
 
-  add(tenant: Tenant): void {
-    this.tenants.add(tenant);
-    for (const port of tenant.hostPorts) this.hostPorts.add(port);
-    this.#account(tenant, 1);
+  add(podInfo: PodInfo): void {
+    this.podInfos.add(podInfo);
+    for (const port of podInfo.hostPorts) this.hostPorts.add(port);
+    this.#account(podInfo, 1);
   }
 
-  remove(tenant: Tenant): void {
-    this.tenants.delete(tenant);
-    for (const port of tenant.hostPorts) this.hostPorts.delete(port);
-    if (this.#isExact(tenant)) this.#account(tenant, -1);
+  remove(podInfo: PodInfo): void {
+    this.podInfos.delete(podInfo);
+    for (const port of podInfo.hostPorts) this.hostPorts.delete(port);
+    if (this.#isExact(podInfo)) this.#account(podInfo, -1);
     else this.#recount();
   }
 
   /** A pod that names its node may request `1e300`. A sum that large has lost the other pods' share. */
-  #isExact({ requests }: Tenant): boolean {
+  #isExact({ requests }: PodInfo): boolean {
     const sums = [...requests.keys()].map((name) => this.requested.get(name));
     return [this.load.cpu, this.load.memory, ...sums].every(Number.isSafeInteger);
   }
@@ -39,31 +39,31 @@ export class Occupancy {
   #recount(): void {
     this.requested.clear();
     Object.assign(this.load, { cpu: 0, memory: 0 });
-    for (const tenant of this.tenants) this.#account(tenant, 1);
+    for (const podInfo of this.podInfos) this.#account(podInfo, 1);
   }
 
-  #account(tenant: Tenant, sign: 1 | -1): void {
-    for (const [name, amount] of tenant.requests) count(this.requested, name, sign * amount);
-    this.load.cpu += sign * loadOf(tenant, 'cpu');
-    this.load.memory += sign * loadOf(tenant, 'memory');
+  #account(podInfo: PodInfo, sign: 1 | -1): void {
+    for (const [name, amount] of podInfo.requests) count(this.requested, name, sign * amount);
+    this.load.cpu += sign * loadOf(podInfo, 'cpu');
+    this.load.memory += sign * loadOf(podInfo, 'memory');
   }
 }
 
 /** A node with its pods. */
-export interface Host {
+export interface NodeInfo {
   readonly name: string;
   readonly node: Node;
   readonly labels: Labels;
   readonly allocatable: Amounts;
-  /** The part of `allocatable` that every decision reads of every host. */
+  /** The part of `allocatable` that every decision reads of every node. */
   readonly room: Readonly<Record<'cpu' | 'memory' | 'pods', number>>;
   readonly zone: string | undefined;
   /** Bytes, by each of an image's names. */
   readonly images: ReadonlyMap<string, number>;
-  readonly occupancy: Occupancy;
+  readonly usage: NodeUsage;
 }
 
-export function toHost(node: Node, occupancy: Occupancy): Host {
+export function toNodeInfo(node: Node, usage: NodeUsage): NodeInfo {
   const images = (node.status.images ?? []).flatMap(({ names = [], sizeBytes = 0 }) =>
     names.map((name) => [shortImageName(name), Number(sizeBytes)] as const),
   );
@@ -76,9 +76,9 @@ export function toHost(node: Node, occupancy: Occupancy): Host {
     labels: Object.assign(Object.create(null), node.metadata.labels),
     allocatable,
     room: { cpu, memory, pods },
-    zone: node.metadata.labels?.[zoneLabel],
+    zone: node.metadata.labels?.[ZONE_LABEL],
     images: new Map(images),
-    occupancy,
+    usage,
   };
 }
 

@@ -31,9 +31,9 @@ function daemonTolerations(set: DaemonSet): Toleration[] {
 }
 
 /** A `NoSchedule` taint keeps a new pod off the node, but lets one that is there stay. */
-export type Placement = 'run' | 'stay' | 'leave';
+export type Eligibility = 'run' | 'stay' | 'leave';
 
-export function placement(set: DaemonSet, node: Node): Placement {
+export function eligibility(set: DaemonSet, node: Node): Eligibility {
   const { spec } = set.spec.template;
   if ((spec.nodeName && spec.nodeName !== node.metadata.name) || !matchesNodeAffinity(spec, node)) return 'leave';
   const taints = node.spec.taints ? untoleratedTaints(node.spec.taints, daemonTolerations(set)) : [];

@@ -4,6 +4,7 @@ import { roomForPods } from '../workloads/backlog.ts';
 import { leastUsefulFirst } from '../workloads/pods.ts';
 import { MAX_WRITES } from '../workloads/slow-start.ts';
 import { backoff } from './backoff.ts';
+import { failuresAfter, type PodCounts } from './counts.ts';
 import {
   earlierFailures,
   finishedAt,
@@ -15,9 +16,8 @@ import {
   isTerminating,
   jobPod,
 } from './pods.ts';
-import { failuresAfter, type Tally } from './tally.ts';
 
-export interface WorkerPlan {
+export interface ActivePodsPlan {
   readonly create: Draft<Pod>[];
   /** Pods that are not needed. Deleting them counts as no failure. */
   readonly dismiss: Pod[];
@@ -27,12 +27,18 @@ export interface WorkerPlan {
 }
 
 /** Keeps as many pods running as the Job's parallelism and remaining work allow. */
-export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, retryAt: number, now: number): WorkerPlan {
+export function planActivePods(
+  job: Job,
+  pods: readonly Pod[],
+  counts: PodCounts,
+  retryAt: number,
+  now: number,
+): ActivePodsPlan {
   const { parallelism = 1, completions, suspend, podReplacementPolicy } = job.spec;
   const active = pods.filter(isPodActive);
   // Without `completions`, the first success means that the work queue is empty.
   const remaining =
-    completions === undefined ? (tally.succeeded > 0 ? active.length : Infinity) : completions - tally.succeeded;
+    completions === undefined ? (counts.succeeded > 0 ? active.length : Infinity) : completions - counts.succeeded;
   const wanted = suspend ? 0 : Math.max(0, Math.min(parallelism, remaining));
   const strays = isIndexed(job) ? strayIndexes(job, active) : [];
   const dismiss = strays.length > 0 ? strays : leastUsefulFirst(active).slice(0, Math.max(0, active.length - wanted));
@@ -45,8 +51,8 @@ export function planWorkers(job: Job, pods: readonly Pod[], tally: Tally, retryA
   if (!isIndexed(job)) return { create: Array.from({ length: missing }, () => jobPod(job)), dismiss, wakeAt: Infinity };
 
   const taken = new Set([
-    ...tally.completedIndexes,
-    ...tally.failedIndexes,
+    ...counts.completedIndexes,
+    ...counts.failedIndexes,
     ...occupying.map((pod) => indexOf(job, pod)),
   ]);
   const retries = indexRetries(job, pods);

@@ -2,11 +2,11 @@
 // `uncountedTerminatedPods`; then its finalizer is removed; then the uid gives way to a count.
 import type { Job, JobStatus, Pod } from '@coracle/api';
 import { MAX_WRITES } from '../workloads/slow-start.ts';
-import { ruleOn } from './failure-policy.ts';
+import { matchFailurePolicy } from './failure-policy.ts';
 import { formatIndexes, parseIndexes } from './indexes.ts';
 import { earlierFailures, hasFailed, hasSucceeded, indexOf, isIndexed, isTracked } from './pods.ts';
 
-export interface Tally {
+export interface PodCounts {
   /** Totals, with the pods that are still on their way into the status. */
   readonly succeeded: number;
   readonly failed: number;
@@ -17,7 +17,7 @@ export interface Tally {
   readonly status: JobStatus;
 }
 
-export function tallyPods(job: Job, pods: readonly Pod[], isEnding: boolean): Tally {
+export function countPods(job: Job, pods: readonly Pod[], isEnding: boolean): PodCounts {
   const { completions = 0, backoffLimitPerIndex } = job.spec;
   const tracked = pods.filter(isTracked);
   const trackedUids = new Set(tracked.map((pod) => pod.metadata.uid));
@@ -40,7 +40,7 @@ export function tallyPods(job: Job, pods: readonly Pod[], isEnding: boolean): Ta
       const isRetried =
         backoffLimitPerIndex !== undefined && index >= 0 && !failedIndexes.has(index) && !completedIndexes.has(index);
       if (isRetried && !isEnding && !hasSuccessor(job, pod, byIndex?.get(index) ?? [])) continue;
-      if (ruleOn(job, pod).action !== 'Ignore') failures.uncounted.add(uid);
+      if (matchFailurePolicy(job, pod).action !== 'Ignore') failures.uncounted.add(uid);
     } else if (!isIndexed(job)) successes.uncounted.add(uid);
     else if (index >= 0 && !failedIndexes.has(index)) completedIndexes.add(index);
     release.push(pod);
@@ -61,13 +61,13 @@ export function tallyPods(job: Job, pods: readonly Pod[], isEnding: boolean): Ta
 
 /** How often the index has failed, this failed pod included. */
 export function failuresAfter(job: Job, pod: Pod): number {
-  return earlierFailures(pod) + (ruleOn(job, pod).action === 'Ignore' ? 0 : 1);
+  return earlierFailures(pod) + (matchFailurePolicy(job, pod).action === 'Ignore' ? 0 : 1);
 }
 
 function exhaustsIndex(job: Job, pod: Pod): boolean {
   const limit = job.spec.backoffLimitPerIndex;
   if (limit === undefined || indexOf(job, pod) < 0) return false;
-  return ruleOn(job, pod).action === 'FailIndex' || failuresAfter(job, pod) > limit;
+  return matchFailurePolicy(job, pod).action === 'FailIndex' || failuresAfter(job, pod) > limit;
 }
 
 function podsByIndex(job: Job, pods: readonly Pod[]): Map<number, Pod[]> {

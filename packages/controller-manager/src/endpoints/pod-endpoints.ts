@@ -12,7 +12,7 @@ import {
 } from '@coracle/api';
 
 /** A pod as its Service sees it. */
-export interface Member {
+export interface PodEndpoint {
   readonly address: string;
   readonly ready: boolean;
   readonly serving: boolean;
@@ -22,10 +22,10 @@ export interface Member {
   readonly targetRef: ObjectReference;
 }
 
-/** Members that listen on the same ports. A named target port can differ from pod to pod. */
-export interface MemberGroup {
+/** Pods that listen on the same ports. A named target port can differ from pod to pod. */
+export interface PodEndpointGroup {
   readonly ports: EndpointPort[];
-  readonly members: Member[];
+  readonly podEndpoints: PodEndpoint[];
 }
 
 /** Without a selector, a Service's endpoints are the user's to write. */
@@ -41,8 +41,8 @@ export function portsKey(ports: readonly Partial<EndpointPort>[] | undefined): s
     .join();
 }
 
-export function groupMembers(service: Service, pods: readonly Pod[]): MemberGroup[] {
-  const groups = new Map<string, MemberGroup>();
+export function groupEndpoints(service: Service, pods: readonly Pod[]): PodEndpointGroup[] {
+  const groups = new Map<string, PodEndpointGroup>();
   const targets = new Set(service.spec.ports?.map(({ targetPort, protocol }) => `${targetPort}/${protocol}`));
   for (const pod of pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
     const address = [pod.status.podIP, ...(pod.status.podIPs ?? []).map(({ ip }) => ip)].find((ip) => ip && isIPv4(ip));
@@ -52,15 +52,15 @@ export function groupMembers(service: Service, pods: readonly Pod[]): MemberGrou
     const key = [...named].sort().join();
     const group = groups.get(key) ?? {
       ports: (service.spec.ports ?? []).flatMap((port) => resolvePort(port, named)),
-      members: [],
+      podEndpoints: [],
     };
     groups.set(key, group);
-    group.members.push(memberOf(service, pod, address));
+    group.podEndpoints.push(memberOf(service, pod, address));
   }
   return [...groups.values()];
 }
 
-function memberOf(service: Service, pod: Pod, address: string): Member {
+function memberOf(service: Service, pod: Pod, address: string): PodEndpoint {
   const { name, namespace, uid } = pod.metadata;
   const [serving, terminating] = [isPodReady(pod), isDeleting(pod)];
   return {
