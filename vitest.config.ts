@@ -10,7 +10,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['packages/*/src/**/*.test.ts', 'test/transcripts/*.test.ts'],
+          include: ['packages/*/src/**/*.test.ts', 'test/{docs,transcripts}/*.test.ts'],
           testTimeout: 30_000,
           hookTimeout: 60_000,
         },
@@ -19,7 +19,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
-          exclude: ['test/transcripts/**', '**/node_modules/**'],
+          exclude: ['test/{docs,transcripts}/**', '**/node_modules/**'],
           globalSetup: './test/support/global-setup.ts',
           testTimeout: 120_000,
           hookTimeout: 120_000,
