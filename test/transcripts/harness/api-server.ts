@@ -13,12 +13,8 @@ import {
   parseFieldSelector,
   timestamp,
 } from '@coracle/api';
-import { normalize } from '../../../packages/apiserver/src/decode/normalize.ts';
-import { shapeOf } from '../../../packages/apiserver/src/decode/shape.ts';
-import { atOnce } from '../../../packages/apiserver/src/decode/steps.ts';
-import type { Kind } from '../../../packages/apiserver/src/kinds/kind.ts';
-import { mergePatchSteps } from '../../../packages/apiserver/src/patch/merge-patch.ts';
-import { strategicMergeSteps } from '../../../packages/apiserver/src/patch/strategic-merge.ts';
+import type { Kind } from '@coracle/kinds';
+import { normalize, parsePatch, shapeOf } from '@coracle/schema';
 import { mediaTypes, type RawRequest } from '../../../packages/client/src/rest/requests.ts';
 import { kindOfPlural } from './kinds.ts';
 
@@ -61,8 +57,8 @@ export class MemoryApiServer {
     if (!old) throw notFound(resourceOf(kind), name);
     if (method === 'GET') return structuredClone(old);
     if (method === 'DELETE') return structuredClone(this.#delete(kind, old, body.gracePeriodSeconds));
-    if (subresource === 'binding') return structuredClone(this.#bind(kind, old, body));
-    const proposed = method === 'PATCH' ? patched(old, body, options.contentType) : body;
+    if (subresource === 'binding') return structuredClone(await this.#bind(kind, old, body));
+    const proposed = method === 'PATCH' ? await patched(old, body, options.contentType) : body;
     return structuredClone(await this.#update(kind, old, proposed, subresource));
   }
 
@@ -126,10 +122,10 @@ export class MemoryApiServer {
     return this.#store(old, object);
   }
 
-  #bind(kind: Kind, pod: Stored, { target }: Body): Stored {
+  async #bind(kind: Kind, pod: Stored, { target }: Body): Promise<Stored> {
     const conditions = [{ type: 'PodScheduled', status: 'True', reason: null, message: null }];
     const patch = { spec: { nodeName: target?.name }, status: { conditions } };
-    return this.#store(pod, decode(kind, patched(pod, patch, mediaTypes.strategicPatch)));
+    return this.#store(pod, decode(kind, await patched(pod, patch, mediaTypes.strategicPatch)));
   }
 
   #delete(kind: Kind, old: Stored, requested: number | undefined): Stored {
@@ -161,13 +157,16 @@ function decode(kind: Kind, body: Stored): Stored {
   return object;
 }
 
-function patched(old: Stored, patch: object, contentType: string | undefined): Stored {
-  const steps =
-    contentType === mediaTypes.strategicPatch
-      ? strategicMergeSteps({ ...old }, { ...patch }, shapeOf(old.apiVersion, old.kind))
-      : mergePatchSteps(old, patch);
-  // `decode` checks it next.
-  return atOnce<unknown>(steps) as Stored;
+async function patched(old: Stored, body: object, contentType: string | undefined): Promise<Stored> {
+  const options = { fieldValidation: 'Strict', warn() {}, pace: { expectLongWork() {}, giveWay: () => undefined } };
+  const patch = await parsePatch(
+    Buffer.from(JSON.stringify(body)),
+    contentType,
+    shapeOf(old.apiVersion, old.kind),
+    options,
+  );
+  if (patch.type === 'apply') throw new Error('transcripts have no server-side apply');
+  return patch.applyTo(old);
 }
 
 function refuseInvalid({ resource }: Kind, name: string, errors: Parameters<typeof invalid>[2] = []): void {
