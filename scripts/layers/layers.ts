@@ -70,6 +70,15 @@ export const layers: Layers = {
   },
   nodeagent: {
     imports: list('api client component'),
+    order: list(`
+      model/ system/
+      spec/ volumes/ images/ probes/ node/
+      network/service-lister.ts network/services/ network/dns/ network/
+      pods/context.ts pods/decide/ pods/act/ pods/ eviction/
+      agent.ts flags.ts
+      real/files/ real/server/ real/containerd/ real/host/ real/ simulated/
+      ./
+    `),
   },
   journey: {
     imports: list('api client'),

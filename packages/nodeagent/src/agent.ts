@@ -1,20 +1,21 @@
 import { setMaxListeners } from 'node:events';
 import { Pods, type Service } from '@coracle/api';
 import { childAbort, type Environment, type Informer } from '@coracle/client';
-import type { NodeContext, NodeSettings } from './context.ts';
-import { PressureConditions } from './eviction/conditions.ts';
 import { EvictionManager } from './eviction/manager.ts';
-import type { Host } from './host/host.ts';
 import { PulledImages } from './images/pulled-images.ts';
 import { ImagePuller } from './images/puller.ts';
+import type { Host } from './model/host.ts';
+import type { Runtime } from './model/runtime.ts';
+import type { NodeSettings } from './model/settings.ts';
 import { renewLease } from './node/lease.ts';
+import { PressureConditions } from './node/pressure.ts';
 import { RationedEvents } from './node/rationed-events.ts';
 import { NodeReporter, registerNode } from './node/reporter.ts';
 import { RuntimeMonitor } from './node/runtime-monitor.ts';
 import { NodeShutdown } from './node/shutdown.ts';
-import { PodManager } from './pods/manager.ts';
-import type { Runtime } from './runtime/runtime.ts';
-import { Bell } from './timing.ts';
+import type { AgentContext } from './pods/context.ts';
+import { type MayRest, PodManager } from './pods/manager.ts';
+import { Bell } from './system/timing.ts';
 import { NodeSources } from './volumes/sources.ts';
 
 export interface AgentParts {
@@ -24,6 +25,8 @@ export interface AgentParts {
   services: Informer<Service>;
   /** Asked before each Event of the type Normal, which is dropped if the answer is no. */
   mayAnnounce?(): boolean;
+  /** Without it, every pod keeps its worker. */
+  mayRest?: MayRest;
 }
 
 /**
@@ -90,8 +93,8 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
     shutdown: new NodeShutdown(settings.shutdown),
     object: () => reporter.node,
   };
-  const context: NodeContext = { ...parts, ...common, client, log, signal, events, monitor, pressures };
-  manager = new PodManager(context, pods);
+  const context: AgentContext = { ...parts, ...common, client, log, signal, events, monitor, pressures };
+  manager = new PodManager(context, pods, parts.mayRest);
   manager.resync();
   void context.shutdown.run(environment, manager);
   if (housekeeping && pulledImages) {

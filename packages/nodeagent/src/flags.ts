@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Quantity } from '@coracle/api';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
-import type { NodeSettings } from './context.ts';
 import { defaultImageGcThreshold, defaultThresholds, parseSignal, parseThreshold } from './eviction/thresholds.ts';
+import type { NodeSettings } from './model/settings.ts';
 import { networkFlags } from './network/flags.ts';
 
 const { duration, file, integer, ipv4, listOf, pairs, path, port, text } = flagTypes;

@@ -9,7 +9,7 @@ export function main(args: string[]): Promise<void> {
 
 async function run(component: ClientComponent<typeof agentFlags>): Promise<void> {
   const { flags, connect, markReady, signal } = component;
-  if (flags.simulated === undefined) return (await import('./real-node.ts')).runRealNode(component);
+  if (flags.simulated === undefined) return (await import('./real/node.ts')).runRealNode(component);
 
   const { startSimulatedNodes } = await import('./simulated/nodes.ts');
   await startSimulatedNodes(flags.simulated, sharedSettings(flags), connect);

@@ -90,7 +90,7 @@ export const bugs: Record<string, Bug> = {
   'agent-takes-absence-for-an-order': {
     caughtBy: 'volumes',
     faults: times(2, 'kill-nodeagent'),
-    file: 'nodeagent/src/volumes/local-volumes.ts',
+    file: 'nodeagent/src/real/local-volumes.ts',
     find: 'const changed = new Bell();',
     replace: `const changed = new Bell();
       const volumes = informers.of({ ...Nodes, kind: 'PersistentVolume', plural: 'persistentvolumes' });

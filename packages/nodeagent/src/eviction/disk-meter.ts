@@ -1,8 +1,8 @@
-import type { NodeContext } from '../context.ts';
-import type { Housekeeping, Supplies } from '../host/host.ts';
-import { isAlive } from '../pods/progress.ts';
+import type { NodeContext } from '../model/context.ts';
+import type { Housekeeping, Supplies } from '../model/host.ts';
+import type { ContainerFiles, ContainerRun, DiskUsage } from '../model/runtime.ts';
+import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
-import type { ContainerFiles, ContainerRun, DiskUsage } from '../runtime/runtime.ts';
 import { type LimitedUsage, type StorageLimit, storageLimits } from './storage-limits.ts';
 
 export interface Measurement extends LimitedUsage {

@@ -1,13 +1,12 @@
 import { isDeleting } from '@coracle/api';
-import type { NodeContext } from '../context.ts';
-import { reserveBytes } from '../host/disk-reserve.ts';
-import type { Housekeeping, Supplies } from '../host/host.ts';
-import { ImageCollector } from '../images/collector.ts';
 import type { PulledImages } from '../images/pulled-images.ts';
-import { isAlive } from '../pods/progress.ts';
+import type { NodeContext } from '../model/context.ts';
+import { type Housekeeping, reserveBytes, type Supplies } from '../model/host.ts';
+import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
 import type { Chores } from './chores.ts';
 import type { DiskMeter } from './disk-meter.ts';
+import { ImageCollector } from './image-collector.ts';
 import { isBelow, isDiskShort, isWithinBrakingDistances, Mi } from './thresholds.ts';
 
 export interface ReclaimerParts {

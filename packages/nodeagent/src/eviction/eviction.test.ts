@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { PressureConditions, refusalUnder } from '../node/pressure.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
-import { PressureConditions, refusalUnder } from './conditions.ts';
 import { storageLimits } from './storage-limits.ts';
 import { defaultThresholds, Gi, isBelow, levelOf, Mi, parseSignal } from './thresholds.ts';
 import { chooseVictim, evictionMessage, findRunaway } from './victims.ts';

@@ -1,11 +1,13 @@
 // When a machine runs out of memory, disk or process ids, everything on it suffers, etcd included. So a node ends pods
 // before that happens: those that exceed their own storage limits, and in a shortage those that cause it.
-import type { NodeContext } from '../context.ts';
-import type { Housekeeping, Resource, Supplies } from '../host/host.ts';
+
 import type { PulledImages } from '../images/pulled-images.ts';
-import { isAlive } from '../pods/progress.ts';
+import type { Housekeeping, Resource, Supplies } from '../model/host.ts';
+import { isCritical } from '../model/pod.ts';
+import type { AgentContext } from '../pods/context.ts';
+import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
-import { Bell } from '../timing.ts';
+import { Bell } from '../system/timing.ts';
 import { Chores } from './chores.ts';
 import { DiskMeter } from './disk-meter.ts';
 import { DiskReclaimer } from './disk-reclaimer.ts';
@@ -19,7 +21,7 @@ import {
   levelOf,
   shortagesOf,
 } from './thresholds.ts';
-import { type Consumer, chooseVictim, evictionMessage, findRunaway, isCritical } from './victims.ts';
+import { type Consumer, chooseVictim, evictionMessage, findRunaway } from './victims.ts';
 
 export interface EvictionParts {
   housekeeping: Housekeeping;
@@ -38,7 +40,7 @@ const watchedDistances = 8;
 const longestCleanup = 30_000;
 
 export class EvictionManager {
-  readonly #node: NodeContext;
+  readonly #node: AgentContext;
   readonly #parts: EvictionParts;
   readonly #chores: Chores;
   readonly #reclaimer: DiskReclaimer;
@@ -48,7 +50,7 @@ export class EvictionManager {
   #lastVictim: { worker: PodWorker; at: number } | undefined;
   #nextChoiceAt = 0;
 
-  constructor(node: NodeContext, parts: EvictionParts) {
+  constructor(node: AgentContext, parts: EvictionParts) {
     this.#node = node;
     this.#parts = parts;
     this.#chores = new Chores(node);

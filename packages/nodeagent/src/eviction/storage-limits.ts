@@ -1,6 +1,7 @@
 // No kernel limit stands behind `sizeLimit` and `ephemeral-storage`. The node measures, and evicts a pod that is over.
+
 import { type Pod, podResources, Quantity } from '@coracle/api';
-import { allContainers } from '../pods/view.ts';
+import { allContainers } from '../model/pod.ts';
 
 /** In bytes. */
 export interface LimitedUsage {

@@ -1,21 +1,6 @@
 import { getOwn, Quantity } from '@coracle/api';
-import type { Resource, Supplies, Supply } from '../host/host.ts';
-
-/** A level of what is still available: the lesser of an amount and a share of the capacity. */
-export interface Threshold {
-  amount: number;
-  share: number;
-}
-
-export type Thresholds = Record<Resource, Threshold>;
-
-export interface EvictionSettings {
-  thresholds: Thresholds;
-  pressureTransitionPeriod: number;
-  /** Unused images are removed while the disk has less than this free. */
-  imageGcThreshold: Threshold;
-  minimumImageAge: number;
-}
+import type { Resource, Supplies, Supply } from '../model/host.ts';
+import type { Threshold, Thresholds } from '../model/settings.ts';
 
 export const diskResources = ['ephemeral-storage', 'inodes'] as const;
 export type DiskResource = (typeof diskResources)[number];

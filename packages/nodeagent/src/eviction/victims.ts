@@ -1,8 +1,9 @@
 // Which pod a node gives up when it runs short. The kubelet takes the machine for its own, and evicts until the
 // shortage ends. This node may share its machine with a browser and with other nodes, so it first asks who is to blame.
+
 import { type Pod, podResources, Quantity } from '@coracle/api';
-import type { Resource, Supply } from '../host/host.ts';
-import { allContainers } from '../pods/view.ts';
+import type { Resource, Supply } from '../model/host.ts';
+import { allContainers, isCritical } from '../model/pod.ts';
 import { Mi } from './thresholds.ts';
 
 /** How much of one resource a pod takes. */
@@ -16,11 +17,7 @@ export interface Consumer {
   growth: number;
 }
 
-const systemCritical = 2_000_000_000;
 const patiencePerHalving = 2000;
-
-/** Critical pods are never evicted, and are admitted under any pressure. */
-export const isCritical = ({ spec }: Pod) => (spec.priority ?? 0) >= systemCritical;
 
 const negligibleAmounts = { memory: 64 * Mi, 'ephemeral-storage': 64 * Mi, inodes: 5000, pids: 200 };
 

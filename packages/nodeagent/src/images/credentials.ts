@@ -1,6 +1,6 @@
 import { isPlainObject } from '@coracle/api';
-import type { RegistryCredentials } from '../runtime/runtime.ts';
-import type { SourceData } from '../volumes/sources.ts';
+import type { RegistryCredentials } from '../model/runtime.ts';
+import type { SourceData } from '../model/sources.ts';
 
 export interface RegistryLogin {
   /** A host, perhaps with a port, a path and `*` for parts of its name. */

@@ -1,8 +1,8 @@
 import { messageOf } from '@coracle/api';
-import type { PodContext } from '../context.ts';
-import type { ContainerEvents } from '../pods/container-events.ts';
-import { type ContainerSpec, NamedError } from '../pods/view.ts';
-import type { Image } from '../runtime/runtime.ts';
+import type { ContainerEvents } from '../model/container-events.ts';
+import type { PodContext } from '../model/context.ts';
+import { type ContainerSpec, NamedError } from '../model/pod.ts';
+import type { Image } from '../model/runtime.ts';
 import { credentialsFor, parsePullSecret, type RegistryLogin } from './credentials.ts';
 
 const reference = /^(?:[\w.-]+(?::\d+)?\/)?[a-z0-9][a-z0-9._/-]*(?::\w[\w.-]{0,127})?(?:@[a-z0-9]+:[0-9a-f]{32,})?$/;

@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { messageOf } from '@coracle/api';
 import type { Log } from '@coracle/client';
-import type { Image, Runtime } from '../runtime/runtime.ts';
+import type { Image, Runtime } from '../model/runtime.ts';
 
 export interface PulledImage extends Image {
   pulledAt: number;

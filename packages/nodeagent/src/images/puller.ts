@@ -1,5 +1,5 @@
-import type { RegistryCredentials, Runtime } from '../runtime/runtime.ts';
-import { untilEither } from '../timing.ts';
+import type { RegistryCredentials, Runtime } from '../model/runtime.ts';
+import { untilEither } from '../system/timing.ts';
 import type { PulledImages } from './pulled-images.ts';
 
 interface Pull {

@@ -11,7 +11,6 @@ import {
   tryParseCidr,
 } from '@coracle/api';
 import { type Change, type Environment, EventRecorder, type Informer, onChange, runController } from '@coracle/client';
-import { openCatalog } from './catalog.ts';
 import { writeCniConfig } from './cni.ts';
 import { createForwarder } from './dns/forwarder.ts';
 import { createResponder } from './dns/responder.ts';
@@ -19,6 +18,7 @@ import { serveDns } from './dns/server.ts';
 import type { NetworkFlags } from './flags.ts';
 import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
+import { openCatalog } from './service-lister.ts';
 import { Planner } from './services/plans.ts';
 import { retryMs, ServiceProxy } from './services/proxy.ts';
 import { Table } from './services/table.ts';

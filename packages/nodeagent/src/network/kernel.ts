@@ -1,7 +1,7 @@
 // What the node's own network stack needs before it can carry pods' traffic.
 import { readFile, writeFile } from 'node:fs/promises';
 import { type Cidr, formatCidr, messageOf } from '@coracle/api';
-import { runProgram } from '../programs.ts';
+import { runProgram } from '../system/programs.ts';
 
 export interface Uplink {
   device: string;

@@ -1,6 +1,6 @@
 // Each node sends another node's pod range straight to that node, so nodes must share a network segment.
 import { type Cidr, cidrContains, formatCidr, type Node, nodeInternalIp, parseIpv4, tryParseCidr } from '@coracle/api';
-import { runProgram } from '../programs.ts';
+import { runProgram } from '../system/programs.ts';
 
 /** Pod range to the address of the node that has it. */
 export type Routes = Map<string, string>;

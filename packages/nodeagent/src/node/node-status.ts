@@ -8,10 +8,10 @@ import {
   setCondition,
   timestamp,
 } from '@coracle/api';
-import type { NodeSettings } from '../context.ts';
-import type { Pressure } from '../eviction/conditions.ts';
-import type { Machine } from '../host/host.ts';
-import type { Image, RuntimeInfo } from '../runtime/runtime.ts';
+import type { Machine } from '../model/host.ts';
+import type { Image, RuntimeInfo } from '../model/runtime.ts';
+import type { NodeSettings } from '../model/settings.ts';
+import type { Pressure } from './pressure.ts';
 
 export interface NodeFacts {
   settings: NodeSettings;

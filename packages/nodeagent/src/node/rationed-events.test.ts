@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ration } from './rationed-events.ts';
+import { ration } from '../system/token-bucket.ts';
 
 test('a ration allows its burst, refills at its rate, and saves up no more than the burst', () => {
   vi.useFakeTimers({ toFake: ['performance'] });

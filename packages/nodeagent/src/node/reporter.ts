@@ -10,7 +10,7 @@ import {
   Nodes,
 } from '@coracle/api';
 import { backoff, type Environment, type EventRecorder, pause } from '@coracle/client';
-import { Bell } from '../timing.ts';
+import { Bell } from '../system/timing.ts';
 import { type NodeFacts, newNode, nodeStatus } from './node-status.ts';
 
 /** Creates the Node, or finds it. A refusal is fatal unless it may pass. */

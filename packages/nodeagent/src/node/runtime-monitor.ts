@@ -1,6 +1,6 @@
 import { equalJson, messageOf } from '@coracle/api';
-import type { Image, Runtime, RuntimeInfo } from '../runtime/runtime.ts';
-import { Bell } from '../timing.ts';
+import type { Image, Runtime, RuntimeInfo } from '../model/runtime.ts';
+import { Bell } from '../system/timing.ts';
 
 /** A runtime that is back within this time does not make the node NotReady. */
 const toleratedOutage = 10_000;

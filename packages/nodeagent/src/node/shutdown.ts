@@ -1,22 +1,14 @@
 // Before a node is switched off, its pods get their preStop hooks, stop signals and grace periods. The kubelet then
 // marks them Failed. Here a shutdown is a pause: the API hears nothing of it, and the same pods run again afterwards.
+
 import { existsSync, renameSync, watch, writeFileSync } from 'node:fs';
 import { appendFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf, objectKey, type Pod } from '@coracle/api';
 import { type Environment, pause } from '@coracle/client';
-import { readIfPresent } from '../host/machine.ts';
-import { Bell } from '../timing.ts';
-
-export interface ShutdownPaths {
-  /**
-   * Whoever switches the node off makes this file. The agent makes `FILE.listening` once it may have started a pod,
-   * and lists in `FILE.pods` those that have yet to stop.
-   */
-  requestFile: string;
-  /** Lists for each pod the runs that a shutdown interrupted. It outlasts the shutdown. */
-  recordDir: string;
-}
+import type { ShutdownPaths } from '../model/settings.ts';
+import { readIfPresent } from '../system/files.ts';
+import { Bell } from '../system/timing.ts';
 
 interface Pods {
   resync(): void;

@@ -1,17 +1,23 @@
 import { hasReached, isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
-import type { NodeContext } from '../context.ts';
-import { refusalUnder } from '../eviction/conditions.ts';
-import { turnToStart } from '../timing.ts';
-import { refusalOf } from './admission.ts';
-import { purgePod } from './stop.ts';
-import type { Explanation } from './view.ts';
+import type { Explanation } from '../model/pod.ts';
+import { refusalUnder } from '../node/pressure.ts';
+import { turnToStart } from '../system/timing.ts';
+import { purgePod } from './act/stop.ts';
+import type { AgentContext } from './context.ts';
+import { refusalOf } from './decide/admission.ts';
+import type { Plan } from './decide/plan.ts';
+import type { PodView } from './decide/view.ts';
 import { PodWorker } from './worker.ts';
+
+/** Asked after each turn: whether the pod needs no worker until it changes. */
+export type MayRest = (worker: PodWorker, view: PodView, plan: Plan) => boolean;
 
 /** Keeps one worker for each pod that is bound to this node, and clears away what belongs to none. */
 export class PodManager {
-  readonly #node: NodeContext;
+  readonly #node: AgentContext;
   readonly #pods: Informer<Pod>;
+  readonly #mayRest: MayRest | undefined;
   readonly #workers = new Map<string, PodWorker>();
   readonly #admitted = new Map<PodWorker, Pod>();
   /** By uid, the pods that run without a worker until they change. */
@@ -22,9 +28,10 @@ export class PodManager {
    * The informer must hold its first list. That is a consistent read, so a restarted agent neither revives
    * a pod that was deleted meanwhile nor takes a living one for an orphan.
    */
-  constructor(node: NodeContext, pods: Informer<Pod>) {
+  constructor(node: AgentContext, pods: Informer<Pod>, mayRest?: MayRest) {
     this.#node = node;
     this.#pods = pods;
+    this.#mayRest = mayRest;
     pods.subscribe((change) => this.#podChanged(change));
   }
 
@@ -68,15 +75,21 @@ export class PodManager {
     if (isAdopted) this.#admitted.set(worker, pod);
     // This also lets the rest of the first list be counted.
     await turnToStart();
-    await worker.run(async () => (isAdopted || !isPodActive(pod) ? undefined : this.#admit(worker, pod)));
+    const admit = async () => (isAdopted || !isPodActive(pod) ? undefined : this.#admit(worker, pod));
+    let restsAt: string | undefined;
+    await worker.run(admit, (view, plan) => {
+      if (this.#mayRest?.(worker, view, plan)) restsAt = view.pod.metadata.resourceVersion;
+      return restsAt !== undefined;
+    });
+    if (restsAt) worker.detach();
     this.#workers.delete(pod.metadata.uid);
     this.#admitted.delete(worker);
     const latest = this.#pods.get(pod.metadata);
     if (this.#node.signal.aborted) return;
     if (latest?.metadata.uid !== pod.metadata.uid) {
-      if (worker.restsAt) void this.#purge(pod.metadata.uid);
-    } else if (worker.restsAt && hasReached(worker.restsAt, latest)) {
-      this.#resting.set(pod.metadata.uid, { pod: latest, version: worker.restsAt });
+      if (restsAt) void this.#purge(pod.metadata.uid);
+    } else if (restsAt && hasReached(restsAt, latest)) {
+      this.#resting.set(pod.metadata.uid, { pod: latest, version: restsAt });
     } else {
       // It changed as its worker left, or a restored snapshot brought it back while it was being cleared away.
       void this.#runWorker(latest);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { ContainerRun, PodState } from '../runtime/runtime.ts';
+import type { ContainerRun, PodState } from '../model/runtime.ts';
 import { OomKills } from './oom-kills.ts';
 import { exited, pod, running } from './pods.fixture.ts';
 

@@ -1,7 +1,7 @@
 // containerd learns of an OOM kill from the container's cgroup, which systemd removes as soon as it is empty. If systemd
 // is first, the run reads Error. The pod's cgroup outlives its containers and counts their OOM kills too.
 import type { Pod } from '@coracle/api';
-import type { ContainerRun, PodState } from '../runtime/runtime.ts';
+import type { ContainerRun, PodState } from '../model/runtime.ts';
 
 const killedBySigkill = 128 + 9;
 

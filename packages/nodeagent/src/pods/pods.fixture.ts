@@ -1,10 +1,10 @@
 import type { Pod } from '@coracle/api';
-import { runAnnotations } from '../runtime/config.ts';
-import type { ContainerRun } from '../runtime/runtime.ts';
-import { planPod } from './plan.ts';
-import { assessProgress } from './progress.ts';
-import { podStatus } from './status.ts';
-import type { PodView } from './view.ts';
+import type { ContainerRun } from '../model/runtime.ts';
+import { runAnnotations } from '../model/runtime-config.ts';
+import { planPod } from './decide/plan.ts';
+import { assessProgress } from './decide/progress.ts';
+import { podStatus } from './decide/status.ts';
+import type { PodView } from './decide/view.ts';
 
 export const now = Date.parse('2030-01-01T00:00:00Z');
 

@@ -1,22 +1,24 @@
-import { equalJson, isDeleting, isPodReady, messageOf, objectKey, type Pod } from '@coracle/api';
+import { equalJson, messageOf, objectKey, type Pod } from '@coracle/api';
 import { backoff, childAbort } from '@coracle/client';
-import type { NodeContext, PodContext } from '../context.ts';
-import type { PodState } from '../runtime/runtime.ts';
-import { Bell } from '../timing.ts';
+import type { PodContext } from '../model/context.ts';
+import { allContainers, type Explanation } from '../model/pod.ts';
+import type { PodState } from '../model/runtime.ts';
+import type { SourceReader } from '../model/sources.ts';
+import { Bell } from '../system/timing.ts';
 import { PodVolumes } from '../volumes/pod-volumes.ts';
-import type { SourceReader } from '../volumes/sources.ts';
-import { announceChanges } from './container-events.ts';
-import { isStarting } from './history.ts';
+import { announceChanges } from './act/announce.ts';
+import { startContainer, startSandbox } from './act/start.ts';
+import { StatusWriter } from './act/status-writer.ts';
+import { StepTracker } from './act/step-tracker.ts';
+import { purgePod, Stopper } from './act/stop.ts';
+import { Supervision } from './act/supervision.ts';
+import type { AgentContext } from './context.ts';
+import { isStarting } from './decide/history.ts';
+import { type Plan, planPod, runsToRepeat, type Step } from './decide/plan.ts';
+import { assessProgress, isAlive } from './decide/progress.ts';
+import { podAddress, podStatus } from './decide/status.ts';
+import { type Eviction, type PodView, startKey } from './decide/view.ts';
 import { OomKills } from './oom-kills.ts';
-import { planPod, runsToRepeat, type Step } from './plan.ts';
-import { assessProgress, isAlive } from './progress.ts';
-import { startContainer, startSandbox } from './start.ts';
-import { podAddress, podStatus } from './status.ts';
-import { StatusWriter } from './status-writer.ts';
-import { StepTracker } from './step-tracker.ts';
-import { purgePod, Stopper } from './stop.ts';
-import { Supervision } from './supervision.ts';
-import { allContainers, type Eviction, type Explanation, type PodView, startKey } from './view.ts';
 
 /**
  * Runs one pod, from its admission to the removal of its last file. Each turn observes the runtime,
@@ -24,11 +26,9 @@ import { allContainers, type Eviction, type Explanation, type PodView, startKey 
  */
 export class PodWorker {
   state: PodState = { sandboxes: [], containers: [] };
-  /** The last version of the pod that it attended to, if it left the pod resting. */
-  restsAt: string | undefined;
   /** The node is shutting down, and nothing of the pod runs any more. */
   isShutDown = false;
-  readonly #node: NodeContext;
+  readonly #node: AgentContext;
   readonly #bell = new Bell();
   /** Aborts when the pod is gone from the API. */
   readonly #exists: AbortController;
@@ -49,7 +49,7 @@ export class PodWorker {
   #eviction: Eviction | undefined;
   #stoppingSince: number | undefined;
 
-  constructor(node: NodeContext, pod: Pod) {
+  constructor(node: AgentContext, pod: Pod) {
     this.#node = node;
     this.#exists = childAbort(node.signal);
     this.#running = childAbort(node.signal);
@@ -67,9 +67,14 @@ export class PodWorker {
     return this.#writer.pod;
   }
 
+  /** The pod as the API server is known to hold it. */
+  get storedPod(): Pod {
+    return this.#writer.stored;
+  }
+
   /** Whether it takes up room on the node. */
   get isActive(): boolean {
-    return this.restsAt !== undefined || (!this.#exists.signal.aborted && !this.#writer.hasEnded);
+    return !this.#exists.signal.aborted && !this.#writer.hasEnded;
   }
 
   get isEvicted(): boolean {
@@ -122,8 +127,11 @@ export class PodWorker {
     }
   }
 
-  /** Resolves once the pod is gone from the API and from the node, or needs no worker until it changes. */
-  async run(admit: () => Promise<Explanation | undefined>): Promise<void> {
+  /** Resolves once the pod is gone from the API and from the node, or after the first turn that `until` accepts. */
+  async run(
+    admit: () => Promise<Explanation | undefined>,
+    until?: (view: PodView, plan: Plan) => boolean,
+  ): Promise<void> {
     const { log, signal } = this.#node;
     let admission: { refusal?: Explanation } | undefined;
     for (let failures = 0; !signal.aborted; ) {
@@ -132,7 +140,7 @@ export class PodWorker {
         const view = await this.#observe(admission.refusal);
         const plan = view.shuttingDown ? await this.#shutDown(view) : this.#decideAndAct(view);
         if (plan.settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
-        if (this.#mayRest(view, plan)) return this.#rest();
+        if (until?.(view, plan)) return;
         failures = 0;
         await this.#bell.wait(signal, plan.wakeAt - Date.now());
       } catch (error) {
@@ -143,20 +151,8 @@ export class PodWorker {
     }
   }
 
-  /**
-   * On a simulated node nothing happens to a Ready pod unasked, and a worker is two thirds of its memory.
-   * The next one takes over as it would after a restart of the agent.
-   */
-  #mayRest({ busy, gone, pod }: PodView, { steps, wakeAt }: ReturnType<typeof planPod>): boolean {
-    // The view may be older than the pod.
-    if (pod.metadata !== this.#writer.stored.metadata) return false;
-    if (!this.#node.host.machine.simulated || gone || isDeleting(pod) || !isPodReady(pod)) return false;
-    const isIdle = busy.size + steps.length === 0 && wakeAt === Number.POSITIVE_INFINITY;
-    return isIdle && equalJson(this.pod.status, this.#writer.stored.status);
-  }
-
-  #rest(): void {
-    this.restsAt = this.#writer.stored.metadata.resourceVersion;
+  /** Ends its watches and probes, and leaves the pod running for another worker to take over. */
+  detach(): void {
     this.#running.abort();
     this.#exists.abort();
     this.#supervision.stop();
@@ -205,7 +201,7 @@ export class PodWorker {
     };
   }
 
-  #decideAndAct(view: PodView): ReturnType<typeof planPod> {
+  #decideAndAct(view: PodView): Plan {
     const { events, settings, monitor, signal } = this.#node;
     // An agent that is stopping looks to its workers as if every pod were gone.
     signal.throwIfAborted();
@@ -223,7 +219,7 @@ export class PodWorker {
   }
 
   /** Stops the containers and leaves the status as it is, so that no controller replaces the pod. */
-  async #shutDown(view: PodView): Promise<ReturnType<typeof planPod>> {
+  async #shutDown(view: PodView): Promise<Plan> {
     const { shutdown, log, signal } = this.#node;
     const progress = assessProgress(view);
     const runIds = runsToRepeat(view, progress);

@@ -1,11 +1,12 @@
 // Probes and lifecycle hooks say what to do in the same words.
+
 import type { HTTPGetAction, LifecycleHandler, Probe } from '@coracle/api';
 import { pause } from '@coracle/client';
-import type { NodeContext } from '../context.ts';
-import type { NetworkCheck } from '../host/host.ts';
-import type { ContainerSpec } from '../pods/view.ts';
+import type { NodeContext } from '../model/context.ts';
+import type { NetworkCheck } from '../model/host.ts';
+import type { ContainerSpec } from '../model/pod.ts';
 import { Variables } from '../spec/variables.ts';
-import { longestTimer } from '../timing.ts';
+import { longestTimer } from '../system/timing.ts';
 
 export interface Target {
   node: Pick<NodeContext, 'runtime' | 'host'>;

@@ -1,9 +1,9 @@
 import { messageOf, type Probe } from '@coracle/api';
 import { childAbort, pause } from '@coracle/client';
-import { ration } from '../node/rationed-events.ts';
-import type { ContainerEvents } from '../pods/container-events.ts';
-import type { Health } from '../pods/view.ts';
-import { longestTimer } from '../timing.ts';
+import type { ContainerEvents } from '../model/container-events.ts';
+import type { Health } from '../model/pod.ts';
+import { longestTimer } from '../system/timing.ts';
+import { ration } from '../system/token-bucket.ts';
 import { runProbe, type Target } from './handlers.ts';
 import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.ts';
 

@@ -1,5 +1,4 @@
-import type { Host } from '../host/host.ts';
-import { architecture } from '../host/machine.ts';
+import { architecture, type Host } from '../model/host.ts';
 
 const nothing = async () => undefined;
 

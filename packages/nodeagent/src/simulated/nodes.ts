@@ -3,9 +3,10 @@ import { basename, join } from 'node:path';
 import { Nodes, parseCidr, type Service, Services } from '@coracle/api';
 import type { Environment, Informer } from '@coracle/client';
 import { startAgent } from '../agent.ts';
-import type { NodeSettings } from '../context.ts';
-import { ration } from '../node/rationed-events.ts';
+import type { NodeSettings } from '../model/settings.ts';
+import { ration } from '../system/token-bucket.ts';
 import { simulatedHost } from './host.ts';
+import { mayRest } from './resting.ts';
 import { SimulatedRuntime } from './runtime.ts';
 
 const suffix = '.kubeconfig';
@@ -39,7 +40,7 @@ export async function startSimulatedNodes(
     const spare = `198.${18 + ((index >> 8) % 2)}.${index % 256}.0/24`;
     const runtime = new SimulatedRuntime(() => parseCidr(own.get(name)?.spec.podCIDR ?? spare));
     const settings = { ...shared, name, labels, ip: nodeIp, port: 0 };
-    await startAgent(environment, { settings, runtime, host: simulatedHost, services, mayAnnounce });
+    await startAgent(environment, { settings, runtime, host: simulatedHost, services, mayAnnounce, mayRest });
   }
 
   const queue = files.entries();

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Cidr, cidrAddress } from '@coracle/api';
 import { untilAborted } from '@coracle/client';
-import { type ContainerConfig, runAnnotations, type SandboxConfig } from '../runtime/config.ts';
 import type {
   CommandResult,
   ContainerRun,
@@ -11,7 +10,8 @@ import type {
   RuntimeInfo,
   RuntimeListener,
   Sandbox,
-} from '../runtime/runtime.ts';
+} from '../model/runtime.ts';
+import { type ContainerConfig, runAnnotations, type SandboxConfig } from '../model/runtime-config.ts';
 
 const newId = () => `${randomUUID()}${randomUUID()}`.replaceAll('-', '');
 

@@ -1,12 +1,9 @@
 import { isAbsolute } from 'node:path';
 import { messageOf, type VolumeMount } from '@coracle/api';
-import type { PodContext } from '../context.ts';
-import { bareId, reportedStatus } from '../pods/history.ts';
-import type { NextRun, Standing } from '../pods/progress.ts';
-import type { ContainerSpec } from '../pods/view.ts';
-import { type ContainerConfig, type Mount, runAnnotations, runtimeLabels } from '../runtime/config.ts';
-import type { Image } from '../runtime/runtime.ts';
-import { asProjection } from '../volumes/projection.ts';
+import type { PodContext } from '../model/context.ts';
+import { asProjection, bareId, type ContainerSpec, reportedStatus } from '../model/pod.ts';
+import type { Image } from '../model/runtime.ts';
+import { type ContainerConfig, type Mount, runAnnotations, runtimeLabels } from '../model/runtime-config.ts';
 import { containerEnvironment } from './environment.ts';
 import { hostsFile } from './names.ts';
 import { containerResources } from './resources.ts';
@@ -22,8 +19,8 @@ const propagations: Record<string, Mount['propagation']> = {
 /** Describes one run of a container to the runtime, and prepares the files that it will mount. */
 export async function containerConfig(
   context: PodContext,
-  container: Standing,
-  run: NextRun,
+  container: { spec: ContainerSpec; restartPolicy: string },
+  run: { attempt: number; backOffStep: number },
   image: Image,
 ): Promise<ContainerConfig> {
   const { node, pod, sources } = context;
@@ -48,7 +45,7 @@ export async function containerConfig(
     args: (spec.args ?? []).map((word) => environment.expand(word)),
     workingDir: spec.workingDir,
     envs: environment.entries().map(([key, value]) => ({ key, value })),
-    mounts: await mountsOf(context, spec, run, environment),
+    mounts: await mountsOf(context, spec, run.attempt, environment),
     labels: { ...podLabels(pod), [runtimeLabels.containerName]: spec.name },
     annotations: {
       [runAnnotations.image]: spec.image,
@@ -71,7 +68,7 @@ function targetOf({ pod }: PodContext, { targetContainerName }: ContainerSpec): 
   return bareId(target.containerID);
 }
 
-async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, environment: Variables) {
+async function mountsOf(context: PodContext, spec: ContainerSpec, attempt: number, environment: Variables) {
   const { node, pod } = context;
   const { host } = node;
   const mounts: Mount[] = [];
@@ -92,7 +89,7 @@ async function mountsOf(context: PodContext, spec: ContainerSpec, run: NextRun, 
     const hostPath = host.writeHostsFile(pod.metadata.uid, hostsFile(pod, node.settings, host.hostsFile));
     mounts.push({ containerPath: '/etc/hosts', hostPath, readonly: spec.securityContext?.readOnlyRootFilesystem });
   }
-  const messageFile = host.prepareRun(pod, spec.name, run.attempt);
+  const messageFile = host.prepareRun(pod, spec.name, attempt);
   if (spec.terminationMessagePath) mounts.push({ containerPath: spec.terminationMessagePath, hostPath: messageFile });
   return mounts;
 }

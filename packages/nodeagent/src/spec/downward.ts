@@ -1,6 +1,7 @@
 // The downward API: a pod's own fields and resources, as text.
+
 import { getOwn, type Pod, Quantity, type ResourceFieldSelector } from '@coracle/api';
-import { allContainers } from '../pods/view.ts';
+import { allContainers } from '../model/pod.ts';
 
 export function podField({ metadata, spec, status }: Pod, path: string): string {
   const [, map, key = ''] = /^metadata\.(labels|annotations)\['(.*)'\]$/s.exec(path) ?? [];

@@ -1,6 +1,6 @@
 import type { EnvFromSource, EnvVarSource, Pod, Service } from '@coracle/api';
-import type { ContainerSpec } from '../pods/view.ts';
-import type { SourceKind, SourceReader } from '../volumes/sources.ts';
+import type { ContainerSpec } from '../model/pod.ts';
+import type { SourceKind, SourceReader } from '../model/sources.ts';
 import { podField, resourceField } from './downward.ts';
 import { Variables } from './variables.ts';
 

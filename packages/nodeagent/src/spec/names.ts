@@ -1,30 +1,12 @@
 // What a pod calls itself, and how it finds others: its host name, resolv.conf and hosts file.
-import { isIP } from 'node:net';
-import type { Pod } from '@coracle/api';
-import type { DnsConfig } from '../runtime/config.ts';
 
-export interface ClusterNames {
-  clusterDns?: string;
-  clusterDomain: string;
-}
+import type { Pod } from '@coracle/api';
+import type { DnsConfig } from '../model/runtime-config.ts';
+import type { ClusterNames } from '../model/settings.ts';
 
 const maxServers = 3;
 const maxSearches = 32;
 const maxKernelHostname = 64;
-
-export function parseResolvConf(text: string): DnsConfig {
-  const config: DnsConfig = { servers: [], searches: [], options: [] };
-  for (const line of text.split('\n')) {
-    const [keyword, ...values] = line
-      .replace(/[#;].*/, '')
-      .trim()
-      .split(/\s+/);
-    if (keyword === 'nameserver') config.servers.push(...values.slice(0, 1).filter(isIP));
-    if (keyword === 'search') config.searches = values.map((name) => name.replace(/\.$/, '')).filter(Boolean);
-    if (keyword === 'options') config.options.push(...values);
-  }
-  return config;
-}
 
 export function podDns(pod: Pod, node: DnsConfig, cluster: ClusterNames): DnsConfig {
   const base = dnsOfPolicy(pod, node, cluster);

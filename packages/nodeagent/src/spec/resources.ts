@@ -1,7 +1,8 @@
 // Requests and limits, in the kernel's terms.
+
 import { isSidecar, type Pod, podResources, Quantity, qosClass } from '@coracle/api';
-import type { ContainerSpec } from '../pods/view.ts';
-import type { Limits, Resources } from '../runtime/config.ts';
+import type { ContainerSpec } from '../model/pod.ts';
+import type { Limits, Resources } from '../model/runtime-config.ts';
 
 const cpuPeriod = 100_000;
 const systemNodeCritical = 2_000_001_000;

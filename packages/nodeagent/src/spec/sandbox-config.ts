@@ -1,7 +1,7 @@
 import type { Pod } from '@coracle/api';
-import type { NodeContext } from '../context.ts';
-import { allContainers } from '../pods/view.ts';
-import { runtimeLabels, type SandboxConfig } from '../runtime/config.ts';
+import type { NodeContext } from '../model/context.ts';
+import { allContainers } from '../model/pod.ts';
+import { runtimeLabels, type SandboxConfig } from '../model/runtime-config.ts';
 import { podDns, podHostname } from './names.ts';
 import { sandboxSecurity } from './security.ts';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Int64, Pod, SeccompProfile } from '@coracle/api';
-import { allContainers, type ContainerSpec, describePod } from '../pods/view.ts';
-import type { ContainerSecurity, NamespaceOptions, SandboxSecurity, SecurityProfile } from '../runtime/config.ts';
-import type { Image, RuntimeInfo } from '../runtime/runtime.ts';
+import { allContainers, type ContainerSpec, describePod } from '../model/pod.ts';
+import type { Image, RuntimeInfo } from '../model/runtime.ts';
+import type { ContainerSecurity, NamespaceOptions, SandboxSecurity, SecurityProfile } from '../model/runtime-config.ts';
 
 // containerd hides nothing of /proc and /sys unless it is told to.
 const maskedPaths = [

@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { cgroupFiles, PodCgroups, sliceProperties } from '../host/cgroups.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
-import { parseResolvConf, podDns, podHostname } from './names.ts';
+import { cgroupFiles, PodCgroups, sliceProperties } from '../real/host/cgroups.ts';
+import { parseResolvConf } from '../system/resolv-conf.ts';
+import { podDns, podHostname } from './names.ts';
 import { podLimits } from './resources.ts';
 import { containerSecurity, unenforceable } from './security.ts';
 

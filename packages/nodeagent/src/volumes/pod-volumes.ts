@@ -8,16 +8,22 @@ import {
   Quantity,
   type Volume,
 } from '@coracle/api';
-import type { NodeContext } from '../context.ts';
-import type { VolumeSource } from '../host/host.ts';
-import { allContainers, type PodView } from '../pods/view.ts';
+import type { NodeContext } from '../model/context.ts';
+import type { VolumeSource } from '../model/host.ts';
+import { allContainers, asProjection } from '../model/pod.ts';
+import type { SourceReader } from '../model/sources.ts';
 import { podLimits } from '../spec/resources.ts';
-import { yieldIfBusy } from '../timing.ts';
-import { asProjection, FileAllowance, mountPointsIn, projectFiles } from './projection.ts';
-import type { SourceReader } from './sources.ts';
+import { yieldIfBusy } from '../system/timing.ts';
+import { FileAllowance, mountPointsIn, projectFiles } from './projection.ts';
 import { PodTokens } from './tokens.ts';
 
 const mountedAtOnce = 8;
+
+export interface VolumesView {
+  state: 'unmounted' | 'mounted' | 'released';
+  /** When the projected ones are next to be written. */
+  refreshAt: number;
+}
 
 /** The volumes of one pod: mounts each once, and keeps the projected ones up to date. */
 export class PodVolumes {
@@ -25,7 +31,7 @@ export class PodVolumes {
   readonly #sources: SourceReader;
   readonly #tokens: PodTokens;
   readonly #paths = new Map<string, string>();
-  #state: PodView['volumes']['state'] = 'unmounted';
+  #state: VolumesView['state'] = 'unmounted';
   #stale = true;
 
   constructor(node: NodeContext, sources: SourceReader) {
@@ -34,7 +40,7 @@ export class PodVolumes {
     this.#tokens = new PodTokens(node);
   }
 
-  get view(): PodView['volumes'] {
+  get view(): VolumesView {
     return { state: this.#state, refreshAt: this.#stale ? 0 : this.#tokens.renewAt };
   }
 

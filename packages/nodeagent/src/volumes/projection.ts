@@ -1,11 +1,12 @@
 // ConfigMap, Secret and downward API volumes are projected volumes with one source.
+
 import { join } from 'node:path';
-import type { KeyToPath, Pod, ProjectedVolumeSource, Volume, VolumeProjection } from '@coracle/api';
-import type { VolumeFile } from '../host/host.ts';
-import { allContainers } from '../pods/view.ts';
+import type { KeyToPath, Pod, ProjectedVolumeSource, VolumeProjection } from '@coracle/api';
+import type { VolumeFile } from '../model/host.ts';
+import { allContainers } from '../model/pod.ts';
+import type { SourceKind, SourceReader } from '../model/sources.ts';
 import { podField, resourceField } from '../spec/downward.ts';
-import { yieldIfBusy } from '../timing.ts';
-import type { SourceKind, SourceReader } from './sources.ts';
+import { yieldIfBusy } from '../system/timing.ts';
 import type { PodTokens } from './tokens.ts';
 
 export interface ProjectionInputs {
@@ -31,13 +32,6 @@ export class FileAllowance {
     if (this.#bytesLeft >= 0) return file;
     throw new Error("the pod's projected files come to more than 64 MiB, with 4 KiB added for each file and folder");
   }
-}
-
-export function asProjection({ projected, configMap, secret, downwardAPI }: Volume): ProjectedVolumeSource | undefined {
-  if (configMap) return { defaultMode: configMap.defaultMode, sources: [{ configMap }] };
-  if (secret) return { defaultMode: secret.defaultMode, sources: [{ secret: { ...secret, name: secret.secretName } }] };
-  if (downwardAPI) return { defaultMode: downwardAPI.defaultMode, sources: [{ downwardAPI }] };
-  return projected;
 }
 
 export async function projectFiles(volume: ProjectedVolumeSource, inputs: ProjectionInputs): Promise<VolumeFile[]> {

@@ -1,21 +1,7 @@
 import { type ConfigMap, ConfigMaps, messageOf, type Secret, Secrets } from '@coracle/api';
 import { childAbort, type Environment, Informer, onAbort } from '@coracle/client';
-import { atMost, yieldIfBusy } from '../timing.ts';
-
-export type SourceKind = 'ConfigMap' | 'Secret';
-
-export interface SourceData {
-  /** What may become an environment variable. */
-  text: Map<string, Buffer>;
-  /** That, and a ConfigMap's binaryData. */
-  all: Map<string, Buffer>;
-}
-
-/** Reads the ConfigMaps and Secrets of one pod. */
-export interface SourceReader {
-  /** One that does not exist is an error, unless it is optional. */
-  read(kind: SourceKind, reference: { name?: string; optional?: boolean }): Promise<SourceData | undefined>;
-}
+import type { SourceData, SourceKind, SourceReader } from '../model/sources.ts';
+import { atMost, yieldIfBusy } from '../system/timing.ts';
 
 interface Watch {
   informer: Informer<ConfigMap> | Informer<Secret>;

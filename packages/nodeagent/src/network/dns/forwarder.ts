@@ -1,11 +1,12 @@
 // Names outside the cluster go to the machine's own resolvers, as bytes.
+
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect, isIPv6 } from 'node:net';
 import { decodeText, messageOf } from '@coracle/api';
 import type { Log } from '@coracle/client';
-import { parseResolvConf } from '../../spec/names.ts';
+import { parseResolvConf } from '../../system/resolv-conf.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
 

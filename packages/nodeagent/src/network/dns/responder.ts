@@ -1,5 +1,5 @@
 import dns, { type Answer, type Packet, type Question } from 'dns-packet';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog } from '../service-lister.ts';
 import { lookUp, startOfAuthority } from './zone.ts';
 
 export type Transport = 'udp' | 'tcp';

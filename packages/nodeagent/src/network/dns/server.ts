@@ -4,7 +4,7 @@ import { createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '@coracle/api';
 import type { Environment } from '@coracle/client';
-import { yieldIfBusy } from '../../timing.ts';
+import { yieldIfBusy } from '../../system/timing.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
 import { Shares } from './shares.ts';

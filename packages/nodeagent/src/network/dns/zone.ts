@@ -1,7 +1,7 @@
 // The cluster's names, as Kubernetes' DNS specification lays them out.
 import { parseIpv4, type Service } from '@coracle/api';
 import type { Answer } from 'dns-packet';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog } from '../service-lister.ts';
 
 const ttl = 5;
 const specificationVersion = '1.1.0';

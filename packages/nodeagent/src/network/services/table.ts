@@ -1,7 +1,7 @@
 // The node's table in the kernel. A transaction there is all or nothing, so one rule that the kernel refuses
 // would hold up every Service. This finds whose rule it was, and loads the others.
 import { messageOf } from '@coracle/api';
-import { runProgram } from '../../programs.ts';
+import { runProgram } from '../../system/programs.ts';
 import { buildRuleset, type NodeNetwork, type Ruleset } from './ruleset.ts';
 import { noRules, type ServiceRules } from './service-rules.ts';
 import { transaction } from './transaction.ts';

@@ -1,7 +1,7 @@
 // UDP has no close, so the kernel would go on sending a busy client to a backend that is gone.
 import { messageOf } from '@coracle/api';
 import { type Environment, WorkQueue } from '@coracle/client';
-import { runProgram } from '../../programs.ts';
+import { runProgram } from '../../system/programs.ts';
 import type { ProxiedPort } from './service-ports.ts';
 
 /** Forgets flows in the background, since a Service with many ports and backends can leave thousands of filters. */

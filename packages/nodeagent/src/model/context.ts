@@ -1,0 +1,41 @@
+import type { Node, Pod, Service } from '@coracle/api';
+import type { Client, EventRecorder, Informer, Log } from '@coracle/client';
+import type { Host } from './host.ts';
+import type { RegistryCredentials, Runtime, RuntimeInfo } from './runtime.ts';
+import type { NodeSettings } from './settings.ts';
+import type { SourceReader } from './sources.ts';
+
+/** What the pods of one node share. */
+export interface NodeContext {
+  settings: NodeSettings;
+  client: Client;
+  events: EventRecorder;
+  log: Log;
+  signal: AbortSignal;
+  runtime: Runtime;
+  host: Host;
+  monitor: {
+    /** What the runtime last said of itself. */
+    readonly info: RuntimeInfo;
+    imagesChanged(): void;
+  };
+  images: {
+    pull(image: string, credentials: readonly RegistryCredentials[], signal: AbortSignal): Promise<void>;
+    callOff(why: string): void;
+  };
+  services: Informer<Service>;
+  /** The Node object as last seen. */
+  object(): Node;
+}
+
+/** What a step of one pod has to work with. */
+export interface PodContext {
+  node: NodeContext;
+  /** As it was when the step was planned. */
+  pod: Pod;
+  sources: SourceReader;
+  volumes: { pathOf(name: string): string };
+  failedStarts: Set<string>;
+  /** Aborts when the pod begins to end, to call off a pull or a postStart hook. */
+  running: AbortSignal;
+}

@@ -1,0 +1,11 @@
+import type { NodeContext } from '../model/context.ts';
+import type { PressureConditions } from '../node/pressure.ts';
+import type { NodeShutdown } from '../node/shutdown.ts';
+import type { NodeSources } from '../volumes/sources.ts';
+
+/** The node as those see it who decide whether its pods run. */
+export interface AgentContext extends NodeContext {
+  shutdown: NodeShutdown;
+  pressures: PressureConditions;
+  sources: NodeSources;
+}

@@ -1,0 +1,33 @@
+import { randomBytes } from 'node:crypto';
+import { stat, truncate, writeFile } from 'node:fs/promises';
+import { reserveBytes } from '../../model/host.ts';
+
+/**
+ * To delete a pod, both etcd and containerd must write. A file holds some space back, so that they can even when the
+ * disk is full.
+ */
+export class DiskReserve {
+  readonly #path: string;
+  #isHeld = false;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  async hold(): Promise<void> {
+    if (this.#isHeld) return;
+    // Zeros would take no space on a file system that compresses.
+    if ((await this.#size()) !== reserveBytes) await writeFile(this.#path, randomBytes(reserveBytes));
+    this.#isHeld = true;
+  }
+
+  /** Gives space back until no more than this is held. */
+  async shrinkTo(bytes: number): Promise<void> {
+    this.#isHeld = false;
+    if ((await this.#size()) > bytes) await truncate(this.#path, bytes);
+  }
+
+  async #size(): Promise<number> {
+    return (await stat(this.#path).catch(() => undefined))?.size ?? 0;
+  }
+}

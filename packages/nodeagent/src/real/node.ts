@@ -1,0 +1,69 @@
+import { hostname, networkInterfaces } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
+import { Services } from '@coracle/api';
+import type { ClientComponent } from '@coracle/component';
+import { startAgent } from '../agent.ts';
+import { type AgentFlags, type agentFlags, sharedSettings } from '../flags.ts';
+import { clusterDnsAddress, runNetwork } from '../network/index.ts';
+import type { PodManager } from '../pods/manager.ts';
+import { connectContainerd } from './containerd/containerd.ts';
+import { openLinuxHost } from './host/linux-host.ts';
+import { reclaimLocalVolumes } from './local-volumes.ts';
+import type { PodSource } from './server/backend.ts';
+import { startServer } from './server/index.ts';
+
+/** The agent of this machine: its pods, its network, and its port for the API server. */
+export async function runRealNode({ flags, connect, markReady, log, signal }: ClientComponent<typeof agentFlags>) {
+  const tls = servingCredentials(flags);
+  if (process.getuid?.() !== 0) throw new Error('a real node needs root; without it, use --simulated');
+  // An agent mostly waits for containerd, so it does without the 40 MB of young heap that V8 would grow to.
+  // The wait is for bin/coracle.js, whose compiled code is of use only if it is saved under V8's usual flags.
+  setTimeout(setFlagsFromString, 5000, '--semi-space-growth-factor=1').unref();
+  const settings = {
+    ...sharedSettings(flags),
+    name: flags.hostnameOverride ?? hostname().toLowerCase(),
+    ip: flags.nodeIp ?? firstAddress(),
+    port: flags.port,
+    clusterDns: clusterDnsAddress(flags),
+  };
+  const logLimits = { maxBytes: flags.containerLogMaxSize, maxFiles: flags.containerLogMaxFiles };
+  const runtime = connectContainerd(flags.containerRuntimeEndpoint);
+  const [host, environment] = await Promise.all([openLinuxHost({ ...flags, logLimits }), connect()]);
+
+  async function runPods(): Promise<void> {
+    const manager = await startAgent(environment, {
+      settings,
+      runtime,
+      host,
+      services: environment.informers.of(Services),
+    });
+    const backend = { pods: podSource(manager), volumes: host.localFolders, runtime };
+    await startServer({ host: settings.ip, port: settings.port, tls, log, ...backend }, signal);
+    markReady();
+    await reclaimLocalVolumes(environment, settings.name, host.localFolders);
+  }
+  await Promise.all([runPods(), runNetwork(environment, { nodeName: settings.name, flags })]);
+}
+
+function servingCredentials({ tlsCertFile: cert, tlsPrivateKeyFile: key, clientCaFile: ca }: AgentFlags) {
+  if (cert && key && ca) return { cert, key, ca };
+  throw new Error('a real node needs --tls-cert-file, --tls-private-key-file and --client-ca-file');
+}
+
+function firstAddress(): string {
+  const addresses = Object.values(networkInterfaces()).flatMap((each) => each ?? []);
+  const first = addresses.find(({ family, internal }) => family === 'IPv4' && !internal);
+  if (!first) throw new Error('this machine has no IPv4 address but loopback; name one with --node-ip');
+  return first.address;
+}
+
+function podSource(manager: PodManager): PodSource {
+  const list = () => manager.workers.map(({ pod }) => pod);
+  return {
+    list,
+    // A pod that is still being cleared away may share its name with a newer one.
+    find: (namespace, name) =>
+      list().findLast(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
+    sandboxId: (uid) => manager.worker(uid)?.state.sandboxes.find(({ ready }) => ready)?.id,
+  };
+}
