@@ -1,7 +1,7 @@
 // How long a node takes to load the rules of many Services into the kernel, and then to change one.
 import type { EndpointSlice, Service } from '@coracle/api';
-import { Planner, type ServiceAndSlices } from '../packages/nodeagent/src/network/services/plans.ts';
-import { Table } from '../packages/nodeagent/src/network/services/table.ts';
+import { ServicePlanner, type ServiceAndSlices } from '../packages/nodeagent/src/network/services/plans.ts';
+import { NftTable } from '../packages/nodeagent/src/network/services/table.ts';
 import type { Figures } from './report.ts';
 
 const network = {
@@ -28,7 +28,7 @@ export async function measureServiceRules(): Promise<Figures> {
   const figures: Figures = {};
   for (const affinity of ['None', 'ClientIP']) {
     for (const count of [1000, 4000, 10_000]) {
-      const [planner, table] = [new Planner('here', network.clusterRange), new Table(network)];
+      const [planner, table] = [new ServicePlanner('here', network.clusterRange), new NftTable(network)];
       const secondsToLoad = async (services: ServiceAndSlices[]) => {
         const started = performance.now();
         const refused = await table.load(planner.plan(services).map(({ rules }) => rules));

@@ -79,7 +79,7 @@ export class Applier {
   }
 }
 
-export interface Following {
+export interface FollowOptions {
   signal: AbortSignal;
   timeoutMs: number;
   /** Called with each new look at an object. */
@@ -97,7 +97,7 @@ const unprobedForMs = 1000;
 const lookEveryMs = { atMost: 20, atLeast: 250 };
 
 /** Follows the workloads, pods and Services among these until each serves or is stuck, or time is up. */
-export async function follow(client: Client, applied: readonly Applied[], options: Following): Promise<Diagnosis[]> {
+export async function follow(client: Client, applied: readonly Applied[], options: FollowOptions): Promise<Diagnosis[]> {
   const scope = childAbort(options.signal);
   const source = new LiveSource(client, scope.signal);
   const deadline = Date.now() + options.timeoutMs;

@@ -9,13 +9,13 @@ import type { Runtime } from './model/runtime.ts';
 import type { NodeSettings } from './model/settings.ts';
 import { renewLease } from './node/lease.ts';
 import { PressureConditions } from './node/pressure.ts';
-import { RationedEvents } from './node/rationed-events.ts';
+import { NodeEventRecorder } from './node/event-recorder.ts';
 import { NodeReporter, registerNode } from './node/reporter.ts';
 import { RuntimeMonitor } from './node/runtime-monitor.ts';
 import { NodeShutdown } from './node/shutdown.ts';
 import type { AgentContext } from './pods/context.ts';
 import { type MayRest, PodManager } from './pods/manager.ts';
-import { Bell } from './system/timing.ts';
+import { Wakeup } from './system/timing.ts';
 import { NodeSources } from './volumes/sources.ts';
 
 export interface AgentParts {
@@ -24,7 +24,7 @@ export interface AgentParts {
   host: Host;
   services: Informer<Service>;
   /** Asked before each Event of the type Normal, which is dropped if the answer is no. */
-  mayAnnounce?(): boolean;
+  allowNormalEvent?(): boolean;
   /** Without it, every pod keeps its worker. */
   mayRest?: MayRest;
 }
@@ -39,7 +39,7 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   setMaxListeners(0, environment.signal);
   const { client, informers, log, signal } = environment;
   const { settings, runtime, host, services } = parts;
-  const events = new RationedEvents(environment, settings.name, parts.mayAnnounce);
+  const events = new NodeEventRecorder(environment, settings.name, parts.allowNormalEvent);
   const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
 
   const monitor = new RuntimeMonitor(runtime);
@@ -55,10 +55,10 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   const reporter = new NodeReporter(await registerNode(environment, facts));
 
   let manager: PodManager | undefined;
-  const answered = new Bell();
+  const answered = new Wakeup();
   const monitorListener = {
     runtimeChanged() {
-      answered.ring();
+      answered.notify();
       reporter.factsChanged();
       manager?.resync();
     },

@@ -91,8 +91,8 @@ export const bugs: Record<string, Bug> = {
     caughtBy: 'volumes',
     faults: times(2, 'kill-nodeagent'),
     file: 'nodeagent/src/real/local-volumes.ts',
-    find: 'const changed = new Bell();',
-    replace: `const changed = new Bell();
+    find: 'const changed = new Wakeup();',
+    replace: `const changed = new Wakeup();
       const volumes = informers.of({ ...Nodes, kind: 'PersistentVolume', plural: 'persistentvolumes' });
       for (const { name } of folders.list()) if (!volumes.get({ name })) await folders.remove(name);`,
   },

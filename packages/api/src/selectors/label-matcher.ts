@@ -30,7 +30,7 @@ export function matchesRequirement(
 export const integer = (text = '') => (/^[+-]?\d+$/.test(text) ? Number(text) : Number.NaN);
 
 /** All that a selector says about one key. */
-interface Demand {
+interface KeyConstraint {
   isRequired: boolean;
   isForbidden: boolean;
   allowed?: Set<string>;
@@ -44,41 +44,41 @@ interface Demand {
  * by key, they take no longer than a look at each of the object's labels.
  */
 export function labelMatcher(requirements: readonly LabelSelectorRequirement[]): (labels: Labels) => boolean {
-  const demands = new Map<string, Demand>();
+  const constraints = new Map<string, KeyConstraint>();
   for (const requirement of requirements) {
-    const demand = demands.get(requirement.key) ?? noDemand();
-    demands.set(requirement.key, demand);
-    tighten(demand, requirement);
+    const constraint = constraints.get(requirement.key) ?? noDemand();
+    constraints.set(requirement.key, constraint);
+    tighten(constraint, requirement);
   }
-  const named = [...demands.keys()];
-  const required = named.filter((key) => demands.get(key)?.isRequired);
+  const named = [...constraints.keys()];
+  const required = named.filter((key) => constraints.get(key)?.isRequired);
   return (labels) => {
     if (!required.every((key) => Object.hasOwn(labels, key))) return false;
     const keys = named.length <= fewKeys ? named : Object.keys(labels);
-    return keys.every((key) => admits(demands.get(key), getOwn(labels, key), labels));
+    return keys.every((key) => admits(constraints.get(key), getOwn(labels, key), labels));
   };
 }
 
 const fewKeys = 16;
 
-const noDemand = (): Demand => ({ isRequired: false, isForbidden: false });
+const noDemand = (): KeyConstraint => ({ isRequired: false, isForbidden: false });
 
-function tighten(demand: Demand, requirement: LabelSelectorRequirement): void {
+function tighten(constraint: KeyConstraint, requirement: LabelSelectorRequirement): void {
   const { operator, values = [] } = requirement;
-  demand.isRequired ||= operator !== 'NotIn' && operator !== 'DoesNotExist';
-  demand.isForbidden ||= operator === 'DoesNotExist';
-  if (operator === 'In') demand.allowed = new Set(values.filter((value) => demand.allowed?.has(value) ?? true));
-  if (operator === 'NotIn') for (const value of values) demand.refused = (demand.refused ?? new Set()).add(value);
+  constraint.isRequired ||= operator !== 'NotIn' && operator !== 'DoesNotExist';
+  constraint.isForbidden ||= operator === 'DoesNotExist';
+  if (operator === 'In') constraint.allowed = new Set(values.filter((value) => constraint.allowed?.has(value) ?? true));
+  if (operator === 'NotIn') for (const value of values) constraint.refused = (constraint.refused ?? new Set()).add(value);
   if (operator !== 'Gt' && operator !== 'Lt') return;
-  demand.bounds ??= new Map();
-  const earlier = demand.bounds.get(operator);
+  constraint.bounds ??= new Map();
+  const earlier = constraint.bounds.get(operator);
   const isStricter = !earlier || matchesRequirement(earlier, { [earlier.key]: values[0] ?? '' });
-  if (isStricter) demand.bounds.set(operator, requirement);
+  if (isStricter) constraint.bounds.set(operator, requirement);
 }
 
-function admits(demand: Demand | undefined, value: string | undefined, labels: Labels): boolean {
-  if (!demand || value === undefined) return true;
-  if (demand.isForbidden || demand.refused?.has(value) || demand.allowed?.has(value) === false) return false;
-  for (const bound of demand.bounds?.values() ?? []) if (!matchesRequirement(bound, labels)) return false;
+function admits(constraint: KeyConstraint | undefined, value: string | undefined, labels: Labels): boolean {
+  if (!constraint || value === undefined) return true;
+  if (constraint.isForbidden || constraint.refused?.has(value) || constraint.allowed?.has(value) === false) return false;
+  for (const bound of constraint.bounds?.values() ?? []) if (!matchesRequirement(bound, labels)) return false;
   return true;
 }

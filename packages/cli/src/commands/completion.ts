@@ -1,14 +1,14 @@
 import { Argument, type Command } from 'commander';
 import { examples } from '../options.ts';
 
-interface Place {
+interface CommandNode {
   /** The subcommands typed so far, such as `node add`. */
   path: string;
   subcommands: string[];
   flags: string[];
 }
 
-function placesOf(command: Command, path: string[] = []): Place[] {
+function placesOf(command: Command, path: string[] = []): CommandNode[] {
   const subcommands = command.commands.map((each) => each.name());
   const choices = command.registeredArguments.flatMap((argument) => argument.argChoices ?? []);
   const flags = [...command.options.flatMap((option) => option.long ?? []), '--help'];
@@ -17,7 +17,7 @@ function placesOf(command: Command, path: string[] = []): Place[] {
   return [...command.commands.flatMap((each) => placesOf(each, [...path, each.name()])), here];
 }
 
-function bash(places: readonly Place[]): string {
+function bash(places: readonly CommandNode[]): string {
   const cases = places.map(
     ({ path, subcommands, flags }) =>
       `    '${path && `${path} `}'*) words='${subcommands.join(' ')}' flags='${flags.join(' ')}' ;;`,
@@ -34,11 +34,11 @@ ${cases.join('\n')}
 complete -o default -F _coracle coracle`;
 }
 
-function zsh(places: readonly Place[]): string {
+function zsh(places: readonly CommandNode[]): string {
   return `autoload -U +X bashcompinit && bashcompinit\n${bash(places)}`;
 }
 
-function fish(places: readonly Place[]): string {
+function fish(places: readonly CommandNode[]): string {
   const lines = places.flatMap(({ path, subcommands, flags }) => {
     const seen = path
       .split(' ')

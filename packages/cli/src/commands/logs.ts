@@ -6,7 +6,7 @@ import { formatLogLine } from '../log-line.ts';
 import { examples, type FolderOptions, folderOf, folderOption, wholeNumber } from '../options.ts';
 import { paint } from '../terminal.ts';
 
-interface Options extends FolderOptions {
+interface LogsFlags extends FolderOptions {
   follow?: boolean;
   tail?: number;
   json?: boolean;
@@ -37,7 +37,7 @@ function newLinesOf(file: string): () => Promise<string[]> {
   };
 }
 
-async function showLogs(component: string, options: Options): Promise<void> {
+async function showLogs(component: string, options: LogsFlags): Promise<void> {
   const folder = folderOf(options);
   const logs = matchingComponents(folder, component).map((name) => ({ name, read: newLinesOf(logFile(folder, name)) }));
   for (let tail = options.tail; ; tail = undefined) {

@@ -21,7 +21,7 @@ interface ComponentFlag {
   flag: string;
 }
 
-interface Options extends FolderOptions {
+interface UpFlags extends FolderOptions {
   nodes?: number;
   simulatedNodes?: number;
   replicas?: number;
@@ -116,7 +116,7 @@ export function addUpCommand(program: Command): void {
         'coracle up --flag apiserver:token-auth-file=$PWD/tokens.csv',
       ),
     )
-    .action(async ({ mount, flag, ...options }: Options) => {
+    .action(async ({ mount, flag, ...options }: UpFlags) => {
       const folder = folderOf(options);
       const mergeInto = options.mergeKubeconfig ? userKubeconfigPath(folder) : undefined;
       const isResumed = folder.holdsCluster();

@@ -39,13 +39,13 @@ interface Sections {
   };
 }
 
-interface File {
+interface KubeconfigFile {
   path: string;
   content: Record<string, unknown>;
 }
 
 /** Where an entry of a kubeconfig stands. */
-interface Place {
+interface EntryOrigin {
   file: string;
   folder: string;
 }
@@ -70,7 +70,7 @@ export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<C
   );
 }
 
-async function readKubeconfig(path: string): Promise<File> {
+async function readKubeconfig(path: string): Promise<KubeconfigFile> {
   try {
     const content = (await parseYaml(decodeText(await readFile(path)))) ?? {};
     if (!isPlainObject(content)) throw new Error('it is not a mapping');
@@ -95,7 +95,7 @@ async function parseYaml(text: string): Promise<unknown> {
 }
 
 /** As with kubectl, the first file to define a name wins, and a path is relative to the file it stands in. */
-function lookUp<S extends keyof Sections>(files: File[], section: S, name: string): Sections[S] & Place {
+function lookUp<S extends keyof Sections>(files: KubeconfigFile[], section: S, name: string): Sections[S] & EntryOrigin {
   for (const { path, content } of files) {
     const entries = content[`${section}s`];
     const entry = Array.isArray(entries) ? entries.find((each) => String(each?.name) === name) : undefined;
@@ -104,9 +104,9 @@ function lookUp<S extends keyof Sections>(files: File[], section: S, name: strin
   throw new Error(`${describe(files)} has no ${section} named ${JSON.stringify(name)}`);
 }
 
-const describe = (files: File[]) => `the kubeconfig ${files.map((file) => file.path).join(delimiter)}`;
+const describe = (files: KubeconfigFile[]) => `the kubeconfig ${files.map((file) => file.path).join(delimiter)}`;
 
-async function connectionOf(files: File[], contextName: string): Promise<Connection> {
+async function connectionOf(files: KubeconfigFile[], contextName: string): Promise<Connection> {
   const context = lookUp(files, 'context', contextName);
   const cluster = lookUp(files, 'cluster', String(context.cluster));
   const user: Sections['user'] & { folder: string } = context.user

@@ -26,8 +26,8 @@ export async function runAsLeader(
   election: Election,
   lead: (environment: Environment) => Promise<void>,
 ): Promise<void> {
-  const candidate = new Candidate(client, election);
-  const leaseMs = candidate.leaseSeconds * 1000;
+  const elector = new LeaderElector(client, election);
+  const leaseMs = elector.leaseSeconds * 1000;
   const report = (error: unknown) => {
     log.debug({ lease: election.name, error: messageOf(error) }, 'cannot write the lease');
     return false;
@@ -36,11 +36,11 @@ export async function runAsLeader(
   let renewed: number;
   for (let attempts = 0; ; attempts++) {
     renewed = performance.now();
-    if (await candidate.claim(signal).catch(report)) break;
+    if (await elector.claim(signal).catch(report)) break;
     await pause(Math.min(25 * 2 ** attempts, leaseMs / 15), signal);
     if (signal.aborted) return;
   }
-  log.info({ lease: election.name, identity: candidate.identity }, 'leading');
+  log.info({ lease: election.name, identity: elector.identity }, 'leading');
 
   const term = childAbort(signal);
   const lost = new Error(`lost the lease ${election.namespace}/${election.name}`);
@@ -52,8 +52,8 @@ export async function runAsLeader(
       await pause(held ? leaseMs / 5 : leaseMs / 60, term.signal);
       if (term.signal.aborted) return;
       const began = performance.now();
-      held = await candidate.claim(term.signal).catch(report);
-      if (candidate.rival) term.abort(lost);
+      held = await elector.claim(term.signal).catch(report);
+      if (elector.rival) term.abort(lost);
       if (!held) continue;
       clearTimeout(deadline);
       deadline = giveUpAfter(began);
@@ -67,12 +67,12 @@ export async function runAsLeader(
     term.abort();
     await renewing;
     clearTimeout(deadline);
-    if (term.signal.reason !== lost) await candidate.release().catch(report);
+    if (term.signal.reason !== lost) await elector.release().catch(report);
   }
   if (term.signal.reason === lost) throw lost;
 }
 
-class Candidate {
+class LeaderElector {
   readonly identity: string;
   readonly leaseSeconds: number;
   /** Who else was last seen to hold the Lease. */

@@ -14,13 +14,13 @@ export function failure(code: string, message: string): Error {
 /** In a busy process a timer fires before the answer that it waits for is read from the socket. */
 export const afterReading = (callback: () => unknown) => () => setImmediate(callback);
 
-interface Hooks {
+interface ExchangeHooks {
   /** Called once, however it ends. */
   onEnd(): void;
   onSilence(): void;
 }
 
-export function exchange(session: ClientHttp2Session, request: HttpRequest, hooks: Hooks): Promise<HttpResponse> {
+export function exchange(session: ClientHttp2Session, request: HttpRequest, hooks: ExchangeHooks): Promise<HttpResponse> {
   const { signal, timeoutMs, streaming } = request;
   return new Promise((resolve, reject) => {
     let stream: ClientHttp2Stream;

@@ -14,7 +14,7 @@ const usualStreamLimit = 100;
 const streamWindowBytes = 2 ** 20;
 const connectionWindowBytes = 2 ** 24;
 
-interface Line {
+interface PooledSession {
   readonly session: ClientHttp2Session;
   readonly connected: Promise<void>;
   streams: number;
@@ -26,7 +26,7 @@ interface Line {
 export class Http2Pool implements Pool {
   readonly #origin: URL;
   readonly #options: ConnectOptions;
-  readonly #lines = new Set<Line>();
+  readonly #lines = new Set<PooledSession>();
   #destroyed: Error | undefined;
 
   constructor(origin: string, options: ConnectOptions) {
@@ -52,7 +52,7 @@ export class Http2Pool implements Pool {
     for (const { session } of this.#lines) session.destroy(reason);
   }
 
-  #lineWithRoom(): Line | undefined {
+  #lineWithRoom(): PooledSession | undefined {
     for (const line of this.#lines) {
       const { session, streams, streamLimit } = line;
       if (streams < streamLimit && !session.closed && !session.destroyed) return line;
@@ -60,7 +60,7 @@ export class Http2Pool implements Pool {
     return undefined;
   }
 
-  #connect(): Line {
+  #connect(): PooledSession {
     refuseDuringOutage(this.#origin.host);
     const { timeout, servername, ...security } = this.#options;
     const host = this.#origin.hostname.replace(/^\[|\]$/g, '');
@@ -97,7 +97,7 @@ export class Http2Pool implements Pool {
       });
     });
     followOutage(this.#origin.host, connected);
-    const line: Line = { session, connected, streams: 0, streamLimit: usualStreamLimit };
+    const line: PooledSession = { session, connected, streams: 0, streamLimit: usualStreamLimit };
     session.on('remoteSettings', ({ maxConcurrentStreams = usualStreamLimit }) => {
       line.streamLimit = maxConcurrentStreams;
     });
@@ -106,7 +106,7 @@ export class Http2Pool implements Pool {
   }
 
   /** After a timeout, a ping tells a slow request from a dead connection, on which watches would wait in vain. */
-  #doubt(line: Line): void {
+  #doubt(line: PooledSession): void {
     const { session } = line;
     if (line.isInDoubt || session.destroyed) return;
     line.isInDoubt = true;
@@ -120,7 +120,7 @@ export class Http2Pool implements Pool {
   }
 }
 
-function untilConnected({ connected }: Line, signal: AbortSignal | undefined): Promise<void> {
+function untilConnected({ connected }: PooledSession, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     connected.then(resolve, reject).finally(onAbort(signal, () => reject(signal?.reason)));
@@ -128,7 +128,7 @@ function untilConnected({ connected }: Line, signal: AbortSignal | undefined): P
 }
 
 /** Returns the function that gives the place back. An idle connection keeps no process alive. */
-function occupy(line: Line): () => void {
+function occupy(line: PooledSession): () => void {
   const { session } = line;
   if (line.streams++ === 0) {
     clearTimeout(line.idle);

@@ -7,7 +7,7 @@ import type { Connection } from '../config/connection.ts';
 import { pause } from '../waiting.ts';
 import { NOT_TAKEN } from './http2-exchange.ts';
 import type { HttpRequest, HttpResponse } from './pool.ts';
-import { Seats } from './seats.ts';
+import { Semaphore } from './semaphore.ts';
 import { Server } from './server.ts';
 
 const neverSent = /^(ECONNREFUSED|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/;
@@ -38,7 +38,7 @@ export class Transport {
   #current: Server;
   #isReconsidering = false;
   #isPatrolling = false;
-  readonly #seats: Seats;
+  readonly #semaphore: Semaphore;
 
   constructor(connection: Connection) {
     const { ca, cert, key, serverName: servername, insecure, servers } = connection;
@@ -51,7 +51,7 @@ export class Transport {
       timeout: servers.length > 1 ? 2000 : 10_000,
     };
     this.#connection = connection;
-    this.#seats = new Seats(connection.requestsAtOnce ?? 32);
+    this.#semaphore = new Semaphore(connection.requestsAtOnce ?? 32);
     this.#servers = servers.map((url) => new Server(url, connect, connection.http2));
     const [first] = this.#servers;
     if (!first) throw new Error('a connection needs at least one server');
@@ -62,7 +62,7 @@ export class Transport {
   async send(request: HttpRequest): Promise<HttpResponse> {
     const signed = await this.#withCredentials(request);
     for (let unanswered = 0, throttled = 0; ; ) {
-      const release = needsSeat(request) ? await this.#seats.take() : undefined;
+      const release = needsSeat(request) ? await this.#semaphore.take() : undefined;
       const server = this.#current;
       const suspicion = this.#servers.length > 1 ? setInterval(() => this.#reconsider(server), suspicionMs) : undefined;
       let response: HttpResponse;

@@ -4,7 +4,7 @@ import { command, type Finding, kubectl, lines, plural } from '../diagnosis.ts';
 import { type Facts, timeOf } from '../observe/facts.ts';
 
 /** One container of a pod, with all that is known about it. */
-interface Case {
+interface ContainerFacts {
   readonly pod: Pod;
   readonly container: Container;
   readonly status: ContainerStatus;
@@ -30,15 +30,15 @@ export function examineContainers(pod: Pod, facts: Facts): Finding | undefined {
   return findings.find(({ isStuck }) => isStuck) ?? findings[0];
 }
 
-const runsFirst = ({ pod, container }: Case) =>
+const runsFirst = ({ pod, container }: ContainerFacts) =>
   pod.spec.initContainers?.includes(container) === true && container.restartPolicy !== 'Always';
 
-const nameOf = (subject: Case) => `${runsFirst(subject) ? 'init ' : ''}container ${subject.container.name}`;
+const nameOf = (subject: ContainerFacts) => `${runsFirst(subject) ? 'init ' : ''}container ${subject.container.name}`;
 
-const latest = ({ events }: Case, reason: RegExp, message = /^/) =>
+const latest = ({ events }: ContainerFacts, reason: RegExp, message = /^/) =>
   events.find((event) => reason.test(event.reason ?? '') && message.test(event.message ?? ''));
 
-function imageFault(subject: Case): Finding | undefined {
+function imageFault(subject: ContainerFacts): Finding | undefined {
   const { reason = '', message = '' } = subject.status.state?.waiting ?? {};
   const { image } = subject.container;
   if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
@@ -58,7 +58,7 @@ function imageFault(subject: Case): Finding | undefined {
 }
 
 /** The ending that explains why the container is not running, or not running for long. */
-function relevantEnding(subject: Case): ContainerStateTerminated | undefined {
+function relevantEnding(subject: ContainerFacts): ContainerStateTerminated | undefined {
   const { pod, status, now } = subject;
   const { terminated, running, waiting } = status.state ?? {};
   const mayEnd = runsFirst(subject) || pod.spec.restartPolicy !== 'Always';
@@ -70,7 +70,7 @@ function relevantEnding(subject: Case): ContainerStateTerminated | undefined {
   return isShaky ? status.lastState?.terminated : undefined;
 }
 
-function crash(subject: Case): Finding | undefined {
+function crash(subject: ContainerFacts): Finding | undefined {
   const ending = relevantEnding(subject);
   if (!ending) return undefined;
   const { pod, container, status } = subject;
@@ -101,7 +101,7 @@ function crash(subject: Case): Finding | undefined {
 const runtimeLayers = /^.*unable to start container process: |: unknown$/g;
 
 function causeOfEnding(
-  subject: Case,
+  subject: ContainerFacts,
   { exitCode, reason, message, startedAt = '' }: ContainerStateTerminated,
 ): [string, string] {
   const limit = subject.container.resources?.limits?.memory;
@@ -121,7 +121,7 @@ function causeOfEnding(
   return [subject.pod.spec.restartPolicy === 'Never' ? 'Error' : 'CrashLoopBackOff', `exited with code ${exitCode}.`];
 }
 
-function notStarted(subject: Case): Finding | undefined {
+function notStarted(subject: ContainerFacts): Finding | undefined {
   const { pod, container, status } = subject;
   if (!status.state?.waiting) return undefined;
   const { reason = 'ContainerCreating', message } = status.state.waiting;
@@ -137,7 +137,7 @@ function notStarted(subject: Case): Finding | undefined {
   return { step, isStuck: false, reason, message: `The node is setting up the ${nameOf(subject)}.` };
 }
 
-function cannotStart(subject: Case, reason: string, message = reason): Finding {
+function cannotStart(subject: ContainerFacts, reason: string, message = reason): Finding {
   const { namespace, name } = subject.pod.metadata;
   const [, missingKind] = /(configmap|secret) "[^"]+" not found/i.exec(message) ?? [];
   const [, kind = 'pod', about = name] = /in (ConfigMap|Secret) \S+\/(\S+)/.exec(message) ?? [];
@@ -151,7 +151,7 @@ function cannotStart(subject: Case, reason: string, message = reason): Finding {
   };
 }
 
-function notReady(subject: Case): Finding | undefined {
+function notReady(subject: ContainerFacts): Finding | undefined {
   const { pod, container, status, now } = subject;
   const { namespace, name } = pod.metadata;
   if (!status.state?.running || status.ready) return undefined;

@@ -8,7 +8,7 @@ import {
 } from '@coracle/api';
 import { is } from '../subject.ts';
 
-export interface Progress {
+export interface RolloutProgress {
   wanted: number;
   ready: number;
   isObserved: boolean;
@@ -16,8 +16,8 @@ export interface Progress {
 }
 
 /** For the kinds that keep a number of pods running. */
-export function progressOf(object: KubeObject): Progress | undefined {
-  const progress = (observed = 0, wanted = 1, present = 0, updated = 0, available = 0): Progress => {
+export function progressOf(object: KubeObject): RolloutProgress | undefined {
+  const progress = (observed = 0, wanted = 1, present = 0, updated = 0, available = 0): RolloutProgress => {
     const isObserved = observed >= (object.metadata.generation ?? 0);
     const ready = Math.min(updated, available);
     return { wanted, ready, isObserved, isComplete: isObserved && present === wanted && ready >= wanted };

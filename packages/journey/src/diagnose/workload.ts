@@ -21,7 +21,7 @@ import { examineCronJob, examineJob } from './batch.ts';
 import { podsUnseen, refusedChildren, waitingForController } from './controller.ts';
 import { examineDeletion } from './deletion.ts';
 import { examinePods } from './pod.ts';
-import { type Progress, progressOf } from './progress.ts';
+import { type RolloutProgress, progressOf } from './progress.ts';
 
 /** What keeps a pod, or an object that makes pods, from being as its spec asks. */
 export function examineWorkload(object: KubeObject, facts: Facts): Finding[] {
@@ -36,7 +36,7 @@ export function examineWorkload(object: KubeObject, facts: Facts): Finding[] {
   return is(StatefulSets, object) ? findings.map((finding) => withStalePod(finding, object, facts)) : findings;
 }
 
-function examineDeployment(deployment: Deployment, progress: Progress, facts: Facts): Finding[] {
+function examineDeployment(deployment: Deployment, progress: RolloutProgress, facts: Facts): Finding[] {
   const { spec, status } = deployment;
   // A pause holds nothing up once every pod has the template.
   const isUpdated = (status.updatedReplicas ?? 0) >= Math.max(progress.wanted, status.replicas ?? 0);
@@ -52,7 +52,7 @@ function examineDeployment(deployment: Deployment, progress: Progress, facts: Fa
 }
 
 /** `maker` is the one that makes the pods of the present template: the object itself, or its ReplicaSet. */
-function examineRollout(object: KubeObject, maker: KubeObject, progress: Progress, facts: Facts): Finding[] {
+function examineRollout(object: KubeObject, maker: KubeObject, progress: RolloutProgress, facts: Facts): Finding[] {
   const { wanted, ready, isObserved, isComplete } = progress;
   if (!isObserved) return [waitingForController(facts, 'Waiting for its controller to see the change.')];
   const pods = podsOf(maker, facts).filter(isPodActive);

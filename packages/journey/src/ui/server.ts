@@ -10,7 +10,7 @@ import { why } from '../why.ts';
 import type { Markup } from './html.ts';
 import { overview } from './overview.ts';
 import { contentSecurityPolicy, page } from './page.ts';
-import { type Selection, view } from './view.ts';
+import { type SelectedSubject, view } from './view.ts';
 
 export interface UiOptions {
   /** 0 for any free one. */
@@ -33,7 +33,7 @@ export async function serveUi(client: Client, { port, namespace, signal }: UiOpt
   const scope = namespace ?? (await widestScope(client));
   const source = new LiveSource(client, signal, { spansNamespaces: scope === '' });
   const token = randomBytes(24).toString('base64url');
-  const link = ({ subject, namespace }: Selection) => `/?${new URLSearchParams({ token, namespace, subject })}`;
+  const link = ({ subject, namespace }: SelectedSubject) => `/?${new URLSearchParams({ token, namespace, subject })}`;
 
   async function content(query: URLSearchParams): Promise<Markup> {
     const all = await overview(source, scope);

@@ -4,18 +4,18 @@ import { type Branch, caveatsOf, type Moment, toTree } from '../trace/trace.ts';
 import { html, type Markup } from './html.ts';
 import type { Overview } from './overview.ts';
 
-export interface Selection {
+export interface SelectedSubject {
   subject: string;
   namespace: string;
 }
 
 /** Each part is either there, or the reason why it is not. */
-export interface Detail extends Selection {
+export interface Detail extends SelectedSubject {
   diagnosis: Diagnosis | string;
   trace: Trace | string;
 }
 
-type Linker = (selection: Selection) => string;
+type Linker = (selection: SelectedSubject) => string;
 
 const mostPodsOnNode = 40;
 const marks = { passed: '✓', waiting: '…', stuck: '✕', unreached: '', skipped: '' };
@@ -40,7 +40,7 @@ export function view(overview: Overview, detail: Detail | undefined, link: Linke
     ${detail && detailSection(detail)}`;
 }
 
-function workloadTable(workloads: readonly Diagnosis[], selected: Selection | undefined, link: Linker): Markup {
+function workloadTable(workloads: readonly Diagnosis[], selected: SelectedSubject | undefined, link: Linker): Markup {
   const firstShown = steps.indexOf('storage');
   const row = (each: Diagnosis) => {
     const isSelected = each.subject === selected?.subject && each.namespace === selected.namespace;

@@ -1,5 +1,5 @@
 import type { NodeContext } from '../model/context.ts';
-import type { Housekeeping, Supplies } from '../model/host.ts';
+import type { Housekeeping, Observations } from '../model/host.ts';
 import type { ContainerFiles, ContainerRun, DiskUsage } from '../model/runtime.ts';
 import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
@@ -67,9 +67,9 @@ export class DiskMeter {
   }
 
   /** Begins a measurement if one is due. While the disk has plenty of room, only a pod with limits needs any. */
-  measureIfDue(supplies: Supplies, isScarce: boolean, now: number): Promise<void> | undefined {
+  measureIfDue(observations: Observations, isScarce: boolean, now: number): Promise<void> | undefined {
     if (!isScarce && this.#limits.length === 0) return void this.#history.splice(0);
-    const free = { bytes: supplies['ephemeral-storage'].available, inodes: supplies.inodes.available };
+    const free = { bytes: observations['ephemeral-storage'].available, inodes: observations.inodes.available };
     this.#mostFree = {
       bytes: Math.max(this.#mostFree.bytes, free.bytes),
       inodes: Math.max(this.#mostFree.inodes, free.inodes),

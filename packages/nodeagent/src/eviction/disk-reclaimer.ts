@@ -1,10 +1,10 @@
 import { isDeleting } from '@coracle/api';
 import type { PulledImages } from '../images/pulled-images.ts';
 import type { NodeContext } from '../model/context.ts';
-import { type Housekeeping, reserveBytes, type Supplies } from '../model/host.ts';
+import { type Housekeeping, reserveBytes, type Observations } from '../model/host.ts';
 import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
-import type { Chores } from './chores.ts';
+import type { BackgroundTasks } from './background-tasks.ts';
 import type { DiskMeter } from './disk-meter.ts';
 import { ImageCollector } from './image-collector.ts';
 import { isBelow, isDiskShort, isWithinBrakingDistances, Mi } from './thresholds.ts';
@@ -12,7 +12,7 @@ import { isBelow, isDiskShort, isWithinBrakingDistances, Mi } from './thresholds
 export interface ReclaimerParts {
   housekeeping: Housekeeping;
   pulledImages: PulledImages;
-  chores: Chores;
+  tasks: BackgroundTasks;
   pods: { readonly workers: PodWorker[] };
   meterOf(worker: PodWorker): DiskMeter;
 }
@@ -40,17 +40,17 @@ export class DiskReclaimer {
   }
 
   get isSweeping(): boolean {
-    return this.#parts.chores.isUnderWay('sweep');
+    return this.#parts.tasks.isUnderWay('sweep');
   }
 
-  supplies(): Supplies {
-    return this.#parts.housekeeping.supplies(this.#imageFolder);
+  observations(): Observations {
+    return this.#parts.housekeeping.observations(this.#imageFolder);
   }
 
-  turn(supplies: Supplies, now: number): void {
-    const { housekeeping, chores, pods, meterOf } = this.#parts;
-    const { available } = supplies['ephemeral-storage'];
-    const isShort = isDiskShort(this.#node.settings.eviction.thresholds, supplies);
+  turn(observations: Observations, now: number): void {
+    const { housekeeping, tasks, pods, meterOf } = this.#parts;
+    const { available } = observations['ephemeral-storage'];
+    const isShort = isDiskShort(this.#node.settings.eviction.thresholds, observations);
     const lost = this.#freeBytes - available;
     if (isShort && lost > Mi) this.#node.images.callOff('the node is running out of disk');
     const hasBecomeShort = isShort && !this.#wasShort;
@@ -58,7 +58,7 @@ export class DiskReclaimer {
 
     for (const worker of pods.workers) {
       if (worker.isActive || !worker.isEvicted || this.#cleared.has(worker)) continue;
-      chores.begin(worker, async () => {
+      tasks.begin(worker, async () => {
         await meterOf(worker).discardAll();
         this.#cleared.add(worker);
       });
@@ -66,32 +66,32 @@ export class DiskReclaimer {
     if (available < Mi && lost <= 0) {
       // Half is for etcd, so that it can take a deletion. The rest waits for one, in case a writer takes that half.
       const kept = pods.workers.some(isEnding) ? 0 : reserveBytes / 2;
-      chores.begin('reserve', () => housekeeping.reserve.shrinkTo(kept));
+      tasks.begin('reserve', () => housekeeping.reserve.shrinkTo(kept));
     }
 
     if (now < this.#nextSweepAt && !hasBecomeShort) return;
     this.#nextSweepAt = now + sweepInterval;
-    if (available > 4 * reserveBytes) chores.begin('reserve', () => housekeeping.reserve.hold());
-    chores.begin('sweep', () => this.#sweep(supplies, isShort));
+    if (available > 4 * reserveBytes) tasks.begin('reserve', () => housekeeping.reserve.hold());
+    tasks.begin('sweep', () => this.#sweep(observations, isShort));
   }
 
   /** Two seconds of grace are gigabytes, and on a full disk the runtime stops nothing. */
   killAndClear(worker: PodWorker): void {
-    const { housekeeping, chores, meterOf } = this.#parts;
-    chores.begin(worker, async () => {
+    const { housekeeping, tasks, meterOf } = this.#parts;
+    tasks.begin(worker, async () => {
       await housekeeping.killPod(worker.pod.metadata.uid, this.#node.monitor.info.cgroupDriver);
       await meterOf(worker).discardAll();
     });
   }
 
-  async #sweep(supplies: Supplies, isShort: boolean): Promise<void> {
+  async #sweep(observations: Observations, isShort: boolean): Promise<void> {
     const { pods, meterOf } = this.#parts;
     const { thresholds, imageGcThreshold, minimumImageAge } = this.#node.settings.eviction;
     this.#imageFolder ??= await this.#node.runtime.imageFolder();
-    if (isWithinBrakingDistances(1, thresholds, supplies)) {
+    if (isWithinBrakingDistances(1, thresholds, observations)) {
       for (const worker of pods.workers) await meterOf(worker).discardExited();
     }
-    const needsRoom = (left = this.supplies()) =>
+    const needsRoom = (left = this.observations()) =>
       isBelow(imageGcThreshold, left['ephemeral-storage']) || isDiskShort(thresholds, left);
     if (needsRoom()) await this.#images.collect(pods.workers, isShort ? 0 : minimumImageAge, needsRoom);
   }

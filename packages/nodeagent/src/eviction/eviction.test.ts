@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PressureConditions, refusalUnder } from '../node/pressure.ts';
+import { PressureConditions, rejectionUnder } from '../node/pressure.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
 import { storageLimits } from './storage-limits.ts';
 import { defaultThresholds, Gi, isBelow, levelOf, Mi, parseSignal } from './thresholds.ts';
@@ -96,7 +96,7 @@ describe('under pressure', () => {
     [['DiskPressure'], pod({ tolerations: [{ operator: 'Exists' }] }), 'Evicted'],
     [['PIDPressure'], pod({ priority: 2_000_000_000 }), undefined],
   ])('admission under %s, case %#', (pressures, subject, reason) => {
-    expect(refusalUnder(pressures, subject)?.reason).toBe(reason);
+    expect(rejectionUnder(pressures, subject)?.reason).toBe(reason);
   });
 });
 

@@ -2,13 +2,13 @@
 // before that happens: those that exceed their own storage limits, and in a shortage those that cause it.
 
 import type { PulledImages } from '../images/pulled-images.ts';
-import type { Housekeeping, Resource, Supplies } from '../model/host.ts';
+import type { Housekeeping, NodeResource, Observations } from '../model/host.ts';
 import { isCritical } from '../model/pod.ts';
 import type { AgentContext } from '../pods/context.ts';
 import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
-import { Bell } from '../system/timing.ts';
-import { Chores } from './chores.ts';
+import { Wakeup } from '../system/timing.ts';
+import { BackgroundTasks } from './background-tasks.ts';
 import { DiskMeter } from './disk-meter.ts';
 import { DiskReclaimer } from './disk-reclaimer.ts';
 import {
@@ -30,7 +30,7 @@ export interface EvictionParts {
   conditionsChanged(): void;
 }
 
-type Suspect = Consumer & { worker: PodWorker };
+type EvictionCandidate = Consumer & { worker: PodWorker };
 
 /** The disk is looked at several times in the span that a very fast writer would need to fill it. */
 const fastestBytesPerMillisecond = (8 * Gi) / 1000;
@@ -42,20 +42,20 @@ const longestCleanup = 30_000;
 export class EvictionManager {
   readonly #node: AgentContext;
   readonly #parts: EvictionParts;
-  readonly #chores: Chores;
+  readonly #tasks: BackgroundTasks;
   readonly #reclaimer: DiskReclaimer;
-  readonly #bell = new Bell();
+  readonly #wakeup = new Wakeup();
   readonly #meters = new WeakMap<PodWorker, DiskMeter>();
-  #shortSince = new Map<Resource, number>();
+  #shortSince = new Map<NodeResource, number>();
   #lastVictim: { worker: PodWorker; at: number } | undefined;
   #nextChoiceAt = 0;
 
   constructor(node: AgentContext, parts: EvictionParts) {
     this.#node = node;
     this.#parts = parts;
-    this.#chores = new Chores(node);
+    this.#tasks = new BackgroundTasks(node);
     const meterOf = (worker: PodWorker) => this.#meterOf(worker);
-    this.#reclaimer = new DiskReclaimer(node, { ...parts, chores: this.#chores, meterOf });
+    this.#reclaimer = new DiskReclaimer(node, { ...parts, tasks: this.#tasks, meterOf });
   }
 
   async run(): Promise<void> {
@@ -63,64 +63,64 @@ export class EvictionManager {
     while (!signal.aborted && !shutdown.hasBegun) {
       let interval = longestInterval;
       try {
-        const supplies = this.#reclaimer.supplies();
-        this.#turn(supplies, Date.now());
-        if (this.#active().length > 0) interval = supplies['ephemeral-storage'].available / fastestBytesPerMillisecond;
+        const observations = this.#reclaimer.observations();
+        this.#turn(observations, Date.now());
+        if (this.#active().length > 0) interval = observations['ephemeral-storage'].available / fastestBytesPerMillisecond;
       } catch (error) {
-        this.#chores.complain(error);
+        this.#tasks.complain(error);
       }
-      await this.#bell.wait(signal, Math.min(Math.max(interval, shortestInterval), longestInterval));
+      await this.#wakeup.wait(signal, Math.min(Math.max(interval, shortestInterval), longestInterval));
     }
   }
 
   /** It never waits: not for a pod's files, nor for the runtime, nor for the API server. */
-  #turn(supplies: Supplies, now: number): void {
-    const shortages = shortagesOf(this.#node.settings.eviction.thresholds, supplies);
+  #turn(observations: Observations, now: number): void {
+    const shortages = shortagesOf(this.#node.settings.eviction.thresholds, observations);
     this.#shortSince = new Map(shortages.map((resource) => [resource, this.#shortSince.get(resource) ?? now]));
-    const overrun = diskResources.filter((resource) => this.#stopRunaway(resource, supplies, now));
+    const overrun = diskResources.filter((resource) => this.#stopRunaway(resource, observations, now));
     if (this.#node.pressures.observe([...shortages, ...overrun], now)) this.#parts.conditionsChanged();
 
-    this.#enforceLimits(supplies, now);
-    this.#reclaimer.turn(supplies, now);
+    this.#enforceLimits(observations, now);
+    this.#reclaimer.turn(observations, now);
     if (shortages.length === 0 || now < this.#nextChoiceAt) return;
     this.#nextChoiceAt = now + longestInterval;
-    for (const resource of shortages) this.#relieve(resource, supplies, now);
+    for (const resource of shortages) this.#relieve(resource, observations, now);
   }
 
-  #enforceLimits(supplies: Supplies, now: number): void {
-    const isScarce = isWithinBrakingDistances(watchedDistances, this.#node.settings.eviction.thresholds, supplies);
+  #enforceLimits(observations: Observations, now: number): void {
+    const isScarce = isWithinBrakingDistances(watchedDistances, this.#node.settings.eviction.thresholds, observations);
     for (const worker of this.#active()) {
       const meter = this.#meterOf(worker);
       const limit = meter.exceededLimit;
       if (limit && !isCritical(worker.pod)) worker.evict({ message: limit.message, underPressure: false });
-      meter.measureIfDue(supplies, isScarce, now)?.then(this.#bell.ring, this.#chores.complain);
+      meter.measureIfDue(observations, isScarce, now)?.then(this.#wakeup.notify, this.#tasks.complain);
     }
   }
 
-  #stopRunaway(resource: DiskResource, supplies: Supplies, now: number): boolean {
-    const supply = supplies[resource];
-    const level = brakingLevel(resource, this.#node.settings.eviction.thresholds, supply);
-    const runaway = supply.available < level && findRunaway(resource, supply, this.#suspects(resource, now));
-    if (runaway) this.#evict(runaway, resource, level, supply.available);
+  #stopRunaway(resource: DiskResource, observations: Observations, now: number): boolean {
+    const observation = observations[resource];
+    const level = brakingLevel(resource, this.#node.settings.eviction.thresholds, observation);
+    const runaway = observation.available < level && findRunaway(resource, observation, this.#candidates(resource, now));
+    if (runaway) this.#evict(runaway, resource, level, observation.available);
     return Boolean(runaway);
   }
 
   /** One pod at a time, and for the disk only after all that is unused has gone. */
-  #relieve(resource: Resource, supplies: Supplies, now: number): void {
+  #relieve(resource: NodeResource, observations: Observations, now: number): void {
     const last = this.#lastVictim;
-    const isClearing = last && (last.worker.isActive || this.#chores.isUnderWay(last.worker));
+    const isClearing = last && (last.worker.isActive || this.#tasks.isUnderWay(last.worker));
     if (isClearing && now - last.at < longestCleanup) return;
     const lasted = now - Math.max(this.#shortSince.get(resource) ?? now, last?.at ?? 0);
     if (isOnDisk(resource) && this.#reclaimer.isSweeping && lasted < longestCleanup) return;
 
-    const supply = supplies[resource];
-    const suspects = this.#suspects(resource, now).filter(({ worker }) => !worker.isEvicted);
-    const victim = chooseVictim(resource, supply, suspects, lasted);
-    const level = levelOf(this.#node.settings.eviction.thresholds[resource], supply);
-    if (victim) this.#evict(victim, resource, level, supply.available);
+    const observation = observations[resource];
+    const candidates = this.#candidates(resource, now).filter(({ worker }) => !worker.isEvicted);
+    const victim = chooseVictim(resource, observation, candidates, lasted);
+    const level = levelOf(this.#node.settings.eviction.thresholds[resource], observation);
+    if (victim) this.#evict(victim, resource, level, observation.available);
   }
 
-  #evict(victim: Suspect, resource: Resource, level: number, available: number): void {
+  #evict(victim: EvictionCandidate, resource: NodeResource, level: number, available: number): void {
     const { worker } = victim;
     this.#node.events.warning(this.#node.object(), 'EvictionThresholdMet', `Attempting to reclaim ${resource}`);
     worker.evict({ message: evictionMessage(resource, level, available, victim), underPressure: true });
@@ -128,8 +128,8 @@ export class EvictionManager {
     if (isOnDisk(resource)) this.#reclaimer.killAndClear(worker);
   }
 
-  #suspects(resource: Resource, now: number): Suspect[] {
-    const workers = this.#active().filter((worker) => !this.#chores.isUnderWay(worker));
+  #candidates(resource: NodeResource, now: number): EvictionCandidate[] {
+    const workers = this.#active().filter((worker) => !this.#tasks.isUnderWay(worker));
     return workers.map((worker) => ({
       worker,
       pod: worker.pod,

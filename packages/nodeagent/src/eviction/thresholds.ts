@@ -1,10 +1,10 @@
 import { getOwn, Quantity } from '@coracle/api';
-import type { Resource, Supplies, Supply } from '../model/host.ts';
+import type { NodeResource, Observations, Observation } from '../model/host.ts';
 import type { Threshold, Thresholds } from '../model/settings.ts';
 
 export const diskResources = ['ephemeral-storage', 'inodes'] as const;
 export type DiskResource = (typeof diskResources)[number];
-export const isOnDisk = (resource: Resource) => resource === 'ephemeral-storage' || resource === 'inodes';
+export const isOnDisk = (resource: NodeResource) => resource === 'ephemeral-storage' || resource === 'inodes';
 
 export const [Mi, Gi] = [2 ** 20, 2 ** 30];
 
@@ -27,32 +27,32 @@ const brakingDistances: Record<DiskResource, Threshold> = {
   inodes: { amount: 100_000, share: 0.25 },
 };
 
-const signals: Record<string, Resource> = {
+const signals: Record<string, NodeResource> = {
   'memory.available': 'memory',
   'nodefs.available': 'ephemeral-storage',
   'nodefs.inodesFree': 'inodes',
   'pid.available': 'pids',
 };
 
-export const levelOf = ({ amount, share }: Threshold, { capacity }: Supply) =>
+export const levelOf = ({ amount, share }: Threshold, { capacity }: Observation) =>
   Math.floor(Math.min(amount, share * capacity));
 
-export const isBelow = (threshold: Threshold, supply: Supply) => supply.available < levelOf(threshold, supply);
+export const isBelow = (threshold: Threshold, observation: Observation) => observation.available < levelOf(threshold, observation);
 
 /** In the order in which they are dealt with. */
-export function shortagesOf(thresholds: Thresholds, supplies: Supplies): Resource[] {
+export function shortagesOf(thresholds: Thresholds, observations: Observations): NodeResource[] {
   const resources = ['memory', ...diskResources, 'pids'] as const;
-  return resources.filter((resource) => isBelow(thresholds[resource], supplies[resource]));
+  return resources.filter((resource) => isBelow(thresholds[resource], observations[resource]));
 }
 
-export const isDiskShort = (thresholds: Thresholds, supplies: Supplies) =>
-  shortagesOf(thresholds, supplies).some(isOnDisk);
+export const isDiskShort = (thresholds: Thresholds, observations: Observations) =>
+  shortagesOf(thresholds, observations).some(isOnDisk);
 
-export const brakingLevel = (resource: DiskResource, thresholds: Thresholds, supply: Supply) =>
-  Math.max(levelOf(brakingDistances[resource], supply), levelOf(thresholds[resource], supply));
+export const brakingLevel = (resource: DiskResource, thresholds: Thresholds, observation: Observation) =>
+  Math.max(levelOf(brakingDistances[resource], observation), levelOf(thresholds[resource], observation));
 
-export const isWithinBrakingDistances = (count: number, thresholds: Thresholds, supplies: Supplies) =>
-  diskResources.some((each) => supplies[each].available < count * brakingLevel(each, thresholds, supplies[each]));
+export const isWithinBrakingDistances = (count: number, thresholds: Thresholds, observations: Observations) =>
+  diskResources.some((each) => observations[each].available < count * brakingLevel(each, thresholds, observations[each]));
 
 /** `500Mi` or `10%`. */
 export function parseThreshold(text: string): Threshold {
@@ -64,7 +64,7 @@ export function parseThreshold(text: string): Threshold {
 }
 
 /** One item of the kubelet's `--eviction-hard`, such as `memory.available<500Mi`. */
-export function parseSignal(text: string): [Resource, Threshold] {
+export function parseSignal(text: string): [NodeResource, Threshold] {
   const [, signal = '', level = ''] = /^(.*?)<(.*)$/.exec(text) ?? [];
   const resource = getOwn(signals, signal);
   if (resource) return [resource, parseThreshold(level)];

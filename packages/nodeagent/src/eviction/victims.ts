@@ -2,7 +2,7 @@
 // shortage ends. This node may share its machine with a browser and with other nodes, so it first asks who is to blame.
 
 import { type Pod, podResources, Quantity } from '@coracle/api';
-import type { Resource, Supply } from '../model/host.ts';
+import type { NodeResource, Observation } from '../model/host.ts';
 import { allContainers, isCritical } from '../model/pod.ts';
 import { Mi } from './thresholds.ts';
 
@@ -21,12 +21,12 @@ const patiencePerHalving = 2000;
 
 const negligibleAmounts = { memory: 64 * Mi, 'ephemeral-storage': 64 * Mi, inodes: 5000, pids: 200 };
 
-const negligible = (resource: Resource, { capacity }: Supply) => Math.min(negligibleAmounts[resource], capacity / 100);
+const negligible = (resource: NodeResource, { capacity }: Observation) => Math.min(negligibleAmounts[resource], capacity / 100);
 
 /** The pod that has just written more than the disk has left. Evicting any other first would gain only moments. */
-export function findRunaway<C extends Consumer>(resource: Resource, supply: Supply, consumers: C[]): C | undefined {
+export function findRunaway<C extends Consumer>(resource: NodeResource, observation: Observation, consumers: C[]): C | undefined {
   return consumers
-    .filter(({ pod, growth }) => !isCritical(pod) && growth > Math.max(supply.available, negligible(resource, supply)))
+    .filter(({ pod, growth }) => !isCritical(pod) && growth > Math.max(observation.available, negligible(resource, observation)))
     .sort((a, b) => b.growth - a.growth)[0];
 }
 
@@ -35,35 +35,35 @@ export function findRunaway<C extends Consumer>(resource: Resource, supply: Supp
  * requested go first, then those of lower priority, then those that are furthest over.
  */
 export function chooseVictim<C extends Consumer>(
-  resource: Resource,
-  supply: Supply,
+  resource: NodeResource,
+  observation: Observation,
   consumers: C[],
   lasted: number,
 ): C | undefined {
   const excessOf = ({ pod, usage }: C) => usage - (podResources(pod.spec, 'requests').get(resource)?.value ?? 0);
-  const least = negligible(resource, supply);
-  const podsHoldMost = consumers.reduce((sum, { usage }) => sum + usage, 0) > supply.capacity / 2;
-  const suspects = consumers
+  const least = negligible(resource, observation);
+  const podsHoldMost = consumers.reduce((sum, { usage }) => sum + usage, 0) > observation.capacity / 2;
+  const candidates = consumers
     .filter(({ pod }) => !isCritical(pod))
     .map((consumer) => ({ consumer, ...consumer, excess: excessOf(consumer) }))
     .filter(({ excess, growth }) => podsHoldMost || excess >= least || growth >= least / 10);
 
   // Of the nodes that share a machine, the one with the heaviest pod acts first. That may spare the others' pods.
-  const heaviest = Math.max(least, ...suspects.map(({ usage }) => usage));
-  const patience = podsHoldMost ? 0 : patiencePerHalving * Math.log2(supply.capacity / 2 / heaviest);
+  const heaviest = Math.max(least, ...candidates.map(({ usage }) => usage));
+  const patience = podsHoldMost ? 0 : patiencePerHalving * Math.log2(observation.capacity / 2 / heaviest);
   if (lasted < patience) return undefined;
 
-  suspects.sort(
+  candidates.sort(
     (a, b) =>
       Number(b.excess > 0) - Number(a.excess > 0) ||
       (a.pod.spec.priority ?? 0) - (b.pod.spec.priority ?? 0) ||
       b.excess - a.excess,
   );
-  return suspects[0]?.consumer;
+  return candidates[0]?.consumer;
 }
 
 /** In the kubelet's words. */
-export function evictionMessage(resource: Resource, level: number, available: number, victim: Consumer): string {
+export function evictionMessage(resource: NodeResource, level: number, available: number, victim: Consumer): string {
   const isBytes = resource === 'memory' || resource === 'ephemeral-storage';
   const show = (amount: number) =>
     isBytes ? Quantity.fromValue(amount - (amount % 1024), 'BinarySI') : Quantity.fromValue(amount);

@@ -1,7 +1,7 @@
 import { messageOf } from '@coracle/api';
 import type { ContainerEvents } from '../model/container-events.ts';
 import type { PodContext } from '../model/context.ts';
-import { type ContainerSpec, NamedError } from '../model/pod.ts';
+import { type ContainerSpec, ContainerError } from '../model/pod.ts';
 import type { Image } from '../model/runtime.ts';
 import { credentialsFor, parsePullSecret, type RegistryLogin } from './credentials.ts';
 
@@ -13,7 +13,7 @@ export async function ensureImage(context: PodContext, spec: ContainerSpec, even
   if (name.length > 1024 || !reference.test(name)) {
     const message = `Failed to apply default image tag "${name}": couldn't parse image name "${name}": invalid reference format`;
     events.warning('InspectFailed', message);
-    throw new NamedError('InvalidImageName', message);
+    throw new ContainerError('InvalidImageName', message);
   }
   const present = imagePullPolicy === 'Always' ? undefined : await context.node.runtime.findImage(name);
   if (present) {
@@ -23,7 +23,7 @@ export async function ensureImage(context: PodContext, spec: ContainerSpec, even
   if (imagePullPolicy === 'Never') {
     const message = `Container image "${name}" is not present with pull policy of Never`;
     events.warning('ErrImageNeverPull', message);
-    throw new NamedError('ErrImageNeverPull', message);
+    throw new ContainerError('ErrImageNeverPull', message);
   }
   return pullImage(context, name, events);
 }
@@ -48,7 +48,7 @@ async function pullImage(context: PodContext, name: string, events: ContainerEve
   } catch (error) {
     context.running.throwIfAborted();
     events.warning('Failed', `Failed to pull image "${name}": ${messageOf(error)}`);
-    throw new NamedError('ErrImagePull', messageOf(error));
+    throw new ContainerError('ErrImagePull', messageOf(error));
   }
 }
 

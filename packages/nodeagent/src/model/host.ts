@@ -43,7 +43,7 @@ export interface Host {
 
 /** What eviction needs: how much the machine has left, who has the rest, and ways to take it back. */
 export interface Housekeeping {
-  supplies(imageFolder: string | undefined): Supplies;
+  observations(imageFolder: string | undefined): Observations;
   pathsOf(pod: Pod): { emptyDirs: Map<string, string>; logsOf(container: string): string; others: string[] };
   measure(path: string, signal: AbortSignal): Promise<DiskUsage>;
   /** A claim may lie on another disk, where it takes nothing from the node's. */
@@ -62,14 +62,14 @@ export interface Housekeeping {
   readonly pulledImagesFile: string;
 }
 
-export type Resource = 'memory' | 'ephemeral-storage' | 'inodes' | 'pids';
+export type NodeResource = 'memory' | 'ephemeral-storage' | 'inodes' | 'pids';
 
-export interface Supply {
+export interface Observation {
   available: number;
   capacity: number;
 }
 
-export type Supplies = Record<Resource, Supply>;
+export type Observations = Record<NodeResource, Observation>;
 
 export interface Machine {
   simulated: boolean;

@@ -17,7 +17,7 @@ export interface Explanation {
 }
 
 /** A failure with one of the reasons that Kubernetes shows in a container's status. */
-export class NamedError extends Error {
+export class ContainerError extends Error {
   readonly reason: string;
 
   constructor(reason: string, message: string) {

@@ -1,5 +1,5 @@
 // What a node's flags come to.
-import type { Resource } from './host.ts';
+import type { NodeResource } from './host.ts';
 
 export interface NodeSettings extends ClusterNames {
   name: string;
@@ -27,7 +27,7 @@ export interface EvictionSettings {
   minimumImageAge: number;
 }
 
-export type Thresholds = Record<Resource, Threshold>;
+export type Thresholds = Record<NodeResource, Threshold>;
 
 /** A level of what is still available: the lesser of an amount and a share of the capacity. */
 export interface Threshold {

@@ -18,10 +18,10 @@ import { serveDns } from './dns/server.ts';
 import type { NetworkFlags } from './flags.ts';
 import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
-import { openCatalog } from './service-lister.ts';
-import { Planner } from './services/plans.ts';
+import { createServiceLister } from './service-lister.ts';
+import { ServicePlanner } from './services/plans.ts';
 import { retryMs, ServiceProxy } from './services/proxy.ts';
-import { Table } from './services/table.ts';
+import { NftTable } from './services/table.ts';
 import { UdpFlows } from './services/udp-flows.ts';
 
 export { type NetworkFlags, networkFlags } from './flags.ts';
@@ -38,7 +38,7 @@ export async function runNetwork(
   const nodes = informers.of(Nodes, { labelSelector: '!coracle.dev/simulated' });
   const services = informers.of(Services);
   const slices = informers.of(EndpointSlices);
-  const catalog = openCatalog(informers);
+  const lister = createServiceLister(informers);
 
   await enableForwarding();
   const [own] = await Promise.all([ownAddresses(nodes, nodeName, signal), services.synced, slices.synced]);
@@ -47,19 +47,19 @@ export async function runNetwork(
   const dnsAddress = clusterDnsAddress(flags);
   const virtual = [flags.serviceClusterIpRange, flags.loadBalancerRange ?? []].flat();
   const ranges = { podRange: formatCidr(own.podRange), clusterRange: formatCidr(flags.clusterCidr) };
-  const planner = new Planner(nodeName, ranges.clusterRange);
+  const planner = new ServicePlanner(nodeName, ranges.clusterRange);
   const proxy = new ServiceProxy(
-    new Table({ ...ranges, virtualRanges: virtual.map(formatCidr), dnsAddress }),
+    new NftTable({ ...ranges, virtualRanges: virtual.map(formatCidr), dnsAddress }),
     new UdpFlows(environment),
     new EventRecorder(environment, { component: 'kube-proxy', host: nodeName }),
   );
   const syncRules = () =>
-    proxy.sync(planner.plan(services.list().map((service) => ({ service, slices: catalog.slicesOf(service) }))));
+    proxy.sync(planner.plan(services.list().map((service) => ({ service, slices: lister.slicesOf(service) }))));
 
   const [uplink] = await Promise.all([findUplink(own.address), syncRules()]);
   await claimClusterRanges(uplink, { pods: flags.clusterCidr, virtual, dns: dnsAddress });
   const forwarder = createForwarder(flags.resolvConf, dnsAddress, log);
-  await serveDns(dnsAddress, createResponder(flags.clusterDomain.toLowerCase(), catalog, forwarder), environment);
+  await serveDns(dnsAddress, createResponder(flags.clusterDomain.toLowerCase(), lister, forwarder), environment);
   // Last, because it lets pods start, and they must find the rules and DNS in place.
   await writeCniConfig(flags.cniConfDir, own.podRange, uplink.mtu);
 

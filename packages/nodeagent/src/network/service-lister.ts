@@ -2,7 +2,7 @@ import { type EndpointSlice, EndpointSlices, objectKey, type Service, Services, 
 import type { Informers } from '@coracle/client';
 
 /** The cluster's Services and their endpoints, as the Service rules and DNS read them. */
-export interface Catalog {
+export interface ServiceLister {
   service(namespace: string, name: string): Service | undefined;
   servicesIn(namespace: string): Service[];
   slicesOf(service: Service): EndpointSlice[];
@@ -10,7 +10,7 @@ export interface Catalog {
   servicesAt(address: string): Service[];
 }
 
-export function openCatalog(informers: Informers): Catalog {
+export function createServiceLister(informers: Informers): ServiceLister {
   const services = informers.of(Services);
   const slices = informers.of(EndpointSlices);
   const serviceKey = ({ metadata: { namespace, labels } }: EndpointSlice) =>

@@ -1,10 +1,10 @@
 import { type Pod, qosClass, tolerates } from '@coracle/api';
-import type { Resource } from '../model/host.ts';
+import type { NodeResource } from '../model/host.ts';
 import { type Explanation, isCritical } from '../model/pod.ts';
 
 export type Pressure = 'MemoryPressure' | 'DiskPressure' | 'PIDPressure';
 
-const pressureOf: Record<Resource, Pressure> = {
+const pressureOf: Record<NodeResource, Pressure> = {
   memory: 'MemoryPressure',
   'ephemeral-storage': 'DiskPressure',
   inodes: 'DiskPressure',
@@ -22,7 +22,7 @@ export class PressureConditions {
   }
 
   /** Returns whether the conditions have changed. */
-  observe(shortages: readonly Resource[], now: number): boolean {
+  observe(shortages: readonly NodeResource[], now: number): boolean {
     for (const resource of shortages) this.#lastSeen.set(pressureOf[resource], now);
     const before = this.current.join();
     this.current = [...this.#lastSeen].flatMap(([type, at]) => (now - at <= this.#transitionPeriod ? type : []));
@@ -31,7 +31,7 @@ export class PressureConditions {
 }
 
 /** Short of memory alone, a node turns away only BestEffort pods. Under any other pressure it turns away all. */
-export function refusalUnder(pressures: readonly Pressure[], pod: Pod): Explanation | undefined {
+export function rejectionUnder(pressures: readonly Pressure[], pod: Pod): Explanation | undefined {
   if (pressures.length === 0 || isCritical(pod)) return undefined;
   const taint = { key: 'node.kubernetes.io/memory-pressure', effect: 'NoSchedule' };
   const bearsIt = qosClass(pod.spec) !== 'BestEffort' || pod.spec.tolerations?.some((each) => tolerates(each, taint));

@@ -10,7 +10,7 @@ import {
   Nodes,
 } from '@coracle/api';
 import { backoff, type Environment, type EventRecorder, pause } from '@coracle/client';
-import { Bell } from '../system/timing.ts';
+import { Wakeup } from '../system/timing.ts';
 import { type NodeFacts, newNode, nodeStatus } from './node-status.ts';
 
 /** Creates the Node, or finds it. A refusal is fatal unless it may pass. */
@@ -35,21 +35,21 @@ export async function registerNode({ client, log, signal }: Environment, facts: 
 export class NodeReporter {
   /** The Node as last seen. One that is deleted is not registered again until the agent restarts. */
   node: Node;
-  readonly #bell = new Bell();
+  readonly #wakeup = new Wakeup();
 
   constructor(node: Node) {
     this.node = node;
   }
 
   factsChanged(): void {
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   async run(environment: Environment, events: EventRecorder, facts: () => NodeFacts): Promise<void> {
     const { client, informers, log, signal } = environment;
     informers.of(Nodes, { fieldSelector: `metadata.name=${this.node.metadata.name}` }).subscribe(({ object }) => {
       this.node = object;
-      this.#bell.ring();
+      this.#wakeup.notify();
     });
     let written: { version: string; status: unknown } | undefined;
     for (let failures = 0; !signal.aborted; ) {
@@ -72,7 +72,7 @@ export class NodeReporter {
           log.warn({ error: messageOf(error) }, "cannot write the node's status; retrying");
         }
       }
-      await this.#bell.wait(signal, failures > 0 ? backoff(failures, 50, 2000) : current.settings.heartbeatInterval);
+      await this.#wakeup.wait(signal, failures > 0 ? backoff(failures, 50, 2000) : current.settings.heartbeatInterval);
     }
   }
 }

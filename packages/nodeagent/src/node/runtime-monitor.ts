@@ -1,6 +1,6 @@
 import { equalJson, messageOf } from '@coracle/api';
 import type { Image, Runtime, RuntimeInfo } from '../model/runtime.ts';
-import { Bell } from '../system/timing.ts';
+import { Wakeup } from '../system/timing.ts';
 
 /** A runtime that is back within this time does not make the node NotReady. */
 const toleratedOutage = 10_000;
@@ -28,7 +28,7 @@ export class RuntimeMonitor {
   /** Why the node is not ready, if it is not. */
   problem: string | undefined = 'container runtime status check may not have completed yet';
   readonly #runtime: Runtime;
-  readonly #bell = new Bell();
+  readonly #wakeup = new Wakeup();
   #failingSince: number | undefined;
   #imagesDueAt = 0;
 
@@ -42,7 +42,7 @@ export class RuntimeMonitor {
 
   imagesChanged(): void {
     this.#imagesDueAt = Date.now() + imageListDelay;
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   /** No event tells that the network is ready or the runtime hangs, so it asks: often at first, then once an `interval`. */
@@ -51,7 +51,7 @@ export class RuntimeMonitor {
       await this.check(listener);
       delay = this.problem ? Math.min(delay * 1.05, 1000) : 20;
       const untilImages = Math.max(this.#imagesDueAt - Date.now(), this.#failingSince ? 1000 : 50);
-      await this.#bell.wait(signal, Math.min(this.problem ? delay : interval, untilImages));
+      await this.#wakeup.wait(signal, Math.min(this.problem ? delay : interval, untilImages));
     }
   }
 

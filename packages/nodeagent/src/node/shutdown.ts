@@ -8,9 +8,9 @@ import { messageOf, objectKey, type Pod } from '@coracle/api';
 import { type Environment, pause } from '@coracle/client';
 import type { ShutdownPaths } from '../model/settings.ts';
 import { readIfPresent } from '../system/files.ts';
-import { Bell } from '../system/timing.ts';
+import { Wakeup } from '../system/timing.ts';
 
-interface Pods {
+interface PodWorkers {
   resync(): void;
   readonly workers: readonly { pod: Pod; isShutDown: boolean }[];
 }
@@ -29,12 +29,12 @@ export class NodeShutdown {
   }
 
   /** Waits for the request, and from then on reports the pods that still run. */
-  async run({ log, signal }: Environment, pods: Pods): Promise<void> {
+  async run({ log, signal }: Environment, pods: PodWorkers): Promise<void> {
     if (!this.#paths) return;
     const { requestFile } = this.#paths;
     writeFileSync(`${requestFile}.listening`, '');
-    const changed = new Bell();
-    const watcher = watch(dirname(requestFile), changed.ring);
+    const changed = new Wakeup();
+    const watcher = watch(dirname(requestFile), changed.notify);
     while (!existsSync(requestFile) && !signal.aborted) await changed.wait(signal);
     watcher.close();
     if (signal.aborted) return;

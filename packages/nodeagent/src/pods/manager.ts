@@ -1,17 +1,17 @@
 import { hasReached, isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
 import type { Explanation } from '../model/pod.ts';
-import { refusalUnder } from '../node/pressure.ts';
+import { rejectionUnder } from '../node/pressure.ts';
 import { turnToStart } from '../system/timing.ts';
 import { purgePod } from './act/stop.ts';
 import type { AgentContext } from './context.ts';
-import { refusalOf } from './decide/admission.ts';
-import type { Plan } from './decide/plan.ts';
+import { rejectionOf } from './decide/admission.ts';
+import type { PodPlan } from './decide/plan.ts';
 import type { PodView } from './decide/view.ts';
 import { PodWorker } from './worker.ts';
 
 /** Asked after each turn: whether the pod needs no worker until it changes. */
-export type MayRest = (worker: PodWorker, view: PodView, plan: Plan) => boolean;
+export type MayRest = (worker: PodWorker, view: PodView, plan: PodPlan) => boolean;
 
 /** Keeps one worker for each pod that is bound to this node, and clears away what belongs to none. */
 export class PodManager {
@@ -96,20 +96,20 @@ export class PodManager {
     }
   }
 
-  /** A refusal is final, so it is not made on a cached Node: the pod may be here for a label that is brand new. */
+  /** A rejection is final, so it is not made on a cached Node: the pod may be here for a label that is brand new. */
   async #admit(worker: PodWorker, pod: Pod): Promise<Explanation | undefined> {
     const { client, settings, pressures } = this.#node;
-    const pressured = refusalUnder(pressures.current, pod);
+    const pressured = rejectionUnder(pressures.current, pod);
     if (pressured) return pressured;
     const attended = () => [...this.#admitted].filter(([other]) => other.isActive).map(([, admitted]) => admitted);
     const others = () => [...attended(), ...[...this.#resting.values()].map((resting) => resting.pod)];
-    let refusal = refusalOf(pod, others(), this.#node.object());
-    if (refusal) {
+    let rejection = rejectionOf(pod, others(), this.#node.object());
+    if (rejection) {
       const node = (await client.find(Nodes, { name: settings.name })) ?? this.#node.object();
-      refusal = refusalOf(pod, others(), node);
+      rejection = rejectionOf(pod, others(), node);
     }
-    if (!refusal) this.#admitted.set(worker, pod);
-    return refusal;
+    if (!rejection) this.#admitted.set(worker, pod);
+    return rejection;
   }
 
   async #purgeOrphans(): Promise<void> {

@@ -4,9 +4,9 @@ import type { PodContext } from '../model/context.ts';
 import { allContainers, type Explanation } from '../model/pod.ts';
 import type { PodState } from '../model/runtime.ts';
 import type { SourceReader } from '../model/sources.ts';
-import { Bell } from '../system/timing.ts';
+import { Wakeup } from '../system/timing.ts';
 import { PodVolumes } from '../volumes/pod-volumes.ts';
-import { announceChanges } from './act/announce.ts';
+import { recordStatusEvents } from './act/announce.ts';
 import { startContainer, startSandbox } from './act/start.ts';
 import { StatusWriter } from './act/status-writer.ts';
 import { StepTracker } from './act/step-tracker.ts';
@@ -14,7 +14,7 @@ import { purgePod, Stopper } from './act/stop.ts';
 import { Supervision } from './act/supervision.ts';
 import type { AgentContext } from './context.ts';
 import { isStarting } from './decide/history.ts';
-import { type Plan, planPod, runsToRepeat, type Step } from './decide/plan.ts';
+import { type PodPlan, planPod, runsToRepeat, type Step } from './decide/plan.ts';
 import { assessProgress, isAlive } from './decide/progress.ts';
 import { podAddress, podStatus } from './decide/status.ts';
 import { type Eviction, type PodView, startKey } from './decide/view.ts';
@@ -29,7 +29,7 @@ export class PodWorker {
   /** The node is shutting down, and nothing of the pod runs any more. */
   isShutDown = false;
   readonly #node: AgentContext;
-  readonly #bell = new Bell();
+  readonly #wakeup = new Wakeup();
   /** Aborts when the pod is gone from the API. */
   readonly #exists: AbortController;
   /** Aborts when nothing more is to be started. */
@@ -39,7 +39,7 @@ export class PodWorker {
   readonly #volumes: PodVolumes;
   readonly #supervision: Supervision;
   readonly #oomKills: OomKills;
-  readonly #steps = new StepTracker(this.#bell.ring);
+  readonly #steps = new StepTracker(this.#wakeup.notify);
   readonly #stopper = new Stopper();
   readonly #stoppedSandboxes = new Set<string>();
   readonly #failedStarts = new Set<string>();
@@ -56,7 +56,7 @@ export class PodWorker {
     this.#writer = new StatusWriter({ ...node, signal: this.#exists.signal }, pod);
     this.#sources = node.sources.open(pod.metadata.namespace, () => this.#sourcesChanged(), this.#running.signal);
     this.#volumes = new PodVolumes(node, this.#sources);
-    this.#supervision = new Supervision(node, this.#bell.ring);
+    this.#supervision = new Supervision(node, this.#wakeup.notify);
     this.#oomKills = new OomKills(() => node.host.countOomKills(pod.metadata.uid, node.monitor.info.cgroupDriver));
     this.#interrupted = node.shutdown.interruptedRuns(pod.metadata.uid);
     // An earlier agent began this, and its condition is on the pod already.
@@ -89,7 +89,7 @@ export class PodWorker {
   evict(eviction: Eviction): void {
     if (this.#eviction) return;
     this.#eviction = eviction;
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   podChanged(pod: Pod, previous: Pod | undefined): void {
@@ -102,17 +102,17 @@ export class PodWorker {
     const imagesOf = (each: Pod) => allContainers(each).map(({ image }) => image);
     if (previous && !equalJson(imagesOf(pod), imagesOf(previous))) this.#steps.failures.clear();
     this.#writer.see(pod);
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   podDeleted(): void {
     this.#exists.abort();
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   runtimeChanged(): void {
     this.#stateIsStale = true;
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   /** A container that waits for one of these images, which are on the node now, need wait no longer. */
@@ -122,7 +122,7 @@ export class PodWorker {
       if (!isWaiting || imagePullPolicy === 'Always') continue;
       void isPresent(image).then((present) => {
         this.#steps.retryNow((_, key) => present && key === startKey(name));
-        this.#bell.ring();
+        this.#wakeup.notify();
       });
     }
   }
@@ -130,23 +130,23 @@ export class PodWorker {
   /** Resolves once the pod is gone from the API and from the node, or after the first turn that `until` accepts. */
   async run(
     admit: () => Promise<Explanation | undefined>,
-    until?: (view: PodView, plan: Plan) => boolean,
+    until?: (view: PodView, plan: PodPlan) => boolean,
   ): Promise<void> {
     const { log, signal } = this.#node;
-    let admission: { refusal?: Explanation } | undefined;
+    let admission: { rejection?: Explanation } | undefined;
     for (let failures = 0; !signal.aborted; ) {
       try {
-        admission ??= { refusal: await admit() };
-        const view = await this.#observe(admission.refusal);
+        admission ??= { rejection: await admit() };
+        const view = await this.#observe(admission.rejection);
         const plan = view.shuttingDown ? await this.#shutDown(view) : this.#decideAndAct(view);
         if (plan.settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
         if (until?.(view, plan)) return;
         failures = 0;
-        await this.#bell.wait(signal, plan.wakeAt - Date.now());
+        await this.#wakeup.wait(signal, plan.wakeAt - Date.now());
       } catch (error) {
         const level = failures % 30 === 5 ? 'warn' : 'debug';
         log[level]({ pod: objectKey(this.pod.metadata), error: messageOf(error) }, 'cannot attend to a pod; retrying');
-        await this.#bell.wait(signal, backoff(failures++, 50, 5000));
+        await this.#wakeup.wait(signal, backoff(failures++, 50, 5000));
       }
     }
   }
@@ -158,7 +158,7 @@ export class PodWorker {
     this.#supervision.stop();
   }
 
-  async #observe(refusal: Explanation | undefined): Promise<PodView> {
+  async #observe(rejection: Explanation | undefined): Promise<PodView> {
     const { runtime, monitor, settings, shutdown, log } = this.#node;
     for (const { step, error } of this.#steps.collect(Date.now())) {
       if (step.action !== 'mountVolumes' && step.action !== 'releaseVolumes') this.#stateIsStale = true;
@@ -183,7 +183,7 @@ export class PodWorker {
       ...steps,
       pod: this.pod,
       state,
-      refusal,
+      rejection,
       eviction: this.#eviction,
       now: Date.now(),
       gone: this.#exists.signal.aborted,
@@ -201,7 +201,7 @@ export class PodWorker {
     };
   }
 
-  #decideAndAct(view: PodView): Plan {
+  #decideAndAct(view: PodView): PodPlan {
     const { events, settings, monitor, signal } = this.#node;
     // An agent that is stopping looks to its workers as if every pod were gone.
     signal.throwIfAborted();
@@ -210,7 +210,7 @@ export class PodWorker {
     const { name: runtimeName, features } = monitor.info;
     const status = podStatus(view, progress, { ip: settings.ip, runtimeName, ...features });
 
-    announceChanges(events, view.pod, status);
+    recordStatusEvents(events, view.pod, status);
     this.#writer.offer(status, plan.settled);
     this.#isEnding = progress.ending !== undefined;
     if (this.#isEnding) this.#beginToStop(view.now);
@@ -219,7 +219,7 @@ export class PodWorker {
   }
 
   /** Stops the containers and leaves the status as it is, so that no controller replaces the pod. */
-  async #shutDown(view: PodView): Promise<Plan> {
+  async #shutDown(view: PodView): Promise<PodPlan> {
     const { shutdown, log, signal } = this.#node;
     const progress = assessProgress(view);
     const runIds = runsToRepeat(view, progress);
@@ -277,7 +277,7 @@ export class PodWorker {
           context,
           step,
           this.#stoppingSince ?? Date.now(),
-          this.#supervision.spare(step.run.id),
+          this.#supervision.stopLivenessAndStartup(step.run.id),
         );
       case 'remove':
         this.#failedStarts.delete(step.run.id);
@@ -290,6 +290,6 @@ export class PodWorker {
   #sourcesChanged(): void {
     this.#volumes.invalidate();
     this.#steps.retryNow();
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 }

@@ -8,7 +8,7 @@ import type { ContainerSpec } from '../model/pod.ts';
 import { Variables } from '../spec/variables.ts';
 import { longestTimer } from '../system/timing.ts';
 
-export interface Target {
+export interface ProbeTarget {
   node: Pick<NodeContext, 'runtime' | 'host'>;
   spec: ContainerSpec;
   containerId: string;
@@ -16,7 +16,7 @@ export interface Target {
 }
 
 /** Resolves to what went wrong, or to nothing on success. It rejects if there is no telling. */
-export async function runProbe(probe: Probe, target: Target, signal: AbortSignal) {
+export async function runProbe(probe: Probe, target: ProbeTarget, signal: AbortSignal) {
   const timeoutSeconds = probe.timeoutSeconds || 1;
   if (!probe.exec) return target.node.host.check(networkCheck(probe, target, timeoutSeconds), signal);
   // As in Kubernetes, only variables that the manifest spells out can be named here.
@@ -27,7 +27,7 @@ export async function runProbe(probe: Probe, target: Target, signal: AbortSignal
 }
 
 /** Unlike a probe, a hook has its command taken literally, and is content with any HTTP status. */
-export async function runHook(hook: LifecycleHandler, target: Target, timeoutSeconds: number, signal: AbortSignal) {
+export async function runHook(hook: LifecycleHandler, target: ProbeTarget, timeoutSeconds: number, signal: AbortSignal) {
   const { sleep, exec, httpGet } = hook;
   if (sleep) return void (await pause(Math.min(Number(sleep.seconds) * 1000, longestTimer), signal));
   if (exec) return runCommand(exec.command ?? [], target, timeoutSeconds, signal);
@@ -35,7 +35,7 @@ export async function runHook(hook: LifecycleHandler, target: Target, timeoutSec
   return target.node.host.check({ ...httpCheck(httpGet, target, timeoutSeconds), anyStatus: true }, signal);
 }
 
-async function runCommand(command: string[], target: Target, timeoutSeconds: number, signal: AbortSignal) {
+async function runCommand(command: string[], target: ProbeTarget, timeoutSeconds: number, signal: AbortSignal) {
   const result = await target.node.runtime.run(target.containerId, command, timeoutSeconds, signal);
   if (result.timedOut) return `command timed out: "${command.join(' ')}" timed out after ${timeoutSeconds}s`;
   return result.exitCode === 0
@@ -43,14 +43,14 @@ async function runCommand(command: string[], target: Target, timeoutSeconds: num
     : result.output || `command "${command.join(' ')}" exited with ${result.exitCode}`;
 }
 
-function networkCheck({ httpGet, tcpSocket, grpc }: Probe, target: Target, timeoutSeconds: number): NetworkCheck {
+function networkCheck({ httpGet, tcpSocket, grpc }: Probe, target: ProbeTarget, timeoutSeconds: number): NetworkCheck {
   if (tcpSocket) return { type: 'tcp', ...endpoint(tcpSocket, target), timeoutSeconds };
   if (grpc) return { type: 'grpc', service: grpc.service ?? '', ...endpoint(grpc, target), timeoutSeconds };
   if (httpGet) return httpCheck(httpGet, target, timeoutSeconds);
   throw new Error('it names nothing to do');
 }
 
-function httpCheck(httpGet: HTTPGetAction, target: Target, timeoutSeconds: number) {
+function httpCheck(httpGet: HTTPGetAction, target: ProbeTarget, timeoutSeconds: number) {
   const { scheme, path = '/', httpHeaders: headers = [] } = httpGet;
   return {
     type: 'http' as const,
@@ -62,7 +62,7 @@ function httpCheck(httpGet: HTTPGetAction, target: Target, timeoutSeconds: numbe
   };
 }
 
-function endpoint({ host, port }: { host?: string; port: number | string }, { spec, podIp }: Target) {
+function endpoint({ host, port }: { host?: string; port: number | string }, { spec, podIp }: ProbeTarget) {
   const address = host || podIp;
   if (!address) throw new Error('the pod has no address');
   return { host: address, port: portNumber(port, spec) };

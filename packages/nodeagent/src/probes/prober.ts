@@ -3,8 +3,8 @@ import { childAbort, pause } from '@coracle/client';
 import type { ContainerEvents } from '../model/container-events.ts';
 import type { Health } from '../model/pod.ts';
 import { longestTimer } from '../system/timing.ts';
-import { ration } from '../system/token-bucket.ts';
-import { runProbe, type Target } from './handlers.ts';
+import { tokenBucket } from '../system/token-bucket.ts';
+import { runProbe, type ProbeTarget } from './handlers.ts';
 import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.ts';
 
 /** A container that takes less than this to come up gets no Unhealthy event. */
@@ -13,7 +13,7 @@ const quietStart = 1000;
 const [wordingsAtOnce, wordingsPerSecond] = [25, 1 / 300];
 
 export interface ProberOptions {
-  target: Target;
+  target: ProbeTarget;
   startedAt: number;
   /** What was reported before the agent restarted. A serving pod must not drop out of its Service for that. */
   known?: { started?: boolean; ready: boolean };
@@ -26,64 +26,64 @@ export interface ProberOptions {
 export class Prober {
   health: Health;
   readonly #options: ProberOptions;
-  readonly #judging: AbortController;
+  readonly #livenessAndStartup: AbortController;
 
   constructor(options: ProberOptions) {
     const { startupProbe, readinessProbe } = options.target.spec;
     const started = !startupProbe || options.known?.started === true;
     this.health = { started, ready: started && (!readinessProbe || options.known?.ready === true) };
     this.#options = options;
-    this.#judging = childAbort(options.signal);
+    this.#livenessAndStartup = childAbort(options.signal);
     void this.#run();
   }
 
   /** A container that is being stopped is not killed for failing a probe. Its readiness is still followed. */
-  spare(): void {
-    this.#judging.abort();
+  stopLivenessAndStartup(): void {
+    this.#livenessAndStartup.abort();
   }
 
   async #run(): Promise<void> {
     const { startupProbe, livenessProbe, readinessProbe } = this.#options.target.spec;
     if (startupProbe && !this.health.started) {
-      const verdict = await this.#probe('startup', startupProbe, this.#judging.signal, () => true);
-      if (verdict === 'fail') this.#update({ failedProbe: 'startup' });
-      if (verdict !== 'pass') return;
+      const result = await this.#probe('startup', startupProbe, this.#livenessAndStartup.signal, () => true);
+      if (result === 'failure') this.#update({ failedProbe: 'startup' });
+      if (result !== 'success') return;
       this.#update({ started: true, ready: !readinessProbe });
     }
     if (readinessProbe) {
-      void this.#probe('readiness', readinessProbe, this.#options.signal, (verdict) => {
-        if (this.health.ready !== (verdict === 'pass')) this.#update({ ready: verdict === 'pass' });
+      void this.#probe('readiness', readinessProbe, this.#options.signal, (result) => {
+        if (this.health.ready !== (result === 'success')) this.#update({ ready: result === 'success' });
         return false;
       });
     }
     if (
       livenessProbe &&
-      (await this.#probe('liveness', livenessProbe, this.#judging.signal, (verdict) => verdict === 'fail'))
+      (await this.#probe('liveness', livenessProbe, this.#livenessAndStartup.signal, (result) => result === 'failure'))
     ) {
       this.#update({ failedProbe: 'liveness' });
     }
   }
 
-  /** Probes until `isFinal` accepts a verdict, and returns that. */
-  async #probe(kind: ProbeKind, probe: Probe, signal: AbortSignal, isFinal: (verdict: 'pass' | 'fail') => boolean) {
+  /** Probes until `isFinal` accepts a result, and returns that. */
+  async #probe(kind: ProbeKind, probe: Probe, signal: AbortSignal, isFinal: (result: 'success' | 'failure') => boolean) {
     const { target, startedAt, events } = this.#options;
     const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)} probe`;
     let state = firstState(kind, probe, startedAt, kind === 'readiness' && this.health.ready);
     let lastProbe: number | undefined;
     let complaint: string | undefined;
-    const mayReword = ration(wordingsPerSecond, wordingsAtOnce);
+    const mayReword = tokenBucket(wordingsPerSecond, wordingsAtOnce);
     while (!signal.aborted) {
       const due = nextProbeAt(state, probe, lastProbe);
       while (Date.now() < due && !signal.aborted) await pause(Math.min(due - Date.now(), longestTimer), signal);
       if (signal.aborted) break;
 
       const at = Date.now();
-      const { result, problem } = await runProbe(probe, target, signal).then(
+      const { outcome, problem } = await runProbe(probe, target, signal).then(
         (failure) =>
           failure === undefined
-            ? { result: 'pass' as const, problem: '' }
-            : { result: 'fail' as const, problem: `failed: ${failure}` },
-        (error) => ({ result: undefined, problem: `errored and resulted in unknown state: ${messageOf(error)}` }),
+            ? { outcome: 'success' as const, problem: '' }
+            : { outcome: 'failure' as const, problem: `failed: ${failure}` },
+        (error) => ({ outcome: undefined, problem: `errored and resulted in unknown state: ${messageOf(error)}` }),
       );
       if (signal.aborted) break;
       lastProbe = Date.now();
@@ -91,10 +91,10 @@ export class Prober {
         if (problem !== complaint && mayReword()) complaint = problem;
         if (problem === complaint) events.warning('Unhealthy', `${title} ${problem}`);
       }
-      state = afterProbe(state, probe, at, result);
-      if (state.verdict && isFinal(state.verdict)) return state.verdict;
+      state = afterProbe(state, probe, at, outcome);
+      if (state.result && isFinal(state.result)) return state.result;
       // Nothing on a simulated node stops passing, and it may hold a hundred thousand containers.
-      if (state.verdict === 'pass' && target.node.host.machine.simulated) break;
+      if (state.result === 'success' && target.node.host.machine.simulated) break;
     }
     return undefined;
   }

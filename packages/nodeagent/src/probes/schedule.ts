@@ -8,7 +8,7 @@ export type ProbeKind = 'startup' | 'liveness' | 'readiness';
 
 export interface ProbeState {
   /** Absent until a threshold is reached. */
-  verdict?: 'pass' | 'fail';
+  result?: 'success' | 'failure';
   /** Successes in a row if positive, failures if negative. */
   streak: number;
   /** When the initial delay ends. */
@@ -23,7 +23,7 @@ const periodOf = (probe: Probe) => (probe.periodSeconds || 10) * 1000;
 export function firstState(kind: ProbeKind, probe: Probe, startedAt: number, passing: boolean): ProbeState {
   const begins = startedAt + (probe.initialDelaySeconds ?? 0) * 1000;
   return {
-    verdict: passing ? 'pass' : undefined,
+    result: passing ? 'success' : undefined,
     streak: 0,
     begins,
     countsAt: Math.max(begins, startedAt + periodOf(probe)),
@@ -40,18 +40,18 @@ export function nextProbeAt(state: ProbeState, probe: Probe, lastProbe: number |
   return Math.min(lastProbe + Math.max(shortest, (lastProbe - state.begins) / 5), state.countsAt);
 }
 
-/** `result` is absent if the probe could not be run, which counts as neither. */
+/** `outcome` is absent if the probe could not be run, which counts as neither. */
 export function afterProbe(
   state: ProbeState,
   probe: Probe,
   at: number,
-  result: 'pass' | 'fail' | undefined,
+  outcome: 'success' | 'failure' | undefined,
 ): ProbeState {
-  if (result !== 'pass' && at < state.countsAt) return state;
+  if (outcome !== 'success' && at < state.countsAt) return state;
   const countsAt = at + periodOf(probe);
-  if (result === undefined) return { ...state, countsAt };
-  const streak = result === 'pass' ? Math.max(state.streak, 0) + 1 : Math.min(state.streak, 0) - 1;
-  const threshold = result === 'pass' ? probe.successThreshold || 1 : probe.failureThreshold || 3;
-  const verdict = Math.abs(streak) >= threshold ? result : state.verdict;
-  return { ...state, verdict, streak, countsAt, eager: state.eager && result === 'fail' };
+  if (outcome === undefined) return { ...state, countsAt };
+  const streak = outcome === 'success' ? Math.max(state.streak, 0) + 1 : Math.min(state.streak, 0) - 1;
+  const threshold = outcome === 'success' ? probe.successThreshold || 1 : probe.failureThreshold || 3;
+  const result = Math.abs(streak) >= threshold ? outcome : state.result;
+  return { ...state, result, streak, countsAt, eager: state.eager && outcome === 'failure' };
 }

@@ -1,6 +1,6 @@
 import { messageOf, Nodes, pendingDeletionOrders } from '@coracle/api';
 import type { Environment } from '@coracle/client';
-import { Bell } from '../system/timing.ts';
+import { Wakeup } from '../system/timing.ts';
 import type { LocalFolders } from './files/local-folders.ts';
 
 const retryMs = 10_000;
@@ -12,8 +12,8 @@ const retryMs = 10_000;
 export async function reclaimLocalVolumes(environment: Environment, nodeName: string, folders: LocalFolders) {
   const { client, informers, log, signal } = environment;
   const nodes = informers.of(Nodes, { fieldSelector: `metadata.name=${nodeName}` });
-  const changed = new Bell();
-  nodes.subscribe(changed.ring);
+  const changed = new Wakeup();
+  nodes.subscribe(changed.notify);
 
   while (!signal.aborted) {
     let retryIn = Number.POSITIVE_INFINITY;

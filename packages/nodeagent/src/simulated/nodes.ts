@@ -4,7 +4,7 @@ import { Nodes, parseCidr, type Service, Services } from '@coracle/api';
 import type { Environment, Informer } from '@coracle/client';
 import { startAgent } from '../agent.ts';
 import type { NodeSettings } from '../model/settings.ts';
-import { ration } from '../system/token-bucket.ts';
+import { tokenBucket } from '../system/token-bucket.ts';
 import { simulatedHost } from './host.ts';
 import { mayRest } from './resting.ts';
 import { SimulatedRuntime } from './runtime.ts';
@@ -28,7 +28,7 @@ export async function startSimulatedNodes(
   const files = readdirSync(folder).filter((file) => file.endsWith(suffix));
   if (files.length === 0) throw new Error(`${folder} holds no NAME${suffix} file`);
   const labels = { ...shared.labels, 'coracle.dev/simulated': 'true' };
-  const mayAnnounce = ration(eventsPerSecond, eventBurst);
+  const allowNormalEvent = tokenBucket(eventsPerSecond, eventBurst);
   let services: Informer<Service> | undefined;
 
   async function start(file: string, index: number): Promise<void> {
@@ -40,7 +40,7 @@ export async function startSimulatedNodes(
     const spare = `198.${18 + ((index >> 8) % 2)}.${index % 256}.0/24`;
     const runtime = new SimulatedRuntime(() => parseCidr(own.get(name)?.spec.podCIDR ?? spare));
     const settings = { ...shared, name, labels, ip: nodeIp, port: 0 };
-    await startAgent(environment, { settings, runtime, host: simulatedHost, services, mayAnnounce, mayRest });
+    await startAgent(environment, { settings, runtime, host: simulatedHost, services, allowNormalEvent, mayRest });
   }
 
   const queue = files.entries();

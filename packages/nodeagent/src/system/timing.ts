@@ -4,27 +4,27 @@ import { childAbort, onAbort, pause, untilAborted } from '@coracle/client';
 /** Node.js fires a longer timer at once. */
 export const longestTimer = 2 ** 31 - 1;
 
-/** Lets a loop sleep until something rings. A ring while the loop is at work ends its next sleep at once. */
-export class Bell {
-  #rung = false;
+/** Lets a loop sleep until it is notified. A notification while the loop is at work ends its next sleep at once. */
+export class Wakeup {
+  #isNotified = false;
   #wake: (() => void) | undefined;
 
-  ring = (): void => {
-    this.#rung = true;
+  notify = (): void => {
+    this.#isNotified = true;
     this.#wake?.();
   };
 
   async wait(signal: AbortSignal, longest = Number.POSITIVE_INFINITY): Promise<void> {
-    if (!this.#rung && !signal.aborted) {
-      const timer = Number.isFinite(longest) ? setTimeout(this.ring, Math.min(longest, longestTimer)) : undefined;
-      const ignoreAbort = onAbort(signal, this.ring);
+    if (!this.#isNotified && !signal.aborted) {
+      const timer = Number.isFinite(longest) ? setTimeout(this.notify, Math.min(longest, longestTimer)) : undefined;
+      const ignoreAbort = onAbort(signal, this.notify);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
       ignoreAbort();
       clearTimeout(timer);
     }
-    this.#rung = false;
+    this.#isNotified = false;
   }
 }
 

@@ -1,5 +1,5 @@
 /** Says yes `burst` times at once, and `perSecond` times a second in the long run. */
-export function ration(perSecond: number, burst: number): () => boolean {
+export function tokenBucket(perSecond: number, burst: number): () => boolean {
   let [left, countedAt] = [burst, performance.now()];
   return () => {
     const now = performance.now();

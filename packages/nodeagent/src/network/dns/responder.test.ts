@@ -23,7 +23,7 @@ const slices = {
   ],
   big: [slice(Array.from({ length: 100 }, (_, i) => endpoint(`10.244.2.${i}`)))],
 };
-const catalog = {
+const lister = {
   service: (namespace, name) =>
     services.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
   servicesIn: (namespace) => services.filter(({ metadata }) => metadata.namespace === namespace),
@@ -37,7 +37,7 @@ async function outside(message) {
   return dns.encode({ ...query, type: 'response', answers: [{ type: 'A', name: 'example.test', data: '192.0.2.9' }] });
 }
 
-const respond = createResponder('cluster.local', catalog, outside);
+const respond = createResponder('cluster.local', lister, outside);
 const ask = async (type, name, transport = 'udp') =>
   dns.decode(await respond(dns.encode({ type: 'query', id: 7, questions: [{ type, name }] }), transport));
 

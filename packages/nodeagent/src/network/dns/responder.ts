@@ -1,5 +1,5 @@
 import dns, { type Answer, type Packet, type Question } from 'dns-packet';
-import type { Catalog } from '../service-lister.ts';
+import type { ServiceLister } from '../service-lister.ts';
 import { lookUp, startOfAuthority } from './zone.ts';
 
 export type Transport = 'udp' | 'tcp';
@@ -17,9 +17,9 @@ const largestQuery = 2048;
 type Reply = Pick<Packet, 'answers' | 'authorities' | 'additionals'> & { code: number };
 
 /** Answers for the cluster's names, and hands the rest to `forward`. */
-export function createResponder(domain: string, catalog: Catalog, forward: Responder): Responder {
+export function createResponder(domain: string, lister: ServiceLister, forward: Responder): Responder {
   async function answer(question: Question, aliases = 0): Promise<Reply | undefined> {
-    const lookup = lookUp(question.name, domain, catalog);
+    const lookup = lookUp(question.name, domain, lister);
     if (lookup.found === 'elsewhere') return undefined;
     const authorities = [startOfAuthority(domain)];
     if (lookup.found === 'nothing') return { code: codes.noSuchName, authorities };

@@ -7,7 +7,7 @@ import type { Environment } from '@coracle/client';
 import { yieldIfBusy } from '../../system/timing.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
-import { Shares } from './shares.ts';
+import { ClientLimit } from './client-limit.ts';
 
 const mostConnections = 256;
 /** For one client: a quarter of the connections, and a quarter of the questions that the forwarder takes. */
@@ -22,7 +22,7 @@ export async function serveDns(
 ): Promise<void> {
   const report = (error: unknown) => log.debug({ error: messageOf(error) }, 'a DNS question went unanswered');
 
-  const [connections, questions] = [new Shares(connectionsEach), new Shares(questionsEach)];
+  const [connections, questions] = [new ClientLimit(connectionsEach), new ClientLimit(questionsEach)];
 
   const datagrams = createSocket({ type: 'udp4', signal }, (message, client) => {
     if (!questions.take(client.address)) return;

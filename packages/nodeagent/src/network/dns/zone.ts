@@ -1,7 +1,7 @@
 // The cluster's names, as Kubernetes' DNS specification lays them out.
 import { parseIpv4, type Service } from '@coracle/api';
 import type { Answer } from 'dns-packet';
-import type { Catalog } from '../service-lister.ts';
+import type { ServiceLister } from '../service-lister.ts';
 
 const ttl = 5;
 const specificationVersion = '1.1.0';
@@ -13,9 +13,9 @@ export type Lookup =
   | { found: 'elsewhere' };
 
 /** Every record that a name has, of any type. A name can exist and have none. */
-export function lookUp(asked: string, domain: string, catalog: Catalog): Lookup {
+export function lookUp(asked: string, domain: string, lister: ServiceLister): Lookup {
   const name = asked.toLowerCase();
-  if (name.endsWith('.in-addr.arpa')) return reverse(asked, domain, catalog);
+  if (name.endsWith('.in-addr.arpa')) return reverse(asked, domain, lister);
   if (name === domain) return found([]);
   if (name === `dns-version.${domain}`) return found([{ type: 'TXT', name: asked, ttl, data: specificationVersion }]);
   if (!name.endsWith(`.${domain}`)) return { found: 'elsewhere' };
@@ -26,13 +26,13 @@ export function lookUp(asked: string, domain: string, catalog: Catalog): Lookup 
     .reverse();
   if (area !== 'svc' && area !== 'pod') return nothing;
   if (namespace === undefined) return found([]);
-  if (first === undefined) return catalog.servicesIn(namespace).length > 0 ? found([]) : nothing;
+  if (first === undefined) return lister.servicesIn(namespace).length > 0 ? found([]) : nothing;
   if (area === 'pod') {
     const address = first.replaceAll('-', '.');
     return rest.length === 0 && parseIpv4(address) !== undefined ? found([a(asked, address)]) : nothing;
   }
-  const service = catalog.service(namespace, first);
-  return service ? underService(asked, rest, service, domain, catalog) : nothing;
+  const service = lister.service(namespace, first);
+  return service ? underService(asked, rest, service, domain, lister) : nothing;
 }
 
 export function startOfAuthority(domain: string): Answer {
@@ -56,7 +56,7 @@ const nameOf = ({ metadata }: Service, domain: string) => `${metadata.name}.${me
 const isHeadless = (service: Service) => service.spec.clusterIP === 'None';
 
 /** `labels` are those to the left of the Service's name, nearest first. */
-function underService(asked: string, labels: string[], service: Service, domain: string, catalog: Catalog): Lookup {
+function underService(asked: string, labels: string[], service: Service, domain: string, lister: ServiceLister): Lookup {
   const [first, second, ...more] = labels;
   const { type, externalName = '' } = service.spec;
   if (type === 'ExternalName') {
@@ -64,11 +64,11 @@ function underService(asked: string, labels: string[], service: Service, domain:
   }
   if (more.length > 0) return nothing;
   if (first !== undefined && second === undefined) {
-    const members = membersOf(service, domain, catalog).filter((member) => member.name.startsWith(`${first}.`));
+    const members = membersOf(service, domain, lister).filter((member) => member.name.startsWith(`${first}.`));
     return foundIfAny(addressRecords(members, asked));
   }
 
-  const targets = isHeadless(service) ? membersOf(service, domain, catalog) : [clusterIpOf(service, domain)];
+  const targets = isHeadless(service) ? membersOf(service, domain, lister) : [clusterIpOf(service, domain)];
   const services = targets.flatMap(({ name, ports }) =>
     ports
       .filter((port) => !first || `_${port.name}._${port.protocol}`.toLowerCase() === `${second}.${first}`)
@@ -84,24 +84,24 @@ function underService(asked: string, labels: string[], service: Service, domain:
   return foundIfAny([...(first ? [] : addressRecords(targets, asked)), ...services], addressRecords(targets));
 }
 
-interface Target {
+interface DnsEndpoint {
   name: string;
   address: string;
   ports: { name?: string; protocol?: string; port?: number }[];
 }
 
-function addressRecords(targets: Target[], name?: string): Answer[] {
+function addressRecords(targets: DnsEndpoint[], name?: string): Answer[] {
   const byAddress = new Map(targets.map((target) => [target.address, a(name ?? target.name, target.address)]));
   return [...byAddress.values()];
 }
 
-function clusterIpOf(service: Service, domain: string): Target {
+function clusterIpOf(service: Service, domain: string): DnsEndpoint {
   return { name: nameOf(service, domain), address: service.spec.clusterIP ?? '', ports: service.spec.ports ?? [] };
 }
 
 /** The ready endpoints, each named by its hostname or else by its address with dashes. */
-function membersOf(service: Service, domain: string, catalog: Catalog): Target[] {
-  return catalog.slicesOf(service).flatMap(({ endpoints, ports }) =>
+function membersOf(service: Service, domain: string, lister: ServiceLister): DnsEndpoint[] {
+  return lister.slicesOf(service).flatMap(({ endpoints, ports }) =>
     (endpoints ?? []).flatMap(({ addresses: [address], conditions, hostname }) => {
       if (address === undefined || conditions?.ready === false) return [];
       return {
@@ -113,11 +113,11 @@ function membersOf(service: Service, domain: string, catalog: Catalog): Target[]
   );
 }
 
-function reverse(asked: string, domain: string, catalog: Catalog): Lookup {
+function reverse(asked: string, domain: string, lister: ServiceLister): Lookup {
   const address = asked.split('.').slice(0, -2).reverse().join('.');
-  const records = catalog
+  const records = lister
     .servicesAt(address)
-    .flatMap((service) => [clusterIpOf(service, domain), ...membersOf(service, domain, catalog)])
+    .flatMap((service) => [clusterIpOf(service, domain), ...membersOf(service, domain, lister)])
     .filter((target) => target.address === address)
     .map(({ name }): Answer => ({ type: 'PTR', name: asked, ttl, data: name }));
   return records.length > 0 ? found(records) : { found: 'elsewhere' };

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { endpoint, network, service, slice } from '../network.fixture.ts';
-import { Planner } from './plans.ts';
+import { ServicePlanner } from './plans.ts';
 import { buildRuleset } from './ruleset.ts';
 
-const planner = () => new Planner('here', network.clusterRange);
+const planner = () => new ServicePlanner('here', network.clusterRange);
 const rulesetOf = (...services) =>
   buildRuleset(
     network,
@@ -42,7 +42,7 @@ test('a backend keeps its clients while it stays, and starts afresh when it come
   const ticketsWith = (...addresses) => [
     ...planning
       .plan([{ service: sticky, slices: [slice(addresses.map((each) => endpoint(each)))] }])[0]
-      .tickets.values(),
+      .affinityIds.values(),
   ];
   expect(ticketsWith('10.244.1.2', '10.244.1.3')).toEqual([1, 2]);
   expect(ticketsWith('10.244.1.3')).toEqual([2]);

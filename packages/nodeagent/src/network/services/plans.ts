@@ -8,22 +8,22 @@ export interface ServiceAndSlices {
   slices: readonly EndpointSlice[];
 }
 
-export interface Plan extends ServiceAndSlices {
+export interface ServicePlan extends ServiceAndSlices {
   ports: ProxiedPort[];
   rules: ServiceRules;
   /** Why it has no rules, if it would need too many. */
   excess?: string;
-  tickets: Map<string, number>;
+  affinityIds: Map<string, number>;
 }
 
 /** The kernel checks each path from an address and port to a rule, and a small object could ask for millions. */
 const mostPaths = 50_000;
 
-export class Planner {
+export class ServicePlanner {
   readonly #nodeName: string;
   readonly #clusterRange: string;
-  #plans = new Map<string, Plan>();
-  #lastTicket = 0;
+  #plans = new Map<string, ServicePlan>();
+  #lastAffinityId = 0;
 
   constructor(nodeName: string, clusterRange: string) {
     this.#nodeName = nodeName;
@@ -31,7 +31,7 @@ export class Planner {
   }
 
   /** The oldest Service first. A plan is the same object for as long as nothing about its Service changes. */
-  plan(all: readonly ServiceAndSlices[]): Plan[] {
+  plan(all: readonly ServiceAndSlices[]): ServicePlan[] {
     const plans = all.map((wanted) => {
       const previous = this.#plans.get(objectKey(wanted.service.metadata));
       return previous && isUnchanged(previous, wanted) ? previous : this.#planOne(wanted, previous);
@@ -40,9 +40,9 @@ export class Planner {
     return plans.sort(oldestFirst);
   }
 
-  #planOne(wanted: ServiceAndSlices, previous: Plan | undefined): Plan {
-    const tickets = new Map<string, number>();
-    const empty = { ...wanted, ports: [], rules: noRules(wanted.service.spec.clusterIP ?? ''), tickets };
+  #planOne(wanted: ServiceAndSlices, previous: ServicePlan | undefined): ServicePlan {
+    const affinityIds = new Map<string, number>();
+    const empty = { ...wanted, ports: [], rules: noRules(wanted.service.spec.clusterIP ?? ''), affinityIds };
     const count = countPaths(wanted);
     if (count > mostPaths) {
       return {
@@ -53,11 +53,11 @@ export class Planner {
     const proxied = proxiedService(wanted.service, wanted.slices, this.#nodeName);
     if (!proxied) return empty;
 
-    // A backend that leaves and comes back gets a new ticket, so that it takes no client back from another.
-    const rules = serviceRules(proxied, this.#clusterRange, (backend) => {
-      const ticket = tickets.get(backend) ?? previous?.tickets.get(backend) ?? ++this.#lastTicket % 2 ** 32;
-      tickets.set(backend, ticket);
-      return ticket;
+    // An endpoint that leaves and comes back gets a new id, so that it takes no client back from another.
+    const rules = serviceRules(proxied, this.#clusterRange, (endpoint) => {
+      const affinityId = affinityIds.get(endpoint) ?? previous?.affinityIds.get(endpoint) ?? ++this.#lastAffinityId % 2 ** 32;
+      affinityIds.set(endpoint, affinityId);
+      return affinityId;
     });
     return { ...empty, ports: proxied.ports, rules };
   }
@@ -77,7 +77,7 @@ function countPaths({ service: { spec, status }, slices }: ServiceAndSlices): nu
   return addresses * (toRanges + toEndpoints);
 }
 
-function oldestFirst({ service: { metadata: a } }: Plan, { service: { metadata: b } }: Plan): number {
+function oldestFirst({ service: { metadata: a } }: ServicePlan, { service: { metadata: b } }: ServicePlan): number {
   const [first, second] =
     a.creationTimestamp === b.creationTimestamp ? [a.uid, b.uid] : [a.creationTimestamp, b.creationTimestamp];
   return first < second ? -1 : 1;

@@ -2,9 +2,9 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { test as base, expect, vi } from 'vitest';
 import { endpoint, network, service, slice } from '../network.fixture.ts';
-import { Planner } from './plans.ts';
+import { ServicePlanner } from './plans.ts';
 import { retryMs, ServiceProxy } from './proxy.ts';
-import { Table } from './table.ts';
+import { NftTable } from './table.ts';
 
 /** A proxy over the real nft, in a network namespace of its own. */
 const test = base.extend({
@@ -23,9 +23,9 @@ const test = base.extend({
       });
     const events = [];
     const record = ({ metadata }, reason, message) => events.push(`${metadata.name} ${reason}: ${message}`);
-    const table = new Table(network, async (args, commands) => nft(args, `${commands.join('\n')}\n`));
+    const table = new NftTable(network, async (args, commands) => nft(args, `${commands.join('\n')}\n`));
     const proxy = new ServiceProxy(table, { follow() {} }, { normal: record, warning: record });
-    const planner = new Planner('here', network.clusterRange);
+    const planner = new ServicePlanner('here', network.clusterRange);
     await use({
       nft,
       events,

@@ -1,27 +1,27 @@
 // kube-proxy's work: keeps the kernel's rules in line with the Services, and tells a Service that it cannot serve.
 import { rulesEvents } from '@coracle/api';
 import type { EventRecorder } from '@coracle/client';
-import type { Plan } from './plans.ts';
+import type { ServicePlan } from './plans.ts';
 import { noRules } from './service-rules.ts';
-import type { Table } from './table.ts';
+import type { NftTable } from './table.ts';
 import type { UdpFlows } from './udp-flows.ts';
 
 /** A refused Service is tried again this often, since the kernel may only have been short of memory. */
 export const retryMs = 60_000;
 
-interface Refusal {
-  plan: Plan;
+interface RejectedPlan {
+  plan: ServicePlan;
   at: number;
 }
 
 export class ServiceProxy {
-  readonly #table: Table;
+  readonly #table: NftTable;
   readonly #flows: Pick<UdpFlows, 'follow'>;
   readonly #events: Pick<EventRecorder, 'normal' | 'warning'>;
   /** By the Service's uid. */
-  #refusals = new Map<string, Refusal>();
+  #refusals = new Map<string, RejectedPlan>();
 
-  constructor(table: Table, flows: Pick<UdpFlows, 'follow'>, events: Pick<EventRecorder, 'normal' | 'warning'>) {
+  constructor(table: NftTable, flows: Pick<UdpFlows, 'follow'>, events: Pick<EventRecorder, 'normal' | 'warning'>) {
     this.#table = table;
     this.#flows = flows;
     this.#events = events;
@@ -32,14 +32,14 @@ export class ServiceProxy {
   }
 
   /** Call it one at a time. */
-  async sync(plans: readonly Plan[]): Promise<void> {
+  async sync(plans: readonly ServicePlan[]): Promise<void> {
     const now = Date.now();
-    const refusals = new Map<string, Refusal>();
+    const refusals = new Map<string, RejectedPlan>();
     for (const plan of plans) {
       const earlier = this.#refusals.get(uidOf(plan));
       if (earlier?.plan === plan && now - earlier.at < retryMs) refusals.set(uidOf(plan), earlier);
     }
-    const isRefused = (plan: Plan) => refusals.has(uidOf(plan));
+    const isRefused = (plan: ServicePlan) => refusals.has(uidOf(plan));
     const refused = await this.#table.load(
       plans.map((plan) => (isRefused(plan) ? noRules(plan.rules.clusterIp) : plan.rules)),
     );
@@ -59,4 +59,4 @@ export class ServiceProxy {
   }
 }
 
-const uidOf = ({ service }: Plan) => service.metadata.uid;
+const uidOf = ({ service }: ServicePlan) => service.metadata.uid;

@@ -1,5 +1,5 @@
 // The node's nftables table, as data. A packet finds its Service in a verdict map, whatever their
-// number, and the Service's chain rewrites its destination to one of the backends.
+// number, and the Service's chain rewrites its destination to one of the endpoints.
 import { markForMasquerade, masqueradeBit, type ServiceRules } from './service-rules.ts';
 
 export interface NodeNetwork {
@@ -32,19 +32,19 @@ export function buildRuleset(network: NodeNetwork, services: readonly ServiceRul
   const hairpins = declare('hairpins', 'set', 'type ipv4_addr . ipv4_addr;');
   const unserved = declare('unserved', 'set', 'type ipv4_addr . inet_proto . inet_service;');
 
-  for (const { chains, backendAddresses, affinitySet } of services) {
+  for (const { chains, endpointAddresses, affinitySet } of services) {
     for (const [name, rules] of chains) ruleset.chains.set(name, { rules });
-    for (const address of backendAddresses) hairpins.set(`${address} . ${address}`, '');
+    for (const address of endpointAddresses) hairpins.set(`${address} . ${address}`, '');
     // Given a size, the kernel would set aside 2 MB at once. Without one, the set grows as needed, up to 65,535 entries.
     if (affinitySet) declare(affinitySet, 'set', 'type ipv4_addr . mark; flags dynamic,timeout;');
   }
 
   // Users choose external IPs freely, so one must never take over an address that another Service was given.
   const reserved = new Set([network.dnsAddress, ...services.map(({ clusterIp }) => clusterIp)]);
-  const entrances = services.flatMap((service) => service.entrances);
+  const frontends = services.flatMap((service) => service.frontends);
   const givenFirst = [
-    ...entrances.filter(({ by }) => by !== 'externalIp'),
-    ...entrances.filter(({ by }) => by === 'externalIp'),
+    ...frontends.filter(({ by }) => by !== 'externalIp'),
+    ...frontends.filter(({ by }) => by === 'externalIp'),
   ];
   for (const { by, address, port, chain, isServed } of givenFirst) {
     const key = `${address} . ${port}`;
@@ -61,7 +61,7 @@ export function buildRuleset(network: NodeNetwork, services: readonly ServiceRul
 }
 
 function fixedChains({ podRange, clusterRange, virtualRanges, dnsAddress }: NodeNetwork): Ruleset['chains'] {
-  // What still has a Service's address after the rewriting has no backend.
+  // What still has a Service's address after the rewriting has no endpoint.
   const refusals = [
     `ip daddr ${dnsAddress} accept`,
     ...virtualRanges.map((range) => `ip daddr ${range} goto refuse`),

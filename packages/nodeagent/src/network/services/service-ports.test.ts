@@ -4,7 +4,7 @@ import { proxiedService } from './service-ports.ts';
 import { staleUdpFlows } from './udp-flows.ts';
 
 const addressesOf = (endpoints) =>
-  proxiedService(service('web'), [slice(endpoints)], 'here').ports[0].backends.map((each) => each.address);
+  proxiedService(service('web'), [slice(endpoints)], 'here').ports[0].endpoints.map((each) => each.address);
 const unready = endpoint('10.244.1.3', { conditions: { ready: false, serving: false } });
 const draining = endpoint('10.244.1.4', { conditions: { ready: false, serving: true, terminating: true } });
 

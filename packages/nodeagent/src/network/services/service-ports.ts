@@ -2,7 +2,7 @@
 // nftables rule is checked here to be a name, an address or a number.
 import { type EndpointSlice, formatCidr, isDnsLabel, parseIpv4, type Service, tryParseCidr } from '@coracle/api';
 
-export interface Backend {
+export interface Endpoint {
   address: string;
   port: number;
   onThisNode: boolean;
@@ -28,8 +28,8 @@ export interface ProxiedPort {
   protocol: string;
   port: number;
   nodePort: number | undefined;
-  backends: Backend[];
-  localBackends: Backend[];
+  endpoints: Endpoint[];
+  localEndpoints: Endpoint[];
 }
 
 const isAddress = (text: string | undefined): text is string => parseIpv4(text ?? '') !== undefined;
@@ -72,15 +72,15 @@ export function proxiedService(
           protocol,
           port: port.port,
           nodePort: isPort(port.nodePort) ? port.nodePort : undefined,
-          backends: usable(candidates),
-          localBackends: usable(candidates.filter(({ backend }) => backend.onThisNode)),
+          endpoints: usable(candidates),
+          localEndpoints: usable(candidates.filter(({ endpoint }) => endpoint.onThisNode)),
         };
       }),
   };
 }
 
 interface Candidate {
-  backend: Backend;
+  endpoint: Endpoint;
   ready: boolean;
   draining: boolean;
 }
@@ -101,7 +101,7 @@ function findCandidates(slices: readonly EndpointSlice[], node: string): Map<str
         if (!isAddress(address) || !isPort(port)) continue;
         const { ready = true, serving = true, terminating = false } = conditions ?? {};
         candidates.push({
-          backend: { address, port, onThisNode: nodeName === node },
+          endpoint: { address, port, onThisNode: nodeName === node },
           ready,
           draining: serving && terminating,
         });
@@ -112,9 +112,9 @@ function findCandidates(slices: readonly EndpointSlice[], node: string): Map<str
 }
 
 /** The ready ones or, when there is none, those that still serve while they shut down. Sorted, each once. */
-function usable(candidates: Candidate[]): Backend[] {
+function usable(candidates: Candidate[]): Endpoint[] {
   const ready = candidates.filter((each) => each.ready);
   const chosen = ready.length > 0 ? ready : candidates.filter((each) => each.draining);
-  const unique = new Map(chosen.map(({ backend }) => [`${backend.address}:${backend.port}`, backend]));
-  return [...unique].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, backend]) => backend);
+  const unique = new Map(chosen.map(({ endpoint }) => [`${endpoint.address}:${endpoint.port}`, endpoint]));
+  return [...unique].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, endpoint]) => endpoint);
 }

@@ -12,7 +12,7 @@ export type Nft = (args: string[], commands: string[]) => Promise<unknown>;
 const runNft: Nft = (args, commands) =>
   runProgram('nft', args, { input: `${commands.join('\n')}\n`, timeoutMs: 60_000 + commands.length });
 
-export class Table {
+export class NftTable {
   readonly #network: NodeNetwork;
   readonly #nft: Nft;
   #present: Ruleset | undefined;
@@ -58,18 +58,18 @@ export class Table {
   }
 
   /** Halves the suspects until each refused one stands alone. */
-  async #findRefused(suspects: readonly ServiceRules[]): Promise<[ServiceRules, string][]> {
-    const [first] = suspects;
+  async #findRefused(candidates: readonly ServiceRules[]): Promise<[ServiceRules, string][]> {
+    const [first] = candidates;
     if (!first) return [];
     try {
-      await this.#rehearse(suspects);
+      await this.#rehearse(candidates);
       return [];
     } catch (error) {
-      if (suspects.length === 1) return [[first, reasonIn(messageOf(error))]];
-      const half = Math.ceil(suspects.length / 2);
+      if (candidates.length === 1) return [[first, reasonIn(messageOf(error))]];
+      const half = Math.ceil(candidates.length / 2);
       return [
-        ...(await this.#findRefused(suspects.slice(0, half))),
-        ...(await this.#findRefused(suspects.slice(half))),
+        ...(await this.#findRefused(candidates.slice(0, half))),
+        ...(await this.#findRefused(candidates.slice(half))),
       ];
     }
   }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { endpoint, network, service, slice } from '../network.fixture.ts';
-import { Planner } from './plans.ts';
+import { ServicePlanner } from './plans.ts';
 import { buildRuleset } from './ruleset.ts';
 import { transaction } from './transaction.ts';
 
@@ -52,7 +52,7 @@ const anyService = (n) =>
 test('any series of changes leaves the kernel with the rules that a fresh start would', () => {
   const services = fc.tuple(fc.option(anyService(1)), fc.option(anyService(2)));
   const property = fc.property(fc.array(services, { minLength: 2, maxLength: 4 }), (states) => {
-    const planner = new Planner('here', network.clusterRange);
+    const planner = new ServicePlanner('here', network.clusterRange);
     const series = states.map((state) =>
       buildRuleset(
         network,

@@ -1,10 +1,10 @@
-// UDP has no close, so the kernel would go on sending a busy client to a backend that is gone.
+// UDP has no close, so the kernel would go on sending a busy client to an endpoint that is gone.
 import { messageOf } from '@coracle/api';
 import { type Environment, WorkQueue } from '@coracle/client';
 import { runProgram } from '../../system/programs.ts';
 import type { ProxiedPort } from './service-ports.ts';
 
-/** Forgets flows in the background, since a Service with many ports and backends can leave thousands of filters. */
+/** Forgets flows in the background, since a Service with many ports and endpoints can leave thousands of filters. */
 export class UdpFlows {
   #ports: readonly ProxiedPort[] = [];
   /** By the Service's `namespace/name`. Services take turns, a filter at a time. */
@@ -54,7 +54,7 @@ export function staleUdpFlows(before: readonly ProxiedPort[], after: readonly Pr
     new Map(ports.flatMap((port) => (port.protocol === 'udp' ? [[port.id, port]] : [])));
   const [old, current] = [udp(before), udp(after)];
   const addresses = (port?: ProxiedPort) =>
-    new Set(port && [...port.backends, ...port.localBackends].map((each) => each.address));
+    new Set(port && [...port.endpoints, ...port.localEndpoints].map((each) => each.address));
 
   const stale: StaleFlows[] = [];
   const add = (id: string, filter: string) => stale.push({ service: id.replace(/\/udp\/\d+$/, ''), filter });
@@ -67,9 +67,9 @@ export function staleUdpFlows(before: readonly ProxiedPort[], after: readonly Pr
       }
     }
   }
-  // While a node port had no backend, its flows were recorded as meant for the node itself.
-  for (const { id, nodePort, backends } of current.values()) {
-    if (nodePort && backends.length > 0 && addresses(old.get(id)).size === 0) add(id, `--orig-port-dst ${nodePort}`);
+  // While a node port had no endpoint, its flows were recorded as meant for the node itself.
+  for (const { id, nodePort, endpoints } of current.values()) {
+    if (nodePort && endpoints.length > 0 && addresses(old.get(id)).size === 0) add(id, `--orig-port-dst ${nodePort}`);
   }
   return stale;
 }

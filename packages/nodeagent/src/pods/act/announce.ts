@@ -4,7 +4,7 @@ import { containerEvents } from '../../model/container-events.ts';
 import { allContainers, describePod, reportedStatus } from '../../model/pod.ts';
 
 /** Records the events that belong to no step: that a container has begun to wait, or the node ended the pod. */
-export function announceChanges(recorder: EventRecorder, pod: Pod, status: PodStatus): void {
+export function recordStatusEvents(recorder: EventRecorder, pod: Pod, status: PodStatus): void {
   if (status.reason && status.reason !== pod.status.reason) {
     const type = status.reason === 'DeadlineExceeded' ? 'normal' : 'warning';
     recorder[type](pod, status.reason, status.message?.replace('Pod was rejected: ', '') ?? '');

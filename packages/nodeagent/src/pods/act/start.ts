@@ -3,14 +3,14 @@ import { childAbort } from '@coracle/client';
 import { ensureImage } from '../../images/ensure-image.ts';
 import { containerEvents } from '../../model/container-events.ts';
 import type { PodContext } from '../../model/context.ts';
-import { type ContainerSpec, NamedError } from '../../model/pod.ts';
+import { type ContainerSpec, ContainerError } from '../../model/pod.ts';
 import type { Sandbox } from '../../model/runtime.ts';
 import { runHook } from '../../probes/handlers.ts';
 import { containerConfig } from '../../spec/container-config.ts';
 import { podLimits } from '../../spec/resources.ts';
 import { sandboxConfig } from '../../spec/sandbox-config.ts';
 import { untilEither } from '../../system/timing.ts';
-import type { NextRun, Standing } from '../decide/progress.ts';
+import type { NextRun, ContainerProgress } from '../decide/progress.ts';
 import { keepLogRotated } from './supervision.ts';
 
 /** A postStart hook may take as long as it likes, short of this. */
@@ -35,7 +35,7 @@ export async function startSandbox({ node, pod }: PodContext, attempt: number): 
 /** Pulls, creates and starts one run of a container, and runs its postStart hook. */
 export async function startContainer(
   context: PodContext,
-  container: Standing,
+  container: ContainerProgress,
   run: NextRun,
   sandbox: Sandbox,
 ): Promise<void> {
@@ -44,9 +44,9 @@ export async function startContainer(
   const events = containerEvents(node.events, pod, spec.name);
   const failAs = (reason: string) => (error: unknown) => {
     running.throwIfAborted();
-    const named = error instanceof NamedError;
+    const named = error instanceof ContainerError;
     events.warning('Failed', `Error: ${named ? error.reason : messageOf(error)}`);
-    throw named ? error : new NamedError(reason, messageOf(error));
+    throw named ? error : new ContainerError(reason, messageOf(error));
   };
 
   const image = await ensureImage(context, spec, events).catch(failAs('ImageInspectError'));

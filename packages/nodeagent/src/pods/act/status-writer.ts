@@ -13,7 +13,7 @@ import {
   Pods,
 } from '@coracle/api';
 import { backoff, causeOf, type Environment, pause } from '@coracle/client';
-import { Bell } from '../../system/timing.ts';
+import { Wakeup } from '../../system/timing.ts';
 import { withStatus } from '../decide/status.ts';
 
 /**
@@ -43,7 +43,7 @@ export class StatusWriter {
   /** The last write, so that a server that stores a status in its own way is not told the same again. */
   #written: { status: PodStatus; version: string } | undefined;
   readonly #environment: Pick<Environment, 'client' | 'log' | 'signal'>;
-  readonly #bell = new Bell();
+  readonly #wakeup = new Wakeup();
 
   constructor(environment: Pick<Environment, 'client' | 'log' | 'signal'>, pod: Pod) {
     this.#environment = environment;
@@ -70,14 +70,14 @@ export class StatusWriter {
     this.#own = status;
     this.#settled = settled;
     this.#dueAt = Math.min(this.#dueAt, Date.now() + (settled ? 0 : delayOf(status, this.stored.status)));
-    this.#bell.ring();
+    this.#wakeup.notify();
   }
 
   async #run(): Promise<void> {
     const { log, signal } = this.#environment;
     for (let failures = 0; !signal.aborted; ) {
       if (this.#dueAt > Date.now()) {
-        await this.#bell.wait(signal, this.#dueAt - Date.now());
+        await this.#wakeup.wait(signal, this.#dueAt - Date.now());
         continue;
       }
       this.#dueAt = Number.POSITIVE_INFINITY;

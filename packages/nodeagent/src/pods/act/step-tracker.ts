@@ -1,5 +1,5 @@
 import { messageOf } from '@coracle/api';
-import { NamedError } from '../../model/pod.ts';
+import { ContainerError } from '../../model/pod.ts';
 import type { Step } from '../decide/plan.ts';
 import type { Failure, PodView } from '../decide/view.ts';
 
@@ -47,7 +47,7 @@ export class StepTracker {
       const previous = this.failures.get(step.key);
       this.failures.delete(step.key);
       if (error === undefined || (error instanceof Error && error.name === 'AbortError')) continue;
-      const reason = error instanceof NamedError ? error.reason : 'CreateContainerError';
+      const reason = error instanceof ContainerError ? error.reason : 'CreateContainerError';
       const count = previous?.reason === reason ? previous.count + 1 : 1;
       this.failures.set(step.key, {
         reason,

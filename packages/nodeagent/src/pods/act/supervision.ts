@@ -27,9 +27,9 @@ export class Supervision {
   }
 
   /** For a container that is about to be stopped. The signal aborts when it has exited. */
-  spare(containerId: string): AbortSignal {
+  stopLivenessAndStartup(containerId: string): AbortSignal {
     const supervised = this.#running.get(containerId);
-    supervised?.prober.spare();
+    supervised?.prober.stopLivenessAndStartup();
     return supervised?.stop.signal ?? AbortSignal.abort();
   }
 

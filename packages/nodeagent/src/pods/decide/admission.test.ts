@@ -1,7 +1,7 @@
 import type { Node } from '@coracle/api';
 import { expect, test } from 'vitest';
 import { container, pod } from '../pods.fixture.ts';
-import { refusalOf } from './admission.ts';
+import { rejectionOf } from './admission.ts';
 
 const node = {
   metadata: { name: 'n', labels: { disk: 'ssd' } },
@@ -29,5 +29,5 @@ test.each([
   ['PodTooLarge', pod({ volumes: [{ name: 'v', projected: { sources: Array(513).fill({}) } }] }), []],
   ['PodOSNotSupported', pod({ os: { name: 'windows' } }), []],
 ])('case %# is refused with %s', (reason, subject, others) => {
-  expect(refusalOf(subject, others, node)?.reason).toBe(reason);
+  expect(rejectionOf(subject, others, node)?.reason).toBe(reason);
 });

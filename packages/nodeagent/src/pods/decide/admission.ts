@@ -29,7 +29,7 @@ const safeSysctls = new Set([
 ]);
 
 /** Why the node will not run this pod beside the others, if it will not. */
-export function refusalOf(pod: Pod, others: readonly Pod[], node: Node): Explanation | undefined {
+export function rejectionOf(pod: Pod, others: readonly Pod[], node: Node): Explanation | undefined {
   if ((pod.spec.os?.name ?? 'linux') !== 'linux') {
     return { reason: 'PodOSNotSupported', message: "Failed to admit pod as the OS field doesn't match node OS" };
   }

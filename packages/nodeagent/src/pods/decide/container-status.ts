@@ -7,7 +7,7 @@ import {
 } from '@coracle/api';
 import { describePod, type Explanation } from '../../model/pod.ts';
 import type { ContainerRun } from '../../model/runtime.ts';
-import { crashBackOff, isAlive, looksFinal, type Standing } from './progress.ts';
+import { crashBackOff, isAlive, looksFinal, type ContainerProgress } from './progress.ts';
 import { type PodView, startKey } from './view.ts';
 
 /** A failed pull is ErrImagePull for this long, and then ImagePullBackOff until the next try. */
@@ -19,7 +19,7 @@ export interface ReportingNode {
   recursiveReadOnlyMounts: boolean;
 }
 
-export function containerStatus(container: Standing, view: PodView, node: ReportingNode): ContainerStatus {
+export function containerStatus(container: ContainerProgress, view: PodView, node: ReportingNode): ContainerStatus {
   const { runtimeName } = node;
   const { spec, role, latest, previous } = container;
   const waiting = whyWaiting(container, view);
@@ -50,7 +50,7 @@ function mountStatus(mount: VolumeMount, node: ReportingNode): VolumeMountStatus
 }
 
 function whyWaiting(
-  { spec, role, restartPolicy, latest, next }: Standing,
+  { spec, role, restartPolicy, latest, next }: ContainerProgress,
   view: PodView,
 ): Partial<Explanation> | undefined {
   if (isAlive(latest) || (latest && !next)) return undefined;

@@ -2,7 +2,7 @@ import type { ContainerSpec } from '../../model/pod.ts';
 import type { ContainerRun, Sandbox } from '../../model/runtime.ts';
 import { pullErrorShownFor } from './container-status.ts';
 import { isAbandoned, isStarting } from './history.ts';
-import { activeDeadline, isAlive, isOutdated, type NextRun, type Progress, type Standing } from './progress.ts';
+import { activeDeadline, isAlive, isOutdated, type NextRun, type PodProgress, type ContainerProgress } from './progress.ts';
 import { type PodView, startKey } from './view.ts';
 
 /** Steps with one key never overlap, and share one record of failures. */
@@ -12,12 +12,12 @@ export type Step = { key: string } & (
   | { action: 'runSandbox'; attempt: number }
   | { action: 'stopSandbox'; id: string }
   | { action: 'removeSandbox'; id: string }
-  | { action: 'start'; container: Standing; run: NextRun; sandbox: Sandbox }
+  | { action: 'start'; container: ContainerProgress; run: NextRun; sandbox: Sandbox }
   | { action: 'stop' | 'preStop'; spec: ContainerSpec; run: ContainerRun; graceSeconds: number; message: string }
   | { action: 'remove'; run: ContainerRun }
 );
 
-export interface Plan {
+export interface PodPlan {
   steps: Step[];
   /** The pod has ended, and holds nothing on the node but its logs. */
   settled: boolean;
@@ -26,7 +26,7 @@ export interface Plan {
 }
 
 /** The steps to begin now, toward running the pod or toward its end. */
-export function planPod(view: PodView, progress: Progress): Plan {
+export function planPod(view: PodView, progress: PodProgress): PodPlan {
   const wanted = wantedSteps(view, progress);
   const isDue = ({ key }: Step) => !view.busy.has(key) && (view.failures.get(key)?.retryAt ?? 0) <= view.now;
   const times = [
@@ -41,7 +41,7 @@ export function planPod(view: PodView, progress: Progress): Plan {
   };
 }
 
-function wantedSteps(view: PodView, progress: Progress): Step[] {
+function wantedSteps(view: PodView, progress: PodProgress): Step[] {
   if (view.shuttingDown) return stopContainers(view, progress);
   return progress.ending ? stepsToEnd(view, progress) : stepsToRun(view, progress);
 }
@@ -51,7 +51,7 @@ function wantedSteps(view: PodView, progress: Progress): Step[] {
  * container would fail its pod or pass it off as finished, and a Job would count the restarts, those of init
  * containers too. A pod that always restarts needs none of this.
  */
-export function runsToRepeat({ pod, interrupted }: PodView, { containers, ending }: Progress): string[] {
+export function runsToRepeat({ pod, interrupted }: PodView, { containers, ending }: PodProgress): string[] {
   if (ending || pod.spec.restartPolicy === 'Always') return [];
   return containers.flatMap(({ role, latest }) => {
     if (!latest || role === 'ephemeral' || interrupted.has(latest.id)) return [];
@@ -59,7 +59,7 @@ export function runsToRepeat({ pod, interrupted }: PodView, { containers, ending
   });
 }
 
-function stepsToRun(view: PodView, progress: Progress): Step[] {
+function stepsToRun(view: PodView, progress: PodProgress): Step[] {
   const sandbox = view.state.sandboxes[0];
   const isUsable = sandbox?.ready && !view.busy.has('sandbox');
   const steps = isUsable ? keepContainersRunning(view, progress) : replaceSandbox(view, progress);
@@ -67,7 +67,7 @@ function stepsToRun(view: PodView, progress: Progress): Step[] {
   return steps;
 }
 
-function replaceSandbox(view: PodView, { containers }: Progress): Step[] {
+function replaceSandbox(view: PodView, { containers }: PodProgress): Step[] {
   // A sandbox that is still being made looks like one that has died.
   if (view.starting || view.busy.has('sandbox')) return [];
   const stops = containers.flatMap((each) => stop(each, gracePeriod(view), `Stopping container ${each.spec.name}`));
@@ -78,13 +78,13 @@ function replaceSandbox(view: PodView, { containers }: Progress): Step[] {
   return [{ key: 'sandbox', action: 'runSandbox', attempt: (view.state.sandboxes[0]?.attempt ?? -1) + 1 }];
 }
 
-function keepContainersRunning(view: PodView, { containers }: Progress): Step[] {
+function keepContainersRunning(view: PodView, { containers }: PodProgress): Step[] {
   const stops = containers.flatMap((each) => stopIfUnfit(each, view));
   return [...stops, ...startNext(view, containers), ...collectGarbage(view, containers)];
 }
 
 /** One start at a time, in the pod's order: a postStart hook holds up the containers after it. */
-function startNext(view: PodView, containers: Standing[]): Step[] {
+function startNext(view: PodView, containers: ContainerProgress[]): Step[] {
   const [sandbox] = view.state.sandboxes;
   if (!sandbox || view.starting || view.volumes.state !== 'mounted') return [];
   for (const container of containers) {
@@ -98,7 +98,7 @@ function startNext(view: PodView, containers: Standing[]): Step[] {
   return [];
 }
 
-function stopIfUnfit(container: Standing, view: PodView): Step[] {
+function stopIfUnfit(container: ContainerProgress, view: PodView): Step[] {
   const { spec, latest, restartPolicy } = container;
   if (!latest) return [];
   const probe = view.health.get(latest.id)?.failedProbe;
@@ -114,7 +114,7 @@ function stopIfUnfit(container: Standing, view: PodView): Step[] {
 }
 
 /** Each container keeps its last two runs, the older for `kubectl logs --previous`. */
-function collectGarbage(view: PodView, containers: Standing[]): Step[] {
+function collectGarbage(view: PodView, containers: ContainerProgress[]): Step[] {
   const kept = new Set(containers.flatMap(({ latest, previous }) => [latest?.id, previous?.id]));
   const { sandboxes, containers: runs } = view.state;
   const oldRuns = runs.filter((run) => !kept.has(run.id) && !isStarting(run, view));
@@ -126,7 +126,7 @@ function collectGarbage(view: PodView, containers: Standing[]): Step[] {
 }
 
 /** Sidecars outlive the other containers, and stop one by one, last first. */
-function stopContainers(view: PodView, { containers }: Progress): Step[] {
+function stopContainers(view: PodView, { containers }: PodProgress): Step[] {
   const alive = containers.filter(({ latest }) => isAlive(latest));
   const others = alive.filter(({ role }) => role !== 'sidecar');
   const toStop = others.length > 0 || view.starting ? others : alive.slice(-1);
@@ -135,7 +135,7 @@ function stopContainers(view: PodView, { containers }: Progress): Step[] {
   return [...stops, ...hooks];
 }
 
-function stepsToEnd(view: PodView, progress: Progress): Step[] {
+function stepsToEnd(view: PodView, progress: PodProgress): Step[] {
   const stops = stopContainers(view, progress);
   if (stops.length > 0 || view.busy.size > 0) return stops;
 
@@ -145,7 +145,7 @@ function stepsToEnd(view: PodView, progress: Progress): Step[] {
 }
 
 /** Only a sidecar's stop signal waits for its turn. Its hook runs at once, so that it can begin to drain. */
-function preStop({ spec, latest: run }: Standing, view: PodView): Step[] {
+function preStop({ spec, latest: run }: ContainerProgress, view: PodView): Step[] {
   if (!run || !spec.lifecycle?.preStop || view.preStopped.has(run.id)) return [];
   const message = `Stopping container ${spec.name}`;
   return [{ key: `pre-stop/${run.id}`, action: 'preStop', spec, run, graceSeconds: gracePeriod(view), message }];
@@ -157,7 +157,7 @@ function stopSandboxes({ state, stoppedSandboxes }: PodView): Step[] {
 }
 
 /** The grace period is part of the key, so that a shorter one overtakes a stop that is under way. */
-function stop({ spec, latest: run }: Standing, graceSeconds: number, message: string): Step[] {
+function stop({ spec, latest: run }: ContainerProgress, graceSeconds: number, message: string): Step[] {
   if (!run || !isAlive(run)) return [];
   return [{ key: `stop/${run.id}/${graceSeconds}`, action: 'stop', spec, run, graceSeconds, message }];
 }

@@ -12,7 +12,7 @@ const stableRun = 10 * 60_000;
 
 export type Role = 'init' | 'sidecar' | 'main' | 'ephemeral';
 
-export interface Standing {
+export interface ContainerProgress {
   spec: ContainerSpec;
   role: Role;
   restartPolicy: string;
@@ -30,8 +30,8 @@ export interface NextRun {
   backOffStep: number;
 }
 
-export interface Progress {
-  containers: Standing[];
+export interface PodProgress {
+  containers: ContainerProgress[];
   /** The init containers that the others still wait for. */
   awaited: string[];
   /** Set once nothing more is to be started. It has a cause if the node itself ended the pod. */
@@ -55,8 +55,8 @@ export function activeDeadline({ spec, status }: Pod): number {
   return Date.parse(status.startTime) + Number(spec.activeDeadlineSeconds) * 1000;
 }
 
-export function assessProgress(view: PodView): Progress {
-  const containers = withRoles(view.pod).map(({ spec, role }): Standing => {
+export function assessProgress(view: PodView): PodProgress {
+  const containers = withRoles(view.pod).map(({ spec, role }): ContainerProgress => {
     const [latest, previous] = runsOf(spec.name, view);
     return { spec, role, restartPolicy: restartPolicyOf(role, view.pod), latest, previous, blocked: false };
   });
@@ -88,9 +88,9 @@ const inNewestSandbox = (run: ContainerRun | undefined, view: PodView) =>
   run?.sandboxId === (view.state.sandboxes[0]?.id ?? '');
 
 /** Init containers run again in each new sandbox. Once a container has run there, all before it have passed. */
-function awaitedInitContainers(containers: Standing[], view: PodView): string[] {
+function awaitedInitContainers(containers: ContainerProgress[], view: PodView): string[] {
   const reached = containers.findLastIndex(({ role, latest }) => role !== 'ephemeral' && inNewestSandbox(latest, view));
-  const hasPassed = ({ role, latest }: Standing) =>
+  const hasPassed = ({ role, latest }: ContainerProgress) =>
     role === 'sidecar'
       ? view.health.get(latest?.id ?? '')?.started
       : latest?.state === 'exited' && latest.exitCode === 0;
@@ -101,7 +101,7 @@ function awaitedInitContainers(containers: Standing[], view: PodView): string[] 
 }
 
 function nextRun(
-  { spec, role, restartPolicy, latest }: Standing,
+  { spec, role, restartPolicy, latest }: ContainerProgress,
   awaited: string[],
   view: PodView,
 ): NextRun | undefined {
@@ -127,13 +127,13 @@ function nextRun(
 /** The first restart is immediate. Later ones wait 10 s, 20 s and so on, up to five minutes. */
 export const crashBackOff = (step: number) => Math.min(10_000 * 2 ** (step - 1), 300_000);
 
-function endingOf(containers: Standing[], view: PodView): Progress['ending'] {
-  const isOver = ({ latest, next }: Standing) => latest?.state === 'exited' && !next;
+function endingOf(containers: ContainerProgress[], view: PodView): PodProgress['ending'] {
+  const isOver = ({ latest, next }: ContainerProgress) => latest?.state === 'exited' && !next;
   const initFailed = containers.some((each) => each.role === 'init' && isOver(each) && each.latest?.exitCode !== 0);
   const finished = containers.every((each) => each.role !== 'main' || isOver(each));
-  const { pod, refusal, eviction } = view;
+  const { pod, rejection, eviction } = view;
 
-  if (refusal) return { cause: { reason: refusal.reason, message: `Pod was rejected: ${refusal.message}` } };
+  if (rejection) return { cause: { reason: rejection.reason, message: `Pod was rejected: ${rejection.message}` } };
   if (isPodTerminal(pod)) return {};
   if (eviction) return { cause: { reason: 'Evicted', message: eviction.message } };
   if (view.now >= activeDeadline(pod) && !(finished && endedBefore(activeDeadline(pod), containers))) {
@@ -143,6 +143,6 @@ function endingOf(containers: Standing[], view: PodView): Progress['ending'] {
   return view.isEnding || view.gone || isDeleting(pod) || initFailed || finished ? {} : undefined;
 }
 
-function endedBefore(time: number, containers: Standing[]): boolean {
+function endedBefore(time: number, containers: ContainerProgress[]): boolean {
   return containers.every(({ role, latest }) => role !== 'main' || (latest && latest.finishedAt < time));
 }

@@ -10,13 +10,13 @@ import {
 import type { Explanation } from '../../model/pod.ts';
 import type { PodState } from '../../model/runtime.ts';
 import { containerStatus, type ReportingNode } from './container-status.ts';
-import { isAlive, type Progress, type Role } from './progress.ts';
+import { isAlive, type PodProgress, type Role } from './progress.ts';
 import type { PodView } from './view.ts';
 
 const ownConditions = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
 
 /** The part of a pod's status that is the node's to say. An undefined field is to be removed. */
-export function podStatus(view: PodView, progress: Progress, node: ReportingNode): PodStatus {
+export function podStatus(view: PodView, progress: PodProgress, node: ReportingNode): PodStatus {
   const { pod } = view;
   const statusesOf = (...roles: Role[]) => {
     const containers = progress.containers.filter(({ role }) => roles.includes(role));
@@ -39,7 +39,7 @@ export function podStatus(view: PodView, progress: Progress, node: ReportingNode
     ephemeralContainerStatuses: statusesOf('ephemeral')?.sort(byName),
   };
   // kubectl shows a refused pod's reason only if no container is waiting.
-  if (view.refusal || (isPodTerminal(pod) && !pod.status.containerStatuses)) {
+  if (view.rejection || (isPodTerminal(pod) && !pod.status.containerStatuses)) {
     return { ...status, initContainerStatuses: undefined, containerStatuses: undefined };
   }
   return { ...status, conditions: [...conditionsOf(status, view, progress), ...disruptionOf(view)] };
@@ -82,7 +82,7 @@ export function podAddress(pod: Pod, state: PodState, nodeIp: string): string | 
 }
 
 /** A pod ends only once nothing in it runs, because its resources are then given to another. */
-function phaseOf(view: PodView, { containers, ending }: Progress): string | undefined {
+function phaseOf(view: PodView, { containers, ending }: PodProgress): string | undefined {
   if (isPodTerminal(view.pod)) return view.pod.status.phase;
   const lastRuns = containers.filter(({ role }) => role === 'main').map(({ latest }) => latest);
   if (ending && !view.starting && !containers.some(({ latest }) => isAlive(latest))) {
@@ -92,7 +92,7 @@ function phaseOf(view: PodView, { containers, ending }: Progress): string | unde
   return lastRuns.every((run) => run !== undefined) ? 'Running' : 'Pending';
 }
 
-function conditionsOf(status: PodStatus, view: PodView, { awaited, containers }: Progress): PodCondition[] {
+function conditionsOf(status: PodStatus, view: PodView, { awaited, containers }: PodProgress): PodCondition[] {
   const { pod } = view;
   const serving = containers.filter(({ role }) => role === 'sidecar' || role === 'main').map(({ spec }) => spec.name);
   const unready = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]

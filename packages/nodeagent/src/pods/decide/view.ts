@@ -18,7 +18,7 @@ export interface PodView {
   /** The runs that a shutdown of the node cut short, and that therefore do not count. */
   interrupted: ReadonlySet<string>;
   /** Why this node will not run it. */
-  refusal?: Explanation;
+  rejection?: Explanation;
   eviction?: Eviction;
   networkReady: boolean;
   /** The run that is being started. It counts for nothing until its postStart hook has returned. */

@@ -7,7 +7,7 @@ import imagesProto from '../../../../../proto/containerd-images.proto';
 import snapshotsProto from '../../../../../proto/containerd-snapshots.proto';
 import tasksProto from '../../../../../proto/containerd-tasks.proto';
 import criProto from '../../../../../proto/cri.proto';
-import type { Answers } from './cri-messages.ts';
+import type { CriResponses } from './cri-messages.ts';
 
 const defaultTimeoutSeconds = 120;
 
@@ -63,11 +63,11 @@ export class CriConnection {
     );
   }
 
-  call<Name extends keyof Answers>(
+  call<Name extends keyof CriResponses>(
     name: Name,
     request: object,
     { timeoutSeconds = defaultTimeoutSeconds, signal }: { timeoutSeconds?: number; signal?: AbortSignal } = {},
-  ): Promise<Answers[Name]> {
+  ): Promise<CriResponses[Name]> {
     const { path, requestSerialize, responseDeserialize } = this.#method(name);
     const metadata = new Metadata();
     if (path.startsWith('/containerd.')) metadata.set('containerd-namespace', 'k8s.io');
@@ -85,8 +85,8 @@ export class CriConnection {
         (error, answer) => {
           signal?.removeEventListener('abort', cancel);
           if (error) reject(new CriError(error.code, error.details));
-          // `Answers` states what the .proto file decodes to.
-          else resolve(answer as Answers[Name]);
+          // `CriResponses` states what the .proto file decodes to.
+          else resolve(answer as CriResponses[Name]);
         },
       );
       signal?.addEventListener('abort', cancel);

@@ -53,7 +53,7 @@ interface CriImage {
 }
 
 /** The answer of each method. */
-export interface Answers {
+export interface CriResponses {
   Version: { runtimeName: string; runtimeVersion: string };
   Status: {
     status: { conditions: { type: string; status: boolean; reason: string; message: string }[] };
@@ -94,7 +94,7 @@ export interface Answers {
 
 const toMilliseconds = (nanoseconds: number) => Math.max(0, Math.floor(nanoseconds / 1e6));
 
-export function toRuntimeInfo(version: Answers['Version'], answer: Answers['Status']): RuntimeInfo {
+export function toRuntimeInfo(version: CriResponses['Version'], answer: CriResponses['Status']): RuntimeInfo {
   const network = answer.status.conditions.find(({ type, status }) => type === 'NetworkReady' && !status);
   // containerd 1.x tells these two settings only in the dump of its configuration.
   const config = answer.info.config ?? '';

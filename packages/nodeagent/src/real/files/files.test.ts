@@ -16,7 +16,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test as base, expect } from 'vitest';
-import { sharesDisk } from '../host/supplies.ts';
+import { sharesDisk } from '../host/observations.ts';
 import { writeAtomically } from './atomic-files.ts';
 import { descriptorPath, openWithin } from './confined-paths.ts';
 import { nodePath, prepareHostPath } from './host-path.ts';

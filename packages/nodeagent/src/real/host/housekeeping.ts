@@ -7,7 +7,7 @@ import { discardFiles, measureDeletedFiles, measureFiles } from '../files/pod-fi
 import type { PodCgroups } from './cgroups.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { rotatedLogs } from './log-rotation.ts';
-import { measureSupplies, sharesDisk } from './supplies.ts';
+import { observeResources, sharesDisk } from './observations.ts';
 
 /** Where the agent keeps its pods' files. */
 export interface Layout {
@@ -20,9 +20,9 @@ export interface Layout {
 
 export function linuxHousekeeping(layout: Layout, cgroups: PodCgroups): Housekeeping {
   const { root, logs, podFolder } = layout;
-  const supplies = (imageFolder?: string) => measureSupplies([root, logs, imageFolder ?? []].flat());
+  const observations = (imageFolder?: string) => observeResources([root, logs, imageFolder ?? []].flat());
   return {
-    supplies,
+    observations,
     reserve: new DiskReserve(join(root, 'reserve')),
     pulledImagesFile: join(root, 'pulled-images.json'),
 
@@ -38,7 +38,7 @@ export function linuxHousekeeping(layout: Layout, cgroups: PodCgroups): Housekee
     measure: measureFiles,
     isOnOwnDisk: (path) => sharesDisk(path, [root, logs]),
     measureDeleted: (podUid, driver) =>
-      measureDeletedFiles(cgroups.processes(podUid, driver), supplies()['ephemeral-storage'].capacity),
+      measureDeletedFiles(cgroups.processes(podUid, driver), observations()['ephemeral-storage'].capacity),
     cgroupUsage: (...which) => cgroups.usage(...which),
 
     killPod: (podUid, driver) => cgroups.kill(podUid, driver),

@@ -2,7 +2,7 @@ import { existsSync, type FSWatcher, readdirSync, renameSync, statSync, watch } 
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pause } from '@coracle/client';
-import { Bell } from '../../system/timing.ts';
+import { Wakeup } from '../../system/timing.ts';
 
 export interface LogLimits {
   maxBytes: number;
@@ -36,10 +36,10 @@ export async function rotateLog(path: string, limits: LogLimits, reopen: () => P
 }
 
 async function untilGrown(path: string, size: number, signal: AbortSignal): Promise<void> {
-  const written = new Bell();
+  const written = new Wakeup();
   let watcher: FSWatcher;
   try {
-    watcher = watch(path, written.ring).on('error', written.ring);
+    watcher = watch(path, written.notify).on('error', written.notify);
   } catch {
     // Pods draw on the same stock of inotify watches, and may have used it up.
     return void (await pause(longestPause, signal));

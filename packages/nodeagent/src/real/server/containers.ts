@@ -2,7 +2,7 @@ import type { ContainerStatus, Pod } from '@coracle/api';
 import type { PodSource } from './backend.ts';
 
 /** A request that the agent turns down, with the status code and the words that the user will see. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly code: number;
 
   constructor(code: number, message: string) {
@@ -11,16 +11,16 @@ export class Refusal extends Error {
   }
 }
 
-export interface Target {
+export interface ContainerRequest {
   namespace: string;
   pod: string;
   container: string;
   query: URLSearchParams;
 }
 
-export function findPod(pods: PodSource, { namespace, pod: name }: Target): Pod {
+export function findPod(pods: PodSource, { namespace, pod: name }: ContainerRequest): Pod {
   const pod = pods.find(namespace, name);
-  if (!pod) throw new Refusal(404, `pod "${name}" does not exist on this node`);
+  if (!pod) throw new HttpError(404, `pod "${name}" does not exist on this node`);
   return pod;
 }
 
@@ -51,8 +51,8 @@ export function loggedContainer(pod: Pod, name: string, previous: boolean): stri
   const chosen = previous ? lastRun : thisRun || lastRun;
   if (chosen) return runtimeId(chosen);
   const container = `container "${name}" in pod "${pod.metadata.name}"`;
-  if (previous) throw new Refusal(400, `previous terminated ${container} not found`);
-  if (terminated) throw new Refusal(400, `${container} is terminated`);
+  if (previous) throw new HttpError(400, `previous terminated ${container} not found`);
+  if (terminated) throw new HttpError(400, `${container} is terminated`);
   const reason = waiting?.reason ?? 'ContainerCreating';
-  throw new Refusal(400, `${container} is waiting to start: ${waitingPhrases.get(reason) ?? reason}`);
+  throw new HttpError(400, `${container} is waiting to start: ${waitingPhrases.get(reason) ?? reason}`);
 }

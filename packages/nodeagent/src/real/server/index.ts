@@ -6,7 +6,7 @@ import { TLSSocket } from 'node:tls';
 import { type LocalVolumeFolder, stringifyJson } from '@coracle/api';
 import { answerTo, passOn, responseForUpgrade } from '@coracle/component/splice';
 import type { Backend } from './backend.ts';
-import { Refusal, type Target } from './containers.ts';
+import { HttpError, type ContainerRequest } from './containers.ts';
 import { serveLog } from './logs.ts';
 import { type OpenStream, openAttach, openExec, openPortForward } from './streams.ts';
 import { createUsageMeter } from './usage.ts';
@@ -19,7 +19,7 @@ export interface ServerOptions extends Backend {
   log: { warn(fields: object, message: string): void };
 }
 
-type Route = (target: Target, response: ServerResponse) => Promise<unknown>;
+type Route = (target: ContainerRequest, response: ServerResponse) => Promise<unknown>;
 
 /** Users and other nodes hold certificates from the same authority, so the name is checked too. */
 const apiServerName = 'system:kube-apiserver';
@@ -33,9 +33,9 @@ export async function startServer(options: ServerOptions, signal: AbortSignal): 
     dispatch(routes, request, response).catch((error: Error) => {
       if (response.headersSent) return void response.destroy();
       // The query is left out of the log: a command line can hold a password.
-      if (!(error instanceof Refusal))
+      if (!(error instanceof HttpError))
         options.log.warn({ err: error, path: request.url?.split('?')[0] }, 'relay failed');
-      response.writeHead(error instanceof Refusal ? error.code : 500, { 'content-type': 'text/plain' });
+      response.writeHead(error instanceof HttpError ? error.code : 500, { 'content-type': 'text/plain' });
       response.end(error.message);
     });
 
@@ -58,7 +58,7 @@ function createRoutes(backend: ServerOptions): Map<string, Route> {
     (open: OpenStream): Route =>
     async (target, response) => {
       const { method, headers } = response.req;
-      if (!headers.upgrade) throw new Refusal(400, 'Upgrade request required');
+      if (!headers.upgrade) throw new HttpError(400, 'Upgrade request required');
       const outgoing = httpRequest(await open(backend, target), { method, headers, agent: false });
       await passOn(await answerTo(outgoing.end()), response);
     };
@@ -79,11 +79,11 @@ function createRoutes(backend: ServerOptions): Map<string, Route> {
 
 async function dispatch(routes: Map<string, Route>, request: IncomingMessage, response: ServerResponse) {
   const caller = request.socket instanceof TLSSocket ? request.socket.getPeerCertificate().subject?.CN : undefined;
-  if (caller !== apiServerName) throw new Refusal(403, `this port serves only ${apiServerName}, not ${caller}`);
+  if (caller !== apiServerName) throw new HttpError(403, `this port serves only ${apiServerName}, not ${caller}`);
   const url = new URL(request.url ?? '/', 'https://node');
   const [, name = '', namespace = '', pod = '', container = ''] = url.pathname.split('/');
   const route = routes.get(name);
-  if (!route) throw new Refusal(404, `the node agent serves only /${[...routes.keys()].join(', /')}`);
+  if (!route) throw new HttpError(404, `the node agent serves only /${[...routes.keys()].join(', /')}`);
   await route({ namespace, pod, container, query: url.searchParams }, response);
 }
 

@@ -3,14 +3,14 @@ import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Backend } from './backend.ts';
 import { type LogOptions, readLog } from './container-log.ts';
-import { findPod, loggedContainer, Refusal, type Target } from './containers.ts';
+import { findPod, loggedContainer, HttpError, type ContainerRequest } from './containers.ts';
 
 /** The API server has checked the options, and sends only those that are set. */
-export async function serveLog({ pods, runtime }: Backend, target: Target, response: ServerResponse): Promise<void> {
+export async function serveLog({ pods, runtime }: Backend, target: ContainerRequest, response: ServerResponse): Promise<void> {
   const { query } = target;
   const id = loggedContainer(findPod(pods, target), target.container, query.has('previous'));
   const path = (await runtime.inspect(id))?.logPath;
-  if (!path || !(await exists(path))) throw new Refusal(404, `unable to retrieve container logs for ${id}`);
+  if (!path || !(await exists(path))) throw new HttpError(404, `unable to retrieve container logs for ${id}`);
 
   const gone = new AbortController();
   response.once('close', () => gone.abort());

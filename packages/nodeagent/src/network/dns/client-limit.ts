@@ -1,5 +1,5 @@
 /** Counts what each client has under way, so that one pod cannot take what all of a node's pods share. */
-export class Shares {
+export class ClientLimit {
   readonly #most: number;
   readonly #taken = new Map<string, number>();
 

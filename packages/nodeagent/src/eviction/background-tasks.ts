@@ -4,7 +4,7 @@ import type { Environment } from '@coracle/client';
 const complaintInterval = 60_000;
 
 /** Work in the background, one piece for each key at a time. What fails is begun again by a later turn. */
-export class Chores {
+export class BackgroundTasks {
   readonly #environment: Pick<Environment, 'log' | 'signal'>;
   readonly #underWay = new Set<unknown>();
   #nextComplaintAt = 0;

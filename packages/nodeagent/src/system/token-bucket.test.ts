@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ration } from '../system/token-bucket.ts';
+import { tokenBucket } from '../system/token-bucket.ts';
 
 test('a ration allows its burst, refills at its rate, and saves up no more than the burst', () => {
   vi.useFakeTimers({ toFake: ['performance'] });
   onTestFinished(() => void vi.useRealTimers());
-  const mayGo = ration(2, 5);
+  const mayGo = tokenBucket(2, 5);
   const allowed = () => Array.from({ length: 20 }, mayGo).filter(Boolean).length;
   expect(allowed()).toBe(5);
   vi.advanceTimersByTime(1000);

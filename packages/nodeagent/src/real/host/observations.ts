@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { freemem, totalmem } from 'node:os';
-import type { Supplies, Supply } from '../../model/host.ts';
+import type { Observations, Observation } from '../../model/host.ts';
 
 const readNumber = (path: string) => Number(readFileSync(path, 'utf8'));
 
 /** What the machine has left. If the folders lie on several disks, the fullest counts. */
-export function measureSupplies(folders: readonly string[]): Supplies {
+export function observeResources(folders: readonly string[]): Observations {
   const disks = folders.filter((folder) => existsSync(folder)).map((folder) => statfsSync(folder));
   const mostTasks = Math.min(readNumber('/proc/sys/kernel/pid_max'), readNumber('/proc/sys/kernel/threads-max'));
   const tasks = Number(/\/(\d+)/.exec(readFileSync('/proc/loadavg', 'utf8'))?.[1] ?? 0);
@@ -29,7 +29,7 @@ export async function sharesDisk(path: string, folders: readonly string[]): Prom
 }
 
 /** A file system without a limit, as btrfs is for inodes, reports a capacity of 0. */
-function scarcest(supplies: Supply[]): Supply {
-  const [least] = supplies.filter(({ capacity }) => capacity > 0).sort((a, b) => a.available - b.available);
+function scarcest(observations: Observation[]): Observation {
+  const [least] = observations.filter(({ capacity }) => capacity > 0).sort((a, b) => a.available - b.available);
   return least ?? { available: Number.POSITIVE_INFINITY, capacity: 0 };
 }

@@ -1,5 +1,5 @@
 /** Lets so many callers go ahead at once, and the rest in the order they came. */
-export class Seats {
+export class Semaphore {
   #free: number;
   readonly #waiting = new Set<() => void>();
 
