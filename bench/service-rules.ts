@@ -1,6 +1,6 @@
 // How long a node takes to load the rules of many Services into the kernel, and then to change one.
 import type { EndpointSlice, Service } from '@coracle/api';
-import { ServicePlanner, type ServiceAndSlices } from '../packages/nodeagent/src/network/services/plans.ts';
+import { type ServiceAndSlices, ServicePlanner } from '../packages/nodeagent/src/network/services/plans.ts';
 import { NftTable } from '../packages/nodeagent/src/network/services/table.ts';
 import type { Figures } from './report.ts';
 

@@ -1,7 +1,7 @@
 import { isPlainObject } from '@coracle/api';
 import { type Color, paint, printable } from './terminal.ts';
 
-const pinoLevels: Record<string, string> = {
+const PINO_LEVELS: Record<string, string> = {
   10: 'trace',
   20: 'debug',
   30: 'info',
@@ -9,7 +9,7 @@ const pinoLevels: Record<string, string> = {
   50: 'error',
   60: 'fatal',
 };
-const levelColors: Record<string, Color> = { info: 'cyan', warn: 'yellow', error: 'red', fatal: 'red', panic: 'red' };
+const LEVEL_COLORS: Record<string, Color> = { info: 'cyan', warn: 'yellow', error: 'red', fatal: 'red', panic: 'red' };
 
 function parseRecord(line: string): Record<string, unknown> | undefined {
   try {
@@ -30,12 +30,12 @@ export function formatLogLine(line: string): string {
   const record = parseRecord(line);
   if (!record) return printable(line);
   const { level, time, ts, msg = '', name: _name, pid: _pid, hostname: _hostname, caller: _caller, ...fields } = record;
-  const levelName = printable(pinoLevels[String(level)] ?? String(level));
+  const levelName = printable(PINO_LEVELS[String(level)] ?? String(level));
   const when = time ?? ts;
   const clock = new Date(typeof when === 'number' ? when : String(when)).toTimeString().slice(0, 8);
   return [
     paint('dim', clock),
-    paint(levelColors[levelName] ?? 'dim', levelName.toUpperCase().padEnd(5)),
+    paint(LEVEL_COLORS[levelName] ?? 'dim', levelName.toUpperCase().padEnd(5)),
     printable([msg, ...Object.entries(fields).map(formatField)].filter(Boolean).join(' ')),
   ].join(' ');
 }

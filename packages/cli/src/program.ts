@@ -43,7 +43,7 @@ const commands = [
 ];
 
 /** bin/coracle.js starts these from their own bundles. They are declared here for `--help` and completion. */
-const components = {
+const COMPONENTS = {
   apiserver: 'run the API server in the foreground',
   'controller-manager': 'run the controllers in the foreground',
   scheduler: 'run the scheduler in the foreground',
@@ -61,7 +61,7 @@ export function createProgram(): Command {
       examples('coracle up', 'coracle apply -f examples/hello.yaml', 'coracle why deployment/hello', 'coracle down'),
     );
   for (const add of commands) add(program);
-  for (const [name, description] of Object.entries(components)) {
+  for (const [name, description] of Object.entries(COMPONENTS)) {
     program
       .command(name)
       .description(description)

@@ -1,10 +1,10 @@
-const colorCodes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
-export type Color = keyof typeof colorCodes;
+const COLOR_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+export type Color = keyof typeof COLOR_CODES;
 
 /** Colours text for a terminal, unless NO_COLOR is set. */
 export function paint(color: Color, text: string, stream: { isTTY?: boolean } = process.stdout): string {
   const isWanted = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
-  return isWanted ? `\x1b[${colorCodes[color]}m${text}\x1b[0m` : text;
+  return isWanted ? `\x1b[${COLOR_CODES[color]}m${text}\x1b[0m` : text;
 }
 
 /** Text from a cluster or a file, with the control characters that could drive the terminal made visible. */

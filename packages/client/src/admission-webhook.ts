@@ -38,7 +38,7 @@ type Outcome = AdmissionVerdict | void;
 export type AdmissionHandler<T = KubeObject> = (request: AdmissionRequest<T>) => Outcome | Promise<Outcome>;
 
 /** A review holds an object twice, and an API server takes none over 3 MiB. */
-const largestReview = 7 * 2 ** 20;
+const MAX_REVIEW_BYTES = 7 * 2 ** 20;
 
 /**
  * A listener for `https.createServer` that answers AdmissionReviews. If `handler` throws, the answer is a 500,
@@ -73,7 +73,7 @@ async function readRequest<T>(incoming: IncomingMessage): Promise<AdmissionReque
   let size = 0;
   for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
     size += chunk.length;
-    if (size > largestReview) throw new Error(`the body is over ${largestReview} bytes`);
+    if (size > MAX_REVIEW_BYTES) throw new Error(`the body is over ${MAX_REVIEW_BYTES} bytes`);
     chunks.push(chunk);
   }
   const request = (parseJson(Buffer.concat(chunks).toString()) as { request?: AdmissionRequest<T> } | null)?.request;

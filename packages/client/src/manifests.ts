@@ -17,7 +17,7 @@ export interface Manifest {
   source: string;
 }
 
-const maxAliases = 10_000;
+const MAX_ALIASES = 10_000;
 
 /** kubectl also takes JSON objects that simply follow each other. Each becomes a YAML document, on the same lines. */
 function splitJsonStream(text: string): { text: string; line: number }[] {
@@ -78,7 +78,7 @@ function toValue(document: Document.Parsed, locate: Locate): unknown {
     },
   });
   try {
-    return document.toJS({ maxAliasCount: maxAliases });
+    return document.toJS({ maxAliasCount: MAX_ALIASES });
   } catch (cause) {
     throw new Error(`${locate(document.contents)}: ${messageOf(cause)}`, { cause });
   }

@@ -1,11 +1,11 @@
 import type { Session } from 'node:inspector';
 
-const checkIntervalMs = 1500;
-const toleratedGrowth = 8 * 2 ** 20;
+const CHECK_INTERVAL_MS = 1500;
+const TOLERATED_GROWTH_BYTES = 8 * 2 ** 20;
 /** A process that was busy for less than this share of an interval is at rest. */
-const restingShare = 0.05;
+const RESTING_SHARE = 0.05;
 /** A larger heap would take too long to collect in one go. */
-const largestHeap = 256 * 2 ** 20;
+const MAX_HEAP_BYTES = 256 * 2 ** 20;
 
 /** Left alone, V8 keeps the memory of a burst of work for as long as the process then stays quiet. */
 export function releaseMemoryAtRest(): void {
@@ -16,12 +16,12 @@ export function releaseMemoryAtRest(): void {
     const size = process.memoryUsage.rss();
     // Freed pages go back in the background, so the size is read at the check after a collection.
     settled = Math.min(settled, size);
-    if (size > settled + toleratedGrowth && utilization < restingShare) {
-      if (process.memoryUsage().heapUsed < largestHeap) void shrinkHeap();
+    if (size > settled + TOLERATED_GROWTH_BYTES && utilization < RESTING_SHARE) {
+      if (process.memoryUsage().heapUsed < MAX_HEAP_BYTES) void shrinkHeap();
       settled = Number.POSITIVE_INFINITY;
     }
     before = performance.eventLoopUtilization();
-  }, checkIntervalMs).unref();
+  }, CHECK_INTERVAL_MS).unref();
 }
 
 let inspector: Session | undefined;

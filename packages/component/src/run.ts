@@ -23,7 +23,7 @@ export interface ComponentDefinition<F extends Flags, Context = Component<F>> {
 }
 
 const logLevel = flag(flagTypes.oneOf('debug', 'info', 'warn', 'error'), 'info', 'the least important messages to log');
-const longestStopMs = 5000;
+const MAX_STOP_MS = 5000;
 
 /** The frame of a component's process. It exits 0 when told to stop, 1 on a failure and 2 on a wrong flag. */
 export async function runComponent<F extends Flags>(
@@ -43,7 +43,7 @@ export async function runComponent<F extends Flags>(
     process.once(signal, () => {
       log.info({ signal }, 'stopping');
       stop.abort();
-      setTimeout(() => fail(new Error(`did not stop within ${longestStopMs} ms`)), longestStopMs);
+      setTimeout(() => fail(new Error(`did not stop within ${MAX_STOP_MS} ms`)), MAX_STOP_MS);
     });
   }
 

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { serviceUnavailable } from '@coracle/api';
 
-const aboutConnection = /^(connection|proxy-connection|keep-alive|transfer-encoding|te|upgrade|http2-settings)$/;
+const ABOUT_CONNECTION = /^(connection|proxy-connection|keep-alive|transfer-encoding|te|upgrade|http2-settings)$/;
 
 /** The responses whose connection is theirs alone. */
 const upgrades = new WeakSet<ServerResponse>();
@@ -43,7 +43,7 @@ export async function passOn(answer: IncomingMessage, response: ServerResponse):
     answer.socket.destroy();
     throw serviceUnavailable('the far end switched protocols, which the request did not ask for');
   }
-  const headers = Object.fromEntries(Object.entries(answer.headers).filter(([name]) => !aboutConnection.test(name)));
+  const headers = Object.fromEntries(Object.entries(answer.headers).filter(([name]) => !ABOUT_CONNECTION.test(name)));
   // A length that the body does not keep to would run into the next answer on the caller's connection.
   if (answer.headers['transfer-encoding']) delete headers['content-length'];
   response.writeHead(answer.statusCode ?? 502, headers).flushHeaders();

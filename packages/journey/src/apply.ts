@@ -6,7 +6,7 @@ import { type Facts, gatherFacts } from './observe/facts.ts';
 import { LiveSource } from './observe/source.ts';
 import { withoutSecretValues } from './secret-values.ts';
 import { type Subject, travels } from './subject.ts';
-import { fieldManager, takeOver } from './take-over.ts';
+import { FIELD_MANAGER, takeOver } from './take-over.ts';
 import { explainError, explainObject } from './why.ts';
 
 export type Manifest = Draft<KubeObject> & Pick<KubeObject, 'apiVersion' | 'kind'>;
@@ -17,7 +17,7 @@ export interface Applied {
 }
 
 /** How long a kind that a CustomResourceDefinition has just declared may take to be served. */
-const newKindMs = 5000;
+const NEW_KIND_MS = 5000;
 
 /** Applies manifests one at a time, on the server and by force, as the field manager `coracle`. */
 export class Applier {
@@ -51,11 +51,11 @@ export class Applier {
       // A manifest that names a version would conflict with the take-over.
       if (!draft.metadata.resourceVersion) await takeOver(this.#client, resource, subject);
       const object = await this.#client.apply(resource, draft, {
-        fieldManager,
+        fieldManager: FIELD_MANAGER,
         force: true,
         fieldValidation: 'Strict',
       });
-      if (kind === 'CustomResourceDefinition') this.#kindsExpectedUntil = Date.now() + newKindMs;
+      if (kind === 'CustomResourceDefinition') this.#kindsExpectedUntil = Date.now() + NEW_KIND_MS;
       return { resource, object };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
@@ -89,15 +89,19 @@ export interface FollowOptions {
 }
 
 /** Trouble often passes by itself: a claim is bound, a ConfigMap arrives. It must last this long to count. */
-const stuckForMs = 3000;
+const STUCK_FOR_MS = 3000;
 
 /** Without a probe, a container is Ready the moment it starts, even one that is about to crash. */
-const unprobedForMs = 1000;
+const UNPROBED_FOR_MS = 1000;
 
-const lookEveryMs = { atMost: 20, atLeast: 250 };
+const LOOK_EVERY_MS = { atMost: 20, atLeast: 250 };
 
 /** Follows the workloads, pods and Services among these until each serves or is stuck, or time is up. */
-export async function follow(client: Client, applied: readonly Applied[], options: FollowOptions): Promise<Diagnosis[]> {
+export async function follow(
+  client: Client,
+  applied: readonly Applied[],
+  options: FollowOptions,
+): Promise<Diagnosis[]> {
   const scope = childAbort(options.signal);
   const source = new LiveSource(client, scope.signal);
   const deadline = Date.now() + options.timeoutMs;
@@ -135,7 +139,7 @@ export async function follow(client: Client, applied: readonly Applied[], option
       if (looks.every(({ isOver }) => isOver) || Date.now() > deadline) {
         return await Promise.all(looks.map(({ object, around }) => explainObject(client, object, around)));
       }
-      await Promise.all([pause(lookEveryMs.atMost), pause(lookEveryMs.atLeast, changed.signal)]);
+      await Promise.all([pause(LOOK_EVERY_MS.atMost), pause(LOOK_EVERY_MS.atLeast, changed.signal)]);
       changed.abort();
       scope.signal.throwIfAborted();
     }
@@ -160,9 +164,9 @@ async function refresh(
 }
 
 function mustLastMs({ healthy, stuck }: Diagnosis, object: KubeObject, facts: Facts): number {
-  if (!healthy) return stuck ? stuckForMs : Number.POSITIVE_INFINITY;
+  if (!healthy) return stuck ? STUCK_FOR_MS : Number.POSITIVE_INFINITY;
   const isUnprobed = podsAround(object, facts).some(
     ({ spec, status }) => status.phase === 'Running' && spec.containers.some((container) => !container.readinessProbe),
   );
-  return isUnprobed ? unprobedForMs : 0;
+  return isUnprobed ? UNPROBED_FOR_MS : 0;
 }

@@ -1,5 +1,5 @@
 /** The journey of a change, from the request to traffic. */
-export const steps = [
+export const STEPS = [
   'authentication',
   'authorization',
   'admission',
@@ -13,7 +13,7 @@ export const steps = [
   'traffic',
 ] as const;
 
-export type Step = (typeof steps)[number];
+export type Step = (typeof STEPS)[number];
 
 /** Rows of text. With `columns` they are a table; without, each is one line. */
 export interface Evidence {

@@ -1,8 +1,8 @@
 import { isForbidden, isPlainObject, type KubeObject, type Resource } from '@coracle/api';
 import type { Client } from '@coracle/client';
 
-export const fieldManager = 'coracle';
-const predecessor = 'kubectl-client-side-apply';
+export const FIELD_MANAGER = 'coracle';
+const PREDECESSOR = 'kubectl-client-side-apply';
 
 /** Makes what `kubectl apply` once set this manager's, or a field dropped from the manifest would stay for ever. */
 export async function takeOver(
@@ -15,18 +15,20 @@ export async function takeOver(
     .catch((error) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const entries = stored?.metadata.managedFields ?? [];
   const theirs = entries.find(
-    ({ manager, apiVersion }) => manager === predecessor && apiVersion === resource.apiVersion,
+    ({ manager, apiVersion }) => manager === PREDECESSOR && apiVersion === resource.apiVersion,
   );
   if (!theirs) return;
-  const ours = entries.find(({ manager, operation }) => manager === fieldManager && operation === 'Apply');
+  const ours = entries.find(({ manager, operation }) => manager === FIELD_MANAGER && operation === 'Apply');
   const joined = {
     ...theirs,
-    manager: fieldManager,
+    manager: FIELD_MANAGER,
     operation: 'Apply',
     fieldsV1: union(theirs.fieldsV1, ours?.fieldsV1),
   };
   const value = [...entries.filter((entry) => entry !== theirs && entry !== ours), joined];
-  await client.patch(resource, name, [{ op: 'replace', path: '/metadata/managedFields', value }], { fieldManager });
+  await client.patch(resource, name, [{ op: 'replace', path: '/metadata/managedFields', value }], {
+    fieldManager: FIELD_MANAGER,
+  });
 }
 
 function union(a: unknown, b: unknown): unknown {

@@ -20,11 +20,11 @@ import { directSource, type Source } from './observe/source.ts';
 import { groupOf, labelOf, resolveSubject, type Subject } from './subject.ts';
 
 /** Logs and verdicts are fetched for this many different problems. */
-const mostInDetail = 5;
-const logLines = 10;
+const MAX_IN_DETAIL = 5;
+const LOG_LINES = 10;
 
 /** A refused change to an object that exists stands for this long, unless its author gets another through. */
-const refusalStandsMs = 10 * 60_000;
+const REFUSAL_STANDS_MS = 10 * 60_000;
 
 /** Explains `KIND/NAME`. Being refused is an answer too; it throws only if there is nothing to explain. */
 export async function why(
@@ -93,7 +93,7 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
   }
 
   const diagnosis = await explainObject(client, object, await gatherFacts(source, namespace || 'default'));
-  const standing = changes.filter(({ time }) => time > Date.now() - refusalStandsMs);
+  const standing = changes.filter(({ time }) => time > Date.now() - REFUSAL_STANDS_MS);
   const own = standing.find(({ isOwn }) => isOwn);
   if (own && diagnosis.healthy)
     return { ...refused(own), notes: [describeRequest(own), `As it is stored, ${label} is healthy.`] };
@@ -118,12 +118,12 @@ export async function explainObject(client: Client, object: KubeObject, facts: F
   const pending = podsAround(object, facts).filter((pod) => !pod.spec.nodeName);
   const byMessage = groupBy(pending, (pod) => findCondition(pod.status.conditions, 'PodScheduled')?.message);
   const placements = new Map<string, Placement>();
-  for (const pods of [...byMessage.values()].slice(0, mostInDetail)) {
+  for (const pods of [...byMessage.values()].slice(0, MAX_IN_DETAIL)) {
     const placement = pods[0] && (await fetchPlacement(client, pods[0]));
     if (placement) for (const pod of pods) placements.set(pod.metadata.uid, placement);
   }
   const diagnosis = diagnose(object, { ...facts, placements });
-  await Promise.all(diagnosis.findings.slice(0, mostInDetail).map((finding) => addLog(client, finding, diagnosis)));
+  await Promise.all(diagnosis.findings.slice(0, MAX_IN_DETAIL).map((finding) => addLog(client, finding, diagnosis)));
   return diagnosis;
 }
 
@@ -131,7 +131,7 @@ async function addLog(client: Client, finding: Finding, { namespace, unseen }: D
   if (!finding.log) return;
   const { pod, container, previous } = finding.log;
   const read = async (previous: boolean) => {
-    const query = { container, previous, tailLines: logLines, limitBytes: 16_384 };
+    const query = { container, previous, tailLines: LOG_LINES, limitBytes: 16_384 };
     return text(
       await client.stream(objectPath(Pods, { namespace, name: pod }, 'log'), { query, accept: '*/*', timeoutMs: 3000 }),
     );

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Quantity } from '@coracle/api';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
-import { defaultImageGcThreshold, defaultThresholds, parseSignal, parseThreshold } from './eviction/thresholds.ts';
+import { DEFAULT_IMAGE_GC_THRESHOLD, DEFAULT_THRESHOLDS, parseSignal, parseThreshold } from './eviction/thresholds.ts';
 import type { NodeSettings } from './model/settings.ts';
 import { networkFlags } from './network/flags.ts';
 
@@ -79,9 +79,9 @@ export function sharedSettings(flags: AgentFlags): Omit<NodeSettings, 'name' | '
     heartbeatInterval: flags.nodeStatusUpdateFrequency,
     clusterDomain: flags.clusterDomain,
     eviction: {
-      thresholds: { ...defaultThresholds, ...Object.fromEntries(flags.evictionHard) },
+      thresholds: { ...DEFAULT_THRESHOLDS, ...Object.fromEntries(flags.evictionHard) },
       pressureTransitionPeriod: flags.evictionPressureTransitionPeriod,
-      imageGcThreshold: flags.imageGcThreshold ?? defaultImageGcThreshold,
+      imageGcThreshold: flags.imageGcThreshold ?? DEFAULT_IMAGE_GC_THRESHOLD,
       minimumImageAge: flags.minimumImageTtlDuration,
     },
     shutdown: flags.shutdownFile

@@ -9,31 +9,31 @@ export interface FieldError {
 }
 
 /** What a user wrote is echoed only up to these lengths, so that errors are never as large as the request. */
-const longestEcho = 1024;
-const longestPart = 4096;
+const MAX_ECHO_LENGTH = 1024;
+const MAX_PART_LENGTH = 4096;
 
 const clip = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
 
 function make(reason: string, field: string, ...parts: string[]): FieldError {
-  const message = parts.filter(Boolean).map((part) => clip(part, longestPart));
-  return { reason, message: message.join(': '), field: clip(field, longestEcho) };
+  const message = parts.filter(Boolean).map((part) => clip(part, MAX_PART_LENGTH));
+  return { reason, message: message.join(': '), field: clip(field, MAX_ECHO_LENGTH) };
 }
 
 function show(value: unknown): string {
-  return clip(stringifyJson(startOf(value ?? null, { left: longestEcho })), longestEcho);
+  return clip(stringifyJson(startOf(value ?? null, { left: MAX_ECHO_LENGTH })), MAX_ECHO_LENGTH);
 }
 
 /** Enough of a value to fill an echo. Many faults may quote one large value. */
 function startOf(value: unknown, room: { left: number }): unknown {
   room.left -= typeof value === 'string' ? value.length + 1 : 1;
-  if (typeof value === 'string') return value.slice(0, longestEcho);
+  if (typeof value === 'string') return value.slice(0, MAX_ECHO_LENGTH);
   if (Array.isArray(value))
-    return value.slice(0, longestEcho).flatMap((item) => (room.left < 0 ? [] : [startOf(item, room)]));
+    return value.slice(0, MAX_ECHO_LENGTH).flatMap((item) => (room.left < 0 ? [] : [startOf(item, room)]));
   if (!isPlainObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
   const start: Record<string, unknown> = {};
   for (const key in value) {
     if (room.left < 0) break;
-    if (value[key] !== undefined) setOwn(start, key.slice(0, longestEcho), startOf(value[key], room));
+    if (value[key] !== undefined) setOwn(start, key.slice(0, MAX_ECHO_LENGTH), startOf(value[key], room));
   }
   return start;
 }

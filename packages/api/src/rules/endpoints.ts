@@ -4,7 +4,7 @@ import type { EndpointSlice } from '../objects/kinds.generated.ts';
 export const serviceNameLabel = 'kubernetes.io/service-name';
 
 /** The reasons of the Events by which a node says that it cannot serve a Service, and that it can again. */
-export const rulesEvents = { failed: 'FailedToLoadRules', loaded: 'LoadedRules' } as const;
+export const RULES_EVENTS = { failed: 'FailedToLoadRules', loaded: 'LoadedRules' } as const;
 
 /** The endpoints in these slices that are ready to serve one port of a Service. */
 export function readyEndpoints(slices: readonly EndpointSlice[], service: string, portName: string) {

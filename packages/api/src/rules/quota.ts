@@ -7,7 +7,7 @@ import { Quantity } from '../values/quantity.ts';
 import { isPodTerminal, podResources, qosClass, type ResourceAmounts } from './pods.ts';
 
 const one = Quantity.fromValue(1);
-const countedByPlural = [
+const COUNTED_BY_PLURAL = [
   'configmaps',
   'persistentvolumeclaims',
   'pods',
@@ -24,7 +24,7 @@ export function quotaSource(name: string): GroupResource | undefined {
     const [resource = '', ...group] = name.slice('count/'.length).split('.');
     return { group: group.join('.'), resource };
   }
-  if (countedByPlural.includes(name)) return { group: '', resource: name };
+  if (COUNTED_BY_PLURAL.includes(name)) return { group: '', resource: name };
   if (name === 'services.nodeports' || name === 'services.loadbalancers') return { group: '', resource: 'services' };
   if (name === 'requests.storage' || name.includes(CLASS_SUFFIX))
     return { group: '', resource: 'persistentvolumeclaims' };
@@ -50,7 +50,7 @@ export function quotaUsage(
   const { group, resource } = source;
   usage.set(`count/${resource}${group && `.${group}`}`, one);
   if (isPod(object) && !holdsResources(object, now)) return usage;
-  if (!group && countedByPlural.includes(resource)) usage.set(resource, one);
+  if (!group && COUNTED_BY_PLURAL.includes(resource)) usage.set(resource, one);
   if (isPod(object)) addPod(usage, object);
   if (isService(object)) addService(usage, object);
   if (isClaim(object)) addClaim(usage, object);

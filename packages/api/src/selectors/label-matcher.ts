@@ -54,12 +54,12 @@ export function labelMatcher(requirements: readonly LabelSelectorRequirement[]):
   const required = named.filter((key) => constraints.get(key)?.isRequired);
   return (labels) => {
     if (!required.every((key) => Object.hasOwn(labels, key))) return false;
-    const keys = named.length <= fewKeys ? named : Object.keys(labels);
+    const keys = named.length <= FEW_KEYS ? named : Object.keys(labels);
     return keys.every((key) => admits(constraints.get(key), getOwn(labels, key), labels));
   };
 }
 
-const fewKeys = 16;
+const FEW_KEYS = 16;
 
 const noDemand = (): KeyConstraint => ({ isRequired: false, isForbidden: false });
 
@@ -68,7 +68,8 @@ function tighten(constraint: KeyConstraint, requirement: LabelSelectorRequiremen
   constraint.isRequired ||= operator !== 'NotIn' && operator !== 'DoesNotExist';
   constraint.isForbidden ||= operator === 'DoesNotExist';
   if (operator === 'In') constraint.allowed = new Set(values.filter((value) => constraint.allowed?.has(value) ?? true));
-  if (operator === 'NotIn') for (const value of values) constraint.refused = (constraint.refused ?? new Set()).add(value);
+  if (operator === 'NotIn')
+    for (const value of values) constraint.refused = (constraint.refused ?? new Set()).add(value);
   if (operator !== 'Gt' && operator !== 'Lt') return;
   constraint.bounds ??= new Map();
   const earlier = constraint.bounds.get(operator);
@@ -78,7 +79,8 @@ function tighten(constraint: KeyConstraint, requirement: LabelSelectorRequiremen
 
 function admits(constraint: KeyConstraint | undefined, value: string | undefined, labels: Labels): boolean {
   if (!constraint || value === undefined) return true;
-  if (constraint.isForbidden || constraint.refused?.has(value) || constraint.allowed?.has(value) === false) return false;
+  if (constraint.isForbidden || constraint.refused?.has(value) || constraint.allowed?.has(value) === false)
+    return false;
   for (const bound of constraint.bounds?.values() ?? []) if (!matchesRequirement(bound, labels)) return false;
   return true;
 }

@@ -9,7 +9,7 @@ export { type Labels, matchesRequirement };
 type Matcher = (labels: Labels) => boolean;
 
 /** Longer selectors are folded once and remembered, so they must not be changed after their first use. */
-const mostUnfolded = 32;
+const MAX_UNFOLDED = 32;
 const folded = new WeakMap<object, Matcher>();
 
 function fold(source: object, requirements: readonly LabelSelectorRequirement[]): Matcher {
@@ -30,7 +30,7 @@ export function matchesLabels(wanted: Labels | undefined, labels: Labels = {}): 
   const known = folded.get(wanted);
   if (known) return known(labels);
   const keys = Object.keys(wanted);
-  if (keys.length <= mostUnfolded) return keys.every((key) => labels[key] === wanted[key]);
+  if (keys.length <= MAX_UNFOLDED) return keys.every((key) => labels[key] === wanted[key]);
   const pairs = Object.entries(wanted).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
   return fold(wanted, pairs)(labels);
 }
@@ -40,7 +40,7 @@ export function matchesRequirements(
   labels: Labels = {},
 ): boolean {
   if (!all) return true;
-  const isShort = all.length <= mostUnfolded && all.every(({ values = [] }) => values.length <= mostUnfolded);
+  const isShort = all.length <= MAX_UNFOLDED && all.every(({ values = [] }) => values.length <= MAX_UNFOLDED);
   if (isShort) return all.every((each) => matchesRequirement(each, labels));
   return (folded.get(all) ?? fold(all, all))(labels);
 }
@@ -62,7 +62,7 @@ function formatRequirement({ key, operator, values = [] }: LabelSelectorRequirem
   return `${key} ${operator.toLowerCase()} (${values.toSorted().join(',')})`;
 }
 
-const comparisons: Labels = { '=': 'In', '==': 'In', '!=': 'NotIn', '>': 'Gt', '<': 'Lt' };
+const COMPARISONS: Labels = { '=': 'In', '==': 'In', '!=': 'NotIn', '>': 'Gt', '<': 'Lt' };
 const isWord = (token: string | undefined): token is string => token !== undefined && !/^[!=<>(),]/.test(token);
 
 /** Reads a `labelSelector` parameter. Throws a 400 that names what is wrong with it. */
@@ -96,7 +96,7 @@ export function parseSelector(text: string): LabelSelector {
     if (negated || next === undefined || next === ',') return { key, operator: negated ? 'DoesNotExist' : 'Exists' };
     if (accept('in')) return { key, operator: 'In', values: valueList() };
     if (accept('notin')) return { key, operator: 'NotIn', values: valueList() };
-    const operator = getOwn(comparisons, next);
+    const operator = getOwn(COMPARISONS, next);
     if (!operator) throw unexpected('in, notin, =, ==, !=, gt, lt');
     at++;
     const operand = value();

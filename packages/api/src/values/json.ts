@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto';
  * out, V8 skips through a text for them ten times faster than for `\d{16}`.
  */
 const mayHoldLargeInteger = new RegExp(`${'\\d'.repeat(16)}\\s*(?:[,\\]}]|$)`);
-const int64Limit = 2n ** 63n;
+const INT64_LIMIT = 2n ** 63n;
 
 /** Stands before an integer's digits while it passes through the engine as a string. No input can know it. */
 const marker = randomUUID();
@@ -62,8 +62,8 @@ function markLargeIntegers(text: string): string {
 
 function needsBigint(digits: string): boolean {
   const rounded = Math.abs(Number(digits));
-  if (rounded !== Number(int64Limit)) return rounded > Number.MAX_SAFE_INTEGER && rounded < int64Limit;
-  return BigInt(digits) >= -int64Limit && BigInt(digits) < int64Limit;
+  if (rounded !== Number(INT64_LIMIT)) return rounded > Number.MAX_SAFE_INTEGER && rounded < INT64_LIMIT;
+  return BigInt(digits) >= -INT64_LIMIT && BigInt(digits) < INT64_LIMIT;
 }
 
 /** Replaces the marked strings in place, in a fraction of the time that a reviver takes. */

@@ -1,26 +1,26 @@
 /** No vowels and no digits that pass for them, so that a generated name spells nothing. */
-export const nameAlphabet = 'bcdfghjklmnpqrstvwxz2456789';
+export const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 
-const suffixLength = 5;
-const longestName = 63;
+const SUFFIX_LENGTH = 5;
+const MAX_NAME_LENGTH = 63;
 
 /** What `metadata.generateName` yields: the prefix, cut to fit a DNS label, and five random characters. */
 export function generateName(prefix: string): string {
-  let name = prefix.slice(0, longestName - suffixLength);
-  for (let i = 0; i < suffixLength; i++) name += nameAlphabet[Math.floor(Math.random() * nameAlphabet.length)];
+  let name = prefix.slice(0, MAX_NAME_LENGTH - SUFFIX_LENGTH);
+  for (let i = 0; i < SUFFIX_LENGTH; i++) name += NAME_ALPHABET[Math.floor(Math.random() * NAME_ALPHABET.length)];
   return name;
 }
 
-const label = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const dnsLabel = new RegExp(`^${label}$`);
-const dnsSubdomain = new RegExp(`^${label}(\\.${label})*$`);
-const labelWord = /^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
+const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const dnsLabel = new RegExp(`^${LABEL}$`);
+const dnsSubdomain = new RegExp(`^${LABEL}(\\.${LABEL})*$`);
+const LABEL_WORD = /^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
 
 export const isDnsLabel = (text: string): boolean => text.length <= 63 && dnsLabel.test(text);
 
 export const isDnsSubdomain = (text: string): boolean => text.length <= 253 && dnsSubdomain.test(text);
 
-export const isLabelValue = (text: string): boolean => text === '' || (text.length <= 63 && labelWord.test(text));
+export const isLabelValue = (text: string): boolean => text === '' || (text.length <= 63 && LABEL_WORD.test(text));
 
 /** A label key: a name, with an optional DNS subdomain and `/` before it. */
 export function isQualifiedName(text: string): boolean {

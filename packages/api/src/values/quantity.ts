@@ -1,19 +1,19 @@
 export type QuantityFormat = 'DecimalSI' | 'BinarySI' | 'DecimalExponent';
 
-const decimalSuffixes = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
-const binarySuffixes = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
-const syntax = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+)|([numkMGTPE]|[KMGTPE]i))?$/;
+const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
+const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
+const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+)|([numkMGTPE]|[KMGTPE]i))?$/;
 
-const one = 10n ** 9n;
-const largestBinary = (2n ** 63n - 1n) * one;
+const ONE = 10n ** 9n;
+const largestBinary = (2n ** 63n - 1n) * ONE;
 
 /** These two bound the work that one quantity can cause. */
-const longestText = 128;
-const largestExponent = 300;
+const MAX_TEXT_LENGTH = 128;
+const MAX_EXPONENT = 300;
 
 /** A cluster uses the same few amounts over and over. */
 const recent = new Map<string, Quantity | undefined>();
-const mostRecent = 1000;
+const MAX_RECENT = 1000;
 
 /** An exact amount such as `500m` or `1.5Gi`. Anything finer than 10⁻⁹ is rounded away from zero. */
 export class Quantity {
@@ -35,21 +35,21 @@ export class Quantity {
 
   static tryParse(input: string | number | bigint): Quantity | undefined {
     const text = String(input).trim();
-    if (text.length > longestText) return undefined;
-    if (recent.size >= mostRecent) recent.clear();
+    if (text.length > MAX_TEXT_LENGTH) return undefined;
+    if (recent.size >= MAX_RECENT) recent.clear();
     if (!recent.has(text)) recent.set(text, Quantity.#read(text));
     return recent.get(text);
   }
 
   static #read(text: string): Quantity | undefined {
-    const match = syntax.exec(text);
+    const match = SYNTAX.exec(text);
     if (!match) return undefined;
     const [, sign, whole = '', fraction = '', exponent, suffix = ''] = match;
-    if (whole + fraction === '' || Math.abs(Number(exponent ?? 0)) > largestExponent) return undefined;
+    if (whole + fraction === '' || Math.abs(Number(exponent ?? 0)) > MAX_EXPONENT) return undefined;
 
     const binary = suffix.endsWith('i');
-    const power = binary ? 0 : Number(exponent ?? decimalSuffixes.indexOf(suffix) * 3 - 9);
-    const digits = BigInt(whole + fraction) * (binary ? 1024n ** BigInt(binarySuffixes.indexOf(suffix)) : 1n);
+    const power = binary ? 0 : Number(exponent ?? DECIMAL_SUFFIXES.indexOf(suffix) * 3 - 9);
+    const digits = BigInt(whole + fraction) * (binary ? 1024n ** BigInt(BINARY_SUFFIXES.indexOf(suffix)) : 1n);
     const shift = power + 9 - fraction.length;
     let nanos = shift >= 0 ? digits * 10n ** BigInt(shift) : divideUp(digits, 10n ** BigInt(-shift));
     if (binary && nanos > largestBinary) nanos = largestBinary;
@@ -66,12 +66,12 @@ export class Quantity {
   }
 
   static fromValue(value: number | bigint, format: QuantityFormat = 'DecimalSI'): Quantity {
-    return new Quantity(BigInt(typeof value === 'number' ? Math.ceil(value) : value) * one, format);
+    return new Quantity(BigInt(typeof value === 'number' ? Math.ceil(value) : value) * ONE, format);
   }
 
   /** In whole units, such as bytes, rounded away from zero. */
   get value(): number {
-    return Number(divideUp(this.nanos, one));
+    return Number(divideUp(this.nanos, ONE));
   }
 
   /** In thousandths, such as millicores, rounded away from zero. */
@@ -99,17 +99,17 @@ export class Quantity {
   /** The canonical form: no decimal point, and the largest suffix that loses nothing. */
   toString(): string {
     if (this.nanos === 0n) return '0';
-    const units = this.nanos / one;
-    if (this.format === 'BinarySI' && this.nanos % one === 0n && (units >= 1024n || units <= -1024n)) {
-      const [amount, steps] = factorOut(units, 1024n, binarySuffixes.length - 1);
-      return `${amount}${binarySuffixes[steps]}`;
+    const units = this.nanos / ONE;
+    if (this.format === 'BinarySI' && this.nanos % ONE === 0n && (units >= 1024n || units <= -1024n)) {
+      const [amount, steps] = factorOut(units, 1024n, BINARY_SUFFIXES.length - 1);
+      return `${amount}${BINARY_SUFFIXES[steps]}`;
     }
     if (this.format === 'DecimalExponent') {
       const [amount, steps] = factorOutThousands(this.nanos, Number.POSITIVE_INFINITY);
       return steps === 3 ? `${amount}` : `${amount}e${steps * 3 - 9}`;
     }
-    const [amount, steps] = factorOutThousands(this.nanos, decimalSuffixes.length - 1);
-    return `${amount}${decimalSuffixes[steps]}`;
+    const [amount, steps] = factorOutThousands(this.nanos, DECIMAL_SUFFIXES.length - 1);
+    return `${amount}${DECIMAL_SUFFIXES[steps]}`;
   }
 
   toJSON(): string {

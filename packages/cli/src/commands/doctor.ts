@@ -3,12 +3,12 @@ import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption, wholeNumber } from '../options.ts';
 import { paint } from '../terminal.ts';
 
-const colors = { ok: 'green', warning: 'yellow', problem: 'red' } as const;
+const COLORS = { ok: 'green', warning: 'yellow', problem: 'red' } as const;
 const indent = `\n${' '.repeat(20)}`;
 
 function describe({ check, level, message, cure }: Finding): string {
   const text = [...message.split('\n'), ...(cure ? [`cure: ${cure}`] : [])].join(indent);
-  return `${paint(colors[level], level.padEnd(9))}${check.padEnd(11)}${text}`;
+  return `${paint(COLORS[level], level.padEnd(9))}${check.padEnd(11)}${text}`;
 }
 
 export function addDoctorCommand(program: Command): void {

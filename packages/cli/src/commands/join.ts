@@ -13,10 +13,10 @@ interface TokenOptions extends FolderOptions {
   loadBalancerRange?: string;
 }
 
-const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
 
 function lifetime(text: string): number {
-  const milliseconds = /^\d+[smh]$/.test(text) ? Number.parseInt(text, 10) * (unitMs[text.slice(-1)] ?? 0) : 0;
+  const milliseconds = /^\d+[smh]$/.test(text) ? Number.parseInt(text, 10) * (UNIT_MS[text.slice(-1)] ?? 0) : 0;
   if (milliseconds <= 0 || milliseconds > 24 * 3_600_000)
     throw new InvalidArgumentError('Use a time from 1s to 24h, such as 15m.');
   return milliseconds;

@@ -7,8 +7,8 @@ interface AddOptions extends FolderOptions {
   taint?: string[];
 }
 
-const word = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
-const key = `([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${word}`;
+const WORD = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
+const key = `([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${WORD}`;
 
 /** Parses an option that is repeated, or holds several values with commas between them. */
 function listOf(pattern: string, advice: string) {
@@ -19,9 +19,9 @@ function listOf(pattern: string, advice: string) {
   };
 }
 
-const labels = listOf(`${key}=(${word})?`, 'Use KEY=VALUE, such as disk=ssd.');
+const labels = listOf(`${key}=(${WORD})?`, 'Use KEY=VALUE, such as disk=ssd.');
 const taints = listOf(
-  `${key}(=(${word})?)?:(NoSchedule|PreferNoSchedule|NoExecute)`,
+  `${key}(=(${WORD})?)?:(NoSchedule|PreferNoSchedule|NoExecute)`,
   'Use KEY[=VALUE]:EFFECT, where EFFECT is NoSchedule, PreferNoSchedule or NoExecute.',
 );
 

@@ -6,7 +6,7 @@ import { examples } from '../options.ts';
 import { paint, printable } from '../terminal.ts';
 
 /** Scripts take 1 to mean "not healthy", so a failure of the command itself must differ. */
-const ownFailure = 2;
+const OWN_FAILURE_EXIT_CODE = 2;
 
 export function addWhyCommand(program: Command): void {
   withConnectionOptions(program.command('why'))
@@ -19,7 +19,7 @@ export function addWhyCommand(program: Command): void {
       '\nExits with 0 if it is healthy, 1 if it is stuck or on its way, and 2 if there is no telling.',
     )
     .addHelpText('after', examples('coracle why deployment/web', 'coracle why svc/web -n shop --json | jq .step'))
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : ownFailure))
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : OWN_FAILURE_EXIT_CODE))
     .action(async (target: string, name: string | undefined, options: ConnectionOptions & { json?: boolean }) => {
       try {
         const { why } = await import('@coracle/journey');
@@ -30,7 +30,7 @@ export function addWhyCommand(program: Command): void {
         process.exitCode = diagnosis.healthy ? 0 : 1;
       } catch (error) {
         console.error(`${paint('red', 'error:', process.stderr)} ${printable(messageOf(error))}`);
-        process.exitCode = ownFailure;
+        process.exitCode = OWN_FAILURE_EXIT_CODE;
       }
     });
 }

@@ -1,7 +1,7 @@
 import type { Diagnosis, Evidence, Finding, StepState } from '@coracle/journey';
 import { type Color, paint, printable, table } from '../terminal.ts';
 
-const marks: Record<StepState['state'], [string, Color]> = {
+const MARKS: Record<StepState['state'], [string, Color]> = {
   passed: ['✓', 'green'],
   waiting: ['…', 'yellow'],
   stuck: ['✗', 'red'],
@@ -9,7 +9,7 @@ const marks: Record<StepState['state'], [string, Color]> = {
   skipped: ['-', 'dim'],
 };
 
-const mostFindings = 5;
+const MAX_FINDINGS = 5;
 
 const indent = (text: string) => text.replace(/^(?=.)/gm, '  ');
 
@@ -19,7 +19,7 @@ export function harmless<T>(value: T): T {
 }
 
 export function formatStep({ step, state, detail = '' }: StepState): string {
-  const [mark, color] = marks[state];
+  const [mark, color] = MARKS[state];
   const name = detail ? step.padEnd(16) : step;
   if (state === 'passed') return `${paint(color, mark)} ${name}${detail && paint('dim', detail)}`;
   return paint(color, `${mark} ${name}${detail}`);
@@ -29,11 +29,11 @@ export function formatStep({ step, state, detail = '' }: StepState): string {
 export function formatDiagnosis(raw: Diagnosis): string {
   const { subject, healthy, stuck, step, steps, findings, notes, unseen } = harmless(raw);
   const verdict = healthy ? 'is healthy' : stuck ? `is stuck at ${step}` : `is on its way, at ${step}`;
-  const more = findings.length - mostFindings;
+  const more = findings.length - MAX_FINDINGS;
   const paragraphs = [
     paint('bold', `${subject} ${verdict}`),
     indent(steps.map(formatStep).join('\n')),
-    ...findings.slice(0, mostFindings).flatMap(formatFinding),
+    ...findings.slice(0, MAX_FINDINGS).flatMap(formatFinding),
     more > 0 ? `And ${more} more, which --json shows.` : '',
     notes.join('\n'),
     unseen.map((what) => paint('dim', `Could not see ${what}`)).join('\n'),

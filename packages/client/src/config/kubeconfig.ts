@@ -7,7 +7,7 @@ import type { Connection } from './connection.ts';
 import { credentialFromPlugin, type ExecPlugin, tokenFromFile } from './credentials.ts';
 
 /** A cluster's extension of this name lists the URLs of all its API servers, as `{ servers: [...] }`. */
-const replicasExtension = 'coracle.dev/replicas';
+const REPLICAS_EXTENSION = 'coracle.dev/replicas';
 
 export interface KubeconfigOptions {
   /** By default `$KUBECONFIG`, then `~/.kube/config`, then the service account of the pod that this runs in. */
@@ -50,7 +50,7 @@ interface EntryOrigin {
   folder: string;
 }
 
-const accountFolder = '/var/run/secrets/kubernetes.io/serviceaccount';
+const ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Nothing chooses a cluster: there is no kubeconfig, or it has no current context. */
 export class NoClusterError extends Error {}
@@ -61,7 +61,7 @@ export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<C
   const files = await Promise.all(paths.map(readKubeconfig));
   const current = options.context ?? files.map((file) => file.content['current-context']).find(Boolean);
   if (files.length > 0 && current) return connectionOf(files, String(current));
-  const isInPod = process.env.KUBERNETES_SERVICE_HOST && existsSync(accountFolder);
+  const isInPod = process.env.KUBERNETES_SERVICE_HOST && existsSync(ACCOUNT_FOLDER);
   if (isInPod && !options.kubeconfig) return inClusterConnection();
   throw new NoClusterError(
     files.length > 0
@@ -95,7 +95,11 @@ async function parseYaml(text: string): Promise<unknown> {
 }
 
 /** As with kubectl, the first file to define a name wins, and a path is relative to the file it stands in. */
-function lookUp<S extends keyof Sections>(files: KubeconfigFile[], section: S, name: string): Sections[S] & EntryOrigin {
+function lookUp<S extends keyof Sections>(
+  files: KubeconfigFile[],
+  section: S,
+  name: string,
+): Sections[S] & EntryOrigin {
   for (const { path, content } of files) {
     const entries = content[`${section}s`];
     const entry = Array.isArray(entries) ? entries.find((each) => String(each?.name) === name) : undefined;
@@ -118,7 +122,7 @@ async function connectionOf(files: KubeconfigFile[], contextName: string): Promi
     throw new Error(`${describe(files)} gives the server as ${JSON.stringify(server)}, which is not an https:// URL`);
   }
   if (cluster['proxy-url']) throw new Error(`${describe(files)} sets proxy-url, which this client does not support`);
-  const replicas = cluster.extensions?.find((each) => each.name === replicasExtension)?.extension?.servers ?? [];
+  const replicas = cluster.extensions?.find((each) => each.name === REPLICAS_EXTENSION)?.extension?.servers ?? [];
 
   const connection: Connection = {
     servers: [...new Set([server, ...replicas])],
@@ -153,8 +157,8 @@ async function inClusterConnection(): Promise<Connection> {
   const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
   return {
     servers: [`https://${host.includes(':') ? `[${host}]` : host}:${port}`],
-    ca: await readFile(join(accountFolder, 'ca.crt')),
-    token: tokenFromFile(join(accountFolder, 'token')),
-    namespace: await readFile(join(accountFolder, 'namespace'), 'utf8'),
+    ca: await readFile(join(ACCOUNT_FOLDER, 'ca.crt')),
+    token: tokenFromFile(join(ACCOUNT_FOLDER, 'token')),
+    namespace: await readFile(join(ACCOUNT_FOLDER, 'namespace'), 'utf8'),
   };
 }

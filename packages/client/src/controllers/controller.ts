@@ -60,12 +60,12 @@ export async function runController(environment: Environment, controller: Contro
   for (const unsubscribe of subscriptions) unsubscribe();
 }
 
-const mostEchoes = 1024;
+const MAX_ECHOES = 1024;
 
 function remember(echoes: Set<string>, written: Set<string>): void {
   for (const version of written) echoes.add(version);
   for (const oldest of echoes) {
-    if (echoes.size <= mostEchoes) break;
+    if (echoes.size <= MAX_ECHOES) break;
     echoes.delete(oldest);
   }
 }

@@ -24,9 +24,9 @@ interface Series {
   lastSent: number;
 }
 
-const mostRemembered = 4096;
-const longestMessage = 1024;
-const shortestRepeatMs = 1000;
+const MAX_REMEMBERED = 4096;
+const MAX_MESSAGE_LENGTH = 1024;
+const MIN_REPEAT_MS = 1000;
 
 /**
  * Writes the Events that `kubectl describe` shows, in the background. A repeat raises the first one's count,
@@ -70,7 +70,7 @@ export class EventRecorder {
 
   #record(type: string, subject: EventSubject, reason: string, text: string, fieldPath: string | undefined): void {
     const { name, namespace, uid, resourceVersion } = subject.metadata;
-    const message = text.slice(0, longestMessage);
+    const message = text.slice(0, MAX_MESSAGE_LENGTH);
     const key = [uid, namespace, name, fieldPath, type, reason, message].join('\n');
     const now = timestamp();
     const series = this.#series.get(key) ?? {
@@ -103,11 +103,11 @@ export class EventRecorder {
     this.#series.delete(key);
     this.#series.set(key, series);
     const [oldest] = this.#series.keys();
-    if (this.#series.size > mostRemembered && oldest) this.#series.delete(oldest);
+    if (this.#series.size > MAX_REMEMBERED && oldest) this.#series.delete(oldest);
 
-    const wait = series.lastSent + shortestRepeatMs - Date.now();
+    const wait = series.lastSent + MIN_REPEAT_MS - Date.now();
     if (wait > 0) this.#queue.addAfter(key, wait);
-    else if (this.#queue.depth < 2 * mostRemembered) this.#queue.add(key);
+    else if (this.#queue.depth < 2 * MAX_REMEMBERED) this.#queue.add(key);
   }
 
   /** Names sort in the order of recording, which `kubectl describe` relies on within one second. */

@@ -11,8 +11,8 @@ export interface WorkQueueOptions {
   onError(error: unknown, key: string, failures: number): void;
 }
 
-const mostCauses = 16;
-const longestTimerMs = 2 ** 31 - 1;
+const MAX_CAUSES = 16;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The queues that are running, for a component's metrics. */
 export const runningQueues = new Set<WorkQueue>();
@@ -50,7 +50,7 @@ export class WorkQueue {
 
   add(key: string, cause?: string): void {
     const causes = this.#wanted.get(key) ?? [];
-    if (cause) causes[Math.min(causes.length, mostCauses - 1)] = cause;
+    if (cause) causes[Math.min(causes.length, MAX_CAUSES - 1)] = cause;
     this.#wanted.set(key, causes);
     if (!this.#working.has(key)) this.#line.add(key);
     this.#schedulePump();
@@ -66,7 +66,7 @@ export class WorkQueue {
       this.#timers.delete(key);
       this.add(key, cause);
     };
-    this.#timers.set(key, { due, timer: setTimeout(wake, Math.min(Math.max(delayMs, 0), longestTimerMs)) });
+    this.#timers.set(key, { due, timer: setTimeout(wake, Math.min(Math.max(delayMs, 0), MAX_TIMER_MS)) });
   }
 
   /** Waiting one turn of the event loop lets a burst of watch events become one piece of work. */

@@ -2,7 +2,7 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, constants } from 'node:http2';
 import { Readable } from 'node:stream';
 import { onAbort } from '../waiting.ts';
-import { type HttpRequest, type HttpResponse, longestWaitForHeadersMs } from './pool.ts';
+import { type HttpRequest, type HttpResponse, MAX_WAIT_FOR_HEADERS_MS } from './pool.ts';
 
 /** The server certainly did not act on the request. */
 export const NOT_TAKEN = 'ERR_HTTP2_NOT_TAKEN';
@@ -20,7 +20,11 @@ interface ExchangeHooks {
   onSilence(): void;
 }
 
-export function exchange(session: ClientHttp2Session, request: HttpRequest, hooks: ExchangeHooks): Promise<HttpResponse> {
+export function exchange(
+  session: ClientHttp2Session,
+  request: HttpRequest,
+  hooks: ExchangeHooks,
+): Promise<HttpResponse> {
   const { signal, timeoutMs, streaming } = request;
   return new Promise((resolve, reject) => {
     let stream: ClientHttp2Stream;
@@ -33,7 +37,7 @@ export function exchange(session: ClientHttp2Session, request: HttpRequest, hook
     const chunks: Buffer[] = [];
     let response: HttpResponse | undefined;
     let [isOver, hasHeard] = [false, false];
-    let timer = setTimeout(timeOut, Math.min(timeoutMs, longestWaitForHeadersMs));
+    let timer = setTimeout(timeOut, Math.min(timeoutMs, MAX_WAIT_FOR_HEADERS_MS));
     const ignoreAbort = onAbort(signal, () => end(signal?.reason));
 
     function timeOut(): void {
@@ -77,7 +81,7 @@ export function exchange(session: ClientHttp2Session, request: HttpRequest, hook
       if (isOver) return;
       hasHeard = true;
       response = { statusCode: headers[':status'] ?? 0, headers, text: '' };
-      if (timeoutMs > longestWaitForHeadersMs) {
+      if (timeoutMs > MAX_WAIT_FOR_HEADERS_MS) {
         clearTimeout(timer);
         timer = setTimeout(timeOut, timeoutMs);
       }

@@ -5,14 +5,14 @@ import { connect as connectTls } from 'node:tls';
 import { onAbort } from '../waiting.ts';
 import { afterReading, exchange, failure, NOT_TAKEN } from './http2-exchange.ts';
 import { followOutage, refuseDuringOutage } from './outages.ts';
-import { type ConnectOptions, type HttpRequest, type HttpResponse, longestIdleMs, type Pool } from './pool.ts';
+import { type ConnectOptions, type HttpRequest, type HttpResponse, MAX_IDLE_MS, type Pool } from './pool.ts';
 
 export const NO_HTTP2 = 'ERR_SSL_TLSV1_ALERT_NO_APPLICATION_PROTOCOL';
 
 /** What HTTP/2 advises to assume until the server has stated its own limit. */
-const usualStreamLimit = 100;
-const streamWindowBytes = 2 ** 20;
-const connectionWindowBytes = 2 ** 24;
+const USUAL_STREAM_LIMIT = 100;
+const STREAM_WINDOW_BYTES = 2 ** 20;
+const CONNECTION_WINDOW_BYTES = 2 ** 24;
 
 interface PooledSession {
   readonly session: ClientHttp2Session;
@@ -73,7 +73,7 @@ export class Http2Pool implements Pool {
     }).setKeepAlive(true, 60_000);
     const session = connectHttp2(this.#origin, {
       createConnection: () => socket,
-      settings: { enablePush: false, initialWindowSize: streamWindowBytes },
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
       // In megabytes. Unsent bodies count, and the default is less than a few large objects.
       maxSessionMemory: 256,
     });
@@ -92,13 +92,13 @@ export class Http2Pool implements Pool {
         clearTimeout(timer);
         if (session.destroyed) return;
         if (socket.alpnProtocol !== 'h2') return session.destroy(failure(NO_HTTP2, 'the server has no HTTP/2'));
-        session.setLocalWindowSize(connectionWindowBytes);
+        session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
         resolve();
       });
     });
     followOutage(this.#origin.host, connected);
-    const line: PooledSession = { session, connected, streams: 0, streamLimit: usualStreamLimit };
-    session.on('remoteSettings', ({ maxConcurrentStreams = usualStreamLimit }) => {
+    const line: PooledSession = { session, connected, streams: 0, streamLimit: USUAL_STREAM_LIMIT };
+    session.on('remoteSettings', ({ maxConcurrentStreams = USUAL_STREAM_LIMIT }) => {
       line.streamLimit = maxConcurrentStreams;
     });
     this.#lines.add(line);
@@ -137,6 +137,6 @@ function occupy(line: PooledSession): () => void {
   return () => {
     if (--line.streams > 0 || session.destroyed) return;
     session.unref();
-    line.idle = setTimeout(() => session.destroy(), longestIdleMs).unref();
+    line.idle = setTimeout(() => session.destroy(), MAX_IDLE_MS).unref();
   };
 }

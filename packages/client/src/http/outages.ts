@@ -8,7 +8,7 @@ interface Outage {
   nextAttemptAt: number;
 }
 
-const longestPauseMs = 250;
+const MAX_PAUSE_MS = 250;
 const outages = new Map<string, Outage>();
 
 /** Throws the last refusal, unless it is time for another attempt. */
@@ -17,7 +17,7 @@ export function refuseDuringOutage(address: string): void {
   if (!outage) return;
   const now = performance.now();
   if (now < outage.nextAttemptAt) throw outage.refusal;
-  outage.nextAttemptAt = now + Math.min((now - outage.since) / 20, longestPauseMs);
+  outage.nextAttemptAt = now + Math.min((now - outage.since) / 20, MAX_PAUSE_MS);
 }
 
 export function followOutage(address: string, attempt: Promise<void>): void {

@@ -37,6 +37,6 @@ export interface ConnectOptions {
 }
 
 /** Even a stream's headers come at once. */
-export const longestWaitForHeadersMs = 70_000;
+export const MAX_WAIT_FOR_HEADERS_MS = 70_000;
 /** Shorter than a server keeps an idle connection, so that none is reused as it closes. */
-export const longestIdleMs = 50_000;
+export const MAX_IDLE_MS = 50_000;

@@ -10,7 +10,7 @@ import type { HttpRequest, HttpResponse } from './pool.ts';
 import { Semaphore } from './semaphore.ts';
 import { Server } from './server.ts';
 
-const neverSent = /^(ECONNREFUSED|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/;
+const NEVER_SENT = /^(ECONNREFUSED|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/;
 
 /** No API server answered. Unless `sent` is false, a write may have been carried out all the same. */
 export class ConnectionError extends Error {
@@ -22,15 +22,15 @@ export class ConnectionError extends Error {
     const code = isPlainObject(cause) ? String(cause.code) : '';
     super(`no answer from the API server at ${server}: ${messageOf(cause) || code}`, { cause });
     this.code = code;
-    this.sent = !neverSent.test(code) && code !== NOT_TAKEN;
+    this.sent = !NEVER_SENT.test(code) && code !== NOT_TAKEN;
   }
 }
 
-const mostThrottledRetries = 10;
+const MAX_THROTTLED_RETRIES = 10;
 /** With replicas, a request that waits this long makes the client ask them all whether they are ready. */
-const suspicionMs = 1000;
-const readinessTimeoutMs = 2000;
-const patrolIntervalMs = 1500;
+const SUSPICION_MS = 1000;
+const READINESS_TIMEOUT_MS = 2000;
+const PATROL_INTERVAL_MS = 1500;
 
 export class Transport {
   readonly #connection: Connection;
@@ -64,7 +64,8 @@ export class Transport {
     for (let unanswered = 0, throttled = 0; ; ) {
       const release = needsSeat(request) ? await this.#semaphore.take() : undefined;
       const server = this.#current;
-      const suspicion = this.#servers.length > 1 ? setInterval(() => this.#reconsider(server), suspicionMs) : undefined;
+      const suspicion =
+        this.#servers.length > 1 ? setInterval(() => this.#reconsider(server), SUSPICION_MS) : undefined;
       let response: HttpResponse;
       try {
         response = await server.request(signed);
@@ -86,7 +87,7 @@ export class Transport {
       const refusal = refusalOf(response);
       const retryAfter = Number(response.headers['retry-after']);
       const isThrottled = refusal.code === 429 && retryAfter > 0 && !request.path.includes('/eviction');
-      if (!isThrottled || ++throttled > mostThrottledRetries) throw refusal;
+      if (!isThrottled || ++throttled > MAX_THROTTLED_RETRIES) throw refusal;
       await pause(retryAfter * 1000, request.signal);
     }
   }
@@ -100,10 +101,10 @@ export class Transport {
     if (this.#isPatrolling || this.#servers.length === 1) return;
     this.#isPatrolling = true;
     for (;;) {
-      await sleep(patrolIntervalMs, undefined, { ref: false });
+      await sleep(PATROL_INTERVAL_MS, undefined, { ref: false });
       const server = this.#current;
       if (server.openStreams.size === 0) break;
-      const answer = await Promise.race([readinessOf(server), sleep(suspicionMs, 'silent', { ref: false })]);
+      const answer = await Promise.race([readinessOf(server), sleep(SUSPICION_MS, 'silent', { ref: false })]);
       if (answer !== 'ready') await this.#reconsider(server);
     }
     this.#isPatrolling = false;
@@ -147,10 +148,10 @@ export class Transport {
 const needsSeat = ({ streaming, path }: HttpRequest) => !streaming && !path.startsWith('/apis/coordination.k8s.io/');
 
 async function readinessOf(server: Server): Promise<'ready' | 'unready' | 'silent'> {
-  const signal = AbortSignal.timeout(readinessTimeoutMs);
+  const signal = AbortSignal.timeout(READINESS_TIMEOUT_MS);
   const { successes } = server;
   try {
-    const request = { method: 'GET', path: '/readyz', headers: {}, signal, timeoutMs: readinessTimeoutMs };
+    const request = { method: 'GET', path: '/readyz', headers: {}, signal, timeoutMs: READINESS_TIMEOUT_MS };
     const { statusCode } = await server.request(request);
     // A server that wants credentials for this has at least answered.
     return statusCode < 500 ? 'ready' : 'unready';

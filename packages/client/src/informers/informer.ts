@@ -12,10 +12,10 @@ export interface InformerOptions<T = KubeObject> extends Selection {
   transform?(object: T): T;
 }
 
-const pageSize = 1000;
+const PAGE_SIZE = 1000;
 
 /** A watch that has not delivered a known write by then is not trusted any more. */
-const longestLagMs = 10_000;
+const MAX_LAG_MS = 10_000;
 
 /**
  * A cache that follows the API server: it lists, watches, resumes, and lists again when it must.
@@ -77,7 +77,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
       const timer = setTimeout(() => {
         listsNeeded = this.#lists + 1;
         this.#relist();
-      }, longestLagMs);
+      }, MAX_LAG_MS);
       const finish = () => {
         clearTimeout(timer);
         resolve();
@@ -129,7 +129,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     let page: { continue?: string; resourceVersion?: string } = {};
     do {
       // Under heavy change a continuation can expire every time, so the attempt after one takes all at once.
-      const limit = isExpired(this.lastError) ? undefined : pageSize;
+      const limit = isExpired(this.lastError) ? undefined : PAGE_SIZE;
       const options = { ...this.#options, limit, continue: page.continue, signal };
       const list = await this.#client.list(this.resource, options).catch((error) => {
         this.lastError = error;

@@ -24,7 +24,7 @@ import {
   type ClientOptions,
   type JsonPatchOperation,
   type ListOptions,
-  mediaTypes,
+  MEDIA_TYPES,
   type PatchOptions,
   type RawRequest,
   type RequestOptions,
@@ -34,7 +34,7 @@ import {
   type WriteOptions,
 } from './requests.ts';
 
-const defaultTimeoutMs = 65_000;
+const DEFAULT_TIMEOUT_MS = 65_000;
 
 /** Typed requests to any Kubernetes API server. A refusal is thrown as an `ApiError`. */
 export class Client {
@@ -84,7 +84,7 @@ export class Client {
     const list = await this.request<KubeList<T>>('GET', collectionPath(resource, namespace), {
       ...options,
       query: { labelSelector, fieldSelector, limit, continue: options.continue, resourceVersion },
-      accept: metadataOnly ? mediaTypes.metadataList : undefined,
+      accept: metadataOnly ? MEDIA_TYPES.metadataList : undefined,
     });
     list.items ??= [];
     for (const item of list.items) stampKind(item, resource);
@@ -104,7 +104,7 @@ export class Client {
         timeoutSeconds,
         allowWatchBookmarks: bookmarks,
       },
-      accept: options.metadataOnly ? mediaTypes.metadata : undefined,
+      accept: options.metadataOnly ? MEDIA_TYPES.metadata : undefined,
       timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
     });
     for await (const lines of readLines(body))
@@ -154,7 +154,7 @@ export class Client {
     options: PatchOptions = {},
   ): Promise<T> {
     const contentType =
-      mediaTypes[Array.isArray(patch) ? 'jsonPatch' : options.strategic ? 'strategicPatch' : 'mergePatch'];
+      MEDIA_TYPES[Array.isArray(patch) ? 'jsonPatch' : options.strategic ? 'strategicPatch' : 'mergePatch'];
     const path = objectPath(resource, name, options.subresource);
     return this.#write(resource, name, 'PATCH', path, { ...options, body: patch, contentType });
   }
@@ -171,7 +171,7 @@ export class Client {
       fieldManager: options.fieldManager ?? this.#name,
       query: { force: options.force },
       body: withKind(resource, object),
-      contentType: mediaTypes.apply,
+      contentType: MEDIA_TYPES.apply,
     });
   }
 
@@ -248,13 +248,13 @@ export class Client {
 
   async #send(method: string, path: string, options: RawRequest, streaming: boolean): Promise<HttpResponse> {
     const { cause, signal, timeoutMs, onWarning, omitManagedFields } = this.#options;
-    const { accept = mediaTypes.json } = options;
+    const { accept = MEDIA_TYPES.json } = options;
     const body = options.body === undefined ? undefined : stringifyJson(options.body);
     const headers: Record<string, string> = {
       accept: omitManagedFields ? `${accept.split(',')[0]};drop=metadata.managedFields,${accept}` : accept,
       'user-agent': this.#name,
     };
-    if (body) headers['content-type'] = options.contentType ?? mediaTypes.json;
+    if (body) headers['content-type'] = options.contentType ?? MEDIA_TYPES.json;
     if (cause && method !== 'GET') headers['coracle-cause'] = cause;
     const response = await this.#transport.send({
       method,
@@ -262,7 +262,7 @@ export class Client {
       headers,
       body,
       signal: options.signal ?? signal,
-      timeoutMs: options.timeoutMs ?? (streaming ? 3_600_000 : (timeoutMs ?? defaultTimeoutMs)),
+      timeoutMs: options.timeoutMs ?? (streaming ? 3_600_000 : (timeoutMs ?? DEFAULT_TIMEOUT_MS)),
       streaming,
     });
     for (const header of onWarning ? [response.headers.warning ?? []].flat() : []) {

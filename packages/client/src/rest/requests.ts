@@ -80,7 +80,7 @@ export interface RawRequest extends RequestOptions {
   accept?: string;
 }
 
-export const mediaTypes = {
+export const MEDIA_TYPES = {
   json: 'application/json',
   jsonPatch: 'application/json-patch+json',
   mergePatch: 'application/merge-patch+json',

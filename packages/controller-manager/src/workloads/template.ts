@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { nameAlphabet, type PodTemplateSpec } from '@coracle/api';
+import { NAME_ALPHABET, type PodTemplateSpec } from '@coracle/api';
 
 const HASH_LENGTH = 10;
 
@@ -17,7 +17,7 @@ export function templateHash(template: PodTemplateSpec, collisionCount = 0): str
   const digest = createHash('sha256')
     .update(`${canonical(template)}${collisionCount}`)
     .digest();
-  return Array.from(digest.subarray(0, HASH_LENGTH), (byte) => nameAlphabet[byte % nameAlphabet.length]).join('');
+  return Array.from(digest.subarray(0, HASH_LENGTH), (byte) => NAME_ALPHABET[byte % NAME_ALPHABET.length]).join('');
 }
 
 /** The template with these labels set. An undefined value removes its label. */

@@ -13,7 +13,7 @@ interface ContainerFacts {
 }
 
 /** A container that has been restarted counts as crashing until it has run this long. */
-const steadyMs = 10_000;
+const STEADY_MS = 10_000;
 
 export function examineContainers(pod: Pod, facts: Facts): Finding | undefined {
   const events = facts.eventsOf(pod);
@@ -66,7 +66,7 @@ function relevantEnding(subject: ContainerFacts): ContainerStateTerminated | und
     return terminated.exitCode === 0 && terminated.reason !== 'OOMKilled' && mayEnd ? undefined : terminated;
   if (waiting?.reason === 'CrashLoopBackOff' || waiting?.reason === 'RunContainerError')
     return status.lastState?.terminated;
-  const isShaky = running && status.restartCount > 0 && now - Date.parse(running.startedAt ?? '') < steadyMs;
+  const isShaky = running && status.restartCount > 0 && now - Date.parse(running.startedAt ?? '') < STEADY_MS;
   return isShaky ? status.lastState?.terminated : undefined;
 }
 
@@ -98,7 +98,7 @@ function crash(subject: ContainerFacts): Finding | undefined {
 }
 
 /** Each layer of the runtime wraps the cause in words of its own. */
-const runtimeLayers = /^.*unable to start container process: |: unknown$/g;
+const RUNTIME_LAYERS = /^.*unable to start container process: |: unknown$/g;
 
 function causeOfEnding(
   subject: ContainerFacts,
@@ -112,7 +112,7 @@ function causeOfEnding(
       limit ? `was killed at its memory limit of ${limit}.` : 'was killed when its node ran out of memory.',
     ];
   }
-  if (reason === 'StartError') return [reason, `could not start: ${message?.replace(runtimeLayers, '')}`];
+  if (reason === 'StartError') return [reason, `could not start: ${message?.replace(RUNTIME_LAYERS, '')}`];
   if (probe && timeOf(probe) >= Date.parse(startedAt) && [0, 137, 143].includes(exitCode)) {
     return ['ProbeFailed', `was killed for failing a probe. ${probe.message}`];
   }

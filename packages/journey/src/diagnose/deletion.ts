@@ -4,13 +4,13 @@ import type { Facts } from '../observe/facts.ts';
 import { is, labelOfObject } from '../subject.ts';
 
 /** Whoever put a finalizer there has had time to act by then. */
-const patienceMs = 3000;
+const PATIENCE_MS = 3000;
 
 /** For an object of any kind that is being deleted. */
 export function examineDeletion(object: KubeObject, facts: Facts): Finding {
   const { namespace, name, finalizers = [], deletionTimestamp = '' } = object.metadata;
   const [first] = finalizers;
-  const isStuck = facts.now - Date.parse(deletionTimestamp) > patienceMs;
+  const isStuck = facts.now - Date.parse(deletionTimestamp) > PATIENCE_MS;
   const finding = { step: 'controllers', isStuck, reason: 'Finalizer' } as const;
   const heldBy = `Its deletion is held up by the finalizer ${finalizers.join(', ')}`;
 

@@ -1,5 +1,5 @@
 import { CronJobs, isDeleting, isPodActive, isPodReady, Jobs, type KubeObject, type Pod, Services } from '@coracle/api';
-import { type Diagnosis, type Finding, plural, type Step, type StepState, steps } from '../diagnosis.ts';
+import { type Diagnosis, type Finding, plural, STEPS, type Step, type StepState } from '../diagnosis.ts';
 import { type Facts, groupBy, podsOf } from '../observe/facts.ts';
 import { is, labelOfObject, travels } from '../subject.ts';
 import { latestJob } from './batch.ts';
@@ -78,16 +78,16 @@ export function conclude(
 ): Diagnosis {
   const stuck = all.some(({ isStuck }) => isStuck);
   const findings = merge(all.filter(({ isStuck }) => isStuck === stuck)).sort(
-    (a, b) => steps.indexOf(a.step) - steps.indexOf(b.step),
+    (a, b) => STEPS.indexOf(a.step) - STEPS.indexOf(b.step),
   );
   const [first] = findings;
-  const reached = first ? steps.indexOf(first.step) : steps.length;
+  const reached = first ? STEPS.indexOf(first.step) : STEPS.length;
 
   const stateOf = (step: Step, index: number): StepState => {
     const finding = findings.find((each) => each.step === step);
     if (finding) return { step, state: stuck ? 'stuck' : 'waiting', detail: finding.reason };
     if (index > reached) return { step, state: 'unreached' };
-    const applies = index <= steps.indexOf('storage') || step in details;
+    const applies = index <= STEPS.indexOf('storage') || step in details;
     return { step, state: applies ? 'passed' : 'skipped', detail: details[step] };
   };
   return {
@@ -98,7 +98,7 @@ export function conclude(
     step: first?.step ?? null,
     reason: first?.reason ?? 'Healthy',
     message: first?.message ?? `${subject} is healthy.`,
-    steps: steps.map(stateOf),
+    steps: STEPS.map(stateOf),
     findings,
     notes: [],
     unseen: [],

@@ -5,9 +5,9 @@ import type { Connection } from '@coracle/client';
 import { command, type Finding, kubectl, lines } from '../diagnosis.ts';
 import { groupOf, type Subject } from '../subject.ts';
 
-const denial = /User "(.*?)" cannot (\w+) resource "([^"/]*)\/?([^"]*)" in API group "([^"]*)"/;
+const DENIAL = /User "(.*?)" cannot (\w+) resource "([^"/]*)\/?([^"]*)" in API group "([^"]*)"/;
 
-const admitters = [
+const ADMITTERS = [
   { pattern: /(?:admission|failed calling) webhook "([^"]+)"/, reason: 'Webhook', noun: 'the webhook' },
   { pattern: /ValidatingAdmissionPolicy '([^']+)'/, reason: 'Policy', noun: 'the policy' },
   { pattern: /(?:exceeded|failed) quota: ([^\s,:]+)/, reason: 'Quota', noun: 'the quota' },
@@ -17,15 +17,15 @@ const admitters = [
 /** From its words alone, which is all that a condition, an Event or another Kubernetes gives. */
 export function gateOf(message: string, code?: number): Gate {
   if (code === 401) return 'authentication';
-  if (admitters.some(({ pattern }) => pattern.test(message))) return 'admission';
-  if (denial.test(message)) return 'authorization';
+  if (ADMITTERS.some(({ pattern }) => pattern.test(message))) return 'admission';
+  if (DENIAL.test(message)) return 'authorization';
   if (code === 400 || code === 422 || / is invalid: /.test(message)) return 'validation';
   return code === 409 || code === 429 || (code ?? 0) >= 500 ? 'storage' : 'admission';
 }
 
 /** A refusal that this program has met itself, in the form that the journal gives to others'. */
 export function refusalOf(error: ApiError, verb: string, { resource, namespace, name }: Subject): RefusedRequest {
-  const [, user = '', deniedVerb, deniedResource, subresource = '', group] = denial.exec(error.message) ?? [];
+  const [, user = '', deniedVerb, deniedResource, subresource = '', group] = DENIAL.exec(error.message) ?? [];
   return {
     time: Date.now(),
     count: 1,
@@ -49,7 +49,7 @@ export function explainRefusal(refusal: RefusedRequest): Finding {
   const { gate: step, reason, message, namespace } = refusal;
   const finding: Finding = { step, isStuck: true, reason, message };
   if (step === 'admission') return explainAdmission(message, namespace, refusal.by);
-  if (step === 'authorization') return denial.test(message) ? { ...finding, ...smallestRole(refusal) } : finding;
+  if (step === 'authorization') return DENIAL.test(message) ? { ...finding, ...smallestRole(refusal) } : finding;
   if (step === 'authentication') {
     return {
       ...finding,
@@ -74,7 +74,7 @@ export function explainRefusal(refusal: RefusedRequest): Finding {
 }
 
 export function explainAdmission(message: string, namespace: string, by?: string): Finding {
-  const admitter = admitters.find(({ pattern }) => pattern.test(message));
+  const admitter = ADMITTERS.find(({ pattern }) => pattern.test(message));
   const name = admitter?.pattern.exec(message)?.[1] ?? '';
   const commands: Record<string, string[]> = {
     Webhook: [kubectl('', 'get', 'validatingwebhookconfigurations,mutatingwebhookconfigurations')],

@@ -11,8 +11,8 @@ import { command, type Evidence, type Finding, kubectl, lines, plural } from '..
 import { ageOf, type Facts, isLeaseHeld } from '../observe/facts.ts';
 
 /** A scheduler that runs has looked at a pod by then. */
-const patienceMs = 3000;
-const provisioningMs = 30_000;
+const PATIENCE_MS = 3000;
+const PROVISIONING_MS = 30_000;
 
 /** For a pod that has no node. */
 export function examineScheduling(pod: Pod, facts: Facts): Finding {
@@ -50,9 +50,9 @@ export function examineScheduling(pod: Pod, facts: Facts): Finding {
   if (isRunning === false || (!isDefault && !isRunning)) {
     const message = `No scheduler named ${schedulerName} has looked at it${isRunning === false ? ', and none holds a Lease' : ''}.`;
     const commands = [kubectl('kube-system', 'get', 'leases'), ...(isDefault ? [command('coracle', 'status')] : [])];
-    return found(ageOf(pod, facts) > patienceMs, 'NoSuchScheduler', message, { commands });
+    return found(ageOf(pod, facts) > PATIENCE_MS, 'NoSuchScheduler', message, { commands });
   }
-  if (claim) return found(ageOf(pod, facts) > provisioningMs, 'UnboundClaim', ...aboutClaim(claim, facts));
+  if (claim) return found(ageOf(pod, facts) > PROVISIONING_MS, 'UnboundClaim', ...aboutClaim(claim, facts));
   return found(false, 'Pending', 'Waiting for the scheduler.');
 }
 

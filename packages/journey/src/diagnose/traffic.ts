@@ -9,7 +9,7 @@ import {
   type Labels,
   matchesLabels,
   type Pod,
-  rulesEvents,
+  RULES_EVENTS,
   type Service,
   type ServicePort,
   StatefulSets,
@@ -91,22 +91,22 @@ export function examineEndpoints(service: Service, facts: Facts): Finding[] {
 }
 
 /** A node repeats its refusal every minute for as long as it holds. */
-const refusalHoldsMs = 150_000;
+const REFUSAL_HOLDS_MS = 150_000;
 
 function refusedRules(service: Service, facts: Facts): Finding[] {
   const news = facts
     .eventsOf(service)
-    .filter(({ reason }) => reason === rulesEvents.failed || reason === rulesEvents.loaded);
+    .filter(({ reason }) => reason === RULES_EVENTS.failed || reason === RULES_EVENTS.loaded);
   const refusals = [...groupBy(news, (event) => event.source?.host).values()]
     .flatMap((ofNode) => ofNode.slice(0, 1))
-    .filter((event) => event.reason === rulesEvents.failed && facts.now - timeOf(event) < refusalHoldsMs);
+    .filter((event) => event.reason === RULES_EVENTS.failed && facts.now - timeOf(event) < REFUSAL_HOLDS_MS);
   const [first] = refusals;
   if (!first) return [];
   return [
     {
       step: 'traffic',
       isStuck: true,
-      reason: rulesEvents.failed,
+      reason: RULES_EVENTS.failed,
       message: `${first.message}.`,
       evidence: [{ title: 'On the nodes', rows: refusals.map(({ source }) => [source?.host ?? '']) }],
       commands: [kubectl(service.metadata.namespace, 'edit', labelOfObject(service))],

@@ -21,7 +21,7 @@ import { examineCronJob, examineJob } from './batch.ts';
 import { podsUnseen, refusedChildren, waitingForController } from './controller.ts';
 import { examineDeletion } from './deletion.ts';
 import { examinePods } from './pod.ts';
-import { type RolloutProgress, progressOf } from './progress.ts';
+import { progressOf, type RolloutProgress } from './progress.ts';
 
 /** What keeps a pod, or an object that makes pods, from being as its spec asks. */
 export function examineWorkload(object: KubeObject, facts: Facts): Finding[] {
@@ -71,14 +71,14 @@ function examineRollout(object: KubeObject, maker: KubeObject, progress: Rollout
     findings.push(waitingForController(facts, `${labelOfObject(maker)} is making its pods.`));
   }
   if (findings.length > 0) return findings;
-  return [isFinishing(pods, wanted, facts) ? finishing : waitingForController(facts, count)];
+  return [isFinishing(pods, wanted, facts) ? FINISHING : waitingForController(facts, count)];
 }
 
 /** Right after the last pod is Ready, only the status is behind: no step is to be taken again. */
 const isFinishing = (pods: readonly Pod[], wanted: number, facts: Facts) =>
   wanted > 0 && pods.filter(isPodReady).length === wanted && isLeaseHeld('kube-controller-manager', facts) !== false;
 
-const finishing: Finding = {
+const FINISHING: Finding = {
   step: 'readiness',
   isStuck: false,
   reason: 'Progressing',

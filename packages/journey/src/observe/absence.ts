@@ -5,8 +5,8 @@ import { command } from '../diagnosis.ts';
 import { labelOf, type Subject } from '../subject.ts';
 import { fetchTrace } from './journal.ts';
 
-const mostLookedAt = 500;
-const mostTypos = 2;
+const MAX_LOOKED_AT = 500;
+const MAX_TYPOS = 2;
 
 /** For a subject that does not exist: that it was deleted, or what may have been meant, as far as the reader may see. */
 export async function explainAbsence(client: Client, subject: Subject, hasJournal: boolean): Promise<string> {
@@ -27,7 +27,7 @@ export async function explainAbsence(client: Client, subject: Subject, hasJourna
 
 async function didYouMean(client: Client, { resource, namespace, name }: Subject): Promise<string> {
   const list = (options: { namespace?: string; fieldSelector?: string }) =>
-    client.list(resource, { ...options, limit: mostLookedAt }).then(
+    client.list(resource, { ...options, limit: MAX_LOOKED_AT }).then(
       ({ items }) => items.map(({ metadata }) => metadata),
       (error) => (error instanceof ApiError ? [] : Promise.reject(error)),
     );
@@ -37,7 +37,7 @@ async function didYouMean(client: Client, { resource, namespace, name }: Subject
   ]);
   const alike = beside
     .filter(
-      (each) => each.name.startsWith(`${name}-`) || distance(each.name, name) <= Math.min(mostTypos, name.length / 2),
+      (each) => each.name.startsWith(`${name}-`) || distance(each.name, name) <= Math.min(MAX_TYPOS, name.length / 2),
     )
     .map((each) => labelOf(resource.kind, each.name));
   const guesses = [...elsewhere.map((each) => `-n ${each.namespace}`), ...alike].slice(0, 3);

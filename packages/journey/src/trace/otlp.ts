@@ -4,7 +4,7 @@ import { groupBy } from '../observe/facts.ts';
 import { labelOf } from '../subject.ts';
 import { shortWriter, startOf } from './trace.ts';
 
-const internalSpan = 1;
+const INTERNAL_SPAN = 1;
 
 const nanoseconds = (milliseconds: number) => String(BigInt(Math.round(milliseconds)) * 1_000_000n);
 const hash = (text: string, bytes: number) =>
@@ -28,7 +28,7 @@ export function toOtlp({ changes }: Trace): object {
     spanId: spanId(change.id),
     parentSpanId: change.parent && spanId(change.parent),
     name: `${labelOf(change.kind, change.name)}: ${change.summary}`,
-    kind: internalSpan,
+    kind: INTERNAL_SPAN,
     startTimeUnixNano: nanoseconds(startOf(change, byId.get(change.parent ?? ''))),
     endTimeUnixNano: nanoseconds(change.time),
     attributes: attributes({

@@ -42,8 +42,8 @@ const shownKinds: Resource[] = [
   Pods,
   Services,
 ];
-const mostWorkloads = 200;
-const mostNodes = 60;
+const MAX_WORKLOADS = 200;
+const MAX_NODES = 60;
 
 /** The empty namespace stands for all. */
 export async function overview(source: Source, namespace: string): Promise<Overview> {
@@ -63,7 +63,7 @@ export async function overview(source: Source, namespace: string): Promise<Overv
     .filter(isTopmost)
     .sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
   const workloads: Diagnosis[] = [];
-  for (const [where = '', objects] of groupBy(tops.slice(0, mostWorkloads), (object) => object.metadata.namespace)) {
+  for (const [where = '', objects] of groupBy(tops.slice(0, MAX_WORKLOADS), (object) => object.metadata.namespace)) {
     const facts = await gatherFacts(source, where);
     workloads.push(...objects.map((object) => diagnose(object, facts)));
   }
@@ -78,7 +78,7 @@ export async function overview(source: Source, namespace: string): Promise<Overv
   return {
     workloads,
     workloadCount: tops.length,
-    nodes: names.slice(0, mostNodes).map((name) => ({ name, node: byName.get(name), pods: byNode.get(name) ?? [] })),
+    nodes: names.slice(0, MAX_NODES).map((name) => ({ name, node: byName.get(name), pods: byNode.get(name) ?? [] })),
     nodeCount: names.length,
   };
 }

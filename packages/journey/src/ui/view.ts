@@ -1,5 +1,5 @@
 import { isDeleting, isNodeReady, isPodReady, type Pod, type Trace } from '@coracle/api';
-import { type Diagnosis, type Evidence, type Finding, plural, type StepState, steps } from '../diagnosis.ts';
+import { type Diagnosis, type Evidence, type Finding, plural, STEPS, type StepState } from '../diagnosis.ts';
 import { type Branch, caveatsOf, type Moment, toTree } from '../trace/trace.ts';
 import { html, type Markup } from './html.ts';
 import type { Overview } from './overview.ts';
@@ -17,8 +17,8 @@ export interface Detail extends SelectedSubject {
 
 type Linker = (selection: SelectedSubject) => string;
 
-const mostPodsOnNode = 40;
-const marks = { passed: '✓', waiting: '…', stuck: '✕', unreached: '', skipped: '' };
+const MAX_PODS_ON_NODE = 40;
+const MARKS = { passed: '✓', waiting: '…', stuck: '✕', unreached: '', skipped: '' };
 
 const stateOf = ({ healthy, stuck }: Diagnosis) => (healthy ? 'passed' : stuck ? 'stuck' : 'waiting');
 const aside = (text: string) => html`<p class="quiet">${text}</p>`;
@@ -41,7 +41,7 @@ export function view(overview: Overview, detail: Detail | undefined, link: Linke
 }
 
 function workloadTable(workloads: readonly Diagnosis[], selected: SelectedSubject | undefined, link: Linker): Markup {
-  const firstShown = steps.indexOf('storage');
+  const firstShown = STEPS.indexOf('storage');
   const row = (each: Diagnosis) => {
     const isSelected = each.subject === selected?.subject && each.namespace === selected.namespace;
     // The five gates of the API server share one column.
@@ -53,13 +53,13 @@ function workloadTable(workloads: readonly Diagnosis[], selected: SelectedSubjec
       <td class="verdict ${stateOf(each)}">${each.reason}</td>
     </tr>`;
   };
-  const headings = ['accepted', ...steps.slice(firstShown + 1)].map((step) => html`<th class="step">${step}</th>`);
+  const headings = ['accepted', ...STEPS.slice(firstShown + 1)].map((step) => html`<th class="step">${step}</th>`);
   return html`<table><thead><tr><th></th>${headings}<th></th></tr></thead><tbody>${workloads.map(row)}</tbody></table>`;
 }
 
 function stepCell({ step, state, detail }: StepState): Markup {
   const label = `${step}: ${state}${detail ? ` (${detail})` : ''}`;
-  return html`<td class="step ${state}"><span role="img" aria-label="${label}" title="${label}">${marks[state]}</span></td>`;
+  return html`<td class="step ${state}"><span role="img" aria-label="${label}" title="${label}">${MARKS[state]}</span></td>`;
 }
 
 function nodeCard({ name, node, pods }: Overview['nodes'][number], link: Linker): Markup {
@@ -82,7 +82,7 @@ function nodeCard({ name, node, pods }: Overview['nodes'][number], link: Linker)
   };
   return html`<article>
     <h3>${name} ${state} <span class="quiet">${traits.filter(Boolean).join(', ')}</span></h3>
-    ${pods.slice(0, mostPodsOnNode).map(chip)} ${andMore(pods.length, mostPodsOnNode)}
+    ${pods.slice(0, MAX_PODS_ON_NODE).map(chip)} ${andMore(pods.length, MAX_PODS_ON_NODE)}
   </article>`;
 }
 

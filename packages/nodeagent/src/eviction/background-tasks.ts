@@ -1,7 +1,7 @@
 import { messageOf } from '@coracle/api';
 import type { Environment } from '@coracle/client';
 
-const complaintInterval = 60_000;
+const COMPLAINT_INTERVAL_MS = 60_000;
 
 /** Work in the background, one piece for each key at a time. What fails is begun again by a later turn. */
 export class BackgroundTasks {
@@ -28,7 +28,7 @@ export class BackgroundTasks {
   complain = (error: unknown): void => {
     const { log, signal } = this.#environment;
     if (Date.now() < this.#nextComplaintAt || signal.aborted) return;
-    this.#nextComplaintAt = Date.now() + complaintInterval;
+    this.#nextComplaintAt = Date.now() + COMPLAINT_INTERVAL_MS;
     log.warn({ error: messageOf(error) }, 'cannot measure or free what pods use; retrying');
   };
 }

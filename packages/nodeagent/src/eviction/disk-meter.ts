@@ -15,12 +15,12 @@ export interface Measurement extends LimitedUsage {
   at: number;
 }
 
-const usualInterval = 10_000;
-const growthWindow = 60_000;
+const USUAL_INTERVAL_MS = 10_000;
+const GROWTH_WINDOW_MS = 60_000;
 /** Growth that was measured longer ago says nothing of who is writing now. */
-const growthKnownFor = 2000;
+const GROWTH_KNOWN_FOR_MS = 2000;
 
-const nothing: DiskUsage = { bytes: 0, inodes: 0 };
+const NOTHING: DiskUsage = { bytes: 0, inodes: 0 };
 const add = (a: DiskUsage, b: DiskUsage) => ({ bytes: a.bytes + b.bytes, inodes: a.inodes + b.inodes });
 const subtract = (a: DiskUsage, b: DiskUsage) => ({ bytes: a.bytes - b.bytes, inodes: a.inodes - b.inodes });
 
@@ -39,7 +39,7 @@ export class DiskMeter {
   /** Oldest first. */
   #history: Measurement[] = [];
   /** The most that the disk has had free since the last measurement began. */
-  #mostFree = nothing;
+  #mostFree = NOTHING;
   #last = { endedAt: 0, took: 0 };
   #isMeasuring = false;
 
@@ -61,9 +61,9 @@ export class DiskMeter {
 
   growth(now: number): DiskUsage {
     const [{ latest }, [first]] = [this, this.#history];
-    if (!latest || !first || now - latest.at > growthKnownFor) return nothing;
-    const isNew = now - Date.parse(this.#worker.pod.status.startTime ?? '') < growthWindow;
-    return subtract(latest.total, isNew ? nothing : first.total);
+    if (!latest || !first || now - latest.at > GROWTH_KNOWN_FOR_MS) return NOTHING;
+    const isNew = now - Date.parse(this.#worker.pod.status.startTime ?? '') < GROWTH_WINDOW_MS;
+    return subtract(latest.total, isNew ? NOTHING : first.total);
   }
 
   /** Begins a measurement if one is due. While the disk has plenty of room, only a pod with limits needs any. */
@@ -81,7 +81,7 @@ export class DiskMeter {
     const lost = subtract(this.#mostFree, free);
     const mayBeOver = latest && this.#limits.some(({ bytes, usedBy }) => usedBy(latest) + lost.bytes > bytes);
     const isFilling = isScarce && (lost.bytes > free.bytes / 4 || lost.inodes > free.inodes / 4);
-    if (!mayBeOver && !isFilling && now - endedAt < Math.max(usualInterval, 20 * took)) return undefined;
+    if (!mayBeOver && !isFilling && now - endedAt < Math.max(USUAL_INTERVAL_MS, 20 * took)) return undefined;
 
     this.#mostFree = free;
     this.#isMeasuring = true;
@@ -116,8 +116,8 @@ export class DiskMeter {
     const { pod } = this.#worker;
     const { signal, monitor } = this.#node;
     const paths = this.#housekeeping.pathsOf(pod);
-    let own = nothing;
-    const count = async (path: string, inherited = nothing) => {
+    let own = NOTHING;
+    const count = async (path: string, inherited = NOTHING) => {
       const usage = subtract(await this.#housekeeping.measure(path, signal), inherited);
       own = add(own, usage);
       return usage.bytes;
@@ -135,7 +135,7 @@ export class DiskMeter {
     }
 
     // The rest counts toward no limit in Kubernetes, but can fill a disk all the same.
-    let claimed = nothing;
+    let claimed = NOTHING;
     if (isScarce) {
       for (const path of others) await count(path);
       own = add(own, await this.#housekeeping.measureDeleted(pod.metadata.uid, monitor.info.cgroupDriver));
@@ -149,7 +149,7 @@ export class DiskMeter {
     }
     const at = Date.now();
     // One that left the rest out is no ground for comparison. The one before stays, however slow this one was.
-    const earlier = this.#history.filter((each) => at - each.at < growthWindow || each === this.latest);
+    const earlier = this.#history.filter((each) => at - each.at < GROWTH_WINDOW_MS || each === this.latest);
     const comparable = earlier.filter(({ isWhole }) => isWhole);
     this.#history = [...comparable, { emptyDirs, containers, own, total: add(own, claimed), isWhole: isScarce, at }];
   }

@@ -1,7 +1,7 @@
 import { isDeleting } from '@coracle/api';
 import type { PulledImages } from '../images/pulled-images.ts';
 import type { NodeContext } from '../model/context.ts';
-import { type Housekeeping, reserveBytes, type Observations } from '../model/host.ts';
+import { type Housekeeping, type Observations, RESERVE_BYTES } from '../model/host.ts';
 import { isAlive } from '../pods/decide/progress.ts';
 import type { PodWorker } from '../pods/worker.ts';
 import type { BackgroundTasks } from './background-tasks.ts';
@@ -17,7 +17,7 @@ export interface ReclaimerParts {
   meterOf(worker: PodWorker): DiskMeter;
 }
 
-const sweepInterval = 5000;
+const SWEEP_INTERVAL_MS = 5000;
 
 const isEnding = ({ pod, isActive, isEvicted, state }: PodWorker) =>
   isDeleting(pod) || ((isEvicted || !isActive) && state.containers.some(isAlive));
@@ -65,13 +65,13 @@ export class DiskReclaimer {
     }
     if (available < Mi && lost <= 0) {
       // Half is for etcd, so that it can take a deletion. The rest waits for one, in case a writer takes that half.
-      const kept = pods.workers.some(isEnding) ? 0 : reserveBytes / 2;
+      const kept = pods.workers.some(isEnding) ? 0 : RESERVE_BYTES / 2;
       tasks.begin('reserve', () => housekeeping.reserve.shrinkTo(kept));
     }
 
     if (now < this.#nextSweepAt && !hasBecomeShort) return;
-    this.#nextSweepAt = now + sweepInterval;
-    if (available > 4 * reserveBytes) tasks.begin('reserve', () => housekeeping.reserve.hold());
+    this.#nextSweepAt = now + SWEEP_INTERVAL_MS;
+    if (available > 4 * RESERVE_BYTES) tasks.begin('reserve', () => housekeeping.reserve.hold());
     tasks.begin('sweep', () => this.#sweep(observations, isShort));
   }
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { PressureConditions, rejectionUnder } from '../node/pressure.ts';
 import { container, pod } from '../pods/pods.fixture.ts';
 import { storageLimits } from './storage-limits.ts';
-import { defaultThresholds, Gi, isBelow, levelOf, Mi, parseSignal } from './thresholds.ts';
+import { DEFAULT_THRESHOLDS, Gi, isBelow, levelOf, Mi, parseSignal } from './thresholds.ts';
 import { chooseVictim, evictionMessage, findRunaway } from './victims.ts';
 
 const consumer = (name: string, usage: number, { request = '0', priority = 0, growth = 0 } = {}) => ({
@@ -21,7 +21,7 @@ const victimAmong = (consumers, lasted = 60_000) =>
 
 describe('thresholds', () => {
   test('a large disk that is 99% full is not short', () => {
-    expect(isBelow(defaultThresholds['ephemeral-storage'], { available: 5 * Gi, capacity: 500 * Gi })).toBe(false);
+    expect(isBelow(DEFAULT_THRESHOLDS['ephemeral-storage'], { available: 5 * Gi, capacity: 500 * Gi })).toBe(false);
   });
 
   test.each([

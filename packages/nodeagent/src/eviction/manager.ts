@@ -13,8 +13,8 @@ import { DiskMeter } from './disk-meter.ts';
 import { DiskReclaimer } from './disk-reclaimer.ts';
 import {
   brakingLevel,
+  DISK_RESOURCES,
   type DiskResource,
-  diskResources,
   Gi,
   isOnDisk,
   isWithinBrakingDistances,
@@ -33,11 +33,11 @@ export interface EvictionParts {
 type EvictionCandidate = Consumer & { worker: PodWorker };
 
 /** The disk is looked at several times in the span that a very fast writer would need to fill it. */
-const fastestBytesPerMillisecond = (8 * Gi) / 1000;
-const [shortestInterval, longestInterval] = [50, 1000];
+const FASTEST_BYTES_PER_MILLISECOND = (8 * Gi) / 1000;
+const [MIN_INTERVAL_MS, MAX_INTERVAL_MS] = [50, 1000];
 /** Pods are measured from this many braking distances on, so that their growth is known by the last one. */
-const watchedDistances = 8;
-const longestCleanup = 30_000;
+const WATCHED_DISTANCES = 8;
+const MAX_CLEANUP_MS = 30_000;
 
 export class EvictionManager {
   readonly #node: AgentContext;
@@ -61,15 +61,16 @@ export class EvictionManager {
   async run(): Promise<void> {
     const { signal, shutdown } = this.#node;
     while (!signal.aborted && !shutdown.hasBegun) {
-      let interval = longestInterval;
+      let interval = MAX_INTERVAL_MS;
       try {
         const observations = this.#reclaimer.observations();
         this.#turn(observations, Date.now());
-        if (this.#active().length > 0) interval = observations['ephemeral-storage'].available / fastestBytesPerMillisecond;
+        if (this.#active().length > 0)
+          interval = observations['ephemeral-storage'].available / FASTEST_BYTES_PER_MILLISECOND;
       } catch (error) {
         this.#tasks.complain(error);
       }
-      await this.#wakeup.wait(signal, Math.min(Math.max(interval, shortestInterval), longestInterval));
+      await this.#wakeup.wait(signal, Math.min(Math.max(interval, MIN_INTERVAL_MS), MAX_INTERVAL_MS));
     }
   }
 
@@ -77,18 +78,18 @@ export class EvictionManager {
   #turn(observations: Observations, now: number): void {
     const shortages = shortagesOf(this.#node.settings.eviction.thresholds, observations);
     this.#shortSince = new Map(shortages.map((resource) => [resource, this.#shortSince.get(resource) ?? now]));
-    const overrun = diskResources.filter((resource) => this.#stopRunaway(resource, observations, now));
+    const overrun = DISK_RESOURCES.filter((resource) => this.#stopRunaway(resource, observations, now));
     if (this.#node.pressures.observe([...shortages, ...overrun], now)) this.#parts.conditionsChanged();
 
     this.#enforceLimits(observations, now);
     this.#reclaimer.turn(observations, now);
     if (shortages.length === 0 || now < this.#nextChoiceAt) return;
-    this.#nextChoiceAt = now + longestInterval;
+    this.#nextChoiceAt = now + MAX_INTERVAL_MS;
     for (const resource of shortages) this.#relieve(resource, observations, now);
   }
 
   #enforceLimits(observations: Observations, now: number): void {
-    const isScarce = isWithinBrakingDistances(watchedDistances, this.#node.settings.eviction.thresholds, observations);
+    const isScarce = isWithinBrakingDistances(WATCHED_DISTANCES, this.#node.settings.eviction.thresholds, observations);
     for (const worker of this.#active()) {
       const meter = this.#meterOf(worker);
       const limit = meter.exceededLimit;
@@ -100,7 +101,8 @@ export class EvictionManager {
   #stopRunaway(resource: DiskResource, observations: Observations, now: number): boolean {
     const observation = observations[resource];
     const level = brakingLevel(resource, this.#node.settings.eviction.thresholds, observation);
-    const runaway = observation.available < level && findRunaway(resource, observation, this.#candidates(resource, now));
+    const runaway =
+      observation.available < level && findRunaway(resource, observation, this.#candidates(resource, now));
     if (runaway) this.#evict(runaway, resource, level, observation.available);
     return Boolean(runaway);
   }
@@ -109,9 +111,9 @@ export class EvictionManager {
   #relieve(resource: NodeResource, observations: Observations, now: number): void {
     const last = this.#lastVictim;
     const isClearing = last && (last.worker.isActive || this.#tasks.isUnderWay(last.worker));
-    if (isClearing && now - last.at < longestCleanup) return;
+    if (isClearing && now - last.at < MAX_CLEANUP_MS) return;
     const lasted = now - Math.max(this.#shortSince.get(resource) ?? now, last?.at ?? 0);
-    if (isOnDisk(resource) && this.#reclaimer.isSweeping && lasted < longestCleanup) return;
+    if (isOnDisk(resource) && this.#reclaimer.isSweeping && lasted < MAX_CLEANUP_MS) return;
 
     const observation = observations[resource];
     const candidates = this.#candidates(resource, now).filter(({ worker }) => !worker.isEvicted);

@@ -17,16 +17,24 @@ export interface Consumer {
   growth: number;
 }
 
-const patiencePerHalving = 2000;
+const PATIENCE_PER_HALVING_MS = 2000;
 
-const negligibleAmounts = { memory: 64 * Mi, 'ephemeral-storage': 64 * Mi, inodes: 5000, pids: 200 };
+const NEGLIGIBLE_AMOUNTS = { memory: 64 * Mi, 'ephemeral-storage': 64 * Mi, inodes: 5000, pids: 200 };
 
-const negligible = (resource: NodeResource, { capacity }: Observation) => Math.min(negligibleAmounts[resource], capacity / 100);
+const negligible = (resource: NodeResource, { capacity }: Observation) =>
+  Math.min(NEGLIGIBLE_AMOUNTS[resource], capacity / 100);
 
 /** The pod that has just written more than the disk has left. Evicting any other first would gain only moments. */
-export function findRunaway<C extends Consumer>(resource: NodeResource, observation: Observation, consumers: C[]): C | undefined {
+export function findRunaway<C extends Consumer>(
+  resource: NodeResource,
+  observation: Observation,
+  consumers: C[],
+): C | undefined {
   return consumers
-    .filter(({ pod, growth }) => !isCritical(pod) && growth > Math.max(observation.available, negligible(resource, observation)))
+    .filter(
+      ({ pod, growth }) =>
+        !isCritical(pod) && growth > Math.max(observation.available, negligible(resource, observation)),
+    )
     .sort((a, b) => b.growth - a.growth)[0];
 }
 
@@ -50,7 +58,7 @@ export function chooseVictim<C extends Consumer>(
 
   // Of the nodes that share a machine, the one with the heaviest pod acts first. That may spare the others' pods.
   const heaviest = Math.max(least, ...candidates.map(({ usage }) => usage));
-  const patience = podsHoldMost ? 0 : patiencePerHalving * Math.log2(observation.capacity / 2 / heaviest);
+  const patience = podsHoldMost ? 0 : PATIENCE_PER_HALVING_MS * Math.log2(observation.capacity / 2 / heaviest);
   if (lasted < patience) return undefined;
 
   candidates.sort(

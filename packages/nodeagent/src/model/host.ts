@@ -118,7 +118,7 @@ export type NetworkCheck = { host: string; port: number; timeoutSeconds: number 
   | { type: 'grpc'; service: string }
 );
 
-export const reserveBytes = 4 * 2 ** 20;
+export const RESERVE_BYTES = 4 * 2 ** 20;
 
 /** Kubernetes uses Go's names. */
 export const architecture = process.arch.replace('x64', 'amd64').replace('ia32', '386').replace('ppc64', 'ppc64le');

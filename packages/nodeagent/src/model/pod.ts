@@ -32,10 +32,10 @@ export interface Health {
   failedProbe?: 'liveness' | 'startup';
 }
 
-const systemCritical = 2_000_000_000;
+const SYSTEM_CRITICAL_PRIORITY = 2_000_000_000;
 
 /** Critical pods are never evicted, and are admitted under any pressure. */
-export const isCritical = ({ spec }: Pod) => (spec.priority ?? 0) >= systemCritical;
+export const isCritical = ({ spec }: Pod) => (spec.priority ?? 0) >= SYSTEM_CRITICAL_PRIORITY;
 
 export function asProjection({ projected, configMap, secret, downwardAPI }: Volume): ProjectedVolumeSource | undefined {
   if (configMap) return { defaultMode: configMap.defaultMode, sources: [{ configMap }] };

@@ -1,7 +1,7 @@
 // How a sandbox and a container are described to the runtime. These mirror proto/cri.proto.
 
 /** The labels by which crictl, log collectors and a restarted agent find a pod's containers. */
-export const runtimeLabels = {
+export const RUNTIME_LABELS = {
   podName: 'io.kubernetes.pod.name',
   podNamespace: 'io.kubernetes.pod.namespace',
   podUid: 'io.kubernetes.pod.uid',
@@ -9,7 +9,7 @@ export const runtimeLabels = {
 } as const;
 
 /** What the agent notes on each container, so that it needs no state of its own to survive a restart. */
-export const runAnnotations = {
+export const RUN_ANNOTATIONS = {
   /** The image as the pod named it. */
   image: 'v1.coracle.dev/image',
   /** How many short runs came right before this one. */

@@ -20,7 +20,7 @@ import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
 import { createServiceLister } from './service-lister.ts';
 import { ServicePlanner } from './services/plans.ts';
-import { retryMs, ServiceProxy } from './services/proxy.ts';
+import { RETRY_MS, ServiceProxy } from './services/proxy.ts';
 import { NftTable } from './services/table.ts';
 import { UdpFlows } from './services/udp-flows.ts';
 
@@ -69,7 +69,7 @@ export async function runNetwork(
       triggers: [onChange(services, () => ['all']), onChange(slices, () => ['all'])],
       async reconcile(_key, { requeueAfter }) {
         await syncRules();
-        if (proxy.hasRefusals) requeueAfter(retryMs);
+        if (proxy.hasRefusals) requeueAfter(RETRY_MS);
       },
     }),
     runController(environment, {

@@ -6,7 +6,7 @@ import { runProgram } from '../system/programs.ts';
 export type Routes = Map<string, string>;
 
 /** Marks the routes as this agent's, so that a restarted one knows which it may remove. */
-const protocol = '167';
+const PROTOCOL = '167';
 
 /** A range outside the cluster's is ignored: no Node object may redirect the machine's other traffic. */
 export function wantedRoutes(nodes: readonly Node[], self: string, clusterRange: Cidr): Routes {
@@ -25,14 +25,14 @@ export function routeCommands(present: Routes, wanted: Routes): string[] {
   const stale = [...present.keys()].filter((range) => !wanted.has(range));
   const missing = [...wanted].filter(([range, address]) => present.get(range) !== address);
   return [
-    ...stale.map((range) => `route del ${range} proto ${protocol}`),
-    ...missing.map(([range, address]) => `route replace ${range} via ${address} proto ${protocol}`),
+    ...stale.map((range) => `route del ${range} proto ${PROTOCOL}`),
+    ...missing.map(([range, address]) => `route replace ${range} via ${address} proto ${PROTOCOL}`),
   ];
 }
 
 export async function syncRoutes(wanted: Routes): Promise<void> {
   const listed: { dst: string; gateway: string }[] = JSON.parse(
-    await runProgram('ip', ['-json', '-4', 'route', 'show', 'proto', protocol]),
+    await runProgram('ip', ['-json', '-4', 'route', 'show', 'proto', PROTOCOL]),
   );
   const commands = routeCommands(new Map(listed.map(({ dst, gateway }) => [dst, gateway])), wanted);
   // -force goes on after a failure, so one unreachable node does not cut off the others.

@@ -1,8 +1,8 @@
 import { type Lease, Leases, messageOf, microTimestamp, type Node } from '@coracle/api';
 import { type Environment, pause } from '@coracle/client';
 
-const namespace = 'kube-node-lease';
-const retryDelay = 500;
+const LEASE_NAMESPACE = 'kube-node-lease';
+const RETRY_DELAY_MS = 500;
 
 /** The node's heartbeat. When it stops, the node controller takes the node for dead. */
 export async function renewLease(environment: Environment, { metadata }: Node, interval: number): Promise<void> {
@@ -18,9 +18,9 @@ export async function renewLease(environment: Environment, { metadata }: Node, i
       renewTime: microTimestamp(),
     };
     try {
-      lease ??= await client.find(Leases, { namespace, name });
+      lease ??= await client.find(Leases, { namespace: LEASE_NAMESPACE, name });
       const draft = {
-        metadata: { ...lease?.metadata, namespace, name, ownerReferences, managedFields: undefined },
+        metadata: { ...lease?.metadata, namespace: LEASE_NAMESPACE, name, ownerReferences, managedFields: undefined },
         spec,
       };
       lease = await (lease ? client.update(Leases, draft) : client.create(Leases, draft));
@@ -30,6 +30,6 @@ export async function renewLease(environment: Environment, { metadata }: Node, i
       if (failures++ % 60 === 3) log.warn({ error: messageOf(error) }, "cannot renew the node's lease; retrying");
     }
     // The jitter spreads the renewals of nodes that started together.
-    await pause(failures > 0 ? retryDelay : interval * (0.9 + 0.1 * Math.random()), signal);
+    await pause(failures > 0 ? RETRY_DELAY_MS : interval * (0.9 + 0.1 * Math.random()), signal);
   }
 }

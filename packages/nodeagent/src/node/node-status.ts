@@ -21,9 +21,9 @@ export interface NodeFacts {
   now: number;
 }
 
-const kubeletVersion = 'v1.34.3+coracle';
-const mostImages = 50;
-const mostNamesPerImage = 5;
+const KUBELET_VERSION = 'v1.34.3+coracle';
+const MAX_IMAGES = 50;
+const MAX_NAMES_PER_IMAGE = 5;
 
 export function newNode(facts: NodeFacts): Draft<Node> {
   const { name, labels, taints } = facts.settings;
@@ -55,8 +55,8 @@ export function nodeStatus(stored: Partial<NodeStatus>, facts: NodeFacts): NodeS
   };
   const images = runtime.images
     .toSorted((a, b) => b.sizeBytes - a.sizeBytes || a.id.localeCompare(b.id))
-    .slice(0, mostImages)
-    .map(({ names, sizeBytes }) => ({ names: names.slice(0, mostNamesPerImage), sizeBytes }));
+    .slice(0, MAX_IMAGES)
+    .map(({ names, sizeBytes }) => ({ names: names.slice(0, MAX_NAMES_PER_IMAGE), sizeBytes }));
   // Nothing answers at a simulated node's address, so none is published.
   const addresses = machine.simulated ? [] : [{ type: 'InternalIP', address: settings.ip }];
   return {
@@ -74,7 +74,7 @@ export function nodeStatus(stored: Partial<NodeStatus>, facts: NodeFacts): NodeS
       kernelVersion: machine.kernelVersion,
       osImage: machine.osImage,
       containerRuntimeVersion: `${runtime.info.name}://${runtime.info.version}`,
-      kubeletVersion,
+      kubeletVersion: KUBELET_VERSION,
       kubeProxyVersion: '',
       operatingSystem: 'linux',
       architecture: machine.architecture,

@@ -4,7 +4,7 @@ import { type Explanation, isCritical } from '../model/pod.ts';
 
 export type Pressure = 'MemoryPressure' | 'DiskPressure' | 'PIDPressure';
 
-const pressureOf: Record<NodeResource, Pressure> = {
+const PRESSURE_OF: Record<NodeResource, Pressure> = {
   memory: 'MemoryPressure',
   'ephemeral-storage': 'DiskPressure',
   inodes: 'DiskPressure',
@@ -23,7 +23,7 @@ export class PressureConditions {
 
   /** Returns whether the conditions have changed. */
   observe(shortages: readonly NodeResource[], now: number): boolean {
-    for (const resource of shortages) this.#lastSeen.set(pressureOf[resource], now);
+    for (const resource of shortages) this.#lastSeen.set(PRESSURE_OF[resource], now);
     const before = this.current.join();
     this.current = [...this.#lastSeen].flatMap(([type, at]) => (now - at <= this.#transitionPeriod ? type : []));
     return this.current.join() !== before;

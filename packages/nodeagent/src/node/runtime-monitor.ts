@@ -3,11 +3,11 @@ import type { Image, Runtime, RuntimeInfo } from '../model/runtime.ts';
 import { Wakeup } from '../system/timing.ts';
 
 /** A runtime that is back within this time does not make the node NotReady. */
-const toleratedOutage = 10_000;
+const TOLERATED_OUTAGE_MS = 10_000;
 /** containerd announces an image a moment before CRI lists it. */
-const imageListDelay = 200;
+const IMAGE_LIST_DELAY_MS = 200;
 
-const unknownRuntime: RuntimeInfo = {
+const UNKNOWN_RUNTIME: RuntimeInfo = {
   name: 'containerd',
   version: 'unknown',
   networkProblem: 'the runtime has not answered yet',
@@ -23,7 +23,7 @@ export interface MonitorListener {
 
 /** Knows whether the runtime can run pods, and which images it has. */
 export class RuntimeMonitor {
-  info = unknownRuntime;
+  info = UNKNOWN_RUNTIME;
   images: Image[] = [];
   /** Why the node is not ready, if it is not. */
   problem: string | undefined = 'container runtime status check may not have completed yet';
@@ -37,11 +37,11 @@ export class RuntimeMonitor {
   }
 
   get hasAnswered(): boolean {
-    return this.info !== unknownRuntime;
+    return this.info !== UNKNOWN_RUNTIME;
   }
 
   imagesChanged(): void {
-    this.#imagesDueAt = Date.now() + imageListDelay;
+    this.#imagesDueAt = Date.now() + IMAGE_LIST_DELAY_MS;
     this.#wakeup.notify();
   }
 
@@ -64,7 +64,7 @@ export class RuntimeMonitor {
       if (Date.now() >= this.#imagesDueAt) await this.#listImages(listener);
     } catch (error) {
       this.#failingSince ??= Date.now();
-      const isDown = !this.hasAnswered || Date.now() - this.#failingSince > toleratedOutage;
+      const isDown = !this.hasAnswered || Date.now() - this.#failingSince > TOLERATED_OUTAGE_MS;
       if (isDown) this.problem = `container runtime is down: ${messageOf(error)}`;
     }
     if (!equalJson(before, [this.info, this.problem])) listener?.runtimeChanged();

@@ -15,7 +15,7 @@ interface PodWorkers {
   readonly workers: readonly { pod: Pod; isShutDown: boolean }[];
 }
 
-const reportIntervalMs = 50;
+const REPORT_INTERVAL_MS = 50;
 
 export class NodeShutdown {
   /** There is no way back from this. It holds from the start for an agent that restarts during a shutdown. */
@@ -49,7 +49,7 @@ export class NodeShutdown {
       } catch (error) {
         return log.warn({ error: messageOf(error) }, "cannot report the shutdown's progress");
       }
-      await pause(reportIntervalMs, signal);
+      await pause(REPORT_INTERVAL_MS, signal);
     }
   }
 

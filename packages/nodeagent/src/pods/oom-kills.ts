@@ -3,7 +3,7 @@
 import type { Pod } from '@coracle/api';
 import type { ContainerRun, PodState } from '../model/runtime.ts';
 
-const killedBySigkill = 128 + 9;
+const KILLED_BY_SIGKILL = 128 + 9;
 
 function isReportedOomKilled({ status }: Pod, run: ContainerRun): boolean {
   const statuses = [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses];
@@ -32,10 +32,10 @@ export class OomKills {
 
     const kills = this.#count();
     const hasNewKill = kills > this.#explained;
-    if (ended.some((run) => run.exitCode === killedBySigkill || run.reason === 'OOMKilled')) this.#explained = kills;
+    if (ended.some((run) => run.exitCode === KILLED_BY_SIGKILL || run.reason === 'OOMKilled')) this.#explained = kills;
     // What an earlier agent has found stays true.
     const wasMissed = (run: ContainerRun) =>
-      ended.includes(run) && run.exitCode === killedBySigkill && (hasNewKill || isReportedOomKilled(pod, run));
+      ended.includes(run) && run.exitCode === KILLED_BY_SIGKILL && (hasNewKill || isReportedOomKilled(pod, run));
     const containers = state.containers.map((run) => (wasMissed(run) ? { ...run, reason: 'OOMKilled' } : run));
     return { ...state, containers };
   }

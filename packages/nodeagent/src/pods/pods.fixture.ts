@@ -1,6 +1,6 @@
 import type { Pod } from '@coracle/api';
 import type { ContainerRun } from '../model/runtime.ts';
-import { runAnnotations } from '../model/runtime-config.ts';
+import { RUN_ANNOTATIONS } from '../model/runtime-config.ts';
 import { planPod } from './decide/plan.ts';
 import { assessProgress } from './decide/progress.ts';
 import { podStatus } from './decide/status.ts';
@@ -37,7 +37,7 @@ export function running(name: string, fields: Partial<ContainerRun> = {}): Conta
     reason: '',
     message: '',
     logPath: '',
-    annotations: { [runAnnotations.image]: 'app:1', [runAnnotations.backOffStep]: String(attempt) },
+    annotations: { [RUN_ANNOTATIONS.image]: 'app:1', [RUN_ANNOTATIONS.backOffStep]: String(attempt) },
     ...fields,
   };
 }

@@ -6,7 +6,7 @@ import type { NodeContext } from '../model/context.ts';
 import type { NetworkCheck } from '../model/host.ts';
 import type { ContainerSpec } from '../model/pod.ts';
 import { Variables } from '../spec/variables.ts';
-import { longestTimer } from '../system/timing.ts';
+import { MAX_TIMER_MS } from '../system/timing.ts';
 
 export interface ProbeTarget {
   node: Pick<NodeContext, 'runtime' | 'host'>;
@@ -27,9 +27,14 @@ export async function runProbe(probe: Probe, target: ProbeTarget, signal: AbortS
 }
 
 /** Unlike a probe, a hook has its command taken literally, and is content with any HTTP status. */
-export async function runHook(hook: LifecycleHandler, target: ProbeTarget, timeoutSeconds: number, signal: AbortSignal) {
+export async function runHook(
+  hook: LifecycleHandler,
+  target: ProbeTarget,
+  timeoutSeconds: number,
+  signal: AbortSignal,
+) {
   const { sleep, exec, httpGet } = hook;
-  if (sleep) return void (await pause(Math.min(Number(sleep.seconds) * 1000, longestTimer), signal));
+  if (sleep) return void (await pause(Math.min(Number(sleep.seconds) * 1000, MAX_TIMER_MS), signal));
   if (exec) return runCommand(exec.command ?? [], target, timeoutSeconds, signal);
   if (!httpGet) return 'invalid handler: a hook needs exec, httpGet or sleep';
   return target.node.host.check({ ...httpCheck(httpGet, target, timeoutSeconds), anyStatus: true }, signal);

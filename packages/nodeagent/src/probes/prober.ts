@@ -2,15 +2,15 @@ import { messageOf, type Probe } from '@coracle/api';
 import { childAbort, pause } from '@coracle/client';
 import type { ContainerEvents } from '../model/container-events.ts';
 import type { Health } from '../model/pod.ts';
-import { longestTimer } from '../system/timing.ts';
+import { MAX_TIMER_MS } from '../system/timing.ts';
 import { tokenBucket } from '../system/token-bucket.ts';
-import { runProbe, type ProbeTarget } from './handlers.ts';
+import { type ProbeTarget, runProbe } from './handlers.ts';
 import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.ts';
 
 /** A container that takes less than this to come up gets no Unhealthy event. */
-const quietStart = 1000;
+const QUIET_START_MS = 1000;
 /** Each new wording of a failure is a new Event in etcd, and a probe's output can differ every time. */
-const [wordingsAtOnce, wordingsPerSecond] = [25, 1 / 300];
+const [WORDINGS_AT_ONCE, WORDINGS_PER_SECOND] = [25, 1 / 300];
 
 export interface ProberOptions {
   target: ProbeTarget;
@@ -65,16 +65,21 @@ export class Prober {
   }
 
   /** Probes until `isFinal` accepts a result, and returns that. */
-  async #probe(kind: ProbeKind, probe: Probe, signal: AbortSignal, isFinal: (result: 'success' | 'failure') => boolean) {
+  async #probe(
+    kind: ProbeKind,
+    probe: Probe,
+    signal: AbortSignal,
+    isFinal: (result: 'success' | 'failure') => boolean,
+  ) {
     const { target, startedAt, events } = this.#options;
     const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)} probe`;
     let state = firstState(kind, probe, startedAt, kind === 'readiness' && this.health.ready);
     let lastProbe: number | undefined;
     let complaint: string | undefined;
-    const mayReword = tokenBucket(wordingsPerSecond, wordingsAtOnce);
+    const mayReword = tokenBucket(WORDINGS_PER_SECOND, WORDINGS_AT_ONCE);
     while (!signal.aborted) {
       const due = nextProbeAt(state, probe, lastProbe);
-      while (Date.now() < due && !signal.aborted) await pause(Math.min(due - Date.now(), longestTimer), signal);
+      while (Date.now() < due && !signal.aborted) await pause(Math.min(due - Date.now(), MAX_TIMER_MS), signal);
       if (signal.aborted) break;
 
       const at = Date.now();
@@ -87,7 +92,7 @@ export class Prober {
       );
       if (signal.aborted) break;
       lastProbe = Date.now();
-      if (problem && (at >= state.countsAt || (!complaint && lastProbe >= state.begins + quietStart))) {
+      if (problem && (at >= state.countsAt || (!complaint && lastProbe >= state.begins + QUIET_START_MS))) {
         if (problem !== complaint && mayReword()) complaint = problem;
         if (problem === complaint) events.warning('Unhealthy', `${title} ${problem}`);
       }

@@ -3,7 +3,7 @@ import type { Environment } from '@coracle/client';
 import { Wakeup } from '../system/timing.ts';
 import type { LocalFolders } from './files/local-folders.ts';
 
-const retryMs = 10_000;
+const RETRY_MS = 10_000;
 
 /**
  * Deletes the folders that the Node holds an order for. That a PersistentVolume is missing is no such order: the
@@ -24,7 +24,7 @@ export async function reclaimLocalVolumes(environment: Environment, nodeName: st
         await client.patch(Nodes, { name: nodeName }, done, { signal });
       } catch (error) {
         log.warn({ volume: volumeName, error: messageOf(error) }, 'cannot reclaim a volume; will retry');
-        retryIn = retryMs;
+        retryIn = RETRY_MS;
       }
     }
     await changed.wait(signal, retryIn);

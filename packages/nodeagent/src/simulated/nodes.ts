@@ -9,15 +9,15 @@ import { simulatedHost } from './host.ts';
 import { mayRest } from './resting.ts';
 import { SimulatedRuntime } from './runtime.ts';
 
-const suffix = '.kubeconfig';
-const startedAtOnce = 16;
+const SUFFIX = '.kubeconfig';
+const STARTED_AT_ONCE = 16;
 /** Shared out among the nodes. More would only wait in the API server's queues, until they time out. */
-const requestsAtOnce = 128;
+const REQUESTS_AT_ONCE = 128;
 /** For all the nodes together. Each pod's start is three Events, which cost more than the pod does. */
-const [eventsPerSecond, eventBurst] = [20, 2000];
+const [EVENTS_PER_SECOND, EVENT_BURST] = [20, 2000];
 
 /** From a range that is kept for documentation, so that nothing can answer there. */
-const nodeIp = '192.0.2.1';
+const NODE_IP = '192.0.2.1';
 
 /** Runs one agent for each NAME.kubeconfig in the folder, each under its own identity. */
 export async function startSimulatedNodes(
@@ -25,21 +25,21 @@ export async function startSimulatedNodes(
   shared: Omit<NodeSettings, 'name' | 'ip' | 'port'>,
   connect: (kubeconfig: string, requestsAtOnce?: number) => Promise<Environment>,
 ): Promise<void> {
-  const files = readdirSync(folder).filter((file) => file.endsWith(suffix));
-  if (files.length === 0) throw new Error(`${folder} holds no NAME${suffix} file`);
+  const files = readdirSync(folder).filter((file) => file.endsWith(SUFFIX));
+  if (files.length === 0) throw new Error(`${folder} holds no NAME${SUFFIX} file`);
   const labels = { ...shared.labels, 'coracle.dev/simulated': 'true' };
-  const allowNormalEvent = tokenBucket(eventsPerSecond, eventBurst);
+  const allowNormalEvent = tokenBucket(EVENTS_PER_SECOND, EVENT_BURST);
   let services: Informer<Service> | undefined;
 
   async function start(file: string, index: number): Promise<void> {
-    const name = basename(file, suffix);
-    const environment = await connect(join(folder, file), Math.ceil(requestsAtOnce / files.length));
+    const name = basename(file, SUFFIX);
+    const environment = await connect(join(folder, file), Math.ceil(REQUESTS_AT_ONCE / files.length));
     services ??= environment.informers.of(Services);
     const own = environment.informers.of(Nodes, { fieldSelector: `metadata.name=${name}` });
     // With its controller switched off, a node gets no range. This one is kept for benchmarks.
     const spare = `198.${18 + ((index >> 8) % 2)}.${index % 256}.0/24`;
     const runtime = new SimulatedRuntime(() => parseCidr(own.get(name)?.spec.podCIDR ?? spare));
-    const settings = { ...shared, name, labels, ip: nodeIp, port: 0 };
+    const settings = { ...shared, name, labels, ip: NODE_IP, port: 0 };
     await startAgent(environment, { settings, runtime, host: simulatedHost, services, allowNormalEvent, mayRest });
   }
 
@@ -47,5 +47,5 @@ export async function startSimulatedNodes(
   const startInTurn = async () => {
     for (const [index, file] of queue) await start(file, index);
   };
-  await Promise.all(Array.from({ length: startedAtOnce }, startInTurn));
+  await Promise.all(Array.from({ length: STARTED_AT_ONCE }, startInTurn));
 }

@@ -11,7 +11,7 @@ import type {
   RuntimeListener,
   Sandbox,
 } from '../model/runtime.ts';
-import { type ContainerConfig, runAnnotations, type SandboxConfig } from '../model/runtime-config.ts';
+import { type ContainerConfig, RUN_ANNOTATIONS, type SandboxConfig } from '../model/runtime-config.ts';
 
 const newId = () => `${randomUUID()}${randomUUID()}`.replaceAll('-', '');
 
@@ -89,7 +89,7 @@ export class SimulatedRuntime implements Runtime {
       id: newId(),
       sandboxId,
       state: 'created',
-      image: annotations[runAnnotations.image] ?? '',
+      image: annotations[RUN_ANNOTATIONS.image] ?? '',
       imageId: image.image,
       startedAt: 0,
       finishedAt: 0,
@@ -107,7 +107,7 @@ export class SimulatedRuntime implements Runtime {
   async startContainer(id: string): Promise<void> {
     this.#changeRun(id, (run) => {
       const started: ContainerRun = { ...run, state: 'running', startedAt: Date.now() };
-      return run.annotations[runAnnotations.restartPolicy] === 'Always' ? started : exited(started);
+      return run.annotations[RUN_ANNOTATIONS.restartPolicy] === 'Always' ? started : exited(started);
     });
   }
 

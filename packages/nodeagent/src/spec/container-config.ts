@@ -3,7 +3,7 @@ import { messageOf, type VolumeMount } from '@coracle/api';
 import type { PodContext } from '../model/context.ts';
 import { asProjection, bareId, type ContainerSpec, reportedStatus } from '../model/pod.ts';
 import type { Image } from '../model/runtime.ts';
-import { type ContainerConfig, type Mount, runAnnotations, runtimeLabels } from '../model/runtime-config.ts';
+import { type ContainerConfig, type Mount, RUN_ANNOTATIONS, RUNTIME_LABELS } from '../model/runtime-config.ts';
 import { containerEnvironment } from './environment.ts';
 import { hostsFile } from './names.ts';
 import { containerResources } from './resources.ts';
@@ -11,7 +11,7 @@ import { podLabels } from './sandbox-config.ts';
 import { containerSecurity, unenforceable } from './security.ts';
 import type { Variables } from './variables.ts';
 
-const propagations: Record<string, Mount['propagation']> = {
+const PROPAGATIONS: Record<string, Mount['propagation']> = {
   HostToContainer: 'PROPAGATION_HOST_TO_CONTAINER',
   Bidirectional: 'PROPAGATION_BIDIRECTIONAL',
 };
@@ -46,11 +46,11 @@ export async function containerConfig(
     workingDir: spec.workingDir,
     envs: environment.entries().map(([key, value]) => ({ key, value })),
     mounts: await mountsOf(context, spec, run.attempt, environment),
-    labels: { ...podLabels(pod), [runtimeLabels.containerName]: spec.name },
+    labels: { ...podLabels(pod), [RUNTIME_LABELS.containerName]: spec.name },
     annotations: {
-      [runAnnotations.image]: spec.image,
-      [runAnnotations.backOffStep]: String(run.backOffStep),
-      [runAnnotations.restartPolicy]: container.restartPolicy,
+      [RUN_ANNOTATIONS.image]: spec.image,
+      [RUN_ANNOTATIONS.backOffStep]: String(run.backOffStep),
+      [RUN_ANNOTATIONS.restartPolicy]: container.restartPolicy,
     },
     logPath: `${spec.name}/${run.attempt}.log`,
     stdin: spec.stdin,
@@ -82,7 +82,7 @@ async function mountsOf(context: PodContext, spec: ContainerSpec, attempt: numbe
       recursiveReadOnly:
         Boolean(mount.recursiveReadOnly && mount.recursiveReadOnly !== 'Disabled') &&
         node.monitor.info.features.recursiveReadOnlyMounts,
-      propagation: propagations[mount.mountPropagation ?? ''],
+      propagation: PROPAGATIONS[mount.mountPropagation ?? ''],
     });
   }
   if (!mounts.some(({ containerPath }) => containerPath === '/etc/hosts')) {

@@ -4,9 +4,9 @@ import type { Pod } from '@coracle/api';
 import type { DnsConfig } from '../model/runtime-config.ts';
 import type { ClusterNames } from '../model/settings.ts';
 
-const maxServers = 3;
-const maxSearches = 32;
-const maxKernelHostname = 64;
+const MAX_SERVERS = 3;
+const MAX_SEARCHES = 32;
+const MAX_KERNEL_HOSTNAME = 64;
 
 export function podDns(pod: Pod, node: DnsConfig, cluster: ClusterNames): DnsConfig {
   const base = dnsOfPolicy(pod, node, cluster);
@@ -14,8 +14,8 @@ export function podDns(pod: Pod, node: DnsConfig, cluster: ClusterNames): DnsCon
   const ownOptions = options.map(({ name, value }) => (value === undefined ? `${name}` : `${name}:${value}`));
   const byName = new Map([...base.options, ...ownOptions].map((option) => [option.split(':')[0], option]));
   return {
-    servers: [...new Set([...base.servers, ...nameservers])].slice(0, maxServers),
-    searches: [...new Set([...base.searches, ...searches])].slice(0, maxSearches),
+    servers: [...new Set([...base.servers, ...nameservers])].slice(0, MAX_SERVERS),
+    searches: [...new Set([...base.searches, ...searches])].slice(0, MAX_SEARCHES),
     options: [...byName.values()],
   };
 }
@@ -40,10 +40,10 @@ function namesOf({ metadata, spec }: Pod, { clusterDomain }: ClusterNames): { sh
 export function podHostname(pod: Pod, cluster: ClusterNames): string {
   const { short, full } = namesOf(pod, cluster);
   if (!pod.spec.setHostnameAsFQDN || !full) return short;
-  if (full.length <= maxKernelHostname) return full;
+  if (full.length <= MAX_KERNEL_HOSTNAME) return full;
   throw new Error(
     `failed to construct FQDN from pod hostname and cluster domain, FQDN ${full} is too long ` +
-      `(${maxKernelHostname} characters is the max, ${full.length} characters requested)`,
+      `(${MAX_KERNEL_HOSTNAME} characters is the max, ${full.length} characters requested)`,
   );
 }
 

@@ -4,8 +4,8 @@ import { isSidecar, type Pod, podResources, Quantity, qosClass } from '@coracle/
 import type { ContainerSpec } from '../model/pod.ts';
 import type { Limits, Resources } from '../model/runtime-config.ts';
 
-const cpuPeriod = 100_000;
-const systemNodeCritical = 2_000_001_000;
+const CPU_PERIOD = 100_000;
+const SYSTEM_NODE_CRITICAL = 2_000_001_000;
 
 const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
 const amountOf = (text: string | undefined) => Quantity.parse(text ?? 0);
@@ -13,8 +13,8 @@ const amountOf = (text: string | undefined) => Quantity.parse(text ?? 0);
 function toLimits(cpuRequest = Quantity.zero, cpuLimit = Quantity.zero, memoryLimit = Quantity.zero): Limits {
   return {
     cpuShares: clamp(Math.floor((cpuRequest.millis * 1024) / 1000), 2, 262_144),
-    cpuPeriod,
-    cpuQuota: cpuLimit.millis > 0 ? clamp((cpuLimit.millis * cpuPeriod) / 1000, 1000, 2 ** 43) : 0,
+    cpuPeriod: CPU_PERIOD,
+    cpuQuota: cpuLimit.millis > 0 ? clamp((cpuLimit.millis * CPU_PERIOD) / 1000, 1000, 2 ** 43) : 0,
     memoryLimitInBytes: Math.min(memoryLimit.value, Number.MAX_SAFE_INTEGER),
   };
 }
@@ -48,7 +48,7 @@ export function containerResources(
 /** When the node runs out of memory, BestEffort pods die first, then those that asked for least. */
 function oomScoreAdjustment({ spec }: Pod, container: ContainerSpec, machineMemory: number): number {
   const qos = qosClass(spec);
-  if (qos === 'Guaranteed' || (spec.priority ?? 0) >= systemNodeCritical) return -997;
+  if (qos === 'Guaranteed' || (spec.priority ?? 0) >= SYSTEM_NODE_CRITICAL) return -997;
   if (qos === 'BestEffort') return 1000;
   const requestOf = ({ resources }: ContainerSpec) => amountOf(resources.requests?.memory).value;
   // A sidecar must not die before the containers it serves.

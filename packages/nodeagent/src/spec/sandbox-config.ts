@@ -1,15 +1,15 @@
 import type { Pod } from '@coracle/api';
 import type { NodeContext } from '../model/context.ts';
 import { allContainers } from '../model/pod.ts';
-import { runtimeLabels, type SandboxConfig } from '../model/runtime-config.ts';
+import { RUNTIME_LABELS, type SandboxConfig } from '../model/runtime-config.ts';
 import { podDns, podHostname } from './names.ts';
 import { sandboxSecurity } from './security.ts';
 
 export function podLabels({ metadata }: Pod): Record<string, string> {
   return {
-    [runtimeLabels.podName]: metadata.name,
-    [runtimeLabels.podNamespace]: metadata.namespace,
-    [runtimeLabels.podUid]: metadata.uid,
+    [RUNTIME_LABELS.podName]: metadata.name,
+    [RUNTIME_LABELS.podNamespace]: metadata.namespace,
+    [RUNTIME_LABELS.podUid]: metadata.uid,
   };
 }
 

@@ -5,7 +5,7 @@ import type { Image, RuntimeInfo } from '../model/runtime.ts';
 import type { ContainerSecurity, NamespaceOptions, SandboxSecurity, SecurityProfile } from '../model/runtime-config.ts';
 
 // containerd hides nothing of /proc and /sys unless it is told to.
-const maskedPaths = [
+const MASKED_PATHS = [
   '/proc/acpi',
   '/proc/asound',
   '/proc/interrupts',
@@ -19,7 +19,7 @@ const maskedPaths = [
   '/sys/devices/virtual/powercap',
   '/sys/firmware',
 ];
-const readonlyPaths = ['/proc/bus', '/proc/fs', '/proc/irq', '/proc/sys', '/proc/sysrq-trigger'];
+const READONLY_PATHS = ['/proc/bus', '/proc/fs', '/proc/irq', '/proc/sys', '/proc/sysrq-trigger'];
 
 const optionalId = (id: Int64 | undefined) => (id === undefined ? undefined : { value: Number(id) });
 
@@ -86,8 +86,8 @@ export function containerSecurity(
     },
     readonlyRootfs: settings.readOnlyRootFilesystem ?? false,
     noNewPrivs: settings.allowPrivilegeEscalation === false,
-    maskedPaths,
-    readonlyPaths,
+    maskedPaths: MASKED_PATHS,
+    readonlyPaths: READONLY_PATHS,
     seccomp: seccompOf(settings.seccompProfile, seccompDirectory),
     apparmor: appArmorOf(pod, container),
   };

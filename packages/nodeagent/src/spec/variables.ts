@@ -1,7 +1,7 @@
 /** Linux starts no program whose arguments and environment are larger together, given the usual 8 MiB stack. */
-const maxBytes = 2 * 1024 * 1024;
+const MAX_BYTES = 2 * 1024 * 1024;
 /** Linux also counts a pointer and a terminator for each string. */
-const bytesPerString = 9;
+const BYTES_PER_STRING = 9;
 
 /**
  * A container's environment variables, which its other variables, command and arguments can name as `$(NAME)`.
@@ -11,7 +11,7 @@ const bytesPerString = 9;
  */
 export class Variables {
   readonly #values = new Map<string, string>();
-  #bytesLeft = maxBytes;
+  #bytesLeft = MAX_BYTES;
 
   entries(): [string, string][] {
     return [...this.#values];
@@ -19,7 +19,7 @@ export class Variables {
 
   /** Defines a variable with exactly this value. */
   set(name: string, value: string): void {
-    this.#spend(`${name}=${value}`, bytesPerString);
+    this.#spend(`${name}=${value}`, BYTES_PER_STRING);
     this.#values.set(name, value);
   }
 
@@ -31,7 +31,7 @@ export class Variables {
 
   /** Replaces each `$(NAME)` that is defined, and leaves the others. `$$` is a plain `$`. */
   expand(text: string): string {
-    this.#spend('', bytesPerString);
+    this.#spend('', BYTES_PER_STRING);
     return piecesOf(text)
       .map(({ name, literal }) => this.#spend(name === undefined ? literal : (this.#values.get(name) ?? literal)))
       .join('');

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 
-const debianPackages = {
+const DEBIAN_PACKAGES = {
   conntrack: 'conntrack',
   ip: 'iproute2',
   mount: 'mount',
@@ -18,7 +18,11 @@ interface Extras {
 }
 
 /** Runs one of the machine's tools, with no shell, and resolves to what it printed. */
-export function runProgram(program: keyof typeof debianPackages, args: string[], extras: Extras = {}): Promise<string> {
+export function runProgram(
+  program: keyof typeof DEBIAN_PACKAGES,
+  args: string[],
+  extras: Extras = {},
+): Promise<string> {
   return new Promise((resolve, reject) => {
     const fail = (why: string) => reject(new Error(`${program} ${args.join(' ')} failed: ${why}`));
     const stdio = ['pipe', 'pipe', 'pipe', extras.descriptor ?? 'ignore'] as const;
@@ -30,7 +34,7 @@ export function runProgram(program: keyof typeof debianPackages, args: string[],
       });
     }
     child.on('error', ({ code, message }: NodeJS.ErrnoException) =>
-      fail(code === 'ENOENT' ? `it is not installed (Debian's package: ${debianPackages[program]})` : message),
+      fail(code === 'ENOENT' ? `it is not installed (Debian's package: ${DEBIAN_PACKAGES[program]})` : message),
     );
     child.on('close', (code, signal) => {
       if (code === 0) resolve(printed.stdout);

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { tokenBucket } from '../system/token-bucket.ts';
 
-test('a ration allows its burst, refills at its rate, and saves up no more than the burst', () => {
+test('a token bucket allows its burst, refills at its rate, and saves up no more than the burst', () => {
   vi.useFakeTimers({ toFake: ['performance'] });
   onTestFinished(() => void vi.useRealTimers());
   const mayGo = tokenBucket(2, 5);

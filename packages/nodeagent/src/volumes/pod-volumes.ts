@@ -17,7 +17,7 @@ import { yieldIfBusy } from '../system/timing.ts';
 import { FileAllowance, mountPointsIn, projectFiles } from './projection.ts';
 import { PodTokens } from './tokens.ts';
 
-const mountedAtOnce = 8;
+const MOUNTED_AT_ONCE = 8;
 
 export interface VolumesView {
   state: 'unmounted' | 'mounted' | 'released';
@@ -81,7 +81,7 @@ export class PodVolumes {
     const mountInTurn = async () => {
       for (const volume of queue) if (!signal.aborted) await mountOne(volume);
     };
-    await Promise.all(due.slice(0, mountedAtOnce).map(mountInTurn));
+    await Promise.all(due.slice(0, MOUNTED_AT_ONCE).map(mountInTurn));
     signal.throwIfAborted();
     this.#stale ||= problems.length > 0;
     if (problems.length > 0) throw new Error(problems.join('; '));

@@ -17,18 +17,18 @@ export interface ProjectionInputs {
   allowance: FileAllowance;
 }
 
-const mostBytesPerPod = 64 * 2 ** 20;
-const pageBytes = 4096;
+const MAX_BYTES_PER_POD = 64 * 2 ** 20;
+const PAGE_BYTES = 4096;
 
 /**
  * What all the projected files of one pod may take. They are in the node's memory, outside the pod's limit, and a
  * short manifest can ask for one large key under thousands of names.
  */
 export class FileAllowance {
-  #bytesLeft = mostBytesPerPod;
+  #bytesLeft = MAX_BYTES_PER_POD;
 
   spend(file: VolumeFile): VolumeFile {
-    this.#bytesLeft -= file.data.length + pageBytes * file.path.split('/').length;
+    this.#bytesLeft -= file.data.length + PAGE_BYTES * file.path.split('/').length;
     if (this.#bytesLeft >= 0) return file;
     throw new Error("the pod's projected files come to more than 64 MiB, with 4 KiB added for each file and folder");
   }

@@ -9,9 +9,9 @@ interface Watch {
   stop: AbortController;
 }
 
-const longestFirstRead = 5000;
+const MAX_FIRST_READ_MS = 5000;
 /** Each is a watch that the agent and the API server must keep open. */
-const mostSourcesPerPod = 256;
+const MAX_SOURCES_PER_POD = 256;
 
 /**
  * A node may read only the objects that its pods name, so it watches each by name, for as long as a pod
@@ -33,8 +33,8 @@ export class NodeSources {
       read: async (kind, { name = '', optional }) => {
         await yieldIfBusy();
         signal.throwIfAborted();
-        if (!named.has(`${kind}/${name}`) && named.size >= mostSourcesPerPod)
-          throw new Error(`a pod may use at most ${mostSourcesPerPod} ConfigMaps and Secrets`);
+        if (!named.has(`${kind}/${name}`) && named.size >= MAX_SOURCES_PER_POD)
+          throw new Error(`a pod may use at most ${MAX_SOURCES_PER_POD} ConfigMaps and Secrets`);
         named.add(`${kind}/${name}`);
         const { informer, readers } = this.#watch(kind, namespace, name);
         readers.add(onChange);
@@ -80,7 +80,7 @@ export class NodeSources {
 
 async function firstList(informer: Watch['informer']): Promise<void> {
   if (informer.hasSynced) return;
-  await atMost(longestFirstRead, informer.synced);
+  await atMost(MAX_FIRST_READ_MS, informer.synced);
   if (informer.hasSynced) return;
   const why = messageOf(informer.lastError ?? 'timed out waiting for the API server');
   throw new Error(`failed to sync ${informer.resource.kind.toLowerCase()} cache: ${why}`);

@@ -13,11 +13,11 @@ interface Token {
   expiresAt: number;
 }
 
-const day = 24 * 3600_000;
-const retryInterval = 10_000;
+const DAY_MS = 24 * 3600_000;
+const RETRY_INTERVAL_MS = 10_000;
 
 /** A token is renewed when four fifths of its life are over, and at least daily. */
-export const renewalTime = (now: number, expiresAt: number) => now + Math.min(0.8 * (expiresAt - now), day);
+export const renewalTime = (now: number, expiresAt: number) => now + Math.min(0.8 * (expiresAt - now), DAY_MS);
 
 /** The service account tokens of one pod. Each is bound to the pod, and dies with it. */
 export class PodTokens {
@@ -39,7 +39,7 @@ export class PodTokens {
     const token = await this.#request(pod, projection).catch((error) => {
       if (!held || Date.now() >= held.expiresAt) throw new Error(`failed to fetch token: ${messageOf(error)}`);
       this.#environment.log.warn({ pod: pod.metadata.name, error: messageOf(error) }, 'cannot renew a token yet');
-      return { ...held, renewAt: Date.now() + retryInterval };
+      return { ...held, renewAt: Date.now() + RETRY_INTERVAL_MS };
     });
     this.#tokens.set(key, token);
     return token.text;
@@ -58,7 +58,7 @@ export class PodTokens {
     const { status } = await client.subresource<TokenRequest>('POST', ServiceAccounts, account, 'token', options);
     const expiresAt = Date.parse(status.expirationTimestamp);
     // A node whose clock runs ahead must not ask again and again.
-    const renewAt = Math.max(renewalTime(Date.now(), expiresAt), Date.now() + retryInterval);
+    const renewAt = Math.max(renewalTime(Date.now(), expiresAt), Date.now() + RETRY_INTERVAL_MS);
     return { text: status.token, renewAt, expiresAt };
   }
 }

@@ -10,9 +10,9 @@ import { parseResolvConf } from '../../system/resolv-conf.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
 
-const mostInFlight = 512;
-const patienceMs = 2000;
-const rereadMs = 5000;
+const MAX_IN_FLIGHT = 512;
+const PATIENCE_MS = 2000;
+const REREAD_MS = 5000;
 
 /** `ownAddress` is never asked, which would be a loop. */
 export function createForwarder(resolvConf: string, ownAddress: string, log: Log): Responder {
@@ -21,17 +21,17 @@ export function createForwarder(resolvConf: string, ownAddress: string, log: Log
 
   // A laptop's resolvers change as it moves between networks.
   function servers(): Promise<string[]> {
-    if (Date.now() - known.at > rereadMs) known = { servers: readNameservers(resolvConf, log), at: Date.now() };
+    if (Date.now() - known.at > REREAD_MS) known = { servers: readNameservers(resolvConf, log), at: Date.now() };
     return known.servers;
   }
 
   return async (message, transport) => {
-    if (inFlight >= mostInFlight) return undefined;
+    if (inFlight >= MAX_IN_FLIGHT) return undefined;
     inFlight++;
     try {
       for (const server of (await servers()).filter((each) => each !== ownAddress)) {
         const ask = transport === 'udp' ? askOverUdp : askOverTcp;
-        const reply = await ask(server, message, AbortSignal.timeout(patienceMs)).catch((error) => {
+        const reply = await ask(server, message, AbortSignal.timeout(PATIENCE_MS)).catch((error) => {
           log.debug({ server, error: messageOf(error) }, 'a resolver did not answer');
         });
         if (reply) return reply;

@@ -7,12 +7,12 @@ export type Transport = 'udp' | 'tcp';
 /** Resolves to the reply, or to nothing where a message deserves none. */
 export type Responder = (message: Buffer, transport: Transport) => Promise<Buffer | undefined>;
 
-const codes = { ok: 0, malformed: 1, failed: 2, noSuchName: 3, notImplemented: 4 };
-const opcodeBits = 0x7800;
-const longestAliasChain = 8;
-const largestDatagram = 1232;
+const CODES = { ok: 0, malformed: 1, failed: 2, noSuchName: 3, notImplemented: 4 };
+const OPCODE_BITS = 0x7800;
+const MAX_ALIAS_CHAIN = 8;
+const MAX_DATAGRAM_BYTES = 1232;
 /** A name has 255 bytes at most. Names can point to each other, so decoding takes time by the square of the size. */
-const largestQuery = 2048;
+const MAX_QUERY_BYTES = 2048;
 
 type Reply = Pick<Packet, 'answers' | 'authorities' | 'additionals'> & { code: number };
 
@@ -22,18 +22,18 @@ export function createResponder(domain: string, lister: ServiceLister, forward: 
     const lookup = lookUp(question.name, domain, lister);
     if (lookup.found === 'elsewhere') return undefined;
     const authorities = [startOfAuthority(domain)];
-    if (lookup.found === 'nothing') return { code: codes.noSuchName, authorities };
+    if (lookup.found === 'nothing') return { code: CODES.noSuchName, authorities };
 
     const [first] = lookup.records;
     if (first?.type === 'CNAME' && question.type !== 'CNAME') {
-      if (aliases === longestAliasChain) return { code: codes.failed };
+      if (aliases === MAX_ALIAS_CHAIN) return { code: CODES.failed };
       const next = { ...question, name: first.data };
       const rest = (await answer(next, aliases + 1)) ?? (await askElsewhere(next));
       return { code: rest.code, answers: [first, ...(rest.answers ?? [])] };
     }
     const answers = shuffled(lookup.records.filter((record) => record.type === question.type));
-    if (answers.length === 0) return { code: codes.ok, authorities };
-    return { code: codes.ok, answers, additionals: question.type === 'SRV' ? lookup.additionals : [] };
+    if (answers.length === 0) return { code: CODES.ok, authorities };
+    return { code: CODES.ok, answers, additionals: question.type === 'SRV' ? lookup.additionals : [] };
   }
 
   /** For an alias's target. If nobody knows it, the alias alone is still worth giving. */
@@ -43,19 +43,19 @@ export function createResponder(domain: string, lister: ServiceLister, forward: 
       dns.encode({ type: 'query', id, flags: dns.RECURSION_DESIRED, questions: [question] }),
       'udp',
     );
-    return { code: codes.ok, answers: reply && tryDecode(reply)?.answers };
+    return { code: CODES.ok, answers: reply && tryDecode(reply)?.answers };
   }
 
   return async (message, transport) => {
-    const query = message.length <= largestQuery ? tryDecode(message) : undefined;
+    const query = message.length <= MAX_QUERY_BYTES ? tryDecode(message) : undefined;
     if (query?.type !== 'query') return undefined;
     const [question, ...others] = query.questions ?? [];
-    if ((query.flags ?? 0) & opcodeBits) return encodeReply(query, { code: codes.notImplemented }, transport);
-    if (!question || others.length > 0) return encodeReply(query, { code: codes.malformed }, transport);
+    if ((query.flags ?? 0) & OPCODE_BITS) return encodeReply(query, { code: CODES.notImplemented }, transport);
+    if (!question || others.length > 0) return encodeReply(query, { code: CODES.malformed }, transport);
 
     const reply = await answer(question);
     if (reply) return encodeReply(query, reply, transport);
-    return (await forward(message, transport)) ?? encodeReply(query, { code: codes.failed }, transport);
+    return (await forward(message, transport)) ?? encodeReply(query, { code: CODES.failed }, transport);
   };
 }
 
@@ -74,7 +74,7 @@ function encodeReply(
   transport: Transport,
 ): Buffer {
   const offered = query.additionals?.find((record) => record.type === 'OPT')?.udpPayloadSize ?? 512;
-  const room = transport === 'tcp' ? 65_535 : Math.min(Math.max(offered, 512), largestDatagram);
+  const room = transport === 'tcp' ? 65_535 : Math.min(Math.max(offered, 512), MAX_DATAGRAM_BYTES);
   const flags =
     ((query.flags ?? 0) & dns.RECURSION_DESIRED) | dns.RECURSION_AVAILABLE | dns.AUTHORITATIVE_ANSWER | code;
   const whole: Packet = {

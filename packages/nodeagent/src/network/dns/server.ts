@@ -5,14 +5,14 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '@coracle/api';
 import type { Environment } from '@coracle/client';
 import { yieldIfBusy } from '../../system/timing.ts';
+import { ClientLimit } from './client-limit.ts';
 import { frame, readFrames } from './framing.ts';
 import type { Responder } from './responder.ts';
-import { ClientLimit } from './client-limit.ts';
 
-const mostConnections = 256;
+const MAX_CONNECTIONS = 256;
 /** For one client: a quarter of the connections, and a quarter of the questions that the forwarder takes. */
-const [connectionsEach, questionsEach] = [64, 128];
-const idleMs = 10_000;
+const [CONNECTIONS_EACH, QUESTIONS_EACH] = [64, 128];
+const IDLE_MS = 10_000;
 
 /** Resolves once both UDP and TCP are listening. They stop when the signal aborts. */
 export async function serveDns(
@@ -22,7 +22,7 @@ export async function serveDns(
 ): Promise<void> {
   const report = (error: unknown) => log.debug({ error: messageOf(error) }, 'a DNS question went unanswered');
 
-  const [connections, questions] = [new ClientLimit(connectionsEach), new ClientLimit(questionsEach)];
+  const [connections, questions] = [new ClientLimit(CONNECTIONS_EACH), new ClientLimit(QUESTIONS_EACH)];
 
   const datagrams = createSocket({ type: 'udp4', signal }, (message, client) => {
     if (!questions.take(client.address)) return;
@@ -45,10 +45,10 @@ export async function serveDns(
     const client = socket.remoteAddress ?? '';
     if (!connections.take(client)) return void socket.destroy();
     socket.once('close', () => connections.giveBack(client));
-    socket.setTimeout(idleMs, () => socket.destroy()).on('error', report);
+    socket.setTimeout(IDLE_MS, () => socket.destroy()).on('error', report);
     pipeline(replies(socket), socket).catch(report);
   });
-  streams.maxConnections = mostConnections;
+  streams.maxConnections = MAX_CONNECTIONS;
 
   try {
     await Promise.all([

@@ -3,8 +3,8 @@ import { parseIpv4, type Service } from '@coracle/api';
 import type { Answer } from 'dns-packet';
 import type { ServiceLister } from '../service-lister.ts';
 
-const ttl = 5;
-const specificationVersion = '1.1.0';
+const TTL_SECONDS = 5;
+const SPECIFICATION_VERSION = '1.1.0';
 
 export type Lookup =
   | { found: 'records'; records: Answer[]; additionals?: Answer[] }
@@ -17,22 +17,23 @@ export function lookUp(asked: string, domain: string, lister: ServiceLister): Lo
   const name = asked.toLowerCase();
   if (name.endsWith('.in-addr.arpa')) return reverse(asked, domain, lister);
   if (name === domain) return found([]);
-  if (name === `dns-version.${domain}`) return found([{ type: 'TXT', name: asked, ttl, data: specificationVersion }]);
+  if (name === `dns-version.${domain}`)
+    return found([{ type: 'TXT', name: asked, ttl: TTL_SECONDS, data: SPECIFICATION_VERSION }]);
   if (!name.endsWith(`.${domain}`)) return { found: 'elsewhere' };
 
   const [area, namespace, first, ...rest] = name
     .slice(0, -domain.length - 1)
     .split('.')
     .reverse();
-  if (area !== 'svc' && area !== 'pod') return nothing;
+  if (area !== 'svc' && area !== 'pod') return NOTHING;
   if (namespace === undefined) return found([]);
-  if (first === undefined) return lister.servicesIn(namespace).length > 0 ? found([]) : nothing;
+  if (first === undefined) return lister.servicesIn(namespace).length > 0 ? found([]) : NOTHING;
   if (area === 'pod') {
     const address = first.replaceAll('-', '.');
-    return rest.length === 0 && parseIpv4(address) !== undefined ? found([a(asked, address)]) : nothing;
+    return rest.length === 0 && parseIpv4(address) !== undefined ? found([a(asked, address)]) : NOTHING;
   }
   const service = lister.service(namespace, first);
-  return service ? underService(asked, rest, service, domain, lister) : nothing;
+  return service ? underService(asked, rest, service, domain, lister) : NOTHING;
 }
 
 export function startOfAuthority(domain: string): Answer {
@@ -44,25 +45,33 @@ export function startOfAuthority(domain: string): Answer {
     retry: 1800,
     expire: 86_400,
   };
-  return { type: 'SOA', name: domain, ttl, data: { ...data, minimum: ttl } };
+  return { type: 'SOA', name: domain, ttl: TTL_SECONDS, data: { ...data, minimum: TTL_SECONDS } };
 }
 
-const nothing: Lookup = { found: 'nothing' };
+const NOTHING: Lookup = { found: 'nothing' };
 const found = (records: Answer[], additionals?: Answer[]): Lookup => ({ found: 'records', records, additionals });
 const foundIfAny = (records: Answer[], additionals?: Answer[]) =>
-  records.length > 0 ? found(records, additionals) : nothing;
-const a = (name: string, address: string): Answer => ({ type: 'A', name, ttl, data: address });
+  records.length > 0 ? found(records, additionals) : NOTHING;
+const a = (name: string, address: string): Answer => ({ type: 'A', name, ttl: TTL_SECONDS, data: address });
 const nameOf = ({ metadata }: Service, domain: string) => `${metadata.name}.${metadata.namespace}.svc.${domain}`;
 const isHeadless = (service: Service) => service.spec.clusterIP === 'None';
 
 /** `labels` are those to the left of the Service's name, nearest first. */
-function underService(asked: string, labels: string[], service: Service, domain: string, lister: ServiceLister): Lookup {
+function underService(
+  asked: string,
+  labels: string[],
+  service: Service,
+  domain: string,
+  lister: ServiceLister,
+): Lookup {
   const [first, second, ...more] = labels;
   const { type, externalName = '' } = service.spec;
   if (type === 'ExternalName') {
-    return first ? nothing : found([{ type: 'CNAME', name: asked, ttl, data: externalName.replace(/\.$/, '') }]);
+    return first
+      ? NOTHING
+      : found([{ type: 'CNAME', name: asked, ttl: TTL_SECONDS, data: externalName.replace(/\.$/, '') }]);
   }
-  if (more.length > 0) return nothing;
+  if (more.length > 0) return NOTHING;
   if (first !== undefined && second === undefined) {
     const members = membersOf(service, domain, lister).filter((member) => member.name.startsWith(`${first}.`));
     return foundIfAny(addressRecords(members, asked));
@@ -76,7 +85,7 @@ function underService(asked: string, labels: string[], service: Service, domain:
         ({ port }): Answer => ({
           type: 'SRV',
           name: asked,
-          ttl,
+          ttl: TTL_SECONDS,
           data: { priority: 0, weight: 100, port: port ?? 0, target: name },
         }),
       ),
@@ -119,6 +128,6 @@ function reverse(asked: string, domain: string, lister: ServiceLister): Lookup {
     .servicesAt(address)
     .flatMap((service) => [clusterIpOf(service, domain), ...membersOf(service, domain, lister)])
     .filter((target) => target.address === address)
-    .map(({ name }): Answer => ({ type: 'PTR', name: asked, ttl, data: name }));
+    .map(({ name }): Answer => ({ type: 'PTR', name: asked, ttl: TTL_SECONDS, data: name }));
   return records.length > 0 ? found(records) : { found: 'elsewhere' };
 }

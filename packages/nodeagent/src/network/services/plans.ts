@@ -17,7 +17,7 @@ export interface ServicePlan extends ServiceAndSlices {
 }
 
 /** The kernel checks each path from an address and port to a rule, and a small object could ask for millions. */
-const mostPaths = 50_000;
+const MAX_PATHS = 50_000;
 
 export class ServicePlanner {
   readonly #nodeName: string;
@@ -44,10 +44,10 @@ export class ServicePlanner {
     const affinityIds = new Map<string, number>();
     const empty = { ...wanted, ports: [], rules: noRules(wanted.service.spec.clusterIP ?? ''), affinityIds };
     const count = countPaths(wanted);
-    if (count > mostPaths) {
+    if (count > MAX_PATHS) {
       return {
         ...empty,
-        excess: `its addresses times its ports times its endpoints and source ranges come to ${count}, and ${mostPaths} is the most for one Service`,
+        excess: `its addresses times its ports times its endpoints and source ranges come to ${count}, and ${MAX_PATHS} is the most for one Service`,
       };
     }
     const proxied = proxiedService(wanted.service, wanted.slices, this.#nodeName);
@@ -55,7 +55,8 @@ export class ServicePlanner {
 
     // An endpoint that leaves and comes back gets a new id, so that it takes no client back from another.
     const rules = serviceRules(proxied, this.#clusterRange, (endpoint) => {
-      const affinityId = affinityIds.get(endpoint) ?? previous?.affinityIds.get(endpoint) ?? ++this.#lastAffinityId % 2 ** 32;
+      const affinityId =
+        affinityIds.get(endpoint) ?? previous?.affinityIds.get(endpoint) ?? ++this.#lastAffinityId % 2 ** 32;
       affinityIds.set(endpoint, affinityId);
       return affinityId;
     });

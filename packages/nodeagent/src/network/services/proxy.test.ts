@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { test as base, expect, vi } from 'vitest';
 import { endpoint, network, service, slice } from '../network.fixture.ts';
 import { ServicePlanner } from './plans.ts';
-import { retryMs, ServiceProxy } from './proxy.ts';
+import { RETRY_MS, ServiceProxy } from './proxy.ts';
 import { NftTable } from './table.ts';
 
 /** A proxy over the real nft, in a network namespace of its own. */
@@ -67,7 +67,7 @@ test('a Service that is changed for the worse loses its old rules, is tried agai
   expect(node.served()).toEqual(['s1']);
   expect(node.nft(['list', 'ruleset']), 'the table was not replaced').toContain('witness');
 
-  vi.setSystemTime(Date.now() + retryMs);
+  vi.setSystemTime(Date.now() + RETRY_MS);
   await node.sync(other, worse);
   await node.sync(other, numbered(2));
   expect(node.served()).toEqual(['s1', 's2']);

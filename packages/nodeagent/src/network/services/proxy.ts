@@ -1,5 +1,5 @@
 // kube-proxy's work: keeps the kernel's rules in line with the Services, and tells a Service that it cannot serve.
-import { rulesEvents } from '@coracle/api';
+import { RULES_EVENTS } from '@coracle/api';
 import type { EventRecorder } from '@coracle/client';
 import type { ServicePlan } from './plans.ts';
 import { noRules } from './service-rules.ts';
@@ -7,7 +7,7 @@ import type { NftTable } from './table.ts';
 import type { UdpFlows } from './udp-flows.ts';
 
 /** A refused Service is tried again this often, since the kernel may only have been short of memory. */
-export const retryMs = 60_000;
+export const RETRY_MS = 60_000;
 
 interface RejectedPlan {
   plan: ServicePlan;
@@ -37,7 +37,7 @@ export class ServiceProxy {
     const refusals = new Map<string, RejectedPlan>();
     for (const plan of plans) {
       const earlier = this.#refusals.get(uidOf(plan));
-      if (earlier?.plan === plan && now - earlier.at < retryMs) refusals.set(uidOf(plan), earlier);
+      if (earlier?.plan === plan && now - earlier.at < RETRY_MS) refusals.set(uidOf(plan), earlier);
     }
     const isRefused = (plan: ServicePlan) => refusals.has(uidOf(plan));
     const refused = await this.#table.load(
@@ -49,9 +49,9 @@ export class ServiceProxy {
       const reason = plan.excess ?? (kernels && `nftables refused its rules: ${kernels}`);
       if (reason) {
         refusals.set(uidOf(plan), { plan, at: now });
-        this.#events.warning(plan.service, rulesEvents.failed, `The Service gets no traffic, because ${reason}`);
+        this.#events.warning(plan.service, RULES_EVENTS.failed, `The Service gets no traffic, because ${reason}`);
       } else if (this.#refusals.has(uidOf(plan))) {
-        this.#events.normal(plan.service, rulesEvents.loaded, 'The Service gets traffic again');
+        this.#events.normal(plan.service, RULES_EVENTS.loaded, 'The Service gets traffic again');
       }
     }
     this.#refusals = refusals;

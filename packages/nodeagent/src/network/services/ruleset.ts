@@ -1,6 +1,6 @@
 // The node's nftables table, as data. A packet finds its Service in a verdict map, whatever their
 // number, and the Service's chain rewrites its destination to one of the endpoints.
-import { markForMasquerade, masqueradeBit, type ServiceRules } from './service-rules.ts';
+import { MASQUERADE_BIT, markForMasquerade, type ServiceRules } from './service-rules.ts';
 
 export interface NodeNetwork {
   podRange: string;
@@ -16,7 +16,7 @@ export interface Ruleset {
   collections: Map<string, { keyword: 'set' | 'map'; declaration: string; elements: Map<string, string> }>;
 }
 
-const destination = 'ip daddr . meta l4proto . th dport';
+const DESTINATION = 'ip daddr . meta l4proto . th dport';
 
 /** Where two Services ask for one external IP and port, the earlier in the list gets it. */
 export function buildRuleset(network: NodeNetwork, services: readonly ServiceRules[]): Ruleset {
@@ -65,14 +65,14 @@ function fixedChains({ podRange, clusterRange, virtualRanges, dnsAddress }: Node
   const refusals = [
     `ip daddr ${dnsAddress} accept`,
     ...virtualRanges.map((range) => `ip daddr ${range} goto refuse`),
-    `${destination} @unserved goto refuse`,
+    `${DESTINATION} @unserved goto refuse`,
   ];
   return new Map(
     Object.entries({
       services: {
         rules: [
           `ip saddr != ${clusterRange} ip daddr @cluster-ips ${markForMasquerade}`,
-          `${destination} vmap @addresses`,
+          `${DESTINATION} vmap @addresses`,
           'fib daddr type local ip daddr != 127.0.0.0/8 meta l4proto . th dport vmap @node-ports',
         ],
       },
@@ -82,7 +82,7 @@ function fixedChains({ podRange, clusterRange, virtualRanges, dnsAddress }: Node
       'nat-postrouting': {
         hook: 'type nat hook postrouting priority 100;',
         rules: [
-          `meta mark & ${masqueradeBit} != 0 meta mark set meta mark ^ ${masqueradeBit} masquerade fully-random`,
+          `meta mark & ${MASQUERADE_BIT} != 0 meta mark set meta mark ^ ${MASQUERADE_BIT} masquerade fully-random`,
           'ct status dnat ip saddr . ip daddr @hairpins masquerade',
           `ip saddr ${podRange} ip daddr != ${clusterRange} masquerade`,
         ],

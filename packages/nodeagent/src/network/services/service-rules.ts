@@ -29,8 +29,8 @@ export interface Frontend {
 export type AffinityIds = (endpoint: string) => number;
 
 /** The bit that kube-proxy uses too. A marked connection leaves with the node's address, so that replies come back here. */
-export const masqueradeBit = '0x4000';
-export const markForMasquerade = `meta mark set meta mark | ${masqueradeBit}`;
+export const MASQUERADE_BIT = '0x4000';
+export const markForMasquerade = `meta mark set meta mark | ${MASQUERADE_BIT}`;
 
 /** A Service that gets no traffic still keeps others from taking its address. */
 export const noRules = (clusterIp: string): ServiceRules => ({
@@ -55,7 +55,8 @@ export function serviceRules(service: ProxiedService, clusterRange: string, affi
   if (affinity) rules.affinitySet = affinity.set;
 
   for (const port of service.ports) {
-    const pick = (endpoints: Endpoint[]) => (affinity ? pickAgain(port, endpoints, affinity) : pickAny(port, endpoints));
+    const pick = (endpoints: Endpoint[]) =>
+      affinity ? pickAgain(port, endpoints, affinity) : pickAny(port, endpoints);
     const enter = (by: Frontend['by'], address: string | undefined, number: number, chain: string) =>
       rules.frontends.push({
         by,
@@ -97,7 +98,8 @@ const sendTo = ({ protocol }: ProxiedPort, { address, port }: Endpoint) =>
 /** The first of n is taken with a chance of 1/n, the next with 1/(n-1) of what is left, and so on. */
 const oneOf = (choices: string[]) => choices.map((choice, i) => `numgen random mod ${choices.length - i} 0 ${choice}`);
 
-const pickAny = (port: ProxiedPort, endpoints: Endpoint[]) => oneOf(endpoints.map((endpoint) => sendTo(port, endpoint)));
+const pickAny = (port: ProxiedPort, endpoints: Endpoint[]) =>
+  oneOf(endpoints.map((endpoint) => sendTo(port, endpoint)));
 
 interface Affinity {
   set: string;

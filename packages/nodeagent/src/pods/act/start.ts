@@ -3,18 +3,18 @@ import { childAbort } from '@coracle/client';
 import { ensureImage } from '../../images/ensure-image.ts';
 import { containerEvents } from '../../model/container-events.ts';
 import type { PodContext } from '../../model/context.ts';
-import { type ContainerSpec, ContainerError } from '../../model/pod.ts';
+import { ContainerError, type ContainerSpec } from '../../model/pod.ts';
 import type { Sandbox } from '../../model/runtime.ts';
 import { runHook } from '../../probes/handlers.ts';
 import { containerConfig } from '../../spec/container-config.ts';
 import { podLimits } from '../../spec/resources.ts';
 import { sandboxConfig } from '../../spec/sandbox-config.ts';
 import { untilEither } from '../../system/timing.ts';
-import type { NextRun, ContainerProgress } from '../decide/progress.ts';
+import type { ContainerProgress, NextRun } from '../decide/progress.ts';
 import { keepLogRotated } from './supervision.ts';
 
 /** A postStart hook may take as long as it likes, short of this. */
-const longestHookSeconds = 24 * 3600;
+const MAX_HOOK_SECONDS = 24 * 3600;
 
 export async function startSandbox({ node, pod }: PodContext, attempt: number): Promise<void> {
   const { runtimeClassName: name } = pod.spec;
@@ -85,7 +85,7 @@ async function runPostStart(context: PodContext, spec: ContainerSpec, containerI
   const target = { node, spec, containerId, podIp: pod.status.podIP };
   const hooked = childAbort(running);
   void rotateLogMeanwhile(context, containerId, hooked.signal);
-  const problem = await runHook(hook, target, longestHookSeconds, running).catch(messageOf);
+  const problem = await runHook(hook, target, MAX_HOOK_SECONDS, running).catch(messageOf);
   hooked.abort();
   if (problem === undefined || running.aborted) return;
   const events = containerEvents(node.events, pod, spec.name);

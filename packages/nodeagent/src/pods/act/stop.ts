@@ -11,8 +11,8 @@ import { isAlive } from '../decide/progress.ts';
 type StopStep = Extract<Step, { graceSeconds: number }>;
 
 /** Even when a preStop hook has used up the grace period, the container gets this long after SIGTERM. */
-const leastGraceSeconds = 2;
-const longestGraceSeconds = 20 * 24 * 3600;
+const MIN_GRACE_SECONDS = 2;
+const MAX_GRACE_SECONDS = 20 * 24 * 3600;
 
 /** Stops the containers of one pod. Each preStop hook runs once, however often its container is told to stop. */
 export class Stopper {
@@ -25,14 +25,14 @@ export class Stopper {
   /** The grace period counts from `since`, and covers the hook as well. `alive` aborts when the container exits. */
   async stop(context: PodContext, step: StopStep, since: number, alive: AbortSignal): Promise<void> {
     const { run, graceSeconds } = step;
-    const deadline = since + Math.min(graceSeconds, longestGraceSeconds) * 1000;
+    const deadline = since + Math.min(graceSeconds, MAX_GRACE_SECONDS) * 1000;
     const hook = this.#hooks.get(run.id) ?? runPreStop(context, step, deadline, alive);
     this.#hooks.set(run.id, hook);
     if (step.action === 'preStop') return hook;
     await atMost(deadline - Date.now(), hook);
     context.node.signal.throwIfAborted();
 
-    const least = graceSeconds === 0 ? 1 : leastGraceSeconds;
+    const least = graceSeconds === 0 ? 1 : MIN_GRACE_SECONDS;
     await context.node.runtime.stopContainer(run.id, Math.max(Math.ceil((deadline - Date.now()) / 1000), least));
     this.#hooks.delete(run.id);
   }
@@ -52,7 +52,7 @@ async function runPreStop(
 
   const overdue = childAbort(alive);
   const target = { node, spec, containerId: run.id, podIp: pod.status.podIP };
-  const outcome = runHook(hook, target, Math.ceil(left / 1000) + leastGraceSeconds, overdue.signal).catch(messageOf);
+  const outcome = runHook(hook, target, Math.ceil(left / 1000) + MIN_GRACE_SECONDS, overdue.signal).catch(messageOf);
   const reported = outcome.then((problem) => {
     if (problem === undefined || overdue.signal.aborted) return;
     node.log.info({ pod: pod.metadata.name, container: spec.name, problem }, 'a preStop hook failed');

@@ -6,8 +6,8 @@ import { allContainers, bareId, type Health, reportedStatus } from '../../model/
 import type { ContainerRun } from '../../model/runtime.ts';
 import { Prober } from '../../probes/prober.ts';
 
-const maxMessageBytes = 4096;
-const maxMessageBytesPerPod = 12 * 1024;
+const MAX_MESSAGE_BYTES = 4096;
+const MAX_MESSAGE_BYTES_PER_POD = 12 * 1024;
 
 /** Looks after the runs of one pod: probes and log rotation while they run, their last words when they exit. */
 export class Supervision {
@@ -74,7 +74,7 @@ export class Supervision {
   async #readMessage(pod: Pod, run: ContainerRun): Promise<void> {
     const containers = allContainers(pod);
     const policy = containers.find(({ name }) => name === run.name)?.terminationMessagePolicy;
-    const maxBytes = Math.min(maxMessageBytes, Math.floor(maxMessageBytesPerPod / containers.length));
+    const maxBytes = Math.min(MAX_MESSAGE_BYTES, Math.floor(MAX_MESSAGE_BYTES_PER_POD / containers.length));
     const orLog = policy === 'FallbackToLogsOnError' && run.exitCode !== 0;
     const message = await this.#node.host
       .terminationMessage(pod.metadata.uid, run, { maxBytes, orLog })

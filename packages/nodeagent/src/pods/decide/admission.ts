@@ -13,7 +13,7 @@ import { allContainers, type Explanation } from '../../model/pod.ts';
 import { excessOf } from './size.ts';
 
 /** These are confined to the pod's own namespaces, and cannot starve the node. */
-const safeSysctls = new Set([
+const SAFE_SYSCTLS = new Set([
   'kernel.shm_rmid_forced',
   'net.ipv4.ip_local_port_range',
   'net.ipv4.ip_local_reserved_ports',
@@ -44,7 +44,7 @@ function forbiddenSysctl({ spec }: Pod): Explanation | undefined {
   for (const sysctl of spec.securityContext?.sysctls ?? []) {
     const name = sysctl.name.replaceAll('/', '.');
     const refuse = (why: string) => ({ reason: 'SysctlForbidden', message: `forbidden sysctl: "${name}" ${why}` });
-    if (!safeSysctls.has(name)) return refuse('not allowlisted');
+    if (!SAFE_SYSCTLS.has(name)) return refuse('not allowlisted');
     if (name.startsWith('net.') && spec.hostNetwork) return refuse('not allowed with host net enabled');
     if (name.startsWith('kernel.') && spec.hostIPC) return refuse('not allowed with host ipc enabled');
   }

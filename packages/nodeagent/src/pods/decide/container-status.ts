@@ -7,11 +7,11 @@ import {
 } from '@coracle/api';
 import { describePod, type Explanation } from '../../model/pod.ts';
 import type { ContainerRun } from '../../model/runtime.ts';
-import { crashBackOff, isAlive, looksFinal, type ContainerProgress } from './progress.ts';
+import { type ContainerProgress, crashBackOff, isAlive, looksFinal } from './progress.ts';
 import { type PodView, startKey } from './view.ts';
 
 /** A failed pull is ErrImagePull for this long, and then ImagePullBackOff until the next try. */
-export const pullErrorShownFor = 2000;
+export const PULL_ERROR_SHOWN_FOR_MS = 2000;
 
 export interface ReportingNode {
   ip: string;
@@ -56,7 +56,7 @@ function whyWaiting(
   if (isAlive(latest) || (latest && !next)) return undefined;
 
   const failure = view.failures.get(startKey(spec.name));
-  if (failure?.reason === 'ErrImagePull' && view.now >= failure.at + pullErrorShownFor) {
+  if (failure?.reason === 'ErrImagePull' && view.now >= failure.at + PULL_ERROR_SHOWN_FOR_MS) {
     const message = `Back-off pulling image "${spec.image}": ErrImagePull: ${failure.message}`;
     return { reason: 'ImagePullBackOff', message };
   }

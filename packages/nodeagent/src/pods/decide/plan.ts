@@ -1,8 +1,15 @@
 import type { ContainerSpec } from '../../model/pod.ts';
 import type { ContainerRun, Sandbox } from '../../model/runtime.ts';
-import { pullErrorShownFor } from './container-status.ts';
+import { PULL_ERROR_SHOWN_FOR_MS } from './container-status.ts';
 import { isAbandoned, isStarting } from './history.ts';
-import { activeDeadline, isAlive, isOutdated, type NextRun, type PodProgress, type ContainerProgress } from './progress.ts';
+import {
+  activeDeadline,
+  type ContainerProgress,
+  isAlive,
+  isOutdated,
+  type NextRun,
+  type PodProgress,
+} from './progress.ts';
 import { type PodView, startKey } from './view.ts';
 
 /** Steps with one key never overlap, and share one record of failures. */
@@ -30,7 +37,7 @@ export function planPod(view: PodView, progress: PodProgress): PodPlan {
   const wanted = wantedSteps(view, progress);
   const isDue = ({ key }: Step) => !view.busy.has(key) && (view.failures.get(key)?.retryAt ?? 0) <= view.now;
   const times = [
-    ...[...view.failures.values()].flatMap(({ at, retryAt }) => [retryAt, at + pullErrorShownFor]),
+    ...[...view.failures.values()].flatMap(({ at, retryAt }) => [retryAt, at + PULL_ERROR_SHOWN_FOR_MS]),
     ...(progress.ending ? [] : [activeDeadline(view.pod), view.volumes.refreshAt]),
     ...progress.containers.map(({ next }) => next?.notBefore ?? 0),
   ];

@@ -3,12 +3,12 @@
 import { isDeleting, isPodTerminal, isSidecar, type Pod } from '@coracle/api';
 import { type ContainerSpec, type Explanation, reportedStatus } from '../../model/pod.ts';
 import type { ContainerRun } from '../../model/runtime.ts';
-import { runAnnotations } from '../../model/runtime-config.ts';
+import { RUN_ANNOTATIONS } from '../../model/runtime-config.ts';
 import { runsOf } from './history.ts';
 import type { PodView } from './view.ts';
 
 /** A run this long is forgiven the crashes before it. */
-const stableRun = 10 * 60_000;
+const STABLE_RUN_MS = 10 * 60_000;
 
 export type Role = 'init' | 'sidecar' | 'main' | 'ephemeral';
 
@@ -42,7 +42,7 @@ export const isAlive = (run: ContainerRun | undefined): boolean => run?.state ==
 
 /** The image is the one thing about a container that can be changed. */
 export function isOutdated(run: ContainerRun, spec: ContainerSpec): boolean {
-  return (run.annotations[runAnnotations.image] ?? spec.image) !== spec.image;
+  return (run.annotations[RUN_ANNOTATIONS.image] ?? spec.image) !== spec.image;
 }
 
 /** Once a status has shown such an end, the API server lets the container have no other state. */
@@ -118,9 +118,9 @@ function nextRun(
   if (isOutdated(latest, spec)) return atOnce;
   if (restartPolicy === 'Never' || (isFinal && !view.failedProbes.has(latest.id))) return undefined;
 
-  const wasStable = latest.startedAt > 0 && latest.finishedAt - latest.startedAt >= stableRun;
+  const wasStable = latest.startedAt > 0 && latest.finishedAt - latest.startedAt >= STABLE_RUN_MS;
   const step =
-    wasStable || !inNewestSandbox(latest, view) ? 0 : Number(latest.annotations[runAnnotations.backOffStep] ?? 0);
+    wasStable || !inNewestSandbox(latest, view) ? 0 : Number(latest.annotations[RUN_ANNOTATIONS.backOffStep] ?? 0);
   return { attempt, notBefore: step === 0 ? 0 : latest.finishedAt + crashBackOff(step), backOffStep: step + 1 };
 }
 

@@ -13,7 +13,7 @@ import { containerStatus, type ReportingNode } from './container-status.ts';
 import { isAlive, type PodProgress, type Role } from './progress.ts';
 import type { PodView } from './view.ts';
 
-const ownConditions = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
+const OWN_CONDITIONS = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
 
 /** The part of a pod's status that is the node's to say. An undefined field is to be removed. */
 export function podStatus(view: PodView, progress: PodProgress, node: ReportingNode): PodStatus {
@@ -108,7 +108,7 @@ function conditionsOf(status: PodStatus, view: PodView, { awaited, containers }:
     Ready: containersProblem ?? readinessGateProblem(pod),
     ContainersReady: containersProblem,
   };
-  return ownConditions.flatMap((type) => {
+  return OWN_CONDITIONS.flatMap((type) => {
     const problem = problems[type];
     const why = problem ?? (type === 'Initialized' && status.phase === 'Succeeded' ? ended : undefined);
     const next = { type, status: problem ? 'False' : 'True', ...why, observedGeneration: pod.metadata.generation };

@@ -1,10 +1,10 @@
 import { backoff, pause } from '@coracle/client';
 import type { RuntimeListener } from '../../model/runtime.ts';
-import { runtimeLabels } from '../../model/runtime-config.ts';
+import { RUNTIME_LABELS } from '../../model/runtime-config.ts';
 import { type CriConnection, ignoreNotFound } from './cri-connection.ts';
 
-const filters = ['namespace=="k8s.io",topic=="/tasks/exit"', 'namespace=="k8s.io",topic~="^/images/"'];
-const longestStatusDelay = 5000;
+const FILTERS = ['namespace=="k8s.io",topic=="/tasks/exit"', 'namespace=="k8s.io",topic~="^/images/"'];
+const MAX_STATUS_DELAY_MS = 5000;
 
 /** Follows containerd's events, so that nothing has to poll for exits. */
 export async function watchContainerd(cri: CriConnection, listener: RuntimeListener, signal: AbortSignal) {
@@ -27,7 +27,7 @@ function isServing(cri: CriConnection): Promise<boolean> {
 }
 
 async function follow(cri: CriConnection, listener: RuntimeListener, signal: AbortSignal): Promise<void> {
-  const stream = cri.subscribe(filters);
+  const stream = cri.subscribe(FILTERS);
   const cancel = () => stream.cancel();
   signal.addEventListener('abort', cancel);
   stream.on('data', ({ topic, event }) => {
@@ -45,12 +45,12 @@ async function follow(cri: CriConnection, listener: RuntimeListener, signal: Abo
 
 /** CRI's status lags the event by a tenth of a second or more, so wait until it agrees. */
 async function reportExit(cri: CriConnection, id: string, listener: RuntimeListener, signal: AbortSignal) {
-  for (let delay = 40; !signal.aborted; delay = Math.min(delay * 1.4, longestStatusDelay)) {
+  for (let delay = 40; !signal.aborted; delay = Math.min(delay * 1.4, MAX_STATUS_DELAY_MS)) {
     await pause(delay, signal);
     const answer =
       (await cri.call('ContainerStatus', { id }).catch(ignoreNotFound)) ??
       (await cri.call('PodSandboxStatus', { id }).catch(ignoreNotFound));
-    const podUid = answer?.status.labels[runtimeLabels.podUid];
+    const podUid = answer?.status.labels[RUNTIME_LABELS.podUid];
     if (!answer || !podUid) return;
     const { state } = answer.status;
     if (state === 'CONTAINER_EXITED' || state === 'SANDBOX_NOTREADY') return listener.podChanged(podUid);

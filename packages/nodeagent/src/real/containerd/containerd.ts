@@ -1,15 +1,15 @@
 import { status } from '@grpc/grpc-js';
 import type { ContainerRun, PodState, Runtime, Sandbox } from '../../model/runtime.ts';
-import { runtimeLabels } from '../../model/runtime-config.ts';
+import { RUNTIME_LABELS } from '../../model/runtime-config.ts';
 import type { StreamRuntime } from '../server/backend.ts';
 import { findContainerFiles } from './container-files.ts';
 import { watchContainerd } from './containerd-events.ts';
 import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
-import { containerStates, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
+import { CONTAINER_STATES, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
 import { removeContainer, stopSandbox } from './stray-tasks.ts';
 
-const hour = 3600;
-const maxOutputBytes = 10 * 1024;
+const HOUR_SECONDS = 3600;
+const MAX_OUTPUT_BYTES = 10 * 1024;
 
 /** The runtime of a real node: containerd, over CRI. */
 export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
@@ -25,10 +25,10 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
 
     async listPodUids() {
       const { items } = await cri.call('ListPodSandbox', {});
-      return items.flatMap(({ labels }) => labels[runtimeLabels.podUid] ?? []);
+      return items.flatMap(({ labels }) => labels[RUNTIME_LABELS.podUid] ?? []);
     },
     async observe(podUid, known = { sandboxes: [], containers: [] }) {
-      const request = { filter: { labelSelector: { [runtimeLabels.podUid]: podUid } } };
+      const request = { filter: { labelSelector: { [RUNTIME_LABELS.podUid]: podUid } } };
       const [sandboxes, containers] = await Promise.all([
         readSandboxes(cri, request, known),
         readContainers(cri, request, known),
@@ -59,7 +59,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
         return {
           timedOut: false,
           exitCode,
-          output: Buffer.concat([stdout, stderr], Math.min(stdout.length + stderr.length, maxOutputBytes)).toString(),
+          output: Buffer.concat([stdout, stderr], Math.min(stdout.length + stderr.length, MAX_OUTPUT_BYTES)).toString(),
         };
       } catch (error) {
         if (error instanceof CriError && error.code === status.DEADLINE_EXCEEDED) return { timedOut: true };
@@ -74,7 +74,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
       return image ? toImage(image) : undefined;
     },
     async pullImage(name, auth, signal) {
-      await cri.call('PullImage', { image: { image: name }, auth }, { timeoutSeconds: hour, signal });
+      await cri.call('PullImage', { image: { image: name }, auth }, { timeoutSeconds: HOUR_SECONDS, signal });
     },
     async imageWrittenAt({ names }) {
       const records = await Promise.all(names.map((name) => cri.call('Images.Get', { name }).catch(ignoreNotFound)));
@@ -89,7 +89,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
       return answer && { logPath: answer.status.logPath, running: answer.status.state === 'CONTAINER_RUNNING' };
     },
     async findRunning(podUid, name) {
-      const labelSelector = { [runtimeLabels.podUid]: podUid, [runtimeLabels.containerName]: name };
+      const labelSelector = { [RUNTIME_LABELS.podUid]: podUid, [RUNTIME_LABELS.containerName]: name };
       const { containers } = await cri.call('ListContainers', { filter: { labelSelector } });
       return containers.find(({ state }) => state === 'CONTAINER_RUNNING')?.id;
     },
@@ -116,7 +116,7 @@ async function readContainers(cri: CriConnection, request: object, known: PodSta
   const { containers } = await cri.call('ListContainers', request);
   return newestFirst(
     containers.map(async ({ id, state, podSandboxId }) => {
-      const unchanged = known.containers.find((old) => old.id === id && old.state === containerStates[state]);
+      const unchanged = known.containers.find((old) => old.id === id && old.state === CONTAINER_STATES[state]);
       if (unchanged) return unchanged;
       const answer = await cri.call('ContainerStatus', { id }).catch(ignoreNotFound);
       return answer && toContainerRun(answer.status, podSandboxId);

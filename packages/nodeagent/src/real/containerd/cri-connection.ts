@@ -9,7 +9,7 @@ import tasksProto from '../../../../../proto/containerd-tasks.proto';
 import criProto from '../../../../../proto/cri.proto';
 import type { CriResponses } from './cri-messages.ts';
 
-const defaultTimeoutSeconds = 120;
+const DEFAULT_TIMEOUT_SECONDS = 120;
 
 interface Envelope {
   topic: string;
@@ -66,7 +66,7 @@ export class CriConnection {
   call<Name extends keyof CriResponses>(
     name: Name,
     request: object,
-    { timeoutSeconds = defaultTimeoutSeconds, signal }: { timeoutSeconds?: number; signal?: AbortSignal } = {},
+    { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, signal }: { timeoutSeconds?: number; signal?: AbortSignal } = {},
   ): Promise<CriResponses[Name]> {
     const { path, requestSerialize, responseDeserialize } = this.#method(name);
     const metadata = new Metadata();

@@ -6,7 +6,7 @@ import type { ContainerSample } from '../server/backend.ts';
 type Labels = Record<string, string>;
 type SandboxState = 'SANDBOX_READY' | 'SANDBOX_NOTREADY';
 
-export const containerStates = {
+export const CONTAINER_STATES = {
   CONTAINER_CREATED: 'created',
   CONTAINER_RUNNING: 'running',
   CONTAINER_EXITED: 'exited',
@@ -24,7 +24,7 @@ interface SandboxStatus {
 interface ContainerStatus {
   id: string;
   metadata: { name: string; attempt: number };
-  state: keyof typeof containerStates;
+  state: keyof typeof CONTAINER_STATES;
   startedAt: number;
   finishedAt: number;
   exitCode: number;
@@ -123,7 +123,7 @@ export function toContainerRun(status: ContainerStatus, sandboxId: string): Cont
     sandboxId,
     name: metadata.name,
     attempt: metadata.attempt,
-    state: containerStates[status.state],
+    state: CONTAINER_STATES[status.state],
     image: status.image.image,
     imageId: status.imageRef,
     startedAt: toMilliseconds(status.startedAt),

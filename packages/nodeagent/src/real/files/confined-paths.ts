@@ -13,15 +13,15 @@ import {
 import { join } from 'node:path';
 
 /** Linux's O_PATH: a handle that names a file without opening it, so a FIFO or a device does no harm. */
-const pathOnly = 0o10000000;
-const maxLinks = 40;
+const PATH_ONLY = 0o10000000;
+const MAX_LINKS = 40;
 /** Each step is a system call during which the agent does nothing else, and links can multiply them. */
-const maxSteps = 256;
+const MAX_STEPS = 256;
 
 export const descriptorPath = (descriptor: number) => `/proc/self/fd/${descriptor}`;
 
 /** A handle on the entry itself, even if it is a link. */
-export const openEntry = (path: string) => openSync(path, pathOnly | constants.O_NOFOLLOW);
+export const openEntry = (path: string) => openSync(path, PATH_ONLY | constants.O_NOFOLLOW);
 
 /**
  * Follows the links in `path` and returns the names that lead from `root` to the result, which need not exist.
@@ -36,7 +36,7 @@ export function resolveWithin(root: string, path: string, escapes: 'refuse' | 'c
   };
   let [links, steps] = [0, 0];
   for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
-    if (++steps > maxSteps) throw new Error(`the path has more than ${maxSteps} parts, those of its links included`);
+    if (++steps > MAX_STEPS) throw new Error(`the path has more than ${MAX_STEPS} parts, those of its links included`);
     if (name === '' || name === '.') continue;
     if (name === '..') {
       if (resolved.pop() === undefined) leave();
@@ -47,7 +47,7 @@ export function resolveWithin(root: string, path: string, escapes: 'refuse' | 'c
       resolved.push(name);
       continue;
     }
-    if (++links > maxLinks) throw new Error(`"${path}" has too many levels of symbolic links`);
+    if (++links > MAX_LINKS) throw new Error(`"${path}" has too many levels of symbolic links`);
     const target = readlinkSync(entry);
     if (target.startsWith('/')) leave();
     pending.unshift(...target.split('/'));

@@ -5,7 +5,7 @@ import { LOCAL_VOLUME_ROOT, type LocalVolumeFolder, localVolumePath } from '@cor
 import { makeOpenFolder, nodePath } from './host-path.ts';
 import { unmountAndRemove } from './mounts.ts';
 
-const provisionedName = /^pvc-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const PROVISIONED_NAME = /^pvc-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /**
  * The folders of local volumes. They may lie among a user's own files, or another node's, so the agent keeps a record
@@ -53,7 +53,7 @@ export class LocalFolders {
     const inherited = hasRunWithoutRecords && existsSync(this.#parent()) ? readdirSync(this.#parent()) : [];
     const draft = `${this.#records}.draft`;
     mkdirSync(draft, { recursive: true });
-    for (const name of inherited) if (provisionedName.test(name)) writeFileSync(join(draft, name), '');
+    for (const name of inherited) if (PROVISIONED_NAME.test(name)) writeFileSync(join(draft, name), '');
     renameSync(draft, this.#records);
   }
 }

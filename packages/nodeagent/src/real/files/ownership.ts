@@ -3,13 +3,13 @@ import { chmod, chown, readdir, stat } from 'node:fs/promises';
 import type { GroupOwnership } from '../../model/host.ts';
 import { descriptorPath, openEntry } from './confined-paths.ts';
 
-const folderBits = 0o2770;
-const fileBits = 0o660;
+const FOLDER_BITS = 0o2770;
+const FILE_BITS = 0o660;
 
 /** Lets a pod's fsGroup read and write all of a volume. New files inherit the group. */
 export async function giveToGroup(root: string, { group, onlyOnRootMismatch }: GroupOwnership): Promise<void> {
   const { gid, mode } = await stat(root);
-  if (onlyOnRootMismatch && gid === group && (mode & folderBits) === folderBits) return;
+  if (onlyOnRootMismatch && gid === group && (mode & FOLDER_BITS) === FOLDER_BITS) return;
   await giveEntry(root, group);
 }
 
@@ -27,7 +27,7 @@ async function giveEntry(entry: string, group: number): Promise<void> {
     }
     // The folder comes after its entries, so that a walk that was cut short is not taken for complete.
     await chown(path, -1, group);
-    await chmod(path, (stats.mode & 0o7777) | (stats.isDirectory() ? folderBits : fileBits));
+    await chmod(path, (stats.mode & 0o7777) | (stats.isDirectory() ? FOLDER_BITS : FILE_BITS));
   } finally {
     closeSync(descriptor);
   }

@@ -10,10 +10,10 @@ import { yieldIfBusy } from '../../system/timing.ts';
 import { mountsUnder } from './mounts.ts';
 
 /** Up to here a walk is cheaper than starting a program. */
-const mostEntriesWalked = 200;
-const mostDescriptorsSearched = 20_000;
-const largestFileKept = 2 ** 20;
-const blockBytes = 512;
+const MAX_ENTRIES_WALKED = 200;
+const MAX_DESCRIPTORS_SEARCHED = 20_000;
+const MAX_KEPT_FILE_BYTES = 2 ** 20;
+const BLOCK_BYTES = 512;
 
 const ifPresent = (error: NodeJS.ErrnoException) => {
   if (error.code !== 'ENOENT') throw error;
@@ -39,9 +39,9 @@ async function measureIfSmall(root: string): Promise<DiskUsage | undefined> {
       const stats = await lstat(path, { bigint: true }).catch(ifPresent);
       device ??= stats?.dev;
       if (!stats || stats.dev !== device) continue;
-      bytesByInode.set(stats.ino, Number(stats.blocks) * blockBytes);
+      bytesByInode.set(stats.ino, Number(stats.blocks) * BLOCK_BYTES);
       for await (const { name } of stats.isDirectory() ? await opendir(path) : []) {
-        if (paths.push(join(path, name)) > mostEntriesWalked) return undefined;
+        if (paths.push(join(path, name)) > MAX_ENTRIES_WALKED) return undefined;
       }
     }
   } catch {
@@ -57,13 +57,13 @@ export async function measureDeletedFiles(pids: readonly number[], diskBytes: nu
   let searched = 0;
   for (const pid of pids) {
     for (const descriptor of await readdir(`/proc/${pid}/fd`).catch(() => [])) {
-      if (++searched > mostDescriptorsSearched) break;
+      if (++searched > MAX_DESCRIPTORS_SEARCHED) break;
       const path = `/proc/${pid}/fd/${descriptor}`;
       try {
         if (!(await readlink(path)).endsWith(' (deleted)')) continue;
         // An overlay has a device number of its own, but the size of the disk below it.
         const [file, disk] = await Promise.all([stat(path), statfs(path)]);
-        if (disk.blocks * disk.bsize === diskBytes) bytesByInode.set(file.ino, file.blocks * blockBytes);
+        if (disk.blocks * disk.bsize === diskBytes) bytesByInode.set(file.ino, file.blocks * BLOCK_BYTES);
       } catch {
         // It was closed meanwhile.
       }
@@ -75,7 +75,7 @@ export async function measureDeletedFiles(pids: readonly number[], diskBytes: nu
 /** Empties a folder, or a file that has grown large. It needs no free space, and never deletes through a mount. */
 export async function discardFiles(path: string, signal?: AbortSignal): Promise<void> {
   const stats = await lstat(path).catch(ifPresent);
-  if (stats?.isFile() && stats.size > largestFileKept) await truncate(path);
+  if (stats?.isFile() && stats.size > MAX_KEPT_FILE_BYTES) await truncate(path);
   if (!stats?.isDirectory() || mountsUnder(path).length > 0) return;
   await outputOf('find', [path, '-xdev', '-mindepth', '1', '-delete'], signal);
 }

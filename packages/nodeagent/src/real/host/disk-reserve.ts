@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { stat, truncate, writeFile } from 'node:fs/promises';
-import { reserveBytes } from '../../model/host.ts';
+import { RESERVE_BYTES } from '../../model/host.ts';
 
 /**
  * To delete a pod, both etcd and containerd must write. A file holds some space back, so that they can even when the
@@ -17,7 +17,7 @@ export class DiskReserve {
   async hold(): Promise<void> {
     if (this.#isHeld) return;
     // Zeros would take no space on a file system that compresses.
-    if ((await this.#size()) !== reserveBytes) await writeFile(this.#path, randomBytes(reserveBytes));
+    if ((await this.#size()) !== RESERVE_BYTES) await writeFile(this.#path, randomBytes(RESERVE_BYTES));
     this.#isHeld = true;
   }
 

@@ -11,7 +11,7 @@ export interface LogLimits {
 }
 
 /** A log that grows is looked at within these times: the sooner it will be full, the sooner. */
-const [shortestPause, longestPause] = [5, 100];
+const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [5, 100];
 
 /** Rotates a running container's log until the signal aborts. A quiet log costs nothing. */
 export async function rotateLog(path: string, limits: LogLimits, reopen: () => Promise<void>, signal: AbortSignal) {
@@ -28,9 +28,9 @@ export async function rotateLog(path: string, limits: LogLimits, reopen: () => P
       now.at = performance.now();
     } else {
       const untilFull = ((limits.maxBytes - now.size) * (now.at - last.at)) / (now.size - last.size);
-      await pause(Math.min(untilFull / 2, longestPause), signal);
+      await pause(Math.min(untilFull / 2, MAX_PAUSE_MS), signal);
     }
-    await pause(shortestPause, signal);
+    await pause(MIN_PAUSE_MS, signal);
     last = now;
   }
 }
@@ -42,7 +42,7 @@ async function untilGrown(path: string, size: number, signal: AbortSignal): Prom
     watcher = watch(path, written.notify).on('error', written.notify);
   } catch {
     // Pods draw on the same stock of inotify watches, and may have used it up.
-    return void (await pause(longestPause, signal));
+    return void (await pause(MAX_PAUSE_MS, signal));
   }
   try {
     if (statSync(path).size === size) await written.wait(signal);

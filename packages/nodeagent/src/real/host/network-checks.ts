@@ -8,14 +8,14 @@ import { messageOf } from '@coracle/api';
 import { Client, credentials, status as grpcStatus, type ServiceError } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import type { NetworkCheck } from '../../model/host.ts';
-import { longestTimer } from '../../system/timing.ts';
+import { MAX_TIMER_MS } from '../../system/timing.ts';
 
 type Check<Type> = Extract<NetworkCheck, { type: Type }>;
 
-const maxRedirects = 10;
-const defaultHeaders = { 'user-agent': 'kube-probe/1.34', accept: '*/*' };
-const servingStatuses = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
-const errorWords: Record<string, string> = {
+const MAX_REDIRECTS = 10;
+const DEFAULT_HEADERS = { 'user-agent': 'kube-probe/1.34', accept: '*/*' };
+const SERVING_STATUSES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
+const ERROR_WORDS: Record<string, string> = {
   ECONNREFUSED: 'connect: connection refused',
   ECONNRESET: 'read: connection reset by peer',
   EHOSTUNREACH: 'connect: no route to host',
@@ -28,7 +28,7 @@ export const isLinkLocal = (address: string) => address.startsWith('169.254.');
 export async function checkNetwork(check: NetworkCheck, stop: AbortSignal): Promise<string | undefined> {
   const attempt = new AbortController();
   const abort = () => attempt.abort();
-  const timer = setTimeout(abort, Math.min(check.timeoutSeconds * 1000, longestTimer));
+  const timer = setTimeout(abort, Math.min(check.timeoutSeconds * 1000, MAX_TIMER_MS));
   stop.addEventListener('abort', abort);
   try {
     const address = isIP(check.host) === 4 ? check.host : (await lookup(check.host, 4)).address;
@@ -53,7 +53,7 @@ function describeFailure(check: NetworkCheck, error: unknown): string {
     check.type === 'http'
       ? 'context deadline exceeded (Client.Timeout exceeded while awaiting headers)'
       : `${dial}: i/o timeout`;
-  const problem = code === 'ABORT_ERR' ? timedOut : `${dial}: ${errorWords[code] ?? messageOf(error)}`;
+  const problem = code === 'ABORT_ERR' ? timedOut : `${dial}: ${ERROR_WORDS[code] ?? messageOf(error)}`;
   return check.type === 'http' ? `Get "${urlOf(check)}": ${problem}` : problem;
 }
 
@@ -63,7 +63,7 @@ const urlOf = ({ secure, host, port, path }: Check<'http'>) =>
 /** A redirect is followed on the same host. One to another host counts as success. */
 async function checkHttp(check: Check<'http'>, address: string, signal: AbortSignal): Promise<string | undefined> {
   let url = new URL(urlOf(check));
-  for (let redirects = 0; redirects < maxRedirects; redirects++) {
+  for (let redirects = 0; redirects < MAX_REDIRECTS; redirects++) {
     const { statusCode = 0, headers } = await get(url, address, check.headers, signal);
     if (check.anyStatus) return undefined;
     if (statusCode < 200 || statusCode >= 400) return `HTTP probe failed with statuscode: ${statusCode}`;
@@ -71,12 +71,12 @@ async function checkHttp(check: Check<'http'>, address: string, signal: AbortSig
     if (next?.hostname !== url.hostname) return undefined;
     url = next;
   }
-  return `Get "${urlOf(check)}": stopped after ${maxRedirects} redirects`;
+  return `Get "${urlOf(check)}": stopped after ${MAX_REDIRECTS} redirects`;
 }
 
 function get(url: URL, address: string, own: Check<'http'>['headers'], signal: AbortSignal): Promise<IncomingMessage> {
   const request = url.protocol === 'https:' ? httpsRequest : httpRequest;
-  const headers = new Map(Object.entries({ ...defaultHeaders, host: url.host }));
+  const headers = new Map(Object.entries({ ...DEFAULT_HEADERS, host: url.host }));
   for (const { name } of own) headers.delete(name.toLowerCase());
   for (const { name, value } of own) {
     const earlier = headers.get(name.toLowerCase());
@@ -103,7 +103,7 @@ function checkGrpc({ port, service, timeoutSeconds }: Check<'grpc'>, address: st
   const options = { 'grpc.enable_http_proxy': 0, 'grpc.enable_channelz': 0, 'grpc.use_local_subchannel_pool': 1 };
   const client = new Client(`ipv4:${target}`, credentials.createInsecure(), options);
   const encode = (name: string) => Buffer.from(protobuf.Writer.create().uint32(0x0a).string(name).finish());
-  const decode = (bytes: Buffer) => servingStatuses[bytes[0] === 0x08 ? (bytes[1] ?? 0) : 0];
+  const decode = (bytes: Buffer) => SERVING_STATUSES[bytes[0] === 0x08 ? (bytes[1] ?? 0) : 0];
   const deadline = Date.now() + timeoutSeconds * 1000;
   return new Promise((resolve) => {
     client.makeUnaryRequest('/grpc.health.v1.Health/Check', encode, decode, service, { deadline }, (error, status) => {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { freemem, totalmem } from 'node:os';
-import type { Observations, Observation } from '../../model/host.ts';
+import type { Observation, Observations } from '../../model/host.ts';
 
 const readNumber = (path: string) => Number(readFileSync(path, 'utf8'));
 

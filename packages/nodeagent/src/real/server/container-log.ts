@@ -12,10 +12,10 @@ export interface LogOptions {
   follow?: { isRunning(): Promise<boolean>; signal: AbortSignal };
 }
 
-const chunkBytes = 64 * 1024;
-const newline = 0x0a;
+const CHUNK_BYTES = 64 * 1024;
+const NEWLINE = 0x0a;
 /** An exit changes no file, so a follower also looks up from the file this often. */
-const exitCheckMilliseconds = 500;
+const EXIT_CHECK_MS = 500;
 
 /** What a container printed, from the runtime's log file. It stays bytes: a record may end inside a character. */
 export async function* readLog(path: string, options: LogOptions): AsyncGenerator<Buffer> {
@@ -24,7 +24,7 @@ export async function* readLog(path: string, options: LogOptions): AsyncGenerato
   let unfinished: Buffer = Buffer.alloc(0);
   for await (const chunk of readChunks(path, options)) {
     const bytes = Buffer.concat([unfinished, chunk]);
-    const end = bytes.lastIndexOf(newline) + 1;
+    const end = bytes.lastIndexOf(NEWLINE) + 1;
     unfinished = bytes.subarray(end);
     // Latin-1 maps bytes to characters one to one, so nothing is altered on the way through.
     const records = bytes.toString('latin1', 0, end).split('\n');
@@ -43,12 +43,12 @@ export async function tailLog(path: string, lines: number, maxBytes: number): Pr
 }
 
 /** `<time> stdout|stderr F|P <text>`: a long line is several partial records and then a full one. */
-const recordPattern = /^(\S+) std(?:out|err) ([FP])\S* (.*)$/s;
+const RECORD_PATTERN = /^(\S+) std(?:out|err) ([FP])\S* (.*)$/s;
 
 function recordRenderer({ since, timestamps }: LogOptions): (record: string) => string {
   let startsLine = true;
   return (record) => {
-    const [, time, tag, text] = recordPattern.exec(record) ?? [];
+    const [, time, tag, text] = RECORD_PATTERN.exec(record) ?? [];
     if (time === undefined || (since !== undefined && Date.parse(time) < since)) return '';
     const prefix = timestamps && startsLine ? `${fixedWidthTime(time)} ` : '';
     startsLine = tag === 'F';
@@ -88,7 +88,7 @@ async function* readChunks(path: string, { tailLines, follow }: LogOptions): Asy
 
 async function* readToEnd(file: FileHandle, start: number): AsyncGenerator<Buffer, number> {
   for (let position = start; ; ) {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(chunkBytes), 0, chunkBytes, position);
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position);
     if (bytesRead === 0) return position;
     position += bytesRead;
     yield buffer.subarray(0, bytesRead);
@@ -96,13 +96,13 @@ async function* readToEnd(file: FileHandle, start: number): AsyncGenerator<Buffe
 }
 
 async function startOfLastLines(file: FileHandle, lines: number): Promise<number> {
-  const buffer = Buffer.allocUnsafe(chunkBytes);
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   let found = 0;
-  for (let end = (await file.stat()).size; end > 0; end -= chunkBytes) {
-    const start = Math.max(0, end - chunkBytes);
+  for (let end = (await file.stat()).size; end > 0; end -= CHUNK_BYTES) {
+    const start = Math.max(0, end - CHUNK_BYTES);
     const { bytesRead } = await file.read(buffer, 0, end - start, start);
     for (let index = bytesRead - 1; index >= 0; index--) {
-      if (buffer[index] === newline && found++ === lines) return start + index + 1;
+      if (buffer[index] === NEWLINE && found++ === lines) return start + index + 1;
     }
   }
   return 0;
@@ -122,7 +122,7 @@ function watchFolder(folder: string, signal: AbortSignal): { next(): Promise<voi
     wake();
   };
   const watcher = watch(folder, { signal }, notice).on('error', notice).on('close', notice);
-  const timer = setInterval(notice, exitCheckMilliseconds);
+  const timer = setInterval(notice, EXIT_CHECK_MS);
   return {
     async next() {
       if (!changed) await new Promise<void>((resolve) => (wake = resolve));

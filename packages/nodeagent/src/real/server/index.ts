@@ -6,7 +6,7 @@ import { TLSSocket } from 'node:tls';
 import { type LocalVolumeFolder, stringifyJson } from '@coracle/api';
 import { answerTo, passOn, responseForUpgrade } from '@coracle/component/splice';
 import type { Backend } from './backend.ts';
-import { HttpError, type ContainerRequest } from './containers.ts';
+import { type ContainerRequest, HttpError } from './containers.ts';
 import { serveLog } from './logs.ts';
 import { type OpenStream, openAttach, openExec, openPortForward } from './streams.ts';
 import { createUsageMeter } from './usage.ts';
@@ -22,9 +22,9 @@ export interface ServerOptions extends Backend {
 type Route = (target: ContainerRequest, response: ServerResponse) => Promise<unknown>;
 
 /** Users and other nodes hold certificates from the same authority, so the name is checked too. */
-const apiServerName = 'system:kube-apiserver';
+const API_SERVER_NAME = 'system:kube-apiserver';
 /** A command travels in the URL. */
-const maxHeaderSize = 1024 * 1024;
+const MAX_HEADER_SIZE = 1024 * 1024;
 
 /** Serves logs, streams and usage to the API server, which has already authorized the user. Resolves once listening. */
 export async function startServer(options: ServerOptions, signal: AbortSignal): Promise<void> {
@@ -39,7 +39,10 @@ export async function startServer(options: ServerOptions, signal: AbortSignal): 
       response.end(error.message);
     });
 
-  const server = createServer({ ...options.tls, requestCert: true, rejectUnauthorized: true, maxHeaderSize }, handle);
+  const server = createServer(
+    { ...options.tls, requestCert: true, rejectUnauthorized: true, maxHeaderSize: MAX_HEADER_SIZE },
+    handle,
+  );
   server.on('upgrade', (request, _socket, head) => handle(request, responseForUpgrade(request, head)));
   // The server forgets a connection once it is upgraded, so it cannot close them all itself.
   const sockets = new Set<Socket>();
@@ -79,7 +82,7 @@ function createRoutes(backend: ServerOptions): Map<string, Route> {
 
 async function dispatch(routes: Map<string, Route>, request: IncomingMessage, response: ServerResponse) {
   const caller = request.socket instanceof TLSSocket ? request.socket.getPeerCertificate().subject?.CN : undefined;
-  if (caller !== apiServerName) throw new HttpError(403, `this port serves only ${apiServerName}, not ${caller}`);
+  if (caller !== API_SERVER_NAME) throw new HttpError(403, `this port serves only ${API_SERVER_NAME}, not ${caller}`);
   const url = new URL(request.url ?? '/', 'https://node');
   const [, name = '', namespace = '', pod = '', container = ''] = url.pathname.split('/');
   const route = routes.get(name);

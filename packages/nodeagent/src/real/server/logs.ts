@@ -3,10 +3,14 @@ import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Backend } from './backend.ts';
 import { type LogOptions, readLog } from './container-log.ts';
-import { findPod, loggedContainer, HttpError, type ContainerRequest } from './containers.ts';
+import { type ContainerRequest, findPod, HttpError, loggedContainer } from './containers.ts';
 
 /** The API server has checked the options, and sends only those that are set. */
-export async function serveLog({ pods, runtime }: Backend, target: ContainerRequest, response: ServerResponse): Promise<void> {
+export async function serveLog(
+  { pods, runtime }: Backend,
+  target: ContainerRequest,
+  response: ServerResponse,
+): Promise<void> {
   const { query } = target;
   const id = loggedContainer(findPod(pods, target), target.container, query.has('previous'));
   const path = (await runtime.inspect(id))?.logPath;

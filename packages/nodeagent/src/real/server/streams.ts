@@ -1,5 +1,5 @@
 import type { Backend, StreamRequest } from './backend.ts';
-import { findPod, HttpError, type ContainerRequest } from './containers.ts';
+import { type ContainerRequest, findPod, HttpError } from './containers.ts';
 
 /** Asks the runtime for a stream, and returns the URL at which it waits. */
 export type OpenStream = (backend: Backend, target: ContainerRequest) => Promise<string>;

@@ -5,9 +5,9 @@ import { containerStatuses, runtimeId } from './containers.ts';
 
 type Samples = ReadonlyMap<string, ContainerSample>;
 
-const reuseMilliseconds = 5000;
-const shortestWindowMilliseconds = 1000;
-const longestWindowMilliseconds = 60_000;
+const REUSE_MS = 5000;
+const MIN_WINDOW_MS = 1000;
+const MAX_WINDOW_MS = 60_000;
 
 /**
  * CPU use is a rate, so it takes two samples. The meter samples only when asked, which keeps an idle node idle:
@@ -22,9 +22,9 @@ export function createUsageMeter({ pods, runtime }: Backend): () => Promise<Node
     let before = last;
     last = { samples: await sample(), at: Date.now() };
     const hasNewcomer = [...last.samples.keys()].some((id) => !before.samples.has(id));
-    if (hasNewcomer || last.at - before.at > longestWindowMilliseconds) {
+    if (hasNewcomer || last.at - before.at > MAX_WINDOW_MS) {
       before = last;
-      await sleep(shortestWindowMilliseconds);
+      await sleep(MIN_WINDOW_MS);
       last = { samples: await sample(), at: Date.now() };
     }
     return {
@@ -35,7 +35,7 @@ export function createUsageMeter({ pods, runtime }: Backend): () => Promise<Node
   }
 
   return () => {
-    if (!recent || Date.now() > recent.until) recent = { until: Date.now() + reuseMilliseconds, report: measure() };
+    if (!recent || Date.now() > recent.until) recent = { until: Date.now() + REUSE_MS, report: measure() };
     return recent.report;
   };
 }
