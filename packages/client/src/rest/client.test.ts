@@ -8,7 +8,8 @@ test('a write goes to the next server when the first refuses the connection', as
   const live = await scriptedServer(({ send }) => send(stored('a', '1')));
   const { client } = environmentFor('http://127.0.0.1:1', live.url);
   await client.create(Pods, { metadata: pod });
-  expect(live.requests).toHaveLength(1);
+  // A slow start may also have asked it whether it is ready.
+  expect(live.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
 });
 
 test('a write that went unanswered is never sent again, but a read is', async () => {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { tokenBucket } from '../system/token-bucket.ts';
+import { tokenBucket } from './token-bucket.ts';
 
 test('a token bucket allows its burst, refills at its rate, and saves up no more than the burst', () => {
   vi.useFakeTimers({ toFake: ['performance'] });
