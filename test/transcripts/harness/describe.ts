@@ -9,7 +9,8 @@ const UNSHOWN = new RegExp(
     '^metadata\\.(managedFields|deletionGracePeriodSeconds|labels\\.(pod-template-hash|hash|controller-uid|job-name))',
     '^spec\\.(?!replicas|minReadySeconds|nodeName|hostname|subdomain|volumes)',
     '^status\\.(fullyLabeledReplicas|qosClass|hostIP|podIPs)',
-    '\\.(containerID|image|imageID|resources|allocatedResources|user|volumeMounts|startedAt|finishedAt)(\\.|$)',
+    '\\.(containerID|image|imageID|resources|allocatedResources|user|volumeMounts|message)(\\.|$)',
+    '\\.terminated\\.(startedAt|finishedAt|reason)',
   ].join('|'),
 );
 
@@ -41,11 +42,17 @@ function differences({ before, after }: StoredChange): string[] {
   const cleared = [...old]
     .filter(([path]) => !now.has(path))
     .map(([path, value]) => (/^\d+$/.test(value) ? `${path}=0` : value === 'true' ? `${path}=false` : `-${path}`));
-  const fields = [...changed, ...cleared].map((field) => field.replace(/^(-?)(metadata|status)\./, '$1'));
+  const fields = [...changed, ...cleared].map((field) => field.replace(/^(-?)(metadata|status)\.(\w+Statuses\.)?/, '$1'));
   return fields.sort();
 }
 
 const referenceTo = ({ kind, metadata }: KubeObject): string => `${kind.toLowerCase()}/${metadata.name}`;
+
+/** An agent's registration and heartbeats. */
+export function isAboutNode({ after }: StoredChange): boolean {
+  const kind = after?.kind === 'Event' ? (after as Event).involvedObject.kind : after?.kind;
+  return kind === 'Node' || kind === 'Lease';
+}
 
 export function describeChange({ before, after }: StoredChange): string {
   const object = after ?? before;

@@ -7,8 +7,9 @@ import { startControllers } from '../../../packages/controller-manager/src/main.
 import { runScheduler } from '../../../packages/scheduler/src/scheduler.ts';
 import { MemoryApiServer } from './api-server.ts';
 import { changeObjects } from './commands.ts';
-import { Aliases, describeChange } from './describe.ts';
+import { Aliases, describeChange, isAboutNode } from './describe.ts';
 import { formatStep, parseTranscript, type Step } from './format.ts';
+import { ScriptedNode } from './node.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
 /** Nothing here does I/O, so after this many turns of the event loop without a request, only a timer can cause one. */
@@ -37,6 +38,7 @@ class Player {
   readonly #aliases = new Aliases();
   readonly #user = Client.fromConnection({ servers: ['http://user.invalid'] });
   readonly #component = Client.fromConnection({ servers: ['http://component.invalid'] });
+  readonly #node = new ScriptedNode((line) => this.#print(line));
   #running = new AbortController();
   #output: string[] = [];
   /** Events are written in the background, in no order that matters, so they are shown after the other writes. */
@@ -67,6 +69,8 @@ class Player {
     else if (command === 'lag' || command === 'catch-up') this.#server.lag(words);
     else if (command === 'refuse') this.#server.refusals.set(words[0] ?? '', step.input);
     else if (command === 'allow') this.#server.refusals.clear();
+    else if (command === 'container') await this.#node.exit(words[0] ?? '', Number(words[2]));
+    else if (command === 'probes') this.#node.probesPass = words[0] === 'pass';
     else if (command) {
       const fullWords = words.map((word) => this.#aliases.lengthen(word));
       await changeObjects(this.#user, 'default', { ...step, words: fullWords }).catch((cause) => {
@@ -91,6 +95,7 @@ class Player {
     const environment: Environment = createEnvironment(this.#component, { signal: this.#running.signal, log });
     for (const name of components) {
       if (name === 'scheduler') void runScheduler(environment, 'default-scheduler', () => {});
+      else if (name === 'agent') void this.#node.startAgent(environment);
       // The workload controllers read no flag.
       else startControllers(environment, {} as never, controllerSelection.parse(name));
     }
@@ -108,7 +113,7 @@ class Player {
       for (const change of this.#server.changes.slice(this.#described)) {
         this.#described++;
         if (change.after) this.#aliases.learn(change.after);
-        if (!isShown) continue;
+        if (!isShown || isAboutNode(change)) continue;
         if (change.after?.kind !== 'Event') this.#print(describeChange(change));
         else if (!change.before) this.#events.push(describeChange(change));
       }
