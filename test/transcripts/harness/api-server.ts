@@ -13,9 +13,9 @@ import {
   parseFieldSelector,
   timestamp,
 } from '@coracle/api';
+import type { Client } from '@coracle/client';
 import type { Kind } from '@coracle/kinds';
 import { normalize, parsePatch, shapeOf } from '@coracle/schema';
-import { mediaTypes, type RawRequest } from '../../../packages/client/src/rest/requests.ts';
 import { kindOfPlural } from './kinds.ts';
 
 /** A create has no `before`, and the removal of an object no `after`. */
@@ -24,6 +24,7 @@ export interface StoredChange {
   readonly after?: KubeObject;
 }
 
+type RawRequest = NonNullable<Parameters<Client['request']>[2]>;
 type Stored = KubeObject & { status?: unknown };
 type Body = Stored & { gracePeriodSeconds?: number; target?: { name: string } };
 
@@ -110,7 +111,7 @@ export class MemoryApiServer {
     const status = subresource === 'status' ? kind.subresources?.status : undefined;
     const object = status
       ? { ...old, metadata: decoded.metadata, status: decoded.status }
-      : { ...decoded, status: old.status };
+      : { ...decoded, ...('status' in old && { status: old.status }) };
     const validate = status?.type === 'part' ? status.validate : kind.validate;
     refuseInvalid(kind, name, await validate?.(object, old, WRITE));
     if (resourceVersion !== this.#objects.get(`${old.kind}/${name}`)?.metadata.resourceVersion) {
@@ -125,7 +126,7 @@ export class MemoryApiServer {
   async #bind(kind: Kind, pod: Stored, { target }: Body): Promise<Stored> {
     const conditions = [{ type: 'PodScheduled', status: 'True', reason: null, message: null }];
     const patch = { spec: { nodeName: target?.name }, status: { conditions } };
-    return this.#store(pod, decode(kind, await patched(pod, patch, mediaTypes.strategicPatch)));
+    return this.#store(pod, decode(kind, await patched(pod, patch, 'application/strategic-merge-patch+json')));
   }
 
   #delete(kind: Kind, old: Stored, requested: number | undefined): Stored {

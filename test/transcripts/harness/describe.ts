@@ -1,5 +1,5 @@
 // Puts a change to an object into one line, which names the fields that differ.
-import { type Event, isPlainObject, type KubeObject } from '@coracle/api';
+import { type ContainerState, type Event, isPlainObject, type KubeObject } from '@coracle/api';
 import type { StoredChange } from './api-server.ts';
 
 /** What follows from other fields, or is copied from a template without a decision. */
@@ -10,7 +10,6 @@ const UNSHOWN = new RegExp(
     '^spec\\.(?!replicas|minReadySeconds|nodeName|hostname|subdomain|volumes)',
     '^status\\.(fullyLabeledReplicas|qosClass|hostIP|podIPs)',
     '\\.(containerID|image|imageID|resources|allocatedResources|user|volumeMounts|message)(\\.|$)',
-    '\\.terminated\\.(startedAt|finishedAt|reason)',
   ].join('|'),
 );
 
@@ -19,7 +18,8 @@ type Item = Record<string, unknown>;
 /** Every field that is set, by its path. Keys lose their domain, and the items of a list go by their names. */
 function* fieldsOf(value: unknown, path: string): Generator<[string, string]> {
   if (!value || UNSHOWN.test(path)) return;
-  if (isPlainObject(value)) {
+  if (/\.(state|lastState)$/.test(path)) yield* stateField(path, value);
+  else if (isPlainObject(value)) {
     const fields = Object.entries(value);
     for (const [key, field] of fields) yield* fieldsOf(field, `${path}${path && '.'}${withoutDomain(key)}`);
   } else if (!Array.isArray(value)) yield [path, String(value)];
@@ -36,13 +36,21 @@ const conditionField = ({ type, status, reason }: Item): [string, string] => [
 ];
 const ownerField = ({ kind, name }: Item): [string, string] => ['owner', `${kind}/${name}`.toLowerCase()];
 
+function* stateField(path: string, { running, waiting, terminated }: ContainerState): Generator<[string, string]> {
+  if (running) yield [path, 'running'];
+  if (waiting) yield [path, `waiting(${waiting.reason})`];
+  if (terminated) yield [path, `terminated(${terminated.exitCode})`];
+}
+
 function differences({ before, after }: StoredChange): string[] {
   const [old, now] = [new Map(fieldsOf(before, '')), new Map(fieldsOf(after, ''))];
   const changed = [...now].filter(([path, value]) => old.get(path) !== value).map((field) => field.join('='));
   const cleared = [...old]
     .filter(([path]) => !now.has(path))
     .map(([path, value]) => (/^\d+$/.test(value) ? `${path}=0` : value === 'true' ? `${path}=false` : `-${path}`));
-  const fields = [...changed, ...cleared].map((field) => field.replace(/^(-?)(metadata|status)\.(\w+Statuses\.)?/, '$1'));
+  const fields = [...changed, ...cleared].map((field) =>
+    field.replace(/^(-?)(metadata|status)\.(\w+Statuses\.)?/, '$1'),
+  );
   return fields.sort();
 }
 

@@ -80,7 +80,7 @@ class World {
   }
 }
 
-describe('in any order of events', { timeout: 300_000 }, () => {
+describe('in any order of events', () => {
   const bound = fc.oneof(
     fc.nat(4),
     fc.nat(100).map((percent) => `${percent}%`),

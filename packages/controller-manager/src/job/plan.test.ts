@@ -89,7 +89,7 @@ test('every pod is counted once, though the controller is killed and finished po
     },
   );
   fc.assert(property, { seed: 20_260_101, numRuns: 300 });
-}, 300_000);
+});
 
 test('restarts count toward the backoff limit under OnFailure', () => {
   const { job } = new World({ backoffLimit: 2, template: { spec: { restartPolicy: 'OnFailure' } } });
