@@ -1,3 +1,7 @@
+// Every request passes the same gates in the same order: who sent it (authentication), whether it may run now (priority
+// and fairness), and whether its sender may do this (authorization). Only the API server reaches etcd, so these gates
+// hold for people, controllers and nodes alike.
+// Upstream's counterpart is the handler chain, DefaultBuildHandlerChain in k8s.io/apiserver/pkg/server.
 import { ApiError, internalError, messageOf } from '@coracle/api';
 import type { Logger } from 'pino';
 import type { Exchange } from './http/exchange.ts';

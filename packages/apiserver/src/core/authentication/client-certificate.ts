@@ -1,3 +1,6 @@
+// A client certificate proves an identity in the TLS handshake. Administrators, components and nodes use one, because
+// checking it takes only the cluster's authority and nothing that is stored in the cluster.
+// Upstream's counterpart is k8s.io/apiserver/pkg/authentication/request/x509.
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { asAuthenticated } from '@coracle/api/access';

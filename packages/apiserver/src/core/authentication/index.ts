@@ -1,3 +1,7 @@
+// Authentication turns a request's credential into a user name and groups. Kubernetes stores no user accounts: a user
+// is whoever a trusted certificate or token says, so any source of identity can be plugged in. What that user may do is
+// a separate question, for authorization.
+// Upstream's counterpart is k8s.io/apiserver/pkg/authentication.
 import { type ApiError, ServiceAccounts, unauthorized } from '@coracle/api';
 import { anonymous } from '@coracle/api/access';
 import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/component';

@@ -1,3 +1,7 @@
+// Authorization decides whether a user may apply a verb to a resource, such as listing the pods of one namespace. It
+// never sees a request's body, which is admission's business. Whatever no authorizer allows is refused, so each
+// component can be given just the rights that its job needs.
+// Upstream's counterparts are k8s.io/apiserver/pkg/authorization and pkg/kubeapiserver/authorizer.
 import { type ApiError, forbidden } from '@coracle/api';
 import type { Attributes, Decision, User } from '@coracle/api/access';
 import { MASTERS, nodeNameOf } from '@coracle/api/access';

@@ -1,3 +1,7 @@
+// In role-based access control, a Role lists verbs on resources, and a RoleBinding gives that role to users, groups or
+// service accounts in one namespace. ClusterRoles and ClusterRoleBindings do so for the whole cluster. All four are
+// ordinary objects, so rights are managed like everything else. Rules only ever allow, so their order does not matter.
+// Upstream's counterpart is plugin/pkg/auth/authorizer/rbac.
 import {
   type ClusterRoleBinding,
   ClusterRoleBindings,

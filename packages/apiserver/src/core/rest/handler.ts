@@ -1,3 +1,6 @@
+// Every kind of object has the same verbs: get, list, watch, create, update, patch and delete. That is why kubectl and
+// the garbage collector can work on kinds that they have never heard of. This file picks the code for a request's verb.
+// Upstream installs such handlers for each kind, in k8s.io/apiserver/pkg/endpoints/installer.go.
 import { ApiError, badRequest, methodNotAllowed } from '@coracle/api';
 import { get } from '../read/get.ts';
 import { list } from '../read/list.ts';

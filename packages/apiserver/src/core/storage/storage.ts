@@ -1,3 +1,7 @@
+// All of a cluster's state is in etcd, a replicated key-value store that numbers its changes. Each object is one key,
+// and its resourceVersion comes from the number of its last change. Because the state is in one place, every other
+// process can crash and lose nothing.
+// Upstream's counterpart is storage.Interface in k8s.io/apiserver/pkg/storage.
 import {
   ApiError,
   badRequest,

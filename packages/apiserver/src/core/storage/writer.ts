@@ -1,3 +1,7 @@
+// A write reaches etcd as a compare-and-swap: store this value, but only if the key is still at the revision that was
+// read. Optimistic concurrency rests on that (write/concurrency.ts). Most of a write's cost is the transaction around
+// it, so writes that arrive together share one.
+// Upstream sends one transaction for each write, in k8s.io/apiserver/pkg/storage/etcd3/store.go.
 import { takeBatch, transactionOf, type Write } from './batch.ts';
 import type { Cache } from './cache/cache.ts';
 import type { Etcd } from './etcd/etcd.ts';

@@ -1,3 +1,7 @@
+// A watcher turns changes into one client's events: ADDED, MODIFIED and DELETED. They describe the set of objects that
+// the client selected, so a pod that is bound to a node is ADDED for that node, although it is not new. Each watcher
+// has its own queue, so a slow client holds up nobody else.
+// Upstream's counterpart is cacheWatcher in k8s.io/apiserver/pkg/storage/cacher.
 import { type ApiError, stringifyJson } from '@coracle/api';
 import type { Presentation } from '../read/presentation.ts';
 import type { Selection } from '../read/selection.ts';

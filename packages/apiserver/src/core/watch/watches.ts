@@ -1,3 +1,7 @@
+// A watch is a request that stays open and reports each change after a given resourceVersion, in order. It is how every
+// other component learns that there is work, without polling. A client that is cut off resumes from the last version
+// that it saw. If that is too old to be remembered, it gets 410 and must list again.
+// Upstream's counterpart is Cacher.Watch in k8s.io/apiserver/pkg/storage/cacher.
 import { ApiError, expired, type FieldError, fieldError, formatFieldSelector } from '@coracle/api';
 import { awaitFreshness } from '../read/get.ts';
 import { negotiate } from '../read/presentation.ts';

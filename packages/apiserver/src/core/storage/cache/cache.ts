@@ -1,3 +1,6 @@
+// The watch cache is the API server's copy of etcd, in memory. Every controller and node lists and watches, and etcd
+// could not serve them all. So etcd tells each API server of a change once, and the cache answers everyone else.
+// Upstream's counterpart is the watch cache in k8s.io/apiserver/pkg/storage/cacher, of which it has one for each kind.
 import type { KubeObject } from '@coracle/api';
 import type { Encryption } from '../format/encryption.ts';
 import {

@@ -1,3 +1,6 @@
+// A change enters the cache only when etcd reports it, even one that this server wrote. So every API server sees the
+// same changes in the same order, and a client can leave one server and resume its watch on another.
+// Upstream fills each kind's cache with a reflector of its own, in k8s.io/apiserver/pkg/storage/cacher.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
 import type { IEvent, IKeyValue, IWatchResponse } from 'etcd3/lib/rpc.js';
