@@ -1,3 +1,7 @@
+// A controller makes what exists match what an object's spec asks for. It is told which object to look at, and never
+// what happened to it: `reconcile` reads the present state and takes the next step. So a missed event, a repeated one
+// and a restart all end in the same place.
+// Upstream's counterparts are Controller and Reconciler in sigs.k8s.io/controller-runtime.
 import { isAlreadyExists, isConflict, isNotFound, messageOf } from '@coracle/api';
 import type { Client } from '../rest/client.ts';
 import type { Write } from '../rest/requests.ts';

@@ -1,4 +1,6 @@
-// Keeps a controller from acting on a cache that has not yet seen what the controller itself did.
+// An informer lags behind the API server. A controller that has just created a pod could look again, not find it, and
+// create a second. So a key's next turn waits until the informers have seen what its last turn wrote.
+// Upstream's controllers count the events that they expect instead: see ControllerExpectations in pkg/controller.
 import { ApiError, type KubeObject, messageOf, objectKey } from '@coracle/api';
 import { ConnectionError } from '../http/transport.ts';
 import { causeOf, type Write } from '../rest/requests.ts';

@@ -1,4 +1,6 @@
-// What wakes a controller.
+// A trigger says which keys a change wakes. A controller cares about more than its own kind: when a pod goes, it is the
+// pod's ReplicaSet that needs a look, and the pod's owner reference names it.
+// Upstream's counterparts are the event handlers in sigs.k8s.io/controller-runtime/pkg/handler.
 import { controllerOf, type KubeObject, objectKey, type Resource, splitApiVersion } from '@coracle/api';
 import type { Change } from '../informers/cache.ts';
 import type { Informer } from '../informers/informer.ts';

@@ -1,3 +1,6 @@
+// A work queue stands between an informer and a controller. It holds the keys of objects and not their changes, so a
+// hundred changes to one object need only one reconcile, and one object that keeps failing does not block the rest.
+// Upstream's counterpart is k8s.io/client-go/util/workqueue.
 import { backoff } from '../waiting.ts';
 
 export interface WorkQueueOptions {

@@ -1,3 +1,7 @@
+// An informer is a client's own copy of the objects of one kind. It lists them once, and then watches from that list's
+// resourceVersion. Controllers read far more than they write, and with an informer a read costs the API server nothing.
+// The price is that the copy is always a little behind.
+// Upstream's counterparts are Reflector and SharedIndexInformer in k8s.io/client-go/tools/cache.
 import { ApiError, hasReached, isExpired, type KubeObject, messageOf, type Resource } from '@coracle/api';
 import { type Log, problemsOnly } from '../log.ts';
 import type { Client } from '../rest/client.ts';

@@ -1,3 +1,7 @@
+// Kubernetes does not run containers itself. It asks a container runtime, through the Container Runtime Interface
+// (CRI), so that runtimes can be exchanged and containers outlive the agent. The runtime knows a pod as a sandbox,
+// which holds the network namespace and the address, and the containers that join it.
+// Upstream's counterparts are RuntimeService and ImageManagerService in k8s.io/cri-api.
 import type { ContainerConfig, SandboxConfig } from './runtime-config.ts';
 
 /**

@@ -1,3 +1,6 @@
+// A dead node cannot report its death, so a living one keeps saying that it is alive, by renewing a Lease. The Node
+// object would do, but it is large and widely watched, and a Lease is a few lines.
+// Upstream's counterpart is k8s.io/component-helpers/apimachinery/lease, which the kubelet runs.
 import { type Lease, Leases, messageOf, microTimestamp, type Node } from '@coracle/api';
 import { type Environment, pause } from '@coracle/client';
 

@@ -1,3 +1,6 @@
+// Nobody calls a node to start a pod. Its agent watches the pods whose `spec.nodeName` is that node, and makes the
+// machine match them. So a node that was cut off or restarted needs only to look again.
+// Upstream's counterpart is the kubelet's syncLoop, in pkg/kubelet/kubelet.go.
 import { hasReached, isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
 import type { Explanation } from '../model/pod.ts';

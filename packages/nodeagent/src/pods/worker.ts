@@ -1,3 +1,6 @@
+// A pod worker is the controller of one pod: it compares the pod's spec with the containers that exist, acts on the
+// difference, and reports the status. Each pod has its own, so that one pod's slow pull or hook delays no other.
+// Upstream's counterparts are pkg/kubelet/pod_workers.go and the kubelet's SyncPod.
 import { equalJson, messageOf, objectKey, type Pod } from '@coracle/api';
 import { backoff, childAbort } from '@coracle/client';
 import type { PodContext } from '../model/context.ts';

@@ -1,3 +1,6 @@
+// A process can run and yet be of no use, so the node asks it, with probes. A failed readiness probe takes the pod out
+// of its Services. A failed liveness probe restarts the container. A startup probe holds back both until it has passed.
+// Upstream's counterpart is pkg/kubelet/prober.
 import { messageOf, type Probe } from '@coracle/api';
 import { childAbort, pause } from '@coracle/client';
 import type { ContainerEvents } from '../model/container-events.ts';

@@ -1,4 +1,6 @@
-// The cluster's names, as Kubernetes' DNS specification lays them out.
+// The cluster's names, as Kubernetes' DNS specification lays them out. A Service's address is chosen only when it is
+// created, so programs find it by name: SERVICE.NAMESPACE.svc.cluster.local.
+// Upstream's counterpart is the kubernetes plugin of CoreDNS, which runs in pods and not on every node.
 import { parseIpv4, type Service } from '@coracle/api';
 import type { Answer } from 'dns-packet';
 import type { ServiceLister } from '../service-lister.ts';

@@ -1,4 +1,7 @@
-// kube-proxy's work: keeps the kernel's rules in line with the Services, and tells a Service that it cannot serve.
+// No process listens at a Service's address. Every node has rules in its kernel that redirect a connection for that
+// address to one of the Service's ready pods, so traffic has no central proxy to pass or to lose. This file keeps those
+// rules in line with the Services and EndpointSlices, and tells a Service that it cannot serve.
+// Upstream's counterpart is kube-proxy, in pkg/proxy/nftables.
 import { RULES_EVENTS } from '@coracle/api';
 import type { EventRecorder } from '@coracle/client';
 import type { ServicePlan } from './plans.ts';

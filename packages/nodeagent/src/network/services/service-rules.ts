@@ -1,7 +1,9 @@
-// One Service's part of the node's nftables table.
+// One Service's part of the node's nftables table. For each port, a chain picks an endpoint at random and rewrites the
+// packet's destination to it (DNAT). The kernel remembers the choice for the rest of the connection, so a Service
+// balances connections and not requests. Upstream writes such chains in syncProxyRules, in pkg/proxy/nftables.
 //
-// It has no set or map of its own. The kernel keeps a table's sets in a list, which it walks for every rule that
-// names one, so a set for each Service would make loading them all quadratic. Chains are found by hash.
+// It has no set or map of its own. The kernel keeps a table's sets in a list, which it walks for every rule that names
+// one, so a set for each Service would make loading them all quadratic. Chains are found by hash.
 import { createHash } from 'node:crypto';
 import type { Endpoint, ProxiedPort, ProxiedService } from './service-ports.ts';
 

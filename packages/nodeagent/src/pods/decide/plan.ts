@@ -1,3 +1,7 @@
+// A pod starts in steps: its volumes and its sandbox, then its init containers, then the others. It ends in the reverse
+// order. The next steps are worked out afresh from what exists, so a first start, a restart after a crash and an agent
+// that takes over halfway all use the same code.
+// Upstream's counterpart is computePodActions in pkg/kubelet/kuberuntime.
 import type { ContainerSpec } from '../../model/pod.ts';
 import type { ContainerRun, Sandbox } from '../../model/runtime.ts';
 import { PULL_ERROR_SHOWN_FOR_MS } from './container-status.ts';

@@ -1,4 +1,7 @@
-// Where each container of a pod stands. Both the plan and the status are read off this.
+// Where each container of a pod stands: whether it has run, and whether and when it runs again. Both the plan and the
+// status are read off this. A container that exits is restarted in place, as the pod's `restartPolicy` says, with
+// growing pauses so that a broken one does not wear out the node.
+// Upstream's counterparts are ShouldContainerBeRestarted in pkg/kubelet/container and doBackOff in its kuberuntime.
 
 import { isDeleting, isPodTerminal, isSidecar, type Pod } from '@coracle/api';
 import { type ContainerSpec, type Explanation, reportedStatus } from '../../model/pod.ts';

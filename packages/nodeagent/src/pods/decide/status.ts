@@ -1,3 +1,7 @@
+// A pod's status is the node's report on it: its phase, its address, its containers' states and its conditions. The
+// rest of the cluster never looks at a container, so Services and rollouts go by what is said here, above all by
+// `Ready`.
+// Upstream's counterpart is generateAPIPodStatus in pkg/kubelet/kubelet_pods.go.
 import {
   findCondition,
   isPodTerminal,
