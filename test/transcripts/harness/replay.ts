@@ -21,6 +21,8 @@ export async function replay(text: string): Promise<string> {
   vi.useFakeTimers({ now: START, toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout'] });
   // At 1, the jitter takes nothing off a back-off.
   vi.spyOn(Math, 'random').mockReturnValue(1);
+  // The scheduler limits a decision's processor time.
+  vi.spyOn(process, 'cpuUsage').mockReturnValue({ user: 0, system: 0 });
   const player = new Player();
   try {
     const steps: string[] = [];
