@@ -15,6 +15,7 @@ export interface Step {
 }
 
 export function parseTranscript(text: string): Step[] {
+  if (/[\r\uFEFF]/.test(text)) throw new Error('save the transcript with LF line ends and no byte order mark');
   return text
     .trim()
     .split(/\n\n+/)
