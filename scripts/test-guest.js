@@ -6,7 +6,6 @@ if (!isRoot) fail("Building the guest's disks needs root. Use: sudo npm run test
 if (process.arch !== 'x64')
   fail("The guest is an x86-64 machine that runs this machine's Node.js, so it needs one too.");
 prepare({
-  git: 'git',
   mke2fs: 'e2fsprogs',
   mmdebstrap: 'mmdebstrap',
   'qemu-system-x86_64': 'qemu-system-x86',

@@ -1,12 +1,14 @@
 // The short form: what a newcomer does on a fresh Debian 13.
 import { expect, test } from 'vitest';
 import {
+  addSwap,
   create,
   expectTrafficBetweenPods,
   expectTrafficFromMachine,
   glutton,
   lastRunOf,
   listMachineState,
+  listSwapLimitsOfPods,
   pod,
   run,
   startNeighbours,
@@ -39,9 +41,11 @@ test('pods on two nodes reach each other, and the machine reaches them', async (
   await expectTrafficFromMachine();
 });
 
-test('a container that outgrows its memory limit is OOMKilled', async () => {
+test('a container that outgrows its memory limit is OOMKilled, though there is swap', async () => {
+  await run(addSwap);
   await run(create(glutton('glutton')));
   expect(await lastRunOf('glutton')).toMatchObject({ exitCode: 137, reason: 'OOMKilled' });
+  expect(await run(listSwapLimitsOfPods)).toBe('0');
 });
 
 test('a CPU limit throttles, as logs and exec show', async () => {
@@ -53,6 +57,10 @@ test('a CPU limit throttles, as logs and exec show', async () => {
   const cpu = await run('kubectl exec spinner -- cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu.stat');
   expect(cpu).toMatch(/^20000 100000$/m);
   expect(cpu).toMatch(/^nr_throttled [1-9]/m);
+});
+
+test('the kernel kills a Guaranteed pod last', async () => {
+  expect(await run('cat /proc/$(pgrep --full --exact "sleep 86400")/oom_score_adj')).toBe('-997');
 });
 
 test('down leaves nothing, and up brings the pods back', async () => {

@@ -10,7 +10,7 @@ export const guestUser = { name: 'user', id: 1000, checkout: '/home/user/coracle
 
 const installed = [
   ...['linux-image-amd64', 'kmod', 'udev', 'systemd-sysv', 'dbus', 'libpam-systemd', 'procps', 'iproute2'],
-  ...['apt-utils', 'ca-certificates', 'curl', 'libatomic1', 'openssh-server', 'sudo', 'ufw'],
+  ...['apt-utils', 'ca-certificates', 'curl', 'libatomic1', 'openssh-server', 'sudo', 'ufw', 'zstd'],
 ];
 
 const installable = [
@@ -22,15 +22,20 @@ const installable = [
 /** Runs before the kernel is installed. Under emulation, the usual initramfs takes long to unpack. */
 const smallInitramfs = `
 mkdir -p "$1/etc/initramfs-tools/conf.d" "$1/usr/share/initramfs-tools/modules.d"
-echo MODULES=list >"$1/etc/initramfs-tools/conf.d/guest"
+printf '%s\\n' MODULES=list COMPRESSLEVEL=1 >"$1/etc/initramfs-tools/conf.d/guest"
 printf '%s\\n' virtio_pci virtio_blk ext4 crc32c_generic >"$1/usr/share/initramfs-tools/modules.d/guest"`;
 
 /** Runs inside the new system. */
 const settings = `
 mkdir /srv/packages && cd /srv/packages
 apt-get -qq install --yes --download-only --no-install-recommends ${[...new Set(installable)].sort().join(' ')}
-for file in /var/cache/apt/archives/*.deb; do mv "$file" "$(basename "$file" | tr -d %)"; done
-apt-ftparchive packages . >Packages
+# Under emulation, xz and each further checksum take long.
+for file in /var/cache/apt/archives/*.deb; do
+  dpkg-deb --raw-extract "$file" /tmp/package
+  dpkg-deb --nocheck -Zzstd -z1 --build /tmp/package "$(basename "$file" | tr -d %)"
+  rm -r /tmp/package
+done
+apt-ftparchive --no-md5 --no-sha1 --no-sha512 packages . >Packages
 apt-ftparchive release . | grep -v ^Date: >/tmp/Release && mv /tmp/Release .
 
 useradd --create-home --uid ${guestUser.id} --shell /bin/bash --password '*' ${guestUser.name}
@@ -42,7 +47,9 @@ printf '%s\\n' '[Match]' 'Name=en*' '[Network]' 'Address=10.0.2.15/24' 'Gateway=
 systemctl --quiet enable systemd-networkd ufw
 systemctl --quiet mask apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer fstrim.timer
 sed -i 's/^update_initramfs=.*/update_initramfs=no/' /etc/initramfs-tools/update-initramfs.conf
-sed -i 's/^ENABLED=.*/ENABLED=yes/' /etc/ufw/ufw.conf`;
+sed -i 's/^ENABLED=.*/ENABLED=yes/' /etc/ufw/ufw.conf
+# Else the first boot would rebuild caches that are up to date.
+/usr/lib/systemd/systemd-update-done`;
 
 /** Runs last, since mmdebstrap needs Debian's archive until then. The ufw rule is what `ufw allow 22/tcp` writes. */
 const finishingTouches = `

@@ -14,25 +14,44 @@ import { guestUser, image } from './image.ts';
 const sshPort = 2222;
 const bootTimeoutMs = 20 * 60_000;
 
-/** The times of the files are kept, since they tell `npm start` that nothing needs installing or building. */
+/**
+ * The guest has no registry, so it gets this machine's build, which needs nothing from node_modules. The times of the
+ * files tell `npm start` that nothing needs installing or building.
+ */
 const makeCheckoutDisk = `
 folder=$1 kubectl=$2 tree=$1/checkout
 ssh-keygen -q -t ed25519 -N '' -f "$folder/key"
-mkdir -p "$tree/.cache/bin"
-{ git -c safe.directory="$PWD" ls-files --cached --others --exclude-standard; echo node_modules; echo dist; } |
-  tar --create --format=posix --ignore-failed-read --exclude='*.cache' --files-from=- | tar --extract --directory="$tree"
-touch "$tree/dist/proto"
+mkdir -p "$tree/.cache/bin" "$tree/node_modules"
+tar --create --exclude=node_modules --exclude='*.cache*' \\
+  bin deploy dist examples packages proto scripts package*.json Dockerfile .dockerignore docker-compose.yml |
+  tar --extract --directory="$tree"
+touch "$tree/node_modules/.package-lock.json" "$tree/dist/proto"
 cp "$folder/key.pub" "$tree/.cache/guest.pub"
 cp "$kubectl" "$tree/.cache/bin/"
 chown -hR ${guestUser.id}:${guestUser.id} "$tree"
-/usr/sbin/mke2fs -q -t ext4 -E root_owner=${guestUser.id}:${guestUser.id} -d "$tree" "$folder/checkout.disk" 2G
+/usr/sbin/mke2fs -q -t ext4 -E root_owner=${guestUser.id}:${guestUser.id} -d "$tree" "$folder/checkout.disk" 512M
 rm -r --one-file-system "$tree"`;
+
+/** Under emulation, each of these would add seconds to a boot, and a cluster meets none of them. */
+const unneeded = {
+  devices: ['sata', 'smbus', 'i8042', 'vmport'],
+  modules: ['cfg80211', 'pcspkr', 'lpc_ich', 'aesni_intel', 'evdev', 'button', 'qemu_fw_cfg'],
+  services: ['apparmor', 'e2scrub_reap', 'modprobe@drm', 'modprobe@efi_pstore', 'modprobe@configfs', 'getty-static'],
+};
+
+const kernelLine = [
+  'root=/dev/vda rw console=ttyS0 quiet tsc=reliable systemd.ssh_auto=no',
+  // Self-tests, hardening, and the instructions that repeat themselves to copy memory are all slow to emulate.
+  'cryptomgr.notests mitigations=off init_on_alloc=0 audit=0 lsm=apparmor clearcpuid=rep_good',
+  `modprobe.blacklist=${unneeded.modules}`,
+  ...unneeded.services.map((name) => `systemd.mask=${name}.service`),
+].join(' ');
 
 function qemuArguments(folder: string): string[] {
   const disk = (file: string) => ['-drive', `file=${file},format=raw,if=virtio,cache=unsafe,snapshot=on`];
-  const kernelLine = 'root=/dev/vda rw console=ttyS0 mitigations=off tsc=reliable systemd.mask=apparmor.service';
   return [
-    ...['-accel', 'tcg', '-machine', 'q35', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq'],
+    ...['-accel', 'tcg', '-machine', `q35,${unneeded.devices.map((name) => `${name}=off`)}`],
+    ...['-cpu', 'qemu64,-svm,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq'],
     // The clock counts instructions, so a slow or busy host trips no timeout in the guest.
     ...['-smp', '1', '-icount', 'shift=0,sleep=on', '-rtc', 'clock=vm'],
     ...['-m', '3072', '-nodefaults', '-display', 'none', '-serial', `file:${join(folder, 'console')}`],

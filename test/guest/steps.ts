@@ -80,6 +80,13 @@ export async function lastRunOf(name: string) {
 export const glutton = (name: string) =>
   pod(name, { script: 'exec dd if=/dev/zero of=/dev/null bs=64M count=1', restartPolicy: 'Never' });
 
+export const addSwap = `grep -q ^/swap /proc/swaps ||
+  sudo sh -ec 'umask 077; fallocate --length 256M /swap; mkswap --quiet /swap; swapon /swap'`;
+
+/** Prints each value once. */
+export const listSwapLimitsOfPods = `
+  find /sys/fs/cgroup -regex '.*[/-]pod[-_0-9a-f]+\\(.slice\\)?/memory.swap.max' -exec cat {} + | sort --unique`;
+
 /** Prints all that a cluster could leave on the machine. ufw fills its logging chains when it gets its first rule. */
 export const listMachineState = `
   ip -brief link | cut -d' ' -f1; ip route

@@ -15,7 +15,7 @@ export default defineConfig({
   test: {
     include: ['test/guest/*.guest.ts'],
     reporters: ['verbose', './test/support/summary-reporter.ts'],
-    globalSetup: ['./test/support/global-setup.ts', './test/guest/global-setup.ts'],
+    globalSetup: ['./test/guest/global-setup.ts'],
     sequence: { sequencer: InOrderOfNames },
     bail: 1,
     fileParallelism: false,
