@@ -6,7 +6,6 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { withFastSpreads } from './fast-spreads.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -51,15 +50,15 @@ const bundleProcess = (name) =>
       minifyWhitespace: true,
       lineLimit: 200,
     },
-    (folder) => finishScript(join(folder, 'main.cjs'), { isLongRunning: name !== 'cli' }),
+    (folder) => finishScript(join(folder, 'main.cjs')),
   );
 
 /** Gives a script the form that bin/load-bundle.js expects. */
-function finishScript(file, { isLongRunning }) {
+function finishScript(file) {
   const bundled = readFileSync(file, 'utf8');
   const toEscape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   // esbuild leaves other characters in regular expressions and comments.
-  const script = (isLongRunning ? withFastSpreads(bundled) : bundled).replace(/[\x80-\uffff]/g, toEscape);
+  const script = bundled.replace(/[\x80-\uffff]/g, toEscape);
   writeFileSync(file, `// ${createHash('sha1').update(script).digest('hex')}\n${script}`);
 }
 
