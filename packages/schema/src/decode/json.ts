@@ -24,8 +24,7 @@ export function parseJsonText(text: string): Parsed {
 }
 
 export function* readJson(text: string): Steps<Parsed> {
-  const writtenKeys = survey(text);
-  yield;
+  const writtenKeys = yield* survey(text);
   let value: unknown;
   try {
     value = yield* parseInPieces(text);
@@ -38,6 +37,7 @@ export function* readJson(text: string): Steps<Parsed> {
   return { value, duplicates: writtenKeys > tally.keys ? yield* findDuplicates(text) : [] };
 }
 
+const charactersPerStep = 4096;
 const code = (character: string) => character.charCodeAt(0);
 const [quote, colon, comma] = [code('"'), code(':'), code(',')];
 const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}'), code('['), code(']')];
@@ -46,10 +46,11 @@ const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}')
  * Refuses a text that holds too much before anything is made of it. It returns how many keys
  * the text has: the parser silently keeps one of two equal keys, and counting is a cheap way to learn that it did.
  */
-function survey(text: string): number {
+function* survey(text: string): Steps<number> {
   const keysAround: number[] = [];
   let [keys, keysHere, values, collections] = [0, 0, 0, 0];
   for (let index = 0; index < text.length; index++) {
+    if (index % charactersPerStep === charactersPerStep - 1) yield;
     const character = text.charCodeAt(index);
     if (character === quote) index = endOfString(text, index);
     else if (character === comma) values++;
