@@ -74,7 +74,10 @@ async function proxy(request: ApiRequest, backend: Backend, probe: (name: string
   if (backend.availability?.status === 'False') throw unavailable(backend.availability.reason);
   try {
     const headers = { ...identityHeaders(request.user), 'audit-id': request.id };
-    await passOn(await forward(request, backend.destination(headers), canonicalUrl(request.target)), request.response);
+    const answer = await forward(request, backend.destination(headers), canonicalUrl(request.target));
+    // The rest goes at the client's pace.
+    request.freeSeat();
+    await passOn(answer, request.response);
   } catch (error) {
     if (!request.signal.aborted) probe(name);
     throw unavailable(messageOf(error));

@@ -1,4 +1,5 @@
 import { controllerOf, type Event, type KubeObject } from '@coracle/api';
+import type { Steps } from '@coracle/schema';
 import type { Recorded } from './history.ts';
 import { changedPaths, decode } from './summary.ts';
 
@@ -30,12 +31,17 @@ export const isComponent = (user: string): boolean =>
   /^system:(kube-|apiserver$|node:|serviceaccount:kube-system:)/.test(user);
 
 /** The latest change that somebody asked of the subject, with what led to it and all that followed from it. */
-export function followChain(history: readonly Recorded[], subject: Subject): Chain {
+export function* followChain(history: readonly Recorded[], subject: Subject): Steps<Chain> {
   const own = history.filter((change) => change.name === subject.name && keyOf(change) === keyOf(subject));
   const byVersion = new Map(history.map((change) => [change.version, change]));
   const isReaction = (change: Recorded) =>
     ancestorsOf(change, byVersion).some((each) => keyOf(each) === keyOf(subject));
-  const asked = own.findLast((change) => !isReaction(change) && isIntent(change));
+  let asked: Recorded | undefined;
+  for (let at = own.length - 1; at >= 0 && !asked; at--) {
+    const change = own[at];
+    if (change && !isReaction(change) && isIntent(change)) asked = change;
+    yield;
+  }
   const start = asked ?? own[0];
   if (!start) return { links: [], isTruncated: false };
 
@@ -43,6 +49,7 @@ export function followChain(history: readonly Recorded[], subject: Subject): Cha
   for (const change of [...ancestorsOf(start, byVersion), start]) links.push({ change, parent: links.at(-1) });
   const followers = new Followers(links.at(-1) ?? { change: start });
   for (const change of history.slice(history.indexOf(start) + 1)) {
+    yield;
     const link = followers.admit(change);
     if (link && links.push(link) > mostLinks) return { links: links.slice(0, mostLinks), isTruncated: true };
   }

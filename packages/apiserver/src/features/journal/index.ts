@@ -8,6 +8,7 @@ import {
   methodNotAllowed,
   notFound,
 } from '@coracle/api';
+import { paced } from '@coracle/schema';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Authorizer, DiscoveredResource, Extension } from '../../core/request/interfaces.ts';
 import type { ApiRequest } from '../../core/request/request.ts';
@@ -45,8 +46,12 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer):
           );
         }
         await store.catchUp();
-        const chain = followChain(history.all(), { collection, namespace, name });
-        return { kind: 'Trace', metadata: { namespace, name }, ...toTrace(chain, reader, placements) };
+        const chain = await paced(followChain(history.all(), { collection, namespace, name }), request);
+        return {
+          kind: 'Trace',
+          metadata: { namespace, name },
+          ...(await paced(toTrace(chain, reader, placements), request)),
+        };
       }
       case 'list refusals': {
         const items = refusals.list(namespace, reader);

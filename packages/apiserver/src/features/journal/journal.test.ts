@@ -1,3 +1,4 @@
+import { atOnce } from '@coracle/schema';
 import { describe, expect, test } from 'vitest';
 import type { Change } from '../../core/storage/format/store.ts';
 import { followChain } from './chain.ts';
@@ -25,7 +26,7 @@ function stage() {
 
   function trace(target: string) {
     const [collection = '', name = ''] = target.split('/');
-    return followChain(history.all(), { collection, namespace: 'default', name }).links.map(
+    return atOnce(followChain(history.all(), { collection, namespace: 'default', name })).links.map(
       ({ change, parent, isInferred }) =>
         `${parent?.change.version ?? ''}${isInferred ? '~' : '>'}${change.version} ${change.name} ${summarize(change)}`,
     );

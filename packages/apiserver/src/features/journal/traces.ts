@@ -1,4 +1,5 @@
 import type { Event, Pod, Trace, TracedChange } from '@coracle/api';
+import type { Steps } from '@coracle/schema';
 import { type Chain, isComponent, type Link } from './chain.ts';
 import type { Recorded } from './history.ts';
 import type { Placements } from './placements.ts';
@@ -6,18 +7,20 @@ import type { Reader } from './reader.ts';
 import { decode, summarize } from './summary.ts';
 
 /** The part of a chain that the reader may see. What follows a hidden change hangs from the nearest visible one. */
-export function toTrace({ links, isTruncated }: Chain, reader: Reader, placements: Placements): Trace {
+export function* toTrace({ links, isTruncated }: Chain, reader: Reader, placements: Placements): Steps<Trace> {
   const visible = new Set(
     links.filter(({ change }) => reader.mayRead(change.collection, change.namespace, change.name)),
   );
   const nearestVisible = (link: Link | undefined): Link | undefined =>
     !link || visible.has(link) ? link : nearestVisible(link.parent);
 
-  const changes = [...visible].map(({ change, parent, isInferred }): TracedChange => {
+  const changes: TracedChange[] = [];
+  for (const { change, parent, isInferred } of visible) {
+    yield;
     const { writer } = change.origin;
     const isOpen = isComponent(writer) || reader.mayInspect(writer, change.namespace);
     const boundPod = boundPodOf(change);
-    return {
+    changes.push({
       id: String(change.version),
       parent: nearestVisible(parent)?.change.version.toString(),
       isInferred,
@@ -27,8 +30,8 @@ export function toTrace({ links, isTruncated }: Chain, reader: Reader, placement
       summary: summarize(change),
       request: isOpen ? change.request : undefined,
       placement: boundPod && placements.get(boundPod.metadata.uid, reader),
-    };
-  });
+    });
+  }
   return { changes, hasHidden: visible.size < links.length, isTruncated };
 }
 
