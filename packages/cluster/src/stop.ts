@@ -19,10 +19,11 @@ export const joinedNetworkMarker = 'joined-network';
 
 /** Clients stop before their servers, so that each can finish its last request. */
 export async function stopProcesses(folder: DataFolder, isChosen: (name: string) => boolean): Promise<void> {
-  for (const group of [/^(?!apiserver|etcd)/, /^apiserver/, /^etcd/]) {
-    const members = listProcesses(folder).filter(({ name }) => group.test(name) && isChosen(name));
-    await allFinished(members.map(({ name }) => stopProcess(folder, name)));
-  }
+  const running = (group: RegExp) => listProcesses(folder).filter(({ name }) => group.test(name) && isChosen(name));
+  for (const group of [/^(?!apiserver|etcd)/, /^apiserver/])
+    await allFinished(running(group).map(({ name }) => stopProcess(folder, name)));
+  // A leader hands over before it exits. If its successor is stopping too, it waits for that until it is killed.
+  for (const { name } of running(/^etcd/)) await stopProcess(folder, name);
 }
 
 /** A power cut for the nodes. Goes by what was started and not by the configuration, which may be damaged. */
