@@ -27,7 +27,8 @@ export async function runIsolated(nodeArguments) {
   installUpstreamPrograms();
 
   // With sudo's variables, a test's `coracle` would write to the real home of the person who runs the tests.
-  const isDropped = (name) => /^((https?|all)_proxy|SUDO_.*)$/i.test(name);
+  // Extra authorities vouch for nothing in there, and reading them triples the time that Node.js takes to start.
+  const isDropped = (name) => /^((https?|all)_proxy|SUDO_.*|NODE_EXTRA_CA_CERTS)$/i.test(name);
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isDropped(name)));
   if (!isRoot) env.CORACLE_TEST_ROOTLESS = '1';
 

@@ -6,8 +6,10 @@ import type { DataFolder } from '@coracle/cluster';
 import { beforeEach, expect } from 'vitest';
 import { findProcess } from '../../packages/cluster/src/supervisor/supervisor.ts';
 import { oldestEtcdFolder } from '../../scripts/machine/oldest-etcd.js';
-import { requireOrSkip, skipForLackOf, commandTest as test, until } from '../support/index.ts';
+import { commandTest, requireOrSkip, sideBySide, skipForLackOf, until } from '../support/index.ts';
 import { entriesIn, store, stored, upBare } from './folder.fixture.ts';
+
+const test = sideBySide(2, commandTest);
 
 const firstOnPath = (programs: string) => ({ env: { PATH: `${programs}:${process.env.PATH}` } });
 const withOldest = firstOnPath(oldestEtcdFolder);

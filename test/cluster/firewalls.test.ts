@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { commandTest, coracleEntry, eventually, requireOrSkip, start, tool } from '../support/index.ts';
+import { commandTest, coracleEntry, eventually, requireOrSkip, sideBySide, start, tool } from '../support/index.ts';
 import { upstreamProgram } from '../support/upstream.ts';
 
 /** Answers DNS on loopback, as dnsmasq does, and listens at a port that is none of the cluster's business. */
@@ -17,7 +17,7 @@ socket.on('message', (message, { port, address }) => {
 require('node:http').createServer((_, response) => response.end('private')).listen(8099, '0.0.0.0');
 socket.bind(53, '127.0.1.1', () => console.log('listening'));`;
 
-const test = commandTest.extend({
+const machineTest = commandTest.extend({
   async machine({ folder, scratch, skip }, use) {
     requireOrSkip({ skip }, 'nodes', 'kubectl');
     const resolvConf = join(scratch, 'resolv.conf');
@@ -51,6 +51,7 @@ const test = commandTest.extend({
     holder.kill();
   },
 });
+const test = sideBySide(3, machineTest);
 
 const firewalls = {
   iptables: 'iptables -A INPUT -i lo -j ACCEPT; iptables -P INPUT DROP; iptables -P FORWARD DROP',

@@ -50,8 +50,9 @@ function storeIfServing(folder: DataFolder, word: string): Promise<string[]> {
   });
 }
 
-describe.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_000 }, (signal) => {
-  test('at any step of the first up loses no write and no process', ({ coracle, folder }) =>
+// Each step waits for one process after another, so the three signals go side by side.
+describe.concurrent.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_000 }, (signal) => {
+  test.sequential('at any step of the first up loses no write and no process', ({ coracle, folder }) =>
     atEachStep(coracle, upBare, signal, async (word) => {
       const acknowledged = await storeIfServing(folder, word);
       await up(folder, bare);
@@ -60,7 +61,7 @@ describe.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_000 }, (sign
       expect(processesOf(folder)).toEqual([]);
     }));
 
-  test('at any step of a restore leaves one whole state, with every later write', async ({
+  test.sequential('at any step of a restore leaves one whole state, with every later write', async ({
     coracle,
     folder,
     scratch,
@@ -83,7 +84,7 @@ describe.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_000 }, (sign
     });
   });
 
-  test('at any step of down leaves a cluster that starts again, and in the end nothing', async ({
+  test.sequential('at any step of down leaves a cluster that starts again, and in the end nothing', async ({
     coracle,
     folder,
     skip,
@@ -99,7 +100,7 @@ describe.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_000 }, (sign
     });
   });
 
-  test('at any step of image load leaves a node that starts, and takes the image', async ({
+  test.sequential('at any step of image load leaves a node that starts, and takes the image', async ({
     coracle,
     folder,
     skip,

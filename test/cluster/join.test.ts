@@ -3,16 +3,19 @@ import { CertificateSigningRequests, Deployments, Pods, Secrets, Services } from
 import { expect } from 'vitest';
 import { mount, shell } from '../pods/pods.fixture.ts';
 import {
+  commandTest,
   coracleEntry,
   eventually,
   imageArchive,
   processesOf,
   requireOrSkip,
+  sideBySide,
   TestCluster,
-  commandTest as test,
   until,
 } from '../support/index.ts';
 import { startNeighbour } from '../support/neighbour.ts';
+
+const test = sideBySide(2, commandTest);
 
 test('another machine joins with a token, serves pods, renews its certificates and leaves no trace', async ({
   folder,

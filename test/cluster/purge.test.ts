@@ -1,17 +1,20 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DataFolder, down, status } from '@coracle/cluster';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import {
+  commandTest,
   coracleEntry,
   coracleTool,
   leftovers,
   processesOf,
   requireOrSkip,
-  commandTest as test,
+  sideBySide,
   tool,
 } from '../support/index.ts';
 import { entriesIn, store, stored, upBare } from './folder.fixture.ts';
+
+const test = sideBySide(2, commandTest);
 
 function plant(root: string, files: Record<string, string>): string[] {
   for (const [path, content] of Object.entries(files)) {
@@ -115,7 +118,12 @@ test('a copy never stops its original, whose processes can be stopped after its 
   expect(await leftovers(folder)).toEqual([]);
 });
 
-test('a folder that was moved while it ran starts in its new place', async ({ coracle, folder, scratch }) => {
+test('a folder that was moved while it ran starts in its new place', async ({
+  coracle,
+  folder,
+  scratch,
+  onTestFinished,
+}) => {
   const first = new DataFolder(join(scratch, 'first'));
   onTestFinished(async () => void (await down(first)));
   await coracleTool(first.root)(upBare);

@@ -8,14 +8,17 @@ import { expect } from 'vitest';
 import * as x509 from '../../packages/cluster/src/credentials/x509.ts';
 import {
   attempt,
+  commandTest,
   coracleEntry,
   eventually,
   processesOf,
   requireOrSkip,
+  sideBySide,
   type Tool,
-  commandTest as test,
 } from '../support/index.ts';
 import { entriesIn, store, stored, upBare } from './folder.fixture.ts';
+
+const test = sideBySide(2, commandTest);
 
 const halve = (path: string) => truncateSync(path, Math.floor(statSync(path).size / 2));
 

@@ -10,6 +10,10 @@ const kill = process.kill.bind(process);
 /** Files that nothing relies on, and the second of two that are always written together. */
 const isMinor = (path) => /\/dist\/|\/pki\/(?!ca\.)|\.spare$|\/nodes\/.*\/containerd\//.test(path);
 
+/** It changes nothing, so a signal before it finds what a signal before the next step finds. */
+const onlyLists = (program, args) =>
+  /(^|\/)(ip|nft|iptables)$/.test(program) && args.some((word) => ['show', 'list', '-S'].includes(word));
+
 let steps = 0;
 let isInSameTurn = false;
 
@@ -36,5 +40,5 @@ count(fs, 'renameSync', (_, path) => !isMinor(path) && path);
 // The record of a process that has ended counts for nothing, whether it is there or not.
 count(fs, 'rmSync', (path) => !isMinor(path) && !path.includes('/run/processes/') && fs.existsSync(path) && path);
 count(childProcess, 'spawn', (program) => program);
-count(childProcess, 'execFile', (program) => program);
+count(childProcess, 'execFile', (program, args) => !onlyLists(program, args) && program);
 count(process, 'kill', (_, sent) => sent !== 'SIGCONT' && sent);

@@ -11,7 +11,7 @@ const write = (megabytes: number, file: string) => `head -c ${megabytes}000000 /
 const storing = (limit: string) => ({ resources: { limits: { memory: '64Mi', 'ephemeral-storage': limit } } });
 const mounted = { volumeMounts: [mount('v', '/v')] };
 
-describe('limits', () => {
+describe.concurrent('limits', () => {
   let registry: Registry;
   afterAll(() => registry?.stop());
   const test = podTest(async () => {
@@ -130,7 +130,7 @@ describe('limits', () => {
   });
 });
 
-describe('pressure', () => {
+describe.concurrent('pressure', () => {
   const test = podTest({
     nodes: 1,
     images: ['busybox:1.36'],

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import type { DataFolder } from '@coracle/cluster';
+import { vi } from 'vitest';
 import { cgroupFolders } from '../../packages/cluster/src/nodes/cgroups.ts';
 import { scopeCgroup } from '../../packages/cluster/src/nodes/scope.ts';
 import { readIfPresent } from '../../packages/cluster/src/system/files.ts';
@@ -17,6 +18,12 @@ export const commandTest = scratchTest.extend<{ folder: DataFolder; coracle: Too
   },
   coracle: ({ folder }: { folder: DataFolder }, use: (coracle: Tool) => Promise<void>) => use(coracleTool(folder.root)),
 });
+
+/** For a file whose tests share nothing, and mostly wait: for a process to start, or a packet to be lost. */
+export function sideBySide<Test extends { concurrent: unknown }>(count: number, test: Test): Test['concurrent'] {
+  vi.setConfig({ maxConcurrency: count, testTimeout: count * 120_000 });
+  return test.concurrent;
+}
 
 function readProc(pid: string, file: string): string {
   try {

@@ -18,11 +18,13 @@ export async function until<T>(
 export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 60_000): Promise<T> {
   const start = Date.now();
   for (;;) {
+    const asked = Date.now();
     try {
       return await check();
     } catch (error) {
       if (Date.now() - start > timeoutMs) throw error;
-      await sleep(Math.min(50 + (Date.now() - start) / 10, 500));
+      // A check that runs programs must leave the processor to what it waits for.
+      await sleep(Math.min(50 + Math.max((Date.now() - start) / 10, Date.now() - asked), 500));
     }
   }
 }
