@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DataFolder, down, requireConfig, up } from '@coracle/cluster';
-import { describe, expect } from 'vitest';
+import { expect } from 'vitest';
 import { enterNode, initPid } from '../../packages/cluster/src/nodes/namespaces.ts';
 import {
   eventually,
@@ -10,11 +10,16 @@ import {
   leftovers,
   processesOf,
   requireOrSkip,
+  sideBySide,
   type Tool,
   commandTest as test,
   tool,
 } from '../support/index.ts';
 import { store, stored, upBare } from './folder.fixture.ts';
+
+const signals = ['SIGHUP', 'SIGTERM', 'SIGKILL'];
+const timeout = 600_000;
+const withoutNodes = sideBySide(2, test);
 
 const bare = { nodes: 0, without: ['scheduler', 'controller-manager'] } as const;
 const preload = `--require=${JSON.stringify(join(import.meta.dirname, 'signal-at-step.cjs'))}`;
@@ -50,23 +55,23 @@ function storeIfServing(folder: DataFolder, word: string): Promise<string[]> {
   });
 }
 
-// Each step waits for one process after another, so the three signals go side by side.
-describe.concurrent.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_000 }, (signal) => {
-  test.sequential('at any step of the first up loses no write and no process', ({ coracle, folder }) =>
+withoutNodes.for(signals)(
+  '%s at any step of the first up loses no write and no process',
+  { timeout },
+  (signal, { coracle, folder }) =>
     atEachStep(coracle, upBare, signal, async (word) => {
       const acknowledged = await storeIfServing(folder, word);
       await up(folder, bare);
       expect(await stored(folder)).toEqual(acknowledged);
       await down(folder, { purge: true });
       expect(processesOf(folder)).toEqual([]);
-    }));
+    }),
+);
 
-  test.sequential('at any step of a restore leaves one whole state, with every later write', async ({
-    coracle,
-    folder,
-    scratch,
-    skip,
-  }) => {
+withoutNodes.for(signals)(
+  '%s at any step of a restore leaves one whole state, with every later write',
+  { timeout },
+  async (signal, { coracle, folder, scratch, skip }) => {
     requireOrSkip({ skip }, 'etcdctl');
     const file = join(scratch, 'snapshot');
     await up(folder, bare);
@@ -82,13 +87,14 @@ describe.concurrent.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_0
       await store(folder, 'unsaved');
       earlier = await stored(folder);
     });
-  });
+  },
+);
 
-  test.sequential('at any step of down leaves a cluster that starts again, and in the end nothing', async ({
-    coracle,
-    folder,
-    skip,
-  }) => {
+// These two have nodes, and so go one at a time: a new cluster might take the addresses of one that is down.
+test.for(signals)(
+  '%s at any step of down leaves a cluster that starts again, and in the end nothing',
+  { timeout },
+  async (signal, { coracle, folder, skip }) => {
     requireOrSkip({ skip }, 'nodes');
     await up(folder, { ...bare, nodes: 1 });
     const acknowledged: string[] = [];
@@ -98,13 +104,13 @@ describe.concurrent.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_0
       await up(folder);
       expect((await stored(folder)).sort()).toEqual(acknowledged.sort());
     });
-  });
+  },
+);
 
-  test.sequential('at any step of image load leaves a node that starts, and takes the image', async ({
-    coracle,
-    folder,
-    skip,
-  }) => {
+test.for(signals)(
+  '%s at any step of image load leaves a node that starts, and takes the image',
+  { timeout },
+  async (signal, { coracle, folder, skip }) => {
     requireOrSkip({ skip }, 'nodes');
     await up(folder, { ...bare, nodes: 1 });
     const load = `image load ${await imageArchive('busybox:1.36')}`;
@@ -114,8 +120,8 @@ describe.concurrent.for(['SIGHUP', 'SIGTERM', 'SIGKILL'])('%s', { timeout: 600_0
       await up(folder);
       if (hasFinished) expect(await images('list --quiet')).toContain('busybox:1.36');
     });
-  });
-});
+  },
+);
 
 test('an etcd that was stopped before it had written its members begins again', async ({ folder }) => {
   const { config } = await up(folder, bare);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 
 /** End-to-end tests make bridges and firewall rules, and run the built bundles. */
 export default function setup(): void {
@@ -9,4 +10,7 @@ export default function setup(): void {
   rmSync('.cache/test-images', { recursive: true, force: true });
   const build = "import { buildIfStale } from './scripts/machine/prepare.js'; buildIfStale();";
   execFileSync(process.execPath, ['--input-type=module', '--eval', build], { stdio: 'inherit' });
+  // vitest forks a worker for each file, and has no setting for the program that it runs.
+  process.env.CORACLE_TEST_NODE = process.execPath;
+  process.execPath = join(import.meta.dirname, 'node-in-own-network');
 }

@@ -6,7 +6,7 @@ const server = `require('node:http')
   .createServer((request, response) => response.end(request.socket.remoteAddress))
   .listen(80, '0.0.0.0', () => console.log('listening'))`;
 
-/** Another machine on the LAN: a network namespace whose web server answers with the caller's address. Test files share the machine, so each gives a `lan` of its own. */
+/** Another machine on the LAN: a network namespace whose web server answers with the caller's address. Tests that run side by side each give a `lan` of their own. */
 export async function startNeighbour(lan: number) {
   const [machine, address, linkLocal] = [
     `198.51.100.${lan * 4 + 1}`,
