@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     reporters: ['default', './test/support/summary-reporter.ts'],
-    // A cluster with nodes takes one of 19 address blocks, and some files start two.
+    // Each worker runs whole clusters, and some several at once.
     maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),
     projects: [
       {
@@ -21,7 +21,8 @@ export default defineConfig({
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
           exclude: ['test/{docs,transcripts}/**', '**/node_modules/**'],
           globalSetup: './test/support/global-setup.ts',
-          testTimeout: 120_000,
+          // A file's first test also waits for its cluster. Each wait within a test has a shorter limit of its own.
+          testTimeout: 300_000,
           hookTimeout: 120_000,
         },
       },

@@ -8,9 +8,12 @@ const test = clusterTest({ simulatedNodes: 1, flags: { etcd: [`--quota-backend-b
 
 const problemsOf = async ({ coracle }: TestCluster) => JSON.parse(await coracle('status --json')).problems ?? [];
 
-test('a cluster whose etcd is full says so, and can be saved, restarted, restored and recovered', {
-  timeout: 300_000,
-}, async ({ cluster, client, namespace, scratch }) => {
+test('a cluster whose etcd is full says so, and can be saved, restarted, restored and recovered', async ({
+  cluster,
+  client,
+  namespace,
+  scratch,
+}) => {
   const add = (data = {}, where = namespace) =>
     client.create(ConfigMaps, { metadata: { namespace: where, generateName: 'ballast-' }, data });
   for (let count = 0; count < 12; count++) await add({ weight: 'x'.repeat(500_000) });

@@ -21,7 +21,7 @@ export const commandTest = scratchTest.extend<{ folder: DataFolder; coracle: Too
 
 /** For a file whose tests share nothing, and mostly wait: for a process to start, or a packet to be lost. */
 export function sideBySide<Test extends { concurrent: unknown }>(count: number, test: Test): Test['concurrent'] {
-  vi.setConfig({ maxConcurrency: count, testTimeout: count * 120_000 });
+  vi.setConfig({ maxConcurrency: count });
   return test.concurrent;
 }
 
