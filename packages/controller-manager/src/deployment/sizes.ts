@@ -1,3 +1,6 @@
+// How many pods each of a Deployment's ReplicaSets should have now. Two bounds pace a rolling update: `maxSurge` limits
+// the pods beyond `replicas`, which cost room, and `maxUnavailable` the pods short of it, which cost service.
+// Upstream: rolling.go and sync.go in pkg/controller/deployment.
 import { type Deployment, type ReplicaSet, scaledValue } from '@coracle/api';
 
 import { MAX_REPLICAS } from './revisions.ts';

@@ -1,3 +1,6 @@
+// A `NoExecute` taint drives pods off a node, and a pod's tolerations say how long it may stay. So each pod chooses
+// between waiting for its node to return and being replaced elsewhere.
+// Upstream: pkg/controller/tainteviction.
 import { equalJson, isDeleting, Nodes, objectKey, type Pod, Pods, setCondition } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';

@@ -1,3 +1,7 @@
+// A node that has died cannot say so. This controller goes by its silence: when the node's Lease is not renewed in
+// time, its readiness becomes Unknown, its pods leave their Services, and it is tainted. The scheduler and eviction.ts
+// then need to understand only taints, and not each way in which a node can fail.
+// Upstream: pkg/controller/nodelifecycle.
 import {
   equalJson,
   findCondition,

@@ -1,3 +1,6 @@
+// The ReplicaSet controller observes the pods that a set selects, asks plan.ts what is missing, and writes that. It
+// finds its pods by label and owner reference and remembers none, so it can restart at any moment.
+// Upstream: pkg/controller/replicaset/replica_set.go.
 import {
   matchesLabels,
   matchesSelector,

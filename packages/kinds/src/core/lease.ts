@@ -1,3 +1,6 @@
+// A Lease is a small object that its holder keeps renewing, to show that it is alive. Nodes use one as their heartbeat,
+// and replicas of a component to elect a leader. Like every kind, it adds only its own rules to the one write path.
+// Upstream's counterparts are pkg/registry/coordination/lease and pkg/apis/coordination/validation.
 import { type Lease, Leases } from '@coracle/api';
 import { column, table } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';

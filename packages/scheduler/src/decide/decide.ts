@@ -1,3 +1,7 @@
+// A node is chosen in two steps. Filters rule out the nodes on which the pod cannot run, and scores rank the rest,
+// which keeps what a pod needs apart from what it prefers. If no node is left, pods of lower priority may have to make
+// room.
+// Upstream: schedulePod in pkg/scheduler/schedule_one.go.
 import type { Placement } from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { NodeInfo } from '../cluster/node-info.ts';

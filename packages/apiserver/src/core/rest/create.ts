@@ -1,4 +1,6 @@
-// POST. The server gives a new object its identity: a uid that no later object of the same name will share.
+// POST. The server gives a new object its identity: a uid that no later object of the same name will share. Owner
+// references go by that uid, so a namesake never inherits another object's dependents.
+// Upstream's counterpart is k8s.io/apiserver/pkg/endpoints/handlers/create.go.
 import { randomUUID } from 'node:crypto';
 import { alreadyExists, badRequest, generateName, type KubeObject, timestamp } from '@coracle/api';
 import { normalizeInSteps, paced, recordUpdate } from '@coracle/schema';

@@ -1,5 +1,6 @@
 // PATCH. The client sends only what it wants changed, and the server applies that to whatever is stored, so two writers
 // of different fields never conflict. `kubectl apply` sends a patch too.
+// Upstream's counterpart is k8s.io/apiserver/pkg/endpoints/handlers/patch.go.
 import { cloneJson, fieldError, type KubeObject, notFound } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
 import { applyConfiguration, type Patch, parsePatch, recordUpdate } from '@coracle/schema';

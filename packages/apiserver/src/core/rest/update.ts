@@ -1,5 +1,6 @@
 // PUT. The client sends the whole object, usually with the resourceVersion that it read, and gets a 409 if the object
 // has changed since. A patch ends here too, once it has been applied to the stored object.
+// Upstream's counterpart is k8s.io/apiserver/pkg/endpoints/handlers/update.go.
 import { cloneJson, equalJson, fieldError, invalid, type KubeObject, notFound } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
 import { keepTimesIfUnchanged, normalizeInSteps, paced, recordUpdate, type Steps } from '@coracle/schema';

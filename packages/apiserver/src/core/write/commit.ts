@@ -1,4 +1,6 @@
-// The last stage of a write: the object's bytes go to etcd, on the condition that it still is what was read.
+// The last stage of a write: the object's bytes go to etcd, on the condition that it still is what was read. A write
+// that changes nothing is not stored and wakes no watcher, which lets controllers come to rest.
+// Upstream's counterparts are Create, Update and Delete in k8s.io/apiserver/pkg/registry/generic/registry/store.go.
 import { type KubeObject, splitApiVersion, tooLarge } from '@coracle/api';
 import { normalize } from '@coracle/schema';
 import { encodeForStorage } from '../read/versions.ts';
