@@ -19,3 +19,7 @@ export * from './values/quantity.ts';
 export * from './values/text.ts';
 export * from './values/time.ts';
 export * from './values/yaml-scalars.ts';
+export * from './rules/volume-matching.ts';
+export * from './values/addresses.ts';
+export * from './values/image-names.ts';
+export * from './values/memo.ts';

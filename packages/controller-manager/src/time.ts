@@ -1,10 +1,5 @@
-import type { Int64, KubeObject } from '@coracle/api';
+import type { Int64 } from '@coracle/api';
 
-/** Creation times are whole seconds, so the name breaks ties. */
-export function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
-  if (a.creationTimestamp !== b.creationTimestamp) return a.creationTimestamp < b.creationTimestamp ? -1 : 1;
-  return a.name < b.name ? -1 : Number(a.name > b.name);
-}
 
 /** The moment that is `seconds` after `since`. Infinity, which stands for never, if either is missing. */
 export function deadline(since: string | undefined, seconds: Int64 | undefined): number {

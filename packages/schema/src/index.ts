@@ -16,7 +16,6 @@ export { type Patch, parsePatch, patchTypesFor } from './patch/patch.ts';
 export { type JsonObject, typeName } from './shape/json-value.ts';
 export { maxStoredBytes, maxText } from './shape/limits.ts';
 export { normalize, normalizeInSteps } from './shape/normalize.ts';
-export { remembering } from './shape/remembering.ts';
 export { isBase64, isTime } from './shape/scalars.ts';
 export { type Field, freeForm, metaPackage, type Shape, shapeNamed, shapeOf, typeNameOf } from './shape/shape.ts';
 export { atOnce, isDue, type Pace, paced, type Steps } from './shape/steps.ts';

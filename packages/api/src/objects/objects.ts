@@ -100,3 +100,10 @@ export function hasReached(version: string | undefined, { metadata: { resourceVe
   const surplus = version.length - resourceVersion.length;
   return surplus === 0 ? version >= resourceVersion : surplus > 0;
 }
+
+/** Creation times are whole seconds, so the name breaks ties, and between namespaces the uid. */
+export function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  if (a.creationTimestamp !== b.creationTimestamp) return a.creationTimestamp < b.creationTimestamp ? -1 : 1;
+  if (a.name !== b.name) return a.name < b.name ? -1 : 1;
+  return a.uid < b.uid ? -1 : Number(a.uid > b.uid);
+}

@@ -1,3 +1,5 @@
+import { memoize } from './memo.ts';
+
 export type QuantityFormat = 'DecimalSI' | 'BinarySI' | 'DecimalExponent';
 
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
@@ -11,9 +13,6 @@ const largestBinary = (2n ** 63n - 1n) * ONE;
 const MAX_TEXT_LENGTH = 128;
 const MAX_EXPONENT = 300;
 
-/** A cluster uses the same few amounts over and over. */
-const recent = new Map<string, Quantity | undefined>();
-const MAX_RECENT = 1000;
 
 /** An exact amount such as `500m` or `1.5Gi`. Anything finer than 10⁻⁹ is rounded away from zero. */
 export class Quantity {
@@ -36,10 +35,11 @@ export class Quantity {
   static tryParse(input: string | number | bigint): Quantity | undefined {
     const text = String(input).trim();
     if (text.length > MAX_TEXT_LENGTH) return undefined;
-    if (recent.size >= MAX_RECENT) recent.clear();
-    if (!recent.has(text)) recent.set(text, Quantity.#read(text));
-    return recent.get(text);
+    return Quantity.#readRecent(text);
   }
+
+  /** A cluster uses the same few amounts over and over. */
+  static readonly #readRecent = memoize(Quantity.#read);
 
   static #read(text: string): Quantity | undefined {
     const match = SYNTAX.exec(text);

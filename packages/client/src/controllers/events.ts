@@ -1,14 +1,4 @@
-import {
-  ApiError,
-  type Draft,
-  type Event,
-  Events,
-  isAlreadyExists,
-  isNotFound,
-  type KubeObject,
-  messageOf,
-  timestamp,
-} from '@coracle/api';
+import { ApiError, type Draft, type Event, Events, isAlreadyExists, isNotFound, type KubeObject, messageOf, timestamp, BoundedMap } from '@coracle/api';
 import type { Client } from '../rest/client.ts';
 import type { Environment } from './environment.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -35,7 +25,7 @@ const MIN_REPEAT_MS = 1000;
 export class EventRecorder {
   readonly #client: Client;
   readonly #source: { component: string; host?: string };
-  readonly #series = new Map<string, Series>();
+  readonly #series = new BoundedMap<string, Series>(MAX_REMEMBERED);
   readonly #queue: WorkQueue;
   #lastStamp = 0n;
 
@@ -102,8 +92,6 @@ export class EventRecorder {
 
     this.#series.delete(key);
     this.#series.set(key, series);
-    const [oldest] = this.#series.keys();
-    if (this.#series.size > MAX_REMEMBERED && oldest) this.#series.delete(oldest);
 
     const wait = series.lastSent + MIN_REPEAT_MS - Date.now();
     if (wait > 0) this.#queue.addAfter(key, wait);

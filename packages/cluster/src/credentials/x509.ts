@@ -1,5 +1,6 @@
 // The ASN.1 structures of RFC 5280 that a cluster's certificates use. They are spelled out, since an X.509 library
 // takes a fifth of a second to load and to parse again what it has built, and every process waits for the result.
+import { IpAddress } from '@coracle/api';
 import { createHash, type KeyObject, randomBytes, sign } from 'node:crypto';
 import { isIPv4 } from 'node:net';
 import * as asn1 from 'asn1js';
@@ -91,20 +92,11 @@ export function leafExtensions(identity: Identity, authorityKey: Block): Block[]
 
 function alternativeNames({ hosts = [] }: Identity): Block[] {
   const names = hosts.map((host) =>
-    isIPv4(host) || host.includes(':') ? taggedBytes(7, addressBytes(host)) : taggedBytes(2, Buffer.from(host)),
+    isIPv4(host) || host.includes(':') ? taggedBytes(7, Uint8Array.from(new IpAddress(host).bytes)) : taggedBytes(2, Buffer.from(host)),
   );
   return names.length > 0 ? [extension('alternativeNames', sequence(...names))] : [];
 }
 
-function addressBytes(address: string): Uint8Array {
-  if (isIPv4(address)) return Uint8Array.from(address.split('.'), Number);
-  // A URL's spelling of an IPv6 address has no IPv4 tail.
-  const halves = new URL(`http://[${address}]`).hostname.slice(1, -1).split('::');
-  const [head = '', tail = ''] = halves.map((half) =>
-    half.replace(/[^:]+:?/g, (group) => group.replace(':', '').padStart(4, '0')),
-  );
-  return Buffer.from(head + tail.padStart(32 - head.length, '0'), 'hex');
-}
 
 function time(milliseconds: number): Block {
   const valueDate = new Date(milliseconds - (milliseconds % 1000));

@@ -1,3 +1,4 @@
+import { isLoopback, isLinkLocal } from '@coracle/api';
 import { isIPv4 } from 'node:net';
 import { readIfPresent } from '../system/files.ts';
 
@@ -17,7 +18,7 @@ export function nameServers(resolvConf: string): string[] {
 }
 
 /** Nodes cannot reach link-local addresses at all, and have a loopback of their own. */
-const isReachable = (address: string) => !address.startsWith('127.') && !address.startsWith('169.254.');
+const isReachable = (address: string) => !isLoopback(address) && !isLinkLocal(address);
 
 /** `behindStub` is systemd-resolved's list of real servers: its stub answers only clients on loopback. */
 export function planResolver(machine: string, behindStub: string, gateway?: string): NodeResolver {
@@ -46,7 +47,7 @@ export function nodeResolver(gateway?: string): NodeResolver {
 export function mirrorForNodes(mirror: string, gateway: string): { url: string; loopback?: LoopbackService } {
   const url = new URL(mirror);
   const address = url.hostname === 'localhost' ? '127.0.0.1' : url.hostname;
-  if (!isIPv4(address) || !address.startsWith('127.')) return { url: mirror };
+  if (!isIPv4(address) || !isLoopback(address)) return { url: mirror };
   const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
   url.hostname = gateway;
   return { url: url.href.replace(/\/$/, ''), loopback: { address, port } };

@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process';
+import { messageOf } from '@coracle/api';
+import { execute } from '@coracle/component/programs';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { ClusterError } from '../cluster-error.ts';
@@ -60,21 +61,17 @@ export function requirePrograms(programs: Requirements, options?: { cni: boolean
 }
 
 /** Runs a program to its end and returns what it printed. No shell sees the arguments. */
-export function run(program: string, args: readonly string[], input = ''): Promise<string> {
+export async function run(program: string, args: readonly string[], input = ''): Promise<string> {
   // etcdctl refuses to run when a variable repeats one of its flags, and ETCDCTL_API=2 takes its commands away.
   const inherited = Object.entries(process.env).filter(([name]) => !/^ETCD(CTL|UTL)_/.test(name));
   // Version 2 is also what etcdctl 3.3 speaks by default.
   const env = { ...Object.fromEntries(inherited), PATH: searchPath(), ETCDCTL_API: '3' };
-  const options = { env, maxBuffer: 64 * 1024 * 1024 };
-  return new Promise((succeed, fail) => {
-    const child = execFile(program, args, options, (error, stdout, stderr) => {
-      if (error)
-        fail(new ClusterError(`\`${[program, ...args].join(' ')}\` failed: ${stderr.trim() || error.message}`));
-      else succeed(stdout);
-    });
-    // A program that exits without reading its input is judged by its exit code, not by the broken pipe.
-    child.stdin?.on('error', () => {}).end(input);
+  const failed = (why: string) => new ClusterError(`\`${[program, ...args].join(' ')}\` failed: ${why}`);
+  const { output, failure } = await execute(program, args, { env, input }).catch((error) => {
+    throw failed(messageOf(error));
   });
+  if (failure) throw failed(failure);
+  return output;
 }
 
 /** For a program that answers a question by its exit code. */

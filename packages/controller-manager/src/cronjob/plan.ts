@@ -1,16 +1,6 @@
-import {
-  type CronJob,
-  type CronJobStatus,
-  controllerReference,
-  type Draft,
-  isConditionTrue,
-  isDeleting,
-  type Job,
-  timestamp,
-} from '@coracle/api';
+import { type CronJob, type CronJobStatus, controllerReference, type Draft, isConditionTrue, isDeleting, type Job, timestamp, oldestFirst } from '@coracle/api';
 import type { Schedule } from '@coracle/api/schedule';
 import { isJobFinished } from '../job/pods.ts';
-import { oldestFirst } from '../time.ts';
 
 const SCHEDULED_AT = 'batch.kubernetes.io/cronjob-scheduled-timestamp';
 

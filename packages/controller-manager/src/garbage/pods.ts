@@ -1,9 +1,9 @@
-import { isDeleting, isNodeReady, isPodTerminal, Nodes, type Pod, Pods, setCondition } from '@coracle/api';
+import { isDeleting, isNodeReady, isPodTerminal, Nodes, type Pod, Pods, setCondition, oldestFirst } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { podsByNode } from '../nodes/pods-by-node.ts';
 import { keysOf, reconcileWoken, wakeAt, writeStatus } from '../reconciling.ts';
-import { deadline, oldestFirst } from '../time.ts';
+import { deadline } from '../time.ts';
 import { slowStart } from '../workloads/slow-start.ts';
 
 /** A pod may be made a little before the node that it names registers. */

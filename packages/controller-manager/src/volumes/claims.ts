@@ -1,18 +1,9 @@
-import {
-  isDeleting,
-  Nodes,
-  objectKey,
-  type PersistentVolume,
-  type PersistentVolumeClaim,
-  PersistentVolumeClaims,
-  PersistentVolumes,
-  StorageClasses,
-} from '@coracle/api';
+import { isDeleting, Nodes, objectKey, type PersistentVolume, type PersistentVolumeClaim, PersistentVolumeClaims, PersistentVolumes, StorageClasses, SELECTED_NODE } from '@coracle/api';
 import { onChange, type Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, keysOf, reconcileEach, writeStatus } from '../reconciling.ts';
 import { claimReference, localVolume } from './local.ts';
-import { type ClaimPlan, planClaim, SELECTED_NODE } from './matching.ts';
+import { type ClaimPlan, planClaim } from './matching.ts';
 
 const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 const BOUND_BY_CONTROLLER = { 'pv.kubernetes.io/bound-by-controller': 'yes' };

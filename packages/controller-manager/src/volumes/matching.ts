@@ -1,17 +1,8 @@
-import {
-  isDeleting,
-  matchesNodeSelector,
-  matchesSelector,
-  type Node,
-  type PersistentVolume,
-  type PersistentVolumeClaim,
-  Quantity,
-  type StorageClass,
-} from '@coracle/api';
-import { oldestFirst } from '../time.ts';
+import { type Node, type PersistentVolume, type PersistentVolumeClaim, type StorageClass, oldestFirst, isReservedFor, isFreeFor, satisfiesClaim, matchesClaim, isReachableFrom, volumeCapacity } from '@coracle/api';
+
+
 
 export const LOCAL_PROVISIONER = 'coracle.dev/local';
-export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
 
 export type ClaimPlan =
@@ -29,7 +20,6 @@ export interface Storage {
   readonly node: Node | undefined;
 }
 
-const capacityOf = (volume: PersistentVolume) => Quantity.parse(volume.spec.capacity?.storage ?? 0);
 const wait = (type: 'Normal' | 'Warning', reason: string, message: string): ClaimPlan => ({
   action: 'wait',
   type,
@@ -37,31 +27,8 @@ const wait = (type: 'Normal' | 'Warning', reason: string, message: string): Clai
   message,
 });
 
-/** A reference with no uid is a reservation by name. One with another uid is to an earlier claim of that name. */
-export function isReservedFor({ spec: { claimRef } }: PersistentVolume, { metadata }: PersistentVolumeClaim): boolean {
-  return (
-    claimRef?.name === metadata.name &&
-    claimRef.namespace === metadata.namespace &&
-    (claimRef.uid ?? metadata.uid) === metadata.uid
-  );
-}
 
-function satisfies(volume: PersistentVolume, { spec }: PersistentVolumeClaim): boolean {
-  return (
-    !isDeleting(volume) &&
-    (volume.spec.volumeMode ?? 'Filesystem') === (spec.volumeMode ?? 'Filesystem') &&
-    (spec.accessModes ?? []).every((mode) => volume.spec.accessModes?.includes(mode)) &&
-    capacityOf(volume).compare(Quantity.parse(spec.resources?.requests?.storage ?? 0)) >= 0
-  );
-}
 
-function isFreeFor(volume: PersistentVolume, claim: PersistentVolumeClaim): boolean {
-  return (
-    !volume.spec.claimRef &&
-    (volume.spec.storageClassName ?? '') === (claim.spec.storageClassName ?? '') &&
-    satisfies(volume, claim)
-  );
-}
 
 export function planClaim(claim: PersistentVolumeClaim, storage: Storage): ClaimPlan {
   const { volumeName, storageClassName } = claim.spec;
@@ -70,7 +37,7 @@ export function planClaim(claim: PersistentVolumeClaim, storage: Storage): Claim
       claim,
       storage.volumes.find((volume) => volume.metadata.name === volumeName),
     );
-  const reserved = storage.volumes.find((volume) => isReservedFor(volume, claim) && satisfies(volume, claim));
+  const reserved = storage.volumes.find((volume) => isReservedFor(volume, claim) && satisfiesClaim(volume, claim));
   if (reserved) return { action: 'bind', volume: reserved };
 
   const storageClass = storage.classes.find(({ metadata }) => metadata.name === storageClassName);
@@ -105,16 +72,9 @@ function planNamedVolume(claim: PersistentVolumeClaim, volume: PersistentVolume 
 }
 
 function smallestFit(claim: PersistentVolumeClaim, { volumes, node }: Storage): PersistentVolume | undefined {
-  const isReachable = ({ spec }: PersistentVolume) =>
-    !node || !spec.nodeAffinity?.required || matchesNodeSelector(spec.nodeAffinity.required, node);
   return volumes
-    .filter(
-      (volume) =>
-        isFreeFor(volume, claim) &&
-        isReachable(volume) &&
-        matchesSelector(claim.spec.selector ?? {}, volume.metadata.labels),
-    )
-    .sort((a, b) => capacityOf(a).compare(capacityOf(b)) || oldestFirst(a, b))[0];
+    .filter((volume) => matchesClaim(volume, claim) && (!node || isReachableFrom(volume, node)))
+    .sort((a, b) => volumeCapacity(a).compare(volumeCapacity(b)) || oldestFirst(a, b))[0];
 }
 
 function planProvisioning(

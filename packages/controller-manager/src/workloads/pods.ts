@@ -1,15 +1,5 @@
-import {
-  controllerReference,
-  type Draft,
-  findCondition,
-  generateName,
-  isPodReady,
-  isPodTerminal,
-  type KubeObject,
-  type Pod,
-  type PodTemplateSpec,
-} from '@coracle/api';
-import { deadline, nextMoment, oldestFirst } from '../time.ts';
+import { controllerReference, type Draft, findCondition, generateName, isPodReady, isPodTerminal, type KubeObject, type Pod, type PodTemplateSpec, oldestFirst } from '@coracle/api';
+import { deadline, nextMoment } from '../time.ts';
 
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 const FAILED_POD_SECONDS = 5;

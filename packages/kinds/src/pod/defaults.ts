@@ -1,14 +1,4 @@
-import {
-  type Container,
-  type Draft,
-  type HTTPGetAction,
-  type Pod,
-  type PodSpec,
-  type PodTemplateSpec,
-  type Probe,
-  podResources,
-  type Volume,
-} from '@coracle/api';
+import { type Container, type Draft, type HTTPGetAction, type Pod, type PodSpec, type PodTemplateSpec, type Probe, podResources, type Volume, imageTag } from '@coracle/api';
 import { roundUpToMilli } from '../kind/quantities.ts';
 
 /** Read and write for the owner, read for the rest. */
@@ -85,11 +75,9 @@ function defaultContainer(container: Draft<Container>): void {
   defaultHttpGet(container.lifecycle?.preStop?.httpGet);
 }
 
-/** `latest` moves, so it is pulled every time. An image with neither tag nor digest means `latest`. */
+/** `latest` moves, so it is pulled every time. */
 function pullPolicyFor(image = ''): 'Always' | 'IfNotPresent' {
-  const [name = '', digest] = image.slice(image.lastIndexOf('/') + 1).split('@');
-  const tag = name.split(':')[1] ?? (digest || !name ? undefined : 'latest');
-  return tag === 'latest' ? 'Always' : 'IfNotPresent';
+  return imageTag(image) === 'latest' ? 'Always' : 'IfNotPresent';
 }
 
 function defaultProbe(probe: Draft<Probe> | undefined): void {

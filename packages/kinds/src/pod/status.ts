@@ -1,7 +1,7 @@
-import type { Pod } from '@coracle/api';
+import { type Pod, ipFamily } from '@coracle/api';
 import type { PartSubresource } from '../kind/kind.ts';
 import { validating } from '../validation/field.ts';
-import { dnsSubdomain, ipAddress, ipFamily, nonNegative, qualifiedName } from '../validation/formats.ts';
+import { dnsSubdomain, ipAddress, nonNegative, qualifiedName } from '../validation/formats.ts';
 import { checkPodAnnotations } from './annotations.ts';
 import { byName } from './update.ts';
 

@@ -1,10 +1,10 @@
 // Where a Service's traffic goes: EndpointSlices, and the older Endpoints.
-import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints } from '@coracle/api';
+import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints, ipFamily } from '@coracle/api';
 import { abridged, column, none, table } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';
 import { protocols } from '../pod/containers.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dnsLabel, dnsSubdomain, type Format, ipFamily, portNumber, qualifiedName } from '../validation/formats.ts';
+import { dnsLabel, dnsSubdomain, type Format, portNumber, qualifiedName } from '../validation/formats.ts';
 import { routableAddress } from '../validation/special-addresses.ts';
 
 export const endpointSliceKind = builtIn(EndpointSlices, {

@@ -1,6 +1,5 @@
 // The formats of names and other small values. Users and tools match on these words, so they are Kubernetes' own.
-import { isIP } from 'node:net';
-import { isQualifiedName } from '@coracle/api';
+import { isQualifiedName, ipFamily, isCidr } from '@coracle/api';
 
 /** Says what is wrong with a value: nothing, if it is well formed. */
 export type Format<T = string> = (value: T) => string[];
@@ -151,11 +150,6 @@ export const unixId = between(0, 2 ** 31 - 1);
 export const portNumberOrName: Format<number | string> = (value) =>
   typeof value === 'string' ? portName(value) : portNumber(value);
 
-/** Node also takes a zone (`fe80::1%eth0`), which is free text and must not reach a node's firewall rules. */
-export function ipFamily(address: string): 'IPv4' | 'IPv6' | undefined {
-  const version = address.includes('%') ? 0 : isIP(address);
-  return version === 0 ? undefined : version === 4 ? 'IPv4' : 'IPv6';
-}
 
 export const ipAddress = refusing([
   (value) => !ipFamily(value),
@@ -163,10 +157,6 @@ export const ipAddress = refusing([
 ]);
 
 export const cidr = refusing([
-  (value) => {
-    const [, address = '', bits] = /^(.+)\/(0|[1-9]\d{0,2})$/.exec(value) ?? [];
-    const family = ipFamily(address);
-    return !family || Number(bits) > (family === 'IPv4' ? 32 : 128);
-  },
+  (value) => !isCidr(value),
   'must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)',
 ]);

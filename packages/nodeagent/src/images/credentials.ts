@@ -1,4 +1,4 @@
-import { isPlainObject } from '@coracle/api';
+import { isPlainObject, fullImageName } from '@coracle/api';
 import type { RegistryCredentials } from '../model/runtime.ts';
 import type { SourceData } from '../model/sources.ts';
 
@@ -21,9 +21,7 @@ export function parsePullSecret({ all }: SourceData): RegistryLogin[] {
 
 /** The credentials to try for an image, the most specific first. */
 export function credentialsFor(image: string, logins: readonly RegistryLogin[]): RegistryCredentials[] {
-  const [first = '', ...rest] = image.split('/');
-  const hasHost = rest.length > 0 && (/[.:]/.test(first) || first === 'localhost');
-  const name = canonical(hasHost ? image : `docker.io/${rest.length > 0 ? '' : 'library/'}${image}`);
+  const name = canonical(fullImageName(image));
   return logins
     .filter(({ registry }) => covers(registry, name))
     .sort((a, b) => b.registry.length - a.registry.length)

@@ -1,16 +1,15 @@
-import { messageOf } from '@coracle/api';
+import { messageOf, isImageName } from '@coracle/api';
 import type { ContainerEvents } from '../model/container-events.ts';
 import type { PodContext } from '../model/context.ts';
 import { ContainerError, type ContainerSpec } from '../model/pod.ts';
 import type { Image } from '../model/runtime.ts';
 import { credentialsFor, parsePullSecret, type RegistryLogin } from './credentials.ts';
 
-const REFERENCE = /^(?:[\w.-]+(?::\d+)?\/)?[a-z0-9][a-z0-9._/-]*(?::\w[\w.-]{0,127})?(?:@[a-z0-9]+:[0-9a-f]{32,})?$/;
 
 /** The container's image, pulled if its policy says so. */
 export async function ensureImage(context: PodContext, spec: ContainerSpec, events: ContainerEvents): Promise<Image> {
   const { image: name, imagePullPolicy } = spec;
-  if (name.length > 1024 || !REFERENCE.test(name)) {
+  if (!isImageName(name)) {
     const message = `Failed to apply default image tag "${name}": couldn't parse image name "${name}": invalid reference format`;
     events.warning('InspectFailed', message);
     throw new ContainerError('InvalidImageName', message);

@@ -1,6 +1,6 @@
 // What a pod calls itself, and how it finds others: its host name, resolv.conf and hosts file.
 
-import type { Pod } from '@coracle/api';
+import { type Pod, isLoopback } from '@coracle/api';
 import type { DnsConfig } from '../model/runtime-config.ts';
 import type { ClusterNames } from '../model/settings.ts';
 
@@ -25,7 +25,7 @@ function dnsOfPolicy({ metadata, spec }: Pod, node: DnsConfig, { clusterDns, clu
   if (!clusterDns) return node;
   if (spec.dnsPolicy === 'Default' || (spec.hostNetwork && spec.dnsPolicy !== 'ClusterFirstWithHostNet')) {
     // A resolver on the machine's loopback is out of a pod's reach. The cluster's DNS forwards to it.
-    const reachable = node.servers.filter((server) => !server.startsWith('127.') && server !== '::1');
+    const reachable = node.servers.filter((server) => !isLoopback(server));
     return { ...node, servers: reachable.length > 0 ? reachable : [clusterDns] };
   }
   const searches = [`${metadata.namespace}.svc.${clusterDomain}`, `svc.${clusterDomain}`, clusterDomain];

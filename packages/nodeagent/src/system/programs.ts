@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execute, type ProgramOptions } from '@coracle/component/programs';
 
 const DEBIAN_PACKAGES = {
   conntrack: 'conntrack',
@@ -9,38 +9,14 @@ const DEBIAN_PACKAGES = {
   umount: 'mount',
 };
 
-interface Extras {
-  input?: string;
-  /** Becomes the program's file descriptor 3. */
-  descriptor?: number;
-  /** By default a minute. */
-  timeoutMs?: number;
-}
-
-/** Runs one of the machine's tools, with no shell, and resolves to what it printed. */
-export function runProgram(
-  program: keyof typeof DEBIAN_PACKAGES,
-  args: string[],
-  extras: Extras = {},
-): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const fail = (why: string) => reject(new Error(`${program} ${args.join(' ')} failed: ${why}`));
-    const stdio = ['pipe', 'pipe', 'pipe', extras.descriptor ?? 'ignore'] as const;
-    const child = spawn(program, args, { stdio: [...stdio], timeout: extras.timeoutMs ?? 60_000 });
-    const printed = { stdout: '', stderr: '' };
-    for (const name of ['stdout', 'stderr'] as const) {
-      child[name]?.setEncoding('utf8').on('data', (text) => {
-        printed[name] += text;
-      });
-    }
-    child.on('error', ({ code, message }: NodeJS.ErrnoException) =>
-      fail(code === 'ENOENT' ? `it is not installed (Debian's package: ${DEBIAN_PACKAGES[program]})` : message),
-    );
-    child.on('close', (code, signal) => {
-      if (code === 0) resolve(printed.stdout);
-      else fail(printed.stderr.trim().slice(0, 2000) || `it ended with ${signal ?? code}`);
-    });
-    // A program that exits before reading is reported above, with its own words.
-    child.stdin?.on('error', () => {}).end(extras.input);
-  });
+/** Runs one of the machine's tools, by default for at most a minute, and resolves to what it printed. */
+export async function runProgram(program: keyof typeof DEBIAN_PACKAGES, args: string[], options: ProgramOptions = {}): Promise<string> {
+  const failed = (why: string) => new Error(`${program} ${args.join(' ')} failed: ${why.slice(0, 2000)}`);
+  const { output, failure } = await execute(program, args, { timeoutMs: 60_000, ...options }).catch(
+    ({ code, message }: NodeJS.ErrnoException) => {
+      throw failed(code === 'ENOENT' ? `it is not installed (Debian's package: ${DEBIAN_PACKAGES[program]})` : message);
+    },
+  );
+  if (failure) throw failed(failure);
+  return output;
 }

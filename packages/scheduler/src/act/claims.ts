@@ -1,7 +1,7 @@
-import { PersistentVolumeClaims, PersistentVolumes, type Pod } from '@coracle/api';
+import { PersistentVolumeClaims, PersistentVolumes, type Pod, SELECTED_NODE } from '@coracle/api';
 import { childAbort, untilAborted } from '@coracle/client';
 import type { Bind } from '../decide/decide.ts';
-import { type ClaimPlan, isBound, SELECTED_NODE } from '../plugins/volume-binding.ts';
+import { type ClaimPlan, isBound } from '../plugins/volume-binding.ts';
 import type { AttemptContext } from './context.ts';
 
 const MAX_WAIT_MS = 10 * 60_000;

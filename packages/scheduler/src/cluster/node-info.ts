@@ -1,4 +1,4 @@
-import type { Labels, Node } from '@coracle/api';
+import { type Labels, type Node, fullImageName } from '@coracle/api';
 import { type Amounts, count, toAmounts } from './amounts.ts';
 import type { HostPort, PodInfo } from './pod-info.ts';
 
@@ -65,7 +65,7 @@ export interface NodeInfo {
 
 export function toNodeInfo(node: Node, usage: NodeUsage): NodeInfo {
   const images = (node.status.images ?? []).flatMap(({ names = [], sizeBytes = 0 }) =>
-    names.map((name) => [shortImageName(name), Number(sizeBytes)] as const),
+    names.map((name) => [fullImageName(name), Number(sizeBytes)] as const),
   );
   const allocatable = toAmounts(Object.entries(node.status.allocatable ?? {}));
   const [cpu = 0, memory = 0, pods = 0] = ['cpu', 'memory', 'pods'].map((name) => allocatable.get(name));
@@ -82,8 +82,3 @@ export function toNodeInfo(node: Node, usage: NodeUsage): NodeInfo {
   };
 }
 
-/** One spelling for `nginx` and `docker.io/library/nginx:latest`. */
-export function shortImageName(image: string): string {
-  const name = image.replace(/^docker\.io\/(library\/)?/, '');
-  return name.lastIndexOf(':') > name.lastIndexOf('/') ? name : `${name}:latest`;
-}

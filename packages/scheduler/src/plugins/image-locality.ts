@@ -1,4 +1,5 @@
-import { type NodeInfo, shortImageName } from '../cluster/node-info.ts';
+import { fullImageName } from '@coracle/api';
+import { type NodeInfo } from '../cluster/node-info.ts';
 import type { ScorePlugin } from './plugin.ts';
 
 const LARGE_IMAGE_BYTES = 1000 * 2 ** 20;
@@ -12,7 +13,7 @@ export const imageLocality: ScorePlugin = {
   weight: 1,
   score({ pod: { spec } }, nodeInfos) {
     if (nodeInfos.every((nodeInfo) => nodeInfo.images.size === 0)) return undefined;
-    const images = [...(spec.initContainers ?? []), ...spec.containers].map(({ image = '' }) => shortImageName(image));
+    const images = [...(spec.initContainers ?? []), ...spec.containers].map(({ image = '' }) => fullImageName(image));
     const worth = (bytes: number | undefined) =>
       bytes === undefined ? 0 : ANY_IMAGE_SCORE + (100 - ANY_IMAGE_SCORE) * Math.min(1, bytes / LARGE_IMAGE_BYTES);
     const score = (nodeInfo: NodeInfo) =>

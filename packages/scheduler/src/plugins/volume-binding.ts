@@ -1,17 +1,8 @@
-import {
-  isDeleting,
-  matchesNodeSelector,
-  matchesSelector,
-  type PersistentVolume,
-  type PersistentVolumeClaim,
-  Quantity,
-  type StorageClass,
-} from '@coracle/api';
+import { isDeleting, type PersistentVolume, type PersistentVolumeClaim, type StorageClass, SELECTED_NODE, isReservedFor, matchesClaim, isReachableFrom, volumeCapacity, requestedStorage } from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { NodeInfo } from '../cluster/node-info.ts';
 import type { FilterPlugin, PendingPod, Reason } from './plugin.ts';
 
-export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 
 /** What must happen to a claim before its pod is bound. Without a volume, one is to be provisioned. */
 export interface ClaimPlan {
@@ -43,7 +34,7 @@ export const volumeBinding: FilterPlugin = {
     const needs = needsOf(pending, cluster);
     if ('reason' in needs) return needs;
     return (nodeInfo) => {
-      if (!needs.bound.every((volume) => reaches(nodeInfo, volume))) {
+      if (!needs.bound.every((volume) => isReachableFrom(volume, nodeInfo.node))) {
         return [{ reason: "node(s) didn't match PersistentVolume's node affinity" }];
       }
       if (plan(needs.waiting, nodeInfo, cluster)) return undefined;
@@ -86,48 +77,26 @@ function needsOf({ pod, podInfo }: PendingPod, cluster: Cluster): Needs | Reason
     }
     needs.waiting.push({ claim, storageClass, volumes: volumesFor(claim, cluster) });
   }
-  needs.waiting.sort((a, b) => wanted(a.claim).compare(wanted(b.claim)));
+  needs.waiting.sort((a, b) => requestedStorage(a.claim).compare(requestedStorage(b.claim)));
   return needs;
 }
 
 const ephemeralClaims = ({ metadata, spec }: PendingPod['pod']) =>
   new Set(spec.volumes?.filter((volume) => volume.ephemeral).map((volume) => `${metadata.name}-${volume.name}`));
 
-const wanted = (claim: PersistentVolumeClaim) => Quantity.parse(claim.spec.resources.requests?.storage ?? 0);
-const capacity = (volume: PersistentVolume) => Quantity.parse(volume.spec.capacity?.storage ?? 0);
 
 function volumesFor(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
   const all = [...cluster.lookups.volumes()];
-  const reserved = all.find((volume) => isReservedFor(claim, volume));
+  const reserved = all.find((volume) => isReservedFor(volume, claim));
   if (reserved) return [reserved];
   return all
-    .filter((volume) => !cluster.promisedVolumes.has(volume.metadata.name) && suits(claim, volume))
-    .sort((a, b) => capacity(a).compare(capacity(b)));
+    .filter((volume) => !cluster.promisedVolumes.has(volume.metadata.name))
+    .filter((volume) => volume.status.phase === 'Available' && matchesClaim(volume, claim))
+    .sort((a, b) => volumeCapacity(a).compare(volumeCapacity(b)));
 }
 
-function isReservedFor({ metadata }: PersistentVolumeClaim, { spec: { claimRef } }: PersistentVolume): boolean {
-  const isNamed = claimRef?.name === metadata.name && claimRef.namespace === metadata.namespace;
-  return isNamed && (claimRef.uid ?? metadata.uid) === metadata.uid;
-}
 
-function suits(claim: PersistentVolumeClaim, volume: PersistentVolume): boolean {
-  const { storageClassName, volumeMode, accessModes = [], selector = {} } = claim.spec;
-  return (
-    !volume.spec.claimRef &&
-    !isDeleting(volume) &&
-    volume.status.phase === 'Available' &&
-    volume.spec.storageClassName === storageClassName &&
-    volume.spec.volumeMode === volumeMode &&
-    accessModes.every((mode) => volume.spec.accessModes?.includes(mode)) &&
-    matchesSelector(selector, volume.metadata.labels) &&
-    capacity(volume).compare(wanted(claim)) >= 0
-  );
-}
 
-function reaches({ node }: NodeInfo, volume: PersistentVolume): boolean {
-  const required = volume.spec.nodeAffinity?.required;
-  return !required || matchesNodeSelector(required, node);
-}
 
 function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { labels }: NodeInfo): boolean {
   if (provisioner === 'kubernetes.io/no-provisioner') return false;
@@ -145,7 +114,7 @@ function plan(waiting: readonly WaitingClaim[], nodeInfo: NodeInfo, cluster: Clu
     const settled = cluster.promisedNodes.get(claim.metadata.uid) ?? claim.metadata.annotations?.[SELECTED_NODE];
     if (settled !== undefined && settled !== nodeInfo.name) return undefined;
     const isFree = (volume: PersistentVolume) => plans.every((other) => other.volume !== volume);
-    const volume = settled ? undefined : volumes.find((each) => reaches(nodeInfo, each) && isFree(each));
+    const volume = settled ? undefined : volumes.find((each) => isReachableFrom(each, nodeInfo.node) && isFree(each));
     const isTied = volumes.some((each) => each.spec.claimRef);
     if (!settled && !volume && (isTied || !canProvision(storageClass, nodeInfo))) return undefined;
     plans.push({ claim, volume });

@@ -1,8 +1,7 @@
-import { equalJson, getOwn, isPlainObject, stringifyJson } from '@coracle/api';
+import { equalJson, getOwn, isPlainObject, stringifyJson, memoize } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
 import { maxKeys, tooLargeToStore } from '../shape/limits.ts';
 import { normalize } from '../shape/normalize.ts';
-import { remembering } from '../shape/remembering.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../shape/shape.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
 import { leaf, type MaybeSet, nodeOf, startNode } from './field-set.ts';
@@ -53,7 +52,7 @@ export function blank(shape: Shape): JsonObject {
 }
 
 /** A string that has been a key before is far cheaper to use as one. */
-const fieldStep = remembering((key) => `f:${key}`);
+const fieldStep = memoize((key) => `f:${key}`);
 
 /** Comparing a list whole is a short cut. At every level of nested lists, it would pass over the innermost too often. */
 const listsComparedWhole = 2;

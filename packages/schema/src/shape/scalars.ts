@@ -1,6 +1,5 @@
-import { messageOf, Quantity } from '@coracle/api';
+import { messageOf, Quantity, memoize } from '@coracle/api';
 import { typeName } from './json-value.ts';
-import { remembering } from './remembering.ts';
 
 /** A value that its field cannot hold. The walk that catches it adds the path. */
 export class WrongValue extends Error {}
@@ -47,7 +46,7 @@ export function asBytes(value: unknown): string {
   return text.slice(0, -4) + Buffer.from(text.slice(-4), 'base64').toString('base64');
 }
 
-const canonicalQuantity = remembering((text) => {
+const canonicalQuantity = memoize((text) => {
   try {
     return Quantity.parse(text).toString();
   } catch (error) {
@@ -68,7 +67,7 @@ export function isTime(text: string): boolean {
   return date !== undefined && !Number.isNaN(Date.parse(text)) && new Date(date).getUTCDate() === Number(day);
 }
 
-const wholeSeconds = remembering((text) => {
+const wholeSeconds = memoize((text) => {
   if (!isTime(text)) throw new WrongValue(`parsing time ${JSON.stringify(text.slice(0, 64))}: it is not RFC 3339`);
   return `${text.endsWith('Z') ? text.slice(0, 19) : new Date(text).toISOString().slice(0, -5)}Z`;
 });

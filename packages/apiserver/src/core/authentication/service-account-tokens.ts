@@ -1,4 +1,4 @@
-import { messageOf, Nodes, Pods, type Resource, Secrets, ServiceAccounts } from '@coracle/api';
+import { messageOf, Nodes, Pods, type Resource, Secrets, ServiceAccounts, BoundedMap } from '@coracle/api';
 import type { User } from '@coracle/api/access';
 import { asAuthenticated, serviceAccountGroups, serviceAccountUsername } from '@coracle/api/access';
 import type { Entry, Store } from '../storage/format/store.ts';
@@ -18,7 +18,7 @@ interface Signed {
 export class ServiceAccountTokens {
   readonly #store: Store;
   readonly #signer: TokenSigner;
-  readonly #signed = new Map<string, Signed>();
+  readonly #signed = new BoundedMap<string, Signed>(MAX_REMEMBERED);
   readonly #lifetimes = new WeakMap<Entry, { uid: string; endsAt: number }>();
 
   constructor(store: Store, signer: TokenSigner) {
@@ -53,7 +53,6 @@ export class ServiceAccountTokens {
   }
 
   #remember(digest: string, claims: Claims): Signed {
-    if (this.#signed.size >= MAX_REMEMBERED) this.#signed.clear();
     const signed = { claims, user: userOf(claims) };
     this.#signed.set(digest, signed);
     return signed;

@@ -1,4 +1,5 @@
-import { remembering } from '@coracle/schema';
+import { memoize } from '@coracle/api';
+
 
 export interface MediaRange {
   readonly type: string;
@@ -9,7 +10,7 @@ export interface MediaRange {
 const maxParts = 32;
 
 /** The ranges of an `Accept` header, the most wanted first. */
-export const parseAccept = remembering(parse, 200);
+export const parseAccept = memoize(parse, 200);
 
 function parse(header: string): readonly MediaRange[] {
   const quality = ({ parameters }: MediaRange) => Number(parameters.get('q') ?? 1) || 0;

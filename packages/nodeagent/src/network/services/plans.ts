@@ -1,5 +1,5 @@
 // What each Service needs from the kernel, worked out again only when it or its endpoints change.
-import { type EndpointSlice, objectKey, type Service } from '@coracle/api';
+import { type EndpointSlice, objectKey, type Service, oldestFirst } from '@coracle/api';
 import { type ProxiedPort, proxiedService } from './service-ports.ts';
 import { noRules, type ServiceRules, serviceRules } from './service-rules.ts';
 
@@ -37,7 +37,7 @@ export class ServicePlanner {
       return previous && isUnchanged(previous, wanted) ? previous : this.#planOne(wanted, previous);
     });
     this.#plans = new Map(plans.map((plan) => [objectKey(plan.service.metadata), plan]));
-    return plans.sort(oldestFirst);
+    return plans.sort((a, b) => oldestFirst(a.service, b.service));
   }
 
   #planOne(wanted: ServiceAndSlices, previous: ServicePlan | undefined): ServicePlan {
@@ -78,8 +78,3 @@ function countPaths({ service: { spec, status }, slices }: ServiceAndSlices): nu
   return addresses * (toRanges + toEndpoints);
 }
 
-function oldestFirst({ service: { metadata: a } }: ServicePlan, { service: { metadata: b } }: ServicePlan): number {
-  const [first, second] =
-    a.creationTimestamp === b.creationTimestamp ? [a.uid, b.uid] : [a.creationTimestamp, b.creationTimestamp];
-  return first < second ? -1 : 1;
-}

@@ -1,10 +1,8 @@
 // Measures and deletes what pods have written. That may be a million files, or folders nested deeper than a path can
 // name, so all but the smallest jobs go to `du` and `find`, which cope with both and leave the agent free.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execute } from '@coracle/component/programs';
 import { lstat, opendir, readdir, readlink, stat, statfs, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import type { DiskUsage } from '../../model/runtime.ts';
 import { yieldIfBusy } from '../../system/timing.ts';
 import { mountsUnder } from './mounts.ts';
@@ -83,7 +81,5 @@ export async function discardFiles(path: string, signal?: AbortSignal): Promise<
 /** Both programs complain of each file that vanishes under them, and then do the rest of their job. */
 async function outputOf(program: string, args: string[], signal?: AbortSignal): Promise<string> {
   await yieldIfBusy();
-  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'], signal });
-  const [output] = await Promise.all([text(child.stdout), once(child, 'close')]);
-  return output;
+  return (await execute(program, args, { signal })).output;
 }

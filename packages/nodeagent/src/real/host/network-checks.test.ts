@@ -1,9 +1,10 @@
+import { isLinkLocal } from '@coracle/api';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkNetwork, isLinkLocal } from './network-checks.ts';
+import { checkNetwork } from './network-checks.ts';
 
 const { signal } = new AbortController();
 const local = { host: '127.0.0.1', timeoutSeconds: 10 };

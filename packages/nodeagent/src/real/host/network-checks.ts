@@ -1,14 +1,10 @@
 // Probes and hooks over the network. Failures are worded as Kubernetes words them.
-import { lookup } from 'node:dns/promises';
-import { once } from 'node:events';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { connect, isIP } from 'node:net';
-import { messageOf } from '@coracle/api';
+import { connect } from 'node:net';
 import { Client, credentials, status as grpcStatus, type ServiceError } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import type { NetworkCheck } from '../../model/host.ts';
-import { MAX_TIMER_MS } from '../../system/timing.ts';
 
 type Check<Type> = Extract<NetworkCheck, { type: Type }>;
 
@@ -22,8 +18,6 @@ const ERROR_WORDS: Record<string, string> = {
   ENETUNREACH: 'connect: network is unreachable',
 };
 
-/** A cloud's metadata service lives here. Pods cannot reach it, so neither may their probes. */
-export const isLinkLocal = (address: string) => address.startsWith('169.254.');
 
 export async function checkNetwork(check: NetworkCheck, stop: AbortSignal): Promise<string | undefined> {
   const attempt = new AbortController();

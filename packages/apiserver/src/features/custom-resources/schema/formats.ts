@@ -1,5 +1,5 @@
+import { isDnsLabel, isDnsSubdomain, isCidr } from '@coracle/api';
 import { isIPv4, isIPv6 } from 'node:net';
-import { isDnsLabel, isDnsSubdomain } from '@coracle/api';
 import { isUri } from '@coracle/cel';
 import { isBase64, isTime } from '@coracle/schema';
 
@@ -7,10 +7,6 @@ const matching = (pattern: RegExp) => (text: string) => text.length <= 1024 && p
 const uuid = (version: string) =>
   matching(new RegExp(`^[0-9a-f]{8}-?[0-9a-f]{4}-?${version}[0-9a-f]{3}-?[0-9a-f]{4}-?[0-9a-f]{12}$`, 'i'));
 
-function isCidr(text: string): boolean {
-  const [, address = '', bits] = /^([^/]+)\/(\d{1,3})$/.exec(text) ?? [];
-  return isIPv4(address) ? Number(bits) <= 32 : isIPv6(address) && Number(bits) <= 128;
-}
 
 /** By name, without dashes. As in Kubernetes, a format that is not here accepts any string. */
 const formats = new Map<string, (text: string) => boolean>([
@@ -23,7 +19,8 @@ const formats = new Map<string, (text: string) => boolean>([
   ],
   ['ipv4', isIPv4],
   ['ipv6', isIPv6],
-  ['cidr', isCidr],
+  // This format alone lets a prefix length begin with zeros.
+  ['cidr', (text) => isCidr(text.replace(/\/0{1,2}(?=\d)/, '/'))],
   ['mac', matching(/^[0-9a-f]{2}([:-][0-9a-f]{2}){5}(([:-][0-9a-f]{2}){2})?$|^[0-9a-f]{4}(\.[0-9a-f]{4}){2,3}$/i)],
   ['hostname', (text) => isDnsSubdomain(text.toLowerCase())],
   ['email', matching(/^[^@\s]+@[^@\s]+$|^[^<>]*<[^@\s]+@[^@\s]+>$/)],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fullImageName } from './names.ts';
+import { fullImageName } from './image-names.ts';
 
 test.each([
   ['nginx', 'docker.io/library/nginx:latest'],
