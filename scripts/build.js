@@ -4,51 +4,29 @@ import { createHash } from 'node:crypto';
 import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-
-const root = fileURLToPath(new URL('..', import.meta.url));
-const dist = join(root, 'dist');
+import { commonOptions, components, dist, processOptions } from './bundles.js';
 
 /** The old bundle stays until the new one is whole, since a running cluster may restart a process at any time. */
 async function bundle(name, options, finish = () => {}) {
   const draft = join(dist, `${name}.${process.pid}`);
-  await build({
-    absWorkingDir: root,
-    outdir: draft,
-    bundle: true,
-    platform: 'node',
-    target: 'node20.19',
-    loader: { '.proto': 'text', '.html': 'text', '.css': 'text' },
-    logLevel: 'warning',
-    ...options,
-  });
+  await build({ ...commonOptions, outdir: draft, ...options });
   finish(draft);
   rmSync(join(dist, name), { recursive: true, force: true });
   renameSync(draft, join(dist, name));
 }
-
-/** The worker threads of a process are scripts of their own, beside its main one. */
-const threads = {
-  apiserver: {
-    'decoding-thread': 'packages/apiserver/src/decoding-thread.ts',
-    'rules-thread': 'packages/apiserver/src/rules-thread.ts',
-  },
-};
 
 /** One script, which is the form whose compiled code bin/load-bundle.js can keep. */
 const bundleProcess = (name) =>
   bundle(
     name,
     {
-      entryPoints: { main: `packages/${name}/src/main.ts`, ...threads[name] },
-      format: 'cjs',
-      outExtension: { '.js': '.cjs' },
-      supported: { 'dynamic-import': false },
-      define: { 'import.meta.url': 'bundleUrl' },
+      ...processOptions(name),
       // The text stays in memory for as long as the process runs. Names are kept, for stack traces.
       minifyWhitespace: true,
       lineLimit: 200,
+      sourcemap: 'linked',
+      sourcesContent: false,
     },
     (folder) => finishScript(join(folder, 'main.cjs')),
   );
@@ -60,6 +38,9 @@ function finishScript(file) {
   // esbuild leaves other characters in regular expressions and comments.
   const script = bundled.replace(/[\x80-\uffff]/g, toEscape);
   writeFileSync(file, `// ${createHash('sha1').update(script).digest('hex')}\n${script}`);
+  // In a source map, a semicolon skips a line: here the digest's.
+  const map = JSON.parse(readFileSync(`${file}.map`, 'utf8'));
+  writeFileSync(`${file}.map`, JSON.stringify({ ...map, mappings: `;${map.mappings}` }));
 }
 
 /** Bundled together, so that both give the same `Client` and `ApiError` classes. */
@@ -74,7 +55,7 @@ const bundleLibraries = () =>
     },
   });
 
-const processes = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent', 'cli'];
+const processes = [...components, 'cli'];
 await Promise.all([...processes.map(bundleProcess), bundleLibraries()]);
 
 // The API server reads etcd's message definitions from there.

@@ -88,7 +88,7 @@ export const layers: Layers = {
     imports: list('api client component'),
   },
   cli: {
-    imports: list('api client cluster journey'),
+    imports: list('api client component cluster journey'),
     order: list('terminal.ts options.ts log-line.ts explain/ commands/ ./'),
   },
 };

@@ -97,7 +97,13 @@ function installModules() {
 
 export function buildIfStale() {
   const under = (folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path));
-  const sources = ['package-lock.json', 'scripts/build.js', ...under('packages'), ...under('proto')];
+  const sources = [
+    'package-lock.json',
+    'scripts/build.js',
+    'scripts/bundles.js',
+    ...under('packages'),
+    ...under('proto'),
+  ];
   // The build writes this last.
   const built = modified('dist/proto');
   if (sources.every((path) => /\.(test|fixture)\.ts$/.test(path) || modified(path) <= built)) return;

@@ -1,5 +1,6 @@
 import { messageOf } from '@coracle/api';
 import { hasCode } from '@coracle/cluster';
+import { withSourceLines } from '@coracle/component/stacks';
 import { createProgram } from './program.ts';
 import { paint } from './terminal.ts';
 
@@ -13,7 +14,9 @@ export async function main(args: string[]): Promise<void> {
       ? '\nIf the cluster was started with sudo, use sudo for this too.'
       : '';
     const isBug = error instanceof TypeError || error instanceof ReferenceError;
-    console.error(`${paint('red', 'error:', process.stderr)} ${isBug ? error.stack : messageOf(error)}${advice}`);
+    console.error(
+      `${paint('red', 'error:', process.stderr)} ${isBug ? withSourceLines(error.stack ?? '') : messageOf(error)}${advice}`,
+    );
     process.exitCode = 1;
   }
 }

@@ -8,7 +8,10 @@ test('a program gets its input, and its arguments as they are', async () => {
 
 test('a failure is told in the words of the program, or else by how it ended', async () => {
   const input = 'x'.repeat(2 ** 20);
-  expect(await execute('sh', ['-c', 'echo half; echo no >&2; exit 1'], { input })).toEqual({ output: 'half\n', failure: 'no' });
+  expect(await execute('sh', ['-c', 'echo half; echo no >&2; exit 1'], { input })).toEqual({
+    output: 'half\n',
+    failure: 'no',
+  });
   expect((await execute('false', [])).failure).toBe('it ended with 1');
   expect((await execute('sleep', ['60'], { timeoutMs: 1 })).failure).toBe('it ended with SIGTERM');
 });

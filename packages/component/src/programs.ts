@@ -21,7 +21,11 @@ export interface ProgramResult {
 }
 
 /** Runs a program to its end. No shell sees the arguments. It rejects only if it cannot start, or `signal` aborts. */
-export async function execute(program: string, args: readonly string[], options: ProgramOptions = {}): Promise<ProgramResult> {
+export async function execute(
+  program: string,
+  args: readonly string[],
+  options: ProgramOptions = {},
+): Promise<ProgramResult> {
   const { input, env, descriptor = 'ignore', timeoutMs, signal } = options;
   const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'pipe', descriptor], env, signal });
   // A program that exits without reading its input is judged by its exit code, not by the broken pipe.
@@ -30,7 +34,8 @@ export async function execute(program: string, args: readonly string[], options:
   const complaint = collect(child.stderr, MAX_COMPLAINT_BYTES);
   const timer = timeoutMs === undefined ? undefined : setTimeout(() => child.kill(), timeoutMs);
   const [code, killedBy] = await once(child, 'close').finally(() => clearTimeout(timer));
-  if (code !== 0) return { output: output.text(), failure: complaint.text().trim() || `it ended with ${killedBy ?? code}` };
+  if (code !== 0)
+    return { output: output.text(), failure: complaint.text().trim() || `it ended with ${killedBy ?? code}` };
   return { output: output.text(), failure: output.isCut() ? 'it printed more than 64 MiB' : undefined };
 }
 

@@ -5,6 +5,7 @@ import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, parseFlags } from './flags.ts';
 import { logOutput } from './log-output.ts';
 import { releaseMemoryAtRest } from './memory.ts';
+import { withSourceLines } from './stacks.ts';
 
 export interface Component<F extends Flags> {
   flags: FlagValues<F>;
@@ -25,6 +26,10 @@ export interface ComponentDefinition<F extends Flags, Context = Component<F>> {
 const logLevel = flag(flagTypes.oneOf('debug', 'info', 'warn', 'error'), 'info', 'the least important messages to log');
 const MAX_STOP_MS = 5000;
 
+const serializeError = pino.stdSerializers.wrapErrorSerializer((error) =>
+  error?.stack ? { ...error, stack: withSourceLines(error.stack) } : error,
+);
+
 /** The frame of a component's process. It exits 0 when told to stop, 1 on a failure and 2 on a wrong flag. */
 export async function runComponent<F extends Flags>(
   definition: ComponentDefinition<F>,
@@ -33,7 +38,13 @@ export async function runComponent<F extends Flags>(
   const { name, description } = definition;
   const flags = parseFlags(name, description, { ...definition.flags, logLevel }, args);
   const log = pino(
-    { name, level: String(flags.logLevel), base: {}, formatters: { level: (level) => ({ level }) } },
+    {
+      name,
+      level: String(flags.logLevel),
+      base: {},
+      serializers: { err: serializeError },
+      formatters: { level: (level) => ({ level }) },
+    },
     logOutput(),
   );
 

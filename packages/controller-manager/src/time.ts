@@ -1,6 +1,5 @@
 import type { Int64 } from '@coracle/api';
 
-
 /** The moment that is `seconds` after `since`. Infinity, which stands for never, if either is missing. */
 export function deadline(since: string | undefined, seconds: Int64 | undefined): number {
   return since === undefined || seconds === undefined ? Infinity : Date.parse(since) + Number(seconds) * 1000;

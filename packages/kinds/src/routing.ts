@@ -1,7 +1,22 @@
 // Coracle does not act on an Ingress or a NetworkPolicy, but the controller that does counts on their being valid.
-import { type Ingress, type IngressBackend, type NetworkPolicy, type NetworkPolicyPeer, type NetworkPolicyPort, ipFamily } from '@coracle/api';
+import {
+  type Ingress,
+  type IngressBackend,
+  ipFamily,
+  type NetworkPolicy,
+  type NetworkPolicyPeer,
+  type NetworkPolicyPort,
+} from '@coracle/api';
 import type { Field } from './validation/field.ts';
-import { cidr, dns1035Label, dnsSubdomain, type Format, portName, portNumber, portNumberOrName } from './validation/formats.ts';
+import {
+  cidr,
+  dns1035Label,
+  dnsSubdomain,
+  type Format,
+  portName,
+  portNumber,
+  portNumberOrName,
+} from './validation/formats.ts';
 import { checkLabelSelector } from './validation/selectors.ts';
 
 const hostName: Format = (host) =>

@@ -19,4 +19,3 @@ export function fullImageName(name: string): string {
   const library = registry === 'docker.io' && !path.includes('/') ? 'library/' : '';
   return `${registry}/${library}${path}${/[:@]/.test(path) ? '' : ':latest'}`;
 }
-

@@ -13,7 +13,6 @@ const largestBinary = (2n ** 63n - 1n) * ONE;
 const MAX_TEXT_LENGTH = 128;
 const MAX_EXPONENT = 300;
 
-
 /** An exact amount such as `500m` or `1.5Gi`. Anything finer than 10⁻⁹ is rounded away from zero. */
 export class Quantity {
   static readonly zero = new Quantity(0n, 'DecimalSI');

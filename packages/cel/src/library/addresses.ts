@@ -43,9 +43,7 @@ export function addAddresses(library: Environment): void {
     .registerFunction('IP.isLoopback(): bool', (address: IpAddress) => address.isIn(...loopback))
     .registerFunction('IP.isUnspecified(): bool', (address: IpAddress) => address.isIn(...unspecified))
     .registerFunction('IP.isLinkLocalUnicast(): bool', (address: IpAddress) => address.isIn(...linkLocal))
-    .registerFunction('IP.isLinkLocalMulticast(): bool', (address: IpAddress) =>
-      address.isIn(...linkLocalMulticast),
-    )
+    .registerFunction('IP.isLinkLocalMulticast(): bool', (address: IpAddress) => address.isIn(...linkLocalMulticast))
     .registerFunction(
       'IP.isGlobalUnicast(): bool',
       (address: IpAddress) => !address.isIn(...loopback, ...unspecified, ...linkLocal, ...MULTICAST),

@@ -1,4 +1,15 @@
-import { ApiError, type Draft, type Event, Events, isAlreadyExists, isNotFound, type KubeObject, messageOf, timestamp, BoundedMap } from '@coracle/api';
+import {
+  ApiError,
+  BoundedMap,
+  type Draft,
+  type Event,
+  Events,
+  isAlreadyExists,
+  isNotFound,
+  type KubeObject,
+  messageOf,
+  timestamp,
+} from '@coracle/api';
 import type { Client } from '../rest/client.ts';
 import type { Environment } from './environment.ts';
 import { WorkQueue } from './work-queue.ts';

@@ -1,8 +1,9 @@
 // The ASN.1 structures of RFC 5280 that a cluster's certificates use. They are spelled out, since an X.509 library
 // takes a fifth of a second to load and to parse again what it has built, and every process waits for the result.
-import { IpAddress } from '@coracle/api';
+
 import { createHash, type KeyObject, randomBytes, sign } from 'node:crypto';
 import { isIPv4 } from 'node:net';
+import { IpAddress } from '@coracle/api';
 import * as asn1 from 'asn1js';
 import type { Identity } from './identities.ts';
 
@@ -92,11 +93,12 @@ export function leafExtensions(identity: Identity, authorityKey: Block): Block[]
 
 function alternativeNames({ hosts = [] }: Identity): Block[] {
   const names = hosts.map((host) =>
-    isIPv4(host) || host.includes(':') ? taggedBytes(7, Uint8Array.from(new IpAddress(host).bytes)) : taggedBytes(2, Buffer.from(host)),
+    isIPv4(host) || host.includes(':')
+      ? taggedBytes(7, Uint8Array.from(new IpAddress(host).bytes))
+      : taggedBytes(2, Buffer.from(host)),
   );
   return names.length > 0 ? [extension('alternativeNames', sequence(...names))] : [];
 }
-
 
 function time(milliseconds: number): Block {
   const valueDate = new Date(milliseconds - (milliseconds % 1000));

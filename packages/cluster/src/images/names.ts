@@ -3,4 +3,3 @@ export const helloImage = 'localhost/coracle/hello:1';
 
 /** As images name it, which is as Go does. */
 export const machineArchitecture: string = process.arch.replace('x64', 'amd64').replace('ppc64', 'ppc64le');
-

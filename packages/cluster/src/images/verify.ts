@@ -1,7 +1,8 @@
 // Follows an archive's documents from its index down to the layers, as containerd will, and checks every checksum.
 // The cluster may be stopped, and containerd moves an image's name before it reads the layers, so it cannot be asked.
-import { fullImageName } from '@coracle/api';
+
 import { posix } from 'node:path';
+import { fullImageName } from '@coracle/api';
 import type { Archive, ArchiveFile } from './archive.ts';
 import { machineArchitecture } from './names.ts';
 

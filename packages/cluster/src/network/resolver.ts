@@ -1,5 +1,5 @@
-import { isLoopback, isLinkLocal } from '@coracle/api';
 import { isIPv4 } from 'node:net';
+import { isLinkLocal, isLoopback } from '@coracle/api';
 import { readIfPresent } from '../system/files.ts';
 
 /** A service on the machine's loopback, which nodes reach at the same port of the gateway address. */

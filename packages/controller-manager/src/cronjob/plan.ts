@@ -1,4 +1,14 @@
-import { type CronJob, type CronJobStatus, controllerReference, type Draft, isConditionTrue, isDeleting, type Job, timestamp, oldestFirst } from '@coracle/api';
+import {
+  type CronJob,
+  type CronJobStatus,
+  controllerReference,
+  type Draft,
+  isConditionTrue,
+  isDeleting,
+  type Job,
+  oldestFirst,
+  timestamp,
+} from '@coracle/api';
 import type { Schedule } from '@coracle/api/schedule';
 import { isJobFinished } from '../job/pods.ts';
 

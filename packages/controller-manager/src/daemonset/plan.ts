@@ -1,4 +1,14 @@
-import { type DaemonSet, type DaemonSetStatus, isDeleting, isPodActive, isPodReady, isPodTerminal, type Pod, scaledValue, oldestFirst } from '@coracle/api';
+import {
+  type DaemonSet,
+  type DaemonSetStatus,
+  isDeleting,
+  isPodActive,
+  isPodReady,
+  isPodTerminal,
+  oldestFirst,
+  type Pod,
+  scaledValue,
+} from '@coracle/api';
 import { availableAt, countWhere } from '../workloads/pods.ts';
 import { revisionOfPod } from '../workloads/revisions.ts';
 import { type Eligibility, targetNode } from './eligibility.ts';

@@ -1,4 +1,4 @@
-import { type Deployment, equalJson, type ReplicaSet, oldestFirst } from '@coracle/api';
+import { type Deployment, equalJson, oldestFirst, type ReplicaSet } from '@coracle/api';
 import { withLabels } from '../workloads/template.ts';
 
 export const REVISION = 'deployment.kubernetes.io/revision';

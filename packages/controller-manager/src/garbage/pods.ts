@@ -1,4 +1,4 @@
-import { isDeleting, isNodeReady, isPodTerminal, Nodes, type Pod, Pods, setCondition, oldestFirst } from '@coracle/api';
+import { isDeleting, isNodeReady, isPodTerminal, Nodes, oldestFirst, type Pod, Pods, setCondition } from '@coracle/api';
 import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { podsByNode } from '../nodes/pods-by-node.ts';

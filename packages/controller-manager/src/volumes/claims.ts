@@ -1,4 +1,14 @@
-import { isDeleting, Nodes, objectKey, type PersistentVolume, type PersistentVolumeClaim, PersistentVolumeClaims, PersistentVolumes, StorageClasses, SELECTED_NODE } from '@coracle/api';
+import {
+  isDeleting,
+  Nodes,
+  objectKey,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  SELECTED_NODE,
+  StorageClasses,
+} from '@coracle/api';
 import { onChange, type Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../context.ts';
 import { afterSync, keysOf, reconcileEach, writeStatus } from '../reconciling.ts';

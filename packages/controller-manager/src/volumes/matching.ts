@@ -1,6 +1,16 @@
-import { type Node, type PersistentVolume, type PersistentVolumeClaim, type StorageClass, oldestFirst, isReservedFor, isFreeFor, satisfiesClaim, matchesClaim, isReachableFrom, volumeCapacity } from '@coracle/api';
-
-
+import {
+  isFreeFor,
+  isReachableFrom,
+  isReservedFor,
+  matchesClaim,
+  type Node,
+  oldestFirst,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type StorageClass,
+  satisfiesClaim,
+  volumeCapacity,
+} from '@coracle/api';
 
 export const LOCAL_PROVISIONER = 'coracle.dev/local';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
@@ -26,9 +36,6 @@ const wait = (type: 'Normal' | 'Warning', reason: string, message: string): Clai
   reason,
   message,
 });
-
-
-
 
 export function planClaim(claim: PersistentVolumeClaim, storage: Storage): ClaimPlan {
   const { volumeName, storageClassName } = claim.spec;

@@ -1,4 +1,15 @@
-import { controllerReference, type Draft, findCondition, generateName, isPodReady, isPodTerminal, type KubeObject, type Pod, type PodTemplateSpec, oldestFirst } from '@coracle/api';
+import {
+  controllerReference,
+  type Draft,
+  findCondition,
+  generateName,
+  isPodReady,
+  isPodTerminal,
+  type KubeObject,
+  oldestFirst,
+  type Pod,
+  type PodTemplateSpec,
+} from '@coracle/api';
 import { deadline, nextMoment } from '../time.ts';
 
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';

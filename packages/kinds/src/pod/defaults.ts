@@ -1,4 +1,15 @@
-import { type Container, type Draft, type HTTPGetAction, type Pod, type PodSpec, type PodTemplateSpec, type Probe, podResources, type Volume, imageTag } from '@coracle/api';
+import {
+  type Container,
+  type Draft,
+  type HTTPGetAction,
+  imageTag,
+  type Pod,
+  type PodSpec,
+  type PodTemplateSpec,
+  type Probe,
+  podResources,
+  type Volume,
+} from '@coracle/api';
 import { roundUpToMilli } from '../kind/quantities.ts';
 
 /** Read and write for the owner, read for the rest. */

@@ -1,4 +1,4 @@
-import { type Pod, ipFamily } from '@coracle/api';
+import { ipFamily, type Pod } from '@coracle/api';
 import type { PartSubresource } from '../kind/kind.ts';
 import { validating } from '../validation/field.ts';
 import { dnsSubdomain, ipAddress, nonNegative, qualifiedName } from '../validation/formats.ts';

@@ -1,5 +1,5 @@
 // The formats of names and other small values. Users and tools match on these words, so they are Kubernetes' own.
-import { isQualifiedName, ipFamily, isCidr } from '@coracle/api';
+import { ipFamily, isCidr, isQualifiedName } from '@coracle/api';
 
 /** Says what is wrong with a value: nothing, if it is well formed. */
 export type Format<T = string> = (value: T) => string[];
@@ -149,7 +149,6 @@ export const unixId = between(0, 2 ** 31 - 1);
 
 export const portNumberOrName: Format<number | string> = (value) =>
   typeof value === 'string' ? portName(value) : portNumber(value);
-
 
 export const ipAddress = refusing([
   (value) => !ipFamily(value),

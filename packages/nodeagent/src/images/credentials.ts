@@ -1,4 +1,4 @@
-import { isPlainObject, fullImageName } from '@coracle/api';
+import { fullImageName, isPlainObject } from '@coracle/api';
 import type { RegistryCredentials } from '../model/runtime.ts';
 import type { SourceData } from '../model/sources.ts';
 

@@ -1,10 +1,9 @@
-import { messageOf, isImageName } from '@coracle/api';
+import { isImageName, messageOf } from '@coracle/api';
 import type { ContainerEvents } from '../model/container-events.ts';
 import type { PodContext } from '../model/context.ts';
 import { ContainerError, type ContainerSpec } from '../model/pod.ts';
 import type { Image } from '../model/runtime.ts';
 import { credentialsFor, parsePullSecret, type RegistryLogin } from './credentials.ts';
-
 
 /** The container's image, pulled if its policy says so. */
 export async function ensureImage(context: PodContext, spec: ContainerSpec, events: ContainerEvents): Promise<Image> {

@@ -1,6 +1,6 @@
 // What a pod calls itself, and how it finds others: its host name, resolv.conf and hosts file.
 
-import { type Pod, isLoopback } from '@coracle/api';
+import { isLoopback, type Pod } from '@coracle/api';
 import type { DnsConfig } from '../model/runtime-config.ts';
 import type { ClusterNames } from '../model/settings.ts';
 

@@ -10,7 +10,11 @@ const DEBIAN_PACKAGES = {
 };
 
 /** Runs one of the machine's tools, by default for at most a minute, and resolves to what it printed. */
-export async function runProgram(program: keyof typeof DEBIAN_PACKAGES, args: string[], options: ProgramOptions = {}): Promise<string> {
+export async function runProgram(
+  program: keyof typeof DEBIAN_PACKAGES,
+  args: string[],
+  options: ProgramOptions = {},
+): Promise<string> {
   const failed = (why: string) => new Error(`${program} ${args.join(' ')} failed: ${why.slice(0, 2000)}`);
   const { output, failure } = await execute(program, args, { timeoutMs: 60_000, ...options }).catch(
     ({ code, message }: NodeJS.ErrnoException) => {

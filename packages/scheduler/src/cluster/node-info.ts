@@ -1,4 +1,4 @@
-import { type Labels, type Node, fullImageName } from '@coracle/api';
+import { fullImageName, type Labels, type Node } from '@coracle/api';
 import { type Amounts, count, toAmounts } from './amounts.ts';
 import type { HostPort, PodInfo } from './pod-info.ts';
 
@@ -81,4 +81,3 @@ export function toNodeInfo(node: Node, usage: NodeUsage): NodeInfo {
     usage,
   };
 }
-

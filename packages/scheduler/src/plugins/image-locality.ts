@@ -1,5 +1,5 @@
 import { fullImageName } from '@coracle/api';
-import { type NodeInfo } from '../cluster/node-info.ts';
+import type { NodeInfo } from '../cluster/node-info.ts';
 import type { ScorePlugin } from './plugin.ts';
 
 const LARGE_IMAGE_BYTES = 1000 * 2 ** 20;

@@ -1,8 +1,18 @@
-import { isDeleting, type PersistentVolume, type PersistentVolumeClaim, type StorageClass, SELECTED_NODE, isReservedFor, matchesClaim, isReachableFrom, volumeCapacity, requestedStorage } from '@coracle/api';
+import {
+  isDeleting,
+  isReachableFrom,
+  isReservedFor,
+  matchesClaim,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  requestedStorage,
+  SELECTED_NODE,
+  type StorageClass,
+  volumeCapacity,
+} from '@coracle/api';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { NodeInfo } from '../cluster/node-info.ts';
 import type { FilterPlugin, PendingPod, Reason } from './plugin.ts';
-
 
 /** What must happen to a claim before its pod is bound. Without a volume, one is to be provisioned. */
 export interface ClaimPlan {
@@ -84,7 +94,6 @@ function needsOf({ pod, podInfo }: PendingPod, cluster: Cluster): Needs | Reason
 const ephemeralClaims = ({ metadata, spec }: PendingPod['pod']) =>
   new Set(spec.volumes?.filter((volume) => volume.ephemeral).map((volume) => `${metadata.name}-${volume.name}`));
 
-
 function volumesFor(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
   const all = [...cluster.lookups.volumes()];
   const reserved = all.find((volume) => isReservedFor(volume, claim));
@@ -94,9 +103,6 @@ function volumesFor(claim: PersistentVolumeClaim, cluster: Cluster): PersistentV
     .filter((volume) => volume.status.phase === 'Available' && matchesClaim(volume, claim))
     .sort((a, b) => volumeCapacity(a).compare(volumeCapacity(b)));
 }
-
-
-
 
 function canProvision({ provisioner, allowedTopologies = [] }: StorageClass, { labels }: NodeInfo): boolean {
   if (provisioner === 'kubernetes.io/no-provisioner') return false;

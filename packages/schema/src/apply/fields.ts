@@ -1,4 +1,4 @@
-import { equalJson, getOwn, isPlainObject, stringifyJson, memoize } from '@coracle/api';
+import { equalJson, getOwn, isPlainObject, memoize, stringifyJson } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
 import { maxKeys, tooLargeToStore } from '../shape/limits.ts';
 import { normalize } from '../shape/normalize.ts';

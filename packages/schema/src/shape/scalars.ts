@@ -1,4 +1,4 @@
-import { messageOf, Quantity, memoize } from '@coracle/api';
+import { memoize, messageOf, Quantity } from '@coracle/api';
 import { typeName } from './json-value.ts';
 
 /** A value that its field cannot hold. The walk that catches it adds the path. */

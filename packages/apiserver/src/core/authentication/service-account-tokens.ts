@@ -1,4 +1,4 @@
-import { messageOf, Nodes, Pods, type Resource, Secrets, ServiceAccounts, BoundedMap } from '@coracle/api';
+import { BoundedMap, messageOf, Nodes, Pods, type Resource, Secrets, ServiceAccounts } from '@coracle/api';
 import type { User } from '@coracle/api/access';
 import { asAuthenticated, serviceAccountGroups, serviceAccountUsername } from '@coracle/api/access';
 import type { Entry, Store } from '../storage/format/store.ts';

@@ -1,6 +1,5 @@
 import { memoize } from '@coracle/api';
 
-
 export interface MediaRange {
   readonly type: string;
   readonly parameters: ReadonlyMap<string, string>;

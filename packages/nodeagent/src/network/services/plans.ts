@@ -1,5 +1,5 @@
 // What each Service needs from the kernel, worked out again only when it or its endpoints change.
-import { type EndpointSlice, objectKey, type Service, oldestFirst } from '@coracle/api';
+import { type EndpointSlice, objectKey, oldestFirst, type Service } from '@coracle/api';
 import { type ProxiedPort, proxiedService } from './service-ports.ts';
 import { noRules, type ServiceRules, serviceRules } from './service-rules.ts';
 
@@ -77,4 +77,3 @@ function countPaths({ service: { spec, status }, slices }: ServiceAndSlices): nu
   );
   return addresses * (toRanges + toEndpoints);
 }
-

@@ -1,8 +1,9 @@
 // Measures and deletes what pods have written. That may be a million files, or folders nested deeper than a path can
 // name, so all but the smallest jobs go to `du` and `find`, which cope with both and leave the agent free.
-import { execute } from '@coracle/component/programs';
+
 import { lstat, opendir, readdir, readlink, stat, statfs, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
+import { execute } from '@coracle/component/programs';
 import type { DiskUsage } from '../../model/runtime.ts';
 import { yieldIfBusy } from '../../system/timing.ts';
 import { mountsUnder } from './mounts.ts';

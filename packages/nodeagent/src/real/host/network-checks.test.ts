@@ -1,7 +1,7 @@
-import { isLinkLocal } from '@coracle/api';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { isLinkLocal } from '@coracle/api';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkNetwork } from './network-checks.ts';

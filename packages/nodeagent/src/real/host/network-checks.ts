@@ -1,10 +1,14 @@
 // Probes and hooks over the network. Failures are worded as Kubernetes words them.
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { connect } from 'node:net';
+import { connect, isIP } from 'node:net';
+import { isLinkLocal, messageOf } from '@coracle/api';
 import { Client, credentials, status as grpcStatus, type ServiceError } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import type { NetworkCheck } from '../../model/host.ts';
+import { MAX_TIMER_MS } from '../../system/timing.ts';
 
 type Check<Type> = Extract<NetworkCheck, { type: Type }>;
 
@@ -18,7 +22,6 @@ const ERROR_WORDS: Record<string, string> = {
   ENETUNREACH: 'connect: network is unreachable',
 };
 
-
 export async function checkNetwork(check: NetworkCheck, stop: AbortSignal): Promise<string | undefined> {
   const attempt = new AbortController();
   const abort = () => attempt.abort();
@@ -26,6 +29,7 @@ export async function checkNetwork(check: NetworkCheck, stop: AbortSignal): Prom
   stop.addEventListener('abort', abort);
   try {
     const address = isIP(check.host) === 4 ? check.host : (await lookup(check.host, 4)).address;
+    // A cloud's metadata service lives there. Pods cannot reach it, so neither may their probes.
     if (isLinkLocal(address)) return `${check.host} is a link-local address, which pods may not reach`;
     if (check.type === 'http') return await checkHttp(check, address, attempt.signal);
     if (check.type === 'grpc') return await checkGrpc(check, address);

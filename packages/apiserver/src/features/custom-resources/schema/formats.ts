@@ -1,12 +1,11 @@
-import { isDnsLabel, isDnsSubdomain, isCidr } from '@coracle/api';
 import { isIPv4, isIPv6 } from 'node:net';
+import { isCidr, isDnsLabel, isDnsSubdomain } from '@coracle/api';
 import { isUri } from '@coracle/cel';
 import { isBase64, isTime } from '@coracle/schema';
 
 const matching = (pattern: RegExp) => (text: string) => text.length <= 1024 && pattern.test(text);
 const uuid = (version: string) =>
   matching(new RegExp(`^[0-9a-f]{8}-?[0-9a-f]{4}-?${version}[0-9a-f]{3}-?[0-9a-f]{4}-?[0-9a-f]{12}$`, 'i'));
-
 
 /** By name, without dashes. As in Kubernetes, a format that is not here accepts any string. */
 const formats = new Map<string, (text: string) => boolean>([
