@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Deployment, Pod, Service } from '@coracle/api';
 import { DataFolder } from '@coracle/cluster';
-import { containerdSocket } from '../packages/cluster/src/nodes/containerd-config.ts';
+import { CONTAINERD_SOCKET } from '../packages/cluster/src/nodes/containerd-config.ts';
 import { initPid } from '../packages/cluster/src/nodes/namespaces.ts';
 import { nodePaths } from '../packages/cluster/src/nodes/power.ts';
 import { tool } from '../test/support/commands.ts';
@@ -38,7 +38,7 @@ export async function measureNodes(): Promise<{ coracle: Figures; containerd: Fi
     const folder = new DataFolder(system.dir);
     const nodes = ['node-1', 'node-2'].map((name) => ({
       ...nodePaths(folder, name),
-      socket: `/proc/${initPid(folder, name)}/root${containerdSocket}`,
+      socket: `/proc/${initPid(folder, name)}/root${CONTAINERD_SOCKET}`,
     }));
     const containerd: Figures = {};
     for (const replicas of [3, 30]) {

@@ -2,8 +2,8 @@
 import {
   type FieldSchema,
   type ResourceSchema,
+  SCALARS,
   type SchemaTable,
-  scalars,
   type TypeSchema,
 } from '../../packages/api/src/schema/table.ts';
 import type { WireField } from './descriptors.ts';
@@ -149,7 +149,7 @@ function buildResources({ groupVersion, resources }: Discovery, types: SchemaTab
 
 export const shortName = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
 
-const isScalar = (name: string) => scalars.some((scalar) => scalar === name);
+const isScalar = (name: string) => SCALARS.some((scalar) => scalar === name);
 
 /** The two sources spell some names differently: `$ref` and `ref`, `uid` and `uID`. */
 const comparable = (name: string) => name.replace(/[^a-z0-9]/gi, '').toLowerCase();

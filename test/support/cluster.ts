@@ -11,7 +11,7 @@ import {
   userKubeconfig,
   writePrivate,
 } from '@coracle/cluster';
-import { containerdSocket } from '../../packages/cluster/src/nodes/containerd-config.ts';
+import { CONTAINERD_SOCKET } from '../../packages/cluster/src/nodes/containerd-config.ts';
 import { enterNode, initPid } from '../../packages/cluster/src/nodes/namespaces.ts';
 import { nodePaths } from '../../packages/cluster/src/nodes/power.ts';
 import { findProcess } from '../../packages/cluster/src/supervisor/supervisor.ts';
@@ -115,7 +115,7 @@ export class TestCluster {
     const [nsenter, ...enter] = enterNode(pid);
     return {
       ...nodePaths(this.folder, name),
-      socket: `/proc/${pid}/root${containerdSocket}`,
+      socket: `/proc/${pid}/root${CONTAINERD_SOCKET}`,
       run: tool(nsenter, enter),
     };
   }

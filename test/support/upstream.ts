@@ -10,7 +10,7 @@ import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { etcdTuning } from '../../packages/cluster/src/control-plane.ts';
+import { ETCD_TUNING } from '../../packages/cluster/src/control-plane.ts';
 
 export const upstreamVersion = '1.34.3';
 
@@ -76,7 +76,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
       'listen-peer-urls': peer,
       'initial-advertise-peer-urls': peer,
       'initial-cluster': `default=${peer}`,
-      ...etcdTuning,
+      ...ETCD_TUNING,
       'quota-backend-bytes': 8e9,
     });
     await retry(() => fetch(`${etcd}/health`));

@@ -49,7 +49,7 @@ export const apiServerFlags = {
 };
 export type ApiServerFlags = FlagValues<typeof apiServerFlags>;
 
-const keyPairs = [
+const KEY_PAIRS = [
   ['tlsCertFile', 'tlsPrivateKeyFile'],
   ['etcdCertfile', 'etcdKeyfile'],
   ['proxyClientCertFile', 'proxyClientKeyFile'],
@@ -60,10 +60,10 @@ const spelled = (name: string) => `--${name.replace(/[A-Z]/g, (capital) => `-${c
 
 /** Refuses certificates and keys that could not take effect as they are given. */
 export function checkTlsFlags(flags: ApiServerFlags): void {
-  for (const [first, second] of [...keyPairs, ['kubeletClientCertificate', 'kubeletCertificateAuthority'] as const]) {
+  for (const [first, second] of [...KEY_PAIRS, ['kubeletClientCertificate', 'kubeletCertificateAuthority'] as const]) {
     if (!flags[first] !== !flags[second]) throw new Error(`${spelled(first)} and ${spelled(second)} need each other`);
   }
-  for (const [certificateFlag, keyFlag] of keyPairs) {
+  for (const [certificateFlag, keyFlag] of KEY_PAIRS) {
     const [certificate, key] = [flags[certificateFlag], flags[keyFlag]];
     if (certificate && key && !isKeyOf(certificate, key))
       throw new Error(`${spelled(keyFlag)} is not the key of ${spelled(certificateFlag)}`);

@@ -15,16 +15,16 @@ export interface Extent {
 
 type Scope = Readonly<Record<string, Extent | undefined>>;
 
-const loops = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
+const LOOPS = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
 const LOOP_STEP_COST = 2;
 /** Methods that walk through a string. */
-const scans = new Set(['lowerAscii', 'upperAscii', 'substring', 'trim', 'replace', 'split']);
+const SCANS = new Set(['lowerAscii', 'upperAscii', 'substring', 'trim', 'replace', 'split']);
 
 export function estimateCost(node: ASTNode, scope: Scope): number {
   if (node.op === 'value') return 0;
   if (node.op === 'id') return 1;
   if (node.op === 'call' && node.args[0] === 'has') return 0;
-  if (node.op === 'rcall' && loops.has(node.args[0])) return loopCost(node.args[1], node.args[2], scope);
+  if (node.op === 'rcall' && LOOPS.has(node.args[0])) return loopCost(node.args[1], node.args[2], scope);
   const [first = 0, ...others] = childrenOf(node).map((child) => estimateCost(child, scope));
   if (node.op === '?:') return first + Math.max(...others);
   return others.reduce((sum, cost) => sum + cost, first + ownCost(node, scope));
@@ -48,7 +48,7 @@ function ownCost(node: ASTNode, scope: Scope): number {
   const scan = Math.floor(sizeOf(receiver) / 10);
   if (method === 'contains') return scan * Math.ceil(sizeOf(argument) / 10);
   if (method === replacementFor('matches')) return scan * Math.ceil(sizeOf(argument) / 4);
-  return scans.has(method) ? scan : 0;
+  return SCANS.has(method) ? scan : 0;
 }
 
 function extentOf(node: ASTNode, scope: Scope): Extent | undefined {

@@ -8,9 +8,9 @@ import { isListening } from './system/ports.ts';
 import { versionOf } from './system/versions.ts';
 
 /** With these, a ReplicaSet replaces the pods of a dead node within half a minute. Kubernetes' defaults take six. */
-const deadNodeTimings = { gracePeriod: '20s', replicaTolerationSeconds: 4 };
+const DEAD_NODE_TIMINGS = { gracePeriod: '20s', replicaTolerationSeconds: 4 };
 
-export const etcdTuning = {
+export const ETCD_TUNING = {
   // An idle member's CPU goes to its timers. A lone one elects itself within one election timeout of its start.
   'heartbeat-interval': 100,
   'election-timeout': 500,
@@ -23,10 +23,10 @@ export const etcdTuning = {
 };
 
 /** A member that is at its quota still answers reads, takes deletes and can be saved. */
-export const etcdHealthPath = '/health?exclude=NOSPACE';
+export const ETCD_HEALTH_PATH = '/health?exclude=NOSPACE';
 
 /** etcd 3.3, which Ubuntu 22.04 has, refuses these. It does without them. */
-const flagsSince34 = /^--(backend-batch-interval|enable-grpc-gateway|pre-vote|logger|log-level)=/;
+const FLAGS_SINCE34 = /^--(backend-batch-interval|enable-grpc-gateway|pre-vote|logger|log-level)=/;
 
 export const peerListener = (member: string) => `${member} peer`;
 export const etcdMemberName = (component: string) => component.replace('/', '-');
@@ -60,14 +60,14 @@ function etcd(cluster: LocalCluster, name: string): Component {
     'listen-peer-urls': membership['initial-advertise-peer-urls'],
     ...mutualTls(''),
     ...mutualTls('peer-'),
-    ...etcdTuning,
+    ...ETCD_TUNING,
     logger: 'zap',
     'log-level': 'warn',
   });
   const isOld = versionOf('etcd') === '3.3';
-  const knownFlags = isOld ? flags.filter((flag) => !flagsSince34.test(flag)) : flags;
+  const knownFlags = isOld ? flags.filter((flag) => !FLAGS_SINCE34.test(flag)) : flags;
   // 3.3 calls itself unhealthy at its quota, whatever it is asked to leave out.
-  const readyPath = isOld ? '/version' : etcdHealthPath;
+  const readyPath = isOld ? '/version' : ETCD_HEALTH_PATH;
   // One thread keeps up with one API server, and saves Go waking a second one at every tick.
   const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
   return {
@@ -105,7 +105,7 @@ function apiServer(cluster: LocalCluster, name: string): Component {
     'service-account-signing-key-file': pki.serviceAccountKeyFile,
     'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',
     'service-cluster-ip-range': ranges.services,
-    'replica-toleration-seconds': deadNodeTimings.replicaTolerationSeconds,
+    'replica-toleration-seconds': DEAD_NODE_TIMINGS.replicaTolerationSeconds,
     'kubelet-client-certificate': pki.files('apiserver-to-nodes').certFile,
     'kubelet-client-key': pki.files('apiserver-to-nodes').keyFile,
     'kubelet-certificate-authority': pki.files('ca').certFile,
@@ -136,7 +136,7 @@ function controllerManagerFlags({ ranges, pki }: LocalCluster): string[] {
     'root-ca-file': pki.files('ca').certFile,
     'cluster-signing-cert-file': pki.files('ca').certFile,
     'cluster-signing-key-file': pki.files('ca').keyFile,
-    'node-monitor-grace-period': deadNodeTimings.gracePeriod,
+    'node-monitor-grace-period': DEAD_NODE_TIMINGS.gracePeriod,
   });
 }
 
@@ -158,7 +158,7 @@ function elected(cluster: LocalCluster, kind: OptionalComponent, name: string): 
   };
 }
 
-export const optionalComponents: readonly OptionalComponent[] = ['controller-manager', 'scheduler'];
+export const OPTIONAL_COMPONENTS: readonly OptionalComponent[] = ['controller-manager', 'scheduler'];
 
 /** The processes of the control plane, each after those it depends on. */
 export function controlPlane(cluster: LocalCluster): Component[] {
@@ -166,8 +166,8 @@ export function controlPlane(cluster: LocalCluster): Component[] {
   return [
     ...replicaNames('etcd', replicas).map((name) => etcd(cluster, name)),
     ...replicaNames('apiserver', replicas).map((name) => apiServer(cluster, name)),
-    ...optionalComponents
-      .filter((kind) => !without.includes(kind))
-      .flatMap((kind) => replicaNames(kind, replicas).map((name) => elected(cluster, kind, name))),
+    ...OPTIONAL_COMPONENTS.filter((kind) => !without.includes(kind)).flatMap((kind) =>
+      replicaNames(kind, replicas).map((name) => elected(cluster, kind, name)),
+    ),
   ];
 }

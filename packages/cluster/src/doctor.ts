@@ -31,15 +31,15 @@ export interface Finding {
   cure?: string;
 }
 
-type Verdict = Omit<Finding, 'check'>;
+type CheckResult = Omit<Finding, 'check'>;
 
-const ok = (message: string): Verdict => ({ level: 'ok', message });
-const warning = (message: string, cure: string): Verdict => ({ level: 'warning', message, cure });
-const problem = (message: string, cure?: string): Verdict => ({ level: 'problem', message, cure });
+const ok = (message: string): CheckResult => ({ level: 'ok', message });
+const warning = (message: string, cure: string): CheckResult => ({ level: 'warning', message, cure });
+const problem = (message: string, cure?: string): CheckResult => ({ level: 'problem', message, cure });
 const notChecked = warning('not checked, for lack of root or a program', 'sudo coracle doctor');
 const canRun = (...programs: string[]) => isRoot() && programs.every(findProgram);
 
-function programs(): Verdict {
+function programs(): CheckResult {
   const missing = missingPrograms({ ...controlPlanePrograms, ...nodePrograms }, { cni: true });
   if (Object.keys(missing).length > 0)
     return problem(`missing: ${Object.keys(missing).join(', ')}`, installCommand(missing));
@@ -48,13 +48,13 @@ function programs(): Verdict {
   return ok('etcd, containerd, runc, nft, the CNI plugins and the rest are installed');
 }
 
-function root(): Verdict {
+function root(): CheckResult {
   return isRoot()
     ? ok('running as root')
     : warning('real nodes need root', 'use sudo, or: coracle up --nodes 0 --simulated-nodes 2');
 }
 
-const natRule =
+const NAT_RULE =
   'table ip t { chain c { type nat hook prerouting priority 0; dnat ip to numgen random mod 1 map { 0 : 127.0.0.1 }; }; }';
 
 /** Each is tried in throwaway namespaces, which leaves the machine as it is. */
@@ -77,12 +77,12 @@ const kernelFeatures = [
   },
   {
     name: 'nftables NAT',
-    command: ['nft', natRule],
+    command: ['nft', NAT_RULE],
     cure: 'sudo modprobe -a nf_tables nft_chain_nat nft_nat nft_numgen',
   },
 ];
 
-async function kernel(): Promise<Verdict> {
+async function kernel(): Promise<CheckResult> {
   if (!canRun('unshare', 'ip', 'nft')) return notChecked;
   for (const { name, command, cure } of kernelFeatures) {
     const works = await succeeds('unshare', ['--net', '--mount', '--uts', '--pid', '--fork', ...command]);
@@ -108,7 +108,7 @@ function accountsForSwap(): boolean {
   return folders.every((path) => !existsSync(join(path, 'memory.max')) || existsSync(join(path, 'memory.swap.max')));
 }
 
-function cgroups(): Verdict {
+function cgroups(): CheckResult {
   const unified = readIfPresent('/sys/fs/cgroup/cgroup.controllers')?.split(/\s+/);
   const missing = ['cpu', 'memory', 'pids'].filter(
     (name) => !(unified?.includes(name) ?? existsSync(`/sys/fs/cgroup/${name}/tasks`)),
@@ -127,7 +127,7 @@ function cgroups(): Verdict {
   return ok(`cgroup ${unified ? 'v2' : 'v1'}, with cpu, memory and pids`);
 }
 
-async function ports(folder: DataFolder, port: number | undefined): Promise<Verdict> {
+async function ports(folder: DataFolder, port: number | undefined): Promise<CheckResult> {
   const config = folder.holdsCluster() ? readConfig(folder) : undefined;
   if (config) await assignPorts(folder, { ...config, fixedPort: port ?? config.fixedPort });
   else if (port && !(await isPortFree(port)))
@@ -136,36 +136,36 @@ async function ports(folder: DataFolder, port: number | undefined): Promise<Verd
   return ok('the ports that a cluster needs are free');
 }
 
-function addresses(folder: DataFolder): Verdict {
+function addresses(folder: DataFolder): CheckResult {
   const free = availableBlocks(folder).length;
   return free > 0
     ? ok(`${free} address blocks are free`)
     : problem('no private address block is free', 'stop another cluster or a VPN');
 }
 
-const findTheRule =
+const FIND_THE_RULE =
   '`sudo nft list ruleset` and `sudo iptables-legacy -S` show the rules; let the links named coracle* through';
 
-function ifBlocked(blocked: readonly string[], cure: string): Verdict | undefined {
+function ifBlocked(blocked: readonly string[], cure: string): CheckResult | undefined {
   return blocked.length > 0 ? problem(`packets are blocked ${blocked.join(', and ')}`, cure) : undefined;
 }
 
-async function firewall(folder: DataFolder): Promise<Verdict> {
+async function firewall(folder: DataFolder): Promise<CheckResult> {
   if (!canRun('iptables', 'nft', 'ip', 'unshare', 'nsenter')) return notChecked;
   const config = folder.holdsCluster() && (await findBridge(folder.id)) ? readConfig(folder) : undefined;
   const cluster = config && new LocalCluster(folder, config);
   const apiPort = cluster?.apiPorts[0];
   if (cluster && apiPort && (await connects(process.pid, cluster.ranges.gateway, apiPort))) {
     const blocked = await blockedWays(cluster.ranges, apiPort);
-    const cure = `${folder.command('up')} opens the firewall again. If that does not help: ${findTheRule}`;
+    const cure = `${folder.command('up')} opens the firewall again. If that does not help: ${FIND_THE_RULE}`;
     return ifBlocked(blocked, cure) ?? ok("packets pass on the cluster's network");
   }
   const { opened, blocked } = await tryNetwork(folder.id, availableBlocks(folder));
   const condition = opened.length > 0 ? ` once \`up\` has opened ${opened.join(' and ')}` : '';
-  return ifBlocked(blocked, findTheRule) ?? ok(`packets pass${condition}`);
+  return ifBlocked(blocked, FIND_THE_RULE) ?? ok(`packets pass${condition}`);
 }
 
-function data(folder: DataFolder): Verdict {
+function data(folder: DataFolder): CheckResult {
   const config = folder.isJoined ? undefined : readConfig(folder);
   if (config) checkData(folder, config);
   let existing = folder.root;

@@ -12,8 +12,8 @@ import { findProcess } from './supervisor/supervisor.ts';
 import { listIfPresent } from './system/files.ts';
 
 /** etcd allocates each file of its write-ahead log in full, and always has the next one ready. */
-const logFileBytes = 64_000_000;
-const marginBytes = 2_000_000;
+const LOG_FILE_BYTES = 64_000_000;
+const MARGIN_BYTES = 2_000_000;
 
 const logFolder = (folder: DataFolder, member: string, ...file: string[]) =>
   folder.path('etcd', etcdMemberName(member), 'member/wal', ...file);
@@ -65,9 +65,9 @@ export function checkEtcdData(folder: DataFolder, { replicas }: ClusterConfig): 
 function bytesToStart(folder: DataFolder, member: string): number {
   if (findProcess(folder, member)) return 0;
   const hasNextFile = ['0.tmp', '1.tmp'].some(
-    (file) => statSync(logFolder(folder, member, file), { throwIfNoEntry: false })?.size === logFileBytes,
+    (file) => statSync(logFolder(folder, member, file), { throwIfNoEntry: false })?.size === LOG_FILE_BYTES,
   );
-  return marginBytes + (hasNextFile ? 0 : logFileBytes) + (hasLog(folder, member) ? 0 : logFileBytes);
+  return MARGIN_BYTES + (hasNextFile ? 0 : LOG_FILE_BYTES) + (hasLog(folder, member) ? 0 : LOG_FILE_BYTES);
 }
 
 function freeBytes({ root }: DataFolder): number {
@@ -87,7 +87,7 @@ export function checkSpace(folder: DataFolder, { replicas }: ClusterConfig): voi
   if (freeBytes(folder) < needed) throw diskIsFull(folder, `etcd needs ${needed / 1e6} MB to start.`);
 }
 
-const causes = [
+const CAUSES = [
   {
     sign: /downgrade|cannot start etcd with.*version|higher than.*version/i,
     cause: 'A newer etcd has used this data, and the one on PATH is too old for it. Install the newer one again.',
@@ -103,7 +103,7 @@ const causes = [
 export function explainFailedStart(folder: DataFolder, config: ClusterConfig, error: unknown): unknown {
   if (!(error instanceof Error) || !existsSync(folder.root)) return error;
   // A component on a full disk cannot even log what it lacks.
-  if (/ENOSPC|EDQUOT|no space left|disk quota/i.test(error.message) || freeBytes(folder) < marginBytes) {
+  if (/ENOSPC|EDQUOT|no space left|disk quota/i.test(error.message) || freeBytes(folder) < MARGIN_BYTES) {
     return diskIsFull(folder, `so the start failed.\n${error.message}`);
   }
   if (!(error instanceof ComponentFailure)) return error;
@@ -114,7 +114,7 @@ export function explainFailedStart(folder: DataFolder, config: ClusterConfig, er
     );
   }
   if (kind !== 'etcd') return error;
-  const known = causes.find(({ sign }) => sign.test(error.lastWords));
+  const known = CAUSES.find(({ sign }) => sign.test(error.lastWords));
   if (known) return new ClusterError(`${known.cause} The data is safe.\n${error.message}`);
   if (!config.initialized || config.flags.etcd?.length) return error;
   return new ClusterError(`${error.message}\nNothing was deleted. If that names a broken file, ${waysBack(folder)}`);

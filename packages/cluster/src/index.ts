@@ -6,9 +6,9 @@ export { Pki } from './credentials/pki.ts';
 export { examine, type Finding } from './doctor.ts';
 export { down } from './down.ts';
 export {
+  COMPONENT_KINDS,
   type ComponentFlags,
   type ComponentKind,
-  componentKinds,
   type Mount,
   type OptionalComponent,
   requireConfig,
@@ -17,7 +17,7 @@ export { DataFolder, defaultFolderPath, shellWord } from './folder/data-folder.t
 export { LocalCluster } from './local-cluster.ts';
 export { type Ranges, rangesOf } from './network/ranges.ts';
 export { addNode, removeNode, setNodePower } from './node-changes.ts';
-export { containerdSocket, writeContainerdConfig } from './nodes/containerd-config.ts';
+export { CONTAINERD_SOCKET, writeContainerdConfig } from './nodes/containerd-config.ts';
 export type { NodeOptions, UpOptions } from './options.ts';
 export { type OrphanedVolume, pruneVolumes } from './orphaned-volumes.ts';
 export { type ComponentStatus, status } from './status.ts';

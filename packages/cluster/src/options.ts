@@ -5,12 +5,12 @@ import {
   type ClusterConfig,
   type ComponentFlags,
   type Mount,
+  NODE_NAME_PATTERN,
   type NodeConfig,
-  nodeNamePattern,
   type OptionalComponent,
 } from './folder/config.ts';
 
-export const limits = { nodes: 40, simulatedNodes: 2000 };
+export const LIMITS = { nodes: 40, simulatedNodes: 2000 };
 
 /** What is left out keeps its value in an existing cluster. */
 export interface UpOptions {
@@ -67,13 +67,13 @@ export function withNode(
 ): NodeConfig[] {
   const names = nodes.map((node) => node.name);
   name ??= firstUnused((index) => `node-${index}`, names);
-  if (!nodeNamePattern.test(name)) {
+  if (!NODE_NAME_PATTERN.test(name)) {
     throw new ClusterError(`"${name}" cannot name a node. Use at most 63 lower-case letters, digits and dashes.`);
   }
   if (/^simulated(-\d+)?$/.test(name))
     throw new ClusterError(`The name ${name} is kept for simulated nodes. Choose another.`);
   if (names.includes(name)) throw new ClusterError(`There is already a node ${name}. Choose another name.`);
-  if (nodes.length >= limits.nodes) throw new ClusterError(`A local cluster has at most ${limits.nodes} real nodes.`);
+  if (nodes.length >= LIMITS.nodes) throw new ClusterError(`A local cluster has at most ${LIMITS.nodes} real nodes.`);
   const host = firstUnused(
     (index) => 10 + index,
     nodes.map((node) => node.host),
@@ -97,8 +97,8 @@ function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig,
 
 /** The configuration that `up` should reach from the present one, which for a new cluster is blank. */
 export function planConfig(present: ClusterConfig, options: UpOptions, hasData = present.initialized): ClusterConfig {
-  checkRange('--nodes', options.nodes, 0, limits.nodes);
-  checkRange('--simulated-nodes', options.simulatedNodes, 0, limits.simulatedNodes);
+  checkRange('--nodes', options.nodes, 0, LIMITS.nodes);
+  checkRange('--simulated-nodes', options.simulatedNodes, 0, LIMITS.simulatedNodes);
   checkRange('--replicas', options.replicas, 1, 7);
   checkRange('--port', options.port, 1, 65_535);
   checkMirror(options.registryMirror);

@@ -20,7 +20,7 @@ import { requireRunning } from './node-changes.ts';
 import { recover } from './recovery.ts';
 import { becomesTrue } from './system/wait.ts';
 
-const deletionTimeoutMs = 120_000;
+const DELETION_TIMEOUT_MS = 120_000;
 
 export interface OrphanedVolume extends LocalVolumeFolder {
   node: string;
@@ -67,7 +67,7 @@ async function deleteOrphan(cluster: LocalCluster, { name, node }: OrphanedVolum
   if (status !== 200) throw new ClusterError(`Cannot tell ${node} to delete ${name}: ${body}`);
   const isDone = async () =>
     !pendingDeletionOrders(await read<Node>(cluster, path)).some(({ volumeName }) => volumeName === name);
-  if (await becomesTrue(isDone, deletionTimeoutMs)) return;
+  if (await becomesTrue(isDone, DELETION_TIMEOUT_MS)) return;
   throw new ClusterError(
     `${node} has not deleted ${name} yet, and will go on trying. See: ${cluster.folder.command(`logs nodeagent/${node}`)}`,
   );

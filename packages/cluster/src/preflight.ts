@@ -1,12 +1,12 @@
 import { networkInterfaces } from 'node:os';
 import { ClusterError } from './cluster-error.ts';
-import { optionalComponents, peerListener } from './control-plane.ts';
+import { OPTIONAL_COMPONENTS, peerListener } from './control-plane.ts';
 import { checkCredentials } from './credentials/repair.ts';
 import { checkEtcdData, hasEtcdData } from './etcd-data.ts';
 import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
 import { replicaNames } from './local-cluster.ts';
-import { simulatorName } from './nodes/simulated.ts';
+import { SIMULATOR_NAME } from './nodes/simulated.ts';
 import { startTimeoutMs } from './supervisor/start-timeout.ts';
 import { findProcess } from './supervisor/supervisor.ts';
 import { isPortFree, pickPort } from './system/ports.ts';
@@ -85,8 +85,8 @@ function listenersOf({ replicas, ports, ...config }: ClusterConfig, hasData: boo
     const cure = "Stop what listens there: etcd's members know each other by this port.";
     return { name, process, fixed: port ? { port, cure } : undefined };
   });
-  const others = ['etcd', ...optionalComponents].flatMap(each);
-  return [...apiServers, ...peers, ...others, { name: simulatorName, process: simulatorName }];
+  const others = ['etcd', ...OPTIONAL_COMPONENTS].flatMap(each);
+  return [...apiServers, ...peers, ...others, { name: SIMULATOR_NAME, process: SIMULATOR_NAME }];
 }
 
 /** Keeps each port that is free or already the cluster's own, and moves the listeners that are allowed to move. */

@@ -1,7 +1,7 @@
 // A process can answer its health check while nothing can be stored. This looks at the places where data goes.
 import { statfsSync } from 'node:fs';
 import { messageOf } from '@coracle/api';
-import { etcdHealthPath } from './control-plane.ts';
+import { ETCD_HEALTH_PATH } from './control-plane.ts';
 import { identities } from './credentials/identities.ts';
 import { requireConfig } from './folder/config.ts';
 import { type DataFolder, shellWord } from './folder/data-folder.ts';
@@ -13,8 +13,8 @@ import { answersOk, ask } from './probe.ts';
 import { findProcess, listProcesses } from './supervisor/supervisor.ts';
 
 /** etcd sets aside 64 MB for each next file of its log. */
-const leastFreeBytes = 100e6;
-const nearlyFull = 0.9;
+const MIN_FREE_BYTES = 100e6;
+const NEARLY_FULL = 0.9;
 
 export interface StorageProblem {
   reason: 'DiskFull' | 'EtcdFull' | 'EtcdNearlyFull' | 'ImageRefused' | 'VolumesUnknown';
@@ -32,7 +32,7 @@ function diskProblems({ root }: DataFolder): StorageProblem[] {
   const { bavail, bsize, files, ffree } = statfsSync(root);
   // A file system that makes inodes as it goes reports none at all.
   const isOutOfInodes = files > 0 && ffree === 0;
-  if (bavail * bsize >= leastFreeBytes && !isOutOfInodes) return [];
+  if (bavail * bsize >= MIN_FREE_BYTES && !isOutOfInodes) return [];
   const left = isOutOfInodes ? 'no inodes are' : `${megabytes(bavail * bsize)} is`;
   const message = `The disk that holds ${root} is full: ${left} left. Writes and new pods can fail until you free some space.`;
   return [{ reason: 'DiskFull', message }];
@@ -51,10 +51,10 @@ async function memberProblem(cluster: LocalCluster, name: string): Promise<Stora
   const raise = cluster.folder.command(`up --flag etcd:quota-backend-bytes=${2 * Math.max(quota, size)}`);
   const figures = `it takes ${megabytes(size)}, and its quota is ${megabytes(quota)}`;
   const cure = `Delete objects that are not needed, or raise the quota with: ${raise}`;
-  const hasAlarm = !(await answersOk(`${url}/health`, tls)) && (await answersOk(url + etcdHealthPath, tls));
+  const hasAlarm = !(await answersOk(`${url}/health`, tls)) && (await answersOk(url + ETCD_HEALTH_PATH, tls));
   if (hasAlarm || size >= quota)
     return { reason: 'EtcdFull', message: `etcd is full and refuses new writes: ${figures}. ${cure}` };
-  if (inUse < quota * nearlyFull) return undefined;
+  if (inUse < quota * NEARLY_FULL) return undefined;
   return { reason: 'EtcdNearlyFull', message: `etcd is nearly full: ${figures}. ${cure}` };
 }
 

@@ -16,7 +16,7 @@ import {
   VolumeAttachments,
   VolumeAttributesClasses,
 } from '@coracle/api';
-import { abridged, column, count, flag, nameColumn, none, selectorText, table } from './kind/columns.ts';
+import { abridged, column, count, flag, NONE, nameColumn, selectorText, table } from './kind/columns.ts';
 import { selectable, specOf, status, statusOnly, storedOnly } from './kind/served.ts';
 import { checkIngress, checkNetworkPolicy } from './routing.ts';
 import { ipAddress } from './validation/formats.ts';
@@ -26,7 +26,7 @@ const networking = [
     check: checkIngress,
     generationOf: specOf,
     columns: table<Ingress>(
-      column('Class', ({ spec }) => spec.ingressClassName ?? none),
+      column('Class', ({ spec }) => spec.ingressClassName ?? NONE),
       column('Hosts', ({ spec: { rules = [] } }) =>
         abridged(
           rules.flatMap(({ host }) => host ?? []),
@@ -44,7 +44,7 @@ const networking = [
     generationOf: specOf,
     columns: table(
       column('Controller', ({ spec }) => spec.controller ?? ''),
-      column('Parameters', ({ spec: { parameters } }) => (parameters ? `${parameters.kind}/${parameters.name}` : none)),
+      column('Parameters', ({ spec: { parameters } }) => (parameters ? `${parameters.kind}/${parameters.name}` : NONE)),
     ),
   }),
   storedOnly(NetworkPolicies, {

@@ -16,12 +16,12 @@ export const SERVICE_ACCOUNTS = 'system:serviceaccounts';
 export const CONTROLLER_MANAGER = 'system:kube-controller-manager';
 export const SCHEDULER = 'system:kube-scheduler';
 
-export const anonymous: User = { username: 'system:anonymous', groups: [UNAUTHENTICATED] };
+export const ANONYMOUS: User = { username: 'system:anonymous', groups: [UNAUTHENTICATED] };
 
 export function asAuthenticated(user: User): User {
   const isMarked = user.groups.includes(AUTHENTICATED) || user.groups.includes(UNAUTHENTICATED);
   if (isMarked) return user;
-  return { ...user, groups: [...user.groups, user.username === anonymous.username ? UNAUTHENTICATED : AUTHENTICATED] };
+  return { ...user, groups: [...user.groups, user.username === ANONYMOUS.username ? UNAUTHENTICATED : AUTHENTICATED] };
 }
 
 export function serviceAccountUsername(namespace: string, name: string): string {

@@ -1,7 +1,7 @@
 // The API group `coracle.dev/v1`: what happened lately, kept in each API server's memory.
 
-export const journalGroup = 'coracle.dev';
-export const journalApiVersion = 'coracle.dev/v1';
+export const JOURNAL_GROUP = 'coracle.dev';
+export const JOURNAL_API_VERSION = 'coracle.dev/v1';
 
 /** One reason for which a scheduler plugin refuses a node, or the pod itself. */
 export interface Verdict {

@@ -1,7 +1,7 @@
 import type { EndpointSlice } from '../objects/kinds.generated.ts';
 
 /** Says which Service an EndpointSlice belongs to. */
-export const serviceNameLabel = 'kubernetes.io/service-name';
+export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 
 /** The reasons of the Events by which a node says that it cannot serve a Service, and that it can again. */
 export const RULES_EVENTS = { failed: 'FailedToLoadRules', loaded: 'LoadedRules' } as const;
@@ -10,7 +10,7 @@ export const RULES_EVENTS = { failed: 'FailedToLoadRules', loaded: 'LoadedRules'
 export function readyEndpoints(slices: readonly EndpointSlice[], service: string, portName: string) {
   return slices.flatMap(({ metadata, ports, endpoints = [] }) => {
     const port = ports?.find(({ name = '' }) => name === portName)?.port;
-    if (!port || metadata.labels?.[serviceNameLabel] !== service) return [];
+    if (!port || metadata.labels?.[SERVICE_NAME_LABEL] !== service) return [];
     return endpoints.flatMap(({ addresses: [address], conditions, targetRef }) =>
       address && conditions?.ready !== false ? { address, port, targetRef } : [],
     );

@@ -1,7 +1,7 @@
 /** The shape of the schema table: the facts about every built-in type, and none of upstream's prose. */
 
 /** Types with a JSON or protobuf form of their own. */
-export const scalars = [
+export const SCALARS = [
   'string',
   'boolean',
   'int32',
@@ -30,7 +30,7 @@ export const scalars = [
   'JSONSchemaPropsOrStringArray',
 ] as const;
 
-export type Scalar = (typeof scalars)[number];
+export type Scalar = (typeof SCALARS)[number];
 
 export interface FieldSchema {
   /** A `Scalar`, or a key of the table's types (which always has a dot). For a list or map, the type of its values. */

@@ -7,7 +7,7 @@ const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+)|([numkMGTPE]|[KMGTPE]i))?$/;
 
 const ONE = 10n ** 9n;
-const largestBinary = (2n ** 63n - 1n) * ONE;
+const MAX_BINARY = (2n ** 63n - 1n) * ONE;
 
 /** These two bound the work that one quantity can cause. */
 const MAX_TEXT_LENGTH = 128;
@@ -51,7 +51,7 @@ export class Quantity {
     const digits = BigInt(whole + fraction) * (binary ? 1024n ** BigInt(BINARY_SUFFIXES.indexOf(suffix)) : 1n);
     const shift = power + 9 - fraction.length;
     let nanos = shift >= 0 ? digits * 10n ** BigInt(shift) : divideUp(digits, 10n ** BigInt(-shift));
-    if (binary && nanos > largestBinary) nanos = largestBinary;
+    if (binary && nanos > MAX_BINARY) nanos = MAX_BINARY;
     const format = binary ? 'BinarySI' : exponent === undefined ? 'DecimalSI' : 'DecimalExponent';
     return new Quantity(sign === '-' ? -nanos : nanos, format);
   }

@@ -31,7 +31,7 @@ export interface Macro {
 
 const ERROR_COST = 10;
 /** In Kubernetes these steps cost nothing. */
-const slightSteps = new Set(['value', '-_', '&&', '||']);
+const SLIGHT_STEPS = new Set(['value', '-_', '&&', '||']);
 const SLIGHT_COST = 0.05;
 /** Types are told apart by their names, and `{a: a}` doubles the name of `a`'s. */
 const MAX_TYPE_NAME_LENGTH = 2048;
@@ -65,7 +65,7 @@ function instrumentChecker(prototype: Checker): void {
 function instrumentEvaluator(prototype: Evaluator): void {
   const { run, tryEval, debugTypeDeep } = prototype;
   prototype.run = function (node, scope) {
-    charge(slightSteps.has(node.op) ? SLIGHT_COST : 1);
+    charge(SLIGHT_STEPS.has(node.op) ? SLIGHT_COST : 1);
     const value = run.call(this, node, scope);
     tolls.get(node)?.(value);
     return value;
@@ -87,10 +87,10 @@ function instrumentEvaluator(prototype: Evaluator): void {
 }
 
 /** Built-in methods that the library replaces: they backtrack, allocate without a bound, or lose their type. */
-const replaced = new Set(['matches', 'join', 'value']);
+const REPLACED = new Set(['matches', 'join', 'value']);
 export const replacementFor = (method: string) => `${method}_replaced`;
 
-const loops = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
+const LOOPS = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
 
 /** Fits a parsed expression to Kubernetes' dialect, in place, and returns every name that it mentions. */
 export function adapt(node: ASTNode, names = { variables: new Set<string>(), fields: new Set<string>() }) {
@@ -104,7 +104,7 @@ export function adapt(node: ASTNode, names = { variables: new Set<string>(), fie
   }
   addCosts(node);
   const isCall = node.op === 'call' || node.op === 'rcall';
-  if (isCall && replaced.has(node.args[0])) node.args[0] = replacementFor(node.args[0]);
+  if (isCall && REPLACED.has(node.args[0])) node.args[0] = replacementFor(node.args[0]);
   if (node.op === 'call' && node.args[0] === 'has') replaceHas(node, node.args[1][0]);
   return names;
 }
@@ -114,7 +114,7 @@ function addCosts(node: ASTNode): void {
     case 'call':
     case 'rcall': {
       const [name] = node.args;
-      if (node.op === 'rcall' && loops.has(name)) tolls.set(node.args[1], chargeRange);
+      if (node.op === 'rcall' && LOOPS.has(name)) tolls.set(node.args[1], chargeRange);
       // A call's handler gets all its operands as one list.
       chargeBefore(node, (operands) => chargeCall(name, operands as unknown[]));
       break;
@@ -178,13 +178,13 @@ export function childrenOf(node: ASTNode): ASTNode[] {
   return args.flat(2).filter((arg): arg is ASTNode => typeof arg === 'object');
 }
 
-const escapes: Record<string, string> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
-const keyword =
+const ESCAPES: Record<string, string> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
+const KEYWORD =
   /^__(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)__$/;
 
 /** Kubernetes spells the field `a-b` as `a__dash__b`, and `if` as `__if__`. */
 function unescapeField(name: string): string {
-  return keyword.exec(name)?.[1] ?? name.replace(/__(underscores|dot|dash|slash)__/g, (_, word) => escapes[word] ?? '');
+  return KEYWORD.exec(name)?.[1] ?? name.replace(/__(underscores|dot|dash|slash)__/g, (_, word) => ESCAPES[word] ?? '');
 }
 
 /** The engine's own `has` takes no index, as in `has(list[0].field)`, and checks no field names. */

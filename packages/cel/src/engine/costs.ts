@@ -4,20 +4,20 @@ import { checkpoint, exert } from '../limits/effort.ts';
 import { charge, lengthOf, weigh } from '../limits/meter.ts';
 
 /** They are free in Kubernetes, whatever the size of their operands. */
-const free = new Set(['size', 'dyn', 'type', 'of', 'ofNonZeroValue', 'first', 'last']);
+const FREE = new Set(['size', 'dyn', 'type', 'of', 'ofNonZeroValue', 'first', 'last']);
 /** At worst they compare all of what they look for at each place in the text. */
-const searches = new Set(['contains', 'indexOf', 'lastIndexOf', 'split', 'replace']);
+const SEARCHES = new Set(['contains', 'indexOf', 'lastIndexOf', 'split', 'replace']);
 const TIME_ZONE_COST = 200;
 
 /** A method's receiver is its first operand. */
 export function chargeCall(name: string, operands: readonly unknown[]): void {
   const [first, second] = operands;
   checkpoint();
-  if (free.has(name)) exert(typeof first === 'string' ? lengthOf(first) : 0);
+  if (FREE.has(name)) exert(typeof first === 'string' ? lengthOf(first) : 0);
   else if (name === 'startsWith' || name === 'endsWith') charge(Math.min(lengthOf(first), lengthOf(second)));
   else for (const operand of operands) charge(lengthOf(operand));
 
-  if (searches.has(name) && typeof first === 'string') charge((lengthOf(first) * lengthOf(second)) / 10);
+  if (SEARCHES.has(name) && typeof first === 'string') charge((lengthOf(first) * lengthOf(second)) / 10);
   if (first instanceof Date && second !== undefined) charge(TIME_ZONE_COST);
   if (name === 'duration' && typeof first === 'string' && !isDuration(first)) {
     throw new Error(`Invalid duration string: ${first}`);

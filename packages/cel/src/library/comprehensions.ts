@@ -3,8 +3,8 @@ import type { Macro, Scope } from '../engine/adapt.ts';
 import { entriesOf } from '../engine/values.ts';
 import { charge } from '../limits/meter.ts';
 
-type Entry = [key: unknown, value: unknown];
-type Fold = (entries: Entry[], body: (entry: Entry) => unknown) => unknown;
+type Pair = [key: unknown, value: unknown];
+type Fold = (entries: Pair[], body: (entry: Pair) => unknown) => unknown;
 
 const tests: Record<string, Fold> = {
   all: (entries, body) => entries.every((entry) => body(entry) === true),
@@ -21,20 +21,20 @@ const transforms: Record<string, { yields: string; fold: Fold }> = {
   },
 };
 
-function mapOf(entries: Entry[]): Map<unknown, unknown> {
+function mapOf(entries: Pair[]): Map<unknown, unknown> {
   const map = new Map(entries);
   if (map.size < entries.length) throw new Error('insert failed: a key already exists');
   return map;
 }
 
-function entriesIn(collection: unknown): Entry[] {
+function entriesIn(collection: unknown): Pair[] {
   if (typeof collection !== 'object' || collection === null) throw new Error('can only iterate over a list or a map');
   const entries = Array.isArray(collection) ? indexed(collection) : entriesOf(collection);
   if (!Array.isArray(collection)) charge(entries.length);
   return entries;
 }
 
-function indexed(list: unknown[]): Entry[] {
+function indexed(list: unknown[]): Pair[] {
   return list.map((item, index) => {
     charge(1);
     return [BigInt(index), item];
@@ -55,7 +55,7 @@ function expand(receiver: ASTNode, [key, value, ...rest]: ASTNode[], yields: str
       return checker.getType(yields);
     },
     evaluate(evaluator, _, scope) {
-      const running = (node: ASTNode) => (entry: Entry) => {
+      const running = (node: ASTNode) => (entry: Pair) => {
         const withKey = keyScope.reuse(scope).setIterValue(entry[0], evaluator);
         return evaluator.run(node, valueScope.reuse(withKey).setIterValue(entry[1], evaluator));
       };

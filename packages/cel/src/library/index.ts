@@ -24,7 +24,7 @@ const parts = [
 ];
 
 /** A value of these types may be compared with null, which it never equals. */
-const comparableWithNull = [
+const COMPARABLE_WITH_NULL = [
   'optional<dyn>',
   'google.protobuf.Duration',
   'google.protobuf.Timestamp',
@@ -39,6 +39,6 @@ const comparableWithNull = [
 export function createLibrary(): Environment {
   const library = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false });
   for (const add of parts) add(library);
-  for (const type of comparableWithNull) library.registerOperator(`${type} == null`, () => false);
+  for (const type of COMPARABLE_WITH_NULL) library.registerOperator(`${type} == null`, () => false);
   return library;
 }

@@ -52,15 +52,15 @@ function show(value: unknown): string {
   return String(value);
 }
 
-const radixes: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };
+const RADIXES: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };
 
 function formatClause(verb: string, value: unknown, precision: number): string {
   if (verb === 's') return show(value);
   const isNumber = typeof value === 'number' || typeof value === 'bigint';
   if (verb === 'f' && isNumber) return Number(value).toFixed(precision);
   if (verb === 'e' && isNumber) return Number(value).toExponential(precision);
-  if (!isNumber || !radixes[verb]) throw new Error(`cannot format ${show(value)} with %${verb}`);
-  const digits = value.toString(radixes[verb]);
+  if (!isNumber || !RADIXES[verb]) throw new Error(`cannot format ${show(value)} with %${verb}`);
+  const digits = value.toString(RADIXES[verb]);
   return verb === 'X' ? digits.toUpperCase() : digits;
 }
 

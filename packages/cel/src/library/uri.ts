@@ -1,4 +1,4 @@
-const longestWithNamedHost = 2048;
+const MAX_WITH_NAMED_HOST = 2048;
 
 /**
  * An absolute URL or path. Under a scheme such as `https` the parser turns the host into Punycode, which takes
@@ -6,6 +6,6 @@ const longestWithNamedHost = 2048;
  */
 export function isUri(text: string): boolean {
   if (text.startsWith('/')) return true;
-  if (text.length <= longestWithNamedHost) return URL.canParse(text);
+  if (text.length <= MAX_WITH_NAMED_HOST) return URL.canParse(text);
   return /^[a-z][a-z\d+.-]*:/i.test(text) && URL.canParse(text.replace(/^[^:]*/, 'none'));
 }

@@ -2,7 +2,7 @@
 // by throwing. Without a supervisor, a report does nothing.
 
 /** A unit is about one step of a CEL expression, or ten characters. */
-const unitsBetweenLooks = 64;
+const UNITS_BETWEEN_LOOKS = 64;
 
 /** Gives the reason to stop, if there is one. `nextStep` is the most units that the work may take before it asks again. */
 export type Supervisor = (nextStep: number) => Error | undefined;
@@ -20,7 +20,7 @@ export function exert(units: number): void {
 /** Comes between steps that each take, at worst, one pass over an object. */
 export function checkpoint(nextStep = 0): void {
   reasonToStop ??= supervisor?.(nextStep);
-  unitsUntilLook = reasonToStop ? 0 : unitsBetweenLooks;
+  unitsUntilLook = reasonToStop ? 0 : UNITS_BETWEEN_LOOKS;
   if (reasonToStop) throw reasonToStop;
 }
 

@@ -38,7 +38,7 @@ export function lengthOf(value: unknown): number {
 
 const weights = new WeakMap<object, number>();
 /** Lighter values are quicker to weigh again than to remember. */
-const leastRemembered = 32;
+const MIN_REMEMBERED = 32;
 
 /** What it takes to walk through all of a value. Equal values weigh the same, in whatever order their items are. */
 export function weigh(value: unknown): number {
@@ -52,7 +52,7 @@ export function weigh(value: unknown): number {
     exert(1);
     weight += 1 + weigh(part);
   }
-  if (weight >= leastRemembered) weights.set(value, weight);
+  if (weight >= MIN_REMEMBERED) weights.set(value, weight);
   return weight;
 }
 

@@ -4,13 +4,13 @@ import { RE2JS } from 're2js';
 import { exert } from '../limits/effort.ts';
 import { sizeOfPattern } from './size.ts';
 
-const maxLength = 100_000;
-const maxSize = 250_000;
+const MAX_LENGTH = 100_000;
+const MAX_SIZE = 250_000;
 
-const bytesPerInstruction = 200;
+const BYTES_PER_INSTRUCTION = 200;
 /** RE2 remembers the states that searches went through, up to this much for each pattern. */
-const maxStateBytes = 8 * 2 ** 20;
-const maxCachedBytes = 64 * 2 ** 20;
+const MAX_STATE_BYTES = 8 * 2 ** 20;
+const MAX_CACHED_BYTES = 64 * 2 ** 20;
 
 /** Large schemas repeat a few patterns, such as the one for a quantity, hundreds of times. */
 const cache = new Map<string, Pattern>();
@@ -28,14 +28,14 @@ export class Pattern {
   }
 
   private constructor(source: string) {
-    if (source.length > maxLength) throw new Error(`a pattern may have at most ${maxLength} characters`);
+    if (source.length > MAX_LENGTH) throw new Error(`a pattern may have at most ${MAX_LENGTH} characters`);
     const size = sizeOfPattern(source);
-    if (size > maxSize) throw new Error(`with its repeats written out, a pattern may have at most ${maxSize} parts`);
+    if (size > MAX_SIZE) throw new Error(`with its repeats written out, a pattern may have at most ${MAX_SIZE} parts`);
     const weight = size + source.length + classWeight(source, size);
     exert(weight * 10);
     this.#source = source;
     this.#program = RE2JS.compile(source);
-    this.#compiledBytes = (weight + 20) * bytesPerInstruction;
+    this.#compiledBytes = (weight + 20) * BYTES_PER_INSTRUCTION;
     this.#occupy(this.#compiledBytes);
   }
 
@@ -46,7 +46,7 @@ export class Pattern {
 
   test(text: string): boolean {
     exert(this.steps(text) / 2);
-    const stateBytes = Math.min(maxStateBytes - this.#stateBytes, text.length * 200 + this.steps(text) * 8);
+    const stateBytes = Math.min(MAX_STATE_BYTES - this.#stateBytes, text.length * 200 + this.steps(text) * 8);
     this.#stateBytes += stateBytes;
     this.#occupy(stateBytes);
     return this.#program.test(text);
@@ -64,7 +64,7 @@ export class Pattern {
 
   #occupy(bytes: number): void {
     cachedBytes += bytes;
-    if (cachedBytes > maxCachedBytes) {
+    if (cachedBytes > MAX_CACHED_BYTES) {
       cache.clear();
       cachedBytes = this.#compiledBytes + this.#stateBytes;
     }

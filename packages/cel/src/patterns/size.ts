@@ -1,8 +1,8 @@
 /** Flags, quoted text, an escape, a class, a counted repeat, or one character. */
-const token =
+const TOKEN =
   /\(\?[-imsU]*\)|\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}?|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]?|\{(\d+)(?:,(\d*))?\}|./gs;
 /** It sets flags or quotes nothing, so a repeat after it applies to what came before. */
-const inert = /^(\(\?[-imsU]*\)|\\Q\\E)$/;
+const INERT = /^(\(\?[-imsU]*\)|\\Q\\E)$/;
 
 /**
  * At least the number of instructions that RE2 compiles a pattern to, found without compiling it. `(a{10}){100}` has
@@ -12,7 +12,7 @@ export function sizeOfPattern(pattern: string): number {
   const enclosing: number[] = [];
   // Of the open group so far, and of its last piece, which is what a repeat repeats.
   let [size, last] = [0, 0];
-  for (const { 0: text, 1: least, 2: most } of pattern.matchAll(token)) {
+  for (const { 0: text, 1: least, 2: most } of pattern.matchAll(TOKEN)) {
     const outer = text === ')' ? enclosing.pop() : undefined;
     if (text === '(') {
       enclosing.push(size);
@@ -25,7 +25,7 @@ export function sizeOfPattern(pattern: string): number {
       [size, last] = [size - last + repeated, repeated];
     } else if ('*+?'.includes(text)) {
       [size, last] = [size + 2, last + 2];
-    } else if (!inert.test(text)) {
+    } else if (!INERT.test(text)) {
       last = text.startsWith('\\Q') ? text.length : text === '|' ? 2 : 1;
       size += last;
     }

@@ -1,8 +1,8 @@
 import { delimiter, join, resolve } from 'node:path';
 import {
+  COMPONENT_KINDS,
   type ComponentFlags,
   type ComponentKind,
-  componentKinds,
   type DataFolder,
   type LocalCluster,
   type Mount,
@@ -41,9 +41,11 @@ function parseMount(text: string): Mount {
 }
 
 function parseFlag(text: string): ComponentFlag {
-  const kind = componentKinds.find((candidate) => text.startsWith(`${candidate}:`));
+  const kind = COMPONENT_KINDS.find((candidate) => text.startsWith(`${candidate}:`));
   if (!kind)
-    throw new InvalidArgumentError(`Use COMPONENT:NAME=VALUE, where COMPONENT is one of ${componentKinds.join(', ')}.`);
+    throw new InvalidArgumentError(
+      `Use COMPONENT:NAME=VALUE, where COMPONENT is one of ${COMPONENT_KINDS.join(', ')}.`,
+    );
   return { kind, flag: text.slice(kind.length + 1).replace(/^-*/, '') };
 }
 

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Cidr, cidrAddress, formatCidr } from '@coracle/api';
 import { writePrivate } from '../system/files.ts';
-import { type AuthorityName, authorityNames, type Identity, identities } from './identities.ts';
+import { AUTHORITY_NAMES, type AuthorityName, type Identity, identities } from './identities.ts';
 import { renderKubeconfig } from './kubeconfig.ts';
 import { Pki } from './pki.ts';
 
@@ -26,7 +26,7 @@ type Files = Record<string, string>;
 /** Returns the folders written. Authorities that are already there are kept, and everything else is issued anew. */
 export async function writeComponentFolders(out: string, plan: ComponentPlan): Promise<string[]> {
   const pki = new Pki(join(out, 'authorities'));
-  for (const name of authorityNames) await pki.authority(name);
+  for (const name of AUTHORITY_NAMES) await pki.authority(name);
   pki.ensureServiceAccountKey();
 
   const folders = await planFolders(pki, plan);

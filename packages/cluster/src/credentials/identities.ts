@@ -5,8 +5,8 @@ export interface KeyPair {
 }
 
 /** Separate authorities, so that no credential for the API is ever one for etcd or for an aggregated server. */
-export const authorityNames = ['ca', 'etcd-ca', 'front-proxy-ca'] as const;
-export type AuthorityName = (typeof authorityNames)[number];
+export const AUTHORITY_NAMES = ['ca', 'etcd-ca', 'front-proxy-ca'] as const;
+export type AuthorityName = (typeof AUTHORITY_NAMES)[number];
 
 export interface Identity {
   authority: AuthorityName;
@@ -21,7 +21,7 @@ export interface Identity {
 
 const client = (user: string, ...groups: string[]): Identity => ({ authority: 'ca', user, groups, usages: ['client'] });
 
-const inClusterNames = [
+const IN_CLUSTER_NAMES = [
   'kubernetes',
   'kubernetes.default',
   'kubernetes.default.svc',
@@ -48,7 +48,7 @@ export const identities = {
     authority: 'ca',
     user: 'apiserver',
     usages: ['server'],
-    hosts: ['localhost', '127.0.0.1', ...inClusterNames, ...hosts],
+    hosts: ['localhost', '127.0.0.1', ...IN_CLUSTER_NAMES, ...hosts],
   }),
   /** A member is also a client of its peers. */
   etcd: (hosts: readonly string[]): Identity => ({

@@ -12,7 +12,7 @@ export interface KeyFiles {
   keyFile: string;
 }
 
-const renewalMarginMs = 30 * 24 * 60 * 60 * 1000;
+const RENEWAL_MARGIN_MS = 30 * 24 * 60 * 60 * 1000;
 
 function parsed<T>(parse: () => T): T | undefined {
   try {
@@ -23,7 +23,7 @@ function parsed<T>(parse: () => T): T | undefined {
 }
 
 function isCurrent({ validFrom, validTo }: X509Certificate): boolean {
-  return Date.parse(validFrom) <= Date.now() && Date.parse(validTo) > Date.now() + renewalMarginMs;
+  return Date.parse(validFrom) <= Date.now() && Date.parse(validTo) > Date.now() + RENEWAL_MARGIN_MS;
 }
 
 /**

@@ -10,7 +10,7 @@ import { giveToUser, makeUserFolder } from '../system/sudo.ts';
 
 // The kubeconfig that the user keeps other clusters in. Only our three entries change; comments stay.
 
-const sections = ['clusters', 'users', 'contexts'] as const;
+const SECTIONS = ['clusters', 'users', 'contexts'] as const;
 
 function parseKubeconfig(text: string): Document {
   const documents = parseAllDocuments(text, { uniqueKeys: false });
@@ -22,7 +22,7 @@ function parseKubeconfig(text: string): Document {
   if (second) throw new Error('it holds several documents');
   const content: unknown = document.toJS();
   if (!isPlainObject(content)) throw new Error('it is not a mapping');
-  const notList = sections.find((section) => (content[section] ?? null) !== null && !isSeq(document.get(section)));
+  const notList = SECTIONS.find((section) => (content[section] ?? null) !== null && !isSeq(document.get(section)));
   if (notList) throw new Error(`${notList} is not a list`);
   return document;
 }
@@ -50,7 +50,7 @@ function edit(path: string, change: (document: Document) => void): void {
 }
 
 function removeEntries(document: Document, name: string): void {
-  for (const section of sections) {
+  for (const section of SECTIONS) {
     const list = document.get(section);
     if (isSeq(list)) list.items = list.items.filter((item) => !isMap(item) || item.get('name') !== name);
   }
@@ -67,7 +67,7 @@ export function mergeKubeconfig(folder: DataFolder, path: string): void {
   };
   edit(path, (document) => {
     removeEntries(document, name);
-    for (const section of sections) {
+    for (const section of SECTIONS) {
       const list = document.get(section);
       if (!isSeq(list) || list.items.length === 0) document.set(section, document.createNode([]));
       document.addIn([section], document.createNode({ ...entries[section], name }));

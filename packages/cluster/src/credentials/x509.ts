@@ -9,7 +9,7 @@ import type { Identity } from './identities.ts';
 
 export type Block = asn1.AsnType;
 
-const ids = {
+const IDS = {
   commonName: '2.5.4.3',
   organization: '2.5.4.10',
   subjectKey: '2.5.29.14',
@@ -24,11 +24,11 @@ const ids = {
   ecdsaWithSha256: '1.2.840.10045.4.3.2',
 };
 
-const dayMs = 24 * 60 * 60 * 1000;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
 const sequence = (...value: Block[]) => new asn1.Sequence({ value });
 const set = (...value: Block[]) => new asn1.Set({ value });
-const id = (name: keyof typeof ids) => new asn1.ObjectIdentifier({ value: ids[name] });
+const id = (name: keyof typeof IDS) => new asn1.ObjectIdentifier({ value: IDS[name] });
 const integer = (value: number) => new asn1.Integer({ value });
 const yes = () => new asn1.Boolean({ value: true });
 const tagged = (tagNumber: number, value: Block) =>
@@ -44,7 +44,7 @@ function partOf(block: Block, index: number): Block {
 }
 
 export function distinguishedName({ user, groups = [] }: Pick<Identity, 'user' | 'groups'>): Block {
-  const part = (type: keyof typeof ids, value: string) => set(sequence(id(type), new asn1.Utf8String({ value })));
+  const part = (type: keyof typeof IDS, value: string) => set(sequence(id(type), new asn1.Utf8String({ value })));
   return sequence(...groups.map((group) => part('organization', group)), part('commonName', user));
 }
 
@@ -63,7 +63,7 @@ function keyId(publicKey: Block): Buffer {
   return createHash('sha1').update(bits.valueBlock.valueHexView).digest();
 }
 
-function extension(name: keyof typeof ids, value: Block, { critical } = { critical: false }): Block {
+function extension(name: keyof typeof IDS, value: Block, { critical } = { critical: false }): Block {
   return sequence(id(name), ...(critical ? [yes()] : []), new asn1.OctetString({ valueHex: value.toBER() }));
 }
 
@@ -126,7 +126,7 @@ export function certificate(content: CertificateContent, key: KeyObject): string
   // The first byte keeps it positive, and its encoding the shortest.
   const serial = new asn1.Integer({ valueHex: Buffer.concat([Uint8Array.of(1), randomBytes(16)]) });
   // Backdated, for machines whose clocks run behind this one's.
-  const validity = sequence(time(Date.now() - dayMs), time(Date.now() + validDays * dayMs));
+  const validity = sequence(time(Date.now() - DAY_MS), time(Date.now() + validDays * DAY_MS));
   const algorithm = sequence(id('ecdsaWithSha256'));
   const parts = [version3, serial, algorithm, issuer, validity, subject, publicKey, tagged(3, sequence(...extensions))];
   return signed('CERTIFICATE', sequence(...parts), key);

@@ -3,20 +3,20 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { parseVersion, type Version } from '../system/versions.ts';
 
-const pageHeaderBytes = 16;
-const elementBytes = 16;
-const branchFlag = 1;
-const magic = 0xed0cdaed;
+const PAGE_HEADER_BYTES = 16;
+const ELEMENT_BYTES = 16;
+const BRANCH_FLAG = 1;
+const MAGIC = 0xed0cdaed;
 /** The keys that are read here lie in small buckets. These bounds are for a file that is damaged. */
-const maxDepth = 8;
-const maxPageBytes = 2 ** 22;
+const MAX_DEPTH = 8;
+const MAX_PAGE_BYTES = 2 ** 22;
 
 type ReadPage = (id: number) => Buffer;
 
 const numberAt = (bytes: Buffer, offset: number) => Number(bytes.readBigUInt64LE(offset));
 
 function elementsOf(page: Buffer): number[] {
-  return Array.from({ length: page.readUInt16LE(10) }, (_, index) => pageHeaderBytes + index * elementBytes);
+  return Array.from({ length: page.readUInt16LE(10) }, (_, index) => PAGE_HEADER_BYTES + index * ELEMENT_BYTES);
 }
 
 /** `at` is where an element's two numbers are: the distance from the element to its key, and the key's length. */
@@ -27,9 +27,9 @@ function keyOf(page: Buffer, element: number, at: number): { name: string; end: 
 }
 
 function lookUp(readPage: ReadPage, page: Buffer, key: string, depth = 0): Buffer | undefined {
-  if (page.readUInt16LE(8) & branchFlag) {
+  if (page.readUInt16LE(8) & BRANCH_FLAG) {
     const child = elementsOf(page).findLast((element) => keyOf(page, element, 0).name <= key);
-    return child && depth < maxDepth
+    return child && depth < MAX_DEPTH
       ? lookUp(readPage, readPage(numberAt(page, child + 8)), key, depth + 1)
       : undefined;
   }
@@ -41,17 +41,17 @@ function lookUp(readPage: ReadPage, page: Buffer, key: string, depth = 0): Buffe
 
 function openTree(descriptor: number) {
   const read = (position: number, length: number) => {
-    const bytes = Buffer.alloc(Math.min(length, maxPageBytes));
+    const bytes = Buffer.alloc(Math.min(length, MAX_PAGE_BYTES));
     return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, position));
   };
   const first = read(0, 80);
-  if (first.readUInt32LE(16) !== magic) throw new RangeError('not a bbolt file');
+  if (first.readUInt32LE(16) !== MAGIC) throw new RangeError('not a bbolt file');
   const pageBytes = first.readUInt32LE(24);
   // The first two pages take turns at naming the root, each with the number of its transaction.
   const second = read(pageBytes, 80);
   const latest = numberAt(first, 64) > numberAt(second, 64) ? first : second;
   const readPage: ReadPage = (id) => {
-    const overflowPages = read(id * pageBytes, pageHeaderBytes).readUInt32LE(12);
+    const overflowPages = read(id * pageBytes, PAGE_HEADER_BYTES).readUInt32LE(12);
     return read(id * pageBytes, (1 + overflowPages) * pageBytes);
   };
   return (bucketName: string, key: string) => {

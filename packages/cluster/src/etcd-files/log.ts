@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listIfPresent } from '../system/files.ts';
 
-const entryRecord = 2;
-const keyPrefix = '/coracle/';
+const ENTRY_RECORD = 2;
+const KEY_PREFIX = '/coracle/';
 
 /** A message's fields by their numbers. The log has only integers and bytes. */
 function fieldsOf(message: Buffer): Record<number, number | Buffer> {
@@ -37,9 +37,9 @@ function* recordsOf(file: Buffer): Generator<Buffer> {
 }
 
 function isWriteAfter(record: Buffer, appliedIndex: number): boolean {
-  if (!record.includes(keyPrefix)) return false;
+  if (!record.includes(KEY_PREFIX)) return false;
   const { 1: type, 3: data } = fieldsOf(record);
-  return type === entryRecord && Buffer.isBuffer(data) && Number(fieldsOf(data)[3]) > appliedIndex;
+  return type === ENTRY_RECORD && Buffer.isBuffer(data) && Number(fieldsOf(data)[3]) > appliedIndex;
 }
 
 /** Whether the log has a write of the API server's beyond this entry. One that cannot be read is taken to have. */

@@ -5,14 +5,14 @@ import type { DataFolder } from './data-folder.ts';
 import { migrateFlags } from './migrations.ts';
 import { readWithSpare, writeWithSpare } from './spare.ts';
 
-export const folderFormat = 1;
+export const FOLDER_FORMAT = 1;
 
-export const componentKinds = ['etcd', 'apiserver', 'controller-manager', 'scheduler', 'nodeagent'] as const;
-export type ComponentKind = (typeof componentKinds)[number];
+export const COMPONENT_KINDS = ['etcd', 'apiserver', 'controller-manager', 'scheduler', 'nodeagent'] as const;
+export type ComponentKind = (typeof COMPONENT_KINDS)[number];
 export type OptionalComponent = 'controller-manager' | 'scheduler';
 export type ComponentFlags = Partial<Record<ComponentKind, string[]>>;
 
-export const nodeNamePattern = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+export const NODE_NAME_PATTERN = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 export interface NodeConfig {
   name: string;
@@ -32,7 +32,7 @@ export interface Mount {
 
 /** The content of `cluster.json`: what should be running. */
 export interface ClusterConfig {
-  format: typeof folderFormat;
+  format: typeof FOLDER_FORMAT;
   /** Set once the cluster has been ready. From then on, etcd's data must be there. */
   initialized: boolean;
   addressBlock: string;
@@ -55,7 +55,7 @@ export interface ClusterConfig {
 }
 
 export const blankConfig: ClusterConfig = {
-  format: folderFormat,
+  format: FOLDER_FORMAT,
   initialized: false,
   addressBlock: '',
   replicas: 1,
@@ -72,12 +72,12 @@ export class NewerFormatError extends ClusterError {}
 const isString = (value: unknown) => typeof value === 'string';
 const isOptionalString = (value: unknown) => value === undefined || isString(value);
 // A node's name becomes part of paths.
-const isNodeName = (value: unknown) => isString(value) && nodeNamePattern.test(value);
+const isNodeName = (value: unknown) => isString(value) && NODE_NAME_PATTERN.test(value);
 const listOf = (isItem: (item: unknown) => boolean) => (value: unknown) => Array.isArray(value) && value.every(isItem);
 const isStrings = listOf(isString);
 
 const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
-  format: (value) => value === folderFormat,
+  format: (value) => value === FOLDER_FORMAT,
   initialized: (value) => typeof value === 'boolean',
   addressBlock: (value) => addressBlocks.some((block) => block === value),
   replicas: (value) => Number.isInteger(value) && Number(value) > 0,
@@ -105,9 +105,9 @@ const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
 export function parseConfig(text: string, source: string): ClusterConfig {
   const value: unknown = JSON.parse(text.trim());
   if (!isPlainObject(value)) throw new SyntaxError('it holds no object');
-  if (typeof value.format === 'number' && value.format > folderFormat) {
+  if (typeof value.format === 'number' && value.format > FOLDER_FORMAT) {
     throw new NewerFormatError(
-      `${source} has format ${value.format}, which is newer than this Coracle knows (${folderFormat}). ` +
+      `${source} has format ${value.format}, which is newer than this Coracle knows (${FOLDER_FORMAT}). ` +
         'Nothing was changed. Upgrade Coracle to use it.',
     );
   }

@@ -7,7 +7,7 @@ import { isClusterFile, isJoinedNodeFile, isNodeKubeconfig, isSignedByCoracle } 
 import { spareOf } from './spare.ts';
 
 /** Where a cluster keeps things in its folder. `erase.ts` names every file. */
-const entries = [
+const ENTRIES = [
   'etcd',
   'pki',
   'nodes',
@@ -43,7 +43,7 @@ export class DataFolder {
     this.id = `coracle-${createHash('sha256').update(this.root).digest('hex').slice(0, 10)}`;
   }
 
-  path(entry: (typeof entries)[number], ...rest: string[]): string {
+  path(entry: (typeof ENTRIES)[number], ...rest: string[]): string {
     return join(this.root, entry, ...rest);
   }
 
@@ -78,7 +78,7 @@ export class DataFolder {
   }
 
   presentEntries(): string[] {
-    return entries.filter((entry) => existsSync(this.path(entry)));
+    return ENTRIES.filter((entry) => existsSync(this.path(entry)));
   }
 
   /** True also when `cluster.json` is lost, as long as the rest is unmistakably a cluster's. */

@@ -11,11 +11,11 @@ interface Layout {
   [pattern: string]: Layout | 'all';
 }
 
-const nodeName = '[a-z0-9][-a-z0-9]*';
-const controlPlane = '(etcd|apiserver|controller-manager|scheduler)';
+const NODE_NAME = '[a-z0-9][-a-z0-9]*';
+const CONTROL_PLANE = '(etcd|apiserver|controller-manager|scheduler)';
 const processName = (separator: string) =>
-  `(${controlPlane}(${separator}\\d)?|(nodeagent|containerd)${separator}${nodeName}|renewal)`;
-const certificates =
+  `(${CONTROL_PLANE}(${separator}\\d)?|(nodeagent|containerd)${separator}${NODE_NAME}|renewal)`;
+const CERTIFICATES =
   '(ca|admin|(etcd|front-proxy)(-ca)?|apiserver(-to-etcd|-to-nodes|-[\\d.]+)?|controller-manager|scheduler)';
 
 /** In the order of erasing. etcd is first, so that no `up` brings back claims whose volumes are gone. */
@@ -36,8 +36,8 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
   },
   pki: {
     'encryption-from-snapshot\\.yaml': 'all',
-    nodes: { [nodeName]: { '(client|server)\\.(crt|key)': 'all' } },
-    [`${certificates}\\.(crt|key|kubeconfig)|service-account\\.key`]: 'all',
+    nodes: { [NODE_NAME]: { '(client|server)\\.(crt|key)': 'all' } },
+    [`${CERTIFICATES}\\.(crt|key|kubeconfig)|service-account\\.key`]: 'all',
   },
 });
 
@@ -105,7 +105,7 @@ export interface Known {
  */
 export function erase(folder: DataFolder, { nodes = [] }: Known = {}): void {
   const settings = folder.isJoined ? 'node.json' : folder.holdsCluster() ? 'cluster.json' : undefined;
-  const names = [...nodes, ...nodesOf(folder)].filter((name) => new RegExp(`^${nodeName}$`).test(name));
+  const names = [...nodes, ...nodesOf(folder)].filter((name) => new RegExp(`^${NODE_NAME}$`).test(name));
   if (isAdminKubeconfig(folder.kubeconfig)) rmSync(folder.kubeconfig);
   eraseBy(layoutFor(names), folder.root, mountPoints());
 

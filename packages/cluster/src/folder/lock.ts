@@ -5,7 +5,7 @@ import { identify, isAlive } from '../system/processes.ts';
 import { becomesTrue } from '../system/wait.ts';
 import type { DataFolder } from './data-folder.ts';
 
-const patienceMs = 120_000;
+const PATIENCE_MS = 120_000;
 
 function isHeld(path: string): boolean {
   const [, pid, startTime = '', bootId = ''] = /(\d+)\D+(\d+).*([0-9a-f-]{36})/.exec(readlinkSync(path)) ?? [];
@@ -35,7 +35,7 @@ function tryLock(path: string): boolean {
 /** Lets one command at a time change a cluster. The folder must exist. */
 export async function withLock<T>(folder: DataFolder, work: () => Promise<T>): Promise<T> {
   const path = join(folder.root, '.coracle-lock');
-  if (!(await becomesTrue(() => tryLock(path), patienceMs))) {
+  if (!(await becomesTrue(() => tryLock(path), PATIENCE_MS))) {
     throw new ClusterError(`Another coracle command is still changing ${folder.root}. Try again when it has finished.`);
   }
   try {

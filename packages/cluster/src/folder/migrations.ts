@@ -1,7 +1,7 @@
 import type { ComponentFlags } from './config.ts';
 
-const tolerationFlag = /^--default-toleration-seconds(?:=(.*))?$/;
-const apiServerTolerationFlags = ['default-not-ready', 'default-unreachable', 'replica'];
+const TOLERATION_FLAG = /^--default-toleration-seconds(?:=(.*))?$/;
+const API_SERVER_TOLERATION_FLAGS = ['default-not-ready', 'default-unreachable', 'replica'];
 
 /**
  * A stored cluster may give the controller manager `--default-toleration-seconds`, which set the time of every default
@@ -12,11 +12,11 @@ export function migrateFlags(flags: ComponentFlags): ComponentFlags {
   const kept: string[] = [];
   let seconds: string | undefined;
   for (let word = stored.shift(); word !== undefined; word = stored.shift()) {
-    const match = tolerationFlag.exec(word);
+    const match = TOLERATION_FLAG.exec(word);
     if (match) seconds = match[1] ?? stored.shift();
     else kept.push(word);
   }
   if (seconds === undefined) return flags;
-  const moved = apiServerTolerationFlags.map((name) => `--${name}-toleration-seconds=${seconds}`);
+  const moved = API_SERVER_TOLERATION_FLAGS.map((name) => `--${name}-toleration-seconds=${seconds}`);
   return { ...flags, 'controller-manager': kept, apiserver: [...moved, ...(flags.apiserver ?? [])] };
 }

@@ -7,9 +7,9 @@ import { createGunzip } from 'node:zlib';
 import { messageOf } from '@coracle/api';
 import { extract } from 'tar-stream';
 
-const maxDocumentBytes = 4 * 2 ** 20;
-const maxBytesOfAllDocuments = 64 * 2 ** 20;
-const maxFiles = 100_000;
+const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
+const MAX_BYTES_OF_ALL_DOCUMENTS = 64 * 2 ** 20;
+const MAX_FILES = 100_000;
 
 export interface ArchiveFile {
   path: string;
@@ -36,7 +36,7 @@ async function scanFile(path: string, size: number, content: AsyncIterable<Buffe
   const chunks = content[Symbol.asyncIterator]();
   const first = await chunks.next();
   const start: Buffer = first.value ?? Buffer.alloc(0);
-  const isDocument = size <= maxDocumentBytes && /^\s*[[{]/.test(start.toString('latin1', 0, 64));
+  const isDocument = size <= MAX_DOCUMENT_BYTES && /^\s*[[{]/.test(start.toString('latin1', 0, 64));
   const kept: Buffer[] = [];
   const [stored, unpacked] = [createHash('sha256'), createHash('sha256')];
 
@@ -72,8 +72,8 @@ export async function scanArchive(file: string): Promise<Archive> {
       });
       if (type === 'file') files.set(path, scanned);
       documentBytes += scanned.text?.length ?? 0;
-      if (files.size + links.size > maxFiles) throw new Error(`it has over ${maxFiles} files`);
-      if (documentBytes > maxBytesOfAllDocuments) throw new Error('it has over 64 MiB of JSON');
+      if (files.size + links.size > MAX_FILES) throw new Error(`it has over ${MAX_FILES} files`);
+      if (documentBytes > MAX_BYTES_OF_ALL_DOCUMENTS) throw new Error('it has over 64 MiB of JSON');
     }
   }
   await Promise.all([pipeline(createReadStream(file), entries), readEntries()]);

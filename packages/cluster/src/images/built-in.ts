@@ -1,8 +1,8 @@
 import { buildArchive, busyboxFiles, programFiles } from './build.ts';
-import { helloImage, sandboxImage } from './names.ts';
+import { HELLO_IMAGE, SANDBOX_IMAGE } from './names.ts';
 
 // As a container's first process httpd would ignore SIGTERM, so a shell stays in front of it.
-const serveHello = `echo "Hello from Coracle! This is pod $(hostname)." >/tmp/index.html
+const SERVE_HELLO = `echo "Hello from Coracle! This is pod $(hostname)." >/tmp/index.html
 trap exit TERM
 httpd -f -p 8080 -h /tmp &
 wait`;
@@ -11,11 +11,11 @@ wait`;
 export async function buildBuiltInImages(): Promise<Buffer> {
   const [pause, busybox] = await Promise.all([programFiles('catatonit', 'pause'), busyboxFiles()]);
   return buildArchive([
-    { name: sandboxImage, files: pause, settings: { Entrypoint: ['/pause', '-P'], User: '65535:65535' } },
+    { name: SANDBOX_IMAGE, files: pause, settings: { Entrypoint: ['/pause', '-P'], User: '65535:65535' } },
     {
-      name: helloImage,
+      name: HELLO_IMAGE,
       files: busybox,
-      settings: { Cmd: ['sh', '-c', serveHello], Env: ['PATH=/bin'], User: '65534:65534' },
+      settings: { Cmd: ['sh', '-c', SERVE_HELLO], Env: ['PATH=/bin'], User: '65534:65534' },
     },
   ]);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
-import { containerdSocket, snapshotterFor } from '../nodes/containerd-config.ts';
+import { CONTAINERD_SOCKET, snapshotterFor } from '../nodes/containerd-config.ts';
 import { enterNode } from '../nodes/namespaces.ts';
 import { nodePaths } from '../nodes/power.ts';
 import { listIfPresent, readIfPresent, writePrivate } from '../system/files.ts';
@@ -26,7 +26,7 @@ export async function ensureBuiltInImages(folder: DataFolder): Promise<void> {
 /** Runs containerd's own client inside a node, on the images that pods use. */
 export function ctrImages(initPid: number, ...args: string[]): Promise<string> {
   const [nsenter, ...enter] = enterNode(initPid);
-  return run(nsenter, [...enter, 'ctr', `--address=${containerdSocket}`, '--namespace=k8s.io', 'images', ...args]);
+  return run(nsenter, [...enter, 'ctr', `--address=${CONTAINERD_SOCKET}`, '--namespace=k8s.io', 'images', ...args]);
 }
 
 /** The archive that this one replaced. It is there until some node has imported this one. */

@@ -23,7 +23,7 @@ type Manifest = { config: Descriptor; layers: Descriptor[] };
 type ImageConfig = Platform & { rootfs?: { diff_ids?: string[] } };
 type DockerManifest = { Config: string; RepoTags?: string[] | null; Layers: string[] }[];
 
-const maxNestedIndexes = 8;
+const MAX_NESTED_INDEXES = 8;
 /** What this machine runs, the best first. */
 const architectures = [machineArchitecture, ...({ amd64: ['386'], arm64: ['arm'] }[machineArchitecture] ?? [])];
 
@@ -74,7 +74,7 @@ function checkImage(configFile: ArchiveFile, layers: readonly ArchiveFile[]): vo
 
 /** Only this machine's image is needed: Docker lists every platform in an index, and saves those that it has. */
 function checkBestOf(archive: Archive, choices: readonly Descriptor[], depth = 0): void {
-  if (depth > maxNestedIndexes) throw new Error(`its indexes are nested more than ${maxNestedIndexes} deep`);
+  if (depth > MAX_NESTED_INDEXES) throw new Error(`its indexes are nested more than ${MAX_NESTED_INDEXES} deep`);
   const rank = ({ platform }: Descriptor) => architectures.indexOf(platform?.architecture ?? machineArchitecture);
   const [best] = choices.filter(({ platform }) => runsHere(platform)).sort((a, b) => rank(a) - rank(b));
   if (!best) throw new WrongPlatform(choices.flatMap(({ platform }) => platform ?? []));

@@ -6,7 +6,7 @@ import { isConditionTrue, messageOf, Nodes } from '@coracle/api';
 import { Client } from '@coracle/client';
 import type { Caller } from '../caller.ts';
 import { ClusterError } from '../cluster-error.ts';
-import { folderFormat, nodeNamePattern } from '../folder/config.ts';
+import { FOLDER_FORMAT, NODE_NAME_PATTERN } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { erase } from '../folder/erase.ts';
 import { withLock } from '../folder/lock.ts';
@@ -63,12 +63,12 @@ async function enroll(folder: DataFolder, text: string, options: JoinOptions): P
   if (recordedNodes(folder).some((name) => initPid(folder, name)))
     throw new ClusterError(`The node in ${folder.root} is running. Stop it first with: ${folder.command('down')}`);
   const name = options.name ?? hostname().toLowerCase().split('.')[0] ?? '';
-  if (!nodeNamePattern.test(name))
+  if (!NODE_NAME_PATTERN.test(name))
     throw new ClusterError(`"${name}" cannot name a node. Give --name, in lower-case letters, digits and dashes.`);
   const address = options.address ?? (await ownAddress(facts.server));
   if (!isIPv4(address)) throw new ClusterError(`--node-ip must be an IPv4 address, not "${address}".`);
 
-  const node: JoinedNode = { format: folderFormat, name, address, ...facts };
+  const node: JoinedNode = { format: FOLDER_FORMAT, name, address, ...facts };
   if (!isNew && !existsSync(folder.path('nodes', name)) && existsSync(folder.path('nodes')))
     throw new ClusterError(
       `${folder.root} holds a node of another name. Give that as --name, or choose another --dir.`,

@@ -1,6 +1,6 @@
 import { isPlainObject, messageOf, tryParseCidr } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
-import { folderFormat, NewerFormatError, nodeNamePattern } from '../folder/config.ts';
+import { FOLDER_FORMAT, NewerFormatError, NODE_NAME_PATTERN } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { readWithSpare, writeWithSpare } from '../folder/spare.ts';
 
@@ -16,7 +16,7 @@ export interface ClusterFacts {
 
 /** The content of `node.json`, in the data folder of a machine that has joined a cluster elsewhere. */
 export interface JoinedNode extends ClusterFacts {
-  format: typeof folderFormat;
+  format: typeof FOLDER_FORMAT;
   name: string;
   address: string;
 }
@@ -44,17 +44,17 @@ export interface Invitation extends ClusterFacts {
   token: string;
 }
 
-const invitationPrefix = 'coracle1.';
+const INVITATION_PREFIX = 'coracle1.';
 
 /** One word that holds all that `join` needs. Since it names the authority, the server is verified from the start. */
 export function encodeInvitation(invitation: Invitation): string {
-  return invitationPrefix + Buffer.from(JSON.stringify(invitation)).toString('base64url');
+  return INVITATION_PREFIX + Buffer.from(JSON.stringify(invitation)).toString('base64url');
 }
 
 export function decodeInvitation(text: string): Invitation {
   try {
-    const value: unknown = JSON.parse(Buffer.from(text.trim().slice(invitationPrefix.length), 'base64url').toString());
-    if (!text.trim().startsWith(invitationPrefix) || !isClusterFacts(value)) throw new Error('not an invitation');
+    const value: unknown = JSON.parse(Buffer.from(text.trim().slice(INVITATION_PREFIX.length), 'base64url').toString());
+    if (!text.trim().startsWith(INVITATION_PREFIX) || !isClusterFacts(value)) throw new Error('not an invitation');
     const { server, authority, pods, services, loadBalancers } = value;
     return { server, authority, pods, services, loadBalancers, token: String(value.token) };
   } catch {
@@ -64,11 +64,11 @@ export function decodeInvitation(text: string): Invitation {
 
 export function parseJoinedNode(text: string): JoinedNode {
   const value = JSON.parse(text);
-  if (value?.format > folderFormat)
+  if (value?.format > FOLDER_FORMAT)
     throw new NewerFormatError(`node.json has format ${value.format}, which is newer than this Coracle knows.`);
-  if (!isClusterFacts(value) || !nodeNamePattern.test(String(value.name)))
+  if (!isClusterFacts(value) || !NODE_NAME_PATTERN.test(String(value.name)))
     throw new SyntaxError('a field is missing or wrong');
-  return { ...value, format: folderFormat, name: String(value.name), address: String(value.address) };
+  return { ...value, format: FOLDER_FORMAT, name: String(value.name), address: String(value.address) };
 }
 
 export function readJoinedNode(folder: DataFolder): JoinedNode | undefined {

@@ -10,18 +10,18 @@ import { type ClusterRanges, type JoinedNode, rangesOfCluster } from './joined-n
 
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
 
-const agentTable = 'coracle';
-const agentPort = 10_250;
+const AGENT_TABLE = 'coracle';
+const AGENT_PORT = 10_250;
 /** A machine is at most one node. */
-const owner = 'coracle-node';
+const OWNER = 'coracle-node';
 
 const dnsAddress = ({ services }: ClusterRanges) => cidrAddress(parseCidr(services), 10);
 
 /** Whatever passes this check holds nothing of anyone else's, so `clearNodeNetwork` may empty it. */
 export async function checkNodeNetwork(node: JoinedNode): Promise<void> {
-  if ((await listTables()).includes(`ip ${agentTable}`)) {
+  if ((await listTables()).includes(`ip ${AGENT_TABLE}`)) {
     throw new ClusterError(
-      `This machine has the nftables table "${agentTable}", so it is a node already. Stop that node first.`,
+      `This machine has the nftables table "${AGENT_TABLE}", so it is a node already. Stop that node first.`,
     );
   }
   for (const range of rangesOfCluster(node)) {
@@ -41,8 +41,8 @@ export async function openNodeNetwork(node: JoinedNode): Promise<void> {
     to: dnsAddress(node),
     port: { protocol, number: 53 },
   });
-  await openFirewalls(owner, [
-    { hook: 'input', to: address, port: { protocol: 'tcp', number: agentPort } },
+  await openFirewalls(OWNER, [
+    { hook: 'input', to: address, port: { protocol: 'tcp', number: AGENT_PORT } },
     dns('tcp'),
     dns('udp'),
     { hook: 'input', from: pods, repliesOnly: true },
@@ -54,7 +54,7 @@ export async function openNodeNetwork(node: JoinedNode): Promise<void> {
 }
 
 export async function clearNodeNetwork(node: ClusterRanges): Promise<void> {
-  await Promise.all([dropTable(agentTable), closeFirewalls(owner)]);
+  await Promise.all([dropTable(AGENT_TABLE), closeFirewalls(OWNER)]);
   await ipBatch([
     `address flush dev lo to ${dnsAddress(node)}/32`,
     ...rangesOfCluster(node).map((range) => `route flush root ${range}`),

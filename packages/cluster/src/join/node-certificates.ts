@@ -12,8 +12,8 @@ import { readIfPresent, writeDurably } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 import type { JoinedNode } from './joined-node.ts';
 
-const signers = { client: 'kubernetes.io/kube-apiserver-client-kubelet', server: 'kubernetes.io/kubelet-serving' };
-const approvalTimeoutMs = 30_000;
+const SIGNERS = { client: 'kubernetes.io/kube-apiserver-client-kubelet', server: 'kubernetes.io/kubelet-serving' };
+const APPROVAL_TIMEOUT_MS = 30_000;
 
 /** The key is made here and never leaves the machine. */
 async function requestCertificate(client: Client, usage: 'client' | 'server', identity: Identity): Promise<KeyPair> {
@@ -21,7 +21,7 @@ async function requestCertificate(client: Client, usage: 'client' | 'server', id
   let signing = await client.create(CertificateSigningRequests, {
     metadata: { generateName: `node-${usage}-` },
     spec: {
-      signerName: signers[usage],
+      signerName: SIGNERS[usage],
       usages: ['digital signature', `${usage} auth`],
       request: Buffer.from(request).toString('base64'),
     },
@@ -33,7 +33,7 @@ async function requestCertificate(client: Client, usage: 'client' | 'server', id
     if (refusal) throw new ClusterError(`The certificate request ${name} was refused: ${refusal.message}`);
     return !!signing.status?.certificate;
   };
-  if (!(await becomesTrue(isIssued, approvalTimeoutMs))) {
+  if (!(await becomesTrue(isIssued, APPROVAL_TIMEOUT_MS))) {
     throw new ClusterError(
       `The certificate request ${name} got no certificate. That happens when another node has this name or address ` +
         '(delete that Node, or use --name), or when the controller manager has no --cluster-signing-key-file.',

@@ -4,8 +4,8 @@ import type { Client } from '@coracle/client';
 import { ClusterError } from '../cluster-error.ts';
 import { type ClusterFacts, encodeInvitation } from './joined-node.ts';
 
-const alphabet = 'abcdefghijklmnopqrstuvwxyz0123456789';
-const randomWord = (length: number) => Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join('');
+const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789';
+const randomWord = (length: number) => Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 
 /** Stores one of Kubernetes' bootstrap tokens, and returns it packed with what `join` must know of the cluster. */
 export async function createJoinToken(

@@ -5,26 +5,26 @@ import { run } from '../system/programs.ts';
 import { listLinks } from './links.ts';
 import { dropTable, listTables, replaceTable } from './tables.ts';
 
-const setting = '/proc/sys/net/ipv4/ip_forward';
+const SETTING = '/proc/sys/net/ipv4/ip_forward';
 /** An empty table says that Coracle turned it on. Like the switch, it is shared by all clusters and ends with a reboot. */
-const notePrefix = 'coracle-forwards-since-link-';
+const NOTE_PREFIX = 'coracle-forwards-since-link-';
 
 export async function turnForwardingOn(): Promise<void> {
-  if (readFileSync(setting, 'utf8').trim() === '1') return;
+  if (readFileSync(SETTING, 'utf8').trim() === '1') return;
   const newest = Math.max(...(await listLinks()).map(({ ifindex }) => ifindex));
-  await replaceTable(notePrefix + newest, '');
-  writeFileSync(setting, '1');
+  await replaceTable(NOTE_PREFIX + newest, '');
+  writeFileSync(SETTING, '1');
 }
 
 /** Turns it off if Coracle turned it on, and there is no sign that anyone has come to need it. */
 export async function releaseForwarding(): Promise<void> {
-  const notes = (await listTables()).join().match(new RegExp(`${notePrefix}\\d+`, 'g')) ?? [];
+  const notes = (await listTables()).join().match(new RegExp(`${NOTE_PREFIX}\\d+`, 'g')) ?? [];
   if (notes.length === 0 || (await isClusterLeft())) return;
-  const since = Math.min(...notes.map((note) => Number(note.slice(notePrefix.length))));
+  const since = Math.min(...notes.map((note) => Number(note.slice(NOTE_PREFIX.length))));
   const isNeeded = await isNeededByOthers(since);
   for (const note of notes) await dropTable(note);
   if (isNeeded) return;
-  writeFileSync(setting, '0');
+  writeFileSync(SETTING, '0');
   // A cluster that started just now may have found it on.
   if (await isClusterLeft()) await turnForwardingOn();
 }

@@ -35,7 +35,7 @@ async function startBridge({ folder, config, ranges, apiPorts }: LocalCluster): 
   await configureBridge(folder.id, { ranges, apiPorts, loopbackServices });
 }
 
-const suspicionMs = 5000;
+const SUSPICION_MS = 5000;
 
 /** Waits for `agentReady`, but not for long if the node's packets cannot reach an API server that the machine's can. */
 export async function unlessCutOff(
@@ -43,7 +43,7 @@ export async function unlessCutOff(
   initPid: number,
   agentReady: Promise<void>,
 ) {
-  const isReady = () => Promise.race([agentReady.then(() => true), sleep(suspicionMs, false, { ref: false })]);
+  const isReady = () => Promise.race([agentReady.then(() => true), sleep(SUSPICION_MS, false, { ref: false })]);
   const reaches = (pid: number) => connects(pid, ranges.gateway, port);
   while (!(await isReady())) {
     if (!(await reaches(process.pid))) continue;

@@ -4,13 +4,13 @@ import { ClusterError, hasCode } from '../cluster-error.ts';
 import { listIfPresent } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 
-const cgroupMount = '/sys/fs/cgroup';
+const CGROUP_MOUNT = '/sys/fs/cgroup';
 
 /** The folders of a cgroup: one under cgroup v2, and one for each controller under v1. */
 export function cgroupFolders(cgroup: string): string[] {
-  const isUnified = existsSync(join(cgroupMount, 'cgroup.controllers'));
-  const hierarchies = isUnified ? [''] : listIfPresent(cgroupMount);
-  return hierarchies.map((hierarchy) => join(cgroupMount, hierarchy, cgroup)).filter((folder) => existsSync(folder));
+  const isUnified = existsSync(join(CGROUP_MOUNT, 'cgroup.controllers'));
+  const hierarchies = isUnified ? [''] : listIfPresent(CGROUP_MOUNT);
+  return hierarchies.map((hierarchy) => join(CGROUP_MOUNT, hierarchy, cgroup)).filter((folder) => existsSync(folder));
 }
 
 function removeTree(folder: string): boolean {

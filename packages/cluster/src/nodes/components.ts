@@ -13,12 +13,12 @@ import { findProcess } from '../supervisor/supervisor.ts';
 import { componentCommand } from '../system/installation.ts';
 import { isListening } from '../system/ports.ts';
 import { findCniPlugins } from '../system/programs.ts';
-import { containerdSocket, writeContainerdConfig } from './containerd-config.ts';
+import { CONTAINERD_SOCKET, writeContainerdConfig } from './containerd-config.ts';
 import { enterNode } from './namespaces.ts';
 import { nodePaths } from './power.ts';
-import { shutdownFile } from './shutdown.ts';
+import { SHUTDOWN_FILE } from './shutdown.ts';
 
-const agentHealthPort = 10248;
+const AGENT_HEALTH_PORT = 10248;
 
 /** A node that is powered on. */
 interface Place {
@@ -61,19 +61,19 @@ export function containerdComponent({ folder, name, initPid }: Place, registryMi
         registryMirror,
       });
     },
-    isReady: () => isListening({ path: `/proc/${initPid}/root${containerdSocket}` }),
+    isReady: () => isListening({ path: `/proc/${initPid}/root${CONTAINERD_SOCKET}` }),
   };
 }
 
 export function agentComponent({ folder, name, initPid }: Place, settings: AgentSettings): Component {
   const paths = nodePaths(folder, name);
-  const health = `${settings.healthHost}:${agentHealthPort}`;
+  const health = `${settings.healthHost}:${AGENT_HEALTH_PORT}`;
   const flags = toFlags({
     kubeconfig: paths.kubeconfig,
     'hostname-override': name,
     'node-ip': settings.address,
     'health-address': health,
-    'container-runtime-endpoint': `unix://${containerdSocket}`,
+    'container-runtime-endpoint': `unix://${CONTAINERD_SOCKET}`,
     'root-dir': paths.agent,
     'pod-logs-dir': paths.podLogs,
     'cgroup-root': paths.cgroup,
@@ -83,7 +83,7 @@ export function agentComponent({ folder, name, initPid }: Place, settings: Agent
     'service-cluster-ip-range': settings.ranges.services,
     'load-balancer-range': settings.ranges.loadBalancers,
     'resolv-conf': paths.resolvConf,
-    'shutdown-file': shutdownFile,
+    'shutdown-file': SHUTDOWN_FILE,
   });
   return {
     name: `nodeagent/${name}`,

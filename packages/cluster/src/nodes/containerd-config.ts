@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { machineArchitecture, sandboxImage } from '../images/names.ts';
+import { machineArchitecture, SANDBOX_IMAGE } from '../images/names.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
 import { mayLowerOomScore } from '../system/processes.ts';
 
-export const containerdSocket = '/run/containerd/containerd.sock';
+export const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
 
 export interface ContainerdSettings {
   /** Gets `config.toml`, the registries' settings, and under `root` the images and containers. */
@@ -15,12 +15,12 @@ export interface ContainerdSettings {
   registryMirror?: string;
 }
 
-const overlayFilesystem = 0x794c7630;
+const OVERLAY_FILESYSTEM = 0x794c7630;
 const quoted = JSON.stringify;
 
 /** overlayfs cannot be stacked on itself, which is what a folder inside a container often is. */
 export function snapshotterFor(folder: string): 'overlayfs' | 'native' {
-  return statfsSync(folder).type === overlayFilesystem ? 'native' : 'overlayfs';
+  return statfsSync(folder).type === OVERLAY_FILESYSTEM ? 'native' : 'overlayfs';
 }
 
 function renderConfig({ folder, cniBinDir, cniConfDir }: ContainerdSettings): string {
@@ -32,10 +32,10 @@ oom_score = ${mayLowerOomScore() ? -999 : 0}
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 
 [grpc]
-address = ${quoted(containerdSocket)}
+address = ${quoted(CONTAINERD_SOCKET)}
 
 [plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = ${quoted(sandboxImage)}
+sandbox_image = ${quoted(SANDBOX_IMAGE)}
 # No pod gets a lower score than containerd has. Without CAP_SYS_RESOURCE, one that asked for it would not start.
 restrict_oom_score_adj = true
 

@@ -32,7 +32,7 @@ interface Holder {
 }
 
 /** Runs as the first process of the new namespaces. Mounts are shared within the node and never reach the machine. */
-const initScript = `
+const INIT_SCRIPT = `
 set -e
 name=$1 resolv=$2; shift 2
 mount --make-rshared /
@@ -120,7 +120,7 @@ export async function createNamespaces(
   ];
   await vacateRootCgroup();
   const [program = '', ...wrapper] = [...enterScope(folder), 'unshare', ...unshare];
-  const child = spawn(program, [...wrapper, ...forkInit, initScript, ...initArguments], {
+  const child = spawn(program, [...wrapper, ...forkInit, INIT_SCRIPT, ...initArguments], {
     cwd: '/',
     env: { PATH: searchPath(), CORACLE_NODE: JSON.stringify(plan) },
     detached: true,

@@ -9,18 +9,18 @@ import { readRecord } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { initPid } from './namespaces.ts';
 
-export const shutdownFile = '/run/coracle-shutdown';
+export const SHUTDOWN_FILE = '/run/coracle-shutdown';
 
 /** For the agent to answer, and for the runtime to kill what outstays its grace period. */
-const slackSeconds = 20;
-const quietMs = 300;
+const SLACK_SECONDS = 20;
+const QUIET_MS = 300;
 
 interface StoppingPod {
   name: string;
   graceSeconds: number;
 }
 
-const requestIn = (pid: number) => `/proc/${pid}/root${shutdownFile}`;
+const requestIn = (pid: number) => `/proc/${pid}/root${SHUTDOWN_FILE}`;
 
 export const isShuttingDown = (pid: number) => existsSync(requestIn(pid));
 
@@ -56,14 +56,14 @@ function describe(pods: readonly StoppingPod[]): string {
 export async function stopPods(folder: DataFolder, nodes: readonly string[], { signal, notify }: Caller = {}) {
   const asked = nodes.filter((name) => requestShutdown(folder, name));
   const start = performance.now();
-  let shown = { at: start + quietMs - 1000, count: 0 };
+  let shown = { at: start + QUIET_MS - 1000, count: 0 };
   const isOver = () => {
     const silent = asked.filter((name) => !podsLeft(folder, name));
     const pods = asked.flatMap((name) => podsLeft(folder, name) ?? []);
     if (silent.length + pods.length === 0) return true;
     const now = performance.now();
     const secondsLeft = Math.max(0, ...pods.map(({ graceSeconds }) => graceSeconds)) - (now - start) / 1000;
-    if (signal?.aborted || secondsLeft < -slackSeconds) {
+    if (signal?.aborted || secondsLeft < -SLACK_SECONDS) {
       if (pods.length > 0) notify?.(`Killing ${describe(pods)}.`);
       if (silent.length > 0) notify?.(`The agent of ${silent.join(', ')} has not answered, so its pods are killed.`);
       return true;

@@ -11,17 +11,17 @@ export function simulatedNodeNames(count: number): string[] {
   return Array.from({ length: count }, (_, index) => `simulated-${index + 1}`);
 }
 
-export const simulatorName = 'nodeagent/simulated';
+export const SIMULATOR_NAME = 'nodeagent/simulated';
 
 /** One process that plays every simulated node, each under its own identity. */
 export function simulatorComponent(cluster: LocalCluster): Component {
   const { folder, config } = cluster;
   // The count is part of the path so that a change of count is a change of command, which restarts the process.
   const kubeconfigs = folder.path('simulated', String(config.simulatedNodes));
-  const health = `127.0.0.1:${cluster.port(simulatorName)}`;
+  const health = `127.0.0.1:${cluster.port(SIMULATOR_NAME)}`;
   const flags = toFlags({ simulated: kubeconfigs, 'health-address': health });
   return {
-    name: simulatorName,
+    name: SIMULATOR_NAME,
     command: componentCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
     async prepare() {
       for (const count of listIfPresent(folder.path('simulated'))) {

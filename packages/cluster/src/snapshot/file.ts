@@ -5,19 +5,19 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '@coracle/api';
 import { extract, pack } from 'tar-stream';
 import { ClusterError } from '../cluster-error.ts';
-import { authorityNames } from '../credentials/identities.ts';
+import { AUTHORITY_NAMES } from '../credentials/identities.ts';
 import { NewerFormatError } from '../folder/config.ts';
 import { syncPath } from '../system/files.ts';
 
 // A snapshot is a tar file of the members named here, with `snapshot.json`, which holds their checksums.
 
-const format = 1;
-const indexName = 'snapshot.json';
+const FORMAT = 1;
+const INDEX_NAME = 'snapshot.json';
 
-export const keyMembers = [...authorityNames.flatMap((name) => [`${name}.crt`, `${name}.key`]), 'service-account.key'];
+export const keyMembers = [...AUTHORITY_NAMES.flatMap((name) => [`${name}.crt`, `${name}.key`]), 'service-account.key'];
 export const encryptionMember = 'encryption.yaml';
 const requiredMembers = ['etcd.db', 'cluster.json', ...keyMembers];
-const knownMembers = [indexName, encryptionMember, ...requiredMembers];
+const knownMembers = [INDEX_NAME, encryptionMember, ...requiredMembers];
 
 async function checksum(path: string): Promise<string> {
   const hash = createHash('sha256');
@@ -32,7 +32,7 @@ export async function writeSnapshot(file: string, members: Record<string, string
 
   const archive = pack();
   const addMembers = async () => {
-    archive.entry({ name: indexName, mode: 0o600 }, JSON.stringify({ format, sha256 }));
+    archive.entry({ name: INDEX_NAME, mode: 0o600 }, JSON.stringify({ format: FORMAT, sha256 }));
     for (const [name, path] of Object.entries(members)) {
       await pipeline(createReadStream(path), archive.entry({ name, mode: 0o600, size: statSync(path).size }));
     }
@@ -69,16 +69,16 @@ async function unpack(file: string, target: string): Promise<string[]> {
 }
 
 async function verify(file: string, target: string, names: readonly string[]): Promise<void> {
-  if (!names.includes(indexName)) throw new Error(`it has no ${indexName}`);
-  const index = JSON.parse(readFileSync(join(target, indexName), 'utf8'));
-  if (index.format > format) {
+  if (!names.includes(INDEX_NAME)) throw new Error(`it has no ${INDEX_NAME}`);
+  const index = JSON.parse(readFileSync(join(target, INDEX_NAME), 'utf8'));
+  if (index.format > FORMAT) {
     throw new NewerFormatError(
-      `${file} has format ${index.format}, which is newer than this Coracle knows (${format}). Nothing was changed.`,
+      `${file} has format ${index.format}, which is newer than this Coracle knows (${FORMAT}). Nothing was changed.`,
     );
   }
-  if (index.format !== format) throw new Error(`${indexName} names no format`);
+  if (index.format !== FORMAT) throw new Error(`${INDEX_NAME} names no format`);
   for (const name of new Set([...requiredMembers, ...Object.keys(index.sha256), ...names])) {
-    if (name === indexName) continue;
+    if (name === INDEX_NAME) continue;
     if (!knownMembers.includes(name)) throw new Error(`it holds ${JSON.stringify(name)}, which no snapshot has`);
     if (!names.includes(name)) throw new Error(`${name} is missing`);
     if ((await checksum(join(target, name))) !== index.sha256[name])

@@ -24,12 +24,12 @@ import { requireVersions } from '../system/versions.ts';
 import { availableBlocks } from '../up.ts';
 import { findEtcdChange } from './etcd-change.ts';
 import { encryptionMember, keyMembers, readSnapshot } from './file.ts';
-import { encryptionFile, encryptionFlag } from './save.ts';
+import { ENCRYPTION_FLAG, encryptionFile } from './save.ts';
 import { outOfReach, stageCopy, stageEtcd } from './stage.ts';
 import { discardPrevious, stopTrial, swapIn, swapState, undoSwap } from './swap.ts';
 
 /** Not `encryption.yaml`, which is what people call their own. */
-const restoredKeys = 'encryption-from-snapshot.yaml';
+const RESTORED_KEYS = 'encryption-from-snapshot.yaml';
 
 /** The stored addresses need the snapshot's ranges. A folder with no cluster takes the snapshot's nodes too. */
 function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: string): ClusterConfig {
@@ -40,10 +40,10 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
 
   const [savedKeys, presentFile] = [readIfPresent(join(staged, encryptionMember)), encryptionFile(present)];
   if (savedKeys === undefined || (presentFile && readIfPresent(presentFile) === savedKeys)) return config;
-  const others = (config.flags.apiserver ?? []).filter((flag) => !flag.startsWith(encryptionFlag));
+  const others = (config.flags.apiserver ?? []).filter((flag) => !flag.startsWith(ENCRYPTION_FLAG));
   return {
     ...config,
-    flags: { ...config.flags, apiserver: [...others, encryptionFlag + folder.path('pki', restoredKeys)] },
+    flags: { ...config.flags, apiserver: [...others, ENCRYPTION_FLAG + folder.path('pki', RESTORED_KEYS)] },
   };
 }
 
@@ -51,7 +51,7 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
 function stageKeys(folder: DataFolder, staged: string): void {
   stageCopy(folder, staged, 'pki');
   for (const name of [...keyMembers, encryptionMember].filter((member) => existsSync(join(staged, member)))) {
-    copyFileSync(join(staged, name), join(staged, 'pki', name === encryptionMember ? restoredKeys : name));
+    copyFileSync(join(staged, name), join(staged, 'pki', name === encryptionMember ? RESTORED_KEYS : name));
   }
 }
 

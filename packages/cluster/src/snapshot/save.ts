@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { ClusterError } from '../cluster-error.ts';
-import { etcdHealthPath } from '../control-plane.ts';
+import { ETCD_HEALTH_PATH } from '../control-plane.ts';
 import { identities } from '../credentials/identities.ts';
 import type { ClusterConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
@@ -13,17 +13,17 @@ import { toFlags } from '../supervisor/component.ts';
 import { requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
 import { encryptionMember, keyMembers, writeSnapshot } from './file.ts';
 
-export const encryptionFlag = '--encryption-provider-config=';
+export const ENCRYPTION_FLAG = '--encryption-provider-config=';
 
 /** The file with the keys that Secrets are encrypted with, if they are. */
 export function encryptionFile({ flags }: ClusterConfig): string | undefined {
-  return flags.apiserver?.findLast((flag) => flag.startsWith(encryptionFlag))?.slice(encryptionFlag.length);
+  return flags.apiserver?.findLast((flag) => flag.startsWith(ENCRYPTION_FLAG))?.slice(ENCRYPTION_FLAG.length);
 }
 
 /** A member that has no leader may be behind, and so may lack writes that were acknowledged. */
 async function healthyMember(cluster: LocalCluster): Promise<string> {
   const tls = await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd);
-  for (const url of cluster.urls('etcd')) if (await answersOk(url + etcdHealthPath, tls)) return url;
+  for (const url of cluster.urls('etcd')) if (await answersOk(url + ETCD_HEALTH_PATH, tls)) return url;
   throw new ClusterError(
     `No etcd member is healthy, so there is nothing to save. See: ${cluster.folder.command('logs etcd')}`,
   );

@@ -10,13 +10,13 @@ import { initPid, recordedNodes } from '../nodes/namespaces.ts';
 import { stopEverything, stopProcesses } from '../stop.ts';
 import { listIfPresent, readRecord, removeIfEmpty, syncPath, syncTree, writeDurably } from '../system/files.ts';
 
-const swapped = ['etcd', 'pki'] as const;
+const SWAPPED = ['etcd', 'pki'] as const;
 
 /** Puts `etcd` and `pki` from `staged` in place. No process may be using them. */
 export function swapIn(folder: DataFolder, present: ClusterConfig, staged: string): void {
   const previous = folder.path('restore', 'previous');
   writeDurably(join(previous, 'cluster.json'), JSON.stringify(present));
-  for (const entry of swapped) {
+  for (const entry of SWAPPED) {
     syncTree(join(staged, entry));
     // An empty one tells `undoSwap` that there was none.
     mkdirSync(folder.path(entry), { recursive: true, mode: 0o700 });
@@ -43,7 +43,7 @@ export async function stopTrial(folder: DataFolder): Promise<void> {
 
 /** Safe to repeat, should it be cut short too. */
 export function undoSwap(folder: DataFolder): void {
-  for (const entry of swapped) {
+  for (const entry of SWAPPED) {
     const kept = folder.path('restore', 'previous', entry);
     if (!existsSync(kept)) continue;
     removeTree(folder.path(entry));

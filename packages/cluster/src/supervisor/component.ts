@@ -7,10 +7,10 @@ import { readIfPresent } from '../system/files.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { readLastWords } from './last-words.ts';
 import { lastLogLines, logFile } from './logs.ts';
-import { moreTime, startTimeoutMs } from './start-timeout.ts';
+import { MORE_TIME, startTimeoutMs } from './start-timeout.ts';
 import { findProcess, type Launch, lastExitCode, supervise } from './supervisor.ts';
 
-const lookIntervalMs = 150;
+const LOOK_INTERVAL_MS = 150;
 
 /** One process of a cluster. */
 export interface Component extends Launch {
@@ -83,11 +83,11 @@ export async function untilReady(folder: DataFolder, components: readonly Compon
       signal.throwIfAborted();
       if (performance.now() >= nextLook) {
         for (const { name } of components) assertRunning(folder, name);
-        nextLook = performance.now() + lookIntervalMs;
+        nextLook = performance.now() + LOOK_INTERVAL_MS;
       }
       return component.isReady();
     }, startTimeoutMs());
     if (!ready)
-      throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs() / 1000} s`, moreTime);
+      throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs() / 1000} s`, MORE_TIME);
   }
 }

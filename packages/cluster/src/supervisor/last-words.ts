@@ -31,7 +31,7 @@ const isFatal = (line: string) =>
     line,
   );
 
-const cures = [
+const CURES = [
   {
     sign: /flag provided but not defined|invalid (boolean )?value|unknown option|^error: (--|CORACLE_)/,
     cure: 'Correct the --flag or the variable that sets it.',
@@ -56,5 +56,5 @@ export function readLastWords(log: readonly string[]): LastWords {
   const fatal = lines.findLastIndex(isFatal);
   const ending = (fatal < 0 ? lines : lines.slice(0, fatal + 1)).slice(-5).map(inPlainWords);
   const cause = ending.at(-1);
-  return { cause, cure: cures.find(({ sign }) => sign.test(cause ?? ''))?.cure, ending };
+  return { cause, cure: CURES.find(({ sign }) => sign.test(cause ?? ''))?.cure, ending };
 }

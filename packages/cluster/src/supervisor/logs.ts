@@ -2,9 +2,9 @@ import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { listIfPresent } from '../system/files.ts';
 
-const tailBytes = 256 * 1024;
-const maxLogBytes = 10_000_000;
-const rotationCheckSeconds = 5;
+const TAIL_BYTES = 256 * 1024;
+const MAX_LOG_BYTES = 10_000_000;
+const ROTATION_CHECK_SECONDS = 5;
 
 /** `nodeagent/node-1` logs to `logs/nodeagent.node-1.log`. */
 export function logFile(folder: DataFolder, name: string): string {
@@ -19,12 +19,12 @@ export function logFile(folder: DataFolder, name: string): string {
 const loggingScript = `
 log=$1; shift
 rotate() {
-  [ -f "$log" ] && [ "$(wc -c <"$log")" -gt ${maxLogBytes} ] || return 0
-  tail -c ${maxLogBytes} "$log" >"$log.old"
+  [ -f "$log" ] && [ "$(wc -c <"$log")" -gt ${MAX_LOG_BYTES} ] || return 0
+  tail -c ${MAX_LOG_BYTES} "$log" >"$log.old"
   true >"$log"
 }
 rotate
-while sleep ${rotationCheckSeconds} && kill -0 $$; do rotate; done &
+while sleep ${ROTATION_CHECK_SECONDS} && kill -0 $$; do rotate; done &
 true >>"$log" || log=/dev/null
 exec "$@" >>"$log" 2>&1`;
 
@@ -45,9 +45,9 @@ export function lastLogLines(folder: DataFolder, name: string, count: number, fr
   if (!existsSync(logFile(folder, name))) return [];
   const file = openSync(logFile(folder, name), 'r');
   try {
-    const tail = Buffer.alloc(tailBytes);
+    const tail = Buffer.alloc(TAIL_BYTES);
     const { size } = fstatSync(file);
-    const length = readSync(file, tail, 0, tailBytes, Math.max(from > size ? 0 : from, size - tailBytes));
+    const length = readSync(file, tail, 0, TAIL_BYTES, Math.max(from > size ? 0 : from, size - TAIL_BYTES));
     return tail.toString('utf8', 0, length).split('\n').filter(Boolean).slice(-count);
   } finally {
     closeSync(file);

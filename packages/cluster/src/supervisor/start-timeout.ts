@@ -1,7 +1,7 @@
 import { parseDuration } from '@coracle/api';
 import { ClusterError } from '../cluster-error.ts';
 
-export const moreTime = 'If the machine is only slow, allow more time, as with CORACLE_START_TIMEOUT=5m.';
+export const MORE_TIME = 'If the machine is only slow, allow more time, as with CORACLE_START_TIMEOUT=5m.';
 
 /** How long a process or a node may take to become ready. */
 export function startTimeoutMs(): number {

@@ -21,7 +21,7 @@ import { withLog } from './logs.ts';
  * one millisecond, where another Node.js process takes forty of each. A process that was killed comes back at once,
  * and one that gave up by itself after a second.
  */
-const supervisorScript = `
+const SUPERVISOR_SCRIPT = `
 state=$1; shift
 trap 'stopping=yes' TERM
 while [ -z "$stopping" ]; do
@@ -36,7 +36,7 @@ while [ -z "$stopping" ]; do
 done
 wait`;
 
-const graceMs = 5000;
+const GRACE_MS = 5000;
 
 export interface Launch {
   name: string;
@@ -144,7 +144,7 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<voi
 
   mkdirSync(folder.path('logs'), { recursive: true });
   mkdirSync(folder.path('run', 'processes'), { recursive: true });
-  const loop = ['/bin/sh', '-c', supervisorScript, 'supervisor', stateFile(folder, name)];
+  const loop = ['/bin/sh', '-c', SUPERVISOR_SCRIPT, 'supervisor', stateFile(folder, name)];
   const [program = '', ...args] = [...wrapper, ...loop, ...withLog(folder, name), ...command];
   const child = spawn(program, args, { cwd: '/', env: environment(), detached: true, stdio: 'ignore' });
   child.unref();
@@ -159,8 +159,8 @@ export async function stopGroup(name: string, group: number, isGone: () => boole
   sendSignal(-group, 'SIGTERM');
   // A paused process would not see the request.
   sendSignal(-group, 'SIGCONT');
-  if (!(await becomesTrue(isGone, graceMs))) sendSignal(-group, 'SIGKILL');
-  if (!(await becomesTrue(isGone, graceMs))) {
+  if (!(await becomesTrue(isGone, GRACE_MS))) sendSignal(-group, 'SIGKILL');
+  if (!(await becomesTrue(isGone, GRACE_MS))) {
     throw new ClusterError(`${name} (process group ${group}) outlives SIGKILL. Look in \`dmesg\` for a stuck disk.`);
   }
 }

@@ -11,16 +11,16 @@ export function installationRoot(): string {
   throw new Error(`Found no bin/coracle.js above ${import.meta.url}. Install coracle again.`);
 }
 
-const authorities = '/etc/ssl/certs';
+const AUTHORITIES = '/etc/ssl/certs';
 
 /**
  * Node.js parses every public authority before its first TLS connection, which takes a tenth of a second. Where the
  * machine keeps an index of them, OpenSSL can look one up if a webhook ever needs it.
  */
 function nodeWithLazyAuthorities(): string[] {
-  if (!listIfPresent(authorities).some((file) => file.endsWith('.0'))) return [process.execPath];
-  const addsNone = process.env.NODE_EXTRA_CA_CERTS === `${authorities}/ca-certificates.crt`;
-  const variables = [`SSL_CERT_DIR=${authorities}`, 'SSL_CERT_FILE=/dev/null'];
+  if (!listIfPresent(AUTHORITIES).some((file) => file.endsWith('.0'))) return [process.execPath];
+  const addsNone = process.env.NODE_EXTRA_CA_CERTS === `${AUTHORITIES}/ca-certificates.crt`;
+  const variables = [`SSL_CERT_DIR=${AUTHORITIES}`, 'SSL_CERT_FILE=/dev/null'];
   return ['env', ...(addsNone ? ['NODE_EXTRA_CA_CERTS='] : []), ...variables, process.execPath, '--use-openssl-ca'];
 }
 

@@ -16,7 +16,7 @@ export interface ProcessFacts {
   isExiting: boolean;
 }
 
-const exitingFlag = 0x4;
+const EXITING_FLAG = 0x4;
 
 export function currentBootId(): string {
   return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
@@ -34,7 +34,7 @@ export function inspectProcess(pid: number): ProcessFacts | undefined {
   return {
     session: Number(fields[3]),
     startTime: fields[19] ?? '',
-    isExiting: (Number(fields[6]) & exitingFlag) !== 0,
+    isExiting: (Number(fields[6]) & EXITING_FLAG) !== 0,
   };
 }
 
@@ -59,10 +59,10 @@ export function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
 
-const capSysResource = 1n << 24n;
+const CAP_SYS_RESOURCE = 1n << 24n;
 
 /** Root may, but not in a container that lacks the capability. */
 export function mayLowerOomScore(): boolean {
   const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '0';
-  return (BigInt(`0x${capabilities}`) & capSysResource) !== 0n;
+  return (BigInt(`0x${capabilities}`) & CAP_SYS_RESOURCE) !== 0n;
 }

@@ -7,7 +7,7 @@ import { findProgram } from './programs.ts';
 export type Version = `${number}.${number}`;
 
 /** The oldest release of each program whose interface Coracle can use. */
-const oldest: Readonly<Record<string, Version>> = {
+const OLDEST: Readonly<Record<string, Version>> = {
   // Nested transactions.
   etcd: '3.3',
   etcdctl: '3.3',
@@ -50,7 +50,7 @@ export function versionOf(program: string): Version | undefined {
 /** Refuses a program that is too old. One that names no version gets its chance to run. */
 export function requireVersions(programs: readonly string[]): void {
   for (const program of programs) {
-    const needed = oldest[program];
+    const needed = OLDEST[program];
     const found = needed && versionOf(program);
     if (!needed || !found || !isOlder(found, needed)) continue;
     throw new ClusterError(

@@ -1,4 +1,4 @@
-import { type EndpointSlice, EndpointSlices, objectKey, serviceNameLabel } from '@coracle/api';
+import { type EndpointSlice, EndpointSlices, objectKey, SERVICE_NAME_LABEL } from '@coracle/api';
 import { type Client, onChange } from '@coracle/client';
 import type { Context } from '../context.ts';
 import { MAX_WRITES } from '../workloads/slow-start.ts';
@@ -8,7 +8,7 @@ import { MANAGED_BY, planSlices, type WantedSlices } from './slice-plan.ts';
 export function sliceKeeper({ informers }: Context, manager: string) {
   const slices = informers.of(EndpointSlices);
   const serviceKeys = (slice: EndpointSlice | undefined) => {
-    const name = slice?.metadata.labels?.[MANAGED_BY] === manager && slice.metadata.labels[serviceNameLabel];
+    const name = slice?.metadata.labels?.[MANAGED_BY] === manager && slice.metadata.labels[SERVICE_NAME_LABEL];
     return name ? [objectKey({ namespace: slice.metadata.namespace, name })] : [];
   };
   const slicesOf = slices.index(serviceKeys);

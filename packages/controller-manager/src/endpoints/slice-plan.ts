@@ -8,7 +8,7 @@ import {
   equalJson,
   generateName,
   type KubeObject,
-  serviceNameLabel,
+  SERVICE_NAME_LABEL,
 } from '@coracle/api';
 import { portsKey } from './pod-endpoints.ts';
 
@@ -69,7 +69,7 @@ export function planSlices(wanted: WantedSlices, existing: readonly EndpointSlic
     if (content) kept.set(slice, content);
   }
 
-  const labels = { ...wanted.labels, [serviceNameLabel]: owner.metadata.name, [MANAGED_BY]: wanted.manager };
+  const labels = { ...wanted.labels, [SERVICE_NAME_LABEL]: owner.metadata.name, [MANAGED_BY]: wanted.manager };
   const isCurrent = (slice: EndpointSlice, { ports, endpoints }: SliceContent) =>
     portsKey(slice.ports) === portsKey(ports) &&
     equalJson(slice.endpoints ?? [], endpoints) &&

@@ -10,10 +10,10 @@ import {
   matchesLabels,
   type Pod,
   RULES_EVENTS,
+  SERVICE_NAME_LABEL,
   type Service,
   type ServicePort,
   StatefulSets,
-  serviceNameLabel,
 } from '@coracle/api';
 import { distance as editDistance } from 'fastest-levenshtein';
 import { type Finding, kubectl, plural } from '../diagnosis.ts';
@@ -36,7 +36,7 @@ export const servicesBefore = (pods: readonly Pod[], { services = [] }: Facts): 
 
 export function readyEndpoints({ metadata }: Service, { slices = [] }: Facts): number {
   return slices
-    .filter((slice) => slice.metadata.labels?.[serviceNameLabel] === metadata.name)
+    .filter((slice) => slice.metadata.labels?.[SERVICE_NAME_LABEL] === metadata.name)
     .flatMap((slice) => slice.endpoints ?? [])
     .filter(({ conditions }) => conditions?.ready !== false).length;
 }
@@ -85,7 +85,7 @@ export function examineEndpoints(service: Service, facts: Facts): Finding[] {
       isStuck: true,
       reason: 'NoEndpoints',
       message: 'The Service has no selector, and nobody has given it a ready endpoint.',
-      commands: [kubectl(namespace, 'get', 'endpointslices', '-l', `${serviceNameLabel}=${name}`)],
+      commands: [kubectl(namespace, 'get', 'endpointslices', '-l', `${SERVICE_NAME_LABEL}=${name}`)],
     },
   ];
 }

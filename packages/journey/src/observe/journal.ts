@@ -1,9 +1,9 @@
-import { ApiError, journalApiVersion, type Placement, type Pod, type RefusedRequest, type Trace } from '@coracle/api';
+import { ApiError, JOURNAL_API_VERSION, type Placement, type Pod, type RefusedRequest, type Trace } from '@coracle/api';
 import { type Client, collectionPath, objectPath } from '@coracle/client';
 import { qualifiedName, type Subject } from '../subject.ts';
 
 const journal = (plural: string, namespace: string) => ({
-  apiVersion: journalApiVersion,
+  apiVersion: JOURNAL_API_VERSION,
   kind: '',
   plural,
   namespaced: namespace !== '',
@@ -31,6 +31,8 @@ export async function fetchTrace(client: Client, subject: Subject): Promise<Trac
     return await client.request<Trace>('GET', path, { query: { resource: qualifiedName(subject.resource) } });
   } catch (error) {
     if (!(error instanceof ApiError) || error.code !== 404) throw error;
-    throw new Error(`this cluster does not serve ${journalApiVersion}, so it has no traces; coracle why works without`);
+    throw new Error(
+      `this cluster does not serve ${JOURNAL_API_VERSION}, so it has no traces; coracle why works without`,
+    );
   }
 }

@@ -8,12 +8,12 @@ import {
   type PriorityLevelConfiguration,
   PriorityLevelConfigurations,
 } from '@coracle/api';
-import { column, none, table } from '../kind/columns.ts';
+import { column, NONE, table } from '../kind/columns.ts';
 import { builtIn, specOf, statusOnly } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { between, dnsLabel, dnsSubdomain, type Format, nonNegative } from '../validation/formats.ts';
 
-const knownVerbs = ['*', 'create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
+const KNOWN_VERBS = ['*', 'create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
 const positive: Format<number> = (value) => (value > 0 ? [] : ['must be positive']);
 const queuingOf = ({ spec }: PriorityLevelConfiguration) => spec.limited?.limitResponse?.queuing;
 
@@ -27,7 +27,7 @@ export const flowControlKinds = [
     columns: table<FlowSchema>(
       column('PriorityLevel', ({ spec }) => spec.priorityLevelConfiguration.name),
       column('MatchingPrecedence', ({ spec }) => spec.matchingPrecedence),
-      column('DistinguisherMethod', ({ spec }) => spec.distinguisherMethod?.type ?? none),
+      column('DistinguisherMethod', ({ spec }) => spec.distinguisherMethod?.type ?? NONE),
     ).concat(column('MissingPL', ({ status }) => findCondition(status.conditions, 'Dangling')?.status ?? '?')),
     subresources: { status: statusOnly },
   }),
@@ -37,10 +37,10 @@ export const flowControlKinds = [
     generationOf: specOf,
     columns: table<PriorityLevelConfiguration>(
       column('Type', ({ spec }) => spec.type),
-      column('NominalConcurrencyShares', ({ spec }) => spec.limited?.nominalConcurrencyShares ?? none),
-      column('Queues', (level) => queuingOf(level)?.queues ?? none),
-      column('HandSize', (level) => queuingOf(level)?.handSize ?? none),
-      column('QueueLengthLimit', (level) => queuingOf(level)?.queueLengthLimit ?? none),
+      column('NominalConcurrencyShares', ({ spec }) => spec.limited?.nominalConcurrencyShares ?? NONE),
+      column('Queues', (level) => queuingOf(level)?.queues ?? NONE),
+      column('HandSize', (level) => queuingOf(level)?.handSize ?? NONE),
+      column('QueueLengthLimit', (level) => queuingOf(level)?.queueLengthLimit ?? NONE),
     ),
     subresources: { status: statusOnly },
   }),
@@ -64,7 +64,7 @@ function checkRules(rules: Field<PolicyRulesWithSubjects>): void {
   }
   for (const rule of rules.at('resourceRules').items()) {
     const verbs = rule.at('verbs').required('verbs must contain at least one value');
-    for (const verb of verbs.items()) verb.reportedAt(verbs).mustBeOneOf(knownVerbs);
+    for (const verb of verbs.items()) verb.reportedAt(verbs).mustBeOneOf(KNOWN_VERBS);
     for (const namespace of rule.at('namespaces').items()) if (namespace.value !== '*') namespace.mustBe(dnsLabel);
     rule.at('apiGroups').required('resource rules must supply at least one api group');
     rule.at('resources').required('resource rules must supply at least one resource');

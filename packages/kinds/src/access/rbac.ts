@@ -17,7 +17,7 @@ import { type Field, validating } from '../validation/field.ts';
 import { dnsSubdomain, pathSegment } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
 
-const rbacGroup = 'rbac.authorization.k8s.io';
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** Names such as `system:node` are usual here. */
 const shared = { validateName: pathSegment, createOnUpdate: true };
@@ -71,13 +71,13 @@ function bindingHooks<T extends AnyBinding>(scope: Scope): Hooks<T> {
   return {
     ...shared,
     defaults({ roleRef, subjects = [] }) {
-      roleRef.apiGroup ||= rbacGroup;
+      roleRef.apiGroup ||= RBAC_GROUP;
       for (const subject of subjects)
-        if (subject.kind === 'User' || subject.kind === 'Group') subject.apiGroup ||= rbacGroup;
+        if (subject.kind === 'User' || subject.kind === 'Group') subject.apiGroup ||= RBAC_GROUP;
     },
     validate: validating<AnyBinding>((binding, old) => {
       const reference = binding.at('roleRef');
-      reference.at('apiGroup').oneOf([rbacGroup]);
+      reference.at('apiGroup').oneOf([RBAC_GROUP]);
       reference.at('kind').mustBeOneOf(scope === 'namespace' ? ['Role', 'ClusterRole'] : ['ClusterRole']);
       reference.at('name').required().is(pathSegment);
       for (const subject of binding.at('subjects').items()) checkSubject(subject, scope);
@@ -96,7 +96,7 @@ function bindingHooks<T extends AnyBinding>(scope: Scope): Hooks<T> {
 function checkSubject(subject: Field<Subject>, scope: Scope): void {
   const name = subject.at('name').required();
   const kind = subject.at('kind').mustBeOneOf(['ServiceAccount', 'User', 'Group']).value;
-  if (kind === 'User' || kind === 'Group') subject.at('apiGroup').oneOf([rbacGroup]);
+  if (kind === 'User' || kind === 'Group') subject.at('apiGroup').oneOf([RBAC_GROUP]);
   if (kind !== 'ServiceAccount') return;
   name.is(dnsSubdomain);
   subject.at('apiGroup').oneOf(['']);

@@ -1,5 +1,5 @@
 import { type CertificateSigningRequest, CertificateSigningRequests, findCondition, timestamp } from '@coracle/api';
-import { column, humanDuration, none, table } from '../kind/columns.ts';
+import { column, humanDuration, NONE, table } from '../kind/columns.ts';
 import type { PartSubresource, WriteContext } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
@@ -8,8 +8,8 @@ import { checkAgainstSchema } from '../validation/schema.ts';
 
 type Request = CertificateSigningRequest;
 
-const verdicts = ['Approved', 'Denied'];
-const finalConditions = [...verdicts, 'Failed'];
+const VERDICTS = ['Approved', 'Denied'];
+const finalConditions = [...VERDICTS, 'Failed'];
 
 /** Asking, approving and signing are three writes to three paths, so that RBAC can give them to different people. */
 export const signingRequestKind = builtIn(CertificateSigningRequests, {
@@ -23,7 +23,7 @@ export const signingRequestKind = builtIn(CertificateSigningRequests, {
     column('SignerName', ({ spec }) => spec.signerName),
     column('Requestor', ({ spec }) => spec.username ?? ''),
     column('RequestedDuration', ({ spec }) =>
-      spec.expirationSeconds ? humanDuration(spec.expirationSeconds * 1000) : none,
+      spec.expirationSeconds ? humanDuration(spec.expirationSeconds * 1000) : NONE,
     ),
     column('Condition', ({ status: { conditions, certificate } }) => {
       const verdict = ['Denied', 'Approved'].find((type) => findCondition(conditions, type)) ?? 'Pending';
@@ -37,7 +37,7 @@ export const signingRequestKind = builtIn(CertificateSigningRequests, {
       request.status.certificate = old.status.certificate;
     }),
     status: part(({ status }, old) => {
-      const isVerdict = ({ type }: { type: string }) => verdicts.includes(type);
+      const isVerdict = ({ type }: { type: string }) => VERDICTS.includes(type);
       const others = (status.conditions ?? []).filter((condition) => !isVerdict(condition));
       status.conditions = [...(old.status.conditions ?? []).filter(isVerdict), ...others];
     }),
@@ -98,7 +98,7 @@ function checkStatus(request: Field<Request>, { status: old }: Request): void {
       .required()
       .oneOf(finalConditions.includes(type) ? ['True'] : ['False', 'True', 'Unknown']);
   }
-  if (verdicts.every((type) => types.has(type)))
+  if (VERDICTS.every((type) => types.has(type)))
     conditions.holding('Denied').invalid('Approved and Denied conditions are mutually exclusive');
   for (const type of finalConditions) {
     if (findCondition(old.conditions, type) && !types.has(type))

@@ -5,7 +5,7 @@ import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { configKey } from '../validation/formats.ts';
 
-const maxBytes = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 
 type Data = Record<string, string>;
 
@@ -13,7 +13,7 @@ export const configMapKind = builtIn(ConfigMaps, {
   validate: validating((configMap, old) => {
     const text = configMap.at('data');
     const binary = configMap.at('binaryData');
-    if (checkData(text, 'utf8') + checkData(binary, 'base64') > maxBytes) configMap.child('[]').tooLong(maxBytes);
+    if (checkData(text, 'utf8') + checkData(binary, 'base64') > MAX_BYTES) configMap.child('[]').tooLong(MAX_BYTES);
     for (const [key, entry] of binary.isSet ? text.entries() : []) {
       if (Object.hasOwn(binary.value ?? {}, key)) entry.holding(key).invalid('duplicate of key present in binaryData');
     }
@@ -34,7 +34,7 @@ export const secretKind = builtIn(Secrets, {
   validate: validating((secret, old) => {
     if (old) secret.at('type').unchanged(old.type);
     checkFrozen(secret, old, ['immutable', 'data']);
-    if (checkData(secret.at('data'), 'base64') > maxBytes) secret.at('data').tooLong(maxBytes);
+    if (checkData(secret.at('data'), 'base64') > MAX_BYTES) secret.at('data').tooLong(MAX_BYTES);
     checkSecretType(secret);
   }),
   columns: table<Secret>(

@@ -6,8 +6,8 @@ import { builtIn, convertedBy, selectable } from '../kind/served.ts';
 import { type Field, faultsOf, validating } from '../validation/field.ts';
 import { pathSegment, qualifiedName } from '../validation/formats.ts';
 
-const maxLengths = { reportingInstance: 128, action: 128, reason: 128, message: 1024 } as const;
-const referenceKeys = ['kind', 'namespace', 'name', 'uid', 'apiVersion', 'resourceVersion', 'fieldPath'] as const;
+const MAX_LENGTHS = { reportingInstance: 128, action: 128, reason: 128, message: 1024 } as const;
+const REFERENCE_KEYS = ['kind', 'namespace', 'name', 'uid', 'apiVersion', 'resourceVersion', 'fieldPath'] as const;
 
 const firstSeen = (event: Event) => event.firstTimestamp ?? event.eventTime;
 const sourceOf = (event: Event) => event.source?.component || event.reportingComponent;
@@ -30,7 +30,7 @@ const columns: Column<Event>[] = [
 ];
 
 function referenceFields<T>(prefix: string, referenceOf: (event: T) => Event['involvedObject'] | undefined) {
-  return Object.fromEntries(referenceKeys.map((key) => [`${prefix}.${key}`, (event: T) => referenceOf(event)?.[key]]));
+  return Object.fromEntries(REFERENCE_KEYS.map((key) => [`${prefix}.${key}`, (event: T) => referenceOf(event)?.[key]]));
 }
 
 export const eventKind = builtIn(Events, {
@@ -49,7 +49,7 @@ export const eventKind = builtIn(Events, {
 });
 
 /** With the newer API, only the series of an event may change. */
-const fixedFields = [
+const FIXED_FIELDS = [
   'involvedObject',
   'reason',
   'message',
@@ -66,7 +66,7 @@ export const newerEventKind = builtIn(EventsEvents, {
       checkEvent(root, 'reportingController');
       if (old) {
         const before = toCore(old);
-        for (const key of fixedFields) root.at(key).unchanged(before[key]);
+        for (const key of FIXED_FIELDS) root.at(key).unchanged(before[key]);
         return;
       }
       root.at('eventTime').required();
@@ -96,12 +96,12 @@ function checkEvent(event: Field<Event>, reporterName: string): void {
   event.at('reportingComponent').reportedAt(reporter).required().is(qualifiedName);
   for (const key of ['reportingInstance', 'action', 'reason', 'message'] as const) {
     if (key !== 'message') event.at(key).required();
-    if ((event.value?.[key]?.length ?? 0) > maxLengths[key])
-      event.at(key).holding('').invalid(`can have at most ${maxLengths[key]} characters`);
+    if ((event.value?.[key]?.length ?? 0) > MAX_LENGTHS[key])
+      event.at(key).holding('').invalid(`can have at most ${MAX_LENGTHS[key]} characters`);
   }
 }
 
-const newerNames = [
+const NEWER_NAMES = [
   ['involvedObject', 'regarding'],
   ['message', 'note'],
   ['reportingComponent', 'reportingController'],
@@ -111,8 +111,8 @@ const newerNames = [
   ['count', 'deprecatedCount'],
 ] as const;
 
-const toNewer = new Map<string, string>(newerNames);
-const toOlder = new Map<string, string>(newerNames.map(([older, newer]) => [newer, older]));
+const toNewer = new Map<string, string>(NEWER_NAMES);
+const toOlder = new Map<string, string>(NEWER_NAMES.map(([older, newer]) => [newer, older]));
 
 function renamed<To>(event: object, names: Map<string, string>, apiVersion: string): To {
   const fields = Object.entries(event).map(([key, value]) => [names.get(key) ?? key, value]);

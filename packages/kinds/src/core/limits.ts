@@ -7,8 +7,8 @@ import { checkAmount } from '../pod/resources.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { type Format, qualifiedName } from '../validation/formats.ts';
 
-const computeName = /^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-/;
-const otherNames = [
+const COMPUTE_NAME = /^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-/;
+const OTHER_NAMES = [
   'pods',
   'services',
   'services.nodeports',
@@ -20,7 +20,7 @@ const otherNames = [
   'persistentvolumeclaims',
   'requests.storage',
 ];
-const scopes = [
+const SCOPES = [
   'Terminating',
   'NotTerminating',
   'BestEffort',
@@ -30,10 +30,10 @@ const scopes = [
   'VolumeAttributesClass',
 ];
 
-const operators = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
+const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 
 const quotaName: Format = (name) => {
-  if (name.includes('/') || computeName.test(name) || otherNames.includes(name)) return qualifiedName(name);
+  if (name.includes('/') || COMPUTE_NAME.test(name) || OTHER_NAMES.includes(name)) return qualifiedName(name);
   return ['must be a standard resource type or fully qualified', 'must be a standard resource for quota'];
 };
 
@@ -56,15 +56,15 @@ function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined)
   }
   const chosen = spec.at('scopes');
   const names = chosen.value ?? [];
-  if (!names.every((name) => scopes.includes(name))) chosen.invalid('unsupported scope');
-  if (scopes.some((name) => names.includes(name) && names.includes(`Not${name}`))) chosen.invalid('conflicting scopes');
+  if (!names.every((name) => SCOPES.includes(name))) chosen.invalid('unsupported scope');
+  if (SCOPES.some((name) => names.includes(name) && names.includes(`Not${name}`))) chosen.invalid('conflicting scopes');
   if (old) chosen.unchanged(old.spec.scopes);
   const expressions = spec.at('scopeSelector').at('matchExpressions');
   for (const expression of expressions.items().map((each) => each.reportedAt(expressions))) {
-    expression.at('scopeName').mustBe((name) => (scopes.includes(name) ? [] : ['unsupported scope']));
+    expression.at('scopeName').mustBe((name) => (SCOPES.includes(name) ? [] : ['unsupported scope']));
     const operator = expression
       .at('operator')
-      .mustBe((name) => (operators.includes(name) ? [] : ['not a valid selector operator'])).value;
+      .mustBe((name) => (OPERATORS.includes(name) ? [] : ['not a valid selector operator'])).value;
     if (operator?.endsWith('In'))
       expression
         .at('values')
@@ -89,7 +89,7 @@ function usageText({ status: { hard = {}, used = {} } }: ResourceQuota, limits: 
 export const limitRangeKind = builtIn(LimitRanges, {
   defaults({ spec }) {
     for (const item of spec.limits ?? []) {
-      for (const key of [...ascending, 'maxLimitRequestRatio'] as const) roundUpToMilli(item[key]);
+      for (const key of [...ASCENDING, 'maxLimitRequestRatio'] as const) roundUpToMilli(item[key]);
       if (item.type !== 'Container') continue;
       if (item.max) item.default = { ...item.max, ...item.default };
       if (item.min ?? item.default) item.defaultRequest = { ...item.min, ...item.default, ...item.defaultRequest };
@@ -110,10 +110,10 @@ const limitType: Format = (type) =>
     ? qualifiedName(type)
     : ['must be a standard limit type or fully qualified'];
 
-const ascending = ['min', 'defaultRequest', 'default', 'max'] as const;
+const ASCENDING = ['min', 'defaultRequest', 'default', 'max'] as const;
 
 /** Pairs that must be in order, the field that takes the blame, and what each is called in the message. */
-const orderings = [
+const ORDERINGS = [
   { low: 'min', high: 'max', blame: 'min', says: ['min', 'max'] },
   { low: 'min', high: 'defaultRequest', blame: 'defaultRequest', says: ['min', 'default request'] },
   { low: 'defaultRequest', high: 'max', blame: 'defaultRequest', says: ['default request', 'max'] },
@@ -131,7 +131,7 @@ function checkLimits(item: Field<LimitRangeItem>): void {
   if (type === 'PersistentVolumeClaim' && !min?.storage && !max?.storage) {
     item.child('limits').missing('either minimum or maximum storage value is required, but neither was provided');
   }
-  for (const { low, high, blame, says } of orderings) {
+  for (const { low, high, blame, says } of ORDERINGS) {
     const [lows, highs] = [item.value?.[low], item.value?.[high]];
     if (!lows || !highs) continue;
     for (const [name, amount] of item.at(blame).entries()) {

@@ -1,9 +1,9 @@
 import { findCondition, type Node, type NodeSpec, Nodes } from '@coracle/api';
-import { column, none, table, wide } from '../kind/columns.ts';
+import { column, NONE, table, wide } from '../kind/columns.ts';
 import { roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { checkAmount } from '../pod/resources.ts';
-import { taintEffects } from '../pod/scheduling.ts';
+import { TAINT_EFFECTS } from '../pod/scheduling.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { cidr, labelValue, qualifiedName } from '../validation/formats.ts';
 
@@ -23,7 +23,7 @@ function checkSpec(node: Field<Node>, old: NodeSpec | undefined): void {
   for (const taint of spec.at('taints').reportedAt(metadata.child('taints')).items()) {
     taint.at('key').mustBe(qualifiedName);
     taint.at('value').is(labelValue);
-    taint.at('effect').required().oneOf(taintEffects);
+    taint.at('effect').required().oneOf(TAINT_EFFECTS);
     taint.holding(`${taint.value?.key}:${taint.value?.effect}`).uniqueIn(seen);
   }
   for (const range of spec.at('podCIDRs').atMostItems(2).items()) range.mustBe(cidr);
@@ -43,7 +43,7 @@ function checkStatus(node: Field<Node>): void {
 }
 
 const addressOf = (type: string) => (node: Node) =>
-  node.status.addresses?.find((each) => each.type === type)?.address ?? none;
+  node.status.addresses?.find((each) => each.type === type)?.address ?? NONE;
 
 const columns = table<Node>(
   column('Status', ({ spec, status }) => {
@@ -53,7 +53,7 @@ const columns = table<Node>(
   }),
   column('Roles', ({ metadata: { labels = {} } }) => {
     const roles = Object.keys(labels).flatMap((key) => /^node-role\.kubernetes\.io\/(.+)/.exec(key)?.[1] ?? []);
-    return roles.sort().join(',') || labels['kubernetes.io/role'] || none;
+    return roles.sort().join(',') || labels['kubernetes.io/role'] || NONE;
   }),
 ).concat(
   column('Version', ({ status }) => status.nodeInfo?.kubeletVersion ?? ''),

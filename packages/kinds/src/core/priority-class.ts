@@ -3,7 +3,7 @@ import { column, count, flag, table } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';
 import { validating } from '../validation/field.ts';
 
-const highestUserPriority = 1_000_000_000;
+const HIGHEST_USER_PRIORITY = 1_000_000_000;
 /** Add-ons name these classes in their manifests, and count on every cluster having them. */
 export const systemClasses = new Map([
   ['system-cluster-critical', 2_000_000_000],
@@ -18,8 +18,8 @@ export const priorityClassKind = builtIn(PriorityClasses, {
     const name = root.at('metadata').at('name');
     const { value = 0, globalDefault } = root.value ?? {};
     if (!name.value?.startsWith('system-')) {
-      if (value > highestUserPriority)
-        root.at('value').forbidden(`maximum allowed value of a user defined priority is ${highestUserPriority}`);
+      if (value > HIGHEST_USER_PRIORITY)
+        root.at('value').forbidden(`maximum allowed value of a user defined priority is ${HIGHEST_USER_PRIORITY}`);
     } else if (systemClasses.get(name.value) !== value || globalDefault) {
       name.forbidden("priority class names with 'system-' prefix are reserved for system use only");
     }

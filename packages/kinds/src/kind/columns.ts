@@ -2,7 +2,7 @@
 import { formatSelector, type KubeObject, type LabelSelector, type PodTemplateSpec } from '@coracle/api';
 import type { Column } from './kind.ts';
 
-export const none = '<none>';
+export const NONE = '<none>';
 
 type Cell<T> = Column<T>['cell'];
 
@@ -39,7 +39,7 @@ export function templateColumns<T>(templateOf: (object: T) => PodTemplateSpec | 
   return [wide('Containers', each('name')), wide('Images', each('image'))];
 }
 
-export const selectorText = (selector: LabelSelector | undefined): string => formatSelector(selector ?? {}) || none;
+export const selectorText = (selector: LabelSelector | undefined): string => formatSelector(selector ?? {}) || NONE;
 
 export const labelsText = (matchLabels: Record<string, string> | undefined): string => selectorText({ matchLabels });
 
@@ -53,19 +53,19 @@ export function since(time: string | undefined, now: number): string {
   return time ? humanDuration(now - Date.parse(time)) : '<unknown>';
 }
 
-const unitSeconds = { s: 1, m: 60, h: 3600, d: 86_400, y: 365 * 86_400 };
-type Unit = keyof typeof unitSeconds;
+const UNIT_SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, y: 365 * 86_400 };
+type Unit = keyof typeof UNIT_SECONDS;
 
 /** The longer the time, the coarser its units. */
 const precisions: { below: number; unit: Unit; remainder?: Unit }[] = [
-  { below: 2 * unitSeconds.m, unit: 's' },
-  { below: 10 * unitSeconds.m, unit: 'm', remainder: 's' },
-  { below: 3 * unitSeconds.h, unit: 'm' },
-  { below: 8 * unitSeconds.h, unit: 'h', remainder: 'm' },
-  { below: 2 * unitSeconds.d, unit: 'h' },
-  { below: 8 * unitSeconds.d, unit: 'd', remainder: 'h' },
-  { below: 2 * unitSeconds.y, unit: 'd' },
-  { below: 8 * unitSeconds.y, unit: 'y', remainder: 'd' },
+  { below: 2 * UNIT_SECONDS.m, unit: 's' },
+  { below: 10 * UNIT_SECONDS.m, unit: 'm', remainder: 's' },
+  { below: 3 * UNIT_SECONDS.h, unit: 'm' },
+  { below: 8 * UNIT_SECONDS.h, unit: 'h', remainder: 'm' },
+  { below: 2 * UNIT_SECONDS.d, unit: 'h' },
+  { below: 8 * UNIT_SECONDS.d, unit: 'd', remainder: 'h' },
+  { below: 2 * UNIT_SECONDS.y, unit: 'd' },
+  { below: 8 * UNIT_SECONDS.y, unit: 'y', remainder: 'd' },
 ];
 
 export function humanDuration(milliseconds: number): string {
@@ -73,6 +73,6 @@ export function humanDuration(milliseconds: number): string {
   if (!(milliseconds > -2000)) return '<invalid>';
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
   const { unit = 'y', remainder } = precisions.find(({ below }) => seconds < below) ?? {};
-  const rest = remainder ? Math.floor((seconds % unitSeconds[unit]) / unitSeconds[remainder]) : 0;
-  return `${Math.floor(seconds / unitSeconds[unit])}${unit}${rest ? `${rest}${remainder}` : ''}`;
+  const rest = remainder ? Math.floor((seconds % UNIT_SECONDS[unit]) / UNIT_SECONDS[remainder]) : 0;
+  return `${Math.floor(seconds / UNIT_SECONDS[unit])}${unit}${rest ? `${rest}${remainder}` : ''}`;
 }

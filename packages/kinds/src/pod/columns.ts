@@ -9,17 +9,17 @@ import {
   isSidecar,
   type Pod,
 } from '@coracle/api';
-import { column, none, since, table, wide } from '../kind/columns.ts';
+import { column, NONE, since, table, wide } from '../kind/columns.ts';
 
 export const podColumns = table<Pod>(
   column('Ready', readyText),
   column('Status', statusText),
   column('Restarts', restartsText),
-  wide('IP', ({ status }) => status.podIP || none),
-  wide('Node', ({ spec }) => spec.nodeName || none),
-  wide('Nominated Node', ({ status }) => status.nominatedNodeName || none),
+  wide('IP', ({ status }) => status.podIP || NONE),
+  wide('Node', ({ spec }) => spec.nodeName || NONE),
+  wide('Nominated Node', ({ status }) => status.nominatedNodeName || NONE),
   wide('Readiness Gates', ({ spec: { readinessGates }, status }) => {
-    if (!readinessGates) return none;
+    if (!readinessGates) return NONE;
     const holding = new Set(status.conditions?.filter((each) => each.status === 'True').map(({ type }) => type));
     return `${readinessGates.filter((gate) => holding.has(gate.conditionType)).length}/${readinessGates.length}`;
   }),

@@ -2,12 +2,12 @@ import type { Container, ContainerPort, EphemeralContainer, PodSpec } from '@cor
 import type { Field } from '../validation/field.ts';
 import { dnsLabel, portName, portNumber } from '../validation/formats.ts';
 import { checkEnvironment } from './environment.ts';
-import { checkLifecycle, checkProbes, probeNames } from './probes.ts';
+import { checkLifecycle, checkProbes, PROBE_NAMES } from './probes.ts';
 import { checkRequirements } from './resources.ts';
 import { checkContainerSecurity } from './security.ts';
 import { checkMounts } from './volumes.ts';
 
-export const protocols = ['SCTP', 'TCP', 'UDP'];
+export const PROTOCOLS = ['SCTP', 'TCP', 'UDP'];
 
 export function checkContainers(spec: Field<PodSpec>, volumeNames: ReadonlySet<string>): void {
   const names = new Set<string>();
@@ -34,7 +34,7 @@ export function checkContainers(spec: Field<PodSpec>, volumeNames: ReadonlySet<s
     checkHostPorts([container], false);
     if (container.at('restartPolicy').oneOf(['Always']).value === 'Always') checkLongRunning(container);
     else {
-      for (const key of ['lifecycle', ...probeNames] as const) {
+      for (const key of ['lifecycle', ...PROBE_NAMES] as const) {
         container.at(key).absent('may not be set for init containers without restartPolicy=Always');
       }
     }
@@ -70,7 +70,7 @@ function checkPorts(ports: Field<ContainerPort[]>): void {
     if (port.value?.containerPort) port.at('containerPort').is(portNumber);
     else port.at('containerPort').missing();
     if (port.value?.hostPort) port.at('hostPort').is(portNumber);
-    port.at('protocol').oneOf(protocols);
+    port.at('protocol').oneOf(PROTOCOLS);
   }
 }
 
@@ -92,7 +92,7 @@ function checkEphemeral(container: Field<EphemeralContainer>, targets: ReadonlyS
   const refusal = 'cannot be set for an Ephemeral Container';
   const target = container.at('targetContainerName');
   if (target.value && !targets.has(target.value)) target.notFound();
-  for (const key of ['ports', 'resizePolicy', 'restartPolicy', 'lifecycle', ...probeNames] as const) {
+  for (const key of ['ports', 'resizePolicy', 'restartPolicy', 'lifecycle', ...PROBE_NAMES] as const) {
     container.at(key).absent(refusal);
   }
   if (Object.keys(container.value?.resources ?? {}).length > 0) container.at('resources').forbidden(refusal);

@@ -13,7 +13,7 @@ import {
 import { roundUpToMilli } from '../kind/quantities.ts';
 
 /** Read and write for the owner, read for the rest. */
-const fileMode = 0o644;
+const FILE_MODE = 0o644;
 
 /** A pod gets more than a template does, so that a template keeps saying what its author wrote. */
 export function defaultPod(pod: Draft<Pod>): void {
@@ -29,15 +29,15 @@ export function defaultPod(pod: Draft<Pod>): void {
   if (pod.status) defaultAddresses(pod.status);
 }
 
-const podLevelResources = ['cpu', 'memory'];
+const POD_LEVEL_RESOURCES = ['cpu', 'memory'];
 
 /** A pod with limits of its own requests what its containers do together, or else all of its limits. */
 function defaultPodRequests({ resources, containers = [], initContainers }: Draft<PodSpec>): void {
   if (!resources?.limits) return;
   // Only the containers' resources are read.
-  const together = podResources({ containers, initContainers } as PodSpec, 'requests', podLevelResources);
+  const together = podResources({ containers, initContainers } as PodSpec, 'requests', POD_LEVEL_RESOURCES);
   const requests = { ...resources.limits };
-  for (const name of podLevelResources) if (together.has(name)) requests[name] = String(together.get(name));
+  for (const name of POD_LEVEL_RESOURCES) if (together.has(name)) requests[name] = String(together.get(name));
   resources.requests = { ...requests, ...resources.requests };
 }
 
@@ -120,7 +120,7 @@ function defaultFieldSource(source: FieldSource | undefined): void {
 function defaultVolume(volume: Draft<Volume>): void {
   if (Object.keys(volume).every((key) => key === 'name')) volume.emptyDir = {};
   for (const files of [volume.secret, volume.configMap, volume.downwardAPI, volume.projected]) {
-    if (files) files.defaultMode ??= fileMode;
+    if (files) files.defaultMode ??= FILE_MODE;
   }
   volume.downwardAPI?.items?.forEach(defaultFieldSource);
   for (const { serviceAccountToken, downwardAPI } of volume.projected?.sources ?? []) {

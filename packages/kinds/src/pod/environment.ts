@@ -2,7 +2,7 @@ import type { Container, EnvFromSource, EnvVar, ObjectFieldSelector, ResourceFie
 import type { Field } from '../validation/field.ts';
 import { configKey, dnsSubdomain, qualifiedName, variableName } from '../validation/formats.ts';
 
-const variableFields = [
+const VARIABLE_FIELDS = [
   'metadata.name',
   'metadata.namespace',
   'metadata.uid',
@@ -18,7 +18,7 @@ const resourceFields = ['limits', 'requests'].flatMap((side) =>
   ['cpu', 'ephemeral-storage', 'memory'].map((name) => `${side}.${name}`),
 );
 
-const byteDivisors = ['1', '1k', '1M', '1G', '1T', '1P', '1E', '1Ki', '1Mi', '1Gi', '1Ti', '1Pi', '1Ei'];
+const BYTE_DIVISORS = ['1', '1k', '1M', '1G', '1T', '1P', '1E', '1Ki', '1Mi', '1Gi', '1Ti', '1Pi', '1Ei'];
 
 export function checkEnvironment(container: Field<Container>): void {
   for (const variable of container.at('env').items()) {
@@ -31,7 +31,7 @@ export function checkEnvironment(container: Field<Container>): void {
 
 function checkValueFrom(variable: Field<EnvVar>): void {
   const source = variable.at('valueFrom');
-  source.at('fieldRef').ifSet((reference) => checkFieldReference(reference, variableFields));
+  source.at('fieldRef').ifSet((reference) => checkFieldReference(reference, VARIABLE_FIELDS));
   source.at('resourceFieldRef').ifSet(checkResourceReference);
   for (const reference of [source.at('configMapKeyRef'), source.at('secretKeyRef')]) {
     if (!reference.isSet) continue;
@@ -55,7 +55,7 @@ function checkEnvFrom(source: Field<EnvFromSource>, list: Field<string>): void {
 }
 
 const podFields = new Set([
-  ...variableFields,
+  ...VARIABLE_FIELDS,
   'metadata.labels',
   'metadata.annotations',
   'spec.restartPolicy',
@@ -84,7 +84,7 @@ export function checkResourceReference(reference: Field<ResourceFieldSelector>):
   if (name === 'cpu') {
     if (divisor !== '1' && divisor !== '1m')
       fault.invalid("only divisor's values 1m and 1 are supported with the cpu resource");
-  } else if (!byteDivisors.includes(divisor)) {
-    fault.invalid(`only divisor's values ${byteDivisors.join(', ')} are supported with the ${name} resource`);
+  } else if (!BYTE_DIVISORS.includes(divisor)) {
+    fault.invalid(`only divisor's values ${BYTE_DIVISORS.join(', ')} are supported with the ${name} resource`);
   }
 }

@@ -2,9 +2,9 @@ import type { Container, HTTPGetAction, Lifecycle, LifecycleHandler, Probe } fro
 import type { Field } from '../validation/field.ts';
 import { headerName, nonNegative, portNumber, portNumberOrName } from '../validation/formats.ts';
 
-export const probeNames = ['livenessProbe', 'readinessProbe', 'startupProbe'] as const;
+export const PROBE_NAMES = ['livenessProbe', 'readinessProbe', 'startupProbe'] as const;
 
-const timings = [
+const TIMINGS = [
   'initialDelaySeconds',
   'timeoutSeconds',
   'periodSeconds',
@@ -13,11 +13,11 @@ const timings = [
 ] as const;
 
 export function checkProbes(container: Field<Container>): void {
-  for (const name of probeNames) {
+  for (const name of PROBE_NAMES) {
     const probe = container.at(name);
     if (!probe.isSet) continue;
     checkHandler(probe.holding(probe.value), ['exec', 'httpGet', 'tcpSocket', 'grpc']);
-    for (const key of timings) probe.at(key).is(nonNegative);
+    for (const key of TIMINGS) probe.at(key).is(nonNegative);
     const gracePeriod = probe.at('terminationGracePeriodSeconds');
     if ((gracePeriod.value ?? 1) <= 0) gracePeriod.invalid('must be greater than 0');
     if (name === 'readinessProbe') {

@@ -3,7 +3,7 @@ import { compareQuantities, isWhole, nonNegativeQuantity } from '../kind/quantit
 import type { Field } from '../validation/field.ts';
 import { type Format, qualifiedName } from '../validation/formats.ts';
 
-const overcommittable = ['cpu', 'memory', 'ephemeral-storage'];
+const OVERCOMMITTABLE = ['cpu', 'memory', 'ephemeral-storage'];
 
 /** Such as `example.com/gpu`: counted in whole units and never overcommitted. */
 export function isExtendedResource(name: string): boolean {
@@ -11,7 +11,7 @@ export function isExtendedResource(name: string): boolean {
 }
 
 export const containerResourceName: Format = (name) => {
-  if (overcommittable.includes(name)) return [];
+  if (OVERCOMMITTABLE.includes(name)) return [];
   const faults = qualifiedName(name);
   if (name.includes('/') || name.startsWith('hugepages-')) return faults;
   if (faults.length === 0) faults.push('must be a standard resource type or fully qualified');

@@ -3,18 +3,18 @@ import type { Field } from '../validation/field.ts';
 import { dnsLabel, type Format, labelValue, positive, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector, checkLabels, checkNodeSelector, checkNodeSelectorTerm } from '../validation/selectors.ts';
 
-export const taintEffects = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
+export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
-const required = 'requiredDuringSchedulingIgnoredDuringExecution';
-const preferred = 'preferredDuringSchedulingIgnoredDuringExecution';
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 const weight: Format<number> = (value) => (value >= 1 && value <= 100 ? [] : ['must be in the range 1-100']);
 
 /** The fields that say where a pod may run. */
 export function checkScheduling(spec: Field<PodSpec>): void {
   checkLabels(spec.at('nodeSelector'));
   const affinity = spec.at('affinity');
-  checkNodeSelector(affinity.at('nodeAffinity').at(required));
-  for (const term of affinity.at('nodeAffinity').at(preferred).items()) {
+  checkNodeSelector(affinity.at('nodeAffinity').at(REQUIRED));
+  for (const term of affinity.at('nodeAffinity').at(PREFERRED).items()) {
     term.at('weight').or(0).is(weight);
     checkNodeSelectorTerm(term.at('preference'));
   }
@@ -29,8 +29,8 @@ export function checkScheduling(spec: Field<PodSpec>): void {
 }
 
 function checkPodAffinity(affinity: Field<PodAffinity>): void {
-  affinity.at(required).items().forEach(checkAffinityTerm);
-  for (const term of affinity.at(preferred).items()) {
+  affinity.at(REQUIRED).items().forEach(checkAffinityTerm);
+  for (const term of affinity.at(PREFERRED).items()) {
     term.at('weight').or(0).is(weight);
     checkAffinityTerm(term.at('podAffinityTerm'));
   }
@@ -83,5 +83,5 @@ function checkToleration(toleration: Field<Toleration>): void {
   if (operator.value !== 'Exists') value.is(labelValue);
   else if (value.isSet) value.invalid("value must be empty when `operator` is 'Exists'");
   operator.oneOf(['Equal', 'Exists']);
-  effect.oneOf(taintEffects);
+  effect.oneOf(TAINT_EFFECTS);
 }

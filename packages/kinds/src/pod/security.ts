@@ -2,9 +2,9 @@ import type { AppArmorProfile, PodSpec, SeccompProfile, SecurityContext } from '
 import type { Field } from '../validation/field.ts';
 import { descendingPath, type Format, unixId } from '../validation/formats.ts';
 
-const profileTypes = ['Localhost', 'RuntimeDefault', 'Unconfined'];
-const sysctlSegment = '[a-z0-9]([-_a-z0-9]*[a-z0-9])?';
-const sysctlSource = `(${sysctlSegment}[\\./])*${sysctlSegment}`;
+const PROFILE_TYPES = ['Localhost', 'RuntimeDefault', 'Unconfined'];
+const SYSCTL_SEGMENT = '[a-z0-9]([-_a-z0-9]*[a-z0-9])?';
+const sysctlSource = `(${SYSCTL_SEGMENT}[\\./])*${SYSCTL_SEGMENT}`;
 const sysctlPattern = new RegExp(`^${sysctlSource}$`);
 
 const sysctlName: Format = (name) =>
@@ -51,14 +51,14 @@ export function checkContainerSecurity(context: Field<SecurityContext>): void {
 }
 
 function checkSeccomp(profile: Field<SeccompProfile>): void {
-  const type = profile.at('type').required('type is required when seccompProfile is set').oneOf(profileTypes).value;
+  const type = profile.at('type').required('type is required when seccompProfile is set').oneOf(PROFILE_TYPES).value;
   const file = profile.at('localhostProfile');
   if (type === 'Localhost') file.required('must be set when seccomp type is Localhost').is(descendingPath);
   else if (file.isSet) file.invalid('can only be set when seccomp type is Localhost');
 }
 
 function checkAppArmor(profile: Field<AppArmorProfile>): void {
-  const type = profile.at('type').required('type is required when appArmorProfile is set').oneOf(profileTypes).value;
+  const type = profile.at('type').required('type is required when appArmorProfile is set').oneOf(PROFILE_TYPES).value;
   const name = profile.at('localhostProfile');
   if (type === 'Localhost') name.required('must be set when AppArmor type is Localhost');
   else if (name.isSet) name.invalid('can only be set when AppArmor type is Localhost');

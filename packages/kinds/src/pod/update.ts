@@ -15,7 +15,7 @@ import { type Field, validating } from '../validation/field.ts';
 import { isMirrorPod } from './annotations.ts';
 import { checkPodSpec } from './spec.ts';
 
-const changeable = [
+const CHANGEABLE = [
   '`spec.containers[*].image`',
   '`spec.initContainers[*].image`',
   '`spec.activeDeadlineSeconds`',
@@ -43,7 +43,7 @@ export function checkPodUpdate(spec: Field<PodSpec>, old: PodSpec): void {
   }
   if (old.schedulingGates?.length) checkNarrowedPlacement(spec, old);
   if (spec.value && !equalJson(fixedPart(spec.value, old), fixedPart(old, old))) {
-    spec.forbidden(`pod updates may not change fields other than ${changeable.join(',')}`);
+    spec.forbidden(`pod updates may not change fields other than ${CHANGEABLE.join(',')}`);
   }
 }
 

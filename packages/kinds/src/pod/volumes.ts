@@ -13,10 +13,10 @@ import { descendingPath, dnsLabel, type Format, noBacksteps } from '../validatio
 import { checkAgainstSchema } from '../validation/schema.ts';
 import { checkFieldReference, checkResourceReference } from './environment.ts';
 
-const fileFields = ['metadata.annotations', 'metadata.labels', 'metadata.name', 'metadata.namespace', 'metadata.uid'];
+const FILE_FIELDS = ['metadata.annotations', 'metadata.labels', 'metadata.name', 'metadata.namespace', 'metadata.uid'];
 
 /** The sources that a node can mount. */
-export const mountedSources = [
+export const MOUNTED_SOURCES = [
   'emptyDir',
   'hostPath',
   'secret',
@@ -74,7 +74,7 @@ function checkSource(volume: Field<Volume>): void {
     const template = ephemeral.at('volumeClaimTemplate').required();
     if (template.isSet) checkClaimSpec(template.at('spec'));
   });
-  if (!mountedSources.includes(source) && source !== 'ephemeral') {
+  if (!MOUNTED_SOURCES.includes(source) && source !== 'ephemeral') {
     checkAgainstSchema(volume.holding({ ...volume.value, name: 'checked' }), 'io.k8s.api.core.v1.Volume');
   }
 }
@@ -93,7 +93,7 @@ function checkDownwardFile(file: Field<DownwardAPIVolumeFile>): void {
   const [source, other] = file.keysSet(['fieldRef', 'resourceFieldRef']);
   if (!source) file.missing('one of fieldRef and resourceFieldRef is required');
   if (other) file.holding('resource').invalid('fieldRef and resourceFieldRef can not be specified simultaneously');
-  if (source === 'fieldRef') checkFieldReference(file.at('fieldRef'), fileFields);
+  if (source === 'fieldRef') checkFieldReference(file.at('fieldRef'), FILE_FIELDS);
   if (source === 'resourceFieldRef') {
     file.at('resourceFieldRef').at('containerName').required();
     checkResourceReference(file.at('resourceFieldRef'));

@@ -2,17 +2,17 @@ import type { Container, PodSpec } from '@coracle/api';
 import { isWhole } from '../kind/quantities.ts';
 import { notActedOn } from '../kind/served.ts';
 import { dnsLabel } from '../validation/formats.ts';
-import { mountedSources, sourcesOf } from './volumes.ts';
+import { MOUNTED_SOURCES, sourcesOf } from './volumes.ts';
 
-const idlePodFields = ['resourceClaims', 'hostnameOverride'] as const;
-const idleContainerFields = ['volumeDevices', 'restartPolicyRules'] as const;
+const IDLE_POD_FIELDS = ['resourceClaims', 'hostnameOverride'] as const;
+const IDLE_CONTAINER_FIELDS = ['volumeDevices', 'restartPolicyRules'] as const;
 
 /** What is valid, but will not do what its author probably expects. */
 export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
   if (!spec) return [];
-  const warnings = idlePodFields.filter((key) => spec[key]).map((key) => notActedOn(`${path}.${key}`));
+  const warnings = IDLE_POD_FIELDS.filter((key) => spec[key]).map((key) => notActedOn(`${path}.${key}`));
   for (const [index, volume] of (spec.volumes ?? []).entries()) {
-    const unknown = sourcesOf(volume).filter((source) => !mountedSources.includes(source));
+    const unknown = sourcesOf(volume).filter((source) => !MOUNTED_SOURCES.includes(source));
     warnings.push(...unknown.map((source) => notActedOn(`${path}.volumes[${index}].${source}`)));
   }
   for (const key of ['initContainers', 'containers'] as const) {
@@ -44,7 +44,7 @@ function* placementWarnings({ nodeSelector = {}, affinity }: PodSpec, path: stri
 
 function containerWarnings(container: Container, path: string): string[] {
   const { resources, env = [] } = container;
-  const warnings = idleContainerFields.filter((key) => container[key]).map((key) => notActedOn(`${path}.${key}`));
+  const warnings = IDLE_CONTAINER_FIELDS.filter((key) => container[key]).map((key) => notActedOn(`${path}.${key}`));
   for (const side of ['limits', 'requests'] as const) {
     // `128m` is a common slip for `128Mi`.
     const memory = resources?.[side]?.memory;

@@ -1,6 +1,6 @@
 import { equalJson, type Service, type ServiceSpec } from '@coracle/api';
 
-const threeHours = 10_800;
+const THREE_HOURS = 10_800;
 
 export const needsClusterIp = ({ type }: ServiceSpec): boolean => type !== 'ExternalName';
 
@@ -18,7 +18,7 @@ export function defaultService({ spec, status }: Service): void {
   if (spec.sessionAffinity === 'None') delete spec.sessionAffinityConfig;
   if (spec.sessionAffinity === 'ClientIP') {
     spec.sessionAffinityConfig = {
-      clientIP: { timeoutSeconds: spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? threeHours },
+      clientIP: { timeoutSeconds: spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? THREE_HOURS },
     };
   }
   for (const port of spec.ports ?? []) {

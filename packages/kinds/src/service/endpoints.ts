@@ -1,8 +1,8 @@
 // Where a Service's traffic goes: EndpointSlices, and the older Endpoints.
 import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints, ipFamily } from '@coracle/api';
-import { abridged, column, none, table } from '../kind/columns.ts';
+import { abridged, column, NONE, table } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';
-import { protocols } from '../pod/containers.ts';
+import { PROTOCOLS } from '../pod/containers.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsLabel, dnsSubdomain, type Format, portNumber, qualifiedName } from '../validation/formats.ts';
 import { routableAddress } from '../validation/special-addresses.ts';
@@ -54,7 +54,7 @@ function checkSlice(slice: Field<EndpointSlice>, old: EndpointSlice | undefined)
     const name = port.at('name').is(dnsLabel);
     if (names.has(name.value)) name.duplicate();
     names.add(name.value);
-    port.at('protocol').oneOf(protocols);
+    port.at('protocol').oneOf(PROTOCOLS);
     port.at('port').is(portNumber);
     port.at('appProtocol').is(qualifiedName);
   }
@@ -67,7 +67,7 @@ export const endpointsKind = builtIn(Endpoints, {
   },
   validate: validating((endpoints) => endpoints.at('subsets').items().forEach(checkSubset)),
   createOnUpdate: true,
-  columns: table(column('Endpoints', ({ subsets }) => (subsets ? targetsText(subsets) : none))),
+  columns: table(column('Endpoints', ({ subsets }) => (subsets ? targetsText(subsets) : NONE))),
 });
 
 function checkSubset(subset: Field<EndpointSubset>): void {
@@ -83,7 +83,7 @@ function checkSubset(subset: Field<EndpointSubset>): void {
     if (ports.length > 1) port.at('name').required();
     port.at('name').is(dnsLabel);
     port.at('port').or(0).is(portNumber);
-    port.at('protocol').oneOf(protocols);
+    port.at('protocol').oneOf(PROTOCOLS);
   }
 }
 

@@ -1,5 +1,5 @@
 import { type Service, Services } from '@coracle/api';
-import { column, labelsText, none, table, wide } from '../kind/columns.ts';
+import { column, labelsText, NONE, table, wide } from '../kind/columns.ts';
 import type { Kind, PartSubresource } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { faultsOf, validating } from '../validation/field.ts';
@@ -56,15 +56,15 @@ const status: PartSubresource<Service> = {
 
 const columns = table<Service>(
   column('Type', ({ spec }) => spec.type),
-  column('Cluster-IP', ({ spec }) => spec.clusterIP || none),
+  column('Cluster-IP', ({ spec }) => spec.clusterIP || NONE),
   column('External-IP', ({ spec, status }) => {
     if (spec.type === 'ExternalName') return spec.externalName;
     const balancers = (status.loadBalancer?.ingress ?? []).map(({ ip, hostname }) => ip || hostname);
-    return [...balancers, ...(spec.externalIPs ?? [])].join(',') || (spec.type === 'LoadBalancer' ? '<pending>' : none);
+    return [...balancers, ...(spec.externalIPs ?? [])].join(',') || (spec.type === 'LoadBalancer' ? '<pending>' : NONE);
   }),
   column('Port(s)', ({ spec: { ports = [] } }) => {
     const texts = ports.map(({ port, nodePort, protocol }) => `${port}${nodePort ? `:${nodePort}` : ''}/${protocol}`);
-    return texts.join(',') || none;
+    return texts.join(',') || NONE;
   }),
   wide('Selector', ({ spec }) => labelsText(spec.selector)),
 );

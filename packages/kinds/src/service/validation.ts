@@ -1,5 +1,5 @@
 import type { ServicePort, ServiceSpec } from '@coracle/api';
-import { protocols } from '../pod/containers.ts';
+import { PROTOCOLS } from '../pod/containers.ts';
 import type { Field } from '../validation/field.ts';
 import {
   cidr,
@@ -14,8 +14,8 @@ import { checkLabels } from '../validation/selectors.ts';
 import { routableAddress } from '../validation/special-addresses.ts';
 import { hasNodePorts, isReachableFromOutside, needsClusterIp, needsHealthCheckPort } from './defaults.ts';
 
-const oneDay = 86_400;
-const singleStackOnly = 'this cluster is not configured for dual-stack services';
+const ONE_DAY = 86_400;
+const SINGLE_STACK_ONLY = 'this cluster is not configured for dual-stack services';
 
 export function checkService(spec: Field<ServiceSpec>, old: ServiceSpec | undefined): void {
   const { value } = spec;
@@ -37,7 +37,7 @@ function checkClusterIp(spec: Field<ServiceSpec>, value: ServiceSpec): void {
   const [first] = addresses.items();
   if (!value.clusterIP) addresses.invalid('must be empty when `clusterIP` is not specified');
   else if (first?.value !== value.clusterIP) addresses.invalid('first value must match `clusterIP`');
-  if (addresses.length > 1) addresses.invalid(singleStackOnly);
+  if (addresses.length > 1) addresses.invalid(SINGLE_STACK_ONLY);
   if (value.clusterIP !== 'None') {
     first?.mustBe(ipAddress);
     spec.at('ports').required();
@@ -50,7 +50,7 @@ function checkClusterIp(spec: Field<ServiceSpec>, value: ServiceSpec): void {
   }
   const policy = spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);
   if (policy.value === 'RequireDualStack' && (value.clusterIP !== 'None' || value.selector))
-    policy.invalid(singleStackOnly);
+    policy.invalid(SINGLE_STACK_ONLY);
 }
 
 function checkExternalName(spec: Field<ServiceSpec>): void {
@@ -69,7 +69,7 @@ function checkPorts(ports: Field<ServicePort[]>, spec: ServiceSpec): void {
     if (ports.length > 1) port.at('name').required();
     port.at('name').is(dnsLabel).uniqueIn(names);
     const number = port.at('port').or(0).is(portNumber).value;
-    const protocol = port.at('protocol').oneOf(protocols).value;
+    const protocol = port.at('protocol').oneOf(PROTOCOLS).value;
     port.at('targetPort').or(0).is(portNumberOrName);
     port.at('appProtocol').is(qualifiedName);
     port.holding(`${number}/${protocol}`).uniqueIn(numbers);
@@ -84,7 +84,9 @@ function checkPorts(ports: Field<ServicePort[]>, spec: ServiceSpec): void {
 function checkAffinity(spec: Field<ServiceSpec>): void {
   spec.at('sessionAffinity').oneOf(['ClientIP', 'None']);
   const timeout = spec.at('sessionAffinityConfig').at('clientIP').at('timeoutSeconds');
-  timeout.is((seconds) => (seconds > 0 && seconds <= oneDay ? [] : [`must be greater than 0 and less than ${oneDay}`]));
+  timeout.is((seconds) =>
+    seconds > 0 && seconds <= ONE_DAY ? [] : [`must be greater than 0 and less than ${ONE_DAY}`],
+  );
 }
 
 function checkLoadBalancer(spec: Field<ServiceSpec>, value: ServiceSpec): void {

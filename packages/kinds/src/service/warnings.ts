@@ -1,11 +1,11 @@
 import type { Service } from '@coracle/api';
 import { notActedOn } from '../kind/served.ts';
 
-const idleFields = ['loadBalancerIP', 'trafficDistribution'] as const;
+const IDLE_FIELDS = ['loadBalancerIP', 'trafficDistribution'] as const;
 
 /** What is valid, but has no effect on a Service of this type. */
 export function serviceWarnings({ spec }: Service): string[] {
-  const warnings = idleFields.filter((key) => spec[key]).map((key) => notActedOn(`spec.${key}`));
+  const warnings = IDLE_FIELDS.filter((key) => spec[key]).map((key) => notActedOn(`spec.${key}`));
   if (spec.clusterIP === 'None') {
     if (spec.externalIPs) warnings.push('spec.externalIPs is ignored for headless services');
     if (spec.sessionAffinity !== 'None') warnings.push('spec.SessionAffinity is ignored for headless services');

@@ -12,10 +12,10 @@ import { type Field, validating } from '../validation/field.ts';
 import { dnsSubdomain } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
 
-const accessModes = { ReadWriteOnce: 'RWO', ReadOnlyMany: 'ROX', ReadWriteMany: 'RWX', ReadWriteOncePod: 'RWOP' };
+const ACCESS_MODES = { ReadWriteOnce: 'RWO', ReadOnlyMany: 'ROX', ReadWriteMany: 'RWX', ReadWriteOncePod: 'RWOP' };
 
 export function accessModesText(modes: string[] = []): string {
-  return Object.entries(accessModes)
+  return Object.entries(ACCESS_MODES)
     .flatMap(([mode, short]) => (modes.includes(mode) ? short : []))
     .join(',');
 }
@@ -48,7 +48,7 @@ export function defaultClaim(claim: PersistentVolumeClaim): void {
 }
 
 export function checkAccessModes(modes: Field<string[]>): void {
-  for (const mode of modes.value ?? []) modes.holding(mode).mustBeOneOf(Object.keys(accessModes).sort());
+  for (const mode of modes.value ?? []) modes.holding(mode).mustBeOneOf(Object.keys(ACCESS_MODES).sort());
   if (modes.value?.includes('ReadWriteOncePod') && new Set(modes.value).size > 1) {
     modes.forbidden('may not use ReadWriteOncePod with other access modes');
   }

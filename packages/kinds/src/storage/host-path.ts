@@ -2,7 +2,7 @@ import type { HostPathVolumeSource } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import { noBacksteps } from '../validation/formats.ts';
 
-const hostPathTypes = [
+const HOST_PATH_TYPES = [
   '',
   'BlockDevice',
   'CharDevice',
@@ -15,5 +15,5 @@ const hostPathTypes = [
 
 export function checkHostPath(hostPath: Field<HostPathVolumeSource>): void {
   hostPath.at('path').required().is(noBacksteps);
-  hostPath.at('type').oneOf(hostPathTypes);
+  hostPath.at('type').oneOf(HOST_PATH_TYPES);
 }

@@ -18,7 +18,7 @@ import { accessModesText, checkAccessModes } from './claim.ts';
 import { checkHostPath } from './host-path.ts';
 
 /** Every other field of the spec names a source. */
-const settings = [
+const SETTINGS = [
   'capacity',
   'accessModes',
   'claimRef',
@@ -30,7 +30,7 @@ const settings = [
   'volumeAttributesClassName',
 ];
 
-const sourcesOf = (spec: object = {}) => Object.entries(spec).filter(([key]) => !settings.includes(key));
+const sourcesOf = (spec: object = {}) => Object.entries(spec).filter(([key]) => !SETTINGS.includes(key));
 
 export const volumeKind = builtIn(PersistentVolumes, {
   defaults({ spec, status }) {

@@ -2,7 +2,7 @@ import { equalJson, type FieldError, fieldError } from '@coracle/api';
 import type { Format } from './formats.ts';
 
 /** So that a refusal is never much larger than the request. */
-const maxFaults = 200;
+const MAX_FAULTS = 200;
 
 /** Runs checks over an object, and returns every fault that they found. */
 export function faultsOf<T>(object: T, check: (root: Field<T>) => void): FieldError[] {
@@ -171,7 +171,7 @@ export class Field<T> {
   }
 
   get #hasEnough(): boolean {
-    return this.#faults.length >= maxFaults;
+    return this.#faults.length >= MAX_FAULTS;
   }
 
   #report(describe: () => FieldError): void {

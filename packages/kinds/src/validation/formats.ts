@@ -14,20 +14,20 @@ function pattern(source: string, maxLength: number, rule: string, ...examples: s
   };
 }
 
-const label = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const alphanumericEnds = 'must start and end with an alphanumeric character';
+const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const ALPHANUMERIC_ENDS = 'must start and end with an alphanumeric character';
 
 export const dnsSubdomain = pattern(
-  `${label}(\\.${label})*`,
+  `${LABEL}(\\.${LABEL})*`,
   253,
-  `a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and ${alphanumericEnds}`,
+  `a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and ${ALPHANUMERIC_ENDS}`,
   'example.com',
 );
 
 const undottedLabel = pattern(
-  label,
+  LABEL,
   63,
-  `a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and ${alphanumericEnds}`,
+  `a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and ${ALPHANUMERIC_ENDS}`,
   'my-name',
   '123-abc',
 );
@@ -43,9 +43,9 @@ export const dns1035Label = pattern(
   'abc-123',
 );
 
-const word = '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]';
-const wordRule = `consist of alphanumeric characters, '-', '_' or '.', and ${alphanumericEnds}`;
-const namePart = pattern(word, 63, `must ${wordRule}`, 'MyName', 'my.name', '123-abc');
+const WORD = '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]';
+const wordRule = `consist of alphanumeric characters, '-', '_' or '.', and ${ALPHANUMERIC_ENDS}`;
+const namePart = pattern(WORD, 63, `must ${wordRule}`, 'MyName', 'my.name', '123-abc');
 
 /** A label's key, and much else: `name` or `example.com/name`. */
 export const qualifiedName: Format = (value) => {
@@ -64,7 +64,7 @@ export const qualifiedName: Format = (value) => {
 };
 
 export const labelValue = pattern(
-  `(${word})?`,
+  `(${WORD})?`,
   63,
   `a valid label must be an empty string or ${wordRule}`,
   'MyValue',

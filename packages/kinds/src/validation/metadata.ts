@@ -17,8 +17,8 @@ interface MetadataRules {
   validateName?(name: string): string[];
 }
 
-const maxAnnotationBytes = 256 * 1024;
-const standardFinalizers = ['kubernetes', 'orphan', 'foregroundDeletion'];
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
 
 /** The rules that hold for every stored kind, custom ones included. */
 export function validateMetadata(kind: MetadataRules, object: KubeObject, old?: KubeObject): FieldError[] {
@@ -72,7 +72,7 @@ export function checkAnnotations(annotations: Field<Record<string, string>>): vo
     annotations.holding(key).mustBe((name) => qualifiedName(name.toLowerCase()));
     bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
   }
-  if (bytes > maxAnnotationBytes) annotations.tooLong(maxAnnotationBytes);
+  if (bytes > MAX_ANNOTATION_BYTES) annotations.tooLong(MAX_ANNOTATION_BYTES);
 }
 
 function checkOwners(owners: Field<OwnerReference[]>): void {
@@ -109,7 +109,7 @@ function demandsQualifiedFinalizers({ customSchema, resource }: MetadataRules): 
 
 export function checkFinalizerDomain(finalizer: Field<string>): void {
   const name = finalizer.value ?? '';
-  if (!name.includes('/') && !standardFinalizers.includes(name)) {
+  if (!name.includes('/') && !STANDARD_FINALIZERS.includes(name)) {
     finalizer.invalid('name is neither a standard finalizer name nor is it fully qualified');
   }
 }

@@ -16,7 +16,7 @@ import { normalize, shapeOf } from '@coracle/schema';
 import { builtIn, convertedBy, status } from '../kind/served.ts';
 import { autoscalerColumns, cpuTarget, defaultAutoscaler, validateAutoscaler } from './autoscaler.ts';
 
-const restAnnotation = 'autoscaling.coracle.dev/v2';
+const REST_ANNOTATION = 'autoscaling.coracle.dev/v2';
 
 export const autoscalerV1Kind = builtIn(V1HorizontalPodAutoscalers, {
   defaults({ spec }) {
@@ -41,7 +41,7 @@ export function toV1({ metadata, spec, status }: HorizontalPodAutoscaler): V1Hor
     kind: 'HorizontalPodAutoscaler',
     apiVersion: 'autoscaling/v1',
     metadata:
-      rest === '{}' ? metadata : { ...metadata, annotations: { ...metadata.annotations, [restAnnotation]: rest } },
+      rest === '{}' ? metadata : { ...metadata, annotations: { ...metadata.annotations, [REST_ANNOTATION]: rest } },
     spec: { ...sharedSpec, targetCPUUtilizationPercentage: target },
     status: {
       ...sharedStatus,
@@ -52,7 +52,7 @@ export function toV1({ metadata, spec, status }: HorizontalPodAutoscaler): V1Hor
 }
 
 export function toV2({ metadata, spec, status }: V1HorizontalPodAutoscaler): HorizontalPodAutoscaler {
-  const { [restAnnotation]: rest = '{}', ...annotations } = metadata.annotations ?? {};
+  const { [REST_ANNOTATION]: rest = '{}', ...annotations } = metadata.annotations ?? {};
   const { metrics, behavior, currentMetrics, conditions } = parseRest(rest);
   const { targetCPUUtilizationPercentage: target, ...sharedSpec } = spec;
   const { currentCPUUtilizationPercentage: current, ...sharedStatus } = status;
@@ -90,5 +90,5 @@ function parseRest(text: string): Record<string, unknown> {
   } catch {
     // Refused below, like any other value that is not an object.
   }
-  throw badRequest(`the annotation ${restAnnotation} must be a JSON object; remove it, or use autoscaling/v2`);
+  throw badRequest(`the annotation ${REST_ANNOTATION} must be a JSON object; remove it, or use autoscaling/v2`);
 }

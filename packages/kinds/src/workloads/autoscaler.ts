@@ -6,13 +6,13 @@ import {
   type MetricStatus,
   type MetricTarget,
 } from '@coracle/api';
-import { column, none, table } from '../kind/columns.ts';
+import { column, NONE, table } from '../kind/columns.ts';
 import { positiveQuantity } from '../kind/quantities.ts';
 import { builtIn, notActedOn, status } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { atLeast, between, pathSegment, positive } from '../validation/formats.ts';
 
-const sourceByType = {
+const SOURCE_BY_TYPE = {
   Object: 'object',
   Pods: 'pods',
   Resource: 'resource',
@@ -20,7 +20,7 @@ const sourceByType = {
   External: 'external',
 } as const;
 
-const sources = Object.values(sourceByType);
+const sources = Object.values(SOURCE_BY_TYPE);
 
 export const cpuTarget = (averageUtilization: number): MetricSpec => ({
   type: 'Resource',
@@ -59,7 +59,7 @@ export const autoscalerColumns = table<HorizontalPodAutoscaler>(
   column('Reference', ({ spec }) => `${spec.scaleTargetRef.kind}/${spec.scaleTargetRef.name}`),
   column('Targets', ({ spec: { metrics = [] }, status }) => {
     const shown = metrics.slice(0, 2).map((metric, index) => targetText(metric, status.currentMetrics?.[index]));
-    return (shown.join(', ') || none) + (metrics.length > 2 ? ` + ${metrics.length - 2} more...` : '');
+    return (shown.join(', ') || NONE) + (metrics.length > 2 ? ` + ${metrics.length - 2} more...` : '');
   }),
   column('MinPods', ({ spec }) => String(spec.minReplicas)),
   column('MaxPods', ({ spec }) => spec.maxReplicas),
@@ -79,8 +79,8 @@ function checkMetric(metric: Field<MetricSpec>): void {
   const type = metric
     .at('type')
     .required('must specify a metric source type')
-    .mustBeOneOf(Object.keys(sourceByType).sort());
-  const expected = Object.entries(sourceByType).find(([name]) => name === type.value)?.[1];
+    .mustBeOneOf(Object.keys(SOURCE_BY_TYPE).sort());
+  const expected = Object.entries(SOURCE_BY_TYPE).find(([name]) => name === type.value)?.[1];
   if (expected) metric.at(expected).required('must populate information for the given metric source');
   for (const key of metric.keysSet(sources)) {
     if (expected && key !== expected) metric.at(key).forbidden('must populate the given metric source only');

@@ -1,6 +1,6 @@
 import { type CronJob, CronJobs, type FieldError, messageOf } from '@coracle/api';
 import { parseSchedule } from '@coracle/api/schedule';
-import { column, count, none, selectorText, since, table, templateColumns, wide } from '../kind/columns.ts';
+import { column, count, NONE, selectorText, since, table, templateColumns, wide } from '../kind/columns.ts';
 import { builtIn, specOf, status } from '../kind/served.ts';
 import { checkTemplate } from '../pod/spec.ts';
 import { podWarnings } from '../pod/warnings.ts';
@@ -10,7 +10,7 @@ import { defaultJobTemplate } from './job.ts';
 import { checkJobSpec } from './job-validation.ts';
 
 /** Its Jobs' names add eleven characters, and must fit in a label. */
-const maxNameLength = 52;
+const MAX_NAME_LENGTH = 52;
 
 export const cronJobKind = builtIn(CronJobs, {
   defaults({ spec }) {
@@ -25,11 +25,11 @@ export const cronJobKind = builtIn(CronJobs, {
   generationOf: specOf,
   columns: table<CronJob>(
     column('Schedule', ({ spec }) => spec.schedule),
-    column('Timezone', ({ spec }) => spec.timeZone ?? none),
+    column('Timezone', ({ spec }) => spec.timeZone ?? NONE),
     { name: 'Suspend', type: 'boolean', cell: ({ spec }) => (spec.suspend ? 'True' : 'False') },
     count('Active', ({ status }) => status.active?.length),
     column('Last Schedule', ({ status }, now) =>
-      status.lastScheduleTime ? since(status.lastScheduleTime, now) : none,
+      status.lastScheduleTime ? since(status.lastScheduleTime, now) : NONE,
     ),
     ...templateColumns<CronJob>(({ spec }) => spec.jobTemplate.spec?.template),
     wide('Selector', ({ spec }) => selectorText(spec.jobTemplate.spec?.selector)),
@@ -58,7 +58,7 @@ async function validate(cronJob: CronJob, old: CronJob | undefined): Promise<Fie
     root
       .at('metadata')
       .at('name')
-      .is((name) => (name.length > maxNameLength ? [`must be no more than ${maxNameLength} characters`] : []));
+      .is((name) => (name.length > MAX_NAME_LENGTH ? [`must be no more than ${MAX_NAME_LENGTH} characters`] : []));
   });
 }
 

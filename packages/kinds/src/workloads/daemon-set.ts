@@ -7,7 +7,7 @@ import { nonNegative } from '../validation/formats.ts';
 import { checkLongRunning, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
 import { countingStatus } from './status.ts';
 
-const templateGeneration = 'deprecated.daemonset.template.generation';
+const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 export const daemonSetKind = builtIn(DaemonSets, {
   defaults({ spec }) {
@@ -44,9 +44,9 @@ export const daemonSetKind = builtIn(DaemonSets, {
 
 /** The controller copies this count to its pods' label `pod-template-generation`. */
 function countTemplates({ metadata, spec }: DaemonSet, old: DaemonSet | undefined): void {
-  const before = Number(old?.metadata.annotations?.[templateGeneration] ?? 0);
+  const before = Number(old?.metadata.annotations?.[TEMPLATE_GENERATION] ?? 0);
   const count = equalJson(spec.template, old?.spec.template) ? before : before + 1;
-  metadata.annotations = { ...metadata.annotations, [templateGeneration]: String(count) };
+  metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(count) };
 }
 
 function checkStrategy(strategy: Field<DaemonSetUpdateStrategy>): void {

@@ -2,18 +2,18 @@ import type { JobSpec, PodFailurePolicyOnExitCodesRequirement, PodSpec, SuccessP
 import type { Field } from '../validation/field.ts';
 import { nonNegative, qualifiedName } from '../validation/formats.ts';
 
-const maxRules = 20;
-const maxIndexesLength = 64 * 1024;
-const actions = ['Count', 'FailIndex', 'FailJob', 'Ignore'];
+const MAX_RULES = 20;
+const MAX_INDEXES_LENGTH = 64 * 1024;
+const ACTIONS = ['Count', 'FailIndex', 'FailJob', 'Ignore'];
 
 export function checkSuccessPolicy(policy: Field<SuccessPolicy>, completions: number): void {
   const rules = policy.at('rules').required('at least one rules must be specified when the successPolicy is specified');
-  for (const rule of rules.atMostItems(maxRules).items()) {
+  for (const rule of rules.atMostItems(MAX_RULES).items()) {
     if (rule.keysSet(['succeededCount', 'succeededIndexes']).length === 0) {
       rule.missing('at least one of succeededCount or succeededIndexes must be specified');
     }
     const indexes = rule.at('succeededIndexes');
-    if ((indexes.value?.length ?? 0) > maxIndexesLength) indexes.tooLong(maxIndexesLength);
+    if ((indexes.value?.length ?? 0) > MAX_INDEXES_LENGTH) indexes.tooLong(MAX_INDEXES_LENGTH);
     else if (indexes.value !== undefined && !areIndexes(indexes.value, completions)) {
       indexes.invalid(`error parsing succeededIndexes: must be increasing indexes or ranges below ${completions}`);
     }
@@ -32,16 +32,16 @@ function areIndexes(text: string, completions: number): boolean {
 }
 
 export function checkFailurePolicy(spec: Field<JobSpec>): void {
-  for (const rule of spec.at('podFailurePolicy').at('rules').atMostItems(maxRules).items()) {
+  for (const rule of spec.at('podFailurePolicy').at('rules').atMostItems(MAX_RULES).items()) {
     const action = rule
       .at('action')
-      .required(`valid values: ["${actions.join('" "')}"]`)
-      .oneOf(actions);
+      .required(`valid values: ["${ACTIONS.join('" "')}"]`)
+      .oneOf(ACTIONS);
     if (action.value === 'FailIndex' && !spec.at('backoffLimitPerIndex').isSet) {
       action.invalid('requires the backoffLimitPerIndex to be set');
     }
     rule.at('onExitCodes').ifSet((codes) => checkExitCodes(codes, spec.value?.template.spec));
-    for (const pattern of rule.at('onPodConditions').atMostItems(maxRules).items()) {
+    for (const pattern of rule.at('onPodConditions').atMostItems(MAX_RULES).items()) {
       pattern.at('type').mustBe(qualifiedName);
       pattern.at('status').oneOf(['False', 'True', 'Unknown']);
     }

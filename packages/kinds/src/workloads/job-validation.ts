@@ -4,7 +4,7 @@ import { dnsLabel, nonNegative } from '../validation/formats.ts';
 import { checkFailurePolicy, checkSuccessPolicy } from './job-policies.ts';
 import { checkSelectedTemplate } from './selected-template.ts';
 
-const counts = [
+const COUNTS = [
   'parallelism',
   'completions',
   'activeDeadlineSeconds',
@@ -14,14 +14,14 @@ const counts = [
   'maxFailedIndexes',
 ] as const;
 
-const fixedFields = [
+const FIXED_FIELDS = [
   'completionMode',
   'podFailurePolicy',
   'backoffLimitPerIndex',
   'managedBy',
   'successPolicy',
 ] as const;
-const maxIndexedParallelism = 100_000;
+const MAX_INDEXED_PARALLELISM = 100_000;
 
 export function checkJob(job: Field<Job>, old: Job | undefined): void {
   const spec = job.at('spec');
@@ -45,7 +45,7 @@ function checkIdentity(job: Field<Job>): void {
 
 /** All but the selector and the template, so that it serves for a CronJob too. */
 export function checkJobSpec(spec: Field<JobSpec>, old: JobSpec | undefined): void {
-  for (const key of counts) spec.at(key).is(nonNegative);
+  for (const key of COUNTS) spec.at(key).is(nonNegative);
   if (spec.at('completionMode').oneOf(['NonIndexed', 'Indexed']).value === 'Indexed') checkIndexed(spec, old);
   else {
     for (const key of spec.keysSet(['backoffLimitPerIndex', 'maxFailedIndexes', 'successPolicy'])) {
@@ -67,10 +67,10 @@ export function checkJobSpec(spec: Field<JobSpec>, old: JobSpec | undefined): vo
 function checkIndexed(spec: Field<JobSpec>, old: JobSpec | undefined): void {
   const completions = spec.at('completions').required('when completion mode is Indexed').value ?? 0;
   const { parallelism = 0, maxFailedIndexes = 0 } = spec.value ?? {};
-  if (parallelism > maxIndexedParallelism) {
+  if (parallelism > MAX_INDEXED_PARALLELISM) {
     spec
       .at('parallelism')
-      .invalid(`must be less than or equal to ${maxIndexedParallelism} when completion mode is Indexed`);
+      .invalid(`must be less than or equal to ${MAX_INDEXED_PARALLELISM} when completion mode is Indexed`);
   }
   if (maxFailedIndexes > completions) spec.at('maxFailedIndexes').invalid('must be less than or equal to completions');
   // A Job's policy cannot be mended, so checking it again could only keep a stored Job from being deleted.
@@ -89,7 +89,7 @@ function checkUpdate(spec: Field<JobSpec>, old: Job): void {
   const isQueued = old.spec.suspend && !old.status.startTime;
   const fixedPart = isQueued ? withoutPlacement : (template: PodTemplateSpec) => template;
   spec.at('template').holding(fixedPart(value.template)).unchanged(fixedPart(old.spec.template));
-  for (const key of fixedFields) spec.at(key).unchanged(old.spec[key]);
+  for (const key of FIXED_FIELDS) spec.at(key).unchanged(old.spec[key]);
 }
 
 function withoutPlacement({ spec }: PodTemplateSpec): object {

@@ -15,7 +15,7 @@ import { dnsLabel, nonNegative } from '../validation/formats.ts';
 import { checkLongRunning, templateWarnings } from './selected-template.ts';
 import { replicaStatus } from './status.ts';
 
-const changeable = [
+const CHANGEABLE = [
   'replicas',
   'ordinals',
   'template',
@@ -70,7 +70,7 @@ function checkStatefulSet(set: Field<StatefulSet>, old: StatefulSet | undefined)
   spec.at('ordinals').at('start').is(nonNegative);
   checkLongRunning(spec.holding(withClaimVolumes(spec.value)), undefined, 'StatefulSet');
   if (old && !equalJson(fixedPart(spec.value), fixedPart(old.spec))) {
-    const quoted = changeable.map((name) => `'${name}'`);
+    const quoted = CHANGEABLE.map((name) => `'${name}'`);
     const allowed = `${quoted.slice(0, -1).join(', ')} and ${quoted.at(-1)}`;
     spec.forbidden(`updates to statefulset spec for fields other than ${allowed} are forbidden`);
   }
@@ -96,5 +96,5 @@ function withClaimVolumes(spec: StatefulSetSpec): StatefulSetSpec {
 }
 
 function fixedPart(spec: StatefulSetSpec): object {
-  return Object.fromEntries(Object.entries(spec).filter(([key]) => !changeable.includes(key)));
+  return Object.fromEntries(Object.entries(spec).filter(([key]) => !CHANGEABLE.includes(key)));
 }

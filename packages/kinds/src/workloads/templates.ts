@@ -7,7 +7,7 @@ import {
   PodTemplates,
   splitApiVersion,
 } from '@coracle/api';
-import { column, labelsText, nameColumn, none, table, templateColumns } from '../kind/columns.ts';
+import { column, labelsText, NONE, nameColumn, table, templateColumns } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
 import { checkTemplate } from '../pod/spec.ts';
@@ -35,7 +35,7 @@ export const controllerRevisionKind = builtIn(ControllerRevisions, {
   columns: table<ControllerRevision>(
     column('Controller', (revision) => {
       const owner = controllerOf(revision);
-      if (!owner) return none;
+      if (!owner) return NONE;
       const { group } = splitApiVersion(owner.apiVersion);
       return `${owner.kind.toLowerCase()}${group && `.${group}`}/${owner.name}`;
     }),

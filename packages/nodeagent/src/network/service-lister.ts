@@ -1,4 +1,11 @@
-import { type EndpointSlice, EndpointSlices, objectKey, type Service, Services, serviceNameLabel } from '@coracle/api';
+import {
+  type EndpointSlice,
+  EndpointSlices,
+  objectKey,
+  SERVICE_NAME_LABEL,
+  type Service,
+  Services,
+} from '@coracle/api';
 import type { Informers } from '@coracle/client';
 
 /** The cluster's Services and their endpoints, as the Service rules and DNS read them. */
@@ -14,7 +21,7 @@ export function createServiceLister(informers: Informers): ServiceLister {
   const services = informers.of(Services);
   const slices = informers.of(EndpointSlices);
   const serviceKey = ({ metadata: { namespace, labels } }: EndpointSlice) =>
-    objectKey({ namespace, name: labels?.[serviceNameLabel] ?? '' });
+    objectKey({ namespace, name: labels?.[SERVICE_NAME_LABEL] ?? '' });
 
   const slicesByService = slices.index((slice) => (slice.addressType === 'IPv4' ? [serviceKey(slice)] : []));
   const slicesByAddress = slices.index((slice) => slice.endpoints?.map((endpoint) => endpoint.addresses[0]) ?? []);

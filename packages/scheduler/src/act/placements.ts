@@ -1,4 +1,4 @@
-import { ApiError, journalApiVersion, messageOf, type Placement } from '@coracle/api';
+import { ApiError, JOURNAL_API_VERSION, messageOf, type Placement } from '@coracle/api';
 import type { Environment } from '@coracle/client';
 
 const GATHER_MS = 50;
@@ -34,11 +34,11 @@ export class PlacementReporter {
 
   async #send(): Promise<void> {
     const { client, log, signal } = this.#environment;
-    const path = `/apis/${journalApiVersion}/placements`;
+    const path = `/apis/${JOURNAL_API_VERSION}/placements`;
     try {
       for (let left = this.#unsent.length; left > 0; left -= BATCH_SIZE) {
         const body = {
-          apiVersion: journalApiVersion,
+          apiVersion: JOURNAL_API_VERSION,
           kind: 'PlacementList',
           items: this.#unsent.splice(0, BATCH_SIZE),
         };

@@ -1,12 +1,12 @@
-import { ApiError } from '@coracle/api';
+import { ApiError, type ManagedFieldsEntry } from '@coracle/api';
 import type { Steps } from '../shape/steps.ts';
-import { type Entry, fieldsOf } from './entries.ts';
+import { fieldsOf } from './entries.ts';
 import { type FieldSet, intersection, leavesOf, pathsOf } from './field-set.ts';
 
-const maxListed = 1000;
+const MAX_LISTED = 1000;
 
 /** Refuses an apply that would change a field which one of `others` owns. */
-export function* refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined): Steps<void> {
+export function* refuseConflicts(others: readonly ManagedFieldsEntry[], changed: FieldSet | undefined): Steps<void> {
   yield;
   // One manager's `labels: {}` does not stand in the way of another's first label.
   const values = changed && leavesOf(changed);
@@ -14,12 +14,12 @@ export function* refuseConflicts(others: readonly Entry[], changed: FieldSet | u
   let count = 0;
   for (const entry of others) {
     yield;
-    const contested = count < maxListed && intersection(fieldsOf(entry), values);
+    const contested = count < MAX_LISTED && intersection(fieldsOf(entry), values);
     if (!contested) continue;
     const paths: string[] = [];
     for (const path of pathsOf(contested)) {
       paths.push(path);
-      if (++count === maxListed) break;
+      if (++count === MAX_LISTED) break;
     }
     conflicts.push({ owner: describeOwner(entry).slice(0, 512), paths });
   }
@@ -32,11 +32,11 @@ export function* refuseConflicts(others: readonly Entry[], changed: FieldSet | u
   const message =
     causes.length === 1
       ? `Apply failed with 1 conflict: ${first.message}: ${first.field}`
-      : `Apply failed with ${count === maxListed ? 'at least ' : ''}${count} conflicts: ${listed.join('\n')}`;
+      : `Apply failed with ${count === MAX_LISTED ? 'at least ' : ''}${count} conflicts: ${listed.join('\n')}`;
   throw new ApiError(409, 'Conflict', message, { causes });
 }
 
-function describeOwner({ manager = '', subresource, operation, apiVersion }: Entry): string {
+function describeOwner({ manager = '', subresource, operation, apiVersion }: ManagedFieldsEntry): string {
   const door = subresource ? ` with subresource "${subresource}"` : '';
   return `${JSON.stringify(manager)}${door}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
 }

@@ -14,10 +14,9 @@ export interface Writer {
   hasStatus: boolean;
 }
 
-export type Entry = ManagedFieldsEntry;
 type Operation = 'Apply' | 'Update';
 
-const maxUpdaters = 10;
+const MAX_UPDATERS = 10;
 
 /** The part of an object that this writer can own: not its identity, and not what the write would discard. */
 export function ownablePart(object: object, { subresource, hasStatus }: Writer): JsonObject {
@@ -29,13 +28,13 @@ export function ownablePart(object: object, { subresource, hasStatus }: Writer):
   return { metadata: ownable, ...rest, status: keepsStatus ? status : undefined };
 }
 
-export function fieldsOf(entry: Entry | undefined): FieldSet | undefined {
+export function fieldsOf(entry: ManagedFieldsEntry | undefined): FieldSet | undefined {
   // Entries are checked when a client supplies them, so what is stored is a field set.
   const fields = entry?.fieldsV1 as FieldSet | undefined;
   return fields && !isEmpty(fields) ? fields : undefined;
 }
 
-export function isEntryOf(entry: Entry, writer: Writer, operation: Operation): boolean {
+export function isEntryOf(entry: ManagedFieldsEntry, writer: Writer, operation: Operation): boolean {
   return (
     (entry.manager ?? '') === writer.manager &&
     entry.operation === operation &&
@@ -44,26 +43,29 @@ export function isEntryOf(entry: Entry, writer: Writer, operation: Operation): b
   );
 }
 
-export function newEntry(writer: Writer, operation: Operation, fields: FieldSet | undefined): Entry {
+export function newEntry(writer: Writer, operation: Operation, fields: FieldSet | undefined): ManagedFieldsEntry {
   const { manager, apiVersion, subresource } = writer;
   const time = timestamp();
-  const entry: Entry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1: fields };
+  const entry: ManagedFieldsEntry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1: fields };
   if (subresource) entry.subresource = subresource;
   return entry;
 }
 
-export function withoutFields(entries: readonly Entry[], fields: FieldSet | undefined): Entry[] {
+export function withoutFields(
+  entries: readonly ManagedFieldsEntry[],
+  fields: FieldSet | undefined,
+): ManagedFieldsEntry[] {
   return entries.map((entry) => ({ ...entry, fieldsV1: difference(fieldsOf(entry), fields) }));
 }
 
 /** Sets `managedFields`: appliers first, then oldest first, without those who own nothing. */
-export function setEntries(object: KubeObject, entries: readonly Entry[]): void {
+export function setEntries(object: KubeObject, entries: readonly ManagedFieldsEntry[]): void {
   const sorted = capUpdaters(entries.filter(fieldsOf).sort(byOperationAndAge));
   if (sorted.length > 0) object.metadata.managedFields = sorted;
   else delete object.metadata.managedFields;
 }
 
-function byOperationAndAge(a: Entry, b: Entry): number {
+function byOperationAndAge(a: ManagedFieldsEntry, b: ManagedFieldsEntry): number {
   for (const key of ['operation', 'time', 'manager', 'apiVersion', 'subresource'] as const) {
     if (a[key] !== b[key]) return (a[key] ?? '') < (b[key] ?? '') ? -1 : 1;
   }
@@ -71,10 +73,10 @@ function byOperationAndAge(a: Entry, b: Entry): number {
 }
 
 /** Folds the oldest updaters into one entry, so that many writers cannot grow an object without bound. */
-function capUpdaters(entries: Entry[]): Entry[] {
+function capUpdaters(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[] {
   const updaters = entries.filter((entry) => entry.operation === 'Update');
-  if (updaters.length <= maxUpdaters) return entries;
-  const oldest = updaters.splice(0, updaters.length - maxUpdaters + 1);
+  if (updaters.length <= MAX_UPDATERS) return entries;
+  const oldest = updaters.splice(0, updaters.length - MAX_UPDATERS + 1);
   const { subresource, ...newest } = oldest.at(-1) ?? {};
   const ancient = { ...newest, manager: 'ancient-changes', fieldsV1: union(oldest.map(fieldsOf)) };
   return [...entries.filter((entry) => entry.operation !== 'Update'), ancient, ...updaters];

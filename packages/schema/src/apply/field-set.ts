@@ -99,11 +99,11 @@ function isStep(step: string): boolean {
 export function* pathsOf(set: FieldSet, prefix = ''): Generator<string> {
   if (prefix && includesItself(set)) yield prefix;
   for (const step in set) {
-    if (step !== '.') yield* pathsOf(set[step] ?? leaf, (prefix + formatStep(step)).slice(0, longestPath));
+    if (step !== '.') yield* pathsOf(set[step] ?? leaf, (prefix + formatStep(step)).slice(0, MAX_PATH));
   }
 }
 
-const longestPath = 1024;
+const MAX_PATH = 1024;
 
 function formatStep(step: string): string {
   const argument = step.slice(2);

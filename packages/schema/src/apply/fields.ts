@@ -1,6 +1,6 @@
 import { equalJson, getOwn, isPlainObject, memoize, stringifyJson } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
-import { maxKeys, tooLargeToStore } from '../shape/limits.ts';
+import { MAX_KEYS, tooLargeToStore } from '../shape/limits.ts';
 import { normalize } from '../shape/normalize.ts';
 import { fieldAt, type ListShape, type Shape, shapeAt } from '../shape/shape.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
@@ -55,13 +55,13 @@ export function blank(shape: Shape): JsonObject {
 const fieldStep = memoize((key) => `f:${key}`);
 
 /** Comparing a list whole is a short cut. At every level of nested lists, it would pass over the innermost too often. */
-const listsComparedWhole = 2;
+const LISTS_COMPARED_WHOLE = 2;
 
 /** The fields that `after` adds to `before`, or gives another value. This runs on every write. */
 export function* changedFields(before: unknown, after: unknown, shape: Shape, lists = 0): Steps<MaybeSet> {
   if (before === after || after === undefined) return undefined;
   if (Array.isArray(after) && isGranularList(shape)) {
-    if (lists < listsComparedWhole && equalJson(before, after)) return undefined;
+    if (lists < LISTS_COMPARED_WHOLE && equalJson(before, after)) return undefined;
     return yield* changedItems(before, after, shape, lists + 1);
   }
   if (!isPlainObject(after) || !isGranularObject(shape)) return equalJson(before, after) ? undefined : leaf;
@@ -84,7 +84,7 @@ function* changedItems(before: unknown, after: unknown[], shape: ListShape, list
   const old = isNew ? undefined : yield* itemsByStep(before, shape);
   const items = yield* itemsByStep(after, shape);
   // Each new item becomes a key in `managedFields`.
-  if (items.size - (old?.size ?? 0) > maxKeys) throw tooLargeToStore();
+  if (items.size - (old?.size ?? 0) > MAX_KEYS) throw tooLargeToStore();
   let node: MaybeSet;
   for (const [step, item] of items) {
     if (isDue()) yield;

@@ -8,11 +8,11 @@ import type { Writer } from './entries.ts';
 import { difference, type FieldSet } from './field-set.ts';
 import { changedFields, configuredFields } from './fields.ts';
 
-const annotation = 'kubectl.kubernetes.io/last-applied-configuration';
-const maxAnnotationLength = 256 * 1024;
+const ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';
+const MAX_ANNOTATION_LENGTH = 256 * 1024;
 
 function lastApplied(live: KubeObject | undefined, { manager }: Writer): string | undefined {
-  return manager === 'kubectl' ? live?.metadata.annotations?.[annotation] : undefined;
+  return manager === 'kubectl' ? live?.metadata.annotations?.[ANNOTATION] : undefined;
 }
 
 /** The fields that client-side apply set, and that nobody has changed since. */
@@ -33,8 +33,8 @@ export function* clientSideFields(live: KubeObject | undefined, writer: Writer):
 export function refreshLastApplied(object: KubeObject, configuration: KubeObject, writer: Writer): void {
   const { annotations } = object.metadata;
   if (!annotations || !lastApplied(object, writer)) return;
-  const { [annotation]: _, ...configured } = configuration.metadata.annotations ?? {};
+  const { [ANNOTATION]: _, ...configured } = configuration.metadata.annotations ?? {};
   const metadata = { ...configuration.metadata, annotations: configured };
-  annotations[annotation] = `${stringifyJson({ ...configuration, metadata })}\n`;
-  if (Object.entries(annotations).flat().join('').length > maxAnnotationLength) delete annotations[annotation];
+  annotations[ANNOTATION] = `${stringifyJson({ ...configuration, metadata })}\n`;
+  if (Object.entries(annotations).flat().join('').length > MAX_ANNOTATION_LENGTH) delete annotations[ANNOTATION];
 }

@@ -1,19 +1,10 @@
-import { badRequest, equalJson, fieldError, invalid, type KubeObject } from '@coracle/api';
+import { badRequest, equalJson, fieldError, invalid, type KubeObject, type ManagedFieldsEntry } from '@coracle/api';
 import { isEmpty } from '../shape/json-value.ts';
 import { normalizeInSteps } from '../shape/normalize.ts';
 import type { Pace } from '../shape/steps.ts';
 import { atOnce, paced, type Steps } from '../shape/steps.ts';
 import { refuseConflicts } from './conflicts.ts';
-import {
-  type Entry,
-  fieldsOf,
-  isEntryOf,
-  newEntry,
-  ownablePart,
-  setEntries,
-  type Writer,
-  withoutFields,
-} from './entries.ts';
+import { fieldsOf, isEntryOf, newEntry, ownablePart, setEntries, type Writer, withoutFields } from './entries.ts';
 import { difference, isFieldSet, type MaybeSet, union } from './field-set.ts';
 import { blank, changedFields, configuredFields } from './fields.ts';
 import { clientSideFields, refreshLastApplied } from './last-applied.ts';
@@ -21,19 +12,19 @@ import { merge, removeAbandoned } from './merge.ts';
 
 export type { Writer };
 
-const maxManagerLength = 128;
-const unprintable = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+const MAX_MANAGER_LENGTH = 128;
+const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 
 /** The `fieldManager` parameter, or else the program that the User-Agent names. */
 export function fieldManagerOf(parameter: string | null | undefined, userAgent = ''): string {
   if (!parameter) {
-    return (userAgent.split('/', 1)[0] ?? '').replace(unprintable, '').slice(0, maxManagerLength) || 'unknown';
+    return (userAgent.split('/', 1)[0] ?? '').replace(UNPRINTABLE, '').slice(0, MAX_MANAGER_LENGTH) || 'unknown';
   }
-  if (parameter.length > maxManagerLength || parameter.search(unprintable) >= 0) {
+  if (parameter.length > MAX_MANAGER_LENGTH || parameter.search(UNPRINTABLE) >= 0) {
     const problem = fieldError.invalid(
       'fieldManager',
       parameter,
-      `must be at most ${maxManagerLength} printable characters`,
+      `must be at most ${MAX_MANAGER_LENGTH} printable characters`,
     );
     throw invalid({ group: 'meta.k8s.io', kind: 'UpdateOptions' }, '', [problem]);
   }
@@ -83,7 +74,11 @@ function* compare(
 }
 
 /** A client may rewrite the entries, or clear them with `[{}]`. Leaving them out or garbling them changes nothing. */
-function startingEntries(object: KubeObject, live: KubeObject | undefined, writer: Writer): readonly Entry[] {
+function startingEntries(
+  object: KubeObject,
+  live: KubeObject | undefined,
+  writer: Writer,
+): readonly ManagedFieldsEntry[] {
   const stored = live?.metadata.managedFields ?? [];
   const given = object.metadata.managedFields;
   if (!given?.[0] || writer.subresource || equalJson(given, stored)) return stored;
@@ -91,7 +86,7 @@ function startingEntries(object: KubeObject, live: KubeObject | undefined, write
   return given.every(isWellFormed) ? given : stored;
 }
 
-function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: Entry): boolean {
+function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: ManagedFieldsEntry): boolean {
   const known = operation === 'Apply' || operation === 'Update';
   return known && Boolean(apiVersion) && fieldsType === 'FieldsV1' && isFieldSet(fieldsV1 ?? {});
 }
@@ -157,7 +152,7 @@ export function recordViewApply(object: KubeObject, live: KubeObject, writer: Wr
 }
 
 /** The fields of an untracked object get an owner, so that a first apply cannot silently overwrite them. */
-function* entriesForApply(live: KubeObject, writer: Writer): Steps<readonly Entry[]> {
+function* entriesForApply(live: KubeObject, writer: Writer): Steps<readonly ManagedFieldsEntry[]> {
   if (live.metadata.managedFields) return live.metadata.managedFields;
   const earlier = { ...writer, manager: 'before-first-apply', subresource: '' };
   const fields = yield* changedFields(
@@ -178,13 +173,13 @@ export function keepTimesIfUnchanged(object: KubeObject, live: KubeObject): void
   if (entries.length === 0 || entries.length !== stored.length) return;
   if (!equalJson({ ...object, metadata }, { ...live, metadata: liveMetadata })) return;
   const storedByOwner = new Map(stored.map((entry) => [ownerOf(entry), entry]));
-  const isStored = (entry: Entry) => {
+  const isStored = (entry: ManagedFieldsEntry) => {
     const old = storedByOwner.get(ownerOf(entry));
     return equalJson({ ...entry, time: old?.time }, old);
   };
   if (entries.every(isStored)) object.metadata.managedFields = stored;
 }
 
-function ownerOf({ manager, operation, apiVersion, subresource }: Entry): string {
+function ownerOf({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
   return JSON.stringify([manager, operation, apiVersion, subresource]);
 }

@@ -10,9 +10,9 @@ import { type ParseOptions, parseProtobuf, parseYamlOrJson } from './parse.ts';
 
 export interface DecodeOptions extends FieldValidation, ParseOptions {}
 
-const json = 'application/json';
-const yaml = 'application/yaml';
-const protobuf = 'application/vnd.kubernetes.protobuf';
+const JSON_TYPE = 'application/json';
+const YAML_TYPE = 'application/yaml';
+const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 
 /** Reads a JSON, YAML or protobuf body into a canonical object of the given shape. */
 export async function decodeBody<T extends object = KubeObject>(
@@ -21,7 +21,7 @@ export async function decodeBody<T extends object = KubeObject>(
   shape: Shape,
   options: DecodeOptions,
 ): Promise<T> {
-  const { value, duplicates } = await parseBody(body, mediaType(contentType) || json, shape, options);
+  const { value, duplicates } = await parseBody(body, mediaType(contentType) || JSON_TYPE, shape, options);
   const object = expectObject(value);
   try {
     const unknownFields: string[] = [];
@@ -42,11 +42,11 @@ export async function decodeBody<T extends object = KubeObject>(
 }
 
 function parseBody(body: Buffer, type: string, shape: Shape, options: ParseOptions): Promise<Parsed> {
-  if (type === json) return paced(readJson(body.toString()), options.pace);
-  if (type === yaml) return parseYamlOrJson(body, options);
-  if (shape.type !== 'struct') throw unknownFormat([json, yaml]);
-  if (type === protobuf) return parseProtobuf(body, shape, options);
-  throw unknownFormat([json, yaml, protobuf]);
+  if (type === JSON_TYPE) return paced(readJson(body.toString()), options.pace);
+  if (type === YAML_TYPE) return parseYamlOrJson(body, options);
+  if (shape.type !== 'struct') throw unknownFormat([JSON_TYPE, YAML_TYPE]);
+  if (type === PROTOBUF_TYPE) return parseProtobuf(body, shape, options);
+  throw unknownFormat([JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE]);
 }
 
 export function mediaType(contentType = ''): string {

@@ -1,10 +1,10 @@
 import { badRequest, endOfString, messageOf } from '@coracle/api';
 import { formatPath } from '../shape/json-value.ts';
 import {
-  maxDepth,
-  maxKeys,
-  maxReported,
-  maxValues,
+  MAX_DEPTH,
+  MAX_KEYS,
+  MAX_REPORTED,
+  MAX_VALUES,
   Tally,
   tooDeep,
   tooManyKeys,
@@ -56,14 +56,14 @@ function* survey(text: string): Steps<number> {
     else if (character === comma) values++;
     else if (character === colon) {
       keys++;
-      if (++keysHere > maxKeys) throw tooManyKeys();
+      if (++keysHere > MAX_KEYS) throw tooManyKeys();
     } else if (character === openBrace || character === openBracket) {
-      if (keysAround.push(keysHere) > maxDepth) throw tooDeep();
+      if (keysAround.push(keysHere) > MAX_DEPTH) throw tooDeep();
       keysHere = 0;
       collections++;
     } else if (character === closeBrace || character === closeBracket) keysHere = keysAround.pop() ?? 0;
   }
-  if (Math.max(values, collections) > maxValues) throw tooManyValues();
+  if (Math.max(values, collections) > MAX_VALUES) throw tooManyValues();
   return keys;
 }
 
@@ -71,7 +71,7 @@ function* findDuplicates(text: string): Steps<string[]> {
   const duplicates: string[] = [];
   const open: { step: string | number; seen?: Set<string> }[] = [];
   let lastString = '';
-  for (let index = 0; index < text.length && duplicates.length < maxReported; index++) {
+  for (let index = 0; index < text.length && duplicates.length < MAX_REPORTED; index++) {
     const character = text[index];
     const inner = open.at(-1);
     if (character === '"') {

@@ -23,11 +23,11 @@ export interface ParseOptions {
 }
 
 /** At worst, this much takes some tens of milliseconds. JSON is read in pieces, so it needs no such limit. */
-const longestOnMainThread = { yaml: 8 * 1024, protobuf: 16 * 1024 };
-const jsonBytesPerProtobufByte = 2;
+const MAX_ON_MAIN_THREAD = { yaml: 8 * 1024, protobuf: 16 * 1024 };
+const JSON_BYTES_PER_PROTOBUF_BYTE = 2;
 /** YAML takes its time for each token, and every token has one of these beside it. A manifest has two in a line. */
-const mostYamlSigns = 1000;
-const yamlSigns = /[^\w ./]/g;
+const MAX_YAML_SIGNS = 1000;
+const YAML_SIGNS = /[^\w ./]/g;
 
 export async function parseYamlOrJson(body: Buffer, { pace, onThread }: ParseOptions): Promise<Parsed> {
   const text = body.toString();
@@ -40,7 +40,7 @@ export async function parseYamlOrJson(body: Buffer, { pace, onThread }: ParseOpt
     }
   }
   pace.expectLongWork();
-  const isBrief = body.length <= longestOnMainThread.yaml && (text.match(yamlSigns)?.length ?? 0) <= mostYamlSigns;
+  const isBrief = body.length <= MAX_ON_MAIN_THREAD.yaml && (text.match(YAML_SIGNS)?.length ?? 0) <= MAX_YAML_SIGNS;
   if (onThread && !isBrief) return takeIn(await onThread({ format: 'yaml', body }), pace);
   const { parseYamlText } = await import('./yaml.ts');
   await pace.giveWay();
@@ -52,10 +52,10 @@ export async function parseProtobuf(
   shape: StructShape,
   { pace, onThread }: ParseOptions,
 ): Promise<Parsed> {
-  if (onThread && body.length > longestOnMainThread.protobuf) {
+  if (onThread && body.length > MAX_ON_MAIN_THREAD.protobuf) {
     return takeIn(await onThread({ format: 'protobuf', body, typeName: shape.name }), pace);
   }
-  pace.expectLongWork(body.length * jsonBytesPerProtobufByte);
+  pace.expectLongWork(body.length * JSON_BYTES_PER_PROTOBUF_BYTE);
   await pace.giveWay();
   return { value: decodeProtobuf(body, shape), duplicates: [] };
 }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import protobuf from 'protobufjs/minimal.js';
 import { expect, test } from 'vitest';
 import { seeded, unhurried, valuesOf } from '../shape/arbitrary.fixture.ts';
-import { jsonSchemaProps, normalize } from '../shape/normalize.ts';
+import { JSON_SCHEMA_PROPS, normalize } from '../shape/normalize.ts';
 import { type Shape, shapeNamed, shapeOf } from '../shape/shape.ts';
 import { decodeBody } from './body.ts';
 
@@ -100,7 +100,7 @@ test('a damaged body is either decoded or a 400', async () => {
 });
 
 test('a message nested without end is a 400', async () => {
-  const shape = shapeNamed(jsonSchemaProps);
+  const shape = shapeNamed(JSON_SCHEMA_PROPS);
   let raw = Buffer.alloc(0);
   for (let depth = 0; depth < 5000; depth++) raw = delimited(shape.fields.get('not').proto[0], raw);
   await expect(decode(envelope('Schema', raw), shape)).rejects.toThrow('levels deep');

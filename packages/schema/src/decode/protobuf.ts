@@ -1,8 +1,8 @@
 import { ApiError, badRequest, messageOf } from '@coracle/api';
 import protobuf from 'protobufjs/minimal.js';
 import type { JsonObject } from '../shape/json-value.ts';
-import { checkLimits, maxDepth, maxValues, Tally, tooDeep, tooManyValues } from '../shape/limits.ts';
-import { jsonSchemaProps } from '../shape/normalize.ts';
+import { checkLimits, MAX_DEPTH, MAX_VALUES, Tally, tooDeep, tooManyValues } from '../shape/limits.ts';
+import { JSON_SCHEMA_PROPS } from '../shape/normalize.ts';
 import { type Shape, type StructShape, shapeNamed } from '../shape/shape.ts';
 import { parseJsonText } from './json.ts';
 
@@ -81,7 +81,7 @@ class Decoder {
     const message: Message = new Map();
     while (reader.pos < source.length) {
       // Go also sends the zero values that JSON leaves out.
-      if (++this.values > 2 * maxValues) throw tooManyValues();
+      if (++this.values > 2 * MAX_VALUES) throw tooManyValues();
       const tag = reader.uint32();
       if (tag >>> 3 === 0) throw new Error('a field has the number 0');
       const values = message.get(tag >>> 3) ?? [];
@@ -92,7 +92,7 @@ class Decoder {
   }
 
   struct(value: WireValue | undefined, shape: StructShape, depth: number): JsonObject {
-    if (depth > maxDepth) throw tooDeep();
+    if (depth > MAX_DEPTH) throw tooDeep();
     const object: JsonObject = {};
     const message = this.message(value);
     if (message.size === 0) return object;
@@ -130,7 +130,7 @@ class Decoder {
     const reader = protobuf.Reader.create(value);
     const numbers: bigint[] = [];
     while (reader.pos < value.length) {
-      if (++this.values > 2 * maxValues) throw tooManyValues();
+      if (++this.values > 2 * MAX_VALUES) throw tooManyValues();
       numbers.push(readVarint(reader));
     }
     return numbers;
@@ -160,7 +160,7 @@ class Decoder {
   /** The types that are a message on the wire but something simpler in JSON. */
   private wrapped(message: Message, shape: Shape, depth: number): unknown {
     const [first, second] = [last(message, 1), last(message, 2)];
-    const schema = (value?: WireValue) => this.value(value, shapeNamed(jsonSchemaProps), depth);
+    const schema = (value?: WireValue) => this.value(value, shapeNamed(JSON_SCHEMA_PROPS), depth);
     switch (shape.type) {
       case 'Time':
       case 'MicroTime':

@@ -3,12 +3,12 @@
 import { badRequest, isPlainObject } from '@coracle/api';
 import { isAlias, isMap, isNode, isScalar, isSeq, type YAMLMap } from 'yaml';
 import { formatPath, type JsonObject } from '../shape/json-value.ts';
-import { maxReported, Tally } from '../shape/limits.ts';
+import { MAX_REPORTED, Tally } from '../shape/limits.ts';
 import type { Parsed } from './json.ts';
 
 /** As in Kubernetes, aliases may make a document a hundred times as large as it is written. */
-const maxExpansion = 100;
-const freeValues = 1000;
+const MAX_EXPANSION = 100;
+const FREE_VALUES = 1000;
 
 export function valueOfNode(root: unknown): Parsed {
   const reader = new NodeReader();
@@ -55,8 +55,8 @@ class NodeReader {
     if (!this.#anchors.has(anchor)) throw new Error(`the alias *${anchor} has no complete anchor before it`);
     const value = this.#anchors.get(anchor);
     this.#tally.add(value, this.#path.length);
-    if (this.#tally.values > Math.max(freeValues, maxExpansion * this.#written)) {
-      throw badRequest(`aliases make the YAML body more than ${maxExpansion} times as large`);
+    if (this.#tally.values > Math.max(FREE_VALUES, MAX_EXPANSION * this.#written)) {
+      throw badRequest(`aliases make the YAML body more than ${MAX_EXPANSION} times as large`);
     }
     return value;
   }
@@ -71,7 +71,7 @@ class NodeReader {
         continue;
       }
       const name = this.#readKey(key);
-      if (own.has(name) && this.duplicates.length < maxReported) {
+      if (own.has(name) && this.duplicates.length < MAX_REPORTED) {
         this.duplicates.push(formatPath([...this.#path, name]));
       }
       own.set(name, this.#readAt(name, value));

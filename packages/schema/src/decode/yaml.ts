@@ -1,12 +1,12 @@
 import { ApiError, badRequest, kubernetesYamlScalars, messageOf } from '@coracle/api';
 import { Composer, CST, type Document, Lexer, Parser } from 'yaml';
-import { maxDepth, tooDeep } from '../shape/limits.ts';
+import { MAX_DEPTH, tooDeep } from '../shape/limits.ts';
 import type { Parsed } from './json.ts';
 import { valueOfNode } from './yaml-nodes.ts';
 
 /** The library keeps every token in memory, also the white space. */
-const maxTokens = 450_000;
-const markers: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
+const MAX_TOKENS = 450_000;
+const MARKERS: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
 
 /** Reads the first document. This is slow, so a long text belongs on the decoding thread. */
 export function parseYamlText(text: string): Parsed {
@@ -59,9 +59,9 @@ function* tokensOf(text: string): Generator<CST.Token> {
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
-    if (parser.stack.length > maxDepth + 2) throw tooDeep();
-    if (!markers.includes(lexeme) && ++count > maxTokens) {
-      throw badRequest(`the YAML body holds more than ${maxTokens} tokens: send it as JSON`);
+    if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep();
+    if (!MARKERS.includes(lexeme) && ++count > MAX_TOKENS) {
+      throw badRequest(`the YAML body holds more than ${MAX_TOKENS} tokens: send it as JSON`);
     }
   }
   yield* parser.end();

@@ -1,7 +1,7 @@
 import { type FieldSchema, type Scalar, schemaTable, type TypeSchema } from '@coracle/api/schema';
 import type { JsonObject } from '../shape/json-value.ts';
 
-const scalarSchemas: Record<Scalar, JsonObject> = {
+const SCALAR_SCHEMAS: Record<Scalar, JsonObject> = {
   string: { type: 'string' },
   boolean: { type: 'boolean' },
   int32: { type: 'integer', format: 'int32' },
@@ -22,13 +22,13 @@ const scalarSchemas: Record<Scalar, JsonObject> = {
 };
 
 /** `kubectl explain` shows a field's type by its name, so these two are referred to and not written in place. */
-const namedScalars: Record<string, string> = {
+const NAMED_SCALARS: Record<string, string> = {
   Quantity: 'io.k8s.apimachinery.pkg.api.resource.Quantity',
   IntOrString: 'io.k8s.apimachinery.pkg.util.intstr.IntOrString',
 };
 
 function isScalar(type: string): type is Scalar {
-  return type in scalarSchemas;
+  return type in SCALAR_SCHEMAS;
 }
 
 export function referenceTo(name: string): JsonObject {
@@ -41,12 +41,12 @@ export class Components {
 
   /** The schema to write where a value of this type belongs. */
   use(type: string): JsonObject {
-    const name = namedScalars[type] ?? type;
-    if (isScalar(name)) return scalarSchemas[name];
+    const name = NAMED_SCALARS[type] ?? type;
+    if (isScalar(name)) return SCALAR_SCHEMAS[name];
     if (!(name in this.schemas)) {
       // Claimed first, because a type may contain itself.
       this.schemas[name] = {};
-      this.schemas[name] = isScalar(type) ? scalarSchemas[type] : this.describeType(schemaTable.types[type]);
+      this.schemas[name] = isScalar(type) ? SCALAR_SCHEMAS[type] : this.describeType(schemaTable.types[type]);
     }
     return referenceTo(name);
   }

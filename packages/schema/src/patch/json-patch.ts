@@ -2,13 +2,13 @@
 // The libraries for it lose 64-bit integers when they copy, and put no bound on what `copy` can grow.
 import { badRequest, equalJson, getOwn, isPlainObject, setOwn, tooLarge } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
-import { checkDepth, checkKey, maxDepth, Tally, tooDeep } from '../shape/limits.ts';
+import { checkDepth, checkKey, MAX_DEPTH, Tally, tooDeep } from '../shape/limits.ts';
 import { atOnce, isDue, type Steps } from '../shape/steps.ts';
 import { unprocessable } from './unprocessable.ts';
 
-const maxOperations = 10_000;
+const MAX_OPERATIONS = 10_000;
 /** Adding or removing an item shifts all those after it. */
-const maxShifts = 50_000_000;
+const MAX_SHIFTS = 50_000_000;
 
 /** Applies the operations to a copy of `document`. A malformed patch is a 400, and one that does not fit a 422. */
 export function applyJsonPatch(document: unknown, operations: unknown): unknown {
@@ -19,8 +19,8 @@ export function* jsonPatchSteps(document: unknown, operations: unknown): Steps<u
   if (!Array.isArray(operations) || !operations.every(isPlainObject)) {
     throw badRequest('a JSON Patch must be an array of operations');
   }
-  if (operations.length > maxOperations) {
-    throw tooLarge(`The allowed maximum operations in a JSON patch is ${maxOperations}, got ${operations.length}`);
+  if (operations.length > MAX_OPERATIONS) {
+    throw tooLarge(`The allowed maximum operations in a JSON patch is ${MAX_OPERATIONS}, got ${operations.length}`);
   }
   // Held under a key, so that the whole document is a location like any other.
   const holder = { root: yield* deepCopy(document) };
@@ -95,9 +95,9 @@ function pointerOf(value: unknown): string {
 
 function locate(holder: JsonObject, pointer: unknown): Location {
   const steps = pointerOf(pointer)
-    .split('/', maxDepth + 2)
+    .split('/', MAX_DEPTH + 2)
     .slice(1);
-  if (steps.length > maxDepth) throw tooDeep();
+  if (steps.length > MAX_DEPTH) throw tooDeep();
   let location: Location = { parent: holder, key: 'root' };
   for (const step of steps) {
     const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
@@ -121,8 +121,8 @@ function read({ parent, key }: Location): unknown {
 
 function splice(list: unknown[], index: number, work: Work, removed: number, ...added: unknown[]): unknown[] {
   work.shifts += list.length - index;
-  if (work.shifts > maxShifts) {
-    throw tooLarge(`the JSON Patch shifts more than ${maxShifts} list items: replace the whole list instead`);
+  if (work.shifts > MAX_SHIFTS) {
+    throw tooLarge(`the JSON Patch shifts more than ${MAX_SHIFTS} list items: replace the whole list instead`);
   }
   return list.splice(index, removed, ...added);
 }

@@ -16,14 +16,14 @@ import { unprocessable } from './unprocessable.ts';
 export type Patch =
   { type: 'classic'; applyTo<T extends object>(live: T): Promise<T> } | { type: 'apply'; configuration: KubeObject };
 
-const jsonPatch = 'application/json-patch+json';
-const mergePatch = 'application/merge-patch+json';
-const strategicMergePatch = 'application/strategic-merge-patch+json';
-const applyPatch = 'application/apply-patch+yaml';
+const JSON_PATCH = 'application/json-patch+json';
+const MERGE_PATCH = 'application/merge-patch+json';
+const STRATEGIC_MERGE_PATCH = 'application/strategic-merge-patch+json';
+const APPLY_PATCH = 'application/apply-patch+yaml';
 
 /** Custom resources have no merge markers, and so no strategic merge patch. */
 export function patchTypesFor(shape: Shape): string[] {
-  return [jsonPatch, mergePatch, ...(shape.type === 'struct' ? [strategicMergePatch] : []), applyPatch];
+  return [JSON_PATCH, MERGE_PATCH, ...(shape.type === 'struct' ? [STRATEGIC_MERGE_PATCH] : []), APPLY_PATCH];
 }
 
 /** Reads a patch once. `applyTo` may then be called for each attempt to write; it leaves `live` as it is. */
@@ -35,11 +35,11 @@ export async function parsePatch(
 ): Promise<Patch> {
   const type = mediaType(contentType);
   if (!patchTypesFor(shape).includes(type)) throw unknownFormat(patchTypesFor(shape));
-  if (type === applyPatch) return { type: 'apply', configuration: await parseConfiguration(body, shape, options) };
+  if (type === APPLY_PATCH) return { type: 'apply', configuration: await parseConfiguration(body, shape, options) };
   const { value: patch, duplicates } = await paced(readJson(body.toString()), options.pace);
   const patched = (live: JsonObject): Steps<unknown> => {
-    if (type === jsonPatch) return jsonPatchSteps(live, patch);
-    if (type === mergePatch) return mergePatchSteps(live, expectObject(patch));
+    if (type === JSON_PATCH) return jsonPatchSteps(live, patch);
+    if (type === MERGE_PATCH) return mergePatchSteps(live, expectObject(patch));
     return strategicMergeSteps(live, expectObject(patch), shape);
   };
   return {

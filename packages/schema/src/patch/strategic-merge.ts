@@ -3,22 +3,22 @@
 import { badRequest, getOwn, isPlainObject, stringifyJson, tooLarge } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
 import { checkKey } from '../shape/limits.ts';
-import { type Field, fieldAt, freeForm, type Shape, shapeAt } from '../shape/shape.ts';
+import { type FieldShape, fieldAt, freeForm, type Shape, shapeAt } from '../shape/shape.ts';
 import { isDue, type Steps, shallowCopy } from '../shape/steps.ts';
 import { unprocessable } from './unprocessable.ts';
 
-const orderPrefix = '$setElementOrder/';
-const deletePrefix = '$deleteFromPrimitiveList/';
+const ORDER_PREFIX = '$setElementOrder/';
+const DELETE_PREFIX = '$deleteFromPrimitiveList/';
 
 function isDirective(key: string): boolean {
-  return key === '$patch' || key === '$retainKeys' || key.startsWith(orderPrefix) || key.startsWith(deletePrefix);
+  return key === '$patch' || key === '$retainKeys' || key.startsWith(ORDER_PREFIX) || key.startsWith(DELETE_PREFIX);
 }
 
 /**
  * A list in a patch may name an item again, which is then merged once more. Only this can visit a live value twice,
  * so with a bound on it the work is linear.
  */
-const maxRevisited = 100_000;
+const MAX_REVISITED = 100_000;
 
 interface Visit {
   readonly isRepeat: boolean;
@@ -28,8 +28,8 @@ interface Visit {
 function count({ isRepeat, revisited }: Visit, live: object): void {
   if (!isRepeat) return;
   revisited.count += Array.isArray(live) ? live.length : Object.keys(live).length;
-  if (revisited.count > maxRevisited) {
-    throw tooLarge(`the patch repeats list items so often that it merges over ${maxRevisited} values again`);
+  if (revisited.count > MAX_REVISITED) {
+    throw tooLarge(`the patch repeats list items so often that it merges over ${MAX_REVISITED} values again`);
   }
 }
 
@@ -52,7 +52,7 @@ function* mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: 
     else result[key] = yield* mergeValue(getOwn(result, key), value, shapeAt(shape, key), fieldAt(shape, key), visit);
   }
   for (const directive of keys) {
-    if (!directive.startsWith(orderPrefix) && !directive.startsWith(deletePrefix)) continue;
+    if (!directive.startsWith(ORDER_PREFIX) && !directive.startsWith(DELETE_PREFIX)) continue;
     const argument = patch[directive];
     if (!Array.isArray(argument)) throw badRequest(`${directive} must be a list`);
     const key = directive.slice(directive.indexOf('/') + 1);
@@ -63,7 +63,7 @@ function* mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: 
     yield;
     const identify = identifier(fieldAt(shape, key)?.patchMergeKey);
     const named = new Set(argument.map(identify));
-    if (directive.startsWith(deletePrefix)) {
+    if (directive.startsWith(DELETE_PREFIX)) {
       result[key] = list.filter((item) => !named.has(identify(item)));
     } else {
       if (!itemsOf(getOwn(patch, key)).every((item) => named.has(identify(item)))) {
@@ -91,7 +91,7 @@ function* mergeValue(
   live: unknown,
   patch: unknown,
   shape: Shape,
-  field: Field | undefined,
+  field: FieldShape | undefined,
   visit: Visit,
 ): Steps<unknown> {
   if (isDue()) yield;

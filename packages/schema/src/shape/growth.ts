@@ -1,14 +1,14 @@
 import { ApiError } from '@coracle/api';
-import { maxStoredBytes, maxValues, tooLargeToStore, tooManyGaps, valuesInGaps } from './limits.ts';
+import { MAX_STORED_BYTES, MAX_VALUES, tooLargeToStore, tooManyGaps, valuesInGaps } from './limits.ts';
 
 /** Of a long string only the start counts. It costs little, and validation may have a better word for it. */
-const countedCharacters = 32;
+const COUNTED_CHARACTERS = 32;
 /** Defaults, validation and quotas all do exact arithmetic on each. */
-const maxQuantities = 20_000;
+const MAX_QUANTITIES = 20_000;
 
-const bigintDigits = 16;
+const BIGINT_DIGITS = 16;
 
-const quoted = (text: string) => Math.min(text.length, countedCharacters) + '""'.length;
+const quoted = (text: string) => Math.min(text.length, COUNTED_CHARACTERS) + '""'.length;
 
 /** What a client's object has limits on, besides its size. */
 export interface Counts {
@@ -16,7 +16,7 @@ export interface Counts {
   quantities: number;
 }
 
-export const clientLimits: Counts = { gaps: maxValues, quantities: maxQuantities };
+export const clientLimits: Counts = { gaps: MAX_VALUES, quantities: MAX_QUANTITIES };
 
 export class OverLimit extends ApiError {
   constructor(message: string) {
@@ -39,14 +39,14 @@ export class Growth {
   /** For a change to this object: it may keep what it has, even beyond a limit. */
   get limitsOfChange(): Counts {
     const { gaps, quantities } = this.counts;
-    return { gaps: Math.max(gaps, maxValues), quantities: Math.max(quantities, maxQuantities) };
+    return { gaps: Math.max(gaps, MAX_VALUES), quantities: Math.max(quantities, MAX_QUANTITIES) };
   }
 
   /** Counts a value, without what is nested in it, and its key. */
   add(key: string | undefined, value: unknown): void {
-    const ownBytes = typeof value === 'string' ? quoted(value) : typeof value === 'bigint' ? bigintDigits : 1;
+    const ownBytes = typeof value === 'string' ? quoted(value) : typeof value === 'bigint' ? BIGINT_DIGITS : 1;
     this.bytes += (key === undefined ? 0 : quoted(key) + ':'.length) + ownBytes + ','.length;
-    if (this.bytes > maxStoredBytes) throw tooLargeToStore();
+    if (this.bytes > MAX_STORED_BYTES) throw tooLargeToStore();
   }
 
   /** No one body passes this limit, but many patches together could. */
@@ -58,6 +58,6 @@ export class Growth {
   addQuantity(): void {
     this.counts.quantities++;
     if (!this.#limits || this.counts.quantities <= this.#limits.quantities) return;
-    throw new OverLimit(`the object holds more than ${maxQuantities} quantities`);
+    throw new OverLimit(`the object holds more than ${MAX_QUANTITIES} quantities`);
   }
 }

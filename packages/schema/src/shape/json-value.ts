@@ -13,14 +13,14 @@ export function typeName(value: unknown): string {
   return typeof value === 'bigint' ? 'number' : typeof value;
 }
 
-const longestPath = 500;
+const MAX_PATH = 500;
 
 /** Steps into a value as `spec.containers[0].name`. It is for messages, so a long one is cut short. */
 export function formatPath(steps: readonly (string | number)[]): string {
   let path = '';
   for (const [index, step] of steps.entries()) {
-    path += typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${step.slice(0, longestPath + 1)}`;
-    if (path.length > longestPath) return `${path.slice(0, longestPath)}…`;
+    path += typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${step.slice(0, MAX_PATH + 1)}`;
+    if (path.length > MAX_PATH) return `${path.slice(0, MAX_PATH)}…`;
   }
   return path;
 }

@@ -1,45 +1,45 @@
 import { badRequest, isPlainObject, tooLarge } from '@coracle/api';
 import { isDue, type Steps } from './steps.ts';
 
-export const maxDepth = 256;
-export const maxValues = 300_000;
+export const MAX_DEPTH = 256;
+export const MAX_VALUES = 300_000;
 /** In one map. The engine cannot pause while it lists a map's keys. */
-export const maxKeys = 100_000;
+export const MAX_KEYS = 100_000;
 /** Characters in keys and strings, once YAML aliases and JSON Patch copies are written out. */
-export const maxText = 4 * 1024 * 1024;
+export const MAX_TEXT = 4 * 1024 * 1024;
 /** Unknown or repeated fields that one answer names. */
-export const maxReported = 100;
+export const MAX_REPORTED = 100;
 /** etcd takes no more. */
-export const maxStoredBytes = 1.5 * 1024 * 1024;
+export const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
 
-export const tooDeep = () => badRequest(`the request is nested more than ${maxDepth} levels deep`);
-export const tooManyValues = () => badRequest(`the request holds more than ${maxValues} values`);
-export const tooManyGaps = `the request holds more than ${maxValues} values, counting the gaps between keys that are numbers`;
-export const tooManyKeys = () => badRequest(`the request holds a map with more than ${maxKeys} keys`);
-export const tooLargeToStore = () => tooLarge(`the object would take more than ${maxStoredBytes} bytes in storage`);
+export const tooDeep = () => badRequest(`the request is nested more than ${MAX_DEPTH} levels deep`);
+export const tooManyValues = () => badRequest(`the request holds more than ${MAX_VALUES} values`);
+export const tooManyGaps = `the request holds more than ${MAX_VALUES} values, counting the gaps between keys that are numbers`;
+export const tooManyKeys = () => badRequest(`the request holds a map with more than ${MAX_KEYS} keys`);
+export const tooLargeToStore = () => tooLarge(`the object would take more than ${MAX_STORED_BYTES} bytes in storage`);
 
 export function checkKey(key: string): void {
   if (key === '__proto__') throw badRequest('the key "__proto__" is not allowed');
 }
 
 /** V8 keeps keys that are small numbers in an array, so that `{"1000": 0}` takes as much memory as 125 values. */
-const largestArrayKey = 5000;
+const MAX_ARRAY_KEY = 5000;
 /** A map with no key below this never starts such an array. */
-const largestFirstKey = 1024;
-const arraySlotsPerValue = 8;
+const MAX_FIRST_KEY = 1024;
+const ARRAY_SLOTS_PER_VALUE = 8;
 
 /** How many values' worth of memory the gaps between such keys take. */
 export function valuesInGaps(keys: readonly string[]): number {
-  let [lowest, highest, used] = [largestArrayKey, 0, 0];
+  let [lowest, highest, used] = [MAX_ARRAY_KEY, 0, 0];
   for (const key of keys) {
     const index = key.length <= 4 && key.charCodeAt(0) <= 0x39 ? Number(key) : Number.NaN;
-    if (!(index < largestArrayKey)) continue;
+    if (!(index < MAX_ARRAY_KEY)) continue;
     lowest = Math.min(lowest, index);
     highest = Math.max(highest, index);
     used++;
   }
-  if (lowest >= largestFirstKey) return 0;
-  return Math.floor(Math.max(highest - used, 0) / arraySlotsPerValue);
+  if (lowest >= MAX_FIRST_KEY) return 0;
+  return Math.floor(Math.max(highest - used, 0) / ARRAY_SLOTS_PER_VALUE);
 }
 
 const noMembers: readonly unknown[] = [];
@@ -57,12 +57,12 @@ export class Tally {
 
   addValues(count: number): void {
     this.#values += count;
-    if (this.#values > maxValues) throw this.#gaps > maxValues / 2 ? badRequest(tooManyGaps) : tooManyValues();
+    if (this.#values > MAX_VALUES) throw this.#gaps > MAX_VALUES / 2 ? badRequest(tooManyGaps) : tooManyValues();
   }
 
   /** For the keys of one map, without their values. */
   addKeys(keys: readonly string[]): void {
-    if (keys.length > maxKeys) throw tooManyKeys();
+    if (keys.length > MAX_KEYS) throw tooManyKeys();
     this.keys += keys.length;
     for (const key of keys) {
       checkKey(key);
@@ -100,7 +100,7 @@ export class Tally {
     if (typeof value === 'string') this.#addText(value);
     if (typeof value === 'number' && !Number.isFinite(value)) throw badRequest(`the number ${value} is not allowed`);
     if (typeof value !== 'object' || value === null) return noMembers;
-    if (depth >= maxDepth) throw tooDeep();
+    if (depth >= MAX_DEPTH) throw tooDeep();
     if (!isPlainObject(value)) return Array.isArray(value) ? value : noMembers;
     const keys = Object.keys(value);
     this.addKeys(keys);
@@ -109,7 +109,7 @@ export class Tally {
 
   #addText(text: string): void {
     this.#text += text.length;
-    if (this.#text > maxText) throw badRequest(`the request expands to more than ${maxText} characters`);
+    if (this.#text > MAX_TEXT) throw badRequest(`the request expands to more than ${MAX_TEXT} characters`);
   }
 }
 
@@ -125,6 +125,6 @@ export function checkLimits(value: unknown): Tally {
 
 export function checkDepth(value: unknown, depth = 0): void {
   if (typeof value !== 'object' || value === null) return;
-  if (depth >= maxDepth) throw tooDeep();
+  if (depth >= MAX_DEPTH) throw tooDeep();
   for (const child of Array.isArray(value) ? value : Object.values(value)) checkDepth(child, depth + 1);
 }

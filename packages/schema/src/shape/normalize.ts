@@ -1,9 +1,9 @@
 import { badRequest, isPlainObject } from '@coracle/api';
 import { clientLimits, Growth } from './growth.ts';
 import { formatPath, isEmpty, type JsonObject } from './json-value.ts';
-import { maxReported } from './limits.ts';
+import { MAX_REPORTED } from './limits.ts';
 import * as scalar from './scalars.ts';
-import { type CustomShape, type Field, freeForm, type Shape, type StructShape, shapeNamed } from './shape.ts';
+import { type CustomShape, type FieldShape, freeForm, type Shape, type StructShape, shapeNamed } from './shape.ts';
 import type { Steps } from './steps.ts';
 
 export interface NormalizeOptions {
@@ -23,7 +23,7 @@ interface Walk extends NormalizeOptions {
   readonly putOff: (() => void)[];
 }
 
-const bytesPerStep = 16 * 1024;
+const BYTES_PER_STEP = 16 * 1024;
 
 /**
  * A copy of the object as a round trip through Kubernetes' Go types would leave it: unknown fields,
@@ -39,13 +39,13 @@ export function normalize<T extends object>(object: T, shape: Shape, options?: N
 
 /** The same, for an object that may be large. The walk runs on every write, so it is no generator itself. */
 export function* normalizeInSteps<T extends object>(object: T, shape: Shape, options?: NormalizeOptions): Steps<T> {
-  const walk = startWalk(options, bytesPerStep);
+  const walk = startWalk(options, BYTES_PER_STEP);
   const copy = naming(walk, () => visit(object, shape, walk));
   // The innermost is resumed first.
   const stack = walk.putOff.splice(0).reverse();
   for (let resume = stack.pop(); resume; resume = stack.pop()) {
     yield;
-    walk.pauseAt = walk.growth.bytes + bytesPerStep;
+    walk.pauseAt = walk.growth.bytes + BYTES_PER_STEP;
     naming(walk, resume);
     stack.push(...walk.putOff.splice(0).reverse());
   }
@@ -85,8 +85,8 @@ function putOff<T>(walk: Walk, items: readonly T[], copy: (item: T, index: numbe
   });
 }
 
-export const jsonSchemaProps = 'io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps';
-const stringList: Shape = { type: 'list', items: { type: 'string' }, listType: 'atomic', keys: [] };
+export const JSON_SCHEMA_PROPS = 'io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps';
+const STRING_LIST: Shape = { type: 'list', items: { type: 'string' }, listType: 'atomic', keys: [] };
 
 function visit(value: unknown, shape: Shape, walk: Walk): unknown {
   switch (shape.type) {
@@ -125,17 +125,17 @@ function visit(value: unknown, shape: Shape, walk: Walk): unknown {
     case 'JSON':
       return visitCustom(value, freeForm, walk);
     case 'StringList':
-      return visit(value, stringList, walk);
+      return visit(value, STRING_LIST, walk);
     case 'JSONSchemaPropsOrBool':
-      return typeof value === 'boolean' ? value : visit(value, shapeNamed(jsonSchemaProps), walk);
+      return typeof value === 'boolean' ? value : visit(value, shapeNamed(JSON_SCHEMA_PROPS), walk);
     case 'JSONSchemaPropsOrArray':
-      return (Array.isArray(value) ? visitList : visit)(value, shapeNamed(jsonSchemaProps), walk);
+      return (Array.isArray(value) ? visitList : visit)(value, shapeNamed(JSON_SCHEMA_PROPS), walk);
     case 'JSONSchemaPropsOrStringArray':
-      return visit(value, Array.isArray(value) ? stringList : shapeNamed(jsonSchemaProps), walk);
+      return visit(value, Array.isArray(value) ? STRING_LIST : shapeNamed(JSON_SCHEMA_PROPS), walk);
   }
 }
 
-const zeroValues: Partial<Record<Shape['type'], unknown>> = {
+const ZERO_VALUES: Partial<Record<Shape['type'], unknown>> = {
   struct: {},
   map: {},
   list: [],
@@ -154,7 +154,7 @@ const zeroValues: Partial<Record<Shape['type'], unknown>> = {
 function visitChild(step: string | number, value: unknown, shape: Shape, walk: Walk): unknown {
   // Most values are strings, and need no path.
   if (typeof value === 'string' && shape.type === 'string') return value;
-  const given = value ?? (walk.partial || isCustom(shape) ? undefined : zeroValues[shape.type]);
+  const given = value ?? (walk.partial || isCustom(shape) ? undefined : ZERO_VALUES[shape.type]);
   if (given === undefined) return null;
   walk.path.push(step);
   const result = visit(given, shape, walk);
@@ -178,7 +178,7 @@ function isCustom(shape: Shape): boolean {
 }
 
 function prune(key: string, { unknownFields, path }: Walk): void {
-  if (unknownFields && unknownFields.length < maxReported) unknownFields.push(formatPath([...path, key]));
+  if (unknownFields && unknownFields.length < MAX_REPORTED) unknownFields.push(formatPath([...path, key]));
 }
 
 function visitStruct(value: unknown, shape: StructShape, walk: Walk): JsonObject {
@@ -198,7 +198,7 @@ function visitStruct(value: unknown, shape: StructShape, walk: Walk): JsonObject
 }
 
 /** Insertion sort, because keys mostly arrive in order. */
-function insert(fields: Field[], field: Field): void {
+function insert(fields: FieldShape[], field: FieldShape): void {
   let index = fields.length;
   for (; index > 0; index--) {
     const before = fields[index - 1];
@@ -208,7 +208,7 @@ function insert(fields: Field[], field: Field): void {
   fields[index] = field;
 }
 
-function isOmitted(value: unknown, { always, plain, shape }: Field): boolean {
+function isOmitted(value: unknown, { always, plain, shape }: FieldShape): boolean {
   if (value === null) return true;
   if (always) return false;
   if (typeof value === 'object') return (shape.type === 'list' || shape.type === 'map') && isEmpty(value);

@@ -59,10 +59,10 @@ export function asQuantity(value: unknown): string {
   return canonicalQuantity(String(value));
 }
 
-const rfc3339 = /^(\d{4}-\d\d-(\d\d))T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(\d+))?(?:Z|[+-]\d\d:\d\d)$/;
+const RFC3339 = /^(\d{4}-\d\d-(\d\d))T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(\d+))?(?:Z|[+-]\d\d:\d\d)$/;
 
 export function isTime(text: string): boolean {
-  const [, date, day] = rfc3339.exec(text) ?? [];
+  const [, date, day] = RFC3339.exec(text) ?? [];
   // Date rolls 31 February over into March.
   return date !== undefined && !Number.isNaN(Date.parse(text)) && new Date(date).getUTCDate() === Number(day);
 }
@@ -78,5 +78,5 @@ export function asTime(value: unknown, precision: 'Time' | 'MicroTime'): string 
   const time = wholeSeconds(text);
   if (time === '0001-01-01T00:00:00Z') return undefined;
   if (precision === 'Time') return time;
-  return `${time.slice(0, -1)}.${(rfc3339.exec(text)?.[3] ?? '').padEnd(6, '0').slice(0, 6)}Z`;
+  return `${time.slice(0, -1)}.${(RFC3339.exec(text)?.[3] ?? '').padEnd(6, '0').slice(0, 6)}Z`;
 }

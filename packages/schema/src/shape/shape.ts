@@ -1,4 +1,4 @@
-import { type FieldSchema, type Scalar, scalars, schemaTable } from '@coracle/api/schema';
+import { type FieldSchema, SCALARS, type Scalar, schemaTable } from '@coracle/api/schema';
 
 /**
  * What a value may hold and how it merges: the schema table, or a custom resource's schema, linked
@@ -15,9 +15,9 @@ export interface StructShape {
   type: 'struct';
   /** Its key in the schema table. */
   name: string;
-  fields: Map<string, Field>;
+  fields: Map<string, FieldShape>;
   /** The fields that are printed even when they were left out. */
-  alwaysPresent: Field[];
+  alwaysPresent: FieldShape[];
   atomic: boolean;
 }
 
@@ -38,13 +38,13 @@ export interface ListShape {
 /** Any part of a custom resource but a list. Wrong types pass, because validation reports them. */
 export interface CustomShape {
   type: 'custom';
-  fields: Map<string, Field>;
+  fields: Map<string, FieldShape>;
   /** The shape of the keys that `fields` does not name. Without it they are pruned. */
   values?: Shape;
   atomic: boolean;
 }
 
-export interface Field
+export interface FieldShape
   extends Pick<FieldSchema, 'proto' | 'required' | 'plain' | 'always' | 'patchStrategy' | 'patchMergeKey'> {
   name: string;
   shape: Shape;
@@ -66,11 +66,11 @@ export function shapeAt(shape: Shape, key: string): Shape {
   return freeForm;
 }
 
-export function fieldAt(shape: Shape, key: string): Field | undefined {
+export function fieldAt(shape: Shape, key: string): FieldShape | undefined {
   return 'fields' in shape ? shape.fields.get(key) : undefined;
 }
 
-const shapes = new Map<string, Shape>(scalars.map((type) => [type, { type }]));
+const shapes = new Map<string, Shape>(SCALARS.map((type) => [type, { type }]));
 
 /** The shape of a type in the schema table, such as `io.k8s.api.core.v1.Pod`. */
 export function shapeNamed(name: string): Shape {
@@ -111,7 +111,7 @@ function shapeOfField(field: FieldSchema): Shape {
   return { type: 'list', items: element, listType, keys };
 }
 
-export const metaPackage = 'io.k8s.apimachinery.pkg.apis.meta.v1';
+export const META_PACKAGE = 'io.k8s.apimachinery.pkg.apis.meta.v1';
 
 const typeNames = new Map(
   Object.entries(schemaTable.types).flatMap(([name, { kinds = [] }]) => kinds.map((kind) => [kind, name] as const)),
@@ -126,6 +126,6 @@ export function typeNameOf(apiVersion: string, kind: string): string | undefined
 export function shapeOf(apiVersion: string, kind: string): Shape {
   // The machinery's own kinds, such as DeleteOptions, are also spelled as the core group's.
   const isMachinery = apiVersion === 'v1' || apiVersion === 'meta.k8s.io/v1';
-  const name = typeNameOf(apiVersion, kind) ?? (isMachinery ? `${metaPackage}.${kind}` : '');
+  const name = typeNameOf(apiVersion, kind) ?? (isMachinery ? `${META_PACKAGE}.${kind}` : '');
   return name in schemaTable.types ? shapeNamed(name) : freeForm;
 }

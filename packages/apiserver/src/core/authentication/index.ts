@@ -3,7 +3,7 @@
 // a separate question, for authorization.
 // Upstream's counterpart is k8s.io/apiserver/pkg/authentication.
 import { type ApiError, ServiceAccounts, unauthorized } from '@coracle/api';
-import { anonymous } from '@coracle/api/access';
+import { ANONYMOUS } from '@coracle/api/access';
 import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/component';
 import type { ServerContext } from '../request/context.ts';
 import type { Authenticator, Authorizer, Extension } from '../request/interfaces.ts';
@@ -60,7 +60,7 @@ export function createAuthentication(
     if (token) return verifyToken(token);
     return (
       byCertificate ??
-      (PUBLIC_PATHS.test(attributes.path) ? { user: anonymous } : { refusal: 'no credentials were sent' })
+      (PUBLIC_PATHS.test(attributes.path) ? { user: ANONYMOUS } : { refusal: 'no credentials were sent' })
     );
   }
 

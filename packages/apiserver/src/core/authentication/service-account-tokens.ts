@@ -1,7 +1,7 @@
 import { BoundedMap, messageOf, Nodes, Pods, type Resource, Secrets, ServiceAccounts } from '@coracle/api';
 import type { User } from '@coracle/api/access';
 import { asAuthenticated, serviceAccountGroups, serviceAccountUsername } from '@coracle/api/access';
-import type { Entry, Store } from '../storage/format/store.ts';
+import type { CachedObject, Store } from '../storage/format/store.ts';
 import type { Authentication } from './credentials.ts';
 import type { Claims, Reference, TokenSigner } from './token-signer.ts';
 
@@ -19,7 +19,7 @@ export class ServiceAccountTokens {
   readonly #store: Store;
   readonly #signer: TokenSigner;
   readonly #signed = new BoundedMap<string, Signed>(MAX_REMEMBERED);
-  readonly #lifetimes = new WeakMap<Entry, { uid: string; endsAt: number }>();
+  readonly #lifetimes = new WeakMap<CachedObject, { uid: string; endsAt: number }>();
 
   constructor(store: Store, signer: TokenSigner) {
     this.#store = store;

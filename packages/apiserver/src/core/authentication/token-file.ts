@@ -4,7 +4,7 @@ import { asAuthenticated } from '@coracle/api/access';
 const FORM = 'token,user,uid[,"group,group"] with commas between';
 
 /** Each would otherwise become part of a user's or a group's name. */
-const slips = [
+const SLIPS = [
   [/[\0\uFFFD]/, 'it is not UTF-8; save the file as UTF-8'],
   [/\s#/, 'a comment needs a line of its own'],
   [/(^|,)\s*['‘“„]/, 'only straight double quotation marks may enclose a field'],
@@ -20,7 +20,7 @@ export function parseTokenFile(text: string): Map<string, User> {
   text.split(/\r\n|\r|\n/).forEach((line, index) => {
     if (/^(\s*#|[\s,]*$)/.test(line)) return;
     const fault = (cause: string) => new Error(`line ${index + 1}: ${cause}`);
-    const slip = slips.find(([pattern]) => pattern.test(line));
+    const slip = SLIPS.find(([pattern]) => pattern.test(line));
     if (slip) throw fault(slip[1]);
     const fields = splitFields(line.trim());
     if (!fields) throw fault('a quotation mark is misplaced or not closed');

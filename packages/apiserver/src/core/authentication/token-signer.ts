@@ -23,7 +23,7 @@ export type Claims = {
   };
 };
 
-const curves: Record<string, string> = { prime256v1: 'ES256', secp384r1: 'ES384', secp521r1: 'ES512' };
+const CURVES: Record<string, string> = { prime256v1: 'ES256', secp384r1: 'ES384', secp521r1: 'ES512' };
 /** API servers' clocks differ a little, and a token is used the moment it is made. */
 const CLOCK_TOLERANCE_SECONDS = 60;
 
@@ -35,7 +35,7 @@ interface SigningKey {
 export function parseSigningKey(pem: string): SigningKey {
   const privateKey = parsePrivateKey(pem);
   const { asymmetricKeyType: type, asymmetricKeyDetails: details } = privateKey;
-  const algorithm = type === 'rsa' ? 'RS256' : curves[details?.namedCurve ?? ''];
+  const algorithm = type === 'rsa' ? 'RS256' : CURVES[details?.namedCurve ?? ''];
   if (!algorithm) throw new Error(`this ${type} key cannot sign tokens; use RSA, or ECDSA with P-256, P-384 or P-521`);
   if (type === 'rsa' && (details?.modulusLength ?? 0) < 2048) throw new Error('an RSA key needs at least 2048 bits');
   return { privateKey, algorithm };

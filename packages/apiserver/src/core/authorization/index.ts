@@ -17,7 +17,7 @@ export interface Authorization extends Authorizer, Extension {
   readonly rbac: Rbac;
 }
 
-const allowed: Decision = { allowed: true };
+const ALLOWED: Decision = { allowed: true };
 
 /** Allows what the group `system:masters` asks, what the node authorizer allows, and what RBAC allows. */
 export function createAuthorization(context: ServerContext): Authorization {
@@ -26,7 +26,7 @@ export function createAuthorization(context: ServerContext): Authorization {
   let nodes: NodeAuthorizer | undefined;
 
   function decide(user: User, attributes: Attributes): Decision {
-    if (user.groups.includes(MASTERS)) return allowed;
+    if (user.groups.includes(MASTERS)) return ALLOWED;
     const node = nodeNameOf(user);
     if (node === undefined) return rbac.decide(user, attributes);
     nodes ??= new NodeAuthorizer(context.store);

@@ -16,7 +16,7 @@ const throughPods = [
 
 type Used = Pick<Attributes, 'resource' | 'namespace' | 'name'>;
 
-const allowed: Decision = { allowed: true };
+const ALLOWED: Decision = { allowed: true };
 
 /** Lets a node reach its own pods, and through them only what they use. */
 export class NodeAuthorizer {
@@ -33,19 +33,19 @@ export class NodeAuthorizer {
   }
 
   decide(node: string, attributes: Attributes): Decision {
-    if (nodeRules.some((rule) => ruleAllows(rule, attributes))) return allowed;
+    if (nodeRules.some((rule) => ruleAllows(rule, attributes))) return ALLOWED;
     if (ruleAllows(useLeases, attributes)) return decideLease(node, attributes);
     if (ruleAllows(readPods, attributes)) return this.#decidePods(node, attributes);
     if (!throughPods.some((rule) => ruleAllows(rule, attributes))) return { allowed: false };
     if (!attributes.name) return { allowed: false, reason: 'No Object name found' };
     const used = attributes.resource === 'persistentvolumes' ? this.#claimOf(attributes.name) : attributes;
-    return used && this.#isUsedOn(node, used) ? allowed : unrelated(node);
+    return used && this.#isUsedOn(node, used) ? ALLOWED : unrelated(node);
   }
 
   #decidePods(node: string, { verb, namespace, name, fieldSelector }: Attributes): Decision {
-    if (verb !== 'get' && selectsNode(fieldSelector, node)) return allowed;
+    if (verb !== 'get' && selectsNode(fieldSelector, node)) return ALLOWED;
     if (!name) return { allowed: false, reason: 'can only list/watch pods with spec.nodeName field selector' };
-    if (this.#nodeOfPod.get(`${namespace}/${name}`) === node) return allowed;
+    if (this.#nodeOfPod.get(`${namespace}/${name}`) === node) return ALLOWED;
     return unrelated(node);
   }
 
@@ -97,7 +97,7 @@ function decideLease(node: string, { verb, namespace, name }: Attributes): Decis
   if (namespace !== 'kube-node-lease') {
     return { allowed: false, reason: 'can only access leases in the "kube-node-lease" system namespace' };
   }
-  if (verb === 'create' || name === node) return allowed;
+  if (verb === 'create' || name === node) return ALLOWED;
   return { allowed: false, reason: 'can only access node lease with the same name as the requesting node' };
 }
 

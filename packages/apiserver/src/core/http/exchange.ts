@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type ApiError, stringifyJson } from '@coracle/api';
 import type { Attributes, User } from '@coracle/api/access';
-import { anonymous } from '@coracle/api/access';
+import { ANONYMOUS } from '@coracle/api/access';
 import type { ApiRequest, Reply, Stage, Target } from '../request/request.ts';
 import { boundHeapGrowth } from './heap-growth.ts';
 import { Pacer } from './pacer.ts';
@@ -36,7 +36,7 @@ export class Exchange implements ApiRequest {
   readonly timings: ApiRequest['timings'] = {};
   readonly annotations: ApiRequest['annotations'] = {};
   readonly mutations: ApiRequest['mutations'] = [];
-  user: User = anonymous;
+  user: User = ANONYMOUS;
   stage: Stage = 'authentication';
   reply: Reply | undefined;
   error: ApiError | undefined;

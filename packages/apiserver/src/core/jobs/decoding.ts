@@ -7,10 +7,10 @@ import { KeyedMutex } from '../request/keyed-mutex.ts';
 
 export type Outcome = Decoded | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
 
-const resourceLimits = { maxOldGenerationSizeMb: 230, maxYoungGenerationSizeMb: 16 };
-const deadlineSeconds = 60;
+const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 230, maxYoungGenerationSizeMb: 16 };
+const DEADLINE_SECONDS = 60;
 /** Its memory goes with it. */
-const idleMs = 1000;
+const IDLE_MS = 1000;
 
 const locks = new KeyedMutex();
 let thread: Worker | undefined;
@@ -24,9 +24,12 @@ export function decodeOnThread(job: DecodingJob, user: string): Promise<Decoded>
 async function run(job: DecodingJob): Promise<Decoded> {
   clearTimeout(retirement);
   // The build puts this file beside the server's own.
-  thread ??= new Worker(new URL('decoding-thread.cjs', import.meta.url), { resourceLimits }).on('error', retire);
+  thread ??= new Worker(new URL('decoding-thread.cjs', import.meta.url), { resourceLimits: RESOURCE_LIMITS }).on(
+    'error',
+    retire,
+  );
   thread.postMessage(job);
-  const signal = AbortSignal.timeout(deadlineSeconds * 1000);
+  const signal = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
   const outcome = await once(thread, 'message', { signal }).then(
     ([message]): Outcome => message,
     (error) => {
@@ -34,7 +37,7 @@ async function run(job: DecodingJob): Promise<Decoded> {
       throw explain(error);
     },
   );
-  retirement = setTimeout(retire, idleMs);
+  retirement = setTimeout(retire, IDLE_MS);
   if ('json' in outcome) return outcome;
   throw new ApiError(outcome.refusal.code, outcome.refusal.reason, outcome.refusal.message);
 }
@@ -46,6 +49,6 @@ function retire(): void {
 
 function explain(error: NodeJS.ErrnoException): Error {
   const tooCostly = (cost: string) => badRequest(`the body takes more than ${cost} to read: send it as JSON`);
-  if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') return tooCostly(`${resourceLimits.maxOldGenerationSizeMb} MB`);
-  return error.code === 'ABORT_ERR' ? tooCostly(`${deadlineSeconds} s`) : error;
+  if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') return tooCostly(`${RESOURCE_LIMITS.maxOldGenerationSizeMb} MB`);
+  return error.code === 'ABORT_ERR' ? tooCostly(`${DEADLINE_SECONDS} s`) : error;
 }

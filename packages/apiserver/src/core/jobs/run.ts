@@ -9,8 +9,8 @@ import { runOnThread } from './threads.ts';
 import { inTimeSlice } from './time-slice.ts';
 
 /** How long a job may keep other requests waiting, and the largest step that fits in that time. */
-const briefMs = 40;
-const briefUnits = 50_000;
+const BRIEF_MS = 40;
+const BRIEF_UNITS = 50_000;
 
 const notBrief = new Error('the job is too long for the main thread');
 
@@ -42,6 +42,6 @@ export async function runJob<Rules, Input, Output>(
 }
 
 function whileBrief(): Supervisor {
-  const isOver = afterRunningFor(briefMs);
-  return (nextStep) => (nextStep > briefUnits || isOver() ? notBrief : undefined);
+  const isOver = afterRunningFor(BRIEF_MS);
+  return (nextStep) => (nextStep > BRIEF_UNITS || isOver() ? notBrief : undefined);
 }

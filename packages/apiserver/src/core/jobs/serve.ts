@@ -7,8 +7,8 @@ import { type Supervisor, supervised } from '@coracle/cel';
 import { type Job, type Order, type Report, TooCostly } from './job.ts';
 import type { AnswerLine } from './threads.ts';
 
-const maxMegabytes = 160;
-const msBetweenWeighings = 2;
+const MAX_MEGABYTES = 160;
+const MS_BETWEEN_WEIGHINGS = 2;
 
 type AnyJob = Job<unknown, never, unknown>;
 
@@ -37,9 +37,9 @@ function whileSmall(): Supervisor {
   let nextWeighing = 0;
   return () => {
     if (performance.now() < nextWeighing) return undefined;
-    nextWeighing = performance.now() + msBetweenWeighings;
+    nextWeighing = performance.now() + MS_BETWEEN_WEIGHINGS;
     const { used_heap_size: heap, external_memory: buffers } = getHeapStatistics();
-    return heap + buffers > maxMegabytes * 2 ** 20 ? new TooCostly(`took more than ${maxMegabytes} MB`) : undefined;
+    return heap + buffers > MAX_MEGABYTES * 2 ** 20 ? new TooCostly(`took more than ${MAX_MEGABYTES} MB`) : undefined;
   };
 }
 

@@ -8,12 +8,12 @@ import { type Order, type Report, TooCostly } from './job.ts';
 import { afterRunningFor } from './processor-time.ts';
 
 /** A user has one job at a time, so no one user can occupy both. */
-const maxThreads = 2;
-const deadlineSeconds = 20;
+const MAX_THREADS = 2;
+const DEADLINE_SECONDS = 20;
 /** A thread's memory goes with it. */
-const idleMs = 5000;
+const IDLE_MS = 5000;
 /** Far above what a job is allowed, because reaching it in one large allocation ends the whole process. */
-const resourceLimits = { maxOldGenerationSizeMb: 640, maxYoungGenerationSizeMb: 16 };
+const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 640, maxYoungGenerationSizeMb: 16 };
 
 /** How a thread, which cannot wait for a promise in the middle of an expression, gets the authorizer's answers. */
 export interface AnswerLine {
@@ -36,7 +36,7 @@ class Thread {
         const report: Report = message;
         if ('tooCostly' in report) throw new TooCostly(report.tooCostly);
         if ('output' in report) {
-          this.#retirement = setTimeout(() => this.#stop(), idleMs).unref();
+          this.#retirement = setTimeout(() => this.#stop(), IDLE_MS).unref();
           return report.output;
         }
         line.port.postMessage(decide(...report.question));
@@ -55,7 +55,7 @@ class Thread {
     const workerData: AnswerLine = { port: port2, isAnswered };
     // The build puts this file beside the server's own.
     const script = new URL('rules-thread.cjs', import.meta.url);
-    const worker = new Worker(script, { workerData, transferList: [port2], resourceLimits });
+    const worker = new Worker(script, { workerData, transferList: [port2], resourceLimits: RESOURCE_LIMITS });
     // The job that is running reports the error.
     worker.on('error', () => this.#running?.worker === worker && this.#stop());
     return { worker, line: { port: port1, isAnswered } };
@@ -68,7 +68,7 @@ class Thread {
 }
 
 const users = new KeyedMutex();
-const free = Array.from({ length: maxThreads }, () => new Thread());
+const free = Array.from({ length: MAX_THREADS }, () => new Thread());
 const waiting: ((thread: Thread) => void)[] = [];
 
 /** The order is written only when its turn comes, so a job that waits takes no more memory. */
@@ -82,8 +82,8 @@ export function runOnThread(
     const thread = free.pop() ?? (await new Promise<Thread>((resolve) => waiting.push(resolve)));
     const stop = new AbortController();
     const abandon = () => stop.abort(new ApiError(504, 'Timeout', 'the request ended before its checks did'));
-    const giveUp = () => stop.abort(new TooCostly(`took more than ${deadlineSeconds} s`));
-    const isOver = afterRunningFor(deadlineSeconds * 1000);
+    const giveUp = () => stop.abort(new TooCostly(`took more than ${DEADLINE_SECONDS} s`));
+    const isOver = afterRunningFor(DEADLINE_SECONDS * 1000);
     const deadline = setInterval(() => isOver() && giveUp(), 250);
     if (clientGone?.aborted) abandon();
     clientGone?.addEventListener('abort', abandon);

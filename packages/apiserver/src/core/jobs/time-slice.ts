@@ -1,14 +1,14 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
-const sliceMs = 10;
-const longestRestMs = 50;
+const SLICE_MS = 10;
+const MAX_REST_MS = 50;
 
 let spentMs = 0;
 let nextSlice: Promise<void> | undefined;
 
 /** Runs `work` at once, unless other such work has just used up the slice. Then the other requests go first. */
 export async function inTimeSlice<T>(work: () => T): Promise<T> {
-  while (spentMs > sliceMs) await nextSlice;
+  while (spentMs > SLICE_MS) await nextSlice;
   nextSlice ??= endSlice();
   const start = performance.now();
   try {
@@ -21,7 +21,7 @@ export async function inTimeSlice<T>(work: () => T): Promise<T> {
 async function endSlice(): Promise<void> {
   await nextTurn();
   // A short request takes several turns of the event loop, so one would not see it through.
-  if (spentMs > sliceMs) await sleep(Math.min(spentMs, longestRestMs));
+  if (spentMs > SLICE_MS) await sleep(Math.min(spentMs, MAX_REST_MS));
   spentMs = 0;
   nextSlice = undefined;
 }

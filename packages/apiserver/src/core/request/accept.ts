@@ -6,7 +6,7 @@ export interface MediaRange {
 }
 
 /** Ranges of a header, and parameters of a range. Later ones are ignored. */
-const maxParts = 32;
+const MAX_PARTS = 32;
 
 /** The ranges of an `Accept` header, the most wanted first. */
 export const parseAccept = memoize(parse, 200);
@@ -14,9 +14,9 @@ export const parseAccept = memoize(parse, 200);
 function parse(header: string): readonly MediaRange[] {
   const quality = ({ parameters }: MediaRange) => Number(parameters.get('q') ?? 1) || 0;
   return header
-    .split(',', maxParts)
+    .split(',', MAX_PARTS)
     .map((range): MediaRange => {
-      const [type = '', ...parameters] = range.split(';', maxParts).map((part) => part.trim());
+      const [type = '', ...parameters] = range.split(';', MAX_PARTS).map((part) => part.trim());
       return { type: type.toLowerCase(), parameters: new Map(parameters.map(splitParameter)) };
     })
     .filter((range) => quality(range) > 0)

@@ -3,7 +3,7 @@
 import type { KubeObject, Resource } from '@coracle/api';
 import type { Attributes, Decision, User } from '@coracle/api/access';
 import type { Kind } from '@coracle/kinds';
-import type { Entry } from '../storage/format/store.ts';
+import type { CachedObject } from '../storage/format/store.ts';
 import type { ApiRequest, Reply } from './request.ts';
 import type { ServedKind, SubresourceHandler } from './served-kind.ts';
 
@@ -36,7 +36,7 @@ export interface Observer {
 /** A change to another object that is stored with the admitted one, or not at all. */
 export interface CompanionWrite {
   /** What the change was computed from. */
-  readonly current: Entry;
+  readonly current: CachedObject;
   readonly next: KubeObject;
 }
 

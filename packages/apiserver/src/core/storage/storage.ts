@@ -22,7 +22,7 @@ import { Etcd } from './etcd/etcd.ts';
 import { EtcdError, type EtcdOptions } from './etcd/etcd-member.ts';
 import { Encryption } from './format/encryption.ts';
 import { CLAIMS_PREFIX, collectionOf, etcdKeyOf, resourceVersionAt, revisionOf } from './format/format.ts';
-import type { Change, Entry, Origin, Store } from './format/store.ts';
+import type { CachedObject, Change, Origin, Store } from './format/store.ts';
 import { Writer } from './writer.ts';
 
 export interface StorageOptions {
@@ -40,7 +40,7 @@ export interface ObjectWrite {
   /** `NAMESPACE/NAME`. */
   readonly path: string;
   /** Absent if the object must not exist. */
-  readonly current: Entry | undefined;
+  readonly current: CachedObject | undefined;
   /** From `encodeObject`. Absent to delete. */
   readonly json: Buffer | undefined;
 }
@@ -107,12 +107,14 @@ export class Storage implements Store {
 
   get<T extends KubeObject>(resource: Resource<T>, namespace: string | undefined, name: string) {
     // A collection holds only objects of its resource. The same reason stands for the casts below.
-    return this.cache.collection(collectionOf(resource)).get(`${namespace ?? ''}/${name}`) as Entry<T> | undefined;
+    return this.cache.collection(collectionOf(resource)).get(`${namespace ?? ''}/${name}`) as
+      | CachedObject<T>
+      | undefined;
   }
 
   list<T extends KubeObject>(resource: Resource<T>, namespace?: string) {
-    const entries: Entry[] = this.cache.collection(collectionOf(resource)).list({ namespace });
-    return entries as Entry<T>[];
+    const entries: CachedObject[] = this.cache.collection(collectionOf(resource)).list({ namespace });
+    return entries as CachedObject<T>[];
   }
 
   count(resource: Resource, namespace?: string): number {

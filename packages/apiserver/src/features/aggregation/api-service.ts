@@ -19,7 +19,7 @@ export interface Availability {
   message: string;
 }
 
-export const local: Availability = {
+export const LOCAL: Availability = {
   status: 'True',
   reason: 'Local',
   message: 'Local APIServices are always available',
@@ -39,7 +39,7 @@ export const apiServiceKind = builtIn(APIServices, {
   },
   prepareCreate(apiService) {
     apiService.status = {};
-    if (!apiService.spec.service) setAvailability(apiService, local);
+    if (!apiService.spec.service) setAvailability(apiService, LOCAL);
   },
   validateName: pathSegment,
   validate: validating(checkApiService),

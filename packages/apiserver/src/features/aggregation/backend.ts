@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { Agent } from 'node:https';
 import { type APIService, type APIServiceServiceReference, isPlainObject, messageOf, Services } from '@coracle/api';
-import { maxText, parseJsonText } from '@coracle/schema';
+import { MAX_TEXT, parseJsonText } from '@coracle/schema';
 import type { DiscoveredResource } from '../../core/request/interfaces.ts';
 import type { Store } from '../../core/storage/format/store.ts';
 import { resolveService } from '../admission/webhooks/endpoints.ts';
@@ -9,8 +9,8 @@ import { type Destination, readText, send } from '../relay/exchange.ts';
 import { type Availability, apiVersionOf } from './api-service.ts';
 import { type AggregationFlags, identityHeaders } from './front-proxy.ts';
 
-const probeTimeoutMs = 5000;
-const prober = { username: 'system:kube-aggregator', groups: ['system:masters'] };
+const PROBE_TIMEOUT_MS = 5000;
+const PROBER = { username: 'system:kube-aggregator', groups: ['system:masters'] };
 
 /** The server behind one APIService, as this API server last found it. */
 export class Backend {
@@ -51,7 +51,7 @@ export class Backend {
       if (!this.#store.get(Services, namespace, name))
         throw new Error(`service/${name} in "${namespace}" is not present`);
       reason = 'MissingEndpoints';
-      const destination = this.destination({ accept: 'application/json', ...identityHeaders(prober) });
+      const destination = this.destination({ accept: 'application/json', ...identityHeaders(PROBER) });
       reason = 'FailedDiscoveryCheck';
       this.resources = resourcesIn(await fetchJson(destination, `/apis/${apiVersionOf(this.apiService)}`));
       this.availability = { status: 'True', reason: 'Passed', message: 'all checks passed' };
@@ -67,8 +67,8 @@ export class Backend {
 }
 
 async function fetchJson(destination: Destination, path: string): Promise<unknown> {
-  const answer = await send(destination, { path, signal: AbortSignal.timeout(probeTimeoutMs) });
-  const text = await readText(answer, maxText);
+  const answer = await send(destination, { path, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
+  const text = await readText(answer, MAX_TEXT);
   if (answer.statusCode !== 200)
     throw new Error(`${destination.description} answered ${path} with ${answer.statusCode}`);
   return parseJsonText(text).value;

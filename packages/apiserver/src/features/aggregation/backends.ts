@@ -1,12 +1,12 @@
 import { APIServices, EndpointSlices, equalJson, isNotFound, Services } from '@coracle/api';
 import { WorkQueue } from '@coracle/client';
 import type { ServerContext } from '../../core/request/context.ts';
-import { local, setAvailability } from './api-service.ts';
+import { LOCAL, setAvailability } from './api-service.ts';
 import { Backend } from './backend.ts';
 import type { AggregationFlags } from './front-proxy.ts';
 
 /** A server can fail or recover with no change to any object, so this is one of the few things on a timer. */
-const probeIntervalMs = { True: 30_000, False: 2000 };
+const PROBE_INTERVAL_MS = { True: 30_000, False: 2000 };
 
 /**
  * Keeps `backends` in step with the APIServices that name a Service, and their Available conditions true to life.
@@ -22,9 +22,9 @@ export function followBackends(
     signal,
     async work(name) {
       const backend = backends.get(name);
-      const availability = backend ? await backend.probe() : local;
+      const availability = backend ? await backend.probe() : LOCAL;
       if (backends.get(name) !== backend || !store.get(APIServices, undefined, name)) return;
-      if (backend) queue.addAfter(name, probeIntervalMs[availability.status]);
+      if (backend) queue.addAfter(name, PROBE_INTERVAL_MS[availability.status]);
       await objects.update(APIServices, { name }, (apiService) => setAvailability(apiService, availability));
     },
     onError(err, apiService) {

@@ -2,9 +2,9 @@ import { APIServices, isNotFound, splitApiVersion } from '@coracle/api';
 import { WorkQueue } from '@coracle/client';
 import type { ServerContext } from '../../core/request/context.ts';
 
-const automanaged = 'kube-aggregator.kubernetes.io/automanaged';
+const AUTOMANAGED = 'kube-aggregator.kubernetes.io/automanaged';
 /** One definition can have thousands of versions. */
-const writesAtOnce = 32;
+const WRITES_AT_ONCE = 32;
 
 /** Keeps an APIService for each version that this server has itself, so that `kubectl get apiservices` is complete. */
 export function registerLocalServices({ store, objects, registry, log, signal }: ServerContext): void {
@@ -18,16 +18,16 @@ export function registerLocalServices({ store, objects, registry, log, signal }:
     );
     const stale = store
       .list(APIServices)
-      .filter(({ name, object }) => !served.has(name) && !object.spec.service && object.metadata.labels?.[automanaged]);
+      .filter(({ name, object }) => !served.has(name) && !object.spec.service && object.metadata.labels?.[AUTOMANAGED]);
     const writes = [
       ...[...served].map(
         ([name, spec]) =>
           () =>
-            objects.ensure(APIServices, { metadata: { name, labels: { [automanaged]: 'true' } }, spec }),
+            objects.ensure(APIServices, { metadata: { name, labels: { [AUTOMANAGED]: 'true' } }, spec }),
       ),
       ...stale.map((entry) => () => objects.delete(APIServices, entry)),
     ];
-    while (writes.length > 0) await Promise.all(writes.splice(0, writesAtOnce).map((write) => write()));
+    while (writes.length > 0) await Promise.all(writes.splice(0, WRITES_AT_ONCE).map((write) => write()));
   }
 
   const queue = new WorkQueue({

@@ -12,12 +12,12 @@ import {
   text,
 } from '../../core/settings/settings.ts';
 
-const levels = ['None', 'Metadata', 'Request', 'RequestResponse'] as const;
-const stages = ['RequestReceived', 'ResponseStarted', 'ResponseComplete', 'Panic'] as const;
+const LEVELS = ['None', 'Metadata', 'Request', 'RequestResponse'] as const;
+const STAGES = ['RequestReceived', 'ResponseStarted', 'ResponseComplete', 'Panic'] as const;
 /** Those of resources, then the HTTP methods that stand in for them on other paths. */
 const verbs = 'get list watch create update patch delete deletecollection proxy post put head options'.split(' ');
-export type Level = (typeof levels)[number];
-export type AuditStage = (typeof stages)[number];
+export type Level = (typeof LEVELS)[number];
+export type AuditStage = (typeof STAGES)[number];
 
 interface GroupResources {
   readonly group: string;
@@ -72,7 +72,7 @@ export function readPolicy(document: unknown): AuditRule[] {
   if (policy.apiVersion !== 'audit.k8s.io/v1' || policy.kind !== 'Policy') {
     throw new Error('expected apiVersion audit.k8s.io/v1 and kind Policy');
   }
-  const omitStages = list(policy.omitStages, 'omitStages', oneOf(stages));
+  const omitStages = list(policy.omitStages, 'omitStages', oneOf(STAGES));
   const omitManagedFields = boolean(policy.omitManagedFields ?? false, 'omitManagedFields');
   const rules = list(policy.rules, 'rules', (rule, path) => readRule(rule, path, { omitStages, omitManagedFields }));
   if (rules.length === 0) throw new Error('rules: at least one rule is required');
@@ -91,14 +91,14 @@ function readRule(
   );
   const texts = (field: string, read: Reader<string>) => list(fields[field], `${path}.${field}`, read);
   const rule = {
-    level: oneOf(levels)(fields.level, `${path}.level`),
+    level: oneOf(LEVELS)(fields.level, `${path}.level`),
     users: texts('users', exactName),
     userGroups: texts('userGroups', exactName),
     verbs: texts('verbs', oneOf(verbs)),
     namespaces: texts('namespaces', namespace),
     nonResourceURLs: texts('nonResourceURLs', urlPattern),
     resources: list(fields.resources, `${path}.resources`, readResources),
-    omitStages: [...shared.omitStages, ...list(fields.omitStages, `${path}.omitStages`, oneOf(stages))],
+    omitStages: [...shared.omitStages, ...list(fields.omitStages, `${path}.omitStages`, oneOf(STAGES))],
     omitManagedFields: boolean(fields.omitManagedFields ?? shared.omitManagedFields, `${path}.omitManagedFields`),
   };
   if (rule.nonResourceURLs.length > 0 && rule.resources.length + rule.namespaces.length > 0) {

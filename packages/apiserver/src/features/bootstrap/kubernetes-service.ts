@@ -9,8 +9,8 @@ import {
   type KubeObject,
   messageOf,
   type Resource,
+  SERVICE_NAME_LABEL,
   Services,
-  serviceNameLabel,
 } from '@coracle/api';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
@@ -18,7 +18,7 @@ import { planEndpoints, planSlices, SERVICE_NAME, type ServerAddress } from './e
 import { Membership, RENEW_INTERVAL_MS } from './membership.ts';
 import { ensureSystemNamespaces } from './system-namespaces.ts';
 
-const namespace = 'default';
+const NAMESPACE = 'default';
 
 /** Keeps the `kubernetes` Service, by which pods reach the API, pointed at the live API servers. */
 export function createKubernetesService(
@@ -47,7 +47,11 @@ export function createKubernetesService(
 
   function ensureService(): Promise<void> {
     return objects.ensure(Services, {
-      metadata: { namespace, name: SERVICE_NAME, labels: { component: 'apiserver', provider: 'kubernetes' } },
+      metadata: {
+        namespace: NAMESPACE,
+        name: SERVICE_NAME,
+        labels: { component: 'apiserver', provider: 'kubernetes' },
+      },
       spec: {
         clusterIP: cidrAddress(flags.serviceClusterIpRange, 1),
         ports: [{ name: 'https', port: 443, targetPort: self.port }],
@@ -67,16 +71,16 @@ export function createKubernetesService(
         converge(
           EndpointSlices,
           name,
-          { metadata: { labels: { [serviceNameLabel]: SERVICE_NAME } }, addressType: 'IPv4' },
+          { metadata: { labels: { [SERVICE_NAME_LABEL]: SERVICE_NAME } }, addressType: 'IPv4' },
           content,
         ),
       ),
     ]);
-    for (const { name } of store.list(EndpointSlices, namespace).filter(({ name }) => /^kubernetes-\d+$/.test(name))) {
+    for (const { name } of store.list(EndpointSlices, NAMESPACE).filter(({ name }) => /^kubernetes-\d+$/.test(name))) {
       const isOurs =
-        store.get(EndpointSlices, namespace, name)?.object.metadata.labels?.[serviceNameLabel] === SERVICE_NAME;
+        store.get(EndpointSlices, NAMESPACE, name)?.object.metadata.labels?.[SERVICE_NAME_LABEL] === SERVICE_NAME;
       if (!isOurs || slices.has(name)) continue;
-      await objects.delete(EndpointSlices, { namespace, name }).catch((error) => {
+      await objects.delete(EndpointSlices, { namespace: NAMESPACE, name }).catch((error) => {
         if (!isNotFound(error)) throw error;
       });
     }
@@ -89,10 +93,10 @@ export function createKubernetesService(
     blank: Draft<T>,
     content: Partial<T>,
   ) {
-    await objects.ensure(resource, { ...blank, metadata: { ...blank.metadata, namespace, name } });
-    const current = store.get(resource, namespace, name)?.object;
+    await objects.ensure(resource, { ...blank, metadata: { ...blank.metadata, namespace: NAMESPACE, name } });
+    const current = store.get(resource, NAMESPACE, name)?.object;
     if (equalJson(current, { ...current, ...content })) return;
-    await objects.update(resource, { namespace, name }, (object) => void Object.assign(object, content));
+    await objects.update(resource, { namespace: NAMESPACE, name }, (object) => void Object.assign(object, content));
   }
 
   return {

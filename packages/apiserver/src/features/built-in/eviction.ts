@@ -22,7 +22,7 @@ import type { ActionSubresource } from '../../core/request/served-kind.ts';
 import { failedPrecondition } from './binding.ts';
 
 /** A budget lists the pods that it has let go until its controller sees them gone. */
-const maxDisruptedPods = 2000;
+const MAX_DISRUPTED_PODS = 2000;
 
 /** A deletion that asks the pod's disruption budget first. It is what `kubectl drain` sends. */
 export function evictionSubresource(context: ServerContext): ActionSubresource<Eviction & KubeObject> {
@@ -106,7 +106,7 @@ export function budgetToCharge(pod: Pod, budgets: PodDisruptionBudget[]): PodDis
 function charge({ metadata, status }: PodDisruptionBudget, podName: string): void {
   const budget = `The disruption budget ${metadata.name}`;
   const isBehind = (status.observedGeneration ?? 0) < (metadata.generation ?? 0);
-  if (isBehind || Object.keys(status.disruptedPods ?? {}).length >= maxDisruptedPods) {
+  if (isBehind || Object.keys(status.disruptedPods ?? {}).length >= MAX_DISRUPTED_PODS) {
     throw refusal(`${budget} is still being processed by the server.`, 10);
   }
   if (status.disruptionsAllowed <= 0) {

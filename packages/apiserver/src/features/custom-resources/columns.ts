@@ -9,15 +9,15 @@ import { nameColumn, selectable, since } from '@coracle/kinds';
 import { typeName } from '@coracle/schema';
 import { type Allowance, descendants, parseJsonPath, simplePathKeys, valueUnder } from './schema/json-path.ts';
 
-const age = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
 /** The cells of one row share this equally. A step is one value, or ten characters. */
-const stepsPerRow = 50_000;
-const maxColumns = 100;
+const STEPS_PER_ROW = 50_000;
+const MAX_COLUMNS = 100;
 
-export function columnsOf({ additionalPrinterColumns = [age] }: CustomResourceDefinitionVersion): Column<KubeObject>[] {
-  const shown = additionalPrinterColumns.slice(0, maxColumns);
-  return [nameColumn, ...shown.map((column) => printerColumn(column, stepsPerRow / shown.length))];
+export function columnsOf({ additionalPrinterColumns = [AGE] }: CustomResourceDefinitionVersion): Column<KubeObject>[] {
+  const shown = additionalPrinterColumns.slice(0, MAX_COLUMNS);
+  return [nameColumn, ...shown.map((column) => printerColumn(column, STEPS_PER_ROW / shown.length))];
 }
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : stringifyJson(value));

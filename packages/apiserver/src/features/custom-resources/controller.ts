@@ -11,10 +11,10 @@ import {
 import { WorkQueue } from '@coracle/client';
 import type { ServerContext } from '../../core/request/context.ts';
 import { storedResource } from './custom-kind.ts';
-import { acceptNames, cleanupFinalizer } from './definition/kind.ts';
+import { acceptNames, CLEANUP_FINALIZER } from './definition/kind.ts';
 
-const deletionsAtOnce = 64;
-const longestRequestMs = 120_000;
+const DELETIONS_AT_ONCE = 64;
+const MAX_REQUEST_MS = 120_000;
 
 export function runDefinitionController(context: ServerContext): void {
   const { store, objects, log, signal } = context;
@@ -40,7 +40,7 @@ export function runDefinitionController(context: ServerContext): void {
   /** A create that was let in before the deletion began can still commit after the definition has gone. */
   function sweepStragglers(resource: Resource, name: string): void {
     retired.set(name, resource);
-    setTimeout(() => retired.get(name) === resource && retired.delete(name), longestRequestMs).unref();
+    setTimeout(() => retired.get(name) === resource && retired.delete(name), MAX_REQUEST_MS).unref();
     queue.add(name);
   }
 
@@ -49,7 +49,7 @@ export function runDefinitionController(context: ServerContext): void {
     waitingForNames.delete(name);
     terminating.delete(name);
     if (type !== 'DELETED' && isDeleting(object)) {
-      if (object.metadata.finalizers?.includes(cleanupFinalizer)) terminating.add(name);
+      if (object.metadata.finalizers?.includes(CLEANUP_FINALIZER)) terminating.add(name);
     } else if (type !== 'DELETED' && !isConditionTrue(object.status.conditions, 'NamesAccepted')) {
       waitingForNames.add(name);
     }
@@ -74,14 +74,14 @@ async function finalize(definition: CustomResourceDefinition, context: ServerCon
   }
   await context.objects.update(CustomResourceDefinitions, definition.metadata, ({ metadata }) => {
     if (metadata.uid !== definition.metadata.uid) return;
-    metadata.finalizers = metadata.finalizers?.filter((finalizer) => finalizer !== cleanupFinalizer);
+    metadata.finalizers = metadata.finalizers?.filter((finalizer) => finalizer !== CLEANUP_FINALIZER);
   });
 }
 
 async function deleteObjects(resource: Resource, { store, objects }: ServerContext): Promise<void> {
   const remaining = [...store.list(resource)];
   while (remaining.length > 0) {
-    const batch = remaining.splice(0, deletionsAtOnce).map((entry) => entry.decode());
+    const batch = remaining.splice(0, DELETIONS_AT_ONCE).map((entry) => entry.decode());
     // The uid spares a namesake that belongs to a later definition.
     const deletions = batch
       .filter((object) => !isDeleting(object))

@@ -12,9 +12,9 @@ import type { WebhookCaller } from '../admission/webhooks/caller.ts';
 
 export type Convert = (objects: KubeObject[], apiVersion: string) => Promise<KubeObject[]>;
 
-const timeoutMs = 30_000;
+const TIMEOUT_MS = 30_000;
 /** An answer has the same size limits as a request, so a long list goes in several reviews. */
-const maxReviewCharacters = 512 * 1024;
+const MAX_REVIEW_CHARACTERS = 512 * 1024;
 
 /** The strategy `None`: the versions differ only in name. */
 export const relabel: Convert = async (objects, apiVersion) => objects.map((object) => ({ ...object, apiVersion }));
@@ -26,7 +26,7 @@ export function convertByWebhook(webhook: WebhookConversion, caller: WebhookCall
     const request = { uid: randomUUID(), desiredAPIVersion, objects };
     const body = { apiVersion: `apiextensions.k8s.io/${version}`, kind: 'ConversionReview', request };
     try {
-      const converted = convertedObjects(await caller.post(webhook.clientConfig ?? {}, body, timeoutMs), request.uid);
+      const converted = convertedObjects(await caller.post(webhook.clientConfig ?? {}, body, TIMEOUT_MS), request.uid);
       if (converted.length !== objects.length) {
         throw new Error(`returned ${converted.length} objects, expected ${objects.length}`);
       }
@@ -49,7 +49,7 @@ function* batches(objects: KubeObject[]): Iterable<KubeObject[]> {
   let [start, size] = [0, 0];
   for (const [index, object] of objects.entries()) {
     size += stringifyJson(object).length;
-    if (size < maxReviewCharacters && index < objects.length - 1) continue;
+    if (size < MAX_REVIEW_CHARACTERS && index < objects.length - 1) continue;
     yield objects.slice(start, index + 1);
     [start, size] = [index + 1, 0];
   }

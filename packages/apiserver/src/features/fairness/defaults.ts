@@ -15,7 +15,7 @@ import {
 } from '@coracle/api/access';
 
 /** These two levels, and the schemas of the same names, hold whatever is stored, so every request has a place. */
-export const mandatory = ['exempt', 'catch-all'];
+export const MANDATORY = ['exempt', 'catch-all'];
 
 function queued(nominalConcurrencyShares: number, queues: number, handSize: number): PriorityLevelConfigurationSpec {
   const queuing = { queues, handSize, queueLengthLimit: 50 };
@@ -36,14 +36,17 @@ export const defaultLevels: Record<string, PriorityLevelConfigurationSpec> = {
 const group = (name: string): FlowSubject => ({ kind: 'Group', group: { name } });
 const user = (name: string): FlowSubject => ({ kind: 'User', user: { name } });
 const everyone = [group(AUTHENTICATED), group(UNAUTHENTICATED)];
-const systemAccounts: FlowSubject = { kind: 'ServiceAccount', serviceAccount: { namespace: 'kube-system', name: '*' } };
+const SYSTEM_ACCOUNTS: FlowSubject = {
+  kind: 'ServiceAccount',
+  serviceAccount: { namespace: 'kube-system', name: '*' },
+};
 
 const on = (apiGroup: string, ...resources: string[]) => {
   return { verbs: ['*'], apiGroups: [apiGroup], resources, namespaces: ['*'], clusterScope: true };
 };
 const leases = on('coordination.k8s.io', 'leases');
 const anything = { resourceRules: [on('*', '*')], nonResourceRules: [{ verbs: ['*'], nonResourceURLs: ['*'] }] };
-const probes = { nonResourceRules: [{ verbs: ['get'], nonResourceURLs: ['/healthz', '/livez', '/readyz'] }] };
+const PROBES = { nonResourceRules: [{ verbs: ['get'], nonResourceURLs: ['/healthz', '/livez', '/readyz'] }] };
 
 function schema(
   matchingPrecedence: number,
@@ -57,9 +60,9 @@ function schema(
 
 export const defaultSchemas: Record<string, FlowSchemaSpec> = {
   exempt: schema(1, 'exempt', '', { subjects: [group(MASTERS)], ...anything }),
-  probes: schema(2, 'exempt', '', { subjects: everyone, ...probes }),
+  probes: schema(2, 'exempt', '', { subjects: everyone, ...PROBES }),
   'system-leader-election': schema(100, 'leader-election', 'ByUser', {
-    subjects: [user(CONTROLLER_MANAGER), user(SCHEDULER), systemAccounts],
+    subjects: [user(CONTROLLER_MANAGER), user(SCHEDULER), SYSTEM_ACCOUNTS],
     resourceRules: [leases],
   }),
   'system-node-high': schema(400, 'node-high', 'ByUser', {
@@ -73,7 +76,7 @@ export const defaultSchemas: Record<string, FlowSchemaSpec> = {
   }),
   'kube-scheduler': schema(800, 'workload-high', 'ByNamespace', { subjects: [user(SCHEDULER)], ...anything }),
   'kube-system-service-accounts': schema(900, 'workload-high', 'ByNamespace', {
-    subjects: [systemAccounts],
+    subjects: [SYSTEM_ACCOUNTS],
     ...anything,
   }),
   'service-accounts': schema(9000, 'workload-low', 'ByUser', { subjects: [group(SERVICE_ACCOUNTS)], ...anything }),

@@ -6,7 +6,7 @@ import {
   type Resource,
 } from '@coracle/api';
 import type { Store } from '../../core/storage/format/store.ts';
-import { defaultLevels, defaultSchemas, mandatory } from './defaults.ts';
+import { defaultLevels, defaultSchemas, MANDATORY } from './defaults.ts';
 import { Level } from './level.ts';
 
 /** A FlowSchema joined to its priority level. */
@@ -27,7 +27,7 @@ function specsOf<T extends KubeObject & { spec: unknown }>(
   const specs = new Map<string, { uid: string; spec: T['spec'] }>();
   for (const { name, object } of store.list(resource)) specs.set(name, { uid: object.metadata.uid, spec: object.spec });
   for (const [name, spec] of Object.entries(defaults)) {
-    if (mandatory.includes(name)) specs.set(name, { uid: specs.get(name)?.uid ?? '', spec });
+    if (MANDATORY.includes(name)) specs.set(name, { uid: specs.get(name)?.uid ?? '', spec });
   }
   return specs;
 }

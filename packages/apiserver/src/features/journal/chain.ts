@@ -17,11 +17,11 @@ export interface Chain {
 
 export type Subject = Pick<Recorded, 'collection' | 'namespace' | 'name'>;
 
-const mostLinks = 500;
-const mostAncestors = 50;
+const MAX_LINKS = 500;
+const MAX_ANCESTORS = 50;
 
 /** These only repeat a write that is in the trace already. */
-const echoes = /^(Scheduled|FailedScheduling|SuccessfulCreate|SuccessfulDelete|ScalingReplicaSet|Created)$/;
+const ECHOES = /^(Scheduled|FailedScheduling|SuccessfulCreate|SuccessfulDelete|ScalingReplicaSet|Created)$/;
 
 const keyOf = ({ collection, namespace, name }: Subject) => `${collection}/${namespace}/${name}`;
 const causeOf = ({ origin: { cause } }: Recorded) => Number(cause.slice(cause.indexOf('@') + 1));
@@ -51,7 +51,7 @@ export function* followChain(history: readonly Recorded[], subject: Subject): St
   for (const change of history.slice(history.indexOf(start) + 1)) {
     yield;
     const link = followers.admit(change);
-    if (link && links.push(link) > mostLinks) return { links: links.slice(0, mostLinks), isTruncated: true };
+    if (link && links.push(link) > MAX_LINKS) return { links: links.slice(0, MAX_LINKS), isTruncated: true };
   }
   return { links, isTruncated: !asked };
 }
@@ -59,7 +59,7 @@ export function* followChain(history: readonly Recorded[], subject: Subject): St
 /** The oldest first. A cause is a client's claim, so one that is not older than its effect is ignored. */
 function ancestorsOf(change: Recorded, byVersion: ReadonlyMap<number, Recorded>): Recorded[] {
   const ancestors: Recorded[] = [];
-  for (let child = change; ancestors.length < mostAncestors; ) {
+  for (let child = change; ancestors.length < MAX_ANCESTORS; ) {
     const parent = byVersion.get(causeOf(child));
     if (!parent || parent.version >= child.version) break;
     ancestors.unshift(parent);
@@ -118,7 +118,7 @@ class Followers {
 
   #linkEvent(change: Recorded): Link | undefined {
     const event = decode<Event>(change.after);
-    if (!event || echoes.test(event.reason ?? '')) return undefined;
+    if (!event || ECHOES.test(event.reason ?? '')) return undefined;
     const { uid = '', resourceVersion } = event.involvedObject;
     const parent = this.#byUid.has(uid)
       ? (this.#byVersion.get(Number(resourceVersion)) ?? this.#byUid.get(uid))

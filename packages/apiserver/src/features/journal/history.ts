@@ -17,18 +17,18 @@ export interface Recorded {
   request?: PassedRequest;
 }
 
-const mostChanges = 8192;
-const mostBytes = 16 * 2 ** 20;
-const largestObject = 128 * 2 ** 10;
+const MAX_CHANGES = 8192;
+const MAX_BYTES = 16 * 2 ** 20;
+const MAX_OBJECT = 128 * 2 ** 10;
 
 /** A write is answered within this many changes of being recorded, or else goes without its request. */
-const longestLookBack = 1024;
+const MAX_LOOK_BACK = 1024;
 
 const weightOf = ({ after, before }: Recorded) => (after?.length ?? 0) + (before?.length ?? 0);
 
 /** The latest changes to all objects, in a ring. */
 export class History {
-  readonly #ring = new Array<Recorded | undefined>(mostChanges);
+  readonly #ring = new Array<Recorded | undefined>(MAX_CHANGES);
   #first = 0;
   #next = 0;
   #bytes = 0;
@@ -37,7 +37,7 @@ export class History {
     // Heartbeats would push everything else out.
     if (collection === 'leases.coordination.k8s.io' || (collection === 'events' && type !== 'ADDED')) return;
     const size = Math.max(entry.bytes.length, previous?.bytes.length ?? 0);
-    const isOpaque = collection === 'secrets' || size > largestObject;
+    const isOpaque = collection === 'secrets' || size > MAX_OBJECT;
     const recorded: Recorded = {
       type,
       collection,
@@ -49,14 +49,14 @@ export class History {
       before: isOpaque ? undefined : previous?.bytes,
     };
     this.#bytes += weightOf(recorded);
-    while (this.#bytes > mostBytes || this.#next - this.#first >= mostChanges) this.#dropOldest();
-    this.#ring[this.#next++ % mostChanges] = recorded;
+    while (this.#bytes > MAX_BYTES || this.#next - this.#first >= MAX_CHANGES) this.#dropOldest();
+    this.#ring[this.#next++ % MAX_CHANGES] = recorded;
   }
 
   /** Finds a change that has only just been made. */
   recent(version: number): Recorded | undefined {
-    for (let at = this.#next - 1; at >= Math.max(this.#first, this.#next - longestLookBack); at--) {
-      const recorded = this.#ring[at % mostChanges];
+    for (let at = this.#next - 1; at >= Math.max(this.#first, this.#next - MAX_LOOK_BACK); at--) {
+      const recorded = this.#ring[at % MAX_CHANGES];
       if (recorded && recorded.version <= version) return recorded.version === version ? recorded : undefined;
     }
     return undefined;
@@ -64,12 +64,12 @@ export class History {
 
   /** The oldest first. */
   all(): Recorded[] {
-    const start = this.#first % mostChanges;
+    const start = this.#first % MAX_CHANGES;
     return [...this.#ring.slice(start), ...this.#ring.slice(0, start)].filter((each) => each !== undefined);
   }
 
   #dropOldest(): void {
-    const at = this.#first++ % mostChanges;
+    const at = this.#first++ % MAX_CHANGES;
     const oldest = this.#ring[at];
     if (oldest) this.#bytes -= weightOf(oldest);
     this.#ring[at] = undefined;

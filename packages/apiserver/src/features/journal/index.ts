@@ -2,8 +2,8 @@
 import {
   badRequest,
   forbidden,
-  journalApiVersion,
-  journalGroup,
+  JOURNAL_API_VERSION,
+  JOURNAL_GROUP,
   messageOf,
   methodNotAllowed,
   notFound,
@@ -19,7 +19,7 @@ import { readerOf } from './reader.ts';
 import { Refusals } from './refusals.ts';
 import { toTrace } from './traces.ts';
 
-const resources: DiscoveredResource[] = [
+const RESOURCES: DiscoveredResource[] = [
   { name: 'placements', singularName: 'placement', kind: 'Placement', namespaced: true, verbs: ['create', 'get'] },
   { name: 'refusals', singularName: 'refusal', kind: 'Refusal', namespaced: true, verbs: ['list'] },
   { name: 'traces', singularName: 'trace', kind: 'Trace', namespaced: true, verbs: ['get'] },
@@ -64,27 +64,27 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer):
       }
       case 'get placements': {
         const placement = placements.get(name, reader);
-        if (placement?.namespace !== namespace) throw notFound({ group: journalGroup, resource }, name);
+        if (placement?.namespace !== namespace) throw notFound({ group: JOURNAL_GROUP, resource }, name);
         return { kind: 'Placement', metadata: { namespace, name }, ...placement };
       }
       case 'create placements':
         // Leave to report in one namespace must not reach into another.
-        if (namespace) throw methodNotAllowed(`placements are posted to /apis/${journalApiVersion}/placements`);
+        if (namespace) throw methodNotAllowed(`placements are posted to /apis/${JOURNAL_API_VERSION}/placements`);
         placements.addAll(parseBody(await request.readBody()));
         return { kind: 'Status', apiVersion: 'v1', status: 'Success' };
       default:
-        throw methodNotAllowed(`${verb} is not supported on ${resource}.${journalGroup}`);
+        throw methodNotAllowed(`${verb} is not supported on ${resource}.${JOURNAL_GROUP}`);
     }
   }
 
   return {
-    discovery: () => [{ group: journalGroup, version: 'v1', resources }],
+    discovery: () => [{ group: JOURNAL_GROUP, version: 'v1', resources: RESOURCES }],
 
     handle(request) {
       const { group, version, resource, subresource } = request.attributes;
-      const isOurs = group === journalGroup && version === 'v1' && resources.some(({ name }) => name === resource);
+      const isOurs = group === JOURNAL_GROUP && version === 'v1' && RESOURCES.some(({ name }) => name === resource);
       if (!isOurs || subresource) return undefined;
-      return answer(request).then((body) => ({ body: { apiVersion: journalApiVersion, ...body } }));
+      return answer(request).then((body) => ({ body: { apiVersion: JOURNAL_API_VERSION, ...body } }));
     },
 
     finished(request) {

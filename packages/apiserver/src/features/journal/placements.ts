@@ -2,8 +2,8 @@ import { badRequest, isPlainObject, type Placement } from '@coracle/api';
 import { Latest } from './latest.ts';
 import type { Reader } from './reader.ts';
 
-const longestChoice = 2048;
-const longestRefusal = 16_384;
+const MAX_CHOICE = 2048;
+const MAX_REFUSAL = 16_384;
 
 /** The scheduler's latest decisions, as JSON by the pod's uid. A flood of choices cannot push out a refusal. */
 export class Placements {
@@ -23,7 +23,7 @@ export class Placements {
       this.#choices.delete(placement.uid);
       this.#refusals.delete(placement.uid);
       const isChoice = placement.ranking.length > 0;
-      if (json.length > (isChoice ? longestChoice : longestRefusal)) continue;
+      if (json.length > (isChoice ? MAX_CHOICE : MAX_REFUSAL)) continue;
       (isChoice ? this.#choices : this.#refusals).set(placement.uid, json);
     }
   }

@@ -1,4 +1,4 @@
-import { journalGroup } from '@coracle/api';
+import { JOURNAL_GROUP } from '@coracle/api';
 import type { User } from '@coracle/api/access';
 import { attributesOf } from '@coracle/api/access';
 import type { Authorizer } from '../../core/request/interfaces.ts';
@@ -23,6 +23,6 @@ export function readerOf(user: User, authorizer: Authorizer): Reader {
     },
     mayInspect: (username, namespace) =>
       (username === user.username && username !== 'system:anonymous') ||
-      may({ verb: 'inspect', group: journalGroup, resource: 'refusals', namespace }),
+      may({ verb: 'inspect', group: JOURNAL_GROUP, resource: 'refusals', namespace }),
   };
 }

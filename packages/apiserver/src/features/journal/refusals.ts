@@ -5,10 +5,10 @@ import { isComponent } from './chain.ts';
 import { Latest } from './latest.ts';
 import type { Reader } from './reader.ts';
 
-const keptMs = 60 * 60_000;
-const writes = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
+const KEPT_MS = 60 * 60_000;
+const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 
-const gates: Record<Stage, Gate> = {
+const GATES: Record<Stage, Gate> = {
   authentication: 'authentication',
   fairness: 'storage',
   authorization: 'authorization',
@@ -38,7 +38,7 @@ export class Refusals {
     const mayRead = ({ resource, group, name }: RefusedRequest) =>
       reader.mayRead(group ? `${resource}.${group}` : resource, namespace, name);
     return [...this.#known.values(), ...this.#unauthenticated.values()]
-      .filter((each) => each.namespace === namespace && each.time > Date.now() - keptMs)
+      .filter((each) => each.namespace === namespace && each.time > Date.now() - KEPT_MS)
       .map((each) => ({ ...each, isOwn: each.user === reader.username }))
       .filter((each) => reader.mayInspect(each.user, namespace) && (each.isOwn || mayRead(each)))
       .sort((a, b) => b.time - a.time);
@@ -65,12 +65,12 @@ const nameOf = ({ attributes, objectName }: ApiRequest) => attributes.name || (o
 const clip = (text: string, length = 256) => (text.length <= length ? text : `${Buffer.from(text.slice(0, length))}…`);
 
 function keyOf({ user, attributes: { verb, group, resource, namespace } }: ApiRequest, name: string): string {
-  return clip([user.username, writes.has(verb), group, resource, namespace, name].join('\n'), 1024);
+  return clip([user.username, WRITES.has(verb), group, resource, namespace, name].join('\n'), 1024);
 }
 
 function isWorthKeeping({ attributes, stage, user, query, annotations }: ApiRequest, { code }: ApiError): boolean {
   if (stage === 'authentication' || stage === 'authorization') return true;
-  if (!writes.has(attributes.verb) || query.has('dryRun') || attributes.resource === 'events') return false;
+  if (!WRITES.has(attributes.verb) || query.has('dryRun') || attributes.resource === 'events') return false;
   if (code === 404) return REFUSED_BY in annotations;
   // Losing a race and trying again is a controller's daily life.
   return code !== 409 || !isComponent(user.username);
@@ -81,7 +81,7 @@ function gateOf({ stage, annotations }: ApiRequest, { code }: ApiError): Gate {
   if (stage === 'authentication') return code === 403 ? 'authorization' : 'authentication';
   if (code === 409 || code > 500) return 'storage';
   if (code === 400 || code === 422) return 'validation';
-  return code === 403 && gates[stage] !== 'admission' ? 'authorization' : gates[stage];
+  return code === 403 && GATES[stage] !== 'admission' ? 'authorization' : GATES[stage];
 }
 
 function describe(request: ApiRequest, error: ApiError, count: number): RefusedRequest {

@@ -22,15 +22,15 @@ export function decode<T = KubeObject>(bytes: Buffer | undefined): T | undefined
   return bytes && (parseJson(bytes.toString()) as T);
 }
 
-const bookkeeping = /^metadata\.(resourceVersion|managedFields|generation|annotations\.kubectl.*last-applied-conf)/;
-const deepestPath = 10;
+const BOOKKEEPING = /^metadata\.(resourceVersion|managedFields|generation|annotations\.kubectl.*last-applied-conf)/;
+const DEEPEST_PATH = 10;
 
 export function changedPaths(before: unknown, after: unknown, path = '', depth = 0): string[] {
-  if (bookkeeping.test(path) || equalJson(before, after)) return [];
-  if (depth < deepestPath && Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+  if (BOOKKEEPING.test(path) || equalJson(before, after)) return [];
+  if (depth < DEEPEST_PATH && Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
     return after.flatMap((item, index) => changedPaths(before[index], item, `${path}[${index}]`, depth + 1));
   }
-  if (depth >= deepestPath || !isPlainObject(before) || !isPlainObject(after)) return [path];
+  if (depth >= DEEPEST_PATH || !isPlainObject(before) || !isPlainObject(after)) return [path];
   const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
   return keys.flatMap((key) => changedPaths(before[key], after[key], path ? `${path}.${key}` : key, depth + 1));
 }

@@ -35,13 +35,13 @@ export function* toTrace({ links, isTruncated }: Chain, reader: Reader, placemen
   return { changes, hasHidden: visible.size < links.length, isTruncated };
 }
 
-const longestEventLagMs = 60_000;
+const MAX_EVENT_LAG_MS = 60_000;
 
 /** Events are written in the background, but by convention their names end in the nanosecond of what they report. */
 function timeOf({ collection, name, origin }: Recorded): number {
   if (collection !== 'events') return origin.time;
   const happened = Math.round(Number.parseInt(name.slice(name.lastIndexOf('.') + 1), 16) / 1e6);
-  return happened <= origin.time && happened > origin.time - longestEventLagMs ? happened : origin.time;
+  return happened <= origin.time && happened > origin.time - MAX_EVENT_LAG_MS ? happened : origin.time;
 }
 
 /** An Event is shown as something that happened to the object that it is about. */

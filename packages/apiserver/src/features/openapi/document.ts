@@ -1,11 +1,11 @@
 import { isPlainObject, splitApiVersion } from '@coracle/api';
 import type { Verb } from '@coracle/kinds';
 import type { JsonObject } from '@coracle/schema';
-import { freeForm, metaPackage, patchTypesFor, shapeOf, typeNameOf } from '@coracle/schema';
+import { freeForm, META_PACKAGE, patchTypesFor, shapeOf, typeNameOf } from '@coracle/schema';
 import { Components, referenceTo } from '@coracle/schema/openapi';
 import { type ServedKind, verbsOf } from '../../core/request/served-kind.ts';
 
-export const info = { title: 'Coracle', version: 'v1.34' };
+export const INFO = { title: 'Coracle', version: 'v1.34' };
 
 /** `api/v1` or `apis/apps/v1`. */
 export function pathOfVersion(apiVersion: string): string {
@@ -16,7 +16,7 @@ export function pathOfVersion(apiVersion: string): string {
 export function describeVersion(kinds: readonly ServedKind[]): JsonObject {
   const components = new Components();
   const paths = Object.assign({}, ...kinds.map((kind) => describePaths(kind, schemaOf(kind, components))));
-  return { openapi: '3.0.0', info, paths, components: { schemas: components.schemas } };
+  return { openapi: '3.0.0', info: INFO, paths, components: { schemas: components.schemas } };
 }
 
 function groupVersionKind({ resource }: ServedKind): JsonObject {
@@ -36,7 +36,7 @@ function schemaOf(kind: ServedKind, components: Components): JsonObject {
       apiVersion: { type: 'string' },
       kind: { type: 'string' },
       ...(isPlainObject(schema.properties) ? schema.properties : {}),
-      metadata: { allOf: [components.use(`${metaPackage}.ObjectMeta`)] },
+      metadata: { allOf: [components.use(`${META_PACKAGE}.ObjectMeta`)] },
     },
     'x-kubernetes-group-version-kind': [groupVersionKind(kind)],
   };

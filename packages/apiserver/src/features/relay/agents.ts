@@ -74,12 +74,12 @@ export function agentAddress({ status }: Node): { host: string; port: number } |
   return host && port ? { host, port } : undefined;
 }
 
-const reasons: Record<number, string> = { 400: 'BadRequest', 403: 'Forbidden', 404: 'NotFound' };
+const REASONS: Record<number, string> = { 400: 'BadRequest', 403: 'Forbidden', 404: 'NotFound' };
 
 /** An agent refuses in plain text, and clients expect a Status. */
 export async function accepted(answer: IncomingMessage): Promise<IncomingMessage> {
   const code = answer.statusCode ?? 500;
   if (code === 101 || code === 200) return answer;
   const message = (await readText(answer, 4096)).trim() || `the node answered ${code}`;
-  throw new ApiError(reasons[code] ? code : 500, reasons[code] ?? 'InternalError', message);
+  throw new ApiError(REASONS[code] ? code : 500, REASONS[code] ?? 'InternalError', message);
 }

@@ -11,17 +11,17 @@ export interface Destination {
   options: RequestOptions;
 }
 
-const connectMilliseconds = 5000;
+const CONNECT_MS = 5000;
 
 /** What says who the caller is, and what is only about this connection. */
-const privateHeader =
+const PRIVATE_HEADER =
   /^(:.*|authorization|proxy-.*|impersonate-.*|x-remote-.*|host|connection|keep-alive|te|upgrade|expect)$/;
 
 /** Sends the caller's request on, as it is but for its path and its credentials. */
 export async function forward(request: ApiRequest, destination: Destination, path: string): Promise<IncomingMessage> {
   const { incoming, upgrade, signal } = request;
   const headers: OutgoingHttpHeaders = Object.fromEntries(
-    Object.entries(incoming.headers).filter(([name]) => !privateHeader.test(name)),
+    Object.entries(incoming.headers).filter(([name]) => !PRIVATE_HEADER.test(name)),
   );
   // A browser cannot set headers on a WebSocket, so it offers its token as if that were a protocol.
   const protocols = incoming.headers['sec-websocket-protocol']?.split(',');
@@ -40,7 +40,7 @@ export async function forward(request: ApiRequest, destination: Destination, pat
 export async function send({ description, options }: Destination, request: RequestOptions, body?: Readable) {
   const headers = { ...request.headers, ...options.headers };
   const outgoing = (options.protocol === 'http:' ? httpRequest : httpsRequest)({ ...options, ...request, headers });
-  const deadline = setTimeout(() => outgoing.destroy(new Error('timed out while connecting')), connectMilliseconds);
+  const deadline = setTimeout(() => outgoing.destroy(new Error('timed out while connecting')), CONNECT_MS);
   outgoing.once('socket', (socket) => {
     if (outgoing.reusedSocket) clearTimeout(deadline);
     else socket.once(options.protocol === 'http:' ? 'connect' : 'secureConnect', () => clearTimeout(deadline));

@@ -18,9 +18,9 @@ import type { Store } from '../../core/storage/format/store.ts';
 import { type Agents, accepted, agentAddress } from './agents.ts';
 import { readText, send } from './exchange.ts';
 
-const apiVersion = 'metrics.k8s.io/v1beta1';
-const maxReportLength = 4 * 1024 * 1024;
-const answerMilliseconds = 4000;
+const API_VERSION = 'metrics.k8s.io/v1beta1';
+const MAX_REPORT_LENGTH = 4 * 1024 * 1024;
+const ANSWER_MS = 4000;
 
 interface Amounts {
   cpu: string;
@@ -44,9 +44,9 @@ export function metricsKinds(agents: Agents, store: Store): ServedKind[] {
       try {
         const answer = await send(agents.ofNode(node), {
           path: '/usage',
-          signal: AbortSignal.timeout(answerMilliseconds),
+          signal: AbortSignal.timeout(ANSWER_MS),
         });
-        return read(node, JSON.parse(await readText(await accepted(answer), maxReportLength)));
+        return read(node, JSON.parse(await readText(await accepted(answer), MAX_REPORT_LENGTH)));
       } catch (error) {
         request.warn(`no metrics from node ${node.metadata.name}: ${messageOf(error)}`);
         return [];
@@ -78,7 +78,7 @@ export function metricsKinds(agents: Agents, store: Store): ServedKind[] {
 
   return [
     defineVirtualKind<Metrics>({
-      resource: { apiVersion, kind: 'NodeMetrics', plural: 'nodes', namespaced: false },
+      resource: { apiVersion: API_VERSION, kind: 'NodeMetrics', plural: 'nodes', namespaced: false },
       singular: '',
       columns,
       virtual: {
@@ -87,7 +87,7 @@ export function metricsKinds(agents: Agents, store: Store): ServedKind[] {
       },
     }),
     defineVirtualKind<Metrics>({
-      resource: { apiVersion, kind: 'PodMetrics', plural: 'pods', namespaced: true },
+      resource: { apiVersion: API_VERSION, kind: 'PodMetrics', plural: 'pods', namespaced: true },
       singular: '',
       columns,
       virtual: {
@@ -106,7 +106,7 @@ function header(kind: string, { metadata }: KubeObject, report: NodeUsage): Metr
   const { name, namespace, labels, uid, resourceVersion, creationTimestamp } = metadata;
   return {
     kind,
-    apiVersion,
+    apiVersion: API_VERSION,
     metadata: { name, namespace, labels, uid, resourceVersion, creationTimestamp },
     timestamp: timestamp(Date.parse(report.timestamp)),
     window: `${Number(report.windowSeconds)}s`,

@@ -15,12 +15,12 @@ interface Stream {
 }
 
 /** The agent's names for the channels. */
-const channels = { stdin: 'input', stdout: 'output', stderr: 'error', tty: 'tty' };
+const CHANNELS = { stdin: 'input', stdout: 'output', stderr: 'error', tty: 'tty' };
 
 const attach: Stream = {
   kindName: 'PodAttachOptions',
   options: (query) => ({
-    ...Object.fromEntries(Object.keys(channels).flatMap((name) => (isOn(query, name) ? [[name, true]] : []))),
+    ...Object.fromEntries(Object.keys(CHANNELS).flatMap((name) => (isOn(query, name) ? [[name, true]] : []))),
     container: query.get('container') ?? undefined,
   }),
   agentPath: (pod, query) => `/attach/${containerPath(pod, query)}?${channelQuery(query)}`,
@@ -65,7 +65,7 @@ export function streamSubresources(agents: Agents): Record<string, ConnectSubres
 }
 
 function channelQuery(query: URLSearchParams): URLSearchParams {
-  const open = Object.entries(channels).filter(([name]) => isOn(query, name));
+  const open = Object.entries(CHANNELS).filter(([name]) => isOn(query, name));
   if (open.every(([name]) => name === 'tty')) throw badRequest('you must specify at least 1 of stdin, stdout, stderr');
   return new URLSearchParams(open.map(([, name]): [string, string] => [name, '1']));
 }

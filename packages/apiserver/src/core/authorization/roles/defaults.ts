@@ -38,10 +38,10 @@ interface DefaultRole {
   readonly isAggregated?: boolean;
 }
 
-const apiGroup = 'rbac.authorization.k8s.io';
+const API_GROUP = 'rbac.authorization.k8s.io';
 const AUTO_UPDATE = 'rbac.authorization.kubernetes.io/autoupdate';
-const group = (name: string): Subject => ({ kind: 'Group', apiGroup, name });
-const user = (name: string): Subject => ({ kind: 'User', apiGroup, name });
+const group = (name: string): Subject => ({ kind: 'Group', apiGroup: API_GROUP, name });
+const user = (name: string): Subject => ({ kind: 'User', apiGroup: API_GROUP, name });
 const signingRequest = (name: string) => allow('create', 'certificates.k8s.io', `certificatesigningrequests/${name}`);
 
 export const defaultRoles: readonly DefaultRole[] = [
@@ -141,7 +141,7 @@ function metadataOf({ name, namespace }: DefaultRole, labels?: Record<string, st
   };
 }
 
-const aggregateTo = (role: string) => ({ [`${apiGroup}/aggregate-to-${role}`]: 'true' });
+const aggregateTo = (role: string) => ({ [`${API_GROUP}/aggregate-to-${role}`]: 'true' });
 
 async function ensureRole({ store, objects }: ServerContext, role: DefaultRole): Promise<void> {
   const { name, namespace, rules, partOf, isAggregated } = role;
@@ -164,7 +164,7 @@ async function ensureBinding({ store, objects }: ServerContext, role: DefaultRol
   if (!subjects) return;
   const resource = namespace ? RoleBindings : ClusterRoleBindings;
   const present = store.get(resource, namespace, name)?.object;
-  const roleRef = { apiGroup, kind: namespace ? 'Role' : 'ClusterRole', name };
+  const roleRef = { apiGroup: API_GROUP, kind: namespace ? 'Role' : 'ClusterRole', name };
   if (!present) return objects.ensure(resource, { metadata: metadataOf(role), roleRef, subjects });
   const lacking = (held: Subject[] = []) =>
     subjects.filter((wanted) => !held.some((subject) => subject.kind === wanted.kind && subject.name === wanted.name));

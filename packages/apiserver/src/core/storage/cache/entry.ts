@@ -2,7 +2,7 @@ import { type KubeObject, type Labels, parseJson } from '@coracle/api';
 import type { Kind, SelectableFields } from '@coracle/kinds';
 import { metadataStart, withResourceVersion } from '../format/format.ts';
 import { endOfValue, findMember, rangeOfLaterMember } from '../format/json-scan.ts';
-import type { Entry } from '../format/store.ts';
+import type { CachedObject } from '../format/store.ts';
 
 type Strings = Readonly<Record<string, string | undefined>>;
 
@@ -10,7 +10,7 @@ const NODE_NAME = Buffer.from('"nodeName":');
 const NO_LABELS: Labels = Object.freeze({});
 
 /** An object as encoded bytes. Whatever is derived from them is made on first use, and then shared. */
-export class CachedEntry implements Entry {
+export class CachedEntry implements CachedObject {
   /** `NAMESPACE/NAME`, by which a collection is sorted. */
   readonly path: string;
   readonly resourceVersion: number;

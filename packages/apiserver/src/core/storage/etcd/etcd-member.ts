@@ -22,7 +22,7 @@ export class EtcdError extends Error {
   }
 }
 
-const channelOptions: ChannelOptions = {
+const CHANNEL_OPTIONS: ChannelOptions = {
   // Over the default of 4 MiB, a watch silently delivers nothing.
   'grpc.max_receive_message_length': -1,
   // Gives each client a connection of its own.
@@ -55,7 +55,7 @@ export function connect({ protocol, hostname, port }: URL, tls: EtcdOptions['tls
       : credentials.createInsecure();
   // gRPC would send an IP address as the TLS server name, which Node refuses. The certificate must still name it.
   const serverName = protocol === 'https:' && isIP(host) ? { 'grpc.ssl_target_name_override': 'etcd' } : {};
-  const open = () => new Client(target, security, { ...channelOptions, ...serverName });
+  const open = () => new Client(target, security, { ...CHANNEL_OPTIONS, ...serverName });
   return { calls: open(), watches: open() };
 }
 

@@ -11,7 +11,7 @@ export interface Origin {
 }
 
 /** One version of one object, as the cache holds it. */
-export interface Entry<T = KubeObject> {
+export interface CachedObject<T = KubeObject> {
   /** Empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;
@@ -33,8 +33,8 @@ export interface Change<T = KubeObject> {
   /** `pods`, `deployments.apps`. */
   readonly collection: string;
   /** For a deletion, the last state under the deletion's resourceVersion. */
-  readonly entry: Entry<T>;
-  readonly previous: Entry<T> | undefined;
+  readonly entry: CachedObject<T>;
+  readonly previous: CachedObject<T> | undefined;
   readonly origin: Origin;
 }
 
@@ -45,9 +45,13 @@ type Stored<T extends KubeObject> = Resource<T>;
 export interface Store {
   /** The version of a list made now. */
   readonly resourceVersion: number;
-  get<T extends KubeObject>(resource: Stored<T>, namespace: string | undefined, name: string): Entry<T> | undefined;
+  get<T extends KubeObject>(
+    resource: Stored<T>,
+    namespace: string | undefined,
+    name: string,
+  ): CachedObject<T> | undefined;
   /** In key order. Without a namespace, those of all. */
-  list<T extends KubeObject>(resource: Stored<T>, namespace?: string): readonly Entry<T>[];
+  list<T extends KubeObject>(resource: Stored<T>, namespace?: string): readonly CachedObject<T>[];
   count(resource: Resource, namespace?: string): number;
   /** The holder of a claim, as `namespace/name`. */
   claimant(claim: string): string | undefined;

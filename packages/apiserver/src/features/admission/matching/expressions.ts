@@ -7,7 +7,7 @@ import type { Review } from './review.ts';
 
 export type Values = Record<string, unknown>;
 
-export const requestVariables: Record<string, CelType> = {
+export const REQUEST_VARIABLES: Record<string, CelType> = {
   object: 'dyn',
   oldObject: 'dyn',
   request: 'dyn',
@@ -89,7 +89,7 @@ export const matchConditions: Job<MatchCondition[], Review, { isMet: boolean } |
     const cel = await loadCel();
     return (review, decide) => {
       try {
-        return { isMet: meetsConditions(cel, conditions, requestVariables, requestValues(cel, decide, review)) };
+        return { isMet: meetsConditions(cel, conditions, REQUEST_VARIABLES, requestValues(cel, decide, review)) };
       } catch (error) {
         if (!(error instanceof CelError)) throw error;
         return { failure: error.message };

@@ -18,7 +18,7 @@ import type { Authorizer } from '../../../core/request/interfaces.ts';
 import { type Plugin, type Write, writesTo } from '../chain/plugin.ts';
 import { type Configuration, compileErrors } from '../policies/compile-errors.ts';
 
-const group = 'admissionregistration.k8s.io';
+const GROUP = 'admissionregistration.k8s.io';
 
 /** A policy or webhook is refused when it is written, and not when it first runs, if it could never work. */
 export function configurationCheck({ store, registry }: ServerContext, authorizer: Authorizer): Plugin[] {
@@ -41,12 +41,12 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
     const { user } = admission.request;
     if (authorizer.decide(user, question).allowed) return;
     const why = `user ${user.username} must have "get" permission on the objects that this refers to (${resource})`;
-    throw invalid({ group, kind: admission.object.kind }, admission.name, [fieldError.forbidden(field, why)]);
+    throw invalid({ group: GROUP, kind: admission.object.kind }, admission.name, [fieldError.forbidden(field, why)]);
   }
 
   const webhooks: Plugin<Write<ValidatingWebhookConfiguration>> = {
     name: 'ConfigurationCheck',
-    targets: writesTo(`mutatingwebhookconfigurations.${group}`, `validatingwebhookconfigurations.${group}`),
+    targets: writesTo(`mutatingwebhookconfigurations.${GROUP}`, `validatingwebhookconfigurations.${GROUP}`),
     validate(admission) {
       const { webhooks = [] } = admission.object;
       if (!webhooks.some(({ matchConditions }) => matchConditions?.length)) return;
@@ -56,7 +56,7 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
 
   const policies: Plugin<Write<ValidatingAdmissionPolicy>> = {
     name: 'ConfigurationCheck',
-    targets: writesTo(`validatingadmissionpolicies.${group}`),
+    targets: writesTo(`validatingadmissionpolicies.${GROUP}`),
     validate(admission) {
       const { paramKind } = admission.object.spec;
       if (paramKind && !equalJson(paramKind, admission.oldObject?.spec.paramKind))
@@ -67,7 +67,7 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
 
   const bindings: Plugin<Write<ValidatingAdmissionPolicyBinding>> = {
     name: 'ConfigurationCheck',
-    targets: writesTo(`validatingadmissionpolicybindings.${group}`),
+    targets: writesTo(`validatingadmissionpolicybindings.${GROUP}`),
     validate(admission) {
       const { spec } = admission.object;
       if (!spec.paramRef || equalJson(spec, admission.oldObject?.spec)) return;
@@ -88,5 +88,5 @@ async function requireCompiling(
     if (!(error instanceof TooCostly)) throw error;
     return [fieldError.forbidden(field, `compiling the expressions ${error.message}`)];
   });
-  if (errors.length > 0) throw invalid({ group, kind: object.kind }, name, errors);
+  if (errors.length > 0) throw invalid({ group: GROUP, kind: object.kind }, name, errors);
 }

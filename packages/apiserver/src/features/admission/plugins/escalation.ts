@@ -15,10 +15,10 @@ import { countPermissions, isCovered, singlePermissions } from '../../../core/au
 import type { Store } from '../../../core/storage/format/store.ts';
 import { type Plugin, refuse, type Write, writesTo } from '../chain/plugin.ts';
 
-const group = 'rbac.authorization.k8s.io';
+const GROUP = 'rbac.authorization.k8s.io';
 const MAX_PERMISSIONS = 50_000;
 const MAX_REPORTED = 20;
-const everything: PolicyRule[] = [
+const EVERYTHING: PolicyRule[] = [
   { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
   { verbs: ['*'], nonResourceURLs: ['*'] },
 ];
@@ -26,7 +26,7 @@ const everything: PolicyRule[] = [
 /** Nobody grants a permission that they do not hold, unless they have the verb `escalate` or `bind`. */
 export function noEscalation(store: Store, { decide, rbac }: Authorization): Plugin[] {
   function may({ request, namespace }: Write<KubeObject>, verb: string, resource: string, name: string): boolean {
-    return decide(request.user, attributesOf({ verb, group, resource, namespace, name })).allowed;
+    return decide(request.user, attributesOf({ verb, group: GROUP, resource, namespace, name })).allowed;
   }
 
   async function requireHeld(
@@ -61,7 +61,7 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
 
   const roles: Plugin<Write<ClusterRole>> = {
     name: 'RBAC',
-    targets: writesTo(`roles.${group}`, `clusterroles.${group}`),
+    targets: writesTo(`roles.${GROUP}`, `clusterroles.${GROUP}`),
     validate(admission) {
       const { object: role, oldObject: old, request } = admission;
       if (may(admission, 'escalate', request.attributes.resource, request.attributes.name)) return;
@@ -69,20 +69,20 @@ export function noEscalation(store: Store, { decide, rbac }: Authorization): Plu
       if (!role.aggregationRule && !old?.aggregationRule) return requireHeld(admission, role.rules ?? []);
       const onlyRulesChange = old && equalJson(withoutOwnership({ ...role, rules: old.rules }), withoutOwnership(old));
       if (onlyRulesChange) return requireHeld(admission, role.rules ?? [], aggregatedRules(old));
-      return requireHeld(admission, everything);
+      return requireHeld(admission, EVERYTHING);
     },
   };
 
   const bindings: Plugin<Write<RoleBinding>> = {
     name: 'RBAC',
-    targets: writesTo(`rolebindings.${group}`, `clusterrolebindings.${group}`),
+    targets: writesTo(`rolebindings.${GROUP}`, `clusterrolebindings.${GROUP}`),
     validate(admission) {
       const { object: binding, oldObject: old } = admission;
       const resource = binding.roleRef.kind === 'Role' ? 'roles' : 'clusterroles';
       if (may(admission, 'bind', resource, binding.roleRef.name)) return;
       if (old && equalJson(withoutOwnership(binding), withoutOwnership(old))) return;
       const rules = rbac.rulesOfRole(binding);
-      if (!rules) throw notFound({ group, resource }, binding.roleRef.name);
+      if (!rules) throw notFound({ group: GROUP, resource }, binding.roleRef.name);
       return requireHeld(admission, rules);
     },
   };

@@ -3,7 +3,7 @@ import type { AdmissionRequest } from '../../../core/request/interfaces.ts';
 import type { Store } from '../../../core/storage/format/store.ts';
 import { isOf, type Plugin, refuse } from '../chain/plugin.ts';
 
-const permanent = new Set(['default', 'kube-system', 'kube-public']);
+const PERMANENT = new Set(['default', 'kube-system', 'kube-public']);
 
 /** Nothing is created in a namespace that is missing or being deleted, and the system's namespaces stay. */
 export function namespaceLifecycle(store: Store): Plugin {
@@ -32,7 +32,7 @@ export function namespaceLifecycle(store: Store): Plugin {
     name: 'NamespaceLifecycle',
     mutate(admission) {
       if (admission.operation === 'DELETE') {
-        if (isOf(admission, Namespaces) && permanent.has(admission.name)) {
+        if (isOf(admission, Namespaces) && PERMANENT.has(admission.name)) {
           throw refuse(admission, 'this namespace may not be deleted');
         }
         return;

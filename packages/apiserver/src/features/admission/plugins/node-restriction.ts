@@ -101,7 +101,7 @@ function changedLabels(object: KubeObject, old: KubeObject | undefined): string[
   return Object.keys({ ...now, ...before }).filter((key) => now[key] !== before[key]);
 }
 
-const selfDescribing = [
+const SELF_DESCRIBING = [
   /^([^/]*\.)?(kubelet|node)\.kubernetes\.io\//,
   /^kubernetes\.io\/(hostname|arch|os)$/,
   /^beta\.kubernetes\.io\/(arch|os|instance-type)$/,
@@ -110,5 +110,5 @@ const selfDescribing = [
 
 /** Administrators steer pods with these, so a node must not be able to attract pods by taking one. */
 function isReservedLabel(key: string): boolean {
-  return /^([^/]*\.)?(kubernetes|k8s)\.io\//.test(key) && !selfDescribing.some((pattern) => pattern.test(key));
+  return /^([^/]*\.)?(kubernetes|k8s)\.io\//.test(key) && !SELF_DESCRIBING.some((pattern) => pattern.test(key));
 }

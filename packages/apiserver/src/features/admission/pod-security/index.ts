@@ -1,6 +1,6 @@
 import { equalJson, invalid, type Namespace, Namespaces, type Pod, Pods, type PodTemplateSpec } from '@coracle/api';
 import { paced, type Steps } from '@coracle/schema';
-import type { Entry, Store } from '../../../core/storage/format/store.ts';
+import type { CachedObject, Store } from '../../../core/storage/format/store.ts';
 import { type Plugin, refuse, type Write, writesTo } from '../chain/plugin.ts';
 import { findBreaches, type Standard, standardOf, validateLabels } from './standards.ts';
 
@@ -10,7 +10,7 @@ interface Workload {
   spec?: { template?: PodTemplateSpec; jobTemplate?: Workload };
 }
 
-const workloadResources =
+const WORKLOAD_RESOURCES =
   'podtemplates replicationcontrollers daemonsets.apps deployments.apps replicasets.apps statefulsets.apps cronjobs.batch jobs.batch';
 const MAX_PODS_SURVEYED = 3000;
 
@@ -43,7 +43,7 @@ export function podSecurity(store: Store): Plugin[] {
 
   const workloads: Plugin<Write<Workload>> = {
     name: 'PodSecurity',
-    targets: writesTo(...workloadResources.split(' ')),
+    targets: writesTo(...WORKLOAD_RESOURCES.split(' ')),
     validate(admission) {
       const { template, spec } = admission.object;
       const found = template ?? spec?.template ?? spec?.jobTemplate?.spec?.template;
@@ -81,7 +81,7 @@ function imagesOf({ spec }: Pod) {
 }
 
 /** Warnings about the pods that a new label would have refused, those with the same faults together. */
-function* survey(namespace: string, standard: Standard, pods: readonly Entry<Pod>[]): Steps<string[]> {
+function* survey(namespace: string, standard: Standard, pods: readonly CachedObject<Pod>[]): Steps<string[]> {
   const groups = new Map<string, { first: string; others: number }>();
   for (const entry of pods) {
     yield;

@@ -3,7 +3,7 @@ import { baseline } from './baseline.ts';
 import { restricted } from './restricted.ts';
 
 const PREFIX = 'pod-security.kubernetes.io/';
-const levels = ['privileged', 'baseline', 'restricted'];
+const LEVELS = ['privileged', 'baseline', 'restricted'];
 const VERSION = /^(latest|v1\.(0|[1-9]\d*))$/;
 
 export interface Standard {
@@ -43,6 +43,6 @@ export function validateLabels(labels: Labels = {}): FieldError[] {
     const [isKnown, , isVersion] = /^(enforce|audit|warn)(-version)?$/.exec(key.slice(PREFIX.length)) ?? [];
     if (!isKnown) return [];
     if (isVersion) return VERSION.test(value) ? [] : refuse('must be "latest" or "v1.x"');
-    return levels.includes(value) ? [] : refuse(`must be one of ${levels.join(', ')}`);
+    return LEVELS.includes(value) ? [] : refuse(`must be one of ${LEVELS.join(', ')}`);
   });
 }

@@ -1,10 +1,10 @@
 import { type FieldError, fieldError, type MatchCondition, type ValidatingAdmissionPolicySpec } from '@coracle/api';
 import { CelError, type CelType, loadCel } from '@coracle/cel';
 import type { Job } from '../../../core/jobs/job.ts';
-import { type Expression, requestVariables } from '../matching/expressions.ts';
+import { type Expression, REQUEST_VARIABLES } from '../matching/expressions.ts';
 import { policyVariables } from './expressions.ts';
 
-const maxErrors = 100;
+const MAX_ERRORS = 100;
 
 interface Conditional {
   readonly matchConditions?: MatchCondition[] | undefined;
@@ -26,7 +26,7 @@ export const compileErrors: Job<Configuration, null, FieldError[]> = {
           if (text) cel.compile(text, variables, yields);
         } catch (error) {
           if (!(error instanceof CelError)) throw error;
-          if (errors.push(fieldError.invalid(field, text, error.message)) >= maxErrors) break;
+          if (errors.push(fieldError.invalid(field, text, error.message)) >= MAX_ERRORS) break;
         }
       }
       return errors;
@@ -37,7 +37,7 @@ export const compileErrors: Job<Configuration, null, FieldError[]> = {
 function* expressionsOf(configuration: Configuration): Iterable<Located> {
   if ('policy' in configuration) return yield* expressionsOfPolicy(configuration.policy);
   for (const [index, webhook] of configuration.webhooks.entries()) {
-    yield* conditionsAt(`webhooks[${index}]`, webhook, requestVariables);
+    yield* conditionsAt(`webhooks[${index}]`, webhook, REQUEST_VARIABLES);
   }
 }
 

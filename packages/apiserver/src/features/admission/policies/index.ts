@@ -19,7 +19,7 @@ import { MAX_VIOLATIONS, policyEvaluation, type Violation } from './evaluation.t
 import { findParams, Misconfiguration } from './params.ts';
 
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
-const codes: Record<string, number> = { Unauthorized: 401, Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
+const CODES: Record<string, number> = { Unauthorized: 401, Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
 
 interface Bound {
   readonly policy: ValidatingAdmissionPolicy;
@@ -120,7 +120,7 @@ function act(bound: Bound, admission: AdmissionRequest, violations: Violation[])
 function denial(bound: Bound, admission: AdmissionRequest, { message, reason = 'Invalid' }: Violation): ApiError {
   const why = `${describe(bound)} denied request: ${message}`;
   const refusal = refuse(admission, why);
-  return new ApiError(getOwn(codes, reason) ?? 422, reason, refusal.message, {
+  return new ApiError(getOwn(CODES, reason) ?? 422, reason, refusal.message, {
     ...refusal.details,
     causes: [{ message: why }],
   });

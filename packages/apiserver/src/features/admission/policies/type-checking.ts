@@ -7,14 +7,14 @@ import { type Job, TooCostly } from '../../../core/jobs/job.ts';
 import { type Caller, runJob } from '../../../core/jobs/run.ts';
 import { policyVariables } from './expressions.ts';
 
-const maxKinds = 10;
-const maxWarnings = 100;
-const scalarTypes: Record<string, CelType> = { string: 'string', boolean: 'bool', int32: 'int', int64: 'int' };
+const MAX_KINDS = 10;
+const MAX_WARNINGS = 100;
+const SCALAR_TYPES: Record<string, CelType> = { string: 'string', boolean: 'bool', int32: 'int', int64: 'int' };
 
 /** `above` holds the types on the way here. One that contains itself is cut off as `dyn`. */
 function typeNamed(name: string, above: string[] = []): CelType {
   const fields = schemaTable.types[name]?.fields;
-  if (!fields || above.includes(name)) return scalarTypes[name] ?? 'dyn';
+  if (!fields || above.includes(name)) return SCALAR_TYPES[name] ?? 'dyn';
   const typeOfField = ({ type, collection }: FieldSchema): CelType => {
     const element = typeNamed(type, [...above, name]);
     return collection === 'list' ? { list: element } : collection === 'map' ? { map: element } : element;
@@ -31,7 +31,7 @@ function matchedKinds({ matchConstraints }: ValidatingAdmissionPolicySpec): Reso
         rule.apiGroups?.includes(group) && rule.apiVersions?.includes(version) && rule.resources?.includes(name),
     );
   };
-  return schemaTable.resources.filter(isMatched).slice(0, maxKinds);
+  return schemaTable.resources.filter(isMatched).slice(0, MAX_KINDS);
 }
 
 export const typeChecking: Job<ValidatingAdmissionPolicySpec, null, ExpressionWarning[]> = {
@@ -68,7 +68,7 @@ function findWarnings(cel: Cel, spec: ValidatingAdmissionPolicySpec): Expression
       const warning = validation[part] && faultsIn(validation[part]).join('\n');
       if (warning) warnings.push({ fieldRef: `spec.validations[${index}].${part}`, warning });
     }
-    if (warnings.length >= maxWarnings) break;
+    if (warnings.length >= MAX_WARNINGS) break;
   }
   return warnings;
 }

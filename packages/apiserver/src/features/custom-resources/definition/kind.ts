@@ -10,8 +10,8 @@ import { builtIn, column, nameColumn, specOf } from '@coracle/kinds';
 import type { ServerContext } from '../../../core/request/context.ts';
 import { claimedNames, claimsOfResource, statusWithNames } from './names.ts';
 
-export const cleanupFinalizer = 'customresourcecleanup.apiextensions.k8s.io';
-const maxErrors = 100;
+export const CLEANUP_FINALIZER = 'customresourcecleanup.apiextensions.k8s.io';
+const MAX_ERRORS = 100;
 
 export function storageVersionOf({ spec }: CustomResourceDefinition) {
   return spec.versions?.find((version) => version.storage);
@@ -58,7 +58,7 @@ export function definitionKind(context: ServerContext): Kind {
     deletion: {
       returnsObject: true,
       begin(definition) {
-        definition.metadata.finalizers = [...new Set([...(definition.metadata.finalizers ?? []), cleanupFinalizer])];
+        definition.metadata.finalizers = [...new Set([...(definition.metadata.finalizers ?? []), CLEANUP_FINALIZER])];
         definition.status.conditions = setCondition(definition.status.conditions, {
           type: 'Terminating',
           status: 'True',
@@ -78,7 +78,7 @@ export function storedVersionErrors(definition: CustomResourceDefinition) {
   const names = new Set(definition.spec.versions?.map(({ name }) => name));
   let reported = 0;
   const errors = storedVersions.flatMap((name, index) =>
-    names.has(name) || ++reported > maxErrors
+    names.has(name) || ++reported > MAX_ERRORS
       ? []
       : fieldError.invalid(
           `status.storedVersions[${index}]`,

@@ -11,7 +11,7 @@ import {
 } from '@coracle/api';
 
 /** Kinds and resource names are two separate spaces. */
-const parts = [
+const PARTS = [
   { part: 'plural', space: 'resource', reason: 'PluralConflict' },
   { part: 'singular', space: 'resource', reason: 'SingularConflict' },
   { part: 'shortNames', space: 'resource', reason: 'ShortNamesConflict' },
@@ -23,7 +23,7 @@ const listOf = (names: string | string[] | undefined) => [names ?? []].flat().fi
 const claimOn = (group: string, space: string, name: string) => `custom-${space}/${group}/${name}`;
 
 export function claimedNames({ spec, status }: CustomResourceDefinition): string[] {
-  const claims = parts.flatMap(({ part, space }) =>
+  const claims = PARTS.flatMap(({ part, space }) =>
     listOf(status.acceptedNames?.[part]).map((name) => claimOn(spec.group, space, name)),
   );
   return [...new Set(claims)];
@@ -42,7 +42,7 @@ export function statusWithNames(
 ): CustomResourceDefinitionStatus {
   const acceptedNames: CustomResourceDefinitionNames = { ...status.acceptedNames, categories: spec.names.categories };
   let accepted = { status: 'True', reason: 'NoConflicts', message: 'no conflicts found' };
-  for (const { part, space, reason } of parts) {
+  for (const { part, space, reason } of PARTS) {
     const taken = listOf(spec.names[part]).find((name) => isTaken(claimOn(spec.group, space, name)));
     if (taken) accepted = { status: 'False', reason, message: `"${taken}" is already in use` };
     else Object.assign(acceptedNames, { [part]: spec.names[part] });

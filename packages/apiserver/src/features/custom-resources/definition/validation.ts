@@ -16,12 +16,12 @@ import { type Schema, schemaAt } from '../schema/walk.ts';
 import { storedVersionErrors } from './kind.ts';
 import { schemaCheck } from './schemas.ts';
 
-const approval = 'api-approved.kubernetes.io';
+const APPROVAL = 'api-approved.kubernetes.io';
 /** Each is a claim, and one transaction holds only so many. */
-const maxShortNames = 16;
-const maxSelectableFields = 8;
+const MAX_SHORT_NAMES = 16;
+const MAX_SELECTABLE_FIELDS = 8;
 /** Each has an APIService, and a place in every client's discovery. */
-const maxVersions = 100;
+const MAX_VERSIONS = 100;
 
 export async function validateDefinition(
   definition: CustomResourceDefinition,
@@ -60,9 +60,9 @@ function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResou
   if (name.value !== `${spec.value?.names.plural}.${group.value}`)
     name.invalid('must be spec.names.plural+"."+spec.group');
   if (group.isSet && !group.value?.includes('.')) group.invalid('should be a domain with at least one dot');
-  if (/(^|\.)(k8s|kubernetes)\.io$/.test(group.value ?? '') && !root.value?.metadata.annotations?.[approval]) {
-    const annotation = root.at('metadata').at('annotations').child(`[${approval}]`);
-    annotation.missing(`protected groups must have approval annotation "${approval}"`);
+  if (/(^|\.)(k8s|kubernetes)\.io$/.test(group.value ?? '') && !root.value?.metadata.annotations?.[APPROVAL]) {
+    const annotation = root.at('metadata').at('annotations').child(`[${APPROVAL}]`);
+    annotation.missing(`protected groups must have approval annotation "${APPROVAL}"`);
   }
   spec.at('scope').required().oneOf(['Cluster', 'Namespaced']);
   if (spec.value?.preserveUnknownFields) {
@@ -77,7 +77,7 @@ function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResou
     spec.at('names').at('kind').unchanged(old.spec.names.kind);
   }
   checkNames(spec.at('names'));
-  checkVersions(spec.at('versions').atMostItems(Math.max(maxVersions, old?.spec.versions?.length ?? 0)));
+  checkVersions(spec.at('versions').atMostItems(Math.max(MAX_VERSIONS, old?.spec.versions?.length ?? 0)));
   checkConversion(spec.at('conversion'));
 }
 
@@ -88,7 +88,7 @@ function checkNames(names: Field<CustomResourceDefinitionNames>): void {
   const kind = names.at('kind').required().is(mixedCase);
   const listKind = names.at('listKind').is(mixedCase);
   if (kind.isSet && kind.value === listKind.value) listKind.invalid('kind and listKind may not be the same');
-  const aliases = [...names.at('shortNames').atMostItems(maxShortNames).items(), ...names.at('categories').items()];
+  const aliases = [...names.at('shortNames').atMostItems(MAX_SHORT_NAMES).items(), ...names.at('categories').items()];
   for (const alias of aliases) alias.mustBe(dns1035Label);
 }
 
@@ -140,7 +140,7 @@ function checkScale(version: Field<CustomResourceDefinitionVersion>): void {
 
 function checkSelectableFields(version: Field<CustomResourceDefinitionVersion>): void {
   const seen = new Set<string>();
-  for (const field of version.at('selectableFields').atMostItems(maxSelectableFields).items()) {
+  for (const field of version.at('selectableFields').atMostItems(MAX_SELECTABLE_FIELDS).items()) {
     const path = field.at('jsonPath').required().uniqueIn(seen);
     const keys = simplePathKeys(path.value ?? '');
     const target = keys && schemaAt(version.value?.schema?.openAPIV3Schema ?? {}, keys);

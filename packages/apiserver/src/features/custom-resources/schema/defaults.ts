@@ -1,15 +1,15 @@
 import { cloneJson, getOwn, isPlainObject, setOwn, stringifyJson, tooLarge } from '@coracle/api';
-import { atOnce, isDue, maxStoredBytes, type Steps } from '@coracle/schema';
+import { atOnce, isDue, MAX_STORED_BYTES, type Steps } from '@coracle/schema';
 import { anywhere, itemsOf, perSchema, propertyOf, type Schema } from './walk.ts';
 
 /** What an object may gain on a read, unless it is larger than this itself. A list multiplies it. */
-const growthOnRead = 64 * 1024;
+const GROWTH_ON_READ = 64 * 1024;
 
 /** For a write. What could never be stored is refused before any of it is made. Returns the bytes added. */
 export function* applyDefaultsInSteps(value: unknown, schema: Schema): Steps<number> {
   const growth = growthOf(value, schema);
-  if (growth > maxStoredBytes) {
-    throw tooLarge(`the schema's defaults would add more than ${maxStoredBytes} bytes to the object`);
+  if (growth > MAX_STORED_BYTES) {
+    throw tooLarge(`the schema's defaults would add more than ${MAX_STORED_BYTES} bytes to the object`);
   }
   yield* fillIn(value, schema);
   return growth;
@@ -21,7 +21,7 @@ export const applyDefaults = (value: unknown, schema: Schema): number => atOnce(
 export function applyDefaultsIfSmall(value: unknown, schema: Schema): void {
   const growth = growthOf(value, schema);
   const size = growth > 0 ? stringifyJson(value).length : 0;
-  if (growth <= Math.max(growthOnRead, size) && size + growth <= maxStoredBytes) atOnce(fillIn(value, schema));
+  if (growth <= Math.max(GROWTH_ON_READ, size) && size + growth <= MAX_STORED_BYTES) atOnce(fillIn(value, schema));
 }
 
 /** Works from the top down, in place. A null that the schema does not allow counts as absent. */
@@ -91,7 +91,7 @@ function growthOf(value: unknown, schema: Schema): number {
 /** With the defaults within it. Those can multiply at each level, so the count stops where sums are still exact. */
 export const sizeOfDefault: (schema: Schema) => number = perSchema((schema) => {
   if (schema.default == null) return 0;
-  return Math.min(stringifyJson(schema.default).length + growthOf(schema.default, schema), 2 * maxStoredBytes);
+  return Math.min(stringifyJson(schema.default).length + growthOf(schema.default, schema), 2 * MAX_STORED_BYTES);
 });
 
 function sizeOfField(key: string, property: Schema): number {

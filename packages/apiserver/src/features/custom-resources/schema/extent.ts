@@ -2,9 +2,9 @@
 import type { Extent } from '@coracle/cel';
 import { itemsOf, perSchema, propertyOf, type Schema, valuesOf } from './walk.ts';
 
-const maxRequestBytes = 3 * 1024 * 1024;
+const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
 /** A quoted key of one character, a colon and a comma, with some to spare. */
-const entryBytes = 6;
+const ENTRY_BYTES = 6;
 
 /** The shortest JSON that fits. Overstating it is safe, since fewer values then fit in a request. */
 const leastBytes: (schema: Schema) => number = perSchema((schema) => {
@@ -17,16 +17,16 @@ const leastBytes: (schema: Schema) => number = perSchema((schema) => {
 });
 
 function fitting(schema: Schema, overhead: number): number {
-  return Math.floor((maxRequestBytes - 2) / (leastBytes(schema) + overhead));
+  return Math.floor((MAX_REQUEST_BYTES - 2) / (leastBytes(schema) + overhead));
 }
 
 function sizeOf(schema: Schema): number {
   const [items, values] = [itemsOf(schema), valuesOf(schema)];
   if (items) return Number(schema.maxItems ?? fitting(items, 1));
-  if (values) return Number(schema.maxProperties ?? fitting(values, entryBytes));
+  if (values) return Number(schema.maxProperties ?? fitting(values, ENTRY_BYTES));
   if (schema.type !== 'string' || schema.enum || schema.format) return 0;
   // A character takes up to four bytes.
-  return schema.maxLength === undefined ? maxRequestBytes - 2 : Number(schema.maxLength) * 4;
+  return schema.maxLength === undefined ? MAX_REQUEST_BYTES - 2 : Number(schema.maxLength) * 4;
 }
 
 export const extentOf: (schema: Schema) => Extent = perSchema((schema) => {

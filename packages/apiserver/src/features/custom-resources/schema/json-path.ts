@@ -9,11 +9,11 @@ export interface Allowance {
 /** Finds the values that a path names, each only when it is asked for. */
 export type JsonPath = (value: unknown, allowance: Allowance) => Iterable<unknown>;
 
-const keyStep = /\.((?:\\.|[^.[\\])+)|\['([^']*)'\]|\["([^"]*)"\]/y;
+const KEY_STEP = /\.((?:\\.|[^.[\\])+)|\['([^']*)'\]|\["([^"]*)"\]/y;
 /** The first dot of `..`, which leaves the second to the key that follows. */
-const descentStep = /\.(?=\.)/y;
-const indexStep = /\.?\[(\*|-?\d+|-?\d*:-?\d*)\]/y;
-const filterStep = /\[\?\(\s*@([^\s=!<>)]*)\s*(?:(==|!=|<=|>=|<|>)\s*('[^']*'|"[^"]*"|[\w.-]+)\s*)?\)\]/y;
+const DESCENT_STEP = /\.(?=\.)/y;
+const INDEX_STEP = /\.?\[(\*|-?\d+|-?\d*:-?\d*)\]/y;
+const FILTER_STEP = /\[\?\(\s*@([^\s=!<>)]*)\s*(?:(==|!=|<=|>=|<|>)\s*('[^']*'|"[^"]*"|[\w.-]+)\s*)?\)\]/y;
 
 function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
   pattern.lastIndex = offset;
@@ -27,8 +27,8 @@ function keyIn([, dotted, single, double]: RegExpExecArray): string {
 /** The keys of a path that names only fields, such as `.spec.replicas`; otherwise nothing. */
 export function simplePathKeys(path: string): string[] | undefined {
   const keys: string[] = [];
-  for (let offset = 0; offset < path.length; offset = keyStep.lastIndex) {
-    const match = matchAt(keyStep, path, offset);
+  for (let offset = 0; offset < path.length; offset = KEY_STEP.lastIndex) {
+    const match = matchAt(KEY_STEP, path, offset);
     if (!match) return undefined;
     keys.push(keyIn(match));
   }
@@ -43,12 +43,12 @@ export function valueUnder(root: unknown, keys: readonly string[]): unknown {
 export function parseJsonPath(path: string): JsonPath | undefined {
   const steps: JsonPath[] = [];
   for (let offset = 0; offset < path.length; ) {
-    if (matchAt(descentStep, path, offset)) {
+    if (matchAt(DESCENT_STEP, path, offset)) {
       if (steps.includes(descendants)) return undefined;
       steps.push(descendants);
       offset++;
     }
-    const [key, index, filter] = [keyStep, indexStep, filterStep].map((pattern) => matchAt(pattern, path, offset));
+    const [key, index, filter] = [KEY_STEP, INDEX_STEP, FILTER_STEP].map((pattern) => matchAt(pattern, path, offset));
     const step = key ? selectKey(keyIn(key)) : index ? selectIndex(index[1] ?? '') : filter && selectMatching(filter);
     if (!step) return undefined;
     steps.push(step);

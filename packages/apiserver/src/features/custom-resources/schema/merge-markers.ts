@@ -3,8 +3,8 @@ import { type FieldError, fieldError, getOwn, stringifyJson } from '@coracle/api
 import { itemsOf, type Schema } from './walk.ts';
 
 /** `managedFields` spells out an item's keys, with their defaults, for each item. */
-const maxListKeys = 16;
-const maxKeyDefaultLength = 256;
+const MAX_LIST_KEYS = 16;
+const MAX_KEY_DEFAULT_LENGTH = 256;
 
 type Errors = Iterable<FieldError>;
 
@@ -56,13 +56,13 @@ function* listKeyErrors(keys: string[], items: Schema, path: string): Errors {
     );
     return;
   }
-  if (keys.length > maxListKeys) return yield fieldError.tooMany(keysPath, keys.length, maxListKeys);
+  if (keys.length > MAX_LIST_KEYS) return yield fieldError.tooMany(keysPath, keys.length, MAX_LIST_KEYS);
   const defaults = keys.flatMap((key) => getOwn(items.properties, key)?.default ?? []);
-  if (stringifyJson(defaults).length > maxKeyDefaultLength) {
+  if (stringifyJson(defaults).length > MAX_KEY_DEFAULT_LENGTH) {
     yield fieldError.invalid(
       keysPath,
       keys,
-      `the defaults of these keys must fit in ${maxKeyDefaultLength} characters`,
+      `the defaults of these keys must fit in ${MAX_KEY_DEFAULT_LENGTH} characters`,
     );
   }
   if (new Set(keys).size < keys.length) yield fieldError.invalid(keysPath, keys, 'must not contain duplicate entries');

@@ -9,8 +9,8 @@ import { ruleViolations } from './rules.ts';
 import { firstErrors } from './values.ts';
 import { childSchemas, type Schema, schemaAt } from './walk.ts';
 
-const reasons = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvalid', 'FieldValueRequired'];
-const maxEstimatedCost = 10_000_000;
+const REASONS = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvalid', 'FieldValueRequired'];
+const MAX_ESTIMATED_COST = 10_000_000;
 
 /** What the lists and maps around a schema mean for its rules. */
 interface Nesting {
@@ -48,7 +48,7 @@ function* errorsAtAndBelow(cel: Cel, schema: Schema, path: string, nesting: Nest
 /** What is wrong with how a rule reports its failure. */
 function* reportErrors(schema: Schema, rule: ValidationRule, path: string): Iterable<FieldError> {
   const { reason, message, messageExpression, fieldPath } = rule;
-  if (reason && !reasons.includes(reason)) yield fieldError.notSupported(`${path}.reason`, reason, reasons);
+  if (reason && !REASONS.includes(reason)) yield fieldError.notSupported(`${path}.reason`, reason, REASONS);
   if (message?.trim() === '') yield fieldError.invalid(`${path}.message`, message, 'must be non-empty if specified');
   if (message?.trim().includes('\n'))
     yield fieldError.invalid(`${path}.message`, message, 'must not contain line breaks');
@@ -79,7 +79,7 @@ function* expressionErrors(cel: Cel, schema: Schema, rule: ValidationRule, path:
       }
       const self = extentOf(schema);
       const cost = program.estimate({ self, oldSelf: self }) * mostRuns(schema, nesting.repeats);
-      if (cost > maxEstimatedCost) yield fieldError.forbidden(`${path}.rule`, overBudget(cost / maxEstimatedCost));
+      if (cost > MAX_ESTIMATED_COST) yield fieldError.forbidden(`${path}.rule`, overBudget(cost / MAX_ESTIMATED_COST));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
       yield fieldError.invalid(`${path}.${part}`, rule[part], error.message);

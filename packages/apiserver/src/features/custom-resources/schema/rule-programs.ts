@@ -6,14 +6,14 @@ import { anywhere, itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
 export const rulesOf = (schema: Schema) => schema['x-kubernetes-validations'] ?? [];
 export const hasRules = anywhere((schema) => rulesOf(schema).length > 0);
 
-const scalarTypes: Record<string, CelType> = { boolean: 'bool', integer: 'int', number: 'double' };
-const stringTypes: Record<string, CelType> = {
+const SCALAR_TYPES: Record<string, CelType> = { boolean: 'bool', integer: 'int', number: 'double' };
+const STRING_TYPES: Record<string, CelType> = {
   byte: 'bytes',
   date: 'timestamp',
   'date-time': 'timestamp',
   duration: 'duration',
 };
-const resourceFields: Record<string, CelType> = {
+const RESOURCE_FIELDS: Record<string, CelType> = {
   apiVersion: 'string',
   kind: 'string',
   metadata: { fields: { name: 'string', generateName: 'string' } },
@@ -24,11 +24,11 @@ export const celTypeOf: (schema: Schema) => CelType = perSchema((schema) => {
   if (schema['x-kubernetes-int-or-string']) return 'dyn';
   if (items) return { list: celTypeOf(items), keys: listKeysOf(schema) };
   if (values) return { map: celTypeOf(values) };
-  if (schema.type === 'string') return getOwn(stringTypes, schema.format ?? '') ?? 'string';
-  if (schema.type !== 'object') return scalarTypes[schema.type ?? ''] ?? 'dyn';
+  if (schema.type === 'string') return getOwn(STRING_TYPES, schema.format ?? '') ?? 'string';
+  if (schema.type !== 'object') return SCALAR_TYPES[schema.type ?? ''] ?? 'dyn';
   const properties = Object.entries(schema.properties ?? {});
   const fields = Object.fromEntries(properties.map(([name, child]) => [name, celTypeOf(child)]));
-  return { fields: schema['x-kubernetes-embedded-resource'] ? { ...fields, ...resourceFields } : fields };
+  return { fields: schema['x-kubernetes-embedded-resource'] ? { ...fields, ...RESOURCE_FIELDS } : fields };
 });
 
 function listKeysOf({ 'x-kubernetes-list-type': listType, 'x-kubernetes-list-map-keys': keys = [] }: Schema) {

@@ -6,7 +6,7 @@ import { celTypeOf, compile, hasRules, rulesOf } from './rule-programs.ts';
 import { Changes } from './sameness.ts';
 import { childPath, type Place, partsOf } from './walk.ts';
 
-const maxMessageLength = 5 * 1024;
+const MAX_MESSAGE_LENGTH = 5 * 1024;
 
 /** What all the rules for one object share. */
 interface Evaluation {
@@ -69,7 +69,7 @@ function messageFor(rule: ValidationRule, explain: () => unknown): string {
   const fixed = rule.message?.trim() || `failed rule: ${rule.rule.trim()}`;
   try {
     const text = rule.messageExpression ? String(explain()).trim() : '';
-    return text && !text.includes('\n') && text.length <= maxMessageLength ? text : fixed;
+    return text && !text.includes('\n') && text.length <= MAX_MESSAGE_LENGTH ? text : fixed;
   } catch (error) {
     if (error instanceof CelError) return fixed;
     throw error;

@@ -1,4 +1,4 @@
-import { type Field, freeForm, metaPackage, type Shape, shapeNamed } from '@coracle/schema';
+import { type FieldShape, freeForm, META_PACKAGE, type Shape, shapeNamed } from '@coracle/schema';
 import { itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
 
 /** What pruning keeps of a value with this schema, and how server-side apply merges it. */
@@ -24,14 +24,14 @@ function deriveShape(schema: Schema): Shape {
       keys: schema['x-kubernetes-list-map-keys'] ?? [],
     };
   }
-  const fields = new Map<string, Field>();
+  const fields = new Map<string, FieldShape>();
   const add = (name: string, shape: Shape, { nullable, default: fallback }: Schema = {}) =>
     fields.set(name, { name, shape, position: 0, nullable, default: fallback });
   for (const [name, property] of Object.entries(schema.properties ?? {})) add(name, shapeOfSchema(property), property);
   if (schema['x-kubernetes-embedded-resource']) {
     add('apiVersion', shapeNamed('string'));
     add('kind', shapeNamed('string'));
-    add('metadata', shapeNamed(`${metaPackage}.ObjectMeta`));
+    add('metadata', shapeNamed(`${META_PACKAGE}.ObjectMeta`));
   }
   const values = valuesOf(schema);
   const keepsAnything = preserves || schema.additionalProperties === true;

@@ -3,17 +3,17 @@
 import { cloneJson, type FieldError, fieldError, getOwn, messageOf } from '@coracle/api';
 import { checkpoint, exert } from '@coracle/cel';
 import { Pattern } from '@coracle/cel/patterns';
-import { maxStoredBytes, normalize } from '@coracle/schema';
+import { MAX_STORED_BYTES, normalize } from '@coracle/schema';
 import { applyDefaults, sizeOfDefault } from './defaults.ts';
 import { mergeErrors } from './merge-markers.ts';
 import { shapeOfSchema } from './shape.ts';
 import { firstErrors, valueErrors } from './values.ts';
 import { childSchemas, itemsOf, junctorsOf, type Schema } from './walk.ts';
 
-const types = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
-const unsupported = ['id', '$schema', '$ref', 'patternProperties', 'dependencies', 'additionalItems', 'definitions'];
-const structuralKeywords = ['type', 'description', 'title', 'default', 'nullable', 'additionalProperties'];
-const maxPatternLength = 10_000;
+const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
+const UNSUPPORTED = ['id', '$schema', '$ref', 'patternProperties', 'dependencies', 'additionalItems', 'definitions'];
+const STRUCTURAL_KEYWORDS = ['type', 'description', 'title', 'default', 'nullable', 'additionalProperties'];
+const MAX_PATTERN_LENGTH = 10_000;
 
 type Errors = Iterable<FieldError>;
 
@@ -61,7 +61,7 @@ function* errorsAtAndBelow(schema: Schema, path: string): Errors {
 
 function* keywordErrors(schema: Schema, path: string): Errors {
   checkpoint();
-  for (const keyword of unsupported) {
+  for (const keyword of UNSUPPORTED) {
     if (keyword in schema) yield fieldError.forbidden(`${path}.${keyword}`, `${keyword} is not supported`);
   }
   if (schema.uniqueItems) {
@@ -76,8 +76,8 @@ function* keywordErrors(schema: Schema, path: string): Errors {
     yield fieldError.forbidden(`${path}.additionalProperties`, detail);
   }
   try {
-    if (schema.pattern && schema.pattern.length > maxPatternLength) {
-      yield fieldError.tooLong(`${path}.pattern`, maxPatternLength);
+    if (schema.pattern && schema.pattern.length > MAX_PATTERN_LENGTH) {
+      yield fieldError.tooLong(`${path}.pattern`, MAX_PATTERN_LENGTH);
     } else if (schema.pattern) Pattern.of(schema.pattern);
   } catch (error) {
     const detail = `must be a valid regular expression, but isn't: ${messageOf(error)}`;
@@ -92,7 +92,7 @@ function placeOf(path: string): string {
 
 function* typeErrors(schema: Schema, path: string): Errors {
   const { type, 'x-kubernetes-preserve-unknown-fields': preserves, 'x-kubernetes-int-or-string': intOrString } = schema;
-  if (type && !types.includes(type)) yield fieldError.notSupported(`${path}.type`, type, types);
+  if (type && !TYPES.includes(type)) yield fieldError.notSupported(`${path}.type`, type, TYPES);
   if (!type && !preserves && !intOrString)
     yield fieldError.required(`${path}.type`, `must not be empty ${placeOf(path)}`);
   if (type === 'array' && !schema.items) yield fieldError.required(`${path}.items`, 'must be specified');
@@ -118,7 +118,7 @@ function* branchErrors(branch: Schema, path: string, outside: Schema | undefined
   yield* keywordErrors(branch, path);
   for (const keyword of Object.keys(branch)) {
     const spellsOutIntOrString = keyword === 'type' && outside?.['x-kubernetes-int-or-string'];
-    if (!spellsOutIntOrString && (structuralKeywords.includes(keyword) || keyword.startsWith('x-kubernetes-'))) {
+    if (!spellsOutIntOrString && (STRUCTURAL_KEYWORDS.includes(keyword) || keyword.startsWith('x-kubernetes-'))) {
       yield fieldError.forbidden(`${path}.${keyword}`, 'must be empty to be structural');
     }
   }
@@ -132,8 +132,11 @@ function* branchErrors(branch: Schema, path: string, outside: Schema | undefined
 
 function* defaultErrors(schema: Schema, path: string): Errors {
   if (schema.default === undefined) return;
-  if (sizeOfDefault(schema) > maxStoredBytes) {
-    return yield fieldError.forbidden(path, `with the defaults within it, it takes more than ${maxStoredBytes} bytes`);
+  if (sizeOfDefault(schema) > MAX_STORED_BYTES) {
+    return yield fieldError.forbidden(
+      path,
+      `with the defaults within it, it takes more than ${MAX_STORED_BYTES} bytes`,
+    );
   }
   exert(sizeOfDefault(schema) / 2);
   const holder = { value: cloneJson(schema.default) };

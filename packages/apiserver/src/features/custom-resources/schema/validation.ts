@@ -8,7 +8,7 @@ import { firstErrors, valueErrors } from './values.ts';
 import type { Schema } from './walk.ts';
 
 /** Rules count on types, required fields and size limits, and so do not run on an object that breaks those. */
-const blockingReasons = new Set([
+const BLOCKING_REASONS = new Set([
   'FieldValueNotSupported',
   'FieldValueRequired',
   'FieldValueTooLong',
@@ -16,7 +16,7 @@ const blockingReasons = new Set([
   'FieldValueTypeInvalid',
 ]);
 
-const rulesSkipped =
+const RULES_SKIPPED =
   'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation';
 
 interface Update {
@@ -32,9 +32,9 @@ export const validation: Job<Schema, Update, FieldError[]> = {
       const root = { schema, path: '', value, old };
       const errors = firstErrors(valueErrors(root));
       if (!cel) return errors;
-      const isBlocked = errors.some(({ reason }) => blockingReasons.has(reason));
+      const isBlocked = errors.some(({ reason }) => BLOCKING_REASONS.has(reason));
       return errors.concat(
-        isBlocked ? fieldError.invalid('<nil>', null, rulesSkipped) : firstErrors(ruleViolations(cel, root)),
+        isBlocked ? fieldError.invalid('<nil>', null, RULES_SKIPPED) : firstErrors(ruleViolations(cel, root)),
       );
     };
   },

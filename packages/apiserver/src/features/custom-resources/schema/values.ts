@@ -8,11 +8,11 @@ import { Matcher } from './patterns.ts';
 import { Changes, canonical } from './sameness.ts';
 import { childPath, keysOf, type Place, partsOf, perSchema, type Schema } from './walk.ts';
 
-const maxErrors = 100;
-const maxSupportedShown = 100;
+const MAX_ERRORS = 100;
+const MAX_SUPPORTED_SHOWN = 100;
 
 /** Errors are found only as they are asked for, so this also ends the search. */
-export function firstErrors(errors: Iterable<FieldError>, most = maxErrors): FieldError[] {
+export function firstErrors(errors: Iterable<FieldError>, most = MAX_ERRORS): FieldError[] {
   const first: FieldError[] = [];
   for (const error of errors) if (first.push(error) >= most) break;
   return first;
@@ -35,7 +35,7 @@ export function* valueErrors(place: Place, matcher = new Matcher(), changes = ne
 
 const enumOf = perSchema(({ enum: allowed = [] }) => ({
   texts: new Set(allowed.map(canonical)),
-  shown: allowed.slice(0, maxSupportedShown).map((each) => (typeof each === 'string' ? each : stringifyJson(each))),
+  shown: allowed.slice(0, MAX_SUPPORTED_SHOWN).map((each) => (typeof each === 'string' ? each : stringifyJson(each))),
 }));
 
 const requiredOf = perSchema(({ required = [], 'x-kubernetes-embedded-resource': isResource }) => [
