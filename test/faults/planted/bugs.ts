@@ -61,7 +61,7 @@ export const bugs: Record<string, Bug> = {
   'bound-pod-is-bound-again': {
     caughtBy: 'unique',
     faults: times(2, 'pause-etcd'),
-    file: 'apiserver/src/kinds/pod/binding.ts',
+    file: 'apiserver/src/features/built-in/binding.ts',
     find: 'if (pod.spec.nodeName) return',
     replace: 'if (false) return',
   },
