@@ -13,9 +13,8 @@ export function compareQuantities(left: string, right: string): number {
   return left === right ? 0 : Quantity.parse(left).compare(Quantity.parse(right));
 }
 
-export function isWhole(amount: string): boolean {
-  return Quantity.parse(amount).nanos % 10n ** 9n === 0n;
-}
+/** In its canonical form, an amount has a suffix or an exponent below one only if it needs it. */
+export const isWhole = (amount: string): boolean => !/[num]$|e-/.test(amount);
 
 export const nonNegativeQuantity: Format = (amount) =>
   amount.startsWith('-') ? ['must be greater than or equal to 0'] : [];
