@@ -3,13 +3,14 @@ import { expect, test } from 'vitest';
 import { environmentFor, listOf, scriptedServer, stored } from '../scripted-server.fixture.ts';
 
 const pod = { name: 'a', namespace: 'n' };
+/** A slow start may also have asked a server whether it is ready. */
+const writesTo = ({ requests }) => requests.filter(({ method }) => method === 'POST').length;
 
 test('a write goes to the next server when the first refuses the connection', async () => {
   const live = await scriptedServer(({ send }) => send(stored('a', '1')));
   const { client } = environmentFor('http://127.0.0.1:1', live.url);
   await client.create(Pods, { metadata: pod });
-  // A slow start may also have asked it whether it is ready.
-  expect(live.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
+  expect(writesTo(live)).toBe(1);
 });
 
 test('a write that went unanswered is never sent again, but a read is', async () => {
@@ -18,7 +19,7 @@ test('a write that went unanswered is never sent again, but a read is', async ()
   await expect(environmentFor(broken.url, live.url).client.create(Pods, { metadata: pod })).rejects.toMatchObject({
     sent: true,
   });
-  expect([broken.requests.length, live.requests.length]).toEqual([1, 0]);
+  expect([writesTo(broken), writesTo(live)]).toEqual([1, 0]);
   expect(await environmentFor(broken.url, live.url).client.get(Pods, pod)).toMatchObject({ metadata: pod });
 });
 
