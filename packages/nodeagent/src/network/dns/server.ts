@@ -56,6 +56,8 @@ export async function serveDns(
       once(streams.listen({ host: address, port: 53, signal }), 'listening'),
     ]);
   } catch (cause) {
+    // An agent that is stopped while it starts has closed these sockets itself.
+    signal.throwIfAborted();
     throw new Error(`cannot serve cluster DNS at ${address}:53: ${messageOf(cause)}`, { cause });
   }
   datagrams.on('error', report);
