@@ -69,6 +69,13 @@ test('when memory runs short, the pod that is furthest over its request is evict
   await run(untilReady('near', 'far'));
 });
 
+test('after a reboot, up brings the pods back', async () => {
+  await guest.reboot();
+  expect(await run("pgrep --list-name 'etcd|containerd' || true")).toBe('');
+  await run('coracle up');
+  await expectTraffic();
+});
+
 const listFirewalld = 'sudo firewall-cmd --get-active-zones; sudo ls /etc/firewalld';
 let firewalldAtFirst: string;
 
