@@ -32,8 +32,10 @@ test('another machine joins with a token, serves pods, renews its certificates a
     neighbour.run.attempt([process.execPath, coracleEntry, ...args, '--dir', folder.root]);
   const joinCommand = async () => (await cluster.coracle('token create')).split(' ').slice(1);
   const revokeTokens = () => client.deleteCollection(Secrets, { namespace: 'kube-system' });
+  const forwarding = '/proc/sys/net/ipv4/ip_forward';
+  await neighbour.run(['sh', '-c', `echo 0 >${forwarding}`]);
   const network = () =>
-    neighbour.run(['sh', '-c', 'ip -4 route; ip -4 -brief address; nft list table ip coracle || true']);
+    neighbour.run(['sh', '-c', `ip -4 route; ip -4 -brief address; cat ${forwarding}; nft list tables`]);
   const networkBefore = await network();
 
   const revoked = await joinCommand();

@@ -31,8 +31,11 @@ interface Holder {
   plan: NamespacePlan;
 }
 
-/** Runs as the first process of the new namespaces. Mounts are shared within the node and never reach the machine. */
-const INIT_SCRIPT = `
+/**
+ * Runs as the first process of the new namespaces. Mounts are shared within the node and never reach the machine.
+ * The machine's own forwarding is left to `turnForwardingOn`, which notes that `down` may turn it off again.
+ */
+const initScript = ({ sharesNetwork }: NamespacePlan) => `
 set -e
 name=$1 resolv=$2; shift 2
 mount --make-rshared /
@@ -45,7 +48,7 @@ mount -t tmpfs tmpfs /var/lib/cni
 mount --bind "$resolv" "$machine_resolv"
 while [ $# -gt 0 ]; do mount --rbind "$1" "$2"; shift 2; done
 echo "$name" >/proc/sys/kernel/hostname
-echo 1 >/proc/sys/net/ipv4/ip_forward
+${sharesNetwork ? '' : 'echo 1 >/proc/sys/net/ipv4/ip_forward'}
 echo ready
 exec catatonit -P >/dev/null 2>&1`;
 
@@ -120,7 +123,7 @@ export async function createNamespaces(
   ];
   await vacateRootCgroup();
   const [program = '', ...wrapper] = [...enterScope(folder), 'unshare', ...unshare];
-  const child = spawn(program, [...wrapper, ...forkInit, INIT_SCRIPT, ...initArguments], {
+  const child = spawn(program, [...wrapper, ...forkInit, initScript(plan), ...initArguments], {
     cwd: '/',
     env: { PATH: searchPath(), CORACLE_NODE: JSON.stringify(plan) },
     detached: true,
