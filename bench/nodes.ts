@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Deployment, Pod, Service } from '@coracle/api';
 import { DataFolder } from '@coracle/cluster';
-import { CONTAINERD_SOCKET } from '../packages/cluster/src/nodes/containerd-config.ts';
-import { initPid } from '../packages/cluster/src/nodes/namespaces.ts';
-import { nodePaths } from '../packages/cluster/src/nodes/power.ts';
+import { CONTAINERD_SOCKET } from '../packages/cluster/src/parts/nodes/containerd-config.ts';
+import { initPid } from '../packages/cluster/src/parts/nodes/namespaces.ts';
+import { nodePaths } from '../packages/cluster/src/parts/nodes/power.ts';
 import { tool } from '../test/support/commands.ts';
 import { imageArchive } from '../test/support/images.ts';
 import { fetchPage, until } from '../test/support/waiting.ts';

@@ -46,7 +46,7 @@ function finishScript(file) {
 /** Bundled together, so that both give the same `Client` and `ApiError` classes. */
 const bundleLibraries = () =>
   bundle('lib', {
-    entryPoints: { client: 'packages/client/src/public.ts', testing: 'packages/cluster/src/testing.ts' },
+    entryPoints: { client: 'packages/client/src/public.ts', testing: 'packages/cluster/src/testing/index.ts' },
     format: 'esm',
     splitting: true,
     // The CommonJS libraries inside an ES bundle still expect `require`.

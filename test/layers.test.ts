@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { checkLayers } from '../scripts/layers/check.ts';
 
 const layers = {
-  base: { imports: [] },
+  base: { imports: [], order: ['./'] },
   agent: { imports: ['base'], order: ['model/', 'flags.ts', 'pods/', './'] },
 };
 

@@ -16,7 +16,7 @@ export function checkLayers(packagesFolder: string, layers: Layers): string[] {
 }
 
 function checkPackage(source: string, layer: Layer): string[] {
-  const stale = (layer.order ?? []).filter((entry) => !existsSync(join(source, entry)));
+  const stale = layer.order.filter((entry) => !existsSync(join(source, entry)));
   const files = readdirSync(source, { recursive: true, encoding: 'utf8' }).filter((file) =>
     /(?<!\.test)\.[jt]s$/.test(file),
   );
@@ -41,7 +41,7 @@ function checkNamed(path: string, allowed: readonly string[]): string | undefine
   return `it imports the package ${name}, and may import ${allowed.join(', ') || 'none'}`;
 }
 
-function checkRelative(file: string, path: string, order: Layer['order']): string | undefined {
+function checkRelative(file: string, path: string, order: Layer['order'] | undefined): string | undefined {
   const target = join(dirname(file), path);
   // Of what lies outside, only data may be named by its path, such as the definitions in proto/.
   if (target.startsWith('../')) return target.includes('/src/') ? `import ${path} by its package's name` : undefined;

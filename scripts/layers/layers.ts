@@ -7,7 +7,7 @@ export interface Layer {
    * Its folders under `src`, each of which may import only itself and those before it. A file is listed where its
    * place is not its folder's, and `./` is the rest of `src` itself. Tests and fixtures may import any of them.
    */
-  order?: readonly string[];
+  order: readonly string[];
 }
 
 export type Layers = Readonly<Record<string, Layer>>;
@@ -58,8 +58,9 @@ export const layers: Layers = {
   'controller-manager': {
     imports: list('api client component'),
     order: list(`
-      flags.ts time.ts context.ts catalog.ts reconciling.ts workloads/
-      replicas/ deployment/ statefulset/ daemonset/ job/ cronjob/ autoscaler/ disruption/
+      framework/
+      workloads/pods/ workloads/replicas/ workloads/deployment/ workloads/statefulset/ workloads/daemonset/
+      workloads/job/ workloads/cronjob/ workloads/autoscaler/ workloads/disruption/
       endpoints/ volumes/ certificates/ namespaces/ nodes/ garbage/
       ./
     `),
@@ -74,7 +75,7 @@ export const layers: Layers = {
       model/ system/
       spec/ volumes/ images/ probes/ node/
       network/service-lister.ts network/services/ network/dns/ network/
-      pods/context.ts pods/decide/ pods/act/ pods/ eviction/
+      pods/context.ts pods/decide/ pods/act/ pods/ pods/eviction/
       agent.ts flags.ts
       real/files/ real/server/ real/containerd/ real/host/ real/ simulated/
       ./
@@ -86,6 +87,13 @@ export const layers: Layers = {
   },
   cluster: {
     imports: list('api client component'),
+    order: list(`
+      system/
+      parts/folder/ parts/credentials/ parts/firewalls/ parts/network/ parts/supervisor/ parts/
+      parts/images/ parts/nodes/
+      down/ up/etcd-data/ up/ manage/ snapshot/ join/ inspect/ testing/
+      ./
+    `),
   },
   cli: {
     imports: list('api client component cluster journey'),

@@ -7,8 +7,8 @@ import { text } from 'node:stream/consumers';
 import { Pods } from '@coracle/api';
 import { Client } from '@coracle/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { createAuthority, createSigner } from '../../packages/cluster/src/credentials/certificates.ts';
-import { identities } from '../../packages/cluster/src/credentials/identities.ts';
+import { createAuthority, createSigner } from '../../packages/cluster/src/parts/credentials/certificates.ts';
+import { identities } from '../../packages/cluster/src/parts/credentials/identities.ts';
 import { eventually } from '../support/index.ts';
 
 const authority = createAuthority('test');

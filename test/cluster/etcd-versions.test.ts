@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DataFolder } from '@coracle/cluster';
 import { beforeEach, expect } from 'vitest';
-import { findProcess } from '../../packages/cluster/src/supervisor/supervisor.ts';
+import { findProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
 import { oldestEtcdFolder } from '../../scripts/machine/oldest-etcd.js';
 import { commandTest, requireOrSkip, sideBySide, skipForLackOf, until } from '../support/index.ts';
 import { entriesIn, store, stored, upBare } from './folder.fixture.ts';

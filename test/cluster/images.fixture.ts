@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import { type ImageFile, packFiles } from '../../packages/cluster/src/images/build.ts';
-import { machineArchitecture } from '../../packages/cluster/src/images/names.ts';
+import { type ImageFile, packFiles } from '../../packages/cluster/src/parts/images/build.ts';
+import { machineArchitecture } from '../../packages/cluster/src/parts/images/names.ts';
 
 export const appImage = 'docker.io/library/app:1';
 const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');

@@ -2,8 +2,8 @@ import { chmodSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSy
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
-import { type ImageFile, packFiles } from '../../packages/cluster/src/images/build.ts';
-import { fetchArchive } from '../../packages/cluster/src/images/fetch.ts';
+import { type ImageFile, packFiles } from '../../packages/cluster/src/parts/images/build.ts';
+import { fetchArchive } from '../../packages/cluster/src/parts/images/fetch.ts';
 import { clusterTest, imageArchive, type TestCluster } from '../support/index.ts';
 import { appImage, dockerFiles, layerWith, multiPlatformFiles } from './images.fixture.ts';
 

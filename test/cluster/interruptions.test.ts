@@ -3,7 +3,7 @@ import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DataFolder, down, requireConfig, up } from '@coracle/cluster';
 import { expect } from 'vitest';
-import { enterNode, initPid } from '../../packages/cluster/src/nodes/namespaces.ts';
+import { enterNode, initPid } from '../../packages/cluster/src/parts/nodes/namespaces.ts';
 import {
   eventually,
   imageArchive,

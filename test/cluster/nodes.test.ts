@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { Deployments, Nodes, Services } from '@coracle/api';
 import { status } from '@coracle/cluster';
 import { afterAll, expect } from 'vitest';
-import { removeBridge } from '../../packages/cluster/src/network/bridge.ts';
+import { removeBridge } from '../../packages/cluster/src/parts/network/bridge.ts';
 import { sendSignal } from '../../packages/cluster/src/system/processes.ts';
 import { clusterTest, eventually, fetchPage, imageArchive, processesOf, until } from '../support/index.ts';
 

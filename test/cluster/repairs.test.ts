@@ -5,7 +5,7 @@ import { Namespaces } from '@coracle/api';
 import { Client } from '@coracle/client';
 import { type DataFolder, requireConfig } from '@coracle/cluster';
 import { expect } from 'vitest';
-import * as x509 from '../../packages/cluster/src/credentials/x509.ts';
+import * as x509 from '../../packages/cluster/src/parts/credentials/x509.ts';
 import {
   attempt,
   commandTest,

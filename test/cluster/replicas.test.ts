@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ConfigMaps } from '@coracle/api';
 import { expect } from 'vitest';
-import { stopProcess } from '../../packages/cluster/src/supervisor/supervisor.ts';
+import { stopProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
 import { clusterTest, eventually } from '../support/index.ts';
 
 const test = clusterTest({ replicas: 3 }, ['etcdctl']);

@@ -1,7 +1,7 @@
 import { ConfigMaps } from '@coracle/api';
 import { Client } from '@coracle/client';
 import { expect } from 'vitest';
-import { findProcess } from '../../packages/cluster/src/supervisor/supervisor.ts';
+import { findProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
 import { requireOrSkip, commandTest as test } from '../support/index.ts';
 import { upBare } from './folder.fixture.ts';
 

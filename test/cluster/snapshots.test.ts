@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { ConfigMaps, Secrets } from '@coracle/api';
 import { Client, Informer } from '@coracle/client';
 import { expect } from 'vitest';
-import { temporaryFolder } from '../../packages/cluster/src/temporary.ts';
+import { temporaryFolder } from '../../packages/cluster/src/testing/temporary.ts';
 import { clusterTest, coracleTool, eventually, TestCluster } from '../support/index.ts';
 
 const test = clusterTest({ without: ['scheduler', 'controller-manager'] }, ['etcdctl']);

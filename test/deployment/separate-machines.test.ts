@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
-import { removeCgroup } from '../../packages/cluster/src/nodes/cgroups.ts';
+import { removeCgroup } from '../../packages/cluster/src/parts/supervisor/cgroups.ts';
 import {
   coracleTool,
   eventually,

@@ -9,8 +9,8 @@ import { decodeValue } from '../../packages/apiserver/src/core/storage/format/fo
 import { readPolicy } from '../../packages/apiserver/src/features/audit/policy.ts';
 import { parseJsonPath } from '../../packages/apiserver/src/features/custom-resources/schema/json-path.ts';
 import { parseManifests } from '../../packages/client/src/manifests.ts';
-import { parseRoutes } from '../../packages/cluster/src/network/routes.ts';
-import { parseIndexes } from '../../packages/controller-manager/src/job/indexes.ts';
+import { parseRoutes } from '../../packages/cluster/src/parts/network/routes.ts';
+import { parseIndexes } from '../../packages/controller-manager/src/workloads/job/indexes.ts';
 import { credentialsFor, parsePullSecret } from '../../packages/nodeagent/src/images/credentials.ts';
 import { Variables } from '../../packages/nodeagent/src/spec/variables.ts';
 import { parseResolvConf } from '../../packages/nodeagent/src/system/resolv-conf.ts';

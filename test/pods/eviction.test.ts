@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigMaps, findCondition, Nodes } from '@coracle/api';
 import { afterAll, describe } from 'vitest';
-import { buildArchive, busyboxFiles } from '../../packages/cluster/src/images/build.ts';
+import { buildArchive, busyboxFiles } from '../../packages/cluster/src/parts/images/build.ts';
 import { imageArchive } from '../support/images.ts';
 import { eventually, type Registry, startRegistry, tool } from '../support/index.ts';
 import { idle, mount, podTest, shell } from './pods.fixture.ts';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { vacateRootCgroup } from '../../packages/cluster/src/nodes/container-cgroup.ts';
+import { vacateRootCgroup } from '../../packages/cluster/src/parts/nodes/container-cgroup.ts';
 import {
   coracleEntry,
   imageArchive,

@@ -11,11 +11,11 @@ import {
   userKubeconfig,
   writePrivate,
 } from '@coracle/cluster';
-import { CONTAINERD_SOCKET } from '../../packages/cluster/src/nodes/containerd-config.ts';
-import { enterNode, initPid } from '../../packages/cluster/src/nodes/namespaces.ts';
-import { nodePaths } from '../../packages/cluster/src/nodes/power.ts';
-import { findProcess } from '../../packages/cluster/src/supervisor/supervisor.ts';
-import { temporaryFolder } from '../../packages/cluster/src/temporary.ts';
+import { CONTAINERD_SOCKET } from '../../packages/cluster/src/parts/nodes/containerd-config.ts';
+import { enterNode, initPid } from '../../packages/cluster/src/parts/nodes/namespaces.ts';
+import { nodePaths } from '../../packages/cluster/src/parts/nodes/power.ts';
+import { findProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
+import { temporaryFolder } from '../../packages/cluster/src/testing/temporary.ts';
 import { coracleTool, type Tool, tool } from './commands.ts';
 import { imageArchive, type TestImage } from './images.ts';
 import { until } from './waiting.ts';

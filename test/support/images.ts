@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { installationRoot, writePrivate } from '@coracle/cluster';
-import { buildArchive, busyboxFiles, type Image, programFiles } from '../../packages/cluster/src/images/build.ts';
+import { buildArchive, busyboxFiles, type Image, programFiles } from '../../packages/cluster/src/parts/images/build.ts';
 
 export type TestImage = 'busybox:1.36' | 'nginx:1.27';
 

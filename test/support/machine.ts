@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import type { DataFolder } from '@coracle/cluster';
 import { vi } from 'vitest';
-import { cgroupFolders } from '../../packages/cluster/src/nodes/cgroups.ts';
-import { scopeCgroup } from '../../packages/cluster/src/nodes/scope.ts';
+import { cgroupFolders } from '../../packages/cluster/src/parts/supervisor/cgroups.ts';
+import { scopeCgroup } from '../../packages/cluster/src/parts/supervisor/scope.ts';
 import { readIfPresent } from '../../packages/cluster/src/system/files.ts';
-import { temporaryFolder } from '../../packages/cluster/src/temporary.ts';
+import { temporaryFolder } from '../../packages/cluster/src/testing/temporary.ts';
 import { coracleTool, type Tool, tool } from './commands.ts';
 import { scratchTest } from './fixtures.ts';
 

@@ -10,7 +10,7 @@ import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { ETCD_TUNING } from '../../packages/cluster/src/control-plane.ts';
+import { ETCD_TUNING } from '../../packages/cluster/src/parts/control-plane.ts';
 
 export const upstreamVersion = '1.34.3';
 

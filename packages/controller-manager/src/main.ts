@@ -1,9 +1,9 @@
 import { type Environment, EventRecorder, runController, untilAborted } from '@coracle/client';
 import { flag, runClientComponent, whileLeading } from '@coracle/component';
-import type { Context } from './context.ts';
 import { type ControllerDescriptor, controllerSelection } from './controllers.ts';
-import { checkSettings, flags, type Settings } from './flags.ts';
-import { isNamespaceTerminating } from './reconciling.ts';
+import type { Context } from './framework/context.ts';
+import { checkSettings, flags, type Settings } from './framework/flags.ts';
+import { isNamespaceTerminating } from './framework/reconciling.ts';
 
 export function main(args: string[]): Promise<void> {
   const controllers = flag(

@@ -1,7 +1,7 @@
 import { type ClusterRole, ClusterRoles, equalJson, matchesSelector, type PolicyRule } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from './context.ts';
-import { keysOf, reconcileWoken } from './reconciling.ts';
+import type { Context, Reconciler } from './framework/context.ts';
+import { keysOf, reconcileWoken } from './framework/reconciling.ts';
 
 /** The rules of all the roles that `role` selects, each once. */
 export function aggregatedRules(role: ClusterRole, roles: readonly ClusterRole[]): PolicyRule[] {

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Pods, type Service } from '@coracle/api';
 import { childAbort, type Environment, type Informer } from '@coracle/client';
-import { EvictionManager } from './eviction/manager.ts';
 import { PulledImages } from './images/pulled-images.ts';
 import { ImagePuller } from './images/puller.ts';
 import type { Host } from './model/host.ts';
@@ -14,6 +13,7 @@ import { NodeReporter, registerNode } from './node/reporter.ts';
 import { RuntimeMonitor } from './node/runtime-monitor.ts';
 import { NodeShutdown } from './node/shutdown.ts';
 import type { AgentContext } from './pods/context.ts';
+import { EvictionManager } from './pods/eviction/manager.ts';
 import { type MayRest, PodManager } from './pods/manager.ts';
 import { Wakeup } from './system/timing.ts';
 import { NodeSources } from './volumes/sources.ts';

@@ -1,9 +1,14 @@
 import { join } from 'node:path';
 import { Quantity } from '@coracle/api';
 import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
-import { DEFAULT_IMAGE_GC_THRESHOLD, DEFAULT_THRESHOLDS, parseSignal, parseThreshold } from './eviction/thresholds.ts';
 import type { NodeSettings } from './model/settings.ts';
 import { networkFlags } from './network/flags.ts';
+import {
+  DEFAULT_IMAGE_GC_THRESHOLD,
+  DEFAULT_THRESHOLDS,
+  parseSignal,
+  parseThreshold,
+} from './pods/eviction/thresholds.ts';
 
 const { duration, file, integer, ipv4, listOf, pairs, path, port, text } = flagTypes;
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { Pods } from '@coracle/api';
 import { type Client, pause } from '@coracle/client';
-import { listProcesses } from '../../../packages/cluster/src/supervisor/supervisor.ts';
+import { listProcesses } from '../../../packages/cluster/src/parts/supervisor/supervisor.ts';
 import { TestCluster } from '../../support/cluster.ts';
 import { until } from '../../support/waiting.ts';
 import { requireIsolation } from '../inject/partitions.ts';

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmdirSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { hasCode } from '../../../packages/cluster/src/cluster-error.ts';
+import { hasCode } from '../../../packages/cluster/src/system/cluster-error.ts';
 import { tool } from '../../support/commands.ts';
 import { eventually } from '../../support/waiting.ts';
 import type { Heal } from './partitions.ts';

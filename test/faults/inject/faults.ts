@@ -1,8 +1,8 @@
 import { ApiError, ConfigMaps, Leases, messageOf } from '@coracle/api';
 import { pause } from '@coracle/client';
 import { setNodePower } from '@coracle/cluster';
-import { peerListener } from '../../../packages/cluster/src/control-plane.ts';
-import { initPid } from '../../../packages/cluster/src/nodes/namespaces.ts';
+import { peerListener } from '../../../packages/cluster/src/parts/control-plane.ts';
+import { initPid } from '../../../packages/cluster/src/parts/nodes/namespaces.ts';
 import { sendSignal } from '../../../packages/cluster/src/system/processes.ts';
 import type { TestCluster } from '../../support/cluster.ts';
 import { eventually, until } from '../../support/waiting.ts';

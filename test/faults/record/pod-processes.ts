@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pause } from '@coracle/client';
-import { hasCode } from '../../../packages/cluster/src/cluster-error.ts';
-import { cgroupFolders } from '../../../packages/cluster/src/nodes/cgroups.ts';
-import { nodePaths } from '../../../packages/cluster/src/nodes/power.ts';
+import { nodePaths } from '../../../packages/cluster/src/parts/nodes/power.ts';
+import { cgroupFolders } from '../../../packages/cluster/src/parts/supervisor/cgroups.ts';
+import { hasCode } from '../../../packages/cluster/src/system/cluster-error.ts';
 import type { TestCluster } from '../../support/cluster.ts';
 import { now, type Run } from '../history.ts';
 

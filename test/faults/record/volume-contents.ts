@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { localVolumePath, PersistentVolumeClaims } from '@coracle/api';
-import { nodePaths } from '../../../packages/cluster/src/nodes/power.ts';
+import { nodePaths } from '../../../packages/cluster/src/parts/nodes/power.ts';
 import type { TestCluster } from '../../support/cluster.ts';
 import { type History, isA, now } from '../history.ts';
 import { nodeNames } from '../workloads/rollouts.ts';

@@ -1,9 +1,9 @@
-import type { DataFolder } from '../folder/data-folder.ts';
-import { agentComponent, containerdComponent } from '../nodes/components.ts';
-import { nodePaths } from '../nodes/power.ts';
-import { type Component, toFlags } from '../supervisor/component.ts';
+import type { DataFolder } from '../parts/folder/data-folder.ts';
+import type { JoinedNode } from '../parts/folder/joined-node.ts';
+import { agentComponent, containerdComponent } from '../parts/nodes/components.ts';
+import { nodePaths } from '../parts/nodes/power.ts';
+import { type Component, toFlags } from '../parts/supervisor/component.ts';
 import { coracleCommand } from '../system/installation.ts';
-import type { JoinedNode } from './joined-node.ts';
 
 /** The processes of a machine that has joined a cluster, in the order in which they start. */
 export function joinedComponents(folder: DataFolder, node: JoinedNode, initPid: number) {

@@ -4,31 +4,37 @@ import { connect, isIPv4 } from 'node:net';
 import { hostname } from 'node:os';
 import { isConditionTrue, messageOf, Nodes } from '@coracle/api';
 import { Client } from '@coracle/client';
-import type { Caller } from '../caller.ts';
-import { ClusterError } from '../cluster-error.ts';
-import { FOLDER_FORMAT, NODE_NAME_PATTERN } from '../folder/config.ts';
-import type { DataFolder } from '../folder/data-folder.ts';
-import { erase } from '../folder/erase.ts';
-import { withLock } from '../folder/lock.ts';
-import { repairFromSpare } from '../folder/spare.ts';
-import { ensureBuiltInImages, importImages } from '../images/store.ts';
-import { nodeResolver } from '../network/resolver.ts';
-import { createNamespaces, initPid, recordedNodes } from '../nodes/namespaces.ts';
-import { nodePaths, powerOff } from '../nodes/power.ts';
-import { openScope } from '../nodes/scope.ts';
-import { isShuttingDown, stopPods } from '../nodes/shutdown.ts';
-import { checkMachineForNodes } from '../preflight.ts';
-import { disownForeignRecords, joinedNetworkMarker, stopEverything } from '../stop.ts';
-import { anyStrays, findStrays } from '../strays.ts';
-import { launch, untilReady } from '../supervisor/component.ts';
-import { startTimeoutMs } from '../supervisor/start-timeout.ts';
-import { findProcess } from '../supervisor/supervisor.ts';
+import { disownForeignRecords, joinedNetworkMarker, stopEverything } from '../down/stop.ts';
+import { anyStrays, findStrays } from '../down/strays.ts';
+import { FOLDER_FORMAT, NODE_NAME_PATTERN } from '../parts/folder/config.ts';
+import type { DataFolder } from '../parts/folder/data-folder.ts';
+import { erase } from '../parts/folder/erase.ts';
+import {
+  decodeInvitation,
+  type JoinedNode,
+  parseJoinedNode,
+  readJoinedNode,
+  writeJoinedNode,
+} from '../parts/folder/joined-node.ts';
+import { withLock } from '../parts/folder/lock.ts';
+import { repairFromSpare } from '../parts/folder/spare.ts';
+import { checkNodeNetwork, openNodeNetwork } from '../parts/network/joined-machine.ts';
+import { nodeResolver } from '../parts/network/resolver.ts';
+import { ensureBuiltInImages, importImages } from '../parts/nodes/image-store.ts';
+import { createNamespaces, initPid, recordedNodes } from '../parts/nodes/namespaces.ts';
+import { nodePaths, powerOff } from '../parts/nodes/power.ts';
+import { isShuttingDown, stopPods } from '../parts/nodes/shutdown.ts';
+import { launch, untilReady } from '../parts/supervisor/component.ts';
+import { openScope } from '../parts/supervisor/scope.ts';
+import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
+import { findProcess } from '../parts/supervisor/supervisor.ts';
+import type { Caller } from '../system/caller.ts';
+import { ClusterError } from '../system/cluster-error.ts';
 import { writePrivate } from '../system/files.ts';
 import { sendSignal } from '../system/processes.ts';
 import { becomesTrue } from '../system/wait.ts';
+import { checkMachineForNodes } from '../up/preflight.ts';
 import { joinedComponents } from './components.ts';
-import { decodeInvitation, type JoinedNode, parseJoinedNode, readJoinedNode, writeJoinedNode } from './joined-node.ts';
-import { checkNodeNetwork, openNodeNetwork } from './machine-network.ts';
 import { obtainCertificates, renewalTime } from './node-certificates.ts';
 
 export interface JoinOptions {

@@ -1,8 +1,8 @@
 import { randomInt, X509Certificate } from 'node:crypto';
 import { Secrets } from '@coracle/api';
 import type { Client } from '@coracle/client';
-import { ClusterError } from '../cluster-error.ts';
-import { type ClusterFacts, encodeInvitation } from './joined-node.ts';
+import { type ClusterFacts, encodeInvitation } from '../parts/folder/joined-node.ts';
+import { ClusterError } from '../system/cluster-error.ts';
 
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789';
 const randomWord = (length: number) => Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '@coracle/api';
 import { extract, pack } from 'tar-stream';
-import { ClusterError } from '../cluster-error.ts';
-import { AUTHORITY_NAMES } from '../credentials/identities.ts';
-import { NewerFormatError } from '../folder/config.ts';
+import { AUTHORITY_NAMES } from '../parts/credentials/identities.ts';
+import { NewerFormatError } from '../parts/folder/config.ts';
+import { ClusterError } from '../system/cluster-error.ts';
 import { syncPath } from '../system/files.ts';
 
 // A snapshot is a tar file of the members named here, with `snapshot.json`, which holds their checksums.

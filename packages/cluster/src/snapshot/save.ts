@@ -1,16 +1,16 @@
 import { rmSync } from 'node:fs';
-import { ClusterError } from '../cluster-error.ts';
-import { ETCD_HEALTH_PATH } from '../control-plane.ts';
-import { identities } from '../credentials/identities.ts';
-import type { ClusterConfig } from '../folder/config.ts';
-import type { DataFolder } from '../folder/data-folder.ts';
-import { withLock } from '../folder/lock.ts';
-import { LocalCluster } from '../local-cluster.ts';
-import { requireRunning } from '../node-changes.ts';
-import { answersOk } from '../probe.ts';
-import { recover } from '../recovery.ts';
-import { toFlags } from '../supervisor/component.ts';
+import { requireRunning } from '../manage/nodes.ts';
+import { ETCD_HEALTH_PATH } from '../parts/control-plane.ts';
+import { identities } from '../parts/credentials/identities.ts';
+import type { ClusterConfig } from '../parts/folder/config.ts';
+import type { DataFolder } from '../parts/folder/data-folder.ts';
+import { withLock } from '../parts/folder/lock.ts';
+import { LocalCluster } from '../parts/local-cluster.ts';
+import { toFlags } from '../parts/supervisor/component.ts';
+import { answersOk } from '../parts/supervisor/probe.ts';
+import { ClusterError } from '../system/cluster-error.ts';
 import { requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
+import { recover } from '../up/recovery.ts';
 import { encryptionMember, keyMembers, writeSnapshot } from './file.ts';
 
 export const ENCRYPTION_FLAG = '--encryption-provider-config=';

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { hasCode } from '../cluster-error.ts';
+import { hasCode } from './cluster-error.ts';
 
 export function readIfPresent(path: string): string | undefined {
   try {

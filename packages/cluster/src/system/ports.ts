@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { connect, createServer } from 'node:net';
-import { ClusterError } from '../cluster-error.ts';
+import { ClusterError } from './cluster-error.ts';
 
 export function isPortFree(port: number): Promise<boolean> {
   return new Promise((resolve) => {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { hasCode } from '../cluster-error.ts';
+import { hasCode } from './cluster-error.ts';
 import { readIfPresent } from './files.ts';
 
 /** Names one process for ever. A bare pid does not: the kernel hands it out again. */

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { execute } from '@coracle/component/programs';
-import { ClusterError } from '../cluster-error.ts';
+import { ClusterError } from './cluster-error.ts';
 import { howToInstall } from './distributions.js';
 import requirements from './requirements.json' with { type: 'json' };
 

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { ClusterError } from '../cluster-error.ts';
+import { ClusterError } from './cluster-error.ts';
 import { findProgram } from './programs.ts';
 
 /** A major and a minor number, such as `3.4`. */

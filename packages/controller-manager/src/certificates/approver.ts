@@ -10,8 +10,8 @@ import {
   timestamp,
 } from '@coracle/api';
 import type { Client } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { afterSync, reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { afterSync, reconcileEach } from '../framework/reconciling.ts';
 import {
   claimsOnlyItsOwn,
   isFromNode,

@@ -1,7 +1,7 @@
 import { CertificateSigningRequests, isConditionTrue, messageOf, setCondition, timestamp } from '@coracle/api';
-import type { Context, Reconciler } from '../context.ts';
-import { reconcileEach, wakeAt, writeStatus } from '../reconciling.ts';
-import { deadline } from '../time.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { reconcileEach, wakeAt, writeStatus } from '../framework/reconciling.ts';
+import { deadline } from '../framework/time.ts';
 import { NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER, refusalOf, USER_SIGNER } from './rules.ts';
 
 const SETTLED_KEPT_SECONDS = 3600;

@@ -1,8 +1,8 @@
 // The older form of a Service's addresses, which `kubectl get endpoints` and some charts still read.
 import { type EndpointSubset, Endpoints, equalJson, isDeleting, objectKey, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { sameContent } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { sameContent } from '../framework/reconciling.ts';
 import {
   groupEndpoints,
   hasManagedEndpoints,

@@ -1,6 +1,6 @@
 import { cidrAddress, cidrContains, parseIpv4, Services } from '@coracle/api';
-import type { Context, Reconciler } from '../context.ts';
-import { reconcileEach, writeStatus } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { reconcileEach, writeStatus } from '../framework/reconciling.ts';
 
 /**
  * A LoadBalancer Service gets the address that lies as far into the load-balancer range as its cluster IP

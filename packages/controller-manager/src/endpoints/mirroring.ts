@@ -1,7 +1,7 @@
 import { isIPv4 } from 'node:net';
 import { type Endpoint, type EndpointAddress, type EndpointSubset, Endpoints, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
 
 import { hasManagedEndpoints, portsKey } from './pod-endpoints.ts';
 import { sliceKeeper } from './slice-keeper.ts';

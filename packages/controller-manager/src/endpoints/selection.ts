@@ -1,7 +1,7 @@
 import { matchesLabels, type Pod, Pods, type Service, Services } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context } from '../context.ts';
-import { keysOf } from '../reconciling.ts';
+import type { Context } from '../framework/context.ts';
+import { keysOf } from '../framework/reconciling.ts';
 import { hasManagedEndpoints } from './pod-endpoints.ts';
 
 const labelKeys = (namespace: string, labels: Record<string, string> = {}) =>

@@ -1,7 +1,7 @@
 import { type EndpointSlice, EndpointSlices, objectKey, SERVICE_NAME_LABEL } from '@coracle/api';
 import { type Client, onChange } from '@coracle/client';
-import type { Context } from '../context.ts';
-import { MAX_WRITES } from '../workloads/slow-start.ts';
+import type { Context } from '../framework/context.ts';
+import { MAX_WRITES } from '../workloads/pods/slow-start.ts';
 import { MANAGED_BY, planSlices, type WantedSlices } from './slice-plan.ts';
 
 /** Keeps the EndpointSlices that bear one manager's label. Their keys are those of their Services. */

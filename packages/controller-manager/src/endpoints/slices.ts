@@ -5,8 +5,8 @@
 //
 // Upstream: pkg/controller/endpointslice.
 import { type Endpoint, isDeleting, Nodes, objectKey, Services } from '@coracle/api';
-import type { Context, Reconciler } from '../context.ts';
-import { afterSync, reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { afterSync, reconcileEach } from '../framework/reconciling.ts';
 import { groupEndpoints, hasManagedEndpoints, inheritedLabels, type PodEndpoint } from './pod-endpoints.ts';
 import { serviceSelection } from './selection.ts';
 import { sliceKeeper } from './slice-keeper.ts';

@@ -1,9 +1,9 @@
 import { isDeleting, type KubeObject, type OwnerReference } from '@coracle/api';
 import { type Client, removeFinalizer } from '@coracle/client';
-import { catalogOf } from '../catalog.ts';
-import type { Context, Reconciler } from '../context.ts';
-import { setOwners } from '../workloads/ownership.ts';
-import { slowStart } from '../workloads/slow-start.ts';
+import { catalogOf } from '../framework/catalog.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { setOwners } from '../workloads/pods/ownership.ts';
+import { slowStart } from '../workloads/pods/slow-start.ts';
 import { OwnerGraph, type Vertex } from './graph.ts';
 import { blocksDeletionOf, FOREGROUND, isWaitingOn, ORPHAN, type OwnerState, planCollection } from './plan.ts';
 

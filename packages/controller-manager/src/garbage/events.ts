@@ -1,7 +1,7 @@
 import { type Event, Events } from '@coracle/api';
-import type { Context, Reconciler } from '../context.ts';
-import { atStart, wakeAt } from '../reconciling.ts';
-import { MAX_WRITES, slowStart } from '../workloads/slow-start.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { atStart, wakeAt } from '../framework/reconciling.ts';
+import { MAX_WRITES, slowStart } from '../workloads/pods/slow-start.ts';
 
 /** Sweeps are at least this share of the time to live apart, so an Event outlives it by at most as much. */
 const SLACK = 0.1;

@@ -1,5 +1,5 @@
 import { equalJson, isDeleting, type KubeObject, type OwnerReference, type Resource } from '@coracle/api';
-import type { CatalogChange } from '../catalog.ts';
+import type { CatalogChange } from '../framework/catalog.ts';
 import { FOREGROUND, isWaitingOn, ORPHAN } from './plan.ts';
 
 export interface Vertex {

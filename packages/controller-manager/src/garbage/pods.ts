@@ -1,10 +1,10 @@
 import { isDeleting, isNodeReady, isPodTerminal, Nodes, oldestFirst, type Pod, Pods, setCondition } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileWoken, wakeAt, writeStatus } from '../framework/reconciling.ts';
+import { deadline } from '../framework/time.ts';
 import { podsByNode } from '../nodes/pods-by-node.ts';
-import { keysOf, reconcileWoken, wakeAt, writeStatus } from '../reconciling.ts';
-import { deadline } from '../time.ts';
-import { slowStart } from '../workloads/slow-start.ts';
+import { slowStart } from '../workloads/pods/slow-start.ts';
 
 /** A pod may be made a little before the node that it names registers. */
 const NODE_ARRIVAL_SECONDS = 40;

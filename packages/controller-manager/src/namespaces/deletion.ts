@@ -8,10 +8,10 @@ import {
   splitApiVersion,
 } from '@coracle/api';
 import { type Client, type DiscoveredResource, onChange, type Turn } from '@coracle/client';
-import { type CatalogChange, catalogOf, type ServedKind } from '../catalog.ts';
-import type { Context, Reconciler } from '../context.ts';
-import { writeStatus } from '../reconciling.ts';
-import { slowStart } from '../workloads/slow-start.ts';
+import { type CatalogChange, catalogOf, type ServedKind } from '../framework/catalog.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { writeStatus } from '../framework/reconciling.ts';
+import { slowStart } from '../workloads/pods/slow-start.ts';
 import { terminationStatus } from './remains.ts';
 
 const FINALIZER = 'kubernetes';

@@ -11,10 +11,10 @@ import {
   splitApiVersion,
   totalQuotaUsage,
 } from '@coracle/api';
-import { catalogOf } from '../catalog.ts';
-import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileEach, sameContent, wakeAt, writeStatus } from '../reconciling.ts';
-import { deadline, nextMoment } from '../time.ts';
+import { catalogOf } from '../framework/catalog.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileEach, sameContent, wakeAt, writeStatus } from '../framework/reconciling.ts';
+import { deadline, nextMoment } from '../framework/time.ts';
 
 /** Counts what each ResourceQuota's namespace holds. Admission adds to the count, and this also takes away. */
 export function quotaController(context: Context): Reconciler {

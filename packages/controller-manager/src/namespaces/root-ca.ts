@@ -1,7 +1,7 @@
 import { ConfigMaps, equalJson, isDeleting, Namespaces } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { reconcileEach } from '../framework/reconciling.ts';
 
 const NAME = 'kube-root-ca.crt';
 

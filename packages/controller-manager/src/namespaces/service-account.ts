@@ -1,7 +1,7 @@
 import { isDeleting, Namespaces, ServiceAccounts } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { reconcileEach } from '../framework/reconciling.ts';
 
 /** Every namespace has a ServiceAccount named `default`, without which its pods are refused. */
 export function serviceAccountController({ informers }: Context): Reconciler {

@@ -8,8 +8,8 @@ import {
   type TokenRequest,
 } from '@coracle/api';
 import { type Client, onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileEach } from '../framework/reconciling.ts';
 import { rootAuthority } from './root-ca.ts';
 
 const ACCOUNT_NAME = 'kubernetes.io/service-account.name';

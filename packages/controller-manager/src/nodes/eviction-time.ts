@@ -1,5 +1,5 @@
 import { type Pod, type Taint, timestamp, tolerates } from '@coracle/api';
-import { deadline } from '../time.ts';
+import { deadline } from '../framework/time.ts';
 
 /**
  * When the pod's tolerations of its node's `NoExecute` taints run out; for each taint, the first that matches counts.

@@ -3,8 +3,8 @@
 // Upstream: pkg/controller/tainteviction.
 import { equalJson, isDeleting, Nodes, objectKey, type Pod, Pods, setCondition } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileWoken, wakeAt, writeStatus } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileWoken, wakeAt, writeStatus } from '../framework/reconciling.ts';
 import { evictionTime } from './eviction-time.ts';
 import { podsByNode } from './pods-by-node.ts';
 

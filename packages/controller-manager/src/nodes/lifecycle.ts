@@ -14,9 +14,9 @@ import {
   setCondition,
 } from '@coracle/api';
 import { type Change, onChange, type Turn } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileWoken, writeStatus } from '../reconciling.ts';
-import { slowStart } from '../workloads/slow-start.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileWoken, writeStatus } from '../framework/reconciling.ts';
+import { slowStart } from '../workloads/pods/slow-start.ts';
 import { podsByNode } from './pods-by-node.ts';
 import { isEvicting, mayEvictFrom, readiness, unknownConditions } from './silence.ts';
 import { conditionTaints } from './taints.ts';

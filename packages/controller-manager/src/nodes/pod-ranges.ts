@@ -1,7 +1,7 @@
 import { type Cidr, formatCidr, Nodes, tryParseCidr } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileEach } from '../framework/reconciling.ts';
 
 /** Gives each node its own part of the cluster's pod addresses. The Nodes themselves are the record of what is taken. */
 export function podRangeController({ informers, events, settings }: Context): Reconciler | undefined {

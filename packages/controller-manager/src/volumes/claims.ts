@@ -10,8 +10,8 @@ import {
   StorageClasses,
 } from '@coracle/api';
 import { onChange, type Turn } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { afterSync, keysOf, reconcileEach, writeStatus } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { afterSync, keysOf, reconcileEach, writeStatus } from '../framework/reconciling.ts';
 import { claimReference, localVolume } from './local.ts';
 import { type ClaimPlan, planClaim } from './matching.ts';
 

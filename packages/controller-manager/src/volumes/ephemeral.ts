@@ -9,8 +9,8 @@ import {
   Pods,
 } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { keysOf, reconcileWoken } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { keysOf, reconcileWoken } from '../framework/reconciling.ts';
 
 /** The claims of a pod's `ephemeral` volumes. The pod owns them, so they are collected with it. */
 export function ephemeralClaims(pod: Pod) {

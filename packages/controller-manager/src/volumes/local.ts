@@ -8,8 +8,8 @@ import {
   type StorageClass,
   StorageClasses,
 } from '@coracle/api';
-import type { Context, Reconciler } from '../context.ts';
-import { afterSync, atStart } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { afterSync, atStart } from '../framework/reconciling.ts';
 import { DEFAULT_CLASS, LOCAL_PROVISIONER } from './matching.ts';
 
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';

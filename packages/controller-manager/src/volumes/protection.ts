@@ -2,8 +2,8 @@
 
 import { isDeleting, objectKey, PersistentVolumeClaims, PersistentVolumes, type Pod, Pods } from '@coracle/api';
 import { addFinalizer, onChange, removeFinalizer } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { reconcileEach } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { reconcileEach } from '../framework/reconciling.ts';
 import { ephemeralClaims } from './ephemeral.ts';
 
 const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';

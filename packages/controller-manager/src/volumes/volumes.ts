@@ -6,8 +6,8 @@ import {
   PersistentVolumes,
 } from '@coracle/api';
 import { onChange } from '@coracle/client';
-import type { Context, Reconciler } from '../context.ts';
-import { afterSync, keysOf, reconcileEach, writeStatus } from '../reconciling.ts';
+import type { Context, Reconciler } from '../framework/context.ts';
+import { afterSync, keysOf, reconcileEach, writeStatus } from '../framework/reconciling.ts';
 import { PROVISIONED_BY } from './local.ts';
 import { reclaim } from './reclaim.ts';
 

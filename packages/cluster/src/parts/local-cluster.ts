@@ -1,0 +1,87 @@
+import type { RequestOptions } from 'node:https';
+import { createSecureContext, type SecureContext } from 'node:tls';
+import { messageOf } from '@coracle/api';
+import { ClusterError } from '../system/cluster-error.ts';
+import { writePrivate } from '../system/files.ts';
+import { type Identity, identities, type KeyPair } from './credentials/identities.ts';
+import { type KubeconfigContent, renderKubeconfig } from './credentials/kubeconfig.ts';
+import { Pki } from './credentials/pki.ts';
+import type { ClusterConfig } from './folder/config.ts';
+import type { DataFolder } from './folder/data-folder.ts';
+import { type Ranges, rangesOf } from './folder/ranges.ts';
+import { type Answer, ask } from './supervisor/probe.ts';
+
+/** `scheduler`, or with several replicas `scheduler/1`, `scheduler/2`, … */
+export function replicaNames(kind: string, replicas: number): string[] {
+  return replicas === 1 ? [kind] : Array.from({ length: replicas }, (_, index) => `${kind}/${index + 1}`);
+}
+
+/** A data folder with one version of its configuration, and what follows from the two. */
+export class LocalCluster {
+  readonly folder: DataFolder;
+  readonly config: ClusterConfig;
+  readonly ranges: Ranges;
+  readonly pki: Pki;
+  readonly #contexts = new Map<string, SecureContext>();
+
+  constructor(folder: DataFolder, config: ClusterConfig) {
+    this.folder = folder;
+    this.config = config;
+    this.ranges = rangesOf(config.addressBlock);
+    this.pki = new Pki(folder.path('pki'));
+  }
+
+  get hasBridge(): boolean {
+    return this.config.nodes.length > 0;
+  }
+
+  port(listener: string): number {
+    const port = this.config.ports[listener];
+    if (port === undefined)
+      throw new ClusterError(`cluster.json has no port for ${listener}. This picks one: ${this.folder.command('up')}`);
+    return port;
+  }
+
+  get apiPorts(): number[] {
+    return replicaNames('apiserver', this.config.replicas).map((name) => this.port(name));
+  }
+
+  urls(kind: 'apiserver' | 'etcd', host = '127.0.0.1'): string[] {
+    return replicaNames(kind, this.config.replicas).map((name) => `https://${host}:${this.port(name)}`);
+  }
+
+  async kubeconfigFor(user: string, credentials: KeyPair, host?: string): Promise<KubeconfigContent> {
+    const { cert: authorityCert } = await this.pki.authority('ca');
+    return { name: 'coracle', servers: this.urls('apiserver', host), authorityCert, user, credentials };
+  }
+
+  /** Writes a kubeconfig for the certificate kept as `pairName`. */
+  async writeKubeconfig(path: string, pairName: string, identity: Identity, host?: string): Promise<void> {
+    const content = await this.kubeconfigFor(identity.user, await this.pki.ensure(pairName, identity), host);
+    writePrivate(path, renderKubeconfig(content, path === this.folder.kubeconfig ? 'yaml' : 'json'));
+  }
+
+  /** Request options that present the certificate kept as `pairName`. */
+  async tlsAs(pairName: string, identity: Identity): Promise<RequestOptions & { secureContext: SecureContext }> {
+    const { cert: ca } = await this.pki.authority(identity.authority);
+    const pair = await this.pki.ensure(pairName, identity);
+    const secureContext = this.#contexts.get(pairName) ?? createSecureContext({ ca, ...pair });
+    this.#contexts.set(pairName, secureContext);
+    return { secureContext };
+  }
+
+  /** A request as the administrator, to the first API server that answers. */
+  async askApi(path: string, method = 'GET', mergePatch?: object): Promise<Answer> {
+    const tls = await this.tlsAs('admin', identities.admin);
+    const headers = mergePatch && { 'content-type': 'application/merge-patch+json' };
+    let failure: unknown;
+    for (const server of this.urls('apiserver')) {
+      try {
+        return await ask(server + path, { ...tls, method, headers }, mergePatch && JSON.stringify(mergePatch));
+      } catch (error) {
+        failure = error;
+      }
+    }
+    throw new ClusterError(`No API server answers (${messageOf(failure)}). See: ${this.folder.command('status')}`);
+  }
+}

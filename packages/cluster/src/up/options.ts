@@ -1,0 +1,124 @@
+import { statSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
+import {
+  type ClusterConfig,
+  type ComponentFlags,
+  type Mount,
+  NODE_NAME_PATTERN,
+  type NodeConfig,
+  type OptionalComponent,
+} from '../parts/folder/config.ts';
+import { ClusterError } from '../system/cluster-error.ts';
+
+export const LIMITS = { nodes: 40, simulatedNodes: 2000 };
+
+/** What is left out keeps its value in an existing cluster. */
+export interface UpOptions {
+  nodes?: number;
+  simulatedNodes?: number;
+  replicas?: number;
+  port?: number;
+  /** The empty string goes back to loopback only. */
+  listen?: string;
+  mounts?: Mount[];
+  /** The empty string removes the mirror. */
+  registryMirror?: string;
+  flags?: ComponentFlags;
+  without?: OptionalComponent[];
+  /** A kubeconfig of the user's to add the cluster to. */
+  mergeInto?: string;
+}
+
+export interface NodeOptions {
+  name?: string;
+  labels?: string[];
+  taints?: string[];
+}
+
+function checkRange(what: string, value: number | undefined, least: number, most: number): void {
+  if (value === undefined || (Number.isInteger(value) && value >= least && value <= most)) return;
+  throw new ClusterError(`${what} must be a whole number from ${least} to ${most}, not ${value}.`);
+}
+
+function checkMirror(mirror: string | undefined): void {
+  if (!mirror || (/^https?:\/\/[!-~]+$/.test(mirror) && URL.canParse(mirror))) return;
+  throw new ClusterError(`--registry-mirror must be a URL such as http://localhost:5000, not "${mirror}".`);
+}
+
+function checkMount({ source, target }: Mount): Mount {
+  if (!statSync(source, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new ClusterError(`Cannot share ${source} with the nodes: there is no such folder.`);
+  }
+  if (!target.startsWith('/') || posix.resolve(target) === '/') {
+    throw new ClusterError(`The nodes' side of --mount must be an absolute path below /, not "${target}".`);
+  }
+  return { source: resolve(source), target: posix.resolve(target) };
+}
+
+function firstUnused<T>(candidate: (index: number) => T, used: readonly T[]): T {
+  let index = 1;
+  while (used.includes(candidate(index))) index++;
+  return candidate(index);
+}
+
+export function withNode(
+  nodes: readonly NodeConfig[],
+  { name, labels = [], taints = [] }: NodeOptions = {},
+): NodeConfig[] {
+  const names = nodes.map((node) => node.name);
+  name ??= firstUnused((index) => `node-${index}`, names);
+  if (!NODE_NAME_PATTERN.test(name)) {
+    throw new ClusterError(`"${name}" cannot name a node. Use at most 63 lower-case letters, digits and dashes.`);
+  }
+  if (/^simulated(-\d+)?$/.test(name))
+    throw new ClusterError(`The name ${name} is kept for simulated nodes. Choose another.`);
+  if (names.includes(name)) throw new ClusterError(`There is already a node ${name}. Choose another name.`);
+  if (nodes.length >= LIMITS.nodes) throw new ClusterError(`A local cluster has at most ${LIMITS.nodes} real nodes.`);
+  const host = firstUnused(
+    (index) => 10 + index,
+    nodes.map((node) => node.host),
+  );
+  return [...nodes, { name, host, labels, taints, stopped: false }];
+}
+
+/** The nodes of a cluster that has never been ready may be what it fails on, so they can be left out again. */
+function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig, wanted?: number): NodeConfig[] {
+  const isNew = addressBlock === '';
+  const count = wanted ?? (isNew ? 2 : present.length);
+  if (initialized && count < present.length) {
+    throw new ClusterError(
+      `This cluster has ${present.length} nodes, and \`up\` removes none. Leave out --nodes, or use \`coracle node remove\`.`,
+    );
+  }
+  let nodes = present.slice(0, count).map((node) => ({ ...node, stopped: false }));
+  while (nodes.length < count) nodes = withNode(nodes);
+  return nodes;
+}
+
+/** The configuration that `up` should reach from the present one, which for a new cluster is blank. */
+export function planConfig(present: ClusterConfig, options: UpOptions, hasData = present.initialized): ClusterConfig {
+  checkRange('--nodes', options.nodes, 0, LIMITS.nodes);
+  checkRange('--simulated-nodes', options.simulatedNodes, 0, LIMITS.simulatedNodes);
+  checkRange('--replicas', options.replicas, 1, 7);
+  checkRange('--port', options.port, 1, 65_535);
+  checkMirror(options.registryMirror);
+  const replicas = options.replicas ?? present.replicas;
+  if (hasData && replicas !== present.replicas) {
+    throw new ClusterError(
+      `This cluster was made with --replicas ${present.replicas}, which cannot change. Use another --dir.`,
+    );
+  }
+  return {
+    ...present,
+    replicas,
+    listen: (options.listen ?? present.listen) || undefined,
+    fixedPort: options.port ?? present.fixedPort,
+    nodes: planNodes(present, options.nodes),
+    simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,
+    mounts: (options.mounts ?? present.mounts).map(checkMount),
+    registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,
+    flags: { ...present.flags, ...options.flags },
+    without: options.without ?? present.without,
+    mergedKubeconfig: options.mergeInto ?? present.mergedKubeconfig,
+  };
+}
