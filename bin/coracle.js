@@ -10,7 +10,10 @@ const [name, args] = components.includes(first) ? [first, rest] : ['cli', proces
 const { main, saveCompiledCode } = loadBundle(name);
 
 // The later it is saved, the more has been compiled.
-if (name === 'cli') process.once('exit', saveCompiledCode);
-else setTimeout(saveCompiledCode, 2000).unref();
-
-await main(args);
+if (name === 'cli') {
+  process.once('exit', saveCompiledCode);
+  await main(args);
+} else {
+  const warmedUp = new Promise((resolve) => setTimeout(resolve, 2000).unref());
+  await main(args, warmedUp.then(saveCompiledCode));
+}

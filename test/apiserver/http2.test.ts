@@ -18,8 +18,8 @@ const whoAmI = (client: Client) =>
   client.request('POST', '/apis/authentication.k8s.io/v1/selfsubjectreviews', { body: {} });
 
 test.for([
-  [['h2', 'http/1.1'], 'http/1.1'],
-  [['h2'], 'h2'],
+  [['http/1.1', 'h2'], 'h2'],
+  [['http/1.1'], 'http/1.1'],
 ])('a client that offers %j gets %s', async ([ALPNProtocols, chosen], { client }) => {
   const { ca, servers } = client.connection;
   const socket = connectTls({ host: '127.0.0.1', port: Number(new URL(servers[0]).port), ca, ALPNProtocols });

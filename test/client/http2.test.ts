@@ -43,13 +43,24 @@ function answer(stream) {
   stream.end(JSON.stringify({ metadata }));
 }
 
-test('streams share a connection, up to as many as the server allows on one', async () => {
+test('streams share a connection, up to the hundred that a server allows on one', async () => {
   const { client, sockets } = await scripted((stream) => stream.respond({ ':status': 200 }), {
-    maxConcurrentStreams: 5,
+    maxConcurrentStreams: 100,
   });
-  for (let count = 1; count <= 12; count++) {
-    await client.stream('/');
-    expect(sockets).toHaveLength(Math.ceil(count / 5));
+  await Promise.all(Array.from({ length: 250 }, () => client.stream('/')));
+  expect(sockets).toHaveLength(3);
+});
+
+test('a write is not sent again after a goodbye, or after its connection is lost', async () => {
+  for (const cut of [(session) => session.goaway(), (session) => session.destroy()]) {
+    const { client, streams } = await scripted((stream, count) => {
+      if (count === 3) cut(stream.session);
+      if (count > 3) answer(stream);
+    });
+    const writes = await Promise.allSettled([1, 2, 3].map(() => client.create(Pods, { metadata })));
+    expect(writes).toMatchObject(Array(3).fill({ reason: { name: 'ConnectionError', sent: true } }));
+    expect(await client.get(Pods, metadata)).toEqual({ metadata });
+    expect(streams).toHaveLength(4);
   }
 });
 
@@ -136,7 +147,7 @@ test('a connection that has gone dead is given up, with its streams', async () =
   const watch = await client.stream('/');
   sockets[0].unpipe();
   await expect(client.create(Pods, { metadata }, { timeoutMs: 50 })).rejects.toMatchObject({ sent: true });
-  await expect(text(watch)).rejects.toThrow('answers no ping');
+  await expect(text(watch)).rejects.toThrow('answers no request');
   expect(await client.get(Pods, metadata)).toEqual({});
 });
 

@@ -1,3 +1,5 @@
+export * from './json/json.ts';
+export * from './json/scan.ts';
 export * from './objects/conditions.ts';
 export * from './objects/errors.ts';
 export * from './objects/field-errors.ts';
@@ -16,7 +18,6 @@ export * from './selectors/label-selector.ts';
 export * from './values/addresses.ts';
 export * from './values/image-names.ts';
 export * from './values/ipv4.ts';
-export * from './values/json.ts';
 export * from './values/memo.ts';
 export * from './values/names.ts';
 export * from './values/quantity.ts';

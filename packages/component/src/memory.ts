@@ -1,4 +1,26 @@
+// What keeps a process small. docs/performance.md has what each of these gains.
+//
+// Once one of V8's flags is changed, it refuses the compiled code that a quick start relies on, and what it saves is
+// refused at the next start. So no flag is changed at the start.
 import type { Session } from 'node:inspector';
+
+const setEngineFlag = (flag: string) => process.getBuiltinModule('node:v8').setFlagsFromString(flag);
+
+let isGrowthBounded = false;
+
+/**
+ * V8 lets a heap grow to four times what is alive before it collects again, so a run of large requests would leave
+ * hundreds of megabytes of garbage.
+ */
+export function boundHeapGrowth(): void {
+  if (!isGrowthBounded) setEngineFlag('--heap-growing-percent=50');
+  isGrowthBounded = true;
+}
+
+/** For a process that mostly waits, and so gains no speed from the larger young heap that V8 would grow to. */
+export function keepYoungHeapSmall(): void {
+  setEngineFlag('--semi-space-growth-factor=1');
+}
 
 const CHECK_INTERVAL_MS = 1500;
 const TOLERATED_GROWTH_BYTES = 8 * 2 ** 20;

@@ -1,4 +1,4 @@
-import { isPlainObject, setOwn, stringifyJson } from '../values/json.ts';
+import { isPlainObject, setOwn, stringifyJson } from '../json/json.ts';
 
 /** One thing wrong with one field. It is a cause of an `Invalid` status, as it is sent. */
 export interface FieldError {

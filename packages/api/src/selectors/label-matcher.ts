@@ -1,5 +1,5 @@
+import { getOwn } from '../json/json.ts';
 import type { LabelSelectorRequirement } from '../objects/kinds.generated.ts';
-import { getOwn } from '../values/json.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 

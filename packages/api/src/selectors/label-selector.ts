@@ -1,6 +1,6 @@
+import { getOwn } from '../json/json.ts';
 import { badRequest } from '../objects/errors.ts';
 import type { LabelSelector, LabelSelectorRequirement } from '../objects/kinds.generated.ts';
-import { getOwn } from '../values/json.ts';
 import { isLabelValue, isQualifiedName } from '../values/names.ts';
 import { integer, type Labels, labelMatcher, matchesRequirement } from './label-matcher.ts';
 

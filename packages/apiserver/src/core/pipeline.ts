@@ -71,7 +71,7 @@ export async function answer(stages: Stages, request: Exchange): Promise<void> {
 
 function unexpected(log: Logger, request: ApiRequest, error: unknown): ApiError {
   const { verb, path } = request.attributes;
-  const hasClientLeft = request.response.destroyed || request.incoming.socket.destroyed;
+  const hasClientLeft = request.response.destroyed || request.socket.destroyed;
   log[hasClientLeft ? 'debug' : 'error']({ err: error, verb, path, auditId: request.id }, 'a request failed');
   return internalError(messageOf(error));
 }

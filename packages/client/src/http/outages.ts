@@ -20,7 +20,7 @@ export function refuseDuringOutage(address: string): void {
   outage.nextAttemptAt = now + Math.min((now - outage.since) / 20, MAX_PAUSE_MS);
 }
 
-export function followOutage(address: string, attempt: Promise<void>): void {
+export function followOutage(address: string, attempt: Promise<unknown>): void {
   attempt.then(
     () => outages.delete(address),
     (refusal) => {

@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
-import { isPlainObject } from '@coracle/api';
-import { Http2Pool, NO_HTTP2 } from './http2.ts';
-import type { ConnectOptions, HttpRequest, HttpResponse, Pool } from './pool.ts';
+import type { Connections } from './connections.ts';
+import type { ConnectOptions, HttpRequest, HttpResponse } from './messages.ts';
 
 /** One API server, over HTTP/2 if that is wanted and the server has it. */
 export class Server {
@@ -12,8 +11,8 @@ export class Server {
   readonly #origin: string;
   readonly #basePath: string;
   readonly #connect: ConnectOptions;
-  #usesHttp2: boolean;
-  #pool: Pool | undefined;
+  readonly #usesHttp2: boolean;
+  #connections: Connections | undefined;
   #isClosed = false;
 
   constructor(url: string, connect: ConnectOptions, http2 = false) {
@@ -26,28 +25,21 @@ export class Server {
   }
 
   async request(request: HttpRequest): Promise<HttpResponse> {
-    const pool = this.#pool ?? (await this.#openPool());
-    try {
-      const response = await pool.request(
-        this.#basePath ? { ...request, path: this.#basePath + request.path } : request,
-      );
-      const { stream, statusCode } = response;
-      if (statusCode < 300) this.successes++;
-      if (stream) this.openStreams.add(stream.once('close', () => this.openStreams.delete(stream)));
-      return response;
-    } catch (error) {
-      if (!isPlainObject(error) || error.code !== NO_HTTP2 || !(pool instanceof Http2Pool)) throw error;
-      this.#usesHttp2 = false;
-      if (this.#pool === pool) this.#pool = undefined;
-      return this.request(request);
-    }
+    const connections = this.#connections ?? (await this.#open());
+    const response = await connections.request(
+      this.#basePath ? { ...request, path: this.#basePath + request.path } : request,
+    );
+    const { stream, statusCode } = response;
+    if (statusCode < 300) this.successes++;
+    if (stream) this.openStreams.add(stream.once('close', () => this.openStreams.delete(stream)));
+    return response;
   }
 
   /** Fails the requests that are under way. Later ones connect anew. */
   async disconnect(reason?: Error): Promise<void> {
-    const pool = this.#pool;
-    this.#pool = undefined;
-    await pool?.destroy(reason);
+    const connections = this.#connections;
+    this.#connections = undefined;
+    await connections?.destroy(reason);
   }
 
   close(): Promise<void> {
@@ -55,10 +47,11 @@ export class Server {
     return this.disconnect();
   }
 
-  async #openPool(): Promise<Pool> {
-    const http1 = this.#usesHttp2 ? undefined : await import('./http1.ts');
+  /** A command that sends no request is spared loading undici. */
+  async #open(): Promise<Connections> {
+    const { Connections } = await import('./connections.ts');
     if (this.#isClosed) throw new Error('the client is closed');
-    this.#pool ??= http1?.openHttp1Pool(this.#origin, this.#connect) ?? new Http2Pool(this.#origin, this.#connect);
-    return this.#pool;
+    this.#connections ??= new Connections(this.#origin, this.#connect, this.#usesHttp2);
+    return this.#connections;
   }
 }

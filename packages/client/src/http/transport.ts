@@ -5,8 +5,7 @@ import { createSecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
 import type { Connection } from '../config/connection.ts';
 import { pause } from '../waiting.ts';
-import { NOT_TAKEN } from './http2-exchange.ts';
-import type { HttpRequest, HttpResponse } from './pool.ts';
+import { type HttpRequest, type HttpResponse, NOT_TAKEN } from './messages.ts';
 import { Semaphore } from './semaphore.ts';
 import { Server } from './server.ts';
 

@@ -16,7 +16,7 @@ import {
 } from '@coracle/api';
 import type { Connection } from '../config/connection.ts';
 import { type KubeconfigOptions, loadKubeconfig } from '../config/kubeconfig.ts';
-import type { HttpResponse } from '../http/pool.ts';
+import type { HttpResponse } from '../http/messages.ts';
 import { Transport } from '../http/transport.ts';
 import { readLines } from './lines.ts';
 import { collectionPath, objectPath, withQuery } from './paths.ts';

@@ -1,5 +1,4 @@
 import { hostname, networkInterfaces } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import { Services } from '@coracle/api';
 import type { ClientComponent } from '@coracle/component';
 import { startAgent } from '../agent.ts';
@@ -16,9 +15,6 @@ import { startServer } from './server/index.ts';
 export async function runRealNode({ flags, connect, markReady, log, signal }: ClientComponent<typeof agentFlags>) {
   const tls = servingCredentials(flags);
   if (process.getuid?.() !== 0) throw new Error('a real node needs root; without it, use --simulated');
-  // An agent mostly waits for containerd, so it does without the 40 MB of young heap that V8 would grow to.
-  // The wait is for bin/coracle.js, whose compiled code is of use only if it is saved under V8's usual flags.
-  setTimeout(setFlagsFromString, 5000, '--semi-space-growth-factor=1').unref();
   const settings = {
     ...sharedSettings(flags),
     name: flags.hostnameOverride ?? hostname().toLowerCase(),

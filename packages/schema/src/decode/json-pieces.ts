@@ -1,5 +1,5 @@
 // The engine's JSON parser cannot be paused, so a long text is cut at its commas and given to it piece by piece.
-import { endOfString, messageOf, parseJson, setOwn } from '@coracle/api';
+import { messageOf, nextPunctuation, parseJson, setOwn } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
 
@@ -42,10 +42,9 @@ function* cut(text: string, pieceLength: number): Steps<Collection | undefined> 
   const root = opening(-1);
   const around: Open[] = [];
   let open = root;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = nextPunctuation(text, 0); at >= 0; at = nextPunctuation(text, at + 1)) {
     const character = text[at];
-    if (character === '"') at = endOfString(text, at);
-    else if (character === '{' || character === '[') {
+    if (character === '{' || character === '[') {
       around.push(open);
       open = opening(at);
     } else if (character === ',') {

@@ -1,4 +1,4 @@
-import { badRequest, endOfString, messageOf } from '@coracle/api';
+import { badRequest, messageOf, nextPunctuation } from '@coracle/api';
 import { formatPath } from '../shape/json-value.ts';
 import {
   MAX_DEPTH,
@@ -37,11 +37,6 @@ export function* readJson(text: string): Steps<Parsed> {
   return { value, duplicates: writtenKeys > tally.keys ? yield* findDuplicates(text) : [] };
 }
 
-const charactersPerStep = 4096;
-const code = (character: string) => character.charCodeAt(0);
-const [quote, colon, comma] = [code('"'), code(':'), code(',')];
-const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}'), code('['), code(']')];
-
 /**
  * Refuses a text that holds too much before anything is made of it. It returns how many keys
  * the text has: the parser silently keeps one of two equal keys, and counting is a cheap way to learn that it did.
@@ -49,19 +44,18 @@ const [openBrace, closeBrace, openBracket, closeBracket] = [code('{'), code('}')
 function* survey(text: string): Steps<number> {
   const keysAround: number[] = [];
   let [keys, keysHere, values, collections] = [0, 0, 0, 0];
-  for (let index = 0; index < text.length; index++) {
-    if (index % charactersPerStep === charactersPerStep - 1) yield;
-    const character = text.charCodeAt(index);
-    if (character === quote) index = endOfString(text, index);
-    else if (character === comma) values++;
-    else if (character === colon) {
+  for (let at = nextPunctuation(text, 0); at >= 0; at = nextPunctuation(text, at + 1)) {
+    if (isDue()) yield;
+    const character = text[at];
+    if (character === ',') values++;
+    else if (character === ':') {
       keys++;
       if (++keysHere > MAX_KEYS) throw tooManyKeys();
-    } else if (character === openBrace || character === openBracket) {
+    } else if (character === '{' || character === '[') {
       if (keysAround.push(keysHere) > MAX_DEPTH) throw tooDeep();
       keysHere = 0;
       collections++;
-    } else if (character === closeBrace || character === closeBracket) keysHere = keysAround.pop() ?? 0;
+    } else keysHere = keysAround.pop() ?? 0;
   }
   if (Math.max(values, collections) > MAX_VALUES) throw tooManyValues();
   return keys;
@@ -70,23 +64,25 @@ function* survey(text: string): Steps<number> {
 function* findDuplicates(text: string): Steps<string[]> {
   const duplicates: string[] = [];
   const open: { step: string | number; seen?: Set<string> }[] = [];
-  let lastString = '';
-  for (let index = 0; index < text.length && duplicates.length < MAX_REPORTED; index++) {
-    const character = text[index];
+  let from = 0;
+  for (
+    let at = nextPunctuation(text, 0);
+    at >= 0 && duplicates.length < MAX_REPORTED;
+    at = nextPunctuation(text, from)
+  ) {
+    const character = text[at];
     const inner = open.at(-1);
-    if (character === '"') {
-      lastString = text.slice(index, endOfString(text, index) + 1);
-      index += lastString.length - 1;
-    } else if (character === '{' || character === '[') open.push({ step: 0 });
+    if (character === '{' || character === '[') open.push({ step: 0 });
     else if (character === '}' || character === ']') open.pop();
     else if (character === ',' && typeof inner?.step === 'number') inner.step++;
     else if (character === ':' && inner) {
-      const key: string = lastString.includes('\\') ? JSON.parse(lastString) : lastString.slice(1, -1);
+      const key: string = JSON.parse(text.slice(from, at));
       inner.step = key;
       inner.seen ??= new Set();
       if (inner.seen.has(key)) duplicates.push(formatPath(open.map(({ step }) => step)));
       inner.seen.add(key);
     }
+    from = at + 1;
     if (isDue()) yield;
   }
   return [...new Set(duplicates)];

@@ -53,8 +53,13 @@ export function createAuthentication(
   const documents = signer && issuerDocuments(signer);
 
   /** A bad credential is refused even where none is needed, so that its holder finds out. */
-  function identify({ incoming, attributes, receivedAt }: ApiRequest): Authentication | Promise<Authentication> {
-    const byCertificate = verifyClientCertificate(incoming.socket, receivedAt);
+  function identify({
+    incoming,
+    socket,
+    attributes,
+    receivedAt,
+  }: ApiRequest): Authentication | Promise<Authentication> {
+    const byCertificate = verifyClientCertificate(socket, receivedAt);
     if (byCertificate?.user) return byCertificate;
     const token = /^bearer +(\S+)$/i.exec(incoming.headers.authorization ?? '')?.[1];
     if (token) return verifyToken(token);

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import { type ApiError, stringifyJson } from '@coracle/api';
 import type { Attributes, User } from '@coracle/api/access';
 import { ANONYMOUS } from '@coracle/api/access';
+import { boundHeapGrowth } from '@coracle/component';
 import type { ApiRequest, Reply, Stage, Target } from '../request/request.ts';
-import { boundHeapGrowth } from './heap-growth.ts';
 import { Pacer } from './pacer.ts';
 import { isLongRunning, parseTarget } from './target.ts';
 import { hasBody, maxBodyBytes, type Reservation, readUpload, UploadRooms } from './upload.ts';
@@ -26,7 +27,8 @@ export class Exchange implements ApiRequest {
   readonly receivedAt = Date.now();
   readonly incoming: IncomingMessage;
   readonly response: ServerResponse;
-  readonly upgrade: ApiRequest['upgrade'];
+  readonly socket: Socket;
+  readonly isUpgrade: boolean;
   readonly target: Target;
   readonly query: URLSearchParams;
   readonly attributes: Attributes;
@@ -48,17 +50,18 @@ export class Exchange implements ApiRequest {
   #freeSeat: (() => void) | undefined;
   #gone: AbortController | undefined;
 
-  constructor(incoming: IncomingMessage, response: ServerResponse, upgrade?: ApiRequest['upgrade']) {
+  constructor(incoming: IncomingMessage, response: ServerResponse, socket = incoming.socket, isUpgrade = false) {
     const { url = '/', method = 'GET', headers } = incoming;
     const cause = headers['coracle-cause'];
     this.incoming = incoming;
     this.response = response;
-    this.upgrade = upgrade;
+    this.socket = socket;
+    this.isUpgrade = isUpgrade;
     this.target = parseTarget(method, url);
     this.query = this.target.query;
     this.attributes = this.target.attributes;
     this.isLongRunning = isLongRunning(this.attributes);
-    this.isUploading = !this.isLongRunning && !upgrade && hasBody(incoming);
+    this.isUploading = !this.isLongRunning && !isUpgrade && hasBody(incoming);
     if (!this.isLongRunning) pacer.shortRequests.add(this);
     this.expectLongWork(url.length);
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
@@ -70,8 +73,8 @@ export class Exchange implements ApiRequest {
     if (this.#gone) return this.#gone.signal;
     const gone = new AbortController();
     this.#gone = gone;
-    if (this.response.destroyed || this.incoming.socket.destroyed) gone.abort();
-    else (this.upgrade?.socket ?? this.response).once('close', () => gone.abort());
+    if (this.response.destroyed || this.socket.destroyed) gone.abort();
+    else (this.isUpgrade ? this.socket : this.response).once('close', () => gone.abort());
     return gone.signal;
   }
 

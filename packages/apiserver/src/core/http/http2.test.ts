@@ -18,7 +18,7 @@ async function portOf(server) {
 }
 
 async function sessionTo(handle) {
-  const front = new Http2Front((incoming, response) => handle(new Exchange(incoming, response)));
+  const front = new Http2Front((...request) => handle(new Exchange(...request)));
   const session = connect(`http://127.0.0.1:${await portOf(createServer((socket) => front.serve(socket)))}`);
   onTestFinished(() => session.destroy());
   return session;

@@ -1,11 +1,20 @@
 // Makes HTTP/2 requests look like HTTP/1.1 ones, where Node.js's compatibility layer stops short of that.
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import { constants, createServer, Http2ServerRequest, Http2ServerResponse, type Http2Session } from 'node:http2';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import {
+  constants,
+  createServer,
+  Http2ServerRequest,
+  Http2ServerResponse,
+  type Http2Session,
+  type ServerHttp2Stream,
+} from 'node:http2';
 import type { TLSSocket } from 'node:tls';
 
 const MAX_STREAMS = 1000;
 /** In megabytes of unsent answers on one connection. Past it, new requests there are refused. */
 const MAX_CONNECTION_MEMORY = 256;
+/** As over HTTP/1.1. An impersonated user has a header for each group. */
+const MAX_HEADERS = 2000;
 const WINDOW_BYTES = 2 ** 20;
 const REQUEST_TIMEOUT_MS = 60_000;
 const SWEEP_MS = 60_000;
@@ -28,37 +37,41 @@ class Request extends Http2ServerRequest {
 }
 
 class Response extends Http2ServerResponse<Request> {
+  override destroyed = false;
+
+  constructor(stream: ServerHttp2Stream) {
+    super(stream);
+    const markDestroyed = () => {
+      this.destroyed = true;
+    };
+    stream.on('aborted', markDestroyed).prependListener('close', markDestroyed);
+  }
+
   /** Without an error code, the client would take what it has got for the whole answer. */
   override destroy(): this {
+    this.destroyed = true;
     this.stream.destroy(new Error('the answer was given up'));
     return this;
   }
 }
 
-// The types declare these as fields, which a subclass cannot turn into getters.
-Object.defineProperty(Response.prototype, 'destroyed', {
-  get(this: Response) {
-    return this.stream.destroyed || this.stream.closed;
-  },
-});
-// The connection's own socket, and not a new stand-in each time, so that its certificate is read once.
-Object.defineProperty(Request.prototype, 'socket', { value: undefined, writable: true });
-
 export class Http2Front {
   readonly #connections = new Map<Http2Session, Connection>();
+  #isDraining = false;
   readonly #server = createServer({
     Http2ServerRequest: Request,
     Http2ServerResponse: Response,
+    maxHeaderListPairs: MAX_HEADERS,
     maxSessionMemory: MAX_CONNECTION_MEMORY,
     settings: { maxConcurrentStreams: MAX_STREAMS, initialWindowSize: WINDOW_BYTES, maxHeaderListSize: 128 * 1024 },
   });
 
-  constructor(onRequest: RequestListener) {
+  constructor(onRequest: (incoming: IncomingMessage, response: ServerResponse, socket: TLSSocket) => void) {
     this.#server.on('request', (request, response) => {
       const { stream } = request;
-      const connection = stream.session && this.#connections.get(stream.session);
-      if (!connection) return void stream.close(constants.NGHTTP2_REFUSED_STREAM);
-      Object.assign(request, { socket: connection.socket });
+      const { session } = stream;
+      const connection = session && this.#connections.get(session);
+      if (!connection || this.#isDraining) return void stream.close(constants.NGHTTP2_REFUSED_STREAM);
       // A relay goes by these headers. With neither, the far end would read a GET's body as another request.
       if (!stream.endAfterHeaders && !request.headers['content-length'])
         request.headers['transfer-encoding'] = 'chunked';
@@ -67,13 +80,13 @@ export class Http2Front {
       const giveUp = () => stream.state.remoteClose || stream.close(constants.NGHTTP2_CANCEL);
       const deadline = stream.endAfterHeaders ? undefined : setTimeout(giveUp, REQUEST_TIMEOUT_MS);
       stream.on('close', () => {
-        connection.streams--;
+        if (--connection.streams === 0 && this.#isDraining) session.close();
         clearTimeout(deadline);
         // Until this is called, the response to a HEAD does not tell that it has closed.
         if (request.method === 'HEAD') response.end();
       });
       // They differ still in that the socket is shared, so nothing may write to it, and a cut body has an `end`.
-      onRequest(request as unknown as IncomingMessage, response as unknown as ServerResponse);
+      onRequest(request as unknown as IncomingMessage, response as unknown as ServerResponse, connection.socket);
     });
     setInterval(() => this.#closeIdle(), SWEEP_MS).unref();
   }
@@ -86,9 +99,10 @@ export class Http2Front {
     this.#server.emit('connection', socket);
   }
 
-  /** Tells each client to send no more. */
+  /** Refuses new requests. The goodbye waits for those under way, since undici drops them when it hears one. */
   drain(): void {
-    for (const session of this.#connections.keys()) session.close();
+    this.#isDraining = true;
+    for (const [session, { streams }] of this.#connections) if (streams === 0) session.close();
   }
 
   disconnect(): void {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import type { RequestListener } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
 import { responseForUpgrade } from '@coracle/component/splice';
@@ -44,16 +45,16 @@ export async function listen(options: ListenOptions, handle: (request: Exchange)
     await handle(request);
     underWay -= weight;
   };
-  const onRequest: RequestListener = async (incoming, response) => {
+  const onRequest = async (incoming: IncomingMessage, response: ServerResponse, socket?: Socket) => {
     await endOfTurn();
-    await accept(new Exchange(incoming, response));
+    await accept(new Exchange(incoming, response, socket));
   };
   const http2 = new Http2Front(onRequest);
   const servers = options.addresses.map(() => createListener(options, http2));
   for (const server of servers) {
-    server.on('request', onRequest).on('upgrade', (incoming, socket, head) => {
+    server.on('request', onRequest).on('upgrade', (incoming, _, head) => {
       const response = responseForUpgrade(incoming, head);
-      void accept(new Exchange(incoming, response, { socket, head: Buffer.alloc(0) }));
+      void accept(new Exchange(incoming, response, incoming.socket, true));
     });
   }
   await Promise.all(servers.map((server, index) => bind(server, options.addresses[index], options.port)));
@@ -75,8 +76,8 @@ function createListener({ cert, key, clientCa }: ListenOptions, http2: Http2Fron
     cert,
     key,
     ca: clientCa,
-    // A client that offers both gets HTTP/1.1, which alone can be upgraded to a stream.
-    ALPNProtocols: ['http/1.1', 'h2'],
+    // As upstream. Only HTTP/1.1 can be upgraded to a stream, so a client offers only that when it wants one.
+    ALPNProtocols: ['h2', 'http/1.1'],
     // Without a CA of ours, Node would trust the public ones. Authentication judges the certificate, not TLS.
     requestCert: clientCa !== undefined,
     rejectUnauthorized: false,

@@ -10,15 +10,11 @@ import type { Registry } from './registry.ts';
 import type { ApiRequest } from './request.ts';
 import type { ServedKind } from './served-kind.ts';
 
-/** What the generic verbs work on. */
-export interface Backend {
+/** A verb applied to a kind, by a client or by the server itself. It and `ServerContext` are the two contexts. */
+export interface Call {
   readonly storage: Storage;
   readonly registry: Registry;
   readonly locks: KeyedMutex;
-}
-
-/** A verb applied to a kind, by a client or by the server itself. */
-export interface Call extends Backend {
   readonly kind: ServedKind;
   /** Empty for a cluster-scoped kind, and across all namespaces. */
   readonly namespace: string;

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Duplex } from 'node:stream';
+import type { Socket } from 'node:net';
 import type { ApiError } from '@coracle/api';
 import type { Attributes, User } from '@coracle/api/access';
 import type { Requester } from '@coracle/kinds';
@@ -40,8 +40,10 @@ export interface ApiRequest extends Requester {
   readonly receivedAt: number;
   readonly incoming: IncomingMessage;
   readonly response: ServerResponse;
-  /** Present if the client asks to switch protocols. Until it is spliced, `response` can still refuse. */
-  readonly upgrade?: { readonly socket: Duplex; readonly head: Buffer };
+  /** The connection. Over HTTP/2 it is shared with other requests. */
+  readonly socket: Socket;
+  /** The client asks to switch protocols. Until the socket is spliced, `response` can still refuse. */
+  readonly isUpgrade: boolean;
   readonly target: Target;
   /** These two are the target's. */
   readonly query: URLSearchParams;

@@ -8,7 +8,7 @@ export function route(rest: Rest, extensions: readonly Extension[], request: Api
   if (request.target.fault) throw request.target.fault;
   const { isResource, group, version, resource, verb } = request.attributes;
   const kind = isResource ? rest.registry.find(group, version, resource) : undefined;
-  if (kind && request.upgrade && verb === 'watch')
+  if (kind && request.isUpgrade && verb === 'watch')
     throw badRequest('a watch is served as a plain response, not over WebSocket');
   if (kind) return serveResource(rest, kind, request);
   for (const extension of extensions) {

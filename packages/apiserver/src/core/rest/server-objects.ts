@@ -1,6 +1,6 @@
 import { cloneJson, isAlreadyExists, type KubeObject, notFound, type Resource } from '@coracle/api';
 import { normalize } from '@coracle/schema';
-import { type Backend, type Call, collectionFor, pathOf, shapeFor, subjectOf } from '../request/call.ts';
+import { type Call, collectionFor, pathOf, shapeFor, subjectOf } from '../request/call.ts';
 import type { Objects, Target } from '../request/objects.ts';
 import type { ApiRequest } from '../request/request.ts';
 import { inStage } from '../request/stages.ts';
@@ -13,7 +13,7 @@ import { deleteObject } from './delete.ts';
 import { raiseGeneration } from './update.ts';
 
 /** The generic verbs without a client. The casts hold because a kind's objects have its resource's type. */
-export function serverObjects(backend: Backend): Objects {
+export function serverObjects(backend: Pick<Call, 'storage' | 'registry' | 'locks'>): Objects {
   function callFor(resource: Resource, { namespace = '', name = '' }: Partial<Target>, request?: ApiRequest): Call {
     // A definition's objects must be deleted with it, even if it no longer serves the version that they are stored in.
     const kind = backend.registry.forResource(resource) ?? { resource };

@@ -7,7 +7,7 @@ import { awaitFreshness } from '../read/get.ts';
 import { negotiate } from '../read/presentation.ts';
 import { candidatesFor, tooOld } from '../read/select.ts';
 import { Selection } from '../read/selection.ts';
-import { type Backend, type ClientCall, collectionFor } from '../request/call.ts';
+import { type Call, type ClientCall, collectionFor } from '../request/call.ts';
 import { booleanIn, integerIn, refuseOptions, resourceVersionIn } from '../request/options.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
 import type { CachedChange } from '../storage/cache/history.ts';
@@ -27,7 +27,7 @@ export class Watches {
   readonly #open = new Set<Watcher>();
   readonly #bookmarked = new Set<Watcher>();
 
-  constructor({ storage, registry }: Backend, signal: AbortSignal) {
+  constructor({ storage, registry }: Pick<Call, 'storage' | 'registry'>, signal: AbortSignal) {
     storage.cache.subscribe({
       changed: (change) => this.#hubs.get(change.collection)?.offer(change),
       reloaded: () => this.#end(() => true, expired('the server lost its place in etcd; list again')),

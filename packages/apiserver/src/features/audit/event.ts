@@ -28,7 +28,7 @@ export function auditEvent(request: ApiRequest, rule: AuditRule, stage: AuditSta
     verb: attributes.verb,
     user: impersonator ?? user,
     impersonatedUser: impersonator && user,
-    sourceIPs: [incoming.socket.remoteAddress?.replace(/^::ffff:/, '') ?? []].flat(),
+    sourceIPs: [request.socket.remoteAddress?.replace(/^::ffff:/, '') ?? []].flat(),
     userAgent: incoming.headers['user-agent'],
     objectRef: attributes.isResource ? referenceOf(request) : undefined,
     responseStatus: isAnswered ? statusOf(request, isSecret) : undefined,
@@ -56,8 +56,8 @@ function referenceOf({
 }
 
 /** Once a body has been read, an error's message can quote it. */
-function statusOf({ error, reply, response, upgrade, stage }: ApiRequest, isSecret: boolean): object {
-  if (!error) return { metadata: {}, code: reply ? (reply.status ?? 200) : upgrade ? 101 : response.statusCode };
+function statusOf({ error, reply, response, isUpgrade, stage }: ApiRequest, isSecret: boolean): object {
+  if (!error) return { metadata: {}, code: reply ? (reply.status ?? 200) : isUpgrade ? 101 : response.statusCode };
   const { code, reason, message, details } = error;
   const mayQuote = isSecret && !['authentication', 'fairness', 'authorization'].includes(stage);
   return { metadata: {}, status: 'Failure', ...(!mayQuote && { message, details }), reason, code };

@@ -56,13 +56,13 @@ export function createDiscovery(registry: Registry, extensions: readonly Extensi
   };
 }
 
-function describeRoot({ incoming }: ApiRequest, root: 'api' | 'apis', groups: Group[]): Reply {
+function describeRoot({ incoming, socket }: ApiRequest, root: 'api' | 'apis', groups: Group[]): Reply {
   const wantsAggregated = parseAccept(incoming.headers.accept ?? '').some(
     ({ parameters }) => parameters.get('as') === 'APIGroupDiscoveryList' && parameters.get('v') === 'v2',
   );
   if (wantsAggregated) return { body: aggregatedDiscovery(groups), contentType: AGGREGATED };
   if (root === 'apis') return { body: { kind: 'APIGroupList', apiVersion: 'v1', groups: groups.map(apiGroup) } };
-  const serverAddress = `${incoming.socket.localAddress}:${incoming.socket.localPort}`;
+  const serverAddress = `${socket.localAddress}:${socket.localPort}`;
   const serverAddressByClientCIDRs = [{ clientCIDR: '0.0.0.0/0', serverAddress }];
   return { body: { kind: 'APIVersions', versions: ['v1'], serverAddressByClientCIDRs } };
 }

@@ -19,7 +19,7 @@ const PRIVATE_HEADER =
 
 /** Sends the caller's request on, as it is but for its path and its credentials. */
 export async function forward(request: ApiRequest, destination: Destination, path: string): Promise<IncomingMessage> {
-  const { incoming, upgrade, signal } = request;
+  const { incoming, isUpgrade, signal } = request;
   const headers: OutgoingHttpHeaders = Object.fromEntries(
     Object.entries(incoming.headers).filter(([name]) => !PRIVATE_HEADER.test(name)),
   );
@@ -27,11 +27,10 @@ export async function forward(request: ApiRequest, destination: Destination, pat
   const protocols = incoming.headers['sec-websocket-protocol']?.split(',');
   if (protocols)
     headers['sec-websocket-protocol'] = protocols.filter((name) => !name.includes('bearer.authorization')).join();
-  if (!upgrade) {
+  if (!isUpgrade) {
     const body = request.isUploading ? Readable.from([await request.readBody()]) : incoming;
     return send(destination, { method: incoming.method, path, headers, signal }, body);
   }
-  if (upgrade.head.length > 0) upgrade.socket.unshift(upgrade.head);
   Object.assign(headers, { connection: 'Upgrade', upgrade: incoming.headers.upgrade });
   return send(destination, { method: incoming.method, path, headers, signal });
 }

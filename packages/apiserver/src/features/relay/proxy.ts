@@ -38,11 +38,11 @@ function proxy<T>(kindName: string, locate: Locate<T>): ConnectSubresource<T> {
 }
 
 async function relay(request: ApiRequest, destination: Destination): Promise<Reply | undefined> {
-  const { incoming, attributes, upgrade } = request;
+  const { incoming, attributes, isUpgrade } = request;
   const { rawPath: path, search: query } = request.target;
   const subpath = attributes.subpath ?? '';
   // Relative links in the answer only work from a path that ends in a slash.
-  if (!subpath && !path.endsWith('/') && !upgrade && incoming.method === 'GET') {
+  if (!subpath && !path.endsWith('/') && !isUpgrade && incoming.method === 'GET') {
     return { status: 301, body: '', headers: { location: `${path}/${query}` } };
   }
   const answer = await forward(request, destination, `${subpath || '/'}${query}`);

@@ -56,7 +56,7 @@ export function streamSubresources(agents: Agents): Record<string, ConnectSubres
       const path = agentPath(pod, request.query);
       const agent = agents.ofPod(pod);
       if (isPodTerminal(pod)) throw badRequest(`pod ${pod.metadata.name} has ended; its phase is ${pod.status.phase}`);
-      if (!request.upgrade) throw badRequest('Upgrade request required');
+      if (!request.isUpgrade) throw badRequest('Upgrade request required');
       await passOn(await accepted(await forward(request, agent, path)), request.response);
       return undefined;
     },

@@ -1,7 +1,6 @@
-import { type KubeObject, type Labels, parseJson } from '@coracle/api';
+import { endOfValue, findMember, type KubeObject, type Labels, parseJson, rangeOfLaterMember } from '@coracle/api';
 import type { Kind, SelectableFields } from '@coracle/kinds';
 import { metadataStart, withResourceVersion } from '../format/format.ts';
-import { endOfValue, findMember, rangeOfLaterMember } from '../format/json-scan.ts';
 import type { CachedObject } from '../format/store.ts';
 
 type Strings = Readonly<Record<string, string | undefined>>;

@@ -1,5 +1,6 @@
 // The one JSON codec. It keeps 64-bit integers exact, and is the engine's own unless one is present.
 import { randomUUID } from 'node:crypto';
+import { endOfString } from './scan.ts';
 
 /**
  * Sixteen digits where a value can end. It also matches inside strings, which only costs time. With the digits spelled
@@ -23,16 +24,6 @@ export function parseJson(text: string): unknown {
     JSON.parse(text);
     throw error;
   }
-}
-
-/** The index of the quote that closes the JSON string opened at `start`, or the text's length if none does. */
-export function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
-    let backslashes = 0;
-    while (text[end - 1 - backslashes] === '\\') backslashes++;
-    if (backslashes % 2 === 0) return end;
-  }
-  return text.length;
 }
 
 /** Like `JSON.stringify`, but writes a `bigint` as a number. */

@@ -22,13 +22,6 @@ export interface HttpResponse {
   stream?: Readable;
 }
 
-/** The connections to one server. */
-export interface Pool {
-  request(request: HttpRequest): Promise<HttpResponse>;
-  /** Fails every request that is under way. */
-  destroy(reason?: Error): Promise<void>;
-}
-
 export interface ConnectOptions {
   secureContext: SecureContext;
   servername: string | undefined;
@@ -36,7 +29,5 @@ export interface ConnectOptions {
   timeout: number;
 }
 
-/** Even a stream's headers come at once. */
-export const MAX_WAIT_FOR_HEADERS_MS = 70_000;
-/** Shorter than a server keeps an idle connection, so that none is reused as it closes. */
-export const MAX_IDLE_MS = 50_000;
+/** The code of an error that says: the server certainly did not act on the request. */
+export const NOT_TAKEN = 'ERR_HTTP2_NOT_TAKEN';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CachedEntry } from '../cache/entry.ts';
-import { endOfValue, findMember } from './json-scan.ts';
+import { CachedEntry } from '../../../apiserver/src/core/storage/cache/entry.ts';
+import { endOfValue, findMember } from './scan.ts';
 
 test('a member is found where parsing finds it, whatever stands around it', () => {
   const key = fc.oneof(fc.constantFrom('wanted', 'wanted2', '"wanted":', '\\', '}'), fc.string());

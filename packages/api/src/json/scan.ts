@@ -1,11 +1,42 @@
-// Finds parts of stored JSON, which has no white space, for a tenth of what parsing it costs.
+// Finds the way through JSON without parsing it, for a tenth of the cost. A text may be anything that a client sent.
+// Bytes are what Coracle stored, which is valid and has no white space.
 const QUOTE = 0x22;
 const COMMA = 0x2c;
+const COLON = 0x3a;
 const BACKSLASH = 0x5c;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
+
+/** The index of the quote that closes the string opened at `start`, or the text's length if none does. */
+export function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(end - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
+/** The index of the first bracket, brace, comma or colon from `start` on that is in no string, or -1. */
+export function nextPunctuation(text: string, start: number): number {
+  for (let at = start; at < text.length; at++) {
+    switch (text.charCodeAt(at)) {
+      case QUOTE:
+        at = endOfString(text, at);
+        break;
+      case COMMA:
+      case COLON:
+      case OPEN_BRACE:
+      case CLOSE_BRACE:
+      case OPEN_BRACKET:
+      case CLOSE_BRACKET:
+        return at;
+    }
+  }
+  return -1;
+}
 
 /** The offset just past the value that begins at `start`. */
 export function endOfValue(json: Buffer, start: number): number {
