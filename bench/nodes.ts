@@ -46,6 +46,7 @@ export async function measureNodes(): Promise<{ coracle: Figures; containerd: Fi
       containerd[row] = await secondsOnBareContainerd(nodes, replicas);
       coracle[row] = await rollOut(driver, replicas);
     }
+    coracle['Memory of one agent after that (MB)'] = megabytes(agents.map(({ pid }) => pid)) / agents.length;
     await driver.close();
     return { coracle, containerd };
   } finally {

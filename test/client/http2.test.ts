@@ -11,8 +11,8 @@ import { createAuthority, createSigner } from '../../packages/cluster/src/parts/
 import { identities } from '../../packages/cluster/src/parts/credentials/identities.ts';
 import { eventually } from '../support/index.ts';
 
-const authority = await createAuthority('test');
-const serving = await (await createSigner(authority))(identities.apiServer([]));
+const authority = createAuthority('test');
+const serving = createSigner(authority)(identities.apiServer([]));
 const metadata = { namespace: 'n', name: 'a' };
 
 async function connect(server, ca = authority.cert) {
@@ -76,7 +76,7 @@ test('a server without HTTP/2 is sent each write once, over HTTP/1.1', async () 
 });
 
 test('a server that is not trusted is sent nothing', async () => {
-  const { client } = await connect(createSecureServer(serving), (await createAuthority('other')).cert);
+  const { client } = await connect(createSecureServer(serving), createAuthority('other').cert);
   await expect(client.create(Pods, { metadata })).rejects.toMatchObject({ name: 'ConnectionError', sent: false });
 });
 

@@ -17,7 +17,7 @@ const APPROVAL_TIMEOUT_MS = 30_000;
 
 /** The key is made here and never leaves the machine. */
 async function requestCertificate(client: Client, usage: 'client' | 'server', identity: Identity): Promise<KeyPair> {
-  const { request, key } = await createSigningRequest(identity);
+  const { request, key } = createSigningRequest(identity);
   let signing = await client.create(CertificateSigningRequests, {
     metadata: { generateName: `node-${usage}-` },
     spec: {

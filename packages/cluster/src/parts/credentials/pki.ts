@@ -47,7 +47,7 @@ function isSignedBy({ cert }: KeyPair, authority: KeyPair): boolean {
 
 /**
  * A folder of authorities and of the certificates they signed, as NAME.crt and NAME.key. What is missing is made
- * on first use, and only then is the X.509 library loaded.
+ * on first use, and only then is the ASN.1 library loaded.
  */
 export class Pki {
   readonly folder: string;
@@ -80,7 +80,7 @@ export class Pki {
       }
       const { createAuthority } = await import('./certificates.ts');
       const earlier = parsed(() => new X509Certificate(cert ?? ''));
-      return this.#write(name, await createAuthority(`coracle-${name}`, key, earlier?.raw), writeDurably);
+      return this.#write(name, createAuthority(`coracle-${name}`, key, earlier), writeDurably);
     });
   }
 

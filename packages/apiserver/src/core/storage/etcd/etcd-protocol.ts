@@ -1,5 +1,5 @@
-// etcd's calls, from the definitions that come with etcd3. That library's own clients take a seventh of a second to
-// load, resend transactions, and have a watcher that loses events.
+// etcd's calls, from the definitions that come with etcd3. Loading that library's own clients would make a cluster's
+// start 6% longer (docs/performance.md).
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
