@@ -26,7 +26,7 @@ export type Converted = Map<object, { type: CelType; value: unknown }>;
 
 const noFields: ReadonlyMap<string, unknown> = new Map();
 
-/** KeyedMutex JSON into what expressions see. A whole number is an `int` unless its type says `double`. */
+/** Turns JSON into what expressions see. A whole number is an `int` unless its type says `double`. */
 export function toCel(value: unknown, type: CelType = 'dyn', converted?: Converted): unknown {
   exert(2);
   if (value === undefined || value === null) return null;

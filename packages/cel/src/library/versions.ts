@@ -39,7 +39,7 @@ function compareParts(left: Part[], right: Part[]): number {
   return left.length < right.length ? -1 : 0;
 }
 
-/** KeyedMutex `v01.2` into `1.2.0`. */
+/** Turns `v01.2` into `1.2.0`. */
 function normalize(text: string, isWanted = false): string {
   if (!isWanted) return text;
   return text.replace(/^v?(\d{1,20})(?:\.(\d{1,20}))?(?:\.(\d{1,20}))?/, (_, major, minor = 0, patch = 0) =>

@@ -1,4 +1,4 @@
-// KeyedMutex YAML's nodes into JSON data. The library's own way searches the whole document for each alias, and copies
+// Turns YAML's nodes into JSON data. The library's own way searches the whole document for each alias, and copies
 // what is merged before anyone can count it.
 import { badRequest, isPlainObject } from '@coracle/api';
 import { isAlias, isMap, isNode, isScalar, isSeq, type YAMLMap } from 'yaml';

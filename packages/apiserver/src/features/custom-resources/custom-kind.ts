@@ -1,4 +1,4 @@
-// KeyedMutex a definition into kinds, which the generic handler serves just as it does the built-in ones.
+// Turns a definition into kinds, which the generic handler serves just as it does the built-in ones.
 import {
   type CustomResourceDefinition,
   type CustomResourceDefinitionVersion,
