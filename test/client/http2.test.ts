@@ -64,6 +64,16 @@ test('a write is not sent again after a goodbye, or after its connection is lost
   }
 });
 
+test.for(['POST', 'PUT', 'PATCH', 'DELETE'])('a %s carries its body, beside an open stream', async (method) => {
+  const { client, sockets } = await scripted((stream, count) => {
+    stream.respond({ ':status': 200 });
+    if (count > 1) stream.pipe(stream);
+  });
+  await client.stream('/');
+  expect(await client.request(method, '/', { body: { text: 'é' } })).toEqual({ text: 'é' });
+  expect(sockets).toHaveLength(1);
+});
+
 test('a server without HTTP/2 is sent each write once, over HTTP/1.1', async () => {
   const versions = [];
   const server = createServer(serving, (request, response) => {

@@ -55,7 +55,7 @@ async function exchange(dispatcher: Dispatcher, request: HttpRequest, isShared: 
     path,
     signal,
     headers: request.headers,
-    body: request.body,
+    body: bodyOf(request, isShared),
     headersTimeout: Math.min(timeoutMs, MAX_WAIT_FOR_HEADERS_MS),
     bodyTimeout: timeoutMs,
     // undici lets only such requests share a connection, as it may repeat them on the next. A shared one has no next.
@@ -63,4 +63,10 @@ async function exchange(dispatcher: Dispatcher, request: HttpRequest, isShared: 
   });
   if (request.streaming && statusCode < 300) return { statusCode, headers, text: '', stream: body };
   return { statusCode, headers, text: await body.text() };
+}
+
+/** Over HTTP/2, undici 7 sends the body of a DELETE only in a form whose length it does not know. */
+function bodyOf({ method, body }: HttpRequest, isShared: boolean): Dispatcher.RequestOptions['body'] {
+  // Its types leave out the iterables that its documentation lists.
+  return body && isShared && method === 'DELETE' ? ([Buffer.from(body)] as never) : body;
 }
