@@ -49,7 +49,7 @@ export interface RuntimeInfo {
   /** Why pods cannot get an address yet. */
   networkProblem?: string;
   cgroupDriver: 'cgroupfs' | 'systemd';
-  features: { seLinux: boolean; strictSupplementalGroups: boolean; recursiveReadOnlyMounts: boolean };
+  features: { strictSupplementalGroups: boolean; recursiveReadOnlyMounts: boolean };
 }
 
 export interface RuntimeListener {

@@ -12,7 +12,7 @@ const UNKNOWN_RUNTIME: RuntimeInfo = {
   version: 'unknown',
   networkProblem: 'the runtime has not answered yet',
   cgroupDriver: 'cgroupfs',
-  features: { seLinux: false, strictSupplementalGroups: false, recursiveReadOnlyMounts: false },
+  features: { strictSupplementalGroups: false, recursiveReadOnlyMounts: false },
 };
 
 export interface MonitorListener {

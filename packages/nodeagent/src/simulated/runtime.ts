@@ -33,7 +33,7 @@ export class SimulatedRuntime implements Runtime {
   }
 
   async describe(): Promise<RuntimeInfo> {
-    const features = { seLinux: true, strictSupplementalGroups: true, recursiveReadOnlyMounts: true };
+    const features = { strictSupplementalGroups: true, recursiveReadOnlyMounts: true };
     return { name: 'simulated', version: '1', cgroupDriver: 'cgroupfs', features };
   }
 

@@ -23,15 +23,14 @@ const READONLY_PATHS = ['/proc/bus', '/proc/fs', '/proc/irq', '/proc/sys', '/pro
 
 const optionalId = (id: Int64 | undefined) => (id === undefined ? undefined : { value: Number(id) });
 
-/** A setting of the pod that this node cannot enforce. An older runtime would ignore it without a word. */
+/**
+ * A setting of the pod that this node cannot enforce. An older runtime would ignore it without a word. As with the
+ * kubelet, `seLinuxOptions` is none: it only chooses among the labels of a machine that has SELinux.
+ */
 export function unenforceable(pod: Pod, features: RuntimeInfo['features'] & { appArmor: boolean }): string | undefined {
   const containers = allContainers(pod);
-  const contexts = [pod.spec.securityContext, ...containers.map((each) => each.securityContext)];
   const mounts = containers.flatMap(({ volumeMounts = [] }) => volumeMounts);
   if (pod.spec.hostUsers === false) return 'hostUsers: false needs user namespaces, which this node does not support';
-  if (!features.seLinux && contexts.some((each) => Object.values(each?.seLinuxOptions ?? {}).some(Boolean))) {
-    return 'seLinuxOptions cannot be enforced: SELinux is not enabled in the container runtime';
-  }
   if (
     !features.appArmor &&
     containers.some((each) => (appArmorOf(pod, each)?.profileType ?? 'Unconfined') !== 'Unconfined')

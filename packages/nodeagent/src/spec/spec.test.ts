@@ -84,11 +84,10 @@ describe("a pod's cgroup", () => {
 });
 
 describe('security', () => {
-  const bare = { seLinux: false, appArmor: false, strictSupplementalGroups: false, recursiveReadOnlyMounts: false };
+  const bare = { appArmor: false, strictSupplementalGroups: false, recursiveReadOnlyMounts: false };
 
   test.each([
     [{ hostUsers: false }, 'hostUsers'],
-    [{ securityContext: { seLinuxOptions: { level: 's0' } } }, 'SELinux'],
     [{ securityContext: { appArmorProfile: { type: 'RuntimeDefault' } } }, 'AppArmor'],
     [{ securityContext: { supplementalGroupsPolicy: 'Strict' } }, 'Strict'],
     [{ containers: [container('a', { volumeMounts: [{ recursiveReadOnly: 'Enabled' }] })] }, 'recursiveReadOnly'],
@@ -96,8 +95,8 @@ describe('security', () => {
     expect(unenforceable(pod(spec), bare)).toContain(word);
   });
 
-  test('settings that ask for nothing are no obstacle', () => {
-    const securityContext = { seLinuxOptions: {}, appArmorProfile: { type: 'Unconfined' } };
+  test('SELinux labels, and settings that ask for nothing, are no obstacle', () => {
+    const securityContext = { seLinuxOptions: { level: 's0' }, appArmorProfile: { type: 'Unconfined' } };
     expect(unenforceable(pod({ securityContext }), bare)).toBeUndefined();
   });
 

@@ -105,7 +105,6 @@ export function toRuntimeInfo(version: CriResponses['Version'], answer: CriRespo
     networkProblem: network && `NetworkReady=false reason:${network.reason} message:${network.message}`,
     cgroupDriver: /"SystemdCgroup":\s*true/.test(config) ? 'systemd' : 'cgroupfs',
     features: {
-      seLinux: /"enableSelinux":\s*true/.test(config),
       strictSupplementalGroups: answer.features?.supplementalGroupsPolicy ?? false,
       recursiveReadOnlyMounts: defaultHandler?.features?.recursiveReadOnlyMounts ?? false,
     },
