@@ -50,7 +50,7 @@ const defaulted = new Set([
 const nullable = new Set(['EndpointSlice.endpoints', 'CustomResourceDefinitionStatus.storedVersions']);
 
 /** Counters that start at zero and rise by one, so they never leave the range of a `number`. */
-const counters = /^(generation|observedGeneration|revision)$/;
+const counters = /^(generation|observedGeneration)$/;
 
 export function renderTypes({ types, resources }: SchemaTable): string {
   const names = new Map(Object.keys(types).map((name) => [name, exportedName(name, Object.keys(types))]));

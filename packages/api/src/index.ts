@@ -12,6 +12,7 @@ export * from './rules/local-volumes.ts';
 export * from './rules/placement.ts';
 export * from './rules/pods.ts';
 export * from './rules/quota.ts';
+export * from './rules/revisions.ts';
 export * from './rules/volume-matching.ts';
 export * from './selectors/field-selector.ts';
 export * from './selectors/label-selector.ts';

@@ -51,6 +51,9 @@ const COMMANDS: Record<string, Command> = {
     return target.client.updateStatus(ReplicaSets, { ...set, status });
   },
 
+  unready: (target) =>
+    reportPod(target, { conditions: [{ type: 'Ready', status: 'False', lastTransitionTime: timestamp() }] }),
+
   exit(target, [code]) {
     const state = { terminated: { exitCode: Number(code), finishedAt: timestamp() } };
     return reportPod(target, {

@@ -145,7 +145,7 @@ export interface ControllerRevision {
   apiVersion: string;
   metadata: NamespacedMeta;
   data?: unknown;
-  revision: number;
+  revision: Int64;
 }
 export interface DaemonSet {
   kind: string;

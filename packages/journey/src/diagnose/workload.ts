@@ -1,7 +1,9 @@
 import {
   CronJobs,
+  compareInt64,
   type Deployment,
   Deployments,
+  deploymentRevision,
   findCondition,
   isDeleting,
   isPodActive,
@@ -86,10 +88,8 @@ const FINISHING: Finding = {
 };
 
 function currentReplicaSet(deployment: Deployment, facts: Facts): KubeObject | undefined {
-  const revision = ({ metadata }: KubeObject) =>
-    Number(metadata.annotations?.['deployment.kubernetes.io/revision'] ?? 0);
   const sets = facts.childrenOf(deployment).filter((child) => is(ReplicaSets, child));
-  return sets.sort((a, b) => revision(b) - revision(a))[0];
+  return sets.sort((a, b) => compareInt64(deploymentRevision(b), deploymentRevision(a)))[0];
 }
 
 function paused(deployment: Deployment): Finding {

@@ -1,5 +1,6 @@
 import {
   controllerOf,
+  DEPLOYMENT_REVISION,
   type Deployment,
   Deployments,
   isAlreadyExists,
@@ -17,7 +18,7 @@ import type { Context, Reconciler } from '../../framework/context.ts';
 import { reconcileEach, sameContent, wakeAt, writeStatus } from '../../framework/reconciling.ts';
 import { ownership } from '../pods/ownership.ts';
 import { type NewReplicaSet, planRollout, type SetChange } from './plan.ts';
-import { expiredRevisions, REVISION, type Revisions, sortRevisions } from './revisions.ts';
+import { expiredRevisions, type Revisions, sortRevisions } from './revisions.ts';
 import { deploymentStatus, hasDeadline, isComplete, progressDeadline, statusOnCreation } from './status.ts';
 
 export function deploymentController(context: Context): Reconciler {
@@ -89,8 +90,8 @@ async function changeSets({ events }: Context, { client }: Turn, deployment: Dep
 
 async function report(turn: Turn, deployment: Deployment, revisions: Revisions): Promise<void> {
   const status = deploymentStatus(deployment, revisions, Date.now());
-  const revision = revisions.newest?.metadata.annotations?.[REVISION];
-  const annotations = { ...deployment.metadata.annotations, ...(revision && { [REVISION]: revision }) };
+  const revision = revisions.newest?.metadata.annotations?.[DEPLOYMENT_REVISION];
+  const annotations = { ...deployment.metadata.annotations, ...(revision && { [DEPLOYMENT_REVISION]: revision }) };
   // The annotation travels with the status, where it does not raise the generation.
   if (!sameContent([status, annotations], [deployment.status, deployment.metadata.annotations])) {
     await turn.client.updateStatus(Deployments, {

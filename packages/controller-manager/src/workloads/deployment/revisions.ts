@@ -1,16 +1,21 @@
-import { type Deployment, equalJson, oldestFirst, type ReplicaSet } from '@coracle/api';
+import {
+  compareInt64,
+  DEPLOYMENT_REVISION,
+  type Deployment,
+  deploymentRevision,
+  equalJson,
+  oldestFirst,
+  type ReplicaSet,
+} from '@coracle/api';
 import { withLabels } from '../pods/template.ts';
 
-export const REVISION = 'deployment.kubernetes.io/revision';
 export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
 export const TEMPLATE_HASH = 'pod-template-hash';
 const REVISION_HISTORY = 'deployment.kubernetes.io/revision-history';
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const NOT_INHERITED = new Set([REVISION, REVISION_HISTORY, DESIRED_REPLICAS, MAX_REPLICAS, LAST_APPLIED]);
+const NOT_INHERITED = new Set([DEPLOYMENT_REVISION, REVISION_HISTORY, DESIRED_REPLICAS, MAX_REPLICAS, LAST_APPLIED]);
 const MAX_FORMER_REVISIONS = 100;
-
-export const revisionOf = (set: ReplicaSet | undefined): number => Number(set?.metadata.annotations?.[REVISION]) || 0;
 
 export interface Revisions {
   /** The set that runs the Deployment's present template. */
@@ -23,7 +28,9 @@ export interface Revisions {
 export function sortRevisions(deployment: Deployment, sets: readonly ReplicaSet[]): Revisions {
   const unhashed = { [TEMPLATE_HASH]: undefined };
   const template = withLabels(deployment.spec.template, unhashed);
-  const sorted = sets.toSorted((a, b) => revisionOf(a) - revisionOf(b) || oldestFirst(a, b));
+  const sorted = sets.toSorted(
+    (a, b) => compareInt64(deploymentRevision(a), deploymentRevision(b)) || oldestFirst(a, b),
+  );
   const newest = sorted.findLast((set) => equalJson(withLabels(set.spec.template, unhashed), template));
   return { newest, old: sorted.filter((set) => set !== newest) };
 }
@@ -32,13 +39,13 @@ export function sortRevisions(deployment: Deployment, sets: readonly ReplicaSet[
 export function newestAnnotations(deployment: Deployment, { newest, old }: Revisions): Record<string, string> {
   const inherited = Object.entries(deployment.metadata.annotations ?? {}).filter(([key]) => !NOT_INHERITED.has(key));
   const annotations = { ...newest?.metadata.annotations, ...Object.fromEntries(inherited) };
-  const next = revisionOf(old.at(-1)) + 1;
-  if (revisionOf(newest) >= next) return annotations;
-  if (revisionOf(newest) > 0) {
-    const former = [...(annotations[REVISION_HISTORY]?.split(',') ?? []), revisionOf(newest)];
+  const next = deploymentRevision(old.at(-1)) + 1n;
+  if (deploymentRevision(newest) >= next) return annotations;
+  if (deploymentRevision(newest) > 0) {
+    const former = [...(annotations[REVISION_HISTORY]?.split(',') ?? []), deploymentRevision(newest)];
     annotations[REVISION_HISTORY] = former.slice(-MAX_FORMER_REVISIONS).join();
   }
-  return { ...annotations, [REVISION]: String(next) };
+  return { ...annotations, [DEPLOYMENT_REVISION]: String(next) };
 }
 
 /** The oldest sets beyond `revisionHistoryLimit`, once they are empty. */

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { after, merged, stored, template } from '../../objects.fixture.ts';
 import { planRollout } from './plan.ts';
-import { sortRevisions } from './revisions.ts';
+import { newestAnnotations, sortRevisions } from './revisions.ts';
 import { rolloutBounds, sum } from './sizes.ts';
 import { deploymentStatus } from './status.ts';
 
@@ -145,4 +145,13 @@ test('the progress deadline counts from the last advance, and not while paused',
   expect(world.edit({ paused: true }).progressAt(5000)).toBe('DeploymentPaused');
   expect(world.edit({ paused: false }).progressAt(6000)).toBe('ReplicaSetUpdated');
   expect(world.progressAt(6600)).toBe('ProgressDeadlineExceeded');
+});
+
+test('a revision that a double would round is counted exactly', () => {
+  const revision = (number) => ({ 'deployment.kubernetes.io/revision': number });
+  const { deployment } = new World(1, rolling(1, 0));
+  const sets = ['3546343826724305832', '3546343826724305831'].map((number) =>
+    stored('ReplicaSet', number, { metadata: { annotations: revision(number) }, spec: { template: { metadata: {} } } }),
+  );
+  expect(newestAnnotations(deployment, sortRevisions(deployment, sets))).toEqual(revision('3546343826724305833'));
 });

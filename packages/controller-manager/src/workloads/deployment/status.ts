@@ -1,4 +1,5 @@
 import {
+  DEPLOYMENT_REVISION,
   type Deployment,
   type DeploymentCondition,
   type DeploymentStatus,
@@ -8,7 +9,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import { deadline } from '../../framework/time.ts';
-import { REVISION, type Revisions } from './revisions.ts';
+import type { Revisions } from './revisions.ts';
 import { rolloutBounds, sum } from './sizes.ts';
 
 const COMPLETE = 'NewReplicaSetAvailable';
@@ -127,7 +128,7 @@ function isAbout(
   subject: string,
 ) {
   if (condition?.reason === PAUSED || condition?.reason === RESUMED)
-    return newest?.metadata.annotations?.[REVISION] === metadata.annotations?.[REVISION];
+    return newest?.metadata.annotations?.[DEPLOYMENT_REVISION] === metadata.annotations?.[DEPLOYMENT_REVISION];
   return condition?.message?.includes(condition.reason === CREATED ? `"${newest?.metadata.name}"` : subject);
 }
 

@@ -1,7 +1,9 @@
 import {
   type ControllerRevision,
   ControllerRevisions,
+  compareInt64,
   controllerOf,
+  type Int64,
   isAlreadyExists,
   isDeleting,
   matchesSelector,
@@ -19,6 +21,9 @@ export interface History {
   readonly all: readonly ControllerRevision[];
 }
 
+const successor = (revision: Int64) =>
+  typeof revision === 'number' && revision < Number.MAX_SAFE_INTEGER ? revision + 1 : BigInt(revision) + 1n;
+
 /** Keeps the ControllerRevisions of StatefulSets or of DaemonSets. */
 export function historyKeeper<T extends Versioned>({ informers }: Context, owners: Informer<T>) {
   const { triggers, claim } = ownership(owners, informers.of(ControllerRevisions), (owner, revision) =>
@@ -27,10 +32,10 @@ export function historyKeeper<T extends Versioned>({ informers }: Context, owner
 
   /** Gives undefined when it had to write, which brings another turn. */
   async function record(owner: T, pods: readonly Pod[], turn: Turn): Promise<History | undefined> {
-    const all = (await claim(owner, turn.client))?.sort((a, b) => a.revision - b.revision);
+    const all = (await claim(owner, turn.client))?.sort((a, b) => compareInt64(a.revision, b.revision));
     if (!all || isDeleting(owner)) return undefined;
     const latest = all.findLast((revision) => holdsTemplate(revision, owner.spec.template));
-    const next = (all.at(-1)?.revision ?? 0) + 1;
+    const next = successor(all.at(-1)?.revision ?? 0);
     if (!latest) await create(owner, next, turn);
     else if (latest !== all.at(-1)) await turn.client.update(ControllerRevisions, { ...latest, revision: next });
     else {
@@ -43,7 +48,7 @@ export function historyKeeper<T extends Versioned>({ informers }: Context, owner
     return undefined;
   }
 
-  async function create(owner: T, number: number, turn: Turn): Promise<void> {
+  async function create(owner: T, number: Int64, turn: Turn): Promise<void> {
     const draft = newRevision(owner, number);
     try {
       await turn.client.create(ControllerRevisions, draft);

@@ -1,9 +1,11 @@
 // The history of a StatefulSet or DaemonSet, which `kubectl rollout history` and `undo` read.
 import {
   type ControllerRevision,
+  compareInt64,
   controllerReference,
   type DaemonSet,
   equalJson,
+  type Int64,
   isPlainObject,
   type Pod,
   type PodTemplateSpec,
@@ -30,7 +32,7 @@ export function templateOf({ data }: ControllerRevision): PodTemplateSpec | unde
   return { metadata: template.metadata, spec: template.spec as unknown as Pod['spec'] };
 }
 
-export function newRevision(owner: Versioned, revision: number) {
+export function newRevision(owner: Versioned, revision: Int64) {
   const { metadata, spec, status } = owner;
   const hash = templateHash(spec.template, status.collisionCount);
   const hashLabel = owner.kind === 'DaemonSet' ? REVISION_HASH : 'controller.kubernetes.io/hash';
@@ -57,7 +59,7 @@ export function expiredHistory(
     ({ metadata }) => !inUse.has(metadata.name) && !inUse.has(metadata.labels?.[REVISION_HASH] ?? ''),
   );
   const excess = unused.length - (owner.spec.revisionHistoryLimit ?? 10);
-  return unused.sort((a, b) => a.revision - b.revision).slice(0, Math.max(0, excess));
+  return unused.sort((a, b) => compareInt64(a.revision, b.revision)).slice(0, Math.max(0, excess));
 }
 
 export const revisionOfPod = (pod: Pod): string | undefined => pod.metadata.labels?.[REVISION_HASH];

@@ -43,6 +43,9 @@ export function planStatefulSet(
 
   const highestFirst = [...byOrdinal].sort(([a], [b]) => b - a);
   const condemned = highestFirst.filter(([ordinal]) => !isWanted(set, ordinal)).map(([, pod]) => pod);
+  // In order, an unhealthy pod goes only if those below it are healthy: a quorum may be waiting for it to come back.
+  const isHalted = !isHealthy(condemned[0]) && !condemned.slice(1).every(isHealthy);
+  if (ordered && isHalted) return plan;
   plan.remove.push(...(ordered ? condemned.slice(0, 1) : condemned).filter((pod) => !isDeleting(pod)));
   if ((ordered && condemned.length > 0) || set.spec.updateStrategy.type === 'OnDelete') return plan;
   if (plan.create.length + plan.remove.length > 0) return plan;
