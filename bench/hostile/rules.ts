@@ -197,6 +197,12 @@ const validation: HostileCase[] = [
     },
     request: () => [
       { method: 'GET', path: '/openapi/v3' },
+      { method: 'GET', path: '/openapi/v2' },
+      {
+        method: 'GET',
+        path: '/openapi/v2',
+        headers: { accept: 'application/com.github.proto-openapi.spec.v2@v1.0+protobuf' },
+      },
       {
         method: 'GET',
         path: '/apis',

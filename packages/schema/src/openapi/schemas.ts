@@ -1,5 +1,8 @@
 import { type FieldSchema, type Scalar, schemaTable, type TypeSchema } from '@coracle/api/schema';
 import type { JsonObject } from '../shape/json-value.ts';
+import { METADATA_DESCRIPTIONS, OBJECT_DESCRIPTIONS, OBJECT_META } from './descriptions.ts';
+
+export type OpenApiVersion = 2 | 3;
 
 const SCALAR_SCHEMAS: Record<Scalar, JsonObject> = {
   string: { type: 'string' },
@@ -21,6 +24,13 @@ const SCALAR_SCHEMAS: Record<Scalar, JsonObject> = {
   JSONSchemaPropsOrStringArray: {},
 };
 
+/** Version 2 has no `oneOf`. Its readers let a number pass for a string. */
+const V2_SCALAR_SCHEMAS: Record<Scalar, JsonObject> = {
+  ...SCALAR_SCHEMAS,
+  Quantity: { type: 'string' },
+  IntOrString: { type: 'string', format: 'int-or-string' },
+};
+
 /** `kubectl explain` shows a field's type by its name, so these two are referred to and not written in place. */
 const NAMED_SCALARS: Record<string, string> = {
   Quantity: 'io.k8s.apimachinery.pkg.api.resource.Quantity',
@@ -31,33 +41,51 @@ function isScalar(type: string): type is Scalar {
   return type in SCALAR_SCHEMAS;
 }
 
-export function referenceTo(name: string): JsonObject {
-  return { $ref: `#/components/schemas/${name}` };
+export function referenceTo(name: string, version: OpenApiVersion): JsonObject {
+  return { $ref: `#/${version === 2 ? 'definitions' : 'components/schemas'}/${name}` };
 }
 
-/** The `components.schemas` of one document. It gathers the types that are used, and those that they use. */
+/** A form to which more can be added: version 3 ignores whatever stands beside a reference. */
+export function extensible(schema: JsonObject, version: OpenApiVersion): JsonObject {
+  return schema.$ref && version === 3 ? { allOf: [schema] } : schema;
+}
+
+/** The named schemas of one document. It gathers the built-in types that are used, and those that they use. */
 export class Components {
   readonly schemas: Record<string, JsonObject> = {};
+  readonly version: OpenApiVersion;
+
+  constructor(version: OpenApiVersion) {
+    this.version = version;
+  }
 
   /** The schema to write where a value of this type belongs. */
   use(type: string): JsonObject {
     const name = NAMED_SCALARS[type] ?? type;
-    if (isScalar(name)) return SCALAR_SCHEMAS[name];
+    const scalars = this.version === 2 ? V2_SCALAR_SCHEMAS : SCALAR_SCHEMAS;
+    if (isScalar(name)) return scalars[name];
     if (!(name in this.schemas)) {
       // Claimed first, because a type may contain itself.
       this.schemas[name] = {};
-      this.schemas[name] = isScalar(type) ? SCALAR_SCHEMAS[type] : this.describeType(schemaTable.types[type]);
+      this.schemas[name] = isScalar(type) ? scalars[type] : this.describeType(type);
     }
-    return referenceTo(name);
+    return referenceTo(name, this.version);
   }
 
-  private describeType({ fields, atomic, kinds }: TypeSchema = { fields: {} }): JsonObject {
+  private describeType(type: string): JsonObject {
+    const { fields, atomic, kinds }: TypeSchema = schemaTable.types[type] ?? { fields: {} };
+    const isObject = fields.metadata?.type === OBJECT_META;
+    const descriptions = type === OBJECT_META ? METADATA_DESCRIPTIONS : isObject ? OBJECT_DESCRIPTIONS : {};
     const entries = Object.entries(fields);
     const required = entries.filter(([, field]) => field.required).map(([name]) => name);
+    const properties = entries.map(([name, field]) => [
+      name,
+      { description: descriptions[name], ...this.describeField(field) },
+    ]);
     return {
       type: 'object',
       required: required.length > 0 ? required : undefined,
-      properties: Object.fromEntries(entries.map(([name, field]) => [name, this.describeField(field)])),
+      properties: properties.length > 0 ? Object.fromEntries(properties) : undefined,
       'x-kubernetes-map-type': atomic && 'atomic',
       'x-kubernetes-group-version-kind': kinds?.map((path) => {
         const [group, version, kind] = path.split('/');
@@ -67,16 +95,17 @@ export class Components {
   }
 
   private describeField(field: FieldSchema): JsonObject {
-    const used = this.use(field.type);
-    // OpenAPI ignores whatever stands beside a reference, and the markers must.
-    const element = used.$ref ? { allOf: [used] } : { ...used, enum: field.enum };
+    const element = {
+      ...extensible(this.use(field.type), this.version),
+      enum: this.version === 3 ? field.enum : undefined,
+    };
     const collections = {
       list: { type: 'array', items: element },
       map: { type: 'object', additionalProperties: element },
     };
     return {
       ...(field.collection ? collections[field.collection] : element),
-      default: field.default,
+      default: this.version === 3 ? field.default : undefined,
       'x-kubernetes-patch-strategy': field.patchStrategy,
       'x-kubernetes-patch-merge-key': field.patchMergeKey,
       'x-kubernetes-list-type': field.listType,

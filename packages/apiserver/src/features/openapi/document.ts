@@ -1,87 +1,86 @@
-import { isPlainObject, splitApiVersion } from '@coracle/api';
-import type { Verb } from '@coracle/kinds';
-import type { JsonObject } from '@coracle/schema';
-import { freeForm, META_PACKAGE, patchTypesFor, shapeOf, typeNameOf } from '@coracle/schema';
-import { Components, referenceTo } from '@coracle/schema/openapi';
-import { type ServedKind, verbsOf } from '../../core/request/served-kind.ts';
+// The documents, put together from a part for each kind. Many large definitions make them long work.
+import { splitApiVersion, stringifyJson } from '@coracle/api';
+import { schemaTable } from '@coracle/api/schema';
+import { type JsonObject, META_PACKAGE, type Steps, typeNameOf } from '@coracle/schema';
+import { Components, encodeDocument, type OpenApiVersion, publishedSchema, referenceTo } from '@coracle/schema/openapi';
+import type { ServedKind } from '../../core/request/served-kind.ts';
+import { describePaths, groupVersionKind } from './paths.ts';
 
-export const INFO = { title: 'Coracle', version: 'v1.34' };
+const INFO = { title: 'Coracle', version: 'v1.34' };
+const ANY_FIELDS = { 'x-kubernetes-preserve-unknown-fields': true };
 
-/** `api/v1` or `apis/apps/v1`. */
-export function pathOfVersion(apiVersion: string): string {
-  return `${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+interface Part {
+  readonly paths: JsonObject;
+  readonly definitions: JsonObject;
 }
 
-/** The OpenAPI v3 document for the kinds of one group and version. */
-export function describeVersion(kinds: readonly ServedKind[]): JsonObject {
-  const components = new Components();
-  const paths = Object.assign({}, ...kinds.map((kind) => describePaths(kind, schemaOf(kind, components))));
-  return { openapi: '3.0.0', info: INFO, paths, components: { schemas: components.schemas } };
-}
+const builtInTypeOf = ({ resource, customSchema }: ServedKind) =>
+  customSchema ? undefined : typeNameOf(resource.apiVersion, resource.kind);
 
-function groupVersionKind({ resource }: ServedKind): JsonObject {
-  return { ...splitApiVersion(resource.apiVersion), kind: resource.kind };
-}
-
-function schemaOf(kind: ServedKind, components: Components): JsonObject {
-  const builtIn = typeNameOf(kind.resource.apiVersion, kind.resource.kind);
-  if (builtIn && !kind.customSchema) return components.use(builtIn);
-  const { group, version } = splitApiVersion(kind.resource.apiVersion);
-  const name = [...group.split('.').reverse(), version, kind.resource.kind].join('.');
-  const schema: JsonObject = { ...(kind.customSchema ?? { 'x-kubernetes-preserve-unknown-fields': true }) };
-  components.schemas[name] = {
-    ...schema,
-    type: 'object',
-    properties: {
-      apiVersion: { type: 'string' },
-      kind: { type: 'string' },
-      ...(isPlainObject(schema.properties) ? schema.properties : {}),
-      metadata: { allOf: [components.use(`${META_PACKAGE}.ObjectMeta`)] },
-    },
-    'x-kubernetes-group-version-kind': [groupVersionKind(kind)],
-  };
-  return referenceTo(name);
-}
-
-const parameter = (place: 'query' | 'path', name: string) => ({
-  name,
-  in: place,
-  required: place === 'path',
-  schema: { type: 'string' },
-});
-const writeParameters = ['dryRun', 'fieldManager', 'fieldValidation'].map((name) => parameter('query', name));
-
-/** kubectl reads two things from `patch`: that the server validates fields, and which patch types it takes. */
-function describePaths(kind: ServedKind, schema: JsonObject): JsonObject {
-  const { apiVersion, plural, namespaced } = kind.resource;
-  const operation = (verb: Verb, action: string, answer: JsonObject, bodies?: JsonObject) =>
-    verbsOf(kind).includes(verb)
-      ? {
-          ...(bodies && { parameters: writeParameters, requestBody: { required: true, content: bodies } }),
-          responses: { default: { description: 'The result', content: { 'application/json': { schema: answer } } } },
-          'x-kubernetes-action': action,
-          'x-kubernetes-group-version-kind': groupVersionKind(kind),
-        }
-      : undefined;
-  const anyObject = { type: 'object' };
-  const list = { type: 'object', properties: { items: { type: 'array', items: schema } } };
-  const whole = { 'application/json': { schema }, 'application/yaml': { schema } };
-  const patchTypes = patchTypesFor(kind.customSchema ? freeForm : shapeOf(apiVersion, kind.resource.kind));
-  const scope = namespaced ? [parameter('path', 'namespace')] : [];
-  const collection = `/${pathOfVersion(apiVersion)}${namespaced ? '/namespaces/{namespace}' : ''}/${plural}`;
+function* partFor(kind: ServedKind, version: OpenApiVersion): Steps<Part> {
+  const builtIn = builtInTypeOf(kind);
+  if (builtIn) return { paths: describePaths(kind, referenceTo(builtIn, version), version), definitions: {} };
+  const api = splitApiVersion(kind.resource.apiVersion);
+  const name = [...api.group.split('.').reverse(), api.version, kind.resource.kind].join('.');
+  // A definition must not take the place of a built-in type.
+  if (name in schemaTable.types) return { paths: {}, definitions: {} };
+  const schema = yield* publishedSchema({ ...(kind.customSchema ?? ANY_FIELDS) }, version);
   return {
-    [collection]: {
-      parameters: scope,
-      get: operation('list', 'list', list),
-      post: operation('create', 'post', schema, whole),
-      delete: operation('deletecollection', 'deletecollection', anyObject),
-    },
-    [`${collection}/{name}`]: {
-      parameters: [...scope, parameter('path', 'name')],
-      get: operation('get', 'get', schema),
-      put: operation('update', 'put', schema, whole),
-      patch: operation('patch', 'patch', schema, Object.fromEntries(patchTypes.map((type) => [type, {}]))),
-      delete: operation('delete', 'delete', anyObject),
-    },
+    paths: describePaths(kind, referenceTo(name, version), version),
+    definitions: { [name]: { ...schema, 'x-kubernetes-group-version-kind': [groupVersionKind(kind)] } },
   };
+}
+
+/** Encodes the built-in types that are named, with those that they use, and then each kind. */
+function* encodeParts<T>(
+  kinds: readonly ServedKind[],
+  types: string[],
+  version: OpenApiVersion,
+  encode: (part: Part) => T,
+): Steps<T[]> {
+  const components = new Components(version);
+  for (const type of types) components.use(type);
+  const encoded = [encode({ paths: {}, definitions: components.schemas })];
+  for (const kind of kinds) {
+    const part = yield* partFor(kind, version);
+    yield;
+    encoded.push(encode(part));
+    yield;
+  }
+  return encoded;
+}
+
+const membersOf = (object: JsonObject) => Buffer.from(stringifyJson(object).slice(1, -1));
+const asJson = ({ paths, definitions }: Part) => ({ paths: membersOf(paths), definitions: membersOf(definitions) });
+
+const COMMA = Buffer.from(',');
+const joined = (members: Buffer[]) => members.flatMap((each) => (each.length > 0 ? [COMMA, each] : [])).slice(1);
+
+function* jsonDocument(kinds: readonly ServedKind[], types: string[], version: OpenApiVersion): Steps<Buffer[]> {
+  const parts = yield* encodeParts(kinds, types, version, asJson);
+  const [name, open, close] =
+    version === 2
+      ? ['"swagger":"2.0"', '"definitions":{', '}']
+      : ['"openapi":"3.0.0"', '"components":{"schemas":{', '}}'];
+  return [
+    Buffer.from(`{${name},"info":${JSON.stringify(INFO)},"paths":{`),
+    ...joined(parts.map(({ paths }) => paths)),
+    Buffer.from(`},${open}`),
+    ...joined(parts.map(({ definitions }) => definitions)),
+    Buffer.from(`${close}}`),
+  ];
+}
+
+/** For the kinds of one group and version. */
+export function v3Json(kinds: readonly ServedKind[]): Steps<Buffer[]> {
+  return jsonDocument(kinds, [`${META_PACKAGE}.ObjectMeta`, ...kinds.flatMap((kind) => builtInTypeOf(kind) ?? [])], 3);
+}
+
+export function v2Json(kinds: readonly ServedKind[]): Steps<Buffer[]> {
+  return jsonDocument(kinds, Object.keys(schemaTable.types), 2);
+}
+
+export function* v2Protobuf(kinds: readonly ServedKind[]): Steps<Uint8Array[]> {
+  const parts = yield* encodeParts(kinds, Object.keys(schemaTable.types), 2, (part) => encodeDocument({ ...part }));
+  return [encodeDocument({ swagger: '2.0', info: INFO }), ...parts];
 }

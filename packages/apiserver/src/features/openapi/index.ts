@@ -1,14 +1,17 @@
-import { ApiError, stringifyJson } from '@coracle/api';
+import { ApiError } from '@coracle/api';
+import { paced, type Steps } from '@coracle/schema';
 import type { Extension } from '../../core/request/interfaces.ts';
 import type { Registry } from '../../core/request/registry.ts';
 import type { ApiRequest, Reply } from '../../core/request/request.ts';
-import { describeVersion, INFO, pathOfVersion } from './document.ts';
+import { pathOfVersion } from './paths.ts';
 
 const ROOT = '/openapi/v3';
+const V2_PROTOBUF = 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf';
 
 /** Serves `/openapi`. `aggregated` lists the API versions whose documents another server holds. */
 export function createOpenApi(registry: Registry, aggregated: () => string[] = () => []): Extension {
-  const documents = new Map<string, Buffer>();
+  /** Those who ask while a document is being made wait for the same one. */
+  const documents = new Map<string, Promise<Buffer>>();
   registry.onChange(() => documents.clear());
 
   function index(): Reply {
@@ -17,18 +20,24 @@ export function createOpenApi(registry: Registry, aggregated: () => string[] = (
     return { body: { paths: Object.fromEntries(paths) } };
   }
 
-  function document(path: string): Reply {
-    const kinds = registry.all().filter(({ resource }) => `${ROOT}/${pathOfVersion(resource.apiVersion)}` === path);
-    if (kinds.length === 0) throw new ApiError(404, 'NotFound', `there is no OpenAPI document at ${path}`);
-    const body = documents.get(path) ?? Buffer.from(stringifyJson(describeVersion(kinds)));
-    documents.set(path, body);
-    return { body };
+  function document(key: string, steps: Steps<Uint8Array[]>, request: ApiRequest): Promise<Buffer> {
+    const bytes = documents.get(key) ?? paced(steps, request).then((pieces) => Buffer.concat(pieces));
+    documents.set(key, bytes);
+    return bytes;
   }
 
   async function answer(request: ApiRequest): Promise<Reply> {
     const { path } = request.attributes;
-    if (path === '/openapi/v2') return emptyV2(request);
-    return path === ROOT ? index() : document(path);
+    if (path === ROOT) return index();
+    const { v2Json, v2Protobuf, v3Json } = await import('./document.ts');
+    if (path === '/openapi/v2') {
+      const accept = request.incoming.headers.accept ?? '';
+      if (!accept.includes('proto-openapi')) return { body: await document(path, v2Json(registry.all()), request) };
+      return { body: await document(V2_PROTOBUF, v2Protobuf(registry.all()), request), contentType: V2_PROTOBUF };
+    }
+    const kinds = registry.all().filter(({ resource }) => `${ROOT}/${pathOfVersion(resource.apiVersion)}` === path);
+    if (kinds.length === 0) throw new ApiError(404, 'NotFound', `there is no OpenAPI document at ${path}`);
+    return { body: await document(path, v3Json(kinds), request) };
   }
 
   return {
@@ -39,10 +48,4 @@ export function createOpenApi(registry: Registry, aggregated: () => string[] = (
       return isAggregated ? undefined : answer(request);
     },
   };
-}
-
-/** kubectl fetches this for a file of `kind: List`. With no definitions, it leaves validation to the server. */
-function emptyV2({ incoming }: ApiRequest): Reply {
-  if (incoming.headers.accept?.includes('protobuf')) return { body: '', contentType: 'application/octet-stream' };
-  return { body: { swagger: '2.0', info: INFO, paths: {} } };
 }
