@@ -52,6 +52,37 @@ test.concurrent('a LoadBalancer Service answers the machine at its own address, 
   await eventually(async () => expect([await answering(atA), await answering(atB)]).toEqual([['web-a'], ['web-b']]));
 });
 
+test.concurrent('a health check port says on each node whether a pod is there, for as long as it is asked for', async ({
+  here,
+  client,
+  expect,
+}) => {
+  const [web, other, { metadata, spec }] = await Promise.all([
+    here.pod('web', 'node-1'),
+    here.pod('other', 'node-2'),
+    here.service('web', { type: 'LoadBalancer', externalTrafficPolicy: 'Local' }),
+  ]);
+  const ask = async ({ status }) => {
+    const answer = await fetch(`http://${status.hostIP}:${spec.healthCheckNodePort}/healthz`);
+    return [answer.status, (await answer.json()).localEndpoints];
+  };
+  await eventually(async () =>
+    expect([await ask(web), await ask(other)]).toEqual([
+      [200, 1],
+      [503, 0],
+    ]),
+  );
+  await client.patch(Services, metadata, { spec: { externalTrafficPolicy: 'Cluster' } });
+  await eventually(() => expect(ask(web)).rejects.toThrow());
+});
+
+test.concurrent('a Service that is labelled as headless gets no traffic', async ({ here, client, expect }) => {
+  const [{ metadata, spec }] = await Promise.all([here.service('web'), here.pod('web', 'node-1')]);
+  await eventually(() => fetchPage(`http://${spec.clusterIP}/`));
+  await client.patch(Services, metadata, { metadata: { labels: { 'service.kubernetes.io/headless': '' } } });
+  await eventually(() => expect(fetchPage(`http://${spec.clusterIP}/`)).rejects.toThrow());
+});
+
 test.concurrent('with session affinity a client stays with one pod', async ({ here, expect }) => {
   await Promise.all([here.pod('web-a', 'node-1'), here.pod('web-b', 'node-2')]);
   const [sticky, loose] = [await here.service('sticky', { sessionAffinity: 'ClientIP' }), await here.service('loose')];

@@ -19,6 +19,7 @@ import type { NetworkFlags } from './flags.ts';
 import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
 import { createServiceLister } from './service-lister.ts';
+import { HealthChecks } from './services/health-checks.ts';
 import { ServicePlanner } from './services/plans.ts';
 import { RETRY_MS, ServiceProxy } from './services/proxy.ts';
 import { NftTable } from './services/table.ts';
@@ -48,13 +49,18 @@ export async function runNetwork(
   const virtual = [flags.serviceClusterIpRange, flags.loadBalancerRange ?? []].flat();
   const ranges = { podRange: formatCidr(own.podRange), clusterRange: formatCidr(flags.clusterCidr) };
   const planner = new ServicePlanner(nodeName, ranges.clusterRange);
+  const events = new EventRecorder(environment, { component: 'kube-proxy', host: nodeName });
+  const healthChecks = new HealthChecks({ name: nodeName, address: own.address }, events);
   const proxy = new ServiceProxy(
     new NftTable({ ...ranges, virtualRanges: virtual.map(formatCidr), dnsAddress }),
     new UdpFlows(environment),
-    new EventRecorder(environment, { component: 'kube-proxy', host: nodeName }),
+    events,
   );
-  const syncRules = () =>
-    proxy.sync(planner.plan(services.list().map((service) => ({ service, slices: lister.slicesOf(service) }))));
+  async function syncRules(): Promise<void> {
+    const all = services.list().map((service) => ({ service, slices: lister.slicesOf(service) }));
+    await proxy.sync(planner.plan(all));
+    healthChecks.sync(all);
+  }
 
   const [uplink] = await Promise.all([findUplink(own.address), syncRules()]);
   await claimClusterRanges(uplink, { pods: flags.clusterCidr, virtual, dns: dnsAddress });

@@ -36,15 +36,17 @@ const isAddress = (text: string | undefined): text is string => parseIpv4(text ?
 const isPort = (port: number | undefined): port is number =>
   Number.isInteger(port) && Number(port) > 0 && Number(port) < 65_536;
 
-/** Nothing if the Service has no cluster IP, or is left to another proxy. */
+const NOT_PROXIED = ['service.kubernetes.io/service-proxy-name', 'service.kubernetes.io/headless'];
+
+/** Nothing if the Service has no cluster IP, or a label leaves it to something else. */
 export function proxiedService(
   { metadata, spec, status }: Service,
   slices: readonly EndpointSlice[],
   node: string,
 ): ProxiedService | undefined {
   const { clusterIP: clusterIp, loadBalancerSourceRanges: sources } = spec;
-  const anotherProxys = metadata.labels?.['service.kubernetes.io/service-proxy-name'] !== undefined;
-  if (anotherProxys || !isAddress(clusterIp) || !isDnsLabel(metadata.namespace) || !isDnsLabel(metadata.name))
+  const isLeftOut = NOT_PROXIED.some((label) => metadata.labels?.[label] !== undefined);
+  if (isLeftOut || !isAddress(clusterIp) || !isDnsLabel(metadata.namespace) || !isDnsLabel(metadata.name))
     return undefined;
 
   const id = `${metadata.namespace}/${metadata.name}`;
