@@ -98,7 +98,7 @@ test('long YAML and protobuf bodies mean what short ones do', async ({ cluster, 
   const create = (body: string, query = '') => send('POST', `configmaps${query}`, body, 'application/yaml');
 
   expect((await create(`${yaml}  [`)).message).toContain('not valid YAML: line 20003');
-  expect((await create(`${yaml}  k0: b`, '?fieldValidation=Strict')).message).toContain('duplicate field "data.k0"');
+  expect((await create(`${yaml}  k0: b`, '?fieldValidation=Strict')).message).toContain('key "k0" already set in map');
   expect((await create(yaml)).data).toEqual(Object.fromEntries(keys.map((key) => [key, 'a'])));
 
   const varint = (value: number): number[] => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >> 7)]);

@@ -88,12 +88,23 @@ test('every resource of upstream is served, with its verbs, names and columns', 
     const versions = groups.flatMap((group) => group.versions.map(({ groupVersion }) => `/apis/${groupVersion}`));
     const described = {};
     for (const root of ['/api/v1', ...versions.filter((path) => !/metrics|coracle/.test(path))]) {
-      for (const { name, kind, namespaced, verbs, shortNames } of (await server.request('GET', root)).resources) {
+      for (const { name, kind, namespaced, verbs, shortNames, storageVersionHash } of (
+        await server.request('GET', root)
+      ).resources) {
         const hasTable = verbs.includes('watch') && !/customresourcedefinitions|apiservices/.test(name);
         const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
         const table = hasTable ? await server.request('GET', `${root}/${name}?limit=1`, { accept }) : undefined;
         const columns = table?.columnDefinitions.map((column) => `${column.name} ${column.priority ?? 0}`);
-        described[`${root}/${name}`] = { kind, namespaced, verbs: verbs.toSorted(), shortNames, columns };
+        // Upstream still stores these in a beta version.
+        const stored = /resource\.k8s|apiextensions|volumeattributesclasses/.test(root + name) || storageVersionHash;
+        described[`${root}/${name}`] = {
+          kind,
+          namespaced,
+          verbs: verbs.toSorted(),
+          shortNames,
+          columns,
+          stored,
+        };
       }
     }
     return described;

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { Nodes } from '@coracle/api';
 import { Exec, KubeConfig, PortForward } from '@kubernetes/client-node';
+import { WebSocket } from 'ws';
 import { execProbe, idle, podTest, shell } from '../pods/pods.fixture.ts';
 import { eventually, fetchPage, start, until } from '../support/index.ts';
 import { upstreamProgram } from '../support/upstream.ts';
@@ -16,7 +17,7 @@ const test = podTest();
 /** Serves a page, and at `/cgi-bin/echo` the request's headers as variables. */
 const server = shell(
   'main',
-  `mkdir -p /tmp/www/cgi-bin; cd /tmp/www; echo hello >index.html
+  `mkdir -p /tmp/www/cgi-bin; cd /tmp/www; echo hello >index.html; echo '<a href="/next">' >links.html
    printf '#!/bin/sh\\necho Content-Type: text/plain; echo; env\\n' >cgi-bin/echo; chmod +x cgi-bin/echo; exec httpd -f -p 8080`,
   { ports: [{ name: 'web', containerPort: 8080 }], readinessProbe: execProbe('wget -qO- 127.0.0.1:8080') },
 );
@@ -44,6 +45,53 @@ test.concurrent('logs selects lines, and follows a container until it ends', asy
   await kubectl.attempt('exec talker -- touch /tmp/go');
   expect(await ended).toEqual([0, null]);
   expect(followed()).toBe('1\n2\n3\nlast\n');
+});
+
+test.concurrent('a log is served over WebSocket, as bytes or as base64', async ({
+  client,
+  pods,
+  namespace,
+  expect,
+}) => {
+  await pods.create('greeter', { containers: [shell('main', `echo hello; ${idle}`)] });
+  await pods.ready('greeter');
+  const { ca, cert, key, servers } = client.connection;
+  async function read(protocols: string[]) {
+    const socket = new WebSocket(`${servers[0]}/api/v1/namespaces/${namespace}/pods/greeter/log`, protocols, {
+      ca,
+      cert,
+      key,
+    });
+    let text = '';
+    socket.on('message', (message) => (text += message));
+    const [code] = await once(socket, 'close');
+    return [code, text];
+  }
+  await eventually(async () => expect(await read(['binary.k8s.io'])).toEqual([1000, 'hello\n']));
+  expect(await read([])).toEqual([1000, 'hello\n']);
+  expect(await read(['base64.binary.k8s.io'])).toEqual([1000, btoa('hello\n')]);
+});
+
+test.concurrent("a node has a machine's usual files, and serves its logs but nothing beside them", async ({
+  pods,
+  kubectl,
+  expect,
+}) => {
+  const script = `cd /host/var/log; echo line >own.log; ln -s ../../etc/hosts out; ln -s /etc/passwd away; mkfifo pipe
+    stat -c %a /host/tmp; head -n 1 /host/etc/hosts | cut -f 1; ${idle}`;
+  await pods.create('visitor', {
+    nodeName: 'node-1',
+    securityContext: { seLinuxOptions: { level: 's0:c0,c1' } },
+    containers: [shell('main', script, { volumeMounts: [{ name: 'host', mountPath: '/host' }] })],
+    volumes: [{ name: 'host', hostPath: { path: '/' } }],
+  });
+  await eventually(async () => expect(await kubectl('logs visitor')).toBe('1777\n127.0.0.1'));
+  const logs = 'get --raw /api/v1/nodes/node-1/proxy/logs/';
+  expect(await kubectl(logs)).toContain('own.log');
+  expect(await kubectl(`${logs}own.log`)).toBe('line');
+  for (const name of ['out', 'away', 'pipe', 'absent'])
+    expect((await kubectl.attempt(logs + name)).stderr).toContain('NotFound');
+  expect(await kubectl(logs)).not.toContain('absent');
 });
 
 test.concurrent('logs --previous shows the run before a restart', async ({ pods, kubectl, expect }) => {
@@ -123,7 +171,7 @@ test.concurrent('debug adds a container that sees its target, and attach reaches
   expect(await kubectl('logs patient -c doctor')).toContain('sleep 600');
 });
 
-test.concurrent('port-forward and the proxies reach a pod', async ({ pods, kubectl, namespace, expect }) => {
+test.concurrent('port-forward and the proxies reach a pod', async ({ client, pods, kubectl, namespace, expect }) => {
   await pods.create('web', { containers: [server] }, { labels: { app: 'web' } });
   await kubectl('create service clusterip web --tcp 80:8080');
   await pods.ready('web');
@@ -138,6 +186,14 @@ test.concurrent('port-forward and the proxies reach a pod', async ({ pods, kubec
   expect(await kubectl(`get --raw ${root}/pods/web/proxy`)).toBe('hello');
   await eventually(async () => expect(await kubectl(`get --raw ${root}/services/http:web:80/proxy/`)).toBe('hello'));
   expect((await kubectl.attempt(`get --raw ${root}/services/web:81/proxy/`)).stderr).toContain('ServiceUnavailable');
+
+  expect(await kubectl(`get --raw ${root}/pods/web/proxy/links.html`)).toBe(`<a href="${root}/pods/web/proxy/next">`);
+  const { ca, cert, key, servers } = client.connection;
+  const [redirect] = await once(
+    get(`${servers[0]}${root}/pods/web/proxy?a`, { ca, cert, key, method: 'HEAD' }),
+    'response',
+  );
+  expect([redirect.resume().statusCode, redirect.headers.location]).toEqual([301, `${root}/pods/web/proxy/?a`]);
 
   const asAnother = '--as admin-too --as-group system:masters';
   const seen = await kubectl(`create ${asAnother} --raw ${root}/pods/web:8080/proxy/cgi-bin/echo?a=%2F -f -`, {

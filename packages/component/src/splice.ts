@@ -37,7 +37,7 @@ export function answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
  * Passes an answer on. Only a 101 to a request for an upgrade joins the two connections: after anything else the caller
  * could go on to send requests of its own down a connection that carries the relay's credentials.
  */
-export async function passOn(answer: IncomingMessage, response: ServerResponse): Promise<void> {
+export async function passOn(answer: IncomingMessage, response: ServerResponse, filters: Duplex[] = []): Promise<void> {
   if (answer.statusCode === 101) {
     if (upgrades.has(response)) return splice(answer, response.req.socket);
     answer.socket.destroy();
@@ -48,7 +48,7 @@ export async function passOn(answer: IncomingMessage, response: ServerResponse):
   if (answer.headers['transfer-encoding']) delete headers['content-length'];
   response.writeHead(answer.statusCode ?? 502, headers).flushHeaders();
   // Either side hanging up is how a stream ends, and the pipeline has then closed the other.
-  await pipeline(answer, response).catch(() => {});
+  await pipeline([answer, ...filters, response]).catch(() => {});
 }
 
 async function splice(answer: IncomingMessage, caller: Socket): Promise<void> {

@@ -20,6 +20,7 @@ import { withLock } from '../parts/folder/lock.ts';
 import { repairFromSpare } from '../parts/folder/spare.ts';
 import { checkNodeNetwork, openNodeNetwork } from '../parts/network/joined-machine.ts';
 import { nodeResolver } from '../parts/network/resolver.ts';
+import { furnishHostRoot } from '../parts/nodes/host-files.ts';
 import { ensureBuiltInImages, importImages } from '../parts/nodes/image-store.ts';
 import { createNamespaces, initPid, recordedNodes } from '../parts/nodes/namespaces.ts';
 import { nodePaths, powerOff } from '../parts/nodes/power.ts';
@@ -98,7 +99,7 @@ async function powerOnMachine(folder: DataFolder, node: JoinedNode, caller: Call
   await powerOff(folder, node.name);
   if (!existsSync(folder.path('run', joinedNetworkMarker))) await checkNodeNetwork(node);
   writePrivate(folder.path('run', joinedNetworkMarker), JSON.stringify(node));
-  mkdirSync(hostPathRoot, { recursive: true });
+  furnishHostRoot(hostPathRoot, node.name);
   writeFileSync(resolvConf, nodeResolver().resolvConf);
   const { name, pods, services, loadBalancers } = node;
   return createNamespaces(folder, { name, resolvConf, mounts: [], sharesNetwork: { pods, services, loadBalancers } });

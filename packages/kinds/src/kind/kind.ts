@@ -115,7 +115,7 @@ export interface SelectableFields<T> {
 
 /** Links a served version to what is stored. Both directions work on fresh objects and keep their order. */
 export interface Conversion<T> {
-  /** Whose objects these are, if not this group's and plural's own. */
+  /** The version that is stored. It may be of another group. */
   readonly storedAs?: Resource;
   toStored(objects: T[]): KubeObject[] | Promise<KubeObject[]>;
   /** Gets only objects whose stored `apiVersion` is not this kind's. */

@@ -33,7 +33,7 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
       host,
       services: environment.informers.of(Services),
     });
-    const backend = { pods: podSource(manager), volumes: host.localFolders, runtime };
+    const backend = { pods: podSource(manager), volumes: host.localFolders, runtime, hostPathRoot: flags.hostPathRoot };
     await startServer({ host: settings.ip, port: settings.port, tls, log, ...backend }, signal);
     markReady();
     await reclaimLocalVolumes(environment, settings.name, host.localFolders);

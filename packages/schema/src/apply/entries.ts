@@ -1,7 +1,7 @@
 import { type KubeObject, type ManagedFieldsEntry, timestamp } from '@coracle/api';
 import { isEmpty, type JsonObject } from '../shape/json-value.ts';
 import type { Shape } from '../shape/shape.ts';
-import { difference, type FieldSet, union } from './field-set.ts';
+import { difference, type FieldSet, sorted, union } from './field-set.ts';
 
 /** Who writes, and through which door. */
 export interface Writer {
@@ -46,7 +46,8 @@ export function isEntryOf(entry: ManagedFieldsEntry, writer: Writer, operation: 
 export function newEntry(writer: Writer, operation: Operation, fields: FieldSet | undefined): ManagedFieldsEntry {
   const { manager, apiVersion, subresource } = writer;
   const time = timestamp();
-  const entry: ManagedFieldsEntry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1: fields };
+  const fieldsV1 = fields && sorted(fields);
+  const entry: ManagedFieldsEntry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1 };
   if (subresource) entry.subresource = subresource;
   return entry;
 }
@@ -60,8 +61,8 @@ export function withoutFields(
 
 /** Sets `managedFields`: appliers first, then oldest first, without those who own nothing. */
 export function setEntries(object: KubeObject, entries: readonly ManagedFieldsEntry[]): void {
-  const sorted = capUpdaters(entries.filter(fieldsOf).sort(byOperationAndAge));
-  if (sorted.length > 0) object.metadata.managedFields = sorted;
+  const kept = capUpdaters(entries.filter(fieldsOf).sort(byOperationAndAge));
+  if (kept.length > 0) object.metadata.managedFields = kept;
   else delete object.metadata.managedFields;
 }
 

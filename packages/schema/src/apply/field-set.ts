@@ -87,6 +87,29 @@ export function leavesOf(set: FieldSet): FieldSet {
   return node;
 }
 
+/** In Kubernetes' order, which some clients compare as text. Nodes that are in order already are shared. */
+export function sorted(set: FieldSet): FieldSet {
+  if (set === leaf) return set;
+  const steps = Object.keys(set);
+  const inOrder = steps.length > 1 ? sortSteps(steps) : steps;
+  const children = inOrder.map((step) => sorted(set[step] ?? leaf));
+  if (steps.every((step, index) => step === inOrder[index] && set[step] === children[index])) return set;
+  const node: FieldSet = {};
+  for (const [index, step] of inOrder.entries()) node[step] = children[index] ?? leaf;
+  return node;
+}
+
+const BEGINS_WITH_NUMBER = /^(?:v|k:\{"[^"]*"):(\d+)/;
+
+/** A port of 80 comes before one of 443. */
+function sortSteps(steps: readonly string[]): string[] {
+  const byText = steps.toSorted();
+  const numberIn = (step = '') => Number(BEGINS_WITH_NUMBER.exec(step)?.[1] ?? -1);
+  if (numberIn(byText.at(-1)) < 0) return byText;
+  const numbered = byText.map((step) => ({ step, number: numberIn(step) }));
+  return numbered.sort((a, b) => a.number - b.number).map(({ step }) => step);
+}
+
 export function isFieldSet(value: unknown): value is FieldSet {
   return isPlainObject(value) && Object.keys(value).every((step) => isStep(step) && isFieldSet(value[step]));
 }

@@ -80,12 +80,12 @@ describe('the canonical form', () => {
 describe('field validation', () => {
   const json = '{"spec":{"containers":[{},{"name":"a:\\"","Image":"x","name":"b"}]}}';
   const yaml = 'spec:\n  containers:\n  - {}\n  - name: a\n    Image: x\n    name: b\n';
-  const problems = ['duplicate field "spec.containers[1].name"', 'unknown field "spec.containers[1].Image"'];
+  const unknown = 'unknown field "spec.containers[1].Image"';
 
   describe.each([
-    ['application/json', json],
-    ['application/yaml', yaml],
-  ])('of %s', (type, body) => {
+    ['application/json', json, [unknown, 'duplicate field "spec.containers[1].name"']],
+    ['application/yaml', yaml, ['line 6: key "name" already set in map', unknown]],
+  ])('of %s', (type, body, problems) => {
     test('warns by default, and the last duplicate counts', async () => {
       const { object, warnings } = await decode(body, { type });
       expect(warnings).toEqual(problems);

@@ -4,8 +4,8 @@ import { type JsonObject, typeName } from '../shape/json-value.ts';
 import { normalizeInSteps } from '../shape/normalize.ts';
 import type { Shape } from '../shape/shape.ts';
 import { paced } from '../shape/steps.ts';
-import { type FieldValidation, reportFields } from './field-validation.ts';
-import { type Parsed, readJson } from './json.ts';
+import { type FieldValidation, reportFields, unknownField } from './field-validation.ts';
+import { findFaultyFields, type Parsed, readJson } from './json.ts';
 import { type ParseOptions, parseProtobuf, parseYamlOrJson } from './parse.ts';
 
 export interface DecodeOptions extends FieldValidation, ParseOptions {}
@@ -21,7 +21,8 @@ export async function decodeBody<T extends object = KubeObject>(
   shape: Shape,
   options: DecodeOptions,
 ): Promise<T> {
-  const { value, duplicates } = await parseBody(body, mediaType(contentType) || JSON_TYPE, shape, options);
+  const type = mediaType(contentType) || JSON_TYPE;
+  const { value, duplicates } = await parseBody(body, type, shape, options);
   const object = expectObject(value);
   try {
     const unknownFields: string[] = [];
@@ -29,7 +30,11 @@ export async function decodeBody<T extends object = KubeObject>(
     const canonical = await paced(normalizeInSteps(object, shape, { unknownFields, growth }), options.pace);
     // A body of empty items is many times larger once they are filled in.
     options.pace.expectLongWork(growth.bytes);
-    reportFields({ duplicates, unknownFields }, options);
+    const isMixed = type === JSON_TYPE && duplicates.length > 0 && unknownFields.length > 0;
+    const problems = isMixed
+      ? await paced(findFaultyFields(body.toString(), unknownFields), options.pace)
+      : [...duplicates, ...unknownFields.map(unknownField)];
+    reportFields(problems, options);
     // This is the edge: the shape has just vouched for the type.
     return canonical as T;
   } catch (error) {

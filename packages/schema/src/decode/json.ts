@@ -11,11 +11,12 @@ import {
   tooManyValues,
 } from '../shape/limits.ts';
 import { atOnce, isDue, type Steps } from '../shape/steps.ts';
+import { unknownField } from './field-validation.ts';
 import { parseInPieces } from './json-pieces.ts';
 
 export interface Parsed {
   value: unknown;
-  /** The paths of keys that were given more than once. The last one counts. */
+  /** A sentence on each key that was given more than once. The last one counts. */
   duplicates: string[];
 }
 
@@ -34,7 +35,7 @@ export function* readJson(text: string): Steps<Parsed> {
   yield;
   const tally = new Tally();
   yield* tally.addInSteps(value);
-  return { value, duplicates: writtenKeys > tally.keys ? yield* findDuplicates(text) : [] };
+  return { value, duplicates: writtenKeys > tally.keys ? yield* findFaultyFields(text) : [] };
 }
 
 /**
@@ -61,15 +62,14 @@ function* survey(text: string): Steps<number> {
   return keys;
 }
 
-function* findDuplicates(text: string): Steps<string[]> {
-  const duplicates: string[] = [];
+/** A sentence on each duplicate field, and on those of these paths, in the order of the text, as Kubernetes gives them. */
+export function* findFaultyFields(text: string, unknownPaths: readonly string[] = []): Steps<string[]> {
+  const faults = new Set<string>();
+  const unknown = new Set(unknownPaths);
+  let duplicates = 0;
   const open: { step: string | number; seen?: Set<string> }[] = [];
   let from = 0;
-  for (
-    let at = nextPunctuation(text, 0);
-    at >= 0 && duplicates.length < MAX_REPORTED;
-    at = nextPunctuation(text, from)
-  ) {
+  for (let at = nextPunctuation(text, 0); at >= 0 && duplicates < MAX_REPORTED; at = nextPunctuation(text, from)) {
     const character = text[at];
     const inner = open.at(-1);
     if (character === '{' || character === '[') open.push({ step: 0 });
@@ -79,11 +79,17 @@ function* findDuplicates(text: string): Steps<string[]> {
       const key: string = JSON.parse(text.slice(from, at));
       inner.step = key;
       inner.seen ??= new Set();
-      if (inner.seen.has(key)) duplicates.push(formatPath(open.map(({ step }) => step)));
+      const isRepeated = inner.seen.has(key);
+      if (isRepeated || unknown.size > 0) {
+        const path = formatPath(open.map(({ step }) => step));
+        if (isRepeated) duplicates++;
+        if (unknown.delete(path)) faults.add(unknownField(path));
+        if (isRepeated) faults.add(`duplicate field ${JSON.stringify(path)}`);
+      }
       inner.seen.add(key);
     }
     from = at + 1;
-    if (isDue()) yield;
+    if (isDue(open.length)) yield;
   }
-  return [...new Set(duplicates)];
+  return [...faults, ...[...unknown].map(unknownField)];
 }

@@ -1,7 +1,7 @@
 // Turns YAML's nodes into JSON data. The library's own way searches the whole document for each alias, and copies
 // what is merged before anyone can count it.
 import { badRequest, isPlainObject } from '@coracle/api';
-import { isAlias, isMap, isNode, isScalar, isSeq, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, type LineCounter, type YAMLMap } from 'yaml';
 import { formatPath, type JsonObject } from '../shape/json-value.ts';
 import { MAX_REPORTED, Tally } from '../shape/limits.ts';
 import type { Parsed } from './json.ts';
@@ -10,8 +10,8 @@ import type { Parsed } from './json.ts';
 const MAX_EXPANSION = 100;
 const FREE_VALUES = 1000;
 
-export function valueOfNode(root: unknown): Parsed {
-  const reader = new NodeReader();
+export function valueOfNode(root: unknown, lines: LineCounter): Parsed {
+  const reader = new NodeReader(lines);
   const value = reader.read(root);
   return { value, duplicates: reader.duplicates };
 }
@@ -21,7 +21,12 @@ class NodeReader {
   readonly #anchors = new Map<string, unknown>();
   readonly #path: (string | number)[] = [];
   readonly #tally = new Tally();
+  readonly #lines: LineCounter;
   #written = 0;
+
+  constructor(lines: LineCounter) {
+    this.#lines = lines;
+  }
 
   read(node: unknown): unknown {
     this.#written++;
@@ -72,7 +77,8 @@ class NodeReader {
       }
       const name = this.#readKey(key);
       if (own.has(name) && this.duplicates.length < MAX_REPORTED) {
-        this.duplicates.push(formatPath([...this.#path, name]));
+        const { line } = this.#lines.linePos([value, key].find(isNode)?.range?.[0] ?? 0);
+        this.duplicates.push(`line ${line}: key ${JSON.stringify(formatPath([name]))} already set in map`);
       }
       own.set(name, this.#readAt(name, value));
     }

@@ -1,5 +1,5 @@
 import { ApiError, badRequest, kubernetesYamlScalars, messageOf } from '@coracle/api';
-import { Composer, CST, type Document, Lexer, Parser } from 'yaml';
+import { Composer, CST, type Document, Lexer, LineCounter, Parser } from 'yaml';
 import { MAX_DEPTH, tooDeep } from '../shape/limits.ts';
 import type { Parsed } from './json.ts';
 import { valueOfNode } from './yaml-nodes.ts';
@@ -10,16 +10,18 @@ const MARKERS: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
 
 /** Reads the first document. This is slow, so a long text belongs on the decoding thread. */
 export function parseYamlText(text: string): Parsed {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
   try {
     // YAML counts a lone carriage return as a line break, and the library does not.
-    return valueOfNode(firstDocument(text.replace(/\r(?!\n)/g, '\n'))?.contents);
+    return valueOfNode(firstDocument(text.replace(/\r(?!\n)/g, '\n'), lines)?.contents, lines);
   } catch (error) {
     if (error instanceof ApiError) throw error;
     throw badRequest(`the body is not valid YAML: ${messageOf(error).slice(0, 500)}`);
   }
 }
 
-function firstDocument(text: string): Document | undefined {
+function firstDocument(text: string, lines: LineCounter): Document | undefined {
   let firstProblem: Error | undefined;
   const stop = (offset: number, message: string): never => {
     firstProblem ??= new Error(`line ${text.slice(0, offset).split('\n').length}: ${message}`);
@@ -40,13 +42,16 @@ function firstDocument(text: string): Document | undefined {
       stop(typeof source === 'number' ? source : Array.isArray(source) ? (source[0] ?? 0) : source.offset, message);
     },
   });
-  const [document] = composer.compose(tokensOfFirstDocument(text, stop), true, text.length);
+  const [document] = composer.compose(untilSecondDocument(tokensOf(text, lines), stop), true, text.length);
   return document;
 }
 
-function* tokensOfFirstDocument(text: string, stop: (offset: number, message: string) => never): Generator<CST.Token> {
+function* untilSecondDocument(
+  tokens: Iterable<CST.Token>,
+  stop: (offset: number, message: string) => never,
+): Generator<CST.Token> {
   let hasDocument = false;
-  for (const token of tokensOf(text)) {
+  for (const token of tokens) {
     if (token.type === 'error') stop(token.offset, `${token.message}: ${JSON.stringify(token.source)}`);
     if (token.type === 'document' && hasDocument) return;
     hasDocument ||= token.type === 'document';
@@ -54,8 +59,8 @@ function* tokensOfFirstDocument(text: string, stop: (offset: number, message: st
   }
 }
 
-function* tokensOf(text: string): Generator<CST.Token> {
-  const parser = new Parser();
+function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);

@@ -1,6 +1,6 @@
 import { ApiError, badRequest, type KubeObject } from '@coracle/api';
 import { type DecodeOptions, expectObject, mediaType, unknownFormat } from '../decode/body.ts';
-import { type FieldValidation, reportFields } from '../decode/field-validation.ts';
+import { type FieldValidation, reportFields, unknownField } from '../decode/field-validation.ts';
 import { readJson } from '../decode/json.ts';
 import { parseYamlOrJson } from '../decode/parse.ts';
 import { Growth, OverLimit } from '../shape/growth.ts';
@@ -62,7 +62,7 @@ function* checkResult(
 ): Steps<object> {
   try {
     const { object, unknownFields } = yield* normalizeChanged(expectObject(result), live, shape);
-    reportFields({ duplicates, unknownFields }, options);
+    reportFields([...duplicates, ...unknownFields.map(unknownField)], options);
     return object;
   } catch (error) {
     throw error instanceof ApiError && error.code === 400 ? unprocessable(error.message) : error;
@@ -88,7 +88,7 @@ function* normalizeChanged(changed: JsonObject, live: object, shape: Shape) {
 /** An unknown field is always refused here: its sender would believe that it owns the field. */
 async function parseConfiguration(body: Buffer, shape: Shape, options: DecodeOptions): Promise<KubeObject> {
   const { value, duplicates } = await parseYamlOrJson(body, options);
-  reportFields({ duplicates }, options);
+  reportFields(duplicates, options);
   const unknownFields: string[] = [];
   const configuration = await paced(
     normalizeInSteps(expectObject(value), shape, { unknownFields, partial: true }),

@@ -1,7 +1,7 @@
 // The only place that reads a request's URL. Authorization, audit, fairness, routing, the relay and aggregation all
 // work from the result, so a request cannot be authorized on one thing and act on another.
 import { unescape as unescapeSegment } from 'node:querystring';
-import { type ApiError, badRequest, parseFieldSelector } from '@coracle/api';
+import { type ApiError, badRequest, messageOf, parseDuration, parseFieldSelector } from '@coracle/api';
 import type { Attributes } from '@coracle/api/access';
 import { booleanIn } from '../request/options.ts';
 import type { Target } from '../request/request.ts';
@@ -53,7 +53,10 @@ export function parseTarget(method: string, url: string): Target {
     query,
     rawPath,
     search,
-    fault: spellingFault(rawPath, segments) ?? shapeFault(method, segments.slice(0, ownLength), parts),
+    fault:
+      spellingFault(rawPath, segments) ??
+      shapeFault(method, segments.slice(0, ownLength), parts) ??
+      timeoutFault(query, parts),
   };
 }
 
@@ -161,4 +164,16 @@ function shapeFault(method: string, own: readonly string[], parts: ResourcePath 
 /** As in Kubernetes, escapes stand for bytes, and what is not UTF-8 then names nothing. */
 function decode(segment: string): string {
   return segment.includes('%') ? unescapeSegment(segment) : segment;
+}
+
+/** A stream has no timeout, and the query of a proxy is the far end's. */
+function timeoutFault(query: URLSearchParams, parts: ResourcePath | undefined): ApiError | undefined {
+  const timeout = query.get('timeout');
+  if (!timeout || STREAMING_SUBRESOURCES.includes(parts?.rest[2] ?? '')) return undefined;
+  try {
+    parseDuration(timeout.replace(/^[-+]/, ''));
+    return undefined;
+  } catch (error) {
+    return badRequest(`invalid timeout specified in the request URL - ${messageOf(error).slice(-200)}`);
+  }
 }

@@ -21,7 +21,8 @@ export const LIST_END = Buffer.from(']}');
 /** Answers are always JSON. Every client that prefers protobuf or YAML reads that too. */
 const SERVED_AS_JSON = /^(\*\/\*|application\/(\*|json|yaml|vnd\.kubernetes\.protobuf))$/;
 
-export function negotiate(kind: Kind, { incoming, query }: ApiRequest): Presentation {
+/** The answer to a review has only the one form. */
+export function negotiate(kind: Kind, { incoming, query }: ApiRequest, { wholeOnly = false } = {}): Presentation {
   const { accept } = incoming.headers;
   if (!accept || accept === 'application/json') return whole(kind);
   for (const { type, parameters } of parseAccept(accept)) {
@@ -29,6 +30,7 @@ export function negotiate(kind: Kind, { incoming, query }: ApiRequest): Presenta
     const form = parameters.get('as');
     const show = parameters.get('drop') === 'metadata.managedFields' ? withoutManagedFields : asItIs;
     if (!form) return whole(kind, show);
+    if (wholeOnly) continue;
     const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
     if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') continue;
     if (form === 'Table') return table(kind, apiVersion, query.get('includeObject') || 'Metadata');

@@ -80,6 +80,7 @@ export interface DiscoveredResource {
   readonly verbs: readonly string[];
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
+  readonly storageVersionHash?: string | undefined;
 }
 
 export interface DiscoveredVersion {

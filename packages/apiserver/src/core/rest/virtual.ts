@@ -13,8 +13,8 @@ import { readCreated } from './subresources.ts';
 
 export async function serveVirtual(call: ClientCall, virtual: Virtual<KubeObject>): Promise<Reply | undefined> {
   const { kind, request } = call;
-  const presentation = negotiate(kind, request);
   const { verb } = request.attributes;
+  const presentation = negotiate(kind, request, { wholeOnly: verb === 'create' });
   const { create } = virtual;
   if (verb === 'create' && create) {
     const body = await readCreated(call, kind);

@@ -73,7 +73,10 @@ export function customKinds(definition: CustomResourceDefinition, surroundings: 
         fields: selectableFieldsOf(version),
         conversion:
           versions.length > 1
-            ? conversionOf(definition, { served: resource, stored: stored.apiVersion }, schemaOf, surroundings)
+            ? {
+                storedAs: stored,
+                ...conversionOf(definition, { served: resource, stored: stored.apiVersion }, schemaOf, surroundings),
+              }
             : undefined,
         afterRead: mayHaveChanged ? (object) => conformInPlace(object, schema) : undefined,
       };

@@ -1,5 +1,6 @@
 // What is served, arranged by group and version. No I/O.
 
+import { createHash } from 'node:crypto';
 import { splitApiVersion } from '@coracle/api';
 import type { DiscoveredResource, DiscoveredVersion } from '../../core/request/interfaces.ts';
 import { type ServedKind, subresourceVerbs, verbsOf } from '../../core/request/served-kind.ts';
@@ -56,9 +57,26 @@ function describe(kind: ServedKind): DiscoveredResource[] {
   });
   const verbs = verbsOf(kind);
   return [
-    { name: plural, singularName: singular, namespaced, kind: resource.kind, verbs, shortNames, categories },
+    {
+      name: plural,
+      singularName: singular,
+      namespaced,
+      kind: resource.kind,
+      verbs,
+      shortNames,
+      categories,
+      storageVersionHash: storageVersionHash(kind),
+    },
     ...subresources,
   ];
+}
+
+/** Changes when the version in which a kind is stored does, which tells a migration tool to write its objects again. */
+function storageVersionHash({ resource, conversion, virtual }: ServedKind): string | undefined {
+  if (virtual) return undefined;
+  const { apiVersion, kind } = conversion?.storedAs ?? resource;
+  const { group, version } = splitApiVersion(apiVersion);
+  return createHash('sha256').update(`${group}/${version}/${kind}`).digest().toString('base64', 0, 8);
 }
 
 /** Stable before beta before alpha, and within each the newest first. Other names follow alphabetically. */

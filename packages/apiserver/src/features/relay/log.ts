@@ -13,10 +13,12 @@ export function logSubresource(agents: Agents): ConnectSubresource<Pod> {
     type: 'connect',
     kindName: 'Pod',
     verbs: ['get'],
-    async connect(pod, { query, response, signal }) {
+    async connect(pod, request) {
+      const { query, response, signal } = request;
       const path = `/containerLogs/${containerPath(pod, query)}?${agentQuery(query, pod.metadata.name)}`;
       if (!pod.spec.nodeName) return { status: 204, body: '', contentType: 'text/plain' };
       const answer = await accepted(await send(agents.ofPod(pod), { path, signal }));
+      if (request.isUpgrade) return (await import('./websocket.ts')).sendOverWebSocket(request, answer);
       // Only text is passed on, so that a node cannot serve a page from the API server's origin.
       answer.headers = { 'content-type': 'text/plain' };
       await passOn(answer, response);

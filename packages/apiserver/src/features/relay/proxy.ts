@@ -42,15 +42,29 @@ async function relay(request: ApiRequest, destination: Destination): Promise<Rep
   const { rawPath: path, search: query } = request.target;
   const subpath = attributes.subpath ?? '';
   // Relative links in the answer only work from a path that ends in a slash.
-  if (!subpath && !path.endsWith('/') && !isUpgrade && incoming.method === 'GET') {
+  if (!subpath && !path.endsWith('/') && !isUpgrade && (incoming.method === 'GET' || incoming.method === 'HEAD')) {
     return { status: 301, body: '', headers: { location: `${path}/${query}` } };
   }
   const answer = await forward(request, destination, `${subpath || '/'}${query}`);
-  const { location } = answer.headers;
+  const { location, 'content-type': type } = answer.headers;
   const prefix = path.slice(0, path.length - subpath.length).replace(/\/$/, '');
-  if (location && /^\/(?!\/)/.test(location)) answer.headers.location = prefix + location;
-  await passOn(answer, request.response);
+  const rewrite = linkRewriter(prefix, `${destination.options.host}:${destination.options.port}`);
+  if (location) answer.headers.location = rewrite(location);
+  const isPage = !location && /^text\/html\s*(;|$)/i.test(type ?? '');
+  const filters = isPage ? (await import('./page-links.ts')).pageFilters(answer, incoming.method, rewrite) : [];
+  await passOn(answer, request.response, filters);
   return undefined;
+}
+
+/** Leads a link to the far end's own paths back through the proxy. The prefix is the client's, so it is escaped. */
+export function linkRewriter(rawPrefix: string, host: string): (link: string) => string {
+  const prefix = rawPrefix.replace(/["&'<>`]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+  return (link) => {
+    const [origin = '', named] = /^(?:https?:)?\/\/([^/?#]*)/i.exec(link) ?? [];
+    const path = link.slice(origin.length);
+    if ((origin && named !== host) || !path.startsWith('/')) return link;
+    return path.startsWith(`${prefix}/`) ? path : prefix + path;
+  };
 }
 
 /** Anybody who can write a pod's status chooses this address, so it must not lead to the API server's own machine. */

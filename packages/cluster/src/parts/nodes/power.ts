@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../system/caller.ts';
 import type { NodeConfig } from '../folder/config.ts';
@@ -10,6 +10,7 @@ import { nodeResolver } from '../network/resolver.ts';
 import { removeCgroup } from '../supervisor/cgroups.ts';
 import { nodeCgroup } from '../supervisor/scope.ts';
 import { stopProcess } from '../supervisor/supervisor.ts';
+import { furnishHostRoot } from './host-files.ts';
 import { createNamespaces, destroyNamespaces, initPid, namespacesMatch } from './namespaces.ts';
 import { isShuttingDown, stopPods } from './shutdown.ts';
 
@@ -48,7 +49,7 @@ async function plugIn({ ranges }: LocalCluster, node: NodeConfig, pid: number): 
 export async function powerOn(cluster: LocalCluster, node: NodeConfig, caller: Caller): Promise<number> {
   const { folder, config, ranges } = cluster;
   const paths = nodePaths(folder, node.name);
-  mkdirSync(paths.hostPathRoot, { recursive: true });
+  furnishHostRoot(paths.hostPathRoot, node.name);
   // Written in place, because a running node has this very file mounted.
   writeFileSync(paths.resolvConf, nodeResolver(ranges.gateway).resolvConf);
 

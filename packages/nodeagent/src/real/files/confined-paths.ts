@@ -59,14 +59,14 @@ export function resolveWithin(root: string, path: string, escapes: 'refuse' | 'c
  * A handle on `path` inside `root`, made as a folder if it is missing. Each step is taken from the handle
  * of the one before, so a link swapped in after the path was resolved is met and refused.
  */
-export function openWithin(root: string, path: string): number {
+export function openWithin(root: string, path: string, { makesFolders = true } = {}): number {
   const names = resolveWithin(root, path, 'refuse');
   const { mode } = statSync(root);
   let current = openEntry(root);
   try {
     for (const name of names) {
       const entry = `${descriptorPath(current)}/${name}`;
-      const missing = !lstatSync(entry, { throwIfNoEntry: false });
+      const missing = makesFolders && !lstatSync(entry, { throwIfNoEntry: false });
       if (missing) mkdirSync(entry);
       const next = openEntry(entry);
       closeSync(current);

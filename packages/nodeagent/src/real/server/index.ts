@@ -8,11 +8,13 @@ import { answerTo, passOn, responseForUpgrade } from '@coracle/component/splice'
 import type { Backend } from './backend.ts';
 import { type ContainerRequest, HttpError } from './containers.ts';
 import { serveLog } from './logs.ts';
+import { serveNodeLog } from './node-logs.ts';
 import { type OpenStream, openAttach, openExec, openPortForward } from './streams.ts';
 import { createUsageMeter } from './usage.ts';
 
 export interface ServerOptions extends Backend {
   volumes: { list(): LocalVolumeFolder[] };
+  hostPathRoot: string;
   host: string;
   port: number;
   tls: Record<'cert' | 'key' | 'ca', string | Buffer>;
@@ -75,6 +77,7 @@ function createRoutes(backend: ServerOptions): Map<string, Route> {
       'pods',
       async (_, response) => sendJson(response, { apiVersion: 'v1', kind: 'PodList', items: backend.pods.list() }),
     ],
+    ['logs', (_, response) => serveNodeLog(backend.hostPathRoot, response)],
     ['volumes', async (_, response) => sendJson(response, backend.volumes.list())],
     ['healthz', async (_, response) => response.end('ok')],
   ]);

@@ -1,0 +1,25 @@
+// A node's `hostPath` volumes resolve in a folder of its own, which must hold what pods expect of any machine.
+import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Pods can put links anywhere in the root, so nothing is written below an entry that was there already. */
+export function furnishHostRoot(root: string, nodeName: string): void {
+  mkdirSync(root, { recursive: true });
+  const makeFolder = (path: string, mode: number) => {
+    if (lstatSync(join(root, path), { throwIfNoEntry: false })) return false;
+    mkdirSync(join(root, path));
+    chmodSync(join(root, path), mode);
+    return true;
+  };
+  const makeFile = (path: string, text: string) => writeFileSync(join(root, path), text, { flag: 'wx', mode: 0o644 });
+
+  makeFolder('tmp', 0o1777);
+  if (makeFolder('var', 0o755)) {
+    makeFolder('var/log', 0o755);
+    makeFolder('var/tmp', 0o1777);
+  }
+  if (makeFolder('etc', 0o755)) {
+    makeFile('etc/hostname', `${nodeName}\n`);
+    makeFile('etc/hosts', `127.0.0.1\tlocalhost ${nodeName}\n::1\tlocalhost ip6-localhost ip6-loopback\n`);
+  }
+}
