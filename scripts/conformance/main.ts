@@ -1,4 +1,5 @@
 // Runs Kubernetes' own tests against a new cluster. See docs/conformance.md.
+import { setMaxListeners } from 'node:events';
 import { accessSync, constants, mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -52,13 +53,14 @@ async function main(): Promise<void> {
   if (!kubectl) throw new Error('The suite needs kubectl. Put that or micromamba on PATH.');
   const logs = join(installationRoot(), '.cache/conformance', new Date().toISOString().replaceAll(':', '-'));
   mkdirSync(logs, { recursive: true });
-  const suite = new Suite(program, logs);
+  // An interrupt ends the suite, and the clusters are still removed.
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort(new Error('Interrupted')));
+  const suite = new Suite(program, logs, stop.signal);
   const names = await suite.list(focus);
   if (names.length === 0) throw new Error(`No test matches ${focus}`);
 
-  // A terminal's interrupt also reaches the suite, which then ends. The clusters must still be removed.
-  const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort(new Error('Interrupted')));
   const results: Result[] = [];
 
   async function runOnNewCluster(tests: readonly string[], processes: number): Promise<void> {

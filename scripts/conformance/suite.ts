@@ -18,15 +18,18 @@ interface SpecReport {
   Failure?: { Message?: string };
 }
 
-const nameOf = (spec: SpecReport) => [...(spec.ContainerHierarchyTexts ?? []), spec.LeafNodeText].join(' ');
+const nameOf = (spec: SpecReport) =>
+  [...(spec.ContainerHierarchyTexts ?? []), spec.LeafNodeText].filter(Boolean).join(' ');
 const exactly = (name: string) => ` ${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`;
 
 export class Suite {
   readonly #program: string;
   readonly #logFolder: string;
+  readonly #signal: AbortSignal;
   #runs = 0;
 
-  constructor(program: string, logFolder: string) {
+  constructor(program: string, logFolder: string, signal: AbortSignal) {
+    this.#signal = signal;
     this.#program = program;
     this.#logFolder = logFolder;
   }
@@ -52,7 +55,7 @@ export class Suite {
     const stem = join(this.#logFolder, String(this.#runs++));
     const [report, log] = [`${stem}.json`, `${stem}.log`];
     const common = ['--provider=skeleton', '--ginkgo.no-color', '--ginkgo.v', `--ginkgo.json-report=${report}`];
-    const { stdout, stderr } = await attempt(this.#program, [...common, ...flags]);
+    const { stdout, stderr } = await attempt(this.#program, [...common, ...flags], { signal: this.#signal });
     writeFileSync(log, stdout + stderr);
     const suites: { SpecReports: SpecReport[] | null }[] = existsSync(report)
       ? JSON.parse(readFileSync(report, 'utf8'))

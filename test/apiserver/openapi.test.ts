@@ -22,7 +22,7 @@ const intricate = {
   required: ['size', 'note'],
   properties: {
     size: { type: 'integer', minimum: 0.5, default: 1 },
-    note: { type: 'string', nullable: true },
+    note: { type: 'string', nullable: true, description: 'Half a pair: \ud800' },
     mood: { type: 'string', enum: ['calm', '\u0085\u007f😀'] },
     port: { 'x-kubernetes-int-or-string': true, anyOf: [{ type: 'integer' }, { type: 'string' }] },
     open: { ...ofAnyFields, properties: { known: { type: 'string' } } },

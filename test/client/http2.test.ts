@@ -105,6 +105,15 @@ test.for(Object.entries(cuts))('an answer that %s halfway is not taken for a who
   await expect(client.stream('/').then(text)).rejects.toThrow();
 });
 
+test('an answer that is cancelled short of its length is not taken for a whole one', async () => {
+  const { client } = await scripted((stream) => {
+    stream.respond({ ':status': 200, 'content-length': 4 });
+    stream.write('12', () => setImmediate(() => stream.close(constants.NGHTTP2_CANCEL)));
+  });
+  await expect(client.create(Pods, { metadata })).rejects.toMatchObject({ name: 'ConnectionError', sent: true });
+  await expect(client.stream('/').then(text)).rejects.toThrow();
+});
+
 test('a write that the server refused to take is sent again', async () => {
   const { client, streams } = await scripted((stream, count) =>
     count === 1 ? stream.close(constants.NGHTTP2_REFUSED_STREAM) : answer(stream),

@@ -3,7 +3,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Jobs, PersistentVolumeClaims, Pods } from '@coracle/api';
 import { expect } from 'vitest';
-import { encryptionMember, keyMembers, readSnapshot, writeSnapshot } from '../../packages/cluster/src/snapshot/file.ts';
+import {
+  ENCRYPTION_MEMBER,
+  KEY_MEMBERS,
+  readSnapshot,
+  writeSnapshot,
+} from '../../packages/cluster/src/snapshot/file.ts';
 import { mount, podTest, shell } from '../pods/pods.fixture.ts';
 import { eventually, leftovers, requireOrSkip, type TestCluster } from '../support/index.ts';
 
@@ -95,11 +100,11 @@ test('a restore that fails leaves the pods running, with their volumes', async (
 }) => {
   requireOrSkip({ skip }, 'etcdctl');
   // This cluster's own snapshot, from before the claim, with keys that no API server starts with.
-  const [file, keys] = [join(scratch, 'snapshot'), join(scratch, encryptionMember)];
+  const [file, keys] = [join(scratch, 'snapshot'), join(scratch, ENCRYPTION_MEMBER)];
   await cluster.coracle(`snapshot save ${file}`);
   await readSnapshot(file, scratch);
   writeFileSync(keys, 'not: [a configuration');
-  const members = ['cluster.json', ...keyMembers, encryptionMember, 'etcd.db'];
+  const members = ['cluster.json', ...KEY_MEMBERS, ENCRYPTION_MEMBER, 'etcd.db'];
   await writeSnapshot(file, Object.fromEntries(members.map((name) => [name, join(scratch, name)])));
 
   const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } };

@@ -15,6 +15,8 @@ export interface RunOptions {
   input?: string | Buffer;
   env?: NodeJS.ProcessEnv;
   cwd?: string;
+  /** Kills the program. */
+  signal?: AbortSignal;
 }
 
 export const coracleEntry = join(installationRoot(), 'bin/coracle.js');
@@ -23,12 +25,14 @@ export const coracleEntry = join(installationRoot(), 'bin/coracle.js');
 export function start(
   program: string,
   args: readonly string[],
-  { env, cwd }: RunOptions = {},
+  { env, cwd, signal }: RunOptions = {},
 ): ChildProcessWithoutNullStreams {
   const path = program.includes('/') ? program : (upstreamProgram(program) ?? findProgram(program) ?? program);
   return spawn(findProgram('setpriv') ?? 'setpriv', ['--pdeathsig', 'KILL', path, ...args], {
     env: { ...process.env, ...env },
     cwd,
+    signal,
+    killSignal: 'SIGKILL',
   });
 }
 

@@ -19,7 +19,7 @@ import { type Component, type ComponentDefinition, runComponent } from './run.ts
 const clientFlags = {
   kubeconfig: optionalFlag(flagTypes.path, 'where the API server is and who to be there (default: $KUBECONFIG)'),
   healthAddress: optionalFlag(flagTypes.hostPort, 'serve /livez, /readyz and /metrics here, over plain HTTP'),
-  http2: flag(flagTypes.boolean, 'true', 'send all requests over one connection if the API server has HTTP/2'),
+  http2: flag(flagTypes.boolean, 'true', 'let requests share a connection if the API server has HTTP/2'),
 };
 
 export const leaderFlags = {

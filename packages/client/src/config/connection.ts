@@ -13,7 +13,7 @@ export interface Connection {
   impersonate?: { user: string; groups?: string[] };
   /** How many requests may be in flight, besides watches and Leases. By default 32. */
   requestsAtOnce?: number;
-  /** Sends all requests over one connection if the server has HTTP/2. Otherwise each takes a connection. */
+  /** Lets a hundred requests share a connection if the server has HTTP/2. Otherwise each takes a connection. */
   http2?: boolean;
   /** The context that this was read from, and the kubeconfig that defines it. */
   origin?: { context: string; file: string };

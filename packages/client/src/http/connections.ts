@@ -1,10 +1,8 @@
 // The connections to one server. Every request goes through undici, over HTTP/1.1 or HTTP/2.
-import { type Dispatcher, Pool } from 'undici';
+import { Pool } from 'undici';
+import { exchange } from './exchange.ts';
 import type { ConnectOptions, HttpRequest, HttpResponse } from './messages.ts';
 import { MAX_IDLE_MS, SharedConnection } from './shared-connection.ts';
-
-/** Even a stream's headers come at once. */
-const MAX_WAIT_FOR_HEADERS_MS = 70_000;
 
 export class Connections {
   readonly #origin: string;
@@ -46,27 +44,4 @@ export class Connections {
     this.#shared.add(added);
     return added;
   }
-}
-
-async function exchange(dispatcher: Dispatcher, request: HttpRequest, isShared: boolean): Promise<HttpResponse> {
-  const { method, path, signal, timeoutMs } = request;
-  const { statusCode, headers, body } = await dispatcher.request({
-    method,
-    path,
-    signal,
-    headers: request.headers,
-    body: bodyOf(request, isShared),
-    headersTimeout: Math.min(timeoutMs, MAX_WAIT_FOR_HEADERS_MS),
-    bodyTimeout: timeoutMs,
-    // undici lets only such requests share a connection, as it may repeat them on the next. A shared one has no next.
-    idempotent: isShared,
-  });
-  if (request.streaming && statusCode < 300) return { statusCode, headers, text: '', stream: body };
-  return { statusCode, headers, text: await body.text() };
-}
-
-/** Over HTTP/2, undici 7 sends the body of a DELETE only in a form whose length it does not know. */
-function bodyOf({ method, body }: HttpRequest, isShared: boolean): Dispatcher.RequestOptions['body'] {
-  // Its types leave out the iterables that its documentation lists.
-  return body && isShared && method === 'DELETE' ? ([Buffer.from(body)] as never) : body;
 }

@@ -18,7 +18,10 @@ export interface HttpResponse {
   headers: Record<string, string | string[] | undefined>;
   /** The whole body, unless it is a stream. */
   text: string;
-  /** The body of a streaming request that succeeded. It fails if it is cut short. */
+  /**
+   * The body of a streaming request that succeeded. It fails if it is cut short. The exception is an answer of no
+   * stated length that an HTTP/2 server resets with CANCEL, which undici takes for its end. API servers use another code.
+   */
   stream?: Readable;
 }
 

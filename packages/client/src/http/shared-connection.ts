@@ -4,6 +4,7 @@ import type { TLSSocket } from 'node:tls';
 import { messageOf } from '@coracle/api';
 import { buildConnector, Client, errors } from 'undici';
 import { onAbort } from '../waiting.ts';
+import { SilenceError } from './exchange.ts';
 import { type ConnectOptions, type HttpRequest, type HttpResponse, NOT_TAKEN } from './messages.ts';
 import { followOutage, refuseDuringOutage } from './outages.ts';
 
@@ -57,7 +58,7 @@ export class SharedConnection {
       response = client && (await send(client));
       return response;
     } catch (error) {
-      if (isTimeout(error)) void this.#doubt();
+      if (error instanceof SilenceError) void this.#doubt();
       if (messageOf(error).includes('NGHTTP2_REFUSED_STREAM')) throw notTaken('it refused the request');
       throw error;
     } finally {
@@ -119,9 +120,6 @@ export class SharedConnection {
     this.#isInDoubt = false;
   }
 }
-
-const isTimeout = (error: unknown) =>
-  error instanceof errors.HeadersTimeoutError || error instanceof errors.BodyTimeoutError;
 
 const notTaken = (message: string) => Object.assign(new Error(message), { code: NOT_TAKEN });
 

@@ -13,9 +13,9 @@ import { allFinished } from '../system/wait.ts';
 import { findStrays, stopStrays } from './strays.ts';
 
 /** While this file exists, `down` has a bridge and rules to look for. */
-export const networkMarker = 'network';
+export const NETWORK_MARKER = 'network';
 /** Holds the settings of a joined node for as long as the machine's network has its routes and rules. */
-export const joinedNetworkMarker = 'joined-network';
+export const JOINED_NETWORK_MARKER = 'joined-network';
 
 /** Clients stop before their servers, so that each can finish its last request. */
 export async function stopProcesses(folder: DataFolder, isChosen: (name: string) => boolean): Promise<void> {
@@ -35,7 +35,7 @@ export async function stopEverything(folder: DataFolder): Promise<void> {
   await allFinished(recordedNodes(folder).map((name) => powerOff(folder, name)));
   await stopProcesses(folder, () => true);
 
-  const [bridged, joined] = [folder.path('run', networkMarker), folder.path('run', joinedNetworkMarker)];
+  const [bridged, joined] = [folder.path('run', NETWORK_MARKER), folder.path('run', JOINED_NETWORK_MARKER)];
   if (existsSync(bridged) || strays.nodes.some(({ plan }) => !plan.sharesNetwork)) await removeBridge(folder.id);
   const ranges = existsSync(joined)
     ? (readRecord<JoinedNode>(joined) ?? readJoinedNode(folder))
@@ -53,7 +53,7 @@ export async function stopEverything(folder: DataFolder): Promise<void> {
 export async function disownForeignRecords(folder: DataFolder): Promise<void> {
   for (const root of new Set([...dropForeignProcesses(folder), ...dropForeignNodes(folder)])) {
     const origin = new DataFolder(root);
-    if (existsSync(origin.path('run', 'processes'))) rmSync(folder.path('run', joinedNetworkMarker), { force: true });
+    if (existsSync(origin.path('run', 'processes'))) rmSync(folder.path('run', JOINED_NETWORK_MARKER), { force: true });
     else await stopEverything(origin);
   }
 }

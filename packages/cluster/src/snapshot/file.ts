@@ -14,10 +14,13 @@ import { syncPath } from '../system/files.ts';
 const FORMAT = 1;
 const INDEX_NAME = 'snapshot.json';
 
-export const keyMembers = [...AUTHORITY_NAMES.flatMap((name) => [`${name}.crt`, `${name}.key`]), 'service-account.key'];
-export const encryptionMember = 'encryption.yaml';
-const requiredMembers = ['etcd.db', 'cluster.json', ...keyMembers];
-const knownMembers = [INDEX_NAME, encryptionMember, ...requiredMembers];
+export const KEY_MEMBERS = [
+  ...AUTHORITY_NAMES.flatMap((name) => [`${name}.crt`, `${name}.key`]),
+  'service-account.key',
+];
+export const ENCRYPTION_MEMBER = 'encryption.yaml';
+const REQUIRED_MEMBERS = ['etcd.db', 'cluster.json', ...KEY_MEMBERS];
+const KNOWN_MEMBERS = [INDEX_NAME, ENCRYPTION_MEMBER, ...REQUIRED_MEMBERS];
 
 async function checksum(path: string): Promise<string> {
   const hash = createHash('sha256');
@@ -60,7 +63,7 @@ async function unpack(file: string, target: string): Promise<string[]> {
     for await (const entry of entries) {
       const { name, type } = entry.header;
       names.push(name);
-      if (type !== 'file' || !knownMembers.includes(name)) entry.resume();
+      if (type !== 'file' || !KNOWN_MEMBERS.includes(name)) entry.resume();
       else await pipeline(entry, createWriteStream(join(target, name), { mode: 0o600 }));
     }
   };
@@ -77,9 +80,9 @@ async function verify(file: string, target: string, names: readonly string[]): P
     );
   }
   if (index.format !== FORMAT) throw new Error(`${INDEX_NAME} names no format`);
-  for (const name of new Set([...requiredMembers, ...Object.keys(index.sha256), ...names])) {
+  for (const name of new Set([...REQUIRED_MEMBERS, ...Object.keys(index.sha256), ...names])) {
     if (name === INDEX_NAME) continue;
-    if (!knownMembers.includes(name)) throw new Error(`it holds ${JSON.stringify(name)}, which no snapshot has`);
+    if (!KNOWN_MEMBERS.includes(name)) throw new Error(`it holds ${JSON.stringify(name)}, which no snapshot has`);
     if (!names.includes(name)) throw new Error(`${name} is missing`);
     if ((await checksum(join(target, name))) !== index.sha256[name])
       throw new Error(`the checksum of ${name} is wrong`);

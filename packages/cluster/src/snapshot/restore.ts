@@ -25,7 +25,7 @@ import { discardPrevious, stopTrial, swapIn, swapState, undoSwap } from '../up/e
 import { assignPorts, checkMachine } from '../up/preflight.ts';
 import { expectedConfig, recover } from '../up/recovery.ts';
 import { availableBlocks } from '../up/up.ts';
-import { encryptionMember, keyMembers, readSnapshot } from './file.ts';
+import { ENCRYPTION_MEMBER, KEY_MEMBERS, readSnapshot } from './file.ts';
 import { ENCRYPTION_FLAG, encryptionFile } from './save.ts';
 
 /** Not `encryption.yaml`, which is what people call their own. */
@@ -38,7 +38,7 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
   const base = present.initialized ? present : { ...present, nodes, simulatedNodes: saved.simulatedNodes };
   const config = { ...base, addressBlock: saved.addressBlock, restoreId: randomUUID() };
 
-  const [savedKeys, presentFile] = [readIfPresent(join(staged, encryptionMember)), encryptionFile(present)];
+  const [savedKeys, presentFile] = [readIfPresent(join(staged, ENCRYPTION_MEMBER)), encryptionFile(present)];
   if (savedKeys === undefined || (presentFile && readIfPresent(presentFile) === savedKeys)) return config;
   const others = (config.flags.apiserver ?? []).filter((flag) => !flag.startsWith(ENCRYPTION_FLAG));
   return {
@@ -50,8 +50,8 @@ function restoredConfig(folder: DataFolder, present: ClusterConfig, staged: stri
 /** The certificates that these authorities signed are kept if they are the same ones, and issued anew if not. */
 function stageKeys(folder: DataFolder, staged: string): void {
   stageCopy(folder, staged, 'pki');
-  for (const name of [...keyMembers, encryptionMember].filter((member) => existsSync(join(staged, member)))) {
-    copyFileSync(join(staged, name), join(staged, 'pki', name === encryptionMember ? RESTORED_KEYS : name));
+  for (const name of [...KEY_MEMBERS, ENCRYPTION_MEMBER].filter((member) => existsSync(join(staged, member)))) {
+    copyFileSync(join(staged, name), join(staged, 'pki', name === ENCRYPTION_MEMBER ? RESTORED_KEYS : name));
   }
 }
 
@@ -64,7 +64,7 @@ async function tryState(folder: DataFolder, present: ClusterConfig, file: string
   const wanted = restoredConfig(folder, present, staged);
   checkMachine(folder, wanted);
   const next = { ...wanted, ports: await assignPorts(folder, wanted), initialized: true };
-  const isSameCluster = keyMembers.every(
+  const isSameCluster = KEY_MEMBERS.every(
     (name) => readIfPresent(join(staged, name)) === readIfPresent(folder.path('pki', name)),
   );
   await stageEtcd(new LocalCluster(folder, next), staged, join(staged, 'etcd.db'));

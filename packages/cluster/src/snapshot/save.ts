@@ -11,7 +11,7 @@ import { answersOk } from '../parts/supervisor/probe.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
 import { recover } from '../up/recovery.ts';
-import { encryptionMember, keyMembers, writeSnapshot } from './file.ts';
+import { ENCRYPTION_MEMBER, KEY_MEMBERS, writeSnapshot } from './file.ts';
 
 export const ENCRYPTION_FLAG = '--encryption-provider-config=';
 
@@ -49,8 +49,8 @@ export async function saveSnapshot(folder: DataFolder, file: string): Promise<vo
       await run('etcdctl', [...access, 'snapshot', 'save', database]);
       await writeSnapshot(file, {
         'cluster.json': folder.path('cluster.json'),
-        ...Object.fromEntries(keyMembers.map((name) => [name, folder.path('pki', name)])),
-        ...(encryption && { [encryptionMember]: encryption }),
+        ...Object.fromEntries(KEY_MEMBERS.map((name) => [name, folder.path('pki', name)])),
+        ...(encryption && { [ENCRYPTION_MEMBER]: encryption }),
         'etcd.db': database,
       });
     } finally {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { networkMarker } from '../down/stop.ts';
+import { NETWORK_MARKER } from '../down/stop.ts';
 import { openFirewalls } from '../parts/firewalls/index.ts';
 import type { LocalCluster } from '../parts/local-cluster.ts';
 import { claimBlock, configureBridge } from '../parts/network/bridge.ts';
@@ -15,7 +15,7 @@ export async function startNetwork(cluster: LocalCluster): Promise<void> {
   if (cluster.hasBridge) return startBridge(cluster);
   const { folder, config, apiPorts } = cluster;
   if (!config.listen || !isRoot() || !['nft', 'iptables', 'ip'].every(findProgram)) return;
-  writePrivate(folder.path('run', networkMarker), '');
+  writePrivate(folder.path('run', NETWORK_MARKER), '');
   await openFirewalls(
     folder.id,
     apiPorts.map((number) => ({ hook: 'input', to: config.listen, port: { protocol: 'tcp', number } })),
@@ -23,7 +23,7 @@ export async function startNetwork(cluster: LocalCluster): Promise<void> {
 }
 
 async function startBridge({ folder, config, ranges, apiPorts }: LocalCluster): Promise<void> {
-  writePrivate(folder.path('run', networkMarker), '');
+  writePrivate(folder.path('run', NETWORK_MARKER), '');
   const holder = await claimBlock(folder.id, ranges.block);
   if (holder) {
     throw new ClusterError(

@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { messageOf } from '@coracle/api';
-import { networkMarker, stopEverything } from '../down/stop.ts';
+import { NETWORK_MARKER, stopEverything } from '../down/stop.ts';
 import { findStrays, stopStrays } from '../down/strays.ts';
 import { repairCredentials } from '../parts/credentials/repair.ts';
 import { type ClusterConfig, writeConfig } from '../parts/folder/config.ts';
@@ -38,7 +38,7 @@ async function chooseBlock(folder: DataFolder, config: ClusterConfig): Promise<s
   for (const block of availableBlocks(folder)) {
     if (config.nodes.length === 0) return block;
     writeConfig(folder, { ...config, addressBlock: block });
-    writePrivate(folder.path('run', networkMarker), '');
+    writePrivate(folder.path('run', NETWORK_MARKER), '');
     if ((await claimBlock(folder.id, block)) === undefined) return block;
   }
   throw new ClusterError(

@@ -79,6 +79,6 @@ function capUpdaters(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[] {
   if (updaters.length <= MAX_UPDATERS) return entries;
   const oldest = updaters.splice(0, updaters.length - MAX_UPDATERS + 1);
   const { subresource, ...newest } = oldest.at(-1) ?? {};
-  const ancient = { ...newest, manager: 'ancient-changes', fieldsV1: union(oldest.map(fieldsOf)) };
+  const ancient = { ...newest, manager: 'ancient-changes', fieldsV1: sorted(union(oldest.map(fieldsOf)) ?? {}) };
   return [...entries.filter((entry) => entry.operation !== 'Update'), ancient, ...updaters];
 }

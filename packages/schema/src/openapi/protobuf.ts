@@ -8,7 +8,8 @@ type Field = (writer: protobuf.Writer, number: number, value: unknown) => void;
 
 const tag = (writer: protobuf.Writer, number: number, wireType: number) => writer.uint32(number * 8 + wireType);
 
-const text: Field = (writer, number, value) => tag(writer, number, 2).string(String(value));
+/** The library's own way writes half a surrogate pair as bytes for which Go refuses the whole document. */
+const text: Field = (writer, number, value) => tag(writer, number, 2).bytes(Buffer.from(String(value)));
 const flag: Field = (writer, number, value) => tag(writer, number, 0).bool(value === true);
 const integer: Field = (writer, number, value) => tag(writer, number, 0).int64(Number(value));
 const double: Field = (writer, number, value) => tag(writer, number, 1).double(Number(value));

@@ -15,14 +15,22 @@ const MAX_STREAMS = 1000;
 const MAX_CONNECTION_MEMORY = 256;
 /** As over HTTP/1.1. An impersonated user has a header for each group. */
 const MAX_HEADERS = 2000;
-const WINDOW_BYTES = 2 ** 20;
+/** Node.js ends the whole connection over one header that is longer. Told of the limit, a client fails that request alone. */
+const MAX_HEADER_BYTES = 64 * 1024;
+/** A paused upload holds this much, as it does over HTTP/1.1. */
+const STREAM_WINDOW_BYTES = 64 * 1024;
+const CONNECTION_WINDOW_BYTES = 4 * 2 ** 20;
 const REQUEST_TIMEOUT_MS = 60_000;
-const SWEEP_MS = 60_000;
+const SWEEP_MS = 20_000;
+const MAX_IDLE_SWEEPS = 6;
+const MAX_SILENT_SWEEPS = 3;
 
 interface Connection {
   readonly socket: TLSSocket;
   streams: number;
-  wasIdle: boolean;
+  idleSweeps: number;
+  /** Since a ping that is still unanswered. */
+  silentSweeps: number;
 }
 
 class Request extends Http2ServerRequest {
@@ -41,10 +49,11 @@ class Response extends Http2ServerResponse<Request> {
 
   constructor(stream: ServerHttp2Stream) {
     super(stream);
-    const markDestroyed = () => {
+    // A stream that the client has reset would wait for good to send what it still holds.
+    stream.on('aborted', () => process.nextTick(() => this.destroy()));
+    stream.prependListener('close', () => {
       this.destroyed = true;
-    };
-    stream.on('aborted', markDestroyed).prependListener('close', markDestroyed);
+    });
   }
 
   /** Without an error code, the client would take what it has got for the whole answer. */
@@ -63,7 +72,11 @@ export class Http2Front {
     Http2ServerResponse: Response,
     maxHeaderListPairs: MAX_HEADERS,
     maxSessionMemory: MAX_CONNECTION_MEMORY,
-    settings: { maxConcurrentStreams: MAX_STREAMS, initialWindowSize: WINDOW_BYTES, maxHeaderListSize: 128 * 1024 },
+    settings: {
+      maxConcurrentStreams: MAX_STREAMS,
+      initialWindowSize: STREAM_WINDOW_BYTES,
+      maxHeaderListSize: MAX_HEADER_BYTES,
+    },
   });
 
   constructor(onRequest: (incoming: IncomingMessage, response: ServerResponse, socket: TLSSocket) => void) {
@@ -76,7 +89,7 @@ export class Http2Front {
       if (!stream.endAfterHeaders && !request.headers['content-length'])
         request.headers['transfer-encoding'] = 'chunked';
       connection.streams++;
-      connection.wasIdle = false;
+      connection.idleSweeps = 0;
       const giveUp = () => stream.state.remoteClose || stream.close(constants.NGHTTP2_CANCEL);
       const deadline = stream.endAfterHeaders ? undefined : setTimeout(giveUp, REQUEST_TIMEOUT_MS);
       stream.on('close', () => {
@@ -88,13 +101,13 @@ export class Http2Front {
       // They differ still in that the socket is shared, so nothing may write to it, and a cut body has an `end`.
       onRequest(request as unknown as IncomingMessage, response as unknown as ServerResponse, connection.socket);
     });
-    setInterval(() => this.#closeIdle(), SWEEP_MS).unref();
+    setInterval(() => this.#sweep(), SWEEP_MS).unref();
   }
 
   serve(socket: TLSSocket): void {
     this.#server.once('session', (session) => {
-      this.#connections.set(session, { socket, streams: 0, wasIdle: false });
-      session.once('close', () => this.#connections.delete(session)).setLocalWindowSize(4 * WINDOW_BYTES);
+      this.#connections.set(session, { socket, streams: 0, idleSweeps: 0, silentSweeps: 0 });
+      session.once('close', () => this.#connections.delete(session)).setLocalWindowSize(CONNECTION_WINDOW_BYTES);
     });
     this.#server.emit('connection', socket);
   }
@@ -109,10 +122,17 @@ export class Http2Front {
     for (const { socket } of this.#connections.values()) socket.destroy();
   }
 
-  #closeIdle(): void {
+  /** After a fault in the protocol, Node.js leaves a connection open and silent. A ping finds those too. */
+  #sweep(): void {
     for (const [session, connection] of this.#connections) {
-      if (connection.wasIdle) session.destroy();
-      connection.wasIdle = connection.streams === 0;
+      if (connection.streams === 0) connection.idleSweeps++;
+      if (connection.silentSweeps >= MAX_SILENT_SWEEPS) connection.socket.destroy();
+      else if (connection.idleSweeps > MAX_IDLE_SWEEPS) session.destroy();
+      else if (connection.silentSweeps++ === 0 && !session.destroyed) {
+        session.ping((error) => {
+          if (!error) connection.silentSweeps = 0;
+        });
+      }
     }
   }
 }

@@ -45,8 +45,9 @@ export function parseTarget(method: string, url: string): Target {
   const tail = rawSegments.slice(ownLength);
   if (endsInSlash && parts?.rest[2] === 'proxy') tail.push('');
   const subpath = tail.length > 0 ? `/${tail.join('/')}` : undefined;
+  const attributes = parts ? resourceAttributes(method, { path, subpath }, parts, query) : nonResource(method, path);
   return {
-    attributes: parts ? resourceAttributes(method, { path, subpath }, parts, query) : nonResource(method, path),
+    attributes,
     segments,
     isInNamespace: parts?.within !== undefined,
     isNamed: (parts?.rest.length ?? 0) > 1,
@@ -56,7 +57,7 @@ export function parseTarget(method: string, url: string): Target {
     fault:
       spellingFault(rawPath, segments) ??
       shapeFault(method, segments.slice(0, ownLength), parts) ??
-      timeoutFault(query, parts),
+      timeoutFault(query, attributes),
   };
 }
 
@@ -167,9 +168,9 @@ function decode(segment: string): string {
 }
 
 /** A stream has no timeout, and the query of a proxy is the far end's. */
-function timeoutFault(query: URLSearchParams, parts: ResourcePath | undefined): ApiError | undefined {
+function timeoutFault(query: URLSearchParams, attributes: Attributes): ApiError | undefined {
   const timeout = query.get('timeout');
-  if (!timeout || STREAMING_SUBRESOURCES.includes(parts?.rest[2] ?? '')) return undefined;
+  if (!timeout || isLongRunning(attributes)) return undefined;
   try {
     parseDuration(timeout.replace(/^[-+]/, ''));
     return undefined;

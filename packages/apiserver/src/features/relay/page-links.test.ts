@@ -16,7 +16,7 @@ async function rewritten(page, chunkSize) {
 
 test.for([1, 3, 7, 1000])('only links to the server itself change, in chunks of %i bytes', async (chunkSize) => {
   const page = (prefix, origin) => `<A HREF="${prefix}/a?b&amp;c">é /a</A><img alt="/a" src=${prefix}/i.png>
-    <form action='${origin}/post'><a href="near"><a href="//other/a"><a href="/proxy/a"><a href="">
+    <form action='${origin}/post'><my-menu action="/a"><a href="near"><a href="//other/a"><a href="/proxy/a"><a href="">
     <!-- <a href="/a"> --><script>'<a href="/a">'</script><a href="/unfinished`;
   expect(await rewritten(page('', 'http://10.0.0.1:80'), chunkSize)).toBe(page('/proxy', '/proxy'));
 });

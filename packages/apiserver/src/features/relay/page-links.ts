@@ -1,7 +1,7 @@
 // A page that comes through the proxy links to its own server's paths, which in a browser would name the API server's.
 import type { IncomingMessage } from 'node:http';
 import { Duplex } from 'node:stream';
-import { createUnzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
 
 const LINK_ATTRIBUTE = /^(href|src|action|formaction|poster|cite|background|longdesc|usemap|manifest|codebase)$/i;
@@ -17,12 +17,12 @@ export function pageFilters(
   rewrite: Rewrite,
 ): Duplex[] {
   const encoding = headers['content-encoding'];
-  if (statusCode === 206 || (encoding && encoding !== 'gzip' && encoding !== 'deflate')) return [];
+  if (statusCode === 206 || headers['content-length'] === '0' || (encoding && encoding !== 'gzip')) return [];
   delete headers['content-length'];
   delete headers['content-encoding'];
   if (method === 'HEAD' || statusCode === 204 || statusCode === 304) return [];
   return [
-    ...(encoding ? [createUnzip()] : []),
+    ...(encoding ? [createGunzip()] : []),
     Duplex.from((page: AsyncIterable<Buffer>) => rewriteLinks(page, rewrite)),
   ];
 }
@@ -56,12 +56,16 @@ const ignore = () => {};
 class LinkFinder {
   #text = '';
   #offset = 0;
+  #isCustomElement = false;
   #isLink = false;
   #open: Span | undefined;
   readonly #found: Span[] = [];
   readonly #tokenizer = new Tokenizer({ decodeEntities: false }, {
+    onopentagname: (start, end) => {
+      this.#isCustomElement = this.slice(start, end).includes('-');
+    },
     onattribname: (start, end) => {
-      this.#isLink = LINK_ATTRIBUTE.test(this.slice(start, end));
+      this.#isLink = !this.#isCustomElement && LINK_ATTRIBUTE.test(this.slice(start, end));
     },
     onattribdata: (start, end) => {
       if (this.#isLink) this.#open = { start: this.#open?.start ?? start, end };
@@ -77,7 +81,6 @@ class LinkFinder {
     ondeclaration: ignore,
     onend: ignore,
     onopentagend: ignore,
-    onopentagname: ignore,
     onprocessinginstruction: ignore,
     onselfclosingtag: ignore,
     ontext: ignore,

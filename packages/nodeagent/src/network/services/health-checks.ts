@@ -4,6 +4,7 @@ import { createServer, type Server, type ServerResponse } from 'node:http';
 import { messageOf, type Service } from '@coracle/api';
 import type { EventRecorder } from '@coracle/client';
 import type { ServiceAndSlices } from './plans.ts';
+import { isLeftOut } from './service-ports.ts';
 
 interface HealthCheck {
   readonly server: Server;
@@ -26,8 +27,10 @@ export class HealthChecks {
   /** A port that could not be opened is tried again at the next call. */
   sync(all: readonly ServiceAndSlices[]): void {
     const wanted = new Map<number, ServiceAndSlices>();
-    for (const each of all)
-      if (each.service.spec.healthCheckNodePort) wanted.set(each.service.spec.healthCheckNodePort, each);
+    for (const each of all) {
+      const { metadata, spec } = each.service;
+      if (spec.healthCheckNodePort && !isLeftOut(metadata)) wanted.set(spec.healthCheckNodePort, each);
+    }
     for (const [port, { server }] of this.#byPort) {
       if (wanted.has(port)) continue;
       server.close().closeAllConnections();

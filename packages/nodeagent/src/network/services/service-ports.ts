@@ -38,6 +38,9 @@ const isPort = (port: number | undefined): port is number =>
 
 const NOT_PROXIED = ['service.kubernetes.io/service-proxy-name', 'service.kubernetes.io/headless'];
 
+export const isLeftOut = ({ labels }: Service['metadata']): boolean =>
+  NOT_PROXIED.some((label) => labels?.[label] !== undefined);
+
 /** Nothing if the Service has no cluster IP, or a label leaves it to something else. */
 export function proxiedService(
   { metadata, spec, status }: Service,
@@ -45,8 +48,7 @@ export function proxiedService(
   node: string,
 ): ProxiedService | undefined {
   const { clusterIP: clusterIp, loadBalancerSourceRanges: sources } = spec;
-  const isLeftOut = NOT_PROXIED.some((label) => metadata.labels?.[label] !== undefined);
-  if (isLeftOut || !isAddress(clusterIp) || !isDnsLabel(metadata.namespace) || !isDnsLabel(metadata.name))
+  if (isLeftOut(metadata) || !isAddress(clusterIp) || !isDnsLabel(metadata.namespace) || !isDnsLabel(metadata.name))
     return undefined;
 
   const id = `${metadata.namespace}/${metadata.name}`;
