@@ -69,7 +69,7 @@ export class Compactor {
     const [previous] = this.#marks;
     this.#marks.unshift({ revision: this.#cache.revision, resourceVersion: this.#cache.resourceVersion });
     const [expired] = this.#marks.splice(HISTORY_INTERVALS);
-    if (expired) for (const { history } of this.#cache.collections()) history.forgetThrough(expired.resourceVersion);
+    if (expired) for (const collection of this.#cache.collections()) collection.expireThrough(expired.resourceVersion);
     // One interval stays in etcd, so that another server's watch can resume without a reload.
     if (!previous || this.#reclaiming) return;
     this.#compact(previous.revision, false).catch((error) =>

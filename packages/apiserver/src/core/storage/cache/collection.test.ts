@@ -40,3 +40,14 @@ test('a large collection lists, counts and looks back as a plain sorted list wou
   put('last/one');
   expect(describe(collection.list())).toEqual(expected());
 });
+
+test('the pages of a collection that does not change expire with age, and a watch of it still resumes', () => {
+  const collection = new Collection('pods', 0);
+  collection.put(new CachedEntry('space/a', 1, json), origin);
+  collection.put(new CachedEntry('space/b', 2, json), origin);
+  const secondPageAt = (version: number) => collection.listAt(version, { after: 'space/a' });
+  collection.expireThrough(10);
+  expect(secondPageAt(9)).toBeUndefined();
+  expect(describe(secondPageAt(10))).toEqual(['space/b@2']);
+  expect(collection.history.after(9)).toEqual([]);
+});

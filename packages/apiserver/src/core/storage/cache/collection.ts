@@ -14,6 +14,7 @@ export class Collection {
   readonly name: string;
   #entries = new SortedEntries();
   #history: History;
+  #oldestPaged = 0;
 
   constructor(name: string, horizon: number) {
     this.name = name;
@@ -38,6 +39,7 @@ export class Collection {
 
   /** The objects as they were at an earlier version, or undefined if that is too long ago. */
   listAt(resourceVersion: number, range: Range): CachedEntry[] | undefined {
+    if (range.after !== undefined && resourceVersion < this.#oldestPaged) return undefined;
     const changes = this.#history.after(resourceVersion);
     if (!changes) return undefined;
     const [start, end] = boundsOf(range);
@@ -46,6 +48,15 @@ export class Collection {
       if (entry.path >= start && entry.path < end && !earlier.has(entry.path)) earlier.set(entry.path, previous);
     }
     return earlier.size === 0 ? this.list(range) : withReplacements(this.list(range), earlier);
+  }
+
+  /**
+   * Forgets the changes up to a version that has grown old. If none came after a watch's version, it can still resume.
+   * A paged list that began before expires all the same, since clients count on that, as after a compaction of etcd.
+   */
+  expireThrough(resourceVersion: number): void {
+    this.#history.forgetThrough(resourceVersion);
+    this.#oldestPaged = resourceVersion;
   }
 
   put(entry: CachedEntry, origin: Origin): CachedChange {
