@@ -45,10 +45,13 @@ export function volumeController({ informers, events }: Context): Reconciler {
       const message = phase === 'Released' ? reclaimProblem(observed) : undefined;
       if (message && observed.status.phase !== 'Failed')
         events.warning(observed, `VolumeFailed${persistentVolumeReclaimPolicy}`, message);
+      if (message) phase = 'Failed';
+      // A message that someone else has written stays for as long as the phase that it is about.
+      const kept = phase === observed.status.phase ? observed.status.message : undefined;
       const volume = await writeStatus(turn, volumes, observed, {
         ...observed.status,
-        phase: message ? 'Failed' : phase,
-        message,
+        phase,
+        message: message ?? kept,
       });
       await reclaim(turn.client, volume, () => nodes.list());
     },
