@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { join } from 'node:path';
-import { CertificateSigningRequests, findCondition, Nodes } from '@coracle/api';
+import { CertificateSigningRequests, findCondition, Nodes, ServiceCIDRs } from '@coracle/api';
 import type { Client } from '@coracle/client';
 import { clusterTest, tool, until } from '../support/index.ts';
 
@@ -39,7 +39,7 @@ test.concurrent("a joining machine gets a new node's identity, but not that of a
   expect((await client.get(CertificateSigningRequests, refused)).status).toEqual({});
 });
 
-test.concurrent("a node renews its certificates, but gets none for the API server's name", async ({
+test.concurrent("a node renews its certificates, but gets none for the API server's name or a Service's address", async ({
   cluster,
   client,
   scratch,
@@ -49,12 +49,20 @@ test.concurrent("a node renews its certificates, but gets none for the API serve
   const { client: node } = await cluster.user('system:node:worker', ['system:nodes']);
   const ask = (signer: string, hosts?: string) =>
     request(node, scratch, signer, '/O=system:nodes/CN=system:node:worker', hosts);
-  const refused = await ask('kubelet-serving', 'DNS:kubernetes.default.svc');
+  const further = await client.create(ServiceCIDRs, {
+    metadata: { name: 'further' },
+    spec: { cidrs: ['198.18.30.0/24'] },
+  });
+  await until(async () => (await client.get(ServiceCIDRs, further.metadata)).status.conditions);
+  const refused = [
+    await ask('kubelet-serving', 'DNS:kubernetes.default.svc'),
+    await ask('kubelet-serving', 'DNS:worker,IP:198.18.30.9'),
+  ];
   expect((await issued(node, await ask('kubelet-serving', 'DNS:worker,IP:192.0.2.9'))).subjectAltName).toBe(
     'DNS:worker, IP Address:192.0.2.9',
   );
   expect((await issued(node, await ask('kube-apiserver-client-kubelet'))).ca).toBe(false);
-  expect((await client.get(CertificateSigningRequests, refused)).status).toEqual({});
+  for (const name of refused) expect((await client.get(CertificateSigningRequests, name)).status).toEqual({});
 });
 
 test.concurrent("a user's request is signed once approved, unless it is for the wrong signer", async ({

@@ -394,3 +394,18 @@ apiVersion: v1
 kind: LimitRange
 metadata: { name: bounds }
 spec: { limits: [{ type: Container, min: { cpu: 10m }, max: { cpu: "2" }, maxLimitRequestRatio: { cpu: "100" } }] }
+---
+apiVersion: networking.k8s.io/v1
+kind: ServiceCIDR
+metadata: { name: sample }
+spec: { cidrs: [10.200.0.0/24] }
+---
+apiVersion: networking.k8s.io/v1
+kind: ServiceCIDR
+metadata: { name: both-families }
+spec: { cidrs: ["2001:db8::/112", 10.201.0.0/24] }
+---
+apiVersion: networking.k8s.io/v1
+kind: IPAddress
+metadata: { name: 192.0.2.7 }
+spec: { parentRef: { group: example.com, resource: gateways, namespace: default, name: edge } }

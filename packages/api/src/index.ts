@@ -13,6 +13,7 @@ export * from './rules/placement.ts';
 export * from './rules/pods.ts';
 export * from './rules/quota.ts';
 export * from './rules/revisions.ts';
+export * from './rules/service-ranges.ts';
 export * from './rules/volume-matching.ts';
 export * from './selectors/field-selector.ts';
 export * from './selectors/label-selector.ts';

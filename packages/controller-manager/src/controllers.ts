@@ -2,8 +2,10 @@ import { type FlagType, flagTypes } from '@coracle/component';
 import { certificateApprover } from './certificates/approver.ts';
 import { certificateCleaner, certificateSigner } from './certificates/signer.ts';
 import { endpointsController } from './endpoints/endpoints.ts';
+import { ipAddressController } from './endpoints/ip-addresses.ts';
 import { loadBalancerController } from './endpoints/load-balancer.ts';
 import { mirroringController } from './endpoints/mirroring.ts';
+import { serviceCidrController } from './endpoints/service-cidrs.ts';
 import { endpointSliceController } from './endpoints/slices.ts';
 import type { Context, Reconciler } from './framework/context.ts';
 import { garbageCollector } from './garbage/collector.ts';
@@ -72,6 +74,8 @@ const controllers: ControllerDescriptor[] = Object.entries({
   endpoint: [endpointsController],
   endpointslicemirroring: [mirroringController],
   'service-lb': [loadBalancerController],
+  'service-cidr': [serviceCidrController],
+  ipaddress: [ipAddressController],
   'persistentvolume-binder': [claimController, volumeController],
   'local-storage-class': [localClassInstaller],
   'ephemeral-volume': [ephemeralVolumeController],

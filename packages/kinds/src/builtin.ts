@@ -16,6 +16,8 @@ import { podKind } from './pod/index.ts';
 import type { Claims, ServiceRanges } from './service/allocation.ts';
 import { endpointSliceKind, endpointsKind } from './service/endpoints.ts';
 import { serviceKind } from './service/index.ts';
+import { ipAddressKind } from './service/ip-address.ts';
+import { serviceCidrKind } from './service/service-cidr.ts';
 import { claimKind } from './storage/claim.ts';
 import { storageClassKind } from './storage/storage-class.ts';
 import { volumeKind } from './storage/volume.ts';
@@ -43,6 +45,8 @@ export function builtInKinds({ serviceRanges, claims, typeChecker }: KindSetting
   return [
     podKind,
     serviceKind(claims, serviceRanges),
+    serviceCidrKind,
+    ipAddressKind,
     endpointsKind,
     endpointSliceKind,
     nodeKind,

@@ -18,7 +18,7 @@ export {
 export { type ScaleView, scaleKind } from './kind/scale.ts';
 export { builtIn, selectable, specOf, statusOnly } from './kind/served.ts';
 export { changedFixedAnnotations, isMirrorPod } from './pod/annotations.ts';
-export type { Range } from './service/allocation.ts';
+export type { Claims, Range } from './service/allocation.ts';
 export { Field, faultsOf, validating } from './validation/field.ts';
 export {
   between,

@@ -7,19 +7,16 @@ import {
   type Ingress,
   IngressClasses,
   Ingresses,
-  IPAddresses,
   NetworkPolicies,
   ResourceClaims,
   ResourceClaimTemplates,
   ResourceSlices,
-  ServiceCIDRs,
   VolumeAttachments,
   VolumeAttributesClasses,
 } from '@coracle/api';
-import { abridged, column, count, flag, NONE, nameColumn, selectorText, table } from './kind/columns.ts';
+import { abridged, column, count, flag, NONE, selectorText, table } from './kind/columns.ts';
 import { selectable, specOf, status, statusOnly, storedOnly } from './kind/served.ts';
 import { checkIngress, checkNetworkPolicy } from './routing.ts';
-import { ipAddress } from './validation/formats.ts';
 
 const networking = [
   storedOnly(Ingresses, {
@@ -57,19 +54,6 @@ const networking = [
     },
     generationOf: specOf,
     columns: table(column('Pod-Selector', ({ spec }) => selectorText(spec.podSelector))),
-  }),
-  storedOnly(IPAddresses, {
-    validateName: ipAddress,
-    columns: [
-      nameColumn,
-      column('ParentRef', ({ spec: { parentRef } }) =>
-        [parentRef.resource, parentRef.namespace, parentRef.name].filter(Boolean).join('/'),
-      ),
-    ],
-  }),
-  storedOnly(ServiceCIDRs, {
-    columns: table(column('CIDRs', ({ spec }) => spec.cidrs?.join(',') ?? '')),
-    subresources: { status: statusOnly },
   }),
 ];
 

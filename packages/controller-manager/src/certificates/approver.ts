@@ -3,8 +3,10 @@ import {
   type CertificateSigningRequestSpec,
   CertificateSigningRequests,
   Endpoints,
+  ipv4RangesOf,
   messageOf,
   Nodes,
+  ServiceCIDRs,
   type SubjectAccessReview,
   setCondition,
   timestamp,
@@ -25,6 +27,7 @@ import {
 /** Approves what a node asks for itself. Every other request is left for a person to judge. */
 export function certificateApprover({ informers, settings, log }: Context): Reconciler {
   const [nodes, endpoints] = [informers.of(Nodes), informers.of(Endpoints)];
+  const serviceCidrs = informers.of(ServiceCIDRs);
 
   async function isRoutine(
     client: Client,
@@ -49,12 +52,13 @@ export function certificateApprover({ informers, settings, log }: Context): Reco
       ...client.connection.servers.map((server) => new URL(server).hostname),
     ];
     const ranges = [settings.serviceClusterIpRange, settings.loadBalancerRange, settings.clusterCidr];
-    return { hosts, ranges: ranges.filter((range) => range !== undefined) };
+    const further = serviceCidrs.list().flatMap(ipv4RangesOf);
+    return { hosts, ranges: [...ranges.filter((range) => range !== undefined), ...further] };
   }
 
   return reconcileEach(
     informers.of(CertificateSigningRequests),
-    [afterSync(nodes), afterSync(endpoints)],
+    [afterSync(nodes), afterSync(endpoints), afterSync(serviceCidrs)],
     async (request, { client }) => {
       const { metadata, spec, status } = request;
       if (status.conditions?.length || ![NODE_CLIENT_SIGNER, NODE_SERVING_SIGNER].includes(spec.signerName)) return;

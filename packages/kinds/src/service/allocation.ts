@@ -1,6 +1,20 @@
 // Addresses and ports are only proposed here, from this server's cache. Storage makes them unique: it writes a
 // Service together with its claims, and the write starts again if one of them was taken meanwhile.
-import { type Cidr, formatCidr, formatIpv4, internalError, objectKey, parseIpv4, type Service } from '@coracle/api';
+import {
+  type Cidr,
+  DEFAULT_SERVICE_CIDR,
+  formatCidr,
+  formatIpv4,
+  type IPAddress,
+  internalError,
+  ipv4RangesOf,
+  isDeleting,
+  objectKey,
+  parseIpv4,
+  recordsClusterIp,
+  type Service,
+  type ServiceCIDR,
+} from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import { hasNodePorts, needsClusterIp, needsHealthCheckPort } from './defaults.ts';
 
@@ -10,14 +24,17 @@ export interface Range {
 }
 
 export interface ServiceRanges {
+  /** That of the flag. ServiceCIDRs add further ones. */
   addresses: Cidr;
   nodePorts: Range;
 }
 
-/** Who holds each address and port, as far as this server knows. */
+/** Which addresses there are, and who holds each address and port, as far as this server knows. */
 export interface Claims {
   /** As `namespace/name`. */
   claimant(claim: string): string | undefined;
+  ipAddress(name: string): IPAddress | undefined;
+  serviceCidrs(): ServiceCIDR[];
   /** Waits until it knows what other servers have claimed and released. */
   catchUp(): Promise<void>;
 }
@@ -35,8 +52,22 @@ const reservedOffsets = new Map([
   [10, 'kube-system/kube-dns'],
 ]);
 
-function holderOf(address: number, range: Cidr, claims: Claims): string | undefined {
-  return reservedOffsets.get(address - range.first) ?? claims.claimant(addressClaim(formatIpv4(address)));
+/** A Service as `namespace/name`, or the name of an IPAddress by which a user keeps the address from all Services. */
+function holderOf(address: number, firstRange: Cidr, claims: Claims): string | undefined {
+  const text = formatIpv4(address);
+  const service = reservedOffsets.get(address - firstRange.first) ?? claims.claimant(addressClaim(text));
+  if (service) return service;
+  const record = claims.ipAddress(text);
+  // The cluster's own record outlasts its Service by a moment, and holds nothing.
+  return record && !recordsClusterIp(record) ? text : undefined;
+}
+
+/** The ranges that give out addresses, in the order in which they are used. */
+function openRanges(firstRange: Cidr, claims: Claims): Cidr[] {
+  const further = claims
+    .serviceCidrs()
+    .filter((each) => each.metadata.name !== DEFAULT_SERVICE_CIDR && !isDeleting(each));
+  return [firstRange, ...further.flatMap(ipv4RangesOf)];
 }
 
 export function claimsOf({ spec }: Service): string[] {
@@ -49,13 +80,13 @@ export function allocate(service: Service, { addresses, nodePorts }: ServiceRang
   const { spec } = service;
   if (needsClusterIp(spec) && !spec.clusterIP && !spec.clusterIPs) {
     const isFree = (address: number) => !holderOf(address, addresses, claims);
-    spec.clusterIP = formatIpv4(pickFree(usable(addresses), isFree, 'serviceIP'));
+    spec.clusterIP = formatIpv4(pickFree(openRanges(addresses, claims).map(usable), isFree, 'serviceIP'));
   }
 
   const own = new Set(claimsOf(service));
   const isFree = (port: number) => !own.has(portClaim(port)) && !claims.claimant(portClaim(port));
   const nextPort = () => {
-    const port = pickFree(nodePorts, isFree, 'nodePort');
+    const port = pickFree([nodePorts], isFree, 'nodePort');
     own.add(portClaim(port));
     return port;
   };
@@ -70,15 +101,19 @@ export function allocate(service: Service, { addresses, nodePorts }: ServiceRang
   if (needsHealthCheckPort(spec)) spec.healthCheckNodePort ||= nextPort();
 }
 
-/** A random choice keeps concurrent writers apart. The low end is used last, as people pick from there by hand. */
-function pickFree({ first, last }: Range, isFree: (value: number) => boolean, what: string): number {
+/** The parts of a range in the order of their use. The low end comes last, as people pick from there by hand. */
+function bandsOf({ first, last }: Range): { start: number; count: number }[] {
   const size = last - first + 1;
   const lowEnd = size <= 16 ? 0 : Math.min(Math.max(16, Math.floor(size / 16)), 256);
-  const bands = [
+  return [
     { start: first + lowEnd, count: size - lowEnd },
     { start: first, count: lowEnd },
   ];
-  for (const { start, count } of bands) {
+}
+
+/** A random choice keeps concurrent writers apart. */
+function pickFree(ranges: readonly Range[], isFree: (value: number) => boolean, what: string): number {
+  for (const { start, count } of ranges.flatMap(bandsOf)) {
     const offset = Math.floor(Math.random() * count);
     for (let step = 0; step < count; step++) {
       const value = start + ((offset + step) % count);
@@ -104,10 +139,10 @@ export function checkAllocations(
   if (address !== 'None' && !held.has(addressClaim(address))) {
     const number = parseIpv4(address) ?? -1;
     const refuse = (why: string) => spec.at('clusterIPs').invalid(`failed to allocate IP ${address}: ${why}`);
-    if (!contains(usable(addresses), number)) {
-      refuse(
-        `the provided IP (${address}) is not in the valid range. The range of valid IPs is ${formatCidr(addresses)}`,
-      );
+    const ranges = openRanges(addresses, claims);
+    if (!ranges.some((range) => contains(usable(range), number))) {
+      const valid = ranges.map(formatCidr).join(', ');
+      refuse(`the provided IP (${address}) is not in the valid range. The range of valid IPs is ${valid}`);
     } else if (isAnother(holderOf(number, addresses, claims))) refuse('provided IP is already allocated');
   }
 

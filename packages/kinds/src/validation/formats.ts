@@ -1,5 +1,5 @@
 // The formats of names and other small values. Users and tools match on these words, so they are Kubernetes' own.
-import { ipFamily, isCidr, isQualifiedName } from '@coracle/api';
+import { IpAddress, IpRange, ipFamily, isCidr, isQualifiedName } from '@coracle/api';
 
 /** Says what is wrong with a value: nothing, if it is well formed. */
 export type Format<T = string> = (value: T) => string[];
@@ -159,3 +159,23 @@ export const cidr = refusing([
   (value) => !isCidr(value),
   'must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)',
 ]);
+
+const spelledAs = (canonical: string, value: string): string[] =>
+  value === canonical ? [] : [`must be in canonical form (${JSON.stringify(canonical)})`];
+
+const isMapped = (address: IpAddress): boolean => address.unmapped().family !== address.family;
+
+/** Newer fields take only one spelling of each address, so that texts can be compared. */
+export const canonicalAddress: Format = (value) => {
+  if (!ipFamily(value)) return ipAddress(value);
+  const address = new IpAddress(value);
+  return isMapped(address) ? ['must not be an IPv4-mapped IPv6 address'] : spelledAs(String(address), value);
+};
+
+export const canonicalCidr: Format = (value) => {
+  if (!isCidr(value)) return cidr(value);
+  const range = new IpRange(value);
+  if (isMapped(range.address)) return ['must not have an IPv4-mapped IPv6 address'];
+  if (String(range.masked()) !== String(range)) return ['must not have bits set beyond the prefix length'];
+  return spelledAs(String(range), value);
+};

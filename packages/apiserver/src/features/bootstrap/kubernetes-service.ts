@@ -14,6 +14,7 @@ import {
 } from '@coracle/api';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
+import { ensureDefaultServiceCidr } from './default-service-cidr.ts';
 import { planEndpoints, planSlices, SERVICE_NAME, type ServerAddress } from './endpoints.ts';
 import { Membership, RENEW_INTERVAL_MS } from './membership.ts';
 import { ensureSystemNamespaces } from './system-namespaces.ts';
@@ -40,7 +41,7 @@ export function createKubernetesService(
 
   async function renew(): Promise<void> {
     await ensureSystemNamespaces(objects);
-    await Promise.all([ensureService(), membership.renew()]);
+    await Promise.all([ensureService(), ensureDefaultServiceCidr(context), membership.renew()]);
     await membership.dropSilent();
     await publish();
   }

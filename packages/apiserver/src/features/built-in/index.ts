@@ -1,7 +1,7 @@
 // Serves Kubernetes' own kinds, and adds what they need of the server: a pod's binding and eviction read other objects.
-import { Pods, PriorityClasses } from '@coracle/api';
+import { IPAddresses, Pods, PriorityClasses, ServiceCIDRs } from '@coracle/api';
 import { type FlagType, type FlagValues, flag, flagTypes } from '@coracle/component';
-import type { Range } from '@coracle/kinds';
+import type { Claims, Range } from '@coracle/kinds';
 import { builtInKinds, systemClasses } from '@coracle/kinds';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
@@ -27,9 +27,15 @@ export const builtInFlags = {
 export function createBuiltIn(context: ServerContext<FlagValues<typeof builtInFlags>>): Extension {
   const { flags, store, objects } = context;
   const serviceRanges = { addresses: flags.serviceClusterIpRange, nodePorts: flags.serviceNodePortRange };
+  const claims: Claims = {
+    claimant: (claim) => store.claimant(claim),
+    ipAddress: (name) => store.get(IPAddresses, undefined, name)?.object,
+    serviceCidrs: () => store.list(ServiceCIDRs).map(({ object }) => object),
+    catchUp: () => store.catchUp(),
+  };
   return {
     kinds: [
-      ...builtInKinds({ serviceRanges, claims: store, typeChecker: expressionWarnings }),
+      ...builtInKinds({ serviceRanges, claims, typeChecker: expressionWarnings }),
       bindingsKind(context),
       componentStatusKind(store),
     ],

@@ -1,5 +1,6 @@
 // The node's nftables table, as data. A packet finds its Service in a verdict map, whatever their
 // number, and the Service's chain rewrites its destination to one of the endpoints.
+import { cidrContains, parseCidr, parseIpv4 } from '@coracle/api';
 import { MASQUERADE_BIT, markForMasquerade, type ServiceRules } from './service-rules.ts';
 
 export interface NodeNetwork {
@@ -31,6 +32,8 @@ export function buildRuleset(network: NodeNetwork, services: readonly ServiceRul
   const clusterIps = declare('cluster-ips', 'set', 'type ipv4_addr;');
   const hairpins = declare('hairpins', 'set', 'type ipv4_addr . ipv4_addr;');
   const unserved = declare('unserved', 'set', 'type ipv4_addr . inet_proto . inet_service;');
+  const furtherIps = declare('further-ips', 'set', 'type ipv4_addr;');
+  for (const address of clusterIpsOutside(network.virtualRanges, services)) furtherIps.set(address, '');
 
   for (const { chains, endpointAddresses, affinitySet } of services) {
     for (const [name, rules] of chains) ruleset.chains.set(name, { rules });
@@ -60,11 +63,21 @@ export function buildRuleset(network: NodeNetwork, services: readonly ServiceRul
   return ruleset;
 }
 
+/** Those from further ServiceCIDRs. The node does not know these ranges, and so refuses their addresses one by one. */
+function clusterIpsOutside(virtualRanges: readonly string[], services: readonly ServiceRules[]): string[] {
+  const known = virtualRanges.map(parseCidr);
+  return services.flatMap(({ clusterIp }) => {
+    const address = parseIpv4(clusterIp);
+    return address === undefined || known.some((range) => cidrContains(range, address)) ? [] : clusterIp;
+  });
+}
+
 function fixedChains({ podRange, clusterRange, virtualRanges, dnsAddress }: NodeNetwork): Ruleset['chains'] {
   // What still has a Service's address after the rewriting has no endpoint.
   const refusals = [
     `ip daddr ${dnsAddress} accept`,
     ...virtualRanges.map((range) => `ip daddr ${range} goto refuse`),
+    'ip daddr @further-ips goto refuse',
     `${DESTINATION} @unserved goto refuse`,
   ];
   return new Map(

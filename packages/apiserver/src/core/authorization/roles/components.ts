@@ -31,6 +31,7 @@ export const controllerManagerRules = [
   allow('update', 'apps', 'deployments'),
   allow('create update', 'batch', 'jobs'),
   allow('create update', 'discovery.k8s.io', 'endpointslices'),
+  allow('create', 'networking.k8s.io', 'ipaddresses'),
   allow('create update', 'storage.k8s.io', 'storageclasses'),
   // Filling in an aggregated role needs no `escalate`: see escalation.ts.
   allow('update', 'rbac.authorization.k8s.io', 'clusterroles'),
