@@ -2,6 +2,8 @@
 export class OutOfTime extends Error {}
 
 const TICKS_BETWEEN_LOOKS = 64;
+/** Most decisions take less, and asking for the processor's time is a system call. */
+const NEGLIGIBLE_MS = 2;
 
 /**
  * One decision holds up all others, and its work is the size of the pod's rules times the size of the cluster. So each
@@ -10,9 +12,11 @@ const TICKS_BETWEEN_LOOKS = 64;
 export class Stopwatch {
   #limitMs = Number.POSITIVE_INFINITY;
   #start = process.cpuUsage();
+  #startedAt = performance.now();
   #ticks = 0;
 
   get elapsedMs(): number {
+    if (performance.now() - this.#startedAt < NEGLIGIBLE_MS) return 0;
     const { user, system } = process.cpuUsage(this.#start);
     return (user + system) / 1000;
   }
@@ -25,6 +29,7 @@ export class Stopwatch {
   start(limitMs: number): void {
     this.#limitMs = limitMs;
     this.#start = process.cpuUsage();
+    this.#startedAt = performance.now();
   }
 
   tick(): void {

@@ -15,6 +15,7 @@ const LONG_WORK_BYTES = 16 * 1024;
 /** Clients refuse an answer whose headers are too large, so later warnings are dropped. */
 const MAX_WARNING_BYTES = 4096;
 const LONGEST_WARNING = 1024;
+const CLIENT_GONE = new DOMException('the client has gone', 'AbortError');
 const CAUSE = /^[\w-]{1,64}@\d{1,20}$/;
 
 /** Like the event loop and the memory that they share out, there is one of each in a process. */
@@ -73,8 +74,8 @@ export class Exchange implements ApiRequest {
     if (this.#gone) return this.#gone.signal;
     const gone = new AbortController();
     this.#gone = gone;
-    if (this.response.destroyed || this.socket.destroyed) gone.abort();
-    else (this.isUpgrade ? this.socket : this.response).once('close', () => gone.abort());
+    if (this.response.destroyed || this.socket.destroyed) gone.abort(CLIENT_GONE);
+    else (this.isUpgrade ? this.socket : this.response).once('close', () => gone.abort(CLIENT_GONE));
     return gone.signal;
   }
 

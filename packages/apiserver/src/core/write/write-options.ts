@@ -22,7 +22,7 @@ export function withWriteOptions(
   }
   refuseOptions(kind, errors);
   const manager = fieldManagerOf(fieldManager, incoming.headers['user-agent']);
-  return { ...call, manager, options: { kind, apiVersion: META_VERSION, dryRun, fieldManager, fieldValidation } };
+  return { manager, options: { kind, apiVersion: META_VERSION, dryRun, fieldManager, fieldValidation }, ...call };
 }
 
 /** Warnings go to the client, long work takes turns, and what cannot be paused runs on a thread. */
