@@ -56,7 +56,9 @@ test('large writes, lists and watches go side by side, and a body past the limit
   for await (const { object } of multiplexed.watch(ConfigMaps, { namespace, resourceVersion })) {
     if (watched.add(object.metadata.uid).size === created.length) break;
   }
-  await expect(create('too-large', 8_000_000)).rejects.toMatchObject({ code: 413 });
+  for (let count = 0; count < 5; count++)
+    await expect(create('too-large', 4_000_000)).rejects.toMatchObject({ code: 413 });
+  await create('small', 1);
   await eventually(async () =>
     expect(String(await (await client.stream('/metrics')).toArray())).toContain('apiserver_watchers 0'),
   );

@@ -2,7 +2,7 @@
 import { Pool } from 'undici';
 import { exchange } from './exchange.ts';
 import type { ConnectOptions, HttpRequest, HttpResponse } from './messages.ts';
-import { MAX_IDLE_MS, SharedConnection } from './shared-connection.ts';
+import { MAX_IDLE_MS, mayShare, SharedConnection } from './shared-connection.ts';
 
 export class Connections {
   readonly #origin: string;
@@ -21,10 +21,8 @@ export class Connections {
   }
 
   async request(request: HttpRequest): Promise<HttpResponse> {
-    // Over HTTP/2, undici joins the values of a repeated header, which would make one group of those to impersonate.
-    const repeatsHeader = Object.values(request.headers).some(Array.isArray);
-    if (this.#usesHttp2 && !repeatsHeader && !this.#pool.destroyed) {
-      const connection = this.#sharedWithRoomFor(request);
+    if (this.#usesHttp2 && mayShare(request) && !this.#pool.destroyed) {
+      const connection = this.#sharedWithRoom();
       const response = await connection.carry(request, (client) => exchange(client, request, true));
       if (response) return response;
       this.#usesHttp2 = false;
@@ -38,8 +36,8 @@ export class Connections {
     return this.#pool.destroy(reason);
   }
 
-  #sharedWithRoomFor(request: HttpRequest): SharedConnection {
-    for (const connection of this.#shared) if (connection.hasRoomFor(request)) return connection;
+  #sharedWithRoom(): SharedConnection {
+    for (const connection of this.#shared) if (connection.hasRoom) return connection;
     const added: SharedConnection = new SharedConnection(this.#origin, this.#options, () => this.#shared.delete(added));
     this.#shared.add(added);
     return added;

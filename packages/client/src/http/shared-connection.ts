@@ -12,11 +12,17 @@ import { followOutage, refuseDuringOutage } from './outages.ts';
 export const MAX_IDLE_MS = 50_000;
 /** What HTTP/2 advises every server to allow. One past the server's limit would wait for a watch to end. */
 const MAX_STREAMS = 100;
-/** Node.js resets the streams of a connection that holds 10 MB, and a character may take three bytes. */
-const MAX_UNSENT_CHARACTERS = 2 * 2 ** 20;
 const WINDOWS = { initialWindowSize: 2 ** 20, connectionWindowSize: 2 ** 24 };
 
-const lengthOf = ({ body }: HttpRequest) => body?.length ?? 0;
+const MAX_BODY_BYTES = 64 * 1024;
+
+/**
+ * Node.js resets every stream of a connection that holds 10 MB unsent, and never stops counting a body that the server
+ * refused halfway. And undici joins the values of a repeated header, which would make one of the groups to impersonate.
+ */
+export function mayShare({ body = '', headers }: HttpRequest): boolean {
+  return Buffer.byteLength(body) <= MAX_BODY_BYTES && !Object.values(headers).some(Array.isArray);
+}
 
 export class SharedConnection {
   readonly #life = new AbortController();
@@ -25,7 +31,6 @@ export class SharedConnection {
   readonly #connected: Promise<Client | undefined>;
   #client: Client | undefined;
   #streams = 0;
-  #unsent = 0;
   #isInDoubt = false;
   #idle: NodeJS.Timeout | undefined;
 
@@ -39,9 +44,8 @@ export class SharedConnection {
     this.#connected.catch((error) => this.destroy(error));
   }
 
-  hasRoomFor(request: HttpRequest): boolean {
-    if (this.#streams === 0) return true;
-    return this.#streams < MAX_STREAMS && this.#unsent + lengthOf(request) <= MAX_UNSENT_CHARACTERS;
+  get hasRoom(): boolean {
+    return this.#streams < MAX_STREAMS;
   }
 
   /** Gives nothing, and has sent nothing, if the server has no HTTP/2. */
@@ -50,7 +54,6 @@ export class SharedConnection {
     send: (client: Client) => Promise<HttpResponse>,
   ): Promise<HttpResponse | undefined> {
     this.#streams++;
-    this.#unsent += lengthOf(request);
     clearTimeout(this.#idle);
     let response: HttpResponse | undefined;
     try {
@@ -59,10 +62,10 @@ export class SharedConnection {
       return response;
     } catch (error) {
       if (error instanceof SilenceError) void this.#doubt();
+      if (messageOf(error).includes('NGHTTP2_ENHANCE_YOUR_CALM')) this.destroy(new errors.SocketError('it is clogged'));
       if (messageOf(error).includes('NGHTTP2_REFUSED_STREAM')) throw notTaken('it refused the request');
       throw error;
     } finally {
-      this.#unsent -= lengthOf(request);
       if (response?.stream) response.stream.once('close', () => this.#endStream());
       else this.#endStream();
     }

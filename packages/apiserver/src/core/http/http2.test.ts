@@ -1,7 +1,7 @@
 // Where HTTP/2 differs from HTTP/1.1 in a way that a relay or a long answer would trip over.
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
-import { connect } from 'node:http2';
+import { connect, constants } from 'node:http2';
 import { createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { passOn } from '@coracle/component/splice';
@@ -66,4 +66,16 @@ test('a long answer to a HEAD comes to an end', async () => {
   });
   await text(session.request({ ':method': 'HEAD', ':path': '/' }));
   expect(await served).toBe(true);
+});
+
+test('answers that the client cancels halfway do not use the connection up', async () => {
+  const body = Buffer.alloc(2 ** 24);
+  const session = await sessionTo((request) => request.send({ body: request.query.has('large') ? body : 'small' }));
+  for (let count = 0; count < 40; count++) {
+    const stream = session.request({ ':path': '/?large' });
+    await once(stream, 'response');
+    stream.close(constants.NGHTTP2_CANCEL);
+    stream.destroy();
+  }
+  expect(await text(session.request({ ':path': '/' }))).toBe('small');
 });

@@ -11,8 +11,11 @@ import {
 import type { TLSSocket } from 'node:tls';
 
 const MAX_STREAMS = 1000;
-/** In megabytes of unsent answers on one connection. Past it, new requests there are refused. */
-const MAX_CONNECTION_MEMORY = 256;
+/**
+ * In megabytes, and out of reach. Node.js goes on counting what a cancelled answer left unsent, so any real limit would
+ * in the end make a long-lived connection refuse everything. The number of streams bounds what a connection holds.
+ */
+const MAX_CONNECTION_MEMORY = 2 ** 31;
 /** As over HTTP/1.1. An impersonated user has a header for each group. */
 const MAX_HEADERS = 2000;
 /** Node.js ends the whole connection over one header that is longer. Told of the limit, a client fails that request alone. */
