@@ -25,7 +25,9 @@ test.concurrent("kubectl apply drops what the file dropped, and keeps others' ad
 
 test.concurrent('a misspelled field is refused by name, also inside a List', async ({ kubectl, expect }) => {
   const input = `{"apiVersion": "v1", "kind": "List", "items": [${deployment('A', { replica: 2 }).input}]}`;
-  expect((await kubectl.attempt('apply -f -', { input })).stderr).toContain('unknown field "spec.replica"');
+  const refusal = async (options) => (await kubectl.attempt('apply -f -', options)).stderr;
+  expect(await refusal(deployment('A', { replica: 2 }))).toContain('unknown field "spec.replica"');
+  expect(await refusal({ input })).toContain('unknown field "replica" in io.k8s.api.apps.v1.DeploymentSpec');
 });
 
 test.concurrent('server-side apply takes over from client-side apply, and conflicts with a scaler', async ({

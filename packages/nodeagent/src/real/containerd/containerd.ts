@@ -18,7 +18,8 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
   return {
     watch: (listener, signal) => watchContainerd(cri, listener, signal),
     async describe() {
-      const soon = { timeoutSeconds: 10 };
+      // One that is gone refuses at once. One that is busy with many pods is slow, and must not make its node NotReady.
+      const soon = { timeoutSeconds: 30 };
       const answers = await Promise.all([cri.call('Version', {}, soon), cri.call('Status', { verbose: true }, soon)]);
       return toRuntimeInfo(...answers);
     },
