@@ -75,7 +75,7 @@ function policyCase(name: string, spec: object, value: string, expected: Expecte
 const validations = (expression: string, count = 1) => ({ validations: times(count, () => ({ expression })) });
 const megabyte = 'a'.repeat(1_000_000);
 const quadraticSearch = "object.data.text.findAll('a*b|a').size() > 0";
-const overCost = invalid(/cost limit exceeded/);
+const overCost = invalid(/cost limit exceeded|out of cost budget/);
 
 const defaulting: HostileCase[] = [
   resourceCase(

@@ -118,7 +118,7 @@ describe('types', () => {
     ["self.low == 'one'", 'no such overload'],
     ['self.low', 'must evaluate to bool'],
     ['other.low > 0', 'Unknown variable: other'],
-    ['self.low >', 'compilation failed'],
+    ['self.low >', 'compilation failed: Syntax error'],
   ])('%s does not compile', (expression, message) => {
     expect(() => compile(expression, variables, 'bool')).toThrow(message);
   });

@@ -4,7 +4,7 @@ import { adapt, instrumentEngine } from './engine/adapt.ts';
 import type { CelType } from './engine/values.ts';
 import { type Extent, estimateCost } from './estimate.ts';
 import { createLibrary } from './library/index.ts';
-import { Budget, CelError } from './limits/budget.ts';
+import { Budget, CelError, CostError } from './limits/budget.ts';
 import { checkpoint, exert } from './limits/effort.ts';
 import { metered } from './limits/meter.ts';
 
@@ -44,7 +44,7 @@ export function compile(
     throw new CelError(`compilation failed: an expression may have at most ${MAX_EXPRESSION_LENGTH} characters`);
   }
   exert(expression.length * 2);
-  const program = explaining('compilation failed: ', () => runtime.parse(expression));
+  const program = explaining('compilation failed: Syntax error: ', () => runtime.parse(expression));
   const names = explaining('compilation failed: ', () => adapt(program.ast));
   const type = explaining('compilation failed: ', () => typeOf(expression, declare(variables, names)));
   if (yields && type !== yields && type !== 'dyn') throw new CelError(`must evaluate to ${yields}, not ${type}`);
@@ -133,7 +133,7 @@ function explaining<T>(prefix: string, action: () => T): T {
   } catch (error) {
     // A job that is being given up must not pass for an expression that failed.
     checkpoint();
-    if (!(error instanceof Error)) throw error;
+    if (!(error instanceof Error) || error instanceof CostError) throw error;
     const summary = ('summary' in error ? String(error.summary) : error.message).slice(0, MAX_ERROR_LENGTH);
     throw new CelError(prefix + summary.replace('_replaced', '').replace(/^No such key/, 'no such key'));
   }

@@ -1,8 +1,8 @@
 import { Optional } from '@marcbachmann/cel-js';
-import { type Budget, CelError, EXPRESSION_COST_LIMIT } from './budget.ts';
+import { type Budget, CostError, EXPRESSION_COST_LIMIT } from './budget.ts';
 import { exert } from './effort.ts';
 
-const overLimit = new CelError('operation cancelled: actual cost limit exceeded');
+const overLimit = new CostError('operation cancelled: actual cost limit exceeded');
 
 // Evaluation is synchronous, so one counter serves every expression.
 let allowance = Number.POSITIVE_INFINITY;

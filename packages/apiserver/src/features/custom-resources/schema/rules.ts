@@ -1,6 +1,6 @@
 // `x-kubernetes-validations`: CEL rules over `self`, and for transition rules `oldSelf`.
 import { type FieldError, fieldError, type ValidationRule } from '@coracle/api';
-import { Budget, type Cel, CelError, type Converted, checkpoint } from '@coracle/cel';
+import { Budget, type Cel, CelError, type Converted, CostError, checkpoint } from '@coracle/cel';
 import { simplePathKeys } from './json-path.ts';
 import { celTypeOf, compile, hasRules, rulesOf } from './rule-programs.ts';
 import { Changes } from './sameness.ts';
@@ -54,14 +54,20 @@ function* violationsAt(
       yield violation(place, rule, messageFor(rule, explain));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
-      yield fieldError.invalid(
-        place.path || '<nil>',
-        schema.type,
-        `${error.message} evaluating rule: ${rule.message ?? rule.rule}`,
-      );
-      if (budget.exhausted) return;
+      yield fieldError.invalid(place.path || '<nil>', schema.type, failureOf(rule, error, budget));
+      if (!(error instanceof CostError)) continue;
+      budget.exhaust();
+      return;
     }
   }
+}
+
+/** In Kubernetes' words, which projects' tests match on. */
+function failureOf({ message, rule }: ValidationRule, error: CelError, budget: Budget): string {
+  if (!(error instanceof CostError)) return `${error.message} evaluating rule: ${message ?? rule}`;
+  const noFurther = 'no further validation rules will be run';
+  if (budget.exhausted) return `validation failed due to running out of cost budget, ${noFurther}`;
+  return `'${error.message}': ${noFurther} due to call cost exceeds limit for rule: ${message ?? rule}`;
 }
 
 /** A message expression that fails, or yields something unfit to print, falls back to the fixed message. */

@@ -56,6 +56,13 @@ test('matching has a bound for the whole object', async () => {
   expect(await faults({ type: 'array', items }, Array(20).fill('b'.repeat(20_000)))).toContain('too costly');
 });
 
+test('a rule that costs too much says so in the words of Kubernetes, and is the last to run', async () => {
+  const rules = [{ rule: 'self.all(x, self.all(y, x == y))' }, { rule: 'false' }];
+  const found = await faults(ruled({ type: 'array', items: integer }, ...rules), Array(2000).fill(1));
+  expect(found).toContain('no further validation rules will be run due to call cost exceeds limit for rule: self.all');
+  expect(found).not.toContain('failed rule');
+});
+
 test('a transition rule compares a list item with the old one that has its key', async () => {
   const items = fields({ id: text, count: ruled(integer, { rule: 'self >= oldSelf' }) });
   const list = { type: 'array', items, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] };
