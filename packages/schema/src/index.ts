@@ -17,5 +17,13 @@ export { type JsonObject, typeName } from './shape/json-value.ts';
 export { MAX_STORED_BYTES, MAX_TEXT } from './shape/limits.ts';
 export { normalize, normalizeInSteps } from './shape/normalize.ts';
 export { isBase64, isTime } from './shape/scalars.ts';
-export { type FieldShape, freeForm, META_PACKAGE, type Shape, shapeNamed, shapeOf, typeNameOf } from './shape/shape.ts';
+export {
+  type FieldShape,
+  freeForm,
+  OBJECT_META,
+  type Shape,
+  shapeNamed,
+  shapeOf,
+  typeNameOf,
+} from './shape/shape.ts';
 export { atOnce, isDue, type Pace, paced, type Steps } from './shape/steps.ts';

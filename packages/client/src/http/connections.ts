@@ -22,8 +22,7 @@ export class Connections {
 
   async request(request: HttpRequest): Promise<HttpResponse> {
     if (this.#usesHttp2 && mayShare(request) && !this.#pool.destroyed) {
-      const connection = this.#sharedWithRoom();
-      const response = await connection.carry(request, (client) => exchange(client, request, true));
+      const response = await this.#sharedWithRoom().carry(request);
       if (response) return response;
       this.#usesHttp2 = false;
     }

@@ -1,10 +1,9 @@
 // One HTTP/2 connection, from its handshake to its end.
-import { setImmediate as afterReading } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
 import { messageOf } from '@coracle/api';
 import { buildConnector, Client, errors } from 'undici';
 import { onAbort } from '../waiting.ts';
-import { SilenceError } from './exchange.ts';
+import { exchange, SilenceError } from './exchange.ts';
 import { type ConnectOptions, type HttpRequest, type HttpResponse, NOT_TAKEN } from './messages.ts';
 import { followOutage, refuseDuringOutage } from './outages.ts';
 
@@ -49,16 +48,13 @@ export class SharedConnection {
   }
 
   /** Gives nothing, and has sent nothing, if the server has no HTTP/2. */
-  async carry(
-    request: HttpRequest,
-    send: (client: Client) => Promise<HttpResponse>,
-  ): Promise<HttpResponse | undefined> {
+  async carry(request: HttpRequest): Promise<HttpResponse | undefined> {
     this.#streams++;
     clearTimeout(this.#idle);
     let response: HttpResponse | undefined;
     try {
       const client = this.#client ?? (await this.#untilConnected(request.signal));
-      response = client && (await send(client));
+      response = client && (await exchange(client, request, true));
       return response;
     } catch (error) {
       if (error instanceof SilenceError) void this.#doubt();
@@ -106,20 +102,12 @@ export class SharedConnection {
 
   /** After a timeout, any answer tells a slow request from a dead connection, on which watches would wait in vain. */
   async #doubt(): Promise<void> {
-    if (this.#isInDoubt) return;
+    if (this.#isInDoubt || !this.#client) return;
     this.#isInDoubt = true;
-    let hasAnswered = false;
-    const giveUp = setTimeout(async () => {
-      // In a busy process a timer fires before the answer that it waits for is read from the socket.
-      await afterReading();
-      if (!hasAnswered) this.destroy(new errors.SocketError('the connection answers no request'));
-    }, this.#options.timeout).unref();
-    await this.#client?.request({ method: 'GET', path: '/livez' }).then(
-      ({ body }) => void body.dump(),
-      () => {},
-    );
-    hasAnswered = true;
-    clearTimeout(giveUp);
+    const question = { method: 'GET', path: '/livez', headers: {}, timeoutMs: this.#options.timeout };
+    await exchange(this.#client, question, true).catch((error) => {
+      if (error instanceof SilenceError) this.destroy(new errors.SocketError('the connection answers no request'));
+    });
     this.#isInDoubt = false;
   }
 }

@@ -1,8 +1,9 @@
 // A custom kind's schema, as it is published.
 import { isPlainObject } from '@coracle/api';
 import type { JsonObject } from '../shape/json-value.ts';
+import { OBJECT_META } from '../shape/shape.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
-import { OBJECT_DESCRIPTIONS, OBJECT_META } from './descriptions.ts';
+import { OBJECT_DESCRIPTIONS } from './descriptions.ts';
 import { extensible, type OpenApiVersion, referenceTo } from './schemas.ts';
 
 const PRESERVES = 'x-kubernetes-preserve-unknown-fields';

@@ -1,8 +1,6 @@
 // What `kubectl explain` says of the fields that every object has. Kubernetes' conformance suite looks for the first
 // words of `apiVersion`, `metadata` and `creationTimestamp`.
 
-export const OBJECT_META = 'io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta';
-
 type Descriptions = Readonly<Record<string, string>>;
 
 export const OBJECT_DESCRIPTIONS: Descriptions = {

@@ -1,6 +1,7 @@
 import { type FieldSchema, type Scalar, schemaTable, type TypeSchema } from '@coracle/api/schema';
 import type { JsonObject } from '../shape/json-value.ts';
-import { METADATA_DESCRIPTIONS, OBJECT_DESCRIPTIONS, OBJECT_META } from './descriptions.ts';
+import { OBJECT_META } from '../shape/shape.ts';
+import { METADATA_DESCRIPTIONS, OBJECT_DESCRIPTIONS } from './descriptions.ts';
 
 export type OpenApiVersion = 2 | 3;
 

@@ -111,7 +111,8 @@ function shapeOfField(field: FieldSchema): Shape {
   return { type: 'list', items: element, listType, keys };
 }
 
-export const META_PACKAGE = 'io.k8s.apimachinery.pkg.apis.meta.v1';
+const META_PACKAGE = 'io.k8s.apimachinery.pkg.apis.meta.v1';
+export const OBJECT_META = `${META_PACKAGE}.ObjectMeta`;
 
 const typeNames = new Map(
   Object.entries(schemaTable.types).flatMap(([name, { kinds = [] }]) => kinds.map((kind) => [kind, name] as const)),

@@ -1,7 +1,7 @@
 // The documents, put together from a part for each kind. Many large definitions make them long work.
 import { splitApiVersion, stringifyJson } from '@coracle/api';
 import { schemaTable } from '@coracle/api/schema';
-import { type JsonObject, META_PACKAGE, type Steps, typeNameOf } from '@coracle/schema';
+import { type JsonObject, OBJECT_META, type Steps, typeNameOf } from '@coracle/schema';
 import { Components, encodeDocument, type OpenApiVersion, publishedSchema, referenceTo } from '@coracle/schema/openapi';
 import type { ServedKind } from '../../core/request/served-kind.ts';
 import { describePaths, groupVersionKind } from './paths.ts';
@@ -73,7 +73,7 @@ function* jsonDocument(kinds: readonly ServedKind[], types: string[], version: O
 
 /** For the kinds of one group and version. */
 export function v3Json(kinds: readonly ServedKind[]): Steps<Buffer[]> {
-  return jsonDocument(kinds, [`${META_PACKAGE}.ObjectMeta`, ...kinds.flatMap((kind) => builtInTypeOf(kind) ?? [])], 3);
+  return jsonDocument(kinds, [OBJECT_META, ...kinds.flatMap((kind) => builtInTypeOf(kind) ?? [])], 3);
 }
 
 export function v2Json(kinds: readonly ServedKind[]): Steps<Buffer[]> {

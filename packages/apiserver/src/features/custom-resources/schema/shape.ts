@@ -1,4 +1,4 @@
-import { type FieldShape, freeForm, META_PACKAGE, type Shape, shapeNamed } from '@coracle/schema';
+import { type FieldShape, freeForm, OBJECT_META, type Shape, shapeNamed } from '@coracle/schema';
 import { itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
 
 /** What pruning keeps of a value with this schema, and how server-side apply merges it. */
@@ -31,7 +31,7 @@ function deriveShape(schema: Schema): Shape {
   if (schema['x-kubernetes-embedded-resource']) {
     add('apiVersion', shapeNamed('string'));
     add('kind', shapeNamed('string'));
-    add('metadata', shapeNamed(`${META_PACKAGE}.ObjectMeta`));
+    add('metadata', shapeNamed(OBJECT_META));
   }
   const values = valuesOf(schema);
   const keepsAnything = preserves || schema.additionalProperties === true;
