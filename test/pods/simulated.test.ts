@@ -53,5 +53,6 @@ test('a pod that has come to rest still takes up room, follows changes, and can 
   await until(async () => isPodReady(await client.get(Pods, metadata)));
   await client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
   await create('third');
-  expect(await until(async () => (await statusOf('third')).phase?.replace('Pending', ''))).toBe('Running');
+  await until(async () => (await statusOf('third')).phase !== 'Pending');
+  expect((await statusOf('third')).phase).toBe('Running');
 });
