@@ -102,12 +102,12 @@ const yaml: HostileCase[] = [
   },
   {
     name: 'YAML: 30 at once of the longest that the main thread reads',
-    request: () => times(30, () => post('yaml', `a: [${'a:,'.repeat(498)}]`)),
+    request: () => times(30, () => post('yaml', `a: [${'a: ,'.repeat(498)}]`)),
     expected: { status: 422, message: /name or generateName is required/ },
   },
   {
     name: 'YAML: 149,000 pairs in a list',
-    request: () => post('yaml', `a: [${':,'.repeat(149_000)}]`),
+    request: () => post('yaml', `a: [${'a: ,'.repeat(149_000)}]`),
     expected: { status: 422, message: /name or generateName is required/ },
   },
   {
@@ -118,7 +118,7 @@ const yaml: HostileCase[] = [
   {
     name: 'YAML: a large map, merged 100,000 times',
     request: () => post('yaml', `a: &a ${JSON.stringify(mapOf(50_000, () => 0))}\nb: {<<: [${'*a,'.repeat(100_000)}]}`),
-    expected: tooManyValues,
+    expected: { status: 400, message: /more than 600000 keys and values/ },
   },
   {
     name: 'YAML: a ConfigMap of 68,000 keys that is stored',

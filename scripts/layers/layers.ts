@@ -18,7 +18,7 @@ const list = (words: string) => words.trim().split(/\s+/);
 export const layers: Layers = {
   api: {
     imports: [],
-    order: list('json/ values/ access/ schema/ objects/ selectors/ rules/ reports/ ./'),
+    order: list('json/ yaml/ values/ access/ schema/ objects/ selectors/ rules/ reports/ ./'),
   },
   schema: {
     imports: list('api'),

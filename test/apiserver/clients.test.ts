@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ConfigMaps, Deployments, Services } from '@coracle/api';
+import { ConfigMaps, Deployments, parseJson, Services } from '@coracle/api';
 import { CoreV1Api, KubeConfig, KubernetesObjectApi, makeInformer } from '@kubernetes/client-node';
+import { yamlForms } from '../../packages/api/src/yaml/forms.fixture.ts';
 import { clusterTest, requireOrSkip, tool, until } from '../support/index.ts';
 
 const test = clusterTest({ simulatedNodes: 1 });
@@ -91,4 +92,11 @@ test.concurrent('@kubernetes/client-node writes, discovers and follows', async (
   await until(() => seen.length === 3);
   await informer.stop();
   expect(seen).toEqual(['add MQ==', 'update Mg==', 'delete Mg==']);
+});
+
+test.concurrent('kubectl reads the odd forms of YAML as Coracle does', async ({ kubectl, expect }) => {
+  const forms = yamlForms.map(([text], index) => `f${index}: ${text}\n`).join('');
+  const input = `apiVersion: example.com/v1\nkind: Forms\nmetadata: {name: a}\n${forms}`;
+  const read = parseJson(await kubectl('label --local -f - -o json a=b', { input }));
+  expect(yamlForms.map((_, index) => read[`f${index}`])).toEqual(yamlForms.map(([, value]) => value));
 });

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { cloneJson, isPlainObject, type KubeObject } from '@coracle/api';
 import { schemaTable } from '@coracle/api/schema';
-import { parseAllDocuments } from 'yaml';
+import { readYaml } from '@coracle/api/yaml';
 
-export const samples: KubeObject[] = parseAllDocuments(
-  readFileSync(new URL('samples.yaml', import.meta.url), 'utf8'),
-).map((document) => document.toJS());
+export const samples = [...readYaml(readFileSync(new URL('samples.yaml', import.meta.url), 'utf8'))].map(
+  ({ value }) => cloneJson(value) as KubeObject,
+);
 
 export function collectionPath({ apiVersion, kind }: KubeObject, namespace = 'default'): string {
   const resource = schemaTable.resources.find(

@@ -25,4 +25,3 @@ export * from './values/names.ts';
 export * from './values/quantity.ts';
 export * from './values/text.ts';
 export * from './values/time.ts';
-export * from './values/yaml-scalars.ts';

@@ -27,6 +27,7 @@ test.each(
     'UTF-16LE': Buffer.from(`\ufeff${two}`, 'utf16le'),
     'UTF-16BE': Buffer.from(`\ufeff${two}`, 'utf16le').swap16(),
     'empty documents and comments': `# top\n---\n---\n${yaml('a')}--- # next\n# nothing\n---\n${yaml('b')}---\n`,
+    'a comment that touches the separator': two.replace('---', '---# next'),
     'a List with anchors':
       'apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n- <<: *a\n  metadata: {name: b}\n',
     'a typed list':
@@ -55,14 +56,24 @@ test('scalars mean what they mean to kubectl', () => {
 
 test.each([
   [`${yaml('a')}---\nkind: Pod\n`, 'f:6: apiVersion is not set'],
-  [`${yaml('a')}data:\n\tkey: value\n`, 'f:6: Tabs are not allowed'],
-  [`${yaml('a')}data: *missing\n`, 'f:5: no anchor &missing'],
-  [`${yaml('a')}data: &loop [*loop]\n`, 'f:5: the anchor &loop contains itself'],
+  [`${yaml('a')}data:\n\tkey: value\n`, 'f:6: tab characters must not be used'],
+  [`${yaml('a')}data: *missing\n`, 'f:5: no anchor comes before'],
+  [`${yaml('a')}data: &loop [*loop]\n`, 'f:5: an alias stands inside its own anchor'],
   [yaml('123'), 'f:1: metadata.name must be a string'],
   [`${json('a')}\n{"kind": 1}`, 'f:8: kind is not set'],
+  [
+    'kind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: a}}\n-\n  kind: Pod\n',
+    'f:5: apiVersion is not set',
+  ],
   ['just words', 'f:1: expected a Kubernetes object'],
 ])('a fault is named with its file and line (%#)', (text, message) => {
   expect(() => objectsIn(text)).toThrow(message);
+});
+
+test('a block scalar at the very end has its line break, and JSON keeps Unicode line breaks', () => {
+  expect(objectsIn(`${yaml('a')}text: |\n  last`)[0]?.text).toBe('last\n');
+  const text = 'a \u2028 b\x85c';
+  expect(objectsIn(JSON.stringify({ ...object('a'), text }))[0]?.text).toBe(text);
 });
 
 test('an alias bomb is refused', () => {
@@ -70,5 +81,7 @@ test('an alias bomb is refused', () => {
     { length: 12 },
     (_, level) => `l${level + 1}: &l${level + 1} [${Array(9).fill(`*l${level}`)}]`,
   );
-  expect(() => objectsIn(`${yaml('a')}l0: &l0 [x]\n${levels.join('\n')}`)).toThrow('f:1: Excessive alias count');
+  expect(() => objectsIn(`${yaml('a')}l0: &l0 [x]\n${levels.join('\n')}`)).toThrow(
+    /^f:\d+: aliases make the document more than 100 times as large/,
+  );
 });

@@ -1,8 +1,8 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { decodeText, isPlainObject, kubernetesYamlScalars, messageOf } from '@coracle/api';
-import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { decodeText, isPlainObject, messageOf } from '@coracle/api';
+import { readYaml, type YamlDocument, YamlError } from '@coracle/api/yaml';
 
 export interface ManifestObject {
   apiVersion: string;
@@ -16,8 +16,6 @@ export interface Manifest {
   /** Where it starts, as `FILE:LINE`. */
   source: string;
 }
-
-const MAX_ALIASES = 10_000;
 
 /** kubectl also takes JSON objects that simply follow each other. Each becomes a YAML document, on the same lines. */
 function splitJsonStream(text: string): { text: string; line: number }[] {
@@ -49,67 +47,37 @@ function checkObject(value: unknown, source: string): ManifestObject {
   return { ...value, apiVersion, kind, metadata };
 }
 
-type Locate = (node: unknown) => string;
-
-function flatten(value: unknown, node: unknown, locate: Locate): Manifest[] {
+/** `locate` gives the source of a list's item. */
+function flatten(value: unknown, source: string, locate: (item: unknown) => string): Manifest[] {
   const isList = isPlainObject(value) && String(value.kind).endsWith('List') && 'items' in value;
-  if (!isList) return [{ object: checkObject(value, locate(node)), source: locate(node) }];
+  if (!isList) return [{ object: checkObject(value, source), source }];
   const items = value.items ?? [];
-  if (!Array.isArray(items)) throw new Error(`${locate(node)}: items must be a list`);
-  const itemNodes = isMap(node) ? node.get('items', true) : undefined;
+  if (!Array.isArray(items)) throw new Error(`${source}: items must be a list`);
   // The items of a typed list, such as a PodList from the API, do not repeat their kind.
   const implied = value.kind !== 'List' && { apiVersion: value.apiVersion, kind: String(value.kind).slice(0, -4) };
-  return items.flatMap((item, index) =>
-    flatten(
-      isPlainObject(item) ? { ...implied, ...item } : item,
-      isSeq(itemNodes) ? itemNodes.items[index] : node,
-      locate,
-    ),
-  );
+  return items.flatMap((item) => flatten(isPlainObject(item) ? { ...implied, ...item } : item, locate(item), locate));
 }
 
-function toValue(document: Document.Parsed, locate: Locate): unknown {
-  visit(document, {
-    Alias(_, alias, ancestors) {
-      const target = alias.resolve(document);
-      if (!target)
-        throw new Error(`${locate(alias)}: no anchor &${alias.source} comes before this alias in its document`);
-      if (ancestors.includes(target)) throw new Error(`${locate(alias)}: the anchor &${alias.source} contains itself`);
-    },
-  });
-  try {
-    return document.toJS({ maxAliasCount: MAX_ALIASES });
-  } catch (cause) {
-    throw new Error(`${locate(document.contents)}: ${messageOf(cause)}`, { cause });
-  }
-}
+/** Within JSON's strings, these are no line breaks. */
+const escapeUnicodeBreaks = (json: string) =>
+  json.replace(/[\x85\u2028\u2029]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** The objects in YAML or JSON text. An error starts with `name` and the line. */
 export function parseManifests(saved: string, name: string): Manifest[] {
-  // YAML counts a lone carriage return as a line break, and the library does not.
-  const content = saved.replace(/\r\n?/g, '\n');
-  const parts = /^\s*\{/.test(content) ? splitJsonStream(content) : [{ text: content, line: 0 }];
-  return parts.flatMap(({ text, line }) => {
-    const lineCounter = new LineCounter();
-    const at = (offset = 0) => `${name}:${line + lineCounter.linePos(offset).line}`;
-    const locate: Locate = (node) => at(isNode(node) ? node.range?.[0] : 0);
-    const documents = parseAllDocuments(text, {
-      schema: 'core',
-      customTags: (tags) => [...kubernetesYamlScalars, ...tags],
-      resolveKnownTags: false,
-      merge: true,
-      // As with kubectl, the last of two equal keys wins.
-      uniqueKeys: false,
-      prettyErrors: false,
-      logLevel: 'error',
-      lineCounter,
-    });
-    return documents.flatMap((document) => {
-      const [problem] = document.errors;
-      if (problem) throw new Error(`${at(problem.pos[0])}: ${problem.message}`);
-      const value = toValue(document, locate);
-      return value === null ? [] : flatten(value, document.contents, locate);
-    });
+  // kubectl ends the last line, which a block scalar there then keeps.
+  const content = saved.replace(/\r\n?/g, '\n') + (/[\r\n]$/.test(saved) ? '' : '\n');
+  const parts = /^\s*\{\s*"/.test(content)
+    ? splitJsonStream(escapeUnicodeBreaks(content))
+    : [{ text: content, line: 0 }];
+  return parts.flatMap(({ text, line: linesBefore }) => {
+    const at = (line: number) => `${name}:${linesBefore + line}`;
+    const objectsOf = ({ value, line, lineOf }: YamlDocument) =>
+      flatten(value, at(line), (item) => at(lineOf(item) ?? line));
+    try {
+      return [...readYaml(text)].flatMap(objectsOf);
+    } catch (error) {
+      throw error instanceof YamlError ? new Error(`${at(error.line)}: ${error.reason}`) : error;
+    }
   });
 }
 

@@ -1,7 +1,7 @@
 // The commands that change objects. They play the user, and each component that a transcript does not start.
 import { type Draft, type KubeObject, type Pod, Pods, ReplicaSets, type Resource, timestamp } from '@coracle/api';
+import { readYaml } from '@coracle/api/yaml';
 import type { Client } from '@coracle/client';
-import { parse } from 'yaml';
 import type { Step } from './format.ts';
 import { kindNamed } from './kinds.ts';
 
@@ -90,6 +90,7 @@ export async function changeObjects(client: Client, namespace: string, { command
     const { resource } = kindNamed(kind);
     const metadata = { name, namespace: resource.namespaced ? namespace : undefined };
     const options = words.filter((word) => !isReference(word));
-    await run({ client, resource, metadata }, options, parse(input) ?? {});
+    const [document] = readYaml(input);
+    await run({ client, resource, metadata }, options, Object(document?.value));
   }
 }

@@ -58,7 +58,7 @@ test('a credential program supplies the token', async () => {
 });
 
 test.for([
-  ['users: [{token: secret\nclusters: 1', /config: .* at line 2, column \d+$/],
+  ['users: [{token: secret\nclusters: 1', /config: line 2: missed comma between flow collection entries$/],
   ['', /sets no current-context/],
   [plain.replace('name: me', 'name: you'), /has no user named "me"/],
   [plain.replace('https://', ''), /"127.0.0.1:6443", which is not an https/],

@@ -85,12 +85,9 @@ async function parseYaml(text: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch {
-    const { default: yaml } = await import('yaml');
-    const documents = yaml.parseAllDocuments(text.replace(/\r\n?/g, '\n'), { merge: true, uniqueKeys: false });
-    const problem = documents.flatMap((document) => document.errors)[0];
-    // Only the first line: the rest quotes the file, which holds keys.
-    if (problem) throw new Error(problem.message.split('\n')[0]?.replace(/:$/, ''));
-    return documents.map((document) => document.toJS()).find((content) => content !== null);
+    const { readYaml } = await import('@coracle/api/yaml');
+    const [document] = readYaml(text);
+    return document?.value;
   }
 }
 

@@ -113,7 +113,7 @@ spec: {hostNetwork: yes, volumes: [{name: v, secret: {defaultMode: 0644}}]}`;
 });
 
 test('YAML may use an anchor a thousand times, and only its first document is read', async () => {
-  const body = `spec:\n  tolerations: [&t {key: a}, {key: b, <<: [{value: c}, *t]}, ${'*t,'.repeat(1000)}]\n---\n[`;
+  const body = `spec:\n  tolerations: [&t {key: a}, {<<: [{value: c}, *t], key: b}, ${'*t,'.repeat(1000)}]\n---\n[`;
   const { object } = await decode(body, { type: 'application/yaml' });
   expect(object.spec.tolerations).toEqual([{ key: 'a' }, { key: 'b', value: 'c' }, ...Array(1000).fill({ key: 'a' })]);
 });
@@ -153,9 +153,9 @@ describe('hostile input', () => {
     ['deep YAML', 'yaml', `a: ${'['.repeat(8000)}`, 'levels deep'],
     ['an alias bomb', 'yaml', `a0: &a0 x\n${bomb}`, 'alias'],
     ['aliases of a long string', 'yaml', `a: &a ${'x'.repeat(4000)}\nb: [${'*a,'.repeat(1200)}]`, 'expands'],
-    ['an alias of itself', 'yaml', 'a: &a [*a]', 'no complete anchor'],
+    ['an alias of itself', 'yaml', 'a: &a [*a]', 'inside its own anchor'],
     ['a merge of what is no map', 'yaml', 'a: {<<: [1]}', 'takes a map'],
-    ['a problem in every character', 'yaml', `a: b\nc: [${','.repeat(8000)}]`, 'line 2: Unexpected ,'],
+    ['a problem in every character', 'yaml', `a: b\nc: [${','.repeat(8000)}]`, 'line 2: expected the node content'],
     ['countless keys', 'json', `{${Array.from({ length: 100_001 }, (_, n) => `"k${n}":0`)}}`, '100000 keys'],
     [
       'countless quantities',

@@ -8,20 +8,14 @@ export type Reader<T> = (value: unknown, path: string) => T;
 
 /** The one document of a YAML or JSON file. Loads the parser only now, since most servers have no such file. */
 export async function parseSettings(source: string): Promise<unknown> {
-  const { default: yaml } = await import('yaml');
-  const documents = yaml.parseAllDocuments(source, { merge: true, logLevel: 'error' }).flatMap((document) => {
-    const [fault] = [...document.errors, ...document.warnings];
-    // The parser's own message quotes the line.
-    const what = fault?.code.toLowerCase().replaceAll('_', ' ');
-    if (fault) throw new Error(`it is not valid YAML at line ${fault.linePos?.[0].line}: ${what}`);
-    try {
-      return [document.toJS()].filter((value) => value !== null);
-    } catch {
-      throw new Error('it is not valid YAML: an alias cannot be resolved; put a value that starts with * in quotes');
-    }
-  });
-  if (documents.length !== 1) throw new Error(`expected one YAML document, but found ${documents.length}`);
-  return documents[0];
+  const { readYaml, YamlError } = await import('@coracle/api/yaml');
+  try {
+    const documents = [...readYaml(source, { strict: true })];
+    if (documents.length !== 1) throw new Error(`expected one YAML document, but found ${documents.length}`);
+    return documents[0]?.value;
+  } catch (error) {
+    throw error instanceof YamlError ? new Error(`it is not valid YAML at ${error.message}`) : error;
+  }
 }
 
 export function refuse(path: string, why: string): never {

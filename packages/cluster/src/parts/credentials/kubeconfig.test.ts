@@ -1,6 +1,6 @@
+import { readYaml } from '@coracle/api/yaml';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { buildKubeconfig, renderKubeconfig } from './kubeconfig.ts';
 
 test('any user name comes back from the YAML as the same text', () => {
@@ -8,7 +8,7 @@ test('any user name comes back from the YAML as the same text', () => {
   const servers = ['https://127.0.0.1:1', 'https://127.0.0.1:2'];
   const roundTrip = (user: string) => {
     const content = { name: 'coracle', servers, authorityCert: 'ca', user, credentials: { cert: 'cert', key: 'key' } };
-    expect(parse(renderKubeconfig(content), { version: '1.1' })).toEqual(buildKubeconfig(content));
+    expect([...readYaml(renderKubeconfig(content))][0]?.value).toEqual(buildKubeconfig(content));
   };
   fc.assert(fc.property(names, roundTrip), { seed: 1 });
 });
