@@ -8,7 +8,7 @@ import { SIMULATOR_NAME } from '../parts/nodes/simulated.ts';
 import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
 import { findProcess } from '../parts/supervisor/supervisor.ts';
 import { ClusterError } from '../system/cluster-error.ts';
-import { isPortFree, pickPort } from '../system/ports.ts';
+import { isPortFree, pickPort, reservePort } from '../system/ports.ts';
 import { isRoot } from '../system/processes.ts';
 import { controlPlanePrograms, nodePrograms, type Requirements, requirePrograms } from '../system/programs.ts';
 import { requireVersions } from '../system/versions.ts';
@@ -95,6 +95,8 @@ export async function assignPorts(folder: DataFolder, config: ClusterConfig): Pr
   for (const { name, process, fixed } of listenersOf(config, hasEtcdData(folder, config))) {
     const wanted = fixed?.port ?? config.ports[name];
     const isOurs = wanted === config.ports[name] && findProcess(folder, process) !== undefined;
+    // A reservation that is there already may be this cluster's own, from its last start.
+    if (wanted) await reservePort(wanted);
     if (wanted && (isOurs || (await isPortFree(wanted)))) ports[name] = wanted;
     else if (!fixed) ports[name] = await pickPort([...Object.values(ports), ...Object.values(config.ports)]);
     else
