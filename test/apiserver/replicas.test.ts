@@ -1,9 +1,13 @@
 import { ConfigMaps, EndpointSlices, isAlreadyExists, Services } from '@coracle/api';
 import { Client } from '@coracle/client';
 import { expect, onTestFinished } from 'vitest';
-import { clusterTest, eventually, type TestCluster } from '../support/index.ts';
+import { clusterTest, eventually, suspend, type TestCluster, usualEtcdTimeout } from '../support/index.ts';
 
-const test = clusterTest({ replicas: 3, without: ['controller-manager', 'scheduler'] });
+const test = clusterTest({
+  replicas: 3,
+  without: ['controller-manager', 'scheduler'],
+  flags: { apiserver: [usualEtcdTimeout] },
+});
 
 /** A client for each API server, which does not fail over. */
 function clientsOf(cluster: TestCluster): Client[] {
@@ -14,13 +18,13 @@ function clientsOf(cluster: TestCluster): Client[] {
   return clients;
 }
 
-function pause(cluster: TestCluster, ...names: string[]): () => void {
+async function pause(cluster: TestCluster, ...names: string[]): Promise<() => void> {
   const pids = names.map((name) => cluster.pid(name));
   const resume = () => {
     for (const pid of pids) process.kill(pid, 'SIGCONT');
   };
-  for (const pid of pids) process.kill(pid, 'SIGSTOP');
   onTestFinished(resume);
+  await suspend(...pids);
   return resume;
 }
 
@@ -60,7 +64,7 @@ test('the kubernetes Service lists the live servers', async ({ cluster }) => {
   const ports = [1, 2, 3].map((replica) => cluster.local.port(`apiserver/${replica}`));
   const [first = cluster.client] = clientsOf(cluster);
   await eventually(async () => expect(await listedPorts(first)).toEqual(ports.toSorted()));
-  const resume = pause(cluster, 'apiserver/3');
+  const resume = await pause(cluster, 'apiserver/3');
   await eventually(async () => expect(await listedPorts(first)).toEqual(ports.slice(0, 2).sort()));
   resume();
   await eventually(async () => expect(await listedPorts(first)).toEqual(ports.toSorted()));
@@ -70,7 +74,7 @@ test('writes and watches go on when the etcd member in use hangs', async ({ clus
   const [first = client] = clientsOf(cluster);
   const { resourceVersion } = (await first.list(ConfigMaps, { namespace })).metadata;
   const event = first.watch(ConfigMaps, { namespace, resourceVersion }).next();
-  pause(cluster, 'etcd/1');
+  await pause(cluster, 'etcd/1');
   await eventually(() =>
     first.create(ConfigMaps, { metadata: { namespace, name: 'a' } }).catch((error) => {
       if (!isAlreadyExists(error)) throw error;
@@ -85,7 +89,7 @@ test.for([1, 2, 3])(
     const clients = clientsOf(cluster);
     const write = (client: Client) => client.create(ConfigMaps, { metadata: { namespace, generateName: 'a' } });
     await eventually(() => Promise.all(clients.map(write)));
-    pause(cluster, `etcd/${member}`);
+    await pause(cluster, `etcd/${member}`);
     const lostAndThenServed = async (client: Client) => {
       await write(client).catch((error) => expect(error.code).toBeOneOf([503, 504]));
       await eventually(() => client.list(ConfigMaps, { namespace }));
@@ -97,7 +101,7 @@ test.for([1, 2, 3])(
 
 test('without a quorum, only reads that may be stale are answered', async ({ cluster, client }) => {
   const [first = client] = clientsOf(cluster);
-  const resume = pause(cluster, 'etcd/2', 'etcd/3');
+  const resume = await pause(cluster, 'etcd/2', 'etcd/3');
   const namespace = 'default';
   const refusal = { code: expect.toBeOneOf([503, 504]), message: expect.stringContaining('etcd') };
   await expect(first.create(ConfigMaps, { metadata: { namespace, name: 'a' } })).rejects.toMatchObject(refusal);

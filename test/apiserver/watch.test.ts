@@ -3,7 +3,9 @@ import { ConfigMaps, type KubeObject, Pods } from '@coracle/api';
 import type { Client, WatchEvent } from '@coracle/client';
 import { clusterTest, eventually } from '../support/index.ts';
 
-const test = clusterTest({ without: ['controller-manager', 'scheduler'] });
+// A watch from a version in the future is refused only after this long.
+const flags = { apiserver: ['--etcd-timeout=8s'] };
+const test = clusterTest({ without: ['controller-manager', 'scheduler'], flags });
 
 async function take<T>(count: number, events: AsyncIterable<T>): Promise<T[]> {
   const taken: T[] = [];

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigMaps, Leases, Pods, Services } from '@coracle/api';
 import { expect, onTestFinished } from 'vitest';
-import { clusterTest, eventually, fetchPage, until } from '../support/index.ts';
+import { clusterTest, eventually, fetchPage, suspend, until, usualEtcdTimeout } from '../support/index.ts';
 
 const graceSeconds = 10;
 const test = clusterTest({
@@ -9,6 +9,7 @@ const test = clusterTest({
   nodes: 1,
   images: ['busybox:1.36'],
   flags: {
+    apiserver: [usualEtcdTimeout],
     'controller-manager': [`--node-monitor-grace-period=${graceSeconds}s`],
     nodeagent: ['--node-status-update-frequency=2s'],
   },
@@ -36,18 +37,18 @@ test('a container serves through a loss of quorum that outlasts the grace of its
   const first = await eventually(page);
 
   const members = ['etcd/2', 'etcd/3'].map((name) => cluster.pid(name));
-  const signal = (name: NodeJS.Signals) => {
-    for (const pid of members) process.kill(pid, name);
+  const resume = () => {
+    for (const pid of members) process.kill(pid, 'SIGCONT');
   };
-  signal('SIGSTOP');
-  onTestFinished(() => signal('SIGCONT'));
+  onTestFinished(resume);
+  await suspend(...members);
   await expect(client.create(ConfigMaps, { metadata })).rejects.toThrow('etcd');
   for (let second = 0; second < 2 * graceSeconds; second++) {
     expect(await page()).toBe(first);
     await sleep(1000);
   }
 
-  signal('SIGCONT');
+  resume();
   const judgedAt = Date.now() + graceSeconds * 1000;
   const leader = { namespace: 'kube-system', name: 'kube-controller-manager' };
   await until(async () => Date.parse((await client.get(Leases, leader)).spec.renewTime) > judgedAt);

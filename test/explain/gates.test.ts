@@ -11,7 +11,7 @@ import {
   ValidatingWebhookConfigurations,
 } from '@coracle/api';
 import { type Client, causeOf } from '@coracle/client';
-import { clusterTest, eventually, TestCluster, until } from '../support/index.ts';
+import { clusterTest, eventually, suspend, TestCluster, until, usualEtcdTimeout } from '../support/index.ts';
 import { askWhy, example } from './explain.fixture.ts';
 
 const test = clusterTest({ simulatedNodes: 2 });
@@ -202,7 +202,10 @@ test.concurrent('a question that makes no sense exits with 2', async ({ cluster,
 });
 
 test.concurrent('a missing controller manager, and then a silent etcd, are named', async ({ expect }) => {
-  await using cluster = await TestCluster.start({ without: ['controller-manager'] });
+  await using cluster = await TestCluster.start({
+    without: ['controller-manager'],
+    flags: { apiserver: [usualEtcdTimeout] },
+  });
   await cluster.coracle.attempt(['apply', '--timeout=0', '-f', example('hello')]);
   expect(await askWhy(cluster, 'default', 'deploy/hello')).toMatchObject({
     code: 1,
@@ -211,7 +214,7 @@ test.concurrent('a missing controller manager, and then a silent etcd, are named
   });
 
   const etcd = cluster.pid('etcd');
-  process.kill(etcd, 'SIGSTOP');
+  await suspend(etcd);
   try {
     await expect(cluster.client.delete(Deployments, { namespace: 'default', name: 'hello' })).rejects.toThrow();
     expect(await askWhy(cluster, 'default', 'deploy/hello')).toMatchObject({

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf, Namespaces } from '@coracle/api';
 import { Client, pause } from '@coracle/client';
 import { installationRoot, status } from '@coracle/cluster';
-import { type ClusterOptions, TestCluster } from '../support/cluster.ts';
+import { type ClusterOptions, TestCluster, usualEtcdTimeout } from '../support/cluster.ts';
 import { eventually, until } from '../support/waiting.ts';
 import { checkConverged, checkQuiet } from './checks/converged.ts';
 import { violationsIn } from './checks/index.ts';
@@ -49,6 +49,7 @@ function flagsFor(seed: number) {
   // Only with a connection for each watch can a fault hold back some of a process's caches and not the others.
   const protocol = `--http2=${seed % 2 === 0}`;
   return {
+    apiserver: [usualEtcdTimeout],
     etcd: [`--quota-backend-bytes=${ETCD_QUOTA_BYTES}`],
     'controller-manager': ['--node-monitor-grace-period=10s', protocol],
     scheduler: [protocol],

@@ -1,22 +1,14 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { ConfigMaps } from '@coracle/api';
 import { Etcd3 } from 'etcd3';
 import { pino } from 'pino';
 import { encodeObject } from '../../packages/apiserver/src/core/storage/format/format.ts';
 import { type Commit, Storage, type StorageOptions } from '../../packages/apiserver/src/core/storage/storage.ts';
+import { pickPort } from '../../packages/cluster/src/system/ports.ts';
 import { start } from '../support/commands.ts';
-import { eventually, requireOrSkip, scratchTest } from '../support/index.ts';
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const address = server.address();
-  await once(server.close(), 'close');
-  return typeof address === 'object' && address ? address.port : 0;
-}
+import { eventually, requireOrSkip, scratchTest, suspend } from '../support/index.ts';
 
 /** A real etcd of one member, and API servers' storage layers over it. */
 export class TestEtcd {
@@ -51,8 +43,8 @@ export class TestEtcd {
     await eventually(() => fetch(`${url}/version`));
   }
 
-  signal(name: NodeJS.Signals): void {
-    this.#process?.kill(name);
+  suspend(): Promise<void> {
+    return suspend(Number(this.#process?.pid));
   }
 
   async kill(): Promise<void> {
@@ -63,7 +55,9 @@ export class TestEtcd {
 
   async openStorage(options: Partial<StorageOptions> = {}): Promise<Storage> {
     const log = pino({ level: 'silent' });
-    const storage = new Storage({ etcd: { servers: [this.url] }, log, signal: this.#life.signal, ...options });
+    // On a busy machine a healthy etcd can miss the usual deadline.
+    const etcd = { servers: [this.url], deadlineMs: 20_000, ...options.etcd };
+    const storage = new Storage({ log, signal: this.#life.signal, ...options, etcd });
     await storage.open();
     return storage;
   }
@@ -78,7 +72,7 @@ export class TestEtcd {
 export const etcdTest = scratchTest.extend<{ etcd: TestEtcd }>({
   async etcd({ scratch, skip }, use) {
     requireOrSkip({ skip }, 'etcd');
-    const etcd = new TestEtcd(scratch, await freePort(), await freePort());
+    const etcd = new TestEtcd(scratch, await pickPort(), await pickPort());
     await etcd.start();
     await use(etcd);
     await etcd.stop();

@@ -2,8 +2,9 @@ import { ConfigMaps } from '@coracle/api';
 import { Etcd3 } from 'etcd3';
 import { expect } from 'vitest';
 import type { Storage } from '../../packages/apiserver/src/core/storage/storage.ts';
+import { pickPort } from '../../packages/cluster/src/system/ports.ts';
 import { eventually, until } from '../support/index.ts';
-import { freePort, storedValue, etcdTest as test, write } from './etcd.fixture.ts';
+import { storedValue, etcdTest as test, write } from './etcd.fixture.ts';
 
 const names = (count: number) => Array.from({ length: count }, (_, index) => `object-${index}`);
 
@@ -64,8 +65,8 @@ test('without etcd, reads and writes fail clearly; with it back, the watch goes 
 });
 
 test('a write that etcd does not answer is reported as unknown, without a hint to retry', async ({ etcd }) => {
-  const storage = await etcd.openStorage();
-  etcd.signal('SIGSTOP');
+  const storage = await etcd.openStorage({ etcd: { servers: [etcd.url], deadlineMs: 2500 } });
+  await etcd.suspend();
   const failure = await write(storage, 'a', 'maybe').catch((error) => error);
   expect(failure).toMatchObject({ code: 504, message: expect.stringContaining('may or may not') });
   expect(failure.details.retryAfterSeconds).toBeUndefined();
@@ -79,7 +80,7 @@ test.for([
   async ([, away], { etcd }) => {
     await etcd.kill();
     await etcd.start(`--quota-backend-bytes=${4 * 1024 * 1024}`);
-    const servers = [etcd.url, ...(away ? [`http://127.0.0.1:${await freePort()}`] : [])];
+    const servers = [etcd.url, ...(away ? [`http://127.0.0.1:${await pickPort()}`] : [])];
     const storage = await etcd.openStorage({ etcd: { servers } });
     const large = 'x'.repeat(200_000);
     let count = 0;
@@ -134,7 +135,7 @@ test('a server that etcd was compacted past reloads, and misses no delete', asyn
   const { resourceVersion } = lagging;
 
   // At another address, etcd goes on without the lagging server.
-  const url = `http://127.0.0.1:${await freePort()}`;
+  const url = `http://127.0.0.1:${await pickPort()}`;
   await etcd.kill();
   await etcd.start(`--listen-client-urls=${url}`);
   const other = await etcd.openStorage({ etcd: { servers: [url] } });

@@ -25,6 +25,9 @@ export interface ClusterOptions extends UpOptions {
   images?: readonly TestImage[];
 }
 
+/** An API server's flag, for a test that waits for it to give up on etcd. */
+export const usualEtcdTimeout = '--etcd-timeout=2.5s';
+
 export function recentLogs(folder: DataFolder, lines = 15): string {
   return loggedComponents(folder)
     .map((name) => [`--- ${name}`, ...lastLogLines(folder, name, lines).map((line) => line.slice(0, 600))].join('\n'))

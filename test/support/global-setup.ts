@@ -10,6 +10,8 @@ export default function setup(): void {
   rmSync('.cache/test-images', { recursive: true, force: true });
   const build = "import { buildIfStale } from './scripts/machine/prepare.js'; buildIfStale();";
   execFileSync(process.execPath, ['--input-type=module', '--eval', build], { stdio: 'inherit' });
+  // On a busy machine a healthy etcd can miss the usual deadline. A test that silences etcd asks for `usualEtcdTimeout`.
+  process.env.CORACLE_ETCD_TIMEOUT = '20s';
   // vitest forks a worker for each file, and has no setting for the program that it runs.
   process.env.CORACLE_TEST_NODE = process.execPath;
   process.execPath = join(import.meta.dirname, 'node-in-own-network');

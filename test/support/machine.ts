@@ -7,6 +7,7 @@ import { readIfPresent } from '../../packages/cluster/src/system/files.ts';
 import { temporaryFolder } from '../../packages/cluster/src/testing/temporary.ts';
 import { coracleTool, type Tool, tool } from './commands.ts';
 import { scratchTest } from './fixtures.ts';
+import { until } from './waiting.ts';
 
 /** `test` with an empty data folder, and the `coracle` command pointed at it. Whatever starts there is purged. */
 export const commandTest = scratchTest.extend<{ folder: DataFolder; coracle: Tool }>({
@@ -32,6 +33,16 @@ function readProc(pid: string, file: string): string {
     // A process that is exiting, or another user's, has nothing to show.
     return '';
   }
+}
+
+/** Sends SIGSTOP and waits for its effect: until the thread that takes the signal gets its turn, the others work on. */
+export async function suspend(...pids: number[]): Promise<void> {
+  for (const pid of pids) process.kill(pid, 'SIGSTOP');
+  const isStopped = (pid: number) =>
+    readdirSync(`/proc/${pid}/task`).every((thread) =>
+      /^State:\s+T/m.test(readProc(`${pid}`, `task/${thread}/status`)),
+    );
+  await until(() => pids.every(isStopped));
 }
 
 /** The command lines of the processes that name the folder, have a mount from it or are in its cgroup. */
