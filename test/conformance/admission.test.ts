@@ -1,7 +1,4 @@
 // Validating admission policies, and the match conditions of webhooks.
-import { once } from 'node:events';
-import { createServer } from 'node:https';
-import { json } from 'node:stream/consumers';
 import {
   ConfigMaps,
   Deployments,
@@ -14,7 +11,7 @@ import {
 import type { Client } from '@coracle/client';
 import { workload } from '../controllers/workloads.fixture.ts';
 import { refusal } from '../gates/gates.fixture.ts';
-import { clusterTest } from '../support/index.ts';
+import { clusterTest, startWebhook } from '../support/index.ts';
 
 const test = clusterTest({ without: ['controller-manager', 'scheduler'] }).concurrent;
 
@@ -103,23 +100,10 @@ test('a mutating webhook leaves alone what its match condition excludes', async 
   client,
   namespace,
   expect,
-  onTestFinished,
 }) => {
-  const { pki } = cluster.local;
-  const pair = await pki.issue({ authority: 'ca', user: 'webhook', usages: ['server'], hosts: ['127.0.0.1'] });
   const patch = btoa(JSON.stringify([{ op: 'add', path: '/data', value: { seen: 'yes' } }]));
-  const server = createServer(pair, async (incoming, response) => {
-    const { request, ...review } = await json(incoming);
-    response.end(
-      JSON.stringify({ ...review, response: { uid: request.uid, allowed: true, patchType: 'JSONPatch', patch } }),
-    );
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  const clientConfig = {
-    url: `https://127.0.0.1:${server.address().port}/`,
-    caBundle: btoa((await pki.authority('ca')).cert),
-  };
+  await using webhook = await startWebhook(cluster, () => ({ allowed: true, patchType: 'JSONPatch', patch }));
+  const { clientConfig } = webhook;
   await client.create(
     MutatingWebhookConfigurations,
     configuration(namespace, "object.metadata.name != 'spared'", clientConfig),

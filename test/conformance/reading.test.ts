@@ -1,13 +1,13 @@
 // Discovery, paged lists, field selectors across versions, and the review of a token.
 import { once } from 'node:events';
-import { createServer, get } from 'node:https';
+import { get } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { type KubeList, type KubeObject, PodTemplates, type Resource, TokenReviews } from '@coracle/api';
 import { schemaTable } from '@coracle/api/schema';
 import type { Client } from '@coracle/client';
 import { requestToken } from '../gates/gates.fixture.ts';
 import { defineWidgets, fields, version } from '../schema/widgets.fixture.ts';
-import { clusterTest, eventually } from '../support/index.ts';
+import { clusterTest, eventually, startWebhook } from '../support/index.ts';
 
 const test = clusterTest({ without: ['controller-manager', 'scheduler'] });
 
@@ -49,28 +49,17 @@ test.concurrent("each version's own fields select objects in lists, watches and 
   client,
   namespace,
   expect,
-  onTestFinished,
 }) => {
-  const { pki } = cluster.local;
-  const pair = await pki.issue({ authority: 'ca', user: 'converter', usages: ['server'], hosts: ['127.0.0.1'] });
   const split = ([colour, size]: string[]) => ({ colour, size });
-  const server = createServer(pair, async (incoming, response) => {
-    const { request, ...review } = await json(incoming);
+  await using webhook = await startWebhook(cluster, (request) => {
     const convertedObjects = request.objects.map(({ spec, ...object }) => ({
       ...object,
       apiVersion: request.desiredAPIVersion,
       spec: spec.model ? split(spec.model.split(':')) : { model: `${spec.colour}:${spec.size}` },
     }));
-    response.end(
-      JSON.stringify({ ...review, response: { uid: request.uid, result: { status: 'Success' }, convertedObjects } }),
-    );
+    return { result: { status: 'Success' }, convertedObjects };
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  const clientConfig = {
-    url: `https://127.0.0.1:${server.address().port}/`,
-    caBundle: btoa((await pki.authority('ca')).cert),
-  };
+  const { clientConfig } = webhook;
   const conversion = { strategy: 'Webhook', webhook: { clientConfig, conversionReviewVersions: ['v1'] } };
   const selectingBy = (name: string, ...keys: string[]) =>
     version(name, fields(Object.fromEntries(keys.map((key) => [key, { type: 'string' }]))), {

@@ -1,8 +1,5 @@
-import { once } from 'node:events';
-import { createServer } from 'node:https';
-import { json } from 'node:stream/consumers';
 import { CustomResourceDefinitions, findCondition, isConditionTrue } from '@coracle/api';
-import { clusterTest, eventually, until } from '../support/index.ts';
+import { clusterTest, eventually, startWebhook, until } from '../support/index.ts';
 import { defineWidgets, fields, version } from './widgets.fixture.ts';
 
 const test = clusterTest({ nodes: 0, without: ['scheduler', 'controller-manager'] });
@@ -138,12 +135,8 @@ test.concurrent('a webhook converts on every read, write and watch, and its fail
   client,
   namespace,
   expect,
-  onTestFinished,
 }) => {
-  const { pki } = cluster.local;
-  const pair = await pki.issue({ authority: 'ca', user: 'converter', usages: ['server'], hosts: ['127.0.0.1'] });
-  const server = createServer(pair, async (incoming, response) => {
-    const { request, ...review } = await json(incoming);
+  await using webhook = await startWebhook(cluster, (request) => {
     const convertedObjects = request.objects.map(({ spec, ...object }) => ({
       ...object,
       apiVersion: request.desiredAPIVersion,
@@ -151,14 +144,9 @@ test.concurrent('a webhook converts on every read, write and watch, and its fail
     }));
     const result =
       convertedObjects[0].metadata.name === 'odd' ? { status: 'Failure', message: 'too odd' } : { status: 'Success' };
-    response.end(JSON.stringify({ ...review, response: { uid: request.uid, result, convertedObjects } }));
+    return { result, convertedObjects };
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  const clientConfig = {
-    url: `https://127.0.0.1:${server.address().port}/`,
-    caBundle: btoa((await pki.authority('ca')).cert),
-  };
+  const { clientConfig } = webhook;
   const conversion = { strategy: 'Webhook', webhook: { clientConfig, conversionReviewVersions: ['v1'] } };
   const versions = [version('v1', sized), version('v2', fields({ width: { type: 'integer' } }))];
   const { at } = await defineWidgets(client, namespace, versions, { conversion });

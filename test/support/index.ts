@@ -6,3 +6,4 @@ export { commandTest, leftovers, processesOf, sideBySide, suspend } from './mach
 export { requireOrSkip, skipForLackOf } from './needs.ts';
 export { type Registry, startRegistry } from './registry.ts';
 export { eventually, fetchPage, until } from './waiting.ts';
+export { startWebhook } from './webhook.ts';
