@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { ConfigMaps, Deployments, parseJson, Services } from '@coracle/api';
 import { CoreV1Api, KubeConfig, KubernetesObjectApi, makeInformer } from '@kubernetes/client-node';
 import { yamlForms } from '../../packages/api/src/yaml/forms.fixture.ts';
-import { clusterTest, requireOrSkip, tool, until } from '../support/index.ts';
+import { clusterTest, eventually, requireOrSkip, tool, until } from '../support/index.ts';
 
 const test = clusterTest({ simulatedNodes: 1 });
 
@@ -56,13 +56,16 @@ test.concurrent('helm installs, upgrades, rolls back and uninstalls a chart', as
     address: (await client.find(Services, site))?.spec.clusterIP,
   });
 
+  // helm may go by the ReplicaSet, whose status comes before the Deployment's.
+  const becomes = (wanted: object) => eventually(async () => expect(await observe()).toEqual(wanted));
+
   await helm(['install', 'site', folder, '--wait']);
+  await becomes({ replicas: 1, hasExtra: true, address: expect.any(String) });
   const installed = await observe();
-  expect(installed).toEqual({ replicas: 1, hasExtra: true, address: expect.any(String) });
   await helm(['upgrade', 'site', folder, '--wait', '--set=replicas=2,extra=false']);
-  expect(await observe()).toEqual({ ...installed, replicas: 2, hasExtra: false });
+  await becomes({ ...installed, replicas: 2, hasExtra: false });
   await helm('rollback site 1 --wait');
-  expect(await observe()).toEqual(installed);
+  await becomes(installed);
   await helm('uninstall site --wait');
   expect(await observe()).toEqual({ hasExtra: false });
 });

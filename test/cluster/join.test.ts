@@ -25,7 +25,8 @@ test('another machine joins with a token, serves pods, renews its certificates a
   await using neighbour = await startNeighbour(1);
   await using cluster = await TestCluster.start({
     listen: neighbour.machine,
-    flags: { 'controller-manager': ['--cluster-signing-duration=20s'] },
+    // A renewal is due halfway, and one that is later than the other half locks the node out.
+    flags: { 'controller-manager': ['--cluster-signing-duration=40s'] },
   });
   const { client } = cluster;
   const there = (...args: string[]) =>

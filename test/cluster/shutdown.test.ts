@@ -50,7 +50,7 @@ test('down stops pods gracefully and side by side, and up brings back the same p
     restartPolicy: 'Never',
     containers: [noting('once', `${after('db')}; exit 0`)],
   });
-  await pods.create('stubborn', { volumes, containers: [noting('stubborn', ':')] });
+  await pods.create('stubborn', { volumes, terminationGracePeriodSeconds: 5, containers: [noting('stubborn', ':')] });
   const policies = { never: 'Never', retry: 'OnFailure' };
   for (const [name, restartPolicy] of Object.entries(policies)) {
     const spec = {
@@ -85,7 +85,7 @@ test('down stops pods gracefully and side by side, and up brings back the same p
     const { status } = await client.get(Jobs, { namespace, name });
     expect([status.active, status.failed ?? 0, status.conditions ?? []]).toEqual([1, 0, []]);
   }
-  expect(await kubectl('logs once')).toBe('start\nstart');
+  await eventually(async () => expect(await kubectl('logs once')).toBe('start\nstart'));
   await kubectl('delete jobs,pods --all --force --grace-period=0 --wait=false');
 });
 

@@ -33,10 +33,11 @@ test.concurrent('a rolling update drops no request, and a bad image leaves the o
   kubectl,
   expect,
 }) => {
-  const containers = [{ ...nginx, lifecycle: { preStop: { sleep: { seconds: 4 } } } }];
+  // The hook is all the time that the nodes have to stop sending to a deleted pod.
+  const containers = [{ ...nginx, lifecycle: { preStop: { sleep: { seconds: 10 } } } }];
   await client.create(
     Deployments,
-    workload(namespace, 'web', { replicas: 2 }, { containers, terminationGracePeriodSeconds: 8 }),
+    workload(namespace, 'web', { replicas: 2 }, { containers, terminationGracePeriodSeconds: 30 }),
   );
   const { spec } = await client.create(Services, service(namespace, 'web'));
   const old = names(await readyPods(client, namespace, 'web', 2));

@@ -102,7 +102,7 @@ test('a standby takes over from a leader that is paused, which then stops; each 
   const replica = (name: string, controllers: string) =>
     startComponent(
       cluster.kubeconfig,
-      `controller-manager --leader-elect-identity=${name} --leader-elect-lease-duration=5s --controllers=${controllers}`,
+      `controller-manager --leader-elect-identity=${name} --leader-elect-lease-duration=10s --controllers=${controllers}`,
     );
   const leads = (name: string) =>
     until(

@@ -6,6 +6,7 @@ import {
   Deployments,
   EndpointSlices,
   Endpoints,
+  Events,
   findCondition,
   Jobs,
   Nodes,
@@ -301,14 +302,20 @@ test('a controller manager that is killed during a rollout finishes it, and once
 
   const versions = () =>
     kubectl('get all,pvc,endpoints,endpointslices,controllerrevisions,sa,cm -o jsonpath={..resourceVersion}');
+  // New work that has been done shows that what was queued before it has had its turn.
+  async function letControllersCatchUp(): Promise<void> {
+    const canary = { metadata: { namespace, generateName: 'canary-' }, spec: { minAvailable: 1 } };
+    const { metadata } = await client.create(PodDisruptionBudgets, canary);
+    const fieldSelector = `involvedObject.name=${metadata.name},reason=NoPods`;
+    await until(async () => (await client.list(Events, { namespace, fieldSelector })).items.length > 0);
+  }
   const settled = await until(async () => {
     const earlier = await versions();
+    await letControllersCatchUp();
     return earlier === (await versions()) && earlier;
   });
   await cluster.kill('controller-manager');
-  // Work that is queued after the restart's own shows that the latter has had its turn.
-  await client.create(PodDisruptionBudgets, { metadata: { namespace, name: 'canary' }, spec: { minAvailable: 1 } });
-  await eventAbout(client, namespace, 'NoPods');
+  await letControllersCatchUp();
   expect(await versions()).toBe(settled);
 });
 

@@ -29,6 +29,8 @@ test('an image is loaded, a Deployment applied, and traffic crosses the nodes', 
   const input = readFileSync(await imageArchive('nginx:1.27'));
   for (const node of ['node-1', 'node-2']) await cluster.compose(`exec -T ${node} load-image`, { input });
   await kubectl('wait --for=condition=Ready nodes node-1 node-2 --timeout=60s');
+  // A node that is Ready keeps its first taint for a moment, in which the other would get every pod.
+  await eventually(async () => expect(await kubectl('get nodes -o jsonpath={..taints}')).toBe(''));
   await kubectl('apply -f examples/web.yaml');
   await expectTrafficAcrossNodes(kubectl);
   expect(await kubectl('get --raw /api/v1/namespaces/default/services/web/proxy/')).toBe('Welcome to nginx!');
@@ -59,7 +61,7 @@ test('each container has its own keys only, etcd is out of the nodes’ reach, a
   expect(await keysOf('etcd')).toEqual(['./server.key']);
 
   const connect = `timeout 2 busybox nc ${cluster.container('etcd').getIpAddress(`${cluster.project}_storage`)} 2379 -e true; echo $?`;
-  expect(await inside('apiserver', connect)).toBe('0');
+  await eventually(async () => expect(await inside('apiserver', connect)).toBe('0'));
   expect(await inside('node-1', connect)).not.toBe('0');
 
   expect(await docker(`port ${cluster.container('apiserver').getId()}`)).toBe(`6443/tcp -> 127.0.0.1:${cluster.port}`);

@@ -47,8 +47,10 @@ test('components on six machines, started in the wrong order, run the journey an
     for (const [name, host] of Object.entries(hosts)) machines[name] = await network.addMachine(name, host);
 
     for (const name of nodes) units[name] = await startNode(name);
+    // The controller manager is stopped after the API server, and must not lose its Lease in between.
+    const longLease = { CORACLE_LEADER_ELECT_LEASE_DURATION: '120s' };
     for (const name of ['scheduler', 'controller-manager', 'apiserver'])
-      units[name] = await machines[name].startUnit(name, join(pki, name));
+      units[name] = await machines[name].startUnit(name, join(pki, name), longLease);
     await until(() => units.scheduler.log().includes('waiting for the API server'));
     units.etcd = await machines.etcd.startUnit('etcd', join(pki, 'etcd'));
     for (const name of nodes) {
@@ -66,6 +68,7 @@ test('components on six machines, started in the wrong order, run the journey an
     const before = containersOf(await readyWebPods(kubectl));
     expect(await units['node-1'].stop()).toBe(0);
     units['node-1'] = await startNode('node-1');
+    await eventually(() => kubectl('get --raw /api/v1/nodes/node-1/proxy/healthz'));
     await expectTrafficAcrossNodes(kubectl);
     expect(containersOf(await readyWebPods(kubectl))).toEqual(before);
 

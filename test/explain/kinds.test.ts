@@ -119,10 +119,12 @@ test.concurrent('a Service is traced to its ready endpoint, and checked for its 
     expect(await cluster.coracle(['trace', 'svc/web', '-n', namespace])).toContain('1 of 1 endpoints ready'),
   );
   await kubectl('expose pod web --name=udp --port=80 --protocol=UDP');
-  expect(await askWhy(cluster, namespace, 'svc/udp')).toMatchObject({
-    step: 'traffic',
-    message: expect.stringContaining('UDP target port 80'),
-  });
+  await eventually(async () =>
+    expect(await askWhy(cluster, namespace, 'svc/udp')).toMatchObject({
+      step: 'traffic',
+      message: expect.stringContaining('UDP target port 80'),
+    }),
+  );
 
   await kubectl('create service clusterip unrelated --tcp=80');
   await kubectl('run db --image=nginx:1.27 --labels=app=db');

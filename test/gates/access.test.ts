@@ -301,7 +301,7 @@ test('the audit log has refusals and bodies, but no secret or token', async ({ c
   await client.create(ConfigMaps, { metadata: { namespace, name: 'last' }, data: { colour: 'heliotrope' } });
 
   const text = await until(() =>
-    [readFileSync(join(folder, 'audit.log'), 'utf8')].find((log) => log.includes('heliotrope')),
+    [readFileSync(join(folder, 'audit.log'), 'utf8')].find((log) => log.includes('heliotrope') && log.endsWith('\n')),
   );
   for (const secret of [password, btoa(password), token, 'stolen-token']) expect(text).not.toContain(secret);
   const events = text

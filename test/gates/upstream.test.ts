@@ -84,6 +84,7 @@ test('whatever its path, a request is authorized on what it acts on, as by upstr
   await createOn(servers, `${rbac}/clusterrolebindings`, binding('watcher', 'watch'));
   await createOn(servers, `${rbac}/namespaces/mine/rolebindings`, binding('owner', 'cluster-admin'));
   await until(async () => (await servers[1]('GET', '/api/v1/namespaces/mine', { as: 'owner' })).code === 200);
+  await until(async () => (await servers[1]('GET', '/api/v1/nodes?watch=1', { as: 'watcher' })).code === 200);
 
   /** The objects that the request reached, or the question that the authorizer denied. */
   async function outcome(server: Server, method: string, url: string, as: string | undefined) {

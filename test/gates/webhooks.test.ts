@@ -158,12 +158,13 @@ test.for<[string, Handler, string]>([
 ])(
   'a webhook that %s fails the request, unless it may be ignored',
   async ([, handler, message], { cluster, namespace }) => {
-    await register(cluster, namespace, 'mutating', { handler, timeoutSeconds: 1 });
+    const timeoutSeconds = message.includes('deadline') ? 1 : 30;
+    await register(cluster, namespace, 'mutating', { handler, timeoutSeconds });
     expect(await refusal(write(cluster, namespace))).toMatchObject({
       code: 500,
       message: expect.stringContaining(message),
     });
-    await register(cluster, namespace, 'mutating', { handler, timeoutSeconds: 1, failurePolicy: 'Ignore' });
+    await register(cluster, namespace, 'mutating', { handler, timeoutSeconds, failurePolicy: 'Ignore' });
     await write(cluster, namespace);
   },
 );

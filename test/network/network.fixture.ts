@@ -5,7 +5,7 @@ const limits = { resources: { limits: { memory: '64Mi' } } };
 export const nginx = {
   name: 'main',
   image: 'nginx:1.27',
-  readinessProbe: { httpGet: { port: 80 }, periodSeconds: 1 },
+  readinessProbe: { httpGet: { port: 80 }, periodSeconds: 1, timeoutSeconds: 20 },
   ...limits,
 };
 

@@ -54,7 +54,7 @@ describe.concurrent('limits', () => {
   });
 
   test('a pod cannot have more processes than its limit', async ({ pods, expect }) => {
-    const script = '(for i in $(seq 60); do sleep 2 & done) 2>&1; true';
+    const script = '(for i in $(seq 60); do sleep 600 & done) 2>&1; true';
     expect((await pods.output('a', { containers: [shell('main', script)] })).join()).toContain("can't fork");
   });
 

@@ -16,7 +16,10 @@ const test = base.extend({
     starting ??= startOnSmallDisk(500, ['--nodes=2', '--flag=nodeagent:eviction-pressure-transition-period=2s']);
     const cluster = await starting;
     await until(() => cluster.client.find(ServiceAccounts, { namespace, name: 'default' }));
-    await until(async () => (await cluster.client.list(Nodes)).items.every(({ spec }) => !spec.taints?.length));
+    // The taint follows the condition in both directions, and either one keeps a pod out.
+    const takesPods = ({ spec, status }) =>
+      !spec.taints?.length && findCondition(status.conditions, 'DiskPressure')?.status === 'False';
+    await until(async () => (await cluster.client.list(Nodes)).items.every(takesPods));
     await use(cluster);
   },
   pods: ({ cluster }, use) => use(podsOf(cluster, namespace)),
@@ -77,7 +80,8 @@ test('a log flood is kept near its limit, also during a postStart hook', async (
   const lifecycle = { postStart: { exec: { command: ['sh', '-c', 'until [ -e /tmp/done ]; do sleep 0.2; done'] } } };
   const { metadata } = await pods.create('chatty', { ...on1, containers: [writer(script, { lifecycle })] });
   await pods.ready('chatty');
-  const all = readdirSync(cluster.root, { recursive: true, encoding: 'utf8' });
+  // The walk fails if containerd removes a folder under it.
+  const all = await eventually(() => readdirSync(cluster.root, { recursive: true, encoding: 'utf8' }));
   const logs = all.filter((path) => path.includes(`_chatty_${metadata.uid}/main/`));
   expect(logs.length).toBeGreaterThan(1);
   await eventually(() => {

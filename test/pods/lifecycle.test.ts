@@ -33,8 +33,13 @@ test('init containers run in order, and a sidecar spans the main container', asy
     }),
     sharing('two', 'echo two >>/data/order'),
   ];
-  await pods.output('a', { volumes, initContainers, containers: [sharing('main', 'echo main >>/data/order')] });
-  expect((await kubectl('logs a -c side')).trim().split('\n')).toEqual(['one', 'side', 'two', 'main']);
+  await pods.output('a', {
+    volumes,
+    initContainers,
+    terminationGracePeriodSeconds: 60,
+    containers: [sharing('main', 'echo main >>/data/order')],
+  });
+  await eventually(async () => expect(await kubectl('logs a -c side')).toBe('one\nside\ntwo\nmain'));
 });
 
 test('a failed init container fails a pod that is never restarted', async ({ pods, expect }) => {

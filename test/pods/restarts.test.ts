@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isPodReady, type Pod, Pods } from '@coracle/api';
-import { eventually, type TestCluster, until } from '../support/index.ts';
+import { eventually, suspend, type TestCluster, until } from '../support/index.ts';
 import { execProbe, idle, mainStatus, mount, podTest, shell } from './pods.fixture.ts';
 
 const test = podTest();
@@ -14,7 +14,7 @@ const idOf = (pod: Pod) => mainStatus(pod)?.containerID?.replace('containerd://'
 
 async function whilePaused(cluster: TestCluster, component: string, work: () => Promise<unknown>) {
   const pid = cluster.pid(component);
-  process.kill(pid, 'SIGSTOP');
+  await suspend(pid);
   try {
     await work();
   } finally {
@@ -72,7 +72,7 @@ test(
 
 test.for(['nodeagent/node-1', 'containerd/node-1'])(
   'after %s is killed, containers are adopted with their counts',
-  async (component, { pods, cluster, expect }) => {
+  async (component, { pods, cluster, kubectl, expect }) => {
     const crashOnce = shell(
       'main',
       `test -e /d/ran || { touch /d/ran; exit 1; }; until rm /d/quit; do sleep 0.2; done 2>/dev/null`,
@@ -88,7 +88,8 @@ test.for(['nodeagent/node-1', 'containerd/node-1'])(
     await pods.create('later', {});
     await pods.ready('later');
     expect((await pods.get('a')).metadata.resourceVersion).toBe(before.metadata.resourceVersion);
-    await pods.exec('a', 'touch /d/quit');
+    // The container may end before the command has, and take it along.
+    await kubectl.attempt('exec a -- touch /d/quit');
     await pods.main('a', { lastState: { terminated: { containerID: mainStatus(before)?.containerID, exitCode: 0 } } });
   },
 );
@@ -156,7 +157,7 @@ test('a pod that was deleted while the agent was away is removed, not revived', 
 }) => {
   await pods.create('a', {});
   const pod = await pods.ready('a');
-  process.kill(cluster.pid('nodeagent/node-1'), 'SIGSTOP');
+  await suspend(cluster.pid('nodeagent/node-1'));
   await client.delete(Pods, pod.metadata, { gracePeriodSeconds: 0 }).finally(() => cluster.kill('nodeagent/node-1'));
   await eventually(async () =>
     expect(JSON.stringify(await traces(cluster))).not.toMatch(new RegExp(`${idOf(pod)}|${pod.metadata.uid}`)),

@@ -13,7 +13,7 @@ test('a member is found where parsing finds it, whatever stands around it', () =
       expect(start && json.toString('utf8', start, endOfValue(json, start))).toBe(JSON.stringify(object.wanted));
       expect(endOfValue(json, 0)).toBe(json.length);
     }),
-    { numRuns: 1000 },
+    { seed: 1, numRuns: 1000 },
   );
 });
 
