@@ -1,6 +1,9 @@
+import { on, once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { ConfigMaps, type KubeObject, Pods } from '@coracle/api';
 import type { Client, WatchEvent } from '@coracle/client';
+import { WebSocket } from 'ws';
+import { grant, requestToken } from '../gates/gates.fixture.ts';
 import { clusterTest, eventually } from '../support/index.ts';
 
 // A watch from a version in the future is refused only after this long.
@@ -120,4 +123,48 @@ test('a watcher that does not read is dropped', async ({ client, namespace, expe
     await client.patch(ConfigMaps, metadata, { data: { count: String(count) } });
   }
   expect(await openWatches()).toBe('0');
+});
+
+test.concurrent('over WebSocket each event is a text message, and the end is a close', async ({
+  client,
+  namespace,
+  expect,
+}) => {
+  const { ca, cert, key, servers } = client.connection;
+  const open = (query: string) =>
+    new WebSocket(`${servers[0]}/api/v1/namespaces/${namespace}/configmaps?watch=1&${query}`, { ca, cert, key });
+  const create = (name: string) =>
+    client.create(ConfigMaps, { metadata: { namespace, name }, data: { a: 'é\n'.repeat(50_000) } });
+  await Promise.all(['a', 'b', 'c'].map(create));
+
+  const socket = open('');
+  const messages = take(4, on(socket, 'message'));
+  await once(socket, 'open');
+  await client.delete(ConfigMaps, { namespace, name: 'a' });
+  const events = (await messages).map(([message, isBinary]) => !isBinary && JSON.parse(message));
+  expect(summarize(events)).toEqual(['ADDED a', 'ADDED b', 'ADDED c', 'DELETED a']);
+  socket.close();
+
+  const expired = open('resourceVersion=1');
+  const [[message], [code]] = await Promise.all([once(expired, 'message'), once(expired, 'close')]);
+  expect([JSON.parse(message), code]).toMatchObject([{ type: 'ERROR', object: { code: 410 } }, 1000]);
+  await expect(once(open('labelSelector=%21'), 'open')).rejects.toThrow('400');
+});
+
+test.concurrent("a browser's WebSocket carries its token as a protocol", async ({ client, namespace, expect }) => {
+  const { ca, servers } = client.connection;
+  const token = await requestToken(client, namespace);
+  async function open(secret: string) {
+    const protocols = [`base64url.bearer.authorization.k8s.io.${Buffer.from(secret).toString('base64url')}`, 'own'];
+    const socket = new WebSocket(`${servers[0]}/api/v1/namespaces/${namespace}/pods?watch=1`, protocols, { ca });
+    await once(socket, 'open');
+    socket.close();
+    return socket.protocol;
+  }
+  await expect(open('wrong')).rejects.toThrow('401');
+  await expect(open(token)).rejects.toThrow('403');
+  await grant(client, namespace, `system:serviceaccount:${namespace}:default`, [
+    { apiGroups: [''], resources: ['pods'], verbs: ['watch'] },
+  ]);
+  expect(await open(token)).toBe('own');
 });

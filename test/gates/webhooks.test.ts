@@ -265,3 +265,25 @@ describe('the example', () => {
     );
   });
 });
+
+test("a caBundle may be the webhook's own certificate, but not another of the same authority", async ({
+  cluster,
+  namespace,
+}) => {
+  const [own, other] = await Promise.all([1, 2].map(() => cluster.local.pki.issue(servingFor('127.0.0.1'))));
+  const server = createServer(own, async (incoming, outgoing) => {
+    const { request, ...envelope } = (await json(incoming)) as { request: Review };
+    outgoing.end(JSON.stringify({ ...envelope, response: { uid: request.uid, allowed: true } }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+
+  await register(cluster, namespace, 'validating', { clientConfig: { url, caBundle: btoa(own.cert) } });
+  expect(await write(cluster, namespace)).toHaveProperty('metadata.uid');
+  await register(cluster, namespace, 'validating', { clientConfig: { url, caBundle: btoa(other.cert) } });
+  expect(await refusal(write(cluster, namespace))).toMatchObject({
+    code: 500,
+    message: expect.stringContaining('certificate'),
+  });
+});

@@ -53,7 +53,8 @@ test('the example server sees who asks, and its death harms nothing else', async
 
   await client.patch(APIServices, { name }, { spec: { caBundle: btoa((await pki.authority('etcd-ca')).cert) } });
   await eventually(async () => expect(await reason()).toBe('FailedDiscoveryCheck'));
-  await cluster.kubectl()('apply -f -', { input });
+  // The server's own certificate will do as well as its authority's.
+  await client.patch(APIServices, { name }, { spec: { caBundle: btoa(pair.cert) } });
   await eventually(async () => expect(await reason()).toBe('Passed'));
 
   server.kill();

@@ -9,7 +9,7 @@ import { Nodes } from '@coracle/api';
 import { Exec, KubeConfig, PortForward } from '@kubernetes/client-node';
 import { WebSocket } from 'ws';
 import { execProbe, idle, podTest, shell } from '../pods/pods.fixture.ts';
-import { eventually, fetchPage, start, until } from '../support/index.ts';
+import { eventually, fetchPage, start, tool, until } from '../support/index.ts';
 import { upstreamProgram } from '../support/upstream.ts';
 
 const test = podTest();
@@ -137,6 +137,47 @@ test.concurrent('exec and cp carry input, both outputs and the exit code', async
   expect(bytes.equals(await readFile(join(scratch, 'back')))).toBe(true);
 });
 
+test.concurrent('over WebSocket v5 a client ends its input and sizes its terminal, and SPDY works too', async ({
+  cluster,
+  client,
+  pods,
+  namespace,
+  expect,
+}) => {
+  await pods.create('box', {});
+  await pods.ready('box');
+  const { ca, cert, key, servers } = client.connection;
+  async function exec(options: string, script: string, ...messages: Buffer[]) {
+    const command = `command=sh&command=-c&command=${encodeURIComponent(script)}`;
+    const url = `${servers[0]}/api/v1/namespaces/${namespace}/pods/box/exec?stdin=1&stdout=1&stderr=1&${options}&${command}`;
+    const socket = new WebSocket(url, ['v4.channel.k8s.io', 'v5.channel.k8s.io'], { ca, cert, key });
+    const channels = ['', '', '', ''];
+    socket.on('message', (message: Buffer) => (channels[message[0]] += message.subarray(1)));
+    await once(socket, 'open');
+    for (const message of messages) socket.send(message);
+    const [code] = await once(socket, 'close');
+    expect([socket.protocol, code]).toEqual(['v5.channel.k8s.io', 1000]);
+    return { stdout: channels[1], stderr: channels[2], status: JSON.parse(channels[3]) };
+  }
+  const meaningless = [Buffer.of(), Buffer.of(255), Buffer.of(9, 1), Buffer.of(1, 1), Buffer.of(255, 1)];
+  const input = [Buffer.alloc(3_000_001), Buffer.of(255, 0), Buffer.from('\0late')];
+  expect(await exec('', 'wc -c; echo no >&2; exit 3', ...meaningless, ...input)).toMatchObject({
+    stdout: '3000000\n',
+    stderr: 'no\n',
+    status: { reason: 'NonZeroExitCode', details: { causes: [{ message: '3' }] } },
+  });
+  const size = Buffer.from('\x04{"Width":91,"Height":17}');
+  expect(
+    await exec('tty=1', 'until [ "$(stty size 2>&1)" = "17 91" ]; do sleep 0.1; done; echo sized', size),
+  ).toMatchObject({
+    stdout: 'sized\r\n',
+    status: { status: 'Success' },
+  });
+
+  const env = { KUBECONFIG: cluster.kubeconfig, KUBECTL_REMOTE_COMMAND_WEBSOCKETS: 'false' };
+  expect(await tool('kubectl', [`-n=${namespace}`], env)('exec -i box -- cat', { input: 'typed' })).toBe('typed');
+});
+
 test.concurrent('run -it attaches a terminal', async ({ cluster, namespace, expect }) => {
   const container = shell('main', 'read line; tty; echo "got $line"', { stdin: true, stdinOnce: true, tty: true });
   const overrides = JSON.stringify({ spec: { containers: [container] } });
@@ -176,10 +217,13 @@ test.concurrent('port-forward and the proxies reach a pod', async ({ client, pod
   await kubectl('create service clusterip web --tcp 80:8080');
   await pods.ready('web');
 
-  const forwarder = kubectl.start('port-forward --address 127.0.0.1 web :8080');
+  const forwarder = kubectl.start('port-forward -v=6 --address 127.0.0.1 web :8080');
   const said = outputOf(forwarder);
-  const address = await until(() => /127\.0\.0\.1:\d+/.exec(said())?.[0]);
+  const address = await until(() => /Forwarding from (\S+)/.exec(said())?.[1]);
   expect(await Promise.all([1, 2].map(() => fetchPage(`http://${address}/`)))).toEqual(['hello\n', 'hello\n']);
+  // After a refusal of the WebSocket, kubectl would have tried SPDY with a POST.
+  expect(said()).toContain('negotiated protocol: portforward.k8s.io');
+  expect(said()).not.toMatch(/fallback|POST/);
   forwarder.kill();
 
   const root = `/api/v1/namespaces/${namespace}`;

@@ -1,10 +1,11 @@
-// What the decoding thread runs: see thread.ts.
+// What the decoding thread runs: see core/jobs/decoding.ts.
 import { parentPort } from 'node:worker_threads';
-import { ApiError, stringifyJson } from '@coracle/api';
+import { ApiError, parseJson, stringifyJson } from '@coracle/api';
+import { writeYaml } from '@coracle/api/yaml';
 import type { DecodingJob, Parsed } from '@coracle/schema';
 import { decodeProtobuf, shapeNamed } from '@coracle/schema';
 import { parseYamlText } from '@coracle/schema/yaml';
-import type { Outcome } from './core/jobs/decoding.ts';
+import type { Outcome, ThreadJob } from './core/jobs/decoding.ts';
 
 function parse(job: DecodingJob): Parsed {
   const body = Buffer.from(job.body);
@@ -14,14 +15,15 @@ function parse(job: DecodingJob): Parsed {
   return { value: decodeProtobuf(body, shape), duplicates: [] };
 }
 
-function outcomeOf(job: DecodingJob): Outcome {
+function outcomeOf(job: ThreadJob): Outcome {
+  if (job.format === 'answer') return { text: writeYaml(parseJson(Buffer.from(job.body).toString())), duplicates: [] };
   try {
     const { value, duplicates } = parse(job);
-    return { json: stringifyJson(value), duplicates };
+    return { text: stringifyJson(value), duplicates };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     return { refusal: { code: error.code, reason: error.reason, message: error.message } };
   }
 }
 
-parentPort?.on('message', (job: DecodingJob) => parentPort?.postMessage(outcomeOf(job)));
+parentPort?.on('message', (job: ThreadJob) => parentPort?.postMessage(outcomeOf(job)));

@@ -18,6 +18,7 @@ export function responseForUpgrade(request: IncomingMessage, head: Buffer): Serv
   upgrades.add(response);
   response.shouldKeepAlive = false;
   response.assignSocket(socket);
+  socket.on('drain', () => response.emit('drain'));
   response.once('finish', () => socket.destroySoon());
   return response;
 }

@@ -8,6 +8,7 @@ import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/com
 import type { ServerContext } from '../request/context.ts';
 import type { Authenticator, Authorizer, Extension } from '../request/interfaces.ts';
 import type { ApiRequest } from '../request/request.ts';
+import { webSocketOffer } from '../request/websocket-offer.ts';
 import { parsedFile } from '../settings/parsed-file.ts';
 import { createTokenVerifier } from './bearer-tokens.ts';
 import { verifyClientCertificate } from './client-certificate.ts';
@@ -53,15 +54,11 @@ export function createAuthentication(
   const documents = signer && issuerDocuments(signer);
 
   /** A bad credential is refused even where none is needed, so that its holder finds out. */
-  function identify({
-    incoming,
-    socket,
-    attributes,
-    receivedAt,
-  }: ApiRequest): Authentication | Promise<Authentication> {
+  function identify(request: ApiRequest): Authentication | Promise<Authentication> {
+    const { incoming, socket, attributes, receivedAt } = request;
     const byCertificate = verifyClientCertificate(socket, receivedAt);
     if (byCertificate?.user) return byCertificate;
-    const token = /^bearer +(\S+)$/i.exec(incoming.headers.authorization ?? '')?.[1];
+    const token = /^bearer +(\S+)$/i.exec(incoming.headers.authorization ?? '')?.[1] ?? webSocketOffer(request).token;
     if (token) return verifyToken(token);
     return (
       byCertificate ??

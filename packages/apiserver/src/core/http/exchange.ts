@@ -5,6 +5,8 @@ import { type ApiError, stringifyJson } from '@coracle/api';
 import type { Attributes, User } from '@coracle/api/access';
 import { ANONYMOUS } from '@coracle/api/access';
 import { boundHeapGrowth } from '@coracle/component';
+import { beginAnswer } from '../read/encoding.ts';
+import { preferredFormat } from '../request/accept.ts';
 import type { ApiRequest, Reply, Stage, Target } from '../request/request.ts';
 import { Pacer } from './pacer.ts';
 import { isLongRunning, parseTarget } from './target.ts';
@@ -39,6 +41,7 @@ export class Exchange implements ApiRequest {
   readonly timings: ApiRequest['timings'] = {};
   readonly annotations: ApiRequest['annotations'] = {};
   readonly mutations: ApiRequest['mutations'] = [];
+  answersInYaml: boolean;
   user: User = ANONYMOUS;
   stage: Stage = 'authentication';
   reply: Reply | undefined;
@@ -58,6 +61,7 @@ export class Exchange implements ApiRequest {
     this.response = response;
     this.socket = socket;
     this.isUpgrade = isUpgrade;
+    this.answersInYaml = headers.accept?.includes('yaml') === true && preferredFormat(headers.accept) === 'yaml';
     this.target = parseTarget(method, url);
     this.query = this.target.query;
     this.attributes = this.target.attributes;
@@ -68,6 +72,10 @@ export class Exchange implements ApiRequest {
     this.cause = typeof cause === 'string' && CAUSE.test(cause) ? cause : undefined;
     response.setHeader('Audit-Id', this.id);
     response.setHeader('Cache-Control', 'no-cache, private');
+  }
+
+  get isWebSocket(): boolean {
+    return this.isUpgrade && this.incoming.headers.upgrade?.toLowerCase() === 'websocket';
   }
 
   get signal(): AbortSignal {
@@ -149,8 +157,7 @@ export class Exchange implements ApiRequest {
     this.reply = reply;
     // Over HTTP/2, `writeHead` does nothing once the client has gone, and the metrics read this.
     this.response.statusCode = status;
-    this.response.writeHead(status, { 'Content-Type': contentType, 'Content-Length': bytes.length, ...headers });
-    this.response.end(bytes);
+    beginAnswer(this, { status, contentType, headers, length: bytes.length }).end(bytes);
   }
 
   refuse(error: ApiError): void {

@@ -1,11 +1,15 @@
 // The main thread's side of the decoding thread, which reads the bodies that take too long to read between requests.
+// It also writes long answers as YAML.
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { ApiError, badRequest } from '@coracle/api';
 import type { Decoded, DecodingJob } from '@coracle/schema';
 import { KeyedMutex } from '../request/keyed-mutex.ts';
 
-export type Outcome = Decoded | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
+export type ThreadJob = DecodingJob | { format: 'answer'; body: Uint8Array };
+/** `text` is JSON for a body, and YAML for an answer. */
+type Result = { text: string; duplicates: string[] };
+export type Outcome = Result | { refusal: Pick<ApiError, 'code' | 'reason' | 'message'> };
 
 const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 230, maxYoungGenerationSizeMb: 16 };
 const DEADLINE_SECONDS = 60;
@@ -16,12 +20,21 @@ const locks = new KeyedMutex();
 let thread: Worker | undefined;
 let retirement: NodeJS.Timeout | undefined;
 
+export async function decodeOnThread(job: DecodingJob, user: string): Promise<Decoded> {
+  const { text, duplicates } = await inTurn(job, user);
+  return { json: text, duplicates };
+}
+
+export async function yamlOnThread(json: Buffer, user: string): Promise<string> {
+  return (await inTurn({ format: 'answer', body: json }, user)).text;
+}
+
 /** Only one job of each user waits for the thread, so users take turns. */
-export function decodeOnThread(job: DecodingJob, user: string): Promise<Decoded> {
+function inTurn(job: ThreadJob, user: string): Promise<Result> {
   return locks.withLock(`user/${user}`, () => locks.withLock('thread', () => run(job)));
 }
 
-async function run(job: DecodingJob): Promise<Decoded> {
+async function run(job: ThreadJob): Promise<Result> {
   clearTimeout(retirement);
   // The build puts this file beside the server's own.
   thread ??= new Worker(new URL('decoding-thread.cjs', import.meta.url), { resourceLimits: RESOURCE_LIMITS }).on(
@@ -38,7 +51,7 @@ async function run(job: DecodingJob): Promise<Decoded> {
     },
   );
   retirement = setTimeout(retire, IDLE_MS);
-  if ('json' in outcome) return outcome;
+  if ('text' in outcome) return outcome;
   throw new ApiError(outcome.refusal.code, outcome.refusal.reason, outcome.refusal.message);
 }
 

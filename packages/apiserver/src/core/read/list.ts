@@ -4,6 +4,7 @@ import type { ClientCall } from '../request/call.ts';
 import { integerIn, refuseOptions, resourceVersionIn } from '../request/options.ts';
 import type { ApiRequest, Reply } from '../request/request.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
+import { beginAnswer } from './encoding.ts';
 import { awaitFreshness } from './get.ts';
 import { LIST_END, negotiate, type Presentation } from './presentation.ts';
 import { type Cursor, candidatesFor, select } from './select.ts';
@@ -40,7 +41,9 @@ export async function sendList(
   metadata: object,
 ): Promise<Reply | undefined> {
   request.enter('response');
-  const stream = new BodyStream(request.response);
+  const stream = new BodyStream(request.response, () =>
+    beginAnswer(request, { status: 200, contentType: 'application/json' }),
+  );
   stream.add(presentation.listHead(metadata));
   const seatedUntil = Date.now() + SEATED_MS;
   let sliceEnd = performance.now() + SLICE_MS;
@@ -55,10 +58,9 @@ export async function sendList(
     sliceEnd = performance.now() + SLICE_MS;
     if (stream.isClosed) return undefined;
   }
+  if (stream.hasBegun) return void stream.end(LIST_END);
   stream.add(LIST_END);
-  if (!request.response.headersSent) return { body: stream.take() };
-  request.response.end(stream.take());
-  return undefined;
+  return { body: stream.take() };
 }
 
 function listOptionsOf(query: URLSearchParams): { cursor?: Cursor; notOlderThan?: number; limit?: number } {

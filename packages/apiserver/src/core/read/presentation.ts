@@ -1,7 +1,7 @@
 // The three forms in which a client can ask for objects: whole, metadata only, or as a table.
-import { badRequest, notAcceptable } from '@coracle/api';
+import { badRequest } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
-import { parseAccept } from '../request/accept.ts';
+import { FORMATS, type Format, formatOf, noSuchFormat, parseAccept } from '../request/accept.ts';
 import type { ApiRequest } from '../request/request.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
 import { cells, columnDefinitions } from './table.ts';
@@ -18,15 +18,17 @@ export interface Presentation {
 const CLOSE = Buffer.from('}');
 export const LIST_END = Buffer.from(']}');
 
-/** Answers are always JSON. Every client that prefers protobuf or YAML reads that too. */
-const SERVED_AS_JSON = /^(\*\/\*|application\/(\*|json|yaml|vnd\.kubernetes\.protobuf))$/;
-
-/** The answer to a review has only the one form. */
-export function negotiate(kind: Kind, { incoming, query }: ApiRequest, { wholeOnly = false } = {}): Presentation {
+/** The answer to a review has only the one form, and a watch only the one format. */
+export function negotiate(kind: Kind, request: ApiRequest, { wholeOnly = false } = {}): Presentation {
+  const { incoming, query, attributes } = request;
   const { accept } = incoming.headers;
   if (!accept || accept === 'application/json') return whole(kind);
-  for (const { type, parameters } of parseAccept(accept)) {
-    if (!SERVED_AS_JSON.test(type)) continue;
+  const offered: readonly Format[] = attributes.verb === 'watch' ? ['json'] : FORMATS;
+  for (const range of parseAccept(accept)) {
+    const { parameters } = range;
+    const format = formatOf(range);
+    if (!format || !offered.includes(format)) continue;
+    request.answersInYaml = format === 'yaml';
     const form = parameters.get('as');
     const show = parameters.get('drop') === 'metadata.managedFields' ? withoutManagedFields : asItIs;
     if (!form) return whole(kind, show);
@@ -36,7 +38,7 @@ export function negotiate(kind: Kind, { incoming, query }: ApiRequest, { wholeOn
     if (form === 'Table') return table(kind, apiVersion, query.get('includeObject') || 'Metadata');
     if (form === 'PartialObjectMetadata' || form === 'PartialObjectMetadataList') return metadataOnly(apiVersion, show);
   }
-  throw notAcceptable('only the following media types are accepted: application/json');
+  throw noSuchFormat(offered);
 }
 
 function opening(apiVersion: string, kind: string): string {

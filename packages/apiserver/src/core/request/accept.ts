@@ -1,4 +1,5 @@
-import { memoize } from '@coracle/api';
+import { type ApiError, memoize, notAcceptable } from '@coracle/api';
+import type { ApiRequest } from './request.ts';
 
 export interface MediaRange {
   readonly type: string;
@@ -20,10 +21,40 @@ function parse(header: string): readonly MediaRange[] {
       return { type: type.toLowerCase(), parameters: new Map(parameters.map(splitParameter)) };
     })
     .filter((range) => quality(range) > 0)
-    .sort((a, b) => quality(b) - quality(a));
+    .sort((a, b) => quality(b) - quality(a) || Number(a.type.includes('*')) - Number(b.type.includes('*')));
 }
 
 function splitParameter(text: string): [string, string] {
   const [name = '', value = ''] = text.split('=');
   return [name, value];
+}
+
+export type Format = 'json' | 'yaml';
+
+/** What is served. A client that prefers protobuf also names JSON, or any type. */
+export const FORMATS: readonly Format[] = ['json', 'yaml'];
+
+export function formatOf({ type }: MediaRange): Format | undefined {
+  if (type === 'application/yaml') return 'yaml';
+  return /^(\*(\/\*)?|application\/(\*|json))$/.test(type) ? 'json' : undefined;
+}
+
+export function preferredFormat(accept: string | undefined, offered = FORMATS): Format | undefined {
+  if (!accept) return 'json';
+  return parseAccept(accept)
+    .map(formatOf)
+    .find((format) => format && offered.includes(format));
+}
+
+export function noSuchFormat(offered: readonly Format[]): ApiError {
+  return notAcceptable(
+    `only the following media types are accepted: ${offered.map((name) => `application/${name}`).join(', ')}`,
+  );
+}
+
+/** For an answer that has only one form. Throws a 406 unless the client takes one of the formats. */
+export function chooseFormat(request: ApiRequest, offered = FORMATS): void {
+  const format = preferredFormat(request.incoming.headers.accept, offered);
+  if (!format) throw noSuchFormat(offered);
+  request.answersInYaml = format === 'yaml';
 }

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import type { Writable } from 'node:stream';
 
 const CHUNK_BYTES = 256 * 1024;
 /** A client that takes no bytes for this long is dropped. */
@@ -7,11 +8,19 @@ const STALL_MS = 30_000;
 /** Writes a long JSON answer in chunks, at the pace at which the client reads. */
 export class BodyStream {
   readonly #response: ServerResponse;
+  readonly #begin: () => Writable;
+  #outlet: Writable | undefined;
   #pieces: Buffer[] = [];
   #bytes = 0;
 
-  constructor(response: ServerResponse) {
+  /** `begin` is called before the first chunk. It sends the headers, and gives the stream that takes the body. */
+  constructor(response: ServerResponse, begin = () => beginJson(response)) {
     this.#response = response;
+    this.#begin = begin;
+  }
+
+  get hasBegun(): boolean {
+    return this.#outlet !== undefined;
   }
 
   /** Time to flush. */
@@ -40,18 +49,30 @@ export class BodyStream {
 
   /** Resolves when the client can take more, or has gone. */
   async flush(): Promise<void> {
-    const response = this.#response;
     const wasFull = this.isFull;
     const chunk = this.take();
     if (this.isClosed) return;
-    if (!response.headersSent) response.writeHead(200, { 'Content-Type': 'application/json' }).flushHeaders();
-    if (chunk.length > 0 && !response.write(chunk)) await drained(response);
+    this.#outlet ??= this.#begin();
+    if (chunk.length > 0 && !this.#outlet.write(chunk)) await drained(this.#outlet, this.#response);
     // A fast reader must not keep other requests from the event loop.
     if (wasFull) await new Promise(setImmediate);
   }
+
+  /** Sends what was added, and then `last` as a chunk of its own. */
+  end(last?: Buffer): void {
+    if (this.isClosed) return;
+    this.#outlet ??= this.#begin();
+    if (this.#bytes > 0) this.#outlet.write(this.take());
+    this.#outlet.end(last);
+  }
 }
 
-function drained(response: ServerResponse): Promise<void> {
+function beginJson(response: ServerResponse): Writable {
+  response.writeHead(200, { 'Content-Type': 'application/json' }).flushHeaders();
+  return response;
+}
+
+function drained(outlet: Writable, response: ServerResponse): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(() => {
       response.destroy();
@@ -59,9 +80,11 @@ function drained(response: ServerResponse): Promise<void> {
     }, STALL_MS);
     const done = () => {
       clearTimeout(timer);
-      response.off('drain', done).off('close', done);
+      outlet.off('drain', done);
+      response.off('close', done);
       resolve();
     };
-    response.on('drain', done).on('close', done);
+    outlet.on('drain', done);
+    response.on('close', done);
   });
 }

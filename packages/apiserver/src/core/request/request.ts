@@ -44,6 +44,8 @@ export interface ApiRequest extends Requester {
   readonly socket: Socket;
   /** The client asks to switch protocols. Until the socket is spliced, `response` can still refuse. */
   readonly isUpgrade: boolean;
+  /** The protocol that it asks for is WebSocket. */
+  readonly isWebSocket: boolean;
   readonly target: Target;
   /** These two are the target's. */
   readonly query: URLSearchParams;
@@ -54,6 +56,9 @@ export interface ApiRequest extends Requester {
   readonly isUploading: boolean;
   /** The client's `Coracle-Cause`, if well formed: `UID@RESOURCEVERSION`. */
   readonly cause: string | undefined;
+
+  /** The answer is made as JSON all the same, and converted as it is sent. */
+  answersInYaml: boolean;
 
   /** Who the request acts as. `system:anonymous` until it is authenticated. */
   user: User;

@@ -4,6 +4,7 @@
 import { ApiError, badRequest, methodNotAllowed } from '@coracle/api';
 import { get } from '../read/get.ts';
 import { list } from '../read/list.ts';
+import { chooseFormat } from '../request/accept.ts';
 import type { ClientCall } from '../request/call.ts';
 import type { ApiRequest, Reply, Target } from '../request/request.ts';
 import {
@@ -68,6 +69,7 @@ function serveSubresource(call: ClientCall, subresource: ServedSubresource | und
   const isProxied = call.subresource === 'proxy';
   if (!subresource || (subpath && !isProxied)) throw noSuchPath();
   if (!isProxied && !subresourceVerbs(subresource).includes(verb)) throw noSuchMethod();
+  if (subresource.type !== 'connect') chooseFormat(call.request);
   switch (subresource.type) {
     case 'part':
       return verb === 'get' ? get(call) : verb === 'update' ? update(call) : patch(call);

@@ -1,4 +1,3 @@
-import { badRequest } from '@coracle/api';
 import type { Extension } from '../request/interfaces.ts';
 import type { ApiRequest, Reply } from '../request/request.ts';
 import { noSuchPath, type Rest, serveResource } from './handler.ts';
@@ -6,10 +5,8 @@ import { noSuchPath, type Rest, serveResource } from './handler.ts';
 /** Gives an authorized request to its kind, or else to the first extension that wants it. */
 export function route(rest: Rest, extensions: readonly Extension[], request: ApiRequest): Promise<Reply | undefined> {
   if (request.target.fault) throw request.target.fault;
-  const { isResource, group, version, resource, verb } = request.attributes;
+  const { isResource, group, version, resource } = request.attributes;
   const kind = isResource ? rest.registry.find(group, version, resource) : undefined;
-  if (kind && request.isUpgrade && verb === 'watch')
-    throw badRequest('a watch is served as a plain response, not over WebSocket');
   if (kind) return serveResource(rest, kind, request);
   for (const extension of extensions) {
     const answer = extension.handle?.(request);

@@ -7,7 +7,7 @@ import type { Presentation } from '../read/presentation.ts';
 import type { Selection } from '../read/selection.ts';
 import { pauseAt, SLICE_MS, slicesOf } from '../read/slices.ts';
 import { servedAs } from '../read/versions.ts';
-import { BodyStream } from '../request/body-stream.ts';
+import type { BodyStream } from '../request/body-stream.ts';
 import type { ClientCall } from '../request/call.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
 import type { CachedChange } from '../storage/cache/history.ts';
@@ -38,11 +38,11 @@ export class Watcher {
   #ending: { error?: ApiError | undefined } | undefined;
   #wake: (() => void) | undefined;
 
-  constructor(call: ClientCall, selection: Selection, presentation: Presentation) {
+  constructor(call: ClientCall, selection: Selection, presentation: Presentation, stream: BodyStream) {
     this.call = call;
     this.#selection = selection;
     this.#presentation = presentation;
-    this.#stream = new BodyStream(call.request.response);
+    this.#stream = stream;
     if (this.#stream.isClosed) this.end();
     else call.request.response.once('close', () => this.end());
   }
@@ -110,10 +110,8 @@ export class Watcher {
   }
 
   finish(error: ApiError | undefined): void {
-    const { response } = this.call.request;
     if (error) this.#stream.add(OPENINGS.ERROR, Buffer.from(stringifyJson(error.status)), CLOSING);
-    if (!response.headersSent) response.setHeader('Content-Type', 'application/json');
-    response.end(this.#stream.take());
+    this.#stream.end();
   }
 
   async #sendQueued(): Promise<void> {

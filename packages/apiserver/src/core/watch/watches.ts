@@ -7,6 +7,7 @@ import { awaitFreshness } from '../read/get.ts';
 import { negotiate } from '../read/presentation.ts';
 import { candidatesFor, tooOld } from '../read/select.ts';
 import { Selection } from '../read/selection.ts';
+import { BodyStream } from '../request/body-stream.ts';
 import { type Call, type ClientCall, collectionFor } from '../request/call.ts';
 import { booleanIn, integerIn, refuseOptions, resourceVersionIn } from '../request/options.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
@@ -50,9 +51,13 @@ export class Watches {
     const { kind, request, storage } = call;
     const options = watchOptionsOf(request.query);
     const selection = selectionOf(call);
-    const watcher = new Watcher(call, selection, negotiate(kind, request));
+    const presentation = negotiate(kind, request);
+    const webSockets = request.isWebSocket ? await import('../request/websocket.ts') : undefined;
     await awaitFreshness(call, options.resourceVersion);
     const candidates = await candidatesFor(call, selection);
+    const messages = webSockets?.linesAsMessages(request);
+    const stream = new BodyStream(request.response, messages && (() => messages));
+    const watcher = new Watcher(call, selection, presentation, stream);
     request.enter('response');
 
     // From here to the subscription nothing is awaited, so no change is missed or sent twice.

@@ -4,7 +4,7 @@ import { type APIService, type APIServiceServiceReference, isPlainObject, messag
 import { MAX_TEXT, parseJsonText } from '@coracle/schema';
 import type { DiscoveredResource } from '../../core/request/interfaces.ts';
 import type { Store } from '../../core/storage/format/store.ts';
-import { resolveService } from '../admission/webhooks/endpoints.ts';
+import { resolveService, trusting } from '../admission/webhooks/endpoints.ts';
 import { type Destination, readText, send } from '../relay/exchange.ts';
 import { type Availability, apiVersionOf } from './api-service.ts';
 import { type AggregationFlags, identityHeaders } from './front-proxy.ts';
@@ -32,7 +32,7 @@ export class Backend {
       maxFreeSockets: 16,
       cert: flags.proxyClientCertFile,
       key: flags.proxyClientKeyFile,
-      ca: caBundle ? Buffer.from(caBundle, 'base64') : undefined,
+      ...trusting(caBundle),
       rejectUnauthorized: !insecureSkipTLSVerify,
     });
   }

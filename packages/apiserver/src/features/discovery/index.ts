@@ -1,5 +1,5 @@
 import { splitApiVersion } from '@coracle/api';
-import { parseAccept } from '../../core/request/accept.ts';
+import { chooseFormat, FORMATS, parseAccept } from '../../core/request/accept.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import type { Registry } from '../../core/request/registry.ts';
 import type { ApiRequest, Reply } from '../../core/request/request.ts';
@@ -51,6 +51,7 @@ export function createDiscovery(registry: Registry, extensions: readonly Extensi
     handle(request) {
       const { isResource, verb } = request.attributes;
       const reply = !isResource && verb === 'get' ? replyTo(request) : undefined;
+      if (reply && request.target.segments[0]) chooseFormat(request, reply.body === VERSION ? ['json'] : FORMATS);
       return reply && Promise.resolve(reply);
     },
   };

@@ -1,5 +1,6 @@
 import { ApiError } from '@coracle/api';
 import { paced, type Steps } from '@coracle/schema';
+import { chooseFormat } from '../../core/request/accept.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import type { Registry } from '../../core/request/registry.ts';
 import type { ApiRequest, Reply } from '../../core/request/request.ts';
@@ -29,10 +30,11 @@ export function createOpenApi(registry: Registry, aggregated: () => string[] = (
   async function answer(request: ApiRequest): Promise<Reply> {
     const { path } = request.attributes;
     if (path === ROOT) return index();
+    const wantsProtobuf = path === '/openapi/v2' && request.incoming.headers.accept?.includes('proto-openapi');
+    if (!wantsProtobuf) chooseFormat(request, ['json']);
     const { v2Json, v2Protobuf, v3Json } = await import('./document.ts');
     if (path === '/openapi/v2') {
-      const accept = request.incoming.headers.accept ?? '';
-      if (!accept.includes('proto-openapi')) return { body: await document(path, v2Json(registry.all()), request) };
+      if (!wantsProtobuf) return { body: await document(path, v2Json(registry.all()), request) };
       return { body: await document(V2_PROTOBUF, v2Protobuf(registry.all()), request), contentType: V2_PROTOBUF };
     }
     const kinds = registry.all().filter(({ resource }) => `${ROOT}/${pathOfVersion(resource.apiVersion)}` === path);

@@ -31,7 +31,11 @@ export class Agents {
       cert &&
       key &&
       ca &&
-      new Agent({ secureContext: createSecureContext({ cert, key, ca }), keepAlive: true, timeout: 4000 });
+      new Agent({
+        secureContext: createSecureContext({ cert, key, ca, allowPartialTrustChain: true }),
+        keepAlive: true,
+        timeout: 4000,
+      });
   }
 
   ofPod({ metadata, spec }: Pod): Destination {

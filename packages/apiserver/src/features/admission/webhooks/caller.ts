@@ -4,7 +4,7 @@ import { urlToHttpOptions } from 'node:url';
 import { messageOf, stringifyJson, type WebhookClientConfig } from '@coracle/api';
 import { parseJsonText } from '@coracle/schema';
 import type { Store } from '../../../core/storage/format/store.ts';
-import { resolveService } from './endpoints.ts';
+import { resolveService, trusting } from './endpoints.ts';
 
 const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
 
@@ -30,7 +30,7 @@ export class WebhookCaller {
         ...(endpoint && { hostname: endpoint.host, port: endpoint.port, servername: endpoint.servername }),
         method: 'POST',
         headers: { host: url.host, 'content-type': 'application/json', accept: 'application/json' },
-        ca: config.caBundle ? Buffer.from(config.caBundle, 'base64') : undefined,
+        ...trusting(config.caBundle),
         agent: this.#agent,
         signal,
       };

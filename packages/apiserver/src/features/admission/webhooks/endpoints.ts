@@ -1,3 +1,4 @@
+import type { SecureContextOptions } from 'node:tls';
 import { EndpointSlices, readyEndpoints, Services } from '@coracle/api';
 import type { Store } from '../../../core/storage/format/store.ts';
 
@@ -29,4 +30,9 @@ export function resolveService(store: Store, { namespace, name, port = 443 }: Se
   const chosen = ready[Math.floor(Math.random() * ready.length)];
   if (!chosen) throw new Error(`no endpoints available for service "${name}"`);
   return { host: chosen.address, port: chosen.port, servername };
+}
+
+/** TLS options for a `caBundle`. As in Go, any certificate of the server's chain will do, and not only the root. */
+export function trusting(caBundle: string | undefined): SecureContextOptions {
+  return caBundle ? { ca: Buffer.from(caBundle, 'base64'), allowPartialTrustChain: true } : {};
 }
