@@ -56,7 +56,12 @@ export function runClientComponent<F extends Flags>(
         ready = true;
       },
       async connect(kubeconfig = ownKubeconfig, requestsAtOnce = definition.requestsAtOnce) {
-        const connection = { requestsAtOnce, http2, ...(await loadKubeconfig({ kubeconfig })) };
+        // A machine's proxy is for what is outside the cluster, such as registries.
+        const connection = {
+          requestsAtOnce,
+          http2,
+          ...(await loadKubeconfig({ kubeconfig, ignoreProxyVariables: true })),
+        };
         const client = Client.fromConnection(connection, { name: `coracle-${definition.name}` });
         const environment = createEnvironment(client, { signal, log });
         await awaitApiServer(environment);

@@ -2,6 +2,7 @@
 export interface Connection {
   /** Replicas of one API server. Requests move to the next when one stops answering. */
   servers: string[];
+  /** Any certificate of the server's chain will do, also its own. */
   ca?: string | Buffer;
   cert?: string | Buffer;
   key?: string | Buffer;
@@ -10,7 +11,15 @@ export interface Connection {
   insecure?: boolean;
   /** Asked before each request, so that a token can be renewed. */
   token?: () => string | Promise<string>;
-  impersonate?: { user: string; groups?: string[] };
+  basicAuth?: { username: string; password: string };
+  /**
+   * Asked before each request, in place of `token`, `cert` and `key`. After a 401 it is given the credential that was
+   * refused, and the request is sent once more with its answer.
+   */
+  credential?: (refused?: Credential) => Promise<Credential>;
+  impersonate?: { user: string; uid?: string; groups?: string[]; extra?: Record<string, string[]> };
+  /** The `http://`, `https://` or `socks5://` proxy through which to reach one of the servers, if any. */
+  proxy?: (server: string) => string | undefined;
   /** How many requests may be in flight, besides watches and Leases. By default 32. */
   requestsAtOnce?: number;
   /** Lets a hundred requests share a connection if the server has HTTP/2. Otherwise each takes a connection. */
@@ -19,4 +28,10 @@ export interface Connection {
   origin?: { context: string; file: string };
   /** The namespace that the kubeconfig's context names. */
   namespace?: string;
+}
+
+export interface Credential {
+  token?: string;
+  cert?: string;
+  key?: string;
 }

@@ -1,51 +1,15 @@
 // Credentials that change while a process runs.
-import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
-import { promisify } from 'node:util';
 import { decodeText, messageOf } from '@coracle/api';
 
-export interface ExecPlugin {
-  apiVersion: string;
-  command: string;
-  args?: string[];
-  env?: { name: string; value: string }[];
-}
+const TOKEN_FILE_MS = 60_000;
 
-interface ExecCredential {
-  token?: string;
-  clientCertificateData?: string;
-  clientKeyData?: string;
-  expirationTimestamp?: string;
-}
-
-/** A token file is read again each minute, since the node agent renews the ones it mounts. */
-export function tokenFromFile(path: string): () => Promise<string> {
-  return renewing(async () => ({ value: decodeText(await readFile(path)).trim(), expires: Date.now() + 60_000 }));
-}
-
-/** Runs a kubeconfig's credential program, and again shortly before its answer expires. */
-export function credentialFromPlugin({ apiVersion, command, args, env }: ExecPlugin): () => Promise<ExecCredential> {
-  const variables = {
-    ...process.env,
-    ...Object.fromEntries(env?.map(({ name, value }) => [name, value]) ?? []),
-    KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: 'ExecCredential', spec: { interactive: false } }),
-  };
-  return renewing(async () => {
-    try {
-      const { stdout } = await promisify(execFile)(command, args ?? [], { env: variables, timeout: 60_000 });
-      const value: ExecCredential = JSON.parse(stdout).status;
-      const expires = value.expirationTimestamp ? Date.parse(value.expirationTimestamp) - 10_000 : Infinity;
-      return { value, expires };
-    } catch (cause) {
-      throw new Error(`the kubeconfig's credential program ${command} failed: ${messageOf(cause)}`, { cause });
-    }
-  });
-}
-
-function renewing<T>(fetch: () => Promise<{ value: T; expires: number }>): () => Promise<T> {
+/** Keeps a value until it expires, or is handed back as refused. Those who ask meanwhile share one renewal. */
+export function renewing<T>(fetch: () => Promise<{ value: T; expires: number }>): (refused?: T) => Promise<T> {
   let held: { value: T; expires: number } | undefined;
   let fetching: ReturnType<typeof fetch> | undefined;
-  return async () => {
+  return async (refused) => {
+    if (held?.value === refused) held = undefined;
     if (held && Date.now() < held.expires) return held.value;
     fetching ??= fetch().finally(() => {
       fetching = undefined;
@@ -53,4 +17,43 @@ function renewing<T>(fetch: () => Promise<{ value: T; expires: number }>): () =>
     held = await fetching;
     return held.value;
   };
+}
+
+/**
+ * A token file is read again each minute, since the node agent renews the ones it mounts. While it is missing or
+ * empty, the last token stands in, which at first is `fallback`.
+ */
+export function tokenFromFile(path: string, fallback?: string): () => Promise<string> {
+  let last = fallback;
+  return renewing(async () => {
+    try {
+      const token = decodeText(await readFile(path)).trim();
+      if (!token) throw new Error('it is empty');
+      last = token;
+      return { value: token, expires: Date.now() + TOKEN_FILE_MS };
+    } catch (cause) {
+      if (last) return { value: last, expires: 0 };
+      throw new Error(`cannot read the token file ${path}: ${messageOf(cause)}`, { cause });
+    }
+  });
+}
+
+/** The `oidc` provider's token, for as long as it lasts. Renewing it would spend the refresh token that kubectl keeps. */
+export function tokenFromOidc(idToken = ''): () => string {
+  const expires = expiryOf(idToken);
+  return () => {
+    if (Date.now() < expires) return idToken;
+    const advice = 'run any kubectl command to renew it, or use an exec plugin such as kubelogin';
+    throw new Error(
+      `the auth-provider "oidc" has no id-token that is still valid, and this client cannot get one; ${advice}`,
+    );
+  };
+}
+
+function expiryOf(jwt: string): number {
+  try {
+    return JSON.parse(Buffer.from(jwt.split('.')[1] ?? '', 'base64url').toString()).exp * 1000;
+  } catch {
+    return 0;
+  }
 }

@@ -1,53 +1,27 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import { decodeText, isPlainObject, messageOf } from '@coracle/api';
+import { delimiter, dirname, join } from 'node:path';
+import { decodeText, messageOf } from '@coracle/api';
 import type { Connection } from './connection.ts';
-import { credentialFromPlugin, type ExecPlugin, tokenFromFile } from './credentials.ts';
-
-/** A cluster's extension of this name lists the URLs of all its API servers, as `{ servers: [...] }`. */
-const REPLICAS_EXTENSION = 'coracle.dev/replicas';
+import { tokenFromFile } from './credentials.ts';
+import { CLUSTER, clusterInfo, readCluster, readUser, USER } from './entries.ts';
+import { parseMapping, readAs } from './parse.ts';
+import { proxyFromEnvironment } from './proxy.ts';
 
 export interface KubeconfigOptions {
   /** By default `$KUBECONFIG`, then `~/.kube/config`, then the service account of the pod that this runs in. */
   kubeconfig?: string;
   context?: string;
+  /** Heeds only the kubeconfig's `proxy-url`, and not `HTTPS_PROXY` or `HTTP_PROXY`. */
+  ignoreProxyVariables?: boolean;
 }
 
-interface Sections {
-  context: { cluster?: string; user?: string; namespace?: string };
-  cluster: {
-    server?: string;
-    'certificate-authority'?: string;
-    'certificate-authority-data'?: string;
-    'insecure-skip-tls-verify'?: boolean;
-    'tls-server-name'?: string;
-    'proxy-url'?: string;
-    extensions?: { name: string; extension?: { servers?: string[] } }[];
-  };
-  user: {
-    'client-certificate'?: string;
-    'client-certificate-data'?: string;
-    'client-key'?: string;
-    'client-key-data'?: string;
-    token?: string;
-    tokenFile?: string;
-    exec?: ExecPlugin;
-    as?: string;
-    'as-groups'?: string[];
-  };
-}
+const CONTEXT = { cluster: 'string', user: 'string', namespace: 'string' } as const;
 
 interface KubeconfigFile {
   path: string;
   content: Record<string, unknown>;
-}
-
-/** Where an entry of a kubeconfig stands. */
-interface EntryOrigin {
-  file: string;
-  folder: string;
 }
 
 const ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -56,6 +30,11 @@ const ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 export class NoClusterError extends Error {}
 
 export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<Connection> {
+  const connection = await findConnection(options);
+  return options.ignoreProxyVariables ? connection : { proxy: proxyFromEnvironment, ...connection };
+}
+
+async function findConnection(options: KubeconfigOptions): Promise<Connection> {
   const searched = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter).filter(Boolean);
   const paths = options.kubeconfig ? [options.kubeconfig] : searched.filter(existsSync);
   const files = await Promise.all(paths.map(readKubeconfig));
@@ -72,82 +51,53 @@ export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<C
 
 async function readKubeconfig(path: string): Promise<KubeconfigFile> {
   try {
-    const content = (await parseYaml(decodeText(await readFile(path)))) ?? {};
-    if (!isPlainObject(content)) throw new Error('it is not a mapping');
-    return { path, content };
+    return { path, content: await parseMapping(decodeText(await readFile(path))) };
   } catch (cause) {
     throw new Error(`cannot read the kubeconfig ${path}: ${messageOf(cause)}`, { cause });
   }
 }
 
-/** The components' kubeconfigs are JSON, which spares them loading a YAML parser. */
-async function parseYaml(text: string): Promise<unknown> {
-  try {
-    return JSON.parse(text);
-  } catch {
-    const { readYaml } = await import('@coracle/api/yaml');
-    const [document] = readYaml(text);
-    return document?.value;
-  }
-}
-
-/** As with kubectl, the first file to define a name wins, and a path is relative to the file it stands in. */
-function lookUp<S extends keyof Sections>(
+/** As with kubectl, the first file to define a name wins. `read` is given the entry and that file's path. */
+async function readEntry<T>(
   files: KubeconfigFile[],
-  section: S,
+  section: 'context' | 'cluster' | 'user',
   name: string,
-): Sections[S] & EntryOrigin {
+  read: (entry: unknown, file: string) => T | Promise<T>,
+): Promise<T> {
   for (const { path, content } of files) {
     const entries = content[`${section}s`];
-    const entry = Array.isArray(entries) ? entries.find((each) => String(each?.name) === name) : undefined;
-    if (entry) return { ...entry[section], file: path, folder: dirname(path) };
+    const [entry, twin] = Array.isArray(entries) ? entries.filter((each) => String(each?.name) === name) : [];
+    if (!entry) continue;
+    try {
+      if (twin) throw new Error('it is defined twice');
+      return await read(entry[section] ?? {}, path);
+    } catch (cause) {
+      throw new Error(`the ${section} ${JSON.stringify(name)} of the kubeconfig ${path}: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
   }
   throw new Error(`${describe(files)} has no ${section} named ${JSON.stringify(name)}`);
 }
 
 const describe = (files: KubeconfigFile[]) => `the kubeconfig ${files.map((file) => file.path).join(delimiter)}`;
 
-async function connectionOf(files: KubeconfigFile[], contextName: string): Promise<Connection> {
-  const context = lookUp(files, 'context', contextName);
-  const cluster = lookUp(files, 'cluster', String(context.cluster));
-  const user: Sections['user'] & { folder: string } = context.user
-    ? lookUp(files, 'user', String(context.user))
-    : { folder: '' };
-
-  const { server = '' } = cluster;
-  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
-    throw new Error(`${describe(files)} gives the server as ${JSON.stringify(server)}, which is not an https:// URL`);
-  }
-  if (cluster['proxy-url']) throw new Error(`${describe(files)} sets proxy-url, which this client does not support`);
-  const replicas = cluster.extensions?.find((each) => each.name === REPLICAS_EXTENSION)?.extension?.servers ?? [];
-
-  const connection: Connection = {
-    servers: [...new Set([server, ...replicas])],
-    ca: await material(cluster['certificate-authority-data'], cluster['certificate-authority'], cluster.folder),
-    cert: await material(user['client-certificate-data'], user['client-certificate'], user.folder),
-    key: await material(user['client-key-data'], user['client-key'], user.folder),
-    serverName: cluster['tls-server-name'],
-    insecure: cluster['insecure-skip-tls-verify'] === true,
-    impersonate: user.as ? { user: user.as, groups: user['as-groups'] } : undefined,
-    origin: { context: contextName, file: context.file },
-    namespace: context.namespace,
-  };
-  if (user.tokenFile) return { ...connection, token: tokenFromFile(resolve(user.folder, user.tokenFile)) };
-  if (user.token) return { ...connection, token: () => String(user.token) };
-  if (!user.exec) return connection;
-
-  const command = user.exec.command.includes('/') ? resolve(user.folder, user.exec.command) : user.exec.command;
-  const credential = credentialFromPlugin({ ...user.exec, command });
-  const { token, clientCertificateData: cert, clientKeyData: key } = await credential();
-  return token ? { ...connection, token: async () => (await credential()).token ?? '' } : { ...connection, cert, key };
-}
-
-async function material(data: string | undefined, path: string | undefined, folder: string) {
-  if (data) return Buffer.from(data, 'base64');
-  if (!path) return undefined;
-  return readFile(resolve(folder, path)).catch((cause) => {
-    throw new Error(`cannot read ${path}, which the kubeconfig names: ${messageOf(cause)}`, { cause });
+async function connectionOf(files: KubeconfigFile[], name: string): Promise<Connection> {
+  const context = await readEntry(files, 'context', name, (entry, file) => ({
+    ...readAs(CONTEXT, entry, 'context'),
+    file,
+  }));
+  const { connection, info } = await readEntry(files, 'cluster', context.cluster ?? '', async (entry, file) => {
+    const cluster = readAs(CLUSTER, entry, 'cluster');
+    const connection = await readCluster(cluster, dirname(file));
+    return { connection, info: clusterInfo(cluster, connection) };
   });
+  const user = context.user
+    ? await readEntry(files, 'user', context.user, (entry, file) =>
+        readUser(readAs(USER, entry, 'user'), dirname(file), info),
+      )
+    : undefined;
+  return { ...connection, ...user, origin: { context: name, file: context.file }, namespace: context.namespace };
 }
 
 async function inClusterConnection(): Promise<Connection> {

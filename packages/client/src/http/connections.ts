@@ -1,5 +1,6 @@
 // The connections to one server. Every request goes through undici, over HTTP/1.1 or HTTP/2.
 import { Pool } from 'undici';
+import { connectorFor } from './connector.ts';
 import { exchange } from './exchange.ts';
 import type { ConnectOptions, HttpRequest, HttpResponse } from './messages.ts';
 import { MAX_IDLE_MS, mayShare, SharedConnection } from './shared-connection.ts';
@@ -16,7 +17,7 @@ export class Connections {
   constructor(origin: string, options: ConnectOptions, http2: boolean) {
     this.#origin = origin;
     this.#options = options;
-    this.#pool = new Pool(origin, { connect: options, keepAliveTimeout: MAX_IDLE_MS });
+    this.#pool = new Pool(origin, { connect: connectorFor(options), keepAliveTimeout: MAX_IDLE_MS });
     this.#usesHttp2 = http2;
   }
 

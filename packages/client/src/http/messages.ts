@@ -30,7 +30,10 @@ export interface ConnectOptions {
   servername: string | undefined;
   rejectUnauthorized: boolean;
   timeout: number;
+  proxy: string | undefined;
 }
 
 /** The code of an error that says: the server certainly did not act on the request. */
 export const NOT_TAKEN = 'ERR_HTTP2_NOT_TAKEN';
+/** The code of an error of a proxy, before anything was sent to the server. */
+export const NO_TUNNEL = 'ERR_NO_TUNNEL';

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { SecureContext } from 'node:tls';
 import type { Connections } from './connections.ts';
 import type { ConnectOptions, HttpRequest, HttpResponse } from './messages.ts';
 
@@ -10,7 +11,7 @@ export class Server {
   successes = 0;
   readonly #origin: string;
   readonly #basePath: string;
-  readonly #connect: ConnectOptions;
+  #connect: ConnectOptions;
   readonly #usesHttp2: boolean;
   #connections: Connections | undefined;
   #isClosed = false;
@@ -40,6 +41,12 @@ export class Server {
     const connections = this.#connections;
     this.#connections = undefined;
     await connections?.destroy(reason);
+  }
+
+  /** A connection keeps the certificate that it began with, so all of them end. */
+  useCertificate(secureContext: SecureContext): void {
+    this.#connect = { ...this.#connect, secureContext };
+    void this.disconnect(new Error('the client has a new certificate'));
   }
 
   close(): Promise<void> {

@@ -1,8 +1,9 @@
 // One HTTP/2 connection, from its handshake to its end.
 import type { TLSSocket } from 'node:tls';
 import { messageOf } from '@coracle/api';
-import { buildConnector, Client, errors } from 'undici';
+import { type buildConnector, Client, errors } from 'undici';
 import { onAbort } from '../waiting.ts';
+import { connectorFor } from './connector.ts';
 import { exchange, SilenceError } from './exchange.ts';
 import { type ConnectOptions, type HttpRequest, type HttpResponse, NOT_TAKEN } from './messages.ts';
 import { followOutage, refuseDuringOutage } from './outages.ts';
@@ -117,7 +118,7 @@ const notTaken = (message: string) => Object.assign(new Error(message), { code: 
 function shakeHands(url: URL, options: ConnectOptions, signal: AbortSignal): Promise<TLSSocket> {
   const { host, protocol, port } = url;
   const hostname = url.hostname.replace(/^\[|\]$/g, '');
-  const connect = buildConnector({ ...options, signal, allowH2: true, maxCachedSessions: 0 });
+  const connect = connectorFor(options, { signal, allowH2: true, maxCachedSessions: 0 });
   return new Promise((resolve, reject) => {
     connect({ host, hostname, protocol, port }, (error, socket) => {
       if (error) reject(signal.aborted ? signal.reason : error);

@@ -1,11 +1,12 @@
 // HTTP to a set of API servers: credentials, failover, and the retries that are always safe.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createSecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
-import type { Connection } from '../config/connection.ts';
+import type { Connection, Credential } from '../config/connection.ts';
 import { pause } from '../waiting.ts';
-import { type HttpRequest, type HttpResponse, NOT_TAKEN } from './messages.ts';
+import { fixedIdentity } from './identity.ts';
+import { type HttpRequest, type HttpResponse, NO_TUNNEL, NOT_TAKEN } from './messages.ts';
 import { Semaphore } from './semaphore.ts';
 import { Server } from './server.ts';
 
@@ -21,7 +22,7 @@ export class ConnectionError extends Error {
     const code = isPlainObject(cause) ? String(cause.code) : '';
     super(`no answer from the API server at ${server}: ${messageOf(cause) || code}`, { cause });
     this.code = code;
-    this.sent = !NEVER_SENT.test(code) && code !== NOT_TAKEN;
+    this.sent = !NEVER_SENT.test(code) && code !== NOT_TAKEN && code !== NO_TUNNEL;
   }
 }
 
@@ -38,20 +39,22 @@ export class Transport {
   #isReconsidering = false;
   #isPatrolling = false;
   readonly #semaphore: Semaphore;
+  readonly #identity: HttpRequest['headers'] | undefined;
+  #cert: Connection['cert'];
 
   constructor(connection: Connection) {
-    const { ca, cert, key, serverName: servername, insecure, servers } = connection;
-    // Left to itself, Node.js would parse the keys again for every connection.
-    const secureContext = createSecureContext({ ca, cert, key });
+    const { serverName: servername, insecure, servers, proxy } = connection;
     const connect = {
-      secureContext,
+      secureContext: secureContextOf(connection),
       servername,
       rejectUnauthorized: !insecure,
       timeout: servers.length > 1 ? 2000 : 10_000,
     };
     this.#connection = connection;
+    this.#identity = fixedIdentity(connection);
+    this.#cert = connection.cert;
     this.#semaphore = new Semaphore(connection.requestsAtOnce ?? 32);
-    this.#servers = servers.map((url) => new Server(url, connect, connection.http2));
+    this.#servers = servers.map((url) => new Server(url, { ...connect, proxy: proxy?.(url) }, connection.http2));
     const [first] = this.#servers;
     if (!first) throw new Error('a connection needs at least one server');
     this.#current = first;
@@ -59,7 +62,20 @@ export class Transport {
 
   /** The response, if it is a success. A write is repeated only when it certainly was not carried out. */
   async send(request: HttpRequest): Promise<HttpResponse> {
-    const signed = await this.#withCredentials(request);
+    const { credential, token } = this.#connection;
+    if (!credential) return this.#deliver(this.#signed(request, await token?.()));
+    const sendWith = (given: Credential) => {
+      this.#present(given);
+      return this.#deliver(this.#signed(request, given.token));
+    };
+    const first = await credential();
+    return sendWith(first).catch(async (error) => {
+      if (!(error instanceof ApiError && error.code === 401)) throw error;
+      return sendWith(await credential(first));
+    });
+  }
+
+  async #deliver(request: HttpRequest): Promise<HttpResponse> {
     for (let unanswered = 0, throttled = 0; ; ) {
       const release = needsSeat(request) ? await this.#semaphore.take() : undefined;
       const server = this.#current;
@@ -67,7 +83,7 @@ export class Transport {
         this.#servers.length > 1 ? setInterval(() => this.#reconsider(server), SUSPICION_MS) : undefined;
       let response: HttpResponse;
       try {
-        response = await server.request(signed);
+        response = await server.request(request);
       } catch (cause) {
         request.signal?.throwIfAborted();
         this.#leave(server);
@@ -130,17 +146,23 @@ export class Transport {
     for (const stream of server.openStreams) stream.destroy();
   }
 
-  async #withCredentials(request: HttpRequest): Promise<HttpRequest> {
-    const { token, impersonate } = this.#connection;
-    if (!token && !impersonate) return request;
-    const headers = {
-      ...request.headers,
-      ...(token && { authorization: `Bearer ${await token()}` }),
-      ...(impersonate && { 'impersonate-user': impersonate.user }),
-      ...(impersonate?.groups?.length && { 'impersonate-group': impersonate.groups }),
-    };
+  #signed(request: HttpRequest, token: string | undefined): HttpRequest {
+    if (!token && !this.#identity) return request;
+    const headers = { ...request.headers, ...this.#identity, ...(token && { authorization: `Bearer ${token}` }) };
     return { ...request, headers };
   }
+
+  #present({ cert, key }: Credential): void {
+    if (cert === this.#cert) return;
+    const secureContext = secureContextOf({ ca: this.#connection.ca, cert, key });
+    this.#cert = cert;
+    for (const server of this.#servers) server.useCertificate(secureContext);
+  }
+}
+
+/** Left to itself, Node.js would parse the keys again for every connection, and trust only a chain's root. */
+function secureContextOf({ ca, cert, key }: Pick<Connection, 'ca' | 'cert' | 'key'>): SecureContext {
+  return createSecureContext({ ca, cert, key, allowPartialTrustChain: ca !== undefined });
 }
 
 /** A Lease must be renewed in time, however many other writes are waiting. */

@@ -106,7 +106,11 @@ async function powerOnMachine(folder: DataFolder, node: JoinedNode, caller: Call
 }
 
 async function untilNodeReady(folder: DataFolder, { name }: JoinedNode, signal: AbortSignal): Promise<void> {
-  const client = await Client.fromKubeconfig({ kubeconfig: nodePaths(folder, name).kubeconfig, signal });
+  const client = await Client.fromKubeconfig({
+    kubeconfig: nodePaths(folder, name).kubeconfig,
+    ignoreProxyVariables: true,
+    signal,
+  });
   const isReady = async () => isConditionTrue((await client.find(Nodes, { name }))?.status?.conditions, 'Ready');
   if (await becomesTrue(isReady, startTimeoutMs()).finally(() => client.close())) return;
   throw new ClusterError(`Node ${name} did not become ready. See: ${folder.command('logs nodeagent')}`);

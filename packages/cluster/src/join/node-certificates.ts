@@ -61,7 +61,7 @@ export async function obtainCertificates(folder: DataFolder, node: JoinedNode, t
   const servers = [node.server];
   const authorityCert = new X509Certificate(Buffer.from(node.authority, 'base64url')).toString();
   const identity = identities.node(node.name);
-  const asNode = () => Client.fromKubeconfig({ kubeconfig: paths.kubeconfig });
+  const asNode = () => Client.fromKubeconfig({ kubeconfig: paths.kubeconfig, ignoreProxyVariables: true });
 
   const requester = token ? Client.fromConnection({ servers, ca: authorityCert, token: () => token }) : await asNode();
   const credentials = await using(requester, (client) => requestCertificate(client, 'client', identity));
