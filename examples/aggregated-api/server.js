@@ -14,6 +14,25 @@ const discovery = {
   ],
 };
 
+// The API server merges this into the cluster's OpenAPI v2.
+const openApi = {
+  swagger: '2.0',
+  definitions: {
+    'com.example.greetings.v1.Greeting': {
+      description: 'Greets whoever reads it.',
+      type: 'object',
+      properties: {
+        apiVersion: { type: 'string' },
+        kind: { type: 'string' },
+        metadata: { type: 'object' },
+        text: { description: "A greeting with the reader's name.", type: 'string' },
+        groups: { description: "The reader's groups.", type: 'array', items: { type: 'string' } },
+      },
+      'x-kubernetes-group-version-kind': [{ group: 'greetings.example.com', version: 'v1', kind: 'Greeting' }],
+    },
+  },
+};
+
 function greeting(name, { headersDistinct: headers }) {
   const [user] = headers['x-remote-user'] ?? [];
   return {
@@ -30,6 +49,7 @@ function answer(request) {
   const collection = `/apis/${apiVersion}/greetings`;
   if (request.method !== 'GET') return undefined;
   if (path === `/apis/${apiVersion}`) return discovery;
+  if (path === '/openapi/v2') return openApi;
   if (path === collection) return { apiVersion, kind: 'GreetingList', metadata: {}, items: [greeting('you', request)] };
   if (path === `${collection}/you`) return greeting('you', request);
   return undefined;

@@ -22,7 +22,11 @@ export const layers: Layers = {
   },
   schema: {
     imports: list('api'),
-    order: list('shape/ decode/ patch/ apply/ openapi/ ./'),
+    order: list(`
+      shape/ decode/ patch/ apply/
+      descriptions/format.ts descriptions/recurring.ts descriptions/core/ descriptions/ openapi/
+      ./
+    `),
   },
   cel: {
     imports: list('api'),

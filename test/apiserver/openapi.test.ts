@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { CustomResourceDefinitions } from '@coracle/api';
 import { expect } from 'vitest';
 import { clusterTest } from '../support/index.ts';
@@ -56,9 +57,25 @@ test.for(['plaintext', 'plaintext-openapiv2'])(
     const explain = (what: string) => kubectl(`explain --output=${output} ${what}`);
     expect(await explain('widgets')).toMatch(/A Widget\..*APIVersion defines.*Its gist\./s);
     expect(await explain('widgets.metadata')).toMatch(/Standard object's metadata.*CreationTimestamp is a timestamp/s);
-    expect(await explain('pods.spec.containers')).toContain('imagePullPolicy');
+    expect(await explain('pods.spec.containers')).toMatch(/side by side.*One program in a pod.*The image to run/s);
   },
 );
+
+test('every kind that is served has a description, and so has each of its fields', async ({ client }) => {
+  const { definitions } = await client.request('GET', '/openapi/v2');
+  const builtIn = Object.keys(definitions).filter((name) => !name.startsWith('com.example.'));
+  expect(builtIn).toEqual(expect.arrayContaining(['io.k8s.metrics.v1beta1.PodMetrics', 'dev.coracle.v1.Trace']));
+  const undescribed = builtIn.filter((name) =>
+    [definitions[name], ...Object.values(definitions[name].properties ?? {})].some((each) => !each.description),
+  );
+  expect(undescribed).toEqual([]);
+});
+
+test("the descriptions are no part of the server's main script, which stays in memory", () => {
+  const script = (name: string) => readFileSync(new URL(`../../dist/apiserver/${name}.cjs`, import.meta.url), 'utf8');
+  const scripts = ['main', 'decoding-thread', 'rules-thread', 'descriptions'];
+  expect(scripts.filter((name) => script(name).includes('One program in a pod'))).toEqual(['descriptions']);
+});
 
 test('version 2 follows the definitions, and refers to nothing that it lacks', async ({ client }) => {
   const read = () => client.request('GET', '/openapi/v2');

@@ -35,11 +35,16 @@ test('the example server sees who asks, and its death harms nothing else', async
   const [port] = /\d+/.exec(String(await once(server.stdout, 'data')));
   const manifest = readFileSync(join(example, 'api-service.yaml'), 'utf8');
   const input = manifest.replace('8443', port).replace('CA_BUNDLE', btoa((await pki.authority('ca')).cert));
+  const isInOpenApi = async () =>
+    'com.example.greetings.v1.Greeting' in (await client.request('GET', '/openapi/v2')).definitions;
+  expect(await isInOpenApi()).toBe(false);
   await cluster.kubectl()('apply -f -', { input });
   const reason = async () =>
     findCondition((await client.get(APIServices, { name })).status.conditions, 'Available')?.reason;
   await eventually(async () => expect(await reason()).toBe('Passed'));
   expect(await kubectl('get greetings -o jsonpath={.items[0].text}')).toBe('Hello, coracle-admin');
+  expect(await isInOpenApi()).toBe(true);
+  expect(await kubectl('explain --output=plaintext-openapiv2 greetings.text')).toContain("the reader's name");
 
   const { client: alice } = await cluster.user('alice', ['readers']);
   await expect(alice.request('GET', path)).rejects.toMatchObject({ code: 403 });
@@ -61,6 +66,7 @@ test('the example server sees who asks, and its death harms nothing else', async
   await once(server, 'exit');
   await expect(client.request('GET', path)).rejects.toMatchObject({ code: 503 });
   await eventually(async () => expect(await reason()).toBe('FailedDiscoveryCheck'));
+  expect(await isInOpenApi()).toBe(false);
   expect(await kubectl('get namespace default -o name')).toBe('namespace/default');
   await cluster.kubectl()('delete service greetings');
   await eventually(async () => expect(await reason()).toBe('ServiceNotFound'));

@@ -49,7 +49,7 @@ export async function plugIn(
     createJournal(context, authorizer),
     createCustomResources(context),
     aggregation,
-    createOpenApi(registry, aggregation.apiVersions),
+    createOpenApi(registry, aggregation),
   ];
   registry.set('built-in', servedBy(extensions));
   return { authenticator, fairness, authorizer, admission, extensions };

@@ -1,9 +1,9 @@
 // A custom kind's schema, as it is published.
 import { isPlainObject } from '@coracle/api';
+import { objectFields } from '../descriptions/index.ts';
 import type { JsonObject } from '../shape/json-value.ts';
 import { OBJECT_META } from '../shape/shape.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
-import { OBJECT_DESCRIPTIONS } from './descriptions.ts';
 import { extensible, type OpenApiVersion, referenceTo } from './schemas.ts';
 
 const PRESERVES = 'x-kubernetes-preserve-unknown-fields';
@@ -34,7 +34,7 @@ function* publish(given: JsonObject, version: OpenApiVersion): Steps<JsonObject>
 const requiredIn = ({ required }: JsonObject): string[] => (Array.isArray(required) ? required : []);
 
 function asObject(schema: JsonObject, version: OpenApiVersion): JsonObject {
-  const { apiVersion, kind, metadata } = OBJECT_DESCRIPTIONS;
+  const { apiVersion, kind, metadata } = objectFields;
   const properties = {
     ...(isPlainObject(schema.properties) && schema.properties),
     apiVersion: { description: apiVersion, type: 'string' },

@@ -1,7 +1,6 @@
 import { type FieldSchema, type Scalar, schemaTable, type TypeSchema } from '@coracle/api/schema';
+import { descriptionsOf, scalarDescriptions } from '../descriptions/index.ts';
 import type { JsonObject } from '../shape/json-value.ts';
-import { OBJECT_META } from '../shape/shape.ts';
-import { METADATA_DESCRIPTIONS, OBJECT_DESCRIPTIONS } from './descriptions.ts';
 
 export type OpenApiVersion = 2 | 3;
 
@@ -68,15 +67,17 @@ export class Components {
     if (!(name in this.schemas)) {
       // Claimed first, because a type may contain itself.
       this.schemas[name] = {};
-      this.schemas[name] = isScalar(type) ? scalars[type] : this.describeType(type);
+      this.schemas[name] = isScalar(type)
+        ? { description: scalarDescriptions[type], ...scalars[type] }
+        : this.describeType(type);
     }
     return referenceTo(name, this.version);
   }
 
   private describeType(type: string): JsonObject {
-    const { fields, atomic, kinds }: TypeSchema = schemaTable.types[type] ?? { fields: {} };
-    const isObject = fields.metadata?.type === OBJECT_META;
-    const descriptions = type === OBJECT_META ? METADATA_DESCRIPTIONS : isObject ? OBJECT_DESCRIPTIONS : {};
+    const schema: TypeSchema = schemaTable.types[type] ?? { fields: {} };
+    const { fields, atomic, kinds } = schema;
+    const descriptions = descriptionsOf(type, schema);
     const entries = Object.entries(fields);
     const required = entries.filter(([, field]) => field.required).map(([name]) => name);
     const properties = entries.map(([name, field]) => [
@@ -84,6 +85,7 @@ export class Components {
       { description: descriptions[name], ...this.describeField(field) },
     ]);
     return {
+      description: descriptions._,
       type: 'object',
       required: required.length > 0 ? required : undefined,
       properties: properties.length > 0 ? Object.fromEntries(properties) : undefined,

@@ -11,6 +11,13 @@ import { type AggregationFlags, identityHeaders } from './front-proxy.ts';
 
 const PROBE_TIMEOUT_MS = 5000;
 const PROBER = { username: 'system:kube-aggregator', groups: ['system:masters'] };
+const PROBE_HEADERS = { accept: 'application/json', ...identityHeaders(PROBER) };
+
+/** An aggregated server's own OpenAPI v2, for the sake of one API version. */
+export interface AggregatedDocument {
+  readonly apiVersion: string;
+  readonly document: unknown;
+}
 
 /** The server behind one APIService, as this API server last found it. */
 export class Backend {
@@ -21,6 +28,7 @@ export class Backend {
   resources: DiscoveredResource[] = [];
   readonly #store: Store;
   readonly #agent: Agent;
+  #openApiV2: Promise<unknown> | undefined;
 
   constructor(apiService: APIService, store: Store, flags: AggregationFlags) {
     const { service, caBundle, insecureSkipTLSVerify } = apiService.spec;
@@ -46,12 +54,13 @@ export class Backend {
   /** Asks the server for its resources. It is available if it answers. */
   async probe(): Promise<Availability> {
     const { namespace, name } = this.service;
+    this.#openApiV2 = undefined;
     let reason = 'ServiceNotFound';
     try {
       if (!this.#store.get(Services, namespace, name))
         throw new Error(`service/${name} in "${namespace}" is not present`);
       reason = 'MissingEndpoints';
-      const destination = this.destination({ accept: 'application/json', ...identityHeaders(PROBER) });
+      const destination = this.destination(PROBE_HEADERS);
       reason = 'FailedDiscoveryCheck';
       this.resources = resourcesIn(await fetchJson(destination, `/apis/${apiVersionOf(this.apiService)}`));
       this.availability = { status: 'True', reason: 'Passed', message: 'all checks passed' };
@@ -59,6 +68,12 @@ export class Backend {
       this.availability = { status: 'False', reason, message: messageOf(error) };
     }
     return this.availability;
+  }
+
+  /** Fetched when it is wanted, and at most once between two probes. */
+  async openApiV2(): Promise<AggregatedDocument> {
+    this.#openApiV2 ??= fetchJson(this.destination(PROBE_HEADERS), '/openapi/v2');
+    return { apiVersion: apiVersionOf(this.apiService), document: await this.#openApiV2 };
   }
 
   close(): void {

@@ -6,16 +6,19 @@ import type { Extension } from '../../core/request/interfaces.ts';
 import type { ApiRequest, Target } from '../../core/request/request.ts';
 import { forward } from '../relay/exchange.ts';
 import { apiServiceKind, apiVersionOf } from './api-service.ts';
-import type { Backend } from './backend.ts';
+import type { AggregatedDocument, Backend } from './backend.ts';
 import { followBackends } from './backends.ts';
 import { type AggregationFlags, identityHeaders, publishTrust } from './front-proxy.ts';
 import { registerLocalServices } from './local-services.ts';
 
+export type { AggregatedDocument } from './backend.ts';
 export { type AggregationFlags, aggregationFlags } from './front-proxy.ts';
 
 export interface Aggregation extends Extension {
   /** Those whose servers answer. */
   apiVersions(): string[];
+  /** Of those servers, leaving out any that has none to give. */
+  openApiV2(): Promise<AggregatedDocument[]>;
 }
 
 /** Sends each request for an APIService's group and version on to its server, as the user who made it. */
@@ -29,6 +32,16 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
     return !context.registry.all().some(({ resource }) => resource.apiVersion === apiVersionOf(apiService));
   }
   const remote = () => [...backends.values()].filter(isRemote);
+  const available = () => remote().filter(({ availability }) => availability?.status === 'True');
+
+  const documentsOf = (backend: Backend) =>
+    backend.openApiV2().catch((err) => {
+      context.log.debug(
+        { err, apiService: backend.apiService.metadata.name },
+        'an aggregated server gave no OpenAPI v2',
+      );
+      return [];
+    });
 
   return {
     kinds: [apiServiceKind],
@@ -45,10 +58,8 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
         resources,
         isStale: availability?.status !== 'True',
       })),
-    apiVersions: () =>
-      remote().flatMap(({ apiService, availability }) =>
-        availability?.status === 'True' ? apiVersionOf(apiService) : [],
-      ),
+    apiVersions: () => available().map(({ apiService }) => apiVersionOf(apiService)),
+    openApiV2: async () => (await Promise.all(available().map(documentsOf))).flat(),
     async bootstrap() {
       if (!isRegistering) registerLocalServices(context);
       isRegistering = true;

@@ -12,6 +12,7 @@ import { paced } from '@coracle/schema';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Authorizer, DiscoveredResource, Extension } from '../../core/request/interfaces.ts';
 import type { ApiRequest } from '../../core/request/request.ts';
+import type { ServedKind } from '../../core/request/served-kind.ts';
 import { followChain } from './chain.ts';
 import { History } from './history.ts';
 import { Placements } from './placements.ts';
@@ -24,6 +25,12 @@ const RESOURCES: DiscoveredResource[] = [
   { name: 'refusals', singularName: 'refusal', kind: 'Refusal', namespaced: true, verbs: ['list'] },
   { name: 'traces', singularName: 'trace', kind: 'Trace', namespaced: true, verbs: ['get'] },
 ];
+
+/** For OpenAPI, which shows only how to read them. The generic handler does not serve these. */
+export const journalKinds: readonly ServedKind[] = RESOURCES.map(({ name, kind, namespaced, verbs }) => ({
+  resource: { apiVersion: JOURNAL_API_VERSION, kind, plural: name, namespaced },
+  verbs: (['get', 'list'] as const).filter((verb) => verbs.includes(verb)),
+}));
 
 export function createJournal({ store }: ServerContext, authorizer: Authorizer): Extension {
   const history = new History();

@@ -2,8 +2,17 @@
 import { splitApiVersion, stringifyJson } from '@coracle/api';
 import { schemaTable } from '@coracle/api/schema';
 import { type JsonObject, OBJECT_META, type Steps, typeNameOf } from '@coracle/schema';
-import { Components, encodeDocument, type OpenApiVersion, publishedSchema, referenceTo } from '@coracle/schema/openapi';
+import {
+  aggregatedDefinitions,
+  Components,
+  encodeDocument,
+  type OpenApiVersion,
+  publishedSchema,
+  referenceTo,
+  reportSchemas,
+} from '@coracle/schema/openapi';
 import type { ServedKind } from '../../core/request/served-kind.ts';
+import type { AggregatedDocument } from '../aggregation/index.ts';
 import { describePaths, groupVersionKind } from './paths.ts';
 
 const INFO = { title: 'Coracle', version: 'v1.34' };
@@ -24,28 +33,39 @@ function* partFor(kind: ServedKind, version: OpenApiVersion): Steps<Part> {
   const name = [...api.group.split('.').reverse(), api.version, kind.resource.kind].join('.');
   // A definition must not take the place of a built-in type.
   if (name in schemaTable.types) return { paths: {}, definitions: {} };
-  const schema = yield* publishedSchema({ ...(kind.customSchema ?? ANY_FIELDS) }, version);
+  const schema = yield* publishedSchema({ ...(kind.customSchema ?? reportSchemas[name] ?? ANY_FIELDS) }, version);
   return {
     paths: describePaths(kind, referenceTo(name, version), version),
     definitions: { [name]: { ...schema, 'x-kubernetes-group-version-kind': [groupVersionKind(kind)] } },
   };
 }
 
-/** Encodes the built-in types that are named, with those that they use, and then each kind. */
+interface Contents {
+  readonly kinds: readonly ServedKind[];
+  /** The built-in types to define, besides those that these use. */
+  readonly types: readonly string[];
+  readonly aggregated?: readonly AggregatedDocument[];
+}
+
+/** Encodes the built-in types, then each kind, and then what each aggregated server adds to those. */
 function* encodeParts<T>(
-  kinds: readonly ServedKind[],
-  types: string[],
+  { kinds, types, aggregated = [] }: Contents,
   version: OpenApiVersion,
   encode: (part: Part) => T,
 ): Steps<T[]> {
   const components = new Components(version);
   for (const type of types) components.use(type);
   const encoded = [encode({ paths: {}, definitions: components.schemas })];
-  for (const kind of kinds) {
-    const part = yield* partFor(kind, version);
+  const taken = new Set(Object.keys(components.schemas));
+  function* add(part: Part): Steps<void> {
     yield;
+    for (const name of Object.keys(part.definitions)) taken.add(name);
     encoded.push(encode(part));
     yield;
+  }
+  for (const kind of kinds) yield* add(yield* partFor(kind, version));
+  for (const { apiVersion, document } of aggregated) {
+    yield* add({ paths: {}, definitions: yield* aggregatedDefinitions(document, apiVersion, taken) });
   }
   return encoded;
 }
@@ -56,8 +76,8 @@ const asJson = ({ paths, definitions }: Part) => ({ paths: membersOf(paths), def
 const COMMA = Buffer.from(',');
 const joined = (members: Buffer[]) => members.flatMap((each) => (each.length > 0 ? [COMMA, each] : [])).slice(1);
 
-function* jsonDocument(kinds: readonly ServedKind[], types: string[], version: OpenApiVersion): Steps<Buffer[]> {
-  const parts = yield* encodeParts(kinds, types, version, asJson);
+function* jsonDocument(contents: Contents, version: OpenApiVersion): Steps<Buffer[]> {
+  const parts = yield* encodeParts(contents, version, asJson);
   const [name, open, close] =
     version === 2
       ? ['"swagger":"2.0"', '"definitions":{', '}']
@@ -73,14 +93,18 @@ function* jsonDocument(kinds: readonly ServedKind[], types: string[], version: O
 
 /** For the kinds of one group and version. */
 export function v3Json(kinds: readonly ServedKind[]): Steps<Buffer[]> {
-  return jsonDocument(kinds, [OBJECT_META, ...kinds.flatMap((kind) => builtInTypeOf(kind) ?? [])], 3);
+  return jsonDocument({ kinds, types: [OBJECT_META, ...kinds.flatMap((kind) => builtInTypeOf(kind) ?? [])] }, 3);
 }
 
-export function v2Json(kinds: readonly ServedKind[]): Steps<Buffer[]> {
-  return jsonDocument(kinds, Object.keys(schemaTable.types), 2);
+export function v2Json(kinds: readonly ServedKind[], aggregated: readonly AggregatedDocument[]): Steps<Buffer[]> {
+  return jsonDocument({ kinds, types: Object.keys(schemaTable.types), aggregated }, 2);
 }
 
-export function* v2Protobuf(kinds: readonly ServedKind[]): Steps<Uint8Array[]> {
-  const parts = yield* encodeParts(kinds, Object.keys(schemaTable.types), 2, (part) => encodeDocument({ ...part }));
+export function* v2Protobuf(
+  kinds: readonly ServedKind[],
+  aggregated: readonly AggregatedDocument[],
+): Steps<Uint8Array[]> {
+  const contents = { kinds, types: Object.keys(schemaTable.types), aggregated };
+  const parts = yield* encodeParts(contents, 2, (part) => encodeDocument({ ...part }));
   return [encodeDocument({ swagger: '2.0', info: INFO }), ...parts];
 }
