@@ -13,10 +13,13 @@ prepare({
   ssh: 'openssh-client',
 });
 
+const given = process.argv.slice(2);
+const isShort = given.length === 0;
+process.env.CORACLE_GUEST = isShort ? 'prepared' : 'stock';
+
 const { tsImport } = await import('tsx/esm/api');
 const { ensureImage } = await tsImport('../test/guest/image.ts', import.meta.url);
-ensureImage();
+ensureImage(process.env.CORACLE_GUEST);
 
-const given = process.argv.slice(2);
-const chosen = given.length === 0 ? ['first-start'] : given.filter((word) => word !== '--long');
+const chosen = isShort ? ['first-start'] : given.filter((word) => word !== '--long');
 await runIsolated(['node_modules/vitest/vitest.mjs', 'run', '--config=test/guest/vitest.config.ts', ...chosen]);

@@ -1,32 +1,33 @@
-// The short form: what a newcomer does on a fresh Debian 13.
-import { expect, test } from 'vitest';
+// What a newcomer does on a fresh Debian 13. This is the short form, so it starts few pods: each takes long to emulate.
+import { expect, inject, test } from 'vitest';
 import {
   addSwap,
   create,
-  expectTrafficBetweenPods,
-  expectTrafficFromMachine,
+  expectMachineState,
   glutton,
   lastRunOf,
   listMachineState,
   listSwapLimitsOfPods,
   pod,
   run,
-  startNeighbours,
   untilReady,
 } from './steps.ts';
 
+const greeting = 'Hello from Coracle! This is pod hello-';
+const isStock = inject('edition') === 'stock';
 let stateAtFirst: string;
 
-test("the guest has cgroup v2 and ufw, and none of Coracle's programs or Docker", async () => {
+test('the guest has cgroup v2 and ufw, and no Docker', async () => {
   expect(await run('stat --file-system --format=%T /sys/fs/cgroup')).toBe('cgroup2fs');
   stateAtFirst = await run(listMachineState);
   expect(stateAtFirst).toContain('Status: active');
   expect(stateAtFirst).toContain('-P INPUT DROP');
-  expect(await run('command -v docker etcd containerd runc || true')).toBe('');
+  const programs = await run('for name in docker etcd containerd; do ! hash $name 2>/dev/null || echo $name; done');
+  expect(programs).toBe(isStock ? '' : 'etcd\ncontainerd');
 });
 
-test('npm start, as an ordinary user, installs what is missing and serves the page', async () => {
-  expect(await run('npm start')).toContain('Hello from Coracle! This is pod hello-');
+test(`npm start, as an ordinary user, ${isStock ? 'installs what is missing and ' : ''}serves the page`, async () => {
+  expect(await run('npm start')).toContain(greeting);
 });
 
 test('it leaves no service on, and no file of root in the checkout', async () => {
@@ -35,26 +36,29 @@ test('it leaves no service on, and no file of root in the checkout', async () =>
   expect(await run('find . -name lost+found -prune -o -user root -print')).toBe('');
 });
 
-test('pods on two nodes reach each other, and the machine reaches them', async () => {
-  await startNeighbours();
-  await expectTrafficBetweenPods();
-  await expectTrafficFromMachine();
+test('a pod reaches one on the other node, and a Service by its name', async () => {
+  const far = JSON.parse(await run('kubectl get pods --selector app=hello -o json')).items[0];
+  const near = pod('near', {
+    node: far.spec.nodeName === 'node-1' ? 'node-2' : 'node-1',
+    script: 'trap exit TERM; echo started; sleep 86400 & wait',
+    limits: { cpu: '200m' },
+    restartPolicy: 'Never',
+  });
+  const pages = await run(`${create(near)}
+    ${untilReady('near')}
+    fetch() { page=$(kubectl exec near -- timeout 5 wget -qO- "$1") && echo "$page"; }
+    eventually fetch http://${far.status.podIP}:8080/
+    eventually fetch http://hello.default.svc.cluster.local/`);
+  expect(pages.split('\n')).toEqual([expect.stringContaining(far.metadata.name), expect.stringContaining(greeting)]);
 });
 
-test('a container that outgrows its memory limit is OOMKilled, though there is swap', async () => {
-  await run(addSwap);
-  await run(create(glutton('glutton')));
-  expect(await lastRunOf('glutton')).toMatchObject({ exitCode: 137, reason: 'OOMKilled' });
-  expect(await run(listSwapLimitsOfPods)).toBe('0');
+test("logs show a pod's output", async () => {
+  expect(await run('kubectl logs near')).toBe('started');
 });
 
-test('a CPU limit throttles, as logs and exec show', async () => {
-  const script = "timeout 2 sh -c 'while :; do :; done'; echo spun; trap exit TERM; sleep 86400 & wait";
-  await run(`${create(pod('spinner', { script, limits: { cpu: '200m' } }))}
-    ${untilReady('spinner')}
-    hasSpun() { [[ $(kubectl logs spinner) = *spun* ]]; }
-    eventually hasSpun`);
-  const cpu = await run('kubectl exec spinner -- cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu.stat');
+test('a CPU limit throttles', async () => {
+  const spin = 'until grep -q "^nr_throttled [1-9]" cpu.stat; do :; done';
+  const cpu = await run(`kubectl exec near -- timeout 60 sh -c 'cd /sys/fs/cgroup; ${spin}; cat cpu.max cpu.stat'`);
   expect(cpu).toMatch(/^20000 100000$/m);
   expect(cpu).toMatch(/^nr_throttled [1-9]/m);
 });
@@ -63,15 +67,22 @@ test('the kernel kills a Guaranteed pod last', async () => {
   expect(await run('cat /proc/$(pgrep --full --exact "sleep 86400")/oom_score_adj')).toBe('-997');
 });
 
+test('a container that outgrows its memory limit is OOMKilled, though there is swap', async () => {
+  await run(`${addSwap}\n${create(glutton('glutton'))}`);
+  expect(await lastRunOf('glutton')).toMatchObject({ exitCode: 137, reason: 'OOMKilled' });
+  expect(await run(listSwapLimitsOfPods)).toBe('0');
+});
+
 test('down leaves nothing, and up brings the pods back', async () => {
+  const address = await run('kubectl get service hello -o jsonpath={.spec.clusterIP}');
   await run('coracle down');
-  expect(await run(listMachineState)).toBe(stateAtFirst);
+  await expectMachineState(stateAtFirst);
   await run('coracle up');
-  await expectTrafficFromMachine();
+  expect(await run(`eventually curl -fsS -m 5 http://${address}/`)).toContain(greeting);
 });
 
 test('down --purge leaves the machine as it was', async () => {
   await run('coracle down --purge');
-  expect(await run(listMachineState)).toBe(stateAtFirst);
+  await expectMachineState(stateAtFirst);
   expect(await run('ls -A ~/.local/state/coracle')).toBe('');
 });

@@ -1,4 +1,4 @@
-// A stock Debian 13 with none of Coracle's programs. They wait in an apt repository on its disk, for set-up to install.
+// The disks of a Debian 13, built from Debian's archive.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
@@ -6,18 +6,25 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import requirements from '../../packages/cluster/src/system/requirements.json' with { type: 'json' };
 
+/**
+ * A `stock` system has none of Coracle's programs. They wait in an apt repository on its disk, for set-up to install.
+ * A `prepared` one is as set-up leaves it, which saves the minutes that apt takes under emulation.
+ */
+export type Edition = 'stock' | 'prepared';
+
 export const guestUser = { name: 'user', id: 1000, checkout: '/home/user/coracle' };
 
-const installed = [
+const basePackages = [
   ...['linux-image-amd64', 'kmod', 'udev', 'systemd-sysv', 'dbus', 'libpam-systemd', 'procps', 'iproute2'],
-  ...['apt-utils', 'ca-certificates', 'curl', 'libatomic1', 'openssh-server', 'sudo', 'ufw', 'zstd'],
+  ...['curl', 'libatomic1', 'openssh-server', 'sudo', 'ufw', 'zstd'],
 ];
 
-const installable = [
+const coraclePackages = [
   ...[requirements.controlPlane, requirements.snapshots, requirements.nodes].flatMap((group) => Object.values(group)),
   requirements.cni.package,
-  ...['firewalld', 'docker.io', 'docker-cli', 'docker-compose'],
 ];
+
+const installable = [...coraclePackages, 'firewalld', 'docker.io', 'docker-cli', 'docker-compose'];
 
 /** Runs before the kernel is installed. Under emulation, the usual initramfs takes long to unpack. */
 const smallInitramfs = `
@@ -25,8 +32,7 @@ mkdir -p "$1/etc/initramfs-tools/conf.d" "$1/usr/share/initramfs-tools/modules.d
 printf '%s\\n' MODULES=list COMPRESSLEVEL=1 >"$1/etc/initramfs-tools/conf.d/guest"
 printf '%s\\n' virtio_pci virtio_blk ext4 crc32c_generic >"$1/usr/share/initramfs-tools/modules.d/guest"`;
 
-/** Runs inside the new system. */
-const settings = `
+const makeRepository = `
 mkdir /srv/packages && cd /srv/packages
 apt-get -qq install --yes --download-only --no-install-recommends ${[...new Set(installable)].sort().join(' ')}
 # Under emulation, xz and each further checksum take long.
@@ -36,8 +42,15 @@ for file in /var/cache/apt/archives/*.deb; do
   rm -r /tmp/package
 done
 apt-ftparchive --no-md5 --no-sha1 --no-sha512 packages . >Packages
-apt-ftparchive release . | grep -v ^Date: >/tmp/Release && mv /tmp/Release .
+apt-ftparchive release . | grep -v ^Date: >/tmp/Release && mv /tmp/Release .`;
 
+const editions = {
+  stock: { packages: ['apt-utils', 'ca-certificates'], settings: makeRepository },
+  prepared: { packages: coraclePackages, settings: 'systemctl --quiet disable etcd containerd' },
+};
+
+/** Runs inside the new system. */
+const commonSettings = `
 useradd --create-home --uid ${guestUser.id} --shell /bin/bash --password '*' ${guestUser.name}
 echo '${guestUser.name} ALL=(ALL:ALL) NOPASSWD: ALL' >/etc/sudoers.d/guest
 echo 'AuthorizedKeysFile ${guestUser.checkout}/.cache/guest.pub' >/etc/ssh/sshd_config.d/guest.conf
@@ -65,7 +78,7 @@ ln -s ../lib/node_modules/npm/bin/npm-cli.js usr/local/bin/npm`;
 /** The tree is in a tmpfs that only this script sees. It goes with the script, and so does all that is mounted in it. */
 const build = `
 mount -t tmpfs -o size=4g,mode=755 tmpfs "$SCRATCH"
-mmdebstrap --variant=apt --include=${installed} --essential-hook="$SMALL_INITRAMFS" \\
+mmdebstrap --variant=apt --include="$PACKAGES" --essential-hook="$SMALL_INITRAMFS" \\
   --customize-hook='chroot "$1" sh -ec "$SETTINGS"' trixie "$SCRATCH/system"
 cd "$SCRATCH/system"
 ${finishingTouches}
@@ -73,11 +86,26 @@ cp -L vmlinuz "$IMAGE.kernel"
 cp -L initrd.img "$IMAGE.initramfs"
 mke2fs -q -t ext4 -d . "$IMAGE.draft" 10G`;
 
-const cache = fileURLToPath(new URL('../../.cache/guest', import.meta.url));
-const recipe = [build, smallInitramfs, settings, process.version].join('\n');
-const stem = join(cache, createHash('sha256').update(recipe).digest('hex').slice(0, 12));
+function recipeOf(edition: Edition) {
+  const { packages, settings } = editions[edition];
+  return {
+    PACKAGES: [...new Set([...basePackages, ...packages])].join(','),
+    SMALL_INITRAMFS: smallInitramfs,
+    SETTINGS: settings + commonSettings,
+  };
+}
 
-export const image = { disk: `${stem}.disk`, kernel: `${stem}.kernel`, initramfs: `${stem}.initramfs` };
+const cacheOf = (edition: Edition) => fileURLToPath(new URL(`../../.cache/guest/${edition}`, import.meta.url));
+
+function stemOf(edition: Edition): string {
+  const inputs = JSON.stringify([build, recipeOf(edition), process.version]);
+  return join(cacheOf(edition), createHash('sha256').update(inputs).digest('hex').slice(0, 12));
+}
+
+export function imageOf(edition: Edition) {
+  const stem = stemOf(edition);
+  return { disk: `${stem}.disk`, kernel: `${stem}.kernel`, initramfs: `${stem}.initramfs` };
+}
 
 function npmFolder(): string {
   const command = execFileSync('sh', ['-c', 'command -v npm'], { encoding: 'utf8' }).trim();
@@ -85,18 +113,18 @@ function npmFolder(): string {
 }
 
 /** Builds the image unless this recipe has been built before. Needs root and Debian's archive. */
-export function ensureImage(): void {
+export function ensureImage(edition: Edition): void {
+  const [cache, stem, image] = [cacheOf(edition), stemOf(edition), imageOf(edition)];
   if (existsSync(image.disk)) return;
   console.log('Building a Debian 13 image, which takes a few minutes');
   const scratch = join(cache, 'scratch');
   mkdirSync(scratch, { recursive: true });
   for (const old of readdirSync(cache, { withFileTypes: true })) if (old.isFile()) rmSync(join(cache, old.name));
 
-  const scripts = { SMALL_INITRAMFS: smallInitramfs, SETTINGS: settings };
   const paths = { SCRATCH: scratch, IMAGE: stem, NODE: process.execPath, NPM: npmFolder(), TMPDIR: '/tmp' };
   const namespaces = ['--mount', '--propagation=private', '--pid', '--mount-proc', '--kill-child'];
   const { status, stderr } = spawnSync('unshare', [...namespaces, 'sh', '-ec', build], {
-    env: { ...process.env, ...scripts, ...paths },
+    env: { ...process.env, ...recipeOf(edition), ...paths },
     stdio: ['ignore', 'ignore', 'pipe'],
     encoding: 'utf8',
     maxBuffer: 2 ** 26,

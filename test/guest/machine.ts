@@ -8,11 +8,12 @@ import { installationRoot } from '@coracle/cluster';
 import { attempt, type Outcome, start, tool } from '../support/commands.ts';
 import { upstreamProgram } from '../support/upstream.ts';
 import { until } from '../support/waiting.ts';
-import { guestUser, image } from './image.ts';
+import { type Edition, guestUser, imageOf } from './image.ts';
 
 /** The tests have a network namespace to themselves, and run one guest at a time. */
 const sshPort = 2222;
-const bootTimeoutMs = 20 * 60_000;
+/** Only ends a wait for a guest that hangs: a busy host makes each step several times slower. */
+const patienceMs = 30 * 60_000;
 
 /**
  * The guest has no registry, so it gets this machine's build, which needs nothing from node_modules. The times of the
@@ -36,18 +37,26 @@ rm -r --one-file-system "$tree"`;
 const unneeded = {
   devices: ['sata', 'smbus', 'i8042', 'vmport'],
   modules: ['cfg80211', 'pcspkr', 'lpc_ich', 'aesni_intel', 'evdev', 'button', 'qemu_fw_cfg'],
-  services: ['apparmor', 'e2scrub_reap', 'modprobe@drm', 'modprobe@efi_pstore', 'modprobe@configfs', 'getty-static'],
+  services: [
+    ...['apparmor', 'e2scrub_reap', 'getty-static', 'systemd-binfmt', 'systemd-network-generator'],
+    ...['configfs', 'drm', 'efi_pstore', 'fuse'].map((module) => `modprobe@${module}`),
+  ],
+  mounts: ['dev-hugepages', 'sys-fs-fuse-connections', 'sys-kernel-config', 'sys-kernel-debug', 'sys-kernel-tracing'],
 };
 
 const kernelLine = [
   'root=/dev/vda rw console=ttyS0 quiet tsc=reliable systemd.ssh_auto=no',
   // Self-tests, hardening, and the instructions that repeat themselves to copy memory are all slow to emulate.
   'cryptomgr.notests mitigations=off init_on_alloc=0 audit=0 lsm=apparmor clearcpuid=rep_good',
+  // QEMU finds its translation of a program's code again only at the same address.
+  'norandmaps',
   `modprobe.blacklist=${unneeded.modules}`,
   ...unneeded.services.map((name) => `systemd.mask=${name}.service`),
+  ...unneeded.mounts.map((name) => `systemd.mask=${name}.mount`),
 ].join(' ');
 
-function qemuArguments(folder: string): string[] {
+function qemuArguments(folder: string, edition: Edition): string[] {
+  const image = imageOf(edition);
   const disk = (file: string) => ['-drive', `file=${file},format=raw,if=virtio,cache=unsafe,snapshot=on`];
   return [
     ...['-accel', 'tcg', '-machine', `q35,${unneeded.devices.map((name) => `${name}=off`)}`],
@@ -109,10 +118,10 @@ export class Guest {
 
   /** Resolves once the machine has come up so many times. */
   async untilBooted(times: number): Promise<void> {
-    await until(() => this.console.split('guest login:').length > times, bootTimeoutMs).catch(() => {
+    await until(() => this.console.split('guest login:').length > times, patienceMs).catch(() => {
       throw new Error(`The guest does not boot. Its console ends with:\n${this.console.slice(-3000)}`);
     });
-    await until(() => this.run('systemctl is-system-running --wait || true'), bootTimeoutMs);
+    await until(() => this.run('systemctl is-system-running --wait || true'), patienceMs);
   }
 
   async reboot(): Promise<void> {
@@ -125,17 +134,18 @@ export class Guest {
   async logOut(): Promise<void> {
     const session = await this.run('echo $XDG_SESSION_ID');
     await this.attempt(`sudo loginctl terminate-user ${guestUser.name}; sleep infinity`);
-    await until(() => this.run(`! systemctl is-active session-${session}.scope | grep -x -e active -e deactivating`));
+    const hasEnded = `! systemctl is-active session-${session}.scope | grep -x -e active -e deactivating`;
+    await until(() => this.run(hasEnded), patienceMs);
   }
 }
 
-export async function bootGuest(): Promise<{ folder: string; remove(): Promise<void> }> {
+export async function bootGuest(edition: Edition): Promise<{ folder: string; remove(): Promise<void> }> {
   const kubectl = upstreamProgram('kubectl');
   if (!kubectl) throw new Error('The guest needs kubectl. Put that or micromamba on PATH.');
   const folder = mkdtempSync(join(tmpdir(), 'coracle-guest-'));
   await tool('sh')(['-ec', makeCheckoutDisk, 'sh', folder, kubectl], { cwd: installationRoot() });
 
-  const qemu = start('qemu-system-x86_64', qemuArguments(folder), { env: { TMPDIR: folder } });
+  const qemu = start('qemu-system-x86_64', qemuArguments(folder, edition), { env: { TMPDIR: folder } });
   const ended = Promise.all([text(qemu.stderr), once(qemu, 'exit')]);
   const remove = async () => {
     qemu.kill('SIGKILL');

@@ -95,3 +95,13 @@ export const listMachineState = `
   systemctl list-units --all --plain --no-legend 'coracle*'
   find /sys/fs/cgroup -name 'coracle*'
   pgrep --list-full --exact 'node|etcd|containerd.*|catatonit|httpd|sleep' || true`;
+
+/** The kernel and systemd take a moment to drop what a stopped process held. */
+export async function expectMachineState(expected: string): Promise<void> {
+  const state = await run(`expected=$(cat <<'STATE'\n${expected}\nSTATE\n)
+    list() { ${listMachineState}; }
+    isAsExpected() { state=$(list); [ "$state" = "$expected" ]; }
+    eventually isAsExpected || true
+    echo "$state"`);
+  expect(state).toBe(expected);
+}

@@ -18,6 +18,8 @@ export default defineConfig({
     globalSetup: ['./test/guest/global-setup.ts'],
     sequence: { sequencer: InOrderOfNames },
     bail: 1,
+    // `npm test` may be writing there at the same time.
+    cache: false,
     fileParallelism: false,
     testTimeout: patience,
     hookTimeout: patience,
