@@ -64,7 +64,7 @@ const patching = (type: string, ...patches: object[]): Parser => ({
   async parse(text) {
     const patch = await parsePatch(Buffer.from(text), `application/${type}`, shape, options);
     if (patch.type === 'classic') return patch.applyTo(cloneJson(pod));
-    const writer = { shape, apiVersion: 'v1', manager: 'm', subresource: '', hasStatus: true, force: false };
+    const writer = { shape, apiVersion: 'v1', manager: 'm', subresource: '', ignored: ['status'], force: false };
     return applyConfiguration(patch.configuration, cloneJson(pod), writer, unhurried);
   },
 });

@@ -19,6 +19,7 @@ import {
 } from '@coracle/api';
 import { expect } from 'vitest';
 import { clusterTest } from '../support/index.ts';
+import { signingRequest } from './signing-request.fixture.ts';
 
 const test = clusterTest({
   without: ['controller-manager', 'scheduler'],
@@ -183,10 +184,9 @@ test.concurrent('a signing request names who really asked, and is approved only 
   client,
   kubectl,
 }) => {
-  const request = Buffer.from('-----BEGIN CERTIFICATE REQUEST-----\n').toString('base64');
   const { metadata, spec } = await client.create(CertificateSigningRequests, {
     metadata: { generateName: 'test-' },
-    spec: { request, signerName: 'example.com/signer', usages: ['client auth'], username: 'forged' },
+    spec: { request: signingRequest, signerName: 'example.com/signer', usages: ['client auth'], username: 'forged' },
   });
   expect(spec.username).not.toBe('forged');
   const approved = JSON.stringify({ status: { conditions: [{ type: 'Approved', status: 'True' }] } });

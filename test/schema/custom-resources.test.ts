@@ -162,3 +162,74 @@ test.concurrent('a webhook converts on every read, write and watch, and its fail
   await expect(client.get(at('v2'), { namespace, name: 'odd' })).rejects.toThrow('too odd');
   expect((await client.list(at('v1'))).items).toHaveLength(2);
 });
+
+test.concurrent('an apply conflicts with, and spares, what another version calls by another name', async ({
+  cluster,
+  client,
+  namespace,
+  expect,
+}) => {
+  await using webhook = await startWebhook(cluster, ({ objects, desiredAPIVersion }) => {
+    const [from, to] = desiredAPIVersion.endsWith('v2') ? ['size', 'width'] : ['width', 'size'];
+    const convertedObjects = objects.map(({ spec, ...object }) => ({
+      ...object,
+      apiVersion: desiredAPIVersion,
+      spec: spec && { [to]: spec[from] },
+    }));
+    return { result: { status: 'Success' }, convertedObjects };
+  });
+  const conversion = {
+    strategy: 'Webhook',
+    webhook: { clientConfig: webhook.clientConfig, conversionReviewVersions: ['v1'] },
+  };
+  const versions = [
+    version('v1', fields({ size: { type: 'integer' } })),
+    version('v2', fields({ width: { type: 'integer' } })),
+  ];
+  const { at } = await defineWidgets(client, namespace, versions, { conversion });
+  const apply = (fieldManager: string, served: string, spec?: object, force = false) =>
+    client.apply(at(served), { metadata: { namespace, name: 'a' }, spec }, { fieldManager, force });
+
+  await apply('old', 'v1', { size: 1 });
+  await expect(apply('new', 'v2', { width: 2 })).rejects.toThrow('conflict with "old": .spec.size');
+  await apply('new', 'v2', { width: 1 });
+  expect((await apply('old', 'v1')).spec).toEqual({ size: 1 });
+  const { metadata } = await apply('old', 'v1', { size: 3 }, true);
+  expect(metadata.managedFields.map(({ manager }) => manager)).toEqual(['old']);
+  expect((await apply('old', 'v2')).spec).toBeUndefined();
+});
+
+test.concurrent('a create drops a null that the schema does not allow, and an apply is refused over it', async ({
+  client,
+  namespace,
+  expect,
+}) => {
+  const { Widgets } = await defineWidgets(client, namespace, [version('v1', sized)]);
+  const spec = { size: null, colour: null };
+  expect((await client.create(Widgets, { metadata: { namespace, name: 'a' }, spec })).spec).toEqual({ size: 1 });
+  await expect(client.apply(Widgets, { metadata: { namespace, name: 'b' }, spec })).rejects.toThrow(
+    /is invalid: spec.colour: [^,]*"null"$/,
+  );
+});
+
+test.concurrent('a placeholder for the caBundle keeps a definition from being established', async ({
+  client,
+  namespace,
+  expect,
+}) => {
+  const withBundle = (caBundle: string | null) => ({
+    conversion: {
+      strategy: 'Webhook',
+      webhook: { clientConfig: { caBundle, service: { namespace, name: 'none' } }, conversionReviewVersions: ['v1'] },
+    },
+  });
+  const { definition, name } = await defineWidgets(client, namespace, [version('v1', sized)], withBundle('Cg=='));
+  const setBundle = (caBundle: string | null) =>
+    client.patch(CustomResourceDefinitions, { name }, { spec: withBundle(caBundle) });
+  expect(findCondition(definition.status.conditions, 'Established')).toMatchObject({
+    status: 'False',
+    reason: 'InvalidCABundle',
+  });
+  expect(isConditionTrue((await setBundle(null)).status.conditions, 'Established')).toBe(true);
+  await expect(setBundle('Cg==')).rejects.toThrow('unable to load root certificates');
+});

@@ -19,7 +19,7 @@ export { type ScaleView, scaleKind } from './kind/scale.ts';
 export { builtIn, selectable, specOf, statusOnly } from './kind/served.ts';
 export { changedFixedAnnotations, isMirrorPod } from './pod/annotations.ts';
 export type { Claims, Range } from './service/allocation.ts';
-export { Field, faultsOf, validating } from './validation/field.ts';
+export { Field, faultsOf, newFaultsOf, validating } from './validation/field.ts';
 export {
   between,
   dns1035Label,
@@ -29,5 +29,12 @@ export {
   pathSegment,
   portNumber,
 } from './validation/formats.ts';
-export { checkAnnotations, checkEmbedded, dropRepeatedOwners, validateMetadata } from './validation/metadata.ts';
+export {
+  checkAnnotations,
+  checkEmbedded,
+  dropRepeatedOwners,
+  finalizerWarnings,
+  validateMetadata,
+} from './validation/metadata.ts';
+export { certificatesIn } from './validation/pem.ts';
 export { routableAddress } from './validation/special-addresses.ts';

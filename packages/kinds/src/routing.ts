@@ -44,7 +44,10 @@ function checkBackend(backend: Field<IngressBackend>): void {
   if (targets.length > 1) backend.invalid('cannot set both resource and service backends');
   if (targets.length === 0) backend.invalid('resource or service backend is required');
   if (!targets.includes('service')) return;
-  backend.at('service').at('name').is(dns1035Label);
+  backend
+    .at('service')
+    .at('name')
+    .ifSet((name) => name.is(dns1035Label));
   const port = backend.at('service').at('port');
   port.at('name').is(portName);
   port.at('number').is(portNumber);
@@ -78,7 +81,8 @@ function checkPeer(peer: Field<NetworkPolicyPeer>): void {
   checkLabelSelector(peer.at('podSelector'));
   checkLabelSelector(peer.at('namespaceSelector'));
   const block = peer.at('ipBlock');
-  for (const range of [block.at('cidr'), ...block.at('except').items()]) range.is(cidr);
+  block.at('cidr').ifSet((range) => range.is(cidr));
+  for (const range of block.at('except').items()) range.is(cidr);
   const kinds = peer.keysSet(['podSelector', 'namespaceSelector', 'ipBlock']);
   if (kinds.length === 0) peer.missing('must specify a peer');
   if (kinds.length > 1 && block.isSet) peer.forbidden('may not specify both ipBlock and another peer');

@@ -1,4 +1,5 @@
 // Kinds that nothing in Coracle acts on. They are served so that charts install and other controllers can use them.
+
 import {
   CSIDrivers,
   CSINodes,
@@ -15,6 +16,7 @@ import {
   VolumeAttributesClasses,
 } from '@coracle/api';
 import { abridged, column, count, flag, NONE, selectorText, table } from './kind/columns.ts';
+import { disabled } from './kind/disabled-fields.ts';
 import { selectable, specOf, status, statusOnly, storedOnly } from './kind/served.ts';
 import { checkIngress, checkNetworkPolicy } from './routing.ts';
 
@@ -64,6 +66,7 @@ const storage = [
       const modes = { volumeLifecycleModes: ['Persistent'], fsGroupPolicy: 'ReadWriteOnceWithFSType' };
       driver.spec = { attachRequired: true, ...off, ...modes, ...driver.spec };
     },
+    dropDisabledFields: disabled('spec.nodeAllocatableUpdatePeriodSeconds'),
     columns: table(
       flag('AttachRequired', ({ spec }) => spec.attachRequired),
       flag('PodInfoOnMount', ({ spec }) => spec.podInfoOnMount),
@@ -76,6 +79,7 @@ const storage = [
   storedOnly(CSINodes, { columns: table(count('Drivers', ({ spec }) => spec.drivers?.length)) }),
   storedOnly(CSIStorageCapacities),
   storedOnly(VolumeAttachments, {
+    dropDisabledFields: disabled('status.attachError.errorCode', 'status.detachError.errorCode'),
     columns: table(
       column('Attacher', ({ spec }) => spec.attacher),
       column('PV', ({ spec }) => spec.source.persistentVolumeName ?? ''),
@@ -87,9 +91,40 @@ const storage = [
   storedOnly(VolumeAttributesClasses, { columns: table(column('DriverName', ({ driverName }) => driverName)) }),
 ];
 
+const DISABLED_IN_DEVICES = [
+  'taints',
+  'consumesCounters',
+  'nodeName',
+  'nodeSelector',
+  'allNodes',
+  'bindsToNode',
+  'bindingConditions',
+  'bindingFailureConditions',
+  'allowMultipleAllocations',
+];
+
+const disabledInRequests = (spec: string) => [
+  `${spec}.devices.constraints.distinctAttribute`,
+  ...['exactly.tolerations', 'exactly.capacity', 'firstAvailable.tolerations', 'firstAvailable.capacity'].map(
+    (path) => `${spec}.devices.requests.${path}`,
+  ),
+];
+
 const devices = [
-  storedOnly(DeviceClasses, { generationOf: specOf, columns: table() }),
+  storedOnly(DeviceClasses, {
+    dropDisabledFields: disabled('spec.extendedResourceName'),
+    generationOf: specOf,
+    columns: table(),
+  }),
   storedOnly(ResourceClaims, {
+    dropDisabledFields: disabled(
+      ...disabledInRequests('spec'),
+      'status.allocation.allocationTimestamp',
+      'status.devices.shareID',
+      ...['tolerations', 'shareID', 'consumedCapacity', 'bindingConditions', 'bindingFailureConditions'].map(
+        (key) => `status.allocation.devices.results.${key}`,
+      ),
+    ),
     columns: table(
       column('State', ({ status }) =>
         status.allocation ? `allocated${status.reservedFor ? ',reserved' : ''}` : 'pending',
@@ -97,8 +132,16 @@ const devices = [
     ),
     subresources: { status: statusOnly },
   }),
-  storedOnly(ResourceClaimTemplates, { columns: table() }),
+  storedOnly(ResourceClaimTemplates, {
+    dropDisabledFields: disabled(...disabledInRequests('spec.spec')),
+    columns: table(),
+  }),
   storedOnly(ResourceSlices, {
+    dropDisabledFields: disabled(
+      'spec.sharedCounters',
+      'spec.perDeviceNodeSelection',
+      ...DISABLED_IN_DEVICES.map((key) => `spec.devices.${key}`),
+    ),
     generationOf: specOf,
     columns: table(
       column('Node', ({ spec }) => spec.nodeName ?? ''),

@@ -4,15 +4,15 @@ export {
   fieldManagerOf,
   keepTimesIfUnchanged,
   recordUpdate,
-  recordViewApply,
 } from './apply/managed-fields.ts';
+export { lendEntries, returnEntries } from './apply/scale-entries.ts';
 export { type DecodeOptions, decodeBody } from './decode/body.ts';
 export { type Parsed, parseJsonText } from './decode/json.ts';
 export { parseInPieces } from './decode/json-pieces.ts';
 export type { Decoded, DecodingJob } from './decode/parse.ts';
 export { decodeProtobuf } from './decode/protobuf.ts';
 export { applyJsonPatch } from './patch/json-patch.ts';
-export { type Patch, parsePatch, patchTypesFor } from './patch/patch.ts';
+export { type Patch, parsePatch, patchTypeOf, patchTypesFor } from './patch/patch.ts';
 export { type JsonObject, typeName } from './shape/json-value.ts';
 export { MAX_STORED_BYTES, MAX_TEXT } from './shape/limits.ts';
 export { normalize, normalizeInSteps } from './shape/normalize.ts';

@@ -53,7 +53,8 @@ export const fieldError = {
       `supported values: ${supported.map(show).join(', ')}`,
     ),
   duplicate: (field: string, value: unknown) => make('FieldValueDuplicate', field, 'Duplicate value', show(value)),
-  notFound: (field: string, value: unknown) => make('FieldValueNotFound', field, 'Not found', show(value)),
+  notFound: (field: string, value: unknown, detail = '') =>
+    make('FieldValueNotFound', field, 'Not found', show(value), detail),
   forbidden: (field: string, detail: string) => make('FieldValueForbidden', field, 'Forbidden', detail),
   tooLong: (field: string, mostBytes: number) =>
     make(

@@ -2,9 +2,11 @@
 // and fairness), and whether its sender may do this (authorization). Only the API server reaches etcd, so these gates
 // hold for people, controllers and nodes alike.
 // Upstream's counterpart is the handler chain, DefaultBuildHandlerChain in k8s.io/apiserver/pkg/server.
-import { ApiError, internalError, messageOf } from '@coracle/api';
+
+import { ApiError, internalError, messageOf, timeout } from '@coracle/api';
 import type { Logger } from 'pino';
 import type { Exchange } from './http/exchange.ts';
+import { timeoutOf } from './http/target.ts';
 import type { Authenticator, Authorizer, Fairness, Observer } from './request/interfaces.ts';
 import type { ApiRequest, Reply } from './request/request.ts';
 
@@ -58,7 +60,8 @@ async function receiveBody({ fairness }: Stages, request: Exchange): Promise<voi
 /** Answers the request, whatever happens. */
 export async function answer(stages: Stages, request: Exchange): Promise<void> {
   try {
-    const reply = await pass(stages, request);
+    const timeoutMs = timeoutOf(request);
+    const reply = await (timeoutMs ? within(timeoutMs, pass(stages, request)) : pass(stages, request));
     request.enter('response');
     if (reply) request.send(reply);
   } catch (error) {
@@ -67,6 +70,16 @@ export async function answer(stages: Stages, request: Exchange): Promise<void> {
   // Stops the clock, and leaves a refused request in the stage that refused it.
   request.enter(request.stage);
   for (const observer of stages.observers) observer.finished?.(request);
+}
+
+/** The work may go on for a moment, but it begins no write once the request has been refused. */
+function within<T>(timeoutMs: number, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const expire = () =>
+      reject(timeout('request did not complete within requested timeout - context deadline exceeded'));
+    const timer = setTimeout(expire, timeoutMs);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 function unexpected(log: Logger, request: ApiRequest, error: unknown): ApiError {

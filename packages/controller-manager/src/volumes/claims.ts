@@ -13,9 +13,8 @@ import { onChange, type Turn } from '@coracle/client';
 import type { Context, Reconciler } from '../framework/context.ts';
 import { afterSync, keysOf, reconcileEach, writeStatus } from '../framework/reconciling.ts';
 import { claimReference, localVolume } from './local.ts';
-import { type ClaimPlan, planClaim } from './matching.ts';
+import { BIND_COMPLETED, type ClaimPlan, planClaim } from './matching.ts';
 
-const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 const BOUND_BY_CONTROLLER = { 'pv.kubernetes.io/bound-by-controller': 'yes' };
 const OLD_PROVISIONER = 'volume.beta.kubernetes.io/storage-provisioner';
 const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';

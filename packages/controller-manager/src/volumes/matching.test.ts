@@ -1,7 +1,7 @@
 import type { Draft, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@coracle/api';
 import { expect, test } from 'vitest';
 import { node, stored } from '../objects.fixture.ts';
-import { DEFAULT_CLASS, LOCAL_PROVISIONER, planClaim } from './matching.ts';
+import { BIND_COMPLETED, DEFAULT_CLASS, LOCAL_PROVISIONER, planClaim } from './matching.ts';
 
 const accessModes = ['ReadWriteOnce'];
 const claim = (spec: Draft<PersistentVolumeClaim['spec']>) =>
@@ -42,4 +42,11 @@ test.each([
   expect(planClaim(claim(spec), { volumes: [], classes: [local], node: name ? node(name) : undefined })).toMatchObject(
     plan,
   );
+});
+
+test('a claim that names a missing volume waits for it, unless it was once bound to it', () => {
+  const named = claim({ volumeName: 'gone' });
+  const restored = { ...named, metadata: { ...named.metadata, annotations: { [BIND_COMPLETED]: 'yes' } } };
+  const storage = { volumes: [], classes: [], node: undefined };
+  expect([named, restored].map((each) => planClaim(each, storage).action)).toEqual(['wait', 'lose']);
 });

@@ -13,6 +13,7 @@ import {
 } from '@coracle/api';
 
 export const LOCAL_PROVISIONER = 'coracle.dev/local';
+export const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
 
 export type ClaimPlan =
@@ -67,7 +68,12 @@ export function planClaim(claim: PersistentVolumeClaim, storage: Storage): Claim
 
 function planNamedVolume(claim: PersistentVolumeClaim, volume: PersistentVolume | undefined): ClaimPlan {
   if (volume && (isReservedFor(volume, claim) || isFreeFor(volume, claim))) return { action: 'bind', volume };
-  if (claim.status.phase === 'Bound' || claim.status.phase === 'Lost') return { action: 'lose' };
+  // A claim that is restored from a copy has lost its status, but not its annotations.
+  const wasBound =
+    claim.metadata.annotations?.[BIND_COMPLETED] !== undefined ||
+    claim.status.phase === 'Bound' ||
+    claim.status.phase === 'Lost';
+  if (wasBound) return { action: 'lose' };
   const subject = `volume "${claim.spec.volumeName}"`;
   if (!volume) return wait('Normal', 'FailedBinding', `${subject} does not exist yet`);
   if (volume.spec.claimRef) return wait('Warning', 'FailedBinding', `${subject} already bound to a different claim.`);

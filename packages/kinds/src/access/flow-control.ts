@@ -9,13 +9,25 @@ import {
   PriorityLevelConfigurations,
 } from '@coracle/api';
 import { column, NONE, table } from '../kind/columns.ts';
+import type { PartSubresource } from '../kind/kind.ts';
 import { builtIn, specOf, statusOnly } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { between, dnsLabel, dnsSubdomain, type Format, nonNegative } from '../validation/formats.ts';
+import { between, dnsLabel, dnsSubdomain, type Format } from '../validation/formats.ts';
 
 const KNOWN_VERBS = ['*', 'create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
 const positive: Format<number> = (value) => (value > 0 ? [] : ['must be positive']);
 const queuingOf = ({ spec }: PriorityLevelConfiguration) => spec.limited?.limitResponse?.queuing;
+
+type Conditioned = FlowSchema | PriorityLevelConfiguration;
+
+const status: PartSubresource<Conditioned> = {
+  ...statusOnly,
+  validate: validating<Conditioned, Conditioned>((root) => {
+    const types = new Set<string>();
+    for (const condition of root.at('status').at('conditions').items())
+      condition.at('type').or('').uniqueIn(types).required();
+  }),
+};
 
 export const flowControlKinds = [
   builtIn(FlowSchemas, {
@@ -29,7 +41,7 @@ export const flowControlKinds = [
       column('MatchingPrecedence', ({ spec }) => spec.matchingPrecedence),
       column('DistinguisherMethod', ({ spec }) => spec.distinguisherMethod?.type ?? NONE),
     ).concat(column('MissingPL', ({ status }) => findCondition(status.conditions, 'Dangling')?.status ?? '?')),
-    subresources: { status: statusOnly },
+    subresources: { status },
   }),
   builtIn(PriorityLevelConfigurations, {
     defaults: defaultLevel,
@@ -42,7 +54,7 @@ export const flowControlKinds = [
       column('HandSize', (level) => queuingOf(level)?.handSize ?? NONE),
       column('QueueLengthLimit', (level) => queuingOf(level)?.queueLengthLimit ?? NONE),
     ),
-    subresources: { status: statusOnly },
+    subresources: { status },
   }),
 ];
 
@@ -78,7 +90,8 @@ function checkRules(rules: Field<PolicyRulesWithSubjects>): void {
 }
 
 function checkSubject(subject: Field<FlowSubject>): void {
-  const kind = subject.at('kind').mustBeOneOf(['Group', 'ServiceAccount', 'User']).value;
+  if (!subject.passes(() => subject.at('kind').mustBeOneOf(['Group', 'ServiceAccount', 'User']))) return;
+  const kind = subject.value?.kind;
   for (const [name, key] of [
     ['ServiceAccount', 'serviceAccount'],
     ['User', 'user'],
@@ -112,9 +125,11 @@ function checkLevel(level: Field<PriorityLevelConfiguration>): void {
   if (type.value !== 'Limited') return;
   spec.at('exempt').absent('must be nil if the type is Limited');
   if (!limited.required('must not be empty when type is Limited').isSet) return;
-  limited.at('nominalConcurrencyShares').is(nonNegative);
+  limited.at('nominalConcurrencyShares').is((shares) => (shares < 0 ? ['must be a non-negative integer'] : []));
   limited.at('lendablePercent').is(between(0, 100));
-  limited.at('borrowingLimitPercent').is(nonNegative);
+  limited
+    .at('borrowingLimitPercent')
+    .is((percent) => (percent < 0 ? ['if specified, must be a non-negative integer'] : []));
   checkResponse(limited.at('limitResponse'));
 }
 
@@ -130,7 +145,7 @@ function checkResponse(response: Field<LimitResponse>): void {
   if (handSize > queues) queuing.at('handSize').invalid(`should not be greater than queues (${queues})`);
   // A hand is dealt from one 60-bit hash.
   const bits = Math.ceil(Math.log2(queues) * handSize);
-  if (bits > 60)
+  if (handSize <= queues && bits > 60)
     queuing
       .at('handSize')
       .invalid(`required entropy bits of deckSize ${queues} and handSize ${handSize} should not be greater than 60`);

@@ -13,6 +13,7 @@ import {
 import { column, count, selectorText, table } from '../kind/columns.ts';
 import type { Kind, WriteContext } from '../kind/kind.ts';
 import { builtIn, specOf, statusOnly } from '../kind/served.ts';
+import { checkConditions } from '../validation/conditions.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
@@ -53,7 +54,14 @@ export function policyKind(expressionWarnings: TypeChecker): Kind {
         paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
       ),
     ),
-    subresources: { status: statusOnly },
+    subresources: {
+      status: {
+        ...statusOnly,
+        validate: validating<ValidatingAdmissionPolicy, ValidatingAdmissionPolicy>((policy) =>
+          checkConditions(policy.at('status').at('conditions')),
+        ),
+      },
+    },
   });
 }
 
@@ -79,7 +87,11 @@ function defaultResources(match: MatchResources | undefined): void {
 
 function checkResources(match: Field<MatchResources>): void {
   checkMatching(match);
-  for (const key of ['resourceRules', 'excludeResourceRules'] as const) match.at(key).items().forEach(checkRule);
+  for (const rule of [...match.at('resourceRules').items(), ...match.at('excludeResourceRules').items()]) {
+    checkRule(rule);
+    const names = new Set<string>();
+    for (const name of rule.at('resourceNames').items()) name.is(pathSegment).uniqueIn(names);
+  }
 }
 
 function checkPolicy(policy: Field<ValidatingAdmissionPolicy>): void {

@@ -42,7 +42,8 @@ function checkClusterRole(role: Field<ClusterRole>): void {
     const selectors = rule
       .at('clusterRoleSelectors')
       .required('at least one clusterRoleSelector required if aggregationRule is non-nil');
-    selectors.items().forEach(checkLabelSelector);
+    for (const selector of selectors.items())
+      if (!selector.passes(checkLabelSelector)) selector.invalid('invalid label selector.');
   });
 }
 

@@ -4,7 +4,9 @@ import type { PartSubresource, WriteContext } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { type Format, pathSegment } from '../validation/formats.ts';
+import { parseCertificate, pemBlocksIn } from '../validation/pem.ts';
 import { checkAgainstSchema } from '../validation/schema.ts';
+import { signatureFaults } from './request-signature.ts';
 
 type Request = CertificateSigningRequest;
 
@@ -32,11 +34,11 @@ export const signingRequestKind = builtIn(CertificateSigningRequests, {
   ),
   fields: selectable({ 'spec.signerName': ({ spec }) => spec.signerName }),
   subresources: {
-    approval: part((request, old) => {
+    approval: part(['spec', 'status.certificate'], (request, old) => {
       request.spec = old.spec;
       request.status.certificate = old.status.certificate;
     }),
-    status: part(({ status }, old) => {
+    status: part(['spec', 'status.conditions'], ({ status }, old) => {
       const isVerdict = ({ type }: { type: string }) => VERDICTS.includes(type);
       const others = (status.conditions ?? []).filter((condition) => !isVerdict(condition));
       status.conditions = [...(old.status.conditions ?? []).filter(isVerdict), ...others];
@@ -50,15 +52,25 @@ function recordRequester({ spec }: Request, { request }: WriteContext): void {
   Object.assign(spec, { username, uid, groups, extra });
 }
 
-const pem =
-  (label: string): Format =>
-  (base64) =>
-    Buffer.from(base64, 'base64').includes(`-----BEGIN ${label}-----`) ? [] : [`PEM block type must be ${label}`];
+const signedRequest: Format = (base64) => {
+  const [block] = pemBlocksIn(base64);
+  return block?.label === 'CERTIFICATE REQUEST'
+    ? signatureFaults(block.bytes)
+    : ['PEM block type must be CERTIFICATE REQUEST'];
+};
+
+const certificates: Format = (base64) => {
+  const blocks = [...pemBlocksIn(base64)];
+  const stranger = blocks.find(({ label }) => label !== 'CERTIFICATE');
+  if (stranger) return [`only CERTIFICATE PEM blocks are allowed, found "${stranger.label}"`];
+  if (blocks.length === 0) return ['must contain at least one CERTIFICATE PEM block'];
+  return blocks.every(({ bytes }) => parseCertificate(bytes)) ? [] : ['x509: malformed certificate'];
+};
 
 function checkSpec(request: Field<Request>): void {
   const spec = request.at('spec');
   checkAgainstSchema(spec, 'io.k8s.api.certificates.v1.CertificateSigningRequestSpec');
-  spec.at('request').mustBe(pem('CERTIFICATE REQUEST'));
+  spec.at('request').mustBe(signedRequest);
   const usages = new Set<string>();
   for (const usage of spec.at('usages').required().items()) usage.uniqueIn(usages);
   spec
@@ -73,9 +85,10 @@ function checkSpec(request: Field<Request>): void {
     .is((seconds) => (seconds < 600 ? ['may not specify a duration less than 600 seconds (10 minutes)'] : []));
 }
 
-function part(restrict: (request: Request, old: Request) => void): PartSubresource<Request> {
+function part(unowned: string[], restrict: (request: Request, old: Request) => void): PartSubresource<Request> {
   return {
     type: 'part',
+    unowned,
     prepare(request, old) {
       restrict(request, old);
       const since = new Map(old.status.conditions?.map(({ type, lastTransitionTime }) => [type, lastTransitionTime]));
@@ -104,7 +117,7 @@ function checkStatus(request: Field<Request>, { status: old }: Request): void {
     if (findCondition(old.conditions, type) && !types.has(type))
       conditions.forbidden(`updates may not remove a condition of type "${type}"`);
   }
-  const certificate = request.at('status').at('certificate').is(pem('CERTIFICATE'));
+  const certificate = request.at('status').at('certificate').is(certificates);
   if (old.certificate && certificate.value !== old.certificate)
     certificate.forbidden('updates may not modify existing certificate content');
 }

@@ -1,9 +1,11 @@
 // ConfigMaps and Secrets: keys that become files or variables in a pod.
+
 import { type ConfigMap, ConfigMaps, equalJson, isPlainObject, type Secret, Secrets, setOwn } from '@coracle/api';
 import { column, table } from '../kind/columns.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { configKey } from '../validation/formats.ts';
+import { keyPairFaults } from '../validation/pem.ts';
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -37,6 +39,8 @@ export const secretKind = builtIn(Secrets, {
     if (checkData(secret.at('data'), 'base64') > MAX_BYTES) secret.at('data').tooLong(MAX_BYTES);
     checkSecretType(secret);
   }),
+  warnings: ({ type, data = {} }) =>
+    type === 'kubernetes.io/tls' ? keyPairFaults(data['tls.crt'] ?? '', data['tls.key'] ?? '') : [],
   columns: table<Secret>(
     column('Type', ({ type }) => type),
     column('Data', ({ data = {} }) => Object.keys(data).length),

@@ -1,9 +1,10 @@
 // One stored Event, served in two groups that name its fields differently.
+
 import { type Event, Events, type EventsEvent, EventsEvents } from '@coracle/api';
 import { column, since, wide } from '../kind/columns.ts';
 import type { Column } from '../kind/kind.ts';
 import { builtIn, convertedBy, selectable } from '../kind/served.ts';
-import { type Field, faultsOf, validating } from '../validation/field.ts';
+import { type Field, newFaultsOf, validating } from '../validation/field.ts';
 import { pathSegment, qualifiedName } from '../validation/formats.ts';
 
 const MAX_LENGTHS = { reportingInstance: 128, action: 128, reason: 128, message: 1024 } as const;
@@ -58,19 +59,35 @@ const FIXED_FIELDS = [
   'action',
   'reportingComponent',
   'reportingInstance',
+  'related',
+  'source',
+  'firstTimestamp',
+  'lastTimestamp',
+  'count',
 ] as const;
 
 export const newerEventKind = builtIn(EventsEvents, {
   validate: (event, old) =>
-    faultsOf(toCore(event), (root) => {
+    newFaultsOf(toCore(event), old && toCore(old), (root) => {
       checkEvent(root, 'reportingController');
+      root.at('series').ifSet((series) => {
+        if ((series.value?.count ?? 0) < 2) series.at('count').invalid('should be at least 2');
+        series.at('lastObservedTime').required();
+      });
       if (old) {
         const before = toCore(old);
-        for (const key of FIXED_FIELDS) root.at(key).unchanged(before[key]);
+        for (const key of FIXED_FIELDS)
+          root
+            .at(key)
+            .reportedAt(root.child(key.replace('Component', 'Controller')))
+            .unchanged(before[key]);
         return;
       }
       root.at('eventTime').required();
       root.at('type').mustBe((type) => (type === 'Normal' || type === 'Warning' ? [] : [`has invalid value: ${type}`]));
+      for (const key of root.keysSet(['firstTimestamp', 'lastTimestamp', 'count']))
+        root.at(key).invalid('needs to be unset');
+      if (root.value?.source?.component || root.value?.source?.host) root.at('source').invalid('needs to be unset');
     }),
   createOnUpdate: true,
   columns: columns.map((each) => ({ ...each, cell: (event, now) => each.cell(toCore(event), now) })),
@@ -93,7 +110,7 @@ function checkEvent(event: Field<Event>, reporterName: string): void {
   }
   if (!eventTime) return;
   const reporter = event.child(reporterName);
-  event.at('reportingComponent').reportedAt(reporter).required().is(qualifiedName);
+  event.at('reportingComponent').reportedAt(reporter).required().mustBe(qualifiedName);
   for (const key of ['reportingInstance', 'action', 'reason', 'message'] as const) {
     if (key !== 'message') event.at(key).required();
     if ((event.value?.[key]?.length ?? 0) > MAX_LENGTHS[key])

@@ -1,13 +1,16 @@
 // A Lease is a small object that its holder keeps renewing, to show that it is alive. Nodes use one as their heartbeat,
 // and replicas of a component to elect a leader. Like every kind, it adds only its own rules to the one write path.
 // Upstream's counterparts are pkg/registry/coordination/lease and pkg/apis/coordination/validation.
+
 import { type Lease, Leases } from '@coracle/api';
 import { column, table } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn } from '../kind/served.ts';
 import { validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
 
 export const leaseKind = builtIn(Leases, {
+  dropDisabledFields: disabled('spec.strategy', 'spec.preferredHolder'),
   validate: validating((lease) => {
     lease
       .at('spec')

@@ -1,25 +1,19 @@
 // What a namespace may use: in all (ResourceQuota) and for each object (LimitRange). Admission enforces both.
-import { getOwn, type LimitRangeItem, LimitRanges, type ResourceQuota, ResourceQuotas } from '@coracle/api';
+
+import { getOwn, type LimitRangeItem, LimitRanges, Quantity, type ResourceQuota, ResourceQuotas } from '@coracle/api';
 import { column, table } from '../kind/columns.ts';
-import { compareQuantities, nonNegativeQuantity, roundUpToMilli } from '../kind/quantities.ts';
+import { compareQuantities, roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn } from '../kind/served.ts';
-import { checkAmount } from '../pod/resources.ts';
+import {
+  checkAmount,
+  containerResourceName,
+  isQuotaResource,
+  mayBeOvercommitted,
+  resourceName,
+} from '../pod/resources.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { type Format, qualifiedName } from '../validation/formats.ts';
 
-const COMPUTE_NAME = /^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-/;
-const OTHER_NAMES = [
-  'pods',
-  'services',
-  'services.nodeports',
-  'services.loadbalancers',
-  'secrets',
-  'configmaps',
-  'replicationcontrollers',
-  'resourcequotas',
-  'persistentvolumeclaims',
-  'requests.storage',
-];
 const SCOPES = [
   'Terminating',
   'NotTerminating',
@@ -32,14 +26,17 @@ const SCOPES = [
 
 const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 
-const quotaName: Format = (name) => {
-  if (name.includes('/') || COMPUTE_NAME.test(name) || OTHER_NAMES.includes(name)) return qualifiedName(name);
-  return ['must be a standard resource type or fully qualified', 'must be a standard resource for quota'];
-};
+const quotaName: Format = (name) => [
+  ...resourceName(name),
+  ...(name.includes('/') || isQuotaResource(name) ? [] : ['must be a standard resource for quota']),
+];
 
 export const resourceQuotaKind = builtIn(ResourceQuotas, {
-  defaults: ({ spec }) => roundUpToMilli(spec.hard),
+  defaults({ spec, status }) {
+    for (const amounts of [spec.hard, status.hard, status.used]) roundUpToMilli(amounts);
+  },
   validate: validating(checkQuota),
+  warnings: requestWarnings,
   deletion: { returnsObject: true },
   columns: table<ResourceQuota>(
     column('Request', (quota) => usageText(quota, false)),
@@ -50,32 +47,68 @@ export const resourceQuotaKind = builtIn(ResourceQuotas, {
 
 function checkQuota(quota: Field<ResourceQuota>, old: ResourceQuota | undefined): void {
   const spec = quota.at('spec');
-  for (const [name, amount] of spec.at('hard').entries()) {
-    amount.holding(name).mustBe(quotaName);
-    checkAmount(name, amount);
-  }
+  checkAmounts(spec.at('hard'));
+  const counted = Object.keys(spec.value?.hard ?? {}).filter(isQuotaResource);
   const chosen = spec.at('scopes');
   const names = chosen.value ?? [];
   if (!names.every((name) => SCOPES.includes(name))) chosen.invalid('unsupported scope');
-  if (SCOPES.some((name) => names.includes(name) && names.includes(`Not${name}`))) chosen.invalid('conflicting scopes');
-  if (old) chosen.unchanged(old.spec.scopes);
+  checkScopes(chosen, names, counted);
+  const asSet = (scopes: string[] = []) => [...new Set(scopes)].sort();
+  if (old) chosen.holding(asSet(names)).unchanged(asSet(old.spec.scopes));
+
   const expressions = spec.at('scopeSelector').at('matchExpressions');
+  checkScopes(expressions, expressions.value?.map(({ scopeName }) => scopeName) ?? [], counted);
   for (const expression of expressions.items().map((each) => each.reportedAt(expressions))) {
-    expression.at('scopeName').mustBe((name) => (SCOPES.includes(name) ? [] : ['unsupported scope']));
+    const name =
+      expression.at('scopeName').mustBe((each) => (SCOPES.includes(each) ? [] : ['unsupported scope'])).value ?? '';
     const operator = expression
       .at('operator')
-      .mustBe((name) => (OPERATORS.includes(name) ? [] : ['not a valid selector operator'])).value;
-    if (operator?.endsWith('In'))
-      expression
-        .at('values')
-        .required("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
+      .mustBe((each) => (OPERATORS.includes(each) ? [] : ['not a valid selector operator']));
+    if (SCOPES.includes(name) && !name.endsWith('Class') && operator.value !== 'Exists') {
+      operator.invalid(
+        "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity",
+      );
+    }
+    const values = expression.at('values');
+    if (operator.value === 'In' || operator.value === 'NotIn') {
+      values.required("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
+    } else if (OPERATORS.includes(operator.value ?? '')) {
+      values.is(() => ["must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector"]);
+    }
   }
 }
 
-function checkUsage(quota: Field<ResourceQuota>): void {
-  for (const key of ['hard', 'used'] as const) {
-    for (const [, amount] of quota.at('status').at(key).entries()) amount.is(nonNegativeQuantity);
+function checkScopes(field: Field<unknown>, scopes: string[], resources: string[]): void {
+  const chosen = SCOPES.filter((name) => scopes.includes(name));
+  if (chosen.some((scope) => resources.some((name) => !isCountedIn(scope, name))))
+    field.invalid('unsupported scope applied to resource');
+  if (chosen.some((name) => chosen.includes(`Not${name}`))) field.invalid('conflicting scopes');
+}
+
+function isCountedIn(scope: string, resource: string): boolean {
+  if (scope === 'VolumeAttributesClass')
+    return resource === 'persistentvolumeclaims' || resource === 'requests.storage';
+  return resource === 'pods' || (scope !== 'BestEffort' && /^((requests|limits)\.)?(cpu|memory)$/.test(resource));
+}
+
+function checkAmounts(amounts: Field<Record<string, string>>): void {
+  for (const [name, amount] of amounts.entries()) {
+    amount.holding(name).mustBe(quotaName);
+    checkAmount(name, amount);
   }
+}
+
+function requestWarnings({ spec: { hard = {} } }: ResourceQuota, old: ResourceQuota | undefined): string[] {
+  return ['cpu', 'memory', 'storage', 'ephemeral-storage'].flatMap((resource) => {
+    const name = `requests.${resource}` in hard ? `requests.${resource}` : resource;
+    const [request, limit] = [hard[name], hard[`limits.${resource}`]];
+    if (old || !request || !limit || compareQuantities(request, limit) <= 0) return [];
+    return `ResourceQuota ${name} (${request}) should be less than limits.${resource} (${limit})`;
+  });
+}
+
+function checkUsage(quota: Field<ResourceQuota>): void {
+  for (const key of ['hard', 'used'] as const) checkAmounts(quota.at('status').at(key));
 }
 
 function usageText({ status: { hard = {}, used = {} } }: ResourceQuota, limits: boolean): string {
@@ -105,10 +138,11 @@ export const limitRangeKind = builtIn(LimitRanges, {
   createOnUpdate: true,
 });
 
-const limitType: Format = (type) =>
-  type.includes('/') || ['Pod', 'Container', 'PersistentVolumeClaim'].includes(type)
-    ? qualifiedName(type)
-    : ['must be a standard limit type or fully qualified'];
+const limitType: Format = (type) => {
+  const faults = qualifiedName(type);
+  const isKnown = type.includes('/') || ['Pod', 'Container', 'PersistentVolumeClaim'].includes(type);
+  return faults.length > 0 || isKnown ? faults : ['must be a standard limit type or fully qualified'];
+};
 
 const ASCENDING = ['min', 'defaultRequest', 'default', 'max'] as const;
 
@@ -131,8 +165,20 @@ function checkLimits(item: Field<LimitRangeItem>): void {
   if (type === 'PersistentVolumeClaim' && !min?.storage && !max?.storage) {
     item.child('limits').missing('either minimum or maximum storage value is required, but neither was provided');
   }
+  // A pod's defaults have been refused, and are looked at no further.
+  const limits: Partial<LimitRangeItem> | undefined =
+    type === 'Pod' ? { min, max, maxLimitRequestRatio: item.value?.maxLimitRequestRatio } : item.value;
+  const nameFormat = type === 'Pod' || type === 'Container' ? containerResourceName : resourceName;
+  for (const key of [...ASCENDING, 'maxLimitRequestRatio'] as const) {
+    for (const [name, amount] of item.at(key).holding(limits?.[key]).entries()) amount.holding(name).mustBe(nameFormat);
+  }
+  for (const [name, request] of item.at('defaultRequest').holding(limits?.defaultRequest).entries()) {
+    const limit = getOwn(limits?.default, name);
+    if (!limit || mayBeOvercommitted(name) || compareQuantities(limit, request.value ?? '0') === 0) continue;
+    request.invalid(`default value ${limit} must equal to defaultRequest value ${request.value} in ${name}`);
+  }
   for (const { low, high, blame, says } of ORDERINGS) {
-    const [lows, highs] = [item.value?.[low], item.value?.[high]];
+    const [lows, highs] = [limits?.[low], limits?.[high]];
     if (!lows || !highs) continue;
     for (const [name, amount] of item.at(blame).entries()) {
       const [lower, upper] = [getOwn(lows, name), getOwn(highs, name)];
@@ -141,8 +187,12 @@ function checkLimits(item: Field<LimitRangeItem>): void {
       }
     }
   }
-  for (const [, amount] of item.at('min').entries()) amount.is(nonNegativeQuantity);
-  for (const [, ratio] of item.at('maxLimitRequestRatio').entries()) {
+  for (const [name, ratio] of item.at('maxLimitRequestRatio').entries()) {
     ratio.is((amount) => (compareQuantities(amount, '1') < 0 ? [`ratio ${amount} is less than 1`] : []));
+    const [least, most] = [getOwn(min, name), getOwn(max, name)];
+    if (!least || !most) continue;
+    const widest = Quantity.parse(most).millis / Quantity.parse(least).millis;
+    if (Quantity.parse(ratio.value ?? 0).millis / 1000 > widest)
+      ratio.invalid(`ratio ${ratio.value} is greater than max/min = ${widest.toFixed(6)}`);
   }
 }

@@ -5,11 +5,10 @@ import { validating } from '../validation/field.ts';
 import { dnsLabel, qualifiedName } from '../validation/formats.ts';
 import { checkFinalizerDomain } from '../validation/metadata.ts';
 
-const validate = validating<Namespace, unknown>((namespace) => {
+const validate = validating<Namespace>((namespace) => {
   const finalizers = namespace.at('spec').at('finalizers');
   for (const finalizer of finalizers.items()) {
-    finalizer.reportedAt(finalizers).mustBe(qualifiedName);
-    checkFinalizerDomain(finalizer);
+    checkFinalizerDomain(finalizer.reportedAt(finalizers).mustBe(qualifiedName));
   }
 });
 
@@ -21,7 +20,8 @@ export const namespaceKind = builtIn(Namespaces, {
   },
   prepareCreate(namespace) {
     labelWithName(namespace);
-    namespace.spec.finalizers = [...new Set([...(namespace.spec.finalizers ?? []), 'kubernetes'])];
+    const { finalizers = [] } = namespace.spec;
+    if (!finalizers.includes('kubernetes')) namespace.spec.finalizers = [...finalizers, 'kubernetes'];
     namespace.status = { phase: 'Active' };
   },
   prepareUpdate(namespace, old) {
@@ -46,7 +46,8 @@ export const namespaceKind = builtIn(Namespaces, {
         const [phase, state] = isDeleting(old) ? ['Terminating', 'not empty'] : ['Active', 'empty'];
         namespace
           .at('status')
-          .at('phase')
+          .child('Phase')
+          .holding(namespace.value?.status.phase)
           .unchanged(phase, `may only be '${phase}' if \`deletionTimestamp\` is ${state}`);
       }),
     },

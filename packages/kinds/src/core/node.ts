@@ -1,5 +1,6 @@
-import { findCondition, type Node, type NodeSpec, Nodes } from '@coracle/api';
+import { findCondition, isCidr, type Node, type NodeSpec, Nodes } from '@coracle/api';
 import { column, NONE, table, wide } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { checkAmount } from '../pod/resources.ts';
@@ -26,7 +27,12 @@ function checkSpec(node: Field<Node>, old: NodeSpec | undefined): void {
     taint.at('effect').required().oneOf(TAINT_EFFECTS);
     taint.holding(`${taint.value?.key}:${taint.value?.effect}`).uniqueIn(seen);
   }
-  for (const range of spec.at('podCIDRs').atMostItems(2).items()) range.mustBe(cidr);
+  const ranges = spec.at('podCIDRs');
+  for (const range of ranges.items()) range.mustBe(cidr);
+  const families = new Set(ranges.value?.filter(isCidr).map((range) => range.includes(':')));
+  if (ranges.length > 1 && families.size < ranges.length)
+    ranges.invalid('may specify no more than one CIDR for each IP family');
+  if (old && spec.value?.externalID !== old.externalID) spec.at('externalID').forbidden('may not be updated');
   if (old?.podCIDRs && String(spec.value?.podCIDRs) !== String(old.podCIDRs)) {
     spec.at('podCIDRs').forbidden('node updates may not change podCIDR except from "" to valid');
   }
@@ -66,13 +72,26 @@ const columns = table<Node>(
 
 export const nodeKind = builtIn(Nodes, {
   defaults,
+  dropDisabledFields: disabled('spec.configSource', 'status.config'),
   // A node registers with its capacity and addresses.
   createsWithStatus: true,
   validate: validating((node, old) => {
     checkSpec(node, old?.spec);
     checkStatus(node);
   }),
+  warnings: ({ spec }) =>
+    spec.externalID ? ['spec.externalID: this field is deprecated, and is unused by Kubernetes'] : [],
   columns,
   fields: selectable({ 'spec.unschedulable': ({ spec }) => String(spec.unschedulable ?? false) }),
-  subresources: { status: { type: 'part', validate: validating<Node, Node>(checkStatus) } },
+  subresources: {
+    status: {
+      type: 'part',
+      validate: validating<Node, Node>((node) => {
+        checkStatus(node);
+        const seen = new Set<string>();
+        for (const address of node.at('status').at('addresses').items())
+          address.holding(`${address.value?.type} ${address.value?.address}`).uniqueIn(seen);
+      }),
+    },
+  },
 });

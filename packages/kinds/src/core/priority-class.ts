@@ -1,6 +1,7 @@
 import { forbidden, type PriorityClass, PriorityClasses } from '@coracle/api';
 import { column, count, flag, table } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';
+import { checkPreemptionPolicy } from '../pod/spec.ts';
 import { validating } from '../validation/field.ts';
 
 const HIGHEST_USER_PRIORITY = 1_000_000_000;
@@ -23,7 +24,7 @@ export const priorityClassKind = builtIn(PriorityClasses, {
     } else if (systemClasses.get(name.value) !== value || globalDefault) {
       name.forbidden("priority class names with 'system-' prefix are reserved for system use only");
     }
-    root.at('preemptionPolicy').oneOf(['PreemptLowerPriority', 'Never']);
+    if (!old) checkPreemptionPolicy(root.at('preemptionPolicy'));
     if (!old) return;
     if (value !== old.value) root.at('value').forbidden('may not be changed in an update.');
     root.at('preemptionPolicy').unchanged(old.preemptionPolicy);

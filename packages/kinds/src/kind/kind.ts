@@ -31,6 +31,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
 
   /** Runs after decoding, and again after mutating admission has changed the object. */
   defaults?(object: T, pace?: Pace): void | Promise<void>;
+  /** Drops the fields that Kubernetes 1.34 has switched off. It runs for subresources too. */
+  dropDisabledFields?(object: T, old: T | undefined): void;
   /** Sets what the server owns. With a `status` subresource, the client's status is already gone. */
   prepareCreate?(object: T, write: WriteContext): void | Promise<void>;
   /** With a `status` subresource, the old status is already in place. */
@@ -92,6 +94,8 @@ export interface Deletion<T> {
   isHeld?(object: T): boolean;
   /** What happens to dependents when the client does not say. Defaults to `Background`. */
   readonly propagation?: 'Orphan' | 'Background';
+  /** Sent whenever the client leaves the policy for dependents to the kind. */
+  readonly warning?: string;
   /** Answer a completed deletion with the object, and not with a Status. */
   readonly returnsObject?: boolean;
 }
@@ -120,6 +124,8 @@ export interface Conversion<T> {
   toStored(objects: T[]): KubeObject[] | Promise<KubeObject[]>;
   /** Gets only objects whose stored `apiVersion` is not this kind's. */
   fromStored(objects: KubeObject[]): T[] | Promise<T[]>;
+  /** From any version to any other, with no defaults or pruning. Without it, the way leads through the stored one. */
+  toVersion?(object: KubeObject, apiVersion: string): Promise<{ object: KubeObject; shape: Shape } | undefined>;
 }
 
 export type Subresource<T> = PartSubresource<T> | ViewSubresource<T, KubeObject>;
@@ -132,6 +138,8 @@ export interface PartSubresource<T> {
   readonly type: 'part';
   /** Defaults to `get`, `patch` and `update`. */
   readonly verbs?: readonly Verb[];
+  /** What its writers never come to own, such as `metadata.labels`. Defaults to `spec` for `status`, else to `status`. */
+  readonly unowned?: readonly string[];
   /**
    * Puts back from `old` whatever may not change here. For `status` and `approval`, everything but the status
    * and the metadata has been put back already; for the others, the status has.
@@ -144,6 +152,8 @@ export interface PartSubresource<T> {
 export interface ViewSubresource<T, View extends KubeObject> {
   readonly type: 'view';
   readonly kind: Kind<View>;
+  /** The keys that lead to the one field of the object that the view can change. */
+  readonly path: readonly string[];
   /** The view carries the object's name, namespace, uid and resourceVersion. */
   read(object: T): View;
   write(object: T, view: View): void;

@@ -3,7 +3,8 @@ import { Quantity } from '@coracle/api';
 import type { Format } from '../validation/formats.ts';
 
 /** Resource lists are stored with no finer step than `1m`. */
-export function roundUpToMilli(amounts: Record<string, string | undefined> = {}): void {
+export function roundUpToMilli(amounts: Record<string, string | undefined> | undefined): void {
+  if (!amounts) return;
   for (const [name, amount = ''] of Object.entries(amounts)) {
     if (/[nu]$|e-/.test(amount)) amounts[name] = Quantity.parse(amount).roundUpToMillis().toString();
   }
@@ -21,3 +22,19 @@ export const nonNegativeQuantity: Format = (amount) =>
 
 export const positiveQuantity: Format = (amount) =>
   compareQuantities(amount, '0') > 0 ? [] : ['must be greater than zero'];
+
+/** `128m` is a common slip for `128Mi`. */
+export function fractionWarnings(
+  amounts: Record<string, string> | undefined,
+  path: string,
+  names = ['memory', 'ephemeral-storage'],
+): string[] {
+  if (!amounts) return [];
+  return names.flatMap((name) =>
+    isWhole(amounts[name] ?? '0')
+      ? []
+      : `${path}[${name}]: fractional byte value "${amounts[name]}" is invalid, must be an integer`,
+  );
+}
+
+export const validQuantity: Format = (amount) => (amount.startsWith('-') ? ['must be a valid resource quantity'] : []);

@@ -26,6 +26,7 @@ export function scaleSubresource<T extends Scalable>(
   return {
     type: 'view',
     kind: scaleKind,
+    path: ['spec', 'replicas'],
     read(object) {
       const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
       return {

@@ -42,6 +42,7 @@ export const status: PartSubresource<KubeObject> = { type: 'part' };
 /** One that leaves the metadata alone as well. Most let a controller label and annotate what it reports on. */
 export const statusOnly: PartSubresource<KubeObject> = {
   type: 'part',
+  unowned: ['metadata', 'spec'],
   prepare(object, old) {
     object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
   },

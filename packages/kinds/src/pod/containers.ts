@@ -1,4 +1,4 @@
-import type { Container, ContainerPort, EphemeralContainer, PodSpec } from '@coracle/api';
+import type { Container, ContainerPort, EphemeralContainer, PodSpec, Volume } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import { dnsLabel, portName, portNumber } from '../validation/formats.ts';
 import { checkEnvironment } from './environment.ts';
@@ -9,11 +9,25 @@ import { checkMounts } from './volumes.ts';
 
 export const PROTOCOLS = ['SCTP', 'TCP', 'UDP'];
 
-export function checkContainers(spec: Field<PodSpec>, volumeNames: ReadonlySet<string>): void {
+export function containersIn(spec: Field<PodSpec>): Field<Container>[] {
+  return [
+    ...spec.at('initContainers').items(),
+    ...spec.at('containers').items(),
+    ...spec.at('ephemeralContainers').items(),
+  ];
+}
+
+export function checkContainers(
+  spec: Field<PodSpec>,
+  volumes: ReadonlyMap<string, Volume>,
+  claims: ReadonlySet<string>,
+): void {
   const names = new Set<string>();
   const gracePeriod = spec.value?.terminationGracePeriodSeconds;
   const checkShared = (container: Field<Container>) => {
-    checkContainer(container, volumeNames);
+    checkContainer(container, volumes);
+    checkRequirements(container.at('resources'), claims);
+    checkResizePolicy(container.at('resizePolicy'), spec.value?.restartPolicy);
     container.at('name').uniqueIn(names);
   };
   const checkLongRunning = (container: Field<Container>) => {
@@ -25,18 +39,18 @@ export function checkContainers(spec: Field<PodSpec>, volumeNames: ReadonlySet<s
   for (const container of containers) {
     checkShared(container);
     checkLongRunning(container);
-    container.at('restartPolicy').absent('may not be set for non-init containers');
   }
   checkHostPorts(containers, spec.value?.hostNetwork);
 
   for (const container of spec.at('initContainers').items()) {
     checkShared(container);
     checkHostPorts([container], false);
-    if (container.at('restartPolicy').oneOf(['Always']).value === 'Always') checkLongRunning(container);
+    if (container.value?.restartPolicy === 'Always') checkLongRunning(container);
     else {
       for (const key of ['lifecycle', ...PROBE_NAMES] as const) {
         container.at(key).absent('may not be set for init containers without restartPolicy=Always');
       }
+      container.at('resizePolicy').is(() => ['must not be set for non-sidecar init containers']);
     }
   }
 
@@ -47,26 +61,38 @@ export function checkContainers(spec: Field<PodSpec>, volumeNames: ReadonlySet<s
   }
 }
 
-function checkContainer(container: Field<Container>, volumeNames: ReadonlySet<string>): void {
+function checkContainer(container: Field<Container>, volumes: ReadonlyMap<string, Volume>): void {
   container.at('name').required().is(dnsLabel);
   container.at('image').required();
   container.at('terminationMessagePolicy').oneOf(['File', 'FallbackToLogsOnError']);
   checkPorts(container.at('ports'));
   checkEnvironment(container);
-  checkMounts(container, volumeNames);
+  checkMounts(container, volumes);
   container.at('imagePullPolicy').oneOf(['Always', 'IfNotPresent', 'Never']);
-  checkRequirements(container.at('resources'));
-  for (const policy of container.at('resizePolicy').items()) {
-    policy.at('resourceName').required().oneOf(['cpu', 'memory']);
-    policy.at('restartPolicy').required().oneOf(['NotRequired', 'RestartContainer']);
-  }
   container.at('securityContext').ifSet(checkContainerSecurity);
+}
+
+function checkResizePolicy(
+  policies: Field<NonNullable<Container['resizePolicy']>>,
+  podPolicy: string | undefined,
+): void {
+  const names = new Set<string>();
+  for (const policy of policies.items()) {
+    policy.at('resourceName').reportedAt(policy).uniqueIn(names);
+    // Kubernetes reports the rest without the policy's index.
+    policy.at('resourceName').reportedAt(policies).required().oneOf(['cpu', 'memory']);
+    const restart = policy.at('restartPolicy').reportedAt(policies);
+    restart.required().oneOf(['NotRequired', 'RestartContainer']);
+    if (podPolicy === 'Never' && restart.value !== 'NotRequired')
+      restart.invalid("must be 'NotRequired' when `restartPolicy` is 'Never'");
+  }
 }
 
 function checkPorts(ports: Field<ContainerPort[]>): void {
   const names = new Set<string>();
   for (const port of ports.items()) {
-    port.at('name').is(portName).uniqueIn(names);
+    const name = port.at('name');
+    if (name.passes(() => name.is(portName))) name.uniqueIn(names);
     if (port.value?.containerPort) port.at('containerPort').is(portNumber);
     else port.at('containerPort').missing();
     if (port.value?.hostPort) port.at('hostPort').is(portNumber);

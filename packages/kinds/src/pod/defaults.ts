@@ -3,6 +3,7 @@ import {
   type Draft,
   type HTTPGetAction,
   imageTag,
+  isImageName,
   type Pod,
   type PodSpec,
   type PodTemplateSpec,
@@ -11,6 +12,7 @@ import {
   type Volume,
 } from '@coracle/api';
 import { roundUpToMilli } from '../kind/quantities.ts';
+import { defaultClaimSpec } from '../storage/claim.ts';
 
 /** Read and write for the owner, read for the rest. */
 const FILE_MODE = 0o644;
@@ -21,12 +23,23 @@ export function defaultPod(pod: Draft<Pod>): void {
   const { spec } = pod;
   defaultPodSpec(spec);
   spec.enableServiceLinks ??= true;
+  if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
   for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
     if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
     if (spec.hostNetwork) for (const port of ports) port.hostPort ||= port.containerPort;
   }
   defaultPodRequests(spec);
-  if (pod.status) defaultAddresses(pod.status);
+  if (!pod.status) return;
+  defaultAddresses(pod.status);
+  for (const list of [
+    pod.status.initContainerStatuses,
+    pod.status.containerStatuses,
+    pod.status.ephemeralContainerStatuses,
+  ]) {
+    for (const { allocatedResources, resources } of list ?? []) {
+      for (const amounts of [allocatedResources, resources?.limits, resources?.requests]) roundUpToMilli(amounts);
+    }
+  }
 }
 
 const POD_LEVEL_RESOURCES = ['cpu', 'memory'];
@@ -36,7 +49,11 @@ function defaultPodRequests({ resources, containers = [], initContainers }: Draf
   if (!resources?.limits) return;
   // Only the containers' resources are read.
   const together = podResources({ containers, initContainers } as PodSpec, 'requests', POD_LEVEL_RESOURCES);
-  const requests = { ...resources.limits };
+  const requests = Object.fromEntries(
+    Object.entries(resources.limits).filter(
+      ([name]) => POD_LEVEL_RESOURCES.includes(name) || name.startsWith('hugepages-'),
+    ),
+  );
   for (const name of POD_LEVEL_RESOURCES) if (together.has(name)) requests[name] = String(together.get(name));
   resources.requests = { ...requests, ...resources.requests };
 }
@@ -53,11 +70,13 @@ function defaultPodSpec(spec: Draft<PodSpec>): void {
   spec.schedulerName ||= 'default-scheduler';
   spec.securityContext ??= {};
   spec.terminationGracePeriodSeconds ??= 30;
-  if (spec.terminationGracePeriodSeconds < 0) spec.terminationGracePeriodSeconds = 1;
+
   // `serviceAccount` is the field's old name, and always mirrors it.
   const account = spec.serviceAccountName || spec.serviceAccount;
   if (account) spec.serviceAccountName = spec.serviceAccount = account;
   roundUpToMilli(spec.overhead);
+  roundUpToMilli(spec.resources?.limits);
+  roundUpToMilli(spec.resources?.requests);
   spec.containers?.forEach(defaultContainer);
   spec.initContainers?.forEach(defaultContainer);
   spec.ephemeralContainers?.forEach(defaultContainer);
@@ -86,9 +105,9 @@ function defaultContainer(container: Draft<Container>): void {
   defaultHttpGet(container.lifecycle?.preStop?.httpGet);
 }
 
-/** `latest` moves, so it is pulled every time. */
+/** `latest` moves, so it is pulled every time. A name that cannot be read has no tag. */
 function pullPolicyFor(image = ''): 'Always' | 'IfNotPresent' {
-  return imageTag(image) === 'latest' ? 'Always' : 'IfNotPresent';
+  return imageTag(image) === 'latest' && isImageName(image) ? 'Always' : 'IfNotPresent';
 }
 
 function defaultProbe(probe: Draft<Probe> | undefined): void {
@@ -129,5 +148,5 @@ function defaultVolume(volume: Draft<Volume>): void {
   }
   if (volume.hostPath) volume.hostPath.type ??= '';
   const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
-  if (claim) claim.volumeMode ??= 'Filesystem';
+  if (claim) defaultClaimSpec(claim);
 }

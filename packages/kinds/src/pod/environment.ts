@@ -74,10 +74,11 @@ export function checkFieldReference(reference: Field<ObjectFieldSelector>, suppo
   else path.invalid(`error converting fieldPath: field label not supported: ${path.value}`);
 }
 
-export function checkResourceReference(reference: Field<ResourceFieldSelector>): void {
-  const resource = reference.at('resource').required();
-  const name = resource.value?.split('.')[1];
-  if (!name?.startsWith('hugepages-')) resource.oneOf(resourceFields);
+export function checkResourceReference(reference: Field<ResourceFieldSelector>, isInVolume = false): void {
+  const resource = reference.at('resource');
+  const name = /^(?:limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.*)$/.exec(resource.value ?? '')?.[1];
+  if (isInVolume && !reference.value?.containerName) reference.at('containerName').missing();
+  else if (!name) resource.required().oneOf(resourceFields);
   const divisor = reference.value?.divisor ?? '0';
   if (divisor === '0' || !name) return;
   const fault = resource.reportedAt(reference.child('divisor'));

@@ -9,22 +9,31 @@ import {
   qosClass,
   setCondition,
 } from '@coracle/api';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { checkPodAnnotations } from './annotations.ts';
 import { podColumns } from './columns.ts';
 import { defaultPod } from './defaults.ts';
-import { checkPodSpec } from './spec.ts';
+import { checkPodSpec, disabledInPodSpec } from './spec.ts';
 import { podStatus } from './status.ts';
 import { checkPodUpdate, ephemeralContainers, resize } from './update.ts';
 import { hostnameWarnings, podWarnings } from './warnings.ts';
 
+const DISABLED_IN_STATUS = [
+  'status.extendedResourceClaimStatus',
+  ...['containerStatuses', 'initContainerStatuses', 'ephemeralContainerStatuses'].map(
+    (list) => `status.${list}.allocatedResourcesStatus`,
+  ),
+];
+
 export const podKind = builtIn(Pods, {
   defaults: defaultPod,
+  dropDisabledFields: disabled(...disabledInPodSpec('spec'), ...DISABLED_IN_STATUS),
   prepareCreate,
   validate: validating(checkPod),
   warnings: (pod, old) =>
-    old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod.spec, 'spec')],
+    old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod, '')],
   // Being bound is not a change that the pod's author made.
   generationOf: ({ spec: { nodeName, ...spec } }) => spec,
   deletion: { gracePeriod, returnsObject: true },
@@ -86,19 +95,24 @@ function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
       .at('image')
       .is((image) => (image === image.trim() ? [] : ['must not have leading or trailing whitespace']));
   }
+  if (!spec.value?.serviceAccountName) checkNoTokens(spec);
   if (old) checkPodUpdate(spec, old.spec);
   else checkNewPod(spec);
+}
+
+function checkNoTokens(spec: Field<PodSpec>): void {
+  for (const source of spec
+    .at('volumes')
+    .items()
+    .flatMap((volume) => volume.at('projected').at('sources').items())) {
+    source.at('serviceAccountToken').absent('must not be specified when serviceAccountName is not set');
+  }
 }
 
 function checkNewPod(spec: Field<PodSpec>): void {
   spec.at('ephemeralContainers').absent('cannot be set on create; use the ephemeralcontainers updates instead');
   if (spec.at('schedulingGates').isSet)
     spec.at('nodeName').absent('cannot be set until all schedulingGates have been cleared');
-  if (spec.value?.hostUsers === false) return;
-  for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
-    const procMount = container.at('securityContext').at('procMount');
-    if (procMount.value === 'Unmasked') procMount.invalid('`hostUsers` must be false to use `Unmasked`');
-  }
 }
 
 /** With no node, or no container left, there is nobody to wait for. */

@@ -1,4 +1,11 @@
-import type { PodAffinity, PodAffinityTerm, PodSpec, Toleration, TopologySpreadConstraint } from '@coracle/api';
+import type {
+  LabelSelector,
+  PodAffinity,
+  PodAffinityTerm,
+  PodSpec,
+  Toleration,
+  TopologySpreadConstraint,
+} from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import { dnsLabel, type Format, labelValue, positive, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector, checkLabels, checkNodeSelector, checkNodeSelectorTerm } from '../validation/selectors.ts';
@@ -16,7 +23,7 @@ export function checkScheduling(spec: Field<PodSpec>): void {
   checkNodeSelector(affinity.at('nodeAffinity').at(REQUIRED));
   for (const term of affinity.at('nodeAffinity').at(PREFERRED).items()) {
     term.at('weight').or(0).is(weight);
-    checkNodeSelectorTerm(term.at('preference'));
+    checkNodeSelectorTerm(term.at('preference'), true);
   }
   checkPodAffinity(affinity.at('podAffinity'));
   checkPodAffinity(affinity.at('podAntiAffinity'));
@@ -40,31 +47,57 @@ function checkAffinityTerm(term: Field<PodAffinityTerm>): void {
   checkLabelSelector(term.at('labelSelector'));
   checkLabelSelector(term.at('namespaceSelector'));
   for (const namespace of term.value?.namespaces ?? []) term.child('namespace').holding(namespace).mustBe(dnsLabel);
-  checkLabelKeys(term.at('matchLabelKeys'), term.at('labelSelector').isSet);
-  checkLabelKeys(term.at('mismatchLabelKeys'), term.at('labelSelector').isSet);
+  checkLabelKeys(term.at('matchLabelKeys'), term.value?.labelSelector);
+  checkLabelKeys(term.at('mismatchLabelKeys'), term.value?.labelSelector);
+  checkKeysAgainstSelector(term.at('matchLabelKeys'), term);
+  const mismatched = new Set(term.value?.mismatchLabelKeys);
+  for (const key of term.at('matchLabelKeys').items()) {
+    if (mismatched.has(key.value ?? '')) key.invalid('exists in both matchLabelKeys and mismatchLabelKeys');
+  }
   term.at('topologyKey').required('can not be empty').mustBe(qualifiedName);
 }
 
-function checkLabelKeys(keys: Field<string[]>, hasSelector: boolean): void {
-  if (!hasSelector) keys.absent('must not be specified when labelSelector is not set');
-  const seen = new Set<string>();
-  for (const key of keys.items()) key.mustBe(qualifiedName).uniqueIn(seen);
+function checkLabelKeys(keys: Field<string[]>, selector: LabelSelector | undefined): void {
+  if (!selector) keys.absent('must not be specified when labelSelector is not set');
+  else for (const key of keys.items()) key.mustBe(qualifiedName);
+}
+
+/** A pod has these keys written into its selector when it is created, so only a second mention there is a fault. */
+function checkKeysAgainstSelector(keys: Field<string[]>, term: Field<{ labelSelector?: LabelSelector }>): void {
+  if (!keys.isSet) return;
+  const { matchLabels = {}, matchExpressions = [] } = term.value?.labelSelector ?? {};
+  const byName = new Map(
+    keys
+      .reportedAt(term)
+      .items()
+      .map((key) => [key.value, key]),
+  );
+  const selected = new Set(Object.keys(matchLabels));
+  for (const { key } of matchExpressions) {
+    if (selected.has(key)) byName.get(key)?.invalid('exists in both matchLabelKeys and labelSelector');
+    selected.add(key);
+  }
 }
 
 function checkSpread(constraints: Field<TopologySpreadConstraint[]>): void {
+  // Of two that are alike, Kubernetes blames the first.
   const seen = new Set<string>();
-  for (const constraint of constraints.items()) {
+  for (const constraint of constraints.items().reverse()) {
     constraint.at('maxSkew').or(0).is(positive);
     const key = constraint.at('topologyKey').required('can not be empty').value;
     const action = constraint.at('whenUnsatisfiable').mustBeOneOf(['DoNotSchedule', 'ScheduleAnyway']).value;
-    constraint.child('{topologyKey, whenUnsatisfiable}').holding(`{${key}, ${action}}`).uniqueIn(seen);
+    constraint
+      .child('{topologyKey, whenUnsatisfiable}')
+      .holding(`{${key ?? ''}, ${action ?? ''}}`)
+      .uniqueIn(seen);
     const minDomains = constraint.at('minDomains').is(positive);
     if (minDomains.isSet && action !== 'DoNotSchedule') {
       minDomains.invalid(`can only use minDomains if whenUnsatisfiable=DoNotSchedule, not ${action}`);
     }
     constraint.at('nodeAffinityPolicy').oneOf(['Honor', 'Ignore']);
     constraint.at('nodeTaintsPolicy').oneOf(['Honor', 'Ignore']);
-    checkLabelKeys(constraint.at('matchLabelKeys'), constraint.at('labelSelector').isSet);
+    checkLabelKeys(constraint.at('matchLabelKeys'), constraint.value?.labelSelector);
+    checkKeysAgainstSelector(constraint.at('matchLabelKeys'), constraint);
     checkLabelSelector(constraint.at('labelSelector'));
   }
 }
@@ -80,8 +113,8 @@ function checkToleration(toleration: Field<Toleration>): void {
     effect.invalid("effect must be 'NoExecute' when `tolerationSeconds` is set");
   }
   const value = toleration.at('value').reportedAt(operator);
-  if (operator.value !== 'Exists') value.is(labelValue);
-  else if (value.isSet) value.invalid("value must be empty when `operator` is 'Exists'");
+  if ((operator.value ?? 'Equal') === 'Equal') value.is(labelValue);
+  else if (operator.value === 'Exists' && value.isSet) value.invalid("value must be empty when `operator` is 'Exists'");
   operator.oneOf(['Equal', 'Exists']);
   effect.oneOf(TAINT_EFFECTS);
 }

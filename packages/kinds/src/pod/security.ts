@@ -18,20 +18,35 @@ export function checkPodSecurity(spec: Field<PodSpec>): void {
   for (const group of context.at('supplementalGroups').items()) group.is(unixId);
   const { shareProcessNamespace, hostPID, hostUsers } = spec.value ?? {};
   if (shareProcessNamespace && hostPID) {
-    spec.at('shareProcessNamespace').invalid('ShareProcessNamespace and HostPID cannot both be enabled');
+    context
+      .child('shareProcessNamespace')
+      .holding(true)
+      .invalid('ShareProcessNamespace and HostPID cannot both be enabled');
   }
   for (const key of ['hostNetwork', 'hostPID', 'hostIPC'] as const) {
-    if (hostUsers === false && spec.value?.[key]) spec.at(key).forbidden('when `hostUsers` is false');
+    if (hostUsers === false && spec.value?.[key])
+      spec.child(key === 'hostNetwork' ? key : `H${key.slice(1)}`).forbidden('when `hostUsers` is false');
+  }
+  for (const list of hostUsers === false ? (['initContainers', 'containers'] as const) : []) {
+    for (const container of spec.at(list).items()) container.at('volumeDevices').absent('when `hostUsers` is false');
+  }
+  for (const list of hostUsers === false ? [] : (['initContainers', 'containers'] as const)) {
+    for (const container of spec.at(list).items()) {
+      if (container.value?.securityContext?.procMount !== 'Unmasked') continue;
+      container.at('securityContext').at('procMount').invalid('`hostUsers` must be false to use `Unmasked`');
+    }
   }
   const names = new Set<string>();
   for (const sysctl of context.at('sysctls').items()) {
-    const name = sysctl.at('name').required().is(sysctlName).uniqueIn(names);
+    const name = sysctl.at('name');
+    if (name.passes(() => name.required().is(sysctlName))) name.uniqueIn(names);
     // Without a network namespace of its own, the pod would change the node's setting.
     if (spec.value?.hostNetwork && /^net[./]/.test(name.value ?? '')) {
       name.invalid("may not be specified when 'hostNetwork' is true");
     }
   }
   context.at('fsGroupChangePolicy').oneOf(['Always', 'OnRootMismatch']);
+  context.at('seLinuxChangePolicy').oneOf(['Recursive']);
   context.at('supplementalGroupsPolicy').oneOf(['Merge', 'Strict']);
   context.at('seccompProfile').ifSet(checkSeccomp);
   context.at('appArmorProfile').ifSet(checkAppArmor);
@@ -53,13 +68,15 @@ export function checkContainerSecurity(context: Field<SecurityContext>): void {
 function checkSeccomp(profile: Field<SeccompProfile>): void {
   const type = profile.at('type').required('type is required when seccompProfile is set').oneOf(PROFILE_TYPES).value;
   const file = profile.at('localhostProfile');
-  if (type === 'Localhost') file.required('must be set when seccomp type is Localhost').is(descendingPath);
-  else if (file.isSet) file.invalid('can only be set when seccomp type is Localhost');
+  if (type === 'Localhost') {
+    if (file.is(descendingPath).value === undefined) file.missing('must be set when seccomp type is Localhost');
+  } else if (file.value !== undefined) file.invalid('can only be set when seccomp type is Localhost');
 }
 
 function checkAppArmor(profile: Field<AppArmorProfile>): void {
   const type = profile.at('type').required('type is required when appArmorProfile is set').oneOf(PROFILE_TYPES).value;
   const name = profile.at('localhostProfile');
   if (type === 'Localhost') name.required('must be set when AppArmor type is Localhost');
-  else if (name.isSet) name.invalid('can only be set when AppArmor type is Localhost');
+  else if (name.value !== undefined && PROFILE_TYPES.includes(type ?? ''))
+    name.invalid('can only be set when AppArmor type is Localhost');
 }

@@ -1,13 +1,38 @@
 import type { PodSpec, PodTemplateSpec } from '@coracle/api';
+import type { DisabledField } from '../kind/disabled-fields.ts';
 import type { Field } from '../validation/field.ts';
-import { between, dnsLabel, dnsSubdomain, type Format, ipAddress, qualifiedName } from '../validation/formats.ts';
+import {
+  between,
+  dnsLabel,
+  dnsSubdomain,
+  type Format,
+  ipAddress,
+  qualifiedName,
+  underscoredSubdomain,
+} from '../validation/formats.ts';
 import { checkAnnotations } from '../validation/metadata.ts';
 import { checkLabels } from '../validation/selectors.ts';
 import { checkContainers } from './containers.ts';
-import { checkRequirements } from './resources.ts';
+import { checkOperatingSystem } from './operating-system.ts';
+import { checkPodResources, checkRequirements, checkResourceClaims } from './resources.ts';
 import { checkScheduling } from './scheduling.ts';
 import { checkPodSecurity } from './security.ts';
 import { checkVolumes } from './volumes.ts';
+
+/** `spec` is the path to a pod's spec, in a pod or in a template. */
+export function disabledInPodSpec(spec: string): DisabledField[] {
+  const inContainers = ['containers', 'initContainers', 'ephemeralContainers'].flatMap((list) =>
+    ['restartPolicyRules', 'lifecycle.stopSignal', 'env.valueFrom.fileKeyRef'].map((path) => `${list}.${path}`),
+  );
+  const inVolumes = ['image', 'projected.sources.clusterTrustBundle', 'projected.sources.podCertificate'].map(
+    (path) => `volumes.${path}`,
+  );
+  const paths = ['hostnameOverride', 'containers.restartPolicy', ...inContainers, ...inVolumes];
+  return [
+    ...paths.map((path) => `${spec}.${path}`),
+    { path: `${spec}.initContainers.restartPolicy`, except: 'Always' },
+  ];
+}
 
 export function checkTemplate(template: Field<PodTemplateSpec>): void {
   // Kubernetes leaves `metadata` out of these two paths.
@@ -18,8 +43,10 @@ export function checkTemplate(template: Field<PodTemplateSpec>): void {
 }
 
 export function checkPodSpec(spec: Field<PodSpec>): void {
-  checkContainers(spec, checkVolumes(spec.at('volumes')));
-  spec.at('resources').ifSet(checkRequirements);
+  const claims = checkResourceClaims(spec.at('resourceClaims'));
+  checkContainers(spec, checkVolumes(spec.at('volumes')), claims);
+  checkPodResources(spec, claims);
+  spec.at('overhead').ifSet((overhead) => checkRequirements(overhead.holding({ limits: overhead.value })));
   spec.at('restartPolicy').oneOf(['Always', 'OnFailure', 'Never']);
   checkPodSecurity(spec);
   checkScheduling(spec);
@@ -29,8 +56,8 @@ export function checkPodSpec(spec: Field<PodSpec>): void {
   }
   for (const gate of spec.at('readinessGates').items()) gate.at('conditionType').mustBe(qualifiedName);
   spec.at('activeDeadlineSeconds').is(between(1, 2 ** 31 - 1));
-  spec.at('preemptionPolicy').oneOf(['PreemptLowerPriority', 'Never']);
-  spec.at('os').ifSet((os) => os.at('name').required().reportedAt(os).oneOf(['linux', 'windows']));
+  checkPreemptionPolicy(spec.at('preemptionPolicy'));
+  checkOperatingSystem(spec);
 }
 
 /** These values are written into a pod's `resolv.conf` and `hosts`. */
@@ -61,5 +88,8 @@ function checkDns(spec: Field<PodSpec>): void {
 }
 
 /** Unlike other names, it may be the root, end in a dot and hold underscores. */
-const searchDomain: Format = (domain) =>
-  domain === '.' ? [] : dnsSubdomain(domain.replace(/\.$/, '').replaceAll(/_(?=[-_a-z0-9])/g, 'a'));
+const searchDomain: Format = (domain) => (domain === '.' ? [] : underscoredSubdomain(domain.replace(/\.$/, '')));
+
+export function checkPreemptionPolicy(policy: Field<string>): void {
+  if (policy.value !== undefined) policy.required().oneOf(['PreemptLowerPriority', 'Never']);
+}

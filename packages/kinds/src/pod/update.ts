@@ -1,8 +1,10 @@
 // A pod's spec is nearly fixed once it is created. These are the exceptions.
+
 import {
   type Container,
   cloneJson,
   equalJson,
+  fieldError,
   isSidecar,
   type Pod,
   type PodSpec,
@@ -12,6 +14,7 @@ import {
 import type { PartSubresource } from '../kind/kind.ts';
 import { notActedOn, revert } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
+import { between } from '../validation/formats.ts';
 import { isMirrorPod } from './annotations.ts';
 import { checkPodSpec } from './spec.ts';
 
@@ -30,7 +33,8 @@ export function checkPodUpdate(spec: Field<PodSpec>, old: PodSpec): void {
       return;
     }
   }
-  checkDeadline(spec.at('activeDeadlineSeconds'), old.activeDeadlineSeconds);
+  const deadline = spec.at('activeDeadlineSeconds');
+  if (!deadline.passes(() => checkDeadline(deadline, old.activeDeadlineSeconds)) && deadline.isSet) return;
   const tolerations = new Set(spec.value?.tolerations?.map(identityOf));
   if (old.tolerations?.some((before) => !tolerations.has(identityOf(before)))) {
     spec.at('tolerations').forbidden('existing toleration can not be modified except its tolerationSeconds');
@@ -50,7 +54,7 @@ export function checkPodUpdate(spec: Field<PodSpec>, old: PodSpec): void {
 const identityOf = ({ key, operator, value, effect }: Toleration) => [key, operator, value, effect].join(' ');
 
 function checkDeadline(deadline: Field<number | bigint>, old: number | bigint | undefined): void {
-  if (old === undefined) return;
+  if (!deadline.passes(() => deadline.is(between(0, 2 ** 31 - 1))) || old === undefined) return;
   if (deadline.value === undefined) deadline.invalid('must not update from a positive integer to nil value');
   else if (deadline.value > old) deadline.invalid('must be less than or equal to previous value');
 }
@@ -92,6 +96,12 @@ function fixedPart(spec: PodSpec, old: PodSpec): object {
   };
 }
 
+/** This refusal is of the request and not of the pod, so it must not pass as a fault that the stored pod has too. */
+function unlessStatic(field: string, refusal: string, check: (pod: Field<Pod>, old: Pod) => void) {
+  const validate = validating(check);
+  return (pod: Pod, old: Pod) => (isMirrorPod(old) ? [fieldError.forbidden(field, refusal)] : validate(pod, old));
+}
+
 /** What `kubectl debug` writes to. */
 export const ephemeralContainers: PartSubresource<Pod> = {
   type: 'part',
@@ -100,10 +110,10 @@ export const ephemeralContainers: PartSubresource<Pod> = {
     revert(pod, old);
     pod.spec.ephemeralContainers = wanted;
   },
-  validate: validating<Pod, Pod>((pod, old) => {
+  validate: unlessStatic('spec.ephemeralContainers', 'static pods do not support ephemeral containers', (pod, old) => {
     checkPodSpec(pod.at('spec'));
     const containers = pod.at('spec').at('ephemeralContainers');
-    if (isMirrorPod(old)) containers.forbidden('static pods do not support ephemeral containers');
+
     const present = byName(containers.value);
     for (const before of old.spec.ephemeralContainers ?? []) {
       const now = present.get(before.name);
@@ -124,10 +134,10 @@ export const resize: PartSubresource<Pod> = {
     }
     request?.warn(`${notActedOn('a resize of a running container')} until the container restarts`);
   },
-  validate: validating<Pod, Pod>((pod, old) => {
+  validate: unlessStatic('spec', 'static pods cannot be resized', (pod, old) => {
     const spec = pod.at('spec');
     checkPodSpec(spec);
-    if (isMirrorPod(old)) spec.forbidden('static pods cannot be resized');
+
     if (!spec.value) return;
     if (qosClass(spec.value) !== qosClass(old.spec)) {
       spec.holding(qosClass(old.spec)).invalid('Pod QOS Class may not change as a result of resizing');

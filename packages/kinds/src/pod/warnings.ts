@@ -1,24 +1,83 @@
-import type { Container, PodSpec } from '@coracle/api';
-import { isWhole } from '../kind/quantities.ts';
+import type { Container, ContainerPort, PodSpec, ProjectedVolumeSource } from '@coracle/api';
+import { fractionWarnings } from '../kind/quantities.ts';
 import { notActedOn } from '../kind/served.ts';
 import { dnsLabel } from '../validation/formats.ts';
 import { MOUNTED_SOURCES, sourcesOf } from './volumes.ts';
 
-const IDLE_POD_FIELDS = ['resourceClaims', 'hostnameOverride'] as const;
-const IDLE_CONTAINER_FIELDS = ['volumeDevices', 'restartPolicyRules'] as const;
-
-/** What is valid, but will not do what its author probably expects. */
-export function podWarnings(spec: PodSpec | undefined, path: string): string[] {
+/** What is valid, but will not do what its author probably expects. `prefix` leads to the pod or template. */
+export function podWarnings(pod: { spec?: PodSpec } | undefined, prefix: string): string[] {
+  const spec = pod?.spec;
   if (!spec) return [];
-  const warnings = IDLE_POD_FIELDS.filter((key) => spec[key]).map((key) => notActedOn(`${path}.${key}`));
+  const path = `${prefix}spec`;
+  const warnings = spec.resourceClaims ? [notActedOn(`${path}.resourceClaims`)] : [];
   for (const [index, volume] of (spec.volumes ?? []).entries()) {
     const unknown = sourcesOf(volume).filter((source) => !MOUNTED_SOURCES.includes(source));
     warnings.push(...unknown.map((source) => notActedOn(`${path}.volumes[${index}].${source}`)));
+    if (volume.projected) warnings.push(...projectionWarnings(volume.name, volume.projected));
   }
-  for (const key of ['initContainers', 'containers'] as const) {
-    warnings.push(...(spec[key] ?? []).flatMap((each, index) => containerWarnings(each, `${path}.${key}[${index}]`)));
+  const containers = (['initContainers', 'containers'] as const).flatMap((key) =>
+    (spec[key] ?? []).map((container, index): Placed => [container, `${path}.${key}[${index}]`]),
+  );
+  if ((spec.terminationGracePeriodSeconds ?? 0) < 0) {
+    warnings.push(
+      `${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`,
+    );
   }
-  return [...warnings, ...placementWarnings(spec, path)];
+  return [
+    ...warnings,
+    ...containers.flatMap(containerWarnings),
+    ...portWarnings(containers),
+    ...fractionWarnings(spec.overhead, `${path}.overhead`),
+    ...repetitionWarnings(spec, path),
+    ...placementWarnings(spec, path),
+  ];
+}
+
+type Placed = [container: Container, path: string];
+
+function projectionWarnings(name: string, { sources = [] }: ProjectedVolumeSource): string[] {
+  const isEmpty = sources.some((source) => Object.keys(source).length === 0);
+  return isEmpty ? [`volume "${name}" (Projected) has no sources provided`] : [];
+}
+
+function* repetitionWarnings({ hostAliases = [], imagePullSecrets = [] }: PodSpec, path: string): Iterable<string> {
+  const [addresses, names] = [new Set<string>(), new Set<string>()];
+  for (const [index, { ip }] of hostAliases.entries()) {
+    if (addresses.has(ip)) yield `${path}.hostAliases[${index}].ip: duplicate ip "${ip}"`;
+    addresses.add(ip);
+  }
+  for (const [index, { name = '' }] of imagePullSecrets.entries()) {
+    if (names.has(name)) yield `${path}.imagePullSecrets[${index}].name: duplicate name "${name}"`;
+    if (!name) yield `${path}.imagePullSecrets[${index}].name: invalid empty name ""`;
+    names.add(name);
+  }
+}
+
+/** Each port is compared only with the first of its name, and the first of its number. */
+function* portWarnings(containers: Placed[]): Iterable<string> {
+  const named = new Map<string, string>();
+  const numbered = new Map<string, { port: ContainerPort; at: string }>();
+  for (const [{ ports = [] }, path] of containers) {
+    for (const [index, port] of ports.entries()) {
+      const at = `${path}.ports[${index}]`;
+      if (port.hostIP && !port.hostPort) yield `${at}: hostIP set without hostPort`;
+      const number = `${port.containerPort}/${port.protocol}`;
+      const other = numbered.get(number);
+      const clash = other && clashOf(port, other.port);
+      if (clash) yield `${at}: ${clash} port definition with ${other.at}`;
+      if (!other) numbered.set(number, { port, at });
+      const namesake = port.name && named.get(port.name);
+      if (namesake)
+        yield `${at}: duplicate port name "${port.name}" with ${namesake}, services and probes that select ports by name will use ${namesake}`;
+      else if (port.name) named.set(port.name, at);
+    }
+  }
+}
+
+function clashOf(a: ContainerPort, b: ContainerPort): string | undefined {
+  if (a.hostPort === b.hostPort && a.hostIP === b.hostIP) return 'duplicate';
+  if (!a.hostPort || !b.hostPort) return 'overlapping';
+  return a.hostPort === b.hostPort && !a.hostIP !== !b.hostIP ? 'dangerously ambiguous' : undefined;
 }
 
 export function hostnameWarnings(name: string, usedIn: string): string[] {
@@ -29,33 +88,37 @@ export function hostnameWarnings(name: string, usedIn: string): string[] {
   ];
 }
 
-function* placementWarnings({ nodeSelector = {}, affinity }: PodSpec, path: string): Iterable<string> {
+function* placementWarnings(spec: PodSpec, path: string): Iterable<string> {
+  const { nodeSelector = {}, affinity, topologySpreadConstraints = [] } = spec;
   for (const key of Object.keys(nodeSelector).filter((key) => /^beta\.kubernetes\.io\/(os|arch)$/.test(key))) {
     yield `${path}.nodeSelector[${key}]: deprecated since v1.14; use "${key.replace('beta.', '')}" instead`;
   }
+  const matchesNothing = 'labelSelector: a null labelSelector results in matching no pod';
+  for (const [index, { labelSelector }] of topologySpreadConstraints.entries()) {
+    if (!labelSelector) yield `${path}.topologySpreadConstraints[${index}].${matchesNothing}`;
+  }
   const required = 'requiredDuringSchedulingIgnoredDuringExecution';
+  const preferred = 'preferredDuringSchedulingIgnoredDuringExecution';
   for (const side of ['podAffinity', 'podAntiAffinity'] as const) {
     for (const [index, term] of (affinity?.[side]?.[required] ?? []).entries()) {
-      if (term.labelSelector) continue;
-      yield `${path}.affinity.${side}.${required}[${index}].labelSelector: a null labelSelector results in matching no pod`;
+      if (!term.labelSelector) yield `${path}.affinity.${side}.${required}[${index}].${matchesNothing}`;
+    }
+    for (const [index, { podAffinityTerm }] of (affinity?.[side]?.[preferred] ?? []).entries()) {
+      if (!podAffinityTerm.labelSelector)
+        yield `${path}.affinity.${side}.${preferred}[${index}].podAffinityTerm.${matchesNothing}`;
     }
   }
 }
 
-function containerWarnings(container: Container, path: string): string[] {
-  const { resources, env = [] } = container;
-  const warnings = IDLE_CONTAINER_FIELDS.filter((key) => container[key]).map((key) => notActedOn(`${path}.${key}`));
-  for (const side of ['limits', 'requests'] as const) {
-    // `128m` is a common slip for `128Mi`.
-    const memory = resources?.[side]?.memory;
-    if (!memory?.endsWith('m') || isWhole(memory)) continue;
-    warnings.push(
-      `${path}.resources.${side}[memory]: fractional byte value "${memory}" is invalid, must be an integer`,
-    );
-  }
+function containerWarnings([{ resources, env = [], volumeDevices }, path]: Placed): string[] {
+  const warnings = [
+    ...(volumeDevices ? [notActedOn(`${path}.volumeDevices`)] : []),
+    ...fractionWarnings(resources?.limits, `${path}.resources.limits`),
+    ...fractionWarnings(resources?.requests, `${path}.resources.requests`),
+  ];
   const defined = new Set<string>();
   for (const [index, { name, value }] of env.entries()) {
-    if (defined.has(name) && !value?.includes(`$(${name})`)) {
+    if (defined.has(name) && (value === `$(${name})` || !value?.includes(`$(${name})`))) {
       warnings.push(
         `${path}.env[${index}]: hides previous definition of "${name}", which may be dropped when using apply`,
       );

@@ -135,7 +135,8 @@ export function checkAllocations(
   const isAnother = (holder: string | undefined) => holder !== undefined && holder !== self;
   const spec = service.at('spec');
 
-  const address = spec.value?.clusterIP ?? 'None';
+  if (!spec.value || !needsClusterIp(spec.value)) return;
+  const address = spec.value.clusterIP ?? 'None';
   if (address !== 'None' && !held.has(addressClaim(address))) {
     const number = parseIpv4(address) ?? -1;
     const refuse = (why: string) => spec.at('clusterIPs').invalid(`failed to allocate IP ${address}: ${why}`);
@@ -146,14 +147,26 @@ export function checkAllocations(
     } else if (isAnother(holderOf(number, addresses, claims))) refuse('provided IP is already allocated');
   }
 
+  if (!hasNodePorts(spec.value)) return;
   const ports = spec.at('ports').items();
-  for (const field of [...ports.map((port) => port.at('nodePort')), spec.at('healthCheckNodePort')]) {
+  // On create, only ports of one number may share a node port.
+  const sharers = new Map<number | undefined, number | undefined>();
+  for (const port of old ? [] : ports) {
+    const { nodePort, port: number } = port.value ?? {};
+    if (nodePort && (sharers.get(nodePort) ?? number) !== number)
+      port.at('nodePort').invalid('provided port is already allocated');
+    sharers.set(nodePort, number);
+  }
+  for (const field of [
+    ...ports.map((port) => port.at('nodePort')),
+    ...(needsHealthCheckPort(spec.value) ? [spec.at('healthCheckNodePort')] : []),
+  ]) {
     const port = field.value;
     if (!port || held.has(portClaim(port))) continue;
     if (!contains(nodePorts, port)) {
       field.invalid(
         `provided port is not in the valid range. The range of valid ports is ${nodePorts.first}-${nodePorts.last}`,
       );
-    } else if (isAnother(claims.claimant(portClaim(port)))) field.invalid('provided port is already allocated');
+    } else if (claims.claimant(portClaim(port))) field.invalid('provided port is already allocated');
   }
 }

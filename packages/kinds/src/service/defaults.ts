@@ -28,13 +28,19 @@ export function defaultService({ spec, status }: Service): void {
   if (isReachableFromOutside(spec)) spec.externalTrafficPolicy ||= 'Cluster';
   if (needsClusterIp(spec)) spec.internalTrafficPolicy ??= 'Cluster';
   if (spec.type === 'LoadBalancer') spec.allocateLoadBalancerNodePorts ??= true;
-  for (const ingress of status?.loadBalancer?.ingress ?? []) if (ingress.ip) ingress.ipMode ??= 'VIP';
+  for (const ingress of (spec.type === 'LoadBalancer' && status?.loadBalancer?.ingress) || [])
+    if (ingress.ip) ingress.ipMode ??= 'VIP';
 }
 
 /** Coracle's Services are IPv4 only, so the newer plural fields follow from `clusterIP`. */
 export function completeAddresses(spec: ServiceSpec): void {
   if (spec.clusterIP) spec.clusterIPs ??= [spec.clusterIP];
-  if (!needsClusterIp(spec)) return;
+  if (!needsClusterIp(spec)) {
+    // It means nothing without an address. Only a value that is refused stays.
+    if (spec.internalTrafficPolicy === 'Cluster' || spec.internalTrafficPolicy === 'Local')
+      delete spec.internalTrafficPolicy;
+    return;
+  }
   spec.ipFamilies ??= ['IPv4'];
   spec.ipFamilyPolicy ??= 'SingleStack';
 }
@@ -44,6 +50,7 @@ export function carryOver(service: Service, { spec: old }: Service): void {
   const { spec } = service;
   if (needsClusterIp(spec) && needsClusterIp(old)) {
     spec.clusterIP ||= old.clusterIP;
+    spec.ipFamilyPolicy ??= old.ipFamilyPolicy;
     // An old client changes only the singular field.
     if (spec.clusterIP !== old.clusterIP && equalJson(spec.clusterIPs, old.clusterIPs)) delete spec.clusterIPs;
   }
@@ -77,7 +84,7 @@ function dropLeftovers(spec: ServiceSpec, old: ServiceSpec): void {
     if (!isNeeded(old) || isNeeded(spec)) continue;
     for (const key of keys) if (equalJson(spec[key], old[key])) delete spec[key];
   }
-  if (hasNodePorts(spec)) return;
+  if (hasNodePorts(spec) || !hasNodePorts(old)) return;
   const had = new Set(old.ports?.map(({ nodePort }) => nodePort));
   for (const port of spec.ports ?? []) if (had.has(port.nodePort)) delete port.nodePort;
 }

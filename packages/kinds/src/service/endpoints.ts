@@ -1,10 +1,20 @@
 // Where a Service's traffic goes: EndpointSlices, and the older Endpoints.
-import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints, ipFamily } from '@coracle/api';
+
+import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints, equalJson, ipFamily } from '@coracle/api';
 import { abridged, column, NONE, table } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn } from '../kind/served.ts';
 import { PROTOCOLS } from '../pod/containers.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dnsLabel, dnsSubdomain, type Format, portNumber, qualifiedName } from '../validation/formats.ts';
+import {
+  dnsLabel,
+  dnsSubdomain,
+  emptyOr,
+  type Format,
+  labelValue,
+  portNumber,
+  qualifiedName,
+} from '../validation/formats.ts';
 import { routableAddress } from '../validation/special-addresses.ts';
 
 export const endpointSliceKind = builtIn(EndpointSlices, {
@@ -14,7 +24,10 @@ export const endpointSliceKind = builtIn(EndpointSlices, {
       port.protocol ??= 'TCP';
     }
   },
+  dropDisabledFields: disabled('endpoints.deprecatedTopology'),
   validate: validating(checkSlice),
+  warnings: ({ addressType }, old) =>
+    !old && addressType === 'FQDN' ? ['spec.addressType: FQDN endpoints are deprecated'] : [],
   generationOf: ({ metadata, endpoints = [], ports = [] }) => [metadata.labels ?? {}, endpoints, ports],
   columns: table<EndpointSlice>(
     column('AddressType', ({ addressType }) => addressType),
@@ -33,25 +46,45 @@ export const endpointSliceKind = builtIn(EndpointSlices, {
   ),
 });
 
-function addressOfType(type: string | undefined): Format {
-  if (type !== 'IPv4' && type !== 'IPv6') return (name) => dnsSubdomain(name.replace(/\.$/, ''));
-  return (address) =>
-    ipFamily(address) && ipFamily(address) !== type ? [`must be an ${type} address`] : routableAddress(address);
+function checkAddresses(addresses: Field<string[]>, type: string | undefined): void {
+  for (const address of addresses.items()) {
+    if (type === 'FQDN') address.required().is(domainName);
+    if (type !== 'IPv4' && type !== 'IPv6') continue;
+    const family = ipFamily(address.value ?? '');
+    if (family && family !== type) address.reportedAt(addresses).invalid(`must be an ${type} address`);
+    else address.mustBe(routableAddress);
+  }
+}
+
+const domainName: Format = (text) => {
+  const name = text.replace(/\.$/, '');
+  const faults = dnsSubdomain(name);
+  return faults.length > 0 || name.includes('.')
+    ? faults
+    : ['should be a domain with at least two segments separated by dots'];
+};
+
+function checkHints(hints: Field<{ name: string }[]>, format: Format): void {
+  const names = new Set<string>();
+  for (const hint of hints.atMostItems(8).items()) hint.at('name').uniqueIn(names).is(format);
 }
 
 function checkSlice(slice: Field<EndpointSlice>, old: EndpointSlice | undefined): void {
   const type = slice.at('addressType').required().oneOf(['FQDN', 'IPv4', 'IPv6']);
-  if (old) type.unchanged(old.addressType);
-  const format = addressOfType(type.value);
+  if (old) slice.at('addressType').unchanged(old.addressType);
+
+  const haveSameEndpoints = old && old.addressType !== type.value && equalJson(slice.value?.endpoints, old.endpoints);
   for (const endpoint of slice.at('endpoints').atMostItems(1000).items()) {
     const addresses = endpoint.at('addresses').required('must contain at least 1 address').atMostItems(100);
-    for (const address of addresses.items()) address.mustBe(format);
+    checkAddresses(addresses, haveSameEndpoints ? undefined : type.value);
+    checkHints(endpoint.at('hints').at('forZones'), labelValue);
+    checkHints(endpoint.at('hints').at('forNodes'), dnsSubdomain);
     endpoint.at('nodeName').is(dnsSubdomain);
     endpoint.at('hostname').is(dnsLabel);
   }
   const names = new Set<string | undefined>();
   for (const port of slice.at('ports').atMostItems(20_000).items()) {
-    const name = port.at('name').is(dnsLabel);
+    const name = port.at('name').is(emptyOr(dnsLabel));
     if (names.has(name.value)) name.duplicate();
     names.add(name.value);
     port.at('protocol').oneOf(PROTOCOLS);
@@ -83,6 +116,7 @@ function checkSubset(subset: Field<EndpointSubset>): void {
     if (ports.length > 1) port.at('name').required();
     port.at('name').is(dnsLabel);
     port.at('port').or(0).is(portNumber);
+    port.at('appProtocol').is(qualifiedName);
     port.at('protocol').oneOf(PROTOCOLS);
   }
 }

@@ -1,12 +1,12 @@
-import { type Service, Services } from '@coracle/api';
+import { ipFamily, type Service, Services } from '@coracle/api';
 import { column, labelsText, NONE, table, wide } from '../kind/columns.ts';
 import type { Kind, PartSubresource } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
-import { faultsOf, validating } from '../validation/field.ts';
+import { type Field, faultsOf, newFaultsOf, validating } from '../validation/field.ts';
 import { dns1035Label, dnsSubdomain, ipAddress } from '../validation/formats.ts';
 import { allocate, type Claims, checkAllocations, claimsOf, type ServiceRanges } from './allocation.ts';
 import { carryOver, completeAddresses, defaultService } from './defaults.ts';
-import { checkService } from './validation.ts';
+import { checkAddresses, checkService } from './validation.ts';
 import { serviceWarnings } from './warnings.ts';
 
 export function serviceKind(claims: Claims, ranges: ServiceRanges): Kind {
@@ -23,13 +23,18 @@ export function serviceKind(claims: Claims, ranges: ServiceRanges): Kind {
     },
     validateName: dns1035Label,
     async validate(service, old) {
-      const faults = faultsOf(service, (root) => checkService(root.at('spec'), old?.spec));
-      if (faults.length > 0) return faults;
-      const check = () => faultsOf(service, (root) => checkAllocations(root, old, ranges, claims));
-      if (check().length === 0) return [];
-      // Another server may have just released what this cache still shows as taken.
-      await claims.catchUp();
-      return check();
+      const faultsIn = (check: (root: Field<Service>) => void) => newFaultsOf(service, old, check);
+      // Kubernetes allocates before it validates, so a fault of the addresses or node ports is reported alone.
+      const ofAddresses = faultsIn((root) => checkAddresses(root.at('spec')));
+      if (ofAddresses.length > 0) return ofAddresses;
+      const allocationFaults = () => faultsOf(service, (root) => checkAllocations(root, old, ranges, claims));
+      if (allocationFaults().length > 0) {
+        // Another server may have just released what this cache still shows as taken.
+        await claims.catchUp();
+        const [fault] = allocationFaults();
+        if (fault) return [fault];
+      }
+      return faultsIn((root) => checkService(root.at('spec'), old?.spec));
     },
     warnings: serviceWarnings,
     claims: claimsOf,
@@ -45,11 +50,15 @@ const status: PartSubresource<Service> = {
   type: 'part',
   validate: validating<Service, Service>((service, old) => {
     const ingress = service.at('status').at('loadBalancer').at('ingress');
-    if (old.spec.type !== 'LoadBalancer') ingress.absent("may only be used when `spec.type` is 'LoadBalancer'");
+    if (old.spec.type !== 'LoadBalancer') return ingress.absent("may only be used when `spec.type` is 'LoadBalancer'");
     for (const entry of ingress.items()) {
-      entry.at('ip').is(ipAddress);
-      entry.at('hostname').is(dnsSubdomain);
-      entry.at('ipMode').oneOf(['Proxy', 'VIP']);
+      const mode = entry.at('ipMode');
+      if (entry.at('ip').is(ipAddress).isSet) mode.oneOf(['Proxy', 'VIP']);
+      else if (mode.value !== undefined) mode.forbidden('may not be specified when `ip` is not set');
+      entry
+        .at('hostname')
+        .is(dnsSubdomain)
+        .is((name) => (ipFamily(name) ? ['must be a DNS name, not an IP address'] : []));
     }
   }),
 };

@@ -10,7 +10,7 @@ export const ipAddressKind = builtIn(IPAddresses, {
   validate: validating((address, old) => {
     const parent = address.at('spec').at('parentRef');
     if (old) parent.unchanged(old.spec.parentRef);
-    else parent.required().ifSet(checkParent);
+    parent.required().ifSet(checkParent);
   }),
   columns: [nameColumn, column('ParentRef', ({ spec }) => parentText(spec.parentRef))],
 });

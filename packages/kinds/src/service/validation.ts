@@ -21,8 +21,10 @@ export function checkService(spec: Field<ServiceSpec>, old: ServiceSpec | undefi
   const { value } = spec;
   if (!value) return;
   spec.at('type').oneOf(['ClusterIP', 'ExternalName', 'LoadBalancer', 'NodePort']);
-  if (needsClusterIp(value)) checkClusterIp(spec, value);
-  else checkExternalName(spec);
+  if (!needsClusterIp(value)) checkExternalName(spec);
+  else if (value.clusterIP !== 'None') spec.at('ports').required();
+  else if (hasNodePorts(value))
+    spec.at('clusterIPs').items()[0]?.invalid(`may not be set to 'None' for ${value.type} services`);
   checkPorts(spec.at('ports'), value);
   checkLabels(spec.at('selector'));
   checkAffinity(spec);
@@ -32,30 +34,43 @@ export function checkService(spec: Field<ServiceSpec>, old: ServiceSpec | undefi
   if (old) checkUpdate(spec, value, old);
 }
 
-function checkClusterIp(spec: Field<ServiceSpec>, value: ServiceSpec): void {
-  const addresses = spec.at('clusterIPs');
-  const [first] = addresses.items();
-  if (!value.clusterIP) addresses.invalid('must be empty when `clusterIP` is not specified');
-  else if (first?.value !== value.clusterIP) addresses.invalid('first value must match `clusterIP`');
-  if (addresses.length > 1) addresses.invalid(SINGLE_STACK_ONLY);
-  if (value.clusterIP !== 'None') {
-    first?.mustBe(ipAddress);
-    spec.at('ports').required();
-  } else if (hasNodePorts(value)) first?.invalid(`may not be set to 'None' for ${value.type} services`);
-
-  const families = new Set<string>();
-  for (const family of spec.at('ipFamilies').items()) {
-    family.uniqueIn(families);
-    if (family.mustBeOneOf(['IPv4', 'IPv6']).value === 'IPv6') family.invalid('not configured on this cluster');
-  }
-  const policy = spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);
+/** What must hold before an address can be allocated: first the form of the fields, then what they ask for. */
+export function checkAddresses(spec: Field<ServiceSpec>): void {
+  const { value } = spec;
+  if (!value || !needsClusterIp(value) || !spec.passes(checkAddressFields)) return;
+  const policy = spec.at('ipFamilyPolicy');
+  const isCoherent = policy.passes(() => {
+    const fault = "must be 'RequireDualStack' or 'PreferDualStack' when multiple";
+    if (policy.value === 'SingleStack' && spec.at('clusterIPs').length > 1)
+      policy.invalid(`${fault} cluster IPs are specified`);
+    if (policy.value === 'SingleStack' && spec.at('ipFamilies').length > 1)
+      policy.invalid(`${fault} IP families are specified`);
+  });
+  if (!isCoherent) return;
   if (policy.value === 'RequireDualStack' && (value.clusterIP !== 'None' || value.selector))
     policy.invalid(SINGLE_STACK_ONLY);
+  if (spec.at('clusterIPs').length > 1) spec.at('clusterIPs').invalid(SINGLE_STACK_ONLY);
+  for (const family of spec.at('ipFamilies').items())
+    if (family.value === 'IPv6') family.invalid('not configured on this cluster');
+}
+
+function checkAddressFields(spec: Field<ServiceSpec>): void {
+  const addresses = spec.at('clusterIPs');
+  const [first, ...others] = addresses.items();
+  if (!spec.value?.clusterIP) addresses.invalid('must be empty when `clusterIP` is not specified');
+  else if (first?.value !== spec.value.clusterIP) addresses.invalid('first value must match `clusterIP`');
+  if (first?.value !== 'None') first?.mustBe(ipAddress);
+  else if (others.length > 0) addresses.invalid("'None' must be the first and only value");
+  for (const address of others) address.mustBe(ipAddress);
+  if (others.length > 1) addresses.invalid('may only hold up to 2 values');
+  const families = new Set<string>();
+  for (const family of spec.at('ipFamilies').items()) family.mustBeOneOf(['IPv4', 'IPv6']).uniqueIn(families);
+  spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);
 }
 
 function checkExternalName(spec: Field<ServiceSpec>): void {
   for (const key of ['clusterIPs', 'ipFamilies', 'ipFamilyPolicy'] as const) {
-    spec.at(key).absent('may not be set for ExternalName services');
+    if (spec.value?.[key] !== undefined) spec.at(key).forbidden('may not be set for ExternalName services');
   }
   const name = spec.at('externalName');
   name.holding(name.value?.replace(/\.$/, '')).required().is(dnsSubdomain);
@@ -90,11 +105,14 @@ function checkAffinity(spec: Field<ServiceSpec>): void {
 }
 
 function checkLoadBalancer(spec: Field<ServiceSpec>, value: ServiceSpec): void {
-  for (const range of spec.at('loadBalancerSourceRanges').items()) range.mustBe((text) => cidr(text.trim()));
-  spec.at('loadBalancerClass').is(qualifiedName);
-  if (value.type === 'LoadBalancer') return;
-  for (const key of ['loadBalancerSourceRanges', 'allocateLoadBalancerNodePorts', 'loadBalancerClass'] as const) {
-    spec.at(key).absent("may only be used when `type` is 'LoadBalancer'");
+  const ranges = spec.at('loadBalancerSourceRanges').reportedAt(spec.child('LoadBalancerSourceRanges'));
+  for (const range of ranges.items()) range.mustBe((text) => cidr(text.trim()));
+  if (value.type === 'LoadBalancer') {
+    spec.at('loadBalancerClass').is(qualifiedName);
+    return;
+  }
+  for (const field of [ranges, spec.at('allocateLoadBalancerNodePorts'), spec.at('loadBalancerClass')]) {
+    if (field.value !== undefined) field.forbidden("may only be used when `type` is 'LoadBalancer'");
   }
 }
 

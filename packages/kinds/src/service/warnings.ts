@@ -7,6 +7,7 @@ const IDLE_FIELDS = ['loadBalancerIP', 'trafficDistribution'] as const;
 export function serviceWarnings({ spec }: Service): string[] {
   const warnings = IDLE_FIELDS.filter((key) => spec[key]).map((key) => notActedOn(`spec.${key}`));
   if (spec.clusterIP === 'None') {
+    if (spec.loadBalancerIP) warnings.push('spec.loadBalancerIP is ignored for headless services');
     if (spec.externalIPs) warnings.push('spec.externalIPs is ignored for headless services');
     if (spec.sessionAffinity !== 'None') warnings.push('spec.SessionAffinity is ignored for headless services');
   }

@@ -1,4 +1,5 @@
 import {
+  type Draft,
   equalJson,
   isDeleting,
   type PersistentVolumeClaim,
@@ -6,10 +7,16 @@ import {
   PersistentVolumeClaims,
 } from '@coracle/api';
 import { column, table, wide } from '../kind/columns.ts';
-import { compareQuantities, positiveQuantity, roundUpToMilli } from '../kind/quantities.ts';
-import { builtIn, notActedOn, status } from '../kind/served.ts';
+import {
+  compareQuantities,
+  fractionWarnings,
+  positiveQuantity,
+  roundUpToMilli,
+  validQuantity,
+} from '../kind/quantities.ts';
+import { builtIn, notActedOn } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dnsSubdomain } from '../validation/formats.ts';
+import { dnsLabel, dnsSubdomain, emptyOr, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
 
 const ACCESS_MODES = { ReadWriteOnce: 'RWO', ReadOnlyMany: 'ROX', ReadWriteMany: 'RWX', ReadWriteOncePod: 'RWOP' };
@@ -22,12 +29,19 @@ export function accessModesText(modes: string[] = []): string {
 
 export const claimKind = builtIn(PersistentVolumeClaims, {
   defaults: defaultClaim,
-  prepareCreate: defaultClaim,
+  prepareCreate(claim) {
+    defaultClaim(claim);
+    settleDataSource(claim, undefined);
+  },
+  prepareUpdate: settleDataSource,
   validate: validating((claim, old) => {
     checkClaimSpec(claim.at('spec'));
-    if (old) checkUpdate(claim.at('spec'), old);
+    if (old) checkUpdate(claim, old);
   }),
-  warnings: ({ spec }) => (spec.dataSource || spec.dataSourceRef ? [notActedOn('spec.dataSource')] : []),
+  warnings: ({ spec }) => [
+    ...(spec.dataSourceRef ? [notActedOn('spec.dataSource')] : []),
+    ...sizeWarnings(spec, 'spec'),
+  ],
   deletion: { returnsObject: true },
   columns: table<PersistentVolumeClaim>(
     column('Status', (claim) => (isDeleting(claim) ? 'Terminating' : claim.status.phase)),
@@ -38,18 +52,99 @@ export const claimKind = builtIn(PersistentVolumeClaims, {
     column('VolumeAttributesClass', ({ spec }) => spec.volumeAttributesClassName ?? '<unset>'),
     wide('VolumeMode', ({ spec }) => spec.volumeMode),
   ),
-  subresources: { status },
+  subresources: {
+    status: { type: 'part', validate: validating<PersistentVolumeClaim, PersistentVolumeClaim>(checkStatus) },
+  },
 });
 
 export function defaultClaim(claim: PersistentVolumeClaim): void {
-  claim.spec.volumeMode ??= 'Filesystem';
-  roundUpToMilli(claim.spec.resources?.requests);
+  defaultClaimSpec(claim.spec);
   claim.status = { phase: 'Pending', ...claim.status };
+  roundUpToMilli(claim.status.capacity);
+  roundUpToMilli(claim.status.allocatedResources);
+}
+
+export function defaultClaimSpec(spec: Draft<PersistentVolumeClaimSpec>): void {
+  spec.volumeMode ??= 'Filesystem';
+  roundUpToMilli(spec.resources?.requests);
+  roundUpToMilli(spec.resources?.limits);
+}
+
+export function sizeWarnings({ resources }: PersistentVolumeClaimSpec, path: string): string[] {
+  return (['requests', 'limits'] as const).flatMap((side) =>
+    fractionWarnings(resources?.[side], `${path}.resources.${side}`, ['storage']),
+  );
+}
+
+/** `dataSource` is the older field. It ignores what is neither a claim nor a snapshot, and else mirrors the newer. */
+function settleDataSource({ spec }: PersistentVolumeClaim, old: PersistentVolumeClaim | undefined): void {
+  if (spec.dataSourceRef?.namespace && !old?.spec.dataSourceRef) delete spec.dataSourceRef;
+  const { apiGroup = '', kind } = spec.dataSource ?? {};
+  const isKnown = ['/PersistentVolumeClaim', 'snapshot.storage.k8s.io/VolumeSnapshot'].includes(`${apiGroup}/${kind}`);
+  if (!isKnown && !spec.dataSourceRef && !old?.spec.dataSource && !old?.spec.dataSourceRef) delete spec.dataSource;
+  Object.assign(spec, mirroredSources(spec));
+}
+
+function mirroredSources({ dataSource, dataSourceRef }: PersistentVolumeClaimSpec) {
+  const { namespace, ...local } = dataSourceRef ?? { kind: '', name: '' };
+  return {
+    dataSource: dataSource ?? (dataSourceRef && !namespace ? local : undefined),
+    dataSourceRef: dataSourceRef ?? dataSource,
+  };
+}
+
+function checkDataSources(spec: Field<PersistentVolumeClaimSpec>): void {
+  for (const key of spec.keysSet(['dataSource', 'dataSourceRef'])) {
+    const source = spec.at(key);
+    source.at('name').required();
+    source.at('kind').required();
+    source.at('apiGroup').is(emptyOr(dnsSubdomain));
+    if (source.value?.apiGroup || source.value?.kind === 'PersistentVolumeClaim') continue;
+    source
+      .at('kind')
+      .reportedAt(source)
+      .invalid("must be 'PersistentVolumeClaim' when referencing the default apiGroup");
+  }
+  spec.at('dataSourceRef').at('namespace').is(emptyOr(dnsLabel));
+  const { dataSource, dataSourceRef } = spec.value ?? {};
+  if (!dataSource || !dataSourceRef) return;
+  const { namespace, ...local } = dataSourceRef;
+  if (namespace) spec.holding('dataSource').invalid('may not be specified when dataSourceRef.namespace is specified');
+  else if (!equalJson(dataSource, local)) spec.holding('dataSource').invalid('must match dataSourceRef');
+}
+
+const RESIZE_STATES = [
+  'ControllerResizeInProgress',
+  'ControllerResizeInfeasible',
+  'NodeResizeInProgress',
+  'NodeResizeInfeasible',
+  'NodeResizePending',
+];
+
+function checkStatus(claim: Field<PersistentVolumeClaim>): void {
+  const status = claim.at('status');
+  for (const [, amount] of status.at('capacity').entries()) amount.is(validQuantity);
+  const allocated = status.at('allocatedResources');
+  for (const [name, amount] of allocated.entries())
+    if (allocated.holding(name).passes(checkResourceKey)) amount.is(validQuantity);
+  for (const [name, state] of Object.entries(status.value?.allocatedResourceStatuses ?? {})) {
+    const states = status.child('allocatedResourceStatuses');
+    checkResourceKey(states.holding(name));
+    states.holding(state).mustBeOneOf(RESIZE_STATES);
+  }
+}
+
+function checkResourceKey(key: Field<string>): void {
+  const isOwn = !key.value?.includes('/') || key.value.includes('kubernetes.io/');
+  if (key.passes(() => key.mustBe(qualifiedName)) && isOwn) key.mustBeOneOf(['storage']);
 }
 
 export function checkAccessModes(modes: Field<string[]>): void {
   for (const mode of modes.value ?? []) modes.holding(mode).mustBeOneOf(Object.keys(ACCESS_MODES).sort());
-  if (modes.value?.includes('ReadWriteOncePod') && new Set(modes.value).size > 1) {
+  if (
+    modes.value?.includes('ReadWriteOncePod') &&
+    modes.value.some((mode) => mode !== 'ReadWriteOncePod' && Object.hasOwn(ACCESS_MODES, mode))
+  ) {
     modes.forbidden('may not use ReadWriteOncePod with other access modes');
   }
 }
@@ -63,23 +158,40 @@ export function checkClaimSpec(spec: Field<PersistentVolumeClaimSpec>): void {
     .holding(spec.value?.resources?.requests?.storage)
     .required()
     .is(positiveQuantity);
-  spec.at('storageClassName').is(dnsSubdomain);
+  spec.at('storageClassName').is(emptyOr(dnsSubdomain));
+  spec.at('volumeAttributesClassName').is(emptyOr(dnsSubdomain));
+  checkDataSources(spec);
   spec.at('volumeMode').oneOf(['Block', 'Filesystem']);
 }
 
-function checkUpdate(spec: Field<PersistentVolumeClaimSpec>, { spec: old, status }: PersistentVolumeClaim): void {
+function checkUpdate(claim: Field<PersistentVolumeClaim>, { spec: old, status }: PersistentVolumeClaim): void {
+  const spec = claim.at('spec');
   if (!spec.value) return;
   // The volume and the class may each be filled in once. A bound claim may grow.
   const fixedPart = (each: PersistentVolumeClaimSpec) => ({
     ...each,
+    ...mirroredSources(each),
     volumeName: old.volumeName ? each.volumeName : '',
     storageClassName: old.storageClassName === undefined ? '' : each.storageClassName,
-    ...(status.phase === 'Bound' && { resources: { ...each.resources, requests: {} }, volumeAttributesClassName: '' }),
+    ...(status.phase === 'Bound' && {
+      resources: { ...each.resources, requests: { ...each.resources?.requests, storage: '' } },
+      volumeAttributesClassName: '',
+    }),
   });
   if (!equalJson(fixedPart(spec.value), fixedPart(old))) {
     spec.forbidden(
       'spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims',
     );
+  }
+  spec.at('volumeMode').reportedAt(claim.child('volumeMode')).unchanged(old.volumeMode);
+  const className = spec.at('volumeAttributesClassName');
+  if (
+    status.currentVolumeAttributesClassName !== undefined &&
+    !className.value &&
+    className.value !== old.volumeAttributesClassName
+  ) {
+    const change = className.value === undefined ? 'nil' : 'an empty string';
+    className.forbidden(`update to ${change} is forbidden when status.currentVolumeAttributesClassName is not nil`);
   }
   const wanted = spec.value.resources?.requests?.storage ?? '0';
   const isSmaller = compareQuantities(wanted, old.resources?.requests?.storage ?? '0') < 0;

@@ -14,6 +14,5 @@ const HOST_PATH_TYPES = [
 ];
 
 export function checkHostPath(hostPath: Field<HostPathVolumeSource>): void {
-  hostPath.at('path').required().is(noBacksteps);
-  hostPath.at('type').oneOf(HOST_PATH_TYPES);
+  if (hostPath.at('path').required().is(noBacksteps).isSet) hostPath.at('type').oneOf(HOST_PATH_TYPES);
 }

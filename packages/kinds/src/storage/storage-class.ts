@@ -3,6 +3,7 @@ import { column, nameColumn, table } from '../kind/columns.ts';
 import { builtIn } from '../kind/served.ts';
 import { validating } from '../validation/field.ts';
 import { qualifiedName } from '../validation/formats.ts';
+import { checkTopologyTerms } from '../validation/selectors.ts';
 
 export const storageClassKind = builtIn(StorageClasses, {
   defaults(storageClass) {
@@ -14,7 +15,8 @@ export const storageClassKind = builtIn(StorageClasses, {
       .at('provisioner')
       .required()
       .is((name) => qualifiedName(name.toLowerCase()));
-    root.at('reclaimPolicy').oneOf(['Delete', 'Retain']);
+    if (root.value?.reclaimPolicy) root.at('reclaimPolicy').oneOf(['Delete', 'Retain']);
+    checkTopologyTerms(root.at('allowedTopologies'));
     root.at('volumeBindingMode').oneOf(['Immediate', 'WaitForFirstConsumer']);
     if (!old) return;
     for (const key of ['parameters', 'provisioner', 'reclaimPolicy'] as const) {

@@ -1,4 +1,5 @@
 import {
+  cloneJson,
   equalJson,
   isDeleting,
   objectKey,
@@ -8,7 +9,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import { column, table, wide } from '../kind/columns.ts';
-import { positiveQuantity, roundUpToMilli } from '../kind/quantities.ts';
+import { fractionWarnings, positiveQuantity, roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn, notActedOn } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsSubdomain, noBacksteps } from '../validation/formats.ts';
@@ -30,6 +31,9 @@ const SETTINGS = [
   'volumeAttributesClassName',
 ];
 
+const RECYCLE_DEPRECATED =
+  'spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.';
+
 const sourcesOf = (spec: object = {}) => Object.entries(spec).filter(([key]) => !SETTINGS.includes(key));
 
 export const volumeKind = builtIn(PersistentVolumes, {
@@ -45,9 +49,13 @@ export const volumeKind = builtIn(PersistentVolumes, {
   },
   validate: validating((volume, old) => {
     checkSpec(volume.at('spec'));
-    if (old) checkUpdate(volume.at('spec'), old.spec);
+    if (old) checkUpdate(volume, old.spec);
   }),
-  warnings: ({ spec }) => idleFields(spec).map((key) => notActedOn(`spec.${key}`)),
+  warnings: ({ spec }) => [
+    ...idleFields(spec).map((key) => notActedOn(`spec.${key}`)),
+    ...fractionWarnings(spec.capacity, 'spec.capacity', ['storage']),
+    ...(spec.persistentVolumeReclaimPolicy === 'Recycle' ? [RECYCLE_DEPRECATED] : []),
+  ],
   deletion: { returnsObject: true },
   columns: table<PersistentVolume>(
     column('Capacity', ({ spec }) => spec.capacity?.storage),
@@ -64,9 +72,9 @@ export const volumeKind = builtIn(PersistentVolumes, {
     status: {
       type: 'part',
       prepare({ status }: PersistentVolume, { status: old }: PersistentVolume) {
-        status.lastPhaseTransitionTime ??= old.lastPhaseTransitionTime;
-        const isStale = status.phase !== old.phase && status.lastPhaseTransitionTime === old.lastPhaseTransitionTime;
-        if (isStale) status.lastPhaseTransitionTime = timestamp();
+        if (status.phase === old.phase) status.lastPhaseTransitionTime ??= old.lastPhaseTransitionTime;
+        else if ((status.lastPhaseTransitionTime ?? old.lastPhaseTransitionTime) === old.lastPhaseTransitionTime)
+          status.lastPhaseTransitionTime = timestamp();
       },
     },
   },
@@ -89,6 +97,10 @@ function checkSpec(spec: Field<PersistentVolumeSpec>): void {
   for (const [, amount] of capacity.entries()) amount.is(positiveQuantity);
   spec.at('persistentVolumeReclaimPolicy').oneOf(['Delete', 'Recycle', 'Retain']);
   spec.at('storageClassName').is(dnsSubdomain);
+  if (spec.value?.volumeAttributesClassName !== undefined) {
+    spec.at('volumeAttributesClassName').required('an empty string is disallowed').is(dnsSubdomain);
+    spec.at('csi').required('has to be specified when using volumeAttributesClassName');
+  }
   spec.at('volumeMode').oneOf(['Block', 'Filesystem']);
   spec
     .at('nodeAffinity')
@@ -105,10 +117,39 @@ function checkSpec(spec: Field<PersistentVolumeSpec>): void {
     checkAgainstSchema(spec.holding(Object.fromEntries([source])), 'io.k8s.api.core.v1.PersistentVolumeSpec');
 }
 
-function checkUpdate(spec: Field<PersistentVolumeSpec>, old: PersistentVolumeSpec): void {
+function checkUpdate(volume: Field<PersistentVolume>, old: PersistentVolumeSpec): void {
+  const spec = volume.at('spec');
   if (!equalJson(sourcesOf(spec.value), sourcesOf(old))) {
     spec.child('persistentvolumesource').forbidden('spec.persistentvolumesource is immutable after creation');
   }
-  spec.at('volumeMode').unchanged(old.volumeMode);
-  if (old.nodeAffinity) spec.at('nodeAffinity').unchanged(old.nodeAffinity);
+  // Kubernetes leaves `spec` out of these two paths.
+  spec.reportedAt(volume).at('volumeMode').unchanged(old.volumeMode);
+  if (old.nodeAffinity && !equalJson(spec.value?.nodeAffinity, withNewerKeys(old, spec.value)))
+    spec
+      .reportedAt(volume)
+      .at('nodeAffinity')
+      .unchanged(old.nodeAffinity, 'field is immutable, except for updating from beta label to GA');
+  if (old.volumeAttributesClassName !== undefined && spec.value?.volumeAttributesClassName === undefined) {
+    spec.at('volumeAttributesClassName').forbidden('update from non-nil value to nil is forbidden');
+  }
+}
+
+const NEWER_LABELS = new Map([
+  ['failure-domain.beta.kubernetes.io/zone', 'topology.kubernetes.io/zone'],
+  ['failure-domain.beta.kubernetes.io/region', 'topology.kubernetes.io/region'],
+  ['beta.kubernetes.io/instance-type', 'node.kubernetes.io/instance-type'],
+  ['beta.kubernetes.io/arch', 'kubernetes.io/arch'],
+  ['beta.kubernetes.io/os', 'kubernetes.io/os'],
+]);
+
+/** The old affinity, with each key that the new one has replaced by its successor, or left out. */
+function withNewerKeys(old: PersistentVolumeSpec, spec: PersistentVolumeSpec | undefined): unknown {
+  const affinity = cloneJson(old.nodeAffinity);
+  for (const [index, term] of (affinity?.required?.nodeSelectorTerms ?? []).entries()) {
+    for (const [at, requirement] of (term.matchExpressions ?? []).entries()) {
+      const key = spec?.nodeAffinity?.required?.nodeSelectorTerms?.[index]?.matchExpressions?.[at]?.key;
+      if (key === (NEWER_LABELS.get(requirement.key) ?? '')) requirement.key = key;
+    }
+  }
+  return affinity;
 }

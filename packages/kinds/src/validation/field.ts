@@ -11,9 +11,23 @@ export function faultsOf<T>(object: T, check: (root: Field<T>) => void): FieldEr
   return faults;
 }
 
+/**
+ * The faults that the stored object does not have already. An earlier release may have let it pass, and it must still
+ * be possible to change its other fields, or to take off its finalizers. Upstream calls this ratcheting.
+ * So a check that must refuse even a write that changes nothing cannot be among these.
+ */
+export function newFaultsOf<T>(object: T, old: T | undefined, check: (root: Field<T>) => void): FieldError[] {
+  const faults = faultsOf(object, check);
+  // A list that was cut short may hide a new fault behind old ones.
+  if (!old || faults.length === 0 || faults.length === MAX_FAULTS) return faults;
+  const textOf = ({ field, message }: FieldError) => `${field}: ${message}`;
+  const tolerated = new Set(faultsOf(old, check).map(textOf));
+  return faults.filter((fault) => !tolerated.has(textOf(fault)));
+}
+
 /** A kind's `validate` hook, from checks that are written against fields. */
-export function validating<T, Old = T | undefined>(check: (root: Field<T>, old: Old) => void) {
-  return (object: T, old: Old): FieldError[] => faultsOf(object, (root) => check(root, old));
+export function validating<T, Old extends T | undefined = T | undefined>(check: (root: Field<T>, old: Old) => void) {
+  return (object: T, old: Old): FieldError[] => newFaultsOf(object, old, (root) => check(root, old));
 }
 
 /**
@@ -91,18 +105,27 @@ export class Field<T> {
     if (this.isSet) check(this);
   }
 
-  required(detail?: string): this {
-    if (!this.isSet) this.missing(detail);
-    return this;
+  /** Checks that are chained to it pass over a missing field, which has had its fault. */
+  required(detail?: string): Field<T> {
+    if (this.isSet) return this;
+    this.missing(detail);
+    return this.holding<T>(undefined);
+  }
+
+  /** Runs checks, and says whether they found nothing. */
+  passes(check: (field: this) => void): boolean {
+    const before = this.#faults.length;
+    check(this);
+    return this.#faults.length === before;
   }
 
   absent(detail: string): void {
     if (this.isSet) this.forbidden(detail);
   }
 
-  /** Passes if the field is not set. */
+  /** Passes if the field is missing. An empty string is checked: decoding keeps one only where it means something. */
   is(format: Format<T>): this {
-    if (this.value === undefined || !this.isSet || this.#hasEnough) return this;
+    if (this.value === undefined || this.#hasEnough) return this;
     for (const fault of format(this.value)) this.invalid(fault);
     return this;
   }
@@ -115,9 +138,9 @@ export class Field<T> {
     return this;
   }
 
-  /** Passes if the field is not set. */
+  /** Passes if the field is missing. */
   oneOf(supported: readonly string[]): this {
-    return this.isSet ? this.mustBeOneOf(supported) : this;
+    return this.value !== undefined ? this.mustBeOneOf(supported) : this;
   }
 
   mustBeOneOf(supported: readonly string[]): this {
@@ -127,9 +150,9 @@ export class Field<T> {
     return this;
   }
 
-  /** Adds the value to `seen`. Passes if the field is not set. */
+  /** Adds the value to `seen`. Passes if the field is missing. */
   uniqueIn(seen: Set<T>): this {
-    if (this.value === undefined || !this.isSet) return this;
+    if (this.value === undefined) return this;
     if (seen.has(this.value)) this.duplicate();
     seen.add(this.value);
     return this;
@@ -162,8 +185,8 @@ export class Field<T> {
     this.#report(() => fieldError.duplicate(this.path, this.value));
   }
 
-  notFound(): void {
-    this.#report(() => fieldError.notFound(this.path, this.value ?? ''));
+  notFound(detail?: string): void {
+    this.#report(() => fieldError.notFound(this.path, this.value ?? '', detail));
   }
 
   tooLong(mostBytes: number): void {

@@ -24,6 +24,15 @@ export const dnsSubdomain = pattern(
   'example.com',
 );
 
+const UNDERSCORED_LABEL = '_?[a-z0-9]([-_a-z0-9]*[a-z0-9])?';
+
+export const underscoredSubdomain = pattern(
+  `${UNDERSCORED_LABEL}(\\.${UNDERSCORED_LABEL})*`,
+  253,
+  `a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '_', '-' or '.', and ${ALPHANUMERIC_ENDS}`,
+  'example.com',
+);
+
 const undottedLabel = pattern(
   LABEL,
   63,
@@ -178,4 +187,20 @@ export const canonicalCidr: Format = (value) => {
   if (isMapped(range.address)) return ['must not have an IPv4-mapped IPv6 address'];
   if (String(range.masked()) !== String(range)) return ['must not have bits set beyond the prefix length'];
   return spelledAs(String(range), value);
+};
+
+/** For the few fields in which the empty string is a choice of its own. */
+export const emptyOr =
+  (format: Format): Format =>
+  (value) =>
+    value ? format(value) : [];
+
+export const atMost = (high: number) =>
+  refusing<number | bigint>([(value) => value > high, `must be less than or equal to ${high}`]);
+
+/** Such as `example.com/queue`. */
+export const domainPrefixedPath: Format = (value) => {
+  const [, domain, path = ''] = /^([^/]+)\/(.+)$/s.exec(value) ?? [];
+  if (!domain) return ['must be a domain-prefixed path (such as "acme.io/foo")'];
+  return [...dnsSubdomain(domain), ...(/[A-Za-z0-9/\-._~%!$&'()*+,;=:]/.test(path) ? [] : ['Invalid path'])];
 };

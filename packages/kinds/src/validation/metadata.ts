@@ -18,6 +18,14 @@ interface MetadataRules {
 }
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
+const GROUPS_WITH_ANY_FINALIZER = [
+  'admissionregistration.k8s.io',
+  'apiextensions.k8s.io',
+  'apiregistration.k8s.io',
+  'coordination.k8s.io',
+  'node.k8s.io',
+  'policy',
+];
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
 
 /** The rules that hold for every stored kind, custom ones included. */
@@ -40,7 +48,7 @@ export function checkEmbedded(resource: Field<KubeObject>): void {
   resource
     .at('apiVersion')
     .is((text) => (text.split('/').length > 2 ? [`unexpected GroupVersion string: ${text}`] : []));
-  resource.at('kind').is((kind) => dns1035Label(kind.toLowerCase()));
+  resource.at('kind').is((kind) => (kind ? dns1035Label(kind.toLowerCase()) : []));
   for (const key of ['apiVersion', 'kind'] as const) {
     if (resource.value?.[key] === '') resource.at(key).invalid('must not be empty');
   }
@@ -51,13 +59,30 @@ export function checkEmbedded(resource: Field<KubeObject>): void {
 }
 
 /** Keeps the first of several equal owners. Returns the warning for that, if there is need of one. */
-export function dropRepeatedOwners(metadata: ObjectMeta): string | undefined {
+export function dropRepeatedOwners(metadata: ObjectMeta, isAdmitted: boolean): string | undefined {
   const owners = metadata.ownerReferences;
   if (!owners || owners.length < 2) return undefined;
   const distinct = new Map(owners.map((owner) => [JSON.stringify(owner), owner]));
   if (distinct.size === owners.length) return undefined;
+  const seen = new Set<string>();
+  const repeated = owners.filter((owner) => seen.size === seen.add(JSON.stringify(owner)).size).map(({ uid }) => uid);
   metadata.ownerReferences = [...distinct.values()];
-  return '.metadata.ownerReferences contains duplicate entries; API server dedups owner references';
+  const when = isAdmitted ? ' after mutating admission happens' : '';
+  return `.metadata.ownerReferences contains duplicate entries${when}; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: ${repeated.join(', ')}`;
+}
+
+/** For a custom resource, which may have finalizers without a domain. */
+export function finalizerWarnings({ metadata }: KubeObject, old: KubeObject | undefined): string[] {
+  const had = new Set(old?.metadata.finalizers);
+  return (metadata.finalizers ?? [])
+    .filter((name) => !had.has(name))
+    .flatMap((name) => {
+      const path = name.includes('.') ? ' including a path (/)' : '';
+      const advice = `prefer a domain-qualified finalizer name${path} to avoid accidental conflicts with other finalizer writers`;
+      return name.includes('/') || STANDARD_FINALIZERS.includes(name)
+        ? []
+        : `metadata.finalizers: ${JSON.stringify(name)}: ${advice}`;
+    });
 }
 
 function checkIdentity(metadata: Field<ObjectMeta>, nameFormat: Format): void {
@@ -103,7 +128,8 @@ function checkFinalizers(finalizers: Field<string[]>): void {
 function demandsQualifiedFinalizers({ customSchema, resource }: MetadataRules): boolean {
   return (
     !customSchema &&
-    !['apiextensions.k8s.io', 'apiregistration.k8s.io'].includes(splitApiVersion(resource.apiVersion).group)
+    !(resource.kind === 'Event' && resource.apiVersion === 'v1') &&
+    !GROUPS_WITH_ANY_FINALIZER.includes(splitApiVersion(resource.apiVersion).group)
   );
 }
 
@@ -121,7 +147,10 @@ function checkUpdate(metadata: Field<ObjectMeta>, old: ObjectMeta): void {
   if (!old.deletionTimestamp) return;
   const finalizers = metadata.at('finalizers');
   const kept = new Set(old.finalizers);
-  const added = (finalizers.value ?? []).filter((name) => !kept.has(name)).map((name) => JSON.stringify(name));
+  const added = [...new Set(finalizers.value)]
+    .filter((name) => !kept.has(name))
+    .sort()
+    .map((name) => JSON.stringify(name));
   if (added.length > 0) {
     finalizers.forbidden(
       `no new finalizers can be added if the object is being deleted, found new finalizers []string{${added.join(', ')}}`,

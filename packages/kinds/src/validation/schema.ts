@@ -16,7 +16,7 @@ export function checkAgainstSchema(field: Field<unknown>, typeName: string): voi
     if (schema.required && !schema.collection && (schema.type === 'string' || schema.type.includes('.')))
       child.required();
     for (const element of elementsOf(child, schema)) {
-      if (schema.enum) element.oneOf(schema.enum);
+      if (schema.enum && element.isSet) element.oneOf(schema.enum);
       checkAgainstSchema(element, schema.type);
     }
   }

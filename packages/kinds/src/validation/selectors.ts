@@ -1,4 +1,10 @@
-import type { LabelSelector, NodeSelector, NodeSelectorRequirement, NodeSelectorTerm } from '@coracle/api';
+import type {
+  LabelSelector,
+  NodeSelector,
+  NodeSelectorRequirement,
+  NodeSelectorTerm,
+  TopologySelectorTerm,
+} from '@coracle/api';
 import type { Field } from './field.ts';
 import { dnsSubdomain, labelValue, qualifiedName } from './formats.ts';
 
@@ -11,7 +17,29 @@ export function checkLabels(labels: Field<Record<string, string>>): void {
 
 export function checkLabelSelector(selector: Field<LabelSelector>): void {
   checkLabels(selector.at('matchLabels'));
-  for (const requirement of selector.at('matchExpressions').items()) checkRequirement(requirement);
+  for (const requirement of selector.at('matchExpressions').items()) {
+    checkRequirement(requirement);
+    checkValues(requirement);
+  }
+}
+
+export function checkTopologyTerms(terms: Field<TopologySelectorTerm[]>): void {
+  const seen = new Set<string>();
+  for (const term of terms.items()) {
+    const keys = new Set<string>();
+    for (const requirement of term.at('matchLabelExpressions').items()) {
+      const values = new Set<string>();
+      for (const value of requirement.at('values').required().items()) value.uniqueIn(values);
+      requirement.at('key').mustBe(qualifiedName).uniqueIn(keys);
+    }
+    const meaning = term.value?.matchLabelExpressions?.map(({ key, values = [] }) =>
+      JSON.stringify([key, [...new Set(values)].sort()]),
+    );
+    term
+      .at('matchLabelExpressions')
+      .holding(String(meaning?.sort() ?? ''))
+      .uniqueIn(seen);
+  }
 }
 
 export function isEmptySelector(selector: LabelSelector): boolean {
@@ -31,17 +59,22 @@ function checkRequirement(requirement: Field<Requirement>): void {
     operator.invalid('not a valid selector operator');
   }
   requirement.at('key').mustBe(qualifiedName);
-  for (const value of values.items()) value.is(labelValue);
+}
+
+function checkValues(requirement: Field<Requirement>): void {
+  for (const value of requirement.at('values').items()) value.is(labelValue);
 }
 
 export function checkNodeSelector(selector: Field<NodeSelector>): void {
   if (!selector.isSet) return;
   const terms = selector.at('nodeSelectorTerms').required('must have at least one node selector term');
-  terms.items().forEach(checkNodeSelectorTerm);
+  for (const term of terms.items()) checkNodeSelectorTerm(term);
 }
 
-export function checkNodeSelectorTerm(term: Field<NodeSelectorTerm>): void {
+/** A term that is only preferred may name values that no label can have. */
+export function checkNodeSelectorTerm(term: Field<NodeSelectorTerm>, isPreferred = false): void {
   for (const requirement of term.at('matchExpressions').items()) {
+    if (!isPreferred) checkValues(requirement);
     const { operator = '', values = [] } = requirement.value ?? {};
     if (operator !== 'Gt' && operator !== 'Lt') checkRequirement(requirement);
     else checkComparison(requirement, values);
@@ -53,7 +86,6 @@ function checkComparison(requirement: Field<NodeSelectorRequirement>, values: st
   if (values.length !== 1)
     requirement.at('values').missing("must be specified single value when `operator` is 'Lt' or 'Gt'");
   requirement.at('key').mustBe(qualifiedName);
-  for (const value of requirement.at('values').items()) value.is(labelValue);
 }
 
 function checkFieldRequirement(requirement: Field<NodeSelectorRequirement>): void {

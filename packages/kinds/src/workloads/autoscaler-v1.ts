@@ -1,5 +1,6 @@
 // `autoscaling/v1` knows one metric, CPU utilization. Objects are stored as v2, and what v1 cannot say travels in
 // an annotation, so that reading and writing back through v1 loses nothing.
+
 import {
   badRequest,
   type HorizontalPodAutoscaler,
@@ -13,19 +14,20 @@ import {
   V1HorizontalPodAutoscalers,
 } from '@coracle/api';
 import { normalize, shapeOf } from '@coracle/schema';
-import { builtIn, convertedBy, status } from '../kind/served.ts';
-import { autoscalerColumns, cpuTarget, defaultAutoscaler, validateAutoscaler } from './autoscaler.ts';
+import { builtIn, convertedBy } from '../kind/served.ts';
+import { autoscalerColumns, autoscalerStatus, cpuTarget, defaultAutoscaler, validateAutoscaler } from './autoscaler.ts';
 
 const REST_ANNOTATION = 'autoscaling.coracle.dev/v2';
 
 export const autoscalerV1Kind = builtIn(V1HorizontalPodAutoscalers, {
-  defaults({ spec }) {
+  defaults({ metadata, spec }) {
     spec.minReplicas ??= 1;
+    if (!metadata.annotations?.[REST_ANNOTATION]) spec.targetCPUUtilizationPercentage ??= 80;
   },
-  validate: (autoscaler) => validateAutoscaler(toV2(autoscaler), undefined),
+  validate: (autoscaler, old) => validateAutoscaler(toV2(autoscaler), old && toV2(old)),
   columns: autoscalerColumns.map((column) => ({ ...column, cell: (object, now) => column.cell(toV2(object), now) })),
   conversion: convertedBy(HorizontalPodAutoscalers, toV2, toV1),
-  subresources: { status },
+  subresources: { status: autoscalerStatus },
 });
 
 const isCpuTarget = ({ resource }: MetricSpec) => resource?.name === 'cpu' && resource.target.type === 'Utilization';

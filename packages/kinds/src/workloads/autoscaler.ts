@@ -2,15 +2,19 @@ import {
   type HorizontalPodAutoscaler,
   HorizontalPodAutoscalers,
   type HPAScalingRules,
+  type KubeObject,
   type MetricSpec,
   type MetricStatus,
   type MetricTarget,
 } from '@coracle/api';
 import { column, NONE, table } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
+import type { PartSubresource } from '../kind/kind.ts';
 import { positiveQuantity } from '../kind/quantities.ts';
-import { builtIn, notActedOn, status } from '../kind/served.ts';
+import { builtIn, notActedOn } from '../kind/served.ts';
+import { containerResourceName } from '../pod/resources.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { atLeast, between, pathSegment, positive } from '../validation/formats.ts';
+import { atLeast, atMost, dnsLabel, nonNegative, pathSegment, positive } from '../validation/formats.ts';
 
 const SOURCE_BY_TYPE = {
   Object: 'object',
@@ -40,16 +44,20 @@ export function defaultAutoscaler({ spec }: HorizontalPodAutoscaler): void {
   };
 }
 
-export const validateAutoscaler = validating<HorizontalPodAutoscaler, unknown>((autoscaler) => {
+export const validateAutoscaler = validating<HorizontalPodAutoscaler>((autoscaler) => {
   const spec = autoscaler.at('spec');
   const least = spec.at('minReplicas').is(atLeast(1)).value ?? 1;
   const most = spec.at('maxReplicas').or(0);
   if ((most.value ?? 0) < 1) most.invalid('must be greater than 0');
   if ((most.value ?? 0) < least) most.invalid('must be greater than or equal to `minReplicas`');
-  for (const key of ['kind', 'name'] as const) spec.at('scaleTargetRef').at(key).required().is(pathSegment);
+
   const target = spec.at('scaleTargetRef');
-  if (!target.value?.apiVersion?.includes('/') && target.value?.kind !== 'ReplicationController')
-    target.at('apiVersion').invalid('apiVersion must specify API group');
+  checkReference(target, target.value?.kind === 'ReplicationController');
+  if (least === 0 && !spec.value?.metrics?.some(({ type }) => type === 'Object' || type === 'External')) {
+    spec
+      .at('metrics')
+      .forbidden('must specify at least one Object or External metric to support scaling to zero replicas');
+  }
   spec.at('metrics').items().forEach(checkMetric);
   spec.at('behavior').at('scaleUp').ifSet(checkRules);
   spec.at('behavior').at('scaleDown').ifSet(checkRules);
@@ -66,14 +74,35 @@ export const autoscalerColumns = table<HorizontalPodAutoscaler>(
   column('Replicas', ({ status }) => status.currentReplicas ?? 0),
 );
 
+type Counted = KubeObject & { status: { currentReplicas?: number; desiredReplicas?: number } };
+
+export const autoscalerStatus: PartSubresource<Counted> = {
+  type: 'part',
+  validate: validating<Counted, Counted>((autoscaler) => {
+    for (const key of ['currentReplicas', 'desiredReplicas'] as const) autoscaler.at('status').at(key).is(nonNegative);
+  }),
+};
+
 export const autoscalerKind = builtIn(HorizontalPodAutoscalers, {
   defaults: defaultAutoscaler,
+  dropDisabledFields: disabled('spec.behavior.scaleUp.tolerance', 'spec.behavior.scaleDown.tolerance'),
   validate: validateAutoscaler,
   warnings: ({ spec: { metrics = [] } }) =>
     metrics.flatMap(({ type }, index) => (type.endsWith('Resource') ? [] : notActedOn(`spec.metrics[${index}]`))),
   columns: autoscalerColumns,
-  subresources: { status },
+  subresources: { status: autoscalerStatus },
 });
+
+function checkReference(
+  reference: Field<{ apiVersion?: string; kind: string; name: string }>,
+  mayLackGroup: boolean,
+): void {
+  for (const key of ['kind', 'name'] as const) reference.at(key).required().is(pathSegment);
+  const apiVersion = reference.at('apiVersion');
+  const parts = apiVersion.value?.split('/', 3) ?? [];
+  if (parts.length > 2) apiVersion.invalid(`unexpected GroupVersion string: ${apiVersion.value}`);
+  else if (!mayLackGroup && (parts.length < 2 || !parts[0])) apiVersion.invalid('apiVersion must specify API group');
+}
 
 function checkMetric(metric: Field<MetricSpec>): void {
   const type = metric
@@ -82,19 +111,34 @@ function checkMetric(metric: Field<MetricSpec>): void {
     .mustBeOneOf(Object.keys(SOURCE_BY_TYPE).sort());
   const expected = Object.entries(SOURCE_BY_TYPE).find(([name]) => name === type.value)?.[1];
   if (expected) metric.at(expected).required('must populate information for the given metric source');
-  for (const key of metric.keysSet(sources)) {
-    if (expected && key !== expected) metric.at(key).forbidden('must populate the given metric source only');
-    checkTarget(metric.at(key).at('target'));
+  const present = metric.keysSet(['object', 'external', 'pods', 'resource', 'containerResource']);
+  for (const key of present.length > 1 ? present : []) {
+    if (key !== expected) metric.at(key).forbidden('must populate the given metric source only');
   }
-  for (const key of metric.keysSet(['resource', 'containerResource'])) {
-    metric.at(key).at('name').required('must specify a resource name');
-    const target = metric.at(key).at('target');
+  const [source] = present;
+  if (!source) return;
+  const target = metric.at(source).at('target');
+  checkTarget(target);
+  if (source === 'resource' || source === 'containerResource') {
+    const name = metric.at(source).at('name').required('must specify a resource name');
     const set = target.keysSet(['averageUtilization', 'averageValue']).length;
     if (set === 0)
       target.at('averageUtilization').missing('must set either a target raw value or a target utilization');
     if (set === 2) target.at('averageValue').forbidden('may not set both a target raw value and a target utilization');
+    if (source === 'resource') return;
+    name.is(containerResourceName);
+    metric.at(source).at('container').required('must specify a container').is(dnsLabel);
+    return;
   }
-  metric.at('containerResource').ifSet((source) => source.at('container').required('must specify a container'));
+  metric.at(source).at('metric').at('name').required('must specify a metric name').is(pathSegment);
+  const set = target.keysSet(['value', 'averageValue']).length;
+  if (source === 'pods') target.at('averageValue').required('must specify a positive target averageValue');
+  else if (source === 'object') {
+    checkReference(metric.at(source).at('describedObject'), true);
+    if (set === 0) target.at('averageValue').missing('must set either a target value or averageValue');
+  } else if (set === 0)
+    target.at('averageValue').missing('must set either a target value for metric or a per-pod target');
+  else if (set === 2) target.at('value').forbidden('may not set both a target value for metric and a per-pod target');
 }
 
 function checkTarget(target: Field<MetricTarget>): void {
@@ -102,18 +146,20 @@ function checkTarget(target: Field<MetricTarget>): void {
   if (!['Utilization', 'Value', 'AverageValue'].includes(type.value ?? '')) {
     type.invalid('must be either Utilization, Value, or AverageValue');
   }
-  target.at('value').is(positiveQuantity);
-  target.at('averageValue').is(positiveQuantity);
+  for (const key of ['value', 'averageValue'] as const)
+    target.at(key).is((amount) => positiveQuantity(amount).map(() => 'must be positive'));
   target.at('averageUtilization').is((percent) => (percent < 1 ? ['must be greater than 0'] : []));
 }
 
 function checkRules(rules: Field<HPAScalingRules>): void {
-  rules.at('stabilizationWindowSeconds').is(between(0, 3600));
+  rules
+    .at('stabilizationWindowSeconds')
+    .is((seconds) => (seconds < 0 ? ['must be greater than or equal to zero'] : atMost(3600)(seconds)));
   rules.at('selectPolicy').oneOf(['Disabled', 'Max', 'Min']);
-  for (const policy of rules.at('policies').items()) {
+  for (const policy of rules.at('policies').required('must specify at least one Policy').items()) {
     policy.at('type').mustBeOneOf(['Percent', 'Pods']);
     policy.at('value').or(0).is(positive);
-    policy.at('periodSeconds').or(0).is(between(1, 1800));
+    policy.at('periodSeconds').or(0).is(positive).is(atMost(1800));
   }
 }
 

@@ -1,11 +1,12 @@
 import { type CronJob, CronJobs, type FieldError, messageOf } from '@coracle/api';
 import { parseSchedule } from '@coracle/api/schedule';
 import { column, count, NONE, selectorText, since, table, templateColumns, wide } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, specOf, status } from '../kind/served.ts';
-import { checkTemplate } from '../pod/spec.ts';
+import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
 import { podWarnings } from '../pod/warnings.ts';
-import { faultsOf } from '../validation/field.ts';
-import { nonNegative } from '../validation/formats.ts';
+import { newFaultsOf } from '../validation/field.ts';
+import { type Format, nonNegative } from '../validation/formats.ts';
 import { defaultJobTemplate } from './job.ts';
 import { checkJobSpec } from './job-validation.ts';
 
@@ -20,8 +21,12 @@ export const cronJobKind = builtIn(CronJobs, {
     spec.failedJobsHistoryLimit ??= 1;
     if (spec.jobTemplate.spec) defaultJobTemplate(spec.jobTemplate.spec);
   },
+  dropDisabledFields: disabled(...disabledInPodSpec('spec.jobTemplate.spec.template.spec')),
   validate,
-  warnings: ({ spec }) => podWarnings(spec.jobTemplate.spec?.template.spec, 'spec.jobTemplate.spec.template.spec'),
+  warnings: ({ metadata, spec }, old) =>
+    metadata.generation === old?.metadata.generation
+      ? []
+      : podWarnings(spec.jobTemplate.spec?.template, 'spec.jobTemplate.spec.template.'),
   generationOf: specOf,
   columns: table<CronJob>(
     column('Schedule', ({ spec }) => spec.schedule),
@@ -39,13 +44,13 @@ export const cronJobKind = builtIn(CronJobs, {
 
 async function validate(cronJob: CronJob, old: CronJob | undefined): Promise<FieldError[]> {
   const scheduleFaults = await faultsOfSchedule(cronJob.spec.schedule);
-  return faultsOf(cronJob, (root) => {
+  return newFaultsOf(cronJob, old, (root) => {
     const spec = root.at('spec');
     spec
       .at('schedule')
       .required()
-      .is(() => scheduleFaults);
-    spec.at('timeZone').is((zone) => (isTimeZone(zone) ? [] : [`unknown time zone ${zone}`]));
+      .is((schedule) => (schedule === cronJob.spec.schedule ? scheduleFaults : []));
+    spec.at('timeZone').is(timeZoneName);
     spec.at('concurrencyPolicy').oneOf(['Allow', 'Forbid', 'Replace']);
     for (const key of ['startingDeadlineSeconds', 'successfulJobsHistoryLimit', 'failedJobsHistoryLimit'] as const) {
       spec.at(key).is(nonNegative);
@@ -77,6 +82,12 @@ async function faultsOfSchedule(schedule = ''): Promise<string[]> {
     (error) => [messageOf(error)],
   );
 }
+
+const timeZoneName: Format = (zone) => {
+  if (!zone) return ['timeZone must be nil or non-empty string'];
+  const isWellFormed = zone.split('/').every((part) => /^(?!\.\.?$|-)[A-Za-z.\-_0-9+]{1,14}$/.test(part));
+  return isTimeZone(zone) ? [] : [`unknown time zone ${isWellFormed ? zone : JSON.stringify(zone)}`];
+};
 
 function isTimeZone(timeZone: string): boolean {
   try {

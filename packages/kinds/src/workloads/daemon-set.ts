@@ -1,16 +1,26 @@
 import { type DaemonSet, DaemonSets, type DaemonSetUpdateStrategy, equalJson } from '@coracle/api';
 import { column, count, labelsText, selectorText, table, templateColumns, wide } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
+import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
+import {
+  checkLongRunning,
+  checkNotEmpty,
+  checkPodShare,
+  checkSelection,
+  isZero,
+  workloadWarnings,
+} from './selected-template.ts';
 import { countingStatus } from './status.ts';
 
 const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 export const daemonSetKind = builtIn(DaemonSets, {
-  defaults({ spec }) {
+  defaults({ metadata, spec }) {
+    metadata.annotations = { [TEMPLATE_GENERATION]: '0', ...metadata.annotations };
     spec.revisionHistoryLimit ??= 10;
     spec.updateStrategy ??= {};
     spec.updateStrategy.type ||= 'RollingUpdate';
@@ -19,15 +29,20 @@ export const daemonSetKind = builtIn(DaemonSets, {
     }
     defaultTemplate(spec.template);
   },
+  dropDisabledFields: disabled(...disabledInPodSpec('spec.template.spec')),
   prepareCreate: (set) => countTemplates(set, undefined),
   prepareUpdate: countTemplates,
   validate: validating((set, old) => {
     const spec = set.at('spec');
-    checkLongRunning(spec, old?.spec, 'DaemonSet');
+    checkSelection(spec, old?.spec);
+    checkNotEmpty(spec.at('selector'), 'daemonset');
+    checkTemplate(spec.at('template'));
+    checkLongRunning(spec.at('template'), 'DaemonSet');
+    spec.at('minReadySeconds').is(nonNegative);
     checkStrategy(spec.at('updateStrategy'));
     spec.at('revisionHistoryLimit').is(nonNegative);
   }),
-  warnings: templateWarnings,
+  warnings: workloadWarnings,
   generationOf: specOf,
   columns: table<DaemonSet>(
     count('Desired', ({ status }) => status.desiredNumberScheduled),
@@ -39,7 +54,7 @@ export const daemonSetKind = builtIn(DaemonSets, {
     ...templateColumns<DaemonSet>(({ spec }) => spec.template),
     wide('Selector', ({ spec }) => selectorText(spec.selector)),
   ),
-  subresources: { status: countingStatus },
+  subresources: { status: { ...countingStatus, prepare: countTemplates } },
 });
 
 /** The controller copies this count to its pods' label `pod-template-generation`. */

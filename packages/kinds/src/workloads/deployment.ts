@@ -1,12 +1,14 @@
 import { type Deployment, type DeploymentStrategy, Deployments } from '@coracle/api';
 import { column, selectorText, table, templateColumns, wide } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { scaleSubresource } from '../kind/scale.ts';
 import { builtIn } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
+import { disabledInPodSpec } from '../pod/spec.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, checkPodCount, checkPodShare, isZero, templateWarnings } from './selected-template.ts';
-import { replicaStatus } from './status.ts';
+import { checkPodCount, checkPodShare, checkReplicated, isZero, workloadWarnings } from './selected-template.ts';
+import { deploymentStatus } from './status.ts';
 
 export const deploymentKind = builtIn(Deployments, {
   defaults({ spec }) {
@@ -19,8 +21,9 @@ export const deploymentKind = builtIn(Deployments, {
     }
     defaultTemplate(spec.template);
   },
+  dropDisabledFields: disabled(...disabledInPodSpec('spec.template.spec'), 'status.terminatingReplicas'),
   validate: validating(checkDeployment),
-  warnings: templateWarnings,
+  warnings: workloadWarnings,
   // Its annotations are copied to its ReplicaSet, so a change to them is work for the controller too.
   generationOf: ({ spec, metadata }) => [spec, metadata.annotations ?? {}],
   columns: table<Deployment>(
@@ -31,15 +34,14 @@ export const deploymentKind = builtIn(Deployments, {
     wide('Selector', ({ spec }) => selectorText(spec.selector)),
   ),
   subresources: {
-    status: { ...replicaStatus, prepare: keepLabels },
+    status: { ...deploymentStatus, unowned: ['spec', 'metadata.labels'], prepare: keepLabels },
     scale: scaleSubresource<Deployment>(({ spec }) => spec.selector),
   },
 });
 
 function checkDeployment(deployment: Field<Deployment>, old: Deployment | undefined): void {
   const spec = deployment.at('spec');
-  spec.at('replicas').is(nonNegative);
-  checkLongRunning(spec, old?.spec, 'Deployment');
+  checkReplicated(spec, old?.spec);
   checkStrategy(spec.at('strategy'));
   spec.at('revisionHistoryLimit').is(nonNegative);
   const deadline = spec.at('progressDeadlineSeconds').is(nonNegative);

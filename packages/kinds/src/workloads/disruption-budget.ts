@@ -1,11 +1,11 @@
 import { type PodDisruptionBudget, PodDisruptionBudgets } from '@coracle/api';
 import { column, count, table } from '../kind/columns.ts';
 import { builtIn, specOf } from '../kind/served.ts';
+import { checkConditions } from '../validation/conditions.ts';
 import { validating } from '../validation/field.ts';
-import { pathSegment } from '../validation/formats.ts';
+import { nonNegative, pathSegment } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
 import { checkPodShare } from './selected-template.ts';
-import { countingStatus } from './status.ts';
 
 export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
   validateName: pathSegment,
@@ -24,5 +24,15 @@ export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
     column('Max Unavailable', ({ spec }) => String(spec.maxUnavailable ?? 'N/A')),
     count('Allowed Disruptions', ({ status }) => status.disruptionsAllowed),
   ),
-  subresources: { status: countingStatus },
+  subresources: {
+    status: {
+      type: 'part',
+      validate: validating<PodDisruptionBudget, PodDisruptionBudget>((budget) => {
+        const status = budget.at('status');
+        checkConditions(status.at('conditions'));
+        for (const key of ['disruptionsAllowed', 'currentHealthy', 'desiredHealthy', 'expectedPods'] as const)
+          status.at(key).is(nonNegative);
+      }),
+    },
+  },
 });

@@ -1,6 +1,7 @@
 import type { JobSpec, PodFailurePolicyOnExitCodesRequirement, PodSpec, SuccessPolicy } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import { nonNegative, qualifiedName } from '../validation/formats.ts';
+import { countIndexes, parseIndexes } from './job-indexes.ts';
 
 const MAX_RULES = 20;
 const MAX_INDEXES_LENGTH = 64 * 1024;
@@ -13,22 +14,21 @@ export function checkSuccessPolicy(policy: Field<SuccessPolicy>, completions: nu
       rule.missing('at least one of succeededCount or succeededIndexes must be specified');
     }
     const indexes = rule.at('succeededIndexes');
-    if ((indexes.value?.length ?? 0) > MAX_INDEXES_LENGTH) indexes.tooLong(MAX_INDEXES_LENGTH);
-    else if (indexes.value !== undefined && !areIndexes(indexes.value, completions)) {
-      indexes.invalid(`error parsing succeededIndexes: must be increasing indexes or ranges below ${completions}`);
-    }
+    const isTooLong = (indexes.value?.length ?? 0) > MAX_INDEXES_LENGTH;
+    if (isTooLong) indexes.tooLong(MAX_INDEXES_LENGTH);
+    const ranges = isTooLong ? [] : parseIndexes(indexes.value ?? '', completions);
+    if (typeof ranges === 'string') indexes.invalid(`error parsing succeededIndexes: ${ranges}`);
     const count = rule.at('succeededCount').is(nonNegative);
-    if ((count.value ?? 0) > completions) {
-      count.invalid(`must be less than or equal to ${completions} (the number of specified completions)`);
+    const refuseAbove = (most: number, what: string) =>
+      count.is((value) => (value > most ? [`must be less than or equal to ${most} (the number of ${what})`] : []));
+    refuseAbove(completions, 'specified completions');
+    if (indexes.value !== undefined) {
+      refuseAbove(
+        typeof ranges === 'string' ? 0 : countIndexes(ranges),
+        'indexes in the specified succeededIndexes field',
+      );
     }
   }
-}
-
-/** Such as `0,2-4`. */
-function areIndexes(text: string, completions: number): boolean {
-  if (!text.split(',').every((range) => /^\d+(-\d+)?$/.test(range))) return false;
-  const bounds = [...text.split(/[,-]/).map(Number), completions];
-  return bounds.every((bound, index) => bound > (bounds[index - 1] ?? -1));
 }
 
 export function checkFailurePolicy(spec: Field<JobSpec>): void {
@@ -55,7 +55,10 @@ function checkExitCodes(codes: Field<PodFailurePolicyOnExitCodesRequirement>, po
   const operator = codes.at('operator').required('valid values: ["In" "NotIn"]').oneOf(['In', 'NotIn']).value;
   const { containers = [], initContainers = [] } = pod ?? {};
   const container = codes.at('containerName');
-  if (container.isSet && ![...containers, ...initContainers].some(({ name }) => name === container.value)) {
+  if (
+    container.value !== undefined &&
+    ![...containers, ...initContainers].some(({ name }) => name === container.value)
+  ) {
     container.invalid('must be one of the container or initContainer names in the pod template');
   }
   const values = codes.at('values').atMostItems(255);

@@ -1,8 +1,11 @@
-import { equalJson, type Job, type JobSpec, type PodTemplateSpec } from '@coracle/api';
+import { equalJson, type Job, type JobSpec, matchesSelector, type PodTemplateSpec } from '@coracle/api';
+import { checkTemplate } from '../pod/spec.ts';
 import type { Field } from '../validation/field.ts';
-import { dnsLabel, nonNegative } from '../validation/formats.ts';
+import { faultsOf } from '../validation/field.ts';
+import { atMost, dnsLabel, domainPrefixedPath, nonNegative } from '../validation/formats.ts';
+import { checkLabelSelector } from '../validation/selectors.ts';
 import { checkFailurePolicy, checkSuccessPolicy } from './job-policies.ts';
-import { checkSelectedTemplate } from './selected-template.ts';
+import { checkSelection } from './selected-template.ts';
 
 const COUNTS = [
   'parallelism',
@@ -21,24 +24,45 @@ const FIXED_FIELDS = [
   'managedBy',
   'successPolicy',
 ] as const;
+const MANY_COMPLETIONS = 100_000;
 const MAX_INDEXED_PARALLELISM = 100_000;
 
 export function checkJob(job: Field<Job>, old: Job | undefined): void {
   const spec = job.at('spec');
   checkJobSpec(spec, old?.spec);
-  checkSelectedTemplate(spec, old?.spec);
+  spec.at('selector').required();
+  checkSelection(spec, old?.spec);
+  checkTemplate(spec.at('template'));
+  checkGeneratedLabels(job);
   if (old) checkUpdate(spec, old);
   else checkIdentity(job);
 }
 
-function checkIdentity(job: Field<Job>): void {
-  const { name, uid } = job.value?.metadata ?? {};
-  const { manualSelector, selector, completionMode, completions } = job.value?.spec ?? {};
-  if (!manualSelector && selector?.matchLabels?.['batch.kubernetes.io/controller-uid'] !== uid) {
+function checkGeneratedLabels(job: Field<Job>): void {
+  const { metadata: { name = '', uid = '' } = {}, spec } = job.value ?? {};
+  if (spec?.manualSelector || !spec?.selector) return;
+  const expected = {
+    'controller-uid': uid,
+    'job-name': name,
+    'batch.kubernetes.io/controller-uid': uid,
+    'batch.kubernetes.io/job-name': name,
+  };
+  const labels = job.at('spec').at('template').at('metadata').at('labels');
+  for (const [key, value] of Object.entries(expected)) {
+    const label = labels.child(`[${key}]`).holding(labels.value?.[key]);
+    if (label.value === undefined) label.missing(`must be '${value}'`);
+    else label.is((text) => (text === value ? [] : [`must be '${value}'`]));
+  }
+  if (faultsOf(spec.selector, checkLabelSelector).length === 0 && !matchesSelector(spec.selector, expected)) {
     job.at('spec').at('selector').invalid('`selector` not auto-generated');
   }
-  const lastHostname = `${name}-${(completions ?? 0) - 1}`;
-  if (completionMode === 'Indexed' && completions && dnsLabel(lastHostname).length > 0) {
+}
+
+function checkIdentity(job: Field<Job>): void {
+  const { name = '' } = job.value?.metadata ?? {};
+  const { completionMode, completions = 0 } = job.value?.spec ?? {};
+  const lastHostname = `${name}-${completions - 1}`;
+  if (completionMode === 'Indexed' && completions > 0 && dnsLabel(lastHostname).length > 0) {
     job.at('metadata').at('name').invalid(`will not able to create pod with invalid DNS label: ${lastHostname}`);
   }
 }
@@ -46,12 +70,14 @@ function checkIdentity(job: Field<Job>): void {
 /** All but the selector and the template, so that it serves for a CronJob too. */
 export function checkJobSpec(spec: Field<JobSpec>, old: JobSpec | undefined): void {
   for (const key of COUNTS) spec.at(key).is(nonNegative);
-  if (spec.at('completionMode').oneOf(['NonIndexed', 'Indexed']).value === 'Indexed') checkIndexed(spec, old);
-  else {
-    for (const key of spec.keysSet(['backoffLimitPerIndex', 'maxFailedIndexes', 'successPolicy'])) {
+  if (spec.value?.managedBy !== undefined) spec.at('managedBy').required().is(domainPrefixedPath);
+  const mode = spec.at('completionMode').oneOf(['NonIndexed', 'Indexed']).value ?? 'NonIndexed';
+  if (mode === 'Indexed') checkIndexed(spec, old);
+  else if (mode === 'NonIndexed') {
+    for (const key of spec.keysSet(['backoffLimitPerIndex', 'maxFailedIndexes']))
       spec.at(key).invalid('requires indexed completion mode');
-    }
   }
+  if (mode !== 'Indexed') spec.at('successPolicy').is(() => ['requires indexed completion mode']);
   if (spec.at('maxFailedIndexes').isSet) spec.at('backoffLimitPerIndex').required('when maxFailedIndexes is specified');
 
   checkFailurePolicy(spec);
@@ -59,7 +85,11 @@ export function checkJobSpec(spec: Field<JobSpec>, old: JobSpec | undefined): vo
   spec.at('podReplacementPolicy').oneOf(hasFailurePolicy ? ['Failed'] : ['Failed', 'TerminatingOrFailed']);
   const restartPolicy = spec.at('template').at('spec').at('restartPolicy');
   if (restartPolicy.value === 'Always') restartPolicy.missing('valid values: "OnFailure", "Never"');
-  else if (hasFailurePolicy && restartPolicy.value !== 'Never') {
+  else if (
+    restartPolicy.passes(() => restartPolicy.oneOf(['OnFailure', 'Never'])) &&
+    hasFailurePolicy &&
+    restartPolicy.value !== 'Never'
+  ) {
     restartPolicy.invalid('only "Never" is supported when podFailurePolicy is specified');
   }
 }
@@ -72,7 +102,16 @@ function checkIndexed(spec: Field<JobSpec>, old: JobSpec | undefined): void {
       .at('parallelism')
       .invalid(`must be less than or equal to ${MAX_INDEXED_PARALLELISM} when completion mode is Indexed`);
   }
-  if (maxFailedIndexes > completions) spec.at('maxFailedIndexes').invalid('must be less than or equal to completions');
+  const mostFailed = spec.at('maxFailedIndexes').is(atMost(MAX_INDEXED_PARALLELISM));
+  if (mostFailed.isSet && spec.at('completions').isSet && maxFailedIndexes > completions)
+    mostFailed.invalid('must be less than or equal to completions');
+  if (completions > MANY_COMPLETIONS && spec.at('backoffLimitPerIndex').isSet) {
+    // Each failed index is listed in the status, which must stay small enough to store.
+    mostFailed.required(`must be specified when completions is above ${MANY_COMPLETIONS}`);
+    const when = `when completions are above ${MANY_COMPLETIONS} and used with backoff limit per index`;
+    for (const field of [spec.at('parallelism'), mostFailed])
+      field.is((count) => atMost(10_000)(count).map((fault) => `${fault} ${when}`));
+  }
   // A Job's policy cannot be mended, so checking it again could only keep a stored Job from being deleted.
   if (old?.completions === completions && equalJson(spec.value?.successPolicy, old.successPolicy)) return;
   spec.at('successPolicy').ifSet((policy) => checkSuccessPolicy(policy, completions));
@@ -82,7 +121,7 @@ function checkUpdate(spec: Field<JobSpec>, old: Job): void {
   const { value } = spec;
   if (!value) return;
   if (value.completionMode !== 'Indexed') spec.at('completions').unchanged(old.spec.completions);
-  else if (value.completions !== value.parallelism) {
+  else if (value.completions !== undefined && value.completions !== value.parallelism) {
     spec.at('completions').unchanged(old.spec.completions, 'can only be modified in tandem with spec.parallelism');
   }
   // A queue may still decide where a Job's pods will go, as long as it has never run.

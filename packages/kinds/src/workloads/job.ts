@@ -1,11 +1,17 @@
-import { equalJson, isConditionTrue, isDeleting, type Job, type JobSpec, Jobs } from '@coracle/api';
+import { isConditionTrue, isDeleting, type Job, type JobSpec, Jobs } from '@coracle/api';
 import { column, humanDuration, selectorText, table, templateColumns, wide } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, selectable, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
+import { disabledInPodSpec } from '../pod/spec.ts';
 import { validating } from '../validation/field.ts';
+import { labelValue } from '../validation/formats.ts';
+import { jobStatus } from './job-status.ts';
 import { checkJob } from './job-validation.ts';
-import { templateWarnings } from './selected-template.ts';
-import { jobStatus } from './status.ts';
+import { workloadWarnings } from './selected-template.ts';
+
+/** A Job with no labels of its own has its template's, and so gains those that the template is about to gain. */
+const inheritedLabels = new WeakSet<object>();
 
 export const jobKind = builtIn(Jobs, {
   defaults({ metadata, spec }) {
@@ -18,13 +24,20 @@ export const jobKind = builtIn(Jobs, {
     spec.manualSelector ??= false;
     spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
     defaultJobTemplate(spec);
-    if (spec.template.metadata?.labels) metadata.labels ??= { ...spec.template.metadata.labels };
+    if (metadata.labels || !spec.template.metadata?.labels) return;
+    metadata.labels = { ...spec.template.metadata.labels };
+    inheritedLabels.add(metadata.labels);
   },
+  dropDisabledFields: disabled(...disabledInPodSpec('spec.template.spec')),
   prepareCreate: generateSelector,
   validate: validating(checkJob),
-  warnings: templateWarnings,
+  warnings: workloadWarnings,
   generationOf: specOf,
-  deletion: { propagation: 'Orphan' },
+  deletion: {
+    propagation: 'Orphan',
+    warning:
+      'child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning',
+  },
   columns: table<Job>(
     column('Status', statusText),
     column('Completions', ({ spec: { completions, parallelism = 0 }, status }) => {
@@ -52,16 +65,18 @@ export function defaultJobTemplate(spec: JobSpec): void {
 /** Selecting by uid means that a Job never adopts the pods of an earlier Job of the same name. */
 function generateSelector({ metadata, spec }: Job): void {
   if (spec.manualSelector) return;
+  const { name = '' } = metadata;
   const byUid = { 'batch.kubernetes.io/controller-uid': metadata.uid };
   const labels = {
     ...byUid,
-    'batch.kubernetes.io/job-name': metadata.name,
+    'batch.kubernetes.io/job-name': name,
     'controller-uid': metadata.uid,
-    'job-name': metadata.name,
+    'job-name': name,
     ...spec.template.metadata?.labels,
   };
-  const inheritsLabels = equalJson(metadata.labels, spec.template.metadata?.labels);
-  if (inheritsLabels) metadata.labels = { ...labels };
+  // A name that no label can hold is reported once, for the template.
+  const inherits = metadata.labels ? inheritedLabels.has(metadata.labels) : labelValue(name).length === 0;
+  if (inherits) metadata.labels = { ...labels };
   spec.template.metadata = { ...spec.template.metadata, labels };
   spec.selector = { ...spec.selector, matchLabels: { ...byUid, ...spec.selector?.matchLabels } };
 }

@@ -1,12 +1,20 @@
-import { type ReplicaSet, ReplicaSets, type ReplicationController, ReplicationControllers } from '@coracle/api';
+import {
+  matchesSelector,
+  type ReplicaSet,
+  ReplicaSets,
+  type ReplicationController,
+  ReplicationControllers,
+} from '@coracle/api';
 import { count, labelsText, selectorText, table, templateColumns, wide } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import type { Column } from '../kind/kind.ts';
 import { scaleSubresource } from '../kind/scale.ts';
 import { builtIn, selectable, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
+import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
 import { validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, templateWarnings } from './selected-template.ts';
+import { checkLongRunning, checkReplicated, workloadWarnings } from './selected-template.ts';
 import { replicaStatus } from './status.ts';
 
 type Replicated = ReplicaSet | ReplicationController;
@@ -25,11 +33,9 @@ export const replicaSetKind = builtIn(ReplicaSets, {
     spec.replicas ??= 1;
     defaultTemplate(spec.template);
   },
-  validate: validating((set, old) => {
-    set.at('spec').at('replicas').is(nonNegative);
-    checkLongRunning(set.at('spec'), old?.spec, 'ReplicaSet');
-  }),
-  warnings: templateWarnings,
+  dropDisabledFields: disabled(...disabledInPodSpec('spec.template.spec'), 'status.terminatingReplicas'),
+  validate: validating((set, old) => checkReplicated(set.at('spec'), old?.spec)),
+  warnings: workloadWarnings,
   generationOf: specOf,
   columns: table<ReplicaSet>(
     ...replicaColumns,
@@ -49,19 +55,21 @@ export const replicationControllerKind = builtIn(ReplicationControllers, {
     spec.selector ??= { ...labels };
     metadata.labels ??= { ...labels };
   },
+  dropDisabledFields: disabled(...disabledInPodSpec('spec.template.spec')),
   validate: validating((controller) => {
     const spec = controller.at('spec');
     spec.at('replicas').is(nonNegative);
+    spec.at('minReadySeconds').is(nonNegative);
     const matchLabels = spec.at('selector').required().value;
-    const template = spec.at('template').required().value;
-    if (!matchLabels || !template) return;
-    checkLongRunning(
-      spec.holding({ ...spec.value, selector: { matchLabels }, template }),
-      undefined,
-      'ReplicationController',
-    );
+    const template = spec.at('template').required();
+    if (!template.value) return;
+    const labels = template.at('metadata').at('labels');
+    if (matchLabels && !matchesSelector({ matchLabels }, labels.value))
+      labels.or({}).invalid('`selector` does not match template `labels`');
+    checkTemplate(template);
+    checkLongRunning(template, 'ReplicationController');
   }),
-  warnings: templateWarnings,
+  warnings: workloadWarnings,
   generationOf: specOf,
   deletion: { propagation: 'Orphan' },
   columns: table<ReplicationController>(

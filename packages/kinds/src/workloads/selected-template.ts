@@ -12,38 +12,54 @@ interface Selecting {
 }
 
 /** A controller finds its pods by its selector. If its template did not match, it would create pods for ever. */
-export function checkSelectedTemplate(spec: Field<Selecting>, old: Selecting | undefined): void {
-  const selector = spec.at('selector').required();
-  checkLabelSelector(selector);
+export function checkSelection(spec: Field<Selecting>, old: Selecting | undefined): boolean {
+  const selector = spec.at('selector');
+  const isValid = selector.passes(checkLabelSelector);
   const labels = spec.at('template').at('metadata').at('labels');
-  if (!matchesSelector(selector.value, labels.value))
+  if (isValid && !matchesSelector(selector.value, labels.value))
     labels.or({}).invalid('`selector` does not match template `labels`');
-  checkTemplate(spec.at('template'));
   if (old) selector.unchanged(old.selector);
+  return isValid;
+}
+
+export function checkNotEmpty(selector: Field<LabelSelector>, kind: string): void {
+  if (selector.value && isEmptySelector(selector.value)) selector.invalid(`empty selector is invalid for ${kind}`);
 }
 
 /** For the controllers whose pods are meant to run for ever. */
-export function checkLongRunning(
-  spec: Field<Selecting & { minReadySeconds?: number }>,
-  old: Selecting | undefined,
-  kind: string,
-): void {
-  checkSelectedTemplate(spec, old);
-  const selector = spec.at('selector');
-  if (selector.value && isEmptySelector(selector.value))
-    selector.invalid(`empty selector is invalid for ${kind.toLowerCase()}`);
-  spec.at('minReadySeconds').is(nonNegative);
-  const podSpec = spec.at('template').at('spec');
+export function checkLongRunning(template: Field<PodTemplateSpec>, kind: string): void {
+  const podSpec = template.at('spec');
   podSpec.at('restartPolicy').oneOf(['Always']);
   podSpec.at('activeDeadlineSeconds').absent(`activeDeadlineSeconds in ${kind} is not Supported`);
 }
 
-export function templateWarnings(
-  workload: KubeObject & { spec: { template?: PodTemplateSpec } },
-  old: unknown,
-): string[] {
+/** A Deployment and a ReplicaSet share these rules, and each borrows the other's name for a message. */
+export function checkReplicated(
+  spec: Field<Selecting & { replicas?: number; minReadySeconds?: number }>,
+  old: Selecting | undefined,
+): void {
+  spec.at('replicas').is(nonNegative);
+  spec.at('minReadySeconds').is(nonNegative);
+  checkNotEmpty(spec.at('selector').required(), 'deployment');
+  if (!checkSelection(spec, old)) {
+    spec.at('selector').invalid('invalid label selector');
+    return;
+  }
+  checkTemplate(spec.at('template'));
+  checkLongRunning(spec.at('template'), 'ReplicaSet');
+}
+
+type Workload = KubeObject & { spec: { template?: PodTemplateSpec } };
+
+/** A change of the metadata alone does not repeat them. */
+export function templateWarnings({ metadata, spec }: Workload, old: KubeObject | undefined): string[] {
+  return old && metadata.generation === old.metadata.generation ? [] : podWarnings(spec.template, 'spec.template.');
+}
+
+/** For the kinds whose pods are named after them. */
+export function workloadWarnings(workload: Workload, old: KubeObject | undefined): string[] {
   const ofName = old ? [] : hostnameWarnings(workload.metadata.name, 'Pod names and hostnames');
-  return [...ofName, ...podWarnings(workload.spec.template?.spec, 'spec.template.spec')];
+  return [...ofName, ...templateWarnings(workload, old)];
 }
 
 /** A number of pods, such as `maxSurge`: so many, or a percentage. */
@@ -54,8 +70,8 @@ export function checkPodCount(count: Field<number | string>): void {
 /** A count that cannot be more than all of the pods, such as `maxUnavailable`. */
 export function checkPodShare(count: Field<number | string>): void {
   checkPodCount(count);
-  if (typeof count.value === 'string' && Number.parseInt(count.value, 10) > 100)
+  if (typeof count.value === 'string' && /^\d+%$/.test(count.value) && Number.parseInt(count.value, 10) > 100)
     count.invalid('must not be greater than 100%');
 }
 
-export const isZero = (count: Field<number | string>): boolean => !Number.parseInt(String(count.value), 10);
+export const isZero = (count: Field<number | string>): boolean => !Number(String(count.value).replace(/%$/, ''));

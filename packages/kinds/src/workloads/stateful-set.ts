@@ -6,14 +6,16 @@ import {
   type StatefulSetUpdateStrategy,
 } from '@coracle/api';
 import { column, table, templateColumns } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { scaleSubresource } from '../kind/scale.ts';
 import { builtIn, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { checkClaimSpec, defaultClaim } from '../storage/claim.ts';
+import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
+import { checkClaimSpec, defaultClaim, sizeWarnings } from '../storage/claim.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dnsLabel, nonNegative } from '../validation/formats.ts';
-import { checkLongRunning, templateWarnings } from './selected-template.ts';
-import { replicaStatus } from './status.ts';
+import { dnsLabel, emptyOr, nonNegative } from '../validation/formats.ts';
+import { checkLongRunning, checkNotEmpty, checkSelection, templateWarnings } from './selected-template.ts';
+import { statefulSetStatus } from './status.ts';
 
 const CHANGEABLE = [
   'replicas',
@@ -27,17 +29,34 @@ const CHANGEABLE = [
 
 export const statefulSetKind = builtIn(StatefulSets, {
   defaults,
+  dropDisabledFields: disabled(
+    ...disabledInPodSpec('spec.template.spec'),
+    'spec.updateStrategy.rollingUpdate.maxUnavailable',
+  ),
   // Its name goes into its pods' host names.
   validateName: dnsLabel,
   validate: validating(checkStatefulSet),
-  warnings: templateWarnings,
+  warnings,
   generationOf: specOf,
   columns: table<StatefulSet>(
     column('Ready', ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas}`),
     ...templateColumns<StatefulSet>(({ spec }) => spec.template),
   ),
-  subresources: { status: replicaStatus, scale: scaleSubresource<StatefulSet>(({ spec }) => spec.selector) },
+  subresources: { status: statefulSetStatus, scale: scaleSubresource<StatefulSet>(({ spec }) => spec.selector) },
 });
+
+function warnings(set: StatefulSet, old: StatefulSet | undefined): string[] {
+  const { volumeClaimTemplates = [], revisionHistoryLimit = 0 } = set.spec;
+  const unbounded =
+    'spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended';
+  return [
+    ...templateWarnings(set, old),
+    ...volumeClaimTemplates.flatMap(({ spec }, index) =>
+      sizeWarnings(spec, `spec.volumeClaimTemplates[${index}]${old ? '.Spec' : ''}`),
+    ),
+    ...(revisionHistoryLimit < 0 ? [unbounded] : []),
+  ];
+}
 
 function defaults({ spec }: StatefulSet): void {
   spec.replicas ??= 1;
@@ -45,7 +64,8 @@ function defaults({ spec }: StatefulSet): void {
   spec.podManagementPolicy ||= 'OrderedReady';
   if (!spec.updateStrategy?.type)
     spec.updateStrategy = { type: 'RollingUpdate', rollingUpdate: { ...spec.updateStrategy?.rollingUpdate } };
-  if (spec.updateStrategy.rollingUpdate) spec.updateStrategy.rollingUpdate.partition ??= 0;
+  const { type, rollingUpdate } = spec.updateStrategy;
+  if (type === 'RollingUpdate' && rollingUpdate) rollingUpdate.partition ??= 0;
   const retention = spec.persistentVolumeClaimRetentionPolicy;
   spec.persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Retain', whenScaled: 'Retain', ...retention };
   defaultTemplate(spec.template);
@@ -64,11 +84,18 @@ function checkStatefulSet(set: Field<StatefulSet>, old: StatefulSet | undefined)
   for (const key of ['whenDeleted', 'whenScaled'] as const) {
     spec.at('persistentVolumeClaimRetentionPolicy').at(key).oneOf(['Retain', 'Delete']);
   }
-  for (const claim of spec.at('volumeClaimTemplates').items()) checkClaimSpec(claim.at('spec'));
-  spec.at('serviceName').is(dnsLabel);
+  if (!old) {
+    for (const claim of spec.at('volumeClaimTemplates').items()) checkClaimSpec(claim.at('spec'));
+    spec.at('serviceName').is(emptyOr(dnsLabel));
+  }
   spec.at('replicas').is(nonNegative);
   spec.at('ordinals').at('start').is(nonNegative);
-  checkLongRunning(spec.holding(withClaimVolumes(spec.value)), undefined, 'StatefulSet');
+  spec.at('minReadySeconds').is(nonNegative);
+  checkNotEmpty(spec.at('selector').required(), 'statefulset');
+  if (checkSelection(spec, undefined))
+    checkTemplate(spec.at('template').holding(withClaimVolumes(spec.value).template));
+  else spec.at('selector').invalid('');
+  checkLongRunning(spec.at('template'), 'StatefulSet');
   if (old && !equalJson(fixedPart(spec.value), fixedPart(old.spec))) {
     const quoted = CHANGEABLE.map((name) => `'${name}'`);
     const allowed = `${quoted.slice(0, -1).join(', ')} and ${quoted.at(-1)}`;
@@ -89,8 +116,8 @@ function withClaimVolumes(spec: StatefulSetSpec): StatefulSetSpec {
   const { template, volumeClaimTemplates = [] } = spec;
   const names = new Set(volumeClaimTemplates.map(({ metadata }) => metadata.name));
   const volumes = [
-    ...(template.spec.volumes ?? []).filter(({ name }) => !names.has(name)),
     ...[...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name } })),
+    ...(template.spec.volumes ?? []).filter(({ name }) => !names.has(name)),
   ];
   return { ...spec, template: { ...template, spec: { ...template.spec, volumes } } };
 }

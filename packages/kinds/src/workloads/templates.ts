@@ -1,4 +1,5 @@
 // Two kinds that only hold a template for somebody else.
+
 import {
   type ControllerRevision,
   ControllerRevisions,
@@ -8,15 +9,20 @@ import {
   splitApiVersion,
 } from '@coracle/api';
 import { column, labelsText, NONE, nameColumn, table, templateColumns } from '../kind/columns.ts';
+import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { checkTemplate } from '../pod/spec.ts';
+import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
+import { podWarnings } from '../pod/warnings.ts';
 import { validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
 
 export const podTemplateKind = builtIn(PodTemplates, {
   defaults: ({ template }) => defaultTemplate(template),
+  dropDisabledFields: disabled(...disabledInPodSpec('template.spec')),
   validate: validating((root) => checkTemplate(root.at('template'))),
+  warnings: ({ metadata, template }, old) =>
+    metadata.generation === old?.metadata.generation ? [] : podWarnings(template, 'template.'),
   generationOf: ({ template }) => template,
   deletion: { returnsObject: true },
   columns: [

@@ -1,20 +1,21 @@
 import { ApiError, type ManagedFieldsEntry } from '@coracle/api';
 import type { Steps } from '../shape/steps.ts';
 import { fieldsOf } from './entries.ts';
-import { type FieldSet, intersection, leavesOf, pathsOf } from './field-set.ts';
+import { type FieldSet, intersection, pathsOf } from './field-set.ts';
 
 const MAX_LISTED = 1000;
 
 /** Refuses an apply that would change a field which one of `others` owns. */
-export function* refuseConflicts(others: readonly ManagedFieldsEntry[], changed: FieldSet | undefined): Steps<void> {
+export function* refuseConflicts(
+  others: readonly ManagedFieldsEntry[],
+  changedFor: (entry: ManagedFieldsEntry) => FieldSet | undefined,
+): Steps<void> {
   yield;
-  // One manager's `labels: {}` does not stand in the way of another's first label.
-  const values = changed && leavesOf(changed);
   const conflicts: { owner: string; paths: string[] }[] = [];
   let count = 0;
   for (const entry of others) {
     yield;
-    const contested = count < MAX_LISTED && intersection(fieldsOf(entry), values);
+    const contested = count < MAX_LISTED && intersection(fieldsOf(entry), changedFor(entry));
     if (!contested) continue;
     const paths: string[] = [];
     for (const path of pathsOf(contested)) {

@@ -1,17 +1,23 @@
-import { type KubeObject, type ManagedFieldsEntry, timestamp } from '@coracle/api';
+import { isPlainObject, type KubeObject, type ManagedFieldsEntry, timestamp } from '@coracle/api';
 import { isEmpty, type JsonObject } from '../shape/json-value.ts';
 import type { Shape } from '../shape/shape.ts';
 import { difference, type FieldSet, sorted, union } from './field-set.ts';
 
-/** Who writes, and through which door. */
-export interface Writer {
+/** One version of a kind, as a write sees it. */
+export interface Version {
   shape: Shape;
   apiVersion: string;
+  /** What the write would discard, and so neither owns nor takes: `status`, or a field below such as `metadata.labels`. */
+  ignored: readonly string[];
+}
+
+/** Who writes, and through which door. */
+export interface Writer extends Version {
   manager: string;
   /** Empty for the object itself. */
   subresource: string;
-  /** Whether the kind has a status subresource, so that other writes leave the status alone. */
-  hasStatus: boolean;
+  /** Gives nothing for a version that the kind does not have. Its managers' fields are then taken as they are. */
+  convert?(object: KubeObject, apiVersion: string): Promise<{ object: KubeObject; version: Version } | undefined>;
 }
 
 type Operation = 'Apply' | 'Update';
@@ -19,13 +25,21 @@ type Operation = 'Apply' | 'Update';
 const MAX_UPDATERS = 10;
 
 /** The part of an object that this writer can own: not its identity, and not what the write would discard. */
-export function ownablePart(object: object, { subresource, hasStatus }: Writer): JsonObject {
-  const { apiVersion, kind, metadata, status, ...rest }: Partial<KubeObject> & { status?: unknown } = object;
-  if (subresource === 'status') return { status };
+export function ownablePart(object: object, { ignored }: Version): JsonObject {
+  const { apiVersion, kind, metadata, ...rest }: Partial<KubeObject> = object;
   const { name, namespace, uid, resourceVersion, generation, creationTimestamp, selfLink, managedFields, ...ownable } =
     metadata ?? {};
-  const keepsStatus = !hasStatus || subresource === 'approval';
-  return { metadata: ownable, ...rest, status: keepsStatus ? status : undefined };
+  const part: JsonObject = { metadata: ownable, ...rest };
+  for (const path of ignored) {
+    const [top = '', below] = path.split('.');
+    const holder = part[top];
+    if (!below) part[top] = undefined;
+    else if (isPlainObject(holder) && below in holder) {
+      const { [below]: _, ...others } = holder;
+      part[top] = others;
+    }
+  }
+  return part;
 }
 
 export function fieldsOf(entry: ManagedFieldsEntry | undefined): FieldSet | undefined {
@@ -54,9 +68,9 @@ export function newEntry(writer: Writer, operation: Operation, fields: FieldSet 
 
 export function withoutFields(
   entries: readonly ManagedFieldsEntry[],
-  fields: FieldSet | undefined,
+  lostBy: (entry: ManagedFieldsEntry) => FieldSet | undefined,
 ): ManagedFieldsEntry[] {
-  return entries.map((entry) => ({ ...entry, fieldsV1: difference(fieldsOf(entry), fields) }));
+  return entries.map((entry) => ({ ...entry, fieldsV1: difference(fieldsOf(entry), lostBy(entry)) }));
 }
 
 /** Sets `managedFields`: appliers first, then oldest first, without those who own nothing. */

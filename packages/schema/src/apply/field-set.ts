@@ -79,14 +79,6 @@ export function union(maybeSets: readonly MaybeSet[]): MaybeSet {
   return hasChildren ? node : leaf;
 }
 
-/** The set without the paths that lead on to others. */
-export function leavesOf(set: FieldSet): FieldSet {
-  if (set === leaf) return leaf;
-  const node: FieldSet = {};
-  for (const step of Object.keys(set)) if (step !== '.') node[step] = leavesOf(set[step] ?? leaf);
-  return node;
-}
-
 /** In Kubernetes' order, which some clients compare as text. Nodes that are in order already are shared. */
 export function sorted(set: FieldSet): FieldSet {
   if (set === leaf) return set;

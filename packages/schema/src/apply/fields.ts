@@ -1,8 +1,8 @@
 import { equalJson, getOwn, isPlainObject, memoize, stringifyJson } from '@coracle/api';
-import type { JsonObject } from '../shape/json-value.ts';
+import { isEmpty, type JsonObject } from '../shape/json-value.ts';
 import { MAX_KEYS, tooLargeToStore } from '../shape/limits.ts';
 import { normalize } from '../shape/normalize.ts';
-import { fieldAt, type ListShape, type Shape, shapeAt } from '../shape/shape.ts';
+import { type FieldShape, fieldAt, type ListShape, type Shape, shapeAt } from '../shape/shape.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
 import { leaf, type MaybeSet, nodeOf, startNode } from './field-set.ts';
 
@@ -20,16 +20,40 @@ export function stepOf(item: unknown, list: ListShape): string {
   if (list.listType === 'set' || !isPlainObject(item)) return `v:${stringifyJson(item)}`;
   const keys: JsonObject = {};
   for (const key of list.keys.length > 1 ? list.keys.toSorted() : list.keys) {
-    const value = getOwn(item, key) ?? fieldAt(list.items, key)?.default;
+    const given = getOwn(item, key);
+    const value = given === undefined ? defaultOfKey(fieldAt(list.items, key)) : given;
     if (value !== undefined) keys[key] = value;
   }
   return `k:${stringifyJson(keys)}`;
 }
 
+function defaultOfKey(field: FieldShape | undefined): unknown {
+  if (!field?.always || field.default !== undefined) return field?.default;
+  return field.shape.type === 'string' ? '' : 0;
+}
+
+/** Stored items that share their keys, as two variables of one name do. They are owned as one. */
+export class Repeated {
+  readonly items: unknown[];
+
+  constructor(items: unknown[]) {
+    this.items = items;
+  }
+}
+
+/** Whether there is anything inside the value that can have an owner of its own. */
+export function hasParts(value: unknown, shape: Shape): boolean {
+  if (Array.isArray(value)) return isGranularList(shape) && value.length > 0;
+  return isPlainObject(value) && isGranularObject(shape) && !isEmpty(value);
+}
+
 export function* itemsByStep(list: unknown, shape: ListShape): Steps<Map<string, unknown>> {
   const items = new Map<string, unknown>();
   for (const item of Array.isArray(list) ? list : []) {
-    items.set(stepOf(item, shape), item);
+    const step = stepOf(item, shape);
+    const earlier = items.get(step);
+    if (earlier instanceof Repeated) earlier.items.push(item);
+    else items.set(step, earlier === undefined ? item : new Repeated([earlier, item]));
     if (isDue()) yield;
   }
   return items;
@@ -37,14 +61,13 @@ export function* itemsByStep(list: unknown, shape: ListShape): Steps<Map<string,
 
 const blanks = new WeakMap<Shape, JsonObject>();
 
-/** What a create starts from. Its plain structs and required lists exist already, and belong to nobody. */
+/** What a create starts from. Its plain structs exist already, and belong to nobody. */
 export function blank(shape: Shape): JsonObject {
   const known = blanks.get(shape);
   if (known) return known;
   const object: JsonObject = {};
   for (const field of shape.type === 'struct' ? shape.fields.values() : []) {
     if (field.always && field.shape.type === 'struct') object[field.name] = blank(field.shape);
-    else if (field.required && isGranularList(field.shape)) object[field.name] = [];
   }
   const filled = shape.type === 'struct' ? { ...normalize({}, shape), ...object } : object;
   blanks.set(shape, filled);
@@ -60,35 +83,50 @@ const LISTS_COMPARED_WHOLE = 2;
 /** The fields that `after` adds to `before`, or gives another value. This runs on every write. */
 export function* changedFields(before: unknown, after: unknown, shape: Shape, lists = 0): Steps<MaybeSet> {
   if (before === after || after === undefined) return undefined;
+  // It has only lost its parts.
+  if (after === null && hasParts(before, shape)) return undefined;
   if (Array.isArray(after) && isGranularList(shape)) {
     if (lists < LISTS_COMPARED_WHOLE && equalJson(before, after)) return undefined;
     return yield* changedItems(before, after, shape, lists + 1);
   }
   if (!isPlainObject(after) || !isGranularObject(shape)) return equalJson(before, after) ? undefined : leaf;
-  const old = isPlainObject(before) ? before : undefined;
+  const old = isPlainObject(before) ? withNulls(before, shape) : undefined;
+  const now = withNulls(after, shape);
+  const isNew = before === null ? isEmpty(now) : !old;
   let node: MaybeSet;
-  for (const key of Object.keys(after)) {
+  for (const key of Object.keys(now)) {
     if (isDue()) yield;
-    const [had, has] = [getOwn(old, key), after[key]];
+    const [had, has] = [getOwn(old, key), now[key]];
     if (had === has || has === undefined) continue;
     const child = typeof has === 'object' ? yield* changedFields(had, has, shapeAt(shape, key), lists) : leaf;
     if (!child) continue;
-    node ??= startNode(!old);
+    node ??= startNode(isNew);
     node[fieldStep(key)] = child;
   }
-  return node ?? nodeOf(undefined, !old);
+  return node ?? nodeOf(undefined, isNew);
+}
+
+function withNulls(object: JsonObject, shape: Shape): JsonObject {
+  let filled = object;
+  if (shape.type !== 'struct') return filled;
+  for (const key of shape.nullWhenAbsent) if (filled[key] === undefined) filled = { ...filled, [key]: null };
+  return filled;
 }
 
 function* changedItems(before: unknown, after: unknown[], shape: ListShape, lists: number): Steps<MaybeSet> {
-  const isNew = !Array.isArray(before);
-  const old = isNew ? undefined : yield* itemsByStep(before, shape);
+  const isNew = before === null ? after.length === 0 : !Array.isArray(before);
+  const old = Array.isArray(before) ? yield* itemsByStep(before, shape) : undefined;
   const items = yield* itemsByStep(after, shape);
   // Each new item becomes a key in `managedFields`.
   if (items.size - (old?.size ?? 0) > MAX_KEYS) throw tooLargeToStore();
   let node: MaybeSet;
   for (const [step, item] of items) {
     if (isDue()) yield;
-    const child = yield* changedFields(old?.get(step), item, shape.items, lists);
+    const had = old?.get(step);
+    const child =
+      item instanceof Repeated
+        ? nodeOf(undefined, !(had instanceof Repeated && equalJson(had.items, item.items)))
+        : yield* changedFields(had instanceof Repeated ? undefined : had, item, shape.items, lists);
     if (!child) continue;
     node ??= startNode(isNew);
     node[step] = child;

@@ -15,7 +15,7 @@ const writer = (manager: string, subresource = '') => ({
   apiVersion: 'v1',
   manager,
   subresource,
-  hasStatus: true,
+  ignored: [subresource ? 'spec' : 'status'],
 });
 const pod = (spec: object, metadata = {}) => ({
   apiVersion: 'v1',
@@ -77,9 +77,11 @@ test("changing another manager's field is a conflict, unless forced", async () =
   expect(owners(await apply('two', withImage('b'), live, true)).one).not.toContain('.spec.containers[name="c"].image');
 });
 
-test("one manager's empty map does not conflict with another's first key", async () => {
+test("an empty map is owned too, so another manager's first key conflicts with it", async () => {
   const live = await apply('one', pod({}, { labels: {} }));
-  expect((await apply('two', pod({}, { labels: { a: '1' } }), live)).metadata.labels).toEqual({ a: '1' });
+  await expect(apply('two', pod({}, { labels: { a: '1' } }), live)).rejects.toThrow(
+    'conflict with "one": .metadata.labels',
+  );
 });
 
 test('a field goes once its last owner stops mentioning it', async () => {

@@ -1,14 +1,23 @@
-import { badRequest, equalJson, fieldError, invalid, type KubeObject, type ManagedFieldsEntry } from '@coracle/api';
+import {
+  ApiError,
+  badRequest,
+  equalJson,
+  fieldError,
+  invalid,
+  type KubeObject,
+  type ManagedFieldsEntry,
+} from '@coracle/api';
 import { isEmpty } from '../shape/json-value.ts';
 import { normalizeInSteps } from '../shape/normalize.ts';
 import type { Pace } from '../shape/steps.ts';
-import { atOnce, paced, type Steps } from '../shape/steps.ts';
+import { paced, type Steps } from '../shape/steps.ts';
 import { refuseConflicts } from './conflicts.ts';
 import { fieldsOf, isEntryOf, newEntry, ownablePart, setEntries, type Writer, withoutFields } from './entries.ts';
-import { difference, isFieldSet, type MaybeSet, union } from './field-set.ts';
+import { difference, isFieldSet, union } from './field-set.ts';
 import { blank, changedFields, configuredFields } from './fields.ts';
 import { clientSideFields, refreshLastApplied } from './last-applied.ts';
-import { merge, removeAbandoned } from './merge.ts';
+import { merge } from './merge.ts';
+import { type Comparison, compare, compareInVersions, otherVersionsIn, prune } from './versions.ts';
 
 export type { Writer };
 
@@ -32,45 +41,44 @@ export function fieldManagerOf(parameter: string | null | undefined, userAgent =
 }
 
 /** Makes the writer of a create, update or classic patch the only owner of the fields that it changed. */
-export function recordUpdate(
+export async function recordUpdate(
   object: KubeObject,
   live: KubeObject | undefined,
   writer: Writer,
   pace: Pace,
 ): Promise<void> {
-  return paced(updateSteps(object, live, writer), pace);
-}
-
-function* updateSteps(object: KubeObject, live: KubeObject | undefined, writer: Writer): Steps<void> {
   const entries = startingEntries(object, live, writer);
   // Once the entries have been cleared, tracking stays off until the next apply.
-  if (live && entries.length === 0) {
-    setEntries(object, []);
-    return;
-  }
-  const { changed, touched } = yield* compare(live, object, writer);
-  const remaining = live ? withoutFields(entries, touched) : entries;
-  yield;
-  const mine = remaining.find((entry) => isEntryOf(entry, writer, 'Update'));
-  const updated = changed && newEntry(writer, 'Update', union([fieldsOf(mine), changed]));
-  setEntries(object, updated ? [...remaining.filter((entry) => entry !== mine), updated] : remaining);
+  if (live && entries.length === 0) return setEntries(object, []);
+  const versions = otherVersionsIn(entries, writer);
+  const inOtherVersions =
+    live && versions.length > 0
+      ? await compareInVersions(versions, [live, object], writer, pace).catch(ignoreFailedConversion)
+      : undefined;
+
+  return paced(updateSteps(object, live, entries, writer, inOtherVersions), pace);
 }
 
-/** The fields that a write gives a value, and with them those that it removes. */
-function* compare(
-  live: KubeObject | undefined,
+/** Bookkeeping must not stop a write in the stored version while a conversion webhook is down. */
+function ignoreFailedConversion(error: unknown): undefined {
+  if (!(error instanceof ApiError)) throw error;
+}
+
+function* updateSteps(
   object: KubeObject,
+  live: KubeObject | undefined,
+  entries: readonly ManagedFieldsEntry[],
   writer: Writer,
-): Steps<{ changed: MaybeSet; touched: MaybeSet }> {
-  const before = ownablePart(live ?? blank(writer.shape), writer);
-  const after = ownablePart(object, writer);
-  const changed = yield* changedFields(before, after, writer.shape);
-  if (!live) return { changed, touched: changed };
-  const reverted = yield* changedFields(after, before, writer.shape);
+  inOtherVersions: Map<string | undefined, Comparison> | undefined,
+): Steps<void> {
+  const own = yield* compare(live, object, writer);
+  const remaining = live
+    ? withoutFields(entries, (entry) => (inOtherVersions?.get(entry.apiVersion) ?? own).touched)
+    : entries;
   yield;
-  const touched = union([changed, reverted]);
-  yield;
-  return { changed, touched };
+  const mine = remaining.find((entry) => isEntryOf(entry, writer, 'Update'));
+  const updated = own.changed && newEntry(writer, 'Update', union([fieldsOf(mine), own.changed]));
+  setEntries(object, updated ? [...remaining.filter((entry) => entry !== mine), updated] : remaining);
 }
 
 /** A client may rewrite the entries, or clear them with `[{}]`. Leaving them out or garbling them changes nothing. */
@@ -95,66 +103,59 @@ function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: ManagedFi
  * Server-side apply: merges the configuration into the live object, removes what the manager no
  * longer mentions and nobody else owns, and refuses to change another manager's fields unless forced.
  */
-export function applyConfiguration(
+export async function applyConfiguration(
   configuration: KubeObject,
   live: KubeObject | undefined,
   writer: Writer & { force: boolean },
   pace: Pace,
 ): Promise<KubeObject> {
-  return paced(applySteps(configuration, live, writer), pace);
-}
-
-function* applySteps(
-  configuration: KubeObject,
-  live: KubeObject | undefined,
-  writer: Writer & { force: boolean },
-): Steps<KubeObject> {
   if (configuration.metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
   const { shape } = writer;
-  const entries = live ? yield* entriesForApply(live, writer) : [];
+  const entries = live ? await paced(entriesForApply(live, writer), pace) : [];
   const mine = entries.find((entry) => isEntryOf(entry, writer, 'Apply'));
   const others = entries.filter((entry) => entry !== mine);
+  const applied = await paced(entryOfApplier(configuration, writer), pace);
 
-  let merged = yield* merge(live, configuration, shape);
-  if (mine) {
-    const configured = yield* configuredFields(configuration, shape);
-    yield;
-    const owned = union([configured, ...others.map(fieldsOf)]);
-    yield;
-    merged = yield* removeAbandoned(merged, shape, fieldsOf(mine), owned);
-  }
   // Merging two objects of one kind gives a third.
-  const object = yield* normalizeInSteps(merged as KubeObject, shape, { unknownFields: [] });
+  let merged = (await paced(merge(live ?? blank(shape), configuration, shape), pace)) as KubeObject;
+  if (mine) merged = await prune(merged, mine, [applied, ...others], writer, pace);
+  const object = await paced(normalizeInSteps(merged, shape, { unknownFields: [], keepsNulls: true }), pace);
 
-  const { changed, touched } = yield* compare(live, object, writer);
-  if (!writer.force && others.length > 0)
-    yield* refuseConflicts(others, difference(changed, yield* clientSideFields(live, writer)));
+  // A null or a zero in the configuration is an opinion too, so the comparison is made before those are dropped.
+  const own = await paced(compare(live, merged, writer), pace);
+  const inOtherVersions =
+    live && (await compareInVersions(otherVersionsIn(others, writer), [live, merged], writer, pace));
+  const comparisonFor = (entry: ManagedFieldsEntry) => inOtherVersions?.get(entry.apiVersion) ?? own;
+  if (!writer.force && others.length > 0) {
+    const excused = await paced(clientSideFields(live, writer), pace);
+    const contested = new Map(
+      [own, ...(inOtherVersions?.values() ?? [])].map((each) => [each, difference(each.changed, excused)]),
+    );
+    await paced(
+      refuseConflicts(others, (entry) => contested.get(comparisonFor(entry))),
+      pace,
+    );
+  }
 
-  yield;
-  const { metadata, ...ownable } = ownablePart(configuration, writer);
-  const applied = yield* configuredFields(isEmpty(metadata ?? {}) ? ownable : { metadata, ...ownable }, shape);
-  yield;
-  const unchanged = mine && !touched && equalJson(applied, fieldsOf(mine));
-  const remaining = withoutFields(others, touched);
-  yield;
-  setEntries(object, [...remaining, unchanged ? mine : newEntry(writer, 'Apply', applied)]);
+  await pace.giveWay();
+  const isUnchanged =
+    mine?.apiVersion === writer.apiVersion && !own.touched && equalJson(fieldsOf(applied), fieldsOf(mine));
+  setEntries(object, [...withoutFields(others, (entry) => comparisonFor(entry).touched), isUnchanged ? mine : applied]);
   refreshLastApplied(object, configuration, writer);
   return object;
 }
 
-/** For an apply to a view such as `scale`, once the view has been written into `object`. */
-export function recordViewApply(object: KubeObject, live: KubeObject, writer: Writer & { force: boolean }): void {
-  const changed = atOnce(changedFields(ownablePart(live, writer), ownablePart(object, writer), writer.shape));
-  if (!changed) return;
-  const others = atOnce(entriesForApply(live, writer)).filter((entry) => !isEntryOf(entry, writer, 'Apply'));
-  if (!writer.force) atOnce(refuseConflicts(others, changed));
-  setEntries(object, [...withoutFields(others, changed), newEntry(writer, 'Apply', changed)]);
+function* entryOfApplier(configuration: KubeObject, writer: Writer): Steps<ManagedFieldsEntry> {
+  const { metadata, ...rest } = ownablePart(configuration, writer);
+  const fields = yield* configuredFields(isEmpty(metadata ?? {}) ? rest : { metadata, ...rest }, writer.shape);
+  yield;
+  return newEntry(writer, 'Apply', fields);
 }
 
 /** The fields of an untracked object get an owner, so that a first apply cannot silently overwrite them. */
 function* entriesForApply(live: KubeObject, writer: Writer): Steps<readonly ManagedFieldsEntry[]> {
   if (live.metadata.managedFields) return live.metadata.managedFields;
-  const earlier = { ...writer, manager: 'before-first-apply', subresource: '' };
+  const earlier = { ...writer, manager: 'before-first-apply' };
   const fields = yield* changedFields(
     ownablePart(blank(writer.shape), earlier),
     ownablePart(live, earlier),

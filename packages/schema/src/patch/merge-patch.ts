@@ -1,8 +1,16 @@
 import { getOwn, isPlainObject } from '@coracle/api';
 import { isDue, type Steps, shallowCopy } from '../shape/steps.ts';
 
-/** RFC 7386. The result shares what the patch did not touch with `target`. */
+/** RFC 7386, but as in Kubernetes a null also drops a field inside a list. The result shares what the patch did not touch with `target`. */
 export function* mergePatchSteps(target: unknown, patch: unknown): Steps<unknown> {
+  if (Array.isArray(patch) && !isPlainObject(target)) {
+    const items: unknown[] = [];
+    for (const item of patch) {
+      items.push(yield* mergePatchSteps(undefined, item));
+      if (isDue()) yield;
+    }
+    return items;
+  }
   if (!isPlainObject(patch)) return patch;
   const result = isPlainObject(target) ? yield* shallowCopy(target) : {};
   for (const key of Object.keys(patch)) {

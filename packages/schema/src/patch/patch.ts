@@ -26,6 +26,13 @@ export function patchTypesFor(shape: Shape): string[] {
   return [JSON_PATCH, MERGE_PATCH, ...(shape.type === 'struct' ? [STRATEGIC_MERGE_PATCH] : []), APPLY_PATCH];
 }
 
+/** Refuses a type that objects of this shape do not take. */
+export function patchTypeOf(contentType: string | undefined, shape: Shape): string {
+  const type = mediaType(contentType);
+  if (!patchTypesFor(shape).includes(type)) throw unknownFormat(patchTypesFor(shape));
+  return type;
+}
+
 /** Reads a patch once. `applyTo` may then be called for each attempt to write; it leaves `live` as it is. */
 export async function parsePatch(
   body: Buffer,
@@ -33,8 +40,7 @@ export async function parsePatch(
   shape: Shape,
   options: DecodeOptions,
 ): Promise<Patch> {
-  const type = mediaType(contentType);
-  if (!patchTypesFor(shape).includes(type)) throw unknownFormat(patchTypesFor(shape));
+  const type = patchTypeOf(contentType, shape);
   if (type === APPLY_PATCH) return { type: 'apply', configuration: await parseConfiguration(body, shape, options) };
   const { value: patch, duplicates } = await paced(readJson(body.toString()), options.pace);
   const patched = (live: JsonObject): Steps<unknown> => {

@@ -40,7 +40,7 @@ export function strategicMergeSteps(live: JsonObject, patch: JsonObject, shape: 
 
 function* mergeObject(live: JsonObject, patch: JsonObject, shape: Shape, visit: Visit): Steps<JsonObject> {
   if (patch.$patch === 'delete') return {};
-  if (patch.$patch === 'replace') return yield* literalObject(patch);
+  if (patch.$patch === 'replace') return withoutDirectives(patch);
   if (patch.$patch !== undefined) throw unknownDirective(patch.$patch);
   count(visit, live);
   const result = patch.$retainKeys === undefined ? yield* shallowCopy(live) : retainedKeys(live, patch);
@@ -96,8 +96,10 @@ function* mergeValue(
 ): Steps<unknown> {
   if (isDue()) yield;
   const strategy = field?.patchStrategy;
-  if (isPlainObject(live) && isPlainObject(patch) && strategy !== 'replace')
-    return yield* mergeObject(live, patch, shape, visit);
+  if (isPlainObject(live) && isPlainObject(patch)) {
+    return strategy === 'replace' ? withoutDirectives(patch) : yield* mergeObject(live, patch, shape, visit);
+  }
+  if (Array.isArray(live) && Array.isArray(patch) && !strategy?.includes('merge')) return itemsOf(patch);
   if (Array.isArray(live) && Array.isArray(patch) && strategy?.includes('merge')) {
     return yield* mergeList(live, patch, shape.type === 'list' ? shape.items : freeForm, field?.patchMergeKey, visit);
   }
@@ -123,6 +125,11 @@ function* literalObject(patch: JsonObject): Steps<JsonObject> {
     if (patch[key] !== null && !isDirective(key)) object[key] = yield* literal(patch[key]);
   }
   return object;
+}
+
+/** What replaces a live value is taken as it is, and so a null in it is a zero and no order to delete. */
+function withoutDirectives(patch: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(patch).filter(([key]) => !isDirective(key)));
 }
 
 function directiveOf(item: unknown): unknown {
@@ -153,12 +160,13 @@ function* mergeList(
   visit: Visit,
 ): Steps<unknown[]> {
   if (patch.length === 0 && mergeKey) return live;
+  if (patch.includes(null)) throw badRequest('a list that is merged may not hold null');
   count(visit, live);
   const identify = identifier(mergeKey);
   const deleted = new Set<unknown>();
   for (const item of patch) {
     const directive = directiveOf(item);
-    if (directive === 'replace') return yield* literalList(patch);
+    if (directive === 'replace') return itemsOf(patch);
     if (directive === 'delete') deleted.add(identify(item));
     else if (directive !== undefined) throw unknownDirective(directive);
   }

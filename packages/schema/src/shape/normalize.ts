@@ -11,6 +11,8 @@ export interface NormalizeOptions {
   unknownFields?: string[];
   /** For an apply configuration, in which a zero or a null is an opinion and an absent field is none. */
   partial?: boolean;
+  /** Leaves a custom resource the nulls that its schema does not allow. Only an apply brings such, and is refused. */
+  keepsNulls?: boolean;
   /** Measures the copy. By default, what a client wrote is held to the limits for clients. */
   growth?: Growth;
 }
@@ -52,9 +54,9 @@ export function* normalizeInSteps<T extends object>(object: T, shape: Shape, opt
   return copy as T;
 }
 
-function startWalk({ unknownFields, partial, growth }: NormalizeOptions = {}, pauseAt: number): Walk {
+function startWalk({ unknownFields, partial, keepsNulls, growth }: NormalizeOptions = {}, pauseAt: number): Walk {
   growth ??= new Growth(unknownFields && clientLimits);
-  return { path: [], growth, pauseAt, putOff: [], unknownFields, partial };
+  return { path: [], growth, pauseAt, putOff: [], unknownFields, partial, keepsNulls };
 }
 
 function naming<T>(walk: Walk, work: () => T): T {
@@ -159,7 +161,8 @@ function visitChild(step: string | number, value: unknown, shape: Shape, walk: W
   walk.path.push(step);
   const result = visit(given, shape, walk);
   walk.path.pop();
-  return result ?? null;
+  // An apply that spells a stored quantity or time in another way counts as changing it.
+  return walk.partial && (shape.type === 'Quantity' || shape.type === 'Time') ? given : (result ?? null);
 }
 
 function put(result: JsonObject, key: string, value: unknown, walk: Walk): void {
@@ -211,7 +214,8 @@ function insert(fields: FieldShape[], field: FieldShape): void {
 function isOmitted(value: unknown, { always, plain, shape }: FieldShape): boolean {
   if (value === null) return true;
   if (always) return false;
-  if (typeof value === 'object') return (shape.type === 'list' || shape.type === 'map') && isEmpty(value);
+  if (typeof value === 'object')
+    return (shape.type === 'list' ? !shape.keepsEmpty : shape.type === 'map') && isEmpty(value);
   return !value && (plain === true || shape.type === 'bytes');
 }
 
@@ -244,7 +248,8 @@ function visitCustom(value: unknown, shape: CustomShape, walk: Walk): unknown {
     const field = shape.fields.get(key);
     const childShape = field?.shape ?? shape.values;
     const child = value[key];
-    const isDroppedNull = child === null && field && !field.nullable && !walk.partial;
+    const isDroppedNull =
+      child === null && (field ? !field.nullable : shape.dropsNullValues) && !walk.partial && !walk.keepsNulls;
     if (!childShape) prune(key, walk);
     else if (!isDroppedNull) put(result, key, visitChild(key, child, childShape, walk), walk);
   });

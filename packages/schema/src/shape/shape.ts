@@ -18,6 +18,8 @@ export interface StructShape {
   fields: Map<string, FieldShape>;
   /** The fields that are printed even when they were left out. */
   alwaysPresent: FieldShape[];
+  /** The fields that Go prints as `null` when they were left out. Coracle does not, but they can be owned all the same. */
+  nullWhenAbsent: string[];
   atomic: boolean;
 }
 
@@ -33,6 +35,8 @@ export interface ListShape {
   listType: 'atomic' | 'set' | 'map';
   /** The fields that identify an item, where `listType` is `map`. */
   keys: readonly string[];
+  /** An empty one is not dropped, because it is refused where a missing one gets a default. */
+  keepsEmpty?: boolean;
 }
 
 /** Any part of a custom resource but a list. Wrong types pass, because validation reports them. */
@@ -41,6 +45,8 @@ export interface CustomShape {
   fields: Map<string, FieldShape>;
   /** The shape of the keys that `fields` does not name. Without it they are pruned. */
   values?: Shape;
+  /** Whether a null among those values counts as absent. */
+  dropsNullValues?: boolean;
   atomic: boolean;
 }
 
@@ -78,7 +84,15 @@ export function shapeNamed(name: string): Shape {
   if (known) return known;
   const schema = schemaTable.types[name];
   if (!schema) throw new Error(`the schema table has no type ${name}`);
-  const shape: StructShape = { type: 'struct', name, fields: new Map(), alwaysPresent: [], atomic: !!schema.atomic };
+  const nullWhenAbsent = Object.keys(schema.fields).filter((key) => isNullWhenAbsent(name, key, schema.fields[key]));
+  const shape: StructShape = {
+    type: 'struct',
+    name,
+    fields: new Map(),
+    alwaysPresent: [],
+    nullWhenAbsent,
+    atomic: !!schema.atomic,
+  };
   // Known before its fields are linked, because a type may contain itself.
   shapes.set(name, shape);
   for (const [key, facts] of Object.entries(schema.fields)) {
@@ -86,7 +100,7 @@ export function shapeNamed(name: string): Shape {
     // One literal, so that all fields share a layout: every walk of every object reads them.
     shape.fields.set(key, {
       name: key,
-      shape: shapeOfField(facts),
+      shape: shapeOfField(facts, name.endsWith('.HPAScalingRules')),
       position: shape.fields.size,
       default: facts.default,
       proto,
@@ -101,14 +115,23 @@ export function shapeNamed(name: string): Shape {
   return shape;
 }
 
-function shapeOfField(field: FieldSchema): Shape {
+/** Optional lists that lack Go's `omitempty`. The table cannot tell them from the others. */
+const PRINTED_LISTS =
+  /\.(EndpointSlice\.ports|v2\.HorizontalPodAutoscalerStatus\.currentMetrics|(Cluster)?Role\.rules|ProjectedVolumeSource\.sources)$/;
+
+function isNullWhenAbsent(typeName: string, key: string, field: FieldSchema | undefined): boolean {
+  if (field?.collection) return field.required ?? PRINTED_LISTS.test(`${typeName}.${key}`);
+  return Boolean(field?.plain && field.type.endsWith('Time')) && key !== 'creationTimestamp';
+}
+
+function shapeOfField(field: FieldSchema, keepsEmpty: boolean): Shape {
   const element = shapeNamed(field.type);
   if (field.collection === 'map') return { type: 'map', values: element, atomic: field.mapType === 'atomic' };
   if (field.collection !== 'list') return element;
   const keys = field.listMapKeys ?? (field.patchMergeKey ? [field.patchMergeKey] : []);
   const merged = keys.length > 0 ? 'map' : 'set';
   const listType = field.listType ?? (field.patchStrategy?.includes('merge') ? merged : 'atomic');
-  return { type: 'list', items: element, listType, keys };
+  return { type: 'list', items: element, listType, keys, keepsEmpty };
 }
 
 const META_PACKAGE = 'io.k8s.apimachinery.pkg.apis.meta.v1';

@@ -178,3 +178,11 @@ function timeoutFault(query: URLSearchParams, attributes: Attributes): ApiError 
     return badRequest(`invalid timeout specified in the request URL - ${messageOf(error).slice(-200)}`);
   }
 }
+
+/** The milliseconds that the client gives the server to answer, if it sets a limit that a timer can hold. */
+export function timeoutOf({ target: { query, attributes, fault } }: { target: Target }): number | undefined {
+  const text = query.get('timeout');
+  if (!text || fault || text.startsWith('-') || isLongRunning(attributes)) return undefined;
+  const milliseconds = parseDuration(text.replace(/^\+/, ''));
+  return milliseconds < 2 ** 31 ? milliseconds : undefined;
+}

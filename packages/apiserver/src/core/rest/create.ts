@@ -1,6 +1,7 @@
 // POST. The server gives a new object its identity: a uid that no later object of the same name will share. Owner
 // references go by that uid, so a namesake never inherits another object's dependents.
 // Upstream's counterpart is k8s.io/apiserver/pkg/endpoints/handlers/create.go.
+
 import { randomUUID } from 'node:crypto';
 import { alreadyExists, badRequest, generateName, type KubeObject, timestamp } from '@coracle/api';
 import { normalizeInSteps, paced, recordUpdate } from '@coracle/schema';
@@ -8,9 +9,11 @@ import { negotiate } from '../read/presentation.ts';
 import { type Call, type ClientCall, collectionFor, pathOf, shapeFor, subjectOf } from '../request/call.ts';
 import type { Reply } from '../request/request.ts';
 import { inStage } from '../request/stages.ts';
+import type { CachedEntry } from '../storage/cache/entry.ts';
 import { LostRace } from '../write/concurrency.ts';
-import { decodeObject, fieldWriter, place } from '../write/decode.ts';
+import { decodeObject, dedupeOwners, place } from '../write/decode.ts';
 import { checkPreconditions } from '../write/deletion.ts';
+import { fieldWriter } from '../write/field-writer.ts';
 import { validate } from '../write/validate.ts';
 import { type Change, write } from '../write/write.ts';
 import { withWriteOptions } from '../write/write-options.ts';
@@ -49,11 +52,16 @@ export function creating(call: Call, draft: KubeObject): Change {
       isNameGenerated = !mutated.metadata.name;
       return prepare(call, mutated);
     },
-    async validate(object) {
-      await validate(call, object, undefined);
-      if (!(await inStage('storage', call, () => isNameTaken(call, object)))) return;
+    validate: (object) => validate(call, object, undefined),
+    async beforeStoring(object) {
+      const namesake = await inStage('storage', call, () => findNamesake(call, object));
+      if (!namesake) return;
       // Another name can be drawn, and an update or an apply can go on with the object that has appeared.
-      throw isNameGenerated || call.name ? new LostRace() : alreadyExists(subjectOf(call.kind), object.metadata.name);
+      if (isNameGenerated || call.name) throw new LostRace();
+      const error = alreadyExists(subjectOf(call.kind), object.metadata.name);
+      if (JSON.parse(namesake.metadata.toString()).deletionTimestamp)
+        error.message = `object is being deleted: ${error.message}`;
+      throw error;
     },
   };
 }
@@ -62,20 +70,22 @@ async function prepare(call: Call, object: KubeObject): Promise<KubeObject> {
   const { kind, request } = call;
   const { metadata } = object;
   place(call, kind, object);
+  dedupeOwners(call, object, true);
   setSystemFields(object, { uid: randomUUID(), creationTimestamp: timestamp() });
   metadata.generation = kind.generationOf ? 1 : undefined;
   if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
   if (kind.subresources?.status && !kind.createsWithStatus) Object.assign(object, { status: undefined });
+  kind.dropDisabledFields?.(object, undefined);
   await kind.prepareCreate?.(object, call);
   if (request) request.objectName = metadata.name;
-  return paced(normalizeInSteps(object, shapeFor(kind)), request);
+  return paced(normalizeInSteps(object, shapeFor(kind), { keepsNulls: true }), request);
 }
 
 /** etcd would refuse the name too. Asking first keeps a repeated create from being told that its quota is spent. */
-async function isNameTaken(call: Call, { metadata }: KubeObject): Promise<boolean> {
-  const isCached = () => collectionFor(call).get(pathOf(metadata)) !== undefined;
-  if (call.dryRun || isCached()) await call.storage.catchUp();
-  return isCached();
+async function findNamesake(call: Call, { metadata }: KubeObject): Promise<CachedEntry | undefined> {
+  const cached = () => collectionFor(call).get(pathOf(metadata));
+  if (call.dryRun || cached()) await call.storage.catchUp();
+  return cached();
 }
 
 function setSystemFields(

@@ -11,7 +11,7 @@ import { type Call, type ClientCall, groupOf, shapeFor, subjectOf } from '../req
 import type { Reply } from '../request/request.ts';
 import { inStage, refusalBy } from '../request/stages.ts';
 import type { Written } from '../write/commit.ts';
-import { checkPreconditions, markForDeletion } from '../write/deletion.ts';
+import { checkDeletePreconditions, markForDeletion } from '../write/deletion.ts';
 import { write } from '../write/write.ts';
 import { deleteOptionsOf } from '../write/write-options.ts';
 import { replyWith, SUCCESS } from './reply.ts';
@@ -23,6 +23,9 @@ export async function deleteOne(call: ClientCall): Promise<Reply> {
   const { kind, request, name } = call;
   const presentation = negotiate(kind, request);
   const options = await deleteOptionsOf(request);
+  const warning =
+    options.propagationPolicy === undefined && options.orphanDependents === undefined && kind.deletion?.warning;
+  if (warning) request.warn(warning);
   const written = await deleteObject(call, options);
   const isGone = written.effect === 'deleted';
   if (isGone && !kind.deletion?.returnsObject) {
@@ -59,7 +62,7 @@ export function deleteObject(plain: Call, options: DeleteOptions): Promise<Writt
   const call = { ...plain, options, dryRun: plain.dryRun || Boolean(options.dryRun?.length) };
   return write(call, async (old) => {
     if (!old) throw refusalBy('storage', call, notFound(subjectOf(kind), name));
-    await inStage('storage', call, () => checkPreconditions(kind, old, options.preconditions));
+    await inStage('storage', call, () => checkDeletePreconditions(kind, old, options.preconditions));
     return {
       operation: 'DELETE',
       draft: old,

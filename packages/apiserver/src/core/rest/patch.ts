@@ -1,6 +1,7 @@
 // PATCH. The client sends only what it wants changed, and the server applies that to whatever is stored, so two writers
 // of different fields never conflict. `kubectl apply` sends a patch too.
 // Upstream's counterpart is k8s.io/apiserver/pkg/endpoints/handlers/patch.go.
+
 import { cloneJson, fieldError, type KubeObject, notFound } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
 import { applyConfiguration, type Patch, parsePatch, recordUpdate } from '@coracle/schema';
@@ -8,7 +9,8 @@ import { negotiate } from '../read/presentation.ts';
 import { type ClientCall, shapeFor, subjectOf } from '../request/call.ts';
 import { booleanIn, refuseOptions } from '../request/options.ts';
 import type { Reply } from '../request/request.ts';
-import { complete, fieldWriter } from '../write/decode.ts';
+import { complete } from '../write/decode.ts';
+import { fieldWriter } from '../write/field-writer.ts';
 import { write } from '../write/write.ts';
 import { decodeOptionsFor, withWriteOptions } from '../write/write-options.ts';
 import { creatingInstead } from './create.ts';
@@ -29,8 +31,6 @@ export async function patch(plain: ClientCall): Promise<Reply> {
     const draft = await patched(parsed, old, (configuration) =>
       applyConfiguration(configuration, old, { ...writer, force }, request),
     );
-    // An applied configuration may leave out the name that the path gives.
-    if (parsed.type === 'apply') draft.metadata.name ||= name;
     await complete(call, kind, draft);
     if (parsed.type === 'classic') await recordUpdate(draft, old, writer, request);
     return old ? updating(call, draft, old) : creatingInstead(call, draft);

@@ -1,17 +1,19 @@
 // A subresource is a path below an object, with a permission of its own: a scheduler may bind pods and not edit them.
+
 import { cloneJson, type KubeObject, notFound } from '@coracle/api';
 import type { Kind, ViewSubresource } from '@coracle/kinds';
-import { applyConfiguration, recordUpdate, recordViewApply } from '@coracle/schema';
+import { applyConfiguration, lendEntries, patchTypeOf, recordUpdate, returnEntries } from '@coracle/schema';
 import { find, read } from '../read/get.ts';
-import { type ClientCall, subjectOf } from '../request/call.ts';
+import { type ClientCall, shapeFor, subjectOf } from '../request/call.ts';
 import { booleanIn } from '../request/options.ts';
 import type { Reply } from '../request/request.ts';
 import type { ActionSubresource, ConnectSubresource } from '../request/served-kind.ts';
 import { inStage } from '../request/stages.ts';
 import { AdmissionRun } from '../write/admission.ts';
 import { modified } from '../write/concurrency.ts';
-import { decodeObject, decodeStored, fieldWriter, place } from '../write/decode.ts';
+import { complete, decodeObject, decodeStored, place } from '../write/decode.ts';
 import { checkPreconditions } from '../write/deletion.ts';
+import { fieldWriter } from '../write/field-writer.ts';
 import { refuseInvalid } from '../write/validate.ts';
 import { write } from '../write/write.ts';
 import { withWriteOptions } from '../write/write-options.ts';
@@ -30,11 +32,12 @@ export async function getView(call: ClientCall, view: View): Promise<Reply> {
 /** Admission sees the view, as the client sent it. The object then takes the path of an ordinary update. */
 export async function updateView(plain: ClientCall, view: View): Promise<Reply> {
   const call = withWriteOptions(plain, 'UpdateOptions');
-  const { produce, record } = await readViewChange(call, view.kind);
+  const produce = await readViewChange(call, view.kind);
   const unadmitted = { ...call, admission: undefined };
   const { entry } = await write(unadmitted, async (old) => {
     if (!old) throw notFound(subjectOf(call.kind), call.name);
     const oldView = view.read(old);
+    lendEntries(old, view.path, oldView);
     const draft = await produce(oldView);
     checkPreconditions(call.kind, old, { uid: draft.metadata.uid });
     if ((draft.metadata.resourceVersion || old.metadata.resourceVersion) !== old.metadata.resourceVersion) {
@@ -43,33 +46,28 @@ export async function updateView(plain: ClientCall, view: View): Promise<Reply> 
     const admitted = await admitBody(call, view.kind, draft, oldView);
     const object = await inStage('decoding', call, () => cloneJson(old));
     view.write(object, admitted);
-    await record(object, old);
+    await complete(call, call.kind, object);
+    returnEntries(object, view.path, admitted);
     return updating(unadmitted, object, old);
   });
   return { body: view.read(await decodeStored(call, entry)) };
 }
 
-/** Reads the body once, and says how each attempt makes the new view and records its manager on the object. */
-async function readViewChange(call: ClientCall, kind: Kind) {
-  const { attributes, query } = call.request;
-  const parsed = attributes.verb === 'patch' ? await readPatch(call, kind) : undefined;
-  return {
-    async produce(live: KubeObject): Promise<KubeObject> {
-      if (!parsed) return decodeObject(call, kind);
-      // Conflicts are found on the object: a view has no managers of its own.
-      const writer = { ...fieldWriter({ ...call, kind, subresource: '' }), force: true };
-      const view = await patched(parsed, live, (configuration) =>
-        applyConfiguration(configuration, live, writer, call.request),
-      );
-      place(call, kind, view);
-      return view;
-    },
-    async record(object: KubeObject, old: KubeObject): Promise<void> {
-      const writer = fieldWriter(call);
-      if (parsed?.type === 'apply')
-        recordViewApply(object, old, { ...writer, force: booleanIn(query, 'force') ?? false });
-      else await recordUpdate(object, old, writer, call.request);
-    },
+/** Reads the body once, and says how each attempt makes the new view, with its managers. */
+async function readViewChange(call: ClientCall, kind: Kind): Promise<(live: KubeObject) => Promise<KubeObject>> {
+  const { request } = call;
+  const isPatch = request.attributes.verb === 'patch';
+  // The view takes only those types of patch that its object does.
+  if (isPatch) patchTypeOf(request.incoming.headers['content-type'], shapeFor(call.kind));
+  const parsed = isPatch ? await readPatch(call, kind) : undefined;
+  const writer = { ...fieldWriter({ ...call, kind }), force: booleanIn(request.query, 'force') ?? false };
+  return async (live) => {
+    const view = parsed
+      ? await patched(parsed, live, (configuration) => applyConfiguration(configuration, live, writer, request))
+      : await decodeObject(call, kind);
+    place(call, kind, view);
+    if (parsed?.type !== 'apply') await recordUpdate(view, live, writer, request);
+    return view;
   };
 }
 

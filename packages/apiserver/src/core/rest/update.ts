@@ -1,6 +1,7 @@
 // PUT. The client sends the whole object, usually with the resourceVersion that it read, and gets a 409 if the object
 // has changed since. A patch ends here too, once it has been applied to the stored object.
 // Upstream's counterpart is k8s.io/apiserver/pkg/endpoints/handlers/update.go.
+
 import { cloneJson, equalJson, fieldError, invalid, type KubeObject, notFound } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
 import { keepTimesIfUnchanged, normalizeInSteps, paced, recordUpdate, type Steps } from '@coracle/schema';
@@ -9,8 +10,9 @@ import { type Call, type ClientCall, groupOf, shapeFor, subjectOf } from '../req
 import type { Reply } from '../request/request.ts';
 import { refusalBy } from '../request/stages.ts';
 import { modified } from '../write/concurrency.ts';
-import { decodeObject, fieldWriter, place } from '../write/decode.ts';
+import { decodeObject, dedupeOwners, place } from '../write/decode.ts';
 import { checkPreconditions } from '../write/deletion.ts';
+import { fieldWriter } from '../write/field-writer.ts';
 import { partOf, validate } from '../write/validate.ts';
 import { type Change, write } from '../write/write.ts';
 import { withWriteOptions } from '../write/write-options.ts';
@@ -58,17 +60,19 @@ async function prepare(call: Call, draft: KubeObject, old: KubeObject): Promise<
   const { kind } = call;
   const isStatus = call.subresource === 'status' || call.subresource === 'approval';
   place(call, kind, draft);
+  dedupeOwners(call, draft, true);
   keepSystemFields(draft, old);
   let object = draft;
   if (isStatus) object = withStatusOf(draft, { ...cloneJson(old), metadata: draft.metadata });
   else if (kind.subresources?.status) object = withStatusOf(old, draft);
+  kind.dropDisabledFields?.(object, old);
   const part = partOf(call);
   await (part ? part.prepare?.(object, old, call) : kind.prepareUpdate?.(object, old, call));
   return paced(settle(kind, object, old, isStatus), call.request);
 }
 
 function* settle(kind: Kind, draft: KubeObject, old: KubeObject, isStatus: boolean): Steps<KubeObject> {
-  const object = yield* normalizeInSteps(draft, shapeFor(kind));
+  const object = yield* normalizeInSteps(draft, shapeFor(kind), { keepsNulls: true });
   yield;
   keepTimesIfUnchanged(object, old);
   yield;

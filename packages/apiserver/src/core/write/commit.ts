@@ -1,6 +1,7 @@
 // The last stage of a write: the object's bytes go to etcd, on the condition that it still is what was read. A write
 // that changes nothing is not stored and wakes no watcher, which lets controllers come to rest.
 // Upstream's counterparts are Create, Update and Delete in k8s.io/apiserver/pkg/registry/generic/registry/store.go.
+
 import { type KubeObject, splitApiVersion, tooLarge } from '@coracle/api';
 import { normalize } from '@coracle/schema';
 import { encodeForStorage } from '../read/versions.ts';
@@ -11,7 +12,7 @@ import { collectionOf, encodeObject, withResourceVersion } from '../storage/form
 import type { Origin } from '../storage/format/store.ts';
 import { type Commit, MAX_OBJECT_BYTES, type ObjectWrite } from '../storage/storage.ts';
 import { LostRace, MAX_ATTEMPTS } from './concurrency.ts';
-import { isReadyToGo } from './deletion.ts';
+import { isReadyToGo, lastStateOf } from './deletion.ts';
 import { isEssential } from './essential-writes.ts';
 
 const SERVER_WRITER = 'system:apiserver';
@@ -34,7 +35,9 @@ export interface Plan {
 /** Writes nothing if nothing changed, and deletes an object that has lost the last thing that held it. */
 export async function store(call: Call, plan: Plan): Promise<Written> {
   const { current, object } = plan;
-  if (isReadyToGo(call.kind, object)) return commit(call, { ...plan, companions: [] }, undefined);
+  if (isReadyToGo(call.kind, object)) {
+    return commit(call, { ...plan, object: lastStateOf(call.kind, object, plan.old), companions: [] }, undefined);
+  }
   const json = await encodeForStorage(call.kind, object, call.request);
   const isSame =
     current?.needsRewrite === false && withResourceVersion(json, current.resourceVersion).equals(current.bytes);
@@ -48,6 +51,8 @@ async function commit(call: Call, plan: Plan, json: Buffer | undefined): Promise
   if (json && json.length > MAX_OBJECT_BYTES) {
     throw tooLarge(`the object would take ${json.length} bytes in storage, and the limit is ${MAX_OBJECT_BYTES}`);
   }
+  // Its time has run out, and the client has been told so.
+  if (request?.error) throw request.error;
   const path = pathOf(object.metadata);
   const held = new Set(old && kind.claims?.(old));
   const wanted = new Set(json && kind.claims?.(object));

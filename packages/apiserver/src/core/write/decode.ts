@@ -2,7 +2,6 @@
 import { badRequest, type KubeObject } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
 import { dropRepeatedOwners } from '@coracle/kinds';
-import type { Writer } from '@coracle/schema';
 import { decodeBody, paced, parseInPieces } from '@coracle/schema';
 import { serveOne } from '../read/versions.ts';
 import { type Call, type ClientCall, shapeFor } from '../request/call.ts';
@@ -18,6 +17,7 @@ export async function decodeObject(call: ClientCall, kind: Kind): Promise<KubeOb
   request.body = object;
   if (kind.customSchema) requireType(object);
   await complete(call, kind, object);
+  dedupeOwners(call, object, false);
   return object;
 }
 
@@ -41,7 +41,7 @@ function requireType({ apiVersion, kind }: KubeObject): void {
 }
 
 /** Checks that the object is the one that the path names, and fills in what the path implies. */
-export function place({ namespace, name, request }: Call, { resource }: Kind, object: KubeObject): void {
+export function place({ namespace, name }: Call, { resource }: Kind, object: KubeObject): void {
   object.apiVersion ||= resource.apiVersion;
   object.kind ||= resource.kind;
   if (object.apiVersion !== resource.apiVersion) {
@@ -59,14 +59,16 @@ export function place({ namespace, name, request }: Call, { resource }: Kind, ob
     throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
   }
   metadata.namespace = namespace || undefined;
-  const warning = dropRepeatedOwners(metadata);
-  if (warning) request?.warn(warning);
+  if (name && !metadata.name) {
+    throw badRequest(`the name of the object (${name} based on URL) was undeterminable: name must be provided`);
+  }
   if (name && metadata.name !== name) {
-    throw badRequest(`the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${name})`);
+    throw badRequest(`the name of the object (${metadata.name}) does not match the name on the URL (${name})`);
   }
 }
 
-export function fieldWriter({ kind, subresource, manager = '' }: Call): Writer {
-  const hasStatus = kind.subresources?.status !== undefined;
-  return { shape: shapeFor(kind), apiVersion: kind.resource.apiVersion, manager, subresource, hasStatus };
+/** `isAdmitted` says that mutating admission has run, and may be what repeated them. */
+export function dedupeOwners({ request }: Call, { metadata }: KubeObject, isAdmitted: boolean): void {
+  const warning = dropRepeatedOwners(metadata, isAdmitted);
+  if (warning) request?.warn(warning);
 }

@@ -1,4 +1,5 @@
 // What a DELETE does to an object. No I/O.
+
 import {
   conflict,
   type DeleteOptions,
@@ -8,7 +9,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
-import { subjectOf } from '../request/call.ts';
+import { groupOf, subjectOf } from '../request/call.ts';
 
 /** The finalizer by which the garbage collector carries out each policy. `Background` needs none. */
 const POLICY_FINALIZERS: Readonly<Record<string, string | undefined>> = {
@@ -34,6 +35,30 @@ export function checkPreconditions(
   }
 }
 
+/** Kubernetes words the refusal of a DELETE in another way, and names the kind in it. */
+export function checkDeletePreconditions(kind: Kind, { metadata }: KubeObject, wanted: Preconditions = {}): void {
+  // The kind that holds its objects back, the Namespace, has a deletion of its own there.
+  if (kind.deletion?.isHeld) checkPreconditions(kind, { metadata }, wanted);
+  for (const [key, label, cause] of [
+    ['uid', 'UID', 'deleted and then recreated'],
+    ['resourceVersion', 'ResourceVersion', 'modified'],
+  ] as const) {
+    if (wanted[key] === undefined || wanted[key] === metadata[key]) continue;
+    const why = `the ${label} in the precondition (${wanted[key]}) does not match the ${label} in record (${metadata[key]}). The object might have been ${cause}`;
+    throw conflict(
+      { group: groupOf({ resource: kind.conversion?.storedAs ?? kind.resource }), resource: kind.resource.kind },
+      metadata.name,
+      why,
+    );
+  }
+}
+
+/** An object that nothing was going to hold is never seen marked. */
+export function lastStateOf(kind: Kind, object: KubeObject, old: KubeObject | undefined): KubeObject {
+  const wentAtOnce = old && !old.metadata.deletionTimestamp && !old.metadata.finalizers && !kind.deletion?.gracePeriod;
+  return wentAtOnce ? old : object;
+}
+
 /** Whether a deletion has begun and nothing holds it up: no grace, no finalizer, nothing of the kind's own. */
 export function isReadyToGo({ deletion }: Kind, object: KubeObject): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
@@ -46,6 +71,8 @@ export function isReadyToGo({ deletion }: Kind, object: KubeObject): boolean {
 export function markForDeletion(kind: Kind, object: KubeObject, options: DeleteOptions, now: number): void {
   const { metadata } = object;
   const requested = requestedGrace(options);
+  const isHeld = kind.deletion?.isHeld?.(object);
+  if (metadata.deletionTimestamp && isHeld) return;
   if (metadata.deletionTimestamp) {
     const granted = Number(metadata.deletionGracePeriodSeconds ?? 0);
     const begunAt = Date.parse(metadata.deletionTimestamp) - granted * 1000;
@@ -53,6 +80,7 @@ export function markForDeletion(kind: Kind, object: KubeObject, options: DeleteO
   } else {
     kind.deletion?.begin?.(object, options);
     setDeadline(metadata, now, kind.deletion?.gracePeriod?.(object, requested) ?? 0);
+    if (isHeld) metadata.deletionGracePeriodSeconds = undefined;
     if (metadata.generation) metadata.generation++;
   }
   metadata.finalizers = withPolicyFinalizer(metadata.finalizers ?? [], policyOf(kind, metadata, options));

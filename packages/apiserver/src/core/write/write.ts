@@ -18,6 +18,8 @@ export interface Change {
   prepare(mutated: KubeObject): Promise<KubeObject>;
   /** Refuses by throwing. */
   validate?(object: KubeObject): Promise<void>;
+  /** Refuses by throwing too, but only what admission has let pass. */
+  beforeStoring?(object: KubeObject): Promise<void>;
 }
 
 /** `decode` is given the stored object, if there is one. It is called again if another writer gets there first. */
@@ -31,6 +33,7 @@ export function write(call: Call, decode: (old: KubeObject | undefined) => Promi
     const object = await inStage('validation', call, () => change.prepare(mutated));
     await inStage('validation', call, () => change.validate?.(object));
     await inStage('admission', call, () => admission.admit(object));
+    await change.beforeStoring?.(object);
     return inStage('storage', call, () => store(call, { current, old, object, companions: admission.companions }));
   });
 }

@@ -1,4 +1,5 @@
 // Turns a definition into kinds, which the generic handler serves just as it does the built-in ones.
+
 import {
   type CustomResourceDefinition,
   type CustomResourceDefinitionVersion,
@@ -7,7 +8,7 @@ import {
   type Resource,
 } from '@coracle/api';
 import type { Conversion, Kind, Subresource, WriteContext } from '@coracle/kinds';
-import { statusOnly } from '@coracle/kinds';
+import { finalizerWarnings, statusOnly } from '@coracle/kinds';
 import { normalize, paced } from '@coracle/schema';
 import { mapInTimeSlices } from '../../core/jobs/time-slice.ts';
 import type { WebhookCaller } from '../admission/webhooks/caller.ts';
@@ -96,7 +97,7 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
     ];
   }
   const subresources: Record<string, Subresource<KubeObject>> = {};
-  if (status) subresources.status = { ...statusOnly, validate };
+  if (status) subresources.status = { ...statusOnly, unowned: ['spec'], validate };
   if (scale) subresources.scale = customScale(scale);
   return {
     async defaults(object, pace) {
@@ -104,6 +105,7 @@ function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefi
       pace?.expectLongWork(growth);
     },
     validate,
+    warnings: finalizerWarnings,
     generationOf: (object) => ({
       ...object,
       apiVersion: undefined,
@@ -151,6 +153,12 @@ function conversionOf(
         applyDefaults(object, schemaOf(stored));
         return pruned(object, schemaOf(stored));
       });
+    },
+    async toVersion(object, apiVersion) {
+      const { group, versions } = definition.spec;
+      if (!versions?.some(({ name }) => `${group}/${name}` === apiVersion)) return undefined;
+      const [converted] = await convert([object], apiVersion);
+      return converted && { object: converted, shape: shapeOfSchema(schemaOf(apiVersion)) };
     },
     async fromStored(objects) {
       const current = await mapInTimeSlices(objects, (object) => conformed(object, schemaOf(object.apiVersion)));

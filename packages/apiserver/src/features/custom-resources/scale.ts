@@ -26,7 +26,9 @@ const isCount = (value: unknown): value is number => typeof value === 'number' &
 export function customScale(paths: CustomResourceSubresourceScale): ViewSubresource<KubeObject, ScaleView> {
   return {
     type: 'view',
-    kind: scaleKind,
+    // The count is checked in the object, at the path that the definition gives.
+    kind: { ...scaleKind, validate: undefined },
+    path: simplePathKeys(paths.specReplicasPath) ?? [],
     read(object) {
       const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
       const [wanted, current] = [valueAt(object, paths.specReplicasPath), valueAt(object, paths.statusReplicasPath)];
@@ -50,10 +52,18 @@ export function customScale(paths: CustomResourceSubresourceScale): ViewSubresou
 
 /** Whatever the schema allows, the replica counts must fit a Scale. */
 export function scaleErrors(object: KubeObject, paths: CustomResourceSubresourceScale): FieldError[] {
-  return [paths.specReplicasPath, paths.statusReplicasPath].flatMap((path) => {
+  const inCounts = [paths.specReplicasPath, paths.statusReplicasPath].flatMap((path) => {
     const value = valueAt(object, path);
-    return value === undefined || isCount(value)
-      ? []
-      : fieldError.invalid(path, value, 'should be a non-negative integer');
+    if (value === undefined || isCount(value)) return [];
+    const isLarge = Number(value) >= 2 ** 31;
+    return fieldError.invalid(
+      path,
+      value,
+      `should be ${isLarge ? `less than or equal to ${2 ** 31 - 1}` : 'a non-negative integer'}`,
+    );
   });
+  const { labelSelectorPath = '' } = paths;
+  const selector = valueAt(object, labelSelectorPath);
+  if (selector === undefined || typeof selector === 'string') return inCounts;
+  return [...inCounts, fieldError.invalid(labelSelectorPath, selector, 'should be a string')];
 }

@@ -5,6 +5,7 @@ import { Counter, Gauge } from 'prom-client';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension, Fairness } from '../../core/request/interfaces.ts';
 import type { ApiRequest } from '../../core/request/request.ts';
+import { reportDanglingSchemas } from './dangling.ts';
 import { defaultLevels, defaultSchemas } from './defaults.ts';
 import { distinguish, schemaMatches } from './flow-schemas.ts';
 import type { Level } from './level.ts';
@@ -35,12 +36,9 @@ const rejections = new Counter({
 });
 
 /** API Priority and Fairness: each request takes seats in the priority level that its FlowSchema names. */
-export function createFairness({
-  store,
-  registry,
-  objects,
-  flags,
-}: ServerContext<FairnessFlags>): Fairness & Extension {
+export function createFairness(context: ServerContext<FairnessFlags>): Fairness & Extension {
+  const { store, registry, objects, flags } = context;
+  let isReporting = false;
   const levels = new Map<string, Level>();
   let routes: Route[] | undefined;
   const forgetRoutes = () => {
@@ -78,6 +76,8 @@ export function createFairness({
         objects.ensure(FlowSchemas, { metadata: { name }, spec: cloneJson(spec) }),
       );
       await Promise.all([...levelWrites, ...schemaWrites]);
+      if (!isReporting) reportDanglingSchemas(context);
+      isReporting = true;
     },
   };
 }

@@ -59,8 +59,9 @@ export function planJob(job: Job, pods: readonly Pod[], now: number, earlier: Fa
 }
 
 /** Resuming starts the clock of `activeDeadlineSeconds` again. */
-function startTime({ spec, status }: Job, now: number): string | undefined {
-  if (spec.suspend) return status.startTime;
+function startTime(job: Job, now: number): string | undefined {
+  const { spec, status } = job;
+  if (spec.suspend || isDeleting(job)) return status.startTime;
   return isConditionTrue(status.conditions, 'Suspended') ? timestamp(now) : (status.startTime ?? timestamp(now));
 }
 

@@ -68,7 +68,7 @@ export function definitionKind(context: ServerContext): Kind {
       },
     },
     columns: [nameColumn, column('Created At', ({ metadata }) => metadata.creationTimestamp)],
-    subresources: { status: { type: 'part', validate: storedVersionErrors } },
+    subresources: { status: { type: 'part', unowned: ['metadata', 'spec'], validate: storedVersionErrors } },
   });
 }
 

@@ -1,5 +1,6 @@
 // Within a group, a name belongs to the definition that asked first. Accepted names are claims, so that
 // two definitions which are created at once cannot both have one.
+
 import {
   type CustomResourceDefinition,
   type CustomResourceDefinitionNames,
@@ -9,6 +10,7 @@ import {
   setCondition,
   splitApiVersion,
 } from '@coracle/api';
+import { caBundleFaults } from './ca-bundle.ts';
 
 /** Kinds and resource names are two separate spaces. */
 const PARTS = [
@@ -47,10 +49,19 @@ export function statusWithNames(
     if (taken) accepted = { status: 'False', reason, message: `"${taken}" is already in use` };
     else Object.assign(acceptedNames, { [part]: spec.names[part] });
   }
-  const established =
-    accepted.status === 'True' || isConditionTrue(status.conditions, 'Established')
-      ? { status: 'True', reason: 'InitialNamesAccepted', message: 'the initial names have been accepted' }
-      : { status: 'False', reason: 'NotAccepted', message: 'not all names are accepted' };
+  const established = establishment({ spec, status }, accepted.status === 'True');
   const conditions = setCondition(status.conditions, { type: 'NamesAccepted', ...accepted });
   return { ...status, acceptedNames, conditions: setCondition(conditions, { type: 'Established', ...established }) };
+}
+
+function establishment({ spec, status }: Pick<CustomResourceDefinition, 'spec' | 'status'>, hasNames: boolean) {
+  const established = {
+    status: 'True',
+    reason: 'InitialNamesAccepted',
+    message: 'the initial names have been accepted',
+  };
+  if (isConditionTrue(status.conditions, 'Established')) return established;
+  if (!hasNames) return { status: 'False', reason: 'NotAccepted', message: 'not all names are accepted' };
+  if (caBundleFaults(spec).length === 0) return established;
+  return { status: 'False', reason: 'InvalidCABundle', message: 'The conversion webhook CABundle is invalid' };
 }

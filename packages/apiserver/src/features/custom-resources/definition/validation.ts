@@ -8,11 +8,12 @@ import {
   fieldError,
   isConditionTrue,
 } from '@coracle/api';
-import { checkClientConfig, dns1035Label, dnsSubdomain, type Field, faultsOf, nonNegative } from '@coracle/kinds';
+import { checkClientConfig, dns1035Label, dnsSubdomain, type Field, newFaultsOf, nonNegative } from '@coracle/kinds';
 import { TooCostly } from '../../../core/jobs/job.ts';
 import { type Caller, runJob } from '../../../core/jobs/run.ts';
 import { simplePathKeys } from '../schema/json-path.ts';
 import { type Schema, schemaAt } from '../schema/walk.ts';
+import { caBundleFaults } from './ca-bundle.ts';
 import { storedVersionErrors } from './kind.ts';
 import { schemaCheck } from './schemas.ts';
 
@@ -28,7 +29,7 @@ export async function validateDefinition(
   old: CustomResourceDefinition | undefined,
   caller: Caller,
 ): Promise<FieldError[]> {
-  const faults = faultsOf(definition, (root) => checkDefinition(root, old));
+  const faults = newFaultsOf(definition, old, (root) => checkDefinition(root, old));
   const inSchemas = await runJob(schemaCheck, schemasOf(definition), old ? schemasOf(old) : [], caller).catch(
     (error) => {
       if (!(error instanceof TooCostly)) throw error;
@@ -75,6 +76,9 @@ function checkDefinition(root: Field<CustomResourceDefinition>, old: CustomResou
   if (old && isConditionTrue(old.status.conditions, 'Established')) {
     spec.at('scope').unchanged(old.spec.scope);
     spec.at('names').at('kind').unchanged(old.spec.names.kind);
+    const bundle = spec.at('conversion').child('webhookClientConfig').child('caBundle');
+    if (caBundleFaults(old.spec).length === 0)
+      for (const fault of caBundleFaults(spec.value ?? old.spec)) bundle.invalid(fault);
   }
   checkNames(spec.at('names'));
   checkVersions(spec.at('versions').atMostItems(Math.max(MAX_VERSIONS, old?.spec.versions?.length ?? 0)));
@@ -135,7 +139,7 @@ function checkScale(version: Field<CustomResourceDefinitionVersion>): void {
     };
   scale.at('specReplicasPath').required().is(under('spec'));
   scale.at('statusReplicasPath').required().is(under('status'));
-  scale.at('labelSelectorPath').is(under('spec', 'status'));
+  scale.at('labelSelectorPath').ifSet((path) => path.is(under('spec', 'status')));
 }
 
 function checkSelectableFields(version: Field<CustomResourceDefinitionVersion>): void {

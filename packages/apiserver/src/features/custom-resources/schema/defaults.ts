@@ -24,7 +24,7 @@ export function applyDefaultsIfSmall(value: unknown, schema: Schema): void {
   if (growth <= Math.max(GROWTH_ON_READ, size) && size + growth <= MAX_STORED_BYTES) atOnce(fillIn(value, schema));
 }
 
-/** Works from the top down, in place. A null that the schema does not allow counts as absent. */
+/** Works from the top down, in place. A null that the schema does not allow gives way to a default. */
 function* fillIn(root: unknown, rootSchema: Schema): Steps<void> {
   const unfilled: [unknown, Schema][] = [[root, rootSchema]];
   function settle(value: unknown, schema: Schema): unknown {
@@ -43,9 +43,7 @@ function* fillIn(root: unknown, rootSchema: Schema): Steps<void> {
     for (const key of keys) {
       const property = propertyOf(schema, key);
       if (!property) continue;
-      const child = settle(value[key], property);
-      if (isAbsent(child, property)) delete value[key];
-      else value[key] = child;
+      value[key] = settle(value[key], property);
     }
     for (const [key, property] of defaults) {
       if (!Object.hasOwn(value, key)) setOwn(value, key, settle(undefined, property));

@@ -39,6 +39,7 @@ function deriveShape(schema: Schema): Shape {
     type: 'custom',
     fields,
     values: values ? shapeOfSchema(values) : keepsAnything ? freeForm : undefined,
+    dropsNullValues: values && !values.nullable && values.default == null,
     atomic: schema['x-kubernetes-map-type'] === 'atomic',
   };
 }
