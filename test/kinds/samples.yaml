@@ -279,7 +279,7 @@ spec:
   scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: web }
   minReplicas: 2
   maxReplicas: 4
-  metrics: [{ type: Resource, resource: { name: memory, target: { type: AverageValue, averageValue: 64Mi } } }]
+  metrics: [{ type: Resource, resource: { name: memory, target: { type: AverageValue, averageValue: 100Mi } } }]
   behavior:
     {
       scaleDown:

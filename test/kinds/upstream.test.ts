@@ -1,7 +1,12 @@
 // Sends the same objects to Coracle and to upstream's API server, and compares the answers.
+
 import { ApiError, type KubeObject, ServiceAccounts } from '@coracle/api';
 import { Client } from '@coracle/client';
-import { afterAll, expect } from 'vitest';
+import { afterAll, expect, onTestFinished } from 'vitest';
+import { describeFinding } from '../differences/report.ts';
+import { runSeed } from '../differences/sequence.ts';
+import { onBoth, Server, UPSTREAM_ALONE } from '../differences/server.ts';
+import { prepareSubjects, subjects } from '../differences/subjects.ts';
 import { clusterTest } from '../support/index.ts';
 import { startUpstream, type Upstream } from '../support/upstream.ts';
 import { collectionPath, samples, variationsOf } from './variations.fixture.ts';
@@ -12,22 +17,11 @@ const knownDifferences = [
   /^Service\/outside .*nodePort (negative|large)/,
   // Coracle's Services are IPv4 only.
   /^Service\/headless spec\.selector(\.app)? removed/,
-  // A port out of range must not reach a node's rules, and a negative bound means nothing.
+  // A port out of range must not reach a node's rules.
   /^EndpointSlice\/manual ports\.0\.port (negative|large)/,
-  /^LimitRange\/bounds .*min\.cpu negative/,
-  // Upstream invents a name for a LimitRange, keeps repeated finalizers and panics on this Job.
+  // Upstream invents a name for a LimitRange, and panics on this Job.
   /^LimitRange\/bounds metadata(\.name)? removed/,
-  /^Namespace\/sample spec\.finalizers doubled/,
   /^Job\/work spec\.completions removed/,
-  // Upstream does not pull a name that it cannot parse; Coracle's node says that the name is invalid.
-  /image spoiled$/,
-];
-
-/** Both refuse these, but upstream blames a neighbouring field or one that does not exist. */
-const otherPaths = [
-  /topologySpreadConstraints(\.0\.matchLabelKeys)? doubled/,
-  /serviceAccountToken\.path /,
-  /clientConfig\.service\.name(space)? removed/,
 ];
 
 /** What each server chooses for itself, and a policy's status, which upstream leaves to a controller. */
@@ -41,7 +35,7 @@ const test = clusterTest({ without: ['controller-manager', 'scheduler'] }, ['kub
   servers: Client[];
 }>({
   async servers({ client }, use) {
-    starting ??= startUpstream({ controllerManager: false, scheduler: false });
+    starting ??= startUpstream(UPSTREAM_ALONE);
     const upstream = await Client.fromKubeconfig({ kubeconfig: (await starting).kubeconfig });
     await use([client, upstream]);
     await upstream.close();
@@ -58,7 +52,8 @@ async function outcome(client: Client, method: string, path: string, body: KubeO
     return { accepted: comparable(await client.request(method, path, { body })) };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    return { code: error.code, causes: (error.details?.causes ?? []).map(({ field, reason }) => `${field} ${reason}`) };
+    const causes = (error.details?.causes ?? []).filter(({ reason }) => reason !== 'InternalError');
+    return { code: error.code, causes: new Set(causes.map(({ field, reason }) => `${field} ${reason}`)) };
   }
 }
 
@@ -74,12 +69,31 @@ test('each sample, spoiled in each place, is defaulted or refused as by upstream
       const path = `${collectionPath(sample)}?dryRun=All`;
       const [ours, theirs] = await Promise.all(servers.map((server) => outcome(server, 'POST', path, object)));
       if (change === 'intact') expect(ours, label).toHaveProperty('accepted');
-      expect.soft({ ...ours, causes: [] }, label).toEqual({ ...theirs, causes: [] });
-      // One fault often brings others with it, and there the two servers differ.
-      if (theirs.causes?.length && !otherPaths.some((pattern) => pattern.test(label)))
-        expect.soft(ours.causes ?? [], label).toContainEqual(expect.toBeOneOf(theirs.causes));
+      expect.soft(ours, label).toEqual(theirs);
     }
   }
+});
+
+/** `npm run differences` tries others. */
+const SEEDS = [1, 2, 3];
+
+test('sequences of writes are answered, and leave objects and their managers, as on upstream', {
+  timeout: 900_000,
+}, async ({ servers: [ours, theirs] }) => {
+  const servers = [new Server(ours), new Server(theirs)] as const;
+  onTestFinished(() => void servers.map((server) => server.close()));
+  await onBoth(servers, prepareSubjects);
+  const differences: string[] = [];
+  const accepted = new Set<string>();
+  for (const subject of subjects) {
+    for (const seed of SEEDS) {
+      const { findings, answered } = await runSeed(servers, subject, seed);
+      differences.push(...findings.map((finding) => describeFinding(finding, seed)));
+      for (const { step, code } of answered) if (code < 300) accepted.add(step.verb).add(step.subresource ?? 'object');
+    }
+  }
+  expect(differences.join('\n\n')).toBe('');
+  expect([...accepted].sort().join(' ')).toBe('apply create delete json merge object scale status strategic update');
 });
 
 test('every resource of upstream is served, with its verbs, names and columns', async ({ servers }) => {
@@ -87,7 +101,7 @@ test('every resource of upstream is served, with its verbs, names and columns', 
     const { groups } = await server.request('GET', '/apis');
     const versions = groups.flatMap((group) => group.versions.map(({ groupVersion }) => `/apis/${groupVersion}`));
     const described = {};
-    for (const root of ['/api/v1', ...versions.filter((path) => !/metrics|coracle/.test(path))]) {
+    for (const root of ['/api/v1', ...versions.filter((path) => !/metrics|coracle|differences/.test(path))]) {
       for (const { name, kind, namespaced, verbs, shortNames, storageVersionHash } of (
         await server.request('GET', root)
       ).resources) {
