@@ -30,7 +30,7 @@ export const layers: Layers = {
   },
   cel: {
     imports: list('api'),
-    order: list('limits/ patterns/ engine/ library/ ./'),
+    order: list('limits/ patterns/ values/ syntax/ functions/ standard/ kubernetes/ compiler/ schema/ ./'),
   },
   kinds: {
     imports: list('api schema'),

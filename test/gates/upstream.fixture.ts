@@ -15,7 +15,11 @@ interface Options {
 }
 
 /** Sends a path exactly as it is spelled. A PATCH is a merge patch. A watch is closed unread, and has no body. */
-export type Server = (method: string, path: string, options?: Options) => Promise<{ code: number; body? }>;
+export type Server = (
+  method: string,
+  path: string,
+  options?: Options,
+) => Promise<{ code: number; body?; warnings?: string[] }>;
 
 async function connect(kubeconfig: string): Promise<Server> {
   const { servers, ca, cert, key, token } = await loadKubeconfig({ kubeconfig });
@@ -40,7 +44,11 @@ async function connect(kubeconfig: string): Promise<Server> {
       return { code };
     }
     const content = await text(answer);
-    return { code, body: content.startsWith('{') ? JSON.parse(content) : undefined };
+    return {
+      code,
+      body: content.startsWith('{') ? JSON.parse(content) : undefined,
+      warnings: answer.headersDistinct.warning,
+    };
   };
 }
 

@@ -1,140 +1,89 @@
+// The way of an expression: parse it, check its types, then either estimate its cost or plan its evaluation.
 import { getOwn } from '@coracle/api';
-import { type Environment, Optional } from '@marcbachmann/cel-js';
-import { adapt, instrumentEngine } from './engine/adapt.ts';
-import type { CelType } from './engine/values.ts';
-import { type Extent, estimateCost } from './estimate.ts';
-import { createLibrary } from './library/index.ts';
-import { Budget, CelError, CostError } from './limits/budget.ts';
-import { checkpoint, exert } from './limits/effort.ts';
+import { type Checked, checkTypes } from './compiler/checker.ts';
+import { estimateCost, type SizeLimits } from './compiler/estimate.ts';
+import { FOR_NEW_EXPRESSIONS, FOR_STORED_EXPRESSIONS, NAMED_TYPES } from './compiler/library.ts';
+import { literalFaults } from './compiler/literals.ts';
+import { plan } from './compiler/plan.ts';
+import type { Frame } from './compiler/steps.ts';
+import { type Budget, CelError, Failure } from './limits/budget.ts';
 import { metered } from './limits/meter.ts';
+import { describeFaults, SyntaxFault } from './syntax/faults.ts';
+import { parse } from './syntax/parser.ts';
+import type { Type } from './values/types.ts';
+import type { Value } from './values/values.ts';
 
-export { toCel } from './engine/values.ts';
-export { authorizerValue } from './library/authorizer.ts';
+/** The type of each variable. A name may have dots in it. */
+export type Variables = Readonly<Record<string, Type>>;
 
-const MAX_EXPRESSION_LENGTH = 100_000;
-/** An error may quote a value. */
-const MAX_ERROR_LENGTH = 1024;
+/** An expression cannot be used. `details` is the message without its opening words. */
+export class CompileError extends CelError {
+  readonly details: string;
 
-export interface Program {
+  constructor(stage: 'compilation' | 'program instantiation', details: string) {
+    super(`${stage} failed: ${details}`);
+    this.details = details;
+  }
+}
+
+export interface Analysis {
+  readonly type: Type;
   /** Whether the expression mentions a variable, as a transition rule mentions `oldSelf`. */
   uses(variable: string): boolean;
-  /** The cost at worst, for variables as large as these. */
-  estimate(extents: Readonly<Record<string, Extent>>): number;
-  /** Values come from `toCel`. Throws a `CelError`. */
-  evaluate(values: Readonly<Record<string, unknown>>, budget?: Budget): unknown;
 }
 
-instrumentEngine();
-const library = createLibrary();
-// Types serve only to find mistakes early. At run time every object is a map, so one environment does for all.
-const runtime = library.clone({ unlistedVariablesAreDyn: true });
-
-/** A value for a variable of `optional` type; `undefined` is none. */
-export function optional(value: unknown): unknown {
-  return Optional.of(value);
+export interface Program extends Analysis {
+  /** Throws a `CelError`. */
+  evaluate(variable: Frame['variable'], budget: Budget): Value;
 }
 
-/** Checks an expression against its variables and the type it must yield. Throws a `CelError`. */
-export function compile(
+/**
+ * Judges an expression that is being written, and throws a `CompileError` if it is at fault. It counts as stored if the
+ * object had it before.
+ */
+export function analyze(
   expression: string,
-  variables: Readonly<Record<string, CelType>>,
-  yields?: 'bool' | 'string',
-): Program {
-  if (expression.length > MAX_EXPRESSION_LENGTH) {
-    throw new CelError(`compilation failed: an expression may have at most ${MAX_EXPRESSION_LENGTH} characters`);
-  }
-  exert(expression.length * 2);
-  const program = explaining('compilation failed: Syntax error: ', () => runtime.parse(expression));
-  const names = explaining('compilation failed: ', () => adapt(program.ast));
-  const type = explaining('compilation failed: ', () => typeOf(expression, declare(variables, names)));
-  if (yields && type !== yields && type !== 'dyn') throw new CelError(`must evaluate to ${yields}, not ${type}`);
-  // Otherwise the first evaluation does this, and could be given up with the program half checked.
-  program.check();
-  checkpoint();
+  variables: Variables,
+  isStored: boolean,
+): Analysis & { estimate(limits: SizeLimits): number } {
+  const checked = parseAndCheck(expression, variables, isStored);
+  const faults = checked.faults.length > 0 ? checked.faults : literalFaults(checked);
+  if (faults.length > 0) throw new CompileError('compilation', describeFaults(expression, faults));
+  const [failure] = plan(checked).failures;
+  if (failure) throw new CompileError('program instantiation', failure.message);
+  return { ...analysisOf(checked), estimate: (limits) => estimateCost(checked, limits) };
+}
+
+/** Readies a stored expression to run. It was judged when it was written: here a part that is at fault fails if it is reached. */
+export function compile(expression: string, variables: Variables): Program {
+  const checked = parseAndCheck(expression, variables, true);
+  const { step } = plan(checked);
   return {
-    uses: (variable) => names.variables.has(variable),
-    estimate: (extents) => estimateCost(program.ast, extents),
-    evaluate(values, budget = new Budget()) {
-      const result = explaining('', () => metered(budget, () => program(values)));
-      if (yields && typeof result !== (yields === 'bool' ? 'boolean' : 'string')) {
-        throw new CelError(`must evaluate to ${yields}`);
+    ...analysisOf(checked),
+    evaluate(variable, budget) {
+      try {
+        return metered(budget, () => step({ variable, locals: [] }));
+      } catch (error) {
+        // Each of a policy's variables may read the one before, with no limit on their number.
+        throw error instanceof RangeError ? new Failure('the evaluation is nested too deeply') : error;
       }
-      return result;
     },
   };
 }
 
-function typeOf(expression: string, environment: Environment): string | undefined {
-  const parsed = environment.parse(expression);
-  adapt(parsed.ast);
-  const { error, type } = parsed.check();
-  if (error?.code === 'no_such_key')
-    throw new CelError(error.summary.replace(/^No such key: (.*)/, "undefined field '$1'"));
-  if (error) throw error;
-  return type;
+function analysisOf(checked: Checked): Analysis {
+  const { variablesUsed } = checked;
+  return { type: checked.typeOf(checked.tree), uses: (variable) => variablesUsed.has(variable) };
 }
 
-/** Declares only what the expression names, so that a rule on a huge schema compiles as fast as any. */
-function declare(variables: Readonly<Record<string, CelType>>, names: ReturnType<typeof adapt>): Environment {
-  const objects = new Map<CelType, string>();
-  const types: Declarations['types'] = [];
-
-  function nameOf(type: CelType): string {
-    if (type === 'timestamp') return 'google.protobuf.Timestamp';
-    if (type === 'duration') return 'google.protobuf.Duration';
-    if (typeof type === 'string') return type;
-    if ('list' in type) return `list<${nameOf(type.list)}>`;
-    if ('map' in type) return `map<string, ${nameOf(type.map)}>`;
-    if ('optional' in type) return `optional<${nameOf(type.optional)}>`;
-    return objects.get(type) ?? declareObject(type, type.fields);
-  }
-
-  function declareObject(type: CelType, all: Readonly<Record<string, CelType>>): string {
-    const name = `Object${objects.size}`;
-    objects.set(type, name);
-    checkpoint();
-    const named = [...names.fields].flatMap((field) => {
-      const of = getOwn(all, field);
-      return of ? [[field, nameOf(of)]] : [];
-    });
-    types.push([name, Object.fromEntries(named)]);
-    return name;
-  }
-
-  const used = Object.entries(variables).filter(([name]) => names.variables.has(name));
-  return environmentWith({ types, variables: used.map(([name, type]) => [name, nameOf(type)]) });
-}
-
-interface Declarations {
-  readonly types: [name: string, fields: Record<string, string>][];
-  readonly variables: [name: string, type: string][];
-}
-
-/** Making an environment takes most of a compilation's time, and neighbouring rules often need the same. */
-let latest: { key: string; environment: Environment } | undefined;
-
-function environmentWith(declarations: Declarations): Environment {
-  const key = JSON.stringify(declarations);
-  if (latest?.key === key) return latest.environment;
-  const environment = library.clone();
-  for (const [name, fields] of declarations.types) {
-    checkpoint();
-    environment.registerType(name, { fields });
-    for (const other of [name, 'null']) environment.registerOperator(`${name} == ${other}`, Object.is);
-  }
-  for (const [name, type] of declarations.variables) environment.registerVariable(name, type);
-  latest = { key, environment };
-  return environment;
-}
-
-function explaining<T>(prefix: string, action: () => T): T {
+function parseAndCheck(expression: string, variables: Variables, isStored: boolean): Checked {
+  const library = isStored ? FOR_STORED_EXPRESSIONS : FOR_NEW_EXPRESSIONS;
+  const isName = (name: string) => Object.hasOwn(variables, name) || NAMED_TYPES.has(name);
   try {
-    return action();
+    const tree = parse(expression, { isStored, isName, isFunction: (name) => library.has(name) });
+    return checkTypes(tree, (name) => getOwn(variables, name), library);
   } catch (error) {
-    // A job that is being given up must not pass for an expression that failed.
-    checkpoint();
-    if (!(error instanceof Error) || error instanceof CostError) throw error;
-    const summary = ('summary' in error ? String(error.summary) : error.message).slice(0, MAX_ERROR_LENGTH);
-    throw new CelError(prefix + summary.replace('_replaced', '').replace(/^No such key/, 'no such key'));
+    if (error instanceof SyntaxFault) throw new CompileError('compilation', describeFaults(expression, [error]));
+    throw error instanceof CelError ? new CompileError('compilation', `ERROR: <input>:-1:0: ${error.message}`) : error;
   }
 }

@@ -5,8 +5,22 @@ const REQUEST_COST_LIMIT = 10_000_000;
 /** An expression did not compile, or failed while it ran. */
 export class CelError extends Error {}
 
-/** An expression was stopped, because it had cost too much. */
-export class CostError extends CelError {}
+/** A part of an expression has no value. `||`, `&&`, `all` and `exists` overlook that if the rest settles the answer. */
+export class Failure extends CelError {}
+
+/** One expression was stopped, because it had cost too much. */
+export class CostError extends CelError {
+  constructor() {
+    super('operation cancelled: actual cost limit exceeded');
+  }
+}
+
+/** Several expressions have together cost too much. */
+export class OutOfBudget extends CelError {
+  constructor() {
+    super('validation failed due to running out of cost budget, no further validation rules will be run');
+  }
+}
 
 /** The cost that several expressions may run up together, such as all the rules for one object. */
 export class Budget {
@@ -15,12 +29,19 @@ export class Budget {
   constructor(limit = REQUEST_COST_LIMIT) {
     this.remaining = limit;
   }
+}
 
-  exhaust(): void {
-    this.remaining = -1;
-  }
+/** For expressions, as `throw` is for statements. */
+export function fail(message: string): never {
+  throw new Failure(message);
+}
 
-  get exhausted(): boolean {
-    return this.remaining < 0;
+/** What the work yields, or the `Failure` that it throws. */
+export function attempt<T>(work: () => T): T | Failure {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Failure) return error;
+    throw error;
   }
 }

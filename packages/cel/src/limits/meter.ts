@@ -1,62 +1,42 @@
-import { Optional } from '@marcbachmann/cel-js';
-import { type Budget, CostError, EXPRESSION_COST_LIMIT } from './budget.ts';
+// Counts an expression's cost as Kubernetes does, so that the same expressions run over. That count says little of the
+// real work: comparing two huge objects costs 1. So whatever walks a value also reports to effort.ts.
+import { type Budget, CostError, EXPRESSION_COST_LIMIT, OutOfBudget } from './budget.ts';
 import { exert } from './effort.ts';
 
-const overLimit = new CostError('operation cancelled: actual cost limit exceeded');
+/** In items or characters. Nothing could afford to read more, but `a + a` makes it at a cost of 1. */
+const MAX_VALUE_SIZE = EXPRESSION_COST_LIMIT * 10;
 
 // Evaluation is synchronous, so one counter serves every expression.
 let allowance = Number.POSITIVE_INFINITY;
 
 export function charge(cost: number): void {
   allowance -= cost;
-  if (allowance < 0) throw overLimit;
+  if (allowance < 0) throw new CostError();
   exert(cost);
+}
+
+/** Comes before making a string or a list of this size. */
+export function makeRoom(size: number): void {
+  if (size > MAX_VALUE_SIZE) throw new CostError();
+  exert(size / 10);
 }
 
 /** Runs one expression within its own limit and the budget. It may nest: a variable is evaluated on first use. */
 export function metered<T>(budget: Budget, evaluate: () => T): T {
+  if (budget.remaining < 0) throw new OutOfBudget();
   const outer = allowance;
-  const granted = Math.min(EXPRESSION_COST_LIMIT, budget.remaining);
-  allowance = granted;
+  allowance = EXPRESSION_COST_LIMIT;
   try {
-    const result = evaluate();
-    charge(0);
-    return result;
-  } catch (error) {
-    throw allowance < 0 ? overLimit : error;
+    return evaluate();
   } finally {
-    budget.remaining -= granted - allowance;
+    const spent = EXPRESSION_COST_LIMIT - allowance;
     allowance = outer;
+    spend(budget, spent);
   }
 }
 
-/** What it costs to walk through a string or a list, without looking into its items. */
-export function lengthOf(value: unknown): number {
-  if (typeof value === 'string' || value instanceof Uint8Array) return value.length / 10;
-  return Array.isArray(value) ? value.length : 0;
-}
-
-const weights = new WeakMap<object, number>();
-/** Lighter values are quicker to weigh again than to remember. */
-const MIN_REMEMBERED = 32;
-
-/** What it takes to walk through all of a value. Equal values weigh the same, in whatever order their items are. */
-export function weigh(value: unknown): number {
-  if (typeof value === 'string' || value instanceof Uint8Array) return Math.floor(lengthOf(value));
-  if (typeof value !== 'object' || value === null) return 0;
-  if (value instanceof Optional) return weigh(value.orValue(null));
-  let weight = weights.get(value);
-  if (weight !== undefined) return weight;
-  weight = 0;
-  for (const part of partsOf(value)) {
-    exert(1);
-    weight += 1 + weigh(part);
-  }
-  if (weight >= MIN_REMEMBERED) weights.set(value, weight);
-  return weight;
-}
-
-function partsOf(value: object): unknown[] {
-  if (Array.isArray(value)) return value;
-  return value instanceof Map ? [...value.keys(), ...value.values()] : Object.entries(value).flat();
+/** Running out of budget outweighs whatever else became of the expression. */
+function spend(budget: Budget, cost: number): void {
+  budget.remaining -= cost;
+  if (budget.remaining < 0) throw new OutOfBudget();
 }

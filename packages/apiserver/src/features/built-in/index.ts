@@ -5,7 +5,7 @@ import type { Claims, Range } from '@coracle/kinds';
 import { builtInKinds, systemClasses } from '@coracle/kinds';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
-import { expressionWarnings } from '../admission/policies/type-checking.ts';
+import { typeChecker } from '../admission/policies/type-checking.ts';
 import { bindingSubresource, bindingsKind } from './binding.ts';
 import { componentStatusKind } from './component-status.ts';
 import { evictionSubresource } from './eviction.ts';
@@ -35,7 +35,7 @@ export function createBuiltIn(context: ServerContext<FlagValues<typeof builtInFl
   };
   return {
     kinds: [
-      ...builtInKinds({ serviceRanges, claims, typeChecker: expressionWarnings }),
+      ...builtInKinds({ serviceRanges, claims, typeChecker: typeChecker(context) }),
       bindingsKind(context),
       componentStatusKind(store),
     ],

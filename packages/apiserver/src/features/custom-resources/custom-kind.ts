@@ -85,19 +85,20 @@ export function customKinds(definition: CustomResourceDefinition, surroundings: 
 }
 
 function writeHooks({ subresources: { status, scale } = {} }: CustomResourceDefinitionVersion, schema: Schema) {
-  async function validate(object: KubeObject, old: KubeObject | undefined, write: WriteContext) {
+  async function validate(object: KubeObject, old: KubeObject | undefined, write: WriteContext, isOfStatus = false) {
     const { validateCustomResource } = await import('./schema/validation.ts');
     return [
       ...(await validateCustomResource(
         schema,
-        { value: withoutManagedFields(object), old: old && withoutManagedFields(old) },
+        { value: withoutManagedFields(object), old: old && withoutManagedFields(old), isOfStatus },
         write,
       )),
       ...(scale ? scaleErrors(object, scale) : []),
     ];
   }
   const subresources: Record<string, Subresource<KubeObject>> = {};
-  if (status) subresources.status = { ...statusOnly, unowned: ['spec'], validate };
+  const validateStatus: typeof validate = (object, old, write) => validate(object, old, write, true);
+  if (status) subresources.status = { ...statusOnly, unowned: ['spec'], validate: validateStatus };
   if (scale) subresources.scale = customScale(scale);
   return {
     async defaults(object, pace) {

@@ -1,99 +1,82 @@
-// What the CEL expressions of webhooks and policies can see.
+// Runs the stored expressions of webhooks and policies.
 import type { MatchCondition } from '@coracle/api';
-import type { Decide } from '@coracle/api/access';
-import { Budget, type Cel, CelError, type CelType, checkpoint, loadCel, type Program } from '@coracle/cel';
+import {
+  Budget,
+  type Cel,
+  CelError,
+  checkpoint,
+  loadCel,
+  OutOfBudget,
+  type Program,
+  type Value,
+  type Variables,
+} from '@coracle/cel';
 import type { Job } from '../../../core/jobs/job.ts';
 import type { Review } from './review.ts';
+import { authorizerVariables, requestVariables, type Values, valuesOf } from './variables.ts';
 
-export type Values = Record<string, unknown>;
+const CONDITIONS_BUDGET = 2_500_000;
 
-export const REQUEST_VARIABLES: Record<string, CelType> = {
-  object: 'dyn',
-  oldObject: 'dyn',
-  request: 'dyn',
-  authorizer: 'dyn',
-};
+/** The expressions of one policy or webhook, each compiled when it is first needed. */
+export class Programs {
+  readonly #cel: Cel;
+  readonly #variables: Variables;
+  readonly #compiled = new Map<string, Program>();
 
-/** An object whose fields are computed when an expression first reads them. */
-export function lazily(fields: Iterable<readonly [string, () => unknown]>, target: Values = {}): Values {
-  for (const [name, compute] of fields) {
-    let value: unknown;
-    Object.defineProperty(target, name, { get: () => (value ??= compute()) });
+  constructor(cel: Cel, variables: Variables) {
+    this.#cel = cel;
+    this.#variables = variables;
   }
-  return target;
-}
 
-export function requestValues(cel: Cel, decide: Decide, { object, oldObject, ...request }: Review): Values {
-  const { resource, subResource: subresource, namespace, name } = request;
-  return lazily([
-    ['object', () => cel.toCel(object)],
-    ['oldObject', () => cel.toCel(oldObject)],
-    ['request', () => cel.toCel(request)],
-    ['authorizer', () => cel.authorizerValue(decide, request.userInfo, { ...resource, subresource, namespace, name })],
-  ]);
-}
-
-// Keyed by the part of a cached object that holds the expression, so a program lives as long as that version.
-const programs = new WeakMap<object, Map<string, Program>>();
-
-export interface Expression {
-  readonly holder: object;
-  readonly text: string;
-  readonly variables: Record<string, CelType>;
-  readonly yields?: 'bool' | 'string';
-}
-
-export function evaluate(
-  cel: Cel,
-  { holder, text, variables, yields }: Expression,
-  values: Values,
-  budget: Budget,
-): unknown {
-  checkpoint();
-  try {
-    const compiled = programs.get(holder) ?? new Map<string, Program>();
-    const program = compiled.get(text) ?? cel.compile(text, variables, yields);
-    programs.set(holder, compiled.set(text, program));
-    return program.evaluate(values, budget);
-  } catch (error) {
-    if (!(error instanceof CelError)) throw error;
-    throw new CelError(`expression '${text}' resulted in error: ${error.message}`);
+  of(text: string): Program {
+    checkpoint();
+    const program = this.#compiled.get(text) ?? this.#cel.compile(text, this.#variables);
+    this.#compiled.set(text, program);
+    return program;
   }
-}
 
-/** One false condition settles it, even if another fails. Otherwise a failure is thrown. */
-export function meetsConditions(
-  cel: Cel,
-  conditions: MatchCondition[],
-  variables: Expression['variables'],
-  values: Values,
-): boolean {
-  const budget = new Budget();
-  let failure: unknown;
-  for (const holder of conditions) {
+  /** The value, or why there is none. Only running out of budget is thrown, since that ends all the expressions. */
+  run(text: string, values: Values, budget: Budget): Value | CelError {
     try {
-      if (!evaluate(cel, { holder, text: holder.expression, variables, yields: 'bool' }, values, budget)) return false;
+      return this.of(text).evaluate(values, budget);
     } catch (error) {
-      if (!(error instanceof CelError)) throw error;
-      failure ??= error;
+      if (!(error instanceof CelError) || error instanceof OutOfBudget) throw error;
+      const context =
+        error instanceof this.#cel.CompileError ? 'compilation error' : `expression '${text}' resulted in error`;
+      return new CelError(`${context}: ${error.message}`);
     }
   }
-  if (failure) throw failure;
-  return true;
 }
 
+export type Match = { isMet: boolean } | { failure: string };
+
+/** One false condition settles it, even if another fails. */
+export function meetsConditions(conditions: readonly MatchCondition[], programs: Programs, values: Values): Match {
+  const budget = new Budget(CONDITIONS_BUDGET);
+  try {
+    const outcomes = conditions.map(({ expression }) => programs.run(expression, values, budget));
+    if (outcomes.includes(false)) return { isMet: false };
+    const failures = [...new Set(outcomes.flatMap((outcome) => (outcome instanceof CelError ? outcome.message : [])))];
+    if (failures.length === 0) return { isMet: true };
+    return { failure: failures.length === 1 ? failures.join() : `[${failures.join(', ')}]` };
+  } catch (error) {
+    if (!(error instanceof OutOfBudget)) throw error;
+    return { failure: error.message };
+  }
+}
+
+// Keyed by a part of the cached object, so that programs live as long as that version.
+const programsOfWebhooks = new WeakMap<MatchCondition[], Programs>();
+
 /** Whether a request meets a webhook's conditions, or why that cannot be told. */
-export const matchConditions: Job<MatchCondition[], Review, { isMet: boolean } | { failure: string }> = {
+export const matchConditions: Job<MatchCondition[], Review, Match> = {
   name: 'matchConditions',
   async prepare(conditions) {
     const cel = await loadCel();
-    return (review, decide) => {
-      try {
-        return { isMet: meetsConditions(cel, conditions, REQUEST_VARIABLES, requestValues(cel, decide, review)) };
-      } catch (error) {
-        if (!(error instanceof CelError)) throw error;
-        return { failure: error.message };
-      }
-    };
+    const programs =
+      programsOfWebhooks.get(conditions) ??
+      new Programs(cel, { ...requestVariables(cel), ...authorizerVariables(cel) });
+    programsOfWebhooks.set(conditions, programs);
+    return (review, decide) => meetsConditions(conditions, programs, valuesOf(cel, decide, { review }));
   },
 };

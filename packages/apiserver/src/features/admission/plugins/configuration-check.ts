@@ -50,7 +50,7 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
     validate(admission) {
       const { webhooks = [] } = admission.object;
       if (!webhooks.some(({ matchConditions }) => matchConditions?.length)) return;
-      return requireCompiling(admission, 'webhooks', { webhooks });
+      return requireCompiling(admission, 'webhooks', { webhooks }, { webhooks: admission.oldObject?.webhooks ?? [] });
     },
   };
 
@@ -58,10 +58,11 @@ export function configurationCheck({ store, registry }: ServerContext, authorize
     name: 'ConfigurationCheck',
     targets: writesTo(`validatingadmissionpolicies.${GROUP}`),
     validate(admission) {
-      const { paramKind } = admission.object.spec;
-      if (paramKind && !equalJson(paramKind, admission.oldObject?.spec.paramKind))
-        requireReadable(admission, 'spec.paramKind', paramKind);
-      return requireCompiling(admission, 'spec', { policy: admission.object.spec });
+      const [{ spec }, before] = [admission.object, admission.oldObject?.spec];
+      if (equalJson(spec, before)) return;
+      if (spec.paramKind && !equalJson(spec.paramKind, before?.paramKind))
+        requireReadable(admission, 'spec.paramKind', spec.paramKind);
+      return requireCompiling(admission, 'spec', { policy: spec }, { policy: before ?? {} });
     },
   };
 
@@ -83,8 +84,9 @@ async function requireCompiling(
   { object, name, request }: Write<unknown>,
   field: string,
   configuration: Configuration,
+  before: Configuration,
 ) {
-  const errors = await runJob(compileErrors, configuration, null, { request }).catch((error) => {
+  const errors = await runJob(compileErrors, configuration, before, { request }).catch((error) => {
     if (!(error instanceof TooCostly)) throw error;
     return [fieldError.forbidden(field, `compiling the expressions ${error.message}`)];
   });

@@ -1,9 +1,9 @@
 // Checks a custom resource against the OpenAPI keywords of its schema.
-import { type FieldError, fieldError, isPlainObject, type KubeObject, stringifyJson } from '@coracle/api';
+import { type FieldError, fieldError, isPlainObject, type KubeObject, parseJson, stringifyJson } from '@coracle/api';
 import { checkpoint, exert } from '@coracle/cel';
+import { fitsFormat } from '@coracle/cel/formats';
 import { checkEmbedded, Field } from '@coracle/kinds';
 import { typeName } from '@coracle/schema';
-import { fitsFormat } from './formats.ts';
 import { Matcher } from './patterns.ts';
 import { Changes, canonical } from './sameness.ts';
 import { childPath, keysOf, type Place, partsOf, perSchema, type Schema } from './walk.ts';
@@ -26,11 +26,20 @@ export function* valueErrors(place: Place, matcher = new Matcher(), changes = ne
   const wanted = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : schema.type ? [schema.type] : [];
   if (wanted.length > 0 && !wanted.some((type) => hasType(value, type))) {
     const actual = hasType(value, 'integer') ? 'integer' : typeName(value);
-    return yield notOfType(place.path, actual, wanted.join(','));
+    yield notOfType(place.path, actual, wanted.join(','));
+    return yield* enumErrors(place);
   }
   yield* keywordErrors(place, matcher);
   if (schema.allOf || schema.anyOf || schema.oneOf || schema.not) yield* junctorErrors(place, matcher, changes);
   if (typeof value === 'object') for (const part of partsOf(place)) yield* valueErrors(part, matcher, changes);
+}
+
+/** For a write to `status`. Kubernetes judges that part by itself, so its messages leave `status.` out of their paths. */
+export function* statusErrors(root: Place): Iterable<FieldError> {
+  const status = [...partsOf(root)].find(({ path }) => path === 'status');
+  for (const error of status ? valueErrors({ ...status, path: '' }) : []) {
+    yield { ...error, field: error.field === '<nil>' || error.field === '' ? 'status' : `status.${error.field}` };
+  }
 }
 
 const enumOf = perSchema(({ enum: allowed = [] }) => ({
@@ -54,11 +63,15 @@ function invalidIn({ path, value }: Place, problem: string, shown = value): Fiel
   return fieldError.invalid(path || '<nil>', shown, `${path} in body ${problem}`);
 }
 
-function* keywordErrors(place: Place, matcher: Matcher): Iterable<FieldError> {
-  const { schema, path, value } = place;
+function* enumErrors({ schema, path, value }: Place): Iterable<FieldError> {
   if (schema.enum && !enumOf(schema).texts.has(canonical(value))) {
     yield fieldError.notSupported(path, value, enumOf(schema).shown);
   }
+}
+
+function* keywordErrors(place: Place, matcher: Matcher): Iterable<FieldError> {
+  const { value } = place;
+  yield* enumErrors(place);
   if (typeof value === 'string') yield* stringErrors(place, value, matcher);
   else if (typeof value === 'number' || typeof value === 'bigint') yield* numberErrors(place, value);
   else if (Array.isArray(value)) yield* listErrors(place, value);
@@ -104,12 +117,14 @@ function* listErrors(place: Place, items: unknown[]): Iterable<FieldError> {
     yield invalidIn(place, `should have at least ${minItems} items`, items.length);
   }
   if (listType !== 'set' && listType !== 'map') return;
-  const seen = new Set<string>();
+  const timesSeen = new Map<string, number>();
   for (const [index, item] of items.entries()) {
     const identity = listType === 'map' ? keysOf(item, schema) : item;
     const text = canonical(identity);
-    if (seen.has(text)) yield fieldError.duplicate(`${path}[${index}]`, identity);
-    seen.add(text);
+    const times = timesSeen.get(text) ?? 0;
+    // Each is reported once, with its keys in order.
+    if (times === 1) yield fieldError.duplicate(`${path}[${index}]`, parseJson(text));
+    timesSeen.set(text, times + 1);
   }
 }
 

@@ -88,13 +88,14 @@ export function keysOf(item: unknown, list: Schema): Record<string, unknown> {
   return Object.fromEntries(keys.map((key) => [key, isPlainObject(item) ? getOwn(item, key) : undefined]));
 }
 
-/** The parts of a value that have a schema. */
-export function* partsOf({ schema, path, value, old }: Place): Iterable<Place> {
+/** The parts of a value that have a schema. `entryPath` names those of a map. */
+export function* partsOf({ schema, path, value, old }: Place, entryPath = childPath): Iterable<Place> {
   if (isPlainObject(value)) {
+    const pathTo = valuesOf(schema) ? entryPath : childPath;
     for (const key of Object.keys(value)) {
       const childSchema = propertyOf(schema, key);
       const before = isPlainObject(old) ? getOwn(old, key) : undefined;
-      if (childSchema) yield { schema: childSchema, path: childPath(path, key), value: value[key], old: before };
+      if (childSchema) yield { schema: childSchema, path: pathTo(path, key), value: value[key], old: before };
     }
   }
   const items = itemsOf(schema);
