@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { request as httpsRequest } from 'node:https';
-import { createSecureContext } from 'node:tls';
+import { connect, createSecureContext } from 'node:tls';
 import { ConfigMaps, FlowSchemas, PriorityLevelConfigurations } from '@coracle/api';
 import { expect, onTestFinished } from 'vitest';
 import { clusterTest, type TestCluster, until } from '../support/index.ts';
@@ -27,7 +27,7 @@ async function actAs({ client, local }: TestCluster, namespace: string, user: st
   };
   const send = (method: string, path: string, body?: string | Buffer, type = 'application/json') =>
     answerTo(open(method, path, { 'content-type': type }).end(body));
-  return { open, answerTo, send };
+  return { open, answerTo, send, secureContext };
 }
 
 /** Their level has three seats and no queue, so a seat that is kept shows at once. */
@@ -110,4 +110,22 @@ test('long YAML and protobuf bodies mean what short ones do', async ({ cluster, 
   const object = field(2, field(1, field(1, 'b')), field(2, field(1, 'text'), field(2, text)));
   const wire = Buffer.concat([Buffer.from('k8s\0'), field(1, field(1, 'v1'), field(2, 'ConfigMap')), object]);
   expect((await send('POST', 'configmaps', wire, 'application/vnd.kubernetes.protobuf')).data).toEqual({ text });
+});
+
+test('a large request is served while the answer before it is still being sent', async ({ cluster, namespace }) => {
+  const { send, secureContext } = await actAs(cluster, namespace, 'eager');
+  for (let index = 0; index < 12; index++)
+    await send('POST', 'configmaps', configMap(`c${index}`, 'a'.repeat(900_000)));
+  const { hostname: host, port } = new URL(cluster.local.urls('apiserver')[0]);
+  const socket = connect({ host, port: Number(port), secureContext });
+  const target = `/api/v1/namespaces/${namespace}/configmaps HTTP/1.1\r\nHost: a\r\n`;
+  socket.write(`GET ${target}\r\n`);
+  await once(socket, 'readable');
+  const body = configMap('next', 'a'.repeat(50_000));
+  const headers = `Content-Type: application/json\r\nContent-Length: ${body.length}\r\nConnection: close\r\n`;
+  socket.write(`POST ${target}${headers}\r\n${body}`);
+  // By the time that another request is answered, the server has seen this one.
+  await send('GET', 'configmaps/c0');
+  const answers = Buffer.concat(await socket.toArray()).toString();
+  expect(answers.match(/HTTP\/1\.1 \d+/g)).toEqual(['HTTP/1.1 200', 'HTTP/1.1 201']);
 });

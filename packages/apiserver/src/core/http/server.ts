@@ -94,9 +94,20 @@ function createListener({ cert, key, clientCa }: ListenOptions, http2: Http2Fron
   });
   const [serveHttp1] = server.listeners('secureConnection');
   return server.removeAllListeners('secureConnection').on('secureConnection', (socket) => {
-    if (socket.alpnProtocol === 'h2') http2.serve(socket);
-    else serveHttp1?.call(server, socket);
+    if (socket.alpnProtocol === 'h2') return http2.serve(socket);
+    serveHttp1?.call(server, socket);
+    readAsStream(socket);
   });
+}
+
+/**
+ * Node's parser reads straight from the TLS layer, unless something else listens for data. It pauses while an answer is
+ * still being sent, but that layer hands it the rest of what has arrived, and the connection breaks with HPE_PAUSED.
+ * So a large request that follows a large answer would sometimes be cut off. A stream holds that rest back.
+ */
+function readAsStream(socket: Socket): void {
+  const ignore = () => {};
+  socket.on('data', ignore).off('data', ignore);
 }
 
 async function bind(server: Server, host: string | undefined, port: number): Promise<void> {
