@@ -73,6 +73,8 @@ function policyCase(name: string, spec: object, value: string, expected: Expecte
 }
 
 const validations = (expression: string, count = 1) => ({ validations: times(count, () => ({ expression })) });
+/** Opens a loop over the characters of that value. */
+const each = (name: string) => `object.data.text.split('').all(${name}, `;
 const megabyte = 'a'.repeat(1_000_000);
 const quadraticSearch = "object.data.text.findAll('a*b|a').size() > 0";
 const overCost = invalid(/cost limit exceeded|out of cost budget/);
@@ -247,13 +249,13 @@ const cel: HostileCase[] = [
   ),
   policyCase(
     'CEL: loops that spend the whole budget',
-    validations('lists.range(1000).all(a, lists.range(1000).all(b, a + b >= 0))', 20),
-    '',
+    validations(`${each('a')}${each('b')}a == b))`, 20),
+    'a'.repeat(400),
     overCost,
   ),
   policyCase(
     'CEL: the size of 1 MB, 200 times',
-    validations('lists.range(200).all(a, size(object.data.text) > 0)'),
+    validations(`object.data.text.substring(999800).split('').all(a, size(object.data.text) > 0)`),
     megabyte,
     created,
   ),
@@ -267,12 +269,12 @@ const cel: HostileCase[] = [
     'CEL: a duration of a million digits',
     validations("duration(object.data.text) > duration('1s')"),
     '1'.repeat(1_000_000),
-    invalid(/Invalid duration/),
+    invalid(/type conversion error/),
   ),
   policyCase(
     'CEL: time zones in a loop',
-    validations("lists.range(100000).all(a, timestamp(a).getHours('Asia/Tokyo') >= 0)"),
-    '',
+    validations(`${each('a')}timestamp(size(a)).getHours('Asia/Tokyo') >= 0)`),
+    'a'.repeat(200_000),
     overCost,
   ),
   policyCase(

@@ -1,6 +1,5 @@
 // Makes expressions at random from the signatures of the library's functions. Most are well typed.
 import { FOR_NEW_EXPRESSIONS } from '../../packages/cel/src/compiler/library.ts';
-import type { Type } from '../../packages/cel/src/values/types.ts';
 import { Random } from '../faults/random.ts';
 
 const text = (maxLength: number, format?: string) => ({ type: 'string', maxLength, format });
@@ -127,7 +126,10 @@ const LEAVES: Record<string, string[]> = {
 };
 
 const SCALARS = ['int', 'uint', 'double', 'bool', 'string', 'string', 'bytes', 'duration', 'timestamp'];
-const OVERLOADS = [...FOR_NEW_EXPRESSIONS.values()].flat().filter((each) => !/authorization/.test(`${each.params}`));
+const OVERLOADS = [...FOR_NEW_EXPRESSIONS.values()]
+  .flat()
+  .map(({ name, isMethod, params, result }) => ({ name, isMethod, params: params.map(String), result: String(result) }))
+  .filter(({ params }) => !params.join().includes('authorization'));
 
 export function generateExpressions(
   seed: number,
@@ -173,7 +175,7 @@ export function generateExpressions(
       A: scalarIn(item(type), SCALARS.includes(type) ? pick(SCALARS) : item(type)),
       B: scalarIn(item(type)),
     };
-    const spell = (each: Type) => String(each).replace(/\b[AB]\b/g, (name) => meanings[name]);
+    const spell = (each: string) => each.replace(/\b[AB]\b/g, (name) => meanings[name]);
     const fitting = OVERLOADS.filter(
       ({ result, params }) => spell(result) === type && (depth > 0 || params.every((param) => isSimple(spell(param)))),
     );

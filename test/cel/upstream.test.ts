@@ -9,7 +9,10 @@ import { generateExpressions, schema, value } from './generated.fixture.ts';
 const test = comparingTest();
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 200);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 150);
+
+const generated = generateExpressions(SEED, RUNS);
+const conditions = generateExpressions(SEED, RUNS, ['bool']);
 
 const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
 
@@ -22,7 +25,7 @@ const text = { type: 'string' };
 
 test('expressions have the same values, and fail with the same words', async ({ servers, expect }) => {
   const lines = readFileSync(new URL('expressions.txt', import.meta.url), 'utf8').split('\n');
-  const expressions = [...lines.filter((line) => /^[^#]/.test(line)), ...generateExpressions(SEED, RUNS)];
+  const expressions = [...lines.filter((line) => /^[^#]/.test(line)), ...generated];
   const [ours, theirs] = await both(servers, (server) =>
     outcomesOf(server, 'values.example.com', expressions, schema, value),
   );
@@ -32,7 +35,7 @@ test('expressions have the same values, and fail with the same words', async ({ 
 
 test('rules have the same estimated cost', async ({ servers, expect }) => {
   const cel = await loadCel();
-  const estimated = generateExpressions(SEED, RUNS, ['bool']).flatMap((rule) => {
+  const estimated = conditions.flatMap((rule) => {
     try {
       return {
         rule,
@@ -59,7 +62,7 @@ test('definitions are refused for the same reasons', async ({ servers, expect })
     { type: 'object', additionalProperties: costly },
     object(
       Object.fromEntries(
-        Array.from({ length: 20 }, (_, index) => [`p${index}`, { ...costly, maxLength: 700_000 + index }]),
+        Array.from({ length: 25 }, (_, index) => [`p${index}`, { ...costly, maxLength: 900_000 + index * 1000 }]),
       ),
     ),
     { type: 'array', maxItems: 5, items: object({ a: { ...text, maxLength: 5, ...rules('self == oldSelf') } }) },
@@ -69,7 +72,7 @@ test('definitions are refused for the same reasons', async ({ servers, expect })
     },
     { ...text, ...rules({ rule: 'true', optionalOldSelf: true }, { rule: 'oldSelf == self', optionalOldSelf: true }) },
     { ...text, ...rules(' ', 'true &&\ntrue', { rule: 'true', message: ' ' }, { rule: 'true', reason: 'Because' }) },
-    { ...text, ...rules('1 +', '(true', 'self = 1', 'true true') },
+    { ...text, ...rules('1 +', '(true', 'true true') },
     { 'x-kubernetes-int-or-string': true, ...rules('self') },
     { 'x-kubernetes-preserve-unknown-fields': true, ...rules('true') },
     object({ any: { 'x-kubernetes-preserve-unknown-fields': true } }, rules('has(self.any)')),

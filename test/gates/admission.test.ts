@@ -237,7 +237,7 @@ describe('a ValidatingAdmissionPolicy', () => {
 
   test('that costs too much refuses, unless its failures are ignored', async ({ client, namespace }) => {
     await enforce(client, namespace, {
-      validations: [{ expression: 'lists.range(5000).all(a, lists.range(5000).all(b, a + b >= 0))' }],
+      validations: [{ expression: `[[${Array(1000).fill(1)}]].all(list, list.all(a, list.all(b, a == b)))` }],
     });
     expect((await refusal(create(client, namespace, 'bot'))).message).toContain('cost limit exceeded');
     await client.patch(ValidatingAdmissionPolicies, { name: namespace }, { spec: { failurePolicy: 'Ignore' } });

@@ -55,10 +55,11 @@ export class Pattern {
   /** Each match is a search of its own, and may read all the rest of the text. */
   *findAll(text: string): Iterable<string> {
     const search = this.#program.matcher(text);
-    for (;;) {
+    for (let lastEnd = -1; ; lastEnd = search.end()) {
       exert(this.steps(text) / 2);
       if (!search.find()) return;
-      yield search.group() ?? '';
+      // Go passes over an empty match that touches the one before.
+      if (search.end() > lastEnd) yield search.group() ?? '';
     }
   }
 

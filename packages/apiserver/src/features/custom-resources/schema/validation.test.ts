@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import * as cel from '../../../../../cel/src/compile.ts';
+import * as cel from '../../../../../cel/src/engine.ts';
 import { normalize } from '../../../../../schema/src/shape/normalize.ts';
 import { applyDefaults } from './defaults.ts';
 import { parseJsonPath } from './json-path.ts';
@@ -15,7 +15,7 @@ const integer = { type: 'integer' };
 
 async function faults(schema: object, value: unknown, ...old: unknown[]) {
   const validate = await validation.prepare(fields({ x: schema }));
-  const errors = validate({ value: { x: value }, old: old.length ? { x: old[0] } : undefined }, () => ({
+  const { errors } = validate({ value: { x: value }, old: old.length ? { x: old[0] } : undefined }, () => ({
     allowed: false,
   }));
   return errors.map(({ field, message }) => `${field}: ${message}`).join('\n');
@@ -118,7 +118,7 @@ test('an embedded resource needs a valid kind and metadata', async () => {
 });
 
 test.each([
-  ['self.all(a, self.exists_one(b, a == b))', { maxItems: 100 }, {}],
+  ['self.all(a, self.exists_one(b, a == b))', { maxItems: 100, items: integer }, { maxItems: 3000, items: integer }],
   ['self.all(a, a.contains("x"))', { items: { ...text, maxLength: 1 } }, { maxItems: 100 }],
 ])('the rule %s fits the cost budget only with limits', async (rule, enough, tooFew) => {
   const errorsWith = (limits: object) =>
@@ -172,7 +172,7 @@ describe('a definition is refused for', () => {
       '.items.properties[id].default',
     ],
     [ruled(fields({ a: text }), { rule: 'self.b == ""' }), '.x-kubernetes-validations[0].rule'],
-    [{ type: 'array', items: ruled(text, { rule: 'self == oldSelf' }) }, '.items.x-kubernetes-validations[0].rule'],
+    [{ type: 'array', items: ruled(integer, { rule: 'self == oldSelf' }) }, '.items.x-kubernetes-validations[0].rule'],
   ])('%j', async (schema, path) => {
     const root = fields({ x: schema });
     const errors = [...structuralErrors(root, ''), ...ruleDefinitionErrors(cel, root, '')];
