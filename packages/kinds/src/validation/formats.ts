@@ -1,6 +1,6 @@
 // The formats of names and other small values. Users and tools match on these words, so they are Kubernetes' own.
 import { IpAddress, IpRange, ipFamily, isCidr } from '@coracle/api';
-import { type Format, pattern } from '@coracle/api/formats';
+import { dnsSubdomain, type Format, pattern } from '@coracle/api/formats';
 
 export {
   dns1035Label,
