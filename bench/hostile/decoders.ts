@@ -126,6 +126,27 @@ const yaml: HostileCase[] = [
       post('yaml', `metadata: {name: a}\ndata:\n${times(68_000, (index) => `  ${nameOf(index)}: ""\n`).join('')}`),
     expected: created,
   },
+  {
+    name: 'YAML: 1.5 million values',
+    request: () => post('yaml', filled('a: [', '0,', ']')),
+    expected: { status: 400, message: /more than 600000 keys and values/ },
+  },
+  {
+    name: 'YAML: an answer of 299,000 values, 200 levels down',
+    request: () => {
+      const request = freeForm(`${'{"a":'.repeat(200)}[${'{},'.repeat(299_000)}{}]${'}'.repeat(200)}`);
+      return { ...request, headers: { ...request.headers, accept: 'application/yaml' } };
+    },
+    expected: created,
+  },
+  {
+    name: 'YAML: an answer with a string of 450,000 lines, 23 levels down',
+    request: () => {
+      const request = freeForm(`${'{"a":'.repeat(22)}"${'a\\n'.repeat(450_000)}"${'}'.repeat(22)}`);
+      return { ...request, headers: { ...request.headers, accept: 'application/yaml' } };
+    },
+    expected: created,
+  },
 ];
 
 const wire: HostileCase[] = [

@@ -60,14 +60,18 @@ function build(text: string, firstLine: number, options: YamlOptions): Builder {
     if (!(error instanceof YAMLException)) throw error;
     // A fault at the very end belongs to the last line that has any text.
     const line = Math.min(error.mark.line, breaksIn(text.trimEnd()));
-    throw new YamlError(firstLine + line, withoutQuotation(error.reason));
+    throw new YamlError(firstLine + line, reworded(error.reason));
   }
   return builder;
 }
 
-function withoutQuotation(reason: string): string {
-  if (!reason.startsWith('unidentified alias')) return reason.replace(/(?:: | ").*/s, '');
-  return 'no anchor comes before this alias; put a value that starts with * in quotes';
+/** The library's own words may quote the text, and two of them point away from the usual cause. */
+function reworded(reason: string): string {
+  if (reason.startsWith('unidentified alias'))
+    return 'no anchor comes before this alias; put a value that starts with * in quotes';
+  if (reason.startsWith('end of the stream'))
+    return 'this line does not fit the document; check its indentation, and that each key ends in a colon and a space';
+  return reason.replace(/(?:: | ").*/s, '');
 }
 
 function breaksIn(text: string): number {

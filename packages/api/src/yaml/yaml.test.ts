@@ -61,6 +61,10 @@ test.for([
   expect(reading).not.toThrow('secret');
 });
 
+test('a no-break space after a key is refused with advice', () => {
+  expect(() => read('a:\u00a01\nb: 2')).toThrow(/^line 2: .* a colon and a space$/);
+});
+
 test('maps that are merged into each other count each time', () => {
   const keys = Array.from({ length: 100 }, (_, index) => `k${index}: 0`);
   const text = `${'{<<: '.repeat(100)}{${keys}}${'}'.repeat(100)}`;

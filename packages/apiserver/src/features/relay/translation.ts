@@ -17,6 +17,9 @@ const CLOSE = 255;
 /** As in Kubernetes. Some clients send a whole file as one message. */
 const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 const MAX_STATUS_PARTS = 16;
+const HEARTBEAT_MS = 5000;
+/** For the node to take the last input of a client that has gone. */
+const LINGER_MS = 10_000;
 
 /** Port-forward: the client speaks SPDY, and the messages only carry its bytes. */
 export async function tunnel(request: ApiRequest, protocol: string, node: Socket): Promise<void> {
@@ -90,7 +93,13 @@ function join(request: ApiRequest, protocol: string, node: Socket): WebSocket {
   try {
     const client = acceptWebSocket(request, protocol, MAX_MESSAGE_BYTES);
     node.on('drain', () => client.resume());
-    return client.once('close', () => node.destroySoon());
+    // While the node takes no input, the client's pings are not read, and neither is its departure. A pong tells it
+    // that the stream is alive, and fails if it has gone.
+    const heartbeat = setInterval(() => client.isPaused && client.bufferedAmount === 0 && client.pong(), HEARTBEAT_MS);
+    return client.once('close', () => {
+      clearInterval(heartbeat);
+      node.setTimeout(LINGER_MS, () => node.destroy()).destroySoon();
+    });
   } catch (error) {
     node.destroy();
     throw error;
