@@ -58,7 +58,7 @@ test.for([
   ['/api/v1/namespaces', `*/*, ${YAML}`, 200, YAML],
   ['/api/v1/namespaces', `${YAML};q=0.5, ${JSON_TYPE}`, 200, JSON_TYPE],
   ['/api/v1/namespaces', `${PROTOBUF}, */*`, 200, JSON_TYPE],
-  ['/api/v1/namespaces', PROTOBUF, 406, JSON_TYPE],
+  ['/api/v1/namespaces', PROTOBUF, 200, JSON_TYPE],
   ['/api/v1/namespaces?watch=1', YAML, 406, YAML],
   ['/apis/apps/v1/namespaces/default/deployments/a/scale', 'text/html', 406, JSON_TYPE],
   ['/apis/apps', YAML, 200, YAML],

@@ -31,12 +31,12 @@ function splitParameter(text: string): [string, string] {
 
 export type Format = 'json' | 'yaml';
 
-/** What is served. A client that prefers protobuf also names JSON, or any type. */
 export const FORMATS: readonly Format[] = ['json', 'yaml'];
 
+/** Protobuf is not served. A Go client that asks for it reads whatever the answer's `Content-Type` names. */
 export function formatOf({ type }: MediaRange): Format | undefined {
   if (type === 'application/yaml') return 'yaml';
-  return /^(\*(\/\*)?|application\/(\*|json))$/.test(type) ? 'json' : undefined;
+  return /^(\*(\/\*)?|application\/(\*|json|vnd\.kubernetes\.protobuf))$/.test(type) ? 'json' : undefined;
 }
 
 export function preferredFormat(accept: string | undefined, offered = FORMATS): Format | undefined {
