@@ -1,6 +1,6 @@
 // What a running Kubernetes can be asked is compared with it in test/cel. These are the rest.
 import { describe, expect, test } from 'vitest';
-import { analyze, compile, fromJson, sizeLimitsOf, typeOfSchema, types } from './engine.ts';
+import { analyze, CompileError, compile, fromJson, fromSchema, sizeLimitsOf, typeOfSchema, types } from './engine.ts';
 import { Budget } from './limits/budget.ts';
 import { supervised } from './limits/effort.ts';
 
@@ -63,6 +63,7 @@ describe('cost', () => {
     ['a huge range', 'lists.range(1000000000).size() > 0'],
     ['a join of one string many times', "object.numbers.map(a, object.text).join() != ''"],
     ['one string many times in a format', "'%s'.format([object.numbers.map(a, object.text)]) != ''"],
+    ['a text that grows when quoted', `'%s'.format([[object.text.replace('a', '${'\u200b'.repeat(20)}')]]) != ''`],
     ['a huge precision', "'%.999999999f'.format([1.0]) != ''"],
   ])('stops %s', (_, expression) => {
     expect(() => run(expression)).toThrow(/cost limit exceeded|out of cost budget/);
@@ -101,6 +102,8 @@ describe('cost', () => {
 
 test.each([
   ['nested too deeply', `[1]${'.map(a, {a: a})'.repeat(40)} != []`],
+  ['nested too deeply', `[].all(a, [[{a:a}]${'.map(b,{b:b})'.repeat(6)}].size() > 0 && a == [[[[[[[[[[1]]]]]]]]]])`],
+  ['invalid matches argument', `'a'.matches('a{0${'9'.repeat(400)}}{2}${'b{1000}'.repeat(600)}')`],
   ['recursion limit exceeded', `${'('.repeat(10_000)}1${')'.repeat(10_000)}`],
   ['max recursion depth exceeded', `object${'.a'.repeat(10_000)}`],
   ['max recursion depth exceeded', `1${' + 1'.repeat(10_000)}`],
@@ -110,6 +113,20 @@ test.each([
   ['token recognition error', `'${'a'.repeat(99_000)}`],
 ])('a huge expression is refused with "%s"', (message, expression) => {
   expect(() => analyze(expression, variables, false)).toThrow(message);
+  expect(() => analyze(expression, variables, false)).toThrow(CompileError);
+});
+
+test('a message stays short, whatever it quotes', () => {
+  expect(() => run('object[object.text]')).toThrow(/^no such key: a{1,5000}\.\.\.$/);
+  const faulty = `'${'a'.repeat(15_000)}'${' + b'.repeat(101)}`;
+  expect(() => analyze(faulty, variables, false)).toThrow(/^.{1000,20000}$/s);
+});
+
+test('an item that cannot be converted fails only where it is read', () => {
+  const self = fromSchema(['YQ==', 'ab+/', 'Yg=='], { type: 'array', items: { type: 'string', format: 'byte' } });
+  const on = (expression: string) => compile(expression, { self: types.DYN }).evaluate(() => self, new Budget());
+  expect(on("size(self) == 3 && self[0] == b'a' && self[2] == b'b'")).toBe(true);
+  expect(() => on('self[1]')).toThrow('Invalid byte formatted string');
 });
 
 test('a long expression that is not deep is accepted', () => {

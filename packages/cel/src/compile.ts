@@ -18,10 +18,12 @@ export type Variables = Readonly<Record<string, Type>>;
 
 /** An expression cannot be used. `details` is the message without its opening words. */
 export class CompileError extends CelError {
+  readonly stage: 'compilation' | 'program instantiation';
   readonly details: string;
 
-  constructor(stage: 'compilation' | 'program instantiation', details: string) {
+  constructor(stage: CompileError['stage'], details: string) {
     super(`${stage} failed: ${details}`);
+    this.stage = stage;
     this.details = details;
   }
 }
@@ -46,20 +48,24 @@ export function analyze(
   variables: Variables,
   isStored: boolean,
 ): Analysis & { estimate(limits: SizeLimits): number } {
-  const checked = parseAndCheck(expression, variables, isStored);
-  const faults = checked.faults.length > 0 ? checked.faults : literalFaults(checked);
-  if (faults.length > 0) throw new CompileError('compilation', describeFaults(expression, faults));
-  const [failure] = plan(checked).failures;
-  if (failure) throw new CompileError('program instantiation', failure.message);
-  return { ...analysisOf(checked), estimate: (limits) => estimateCost(checked, limits) };
+  return compiling(expression, () => {
+    const checked = parseAndCheck(expression, variables, isStored);
+    const faults = checked.faults.length > 0 ? checked.faults : literalFaults(checked);
+    if (faults.length > 0) throw new CompileError('compilation', describeFaults(expression, faults));
+    const [failure] = plan(checked).failures;
+    if (failure) throw new CompileError('program instantiation', failure.message);
+    return { ...analysisOf(checked), estimate: (limits) => compiling(expression, () => estimateCost(checked, limits)) };
+  });
 }
 
 /** Readies a stored expression to run. It was judged when it was written: here a part that is at fault fails if it is reached. */
 export function compile(expression: string, variables: Variables): Program {
-  const checked = parseAndCheck(expression, variables, true);
-  const { step } = plan(checked);
+  const { step, ...analysis } = compiling(expression, () => {
+    const checked = parseAndCheck(expression, variables, true);
+    return { ...analysisOf(checked), step: plan(checked).step };
+  });
   return {
-    ...analysisOf(checked),
+    ...analysis,
     evaluate(variable, budget) {
       try {
         return metered(budget, () => step({ variable, locals: [] }));
@@ -79,10 +85,16 @@ function analysisOf(checked: Checked): Analysis {
 function parseAndCheck(expression: string, variables: Variables, isStored: boolean): Checked {
   const library = isStored ? FOR_STORED_EXPRESSIONS : FOR_NEW_EXPRESSIONS;
   const isName = (name: string) => Object.hasOwn(variables, name) || NAMED_TYPES.has(name);
+  const tree = parse(expression, { isStored, isName, isFunction: (name) => library.has(name) });
+  return checkTypes(tree, (name) => getOwn(variables, name), library);
+}
+
+/** Whatever is wrong with the expression comes out as a `CompileError`. */
+function compiling<T>(expression: string, work: () => T): T {
   try {
-    const tree = parse(expression, { isStored, isName, isFunction: (name) => library.has(name) });
-    return checkTypes(tree, (name) => getOwn(variables, name), library);
+    return work();
   } catch (error) {
+    if (error instanceof CompileError) throw error;
     if (error instanceof SyntaxFault) throw new CompileError('compilation', describeFaults(expression, [error]));
     throw error instanceof CelError ? new CompileError('compilation', `ERROR: <input>:-1:0: ${error.message}`) : error;
   }

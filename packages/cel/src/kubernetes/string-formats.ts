@@ -63,7 +63,7 @@ function isHostname(text: string): boolean {
 }
 
 /** These formats let a number begin with zeros. */
-const withoutZeros = (text: string) => text.slice(0, 100).replace(/(?<![\da-f])0+(?=\d)/gi, '');
+const withoutZeros = (text: string) => (text.length > 100 ? '' : text.replace(/(?<![\da-f])0+(?=\d)/gi, ''));
 const isIpv6: Test = (text) => isIPv6(text) && !text.includes('%');
 
 function hasChecksum(digits: string, weigh: (digit: number, index: number) => number, modulus: number): boolean {

@@ -1,6 +1,10 @@
+import { exert } from './effort.ts';
+
 /** One unit is about one step of the evaluator, one list item or ten characters. */
 export const EXPRESSION_COST_LIMIT = 1_000_000;
 const REQUEST_COST_LIMIT = 10_000_000;
+/** A message may quote a value. */
+const MAX_MESSAGE_LENGTH = 4096;
 
 /** An expression did not compile, or failed while it ran. */
 export class CelError extends Error {}
@@ -33,7 +37,10 @@ export class Budget {
 
 /** For expressions, as `throw` is for statements. */
 export function fail(message: string): never {
-  throw new Failure(message);
+  if (message.length <= MAX_MESSAGE_LENGTH) throw new Failure(message);
+  exert(message.length / 10);
+  // A slice would keep the whole in memory.
+  throw new Failure(`${structuredClone(message.slice(0, MAX_MESSAGE_LENGTH))}...`);
 }
 
 /** What the work yields, or the `Failure` that it throws. */

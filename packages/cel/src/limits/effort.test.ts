@@ -14,7 +14,7 @@ test.each([
   "object.short.matches('a[ab]{100}c')",
   "'a'.matches('(?i)' + '[B-\\\\x{1e942}]{2}[C-\\\\x{1e942}]')",
   "object.long.split('').size() > 0",
-  'object.short.indexOf(object.short.substring(25000)) == 0',
+  'object.long.lastIndexOf(object.short) > 0',
   'object.long.lowerAscii() != object.short',
 ])('%s announces its long step, and `||` cannot swallow the refusal', (expression) => {
   const program = compile(`(${expression}) || true`, { object: types.DYN });

@@ -14,7 +14,8 @@ let unitsUntilLook = 0;
 /** Comes before a step that may take this many units. */
 export function exert(units: number): void {
   unitsUntilLook -= units;
-  if (unitsUntilLook <= 0) checkpoint(units);
+  // Written so that a count which is not a number cannot switch the supervisor off.
+  if (!(unitsUntilLook > 0)) checkpoint(units);
 }
 
 /** Comes between steps that each take, at worst, one pass over an object. */

@@ -11,7 +11,7 @@ let allowance = Number.POSITIVE_INFINITY;
 
 export function charge(cost: number): void {
   allowance -= cost;
-  if (allowance < 0) throw new CostError();
+  if (!(allowance >= 0)) throw new CostError();
   exert(cost);
 }
 

@@ -22,6 +22,7 @@ export function sizeOfPattern(pattern: string): number {
       size = outer + last;
     } else if (least) {
       const repeated = (last + 1) * (Number(most || least) + 1) + text.length;
+      if (!Number.isFinite(repeated)) return Number.POSITIVE_INFINITY;
       [size, last] = [size - last + repeated, repeated];
     } else if ('*+?'.includes(text)) {
       [size, last] = [size + 2, last + 2];

@@ -1,4 +1,5 @@
 // A field whose name is no identifier is spelled with escapes: `max-size` is `max__dash__size`, `if` is `__if__`.
+import { exert } from '../limits/effort.ts';
 import { RESERVED_WORDS } from '../syntax/parser.ts';
 
 const MEANINGS: Readonly<Record<string, string>> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
@@ -10,7 +11,9 @@ export function escapeName(name: string): string {
 
 /** The field that an expression means by this word. A reserved word may also be written as it is. */
 export function unescapeName(word: string): string | undefined {
+  exert(word.length / 100);
   if (!word.includes('__')) return word;
+  exert(word.length);
   const reserved = word.slice(2, -2);
   const name = RESERVED_WORDS.has(reserved)
     ? reserved

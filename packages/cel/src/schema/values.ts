@@ -1,10 +1,10 @@
 // A custom resource's JSON, as its schema says that rules should see it.
 import { equalJson, isPlainObject, stringifyJson } from '@coracle/api';
 import { readLooseDuration } from '../kubernetes/string-formats.ts';
-import { fail } from '../limits/budget.ts';
+import { attempt, Failure, fail } from '../limits/budget.ts';
 import { exert } from '../limits/effort.ts';
 import { equalIfPresent, markUnordered } from '../values/comparison.ts';
-import { convertItems, fromJson, JsonMap } from '../values/json.ts';
+import { fromJson, JsonMap } from '../values/json.ts';
 import { readTimestamp } from '../values/time.ts';
 import { asKey, Instance, type Mapping, type Value } from '../values/values.ts';
 import { escapeName, unescapeName } from './names.ts';
@@ -49,25 +49,38 @@ function unexpected(wanted: string, json: unknown): never {
 
 function fromString(text: string, format: string | undefined): Value {
   const invalid = (what: string) => fail(`Invalid ${what} ${text.slice(0, 1024)}`);
+  if (format) exert(text.length / 10);
   if (format === 'duration') return readLooseDuration(text) ?? invalid('duration');
   if (format === 'date') return readTimestamp(`${text}T00:00:00Z`) ?? invalid('date formatted string');
   if (format === 'date-time')
     return readTimestamp(text) ?? readTimestamp(`${text}Z`) ?? invalid('date-time formatted string');
   if (format !== 'byte') return text;
-  exert(text.length / 10);
   // Kubernetes validates with the standard alphabet, but decodes with the one for URLs.
   return /[+/]/.test(text) ? invalid('byte formatted string') : Buffer.from(text, 'base64url');
 }
 
 function fromList(json: unknown[], schema: Schema): Value {
   const { 'x-kubernetes-list-type': listType, 'x-kubernetes-list-map-keys': keys = [] } = schema;
-  const itemSchema = itemsOf(schema) ?? {};
-  const items = convertItems(json, (item) => fromSchema(item, itemSchema));
+  const items = fromItems(json, itemsOf(schema) ?? {});
   if (listType === 'set') return markUnordered(items, identityOf);
   if (listType !== 'map') return items;
   return markUnordered(items, (item) =>
     item instanceof JsonMap ? textOf(keys.map((key) => item.json[key] ?? null)) : item,
   );
+}
+
+/** An item that does not fit fails only the expression that reads it. */
+function fromItems(json: unknown[], schema: Schema): Value[] {
+  exert(json.length);
+  const items: Value[] = [];
+  for (const [index, item] of json.entries()) {
+    const value = attempt(() => fromSchema(item, schema));
+    if (value instanceof Failure) {
+      exert(100);
+      Object.defineProperty(items, index, { enumerable: true, get: () => fromSchema(item, schema) });
+    } else items.push(value);
+  }
+  return items;
 }
 
 function textOf(json: unknown): string {

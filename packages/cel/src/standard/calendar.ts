@@ -37,7 +37,7 @@ function offsetAt(time: Timestamp, zone: string): number {
   if (zone === '' || zone === 'UTC' || zone === 'Local') return 0;
   if (zone.includes(':')) return readOffset(zone);
   if (/^[/\\]|\.\./.test(zone)) fail('time: invalid location name');
-  exert(50);
+  exert(50 + zone.length);
   const named = zoneNamed(zone) ?? fail(`unknown time zone ${zone.slice(0, 100)}`);
   const [, sign, hours = 0, minutes = 0, seconds = 0] =
     /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(named.format(time.clockAt(0))) ?? [];

@@ -4,8 +4,9 @@ import { type Argument, bySize, type Price, SCANNING, scan, upTo } from '../func
 import { fail } from '../limits/budget.ts';
 import { exert } from '../limits/effort.ts';
 import { makeRoom } from '../limits/meter.ts';
+import { cutAt, placesOf } from '../values/search.ts';
 import { countCharacters, quote, sliceCharacters } from '../values/text.ts';
-import { sizeOf, type Value } from '../values/values.ts';
+import { sizeOf, typeOf, type Value } from '../values/values.ts';
 
 const outOfRange = (index: bigint) => fail(`index out of range: ${index}`);
 
@@ -24,8 +25,11 @@ function substring(text: string, start: bigint, end?: bigint): string {
   return sliceCharacters(text, positionIn(text, start), positionIn(text, end));
 }
 
-/** A search that nearly matches everywhere reads the part once for each place in the text. */
-const beforeSearch = (text: string, part: string) => exert((text.length * part.length) / 1000);
+function lastPlaceOf(part: string, text: string, latest = text.length): number | undefined {
+  let last: number | undefined;
+  for (const place of placesOf(part, text.slice(0, latest + part.length))) last = place;
+  return last;
+}
 
 function finding(method: 'indexOf' | 'lastIndexOf'): (text: string, part: string, from?: bigint) => bigint {
   return (text, part, from) => {
@@ -33,16 +37,16 @@ function finding(method: 'indexOf' | 'lastIndexOf'): (text: string, part: string
     if (part === '') return from ?? (method === 'indexOf' ? 0n : length);
     if (from !== undefined && from < 0n) outOfRange(from);
     if (from !== undefined && from >= length) return -1n;
-    beforeSearch(text, part);
-    const found = text[method](part, from === undefined ? undefined : sliceCharacters(text, 0, Number(from)).length);
-    return BigInt(found < 0 ? -1 : countCharacters(text.slice(0, found)));
+    const offset = from === undefined ? undefined : sliceCharacters(text, 0, Number(from)).length;
+    const found = method === 'indexOf' ? placesOf(part, text, offset).next().value : lastPlaceOf(part, text, offset);
+    return BigInt(found === undefined ? -1 : countCharacters(text.slice(0, found)));
   };
 }
 
 /** Into at most `most` parts, unless that is negative. An empty separator cuts between all characters. */
 function split(text: string, separator: string, most = -1n): string[] {
   exert(text.length);
-  const parts = separator === '' ? [...text] : text.split(separator);
+  const parts = separator === '' ? [...text] : cutAt(separator, text);
   if (most < 0n || most >= parts.length) return parts;
   const last = Number(most) - 1;
   return last < 0 ? [] : [...parts.slice(0, last), parts.slice(last).join(separator)];
@@ -61,7 +65,7 @@ function join(items: Value[], separator = ''): string {
   return texts.join(separator);
 }
 
-const describe = (item: Value) => (Array.isArray(item) ? 'a list' : String(item));
+const describe = (item: Value) => (typeof item === 'object' && item ? `a ${typeOf(item).name}` : String(item));
 
 function trim(text: string): string {
   const start = text.search(/\P{White_Space}/u);
@@ -70,10 +74,7 @@ function trim(text: string): string {
   return start < 0 ? '' : text.slice(start, end);
 }
 
-function includes(text: string, part: string): boolean {
-  beforeSearch(text, part);
-  return text.includes(part);
-}
+const includes = (text: string, part: string) => !placesOf(part, text).next().done;
 
 const REWRITING = bySize(scan, (size) => size);
 const AFFIX: Price = { ...SCANNING, estimate: (_, affix) => SCANNING.estimate(affix) };

@@ -8,13 +8,13 @@ import type { Mapping, Value } from './values.ts';
 export function fromJson(json: unknown): Value {
   if (typeof json === 'number') return Number.isSafeInteger(json) ? BigInt(json) : json;
   if (typeof json === 'string' || typeof json === 'boolean' || typeof json === 'bigint') return json;
-  if (Array.isArray(json)) return convertItems(json, fromJson);
+  if (Array.isArray(json)) return fromItems(json);
   return isPlainObject(json) ? new JsonMap(json, fromJson) : null;
 }
 
-export function convertItems(items: readonly unknown[], convert: (item: unknown) => Value): Value[] {
+function fromItems(items: readonly unknown[]): Value[] {
   exert(items.length);
-  return items.map((item) => convert(item));
+  return items.map(fromJson);
 }
 
 type Convert = (json: unknown, key: string) => Value | undefined;

@@ -1,21 +1,37 @@
 // Kubernetes is written in Go, which counts text in code points and orders it by them. JavaScript uses UTF-16 units.
 import { exert } from '../limits/effort.ts';
+import { makeRoom } from '../limits/meter.ts';
 
 const SURROGATE = /[\ud800-\udfff]/;
-const SURROGATE_PAIR = /[\ud800-\udbff][\udc00-\udfff]/g;
 /** An error may quote a value. */
 const MAX_QUOTED_LENGTH = 1024;
 
-export function countCharacters(text: string): number {
+const widthAt = (text: string, offset: number) => ((text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1);
+
+/** In such text, a character is one unit. Any other has to be walked. */
+function isNarrow(text: string): boolean {
   exert(text.length / 100);
-  return SURROGATE.test(text) ? text.replace(SURROGATE_PAIR, '_').length : text.length;
+  if (!SURROGATE.test(text)) return true;
+  exert(text.length / 10);
+  return false;
+}
+
+export function countCharacters(text: string): number {
+  if (isNarrow(text)) return text.length;
+  let count = 0;
+  for (let offset = 0; offset < text.length; offset += widthAt(text, offset)) count++;
+  return count;
 }
 
 /** The characters from `start` up to `end`. */
-export function sliceCharacters(text: string, start: number, end?: number): string {
-  if (!SURROGATE.test(text)) return text.slice(start, end);
-  exert(text.length);
-  return [...text].slice(start, end).join('');
+export function sliceCharacters(text: string, start: number, end = text.length): string {
+  if (isNarrow(text)) return text.slice(start, end);
+  const offsetOf = (position: number) => {
+    let offset = 0;
+    for (let count = 0; count < position && offset < text.length; count++) offset += widthAt(text, offset);
+    return offset;
+  };
+  return text.slice(offsetOf(start), offsetOf(end));
 }
 
 export function compareText(left: string, right: string): number {
@@ -35,8 +51,14 @@ function escapeByNumber(character: string): string {
 
 /** As Go's `%q`. What is unprintable and has no escape of its own goes through `escapeOther`. */
 export function quote(text: string, escapeOther: (character: string) => string = escapeByNumber): string {
-  exert(text.length);
-  return `"${text.replace(UNPRINTABLE, (character) => ESCAPES.get(character) ?? escapeOther(character))}"`;
+  let quoted = '';
+  // An escape is up to ten times as long as its character, so the result is measured as it grows.
+  for (const [piece] of text.matchAll(/.{1,10000}/gsu)) {
+    exert(piece.length);
+    quoted += piece.replace(UNPRINTABLE, (character) => ESCAPES.get(character) ?? escapeOther(character));
+    makeRoom(quoted.length);
+  }
+  return `"${quoted}"`;
 }
 
 /** For a message. */

@@ -16,6 +16,8 @@ import type { Review } from './review.ts';
 import { authorizerVariables, requestVariables, type Values, valuesOf } from './variables.ts';
 
 const CONDITIONS_BUDGET = 2_500_000;
+/** Of an expression, in a message. */
+const MAX_QUOTED = 16_384;
 
 /** The expressions of one policy or webhook, each compiled when it is first needed. */
 export class Programs {
@@ -42,7 +44,9 @@ export class Programs {
     } catch (error) {
       if (!(error instanceof CelError) || error instanceof OutOfBudget) throw error;
       const context =
-        error instanceof this.#cel.CompileError ? 'compilation error' : `expression '${text}' resulted in error`;
+        error instanceof this.#cel.CompileError
+          ? 'compilation error'
+          : `expression '${text.slice(0, MAX_QUOTED)}' resulted in error`;
       return new CelError(`${context}: ${error.message}`);
     }
   }

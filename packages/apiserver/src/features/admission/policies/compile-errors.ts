@@ -57,7 +57,7 @@ function judge(
   } catch (error) {
     if (!(error instanceof cel.CompileError)) throw error;
     onType?.(undefined);
-    return error.message.startsWith('program')
+    return error.stage === 'program instantiation'
       ? fieldError.internal(field, error.message)
       : fieldError.invalid(field, text, error.message);
   }

@@ -99,6 +99,7 @@ function evaluatePolicy(
       else if (verdict !== true)
         violations.push({ message: explain(validation, run), reason: validation.reason, expressionIndex });
     }
+    // The annotations have a budget of their own.
     budget.remaining = new Budget().remaining;
     for (const { key, valueExpression } of spec.auditAnnotations ?? []) {
       const value = run(valueExpression);

@@ -18,6 +18,8 @@ import { DeclaredVariables } from './variables.ts';
 
 const MAX_KINDS = 10;
 const MAX_WARNINGS = 100;
+/** Together they must fit into the policy's status. */
+const MAX_WARNING_LENGTH = 8192;
 
 /** A built-in kind has the name of its type in the schema table, and a custom one its schema. */
 interface KnownKind {
@@ -92,7 +94,12 @@ export const typeChecking: Job<ValidatingAdmissionPolicySpec, Subjects, Expressi
       for (const [index, validation] of (spec.validations ?? []).entries()) {
         for (const part of ['expression', 'messageExpression'] as const) {
           const text = validation[part];
-          const warning = text && checkers.flatMap((faultsIn) => faultsIn(text)).join('\n');
+          const warning =
+            text &&
+            checkers
+              .flatMap((faultsIn) => faultsIn(text))
+              .join('\n')
+              .slice(0, MAX_WARNING_LENGTH);
           if (warning) warnings.push({ fieldRef: `spec.validations[${index}].${part}`, warning });
         }
         if (warnings.length >= MAX_WARNINGS) break;
