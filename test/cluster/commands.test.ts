@@ -91,6 +91,14 @@ test('under sudo, the kubeconfig and the way to it belong to the user', async ({
   }
 });
 
+test('under sudo, the folders that join makes belong to the user', async ({ scratch, skip }) => {
+  requireOrSkip({ skip }, 'nodes');
+  const env = { SUDO_UID: '65534', SUDO_GID: '65534', XDG_STATE_HOME: join(scratch, 'state') };
+  const { stderr } = await tool(process.execPath, [coracleEntry], env).attempt('join');
+  expect(stderr).toContain('has not joined a cluster yet');
+  expect(['state', 'state/coracle'].map((path) => statSync(join(scratch, path)).uid)).toEqual([65534, 65534]);
+});
+
 test('apply reads standard input, and applies nothing if any document is faulty', async ({
   cluster,
   client,

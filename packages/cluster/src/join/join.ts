@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, writeFileSync } from 'node:fs';
 import { connect, isIPv4 } from 'node:net';
 import { hostname } from 'node:os';
 import { isConditionTrue, messageOf, Nodes } from '@coracle/api';
@@ -33,6 +33,7 @@ import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { writePrivate } from '../system/files.ts';
 import { sendSignal } from '../system/processes.ts';
+import { makeUserFolder } from '../system/sudo.ts';
 import { becomesTrue } from '../system/wait.ts';
 import { checkMachineForNodes } from '../up/preflight.ts';
 import { joinedComponents } from './components.ts';
@@ -150,7 +151,7 @@ function requireJoinedNode(folder: DataFolder): JoinedNode {
 /** Makes this machine a node of a cluster elsewhere, and returns its name once it is Ready. */
 export async function join(folder: DataFolder, options: JoinOptions, caller: Required<Caller>): Promise<string> {
   checkMachineForNodes(folder);
-  mkdirSync(folder.root, { recursive: true, mode: 0o700 });
+  makeUserFolder(folder.root);
   return withLock(folder, async () => {
     const repair = repairFromSpare(folder.path('node.json'), parseJoinedNode);
     if (repair) caller.notify(repair);
