@@ -1,6 +1,19 @@
 // The guest as one machine of a cluster, with ufw on.
 import { beforeAll, describe, expect, test } from 'vitest';
-import { addSwap, create, glutton, lastRunOf, listSwapLimitsOfPods, pod, run, service, untilReady } from './steps.ts';
+import {
+  addSwap,
+  create,
+  expectMachineState,
+  glutton,
+  guest,
+  lastRunOf,
+  listMachineState,
+  listSwapLimitsOfPods,
+  pod,
+  run,
+  service,
+  untilReady,
+} from './steps.ts';
 
 const greeting = 'Hello from Coracle! This is pod web.';
 const serveAndFetch = `${create(pod('web'), service('web'))}
@@ -19,6 +32,29 @@ test("set-up leaves a user's own service as it is", async () => {
     systemctl is-enabled etcd; systemctl is-active etcd
     sudo systemctl --quiet disable --now etcd; sudo rm /etc/systemd/system/etcd.service`);
   expect(states.split('\n')).toEqual(['enabled', 'active']);
+});
+
+test('a machine that joins runs pods, outlives a logout, and is as it was after a purge', async () => {
+  // The first machine is a network namespace at the other end of a cable.
+  await run(`sudo ip netns add first
+    sudo ip link add cable up type veth peer name eth0 netns first
+    sudo ip address add 192.168.77.2/24 dev cable
+    printf '%s\\n' 'link set lo up' 'link set eth0 up' 'address add 192.168.77.1/24 dev eth0' | sudo ip -netns first -batch -`);
+  const stateAtFirst = await run(listMachineState);
+  const onFirst = `
+    there() { sudo nsenter --net=/run/netns/first env CORACLE_DIR=$HOME/first KUBECONFIG=$HOME/first/kubeconfig "$@"; }
+    kubectl() { there .cache/bin/kubectl "$@"; }`;
+
+  await run(`${onFirst}
+    there node bin/coracle.js up --nodes 0 --listen 192.168.77.1
+    coracle join $(there node bin/coracle.js token create | grep -o 'coracle1\\.\\S*')`);
+  expect(await run(`${onFirst}\n${serveAndFetch}`)).toBe(greeting);
+  await guest.logOut();
+  expect(await run(`${onFirst}\nkubectl exec web -- hostname`)).toBe('web');
+
+  await run(`${onFirst}\ncoracle down --purge; there node bin/coracle.js down --purge`);
+  await expectMachineState(stateAtFirst);
+  await run('sudo ip link delete cable; sudo ip netns delete first');
 });
 
 describe("the systemd units, set up as docs/components.md says, with containerd's systemd cgroup driver", () => {
