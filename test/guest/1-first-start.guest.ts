@@ -73,13 +73,19 @@ test('a container that outgrows its memory limit is OOMKilled, though there is s
   expect(await run(listSwapLimitsOfPods)).toBe('0');
 });
 
-test('down leaves nothing, and up brings the pods back', async () => {
-  const address = await run('kubectl get service hello -o jsonpath={.spec.clusterIP}');
+test('down leaves nothing', async () => {
   await run('coracle down');
   await expectMachineState(stateAtFirst);
-  await run('coracle up');
-  expect(await run(`eventually curl -fsS -m 5 http://${address}/`)).toContain(greeting);
 });
+
+// A second start would make the short form half as long again.
+if (isStock) {
+  test('up brings the pods back', async () => {
+    await run('coracle up');
+    const address = await run('kubectl get service hello -o jsonpath={.spec.clusterIP}');
+    expect(await run(`eventually curl -fsS -m 5 http://${address}/`)).toContain(greeting);
+  });
+}
 
 test('down --purge leaves the machine as it was', async () => {
   await run('coracle down --purge');

@@ -26,6 +26,14 @@ const coraclePackages = [
 
 const installable = [...coraclePackages, 'firewalld', 'docker.io', 'docker-cli', 'docker-compose'];
 
+/** Drivers of hardware that the guest lacks. Indexing them would be a large part of the build. */
+const leftOut = [
+  'sound',
+  ...['gpu', 'iio', 'infiniband', 'media', 'net/ethernet', 'net/wireless', 'scsi', 'usb'].map(
+    (name) => `drivers/${name}`,
+  ),
+].map((folder) => `--dpkgopt='path-exclude=*/modules/*/kernel/${folder}/*'`);
+
 /** Runs before the kernel is installed. Under emulation, the usual initramfs takes long to unpack. */
 const smallInitramfs = `
 mkdir -p "$1/etc/initramfs-tools/conf.d" "$1/usr/share/initramfs-tools/modules.d"
@@ -78,7 +86,7 @@ ln -s ../lib/node_modules/npm/bin/npm-cli.js usr/local/bin/npm`;
 /** The tree is in a tmpfs that only this script sees. It goes with the script, and so does all that is mounted in it. */
 const build = `
 mount -t tmpfs -o size=4g,mode=755 tmpfs "$SCRATCH"
-mmdebstrap --variant=apt --include="$PACKAGES" --essential-hook="$SMALL_INITRAMFS" \\
+mmdebstrap --variant=apt --include="$PACKAGES" --essential-hook="$SMALL_INITRAMFS" ${leftOut.join(' ')} \\
   --customize-hook='chroot "$1" sh -ec "$SETTINGS"' trixie "$SCRATCH/system"
 cd "$SCRATCH/system"
 ${finishingTouches}
