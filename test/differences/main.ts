@@ -1,5 +1,6 @@
 // `npm run differences`. docs/compatibility.md explains it.
 
+import { messageOf } from '@coracle/api';
 import { Client } from '@coracle/client';
 import { Command, InvalidArgumentError } from 'commander';
 import { TestCluster } from '../support/cluster.ts';
@@ -35,7 +36,11 @@ async function search(servers: Pair<Server>): Promise<void> {
   let seed = options.seed;
   do {
     for (const subject of chosen) {
-      const { findings, answered } = await runSeed(servers, subject, seed);
+      const { findings, answered } = await runSeed(servers, subject, seed).catch((error) => {
+        console.log(`${subject.title} with seed ${seed} was cut short: ${messageOf(error)}`);
+        process.exitCode = 1;
+        return { findings: [], answered: [] };
+      });
       for (const { code } of answered) codes.set(code, (codes.get(code) ?? 0) + 1);
       for (const finding of findings) {
         const first = found.get(signatureOf(finding)) ?? { finding, seed, count: 0 };
@@ -46,10 +51,10 @@ async function search(servers: Pair<Server>): Promise<void> {
   } while (Date.now() < deadline);
 
   for (const [index, { finding, seed, count }] of [...found.values()].sort((a, b) => b.count - a.count).entries()) {
-    const shown = index < MOST_SHORTENED ? await shorten(servers, finding) : finding;
+    const shown = index < MOST_SHORTENED ? await shorten(servers, finding).catch(() => finding) : finding;
     console.log(`\n${count} × ${describeFinding(shown, seed)}`);
   }
-  const steps = [...codes.values()].reduce((sum, count) => sum + count);
+  const steps = [...codes.values()].reduce((sum, count) => sum + count, 0);
   const byCode = [...codes].sort().map(([code, count]) => `${count} × ${code}`);
   console.log(
     `\nSeeds ${options.seed} to ${seed - 1}: ${(seed - options.seed) * chosen.length} sequences, ${steps} steps`,

@@ -24,6 +24,7 @@ const EXCEPTIONS: Exception[] = [
     theirs:
       /^500 (failed to create typed patch object|duplicate nodePort|list element types|map: .* does not contain declared merge key)/,
   },
+  { aspect: /code/, subject: /^(Cron)?Job/, ours: /completions: Required value/, theirs: /^500 the server closed/ },
   { aspect: /cause/, where: / InternalError$/, ours: /^$/ },
   // A request that is right is carried out, where upstream stumbles.
   { aspect: /code/, subject: /^Widget/, theirs: /^500 .* invalid group\/version: autoscaling\/v1$/ },
@@ -64,7 +65,7 @@ const EXCEPTIONS: Exception[] = [
     aspect: /code|cause/,
     subject: /^EndpointSlice/,
     ours: /must be between 1 and 65535, inclusive\]?$/,
-    theirs: /^(20\d)?$/,
+    theirs: /^(20\d|409 .* already exists)?$/,
   },
 ];
 

@@ -37,7 +37,8 @@ export class Server {
       ...(token && { authorization: `Bearer ${await token()}` }),
     };
     const sent = request(servers[0] + path, { method, headers, agent: this.#agent }).end(body);
-    const response: IncomingMessage = (await once(sent, 'response'))[0];
+    const response: IncomingMessage | undefined = await once(sent, 'response').then(([first]) => first, ignoreReset);
+    if (!response) return { code: 500, warnings: [], text: '{"message":"the server closed the connection"}' };
     const warnings = (response.headersDistinct.warning ?? []).map((header) =>
       header.slice('299 - "'.length, -1).replace(/\\(.)/g, '$1'),
     );
@@ -47,6 +48,11 @@ export class Server {
   close(): void {
     this.#agent.destroy();
   }
+}
+
+/** That is how upstream answers when it panics. */
+function ignoreReset(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ECONNRESET') throw error;
 }
 
 /** Coracle's, and then upstream's. */

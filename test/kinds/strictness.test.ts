@@ -34,13 +34,21 @@ test("a Job gains its template's generated labels only if it has none of its own
 });
 
 test('fields whose feature gates are off are dropped', async ({ client, namespace }) => {
-  const container = { ...containers[0], restartPolicy: 'Never', lifecycle: { stopSignal: 'SIGINT' } };
-  const template = { metadata: { labels }, spec: { hostnameOverride: 'a', containers: [container] } };
+  const container = {
+    ...containers[0],
+    restartPolicy: 'Never',
+    lifecycle: { stopSignal: 'SIGINT' },
+    volumeMounts: [{ name: 'model', mountPath: '/model' }],
+  };
+  const template = {
+    metadata: { labels },
+    spec: { hostnameOverride: 'a', volumes: [{ name: 'model', image: { reference: 'a' } }], containers: [container] },
+  };
   const created = await client.create(Deployments, {
     metadata: { namespace, name: 'a' },
     spec: { selector: { matchLabels: labels }, template },
   });
-  expect(JSON.stringify(created.spec)).not.toMatch(/hostnameOverride|stopSignal|Never/);
+  expect(JSON.stringify(created.spec)).not.toMatch(/hostnameOverride|stopSignal|Never|model/);
   const { status } = await client.updateStatus(Deployments, {
     ...created,
     status: { replicas: 1, terminatingReplicas: 1 },

@@ -4,8 +4,13 @@ import { isPlainObject } from '@coracle/api';
 
 type Holder = Record<string, unknown>;
 
-/** A path such as `spec.volumes.image`, in which a list stands for each of its items. One value may be exempt. */
-export type DisabledField = string | { path: string; except: string };
+/**
+ * A path such as `spec.containers.lifecycle.stopSignal`, in which a list stands for each of its items. One value may be
+ * exempt. A function does the dropping itself.
+ */
+export type DisabledField = string | { path: string; except: string } | Drop;
+
+type Drop = (object: object, old: object | undefined) => void;
 
 interface Rule {
   path: string[];
@@ -26,16 +31,20 @@ function collectHolders(value: unknown, rule: Rule, depth: number, holders: Hold
 }
 
 /** A kind's `dropDisabledFields`. A stored object that has one of the fields may go on using it. */
-export function disabled(...fields: DisabledField[]): (object: object, old: object | undefined) => void {
-  const rules = fields.map(
-    (field): Rule =>
-      typeof field === 'string' ? { path: field.split('.') } : { ...field, path: field.path.split('.') },
-  );
+export function disabled(...fields: DisabledField[]): Drop {
+  const drops = fields.map((field) => {
+    if (typeof field === 'function') return field;
+    return dropping(typeof field === 'string' ? { path: field.split('.') } : { ...field, path: field.path.split('.') });
+  });
   return (object, old) => {
-    for (const rule of rules) {
-      const holders = collectHolders(object, rule, 0, []);
-      if (holders.length === 0 || collectHolders(old, rule, 0, []).length > 0) continue;
-      for (const holder of holders) delete holder[rule.path.at(-1) ?? ''];
-    }
+    for (const drop of drops) drop(object, old);
+  };
+}
+
+function dropping(rule: Rule): Drop {
+  return (object, old) => {
+    const holders = collectHolders(object, rule, 0, []);
+    if (holders.length === 0 || collectHolders(old, rule, 0, []).length > 0) return;
+    for (const holder of holders) delete holder[rule.path.at(-1) ?? ''];
   };
 }

@@ -50,7 +50,6 @@ export function checkContainers(
       for (const key of ['lifecycle', ...PROBE_NAMES] as const) {
         container.at(key).absent('may not be set for init containers without restartPolicy=Always');
       }
-      container.at('resizePolicy').is(() => ['must not be set for non-sidecar init containers']);
     }
   }
 

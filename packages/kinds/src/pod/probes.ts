@@ -31,7 +31,8 @@ export function checkLifecycle(lifecycle: Field<Lifecycle>, gracePeriod: number 
     if (!hook.isSet) continue;
     checkHandler(hook.holding(hook.value), ['exec', 'httpGet', 'tcpSocket', 'sleep']);
     const seconds = hook.value?.sleep?.seconds ?? 0;
-    if (seconds < 0 || seconds > gracePeriod) {
+    const isChosen = hook.keysSet(['exec', 'httpGet', 'tcpSocket', 'sleep'])[0] === 'sleep';
+    if (isChosen && (seconds < 0 || seconds > gracePeriod)) {
       const rule = `must be non-negative and less than terminationGracePeriodSeconds (${gracePeriod})`;
       hook.at('sleep').holding(seconds).invalid(rule);
     }

@@ -1,5 +1,4 @@
 import type { PodSpec, PodTemplateSpec } from '@coracle/api';
-import type { DisabledField } from '../kind/disabled-fields.ts';
 import type { Field } from '../validation/field.ts';
 import {
   between,
@@ -18,21 +17,6 @@ import { checkPodResources, checkRequirements, checkResourceClaims } from './res
 import { checkScheduling } from './scheduling.ts';
 import { checkPodSecurity } from './security.ts';
 import { checkVolumes } from './volumes.ts';
-
-/** `spec` is the path to a pod's spec, in a pod or in a template. */
-export function disabledInPodSpec(spec: string): DisabledField[] {
-  const inContainers = ['containers', 'initContainers', 'ephemeralContainers'].flatMap((list) =>
-    ['restartPolicyRules', 'lifecycle.stopSignal', 'env.valueFrom.fileKeyRef'].map((path) => `${list}.${path}`),
-  );
-  const inVolumes = ['image', 'projected.sources.clusterTrustBundle', 'projected.sources.podCertificate'].map(
-    (path) => `volumes.${path}`,
-  );
-  const paths = ['hostnameOverride', 'containers.restartPolicy', ...inContainers, ...inVolumes];
-  return [
-    ...paths.map((path) => `${spec}.${path}`),
-    { path: `${spec}.initContainers.restartPolicy`, except: 'Always' },
-  ];
-}
 
 export function checkTemplate(template: Field<PodTemplateSpec>): void {
   // Kubernetes leaves `metadata` out of these two paths.

@@ -76,7 +76,12 @@ export function claimsOf({ spec }: Service): string[] {
   return spec.clusterIP && spec.clusterIP !== 'None' ? [addressClaim(spec.clusterIP), ...claims] : claims;
 }
 
-export function allocate(service: Service, { addresses, nodePorts }: ServiceRanges, claims: Claims): void {
+export function allocate(
+  service: Service,
+  { addresses, nodePorts }: ServiceRanges,
+  claims: Claims,
+  isNew: boolean,
+): void {
   const { spec } = service;
   if (needsClusterIp(spec) && !spec.clusterIP && !spec.clusterIPs) {
     const isFree = (address: number) => !holderOf(address, addresses, claims);
@@ -91,10 +96,10 @@ export function allocate(service: Service, { addresses, nodePorts }: ServiceRang
     return port;
   };
   if (hasNodePorts(spec) && spec.allocateLoadBalancerNodePorts !== false) {
-    // One port served over both TCP and UDP gets one node port.
+    // In a new Service, one port served over both TCP and UDP gets one node port.
     const byPort = new Map(spec.ports?.flatMap(({ port, nodePort }) => (nodePort ? [[port, nodePort]] : [])));
     for (const port of spec.ports ?? []) {
-      port.nodePort ||= byPort.get(port.port) ?? nextPort();
+      port.nodePort ||= (isNew ? byPort.get(port.port) : undefined) ?? nextPort();
       byPort.set(port.port, port.nodePort);
     }
   }

@@ -10,16 +10,16 @@ import { checkAddresses, checkService } from './validation.ts';
 import { serviceWarnings } from './warnings.ts';
 
 export function serviceKind(claims: Claims, ranges: ServiceRanges): Kind {
-  const prepare = (service: Service) => {
-    allocate(service, ranges, claims);
+  const prepare = (service: Service, isNew: boolean) => {
+    allocate(service, ranges, claims, isNew);
     completeAddresses(service.spec);
   };
   return builtIn(Services, {
     defaults: defaultService,
-    prepareCreate: prepare,
+    prepareCreate: (service) => prepare(service, true),
     prepareUpdate(service, old) {
       carryOver(service, old);
-      prepare(service);
+      prepare(service, false);
     },
     validateName: dns1035Label,
     async validate(service, old) {

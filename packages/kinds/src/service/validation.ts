@@ -61,7 +61,8 @@ function checkAddressFields(spec: Field<ServiceSpec>): void {
   else if (first?.value !== spec.value.clusterIP) addresses.invalid('first value must match `clusterIP`');
   if (first?.value !== 'None') first?.mustBe(ipAddress);
   else if (others.length > 0) addresses.invalid("'None' must be the first and only value");
-  for (const address of others) address.mustBe(ipAddress);
+  for (const address of others)
+    if (address.value !== 'None' || spec.value?.clusterIP !== 'None') address.mustBe(ipAddress);
   if (others.length > 1) addresses.invalid('may only hold up to 2 values');
   const families = new Set<string>();
   for (const family of spec.at('ipFamilies').items()) family.mustBeOneOf(['IPv4', 'IPv6']).uniqueIn(families);

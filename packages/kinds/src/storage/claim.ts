@@ -174,7 +174,10 @@ function checkUpdate(claim: Field<PersistentVolumeClaim>, { spec: old, status }:
     volumeName: old.volumeName ? each.volumeName : '',
     storageClassName: old.storageClassName === undefined ? '' : each.storageClassName,
     ...(status.phase === 'Bound' && {
-      resources: { ...each.resources, requests: { ...each.resources?.requests, storage: '' } },
+      resources: {
+        ...each.resources,
+        requests: each.resources?.requests && { ...each.resources.requests, storage: '' },
+      },
       volumeAttributesClassName: '',
     }),
   });

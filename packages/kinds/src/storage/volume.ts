@@ -9,7 +9,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import { column, table, wide } from '../kind/columns.ts';
-import { fractionWarnings, positiveQuantity, roundUpToMilli } from '../kind/quantities.ts';
+import { positiveQuantity, roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn, notActedOn } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsSubdomain, noBacksteps } from '../validation/formats.ts';
@@ -53,7 +53,7 @@ export const volumeKind = builtIn(PersistentVolumes, {
   }),
   warnings: ({ spec }) => [
     ...idleFields(spec).map((key) => notActedOn(`spec.${key}`)),
-    ...fractionWarnings(spec.capacity, 'spec.capacity', ['storage']),
+
     ...(spec.persistentVolumeReclaimPolicy === 'Recycle' ? [RECYCLE_DEPRECATED] : []),
   ],
   deletion: { returnsObject: true },

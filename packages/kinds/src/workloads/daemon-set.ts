@@ -3,7 +3,8 @@ import { column, count, labelsText, selectorText, table, templateColumns, wide }
 import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
+import { disabledInPodSpec } from '../pod/disabled-fields.ts';
+import { checkTemplate } from '../pod/spec.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
 import {
@@ -26,6 +27,8 @@ export const daemonSetKind = builtIn(DaemonSets, {
     spec.updateStrategy.type ||= 'RollingUpdate';
     if (spec.updateStrategy.type === 'RollingUpdate') {
       spec.updateStrategy.rollingUpdate = { maxUnavailable: 1, maxSurge: 0, ...spec.updateStrategy.rollingUpdate };
+    } else if (spec.updateStrategy.rollingUpdate) {
+      spec.updateStrategy.rollingUpdate = { maxUnavailable: 0, maxSurge: 0, ...spec.updateStrategy.rollingUpdate };
     }
     defaultTemplate(spec.template);
   },

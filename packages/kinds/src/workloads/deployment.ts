@@ -4,7 +4,7 @@ import { disabled } from '../kind/disabled-fields.ts';
 import { scaleSubresource } from '../kind/scale.ts';
 import { builtIn } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { disabledInPodSpec } from '../pod/spec.ts';
+import { disabledInPodSpec } from '../pod/disabled-fields.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';
 import { checkPodCount, checkPodShare, checkReplicated, isZero, workloadWarnings } from './selected-template.ts';

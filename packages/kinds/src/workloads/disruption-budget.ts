@@ -11,7 +11,7 @@ export const disruptionBudgetKind = builtIn(PodDisruptionBudgets, {
   validateName: pathSegment,
   validate: validating((budget) => {
     const spec = budget.at('spec');
-    const bounds = spec.keysSet(['minAvailable', 'maxUnavailable']);
+    const bounds = (['minAvailable', 'maxUnavailable'] as const).filter((key) => spec.value?.[key] !== undefined);
     if (bounds.length > 1) spec.invalid('minAvailable and maxUnavailable cannot be both set');
     for (const key of bounds) checkPodShare(spec.at(key));
     checkLabelSelector(spec.at('selector'));

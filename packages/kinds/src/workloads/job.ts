@@ -3,7 +3,7 @@ import { column, humanDuration, selectorText, table, templateColumns, wide } fro
 import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, selectable, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { disabledInPodSpec } from '../pod/spec.ts';
+import { disabledInPodSpec } from '../pod/disabled-fields.ts';
 import { validating } from '../validation/field.ts';
 import { labelValue } from '../validation/formats.ts';
 import { jobStatus } from './job-status.ts';

@@ -10,7 +10,8 @@ import { disabled } from '../kind/disabled-fields.ts';
 import { scaleSubresource } from '../kind/scale.ts';
 import { builtIn, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
+import { disabledInPodSpec } from '../pod/disabled-fields.ts';
+import { checkTemplate } from '../pod/spec.ts';
 import { checkClaimSpec, defaultClaim, sizeWarnings } from '../storage/claim.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsLabel, emptyOr, nonNegative } from '../validation/formats.ts';
@@ -111,7 +112,7 @@ function checkStrategy(strategy: Field<StatefulSetUpdateStrategy>): void {
   else if (rolling.isSet) rolling.invalid("only allowed for updateStrategy 'RollingUpdate'");
 }
 
-/** Each claim template becomes a volume of every pod, so containers may mount it by name. */
+/** Each claim template becomes a volume of every pod, so containers may mount it by name. The controller sets the host names. */
 function withClaimVolumes(spec: StatefulSetSpec): StatefulSetSpec {
   const { template, volumeClaimTemplates = [] } = spec;
   const names = new Set(volumeClaimTemplates.map(({ metadata }) => metadata.name));
@@ -119,7 +120,10 @@ function withClaimVolumes(spec: StatefulSetSpec): StatefulSetSpec {
     ...[...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name } })),
     ...(template.spec.volumes ?? []).filter(({ name }) => !names.has(name)),
   ];
-  return { ...spec, template: { ...template, spec: { ...template.spec, volumes } } };
+  return {
+    ...spec,
+    template: { ...template, spec: { ...template.spec, volumes, hostname: undefined, subdomain: undefined } },
+  };
 }
 
 function fixedPart(spec: StatefulSetSpec): object {

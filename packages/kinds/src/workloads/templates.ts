@@ -12,7 +12,8 @@ import { column, labelsText, NONE, nameColumn, table, templateColumns } from '..
 import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
-import { checkTemplate, disabledInPodSpec } from '../pod/spec.ts';
+import { disabledInPodSpec } from '../pod/disabled-fields.ts';
+import { checkTemplate } from '../pod/spec.ts';
 import { podWarnings } from '../pod/warnings.ts';
 import { validating } from '../validation/field.ts';
 import { nonNegative } from '../validation/formats.ts';

@@ -28,7 +28,9 @@ export function stepOf(item: unknown, list: ListShape): string {
 }
 
 function defaultOfKey(field: FieldShape | undefined): unknown {
-  if (!field?.always || field.default !== undefined) return field?.default;
+  // A reference's name is optional, but has the empty string as its default.
+  const hasZero = field?.always || (field?.plain && field.name === 'name');
+  if (!hasZero || field.default !== undefined) return field?.default;
   return field.shape.type === 'string' ? '' : 0;
 }
 

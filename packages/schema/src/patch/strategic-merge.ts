@@ -186,6 +186,9 @@ function* mergeList(
       undefined,
       patched.has(position) ? repeat : visit,
     );
+    // An item whose key is null is still that item, until validation refuses it.
+    const result = merged[position];
+    if (mergeKey && identify(item) === null && isPlainObject(result)) result[mergeKey] = null;
     patched.add(position);
   }
   return yield* reorder(merged, items, kept, identify);

@@ -216,6 +216,8 @@ function isOmitted(value: unknown, { always, plain, shape }: FieldShape): boolea
   if (always) return false;
   if (typeof value === 'object')
     return (shape.type === 'list' ? !shape.keepsEmpty : shape.type === 'map') && isEmpty(value);
+  // The zero of an IntOrString is the number.
+  if (value === '' && shape.type === 'IntOrString') return false;
   return !value && (plain === true || shape.type === 'bytes');
 }
 
@@ -246,7 +248,7 @@ function visitCustom(value: unknown, shape: CustomShape, walk: Walk): unknown {
   const result: JsonObject = {};
   forEach(sortedKeys(value, walk), walk, (key) => {
     const field = shape.fields.get(key);
-    const childShape = field?.shape ?? shape.values;
+    const childShape = field?.shape ?? shape.values ?? (walk.partial && shape.isWithinPreserved ? freeForm : undefined);
     const child = value[key];
     const isDroppedNull =
       child === null && (field ? !field.nullable : shape.dropsNullValues) && !walk.partial && !walk.keepsNulls;

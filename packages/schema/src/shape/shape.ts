@@ -45,6 +45,8 @@ export interface CustomShape {
   fields: Map<string, FieldShape>;
   /** The shape of the keys that `fields` does not name. Without it they are pruned. */
   values?: Shape;
+  /** It lies within a value that preserves unknown fields. An apply may then name any, though they are pruned here. */
+  isWithinPreserved?: boolean;
   /** Whether a null among those values counts as absent. */
   dropsNullValues?: boolean;
   atomic: boolean;

@@ -28,8 +28,9 @@ export async function deleteOne(call: ClientCall): Promise<Reply> {
   if (warning) request.warn(warning);
   const written = await deleteObject(call, options);
   const isGone = written.effect === 'deleted';
-  if (isGone && !kind.deletion?.returnsObject) {
-    const { uid } = JSON.parse(written.entry.metadata.toString());
+  const { uid, finalizers } = JSON.parse(written.entry.metadata.toString());
+  // Kubernetes ends a dry run as soon as it has taken the finalizers off.
+  if (isGone && !kind.deletion?.returnsObject && !(finalizers && options.dryRun?.length)) {
     return {
       body: { ...SUCCESS, details: { name, group: groupOf(kind) || undefined, kind: kind.resource.plural, uid } },
     };

@@ -36,7 +36,7 @@ export interface Plan {
 export async function store(call: Call, plan: Plan): Promise<Written> {
   const { current, object } = plan;
   if (isReadyToGo(call.kind, object)) {
-    return commit(call, { ...plan, object: lastStateOf(call.kind, object, plan.old), companions: [] }, undefined);
+    return commit(call, { ...plan, object: lastStateOf(call, object, plan.old), companions: [] }, undefined);
   }
   const json = await encodeForStorage(call.kind, object, call.request);
   const isSame =

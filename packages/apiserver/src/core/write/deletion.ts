@@ -9,7 +9,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
-import { groupOf, subjectOf } from '../request/call.ts';
+import { type Call, groupOf, subjectOf } from '../request/call.ts';
 
 /** The finalizer by which the garbage collector carries out each policy. `Background` needs none. */
 const POLICY_FINALIZERS: Readonly<Record<string, string | undefined>> = {
@@ -53,10 +53,9 @@ export function checkDeletePreconditions(kind: Kind, { metadata }: KubeObject, w
   }
 }
 
-/** An object that nothing was going to hold is never seen marked. */
-export function lastStateOf(kind: Kind, object: KubeObject, old: KubeObject | undefined): KubeObject {
-  const wentAtOnce = old && !old.metadata.deletionTimestamp && !old.metadata.finalizers && !kind.deletion?.gracePeriod;
-  return wentAtOnce ? old : object;
+/** A DELETE that removes an object at once answers with it as it was. Only a kind with a grace is seen marked. */
+export function lastStateOf({ kind, options }: Call, object: KubeObject, old: KubeObject | undefined): KubeObject {
+  return old && options?.kind === 'DeleteOptions' && !kind.deletion?.gracePeriod ? old : object;
 }
 
 /** Whether a deletion has begun and nothing holds it up: no grace, no finalizer, nothing of the kind's own. */

@@ -44,6 +44,9 @@ function* fillIn(root: unknown, rootSchema: Schema): Steps<void> {
       const property = propertyOf(schema, key);
       if (!property) continue;
       value[key] = settle(value[key], property);
+      // An apply's null is left for validation to refuse, but where any type will do it would be stored.
+      if (isAbsent(value[key], property) && !property.type && !property['x-kubernetes-int-or-string'])
+        delete value[key];
     }
     for (const [key, property] of defaults) {
       if (!Object.hasOwn(value, key)) setOwn(value, key, settle(undefined, property));

@@ -2,24 +2,27 @@ import { type FieldShape, freeForm, OBJECT_META, type Shape, shapeNamed } from '
 import { itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
 
 /** What pruning keeps of a value with this schema, and how server-side apply merges it. */
-export function shapeOfSchema(schema: Schema): Shape {
-  return isScalar(schema) ? scalarShape : derivedShape(schema);
+export function shapeOfSchema(schema: Schema, isWithinPreserved = false): Shape {
+  if (isScalar(schema)) return scalarShape;
+  return isWithinPreserved ? shapeWithinPreserved(schema) : derivedShape(schema);
 }
 
 const isScalar = (schema: Schema) =>
   /^(string|integer|number|boolean)$/.test(schema.type ?? '') && !schema['x-kubernetes-preserve-unknown-fields'];
 
-const derivedShape = perSchema(deriveShape);
-const scalarShape = deriveShape({});
+const derivedShape = perSchema((schema) => deriveShape(schema, false));
+const shapeWithinPreserved = perSchema((schema) => deriveShape(schema, true));
+const scalarShape = deriveShape({}, false);
 
-function deriveShape(schema: Schema): Shape {
+function deriveShape(schema: Schema, isWithinPreserved: boolean): Shape {
   const items = itemsOf(schema);
   const preserves = schema['x-kubernetes-preserve-unknown-fields'];
+  const shapeOfPart = (part: Schema) => shapeOfSchema(part, preserves || isWithinPreserved);
   if (items) {
     const listType = schema['x-kubernetes-list-type'];
     return {
       type: 'list',
-      items: shapeOfSchema(preserves ? { ...items, 'x-kubernetes-preserve-unknown-fields': true } : items),
+      items: shapeOfPart(preserves ? { ...items, 'x-kubernetes-preserve-unknown-fields': true } : items),
       listType: listType === 'map' || listType === 'set' ? listType : 'atomic',
       keys: schema['x-kubernetes-list-map-keys'] ?? [],
     };
@@ -27,7 +30,7 @@ function deriveShape(schema: Schema): Shape {
   const fields = new Map<string, FieldShape>();
   const add = (name: string, shape: Shape, { nullable, default: fallback }: Schema = {}) =>
     fields.set(name, { name, shape, position: 0, nullable, default: fallback });
-  for (const [name, property] of Object.entries(schema.properties ?? {})) add(name, shapeOfSchema(property), property);
+  for (const [name, property] of Object.entries(schema.properties ?? {})) add(name, shapeOfPart(property), property);
   if (schema['x-kubernetes-embedded-resource']) {
     add('apiVersion', shapeNamed('string'));
     add('kind', shapeNamed('string'));
@@ -38,7 +41,8 @@ function deriveShape(schema: Schema): Shape {
   return {
     type: 'custom',
     fields,
-    values: values ? shapeOfSchema(values) : keepsAnything ? freeForm : undefined,
+    values: values ? shapeOfPart(values) : keepsAnything ? freeForm : undefined,
+    isWithinPreserved,
     dropsNullValues: values && !values.nullable && values.default == null,
     atomic: schema['x-kubernetes-map-type'] === 'atomic',
   };

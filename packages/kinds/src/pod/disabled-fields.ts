@@ -1,0 +1,37 @@
+import { isPlainObject, type PodSpec } from '@coracle/api';
+import type { DisabledField } from '../kind/disabled-fields.ts';
+
+const CONTAINER_LISTS = ['containers', 'initContainers', 'ephemeralContainers'] as const;
+const IN_CONTAINERS = ['restartPolicyRules', 'lifecycle.stopSignal', 'env.valueFrom.fileKeyRef'];
+const IN_SPEC = [
+  'hostnameOverride',
+  'containers.restartPolicy',
+  'volumes.projected.sources.clusterTrustBundle',
+  'volumes.projected.sources.podCertificate',
+  ...CONTAINER_LISTS.flatMap((list) => IN_CONTAINERS.map((path) => `${list}.${path}`)),
+];
+
+/** `spec` is the path to a pod's spec, in a pod or in a template. */
+export function disabledInPodSpec(spec: string): DisabledField[] {
+  const keys = spec.split('.');
+  // The kind that gives the path has a pod's spec there.
+  const specIn = (object: unknown) =>
+    keys.reduce((each, key) => (isPlainObject(each) ? each[key] : undefined), object) as PodSpec | undefined;
+  return [
+    ...IN_SPEC.map((path) => `${spec}.${path}`),
+    { path: `${spec}.initContainers.restartPolicy`, except: 'Always' },
+    (object, old) => dropImageVolumes(specIn(object), specIn(old)),
+  ];
+}
+
+const hasImageVolume = (spec: PodSpec | undefined) => spec?.volumes?.some(({ image }) => image);
+
+/** Such a volume goes whole, with its mounts. */
+function dropImageVolumes(spec: PodSpec | undefined, old: PodSpec | undefined): void {
+  if (!spec || !hasImageVolume(spec) || hasImageVolume(old)) return;
+  const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
+  spec.volumes = spec.volumes?.filter(({ image }) => !image);
+  for (const container of CONTAINER_LISTS.flatMap((list) => spec[list] ?? [])) {
+    container.volumeMounts = container.volumeMounts?.filter(({ name }) => !names.has(name));
+  }
+}
