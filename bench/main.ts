@@ -1,10 +1,11 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [hostile]`
+// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [network-policies] [hostile]`
 // with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
 import { measureFailover } from './failover.ts';
 import { reportHostile } from './hostile.ts';
+import { measureNetworkPolicies } from './network-policies.ts';
 import { measureNodes } from './nodes.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
@@ -33,6 +34,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
   failover: async () => ({ Coracle: await measureFailover() }),
   'service-rules': async () => ({ Coracle: await measureServiceRules() }),
+  'network-policies': async () => ({ Coracle: await measureNetworkPolicies() }),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };

@@ -65,7 +65,7 @@ export const layers: Layers = {
       framework/
       workloads/pods/ workloads/replicas/ workloads/deployment/ workloads/statefulset/ workloads/daemonset/
       workloads/job/ workloads/cronjob/ workloads/autoscaler/ workloads/disruption/
-      endpoints/ volumes/ certificates/ namespaces/ nodes/ garbage/
+      endpoints/ network-policies/ volumes/ certificates/ namespaces/ nodes/ garbage/
       ./
     `),
   },
@@ -78,7 +78,7 @@ export const layers: Layers = {
     order: list(`
       model/ system/
       spec/ volumes/ images/ probes/ node/
-      network/service-lister.ts network/services/ network/dns/ network/
+      network/service-lister.ts network/nftables.ts network/services/ network/policies/ network/dns/ network/
       pods/context.ts pods/decide/ pods/act/ pods/ pods/eviction/
       agent.ts flags.ts
       real/files/ real/server/ real/containerd/ real/host/ real/ simulated/

@@ -217,9 +217,13 @@ test.concurrent('what is only stored draws a warning, and is still checked again
   expect(stderr).toContain('Warning: this Ingress is stored, but Coracle does not act on it');
   const policy = client.create(NetworkPolicies, {
     metadata: { namespace, name: 'a' },
-    spec: { ingress: [{ from: [{ ipBlock: {} }], ports: [{ protocol: 'ICMP' }] }] },
+    spec: { ingress: [{ from: [{ ipBlock: {} }], ports: [{ protocol: 'ICMP' }, { protocol: '' }] }] },
   });
-  expect(await faultsOf(policy)).toEqual(['spec.ingress[0].ports[0].protocol', 'spec.ingress[0].from[0].ipBlock.cidr']);
+  expect(await faultsOf(policy)).toEqual([
+    'spec.ingress[0].ports[0].protocol',
+    'spec.ingress[0].from[0].ipBlock.cidr',
+    'spec.ingress[0].ports[1].protocol',
+  ]);
 });
 
 test.concurrent('a refused Secret does not show its values, and immutable data stays', async ({

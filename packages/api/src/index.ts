@@ -9,6 +9,8 @@ export * from './reports/journal.ts';
 export * from './reports/node-usage.ts';
 export * from './rules/endpoints.ts';
 export * from './rules/local-volumes.ts';
+export * from './rules/network-policy.ts';
+export * from './rules/peer-groups.ts';
 export * from './rules/placement.ts';
 export * from './rules/pods.ts';
 export * from './rules/quota.ts';

@@ -16,6 +16,7 @@ import { quotaController } from './namespaces/quota.ts';
 import { rootCaPublisher } from './namespaces/root-ca.ts';
 import { serviceAccountController } from './namespaces/service-account.ts';
 import { tokenSecretController } from './namespaces/token-secrets.ts';
+import { peerGroupController } from './network-policies/controller.ts';
 import { taintEvictionController } from './nodes/eviction.ts';
 import { nodeLifecycleController } from './nodes/lifecycle.ts';
 import { podRangeController } from './nodes/pod-ranges.ts';
@@ -75,6 +76,7 @@ const controllers: ControllerDescriptor[] = Object.entries({
   endpointslicemirroring: [mirroringController],
   'service-lb': [loadBalancerController],
   'service-cidr': [serviceCidrController],
+  networkpolicy: [peerGroupController],
   ipaddress: [ipAddressController],
   'persistentvolume-binder': [claimController, volumeController],
   'local-storage-class': [localClassInstaller],

@@ -17,6 +17,7 @@ import type { Claims, ServiceRanges } from './service/allocation.ts';
 import { endpointSliceKind, endpointsKind } from './service/endpoints.ts';
 import { serviceKind } from './service/index.ts';
 import { ipAddressKind } from './service/ip-address.ts';
+import { networkPolicyKind } from './service/network-policy.ts';
 import { serviceCidrKind } from './service/service-cidr.ts';
 import { claimKind } from './storage/claim.ts';
 import { storageClassKind } from './storage/storage-class.ts';
@@ -85,6 +86,7 @@ export function builtInKinds({ serviceRanges, claims, typeChecker }: KindSetting
     ...flowControlKinds,
 
     newerEventKind,
+    networkPolicyKind,
     ...storedOnlyKinds,
   ];
 }

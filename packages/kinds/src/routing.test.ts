@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { checkIngress, checkNetworkPolicy } from './routing.ts';
+import { checkIngress } from './routing.ts';
+import { checkNetworkPolicy } from './service/network-policy.ts';
 import { type Field, faultsOf } from './validation/field.ts';
 
 const faultyFields = <T>(spec: object, check: (root: Field<T>) => void) =>
@@ -26,6 +27,10 @@ test.each([
   [{ ingress: [{ from: [{ podSelector: {} }], ports: [{ port: 80, endPort: 90 }] }] }, []],
   [{ ingress: [{ from: [{}] }] }, ['spec.ingress[0].from[0]']],
   [{ egress: [{ to: [{ ipBlock: { cidr: '10.0.0.0' } }] }] }, ['spec.egress[0].to[0].ipBlock.cidr']],
+  [
+    { egress: [{ to: [{ ipBlock: { cidr: '10.0.0.0/8', except: ['10.0.0.0/8'] } }] }] },
+    ['spec.egress[0].to[0].ipBlock.except[0]'],
+  ],
   [{ egress: [{ ports: [{ port: 80, endPort: 1 }] }] }, ['spec.egress[0].ports[0].endPort']],
 ])('the NetworkPolicy %j has faults at %j', (spec, fields) => {
   expect(faultyFields(spec, checkNetworkPolicy)).toEqual(fields);

@@ -8,17 +8,16 @@ import {
   type Ingress,
   IngressClasses,
   Ingresses,
-  NetworkPolicies,
   ResourceClaims,
   ResourceClaimTemplates,
   ResourceSlices,
   VolumeAttachments,
   VolumeAttributesClasses,
 } from '@coracle/api';
-import { abridged, column, count, flag, NONE, selectorText, table } from './kind/columns.ts';
+import { abridged, column, count, flag, NONE, table } from './kind/columns.ts';
 import { disabled } from './kind/disabled-fields.ts';
 import { selectable, specOf, status, statusOnly, storedOnly } from './kind/served.ts';
-import { checkIngress, checkNetworkPolicy } from './routing.ts';
+import { checkIngress } from './routing.ts';
 
 const networking = [
   storedOnly(Ingresses, {
@@ -45,17 +44,6 @@ const networking = [
       column('Controller', ({ spec }) => spec.controller ?? ''),
       column('Parameters', ({ spec: { parameters } }) => (parameters ? `${parameters.kind}/${parameters.name}` : NONE)),
     ),
-  }),
-  storedOnly(NetworkPolicies, {
-    check: checkNetworkPolicy,
-    defaults({ spec }) {
-      spec.policyTypes ??= spec.egress ? ['Ingress', 'Egress'] : ['Ingress'];
-      for (const rule of [...(spec.ingress ?? []), ...(spec.egress ?? [])]) {
-        for (const port of rule.ports ?? []) port.protocol ??= 'TCP';
-      }
-    },
-    generationOf: specOf,
-    columns: table(column('Pod-Selector', ({ spec }) => selectorText(spec.podSelector))),
   }),
 ];
 

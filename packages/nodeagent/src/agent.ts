@@ -23,6 +23,7 @@ export interface AgentParts {
   runtime: Runtime;
   host: Host;
   services: Informer<Service>;
+  confine?: AgentContext['confine'];
   /** Asked before each Event of the type Normal, which is dropped if the answer is no. */
   allowNormalEvent?(): boolean;
   /** Without it, every pod keeps its worker. */

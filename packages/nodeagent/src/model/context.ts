@@ -24,6 +24,8 @@ export interface NodeContext {
     callOff(why: string): void;
   };
   services: Informer<Service>;
+  /** Puts the pod's NetworkPolicies in force at its address. A simulated node has no traffic to confine. */
+  confine?: ((pod: Pod, address: string) => Promise<void>) | undefined;
   /** The Node object as last seen. */
   object(): Node;
 }

@@ -7,6 +7,7 @@ import {
   type Node,
   Nodes,
   nodeInternalIp,
+  peerGroupListedBy,
   Services,
   tryParseCidr,
 } from '@coracle/api';
@@ -26,6 +27,8 @@ import { NftTable } from './services/table.ts';
 import { UdpFlows } from './services/udp-flows.ts';
 
 export { type NetworkFlags, networkFlags } from './flags.ts';
+
+export { PolicyEnforcer } from './policies/enforcer.ts';
 
 export const clusterDnsAddress = (flags: NetworkFlags): string =>
   flags.clusterDns ?? cidrAddress(flags.serviceClusterIpRange, 10);
@@ -72,7 +75,10 @@ export async function runNetwork(
   await Promise.all([
     runController(environment, {
       name: 'service-rules',
-      triggers: [onChange(services, () => ['all']), onChange(slices, () => ['all'])],
+      triggers: [
+        onChange(services, () => ['all']),
+        onChange(slices, ({ object }) => (peerGroupListedBy(object) ? [] : ['all'])),
+      ],
       async reconcile(_key, { requeueAfter }) {
         await syncRules();
         if (proxy.hasRefusals) requeueAfter(RETRY_MS);

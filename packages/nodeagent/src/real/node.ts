@@ -3,7 +3,7 @@ import { Services } from '@coracle/api';
 import type { ClientComponent } from '@coracle/component';
 import { startAgent } from '../agent.ts';
 import { type AgentFlags, type agentFlags, sharedSettings } from '../flags.ts';
-import { clusterDnsAddress, runNetwork } from '../network/index.ts';
+import { clusterDnsAddress, PolicyEnforcer, runNetwork } from '../network/index.ts';
 import type { PodManager } from '../pods/manager.ts';
 import { connectContainerd } from './containerd/containerd.ts';
 import { openLinuxHost } from './host/linux-host.ts';
@@ -25,6 +25,7 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
   const logLimits = { maxBytes: flags.containerLogMaxSize, maxFiles: flags.containerLogMaxFiles };
   const runtime = connectContainerd(flags.containerRuntimeEndpoint);
   const [host, environment] = await Promise.all([openLinuxHost({ ...flags, logLimits }), connect()]);
+  const policies = new PolicyEnforcer(environment, { name: settings.name, dnsAddress: settings.clusterDns, runtime });
 
   async function runPods(): Promise<void> {
     const manager = await startAgent(environment, {
@@ -32,13 +33,14 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
       runtime,
       host,
       services: environment.informers.of(Services),
+      confine: (pod, address) => policies.confine(pod, address),
     });
     const backend = { pods: podSource(manager), volumes: host.localFolders, runtime, hostPathRoot: flags.hostPathRoot };
     await startServer({ host: settings.ip, port: settings.port, tls, log, ...backend }, signal);
     markReady();
     await reclaimLocalVolumes(environment, settings.name, host.localFolders);
   }
-  await Promise.all([runPods(), runNetwork(environment, { nodeName: settings.name, flags })]);
+  await Promise.all([runPods(), policies.run(), runNetwork(environment, { nodeName: settings.name, flags })]);
 }
 
 function servingCredentials({ tlsCertFile: cert, tlsPrivateKeyFile: key, clientCaFile: ca }: AgentFlags) {

@@ -1,6 +1,7 @@
 // The node's nftables table, as data. A packet finds its Service in a verdict map, whatever their
 // number, and the Service's chain rewrites its destination to one of the endpoints.
 import { cidrContains, parseCidr, parseIpv4 } from '@coracle/api';
+import type { Ruleset } from '../nftables.ts';
 import { MASQUERADE_BIT, markForMasquerade, type ServiceRules } from './service-rules.ts';
 
 export interface NodeNetwork {
@@ -9,12 +10,6 @@ export interface NodeNetwork {
   /** The ranges whose addresses exist only as rules: cluster IPs and load balancers. */
   virtualRanges: string[];
   dnsAddress: string;
-}
-
-export interface Ruleset {
-  chains: Map<string, { hook?: string; rules: string[] }>;
-  /** Sets and maps. An element of a set has no value. */
-  collections: Map<string, { keyword: 'set' | 'map'; declaration: string; elements: Map<string, string> }>;
 }
 
 const DESTINATION = 'ip daddr . meta l4proto . th dport';

@@ -1,16 +1,9 @@
 // The node's table in the kernel. A transaction there is all or nothing, so one rule that the kernel refuses
 // would hold up every Service. This finds whose rule it was, and loads the others.
 import { messageOf } from '@coracle/api';
-import { runProgram } from '../../system/programs.ts';
-import { buildRuleset, type NodeNetwork, type Ruleset } from './ruleset.ts';
+import { type Nft, type Ruleset, runNft, transaction } from '../nftables.ts';
+import { buildRuleset, type NodeNetwork } from './ruleset.ts';
 import { noRules, type ServiceRules } from './service-rules.ts';
-import { transaction } from './transaction.ts';
-
-/** Runs nft on these commands, and rejects with its words if it refuses them. */
-export type Nft = (args: string[], commands: string[]) => Promise<unknown>;
-
-const runNft: Nft = (args, commands) =>
-  runProgram('nft', args, { input: `${commands.join('\n')}\n`, timeoutMs: 60_000 + commands.length });
 
 export class NftTable {
   readonly #network: NodeNetwork;

@@ -51,6 +51,7 @@ export async function startContainer(
 
   const image = await ensureImage(context, spec, events).catch(failAs('ImageInspectError'));
   const config = await containerConfig(context, container, run, image).catch(failAs('CreateContainerConfigError'));
+  if (sandbox.ip) await node.confine?.(pod, sandbox.ip).catch(failAs('CreateContainerError'));
   running.throwIfAborted();
   const id = await node.runtime
     .createContainer(sandbox.id, config, sandboxConfig(node, pod, sandbox.attempt))

@@ -73,6 +73,7 @@ export const nodeRules = [
   requestCertificates,
   allow(READ, '', 'nodes services'),
   allow(READ, 'discovery.k8s.io', 'endpointslices'),
+  allow(READ, 'networking.k8s.io', 'networkpolicies'),
   allow(READ, 'node.k8s.io', 'runtimeclasses'),
   allow('create patch update', '', 'nodes'),
   allow('patch update', '', 'nodes/status pods/status'),

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { endpoint, network, service, slice } from '../network.fixture.ts';
-import { ServicePlanner } from './plans.ts';
-import { buildRuleset } from './ruleset.ts';
-import { transaction } from './transaction.ts';
+import { endpoint, network, service, slice } from './network.fixture.ts';
+import { transaction } from './nftables.ts';
+import { ServicePlanner } from './services/plans.ts';
+import { buildRuleset } from './services/ruleset.ts';
 
 /** What the kernel holds after these transactions, in a network namespace of its own. */
 function kernelAfter(transactions) {

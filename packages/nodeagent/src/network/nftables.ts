@@ -1,4 +1,17 @@
-import type { Ruleset } from './ruleset.ts';
+// A table of the kernel's packet filter, as data, and how to get it there.
+import { runProgram } from '../system/programs.ts';
+
+export interface Ruleset {
+  chains: Map<string, { hook?: string; rules: string[] }>;
+  /** Sets and maps. An element of a set has no value. */
+  collections: Map<string, { keyword: 'set' | 'map'; declaration: string; elements: Map<string, string> }>;
+}
+
+/** Runs nft on these commands, and rejects with its words if it refuses them. */
+export type Nft = (args: string[], commands: string[]) => Promise<unknown>;
+
+export const runNft: Nft = (args, commands) =>
+  runProgram('nft', args, { input: `${commands.join('\n')}\n`, timeoutMs: 60_000 + commands.length });
 
 const nothing: Ruleset = { chains: new Map(), collections: new Map() };
 
