@@ -33,7 +33,8 @@ async function scripted(handle, settings = {}) {
   const streams = [];
   const server = createSecureServer({ ...serving, settings, maxSessionMemory: 100 }).on('stream', (stream) => {
     stream.on('error', () => {});
-    handle(stream, streams.push(stream));
+    // Cutting a stream while Node.js is still reading it can corrupt the heap.
+    setImmediate(() => handle(stream, streams.push(stream)));
   });
   return { streams, ...(await connect(server)) };
 }

@@ -87,7 +87,9 @@ export class Http2Front {
       const { stream } = request;
       const { session } = stream;
       const connection = session && this.#connections.get(session);
-      if (!connection || this.#isDraining) return void stream.close(constants.NGHTTP2_REFUSED_STREAM);
+      // A reset while Node.js is still reading the request can corrupt its heap (nodejs/node#64113), so it waits a turn.
+      if (!connection || this.#isDraining)
+        return void setImmediate(() => stream.close(constants.NGHTTP2_REFUSED_STREAM));
       // A relay goes by these headers. With neither, the far end would read a GET's body as another request.
       if (!stream.endAfterHeaders && !request.headers['content-length'])
         request.headers['transfer-encoding'] = 'chunked';
