@@ -1,12 +1,15 @@
 // The differences that "Where answers differ" in docs/compatibility.md lists, with their reasons.
 
 import type { Difference } from './compare.ts';
+import type { Step } from './steps.ts';
 import type { Subject } from './subjects.ts';
 
 /** A pattern that is left out matches anything. A value that one server lacks is matched as the empty text. */
 interface Exception {
   aspect: RegExp;
   subject?: RegExp;
+  /** The request, as JSON. */
+  step?: RegExp;
   where?: RegExp;
   ours?: RegExp;
   theirs?: RegExp;
@@ -35,6 +38,13 @@ const EXCEPTIONS: Exception[] = [
     where: /^\.metadata\.managedFields$/,
     ours: /\/v2\/.*\/v1\/|\/v1\/.*\/v2\//,
     theirs: /^$/,
+  },
+  // A field that is pruned changes nothing.
+  {
+    aspect: /answer|stored/,
+    subject: /^(Widget|Gadget)/,
+    step: /"verb":"apply".*unheardOf/,
+    where: /^\.metadata\.generation$/,
   },
   // A finalizer that would block every later update is refused through `status` too.
   { aspect: /code|cause/, subject: /^CronJob/, ours: /nor is it fully qualified/, theirs: /^(200)?$/ },
@@ -71,12 +81,12 @@ const EXCEPTIONS: Exception[] = [
 
 const textOf = (value: unknown) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
-function exceptionFor(difference: Difference, { title }: Subject): Exception | undefined {
-  const facts = { ...difference, subject: title };
-  const keys = ['aspect', 'subject', 'where', 'ours', 'theirs'] as const;
+function exceptionFor(difference: Difference, { title }: Subject, step?: Step): Exception | undefined {
+  const facts = { ...difference, subject: title, step };
+  const keys = ['aspect', 'subject', 'step', 'where', 'ours', 'theirs'] as const;
   return EXCEPTIONS.find((exception) => keys.every((key) => exception[key]?.test(textOf(facts[key])) ?? true));
 }
 
-export const isOnPurpose = (difference: Difference, subject: Subject) =>
-  exceptionFor(difference, subject) !== undefined;
+export const isOnPurpose = (difference: Difference, subject: Subject, step?: Step) =>
+  exceptionFor(difference, subject, step) !== undefined;
 export const isHarmless = (difference: Difference, subject: Subject) => exceptionFor(difference, subject)?.isHarmless;
