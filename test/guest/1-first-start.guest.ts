@@ -78,14 +78,11 @@ test('down leaves nothing', async () => {
   await expectMachineState(stateAtFirst);
 });
 
-// A second start would make the short form half as long again.
-if (isStock) {
-  test('up brings the pods back', async () => {
-    await run('coracle up');
-    const address = await run('kubectl get service hello -o jsonpath={.spec.clusterIP}');
-    expect(await run(`eventually curl -fsS -m 5 http://${address}/`)).toContain(greeting);
-  });
-}
+test('up brings the pods back', async () => {
+  await run('coracle up');
+  const address = await run('kubectl get service hello -o jsonpath={.spec.clusterIP}');
+  expect(await run(`eventually curl -fsS -m 5 http://${address}/`)).toContain(greeting);
+});
 
 test('down --purge leaves the machine as it was', async () => {
   await run('coracle down --purge');
