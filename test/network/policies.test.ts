@@ -180,7 +180,7 @@ test('real connections get through exactly where `judgeConnection` says, under r
   await until(async () => (await lists()).items.length === 0);
 });
 
-test('a pod is confined from its first packet, passes its probes, and stays confined while its agent restarts', async ({
+test('a pod is confined from its first packet, passes its probes, and stays confined if its table is lost or its agent restarts', async ({
   cluster,
   client,
   kubectl,
@@ -197,6 +197,10 @@ test('a pod is confined from its first packet, passes its probes, and stays conf
     here.pod('shut-b', 'node-1', nginx),
   ]);
   expect(await until(async () => (await kubectl('logs shut-a')) || undefined)).toBe('blocked');
+
+  const node = cluster.node('node-1');
+  await node.run('nft delete table ip coracle-policies');
+  await until(async () => (await node.run('nft list tables')).includes('coracle-policies'));
 
   await here.inside(
     'shut-a',

@@ -23,6 +23,8 @@ type Observer = Pick<Runtime, 'observe'>;
 const TABLE = 'ip coracle-policies';
 /** A pod starts on the policies that the node has, if the API server takes longer to say that there are no others. */
 const CATCH_UP_MS = 5000;
+/** Reloading a firewall may delete every table, which would leave the pods open. */
+const CHECK_MS = 10_000;
 
 export class PolicyEnforcer {
   readonly #environment: Environment;
@@ -76,7 +78,10 @@ export class PolicyEnforcer {
           wakeIf([object, previous].map(peerGroupListedBy).some(isUsed)),
         ),
       ],
-      reconcile: () => this.#load(),
+      reconcile: async (_key, { requeueAfter }) => {
+        await this.#load();
+        if (this.#present) requeueAfter(CHECK_MS);
+      },
     });
   }
 
@@ -144,14 +149,20 @@ export class PolicyEnforcer {
     // With no policies there is no table, and packets pay nothing.
     const wanted = this.#policies.list().length > 0 ? this.#planner.plan(view) : null;
     const before = this.#present;
-    const commands = wanted
-      ? transaction(before ?? undefined, wanted, TABLE)
-      : before === null
-        ? []
-        : [`add table ${TABLE}`, `delete table ${TABLE}`];
     // If this fails, the next attempt replaces the whole table.
     this.#present = undefined;
-    if (commands.length > 0) await runNft(['-f', '-'], commands);
+    if (wanted) await loadTable(before, wanted);
+    else if (before !== null) await runCommands([`add table ${TABLE}`, `delete table ${TABLE}`]);
     this.#present = wanted;
   }
+}
+
+const runCommands = (commands: string[]) => runNft(['-f', '-'], commands);
+
+/** Sends only what has changed, unless that fails because someone else has deleted the table. */
+function loadTable(present: Ruleset | null | undefined, wanted: Ruleset): Promise<unknown> {
+  const replace = () => runCommands(transaction(undefined, wanted, TABLE));
+  if (!present) return replace();
+  // The chain is there already, so this does nothing but fail without the table.
+  return runCommands([`add chain ${TABLE} leaving`, ...transaction(present, wanted, TABLE)]).catch(replace);
 }
