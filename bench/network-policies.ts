@@ -16,6 +16,7 @@ const namespace = 'default';
 const podsPerPolicy = 5;
 const podsPerNode = 100;
 const changes = 20;
+const firstLoadMs = 5000;
 
 export async function measureNetworkPolicies(): Promise<Figures> {
   const figures: Figures = {};
@@ -56,20 +57,20 @@ async function populate(client: Client, policies: number): Promise<void> {
 /** Takes a pod out of the application that the node's first pod admits, and puts it back. */
 async function relabel(client: Client): Promise<number[]> {
   const { metadata, status } = await client.get(Pods, { namespace, name: `p${podsPerPolicy + 1}` });
-  const monitor = spawn('nft', ['monitor', 'elements'], { stdio: ['ignore', 'pipe', 'inherit'] });
-  const lines = createInterface(monitor.stdout)[Symbol.asyncIterator]();
-  async function kernelSays(verb: string): Promise<void> {
-    for (let line = await lines.next(); !line.done; line = await lines.next())
-      if (line.value.startsWith(`${verb} element`) && line.value.includes(`{ ${status.podIP} . `)) return;
-    throw new Error('nft monitor ended');
-  }
-
   const stop = new AbortController();
   const environment = createEnvironment(client, { signal: stop.signal });
   const runtime = { observe: () => Promise.reject(new Error('a simulated node has no runtime')) };
   const running = new PolicyEnforcer(environment, { name: 'simulated-1', dnsAddress: '10.96.0.10', runtime }).run();
+  // The first load and the controller's first lists are not what is measured.
+  await sleep(firstLoadMs);
+  const monitor = spawn('nft', ['monitor', 'elements'], { stdio: ['ignore', 'pipe', 'inherit'], timeout: 60_000 });
+  const lines = createInterface(monitor.stdout)[Symbol.asyncIterator]();
+  async function kernelSays(verb: string): Promise<void> {
+    for (let line = await lines.next(); !line.done; line = await lines.next())
+      if (line.value.startsWith(`${verb} element`) && line.value.includes(`{ ${status.podIP} . `)) return;
+    throw new Error('the change did not reach the kernel');
+  }
   try {
-    await kernelSays('add');
     const seconds: number[] = [];
     for (let change = 0; change < changes; change++) {
       await sleep(500);
