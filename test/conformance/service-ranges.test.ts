@@ -76,6 +76,10 @@ test.concurrent("a cluster IP's IPAddress names its Service, comes back, passes 
 
   await client.delete(Services, first.metadata);
   const second = await addService(client, namespace, name);
+  const moved = client.patch(Services, second.metadata, {
+    spec: { clusterIP: '203.0.113.9', clusterIPs: ['203.0.113.9'] },
+  });
+  expect((await refusal(moved)).message).toContain('may not change once set');
   await recordOf(second);
   await client.patch(Services, second.metadata, { spec: { type: 'ExternalName', externalName: 'example.com' } });
   await until(async () => !(await client.find(IPAddresses, { name })));

@@ -142,7 +142,8 @@ export function checkAllocations(
 
   if (!spec.value || !needsClusterIp(spec.value)) return;
   const address = spec.value.clusterIP ?? 'None';
-  if (address !== 'None' && !held.has(addressClaim(address))) {
+  // An address that is set cannot change, which validation says.
+  if (address !== 'None' && !old?.spec.clusterIP) {
     const number = parseIpv4(address) ?? -1;
     const refuse = (why: string) => spec.at('clusterIPs').invalid(`failed to allocate IP ${address}: ${why}`);
     const ranges = openRanges(addresses, claims);
