@@ -1,6 +1,7 @@
 export type { Analysis, Program, Variables } from './compile.ts';
 export { Budget, CelError, CostError, Failure, OutOfBudget } from './limits/budget.ts';
 export { checkpoint, exert, type Supervisor, supervised } from './limits/effort.ts';
+export { itemsOf, valuesOf } from './schema/parts.ts';
 export type { Type } from './values/types.ts';
 export type { Value } from './values/values.ts';
 

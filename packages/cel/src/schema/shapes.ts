@@ -19,6 +19,7 @@ import {
   type Type,
 } from '../values/types.ts';
 import { unescapeName } from './names.ts';
+import { itemsOf, valuesOf } from './parts.ts';
 
 export type Schema = JSONSchemaProps;
 
@@ -41,9 +42,6 @@ const FORMATS: Readonly<Record<string, { type: Type; least: number; most?: numbe
 const TEXT: Schema = { type: 'string' };
 const METADATA: Schema = { type: 'object', properties: { name: TEXT, generateName: TEXT } };
 
-export const itemsOf = ({ items }: Schema): Schema | undefined => (Array.isArray(items) ? undefined : items);
-export const valuesOf = ({ additionalProperties: values }: Schema): Schema | undefined =>
-  typeof values === 'object' ? values : undefined;
 const formatOf = ({ type, format = '' }: Schema) => (type === 'string' ? getOwn(FORMATS, format) : undefined);
 
 /** A resource has `apiVersion`, `kind` and a name, whether or not its schema says so. Limits on those hold only if it lists them all. */

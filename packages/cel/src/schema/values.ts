@@ -8,7 +8,8 @@ import { fromJson, JsonMap } from '../values/json.ts';
 import { readTimestamp } from '../values/time.ts';
 import { asKey, Instance, type Mapping, type Value } from '../values/values.ts';
 import { escapeName, unescapeName } from './names.ts';
-import { itemsOf, propertyOf, type Schema, valuesOf } from './shapes.ts';
+import { itemsOf, valuesOf } from './parts.ts';
+import { propertyOf, type Schema } from './shapes.ts';
 
 /** Throws a `Failure` if the JSON does not fit, as that of an object stored under an earlier schema may not. */
 export function fromSchema(json: unknown, schema: Schema): Value {

@@ -1,6 +1,7 @@
 import { cloneJson, getOwn, isPlainObject, setOwn, stringifyJson, tooLarge } from '@coracle/api';
+import { itemsOf } from '@coracle/cel';
 import { atOnce, isDue, MAX_STORED_BYTES, type Steps } from '@coracle/schema';
-import { anywhere, itemsOf, perSchema, propertyOf, type Schema } from './walk.ts';
+import { anywhere, perSchema, propertyOf, type Schema } from './walk.ts';
 
 /** What an object may gain on a read, unless it is larger than this itself. A list multiplies it. */
 const GROWTH_ON_READ = 64 * 1024;

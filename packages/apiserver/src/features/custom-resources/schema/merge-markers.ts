@@ -1,6 +1,7 @@
 // The markers that say how a list or a map merges must fit what they mark.
 import { type FieldError, fieldError, getOwn, stringifyJson } from '@coracle/api';
-import { itemsOf, type Schema } from './walk.ts';
+import { itemsOf } from '@coracle/cel';
+import type { Schema } from './walk.ts';
 
 /** `managedFields` spells out an item's keys, with their defaults, for each item. */
 const MAX_LIST_KEYS = 16;

@@ -1,6 +1,7 @@
 // The limits on what a schema's rules could cost, on the largest object that it allows.
 import { type FieldError, fieldError } from '@coracle/api';
-import { itemsOf, type Schema } from './walk.ts';
+import { itemsOf } from '@coracle/cel';
+import type { Schema } from './walk.ts';
 
 const MAX_FOR_ONE = 10_000_000;
 const MAX_FOR_ALL = 100_000_000;

@@ -1,11 +1,21 @@
 // `x-kubernetes-validations`: CEL rules over `self`, and for transition rules `oldSelf`. Projects' tests match on the
 // text of a failure, so it is Kubernetes' own.
 import { type FieldError, fieldError, type ValidationRule } from '@coracle/api';
-import { Budget, type Cel, CelError, CostError, checkpoint, Failure, OutOfBudget, type Value } from '@coracle/cel';
+import {
+  Budget,
+  type Cel,
+  CelError,
+  CostError,
+  checkpoint,
+  Failure,
+  OutOfBudget,
+  type Value,
+  valuesOf,
+} from '@coracle/cel';
 import { simplePathKeys } from './json-path.ts';
 import { hasRules, programOf, rulesOf } from './rule-programs.ts';
 import { Changes } from './sameness.ts';
-import { childPath, type Place, partsOf, propertyOf, type Schema, valuesOf } from './walk.ts';
+import { childPath, type Place, partsOf, propertyOf, type Schema } from './walk.ts';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
 const NO_FURTHER = 'no further validation rules will be run';

@@ -1,5 +1,6 @@
+import { itemsOf, valuesOf } from '@coracle/cel';
 import { type FieldShape, freeForm, OBJECT_META, type Shape, shapeNamed } from '@coracle/schema';
-import { itemsOf, perSchema, type Schema, valuesOf } from './walk.ts';
+import { perSchema, type Schema } from './walk.ts';
 
 /** What pruning keeps of a value with this schema, and how server-side apply merges it. */
 export function shapeOfSchema(schema: Schema, isWithinPreserved = false): Shape {

@@ -1,14 +1,14 @@
 // A schema is structural if it gives every value one type, outside `allOf`, `anyOf`, `oneOf` and `not`.
 // Pruning, defaulting and merging can then follow it without weighing alternatives.
 import { cloneJson, type FieldError, fieldError, getOwn, messageOf } from '@coracle/api';
-import { checkpoint, exert } from '@coracle/cel';
+import { checkpoint, exert, itemsOf } from '@coracle/cel';
 import { Pattern } from '@coracle/cel/patterns';
 import { MAX_STORED_BYTES, normalize } from '@coracle/schema';
 import { applyDefaults, sizeOfDefault } from './defaults.ts';
 import { mergeErrors } from './merge-markers.ts';
 import { shapeOfSchema } from './shape.ts';
 import { firstErrors, valueErrors } from './values.ts';
-import { childSchemas, itemsOf, junctorsOf, type Schema } from './walk.ts';
+import { childSchemas, junctorsOf, type Schema } from './walk.ts';
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
 const UNSUPPORTED = ['id', '$schema', '$ref', 'patternProperties', 'dependencies', 'additionalItems', 'definitions'];

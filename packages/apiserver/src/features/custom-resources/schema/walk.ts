@@ -1,17 +1,8 @@
 import { getOwn, isPlainObject, type JSONSchemaProps } from '@coracle/api';
-import { checkpoint } from '@coracle/cel';
+import { checkpoint, itemsOf, valuesOf } from '@coracle/cel';
 import { canonical } from './sameness.ts';
 
 export type Schema = JSONSchemaProps;
-
-export function itemsOf({ items }: Schema): Schema | undefined {
-  return Array.isArray(items) ? undefined : items;
-}
-
-/** The schema of a map's values. */
-export function valuesOf({ additionalProperties }: Schema): Schema | undefined {
-  return typeof additionalProperties === 'object' ? additionalProperties : undefined;
-}
 
 export function propertyOf(schema: Schema, key: string): Schema | undefined {
   return getOwn(schema.properties, key) ?? valuesOf(schema);
