@@ -7,6 +7,7 @@ import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
+import { addHistoryCommand } from './commands/history.ts';
 import { addImageCommand } from './commands/image.ts';
 import { addJoinCommands } from './commands/join.ts';
 import { addLogsCommand } from './commands/logs.ts';
@@ -28,6 +29,7 @@ const commands = [
   addStatusCommand,
   addApplyCommand,
   addWhyCommand,
+  addHistoryCommand,
   addTraceCommand,
   addUiCommand,
   addImageCommand,

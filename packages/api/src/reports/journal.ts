@@ -77,10 +77,59 @@ export interface TracedChange {
   placement?: Placement;
 }
 
-/** The latest change to an object, with what led to it and what followed, oldest first. */
+/** One change to an object, with what led to it and what followed, oldest first. */
 export interface Trace {
   changes: TracedChange[];
   /** Changes left out because the reader may not see their objects. */
   hasHidden: boolean;
+  isTruncated: boolean;
+  /** If a component made the latest change, the `id` of the last one before it that somebody else asked for. */
+  earlierRequest?: string;
+}
+
+export interface Writer {
+  /** The authenticated user. */
+  writer: string;
+  /** The program, as it names itself in `managedFields`. Known only to the API server that took the request. */
+  manager?: string;
+}
+
+export interface ChangedField {
+  /** `spec.template.spec.containers[web].image`. */
+  path: string;
+  action: 'added' | 'changed' | 'removed';
+  /** As JSON, with `…` where a long value is cut. */
+  from?: string;
+  to?: string;
+}
+
+export interface PastChange extends Writer {
+  /** The resourceVersion that it made. A trace can start from it. */
+  id: string;
+  time: number;
+  summary: string;
+  /** It changed nothing but the status. */
+  isStatus: boolean;
+  /** The change that the writer says it acted on. */
+  cause?: Pick<TracedChange, 'id' | 'kind' | 'namespace' | 'name' | 'summary'>;
+  fields: ChangedField[];
+  moreFields: number;
+}
+
+/** Two writers that keep undoing each other. */
+export interface Fight {
+  /** Empty if one creates the object and the other deletes it. */
+  path: string;
+  writers: Writer[];
+  undone: number;
+  lastTime: number;
+}
+
+/** The changes of one object, oldest first. */
+export interface ObjectHistory {
+  changes: PastChange[];
+  fights: Fight[];
+  /** False for a Secret, and for a reader who may not watch the object. */
+  hasValues: boolean;
   isTruncated: boolean;
 }

@@ -1,4 +1,12 @@
-import { ApiError, JOURNAL_API_VERSION, type Placement, type Pod, type RefusedRequest, type Trace } from '@coracle/api';
+import {
+  ApiError,
+  JOURNAL_API_VERSION,
+  type ObjectHistory,
+  type Placement,
+  type Pod,
+  type RefusedRequest,
+  type Trace,
+} from '@coracle/api';
 import { type Client, collectionPath, objectPath } from '@coracle/client';
 import { qualifiedName, type Subject } from '../subject.ts';
 
@@ -25,14 +33,21 @@ export function fetchPlacement(client: Client, { metadata: { namespace, uid } }:
   return client.request<Placement>('GET', path).catch(ifAbsent);
 }
 
-export async function fetchTrace(client: Client, subject: Subject): Promise<Trace> {
-  const path = objectPath(journal('traces', subject.namespace), subject);
+/** Without `change`, that of the latest change that somebody asked for. */
+export const fetchTrace = (client: Client, subject: Subject, change?: string): Promise<Trace> =>
+  fetchAbout(client, 'traces', subject, change === undefined ? {} : { change });
+
+export const fetchHistory = (client: Client, subject: Subject): Promise<ObjectHistory> =>
+  fetchAbout(client, 'histories', subject, {});
+
+async function fetchAbout<T>(client: Client, plural: string, subject: Subject, query: { change?: string }): Promise<T> {
+  const path = objectPath(journal(plural, subject.namespace), subject);
   try {
-    return await client.request<Trace>('GET', path, { query: { resource: qualifiedName(subject.resource) } });
+    return await client.request<T>('GET', path, { query: { resource: qualifiedName(subject.resource), ...query } });
   } catch (error) {
     if (!(error instanceof ApiError) || error.code !== 404) throw error;
     throw new Error(
-      `this cluster does not serve ${JOURNAL_API_VERSION}, so it has no traces; coracle why works without`,
+      `this cluster does not serve ${JOURNAL_API_VERSION}, so it has no ${plural}; coracle why works without`,
     );
   }
 }

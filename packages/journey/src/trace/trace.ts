@@ -2,7 +2,7 @@ import type { PassedRequest, Placement, Trace, TracedChange } from '@coracle/api
 import type { Client } from '@coracle/client';
 import { groupBy } from '../observe/facts.ts';
 import { fetchTrace } from '../observe/journal.ts';
-import { labelOf, resolveSubject } from '../subject.ts';
+import { labelOf, resolveSubject, type Subject } from '../subject.ts';
 
 /** One change, placed on the trace's clock in milliseconds. */
 export interface Moment {
@@ -23,14 +23,23 @@ export interface Branch {
   branches: Branch[];
 }
 
-export async function trace(client: Client, target: string, namespace: string): Promise<Trace> {
+/** `change` is an `id` from the object's history. The default is the latest change that somebody asked for. */
+export async function trace(client: Client, target: string, namespace: string, change?: string): Promise<Trace> {
   const subject = await resolveSubject(client, target, namespace);
-  const found = await fetchTrace(client, subject);
+  const found = await fetchTrace(client, subject, change);
   if (found.changes.length > 0) return found;
+  if (change === undefined) throw await nothingRemembered(client, subject);
+  const label = labelOf(subject.resource.kind, subject.name);
+  throw new Error(`the API server remembers no change ${change} to ${label}; coracle history ${label} lists them`);
+}
+
+export async function nothingRemembered(client: Client, subject: Subject): Promise<Error> {
   const label = labelOf(subject.resource.kind, subject.name);
   if (!(await client.find(subject.resource, subject)))
-    throw new Error(`there is no ${label}; coracle why ${label} shows whether it was refused`);
-  throw new Error(`the API server remembers no change to ${label}: its history is short, and starts anew when it does`);
+    return new Error(`there is no ${label}; coracle why ${label} shows whether it was refused`);
+  return new Error(
+    `the API server remembers no change to ${label}: its history is short, and starts anew when it does`,
+  );
 }
 
 export const startOf = (change: TracedChange, parent: TracedChange | undefined): number =>
@@ -97,9 +106,12 @@ function describeChoice(placement: Placement | undefined): string[] {
   });
 }
 
-export function caveatsOf({ changes, hasHidden, isTruncated }: Trace): string[] {
+export function caveatsOf({ changes, hasHidden, isTruncated, earlierRequest }: Trace): string[] {
   const inferred = changes.filter(({ isInferred }) => isInferred).length;
   return [
+    ...(earlierRequest
+      ? [`The cluster made this change by itself. For the last that was asked of it, add --change ${earlierRequest}.`]
+      : []),
     ...(isTruncated ? ['This is only a part: the rest is too old or too much for the history.'] : []),
     ...(hasHidden ? ['Changes to objects that you may not read are left out.'] : []),
     ...(inferred > 0

@@ -77,6 +77,8 @@ export interface ApiRequest extends Requester {
   body?: unknown;
   /** The name in the body of a create, or the one generated for it. */
   objectName?: string;
+  /** The program that writes, as `managedFields` names it. */
+  manager?: string;
   /** What was stored, if anything. */
   written?: { readonly uid: string; readonly resourceVersion: string };
   reply?: Reply;

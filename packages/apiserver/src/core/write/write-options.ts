@@ -22,6 +22,7 @@ export function withWriteOptions(
   }
   refuseOptions(kind, errors);
   const manager = fieldManagerOf(fieldManager, incoming.headers['user-agent']);
+  call.request.manager = manager;
   return { manager, options: { kind, apiVersion: META_VERSION, dryRun, fieldManager, fieldValidation }, ...call };
 }
 

@@ -1,7 +1,8 @@
 import { controllerOf, type Event, type KubeObject } from '@coracle/api';
 import type { Steps } from '@coracle/schema';
+import { differences, isStatusPath } from './fields.ts';
 import type { Recorded } from './history.ts';
-import { changedPaths, decode } from './summary.ts';
+import { decode } from './summary.ts';
 
 export interface Link {
   readonly change: Recorded;
@@ -13,6 +14,8 @@ export interface Chain {
   /** The oldest first. */
   readonly links: readonly Link[];
   readonly isTruncated: boolean;
+  /** What somebody asked of the subject before a component, such as an autoscaler, made the latest change. */
+  readonly earlierRequest?: Recorded;
 }
 
 export type Subject = Pick<Recorded, 'collection' | 'namespace' | 'name'>;
@@ -24,27 +27,50 @@ const MAX_ANCESTORS = 50;
 const ECHOES = /^(Scheduled|FailedScheduling|SuccessfulCreate|SuccessfulDelete|ScalingReplicaSet|Created)$/;
 
 const keyOf = ({ collection, namespace, name }: Subject) => `${collection}/${namespace}/${name}`;
-const causeOf = ({ origin: { cause } }: Recorded) => Number(cause.slice(cause.indexOf('@') + 1));
+export const causeOf = ({ origin: { cause } }: Recorded) => Number(cause.slice(cause.indexOf('@') + 1));
 
 /** Whether the writer is one of the cluster's own components. */
 export const isComponent = (user: string): boolean =>
   /^system:(kube-|apiserver$|node:|serviceaccount:kube-system:)/.test(user);
 
-/** The latest change that somebody asked of the subject, with what led to it and all that followed from it. */
-export function* followChain(history: readonly Recorded[], subject: Subject): Steps<Chain> {
-  const own = history.filter((change) => change.name === subject.name && keyOf(change) === keyOf(subject));
+export const changesOf = (history: readonly Recorded[], subject: Subject): Recorded[] =>
+  history.filter((change) => change.name === subject.name && keyOf(change) === keyOf(subject));
+
+/**
+ * One change of the subject, with what led to it and all that followed from it. Without a `version` it is the latest
+ * that somebody asked for.
+ */
+export function* followChain(history: readonly Recorded[], subject: Subject, version?: number): Steps<Chain> {
+  const own = changesOf(history, subject);
   const byVersion = new Map(history.map((change) => [change.version, change]));
-  const isReaction = (change: Recorded) =>
-    ancestorsOf(change, byVersion).some((each) => keyOf(each) === keyOf(subject));
-  let asked: Recorded | undefined;
-  for (let at = own.length - 1; at >= 0 && !asked; at--) {
-    const change = own[at];
-    if (change && !isReaction(change) && isIntent(change)) asked = change;
-    yield;
+  if (version !== undefined) {
+    const start = own.find((change) => change.version === version);
+    return start ? yield* chainFrom(start, history, byVersion) : { links: [], isTruncated: false };
   }
+
+  const isAsked = (change: Recorded) =>
+    !ancestorsOf(change, byVersion).some((each) => keyOf(each) === keyOf(subject)) && isIntent(change);
+  const asked = yield* findLast(own, isAsked);
   const start = asked ?? own[0];
   if (!start) return { links: [], isTruncated: false };
+  const { links, isTruncated } = yield* chainFrom(start, history, byVersion);
+  const request = yield* findLast(own, (change) => !isComponent(change.origin.writer) && isAsked(change));
+  return { links, isTruncated: isTruncated || !asked, earlierRequest: request === start ? undefined : request };
+}
 
+function* findLast(changes: readonly Recorded[], matches: (change: Recorded) => boolean): Steps<Recorded | undefined> {
+  for (const change of changes.toReversed()) {
+    if (matches(change)) return change;
+    yield;
+  }
+  return undefined;
+}
+
+function* chainFrom(
+  start: Recorded,
+  history: readonly Recorded[],
+  byVersion: ReadonlyMap<number, Recorded>,
+): Steps<Chain> {
   const links: Link[] = [];
   for (const change of [...ancestorsOf(start, byVersion), start]) links.push({ change, parent: links.at(-1) });
   const followers = new Followers(links.at(-1) ?? { change: start });
@@ -53,7 +79,7 @@ export function* followChain(history: readonly Recorded[], subject: Subject): St
     const link = followers.admit(change);
     if (link && links.push(link) > MAX_LINKS) return { links: links.slice(0, MAX_LINKS), isTruncated: true };
   }
-  return { links, isTruncated: !asked };
+  return { links, isTruncated: false };
 }
 
 /** The oldest first. A cause is a client's claim, so one that is not older than its effect is ignored. */
@@ -75,7 +101,7 @@ function isIntent(change: Recorded): boolean {
   if (!before || !after) return true;
   if (before.metadata.deletionTimestamp !== after.metadata.deletionTimestamp) return true;
   if (isComponent(change.origin.writer)) return before.metadata.generation !== after.metadata.generation;
-  return changedPaths(before, after).some((path) => !path.startsWith('status'));
+  return differences(before, after).some(({ path }) => !isStatusPath(path));
 }
 
 /** Decides, for each later change in turn, whether it follows from the start. */

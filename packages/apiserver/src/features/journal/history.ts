@@ -1,7 +1,9 @@
 import type { PassedRequest } from '@coracle/api';
 import type { Change, Origin } from '../../core/storage/format/store.ts';
+import type { Difference } from './fields.ts';
+import { secretDifferences } from './secret-fields.ts';
 
-/** One change to one object. Nothing is decoded until somebody asks for a trace. */
+/** One change to one object. Only a Secret is decoded before somebody asks. */
 export interface Recorded {
   readonly type: Change['type'];
   readonly collection: string;
@@ -13,8 +15,11 @@ export interface Recorded {
   /** Shared with the cache. Absent for a Secret and for a large object. */
   readonly after: Buffer | undefined;
   readonly before: Buffer | undefined;
-  /** Present if this API server took the request. */
+  /** What changed in a Secret, with fingerprints for values. */
+  readonly secretFields?: readonly Difference[];
+  /** These are present if this API server took the request. */
   request?: PassedRequest;
+  manager?: string;
 }
 
 const MAX_CHANGES = 8192;
@@ -24,7 +29,13 @@ const MAX_OBJECT = 128 * 2 ** 10;
 /** A write is answered within this many changes of being recorded, or else goes without its request. */
 const MAX_LOOK_BACK = 1024;
 
-const weightOf = ({ after, before }: Recorded) => (after?.length ?? 0) + (before?.length ?? 0);
+const FINGERPRINT_BYTES = 200;
+
+const weightOf = ({ after, before, secretFields = [] }: Recorded) =>
+  secretFields.reduce(
+    (sum, { path }) => sum + path.length + FINGERPRINT_BYTES,
+    (after?.length ?? 0) + (before?.length ?? 0),
+  );
 
 /** The latest changes to all objects, in a ring. */
 export class History {
@@ -38,6 +49,7 @@ export class History {
     if (collection === 'leases.coordination.k8s.io' || (collection === 'events' && type !== 'ADDED')) return;
     const size = Math.max(entry.bytes.length, previous?.bytes.length ?? 0);
     const isOpaque = collection === 'secrets' || size > MAX_OBJECT;
+    const isSecretEdit = collection === 'secrets' && type === 'MODIFIED' && size <= MAX_OBJECT;
     const recorded: Recorded = {
       type,
       collection,
@@ -47,6 +59,7 @@ export class History {
       origin,
       after: isOpaque ? undefined : entry.bytes,
       before: isOpaque ? undefined : previous?.bytes,
+      secretFields: isSecretEdit && previous ? secretDifferences(previous.bytes, entry.bytes) : undefined,
     };
     this.#bytes += weightOf(recorded);
     while (this.#bytes > MAX_BYTES || this.#next - this.#first >= MAX_CHANGES) this.#dropOldest();

@@ -1,4 +1,4 @@
-// Serves `coracle.dev/v1`, from which `coracle why` and `coracle trace` learn what objects do not tell.
+// Serves `coracle.dev/v1`, from which `coracle why`, `trace` and `history` learn what objects do not tell.
 import {
   badRequest,
   forbidden,
@@ -13,14 +13,16 @@ import type { ServerContext } from '../../core/request/context.ts';
 import type { Authorizer, DiscoveredResource, Extension } from '../../core/request/interfaces.ts';
 import type { ApiRequest } from '../../core/request/request.ts';
 import type { ServedKind } from '../../core/request/served-kind.ts';
-import { followChain } from './chain.ts';
+import { followChain, type Subject } from './chain.ts';
 import { History } from './history.ts';
+import { historyOf } from './object-history.ts';
 import { Placements } from './placements.ts';
-import { readerOf } from './reader.ts';
+import { type Reader, readerOf } from './reader.ts';
 import { Refusals } from './refusals.ts';
 import { toTrace } from './traces.ts';
 
 const RESOURCES: DiscoveredResource[] = [
+  { name: 'histories', singularName: 'history', kind: 'History', namespaced: true, verbs: ['get'] },
   { name: 'placements', singularName: 'placement', kind: 'Placement', namespaced: true, verbs: ['create', 'get'] },
   { name: 'refusals', singularName: 'refusal', kind: 'Refusal', namespaced: true, verbs: ['list'] },
   { name: 'traces', singularName: 'trace', kind: 'Trace', namespaced: true, verbs: ['get'] },
@@ -43,22 +45,24 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer):
     const reader = readerOf(request.user, authorizer);
     switch (`${verb} ${resource}`) {
       case 'get traces': {
-        const collection = request.query.get('resource');
-        if (!collection) throw badRequest('say whose trace with ?resource=, such as ?resource=deployments.apps');
-        if (!reader.mayRead(collection, namespace, name)) {
-          throw forbidden(
-            { group: '', resource: collection },
-            name,
-            `User "${reader.username}" may not read it, and so not its trace`,
-          );
-        }
+        const subject = readableSubject(request, reader);
+        const change = request.query.get('change') ?? undefined;
+        if (change !== undefined && !/^\d{1,16}$/.test(change))
+          throw badRequest('the ID of a change is a number, as coracle history lists it');
         await store.catchUp();
-        const chain = await paced(followChain(history.all(), { collection, namespace, name }), request);
+        const version = change === undefined ? undefined : Number(change);
+        const chain = await paced(followChain(history.all(), subject, version), request);
         return {
           kind: 'Trace',
           metadata: { namespace, name },
           ...(await paced(toTrace(chain, reader, placements), request)),
         };
+      }
+      case 'get histories': {
+        const subject = readableSubject(request, reader);
+        await store.catchUp();
+        const found = await paced(historyOf(history.all(), subject, reader), request);
+        return { kind: 'History', metadata: { namespace, name }, ...found };
       }
       case 'list refusals': {
         const items = refusals.list(namespace, reader);
@@ -100,8 +104,17 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer):
       if (!change) return;
       const mutations = request.mutations.slice(0, 10).map(({ by, paths }) => ({ by, paths: paths.slice(0, 10) }));
       change.request ??= { receivedAt: request.receivedAt, timings: request.timings, mutations };
+      change.manager ??= request.manager;
     },
   };
+}
+
+function readableSubject({ query, attributes: { namespace, name } }: ApiRequest, reader: Reader): Subject {
+  const collection = query.get('resource');
+  if (!collection) throw badRequest('say of what kind it is with ?resource=, such as ?resource=deployments.apps');
+  if (reader.mayRead(collection, namespace, name)) return { collection, namespace, name };
+  const problem = `User "${reader.username}" may not read it, and so not its changes`;
+  throw forbidden({ group: '', resource: collection }, name, problem);
 }
 
 function parseBody(body: Buffer): unknown {

@@ -8,6 +8,7 @@ export interface Reader {
   readonly username: string;
   /** `collection` is as in `deployments.apps`. Without a name, whether they may list it. */
   mayRead(collection: string, namespace: string, name?: string): boolean;
+  mayWatch(object: { collection: string; namespace: string; name: string }): boolean;
   /** Whether they may see what a user asked for: their own requests always. */
   mayInspect(username: string, namespace: string): boolean;
 }
@@ -17,12 +18,17 @@ export function readerOf(user: User, authorizer: Authorizer): Reader {
   return {
     username: user.username,
     mayRead(collection, namespace, name) {
-      const [resource, ...group] = collection.split('.');
-      const where = { group: group.join('.'), resource, namespace };
+      const where = placeOf(collection, namespace);
       return (name ? may({ ...where, verb: 'get', name }) : false) || may({ ...where, verb: 'list' });
     },
+    mayWatch: ({ collection, namespace, name }) => may({ ...placeOf(collection, namespace), verb: 'watch', name }),
     mayInspect: (username, namespace) =>
       (username === user.username && username !== 'system:anonymous') ||
       may({ verb: 'inspect', group: JOURNAL_GROUP, resource: 'refusals', namespace }),
   };
+}
+
+function placeOf(collection: string, namespace: string) {
+  const [resource, ...group] = collection.split('.');
+  return { group: group.join('.'), resource, namespace };
 }

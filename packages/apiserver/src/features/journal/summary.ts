@@ -8,13 +8,13 @@ import {
   type Event,
   equalJson,
   findCondition,
-  isPlainObject,
   isPodReady,
   type Job,
   type KubeObject,
   type Pod,
   parseJson,
 } from '@coracle/api';
+import { type Difference, differences } from './fields.ts';
 import type { Recorded } from './history.ts';
 
 /** The caller knows the kind from the change's collection. */
@@ -22,17 +22,9 @@ export function decode<T = KubeObject>(bytes: Buffer | undefined): T | undefined
   return bytes && (parseJson(bytes.toString()) as T);
 }
 
-const BOOKKEEPING = /^metadata\.(resourceVersion|managedFields|generation|annotations\.kubectl.*last-applied-conf)/;
-const DEEPEST_PATH = 10;
-
-export function changedPaths(before: unknown, after: unknown, path = '', depth = 0): string[] {
-  if (BOOKKEEPING.test(path) || equalJson(before, after)) return [];
-  if (depth < DEEPEST_PATH && Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-    return after.flatMap((item, index) => changedPaths(before[index], item, `${path}[${index}]`, depth + 1));
-  }
-  if (depth >= DEEPEST_PATH || !isPlainObject(before) || !isPlainObject(after)) return [path];
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
-  return keys.flatMap((key) => changedPaths(before[key], after[key], path ? `${path}.${key}` : key, depth + 1));
+/** Empty if the change created or deleted the object, or if that is too large to be kept. */
+export function differencesOf({ type, before, after, secretFields }: Recorded): readonly Difference[] {
+  return secretFields ?? (type === 'MODIFIED' && before && after ? differences(decode(before), decode(after)) : []);
 }
 
 export function summarize(change: Recorded): string {
@@ -43,7 +35,7 @@ export function summarize(change: Recorded): string {
   if (before && after.metadata.deletionTimestamp && !before.metadata.deletionTimestamp) return 'marked for deletion';
   const special = summarizers[change.collection]?.(change);
   if (special || !before) return special || verb;
-  const paths = changedPaths(before, after);
+  const paths = differences(before, after).map(({ path }) => path);
   const more = paths.length > 3 ? ` and ${paths.length - 3} more` : '';
   return `changed ${paths.slice(0, 3).join(', ').slice(0, 300)}${more}`.trim();
 }

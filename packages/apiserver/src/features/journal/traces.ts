@@ -7,7 +7,8 @@ import type { Reader } from './reader.ts';
 import { decode, summarize } from './summary.ts';
 
 /** The part of a chain that the reader may see. What follows a hidden change hangs from the nearest visible one. */
-export function* toTrace({ links, isTruncated }: Chain, reader: Reader, placements: Placements): Steps<Trace> {
+export function* toTrace(chain: Chain, reader: Reader, placements: Placements): Steps<Trace> {
+  const { links, isTruncated, earlierRequest } = chain;
   const visible = new Set(
     links.filter(({ change }) => reader.mayRead(change.collection, change.namespace, change.name)),
   );
@@ -18,22 +19,32 @@ export function* toTrace({ links, isTruncated }: Chain, reader: Reader, placemen
   for (const { change, parent, isInferred } of visible) {
     yield;
     const { writer } = change.origin;
-    const isOpen = isComponent(writer) || reader.mayInspect(writer, change.namespace);
+    const isOpen = mayKnowWriter(reader, change);
     const boundPod = boundPodOf(change);
     changes.push({
       id: String(change.version),
       parent: nearestVisible(parent)?.change.version.toString(),
       isInferred,
       time: timeOf(change),
-      writer: isOpen ? writer : 'another user',
+      writer: isOpen ? writer : UNNAMED_WRITER,
       ...subjectOf(change),
       summary: summarize(change),
       request: isOpen ? change.request : undefined,
       placement: boundPod && placements.get(boundPod.metadata.uid, reader),
     });
   }
-  return { changes, hasHidden: visible.size < links.length, isTruncated };
+  return {
+    changes,
+    hasHidden: visible.size < links.length,
+    isTruncated,
+    earlierRequest: earlierRequest?.version.toString(),
+  };
 }
+
+export const UNNAMED_WRITER = 'another user';
+
+export const mayKnowWriter = (reader: Reader, { origin: { writer }, namespace }: Recorded): boolean =>
+  isComponent(writer) || reader.mayInspect(writer, namespace);
 
 const MAX_EVENT_LAG_MS = 60_000;
 
@@ -45,7 +56,7 @@ function timeOf({ collection, name, origin }: Recorded): number {
 }
 
 /** An Event is shown as something that happened to the object that it is about. */
-function subjectOf({
+export function subjectOf({
   collection,
   namespace,
   name,
