@@ -18,7 +18,8 @@ export async function scriptedServer(handle) {
     requests.push(call);
     const send = (body, code = 200, headers = {}) => response.writeHead(code, headers).end(JSON.stringify(body));
     const emit = (type, object) => response.write(`${JSON.stringify({ type, object })}\n`);
-    handle({ ...call, send, emit, end: () => response.end(), cut: () => request.socket.destroy() });
+    const open = () => response.flushHeaders();
+    handle({ ...call, send, emit, open, end: () => response.end(), cut: () => request.socket.destroy() });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());

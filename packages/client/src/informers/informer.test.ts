@@ -53,3 +53,15 @@ test('a list whose continuation expires is taken again in one piece', async () =
   await informer.synced;
   expect(informer.list().map((pod) => pod.metadata.name)).toEqual(['b']);
 });
+
+test('an error is over once a watch is accepted, even if nothing happens afterwards', async () => {
+  let isDown = true;
+  const { informer } = await follow(({ query, send, open }) => {
+    if (!query.watch) send(listOf('5'));
+    else if (isDown) send({ kind: 'Status', code: 503 }, 503);
+    else open();
+  });
+  await expect.poll(() => informer.lastError, patiently).toMatchObject({ code: 503 });
+  isDown = false;
+  await expect.poll(() => informer.lastError, patiently).toBeUndefined();
+});

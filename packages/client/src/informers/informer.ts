@@ -29,7 +29,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   readonly resource: Resource<T>;
   /** Resolves once the first list is in, or the informer is stopped. */
   readonly synced: Promise<void>;
-  /** Why the last attempt failed, until one succeeds. */
+  /** Why the last attempt failed, until the server gives a list or accepts a watch. */
   lastError: unknown;
 
   readonly #client: Client;
@@ -151,7 +151,10 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   async #watch(signal: AbortSignal): Promise<void> {
     const timeoutSeconds = Math.round(300 + Math.random() * 300);
     const options = { ...this.#options, resourceVersion: this.#version, bookmarks: true, timeoutSeconds, signal };
-    for await (const { type, object } of this.#client.watch(this.resource, options)) {
+    const onOpen = () => {
+      this.lastError = undefined;
+    };
+    for await (const { type, object } of this.#client.watch(this.resource, { ...options, onOpen })) {
       const changes =
         type === 'BOOKMARK' ? [] : type === 'DELETED' ? this.remove(object) : this.put(this.#slim(object));
       this.#advance(object.metadata.resourceVersion, changes);

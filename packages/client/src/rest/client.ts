@@ -107,6 +107,7 @@ export class Client {
       accept: options.metadataOnly ? MEDIA_TYPES.metadata : undefined,
       timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
     });
+    options.onOpen?.();
     for await (const lines of readLines(body))
       for (const line of lines) {
         const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };

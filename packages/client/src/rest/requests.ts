@@ -47,6 +47,8 @@ export interface WatchOptions extends Selection, RequestOptions {
   resourceVersion?: string;
   timeoutSeconds?: number;
   bookmarks?: boolean;
+  /** Called once the server has accepted the watch, which may then stay quiet for long. */
+  onOpen?(): void;
 }
 
 export interface WatchEvent<T> {
