@@ -30,7 +30,8 @@ export async function plugIn(
   context: ServerContext<FlagValues<typeof pluginFlags> & { clientCaFile: Buffer | undefined }>,
 ) {
   const { registry } = context;
-  const first = [createBuiltIn(context), createRelay(context)];
+  const relay = createRelay(context);
+  const first = [createBuiltIn(context), relay];
   // Registered before anything else can be, so that no custom kind takes a built-in path or comes first in discovery.
   registry.set('built-in', servedBy(first));
   const authorizer = createAuthorization(context);
@@ -46,7 +47,7 @@ export async function plugIn(
     fairness,
     authorizer,
     admission,
-    createJournal(context, authorizer),
+    createJournal(context, authorizer, relay.agents),
     createCustomResources(context),
     aggregation,
     createOpenApi(registry, aggregation),

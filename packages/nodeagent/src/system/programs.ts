@@ -5,6 +5,8 @@ const DEBIAN_PACKAGES = {
   ip: 'iproute2',
   mount: 'mount',
   nft: 'nftables',
+  nsenter: 'util-linux',
+  ss: 'iproute2',
   systemctl: 'systemd',
   umount: 'mount',
 };

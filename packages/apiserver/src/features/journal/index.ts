@@ -13,18 +13,21 @@ import type { ServerContext } from '../../core/request/context.ts';
 import type { Authorizer, DiscoveredResource, Extension } from '../../core/request/interfaces.ts';
 import type { ApiRequest } from '../../core/request/request.ts';
 import type { ServedKind } from '../../core/request/served-kind.ts';
+import type { Agents } from '../relay/agents.ts';
 import { followChain, type Subject } from './chain.ts';
 import { History } from './history.ts';
 import { historyOf } from './object-history.ts';
 import { Placements } from './placements.ts';
 import { type Reader, readerOf } from './reader.ts';
 import { Refusals } from './refusals.ts';
+import { askSockets } from './sockets.ts';
 import { toTrace } from './traces.ts';
 
 const RESOURCES: DiscoveredResource[] = [
   { name: 'histories', singularName: 'history', kind: 'History', namespaced: true, verbs: ['get'] },
   { name: 'placements', singularName: 'placement', kind: 'Placement', namespaced: true, verbs: ['create', 'get'] },
   { name: 'refusals', singularName: 'refusal', kind: 'Refusal', namespaced: true, verbs: ['list'] },
+  { name: 'sockets', singularName: '', kind: 'PodSockets', namespaced: true, verbs: ['get'] },
   { name: 'traces', singularName: 'trace', kind: 'Trace', namespaced: true, verbs: ['get'] },
 ];
 
@@ -34,7 +37,7 @@ export const journalKinds: readonly ServedKind[] = RESOURCES.map(({ name, kind, 
   verbs: (['get', 'list'] as const).filter((verb) => verbs.includes(verb)),
 }));
 
-export function createJournal({ store }: ServerContext, authorizer: Authorizer): Extension {
+export function createJournal({ store }: ServerContext, authorizer: Authorizer, agents: Agents): Extension {
   const history = new History();
   const refusals = new Refusals();
   const placements = new Placements();
@@ -78,6 +81,12 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer):
         if (placement?.namespace !== namespace) throw notFound({ group: JOURNAL_GROUP, resource }, name);
         return { kind: 'Placement', metadata: { namespace, name }, ...placement };
       }
+      case 'get sockets':
+        return {
+          kind: 'PodSockets',
+          metadata: { namespace, name },
+          ...(await askSockets({ store, agents }, request, reader)),
+        };
       case 'create placements':
         // Leave to report in one namespace must not reach into another.
         if (namespace) throw methodNotAllowed(`placements are posted to /apis/${JOURNAL_API_VERSION}/placements`);

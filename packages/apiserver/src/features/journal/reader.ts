@@ -9,6 +9,8 @@ export interface Reader {
   /** `collection` is as in `deployments.apps`. Without a name, whether they may list it. */
   mayRead(collection: string, namespace: string, name?: string): boolean;
   mayWatch(object: { collection: string; namespace: string; name: string }): boolean;
+  /** For a subresource of the core group, such as `pods/log`. */
+  mayGet(path: string, namespace: string, name: string): boolean;
   /** Whether they may see what a user asked for: their own requests always. */
   mayInspect(username: string, namespace: string): boolean;
 }
@@ -22,6 +24,10 @@ export function readerOf(user: User, authorizer: Authorizer): Reader {
       return (name ? may({ ...where, verb: 'get', name }) : false) || may({ ...where, verb: 'list' });
     },
     mayWatch: ({ collection, namespace, name }) => may({ ...placeOf(collection, namespace), verb: 'watch', name }),
+    mayGet(path, namespace, name) {
+      const [resource, subresource] = path.split('/');
+      return may({ verb: 'get', group: '', resource, subresource, namespace, name });
+    },
     mayInspect: (username, namespace) =>
       (username === user.username && username !== 'system:anonymous') ||
       may({ verb: 'inspect', group: JOURNAL_GROUP, resource: 'refusals', namespace }),

@@ -10,10 +10,11 @@ import { streamSubresources } from './streams.ts';
 
 export { relayFlags } from './agents.ts';
 
-export function createRelay({ flags, store }: ServerContext<RelayFlags>): Extension {
+export function createRelay({ flags, store }: ServerContext<RelayFlags>): Extension & { agents: Agents } {
   const agents = new Agents(flags, store);
   const ofPods = { log: logSubresource(agents), ...streamSubresources(agents), proxy: podProxy };
   return {
+    agents,
     kinds: metricsKinds(agents, store),
     subresources: [
       ...Object.entries(ofPods).map(([name, subresource]) => ({ resource: Pods, name, subresource })),

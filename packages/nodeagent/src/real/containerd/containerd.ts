@@ -6,6 +6,7 @@ import { findContainerFiles } from './container-files.ts';
 import { watchContainerd } from './containerd-events.ts';
 import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
 import { CONTAINER_STATES, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
+import { findNetworkNamespace } from './network-namespace.ts';
 import { removeContainer, stopSandbox } from './stray-tasks.ts';
 
 const HOUR_SECONDS = 3600;
@@ -94,6 +95,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
       const { containers } = await cri.call('ListContainers', { filter: { labelSelector } });
       return containers.find(({ state }) => state === 'CONTAINER_RUNNING')?.id;
     },
+    networkNamespace: (sandboxId) => findNetworkNamespace(cri, sandboxId),
     exec: async (request) => (await cri.call('Exec', request)).url,
     attach: async (request) => (await cri.call('Attach', request)).url,
     portForward: async (request) => (await cri.call('PortForward', request)).url,

@@ -28,6 +28,8 @@ export interface ContainerSample {
 export interface StreamRuntime {
   inspect(containerId: string): Promise<{ logPath: string; running: boolean } | undefined>;
   findRunning(podUid: string, name: string): Promise<string | undefined>;
+  /** The path of a sandbox's network namespace. */
+  networkNamespace(sandboxId: string): Promise<string | undefined>;
   exec(request: StreamRequest & { cmd: string[] }): Promise<string>;
   attach(request: StreamRequest): Promise<string>;
   portForward(request: { podSandboxId: string; port: number[] }): Promise<string>;

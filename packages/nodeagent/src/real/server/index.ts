@@ -9,6 +9,7 @@ import type { Backend } from './backend.ts';
 import { type ContainerRequest, HttpError } from './containers.ts';
 import { serveLog } from './logs.ts';
 import { serveNodeLog } from './node-logs.ts';
+import { listSockets } from './sockets.ts';
 import { type OpenStream, openAttach, openExec, openPortForward } from './streams.ts';
 import { createUsageMeter } from './usage.ts';
 
@@ -78,6 +79,7 @@ function createRoutes(backend: ServerOptions): Map<string, Route> {
       async (_, response) => sendJson(response, { apiVersion: 'v1', kind: 'PodList', items: backend.pods.list() }),
     ],
     ['logs', (_, response) => serveNodeLog(backend.hostPathRoot, response)],
+    ['sockets', async (target, response) => sendJson(response, await listSockets(backend, target))],
     ['volumes', async (_, response) => sendJson(response, backend.volumes.list())],
     ['healthz', async (_, response) => response.end('ok')],
   ]);

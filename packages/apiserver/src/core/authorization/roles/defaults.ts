@@ -78,7 +78,10 @@ export const defaultRoles: readonly DefaultRole[] = [
   {
     // The journal itself leaves out whatever the reader may not see.
     name: 'system:journal-reader',
-    rules: [allow('get', 'coracle.dev', 'histories placements traces'), allow('list', 'coracle.dev', 'refusals')],
+    rules: [
+      allow('get', 'coracle.dev', 'histories placements sockets traces'),
+      allow('list', 'coracle.dev', 'refusals'),
+    ],
     subjects: [group(AUTHENTICATED)],
   },
   {
