@@ -83,7 +83,7 @@ test.concurrent('a resize changes resources, but not the class of service', asyn
   await client.create(Pods, { metadata: { namespace, name: 'web' }, ...sized('1') });
   const resize = (cpu: string) =>
     kubectl.attempt(['patch', 'pod', 'web', '--subresource', 'resize', '-p', JSON.stringify(sized(cpu))]);
-  expect((await resize('2')).stderr).toContain('until the container restarts');
+  expect((await resize('2')).stderr).toBe('');
   expect(await kubectl('get pod web -o jsonpath={.spec.containers[0].resources.requests.cpu}')).toBe('2');
   expect((await resize('0')).stderr).toContain('Pod QOS Class may not change');
 });

@@ -1,5 +1,15 @@
-import { cidrContains, isNodeReady, isPodReady, Leases, Nodes, Pods, parseCidr, parseIpv4 } from '@coracle/api';
-import { clusterTest, until } from '../support/index.ts';
+import {
+  cidrContains,
+  isNodeReady,
+  isPodReady,
+  Leases,
+  Nodes,
+  Pods,
+  parseCidr,
+  parseIpv4,
+  ResourceQuotas,
+} from '@coracle/api';
+import { clusterTest, eventually, until } from '../support/index.ts';
 
 const test = clusterTest({ simulatedNodes: 3 }).concurrent;
 
@@ -55,4 +65,62 @@ test('a pod that has come to rest still takes up room, follows changes, and can 
   await create('third');
   await until(async () => (await statusOf('third')).phase !== 'Pending');
   expect((await statusOf('third')).phase).toBe('Running');
+});
+
+test('a resize waits for room, and the scheduler and the quota count what the pod has or may get', async ({
+  client,
+  kubectl,
+  namespace,
+  expect,
+}) => {
+  // No other test's pods are as large, so they cannot tip these sums.
+  const sized = (memory: string) => [{ name: 'c', image: 'anything:1', resources: { requests: { memory } } }];
+  const nodeSelector = { 'kubernetes.io/hostname': 'simulated-2' };
+  const create = (name: string, memory: string) =>
+    client.create(Pods, { metadata: { namespace, name }, spec: { nodeSelector, containers: sized(memory) } });
+  const resize = (name: string, memory: string) =>
+    kubectl([
+      'patch',
+      'pod',
+      name,
+      '--subresource=resize',
+      '-p',
+      JSON.stringify({ spec: { containers: sized(memory) } }),
+    ]);
+  const shows = (name: string, memory: string, pending?: object) =>
+    eventually(async () => {
+      const { status } = await client.get(Pods, { namespace, name });
+      const resizing = status.conditions?.filter(({ type }) => type.startsWith('PodResize'));
+      expect(resizing).toMatchObject(pending ? [{ type: 'PodResizePending', status: 'True', ...pending }] : []);
+      expect(status.containerStatuses).toMatchObject([
+        { ready: true, restartCount: 0, allocatedResources: { memory }, resources: { requests: { memory } } },
+      ]);
+    });
+  const quota = { metadata: { namespace, name: 'all' }, spec: { hard: { 'requests.memory': '400Gi' } } };
+  const uses = (amount: string) =>
+    until(async () => (await client.get(ResourceQuotas, quota.metadata)).status.used?.['requests.memory'] === amount);
+  await client.create(ResourceQuotas, quota);
+  await uses('0');
+  await create('a', '40Gi');
+  await shows('a', '40Gi');
+
+  await resize('a', '200Gi');
+  const tooSmall = `Node didn't have enough capacity: memory, requested: ${200 * 2 ** 30}, capacity: ${128 * 2 ** 30}`;
+  await shows('a', '40Gi', { reason: 'Infeasible', message: tooSmall, observedGeneration: 2 });
+  await uses('40Gi');
+  await expect(resize('a', '500Gi')).rejects.toThrow('exceeded quota');
+  await create('b', '60Gi');
+  await shows('b', '60Gi');
+
+  await resize('a', '100Gi');
+  await shows('a', '40Gi', { reason: 'Deferred', observedGeneration: 3 });
+  await uses('160Gi');
+  await resize('b', '20Gi');
+  await shows('b', '20Gi');
+  await shows('a', '100Gi');
+
+  await resize('a', '120Gi');
+  await shows('a', '100Gi', { reason: 'Deferred' });
+  await kubectl('delete pod b --force');
+  await shows('a', '120Gi');
 });

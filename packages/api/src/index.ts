@@ -18,6 +18,7 @@ export * from './rules/peer-groups.ts';
 export * from './rules/placement.ts';
 export * from './rules/pods.ts';
 export * from './rules/quota.ts';
+export * from './rules/resize.ts';
 export * from './rules/revisions.ts';
 export * from './rules/service-ranges.ts';
 export * from './rules/volume-matching.ts';

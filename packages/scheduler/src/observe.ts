@@ -11,6 +11,7 @@ import {
   PodDisruptionBudgets,
   Pods,
   StorageClasses,
+  specAsCounted,
 } from '@coracle/api';
 import { type Change, type Environment, Informer } from '@coracle/client';
 import { sameAmounts } from './cluster/amounts.ts';
@@ -115,8 +116,9 @@ function shrink(pod: Pod): Pod {
   const shrinkContainer = ({ name, image, resources, restartPolicy, ports }: Container): Container => {
     return { name, image, resources, restartPolicy, ports: ports?.filter((port) => port.hostPort) };
   };
-  const containers = pod.spec.containers.map(shrinkContainer);
-  const initContainers = pod.spec.initContainers?.map(shrinkContainer);
+  const counted = specAsCounted(pod);
+  const containers = counted.containers.map(shrinkContainer);
+  const initContainers = counted.initContainers?.map(shrinkContainer);
   const volumes = pod.spec.volumes?.filter((volume) => volume.persistentVolumeClaim ?? volume.ephemeral);
   const spec = {
     nodeName,

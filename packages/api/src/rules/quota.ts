@@ -5,6 +5,7 @@ import type { KubeObject } from '../objects/objects.ts';
 import { matchesRequirement } from '../selectors/label-selector.ts';
 import { Quantity } from '../values/quantity.ts';
 import { isPodTerminal, podResources, qosClass, type ResourceAmounts } from './pods.ts';
+import { specAsCounted } from './resize.ts';
 
 const one = Quantity.fromValue(1);
 const COUNTED_BY_PLURAL = [
@@ -89,7 +90,8 @@ function holdsResources(pod: Pod, now: number): boolean {
   return !deletionTimestamp || now <= Date.parse(deletionTimestamp) + Number(deletionGracePeriodSeconds) * 1000;
 }
 
-function addPod(usage: ResourceAmounts, { spec }: Pod): void {
+function addPod(usage: ResourceAmounts, pod: Pod): void {
+  const spec = specAsCounted(pod);
   for (const [name, amount] of podResources(spec, 'requests')) {
     usage.set(`requests.${name}`, amount);
     if (!name.includes('/')) usage.set(name, amount);

@@ -12,7 +12,7 @@ import {
   type Toleration,
 } from '@coracle/api';
 import type { PartSubresource } from '../kind/kind.ts';
-import { notActedOn, revert } from '../kind/served.ts';
+import { revert } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { between } from '../validation/formats.ts';
 import { isMirrorPod } from './annotations.ts';
@@ -125,14 +125,13 @@ export const ephemeralContainers: PartSubresource<Pod> = {
 
 export const resize: PartSubresource<Pod> = {
   type: 'part',
-  prepare(pod, old, { request }) {
+  prepare(pod, old) {
     const wanted = byName(allContainers(pod.spec));
     revert(pod, old);
     for (const container of allContainers(pod.spec)) {
       const { resources, resizePolicy } = wanted.get(container.name) ?? container;
       Object.assign(container, cloneJson({ resources, resizePolicy }));
     }
-    request?.warn(`${notActedOn('a resize of a running container')} until the container restarts`);
   },
   validate: unlessStatic('spec', 'static pods cannot be resized', (pod, old) => {
     const spec = pod.at('spec');

@@ -15,6 +15,8 @@ export const RUN_ANNOTATIONS = {
   /** How many short runs came right before this one. */
   backOffStep: 'v1.coracle.dev/back-off-step',
   restartPolicy: 'v1.coracle.dev/restart-policy',
+  /** The requests and limits that it was created with, as JSON. */
+  resources: 'v1.coracle.dev/resources',
 } as const;
 
 export interface SandboxConfig {
@@ -60,12 +62,20 @@ export interface Mount {
   propagation?: 'PROPAGATION_PRIVATE' | 'PROPAGATION_HOST_TO_CONTAINER' | 'PROPAGATION_BIDIRECTIONAL';
 }
 
-/** A quota or limit of 0 means none. */
+/** Takes away a quota or limit that is set. */
+export const NO_LIMIT = -1;
+
+/** A quota or limit of 0 means that none is set. */
 export interface Limits {
   cpuShares: number;
   cpuPeriod: number;
   cpuQuota: number;
   memoryLimitInBytes: number;
+}
+
+/** These four alone, and 0 for a limit that was taken away. */
+export function limitsIn({ cpuShares, cpuPeriod, cpuQuota, memoryLimitInBytes }: Limits): Limits {
+  return { cpuShares, cpuPeriod, cpuQuota: Math.max(cpuQuota, 0), memoryLimitInBytes: Math.max(memoryLimitInBytes, 0) };
 }
 
 export interface Resources extends Limits {

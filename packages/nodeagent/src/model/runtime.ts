@@ -2,7 +2,7 @@
 // (CRI), so that runtimes can be exchanged and containers outlive the agent. The runtime knows a pod as a sandbox,
 // which holds the network namespace and the address, and the containers that join it.
 // Upstream's counterparts are RuntimeService and ImageManagerService in k8s.io/cri-api.
-import type { ContainerConfig, SandboxConfig } from './runtime-config.ts';
+import type { ContainerConfig, Limits, Resources, SandboxConfig } from './runtime-config.ts';
 
 /**
  * All that the agent asks of a container runtime. containerd provides it over CRI, and a simulated node
@@ -25,6 +25,8 @@ export interface Runtime {
 
   createContainer(sandboxId: string, config: ContainerConfig, sandbox: SandboxConfig): Promise<string>;
   startContainer(id: string): Promise<void>;
+  /** Changes its cgroup while it runs. */
+  resizeContainer(id: string, resources: Resources): Promise<void>;
   /** Sends the stop signal, and SIGKILL once the grace period is over. */
   stopContainer(id: string, graceSeconds: number): Promise<void>;
   removeContainer(id: string): Promise<void>;
@@ -91,6 +93,8 @@ export interface ContainerRun {
   message: string;
   logPath: string;
   annotations: Readonly<Record<string, string>>;
+  /** What its cgroup holds, if the runtime tells. */
+  limits?: Limits;
 }
 
 export interface DiskUsage {

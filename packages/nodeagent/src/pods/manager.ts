@@ -1,7 +1,7 @@
 // Nobody calls a node to start a pod. Its agent watches the pods whose `spec.nodeName` is that node, and makes the
 // machine match them. So a node that was cut off or restarted needs only to look again.
 // Upstream's counterpart is the kubelet's syncLoop, in pkg/kubelet/kubelet.go.
-import { hasReached, isPodActive, messageOf, Nodes, type Pod } from '@coracle/api';
+import { hasReached, isPodActive, messageOf, Nodes, type Pod, specAsCounted } from '@coracle/api';
 import { backoff, type Change, type Informer, pause } from '@coracle/client';
 import type { Explanation } from '../model/pod.ts';
 import { rejectionUnder } from '../node/pressure.ts';
@@ -9,6 +9,7 @@ import { turnToStart } from '../system/timing.ts';
 import { purgePod } from './act/stop.ts';
 import type { AgentContext } from './context.ts';
 import { rejectionOf } from './decide/admission.ts';
+import { mostUrgentFirst, resizeRefusal } from './decide/allocation.ts';
 import type { PodPlan } from './decide/plan.ts';
 import type { PodView } from './decide/view.ts';
 import { PodWorker } from './worker.ts';
@@ -23,6 +24,8 @@ export class PodManager {
   readonly #mayRest: MayRest | undefined;
   readonly #workers = new Map<string, PodWorker>();
   readonly #admitted = new Map<PodWorker, Pod>();
+  /** The workers whose pods have asked for a resize, and not got it yet. */
+  readonly #resizing = new Set<PodWorker>();
   /** By uid, the pods that run without a worker until they change. */
   readonly #resting = new Map<string, { pod: Pod; version: string }>();
   readonly #purging = new Set<string>();
@@ -68,6 +71,7 @@ export class PodManager {
     else if (type === 'deleted') existing?.podDeleted();
     else if (existing) existing.podChanged(pod, previous);
     else void this.#runWorker(pod);
+    this.#reviewResizes(existing);
   }
 
   async #runWorker(pod: Pod): Promise<void> {
@@ -75,18 +79,24 @@ export class PodManager {
     this.#workers.set(pod.metadata.uid, worker);
     // What an earlier agent admitted stays, and is counted before any newcomer is judged.
     const isAdopted = pod.status.startTime !== undefined;
-    if (isAdopted) this.#admitted.set(worker, pod);
+    if (isAdopted) this.#admitted.set(worker, worker.pod);
     // This also lets the rest of the first list be counted.
     await turnToStart();
-    const admit = async () => (isAdopted || !isPodActive(pod) ? undefined : this.#admit(worker, pod));
+    const admit = async () => {
+      const rejection = isAdopted || !isPodActive(pod) ? undefined : await this.#admit(worker, pod);
+      this.#reviewResizes(worker);
+      return rejection;
+    };
     let restsAt: string | undefined;
     await worker.run(admit, (view, plan) => {
+      this.#reviewResizes();
       if (this.#mayRest?.(worker, view, plan)) restsAt = view.pod.metadata.resourceVersion;
       return restsAt !== undefined;
     });
     if (restsAt) worker.detach();
     this.#workers.delete(pod.metadata.uid);
     this.#admitted.delete(worker);
+    this.#resizing.delete(worker);
     const latest = this.#pods.get(pod.metadata);
     if (this.#node.signal.aborted) return;
     if (latest?.metadata.uid !== pod.metadata.uid) {
@@ -113,6 +123,35 @@ export class PodManager {
     }
     if (!rejection) this.#admitted.set(worker, pod);
     return rejection;
+  }
+
+  /** Comes after whatever may have freed room. It costs nothing while no resize waits. */
+  #reviewResizes(changed?: PodWorker): void {
+    if (changed && this.#admitted.has(changed) && changed.resizeRequest) this.#resizing.add(changed);
+    if (this.#resizing.size === 0) return;
+    const requests = [...this.#resizing].flatMap((worker) => {
+      const request = worker.resizeRequest;
+      return request ? { ...request, worker } : [];
+    });
+    this.#resizing.clear();
+    // A pod that is shrinking holds its old resources until its containers have let go of them.
+    const held = new Map<PodWorker, Pod>();
+    const heldBy = (worker: PodWorker) => {
+      const pod = held.get(worker) ?? { ...worker.pod, spec: specAsCounted(worker.pod) };
+      held.set(worker, pod);
+      return pod;
+    };
+    for (const { worker, ...request } of mostUrgentFirst(requests)) {
+      const others = () => [
+        ...[...this.#admitted.keys()].filter((other) => other !== worker && other.isActive).map(heldBy),
+        ...[...this.#resting.values()].map(({ pod }) => pod),
+      ];
+      const refusal = resizeRefusal(request, others, this.#node.object());
+      worker.answerResize(request, refusal);
+      if (refusal) this.#resizing.add(worker);
+      else this.#admitted.set(worker, request.wanted);
+      held.delete(worker);
+    }
   }
 
   async #purgeOrphans(): Promise<void> {

@@ -1,6 +1,8 @@
 import type { Pod } from '@coracle/api';
 import type { ContainerRun } from '../model/runtime.ts';
 import { RUN_ANNOTATIONS } from '../model/runtime-config.ts';
+import { podLimits } from '../spec/resources.ts';
+import { allocationFor } from './decide/allocation.ts';
 import { planPod } from './decide/plan.ts';
 import { assessProgress } from './decide/progress.ts';
 import { podStatus } from './decide/status.ts';
@@ -54,6 +56,8 @@ export function decide(
   const { sandboxes = [{ id: 'box', attempt: 0, ready: true, ip: '10.0.0.2' }] } = overrides;
   const view: PodView = {
     pod: subject,
+    allocation: allocationFor(subject),
+    podLimits: podLimits(subject),
     state: { sandboxes, containers },
     now,
     gone: false,

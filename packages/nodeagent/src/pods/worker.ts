@@ -1,24 +1,35 @@
 // A pod worker is the controller of one pod: it compares the pod's spec with the containers that exist, acts on the
 // difference, and reports the status. Each pod has its own, so that one pod's slow pull or hook delays no other.
 // Upstream's counterparts are pkg/kubelet/pod_workers.go and the kubelet's SyncPod.
-import { equalJson, messageOf, objectKey, type Pod } from '@coracle/api';
+import { equalJson, findCondition, messageOf, objectKey, type Pod } from '@coracle/api';
 import { backoff, childAbort } from '@coracle/client';
 import type { PodContext } from '../model/context.ts';
 import { allContainers, type Explanation } from '../model/pod.ts';
 import type { PodState } from '../model/runtime.ts';
+import type { Limits } from '../model/runtime-config.ts';
 import type { SourceReader } from '../model/sources.ts';
+import { podLimits } from '../spec/resources.ts';
 import { Wakeup } from '../system/timing.ts';
 import { PodVolumes } from '../volumes/pod-volumes.ts';
-import { recordStatusEvents } from './act/announce.ts';
+import { recordResizeEvents, recordStatusEvents } from './act/announce.ts';
+import { resizePod } from './act/resize.ts';
 import { startContainer, startSandbox } from './act/start.ts';
 import { StatusWriter } from './act/status-writer.ts';
 import { StepTracker } from './act/step-tracker.ts';
 import { purgePod, Stopper } from './act/stop.ts';
 import { Supervision } from './act/supervision.ts';
 import type { AgentContext } from './context.ts';
+import {
+  type Allocation,
+  allocationFor,
+  asAllocated,
+  type ResizeRequest,
+  reportedAllocation,
+} from './decide/allocation.ts';
 import { isStarting } from './decide/history.ts';
 import { type PodPlan, planPod, runsToRepeat, type Step } from './decide/plan.ts';
 import { assessProgress, isAlive } from './decide/progress.ts';
+import { RESIZE_KEY } from './decide/resize.ts';
 import { podAddress, podStatus } from './decide/status.ts';
 import { type Eviction, type PodView, startKey } from './decide/view.ts';
 import { OomKills } from './oom-kills.ts';
@@ -47,7 +58,10 @@ export class PodWorker {
   readonly #stoppedSandboxes = new Set<string>();
   readonly #failedStarts = new Set<string>();
   readonly #interrupted: Set<string>;
+  #allocation: Allocation;
+  #podLimits: Limits | undefined;
   #stateIsStale = true;
+  #limitsAreStale = false;
   #isEnding = false;
   #eviction: Eviction | undefined;
   #stoppingSince: number | undefined;
@@ -62,12 +76,35 @@ export class PodWorker {
     this.#supervision = new Supervision(node, this.#wakeup.notify);
     this.#oomKills = new OomKills(() => node.host.countOomKills(pod.metadata.uid, node.monitor.info.cgroupDriver));
     this.#interrupted = node.shutdown.interruptedRuns(pod.metadata.uid);
+    this.#allocation = reportedAllocation(pod);
+    if (!findCondition(pod.status.conditions, 'PodResizeInProgress')) this.#podLimits = podLimits(this.pod);
     // An earlier agent began this, and its condition is on the pod already.
     if (pod.status.reason === 'Evicted') this.#eviction = { message: pod.status.message ?? '', underPressure: false };
   }
 
+  /** The pod as the node runs it: with the resources allocated to it, and its latest status. */
   get pod(): Pod {
-    return this.#writer.pod;
+    return asAllocated(this.#writer.pod, this.#allocation);
+  }
+
+  /** Set while the pod's spec asks for other resources than it has, or a refusal is yet to be taken back. */
+  get resizeRequest(): ResizeRequest | undefined {
+    const wanted = this.#writer.pod;
+    const allocated = asAllocated(wanted, this.#allocation);
+    return !this.#isEnding && (allocated !== wanted || this.#allocation.pending) ? { wanted, allocated } : undefined;
+  }
+
+  /** Grants the request, unless there is a refusal. */
+  answerResize({ wanted, allocated }: ResizeRequest, refusal: Explanation | undefined): void {
+    const pending = refusal && { ...refusal, generation: wanted.metadata.generation };
+    if (pending && equalJson(pending, this.#allocation.pending)) return;
+    if (pending || allocated === wanted) this.#allocation = { ...this.#allocation, pending };
+    else {
+      this.#allocation = allocationFor(wanted);
+      this.#steps.failures.delete(RESIZE_KEY);
+      this.#volumes.invalidate();
+    }
+    this.#wakeup.notify();
   }
 
   /** The pod as the API server is known to hold it. */
@@ -165,6 +202,7 @@ export class PodWorker {
     const { runtime, monitor, settings, shutdown, log } = this.#node;
     for (const { step, error } of this.#steps.collect(Date.now())) {
       if (step.action !== 'mountVolumes' && step.action !== 'releaseVolumes') this.#stateIsStale = true;
+      if (step.action === 'resize') this.#limitsAreStale = true;
       // The other steps report their failures as Events.
       const level = /^(stop|remove|release)/.test(step.action) ? 'warn' : 'debug';
       if (error)
@@ -172,10 +210,15 @@ export class PodWorker {
     }
     if (this.#stateIsStale) {
       this.#stateIsStale = false;
-      const state = await runtime.observe(this.#writer.stored.metadata.uid, this.state).catch((error) => {
-        this.#stateIsStale = true;
-        throw error;
-      });
+      // What is known of a run is reused while its state is the same.
+      const containers = this.state.containers.filter((run) => !(this.#limitsAreStale && isAlive(run)));
+      const state = await runtime
+        .observe(this.#writer.stored.metadata.uid, { ...this.state, containers })
+        .catch((error) => {
+          this.#stateIsStale = true;
+          throw error;
+        });
+      this.#limitsAreStale = false;
       this.state = this.#oomKills.attribute(this.#writer.stored, this.state, state);
     }
     const { state, pod } = this;
@@ -185,6 +228,8 @@ export class PodWorker {
     return {
       ...steps,
       pod: this.pod,
+      allocation: this.#allocation,
+      podLimits: this.#podLimits,
       state,
       rejection,
       eviction: this.#eviction,
@@ -214,10 +259,11 @@ export class PodWorker {
     const status = podStatus(view, progress, { ip: settings.ip, runtimeName, ...features });
 
     recordStatusEvents(events, view.pod, status);
+    if (!progress.ending) recordResizeEvents(events, view.pod, status);
     this.#writer.offer(status, plan.settled);
     this.#isEnding = progress.ending !== undefined;
     if (this.#isEnding) this.#beginToStop(view.now);
-    this.#begin(plan.steps);
+    this.#begin(plan.steps, view.allocation);
     return plan;
   }
 
@@ -236,7 +282,7 @@ export class PodWorker {
     signal.throwIfAborted();
     const plan = planPod(view, progress);
     this.#beginToStop(view.now);
-    this.#begin(plan.steps);
+    this.#begin(plan.steps, view.allocation);
     this.isShutDown = !view.starting && !progress.containers.some(({ latest }) => isAlive(latest));
     return plan;
   }
@@ -246,10 +292,11 @@ export class PodWorker {
     this.#running.abort();
   }
 
-  #begin(steps: readonly Step[]): void {
+  #begin(steps: readonly Step[], allocation: Allocation): void {
+    if (steps.length === 0) return;
     const context = {
       node: this.#node,
-      pod: this.pod,
+      pod: asAllocated(this.#writer.pod, allocation),
       sources: this.#sources,
       volumes: this.#volumes,
       failedStarts: this.#failedStarts,
@@ -266,7 +313,11 @@ export class PodWorker {
       case 'releaseVolumes':
         return this.#volumes.release(context.pod);
       case 'runSandbox':
-        return startSandbox(context, step.attempt);
+        await startSandbox(context, step.attempt);
+        this.#podLimits = podLimits(context.pod);
+        return;
+      case 'resize':
+        return this.#resize(step, context);
       case 'stopSandbox':
         await runtime.stopSandbox(step.id);
         return void this.#stoppedSandboxes.add(step.id);
@@ -288,6 +339,16 @@ export class PodWorker {
         if (!this.#interrupted.has(step.run.id)) await host.removeRun(context.pod.metadata.uid, step.run);
         return runtime.removeContainer(step.run.id);
     }
+  }
+
+  async #resize(step: Extract<Step, { action: 'resize' }>, context: PodContext): Promise<void> {
+    const { resources } = this.#allocation;
+    await resizePod(context, step, (limits) => {
+      this.#podLimits = limits;
+    }).catch((error) => {
+      // The failure of a resize that another has overtaken says nothing of that one.
+      if (this.#allocation.resources === resources) throw error;
+    });
   }
 
   #sourcesChanged(): void {

@@ -11,7 +11,13 @@ import type {
   RuntimeListener,
   Sandbox,
 } from '../model/runtime.ts';
-import { type ContainerConfig, RUN_ANNOTATIONS, type SandboxConfig } from '../model/runtime-config.ts';
+import {
+  type ContainerConfig,
+  limitsIn,
+  type Resources,
+  RUN_ANNOTATIONS,
+  type SandboxConfig,
+} from '../model/runtime-config.ts';
 
 const newId = () => `${randomUUID()}${randomUUID()}`.replaceAll('-', '');
 
@@ -81,7 +87,7 @@ export class SimulatedRuntime implements Runtime {
 
   async createContainer(
     sandboxId: string,
-    { metadata, image, annotations }: ContainerConfig,
+    { metadata, image, annotations, linux }: ContainerConfig,
     sandbox: SandboxConfig,
   ): Promise<string> {
     const run: ContainerRun = {
@@ -98,6 +104,7 @@ export class SimulatedRuntime implements Runtime {
       message: '',
       logPath: '',
       annotations,
+      limits: limitsIn(linux.resources),
     };
     this.#owners.set(run.id, sandbox.metadata.uid);
     this.#change(run.id, (state) => ({ ...state, containers: [run, ...state.containers] }));
@@ -109,6 +116,10 @@ export class SimulatedRuntime implements Runtime {
       const started: ContainerRun = { ...run, state: 'running', startedAt: Date.now() };
       return run.annotations[RUN_ANNOTATIONS.restartPolicy] === 'Always' ? started : exited(started);
     });
+  }
+
+  async resizeContainer(id: string, resources: Resources): Promise<void> {
+    this.#changeRun(id, (run) => ({ ...run, limits: limitsIn(resources) }));
   }
 
   async stopContainer(id: string): Promise<void> {

@@ -51,6 +51,7 @@ export async function containerConfig(
       [RUN_ANNOTATIONS.image]: spec.image,
       [RUN_ANNOTATIONS.backOffStep]: String(run.backOffStep),
       [RUN_ANNOTATIONS.restartPolicy]: container.restartPolicy,
+      [RUN_ANNOTATIONS.resources]: JSON.stringify(spec.resources),
     },
     logPath: `${spec.name}/${run.attempt}.log`,
     stdin: spec.stdin,

@@ -1,6 +1,6 @@
 // Requests and limits, in the kernel's terms.
 
-import { isSidecar, type Pod, podResources, Quantity, qosClass } from '@coracle/api';
+import { isSidecar, type Pod, podResources, Quantity, qosClass, type ResourceRequirements } from '@coracle/api';
 import type { ContainerSpec } from '../model/pod.ts';
 import type { Limits, Resources } from '../model/runtime-config.ts';
 
@@ -29,13 +29,18 @@ export function podLimits({ spec }: Pod): Limits {
   return toLimits(podResources(spec, 'requests').get('cpu'), limitOf('cpu'), limitOf('memory'));
 }
 
+/** A limit that the container lacks is the pod's. */
+export function containerLimits(pod: Pod, { requests, limits }: ResourceRequirements): Limits {
+  const limitOf = (name: string) => amountOf(limits?.[name] ?? pod.spec.resources?.limits?.[name]);
+  return toLimits(amountOf(requests?.cpu), limitOf('cpu'), limitOf('memory'));
+}
+
 export function containerResources(
   pod: Pod,
   container: ContainerSpec,
   machine: { memoryBytes: number; cgroupVersion: 1 | 2; limitsSwap: boolean },
 ): Resources {
-  const limitOf = (name: string) => amountOf(container.resources.limits?.[name] ?? pod.spec.resources?.limits?.[name]);
-  const limits = toLimits(amountOf(container.resources.requests?.cpu), limitOf('cpu'), limitOf('memory'));
+  const limits = containerLimits(pod, container.resources);
   return {
     ...limits,
     oomScoreAdj: oomScoreAdjustment(pod, container, machine.memoryBytes),

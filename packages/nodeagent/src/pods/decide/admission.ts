@@ -65,9 +65,16 @@ function requestsOf(pod: Pod): Map<string, number> {
   return requests;
 }
 
-function shortage(pod: Pod, others: readonly Pod[], node: Node): Explanation | undefined {
+/** `only` names the resources to look at. */
+export function shortage(
+  pod: Pod,
+  others: readonly Pod[],
+  node: Node,
+  only?: readonly string[],
+): Explanation | undefined {
   const taken = others.map(requestsOf);
   for (const [name, requested] of requestsOf(pod)) {
+    if (only && !only.includes(name)) continue;
     const used = taken.reduce((sum, requests) => sum + (requests.get(name) ?? 0), 0);
     const capacity = count(name, Quantity.parse(getOwn(node.status.allocatable, name) ?? 0));
     if (requested === 0 || used + requested <= capacity) continue;

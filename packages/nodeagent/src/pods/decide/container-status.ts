@@ -21,7 +21,7 @@ export interface ReportingNode {
 
 export function containerStatus(container: ContainerProgress, view: PodView, node: ReportingNode): ContainerStatus {
   const { runtimeName } = node;
-  const { spec, role, latest, previous } = container;
+  const { spec, role, latest, previous, next, size } = container;
   const waiting = whyWaiting(container, view);
   const stateOf = (run: ContainerRun | undefined) => (run ? runState(run, view, runtimeName) : {});
   const health = latest?.state === 'running' ? view.health.get(latest.id) : undefined;
@@ -37,7 +37,7 @@ export function containerStatus(container: ContainerProgress, view: PodView, nod
     imageID: latest?.imageId ?? '',
     containerID: latest && `${runtimeName}://${latest.id}`,
     allocatedResources: spec.resources.requests,
-    resources: latest && spec.resources,
+    resources: size && (next || isAlive(latest)) ? size.inForce : latest && spec.resources,
     volumeMounts: spec.volumeMounts?.map((mount) => mountStatus(mount, node)),
   };
 }

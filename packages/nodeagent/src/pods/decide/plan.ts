@@ -4,6 +4,9 @@
 // Upstream's counterpart is computePodActions in pkg/kubelet/kuberuntime.
 import type { ContainerSpec } from '../../model/pod.ts';
 import type { ContainerRun, Sandbox } from '../../model/runtime.ts';
+import type { Limits } from '../../model/runtime-config.ts';
+import { podLimits } from '../../spec/resources.ts';
+import { asAllocated } from './allocation.ts';
 import { PULL_ERROR_SHOWN_FOR_MS } from './container-status.ts';
 import { isAbandoned, isStarting } from './history.ts';
 import {
@@ -14,6 +17,7 @@ import {
   type NextRun,
   type PodProgress,
 } from './progress.ts';
+import { interimLimits, isPodCgroupOutdated, RESIZE_KEY } from './resize.ts';
 import { type PodView, startKey } from './view.ts';
 
 /** Steps with one key never overlap, and share one record of failures. */
@@ -25,6 +29,7 @@ export type Step = { key: string } & (
   | { action: 'removeSandbox'; id: string }
   | { action: 'start'; container: ContainerProgress; run: NextRun; sandbox: Sandbox }
   | { action: 'stop' | 'preStop'; spec: ContainerSpec; run: ContainerRun; graceSeconds: number; message: string }
+  | { action: 'resize'; updates: { spec: ContainerSpec; run: ContainerRun }[]; interim: Limits }
   | { action: 'remove'; run: ContainerRun }
 );
 
@@ -91,7 +96,26 @@ function replaceSandbox(view: PodView, { containers }: PodProgress): Step[] {
 
 function keepContainersRunning(view: PodView, { containers }: PodProgress): Step[] {
   const stops = containers.flatMap((each) => stopIfUnfit(each, view));
-  return [...stops, ...startNext(view, containers), ...collectGarbage(view, containers)];
+  const isResizing = isPodCgroupOutdated(view) || containers.some(({ size }) => size?.needs === 'update');
+  // A container may not fit into the pod's cgroup before that is resized. A resize that fails holds up no start.
+  const startsWait = view.busy.has(RESIZE_KEY) || (isResizing && !view.failures.has(RESIZE_KEY));
+  return [
+    ...stops,
+    ...(isResizing ? resize(view, containers) : []),
+    ...(startsWait ? [] : startNext(view, containers)),
+    ...collectGarbage(view, containers),
+  ];
+}
+
+/** It waits for the containers that are on their way in or out, which have their old size. */
+function resize(view: PodView, containers: ContainerProgress[]): Step[] {
+  const running = containers.flatMap(({ spec, latest: run, size }) => (run && isAlive(run) ? { spec, run, size } : []));
+  if (view.starting || running.some(({ size }) => size?.needs === 'restart')) return [];
+  const resources = new Map(running.map(({ spec, size }) => [spec.name, size?.inForce ?? spec.resources]));
+  const before = view.podLimits ?? podLimits(asAllocated(view.pod, { ...view.allocation, resources }));
+  const runs = running.map(({ run }) => run);
+  const updates = running.filter(({ size }) => size?.needs === 'update');
+  return [{ key: RESIZE_KEY, action: 'resize', updates, interim: interimLimits(before, podLimits(view.pod), runs) }];
 }
 
 /** One start at a time, in the pod's order: a postStart hook holds up the containers after it. */
@@ -110,7 +134,7 @@ function startNext(view: PodView, containers: ContainerProgress[]): Step[] {
 }
 
 function stopIfUnfit(container: ContainerProgress, view: PodView): Step[] {
-  const { spec, latest, restartPolicy } = container;
+  const { spec, latest, restartPolicy, size } = container;
   if (!latest) return [];
   const probe = view.health.get(latest.id)?.failedProbe;
   if (probe) {
@@ -120,6 +144,9 @@ function stopIfUnfit(container: ContainerProgress, view: PodView): Step[] {
   }
   if (isOutdated(latest, spec)) {
     return stop(container, gracePeriod(view), `Container ${spec.name} definition changed, will be restarted`);
+  }
+  if (size?.needs === 'restart') {
+    return stop(container, gracePeriod(view), `Container ${spec.name} resize requires restart`);
   }
   return latest.state === 'unknown' ? stop(container, gracePeriod(view), `Stopping container ${spec.name}`) : [];
 }

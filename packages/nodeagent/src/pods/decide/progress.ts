@@ -8,6 +8,7 @@ import { type ContainerSpec, type Explanation, reportedStatus } from '../../mode
 import type { ContainerRun } from '../../model/runtime.ts';
 import { RUN_ANNOTATIONS } from '../../model/runtime-config.ts';
 import { runsOf } from './history.ts';
+import { type RunSize, sizeOf, wasResizedSince } from './resize.ts';
 import type { PodView } from './view.ts';
 
 /** A run this long is forgiven the crashes before it. */
@@ -21,6 +22,8 @@ export interface ContainerProgress {
   restartPolicy: string;
   latest?: ContainerRun;
   previous?: ContainerRun;
+  /** Of the latest run, if the container can be resized. */
+  size?: RunSize;
   /** Set if the container is owed another run. */
   next?: NextRun;
   /** An init container before it has yet to finish, or a sidecar to start. */
@@ -43,7 +46,7 @@ export interface PodProgress {
 
 export const isAlive = (run: ContainerRun | undefined): boolean => run?.state === 'running' || run?.state === 'unknown';
 
-/** The image is the one thing about a container that can be changed. */
+/** Besides its resources, the image is the one thing about a container that can be changed. */
 export function isOutdated(run: ContainerRun, spec: ContainerSpec): boolean {
   return (run.annotations[RUN_ANNOTATIONS.image] ?? spec.image) !== spec.image;
 }
@@ -61,7 +64,8 @@ export function activeDeadline({ spec, status }: Pod): number {
 export function assessProgress(view: PodView): PodProgress {
   const containers = withRoles(view.pod).map(({ spec, role }): ContainerProgress => {
     const [latest, previous] = runsOf(spec.name, view);
-    return { spec, role, restartPolicy: restartPolicyOf(role, view.pod), latest, previous, blocked: false };
+    const size = latest && (role === 'main' || role === 'sidecar') ? sizeOf(latest, spec, view.pod) : undefined;
+    return { spec, role, restartPolicy: restartPolicyOf(role, view.pod), latest, previous, size, blocked: false };
   });
   const awaited = awaitedInitContainers(containers, view);
   const gate = containers.findIndex(({ spec }) => spec.name === awaited[0]);
@@ -104,7 +108,7 @@ function awaitedInitContainers(containers: ContainerProgress[], view: PodView): 
 }
 
 function nextRun(
-  { spec, role, restartPolicy, latest }: ContainerProgress,
+  { spec, role, restartPolicy, latest, size }: ContainerProgress,
   awaited: string[],
   view: PodView,
 ): NextRun | undefined {
@@ -118,12 +122,13 @@ function nextRun(
   const isFinal = looksFinal(restartPolicy, latest);
   if (isFinal && reportedStatus(spec.name, view.pod)?.state.terminated?.containerID?.endsWith(latest.id))
     return undefined;
-  if (isOutdated(latest, spec)) return atOnce;
+  if (isOutdated(latest, spec) || size?.needs === 'restart') return atOnce;
   if (restartPolicy === 'Never' || (isFinal && !view.failedProbes.has(latest.id))) return undefined;
 
   const wasStable = latest.startedAt > 0 && latest.finishedAt - latest.startedAt >= STABLE_RUN_MS;
-  const step =
-    wasStable || !inNewestSandbox(latest, view) ? 0 : Number(latest.annotations[RUN_ANNOTATIONS.backOffStep] ?? 0);
+  // More memory may be the cure for its crashes.
+  const startsAfresh = wasStable || !inNewestSandbox(latest, view) || wasResizedSince(latest, spec);
+  const step = startsAfresh ? 0 : Number(latest.annotations[RUN_ANNOTATIONS.backOffStep] ?? 0);
   return { attempt, notBefore: step === 0 ? 0 : latest.finishedAt + crashBackOff(step), backOffStep: step + 1 };
 }
 

@@ -15,6 +15,7 @@ import type { Explanation } from '../../model/pod.ts';
 import type { PodState } from '../../model/runtime.ts';
 import { containerStatus, type ReportingNode } from './container-status.ts';
 import { isAlive, type PodProgress, type Role } from './progress.ts';
+import { RESIZE_CONDITIONS, resizeConditions } from './resize.ts';
 import type { PodView } from './view.ts';
 
 const OWN_CONDITIONS = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
@@ -46,7 +47,9 @@ export function podStatus(view: PodView, progress: PodProgress, node: ReportingN
   if (view.rejection || (isPodTerminal(pod) && !pod.status.containerStatuses)) {
     return { ...status, initContainerStatuses: undefined, containerStatuses: undefined };
   }
-  return { ...status, conditions: [...conditionsOf(status, view, progress), ...disruptionOf(view)] };
+  const containersLag = progress.containers.some(({ size, latest, next }) => size?.needs && (next || isAlive(latest)));
+  const resizing = progress.ending ? [] : resizeConditions(view, containersLag);
+  return { ...status, conditions: [...resizing, ...conditionsOf(status, view, progress), ...disruptionOf(view)] };
 }
 
 /** A Job's failure policy can tell by this that the pod was not at fault. */
@@ -68,7 +71,7 @@ function awaitsVolumes({ volumes, pod, state }: PodView): boolean {
 /** The stored pod with the node's status laid over it. Others' conditions, such as readiness gates, stay. */
 export function withStatus(pod: Pod, own: PodStatus): Pod {
   const stored = pod.status.conditions ?? [];
-  const others = stored.filter(({ type }) => !findCondition(own.conditions, type));
+  const others = stored.filter(({ type }) => !findCondition(own.conditions, type) && !RESIZE_CONDITIONS.includes(type));
   const conditions = [...(own.conditions ?? []), ...others];
   // Another component may have ended the pod, and an end is final.
   const end = isPodTerminal(pod) && { phase: pod.status.phase, reason: pod.status.reason, message: pod.status.message };

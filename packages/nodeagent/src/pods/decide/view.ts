@@ -1,12 +1,17 @@
 import type { Pod } from '@coracle/api';
 import type { Explanation, Health } from '../../model/pod.ts';
 import type { PodState } from '../../model/runtime.ts';
+import type { Limits } from '../../model/runtime-config.ts';
 import type { VolumesView } from '../../volumes/pod-volumes.ts';
+import type { Allocation } from './allocation.ts';
 
 /** Everything that is known about one pod at one moment. Decisions are pure functions of it. */
 export interface PodView {
-  /** With the status that the agent last worked out, which the API server may not have yet. */
+  /** With its allocated resources, and the status that the agent last worked out, which the API server may not have yet. */
   pod: Pod;
+  allocation: Allocation;
+  /** What the pod's own cgroup holds, if that is known. */
+  podLimits: Limits | undefined;
   state: PodState;
   now: number;
   /** The pod no longer exists in the API. */

@@ -50,6 +50,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
     async startContainer(id) {
       await cri.call('StartContainer', { id });
     },
+    resizeContainer: (id, linux) => ensure(cri.call('UpdateContainerResources', { id, linux })),
     stopContainer: (id, timeout) =>
       ensure(cri.call('StopContainer', { id, timeout }, { timeoutSeconds: timeout + 120 })),
     removeContainer: (id) => ensure(removeContainer(cri, id)),

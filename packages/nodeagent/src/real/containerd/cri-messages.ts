@@ -1,6 +1,7 @@
 // The answers in proto/ as they are decoded, and their translation into the agent's terms.
 
 import type { ContainerRun, Image, RuntimeInfo, Sandbox } from '../../model/runtime.ts';
+import { type Limits, limitsIn } from '../../model/runtime-config.ts';
 import type { ContainerSample } from '../server/backend.ts';
 
 type Labels = Record<string, string>;
@@ -35,6 +36,7 @@ interface ContainerStatus {
   labels: Labels;
   annotations: Labels;
   logPath: string;
+  resources: { linux: Limits | null } | null;
 }
 
 interface ContainerStats {
@@ -68,6 +70,7 @@ export interface CriResponses {
   ListPodSandbox: { items: { id: string; state: SandboxState; labels: Labels }[] };
   CreateContainer: { id: string };
   StartContainer: unknown;
+  UpdateContainerResources: unknown;
   StopContainer: unknown;
   RemoveContainer: unknown;
   Kill: unknown;
@@ -132,6 +135,7 @@ export function toContainerRun(status: ContainerStatus, sandboxId: string): Cont
     message,
     logPath,
     annotations,
+    limits: status.resources?.linux ? limitsIn(status.resources.linux) : undefined,
   };
 }
 

@@ -3,7 +3,7 @@ import { rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CgroupDriver } from '../../model/host.ts';
-import type { Limits } from '../../model/runtime-config.ts';
+import { type Limits, NO_LIMIT } from '../../model/runtime-config.ts';
 import { runProgram } from '../../system/programs.ts';
 
 export interface PodLimits extends Limits {
@@ -122,15 +122,15 @@ export function cgroupFiles(limits: PodLimits, version: 1 | 2): Record<string, s
     return {
       ...pids,
       'cpu.weight': `${cpuWeight(cpuShares)}`,
-      ...(cpuQuota > 0 && { 'cpu.max': `${cpuQuota} ${cpuPeriod}` }),
-      ...(memory > 0 && { 'memory.max': `${memory}` }),
+      ...(cpuQuota !== 0 && { 'cpu.max': `${cpuQuota === NO_LIMIT ? 'max' : cpuQuota} ${cpuPeriod}` }),
+      ...(memory !== 0 && { 'memory.max': `${memory === NO_LIMIT ? 'max' : memory}` }),
     };
   }
   return {
     ...pids,
     'cpu.shares': `${cpuShares}`,
-    ...(cpuQuota > 0 && { 'cpu.cfs_period_us': `${cpuPeriod}`, 'cpu.cfs_quota_us': `${cpuQuota}` }),
-    ...(memory > 0 && { 'memory.limit_in_bytes': `${memory}` }),
+    ...(cpuQuota !== 0 && { 'cpu.cfs_period_us': `${cpuPeriod}`, 'cpu.cfs_quota_us': `${cpuQuota}` }),
+    ...(memory !== 0 && { 'memory.limit_in_bytes': `${memory}` }),
   };
 }
 
@@ -143,6 +143,8 @@ export function sliceProperties(limits: PodLimits): string[] {
     'MemorySwapMax=0',
     ...(cpuQuota > 0 ? [`CPUQuota=${Math.ceil((100 * cpuQuota) / cpuPeriod)}%`] : []),
     ...(memory > 0 ? [`MemoryMax=${memory}`] : []),
+    ...(cpuQuota === NO_LIMIT ? ['CPUQuota='] : []),
+    ...(memory === NO_LIMIT ? ['MemoryMax=infinity'] : []),
   ];
 }
 
