@@ -81,7 +81,7 @@ export const layers: Layers = {
       network/service-lister.ts network/nftables.ts network/services/ network/policies/ network/dns/ network/
       pods/context.ts pods/decide/ pods/act/ pods/ pods/eviction/
       agent.ts flags.ts
-      real/files/ real/server/ real/containerd/ real/host/ real/ simulated/
+      real/files/ real/stats/ real/server/ real/containerd/ real/host/ real/ simulated/
       ./
     `),
   },

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { DataFolder } from '@coracle/cluster';
 import { describe, expect } from 'vitest';
-import { requireOrSkip, commandTest as test, tool } from '../support/index.ts';
+import { eventually, requireOrSkip, commandTest as test, tool } from '../support/index.ts';
 
 const formats = join(import.meta.dirname, 'formats');
 
@@ -26,6 +26,9 @@ describe.for(readdirSync(formats))('format %s', (format) => {
     expect(found.items).toMatchObject(JSON.parse(readFileSync(file('objects.json'), 'utf8')).items);
     const rival = await kubectl.attempt('create service nodeport rival --tcp=80 --node-port=30080');
     expect(rival.stderr).toContain('already allocated');
+    expect(await kubectl('get service kube-dns -n kube-system -o name')).toBe('service/kube-dns');
+    // It would stand in the way of installing metrics-server.
+    await eventually(async () => expect(await kubectl('get apiservices -o name')).not.toContain('metrics.k8s.io'));
   }
 
   test('the data folder opens whole', async ({ folder, coracle, scratch, skip }) => {

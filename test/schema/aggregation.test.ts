@@ -77,3 +77,21 @@ test('the example server sees who asks, and its death harms nothing else', async
 test("the server's own versions are listed as local", async ({ kubectl, expect }) => {
   await eventually(async () => expect(await kubectl('get apiservices')).toMatch(/v1\.apps\s+Local\s+True/));
 });
+
+test.for(['apply', 'apply --server-side', 'create'])(
+  'an add-on takes metrics.k8s.io over with kubectl %s, and gives it back',
+  async (command, { client, kubectl, expect }) => {
+    const service = { namespace: 'kube-system', name: 'metrics-server' };
+    const input = JSON.stringify({
+      apiVersion: 'apiregistration.k8s.io/v1',
+      kind: 'APIService',
+      metadata: { name: 'v1beta1.metrics.k8s.io' },
+      spec: { group: 'metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100, service },
+    });
+    const nodeMetrics = () => client.request('GET', '/apis/metrics.k8s.io/v1beta1/nodes');
+    await kubectl(`${command} -f -`, { input });
+    await expect(nodeMetrics()).rejects.toThrow('the APIService v1beta1.metrics.k8s.io is unavailable');
+    await kubectl('delete -f -', { input });
+    expect(await nodeMetrics()).toMatchObject({ kind: 'NodeMetricsList' });
+  },
+);

@@ -5,7 +5,6 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { Nodes } from '@coracle/api';
 import { Exec, KubeConfig, PortForward } from '@kubernetes/client-node';
 import { WebSocket } from 'ws';
 import { execProbe, idle, podTest, shell } from '../pods/pods.fixture.ts';
@@ -263,26 +262,6 @@ test.concurrent('top shows what a busy pod and its node use', async ({ pods, kub
     expect(await kubectl('top node --no-headers')).toMatch(/^node-1 +[1-9]\d*m +\d+% +\d+Mi/),
   );
   await kubectl('delete pod busy --wait=false');
-});
-
-test.concurrent("the agent's port serves the API server and nobody else", async ({ client, kubectl, expect }) => {
-  expect(await kubectl('get --raw /api/v1/nodes/node-1/proxy/healthz')).toBe('ok');
-  const { status } = await client.get(Nodes, { name: 'node-1' });
-  const url = `https://${status.addresses[0].address}:${status.daemonEndpoints.kubeletEndpoint.Port}/pods`;
-  const statusCode = (credentials: object) =>
-    new Promise((resolve, reject) =>
-      get(url, credentials, (answer) => resolve(answer.resume().statusCode)).on('error', reject),
-    );
-
-  const { clusters, users } = JSON.parse(await kubectl('config view --raw --flatten -o json'));
-  const decode = (text: string) => Buffer.from(text, 'base64');
-  const ca = decode(clusters[0].cluster['certificate-authority-data']);
-  const admin = {
-    cert: decode(users[0].user['client-certificate-data']),
-    key: decode(users[0].user['client-key-data']),
-  };
-  await expect(statusCode({ ca })).rejects.toThrow(/certificate required|ECONNRESET|hang up/);
-  expect(await statusCode({ ca, ...admin })).toBe(403);
 });
 
 test.concurrent('the JavaScript client runs a command and forwards a port over WebSocket', async ({

@@ -30,16 +30,16 @@ export async function plugIn(
   context: ServerContext<FlagValues<typeof pluginFlags> & { clientCaFile: Buffer | undefined }>,
 ) {
   const { registry } = context;
-  const relay = createRelay(context);
+  const authorizer = createAuthorization(context);
+  const relay = createRelay(context, authorizer);
   const first = [createBuiltIn(context), relay];
   // Registered before anything else can be, so that no custom kind takes a built-in path or comes first in discovery.
   registry.set('built-in', servedBy(first));
-  const authorizer = createAuthorization(context);
   const authenticator = createAuthentication(context, authorizer);
   const admission = createAdmission(context, authorizer);
   const fairness = createFairness(context);
   const audit = await createAudit(context);
-  const aggregation = createAggregation(context);
+  const aggregation = createAggregation(context, relay.standIns);
   const extensions: Extension[] = [
     ...first,
     authenticator,

@@ -8,6 +8,9 @@ interface Answer {
   text: string;
 }
 
+/** Of this process and its work queues, in Prometheus' text format. */
+export const processMetrics = async () => (await import('./metrics.ts')).registry.metrics();
+
 /** Serves `/livez`, `/readyz` and `/metrics` until `signal` aborts. */
 export async function serveHealth(
   { host, port }: HostPort,
@@ -19,7 +22,7 @@ export async function serveHealth(
     const verbose = new URLSearchParams(query).has('verbose');
     if (path === '/livez' || path === '/healthz') return report('livez', { ping: true }, verbose);
     if (path === '/readyz') return report('readyz', { ping: true, 'informer-sync': isReady() }, verbose);
-    if (path === '/metrics') return { code: 200, text: await (await import('./metrics.ts')).registry.metrics() };
+    if (path === '/metrics') return { code: 200, text: await processMetrics() };
     return { code: 404, text: 'not found; try /livez, /readyz or /metrics\n' };
   }
 

@@ -18,7 +18,7 @@ export {
 export { type ScaleView, scaleKind } from './kind/scale.ts';
 export { builtIn, selectable, specOf, statusOnly } from './kind/served.ts';
 export { changedFixedAnnotations, isMirrorPod } from './pod/annotations.ts';
-export type { Claims, Range } from './service/allocation.ts';
+export { addressClaim, type Claims, type Range } from './service/allocation.ts';
 export { Field, faultsOf, newFaultsOf, validating } from './validation/field.ts';
 export {
   between,

@@ -39,7 +39,7 @@ export interface Claims {
   catchUp(): Promise<void>;
 }
 
-const addressClaim = (address: string) => `cluster-ip/${address}`;
+export const addressClaim = (address: string) => `cluster-ip/${address}`;
 const portClaim = (port: number) => `node-port/${port}`;
 const contains = ({ first, last }: Range, value: number) => value >= first && value <= last;
 

@@ -15,12 +15,16 @@ export interface Host {
 
   /** Makes or updates a volume, and returns its path on the node. */
   mountVolume(podUid: string, name: string, source: VolumeSource, ownership?: GroupOwnership): Promise<string>;
-  /** A path to part of a volume that the pod cannot redirect. `key` names it within the pod. */
-  pinSubPath(podUid: string, key: string, volumePath: string, subPath: string): Promise<string>;
+  /** A path to a volume, or to a part of it, that no pod can redirect. */
+  pinMount(mount: MountPlace, volumePath: string, subPath: string): Promise<MountSource>;
+  /** Whether what is pinned for the pod, or for one of its containers, has the /proc of a node that shares its machine. */
+  showsProcesses(podUid: string, container?: string): boolean;
   writeHostsFile(podUid: string, text: string): string;
 
   /** Makes the folder for a run's log, and returns the file in which it may leave its last words. */
   prepareRun(pod: Pod, name: string, attempt: number): string;
+  /** Gives a run's log the name by which log shippers find it. */
+  linkLog(pod: Pod, name: string, containerId: string, logPath: string): void;
   terminationMessage(podUid: string, run: ContainerRun, options: { maxBytes: number; orLog: boolean }): Promise<string>;
   rotateLog(run: ContainerRun, reopen: () => Promise<void>, signal: AbortSignal): Promise<void>;
   removeRun(podUid: string, run: ContainerRun): Promise<void>;
@@ -92,6 +96,19 @@ export type VolumeSource =
   | { type: 'memory'; sizeBytes: number }
   | { type: 'hostPath'; path: string; expected: string }
   | { type: 'local'; path: string; create?: LocalVolumeFolder };
+
+/** One of a container's `volumeMounts`. */
+export interface MountPlace {
+  podUid: string;
+  container: string;
+  index: number;
+}
+
+export interface MountSource {
+  path: string;
+  /** Whatever the pod asks for. */
+  isReadOnly?: boolean;
+}
 
 export interface VolumeFile {
   path: string;

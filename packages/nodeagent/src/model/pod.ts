@@ -61,3 +61,11 @@ function indexStatuses(status: Pod['status']): Map<string, ContainerStatus> {
 
 /** A status spells an id `containerd://ID`. */
 export const bareId = (containerId = '') => containerId.replace(/^.*:\/\//, '');
+
+/** How often one of a running container's probes has had one result. */
+export interface ProbeCount {
+  container: string;
+  kind: 'startup' | 'readiness' | 'liveness';
+  result: 'successful' | 'failed' | 'unknown';
+  count: number;
+}

@@ -121,6 +121,10 @@ export class PodWorker {
     return this.#eviction !== undefined;
   }
 
+  get probeCounts() {
+    return this.#supervision.probeCounts;
+  }
+
   get claimPaths(): string[] {
     return this.#volumes.claimPaths(this.#writer.stored);
   }

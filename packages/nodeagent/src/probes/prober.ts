@@ -4,7 +4,7 @@
 import { messageOf, type Probe } from '@coracle/api';
 import { childAbort, pause } from '@coracle/client';
 import type { ContainerEvents } from '../model/container-events.ts';
-import type { Health } from '../model/pod.ts';
+import type { Health, ProbeCount } from '../model/pod.ts';
 import { MAX_TIMER_MS } from '../system/timing.ts';
 import { tokenBucket } from '../system/token-bucket.ts';
 import { type ProbeTarget, runProbe } from './handlers.ts';
@@ -14,6 +14,7 @@ import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.
 const QUIET_START_MS = 1000;
 /** Each new wording of a failure is a new Event in etcd, and a probe's output can differ every time. */
 const [WORDINGS_AT_ONCE, WORDINGS_PER_SECOND] = [25, 1 / 300];
+const RESULT_NAMES = { success: 'successful', failure: 'failed' } as const;
 
 export interface ProberOptions {
   target: ProbeTarget;
@@ -28,6 +29,7 @@ export interface ProberOptions {
 /** Runs the probes of one running container. */
 export class Prober {
   health: Health;
+  readonly counts: ProbeCount[] = [];
   readonly #options: ProberOptions;
   readonly #livenessAndStartup: AbortController;
 
@@ -95,6 +97,7 @@ export class Prober {
       );
       if (signal.aborted) break;
       lastProbe = Date.now();
+      this.#count(kind, outcome ? RESULT_NAMES[outcome] : 'unknown');
       if (problem && (at >= state.countsAt || (!complaint && lastProbe >= state.begins + QUIET_START_MS))) {
         if (problem !== complaint && mayReword()) complaint = problem;
         if (problem === complaint) events.warning('Unhealthy', `${title} ${problem}`);
@@ -105,6 +108,12 @@ export class Prober {
       if (state.result === 'success' && target.node.host.machine.simulated) break;
     }
     return undefined;
+  }
+
+  #count(kind: ProbeKind, result: ProbeCount['result']): void {
+    const known = this.counts.find((each) => each.kind === kind && each.result === result);
+    if (known) known.count++;
+    else this.counts.push({ container: this.#options.target.spec.name, kind, result, count: 1 });
   }
 
   #update(change: Partial<Health>): void {

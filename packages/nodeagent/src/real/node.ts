@@ -1,5 +1,5 @@
 import { hostname, networkInterfaces } from 'node:os';
-import { Services } from '@coracle/api';
+import { objectKey, Services } from '@coracle/api';
 import type { ClientComponent } from '@coracle/component';
 import { startAgent } from '../agent.ts';
 import { type AgentFlags, type agentFlags, sharedSettings } from '../flags.ts';
@@ -10,6 +10,7 @@ import { openLinuxHost } from './host/linux-host.ts';
 import { reclaimLocalVolumes } from './local-volumes.ts';
 import type { PodSource } from './server/backend.ts';
 import { startServer } from './server/index.ts';
+import type { RunningPod } from './stats/sample.ts';
 
 /** The agent of this machine: its pods, its network, and its port for the API server. */
 export async function runRealNode({ flags, connect, markReady, log, signal }: ClientComponent<typeof agentFlags>) {
@@ -35,8 +36,20 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
       services: environment.informers.of(Services),
       confine: (pod, address) => policies.confine(pod, address),
     });
-    const backend = { pods: podSource(manager), volumes: host.localFolders, runtime, hostPathRoot: flags.hostPathRoot };
-    await startServer({ host: settings.ip, port: settings.port, tls, log, ...backend }, signal);
+    const { localFolders: volumes, openNodePath, machine, housekeeping, findCgroup } = host;
+    const common = { nodeName: settings.name, runtime, log };
+    const measured = {
+      rootDir: flags.rootDir,
+      machine,
+      housekeeping,
+      findCgroup,
+      runningPods: () => runningPods(manager),
+    };
+    const backend = { pods: podSource(manager), volumes, openNodePath, stats: { ...common, ...measured, signal } };
+    await startServer(
+      { host: settings.ip, port: settings.port, tls, client: environment.client, ...common, ...backend },
+      signal,
+    );
     markReady();
     await reclaimLocalVolumes(environment, settings.name, host.localFolders);
   }
@@ -53,6 +66,17 @@ function firstAddress(): string {
   const first = addresses.find(({ family, internal }) => family === 'IPv4' && !internal);
   if (!first) throw new Error('this machine has no IPv4 address but loopback; name one with --node-ip');
   return first.address;
+}
+
+/** Of two pods with one name only the newer counts, since series are told apart by names. */
+function runningPods(manager: PodManager): RunningPod[] {
+  const byName = new Map<string, RunningPod>();
+  for (const { pod, state, probeCounts } of manager.workers) {
+    const sandboxId = state.sandboxes.find(({ ready }) => ready)?.id;
+    const runs = state.containers.filter((run) => run.state === 'running');
+    if (sandboxId) byName.set(objectKey(pod.metadata), { pod, sandboxId, runs, probes: probeCounts });
+  }
+  return [...byName.values()];
 }
 
 function podSource(manager: PodManager): PodSource {

@@ -8,7 +8,7 @@ import { containerEnvironment } from './environment.ts';
 import { hostsFile } from './names.ts';
 import { containerResources } from './resources.ts';
 import { podLabels } from './sandbox-config.ts';
-import { containerSecurity, unenforceable } from './security.ts';
+import { containerSecurity, requireNoWayOut, unenforceable } from './security.ts';
 import type { Variables } from './variables.ts';
 
 const PROPAGATIONS: Record<string, Mount['propagation']> = {
@@ -38,6 +38,8 @@ export async function containerConfig(
   ].flat();
   const allocatable = node.object().status.allocatable ?? {};
   const environment = await containerEnvironment(spec, { pod, sources, services, allocatable });
+  const mounts = await mountsOf(context, spec, run.attempt, environment);
+  requireNoWayOut(pod, spec, host);
   return {
     metadata: { name: spec.name, attempt: run.attempt },
     image: { image: image.id },
@@ -45,7 +47,7 @@ export async function containerConfig(
     args: (spec.args ?? []).map((word) => environment.expand(word)),
     workingDir: spec.workingDir,
     envs: environment.entries().map(([key, value]) => ({ key, value })),
-    mounts: await mountsOf(context, spec, run.attempt, environment),
+    mounts,
     labels: { ...podLabels(pod), [RUNTIME_LABELS.containerName]: spec.name },
     annotations: {
       [RUN_ANNOTATIONS.image]: spec.image,
@@ -76,10 +78,11 @@ async function mountsOf(context: PodContext, spec: ContainerSpec, attempt: numbe
   for (const [index, mount] of (spec.volumeMounts ?? []).entries()) {
     const volume = pod.spec.volumes?.find(({ name }) => name === mount.name);
     const isReadOnlyVolume = volume && (asProjection(volume) || volume.persistentVolumeClaim?.readOnly);
+    const source = await sourceOf(context, mount, spec.name, index, environment);
     mounts.push({
       containerPath: isAbsolute(mount.mountPath) ? mount.mountPath : `/${mount.mountPath}`,
-      hostPath: await sourceOf(context, mount, spec.name, index, environment),
-      readonly: Boolean(mount.readOnly || isReadOnlyVolume),
+      hostPath: source.path,
+      readonly: Boolean(mount.readOnly || isReadOnlyVolume || source.isReadOnly),
       recursiveReadOnly:
         Boolean(mount.recursiveReadOnly && mount.recursiveReadOnly !== 'Disabled') &&
         node.monitor.info.features.recursiveReadOnlyMounts,
@@ -103,15 +106,14 @@ async function sourceOf(
   environment: Variables,
 ) {
   const volumePath = volumes.pathOf(mount.name);
-  const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : mount.subPath;
-  if (!subPath) return volumePath;
+  const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : (mount.subPath ?? '');
   try {
     if (isAbsolute(subPath) || subPath.split('/').includes('..'))
       throw new Error(`"${subPath}" must be relative, without '..'`);
-    return await node.host.pinSubPath(pod.metadata.uid, `${container}.${index}`, volumePath, subPath);
+    return await node.host.pinMount({ podUid: pod.metadata.uid, container, index }, volumePath, subPath);
   } catch (error) {
     throw new Error(
-      `failed to prepare subPath for volumeMount "${mount.name}" of container "${container}": ${messageOf(error)}`,
+      `failed to prepare ${subPath && 'subPath for '}volumeMount "${mount.name}" of container "${container}": ${messageOf(error)}`,
     );
   }
 }

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import type { Int64, Pod, SeccompProfile } from '@coracle/api';
+import type { Host } from '../model/host.ts';
 import { allContainers, type ContainerSpec, describePod } from '../model/pod.ts';
 import type { Image, RuntimeInfo } from '../model/runtime.ts';
 import type { ContainerSecurity, NamespaceOptions, SandboxSecurity, SecurityProfile } from '../model/runtime-config.ts';
 
 // containerd hides nothing of /proc and /sys unless it is told to.
-const MASKED_PATHS = [
+export const MASKED_PATHS = [
   '/proc/acpi',
   '/proc/asound',
   '/proc/interrupts',
@@ -44,6 +45,25 @@ export function unenforceable(pod: Pod, features: RuntimeInfo['features'] & { ap
     return 'recursiveReadOnly: Enabled is not supported by the container runtime';
   }
   return undefined;
+}
+
+/**
+ * With SYS_PTRACE, a container that sees the node's /proc can enter the agent's root folder, which is the machine's.
+ * That is refused unless the pod has asked for the machine outright, by `privileged` or `hostPID`.
+ */
+export function requireNoWayOut(pod: Pod, container: ContainerSpec, host: Pick<Host, 'showsProcesses'>): void {
+  const { hostPID, shareProcessNamespace, initContainers = [], containers } = pod.spec;
+  const mayTrace = ({ securityContext }: ContainerSpec) =>
+    !securityContext?.privileged &&
+    securityContext?.capabilities?.add?.some((name) => /^(SYS_PTRACE|ALL)$/i.test(name));
+  const tracer = [container, ...(shareProcessNamespace ? [...initContainers, ...containers] : [])].find(mayTrace);
+  // A process that can be traced lends its mounts too.
+  const seesOthers = shareProcessNamespace || container.targetContainerName;
+  if (hostPID || !tracer || !host.showsProcesses(pod.metadata.uid, seesOthers ? undefined : container.name)) return;
+  throw new Error(
+    `container "${tracer.name}" has SYS_PTRACE, with which the node's /proc in a hostPath volume would open the whole ` +
+      'machine to it; drop the capability, or set hostPID or privileged if that is meant',
+  );
 }
 
 export function sandboxSecurity(pod: Pod): SandboxSecurity {

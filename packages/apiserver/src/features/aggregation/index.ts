@@ -4,12 +4,14 @@ import { canonicalUrl } from '../../core/http/target.ts';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import type { ApiRequest, Target } from '../../core/request/request.ts';
+import type { ServedKind } from '../../core/request/served-kind.ts';
 import { forward } from '../relay/exchange.ts';
 import { apiServiceKind, apiVersionOf } from './api-service.ts';
 import type { AggregatedDocument, Backend } from './backend.ts';
 import { followBackends } from './backends.ts';
 import { type AggregationFlags, identityHeaders, publishTrust } from './front-proxy.ts';
 import { registerLocalServices } from './local-services.ts';
+import { serveStandIns } from './stand-ins.ts';
 
 export type { AggregatedDocument } from './backend.ts';
 export { type AggregationFlags, aggregationFlags } from './front-proxy.ts';
@@ -22,7 +24,11 @@ export interface Aggregation extends Extension {
 }
 
 /** Sends each request for an APIService's group and version on to its server, as the user who made it. */
-export function createAggregation(context: ServerContext<AggregationFlags>): Aggregation {
+export function createAggregation(
+  context: ServerContext<AggregationFlags>,
+  standIns: readonly ServedKind[],
+): Aggregation {
+  serveStandIns(context, standIns);
   const backends = new Map<string, Backend>();
   const probe = followBackends(backends, context);
   let isRegistering = false;
@@ -61,7 +67,7 @@ export function createAggregation(context: ServerContext<AggregationFlags>): Agg
     apiVersions: () => available().map(({ apiService }) => apiVersionOf(apiService)),
     openApiV2: async () => (await Promise.all(available().map(documentsOf))).flat(),
     async bootstrap() {
-      if (!isRegistering) registerLocalServices(context);
+      if (!isRegistering) registerLocalServices(context, standIns);
       isRegistering = true;
       await publishTrust(context);
     },

@@ -15,6 +15,7 @@ import {
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import { ensureDefaultServiceCidr } from './default-service-cidr.ts';
+import { ensureDnsService } from './dns-service.ts';
 import { planEndpoints, planSlices, SERVICE_NAME, type ServerAddress } from './endpoints.ts';
 import { Membership, RENEW_INTERVAL_MS } from './membership.ts';
 import { ensureSystemNamespaces } from './system-namespaces.ts';
@@ -41,7 +42,10 @@ export function createKubernetesService(
 
   async function renew(): Promise<void> {
     await ensureSystemNamespaces(objects);
-    await Promise.all([ensureService(), ensureDefaultServiceCidr(context), membership.renew()]);
+    const dns = ensureDnsService(context).catch((error) =>
+      log.warn({ reason: messageOf(error) }, 'could not create the kube-dns Service'),
+    );
+    await Promise.all([ensureService(), dns, ensureDefaultServiceCidr(context), membership.renew()]);
     await membership.dropSilent();
     await publish();
   }

@@ -11,6 +11,7 @@ import {
 } from '@coracle/api';
 import { passOn } from '@coracle/component/splice';
 import { portNumber, routableAddress } from '@coracle/kinds';
+import type { Authorizer } from '../../core/request/interfaces.ts';
 import type { ApiRequest, Reply } from '../../core/request/request.ts';
 import type { ConnectSubresource } from '../../core/request/served-kind.ts';
 import type { Store } from '../../core/storage/format/store.ts';
@@ -113,10 +114,18 @@ function readyPods(store: Store, { namespace, name }: Service['metadata'], portN
   );
 }
 
-export function nodeProxy(agents: Agents): ConnectSubresource<Node> {
-  return proxy('NodeProxyOptions', (node, { port }) => {
+export function nodeProxy(agents: Agents, authorizer: Authorizer): ConnectSubresource<Node> {
+  const toAgent = proxy<Node>('NodeProxyOptions', (node, { port }) => {
     const agent = agents.ofNode(node);
     if (port && Number(port) !== agent.options.port) throw badRequest("a node's proxy reaches only its agent's port");
     return agent;
   });
+  return {
+    ...toAgent,
+    async connect(node, request) {
+      // A WebSocket begins with a GET, and scrapers are given `get`. It must not let them run commands in pods.
+      if (request.isUpgrade) await authorizer.authorize(request, { ...request.attributes, verb: 'create' });
+      return toAgent.connect(node, request);
+    },
+  };
 }

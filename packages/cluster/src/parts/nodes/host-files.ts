@@ -1,8 +1,9 @@
 // A node's `hostPath` volumes resolve in a folder of its own, which must hold what pods expect of any machine.
 import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readIfPresent } from '../../system/files.ts';
 
-/** Pods can put links anywhere in the root, so nothing is written below an entry that was there already. */
+/** Pods can put links anywhere in the root. So call this while the node is off, when none can appear after a check. */
 export function furnishHostRoot(root: string, nodeName: string): void {
   mkdirSync(root, { recursive: true });
   const makeFolder = (path: string, mode: number) => {
@@ -22,4 +23,7 @@ export function furnishHostRoot(root: string, nodeName: string): void {
     makeFile('etc/hostname', `${nodeName}\n`);
     makeFile('etc/hosts', `127.0.0.1\tlocalhost ${nodeName}\n::1\tlocalhost ip6-localhost ip6-loopback\n`);
   }
+  // Log shippers mount this file, and do not start without it. It has what the Node's status shows.
+  if (lstatSync(join(root, 'etc')).isDirectory() && !lstatSync(join(root, 'etc/machine-id'), { throwIfNoEntry: false }))
+    makeFile('etc/machine-id', readIfPresent('/etc/machine-id') ?? '');
 }

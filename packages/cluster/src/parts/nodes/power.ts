@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../system/caller.ts';
 import type { NodeConfig } from '../folder/config.ts';
@@ -49,7 +49,7 @@ async function plugIn({ ranges }: LocalCluster, node: NodeConfig, pid: number): 
 export async function powerOn(cluster: LocalCluster, node: NodeConfig, caller: Caller): Promise<number> {
   const { folder, config, ranges } = cluster;
   const paths = nodePaths(folder, node.name);
-  furnishHostRoot(paths.hostPathRoot, node.name);
+  mkdirSync(paths.hostPathRoot, { recursive: true });
   // Written in place, because a running node has this very file mounted.
   writeFileSync(paths.resolvConf, nodeResolver(ranges.gateway).resolvConf);
 
@@ -60,6 +60,7 @@ export async function powerOn(cluster: LocalCluster, node: NodeConfig, caller: C
 
   await stopPods(folder, [node.name], caller);
   await powerOff(folder, node.name);
+  furnishHostRoot(paths.hostPathRoot, node.name);
   return createNamespaces(folder, plan, (pid) => plugIn(cluster, node, pid));
 }
 

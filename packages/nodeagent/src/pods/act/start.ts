@@ -56,6 +56,11 @@ export async function startContainer(
   const id = await node.runtime
     .createContainer(sandbox.id, config, sandboxConfig(node, pod, sandbox.attempt))
     .catch(failAs('CreateContainerError'));
+  try {
+    node.host.linkLog(pod, spec.name, id, config.logPath);
+  } catch (err) {
+    node.log.warn({ err, pod: pod.metadata.name }, 'cannot link a log into /var/log/containers');
+  }
   events.normal('Created', `Created container: ${spec.name}`);
   try {
     await node.runtime.startContainer(id);

@@ -2,7 +2,7 @@ import { messageOf, type Pod } from '@coracle/api';
 import { childAbort, pause } from '@coracle/client';
 import { containerEvents } from '../../model/container-events.ts';
 import type { NodeContext } from '../../model/context.ts';
-import { allContainers, bareId, type Health, reportedStatus } from '../../model/pod.ts';
+import { allContainers, bareId, type Health, type ProbeCount, reportedStatus } from '../../model/pod.ts';
 import type { ContainerRun } from '../../model/runtime.ts';
 import { Prober } from '../../probes/prober.ts';
 
@@ -24,6 +24,10 @@ export class Supervision {
 
   get health(): Map<string, Health> {
     return new Map([...this.#running].map(([id, { prober }]) => [id, prober.health]));
+  }
+
+  get probeCounts(): ProbeCount[] {
+    return [...this.#running.values()].flatMap(({ prober }) => prober.counts);
   }
 
   /** For a container that is about to be stopped. The signal aborts when it has exited. */

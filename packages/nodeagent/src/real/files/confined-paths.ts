@@ -18,6 +18,15 @@ const MAX_LINKS = 40;
 /** Each step is a system call during which the agent does nothing else, and links can multiply them. */
 const MAX_STEPS = 256;
 
+type Escapes = 'refuse' | 'confine';
+
+interface OpenOptions {
+  makesFolders?: boolean;
+  /** Of the folders that are made. By default, that of the root. */
+  mode?: number;
+  escapes?: Escapes;
+}
+
 export const descriptorPath = (descriptor: number) => `/proc/self/fd/${descriptor}`;
 
 /** A handle on the entry itself, even if it is a link. */
@@ -27,7 +36,7 @@ export const openEntry = (path: string) => openSync(path, PATH_ONLY | constants.
  * Follows the links in `path` and returns the names that lead from `root` to the result, which need not exist.
  * A link that leaves the root is refused, or else read as if the root were `/`.
  */
-export function resolveWithin(root: string, path: string, escapes: 'refuse' | 'confine'): string[] {
+export function resolveWithin(root: string, path: string, escapes: Escapes): string[] {
   const resolved: string[] = [];
   const pending = path.split('/');
   const leave = () => {
@@ -59,9 +68,9 @@ export function resolveWithin(root: string, path: string, escapes: 'refuse' | 'c
  * A handle on `path` inside `root`, made as a folder if it is missing. Each step is taken from the handle
  * of the one before, so a link swapped in after the path was resolved is met and refused.
  */
-export function openWithin(root: string, path: string, { makesFolders = true } = {}): number {
-  const names = resolveWithin(root, path, 'refuse');
-  const { mode } = statSync(root);
+export function openWithin(root: string, path: string, options: OpenOptions = {}): number {
+  const { makesFolders = true, mode = statSync(root).mode, escapes = 'refuse' } = options;
+  const names = resolveWithin(root, path, escapes);
   let current = openEntry(root);
   try {
     for (const name of names) {

@@ -1,6 +1,6 @@
-import { chmodSync, existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { resolveWithin } from './confined-paths.ts';
+import { chmodSync, closeSync, existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { descriptorPath, openWithin, resolveWithin } from './confined-paths.ts';
 
 const types: Record<string, { noun: string; fits(stats: Stats): boolean }> = {
   Directory: { noun: 'directory', fits: (stats) => stats.isDirectory() },
@@ -15,15 +15,30 @@ export const nodePath = (root: string, path: string) => join(root, ...resolveWit
 
 export function prepareHostPath(root: string, path: string, expected: string): string {
   const real = nodePath(root, path);
-  if (!existsSync(real)) {
-    if (expected === '' || expected === 'DirectoryOrCreate') mkdirSync(real, { recursive: true, mode: 0o755 });
-    if (expected === 'FileOrCreate') writeFileSync(real, '', { flag: 'wx', mode: 0o644 });
+  try {
+    if (!existsSync(real)) create(root, relative(root, real), expected);
+  } catch (error) {
+    // Its message names a handle, which would tell the user nothing.
+    const { code } = error as NodeJS.ErrnoException;
+    throw code ? new Error(`${path} does not exist on the node, and cannot be made there (${code})`) : error;
   }
   const type = types[expected.replace('OrCreate', '')];
   const stats = statSync(real, { throwIfNoEntry: false });
   if (type && !(stats && type.fits(stats)))
     throw new Error(`hostPath type check failed: ${path} is not a ${type.noun}`);
   return real;
+}
+
+/** By handles, since a pod may swap a link into the path meanwhile. */
+function create(root: string, path: string, expected: string): void {
+  if (expected === '' || expected === 'DirectoryOrCreate') closeSync(openWithin(root, path, { mode: 0o755 }));
+  if (expected !== 'FileOrCreate') return;
+  const folder = openWithin(root, dirname(path), { makesFolders: false });
+  try {
+    writeFileSync(`${descriptorPath(folder)}/${basename(path)}`, '', { flag: 'wx', mode: 0o644 });
+  } finally {
+    closeSync(folder);
+  }
 }
 
 /** Any user may write to a new folder, as with an emptyDir. */

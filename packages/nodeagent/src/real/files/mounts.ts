@@ -2,14 +2,26 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { runProgram } from '../../system/programs.ts';
 
-/** The mount points at or below a path that has no symbolic links in it, newest first. */
-export function mountsUnder(path: string): string[] {
+/** Whether `path` is `folder` or lies below it, going by the names alone. */
+export const isWithin = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
+
+/** Oldest first. */
+export function mountTable(): { point: string; type: string; isReadOnly: boolean }[] {
   const decode = (text: string) =>
     text.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
   return readFileSync('/proc/self/mountinfo', 'utf8')
     .split('\n')
-    .map((line) => decode(line.split(' ')[4] ?? ''))
-    .filter((point) => point === path || point.startsWith(`${path}/`))
+    .map((line) => {
+      const [, , , , point = '', options = '', ...rest] = line.split(' ');
+      return { point: decode(point), type: rest[rest.indexOf('-') + 1] ?? '', isReadOnly: options.startsWith('ro') };
+    });
+}
+
+/** The mount points at or below a path that has no symbolic links in it, newest first. */
+export function mountsUnder(path: string): string[] {
+  return mountTable()
+    .map(({ point }) => point)
+    .filter((point) => isWithin(path, point))
     .reverse();
 }
 

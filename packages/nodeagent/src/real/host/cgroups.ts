@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rm, rmdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CgroupDriver } from '../../model/host.ts';
 import { type Limits, NO_LIMIT } from '../../model/runtime-config.ts';
 import { runProgram } from '../../system/programs.ts';
+import type { CgroupPlace } from '../stats/cgroup-usage.ts';
 
 export interface PodLimits extends Limits {
   /** Processes and threads together. */
@@ -75,6 +76,15 @@ export class PodCgroups {
     const charged = Number(read(folder, this.version === 1 ? 'memory.usage_in_bytes' : 'memory.current'));
     const inactive = this.version === 1 ? /^total_inactive_file (\d+)/m : /^inactive_file (\d+)/m;
     return Math.max(0, charged - Number(inactive.exec(read(folder, 'memory.stat'))?.[1] ?? 0));
+  }
+
+  /** The pod's cgroup, or that of its container or sandbox with this ID. */
+  find(podUid: string, driver: CgroupDriver, id?: string): CgroupPlace | undefined {
+    const ofPod = this.#folder('memory', podUid, driver);
+    const folder = id ? childrenOf(ofPod).find((child) => child.includes(id)) : ofPod;
+    if (!folder) return undefined;
+    const hierarchy = join(this.#mount, this.version === 1 ? 'memory' : '');
+    return { version: this.version, mount: this.#mount, id: `/${relative(hierarchy, folder)}` };
   }
 
   /** How many of the pod's processes the kernel has killed for lack of memory. Version 1 keeps no such sum. */

@@ -12,18 +12,21 @@ import {
 import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Pod } from '@coracle/api';
-import type { Host, VolumeSource } from '../../model/host.ts';
+import type { Host, Housekeeping, VolumeSource } from '../../model/host.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { runProgram } from '../../system/programs.ts';
 import { parseResolvConf } from '../../system/resolv-conf.ts';
 import { yieldIfBusy } from '../../system/timing.ts';
 import { removeProjected, writeAtomically } from '../files/atomic-files.ts';
 import { openWithin } from '../files/confined-paths.ts';
+import { ConfinedRoot } from '../files/confined-root.ts';
 import { makeOpenFolder, nodePath, prepareHostPath } from '../files/host-path.ts';
 import { LocalFolders } from '../files/local-folders.ts';
+import { LogLinks } from '../files/log-links.ts';
 import { mountMemory, unmountAll, unmountAndRemove } from '../files/mounts.ts';
 import { giveToGroup } from '../files/ownership.ts';
 import { discardFiles } from '../files/pod-files.ts';
+import { CONTAINER_LOGS, POD_LOGS } from '../files/system-folders.ts';
 import { tailLog } from '../server/container-log.ts';
 import { PodCgroups } from './cgroups.ts';
 import { linuxHousekeeping } from './housekeeping.ts';
@@ -42,12 +45,20 @@ export interface LinuxHostOptions {
   podMaxPids: number;
 }
 
+export interface LinuxHost extends Host {
+  readonly housekeeping: Housekeeping;
+  readonly localFolders: LocalFolders;
+  findCgroup: PodCgroups['find'];
+  /** A handle on a path of the node, as a hostPath volume would show it. */
+  openNodePath(path: string): Promise<number>;
+}
+
 /**
  * A real node's machine. Under the root folder, `pods/UID` holds a pod's hosts file, termination messages,
  * emptyDirs and subPath mounts. `memory` is one tmpfs for the Secrets, ConfigMaps and tokens of all pods, so
  * that they never touch the disk and starting a pod needs no mount of its own.
  */
-export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & { localFolders: LocalFolders }> {
+export async function openLinuxHost(options: LinuxHostOptions): Promise<LinuxHost> {
   lowerOwnOomScore();
   const root = realFolder(options.rootDir);
   const logs = realFolder(options.podLogsDir);
@@ -57,6 +68,12 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
   mkdirSync(pods, { recursive: true, mode: 0o700 });
   await mountMemory(memory, 'mode=0700,nodev,nosuid');
   const cgroups = new PodCgroups(options.cgroupRoot);
+  const isMachine = hostPathRoot === '/';
+  const links = realFolder(isMachine && options.podLogsDir === POD_LOGS ? CONTAINER_LOGS : join(root, 'log-links'));
+  const logLinks = new LogLinks(links, { real: logs, shown: isMachine ? logs : POD_LOGS });
+  const confined = isMachine
+    ? undefined
+    : new ConfinedRoot(hostPathRoot, join(root, 'mounts'), { pods: logs, containers: links });
 
   const messageFile = (podUid: string, name: string, attempt: number) =>
     join(pods, podUid, 'messages', `${name}.${attempt}`);
@@ -65,7 +82,10 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     readdirSync(logs).map((name) => ({ path: join(logs, name), podUid: /^.+_.+_([0-9a-f-]{36})$/.exec(name)?.[1] }));
 
   async function makeVolume(podUid: string, name: string, source: VolumeSource, group?: number): Promise<string> {
-    if (source.type === 'hostPath') return prepareHostPath(hostPathRoot, source.path, source.expected);
+    if (source.type === 'hostPath') {
+      await confined?.systemFolders.mountFor(source.path);
+      return prepareHostPath(hostPathRoot, source.path, source.expected);
+    }
     if (source.type === 'local') {
       if (source.create) localFolders.ensure(source.create);
       return existingFolder(hostPathRoot, source.path);
@@ -85,6 +105,11 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
 
   return {
     localFolders,
+    findCgroup: (...which) => cgroups.find(...which),
+    async openNodePath(path) {
+      await confined?.systemFolders.mountFor(path);
+      return openWithin(hostPathRoot, path, { escapes: 'confine', makesFolders: false });
+    },
     machine: describeMachine(root, cgroups),
     seccompDirectory: join(root, 'seccomp'),
     housekeeping: linuxHousekeeping(
@@ -100,8 +125,17 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
       if (ownership && source.type !== 'files' && source.type !== 'hostPath') await giveToGroup(path, ownership);
       return path;
     },
-    pinSubPath: (podUid, key, volumePath, subPath) =>
-      bindWithin(volumePath, subPath, join(pods, podUid, 'sub-paths', key)),
+    async pinMount({ podUid, container, index }, volumePath, subPath) {
+      const key = `${container}.${index}`;
+      if (!confined?.holds(volumePath))
+        return {
+          path: subPath ? await bindWithin(volumePath, subPath, join(pods, podUid, 'sub-paths', key)) : volumePath,
+        };
+      // By this folder an agent that restarts knows that the pod has something to release.
+      mkdirSync(join(pods, podUid), { recursive: true });
+      return confined.pin(podUid, key, volumePath, subPath);
+    },
+    showsProcesses: (podUid, container) => confined?.showsProcesses(podUid, container ? `${container}.` : '') ?? false,
     writeHostsFile: (podUid, text) => writeShared(join(pods, podUid, 'hosts'), text, 0o644),
 
     logDirectory,
@@ -110,6 +144,8 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
       mkdirSync(join(logDirectory(pod), name), { recursive: true });
       return message;
     },
+    linkLog: (pod, name, containerId, logPath) =>
+      logLinks.add(pod, name, containerId, join(logDirectory(pod), logPath)),
     async terminationMessage(podUid, run, { maxBytes, orLog }) {
       const message = await readEnd(messageFile(podUid, run.name, run.attempt), maxBytes);
       return message || !orLog || !existsSync(run.logPath)
@@ -118,6 +154,7 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     },
     rotateLog: (run, reopen, signal) => rotateLog(run.logPath, options.logLimits, reopen, signal),
     async removeRun(podUid, { name, attempt, logPath }) {
+      logLinks.remove(logPath);
       for (const file of [messageFile(podUid, name, attempt), logPath, ...rotatedLogs(logPath)])
         await rm(file, { force: true });
     },
@@ -129,6 +166,7 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
     // The folder of logs may be shared with a kubelet, so what is in it says nothing of whose a pod is.
     listPodUids: () => [...readdirSync(pods), ...readdirSync(memory)].filter((name) => /^[0-9a-f-]{36}$/.test(name)),
     async releasePod(podUid, driver) {
+      await confined?.release(podUid);
       await unmountAndRemove(join(pods, podUid, 'sub-paths'));
       const volumes = join(pods, podUid, 'volumes');
       await unmountAll(volumes);
@@ -139,8 +177,10 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<Host & {
       await cgroups.remove(podUid, driver);
     },
     async removePod(podUid) {
-      for (const folder of logFolders())
-        if (folder.podUid === podUid) await rm(folder.path, { recursive: true, force: true });
+      for (const { path } of logFolders().filter((folder) => folder.podUid === podUid)) {
+        logLinks.remove(path);
+        await rm(path, { recursive: true, force: true });
+      }
       await unmountAndRemove(join(pods, podUid));
     },
   };

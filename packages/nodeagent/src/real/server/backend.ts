@@ -39,4 +39,6 @@ export interface StreamRuntime {
 export interface Backend {
   pods: PodSource;
   runtime: StreamRuntime;
+  /** A handle on a path of the node, as a hostPath volume would show it. */
+  openNodePath(path: string): Promise<number>;
 }

@@ -5,16 +5,18 @@ import type { ServerResponse } from 'node:http';
 import { unescape as unescapePath } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import { descriptorPath, openWithin } from '../files/confined-paths.ts';
-import { nodePath } from '../files/host-path.ts';
+import type { Backend } from './backend.ts';
 import { HttpError } from './containers.ts';
 
 /** So that a log cannot be a page at the API server's origin. */
 const AS_TEXT = { 'content-type': 'text/plain', 'x-content-type-options': 'nosniff' };
 
 /** A folder is served as a list of names. A link that leads out of /var/log is not followed. */
-export async function serveNodeLog(hostPathRoot: string, response: ServerResponse): Promise<void> {
+export async function serveNodeLog(backend: Backend, response: ServerResponse): Promise<void> {
   const path = unescapePath(response.req.url?.split('?')[0] ?? '').slice('/logs'.length);
-  const entry = openLog(hostPathRoot, path);
+  const entry = await openLog(backend, path).catch(() => {
+    throw new HttpError(404, "the node's /var/log holds no such file");
+  });
   try {
     const stats = fstatSync(entry);
     if (stats.isFile())
@@ -28,10 +30,11 @@ export async function serveNodeLog(hostPathRoot: string, response: ServerRespons
   }
 }
 
-function openLog(hostPathRoot: string, path: string): number {
+async function openLog({ openNodePath }: Backend, path: string): Promise<number> {
+  const folder = await openNodePath('/var/log');
   try {
-    return openWithin(nodePath(hostPathRoot, '/var/log'), path, { makesFolders: false });
-  } catch {
-    throw new HttpError(404, "the node's /var/log holds no such file");
+    return openWithin(`${descriptorPath(folder)}/.`, path, { makesFolders: false });
+  } finally {
+    closeSync(folder);
   }
 }

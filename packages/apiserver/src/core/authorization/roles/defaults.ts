@@ -97,7 +97,10 @@ export const defaultRoles: readonly DefaultRole[] = [
   { name: 'system:auth-delegator', rules: components.reviewCallers },
   {
     name: 'system:kubelet-api-admin',
-    rules: [allow(READ, '', 'nodes'), allow('*', '', 'nodes/log nodes/metrics nodes/proxy nodes/stats')],
+    rules: [
+      allow(READ, '', 'nodes'),
+      allow('*', '', 'nodes/healthz nodes/log nodes/metrics nodes/pods nodes/proxy nodes/stats'),
+    ],
   },
   { name: CONTROLLER_MANAGER, rules: components.controllerManagerRules, subjects: [user(CONTROLLER_MANAGER)] },
   { name: SCHEDULER, rules: components.schedulerRules, subjects: [user(SCHEDULER)] },
