@@ -50,6 +50,7 @@ const serviceOf = {
   containerd: 'containerd',
   'docker-registry': 'docker-registry',
   'etcd-server': 'etcd',
+  haproxy: 'haproxy',
   'nginx-light': 'nginx',
 };
 
@@ -79,6 +80,7 @@ function installPrograms(extra) {
     ...requirements.controlPlane,
     ...requirements.snapshots,
     ...requirements.nodes,
+    ...requirements.ingress,
     ...extra,
   });
   const missing = wanted.filter(([program]) => !hasProgram(program)).map(([, name]) => name);

@@ -20,7 +20,9 @@ const basePackages = [
 ];
 
 const coraclePackages = [
-  ...[requirements.controlPlane, requirements.snapshots, requirements.nodes].flatMap((group) => Object.values(group)),
+  ...[requirements.controlPlane, requirements.snapshots, requirements.nodes, requirements.ingress].flatMap((group) =>
+    Object.values(group),
+  ),
   requirements.cni.package,
 ];
 

@@ -213,8 +213,15 @@ test.concurrent('what is only stored draws a warning, and is still checked again
   namespace,
   kubectl,
 }) => {
-  const { stderr } = await kubectl.attempt('create ingress web --rule example.com/=web:80');
-  expect(stderr).toContain('Warning: this Ingress is stored, but Coracle does not act on it');
+  const { stderr } = await kubectl.attempt('create -f -', {
+    input: JSON.stringify({
+      apiVersion: 'resource.k8s.io/v1',
+      kind: 'ResourceClaim',
+      metadata: { name: 'a' },
+      spec: {},
+    }),
+  });
+  expect(stderr).toContain('Warning: this ResourceClaim is stored, but Coracle does not act on it');
   const policy = client.create(NetworkPolicies, {
     metadata: { namespace, name: 'a' },
     spec: { ingress: [{ from: [{ ipBlock: {} }], ports: [{ protocol: 'ICMP' }, { protocol: '' }] }] },

@@ -52,6 +52,30 @@ test.concurrent('a LoadBalancer Service answers the machine at its own address, 
   await eventually(async () => expect([await answering(atA), await answering(atB)]).toEqual([['web-a'], ['web-b']]));
 });
 
+test.concurrent('with the policy Local, a pod sees the client of a load balancer on whichever node it runs', async ({
+  here,
+  cluster,
+  client,
+  expect,
+}) => {
+  // The machine sends all of a load balancer's traffic to node-1.
+  const { gateway, loadBalancers } = cluster.local.ranges;
+  const loadBalancerIP = loadBalancers.replace('0.0/16', '200.7');
+  const [{ metadata }] = await Promise.all([
+    here.service('web', { type: 'LoadBalancer', externalTrafficPolicy: 'Local', loadBalancerIP }),
+    here.pod('web', 'node-2'),
+    here.pod('other', 'node-1'),
+  ]);
+  await eventually(async () => expect(await fetchPage(`http://${loadBalancerIP}/who`)).toBe(`web from ${gateway}\n`));
+  expect(await here.inside('other', `wget -qO- ${loadBalancerIP}/who`)).toMatch(/^web from/);
+
+  const rival = await here.service('rival', { type: 'LoadBalancer', loadBalancerIP });
+  await client.delete(Services, metadata);
+  await eventually(async () =>
+    expect((await client.get(Services, rival.metadata)).status.loadBalancer.ingress?.[0].ip).toBe(loadBalancerIP),
+  );
+});
+
 test.concurrent('a health check port says on each node whether a pod is there, for as long as it is asked for', async ({
   here,
   client,

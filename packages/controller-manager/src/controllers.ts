@@ -11,6 +11,8 @@ import type { Context, Reconciler } from './framework/context.ts';
 import { garbageCollector } from './garbage/collector.ts';
 import { eventExpiry } from './garbage/events.ts';
 import { finishedPodCollector, strandedPodCollector } from './garbage/pods.ts';
+import { ingressClassController } from './ingress/class.ts';
+import { ingressController } from './ingress/controller.ts';
 import { namespaceController } from './namespaces/deletion.ts';
 import { quotaController } from './namespaces/quota.ts';
 import { rootCaPublisher } from './namespaces/root-ca.ts';
@@ -77,6 +79,7 @@ const controllers: ControllerDescriptor[] = Object.entries({
   'service-lb': [loadBalancerController],
   'service-cidr': [serviceCidrController],
   networkpolicy: [peerGroupController],
+  ingress: [ingressClassController, ingressController],
   ipaddress: [ipAddressController],
   'persistentvolume-binder': [claimController, volumeController],
   'local-storage-class': [localClassInstaller],

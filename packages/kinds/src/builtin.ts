@@ -16,6 +16,7 @@ import { podKind } from './pod/index.ts';
 import type { Claims, ServiceRanges } from './service/allocation.ts';
 import { endpointSliceKind, endpointsKind } from './service/endpoints.ts';
 import { serviceKind } from './service/index.ts';
+import { ingressClassKind, ingressKind } from './service/ingress.ts';
 import { ipAddressKind } from './service/ip-address.ts';
 import { networkPolicyKind } from './service/network-policy.ts';
 import { serviceCidrKind } from './service/service-cidr.ts';
@@ -87,6 +88,8 @@ export function builtInKinds({ serviceRanges, claims, typeChecker }: KindSetting
 
     newerEventKind,
     networkPolicyKind,
+    ingressKind,
+    ingressClassKind,
     ...storedOnlyKinds,
   ];
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkIngress } from './routing.ts';
+import { checkIngress } from './service/ingress.ts';
 import { checkNetworkPolicy } from './service/network-policy.ts';
 import { type Field, faultsOf } from './validation/field.ts';
 

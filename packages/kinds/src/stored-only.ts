@@ -5,47 +5,15 @@ import {
   CSINodes,
   CSIStorageCapacities,
   DeviceClasses,
-  type Ingress,
-  IngressClasses,
-  Ingresses,
   ResourceClaims,
   ResourceClaimTemplates,
   ResourceSlices,
   VolumeAttachments,
   VolumeAttributesClasses,
 } from '@coracle/api';
-import { abridged, column, count, flag, NONE, table } from './kind/columns.ts';
+import { column, count, flag, table } from './kind/columns.ts';
 import { disabled } from './kind/disabled-fields.ts';
-import { selectable, specOf, status, statusOnly, storedOnly } from './kind/served.ts';
-import { checkIngress } from './routing.ts';
-
-const networking = [
-  storedOnly(Ingresses, {
-    check: checkIngress,
-    generationOf: specOf,
-    columns: table<Ingress>(
-      column('Class', ({ spec }) => spec.ingressClassName ?? NONE),
-      column('Hosts', ({ spec: { rules = [] } }) =>
-        abridged(
-          rules.flatMap(({ host }) => host ?? []),
-          '*',
-        ),
-      ),
-      column('Address', ({ status }) =>
-        (status.loadBalancer?.ingress ?? []).map(({ ip, hostname }) => ip || hostname).join(','),
-      ),
-      column('Ports', ({ spec }) => (spec.tls ? '80, 443' : '80')),
-    ),
-    subresources: { status },
-  }),
-  storedOnly(IngressClasses, {
-    generationOf: specOf,
-    columns: table(
-      column('Controller', ({ spec }) => spec.controller ?? ''),
-      column('Parameters', ({ spec: { parameters } }) => (parameters ? `${parameters.kind}/${parameters.name}` : NONE)),
-    ),
-  }),
-];
+import { selectable, specOf, statusOnly, storedOnly } from './kind/served.ts';
 
 const storage = [
   storedOnly(CSIDrivers, {
@@ -140,4 +108,4 @@ const devices = [
   }),
 ];
 
-export const storedOnlyKinds = [...networking, ...storage, ...devices];
+export const storedOnlyKinds = [...storage, ...devices];

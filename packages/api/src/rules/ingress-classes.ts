@@ -30,7 +30,7 @@ export function defaultIngressClassOf(classes: readonly IngressClass[]): Ingress
 }
 
 export function ingressClassNameOf({ metadata, spec }: Ingress): string | undefined {
-  return spec.ingressClassName ?? metadata.annotations?.[INGRESS_CLASS_ANNOTATION];
+  return spec?.ingressClassName ?? metadata.annotations?.[INGRESS_CLASS_ANNOTATION];
 }
 
 /** The class that it names, or else the default. Nothing if there is no such class. */

@@ -9,7 +9,11 @@ export function addImageCommand(program: Command): void {
   image
     .command('built-in <file>')
     .description('write the sandbox and hello images as an archive, for a containerd of your own')
-    .action(async (file: string) => writeFile(file, await (await builtInImages()).buildBuiltInImages()));
+    .option('--ingress', "write the Ingress proxy's image instead")
+    .action(async (file: string, { ingress }: { ingress?: boolean }) => {
+      const { buildBuiltInImages, buildIngressImage } = await builtInImages();
+      await writeFile(file, await (ingress ? buildIngressImage() : buildBuiltInImages()));
+    });
   image
     .command('load')
     .description('make an image available on every node, also on those added later')

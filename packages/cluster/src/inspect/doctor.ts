@@ -13,6 +13,7 @@ import { isRoot } from '../system/processes.ts';
 import {
   controlPlanePrograms,
   findProgram,
+  ingressPrograms,
   installCommand,
   missingPrograms,
   nodePrograms,
@@ -45,6 +46,7 @@ function programs(): CheckResult {
     return problem(`missing: ${Object.keys(missing).join(', ')}`, installCommand(missing));
   requireVersions(Object.keys({ ...controlPlanePrograms, ...snapshotPrograms, ...nodePrograms }));
   if (!findProgram('etcdctl')) return warning('snapshots need etcdctl', installCommand(snapshotPrograms));
+  if (!findProgram('haproxy')) return warning('Ingresses need haproxy', installCommand(ingressPrograms));
   return ok('etcd, containerd, runc, nft, the CNI plugins and the rest are installed');
 }
 

@@ -1,12 +1,13 @@
 // Loaded on first use: the library is large, and most clusters never see a request.
 // It needs this polyfill to be loaded before it.
 import '@abraham/reflection';
-import { createPrivateKey, webcrypto } from 'node:crypto';
+import { createPrivateKey, KeyObject, webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
 import type { RequestedIdentity } from './rules.ts';
 
 /** For machines whose clocks run behind this one's. */
 const BACKDATING_MS = 5 * 60_000;
+const YEAR_MS = 365 * 24 * 3_600_000;
 const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
 
 export interface Authority {
@@ -76,4 +77,19 @@ async function signingKeyOf(authority: Authority) {
     signingAlgorithm,
     signingKey: await webcrypto.subtle.importKey('pkcs8', pkcs8, signingAlgorithm, false, ['sign']),
   };
+}
+
+/** A certificate that nobody vouches for, and then its key. */
+export async function selfSigned(commonName: string): Promise<string> {
+  const signingAlgorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+  const keys = await webcrypto.subtle.generateKey(signingAlgorithm, true, ['sign', 'verify']);
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
+    name: [{ CN: [commonName] }],
+    keys,
+    signingAlgorithm,
+    notBefore: new Date(Date.now() - BACKDATING_MS),
+    notAfter: new Date(Date.now() + 10 * YEAR_MS),
+  });
+  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' });
+  return `${certificate.toString('pem').trim()}\n${key}`;
 }

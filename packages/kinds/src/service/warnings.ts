@@ -1,7 +1,7 @@
 import type { Service } from '@coracle/api';
 import { notActedOn } from '../kind/served.ts';
 
-const IDLE_FIELDS = ['loadBalancerIP', 'trafficDistribution'] as const;
+const IDLE_FIELDS = ['trafficDistribution'] as const;
 
 /** What is valid, but has no effect on a Service of this type. */
 export function serviceWarnings({ spec }: Service): string[] {

@@ -23,6 +23,7 @@ import { createServiceLister } from './service-lister.ts';
 import { HealthChecks } from './services/health-checks.ts';
 import { ServicePlanner } from './services/plans.ts';
 import { RETRY_MS, ServiceProxy } from './services/proxy.ts';
+import { affectsReturnPaths, repliesReturn, returnPathsController } from './services/return-paths.ts';
 import { NftTable } from './services/table.ts';
 import { UdpFlows } from './services/udp-flows.ts';
 
@@ -61,7 +62,7 @@ export async function runNetwork(
   );
   async function syncRules(): Promise<void> {
     const all = services.list().map((service) => ({ service, slices: lister.slicesOf(service) }));
-    await proxy.sync(planner.plan(all));
+    await proxy.sync(planner.plan(all, (each) => repliesReturn(each, nodes, nodeName)));
     healthChecks.sync(all);
   }
 
@@ -78,12 +79,20 @@ export async function runNetwork(
       triggers: [
         onChange(services, () => ['all']),
         onChange(slices, ({ object }) => (peerGroupListedBy(object) ? [] : ['all'])),
+        onChange(nodes, (change) => (affectsReturnPaths(change) ? ['all'] : [])),
       ],
       async reconcile(_key, { requeueAfter }) {
         await syncRules();
         if (proxy.hasRefusals) requeueAfter(RETRY_MS);
       },
     }),
+    runController(
+      environment,
+      returnPathsController(
+        { nodes, services },
+        { name: nodeName, device: uplink.device, clusterRange: flags.clusterCidr },
+      ),
+    ),
     runController(environment, {
       name: 'routes',
       triggers: [onChange(nodes, (change) => (affectsRoutes(change) ? ['all'] : []))],

@@ -2,6 +2,7 @@ import { execute, type ProgramOptions } from '@coracle/component/programs';
 
 const DEBIAN_PACKAGES = {
   conntrack: 'conntrack',
+  ctr: 'containerd',
   ip: 'iproute2',
   mount: 'mount',
   nft: 'nftables',

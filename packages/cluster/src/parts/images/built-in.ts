@@ -1,3 +1,5 @@
+import { INGRESS_IMAGE } from '@coracle/api';
+import { ingressPrograms, requirePrograms } from '../../system/programs.ts';
 import { buildArchive, busyboxFiles, programFiles } from './build.ts';
 import { HELLO_IMAGE, SANDBOX_IMAGE } from './names.ts';
 
@@ -18,4 +20,11 @@ export async function buildBuiltInImages(): Promise<Buffer> {
       settings: { Cmd: ['sh', '-c', SERVE_HELLO], Env: ['PATH=/bin'], User: '65534:65534' },
     },
   ]);
+}
+
+/** An OCI archive of the Ingress proxy's image. A node builds it when a pod first needs it. */
+export async function buildIngressImage(): Promise<Buffer> {
+  requirePrograms({ ...ingressPrograms, busybox: 'busybox-static' });
+  const files = await Promise.all([programFiles('haproxy', 'bin/haproxy'), busyboxFiles()]);
+  return buildArchive([{ name: INGRESS_IMAGE, files: files.flat(), settings: { Env: ['PATH=/bin'] } }]);
 }

@@ -11,6 +11,8 @@ import { machineRoutes } from './routes.ts';
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
 
 const AGENT_TABLE = 'coracle';
+/** Marks the routes and rules by which the agent sends replies back to other nodes. */
+const RETURN_PATHS = 168;
 const AGENT_PORT = 10_250;
 /** A machine is at most one node. */
 const OWNER = 'coracle-node';
@@ -54,10 +56,12 @@ export async function openNodeNetwork(node: JoinedNode): Promise<void> {
 }
 
 export async function clearNodeNetwork(node: ClusterRanges): Promise<void> {
-  await Promise.all([dropTable(AGENT_TABLE), closeFirewalls(OWNER)]);
+  await Promise.all([dropTable(AGENT_TABLE), dropTable(`${AGENT_TABLE}-returns`), closeFirewalls(OWNER)]);
   await ipBatch([
     `address flush dev lo to ${dnsAddress(node)}/32`,
     ...rangesOfCluster(node).map((range) => `route flush root ${range}`),
+    `rule flush protocol ${RETURN_PATHS}`,
+    `route flush table all protocol ${RETURN_PATHS}`,
   ]);
   await releaseForwarding();
 }

@@ -9,12 +9,16 @@ export interface ServiceAndSlices {
 }
 
 export interface ServicePlan extends ServiceAndSlices {
+  /** See return-paths.ts. */
+  repliesReturn: boolean;
   ports: ProxiedPort[];
   rules: ServiceRules;
   /** Why it has no rules, if it would need too many. */
   excess?: string;
   affinityIds: Map<string, number>;
 }
+
+type Wanted = Pick<ServicePlan, 'service' | 'slices' | 'repliesReturn'>;
 
 /** The kernel checks each path from an address and port to a rule, and a small object could ask for millions. */
 const MAX_PATHS = 50_000;
@@ -31,8 +35,9 @@ export class ServicePlanner {
   }
 
   /** The oldest Service first. A plan is the same object for as long as nothing about its Service changes. */
-  plan(all: readonly ServiceAndSlices[]): ServicePlan[] {
-    const plans = all.map((wanted) => {
+  plan(all: readonly ServiceAndSlices[], repliesReturn = (_: ServiceAndSlices) => false): ServicePlan[] {
+    const plans = all.map((each) => {
+      const wanted = { ...each, repliesReturn: repliesReturn(each) };
       const previous = this.#plans.get(objectKey(wanted.service.metadata));
       return previous && isUnchanged(previous, wanted) ? previous : this.#planOne(wanted, previous);
     });
@@ -40,7 +45,7 @@ export class ServicePlanner {
     return plans.sort((a, b) => oldestFirst(a.service, b.service));
   }
 
-  #planOne(wanted: ServiceAndSlices, previous: ServicePlan | undefined): ServicePlan {
+  #planOne(wanted: Wanted, previous: ServicePlan | undefined): ServicePlan {
     const affinityIds = new Map<string, number>();
     const empty = { ...wanted, ports: [], rules: noRules(wanted.service.spec.clusterIP ?? ''), affinityIds };
     const count = countPaths(wanted);
@@ -54,7 +59,7 @@ export class ServicePlanner {
     if (!proxied) return empty;
 
     // An endpoint that leaves and comes back gets a new id, so that it takes no client back from another.
-    const rules = serviceRules(proxied, this.#clusterRange, (endpoint) => {
+    const rules = serviceRules({ ...proxied, repliesReturn: wanted.repliesReturn }, this.#clusterRange, (endpoint) => {
       const affinityId =
         affinityIds.get(endpoint) ?? previous?.affinityIds.get(endpoint) ?? ++this.#lastAffinityId % 2 ** 32;
       affinityIds.set(endpoint, affinityId);
@@ -64,8 +69,11 @@ export class ServicePlanner {
   }
 }
 
-const isUnchanged = (a: ServiceAndSlices, b: ServiceAndSlices) =>
-  a.service === b.service && a.slices.length === b.slices.length && a.slices.every((each, i) => each === b.slices[i]);
+const isUnchanged = (a: Wanted, b: Wanted) =>
+  a.service === b.service &&
+  a.repliesReturn === b.repliesReturn &&
+  a.slices.length === b.slices.length &&
+  a.slices.every((each, i) => each === b.slices[i]);
 
 function countPaths({ service: { spec, status }, slices }: ServiceAndSlices): number {
   if (spec.clusterIP === 'None') return 0;

@@ -18,6 +18,8 @@ export interface ProxiedService {
   sourceRanges: string[] | undefined;
   internalLocal: boolean;
   externalLocal: boolean;
+  /** Whether a load balancer's traffic can go on to another node with the client's address. */
+  repliesReturn?: boolean;
   affinitySeconds: number | undefined;
   ports: ProxiedPort[];
 }

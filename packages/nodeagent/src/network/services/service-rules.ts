@@ -87,7 +87,10 @@ export function serviceRules(service: ProxiedService, clusterRange: string, affi
     if (loadBalancerIps.length === 0) continue;
 
     // Whichever node gets the packet is the load balancer, so it passes on what it cannot serve itself.
-    const onward = port.localEndpoints.length > 0 ? [`goto ${external}`] : viaAnyNode;
+    const elsewhere = service.repliesReturn
+      ? [`fib saddr type local ${markForMasquerade}`, `goto ${anywhere}`]
+      : viaAnyNode;
+    const onward = port.localEndpoints.length > 0 ? [`goto ${external}`] : elsewhere;
     const balancer = chain(`balancer/${port.id}`, [...admission, ...onward]);
     for (const address of loadBalancerIps) enter('loadBalancerIp', address, port.port, balancer);
   }

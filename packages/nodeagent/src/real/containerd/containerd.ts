@@ -1,3 +1,4 @@
+import { INGRESS_IMAGE } from '@coracle/api';
 import { status } from '@grpc/grpc-js';
 import type { ContainerRun, PodState, Runtime, Sandbox } from '../../model/runtime.ts';
 import { RUNTIME_LABELS } from '../../model/runtime-config.ts';
@@ -6,6 +7,7 @@ import { findContainerFiles } from './container-files.ts';
 import { watchContainerd } from './containerd-events.ts';
 import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
 import { CONTAINER_STATES, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
+import { buildIngressImage } from './ingress-image.ts';
 import { findNetworkNamespace } from './network-namespace.ts';
 import { removeContainer, stopSandbox } from './stray-tasks.ts';
 
@@ -77,6 +79,7 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
       return image ? toImage(image) : undefined;
     },
     async pullImage(name, auth, signal) {
+      if (name === INGRESS_IMAGE) return buildIngressImage(endpoint, () => this.findImage(name), signal);
       await cri.call('PullImage', { image: { image: name }, auth }, { timeoutSeconds: HOUR_SECONDS, signal });
     },
     async imageWrittenAt({ names }) {

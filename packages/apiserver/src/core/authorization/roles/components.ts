@@ -1,4 +1,5 @@
 // What Coracle's own components may do. None may grant a right or impersonate.
+import { INGRESS_PROXY } from '@coracle/api';
 import { allow, READ } from './allow.ts';
 
 const recordEvents = ['', 'events.k8s.io'].map((group) => allow('create patch update', group, 'events'));
@@ -31,7 +32,10 @@ export const controllerManagerRules = [
   allow('update', 'apps', 'deployments'),
   allow('create update', 'batch', 'jobs'),
   allow('create update', 'discovery.k8s.io', 'endpointslices'),
-  allow('create', 'networking.k8s.io', 'ipaddresses'),
+  allow('create', 'networking.k8s.io', 'ingressclasses ipaddresses'),
+  // Server-side apply names what it creates, so these can be limited to the Ingress proxy's.
+  allow('create', '', 'secrets services', INGRESS_PROXY.name),
+  allow('create', 'apps', 'daemonsets', INGRESS_PROXY.name),
   allow('create update', 'storage.k8s.io', 'storageclasses'),
   // Filling in an aggregated role needs no `escalate`: see escalation.ts.
   allow('update', 'rbac.authorization.k8s.io', 'clusterroles'),

@@ -1,4 +1,12 @@
-import { type Ingress, IngressClasses, type PersistentVolumeClaim, type Resource, StorageClasses } from '@coracle/api';
+import {
+  defaultIngressClassOf,
+  type Ingress,
+  IngressClasses,
+  ingressClassNameOf,
+  type PersistentVolumeClaim,
+  type Resource,
+  StorageClasses,
+} from '@coracle/api';
 import type { Store } from '../../../core/storage/format/store.ts';
 import type { Plugin, Write } from '../chain/plugin.ts';
 
@@ -30,11 +38,9 @@ export function defaultIngressClass(store: Store): Plugin<Write<Ingress>> {
     name: 'DefaultIngressClass',
     targets: ['CREATE ingresses.networking.k8s.io'],
     mutate({ object: ingress }) {
-      if (
-        (ingress.spec?.ingressClassName ?? ingress.metadata.annotations?.['kubernetes.io/ingress.class']) !== undefined
-      )
-        return;
-      const ingressClassName = defaultClassName(store, IngressClasses, 'ingressclass.kubernetes.io/is-default-class');
+      if (ingressClassNameOf(ingress) !== undefined) return;
+      const ingressClassName = defaultIngressClassOf(store.list(IngressClasses).map(({ object }) => object))?.metadata
+        .name;
       if (!ingressClassName) return;
       ingress.spec = { ...ingress.spec, ingressClassName };
       return ['spec.ingressClassName'];
