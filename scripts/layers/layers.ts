@@ -78,7 +78,8 @@ export const layers: Layers = {
     order: list(`
       model/ system/
       spec/ volumes/ images/ probes/ node/
-      network/service-lister.ts network/nftables.ts network/services/ network/policies/ network/dns/ network/
+      network/service-lister.ts network/saved-services.ts
+      network/nftables.ts network/services/ network/policies/ network/dns/ network/
       pods/context.ts pods/decide/ pods/act/ pods/ pods/eviction/
       agent.ts flags.ts
       real/files/ real/stats/ real/server/ real/containerd/ real/host/ real/ simulated/

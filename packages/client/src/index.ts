@@ -8,7 +8,7 @@ export { type Election, runAsLeader } from './controllers/leader-election.ts';
 export { onChange, onOwned, type Trigger } from './controllers/triggers.ts';
 export { runningQueues, WorkQueue, type WorkQueueOptions } from './controllers/work-queue.ts';
 export { ConnectionError } from './http/transport.ts';
-export type { Change, Index } from './informers/cache.ts';
+export { type Cache, type Change, cacheOf, type Index } from './informers/cache.ts';
 export { Informer, type InformerOptions } from './informers/informer.ts';
 export { Informers } from './informers/informers.ts';
 export type { Log } from './log.ts';

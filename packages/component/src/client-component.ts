@@ -34,6 +34,8 @@ export const leaderFlags = {
 export interface ClientComponent<F extends Flags> extends Component<F> {
   /** Waits until the API server is ready. By default with `--kubeconfig`. */
   connect(kubeconfig?: string, requestsAtOnce?: number): Promise<Environment>;
+  /** For a component that has work to do before the API server is `reached`. */
+  beginToConnect(): Promise<{ environment: Environment; reached: Promise<void> }>;
   /** Makes `/readyz` pass. */
   markReady(): void;
 }
@@ -47,6 +49,20 @@ export function runClientComponent<F extends Flags>(
     const { kubeconfig: ownKubeconfig, healthAddress, http2 } = flags as FlagValues<typeof clientFlags>;
     let ready = false;
     if (healthAddress) await serveHealth(healthAddress, () => ready, signal);
+    async function beginToConnect(kubeconfig = ownKubeconfig, requestsAtOnce = definition.requestsAtOnce) {
+      // A machine's proxy is for what is outside the cluster, such as registries.
+      const connection = {
+        requestsAtOnce,
+        http2,
+        ...(await loadKubeconfig({ kubeconfig, ignoreProxyVariables: true })),
+      };
+      const client = Client.fromConnection(connection, { name: `coracle-${definition.name}` });
+      const environment = createEnvironment(client, { signal, log });
+      const reached = awaitApiServer(environment);
+      // The caller hears of a failure when it comes to wait.
+      reached.catch(() => {});
+      return { environment, reached };
+    }
     await definition.run({
       flags,
       log,
@@ -55,18 +71,12 @@ export function runClientComponent<F extends Flags>(
         if (!ready) log.info('ready');
         ready = true;
       },
-      async connect(kubeconfig = ownKubeconfig, requestsAtOnce = definition.requestsAtOnce) {
-        // A machine's proxy is for what is outside the cluster, such as registries.
-        const connection = {
-          requestsAtOnce,
-          http2,
-          ...(await loadKubeconfig({ kubeconfig, ignoreProxyVariables: true })),
-        };
-        const client = Client.fromConnection(connection, { name: `coracle-${definition.name}` });
-        const environment = createEnvironment(client, { signal, log });
-        await awaitApiServer(environment);
+      async connect(kubeconfig, requestsAtOnce) {
+        const { environment, reached } = await beginToConnect(kubeconfig, requestsAtOnce);
+        await reached;
         return environment;
       },
+      beginToConnect,
     });
   }
   return runComponent({ ...definition, flags: { ...clientFlags, ...definition.flags }, run }, args);

@@ -87,6 +87,16 @@ export class Cache<T extends KubeObject> {
   }
 }
 
+/** A cache of these objects, which nothing updates. */
+export function cacheOf<T extends KubeObject>(objects: T[]): Cache<T> {
+  return new (class extends Cache<T> {
+    constructor() {
+      super();
+      this.replaceAll(objects);
+    }
+  })();
+}
+
 function enter<T>({ valuesOf, objects }: IndexState<T>, object: T): void {
   for (const value of valuesOf(object)) {
     if (value !== undefined) objects.set(value, (objects.get(value) ?? new Set<T>()).add(object));

@@ -1,5 +1,5 @@
 import type { Node, Pod, Service } from '@coracle/api';
-import type { Client, EventRecorder, Informer, Log } from '@coracle/client';
+import type { Cache, Client, EventRecorder, Log } from '@coracle/client';
 import type { Host } from './host.ts';
 import type { RegistryCredentials, Runtime, RuntimeInfo } from './runtime.ts';
 import type { NodeSettings } from './settings.ts';
@@ -23,10 +23,10 @@ export interface NodeContext {
     pull(image: string, credentials: readonly RegistryCredentials[], signal: AbortSignal): Promise<void>;
     callOff(why: string): void;
   };
-  services: Informer<Service>;
+  services: Pick<Cache<Service>, 'get' | 'inNamespace'>;
   /** Puts the pod's NetworkPolicies in force at its address. A simulated node has no traffic to confine. */
-  confine?: ((pod: Pod, address: string) => Promise<void>) | undefined;
-  /** The Node object as last seen. */
+  confine?: ((pod: Pod, address: string, isNewAddress: boolean) => Promise<void>) | undefined;
+  /** The Node object as last seen, or as it would be registered. */
   object(): Node;
 }
 

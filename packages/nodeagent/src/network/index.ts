@@ -4,6 +4,7 @@ import {
   cidrAddress,
   EndpointSlices,
   formatCidr,
+  messageOf,
   type Node,
   Nodes,
   nodeInternalIp,
@@ -19,6 +20,7 @@ import { serveDns } from './dns/server.ts';
 import type { NetworkFlags } from './flags.ts';
 import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
+import type { SavedServices } from './saved-services.ts';
 import { createServiceLister } from './service-lister.ts';
 import { HealthChecks } from './services/health-checks.ts';
 import { ServicePlanner } from './services/plans.ts';
@@ -30,6 +32,7 @@ import { UdpFlows } from './services/udp-flows.ts';
 export { type NetworkFlags, networkFlags } from './flags.ts';
 
 export { PolicyEnforcer } from './policies/enforcer.ts';
+export { SavedServices } from './saved-services.ts';
 
 export const clusterDnsAddress = (flags: NetworkFlags): string =>
   flags.clusterDns ?? cidrAddress(flags.serviceClusterIpRange, 10);
@@ -37,7 +40,7 @@ export const clusterDnsAddress = (flags: NetworkFlags): string =>
 /** Runs until the signal aborts. The rules and routes stay in the kernel, so traffic flows while the agent restarts. */
 export async function runNetwork(
   environment: Environment,
-  { nodeName, flags }: { nodeName: string; flags: NetworkFlags },
+  { nodeName, flags, saved }: { nodeName: string; flags: NetworkFlags; saved: SavedServices },
 ): Promise<void> {
   const { informers, log, signal } = environment;
   const nodes = informers.of(Nodes, { labelSelector: '!coracle.dev/simulated' });
@@ -45,11 +48,18 @@ export async function runNetwork(
   const slices = informers.of(EndpointSlices);
   const lister = createServiceLister(informers);
 
+  const dnsAddress = clusterDnsAddress(flags);
+  const forwarder = createForwarder(flags.resolvConf, dnsAddress, log);
+  const responder = createResponder(flags.clusterDomain.toLowerCase(), saved.before(lister), forwarder);
+  const startDns = () => serveDns(dnsAddress, responder, environment);
+  // After a restart the node has its DNS address already. If it has not, a second attempt follows.
+  const failed = (error: unknown) => log.debug({ error: messageOf(error) }, 'cannot serve DNS yet');
+  const servesDns = saved.copy && (await startDns().then(() => true, failed));
+
   await enableForwarding();
   const [own] = await Promise.all([ownAddresses(nodes, nodeName, signal), services.synced, slices.synced]);
   if (!own || signal.aborted) return;
 
-  const dnsAddress = clusterDnsAddress(flags);
   const virtual = [flags.serviceClusterIpRange, flags.loadBalancerRange ?? []].flat();
   const ranges = { podRange: formatCidr(own.podRange), clusterRange: formatCidr(flags.clusterCidr) };
   const planner = new ServicePlanner(nodeName, ranges.clusterRange);
@@ -68,8 +78,7 @@ export async function runNetwork(
 
   const [uplink] = await Promise.all([findUplink(own.address), syncRules()]);
   await claimClusterRanges(uplink, { pods: flags.clusterCidr, virtual, dns: dnsAddress });
-  const forwarder = createForwarder(flags.resolvConf, dnsAddress, log);
-  await serveDns(dnsAddress, createResponder(flags.clusterDomain.toLowerCase(), lister, forwarder), environment);
+  if (!servesDns) await startDns();
   // Last, because it lets pods start, and they must find the rules and DNS in place.
   await writeCniConfig(flags.cniConfDir, own.podRange, uplink.mtu);
 

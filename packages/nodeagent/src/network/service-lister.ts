@@ -6,7 +6,7 @@ import {
   type Service,
   Services,
 } from '@coracle/api';
-import type { Informers } from '@coracle/client';
+import type { Cache, Informers } from '@coracle/client';
 
 /** The cluster's Services and their endpoints, as the Service rules and DNS read them. */
 export interface ServiceLister {
@@ -18,8 +18,10 @@ export interface ServiceLister {
 }
 
 export function createServiceLister(informers: Informers): ServiceLister {
-  const services = informers.of(Services);
-  const slices = informers.of(EndpointSlices);
+  return listerOver(informers.of(Services), informers.of(EndpointSlices));
+}
+
+export function listerOver(services: Cache<Service>, slices: Cache<EndpointSlice>): ServiceLister {
   const serviceKey = ({ metadata: { namespace, labels } }: EndpointSlice) =>
     objectKey({ namespace, name: labels?.[SERVICE_NAME_LABEL] ?? '' });
 

@@ -12,6 +12,7 @@ import { rejectionOf } from './decide/admission.ts';
 import { mostUrgentFirst, resizeRefusal } from './decide/allocation.ts';
 import type { PodPlan } from './decide/plan.ts';
 import type { PodView } from './decide/view.ts';
+import { podCheckpoint } from './saved-pod.ts';
 import { PodWorker } from './worker.ts';
 
 /** Asked after each turn: whether the pod needs no worker until it changes. */
@@ -29,16 +30,42 @@ export class PodManager {
   /** By uid, the pods that run without a worker until they change. */
   readonly #resting = new Map<string, { pod: Pod; version: string }>();
   readonly #purging = new Set<string>();
+  #knowsAllPods = false;
 
-  /**
-   * The informer must hold its first list. That is a consistent read, so a restarted agent neither revives
-   * a pod that was deleted meanwhile nor takes a living one for an orphan.
-   */
   constructor(node: AgentContext, pods: Informer<Pod>, mayRest?: MayRest) {
     this.#node = node;
     this.#pods = pods;
     this.#mayRest = mayRest;
-    pods.subscribe((change) => this.#podChanged(change));
+  }
+
+  /** Until this holds, that a pod has no worker says nothing of whether it is wanted. */
+  get knowsAllPods(): boolean {
+    return this.#knowsAllPods;
+  }
+
+  /** For when the API server is away. A pod that has no checkpoint is left as it is. */
+  resumeFromCheckpoints(): void {
+    const { checkpoints, host, settings, log } = this.#node;
+    for (const podUid of new Set(host.listPodUids())) {
+      const pod = checkpoints && podCheckpoint(checkpoints, podUid).read()?.pod;
+      if (pod?.metadata.uid === podUid && pod.spec.nodeName === settings.name) void this.#runWorker(pod, 'checkpoint');
+    }
+    log.warn({ pods: this.#workers.size }, 'the API server is away; running the pods that the last agent knew');
+  }
+
+  /**
+   * The informer must hold its first list. That is a consistent read, so from here on a restarted agent neither keeps
+   * a pod that was deleted meanwhile nor takes a living one for an orphan.
+   */
+  followApiServer(): void {
+    for (const [podUid, worker] of this.#workers) {
+      const pod = this.#pods.get(worker.storedPod.metadata);
+      if (pod?.metadata.uid === podUid) worker.reconnect(pod);
+      else worker.podDeleted();
+    }
+    this.#pods.subscribe((change) => this.#podChanged(change));
+    this.#knowsAllPods = true;
+    this.resync();
   }
 
   get workers(): PodWorker[] {
@@ -52,6 +79,7 @@ export class PodManager {
   /** For when changes may have been missed. */
   resync(): void {
     for (const worker of this.#workers.values()) worker.runtimeChanged();
+    if (!this.#knowsAllPods) return;
     this.#purgeOrphans().catch((error) =>
       this.#node.log.debug({ error: messageOf(error) }, 'cannot look for orphans yet'),
     );
@@ -74,8 +102,8 @@ export class PodManager {
     this.#reviewResizes(existing);
   }
 
-  async #runWorker(pod: Pod): Promise<void> {
-    const worker = new PodWorker(this.#node, pod);
+  async #runWorker(pod: Pod, origin: 'api' | 'checkpoint' = 'api'): Promise<void> {
+    const worker = new PodWorker(this.#node, pod, origin);
     this.#workers.set(pod.metadata.uid, worker);
     // What an earlier agent admitted stays, and is counted before any newcomer is judged.
     const isAdopted = pod.status.startTime !== undefined;

@@ -33,6 +33,7 @@ import { RESIZE_KEY } from './decide/resize.ts';
 import { podAddress, podStatus } from './decide/status.ts';
 import { type Eviction, type PodView, startKey } from './decide/view.ts';
 import { OomKills } from './oom-kills.ts';
+import { SavedPod } from './saved-pod.ts';
 
 /**
  * Runs one pod, from its admission to the removal of its last file. Each turn observes the runtime,
@@ -51,6 +52,7 @@ export class PodWorker {
   readonly #writer: StatusWriter;
   readonly #sources: SourceReader;
   readonly #volumes: PodVolumes;
+  readonly #saved: SavedPod | undefined;
   readonly #supervision: Supervision;
   readonly #oomKills: OomKills;
   readonly #steps = new StepTracker(this.#wakeup.notify);
@@ -66,13 +68,19 @@ export class PodWorker {
   #eviction: Eviction | undefined;
   #stoppingSince: number | undefined;
 
-  constructor(node: AgentContext, pod: Pod) {
+  /** A pod that comes from a checkpoint stays as it is until `reconnect`. */
+  constructor(node: AgentContext, pod: Pod, origin: 'api' | 'checkpoint') {
     this.#node = node;
     this.#exists = childAbort(node.signal);
     this.#running = childAbort(node.signal);
     this.#writer = new StatusWriter({ ...node, signal: this.#exists.signal }, pod);
     this.#sources = node.sources.open(pod.metadata.namespace, () => this.#sourcesChanged(), this.#running.signal);
     this.#volumes = new PodVolumes(node, this.#sources);
+    this.#saved = node.checkpoints && new SavedPod(node.checkpoints, pod.metadata.uid, this.#sources, node.log);
+    if (this.#saved) this.#saved.sources.isCutOff = origin === 'checkpoint';
+    const record = pod.status.startTime ? this.#saved?.read() : undefined;
+    if (record) this.#volumes.adopt(record.volumes);
+    if (origin === 'api') this.#volumes.invalidate();
     this.#supervision = new Supervision(node, this.#wakeup.notify);
     this.#oomKills = new OomKills(() => node.host.countOomKills(pod.metadata.uid, node.monitor.info.cgroupDriver));
     this.#interrupted = node.shutdown.interruptedRuns(pod.metadata.uid);
@@ -149,7 +157,15 @@ export class PodWorker {
     this.#wakeup.notify();
   }
 
+  /** The API server's pod replaces the checkpoint's, even if a restore has left it with a lower version. */
+  reconnect(pod: Pod): void {
+    this.#writer.stored = pod;
+    if (this.#saved) this.#saved.sources.isCutOff = false;
+    this.#sourcesChanged();
+  }
+
   podDeleted(): void {
+    this.#saved?.forget();
     this.#exists.abort();
     this.#wakeup.notify();
   }
@@ -265,10 +281,19 @@ export class PodWorker {
     recordStatusEvents(events, view.pod, status);
     if (!progress.ending) recordResizeEvents(events, view.pod, status);
     this.#writer.offer(status, plan.settled);
+    this.#save(view);
     this.#isEnding = progress.ending !== undefined;
     if (this.#isEnding) this.#beginToStop(view.now);
     this.#begin(plan.steps, view.allocation);
     return plan;
+  }
+
+  /** From its first container until its volumes are released, which removes the checkpoint too. */
+  #save({ state, volumes, busy, failures }: PodView): void {
+    const isReleasing = busy.has('release') || failures.has('release');
+    if (state.containers.length === 0 || volumes.state !== 'mounted' || isReleasing || this.#exists.signal.aborted)
+      return;
+    this.#saved?.save({ pod: this.#writer.pod, volumes: this.#volumes.paths }, this.#running.signal);
   }
 
   /** Stops the containers and leaves the status as it is, so that no controller replaces the pod. */
@@ -301,7 +326,7 @@ export class PodWorker {
     const context = {
       node: this.#node,
       pod: asAllocated(this.#writer.pod, allocation),
-      sources: this.#sources,
+      sources: this.#saved?.sources ?? this.#sources,
       volumes: this.#volumes,
       failedStarts: this.#failedStarts,
       running: this.#running.signal,
@@ -328,7 +353,7 @@ export class PodWorker {
       case 'removeSandbox':
         return runtime.removeSandbox(step.id);
       case 'start':
-        return startContainer(context, step.container, step.run, step.sandbox);
+        return startContainer(context, step);
       case 'preStop':
       case 'stop':
         return this.#stopper.stop(
@@ -356,6 +381,7 @@ export class PodWorker {
   }
 
   #sourcesChanged(): void {
+    this.#saved?.sourcesChanged();
     this.#volumes.invalidate();
     this.#steps.retryNow();
     this.#wakeup.notify();

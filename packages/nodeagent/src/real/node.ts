@@ -3,8 +3,9 @@ import { objectKey, Services } from '@coracle/api';
 import type { ClientComponent } from '@coracle/component';
 import { startAgent } from '../agent.ts';
 import { type AgentFlags, type agentFlags, sharedSettings } from '../flags.ts';
-import { clusterDnsAddress, PolicyEnforcer, runNetwork } from '../network/index.ts';
+import { clusterDnsAddress, PolicyEnforcer, runNetwork, SavedServices } from '../network/index.ts';
 import type { PodManager } from '../pods/manager.ts';
+import { checkpointsIn } from '../system/checkpoints.ts';
 import { connectContainerd } from './containerd/containerd.ts';
 import { openLinuxHost } from './host/linux-host.ts';
 import { reclaimLocalVolumes } from './local-volumes.ts';
@@ -13,7 +14,13 @@ import { startServer } from './server/index.ts';
 import type { RunningPod } from './stats/sample.ts';
 
 /** The agent of this machine: its pods, its network, and its port for the API server. */
-export async function runRealNode({ flags, connect, markReady, log, signal }: ClientComponent<typeof agentFlags>) {
+export async function runRealNode({
+  flags,
+  beginToConnect,
+  markReady,
+  log,
+  signal,
+}: ClientComponent<typeof agentFlags>) {
   const tls = servingCredentials(flags);
   if (process.getuid?.() !== 0) throw new Error('a real node needs root; without it, use --simulated');
   const settings = {
@@ -25,7 +32,14 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
   };
   const logLimits = { maxBytes: flags.containerLogMaxSize, maxFiles: flags.containerLogMaxFiles };
   const runtime = connectContainerd(flags.containerRuntimeEndpoint);
-  const [host, environment] = await Promise.all([openLinuxHost({ ...flags, logLimits }), connect()]);
+  const [host, { environment, reached }] = await Promise.all([
+    openLinuxHost({ ...flags, logLimits }),
+    beginToConnect(),
+  ]);
+  const checkpoints = checkpointsIn(host.memoryFolder, log);
+  const saved = new SavedServices(checkpoints);
+  // The first agent since the machine started has nothing to do without the API server.
+  if (!saved.copy) await reached;
   const policies = new PolicyEnforcer(environment, { name: settings.name, dnsAddress: settings.clusterDns, runtime });
 
   async function runPods(): Promise<void> {
@@ -34,7 +48,9 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
       runtime,
       host,
       services: environment.informers.of(Services),
-      confine: (pod, address) => policies.confine(pod, address),
+      savedServices: () => saved.copy?.services,
+      checkpoints,
+      confine: (...placement) => policies.confine(...placement),
     });
     const { localFolders: volumes, openNodePath, machine, housekeeping, findCgroup } = host;
     const common = { nodeName: settings.name, runtime, log };
@@ -53,7 +69,8 @@ export async function runRealNode({ flags, connect, markReady, log, signal }: Cl
     markReady();
     await reclaimLocalVolumes(environment, settings.name, host.localFolders);
   }
-  await Promise.all([runPods(), policies.run(), runNetwork(environment, { nodeName: settings.name, flags })]);
+  const network = runNetwork(environment, { nodeName: settings.name, flags, saved });
+  await Promise.all([reached, runPods(), policies.run(), saved.run(environment), network]);
 }
 
 function servingCredentials({ tlsCertFile: cert, tlsPrivateKeyFile: key, clientCaFile: ca }: AgentFlags) {

@@ -44,6 +44,17 @@ export class PodVolumes {
     return { state: this.#state, refreshAt: this.#stale ? 0 : this.#tokens.renewAt };
   }
 
+  get paths(): [name: string, path: string][] {
+    return [...this.#paths];
+  }
+
+  /** Takes over what an earlier agent has mounted. */
+  adopt(paths: PodVolumes['paths']): void {
+    for (const [name, path] of paths) this.#paths.set(name, path);
+    this.#state = 'mounted';
+    this.#stale = false;
+  }
+
   /** Something that the volumes show has changed. */
   invalidate(): void {
     this.#stale = true;

@@ -7,11 +7,15 @@ interface Watch {
   informer: Informer<ConfigMap> | Informer<Secret>;
   readers: Set<() => void>;
   stop: AbortController;
+  /** A reader has given up waiting for the first list. */
+  isLate: boolean;
 }
 
 const MAX_FIRST_READ_MS = 5000;
 /** Each is a watch that the agent and the API server must keep open. */
 const MAX_SOURCES_PER_POD = 256;
+
+export const notFound = (kind: SourceKind, name: string) => new Error(`${kind.toLowerCase()} "${name}" not found`);
 
 /**
  * A node may read only the objects that its pods name, so it watches each by name, for as long as a pod
@@ -36,11 +40,11 @@ export class NodeSources {
         if (!named.has(`${kind}/${name}`) && named.size >= MAX_SOURCES_PER_POD)
           throw new Error(`a pod may use at most ${MAX_SOURCES_PER_POD} ConfigMaps and Secrets`);
         named.add(`${kind}/${name}`);
-        const { informer, readers } = this.#watch(kind, namespace, name);
-        readers.add(onChange);
-        await firstList(informer);
-        const object = informer.get({ namespace, name });
-        if (!object && !optional) throw new Error(`${kind.toLowerCase()} "${name}" not found`);
+        const watch = this.#watch(kind, namespace, name);
+        watch.readers.add(onChange);
+        await firstList(watch);
+        const object = watch.informer.get({ namespace, name });
+        if (!object && !optional) throw notFound(kind, name);
         return object && dataOf(kind, object);
       },
     };
@@ -56,14 +60,15 @@ export class NodeSources {
     const options = { namespace, fieldSelector: `metadata.name=${name}`, signal: stop.signal, log };
     const informer =
       kind === 'Secret' ? new Informer(client, Secrets, options) : new Informer(client, ConfigMaps, options);
-    const watch = { informer, readers: new Set<() => void>(), stop };
-    // The first list is no change: its readers are waiting for it.
+    const watch = { informer, readers: new Set<() => void>(), stop, isLate: false };
+    // The first list is no change to readers that are waiting for it.
     void informer.synced.then(() => {
       let replaying = true;
       informer.subscribe(() => {
         if (!replaying) for (const reader of watch.readers) reader();
       });
       replaying = false;
+      if (watch.isLate) for (const reader of watch.readers) reader();
     });
     this.#watches.set(key, watch);
     return watch;
@@ -78,10 +83,12 @@ export class NodeSources {
   }
 }
 
-async function firstList(informer: Watch['informer']): Promise<void> {
+async function firstList(watch: Watch): Promise<void> {
+  const { informer } = watch;
   if (informer.hasSynced) return;
   await atMost(MAX_FIRST_READ_MS, informer.synced);
   if (informer.hasSynced) return;
+  watch.isLate = true;
   const why = messageOf(informer.lastError ?? 'timed out waiting for the API server');
   throw new Error(`failed to sync ${informer.resource.kind.toLowerCase()} cache: ${why}`);
 }

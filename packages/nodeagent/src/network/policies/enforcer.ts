@@ -13,6 +13,7 @@ import {
 } from '@coracle/api';
 import { type Change, type Environment, type Informer, onChange, runController } from '@coracle/client';
 import type { Runtime } from '../../model/runtime.ts';
+import { runProgram } from '../../system/programs.ts';
 import { atMost } from '../../system/timing.ts';
 import { type Ruleset, runNft, transaction } from '../nftables.ts';
 import { LocalPods } from './local-pods.ts';
@@ -86,7 +87,8 @@ export class PolicyEnforcer {
   }
 
   /** Comes before a container starts, so that a pod is confined from its first packet. Rejects if it cannot be. */
-  async confine(given: Pod, address: string): Promise<void> {
+  async confine(given: Pod, address: string, isNewAddress: boolean): Promise<void> {
+    if (!this.#pods.hasSynced) return isNewAddress ? requireNoPolicies() : undefined;
     await this.#informed;
     if (!this.#local.isAt(given, address) || !given.status.containerStatuses?.some(({ containerID }) => containerID)) {
       await atMost(CATCH_UP_MS, this.#catchUp(given.metadata.namespace));
@@ -155,6 +157,15 @@ export class PolicyEnforcer {
     else if (before !== null) await runCommands([`add table ${TABLE}`, `delete table ${TABLE}`]);
     this.#present = wanted;
   }
+}
+
+/**
+ * For an agent that has yet to hear from the API server. The kernel's rules still confine the addresses that were in
+ * use, but nothing tells what a new one is allowed.
+ */
+async function requireNoPolicies(): Promise<void> {
+  if (!(await runProgram('nft', ['list', 'tables'])).split('\n').includes(`table ${TABLE}`)) return;
+  throw new Error('its NetworkPolicies cannot be enforced at its new address until the API server is back');
 }
 
 const runCommands = (commands: string[]) => runNft(['-f', '-'], commands);

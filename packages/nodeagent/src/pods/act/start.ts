@@ -4,13 +4,12 @@ import { ensureImage } from '../../images/ensure-image.ts';
 import { containerEvents } from '../../model/container-events.ts';
 import type { PodContext } from '../../model/context.ts';
 import { ContainerError, type ContainerSpec } from '../../model/pod.ts';
-import type { Sandbox } from '../../model/runtime.ts';
 import { runHook } from '../../probes/handlers.ts';
 import { containerConfig } from '../../spec/container-config.ts';
 import { podLimits } from '../../spec/resources.ts';
 import { sandboxConfig } from '../../spec/sandbox-config.ts';
 import { untilEither } from '../../system/timing.ts';
-import type { ContainerProgress, NextRun } from '../decide/progress.ts';
+import type { Step } from '../decide/plan.ts';
 import { keepLogRotated } from './supervision.ts';
 
 /** A postStart hook may take as long as it likes, short of this. */
@@ -35,9 +34,7 @@ export async function startSandbox({ node, pod }: PodContext, attempt: number): 
 /** Pulls, creates and starts one run of a container, and runs its postStart hook. */
 export async function startContainer(
   context: PodContext,
-  container: ContainerProgress,
-  run: NextRun,
-  sandbox: Sandbox,
+  { container, run, sandbox, isFirstInSandbox }: Extract<Step, { action: 'start' }>,
 ): Promise<void> {
   const { node, pod, running } = context;
   const { spec } = container;
@@ -51,7 +48,7 @@ export async function startContainer(
 
   const image = await ensureImage(context, spec, events).catch(failAs('ImageInspectError'));
   const config = await containerConfig(context, container, run, image).catch(failAs('CreateContainerConfigError'));
-  if (sandbox.ip) await node.confine?.(pod, sandbox.ip).catch(failAs('CreateContainerError'));
+  if (sandbox.ip) await node.confine?.(pod, sandbox.ip, isFirstInSandbox).catch(failAs('CreateContainerError'));
   running.throwIfAborted();
   const id = await node.runtime
     .createContainer(sandbox.id, config, sandboxConfig(node, pod, sandbox.attempt))

@@ -27,7 +27,7 @@ export type Step = { key: string } & (
   | { action: 'runSandbox'; attempt: number }
   | { action: 'stopSandbox'; id: string }
   | { action: 'removeSandbox'; id: string }
-  | { action: 'start'; container: ContainerProgress; run: NextRun; sandbox: Sandbox }
+  | { action: 'start'; container: ContainerProgress; run: NextRun; sandbox: Sandbox; isFirstInSandbox: boolean }
   | { action: 'stop' | 'preStop'; spec: ContainerSpec; run: ContainerRun; graceSeconds: number; message: string }
   | { action: 'resize'; updates: { spec: ContainerSpec; run: ContainerRun }[]; interim: Limits }
   | { action: 'remove'; run: ContainerRun }
@@ -128,7 +128,8 @@ function startNext(view: PodView, containers: ContainerProgress[]): Step[] {
     if (!next || blocked || Math.max(next.notBefore, view.failures.get(key)?.retryAt ?? 0) > view.now) continue;
     // The runtime lets a name and attempt be used once, so an abandoned run must go first.
     if (view.state.containers.some((run) => run.name === spec.name && isAbandoned(run, view))) return [];
-    return [{ key, action: 'start', container, run: next, sandbox }];
+    const isFirstInSandbox = !view.state.containers.some(({ sandboxId }) => sandboxId === sandbox.id);
+    return [{ key, action: 'start', container, run: next, sandbox, isFirstInSandbox }];
   }
   return [];
 }

@@ -13,7 +13,7 @@ export interface ReclaimerParts {
   housekeeping: Housekeeping;
   pulledImages: PulledImages;
   tasks: BackgroundTasks;
-  pods: { readonly workers: PodWorker[] };
+  pods: { readonly workers: PodWorker[]; readonly knowsAllPods: boolean };
   meterOf(worker: PodWorker): DiskMeter;
 }
 
@@ -93,6 +93,7 @@ export class DiskReclaimer {
     }
     const needsRoom = (left = this.observations()) =>
       isBelow(imageGcThreshold, left['ephemeral-storage']) || isDiskShort(thresholds, left);
-    if (needsRoom()) await this.#images.collect(pods.workers, isShort ? 0 : minimumImageAge, needsRoom);
+    if (pods.knowsAllPods && needsRoom())
+      await this.#images.collect(pods.workers, isShort ? 0 : minimumImageAge, needsRoom);
   }
 }

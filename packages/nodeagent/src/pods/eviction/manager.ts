@@ -26,7 +26,7 @@ import { type Consumer, chooseVictim, evictionMessage, findRunaway } from './vic
 export interface EvictionParts {
   housekeeping: Housekeeping;
   pulledImages: PulledImages;
-  pods: { readonly workers: PodWorker[] };
+  pods: { readonly workers: PodWorker[]; readonly knowsAllPods: boolean };
   conditionsChanged(): void;
 }
 

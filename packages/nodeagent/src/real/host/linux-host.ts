@@ -46,6 +46,8 @@ export interface LinuxHostOptions {
 }
 
 export interface LinuxHost extends Host {
+  /** A tmpfs that only root may enter. */
+  readonly memoryFolder: string;
   readonly housekeeping: Housekeeping;
   readonly localFolders: LocalFolders;
   findCgroup: PodCgroups['find'];
@@ -105,6 +107,7 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<LinuxHos
 
   return {
     localFolders,
+    memoryFolder: memory,
     findCgroup: (...which) => cgroups.find(...which),
     async openNodePath(path) {
       await confined?.systemFolders.mountFor(path);
