@@ -5,6 +5,8 @@ import type { Node } from '../objects/kinds.generated.ts';
 
 const DELETION_ORDER_PREFIX = 'delete-volume.coracle.dev/';
 
+export const LOCAL_PROVISIONER = 'coracle.dev/local';
+
 /** Where the default StorageClass puts its volumes, each in a folder of the volume's name. */
 export const LOCAL_VOLUME_ROOT = '/var/lib/coracle/volumes';
 

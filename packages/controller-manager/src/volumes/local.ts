@@ -1,6 +1,7 @@
 // Volumes that are a folder on one node. The node's agent makes the folder, and removes it when told to.
 import {
   type Draft,
+  LOCAL_PROVISIONER,
   localVolumePath,
   type Node,
   type PersistentVolume,
@@ -10,7 +11,7 @@ import {
 } from '@coracle/api';
 import type { Context, Reconciler } from '../framework/context.ts';
 import { afterSync, atStart } from '../framework/reconciling.ts';
-import { DEFAULT_CLASS, LOCAL_PROVISIONER } from './matching.ts';
+import { DEFAULT_CLASS } from './matching.ts';
 
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 /** Holds a volume until its node has been told what to do with the data. */

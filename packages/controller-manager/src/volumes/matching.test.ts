@@ -1,7 +1,8 @@
 import type { Draft, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@coracle/api';
+import { LOCAL_PROVISIONER } from '@coracle/api';
 import { expect, test } from 'vitest';
 import { node, stored } from '../objects.fixture.ts';
-import { BIND_COMPLETED, DEFAULT_CLASS, LOCAL_PROVISIONER, planClaim } from './matching.ts';
+import { BIND_COMPLETED, DEFAULT_CLASS, planClaim } from './matching.ts';
 
 const accessModes = ['ReadWriteOnce'];
 const claim = (spec: Draft<PersistentVolumeClaim['spec']>) =>

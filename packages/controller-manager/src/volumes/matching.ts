@@ -2,6 +2,7 @@ import {
   isFreeFor,
   isReachableFrom,
   isReservedFor,
+  LOCAL_PROVISIONER,
   matchesClaim,
   type Node,
   oldestFirst,
@@ -12,7 +13,6 @@ import {
   volumeCapacity,
 } from '@coracle/api';
 
-export const LOCAL_PROVISIONER = 'coracle.dev/local';
 export const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
 

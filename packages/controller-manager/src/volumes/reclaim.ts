@@ -2,6 +2,7 @@
 import {
   deletionOrder,
   isDeleting,
+  LOCAL_PROVISIONER,
   localVolumePath,
   matchesNodeSelector,
   type Node,
@@ -11,7 +12,6 @@ import {
 } from '@coracle/api';
 import { addFinalizer, type Client, removeFinalizer } from '@coracle/client';
 import { PROVISIONED_BY, RECLAIM_FINALIZER } from './local.ts';
-import { LOCAL_PROVISIONER } from './matching.ts';
 
 export type ReclaimStep = 'none' | 'addFinalizer' | 'deleteVolume' | 'deleteData' | 'keepData';
 

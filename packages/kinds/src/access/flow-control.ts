@@ -10,7 +10,7 @@ import {
 } from '@coracle/api';
 import { column, NONE, table } from '../kind/columns.ts';
 import type { PartSubresource } from '../kind/kind.ts';
-import { builtIn, specOf, statusOnly } from '../kind/served.ts';
+import { builtIn, ignoredFields, specOf, statusOnly } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { between, dnsLabel, dnsSubdomain, type Format } from '../validation/formats.ts';
 
@@ -46,6 +46,13 @@ export const flowControlKinds = [
   builtIn(PriorityLevelConfigurations, {
     defaults: defaultLevel,
     validate: validating(checkLevel),
+    warnings: ({ spec: { limited, exempt } }) =>
+      ignoredFields('spec', {
+        'limited.lendablePercent': limited?.lendablePercent,
+        'limited.borrowingLimitPercent': limited?.borrowingLimitPercent,
+        'exempt.lendablePercent': exempt?.lendablePercent,
+        'exempt.nominalConcurrencyShares': exempt?.nominalConcurrencyShares,
+      }),
     generationOf: specOf,
     columns: table<PriorityLevelConfiguration>(
       column('Type', ({ spec }) => spec.type),

@@ -36,6 +36,11 @@ export function storedOnly<T extends KubeObject>(
 
 export const notActedOn = (what: string): string => `${what} is stored, but Coracle does not act on it`;
 
+/** A warning for each of these fields below `path` that is in use. test/kinds/field-uses.yaml lists them all. */
+export function ignoredFields(path: string, inUse: Record<string, unknown>): string[] {
+  return Object.keys(inUse).flatMap((field) => (inUse[field] ? notActedOn(path ? `${path}.${field}` : field) : []));
+}
+
 /** A `status` subresource with no rules of its own. */
 export const status: PartSubresource<KubeObject> = { type: 'part' };
 

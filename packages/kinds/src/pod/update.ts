@@ -16,6 +16,7 @@ import { revert } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { between } from '../validation/formats.ts';
 import { isMirrorPod } from './annotations.ts';
+import { ignoredInContainer } from './ignored-fields.ts';
 import { checkPodSpec } from './spec.ts';
 
 const CHANGEABLE = [
@@ -105,10 +106,15 @@ function unlessStatic(field: string, refusal: string, check: (pod: Field<Pod>, o
 /** What `kubectl debug` writes to. */
 export const ephemeralContainers: PartSubresource<Pod> = {
   type: 'part',
-  prepare(pod, old) {
+  prepare(pod, old, { request }) {
     const wanted = pod.spec.ephemeralContainers;
     revert(pod, old);
     pod.spec.ephemeralContainers = wanted;
+    const known = byName(old.spec.ephemeralContainers);
+    for (const [index, container] of (wanted ?? []).entries()) {
+      if (known.has(container.name)) continue;
+      for (const warning of ignoredInContainer(container, `spec.ephemeralContainers[${index}]`)) request?.warn(warning);
+    }
   },
   validate: unlessStatic('spec.ephemeralContainers', 'static pods do not support ephemeral containers', (pod, old) => {
     checkPodSpec(pod.at('spec'));

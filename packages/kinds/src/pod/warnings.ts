@@ -1,18 +1,15 @@
 import type { Container, ContainerPort, PodSpec, ProjectedVolumeSource } from '@coracle/api';
 import { fractionWarnings } from '../kind/quantities.ts';
-import { notActedOn } from '../kind/served.ts';
 import { dnsLabel } from '../validation/formats.ts';
-import { MOUNTED_SOURCES, sourcesOf } from './volumes.ts';
+import { ignoredInPodSpec } from './ignored-fields.ts';
 
 /** What is valid, but will not do what its author probably expects. `prefix` leads to the pod or template. */
 export function podWarnings(pod: { spec?: PodSpec } | undefined, prefix: string): string[] {
   const spec = pod?.spec;
   if (!spec) return [];
   const path = `${prefix}spec`;
-  const warnings = spec.resourceClaims ? [notActedOn(`${path}.resourceClaims`)] : [];
-  for (const [index, volume] of (spec.volumes ?? []).entries()) {
-    const unknown = sourcesOf(volume).filter((source) => !MOUNTED_SOURCES.includes(source));
-    warnings.push(...unknown.map((source) => notActedOn(`${path}.volumes[${index}].${source}`)));
+  const warnings = ignoredInPodSpec(spec, path);
+  for (const volume of spec.volumes ?? []) {
     if (volume.projected) warnings.push(...projectionWarnings(volume.name, volume.projected));
   }
   const containers = (['initContainers', 'containers'] as const).flatMap((key) =>
@@ -110,9 +107,8 @@ function* placementWarnings(spec: PodSpec, path: string): Iterable<string> {
   }
 }
 
-function containerWarnings([{ resources, env = [], volumeDevices }, path]: Placed): string[] {
+function containerWarnings([{ resources, env = [] }, path]: Placed): string[] {
   const warnings = [
-    ...(volumeDevices ? [notActedOn(`${path}.volumeDevices`)] : []),
     ...fractionWarnings(resources?.limits, `${path}.resources.limits`),
     ...fractionWarnings(resources?.requests, `${path}.resources.requests`),
   ];

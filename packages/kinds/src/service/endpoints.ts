@@ -3,7 +3,7 @@
 import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints, equalJson, ipFamily } from '@coracle/api';
 import { abridged, column, NONE, table } from '../kind/columns.ts';
 import { disabled } from '../kind/disabled-fields.ts';
-import { builtIn } from '../kind/served.ts';
+import { builtIn, ignoredFields } from '../kind/served.ts';
 import { PROTOCOLS } from '../pod/containers.ts';
 import { type Field, validating } from '../validation/field.ts';
 import {
@@ -26,8 +26,13 @@ export const endpointSliceKind = builtIn(EndpointSlices, {
   },
   dropDisabledFields: disabled('endpoints.deprecatedTopology'),
   validate: validating(checkSlice),
-  warnings: ({ addressType }, old) =>
-    !old && addressType === 'FQDN' ? ['spec.addressType: FQDN endpoints are deprecated'] : [],
+  warnings: ({ addressType, endpoints }, old) => [
+    ...(!old && addressType === 'FQDN' ? ['spec.addressType: FQDN endpoints are deprecated'] : []),
+    ...ignoredFields('', {
+      addressType: addressType === 'IPv6',
+      'endpoints.hints': endpoints?.some(({ hints }) => hints),
+    }),
+  ],
   generationOf: ({ metadata, endpoints = [], ports = [] }) => [metadata.labels ?? {}, endpoints, ports],
   columns: table<EndpointSlice>(
     column('AddressType', ({ addressType }) => addressType),

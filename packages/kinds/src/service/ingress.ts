@@ -5,9 +5,10 @@ import {
   IngressClasses,
   Ingresses,
   ipFamily,
+  isBuiltInClass,
 } from '@coracle/api';
 import { abridged, column, NONE, table } from '../kind/columns.ts';
-import { builtIn, specOf, status } from '../kind/served.ts';
+import { builtIn, ignoredFields, specOf, status } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dns1035Label, dnsSubdomain, type Format, portName, portNumber } from '../validation/formats.ts';
 import { checkAgainstSchema } from '../validation/schema.ts';
@@ -17,6 +18,13 @@ export const ingressKind = builtIn(Ingresses, {
     checkAgainstSchema(root, 'io.k8s.api.networking.v1.Ingress');
     checkIngress(root);
   }),
+  warnings: ({ spec: { defaultBackend, rules = [] } }) =>
+    ignoredFields('spec', {
+      'defaultBackend.resource': defaultBackend?.resource,
+      'rules.http.paths.backend.resource': rules.some(({ http }) =>
+        http?.paths?.some(({ backend }) => backend.resource),
+      ),
+    }),
   generationOf: specOf,
   columns: table<Ingress>(
     column('Class', ({ spec }) => spec.ingressClassName ?? NONE),
@@ -42,6 +50,8 @@ export const ingressClassKind = builtIn(IngressClasses, {
     checkAgainstSchema(root, 'io.k8s.api.networking.v1.IngressClass');
     if (old) root.at('spec').at('controller').unchanged(old.spec.controller);
   }),
+  warnings: (ingressClass) =>
+    ignoredFields('spec', { parameters: isBuiltInClass(ingressClass) && ingressClass.spec.parameters }),
   generationOf: specOf,
   columns: table(
     column('Controller', ({ spec }) => spec.controller ?? ''),

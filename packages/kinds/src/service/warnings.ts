@@ -2,10 +2,13 @@ import type { Service } from '@coracle/api';
 import { notActedOn } from '../kind/served.ts';
 
 const IDLE_FIELDS = ['trafficDistribution'] as const;
+const TOPOLOGY_MODE = 'service.kubernetes.io/topology-mode';
 
 /** What is valid, but has no effect on a Service of this type. */
-export function serviceWarnings({ spec }: Service): string[] {
+export function serviceWarnings({ metadata, spec }: Service): string[] {
   const warnings = IDLE_FIELDS.filter((key) => spec[key]).map((key) => notActedOn(`spec.${key}`));
+  if (/^auto$/i.test(metadata.annotations?.[TOPOLOGY_MODE] ?? ''))
+    warnings.push(notActedOn(`the annotation ${TOPOLOGY_MODE}`));
   if (spec.clusterIP === 'None') {
     if (spec.loadBalancerIP) warnings.push('spec.loadBalancerIP is ignored for headless services');
     if (spec.externalIPs) warnings.push('spec.externalIPs is ignored for headless services');

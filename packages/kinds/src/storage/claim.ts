@@ -14,7 +14,7 @@ import {
   roundUpToMilli,
   validQuantity,
 } from '../kind/quantities.ts';
-import { builtIn, notActedOn } from '../kind/served.ts';
+import { builtIn, ignoredFields } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsLabel, dnsSubdomain, emptyOr, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
@@ -38,8 +38,12 @@ export const claimKind = builtIn(PersistentVolumeClaims, {
     checkClaimSpec(claim.at('spec'));
     if (old) checkUpdate(claim, old);
   }),
-  warnings: ({ spec }) => [
-    ...(spec.dataSourceRef ? [notActedOn('spec.dataSource')] : []),
+  warnings: ({ spec }, old) => [
+    ...ignoredInClaim(spec, 'spec'),
+    // No volume is expanded.
+    ...ignoredFields('spec', {
+      'resources.requests.storage': old && old.spec.resources?.requests?.storage !== spec.resources?.requests?.storage,
+    }),
     ...sizeWarnings(spec, 'spec'),
   ],
   deletion: { returnsObject: true },
@@ -68,6 +72,15 @@ export function defaultClaimSpec(spec: Draft<PersistentVolumeClaimSpec>): void {
   spec.volumeMode ??= 'Filesystem';
   roundUpToMilli(spec.resources?.requests);
   roundUpToMilli(spec.resources?.limits);
+}
+
+export function ignoredInClaim(spec: PersistentVolumeClaimSpec | undefined, path: string): string[] {
+  return ignoredFields(path, {
+    dataSource: spec?.dataSource ?? spec?.dataSourceRef,
+    volumeMode: spec?.volumeMode === 'Block',
+    volumeAttributesClassName: spec?.volumeAttributesClassName,
+    'resources.limits': spec?.resources?.limits,
+  });
 }
 
 export function sizeWarnings({ resources }: PersistentVolumeClaimSpec, path: string): string[] {

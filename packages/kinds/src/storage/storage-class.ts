@@ -1,6 +1,6 @@
-import { equalJson, type StorageClass, StorageClasses } from '@coracle/api';
+import { equalJson, LOCAL_PROVISIONER, type StorageClass, StorageClasses } from '@coracle/api';
 import { column, nameColumn, table } from '../kind/columns.ts';
-import { builtIn } from '../kind/served.ts';
+import { builtIn, ignoredFields } from '../kind/served.ts';
 import { validating } from '../validation/field.ts';
 import { qualifiedName } from '../validation/formats.ts';
 import { checkTopologyTerms } from '../validation/selectors.ts';
@@ -24,6 +24,12 @@ export const storageClassKind = builtIn(StorageClasses, {
     }
     root.at('volumeBindingMode').unchanged(old.volumeBindingMode);
   }),
+  warnings: ({ provisioner, parameters, mountOptions, allowVolumeExpansion }) =>
+    ignoredFields('', {
+      parameters: provisioner === LOCAL_PROVISIONER && parameters,
+      mountOptions,
+      allowVolumeExpansion,
+    }),
   deletion: { returnsObject: true },
   columns: table<StorageClass>(
     column('Provisioner', ({ provisioner }) => provisioner),

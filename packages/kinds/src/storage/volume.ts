@@ -84,6 +84,8 @@ function idleFields(spec: PersistentVolumeSpec): string[] {
   return [
     ...(spec.hostPath || spec.local ? [] : sourcesOf(spec).map(([key]) => key)),
     ...(spec.mountOptions ? ['mountOptions'] : []),
+    ...(spec.local?.fsType ? ['local.fsType'] : []),
+    ...(spec.volumeAttributesClassName ? ['volumeAttributesClassName'] : []),
     ...(spec.volumeMode === 'Block' ? ['volumeMode'] : []),
     ...(spec.persistentVolumeReclaimPolicy === 'Recycle' ? ['persistentVolumeReclaimPolicy'] : []),
   ];

@@ -12,7 +12,7 @@ import { builtIn, specOf } from '../kind/served.ts';
 import { defaultTemplate } from '../pod/defaults.ts';
 import { disabledInPodSpec } from '../pod/disabled-fields.ts';
 import { checkTemplate } from '../pod/spec.ts';
-import { checkClaimSpec, defaultClaim, sizeWarnings } from '../storage/claim.ts';
+import { checkClaimSpec, defaultClaim, ignoredInClaim, sizeWarnings } from '../storage/claim.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { dnsLabel, emptyOr, nonNegative } from '../validation/formats.ts';
 import { checkLongRunning, checkNotEmpty, checkSelection, templateWarnings } from './selected-template.ts';
@@ -52,6 +52,9 @@ function warnings(set: StatefulSet, old: StatefulSet | undefined): string[] {
     'spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended';
   return [
     ...templateWarnings(set, old),
+    ...(old ? [] : volumeClaimTemplates).flatMap(({ spec }, index) =>
+      ignoredInClaim(spec, `spec.volumeClaimTemplates[${index}].spec`),
+    ),
     ...volumeClaimTemplates.flatMap(({ spec }, index) =>
       sizeWarnings(spec, `spec.volumeClaimTemplates[${index}]${old ? '.Spec' : ''}`),
     ),
