@@ -1,7 +1,13 @@
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { installationRoot } from '@coracle/cluster';
 import type { Diagnosis } from '@coracle/journey';
 import type { TestCluster } from '../support/index.ts';
+import { upstreamProgram } from '../support/upstream.ts';
+
+export function pathWithKubectl(): string {
+  const kubectl = upstreamProgram('kubectl');
+  return [...(kubectl ? [dirname(kubectl)] : []), process.env.PATH].join(delimiter);
+}
 
 export const example = (name: string): string => join(installationRoot(), 'examples', `${name}.yaml`);
 

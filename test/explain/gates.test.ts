@@ -192,7 +192,17 @@ test.concurrent("an operator's writes join the trace, which exports as linked OT
 });
 
 test.concurrent('a question that makes no sense exits with 2', async ({ cluster, expect }) => {
-  for (const args of ['why', 'why web', 'why teapot/web', 'why pod/nothing']) {
+  for (const args of [
+    'why',
+    'why web',
+    'why teapot/web',
+    'why pod/nothing',
+    'why -A',
+    'why --all pod/a',
+    'why --all -n nowhere',
+    'why --all -A -n a',
+    'why --all -l =',
+  ]) {
     expect(await cluster.coracle.attempt(args)).toMatchObject({
       code: 2,
       stdout: '',

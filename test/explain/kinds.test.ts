@@ -1,7 +1,10 @@
 // Failures that the examples do not show: other kinds, narrow rights, and what apply does before it follows.
-import { ConfigMaps, CronJobs, Events, ResourceQuotas } from '@coracle/api';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ConfigMaps, CronJobs, Events, Pods, ResourceQuotas, Secrets } from '@coracle/api';
 import { clusterTest, eventually, until } from '../support/index.ts';
-import { askWhy, example } from './explain.fixture.ts';
+import { deployment, hello, object, pod, service, statefulSet } from './corpus/manifests.ts';
+import { askWhy, example, pathWithKubectl } from './explain.fixture.ts';
 
 const test = clusterTest({ simulatedNodes: 1 });
 
@@ -55,7 +58,7 @@ test.concurrent('a missing ServiceAccount is one line of the trace, and the comm
 }) => {
   const deployment = JSON.parse(await kubectl('create deployment web --image=nginx:1.27 --dry-run=client -o json'));
   deployment.spec.template.spec.serviceAccountName = 'ghost';
-  const { stdout } = await cluster.coracle.attempt(['apply', '-n', namespace, '-f', '-'], {
+  const { stdout } = await cluster.coracle.attempt(['apply', '-n', namespace, '--timeout=3s', '-f', '-'], {
     input: JSON.stringify(deployment),
   });
   expect(stdout).toContain(`kubectl -n ${namespace} create serviceaccount ghost`);
@@ -107,7 +110,7 @@ test.concurrent('a name that does not exist gets the ones that do, or when it we
   expect((await askWhy(cluster, namespace, 'deploy/checkout')).stderr).toMatch(/it went \d+ s ago.*coracle trace/);
 });
 
-test.concurrent('a Service is traced to its ready endpoint, and checked for its protocol', async ({
+test.concurrent('a Service is traced to its ready endpoint, and says that a simulated pod has no sockets to check', async ({
   cluster,
   namespace,
   kubectl,
@@ -118,13 +121,10 @@ test.concurrent('a Service is traced to its ready endpoint, and checked for its 
   await eventually(async () =>
     expect(await cluster.coracle(['trace', 'svc/web', '-n', namespace])).toContain('1 of 1 endpoints ready'),
   );
-  await kubectl('expose pod web --name=udp --port=80 --protocol=UDP');
-  await eventually(async () =>
-    expect(await askWhy(cluster, namespace, 'svc/udp')).toMatchObject({
-      step: 'traffic',
-      message: expect.stringContaining('UDP target port 80'),
-    }),
-  );
+  expect(await askWhy(cluster, namespace, 'svc/web')).toMatchObject({
+    code: 0,
+    unseen: [expect.stringMatching(/service\/web \(not checked\): its node is simulated/)],
+  });
 
   await kubectl('create service clusterip unrelated --tcp=80');
   await kubectl('run db --image=nginx:1.27 --labels=app=db');
@@ -182,4 +182,104 @@ test.concurrent("apply does not repeat a refused Secret's value", async ({ clust
   const { stdout } = await cluster.coracle.attempt(['apply', '-n', namespace, '-f', '-'], { input });
   expect(stdout).toContain('stringData.pin');
   expect(stdout).not.toContain('918273');
+});
+
+test.concurrent('apply -k applies what a kustomization builds, or gives its error', async ({
+  cluster,
+  client,
+  namespace,
+  scratch,
+  kubectl,
+  expect,
+}) => {
+  const apply = (...args: string[]) =>
+    cluster.coracle.attempt(['apply', '-n', namespace, ...args], { env: { PATH: pathWithKubectl() } });
+  expect(await apply('-k', scratch)).toMatchObject({ code: 1, stderr: expect.stringContaining('kustomization.yaml') });
+  writeFileSync(join(scratch, 'web.yaml'), await kubectl('run web --image=nginx --dry-run=client -o yaml'));
+  writeFileSync(join(scratch, 'kustomization.yaml'), 'resources: [web.yaml]\nnamePrefix: dev-\n');
+  expect(await apply('-k', scratch)).toMatchObject({ code: 0 });
+  expect(await client.find(Pods, { namespace, name: 'dev-web' })).toBeDefined();
+  expect((await apply('-k', scratch, '-f', '-')).stderr).toContain('cannot be used with');
+  expect((await apply()).stderr).toContain('with -f or -k');
+});
+
+test.concurrent("apply leaves out Helm's hooks for tests and deletion", async ({
+  cluster,
+  client,
+  namespace,
+  expect,
+}) => {
+  const hooks = ['test', 'test-success', 'pre-delete', 'post-install,test'];
+  const input = hooks
+    .map((hook, index) => ({ name: `hook-${index}`, labels: { chart: 'shop' }, annotations: { 'helm.sh/hook': hook } }))
+    .map((metadata) => JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata }))
+    .join('\n');
+  expect(await cluster.coracle(['apply', '-n', namespace, '-f', '-'], { input })).toMatch(
+    /hook-0 +- left out: it is a Helm hook for test/,
+  );
+  const { items } = await client.list(ConfigMaps, { namespace, labelSelector: 'chart=shop' });
+  expect(items.map(({ metadata }) => metadata.name)).toEqual(['hook-3']);
+});
+
+test.concurrent('why --all lists each root cause once, with refused requests and stuck deletions', async ({
+  cluster,
+  client,
+  namespace,
+  kubectl,
+  expect,
+}) => {
+  const ask = async (...args: string[]) => {
+    const { code, stdout, stderr } = await cluster.coracle.attempt(['why', '--all', '--json', ...args]);
+    const { causes = [], unseen } = JSON.parse(stdout || '{}');
+    const own = causes.filter(({ objects }) => objects.some((each) => each.namespace === namespace));
+    const found = Object.fromEntries(
+      own.map(({ summary, objects }) => [summary, objects.map(({ subject }) => subject).sort()]),
+    );
+    return { code, stderr, found, unseen };
+  };
+  const apply = (...objects: object[]) =>
+    kubectl('apply -f -', { input: objects.map((each) => JSON.stringify(each)).join('\n') });
+  await apply(deployment(), service());
+  expect(await ask('-n', namespace)).toMatchObject({ code: 0, found: {} });
+
+  const byEnv = hello({ envFrom: [{ secretRef: { name: 'db' } }] });
+  const mounting = hello({ volumeMounts: [{ name: 'db', mountPath: '/db' }] });
+  const byVolume = { volumes: [{ name: 'db', secret: { secretName: 'db' } }] };
+  await apply(
+    deployment(byEnv, {}, { replicas: 2 }, 'a'),
+    service(8080, {}, 'a'),
+    deployment(mounting, byVolume, {}, 'b'),
+    statefulSet(byEnv, {}, {}, 'c'),
+    pod(byEnv, {}, 'd'),
+    object('v1', 'Secret', { stringData: { key: 'hunter2' } }, 'undead', { finalizers: ['example.com/backup'] }),
+  );
+  await kubectl('delete secret/undead --wait=false');
+  await kubectl.attempt(['apply', '-f', example('broken/validation')]);
+  const found = {
+    'secret/db is missing': ['deployment/a', 'deployment/b', 'pod/d', 'service/a', 'statefulset/c'],
+    'pod/bad-port: Invalid': ['pod/bad-port'],
+    'secret/undead: Finalizer': ['secret/undead'],
+  };
+  await eventually(async () => expect((await ask('-n', namespace)).found).toEqual(found));
+  expect(await ask('-A')).toMatchObject({ code: 1, found });
+  expect((await ask('-n', namespace, '-l', 'app in (d,web)')).found).toEqual({ 'secret/db is missing': ['pod/d'] });
+  const { stdout } = await cluster.coracle.attempt(['why', '--all', '-n', namespace]);
+  expect(stdout).toMatch(/7 things are stuck, for 3 reasons\n\n1. secret\/db is missing\n {2}Stuck at container: /);
+
+  const { kubeconfig } = await cluster.user('frank');
+  const asFrank = (...args: string[]) => ask('--kubeconfig', kubeconfig, ...args);
+  expect(await asFrank('-n', namespace)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('you may not list'),
+  });
+  await kubectl('create rolebinding frank --clusterrole=view --user=frank');
+  const { found: seen, unseen } = await asFrank('-n', namespace);
+  expect([Object.keys(seen), unseen[0]]).toEqual([
+    ['secret/db is missing'],
+    expect.stringMatching(/secrets.*: you may not list them/),
+  ]);
+  expect(await asFrank('-A')).toMatchObject({ code: 2 });
+
+  await client.create(Secrets, { metadata: { namespace, name: 'db' } });
+  await eventually(async () => expect((await ask('-n', namespace)).found).not.toHaveProperty(['secret/db is missing']));
 });

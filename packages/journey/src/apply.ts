@@ -1,13 +1,10 @@
-import { ApiError, type Draft, hasReached, isNotFound, type KubeObject, type Resource } from '@coracle/api';
-import { type Client, childAbort, pause, resourcesOf } from '@coracle/client';
-import { diagnose, podsAround } from './diagnose/diagnose.ts';
+import { ApiError, type Draft, isNotFound, type KubeObject, type Resource } from '@coracle/api';
+import { type Client, pause, resourcesOf } from '@coracle/client';
 import type { Diagnosis } from './diagnosis.ts';
-import { type Facts, gatherFacts } from './observe/facts.ts';
-import { LiveSource } from './observe/source.ts';
 import { withoutSecretValues } from './secret-values.ts';
-import { type Subject, travels } from './subject.ts';
+import type { Subject } from './subject.ts';
 import { FIELD_MANAGER, takeOver } from './take-over.ts';
-import { explainError, explainObject } from './why.ts';
+import { explainError } from './why.ts';
 
 export type Manifest = Draft<KubeObject> & Pick<KubeObject, 'apiVersion' | 'kind'>;
 
@@ -79,94 +76,10 @@ export class Applier {
   }
 }
 
-export interface FollowOptions {
-  signal: AbortSignal;
-  timeoutMs: number;
-  /** Called with each new look at an object. */
-  onProgress(diagnosis: Diagnosis): void;
-  /** It is followed no further. */
-  onDeleted(object: KubeObject): void;
-}
-
-/** Trouble often passes by itself: a claim is bound, a ConfigMap arrives. It must last this long to count. */
-const STUCK_FOR_MS = 3000;
-
-/** Without a probe, a container is Ready the moment it starts, even one that is about to crash. */
-const UNPROBED_FOR_MS = 1000;
-
-const LOOK_EVERY_MS = { atMost: 20, atLeast: 250 };
-
-/** Follows the workloads, pods and Services among these until each serves or is stuck, or time is up. */
-export async function follow(
-  client: Client,
-  applied: readonly Applied[],
-  options: FollowOptions,
-): Promise<Diagnosis[]> {
-  const scope = childAbort(options.signal);
-  const source = new LiveSource(client, scope.signal);
-  const deadline = Date.now() + options.timeoutMs;
-  const travellers = applied
-    .filter(({ resource }) => travels(resource))
-    .map((each) => ({ ...each, state: '', since: 0 }));
-  const journeys = new Set(travellers);
-  try {
-    for (;;) {
-      const changed = childAbort(scope.signal);
-      source.onChange = () => changed.abort();
-      const facts = new Map<string, Facts>();
-      const looks = [];
-      for (const journey of journeys) {
-        const { namespace = '' } = journey.object.metadata;
-        const around = facts.get(namespace) ?? (await gatherFacts(source, namespace));
-        facts.set(namespace, around);
-        const latest = await refresh(client, source, journey);
-        if (!latest) {
-          journeys.delete(journey);
-          options.onDeleted(journey.object);
-          continue;
-        }
-        journey.object = latest;
-        const diagnosis = diagnose(journey.object, around);
-        options.onProgress(diagnosis);
-        const state = diagnosis.healthy ? 'healthy' : `${diagnosis.stuck} ${diagnosis.step}`;
-        if (state !== journey.state) Object.assign(journey, { state, since: Date.now() });
-        looks.push({
-          ...journey,
-          around,
-          isOver: Date.now() - journey.since >= mustLastMs(diagnosis, journey.object, around),
-        });
-      }
-      if (looks.every(({ isOver }) => isOver) || Date.now() > deadline) {
-        return await Promise.all(looks.map(({ object, around }) => explainObject(client, object, around)));
-      }
-      await Promise.all([pause(LOOK_EVERY_MS.atMost), pause(LOOK_EVERY_MS.atLeast, changed.signal)]);
-      changed.abort();
-      scope.signal.throwIfAborted();
-    }
-  } finally {
-    scope.abort();
-  }
-}
-
-/** The latest version, but never one from before the apply. */
-async function refresh(
-  client: Client,
-  source: LiveSource,
-  { resource, object }: Applied,
-): Promise<KubeObject | undefined> {
-  const { namespace = '', uid } = object.metadata;
-  const followed = await source.list(resource, namespace).catch(() => []);
-  const cached = followed.find(({ metadata }) => metadata.uid === uid);
-  if (hasReached(cached?.metadata.resourceVersion, object)) return cached;
-  const stored = await client.find(resource, object.metadata);
-  // A Job may be deleted the moment it finishes, before its last status is seen.
-  return stored?.metadata.uid === uid ? stored : undefined;
-}
-
-function mustLastMs({ healthy, stuck }: Diagnosis, object: KubeObject, facts: Facts): number {
-  if (!healthy) return stuck ? STUCK_FOR_MS : Number.POSITIVE_INFINITY;
-  const isUnprobed = podsAround(object, facts).some(
-    ({ spec, status }) => status.phase === 'Running' && spec.containers.some((container) => !container.readinessProbe),
-  );
-  return isUnprobed ? UNPROBED_FOR_MS : 0;
+/** Helm runs these only for `helm test`, or on a deletion or a rollback, yet `helm template` prints them with the rest. */
+export function idleHelmHook({ metadata }: Manifest): string | undefined {
+  const hooks = metadata?.annotations?.['helm.sh/hook'];
+  const isIdle = (hook: string) =>
+    /^(test(-success|-failure)?|(pre|post)-(delete|rollback))$/.test(hook.trim().toLowerCase());
+  return typeof hooks === 'string' && hooks.split(',').every(isIdle) ? hooks : undefined;
 }

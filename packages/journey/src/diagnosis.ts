@@ -24,8 +24,14 @@ export interface Evidence {
 
 export interface Finding {
   step: Step;
-  /** Waiting alone will not help, as far as anyone can tell. */
+  /** There is evidence of a fault, and not only of work in progress. */
   isStuck: boolean;
+  /** The fault cannot pass by itself, as a crash or a missing Secret may. It counts only with `isStuck`. */
+  isFinal?: boolean;
+  /** There is evidence neither of a fault nor of health. */
+  isUnknown?: boolean;
+  /** Findings with the same cause are one problem, whichever objects they are about. */
+  cause?: { summary: string; isClusterWide?: boolean };
   reason: string;
   message: string;
   evidence?: Evidence[];
@@ -49,6 +55,8 @@ export interface Diagnosis {
   namespace: string;
   healthy: boolean;
   stuck: boolean;
+  /** It is not healthy, but not known to be stuck or on its way either. */
+  unknown?: boolean;
   /** The first that has not passed. */
   step: Step | null;
   reason: string;

@@ -1,6 +1,9 @@
-export { type Applied, Applier, follow } from './apply.ts';
+export { type Applied, Applier, idleHelmHook } from './apply.ts';
+export type { RootCause } from './diagnose/causes.ts';
 export { type Diagnosis, type Evidence, type Finding, plural, type StepState } from './diagnosis.ts';
+export { follow } from './follow.ts';
 export { labelOf, labelOfObject } from './subject.ts';
+export { type Survey, survey } from './survey.ts';
 export { describeFight, describeWriter, history } from './trace/history.ts';
 export { toOtlp } from './trace/otlp.ts';
 export { type Branch, caveatsOf, toTree, trace } from './trace/trace.ts';

@@ -1,30 +1,21 @@
 import { text } from 'node:stream/consumers';
-import {
-  ApiError,
-  findCondition,
-  isForbidden,
-  type KubeObject,
-  messageOf,
-  type Placement,
-  Pods,
-  type RefusedRequest,
-} from '@coracle/api';
+import { ApiError, isForbidden, type KubeObject, messageOf, Pods, type RefusedRequest } from '@coracle/api';
 import { type Client, objectPath } from '@coracle/client';
 import { conclude, diagnose, podsAround } from './diagnose/diagnose.ts';
-import { explainCredentials, explainRefusal, refusalOf } from './diagnose/request.ts';
+import { describeRequest, diagnoseRefusal, REFUSAL_STANDS_MS } from './diagnose/refused.ts';
+import { explainCredentials, explainRefusal, isChange, refusalOf } from './diagnose/request.ts';
 import { type Diagnosis, type Finding, lines } from './diagnosis.ts';
 import { explainAbsence } from './observe/absence.ts';
-import { type Facts, gatherFacts, groupBy } from './observe/facts.ts';
-import { fetchPlacement, fetchRefusals } from './observe/journal.ts';
+import { lookCloser } from './observe/closer-look.ts';
+import { type Facts, gatherFacts } from './observe/facts.ts';
+import { fetchRefusals } from './observe/journal.ts';
 import { directSource, type Source } from './observe/source.ts';
 import { groupOf, labelOf, resolveSubject, type Subject } from './subject.ts';
 
-/** Logs and verdicts are fetched for this many different problems. */
-const MAX_IN_DETAIL = 5;
+/** Logs are fetched for this many different problems. */
+const MAX_LOGS = 5;
 const LOG_LINES = 10;
-
-/** A refused change to an object that exists stands for this long, unless its author gets another through. */
-const REFUSAL_STANDS_MS = 10 * 60_000;
+const MAX_LOG_LINE_LENGTH = 300;
 
 /** Explains `KIND/NAME`. Being refused is an answer too; it throws only if there is nothing to explain. */
 export async function why(
@@ -75,10 +66,7 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
   const named = refusals.filter((each) => each.name === name && each.reason !== 'AlreadyExists');
   const changes = named.filter(isChange);
   const nameless = refusals.filter((each) => each.name === '' && each.verb === 'create');
-  const refused = (refusal: RefusedRequest) => ({
-    ...conclude(label, namespace, [explainRefusal(refusal)]),
-    notes: [describeRequest(refusal)],
-  });
+  const refused = (refusal: RefusedRequest) => diagnoseRefusal(refusal, label, Date.now());
 
   const object = await client.find(resource, subject).catch((error) => {
     // What the caller tried to do says more than that they may not look.
@@ -96,38 +84,29 @@ async function explain(client: Client, subject: Subject, source: Source): Promis
   const standing = changes.filter(({ time }) => time > Date.now() - REFUSAL_STANDS_MS);
   const own = standing.find(({ isOwn }) => isOwn);
   if (own && diagnosis.healthy)
-    return { ...refused(own), notes: [describeRequest(own), `As it is stored, ${label} is healthy.`] };
-  diagnosis.notes.push(...standing.slice(0, 3).map((each) => `${describeRequest(each)} ${each.message}`));
+    return { ...refused(own), notes: [describeRequest(own, Date.now()), `As it is stored, ${label} is healthy.`] };
+  diagnosis.notes.push(...standing.slice(0, 3).map((each) => `${describeRequest(each, Date.now())} ${each.message}`));
   if (!journal) diagnosis.unseen.push("refused requests and the scheduler's verdicts: this cluster shows no journal");
   return diagnosis;
 }
 
-/** An exec or a port-forward is a create to RBAC, but asks nothing of the object. */
-const isChange = ({ verb, subresource }: RefusedRequest) =>
-  !/^(get|list|watch)$/.test(verb) && !/^(exec|attach|portforward|proxy|token)$/.test(subresource);
-
-function describeRequest({ isOwn, user, verb, name, resource, time, count, gate }: RefusedRequest): string {
-  const whose = isOwn ? 'Your request' : `A request by ${gate === 'authentication' ? 'an unknown user' : user}`;
-  const what = name || `${resource} (whose name was never read)`;
-  const seconds = Math.max(0, Math.round((Date.now() - time) / 1000));
-  return `${whose} to ${verb} ${what} was refused ${seconds} s ago${count > 1 ? ` (${count} times)` : ''}.`;
+/** The diagnosis, with the evidence that costs requests of its own: sockets, the scheduler's verdicts, the ends of logs. */
+export async function explainObject(client: Client, object: KubeObject, around: Facts): Promise<Diagnosis> {
+  const facts = await lookCloser(client, [{ object, pods: podsAround(object, around) }], around);
+  return withLogs(client, diagnose(object, facts));
 }
 
-/** The diagnosis, with the evidence that costs requests of its own: the scheduler's verdicts and the ends of logs. */
-export async function explainObject(client: Client, object: KubeObject, facts: Facts): Promise<Diagnosis> {
-  const pending = podsAround(object, facts).filter((pod) => !pod.spec.nodeName);
-  const byMessage = groupBy(pending, (pod) => findCondition(pod.status.conditions, 'PodScheduled')?.message);
-  const placements = new Map<string, Placement>();
-  for (const pods of [...byMessage.values()].slice(0, MAX_IN_DETAIL)) {
-    const placement = pods[0] && (await fetchPlacement(client, pods[0]));
-    if (placement) for (const pod of pods) placements.set(pod.metadata.uid, placement);
-  }
-  const diagnosis = diagnose(object, { ...facts, placements });
-  await Promise.all(diagnosis.findings.slice(0, MAX_IN_DETAIL).map((finding) => addLog(client, finding, diagnosis)));
-  return diagnosis;
+export async function withLogs(client: Client, diagnosis: Diagnosis): Promise<Diagnosis> {
+  const copy = structuredClone(diagnosis);
+  await Promise.all(copy.findings.slice(0, MAX_LOGS).map((finding) => addLog(client, finding, copy)));
+  return copy;
 }
 
-async function addLog(client: Client, finding: Finding, { namespace, unseen }: Diagnosis): Promise<void> {
+export async function addLog(
+  client: Client,
+  finding: Finding,
+  { namespace, unseen }: Pick<Diagnosis, 'namespace' | 'unseen'>,
+): Promise<void> {
   if (!finding.log) return;
   const { pod, container, previous } = finding.log;
   const read = async (previous: boolean) => {
@@ -142,7 +121,7 @@ async function addLog(client: Client, finding: Finding, { namespace, unseen }: D
     const last = log
       .split(/\r?\n/)
       .filter(Boolean)
-      .map((line) => line.slice(0, 300));
+      .map((line) => (line.length > MAX_LOG_LINE_LENGTH ? `${line.slice(0, MAX_LOG_LINE_LENGTH)}…` : line));
     finding.evidence = [...(finding.evidence ?? []), ...lines(`Last log lines of ${pod}`, last)];
   } catch (error) {
     unseen.push(`the log of ${pod}: ${messageOf(error)}`);

@@ -50,6 +50,10 @@ export interface RefusedRequest {
   reason: string;
   message: string;
   causes: { field: string; message: string }[];
+  /** It is a server-side apply, which needs the right to create as well if the object is new. */
+  isApply?: boolean;
+  /** The uids of the last objects whose changes it answered, by the client's word. */
+  causeUids?: string[];
 }
 
 /** How a request went through the API server that took it. */

@@ -1,14 +1,17 @@
 import { messageOf, parseDuration } from '@coracle/api';
 import type { Client } from '@coracle/client';
+import type { Manifest } from '@coracle/client/manifests';
+import { findProgram, run } from '@coracle/cluster';
 import type { Applied, Diagnosis } from '@coracle/journey';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type ConnectionOptions, withCluster, withConnectionOptions } from '../explain/connection.ts';
 import { formatDiagnosis, formatStep, harmless } from '../explain/diagnosis.ts';
-import { examples, repeated } from '../options.ts';
+import { examples, notEmpty, repeated } from '../options.ts';
 import { interruption, paint, printable } from '../terminal.ts';
 
 interface ApplyOptions extends ConnectionOptions {
-  filename: string[];
+  filename?: string[];
+  kustomize?: string;
   timeout: number;
 }
 
@@ -22,42 +25,67 @@ function duration(text: string): number {
 
 export function addApplyCommand(program: Command): void {
   withConnectionOptions(program.command('apply'), "for objects that name no namespace (default: the context's)")
-    .description('apply manifests, and follow them until they serve or are stuck')
-    .requiredOption(
-      '-f, --filename <path>',
-      'a file, a folder, or - for standard input; may be repeated',
-      repeated(String),
+    .description('apply manifests, and follow them until they serve, or say what stops them')
+    .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', repeated(String))
+    .addOption(
+      new Option('-k, --kustomize <dir>', 'a folder with a kustomization.yaml, which kubectl or kustomize builds')
+        .argParser(notEmpty)
+        .conflicts('filename'),
     )
     .addOption(
       new Option('--timeout <duration>', 'stop following after this long').argParser(duration).default(300_000, '5m'),
     )
     .addHelpText(
       'after',
-      examples('coracle apply -f examples/hello.yaml', 'helm template ./chart | coracle apply -f -'),
+      examples(
+        'coracle apply -f examples/hello.yaml',
+        'coracle apply -k overlays/dev',
+        'helm template ./chart | coracle apply -f -',
+      ),
     )
-    .action(async (options: ApplyOptions) => {
+    .action(async (options: ApplyOptions, command: Command) => {
+      if (!options.filename && !options.kustomize) command.error('error: say what to apply, with -f or -k');
       const onWarning = (text: string) =>
         console.error(`${paint('yellow', 'warning:', process.stderr)} ${printable(text)}`);
       const troubles = await withCluster({ ...options, onWarning, announceOn: process.stdout }, (client, namespace) =>
         apply(client, namespace, options),
       );
-      for (const diagnosis of withoutRepeats(troubles)) console.log(`\n${formatDiagnosis(diagnosis)}`);
+      printDiagnoses(troubles);
       if (troubles.length > 0) process.exitCode = 1;
     });
 }
 
+function printDiagnoses(diagnoses: readonly Diagnosis[]): void {
+  for (const diagnosis of withoutRepeats(diagnoses)) console.log(`\n${formatDiagnosis(diagnosis)}`);
+}
+
+async function read({ filename = [], kustomize }: ApplyOptions): Promise<Manifest[]> {
+  const { parseManifests, readManifests } = await import('@coracle/client/manifests');
+  if (!kustomize) return readManifests(filename);
+  const [program, verb] = findProgram('kubectl') ? ['kubectl', 'kustomize'] : ['kustomize', 'build'];
+  if (!findProgram(program)) throw new Error('-k needs kubectl or kustomize on PATH');
+  const manifests = parseManifests(await run(program, [verb, '--', kustomize]), `${program} ${verb} ${kustomize}`);
+  if (manifests.length === 0) throw new Error(`there are no objects in ${kustomize}`);
+  return manifests;
+}
+
 /** Returns the diagnoses of what does not serve. */
 async function apply(client: Client, namespace: string, options: ApplyOptions): Promise<Diagnosis[]> {
-  const [{ readManifests }, { Applier, follow, labelOfObject }] = await Promise.all([
-    import('@coracle/client/manifests'),
+  const [all, { Applier, follow, idleHelmHook, labelOf, labelOfObject }] = await Promise.all([
+    read(options),
     import('@coracle/journey'),
   ]);
-  const manifests = await readManifests(options.filename);
-  if (manifests.length === 0) throw new Error(`there are no objects in ${options.filename.join(', ')}`);
-  const width = Math.max(
-    ...manifests.map(({ object }) => object.kind.length + 1 + (object.metadata?.name?.length ?? 0)),
-  );
+  const width = Math.max(...all.map(({ object }) => object.kind.length + 1 + (object.metadata?.name?.length ?? 0)));
   const print = linePrinter(width);
+  const manifests = all.filter(({ object }) => !idleHelmHook(object));
+  for (const { object } of all) {
+    const hook = idleHelmHook(object);
+    if (hook)
+      print(
+        labelOf(object.kind, object.metadata.name ?? ''),
+        paint('dim', `- left out: it is a Helm hook for ${printable(hook)}`),
+      );
+  }
   const applier = new Applier(client, namespace);
   const applied: Applied[] = [];
   const refused: Diagnosis[] = [];
@@ -83,10 +111,18 @@ async function apply(client: Client, namespace: string, options: ApplyOptions): 
   }
   if (refused.length > 0) return refused;
 
+  const deadline = Date.now() + options.timeout;
   const followed = await follow(client, applied, {
     signal: interruption(),
     timeoutMs: options.timeout,
     onProgress: progressPrinter(print),
+    onTrouble(diagnoses) {
+      printDiagnoses(diagnoses);
+      const seconds = Math.max(0, Math.round((deadline - Date.now()) / 1000));
+      console.log(
+        `\nThis may pass, so coracle waits up to ${seconds} s more. Ctrl-C ends the wait, and undoes nothing.\n`,
+      );
+    },
     onDeleted: (object) => print(labelOfObject(object), 'has been deleted'),
   });
   return followed.filter(({ healthy }) => !healthy);

@@ -1,36 +1,65 @@
-import { messageOf } from '@coracle/api';
-import type { Command } from 'commander';
+import { messageOf, parseSelector } from '@coracle/api';
+import { type Command, Option } from 'commander';
 import { type ConnectionOptions, withCluster, withConnectionOptions } from '../explain/connection.ts';
-import { formatDiagnosis } from '../explain/diagnosis.ts';
-import { examples } from '../options.ts';
+import { formatDiagnosis, formatSurvey } from '../explain/diagnosis.ts';
+import { examples, notEmpty } from '../options.ts';
 import { paint, printable } from '../terminal.ts';
 
 /** Scripts take 1 to mean "not healthy", so a failure of the command itself must differ. */
 const OWN_FAILURE_EXIT_CODE = 2;
 
+interface WhyOptions extends ConnectionOptions {
+  json?: boolean;
+  all?: boolean;
+  allNamespaces?: boolean;
+  selector?: string;
+}
+
 export function addWhyCommand(program: Command): void {
   withConnectionOptions(program.command('why'))
     .description('say how far an object has got, and what stops it')
-    .argument('<kind/name>', 'a workload, pod or Service, even one whose creation was refused')
+    .argument('[kind/name]', 'an object of any kind, even one whose creation was refused')
     .argument('[name]', 'the name, if the first argument is only the kind')
+    .option('--all', 'list everything that is stuck in the namespace, by root cause')
+    .addOption(new Option('-A, --all-namespaces', 'with --all: in the whole cluster').conflicts('namespace'))
+    .option('-l, --selector <selector>', 'with --all: only objects with these labels', notEmpty)
     .option('--json', 'print JSON')
     .addHelpText(
       'after',
-      '\nExits with 0 if it is healthy, 1 if it is stuck or on its way, and 2 if there is no telling.',
+      '\nExits with 0 if it is healthy, 1 if it is not known to be, and 2 if there is no answer.\nWith --all, 1 means that something is stuck.',
     )
-    .addHelpText('after', examples('coracle why deployment/web', 'coracle why svc/web -n shop --json | jq .step'))
+    .addHelpText(
+      'after',
+      examples('coracle why deployment/web', 'coracle why svc/web -n shop --json | jq .step', 'coracle why --all -A'),
+    )
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : OWN_FAILURE_EXIT_CODE))
-    .action(async (target: string, name: string | undefined, options: ConnectionOptions & { json?: boolean }) => {
+    .action(async (target: string | undefined, name: string | undefined, options: WhyOptions) => {
       try {
-        const { why } = await import('@coracle/journey');
-        const diagnosis = await withCluster(options, (client, namespace) =>
-          why(client, name ? `${target}/${name}` : target, namespace),
-        );
-        console.log(options.json ? JSON.stringify(diagnosis, null, 2) : formatDiagnosis(diagnosis));
-        process.exitCode = diagnosis.healthy ? 0 : 1;
+        if (options.all && target) throw new Error('--all takes no KIND/NAME; narrow it with -n or -l');
+        if (options.all) return await listStuck(options);
+        if (options.allNamespaces || options.selector) throw new Error('-A and -l need --all');
+        if (!target) throw new Error('say what to explain, such as deployment/web, or give --all');
+        await explainOne(name ? `${target}/${name}` : target, options);
       } catch (error) {
         console.error(`${paint('red', 'error:', process.stderr)} ${printable(messageOf(error))}`);
         process.exitCode = OWN_FAILURE_EXIT_CODE;
       }
     });
+}
+
+async function explainOne(target: string, options: WhyOptions): Promise<void> {
+  const { why } = await import('@coracle/journey');
+  const diagnosis = await withCluster(options, (client, namespace) => why(client, target, namespace));
+  console.log(options.json ? JSON.stringify(diagnosis, null, 2) : formatDiagnosis(diagnosis));
+  process.exitCode = diagnosis.healthy ? 0 : 1;
+}
+
+async function listStuck(options: WhyOptions): Promise<void> {
+  const selector = options.selector === undefined ? undefined : parseSelector(options.selector);
+  const { survey } = await import('@coracle/journey');
+  const found = await withCluster(options, (client, namespace) =>
+    survey(client, { namespace: options.allNamespaces ? '' : namespace, selector }),
+  );
+  console.log(options.json ? JSON.stringify(found, null, 2) : formatSurvey(found));
+  process.exitCode = found.stuck ? 1 : 0;
 }

@@ -1,4 +1,4 @@
-import type { Diagnosis, Evidence, Finding, StepState } from '@coracle/journey';
+import type { Diagnosis, Evidence, Finding, RootCause, StepState, Survey } from '@coracle/journey';
 import { type Color, paint, printable, table } from '../terminal.ts';
 
 const MARKS: Record<StepState['state'], [string, Color]> = {
@@ -10,6 +10,7 @@ const MARKS: Record<StepState['state'], [string, Color]> = {
 };
 
 const MAX_FINDINGS = 5;
+const MAX_NAMES = 20;
 
 const indent = (text: string) => text.replace(/^(?=.)/gm, '  ');
 
@@ -27,8 +28,11 @@ export function formatStep({ step, state, detail = '' }: StepState): string {
 
 /** The steps, then each cause with its evidence and what to try. */
 export function formatDiagnosis(raw: Diagnosis): string {
-  const { subject, healthy, stuck, step, steps, findings, notes, unseen } = harmless(raw);
-  const verdict = healthy ? 'is healthy' : stuck ? `is stuck at ${step}` : `is on its way, at ${step}`;
+  const { subject, healthy, stuck, unknown, step, steps, findings, notes, unseen } = harmless(raw);
+  const unfinished = unknown
+    ? `could not be judged past ${steps.findLast(({ state }) => state === 'passed')?.step}`
+    : `is on its way, at ${step}`;
+  const verdict = healthy ? 'is healthy' : stuck ? `is stuck at ${step}` : unfinished;
   const more = findings.length - MAX_FINDINGS;
   const paragraphs = [
     paint('bold', `${subject} ${verdict}`),
@@ -36,10 +40,48 @@ export function formatDiagnosis(raw: Diagnosis): string {
     ...findings.slice(0, MAX_FINDINGS).flatMap(formatFinding),
     more > 0 ? `And ${more} more, which --json shows.` : '',
     notes.join('\n'),
-    unseen.map((what) => paint('dim', `Could not see ${what}`)).join('\n'),
+    formatUnseen(unseen),
   ];
   return paragraphs.filter(Boolean).join('\n\n');
 }
+
+/** Each root cause with the objects that it stops, and then what is not known to be either stuck or healthy. */
+export function formatSurvey(raw: Survey): string {
+  const { namespace, causes, diagnoses, examined, unseen } = harmless(raw);
+  const name = (each: { subject: string; namespace: string }) =>
+    each.namespace && each.namespace !== namespace ? `${each.subject} -n ${each.namespace}` : each.subject;
+  const others = (title: string, some: Diagnosis[]) => (some.length > 0 ? `${title}: ${listed(some.map(name))}` : '');
+  const formatCause = ({ summary, namespace: where, finding, objects }: RootCause, index: number) => [
+    `${paint('bold', `${index + 1}. ${summary}${where && !namespace ? `, in the namespace ${where}` : ''}`)}\n${indent(`Stuck at ${finding.step}: ${listed(objects.map(name))}`)}`,
+    ...formatFinding(finding).map(indent),
+  ];
+  const where = namespace ? `the namespace ${namespace}` : 'the cluster';
+  const stuck = new Set(diagnoses.filter((each) => each.stuck).map(name)).size;
+  const headline =
+    causes.length > 0
+      ? `In ${where}, ${stuck === 1 ? '1 thing is' : `${stuck} things are`} stuck, for ${causes.length === 1 ? '1 reason' : `${causes.length} reasons`}`
+      : `Nothing is stuck in ${where} (${examined} examined)`;
+  const paragraphs = [
+    paint('bold', headline),
+    ...causes.flatMap(formatCause),
+    others(
+      'On their way',
+      diagnoses.filter((each) => !each.stuck && !each.unknown),
+    ),
+    others(
+      'Could not be judged',
+      diagnoses.filter((each) => each.unknown),
+    ),
+    formatUnseen(unseen),
+  ];
+  return paragraphs.filter(Boolean).join('\n\n');
+}
+
+const listed = (names: readonly string[]) =>
+  names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? `, and ${names.length - MAX_NAMES} more` : '');
+
+const formatUnseen = (unseen: readonly string[]) =>
+  unseen.map((what) => paint('dim', `Could not see ${what}`)).join('\n');
 
 function formatFinding({ isStuck, reason, message, pods = [], evidence = [], commands = [] }: Finding): string[] {
   const names = pods.slice(0, 3).join(', ') + (pods.length > 3 ? `, and ${pods.length - 3} more` : '');

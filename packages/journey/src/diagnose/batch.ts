@@ -25,17 +25,14 @@ export function examineJob(job: Job, facts: Facts): Finding[] {
     const gaveUp: Finding = {
       step: 'container',
       isStuck: true,
+      isFinal: true,
       reason,
       message: `The Job has failed: ${message}`,
       commands,
     };
-    return [
-      ...examinePods(
-        pods.filter((pod) => pod.status.phase === 'Failed' && !isDeleting(pod)),
-        facts,
-      ),
-      gaveUp,
-    ];
+    const failed = pods.filter((pod) => pod.status.phase === 'Failed' && !isDeleting(pod));
+    const cause = { summary: `${labelOfObject(job)} has failed` };
+    return [...examinePods(failed, facts), gaveUp].map((finding) => ({ ...finding, cause }));
   }
   const active = pods.filter(isPodActive);
   const findings = active.length > 0 ? examinePods(active, facts) : refusedChildren(job, facts);
@@ -57,7 +54,8 @@ export function examineCronJob(cronJob: CronJob, facts: Facts): Finding[] {
   if (refused.length > 0) return refused;
   const job = latestJob(cronJob, facts);
   const findings = [waitingForController(facts, 'Waiting for its next run.'), ...(job ? examineJob(job, facts) : [])];
-  return findings.filter(({ isStuck }) => isStuck);
+  // Its next run may go well.
+  return findings.filter(({ isStuck }) => isStuck).map((finding) => ({ ...finding, isFinal: false }));
 }
 
 export function latestJob(cronJob: CronJob, facts: Facts): Job | undefined {
@@ -80,6 +78,8 @@ function suspended(object: KubeObject): Finding {
   return {
     step: 'controllers',
     isStuck: true,
+    // A queue may admit a Job by resuming it.
+    isFinal: !object.metadata.labels?.['kueue.x-k8s.io/queue-name'],
     reason: 'Suspended',
     message: `The ${object.kind} is suspended.`,
     commands: [resume],

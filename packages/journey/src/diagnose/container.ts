@@ -2,6 +2,8 @@
 import type { Container, ContainerStateTerminated, ContainerStatus, Event, Pod, Probe } from '@coracle/api';
 import { command, type Finding, kubectl, lines, plural } from '../diagnosis.ts';
 import { type Facts, timeOf } from '../observe/facts.ts';
+import { explainImage } from './image.ts';
+import { socketsOf } from './ports.ts';
 
 /** One container of a pod, with all that is known about it. */
 interface ContainerFacts {
@@ -10,10 +12,13 @@ interface ContainerFacts {
   readonly status: ContainerStatus;
   readonly events: readonly Event[];
   readonly now: number;
+  readonly facts: Facts;
 }
 
 /** A container that has been restarted counts as crashing until it has run this long. */
 const STEADY_MS = 10_000;
+/** However eager its probe, a program may take this long to start. */
+const STARTING_MS = 30_000;
 
 export function examineContainers(pod: Pod, facts: Facts): Finding | undefined {
   const events = facts.eventsOf(pod);
@@ -24,7 +29,7 @@ export function examineContainers(pod: Pod, facts: Facts): Finding | undefined {
     const own = events.filter(
       ({ involvedObject: { fieldPath } }) => !fieldPath || fieldPath.endsWith(`{${container.name}}`),
     );
-    const subject = { pod, container, status, events: own, now: facts.now };
+    const subject = { pod, container, status, events: own, now: facts.now, facts };
     return imageFault(subject) ?? crash(subject) ?? notStarted(subject) ?? notReady(subject) ?? [];
   });
   return findings.find(({ isStuck }) => isStuck) ?? findings[0];
@@ -40,21 +45,9 @@ const latest = ({ events }: ContainerFacts, reason: RegExp, message = /^/) =>
 
 function imageFault(subject: ContainerFacts): Finding | undefined {
   const { reason = '', message = '' } = subject.status.state?.waiting ?? {};
-  const { image } = subject.container;
   if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
   const answer = latest(subject, /^Failed$/, /^Failed to pull image/)?.message ?? message;
-  const { namespace, name } = subject.pod.metadata;
-  return {
-    step: 'image',
-    isStuck: true,
-    // The two take turns, and are one problem.
-    reason: reason === 'ImagePullBackOff' ? 'ErrImagePull' : reason,
-    message: answer.includes(image) ? answer : `Cannot get the image ${image}: ${answer}`,
-    commands: [
-      ...(reason === 'InvalidImageName' ? [] : [command('coracle', 'image', 'load', image)]),
-      kubectl(namespace, 'describe', 'pod', name),
-    ],
-  };
+  return explainImage(subject.pod, subject.container, subject.facts, reason, answer);
 }
 
 /** The ending that explains why the container is not running, or not running for long. */
@@ -79,7 +72,14 @@ function crash(subject: ContainerFacts): Finding | undefined {
   const [reason, what] = causeOfEnding(subject, ending);
   if (reason === 'StartError' && !previous) {
     const commands = [kubectl(namespace, 'describe', 'pod', name)];
-    return { step: 'container', isStuck: true, reason, message: `The ${nameOf(subject)} ${what}`, commands };
+    return {
+      step: 'container',
+      isStuck: true,
+      isFinal: isNotInImage(subject, what),
+      reason,
+      message: `The ${nameOf(subject)} ${what}`,
+      commands,
+    };
   }
   const facts = [
     `exit code ${ending.exitCode}, ${plural(status.restartCount, 'restart')}`,
@@ -95,6 +95,12 @@ function crash(subject: ContainerFacts): Finding | undefined {
     commands: [kubectl(namespace, 'logs', name, '-c', container.name, ...(previous ? ['--previous'] : []))],
     log: { pod: name, container: container.name, previous },
   };
+}
+
+/** On a volume, the program may yet appear. */
+function isNotInImage({ container: { volumeMounts = [] } }: ContainerFacts, message: string): boolean {
+  const path = /exec: "([^"]+)".*(not found|no such file)/.exec(message)?.[1];
+  return path !== undefined && !volumeMounts.some(({ mountPath }) => path.startsWith(mountPath));
 }
 
 /** Each layer of the runtime wraps the cause in words of its own. */
@@ -139,14 +145,18 @@ function notStarted(subject: ContainerFacts): Finding | undefined {
 
 function cannotStart(subject: ContainerFacts, reason: string, message = reason): Finding {
   const { namespace, name } = subject.pod.metadata;
-  const [, missingKind] = /(configmap|secret) "[^"]+" not found/i.exec(message) ?? [];
+  const [, missingKind, missing] = /(configmap|secret) "([^"]+)" not found/i.exec(message) ?? [];
   const [, kind = 'pod', about = name] = /in (ConfigMap|Secret) \S+\/(\S+)/.exec(message) ?? [];
   const words = missingKind ? ['get', `${missingKind.toLowerCase()}s`] : ['describe', kind.toLowerCase(), about];
   return {
     step: 'container',
     isStuck: true,
+    // A controller may fill a Secret in later, as is done with certificates.
+    isFinal: kind === 'ConfigMap' || /runAsNonRoot/.test(message),
     reason,
     message: `The ${nameOf(subject)} cannot start: ${message}`,
+    ...(missingKind && { cause: { summary: `${missingKind.toLowerCase()}/${missing} is missing` } }),
+    ...(kind !== 'pod' && { cause: { summary: `${kind.toLowerCase()}/${about} lacks a key` } }),
     commands: [kubectl(namespace, ...words)],
   };
 }
@@ -175,15 +185,22 @@ function notReady(subject: ContainerFacts): Finding | undefined {
   const kind = container.startupProbe && !status.started ? 'Startup' : 'Readiness';
   const probe = kind === 'Startup' ? container.startupProbe : container.readinessProbe;
   const answer = latest(subject, /^Unhealthy$/, new RegExp(`^${kind} probe`))?.message?.trim();
-  const isStuck =
-    now - Date.parse(startedAt) >
-    allowanceMs(container.startupProbe) + allowanceMs(kind === 'Startup' ? undefined : probe);
+  const allowance = allowanceMs(container.startupProbe) + allowanceMs(kind === 'Startup' ? undefined : probe);
+  // A program that turns the probe down has started.
+  const isTurnedDown = /statuscode: 4\d\d/.test(answer ?? '');
+  const isStuck = now - Date.parse(startedAt) > Math.max(allowance, isTurnedDown ? 0 : STARTING_MS);
   // The Event may have expired, or be one that the reader may not see.
   if (!probe || !(answer || isStuck)) {
     return { ...finding, reason: 'Starting', message: `The ${nameOf(subject)} runs, and is not ready yet.` };
   }
   const message = `The ${nameOf(subject)} fails its probe, ${describeProbe(probe)}. ${answer ?? ''}`.trim();
-  return { ...finding, isStuck, reason: `${kind}ProbeFailed`, message };
+  return {
+    ...finding,
+    isStuck,
+    reason: `${kind}ProbeFailed`,
+    message,
+    evidence: probe.exec ? [] : socketsOf(pod, subject.facts),
+  };
 }
 
 function allowanceMs(probe: Probe | undefined): number {

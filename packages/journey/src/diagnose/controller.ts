@@ -1,7 +1,7 @@
 // What keeps a controller from making an object's children.
 import { Deployments, type KubeObject, ReplicaSets, ReplicationControllers } from '@coracle/api';
 import { command, type Finding, kubectl } from '../diagnosis.ts';
-import { type Facts, isLeaseHeld, timeOf } from '../observe/facts.ts';
+import { type Facts, isLeaseHeld, timeOf, topOwnerOf } from '../observe/facts.ts';
 import { is, labelOfObject } from '../subject.ts';
 import { explainAdmission, gateOf } from './request.ts';
 
@@ -12,6 +12,7 @@ export function waitingForController(facts: Facts, message: string): Finding {
     step: 'controllers',
     isStuck: true,
     reason: 'NoControllerManager',
+    cause: { summary: 'no controller manager runs', isClusterWide: true },
     message: 'No controller manager holds the Lease kube-system/kube-controller-manager, so nothing acts on it.',
     commands: [command('coracle', 'status'), kubectl('kube-system', 'describe', 'lease', 'kube-controller-manager')],
   };
@@ -27,8 +28,9 @@ export function refusedChildren(maker: KubeObject, facts: Facts, children = 'pod
   const finding: Finding =
     step === 'admission'
       ? explainAdmission(message, namespace)
-      : { step, isStuck: true, reason: 'FailedCreate', message, commands };
-  return [{ ...finding, message: `${labelOfObject(maker)} cannot create its ${children}. ${finding.message}` }];
+      : { step, isStuck: true, isFinal: step === 'validation', reason: 'FailedCreate', message, commands };
+  const cause = finding.cause ?? { summary: `${labelOfObject(topOwnerOf(maker, facts))}: ${finding.reason}` };
+  return [{ ...finding, cause, message: `${labelOfObject(maker)} cannot create its ${children}. ${finding.message}` }];
 }
 
 function lastRefusal(maker: KubeObject, facts: Facts): string | undefined {
@@ -51,6 +53,7 @@ export function podsUnseen(object: KubeObject, known: string): Finding {
   return {
     step: 'controllers',
     isStuck: false,
+    isUnknown: true,
     reason: 'PodsUnseen',
     message: `${known} You may not list its pods, so the step at which they are is unknown.`,
     commands: [kubectl(object.metadata.namespace, 'auth', 'can-i', '--list')],

@@ -35,6 +35,14 @@ export function examineDeletion(object: KubeObject, facts: Facts): Finding {
     };
   }
   if (!first) return { step: 'controllers', isStuck: false, reason: 'Terminating', message: 'It is being deleted.' };
+  if (/^(kubernetes\.io|coracle\.dev)\/|^(orphan|foregroundDeletion)$/.test(first)) {
+    const commands = [kubectl(namespace, 'describe', labelOfObject(object))];
+    return {
+      ...finding,
+      message: `${heldBy}, which the cluster removes once nothing depends on the object.`,
+      commands,
+    };
+  }
   const path = '/metadata/finalizers/0';
   const removal = JSON.stringify([
     { op: 'test', path, value: first },

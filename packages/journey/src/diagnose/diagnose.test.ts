@@ -1,8 +1,17 @@
 // States that a real cluster passes through too quickly, or too seldom, for an end-to-end test.
 import { execFileSync } from 'node:child_process';
-import { Deployments, type KubeObject, Pods, ReplicaSets, type Resource, StatefulSets, timestamp } from '@coracle/api';
+import {
+  Deployments,
+  type KubeObject,
+  Leases,
+  Pods,
+  ReplicaSets,
+  type Resource,
+  StatefulSets,
+  timestamp,
+} from '@coracle/api';
 import { expect, test } from 'vitest';
-import { command } from '../diagnosis.ts';
+import { command, type Diagnosis } from '../diagnosis.ts';
 import { gatherFacts } from '../observe/facts.ts';
 import { diagnose } from './diagnose.ts';
 import { explainCredentials } from './request.ts';
@@ -155,4 +164,98 @@ test('a token that has expired is told from one that is wrong', async () => {
 test('a suggested command keeps odd words whole in a shell', () => {
   const words = ["it's", '$HOME', 'a b', '`date`', ''];
   expect(execFileSync('sh', ['-c', command('printf', '%s|', ...words)]).toString()).toBe(`${words.join('|')}|`);
+});
+
+const condition = (type: string, status: string, more = {}) => ({ type, status, reason: 'Some', ...more });
+const custom = (status?: object) =>
+  make(
+    { apiVersion: 'example.com/v1', kind: 'Thing' },
+    'thing',
+    { spec: { replicas: 2 }, ...(status && { status }) },
+    undefined,
+    { generation: 2 },
+  );
+const verdictOf = ({ healthy, stuck, unknown }: Diagnosis) =>
+  healthy ? 'healthy' : stuck ? 'stuck' : unknown ? 'unknown' : 'waiting';
+const route = (...conditions: object[]) => ({ parents: [{ parentRef: { name: 'edge' }, conditions }] });
+
+test.for<[string, object | undefined]>([
+  ['unknown', undefined],
+  ['unknown', { url: 'http://a', conditions: [null, 7, condition('Curious', 'False')] }],
+  ['unknown', { conditions: [condition('Degraded', 'False')] }],
+  ['unknown', route()],
+  [
+    'healthy',
+    { conditions: [condition('Ready', 'True'), condition('Progressing', 'False'), condition('Degraded', 'False')] },
+  ],
+  ['healthy', { conditions: [condition('Ready', 'True'), condition('LastBackupFailed', 'True')] }],
+  ['healthy', { observedGeneration: '7f9c6', phase: 'Running' }],
+  ['healthy', { phase: 'Ready', history: [{ conditions: [condition('Ready', 'False')] }] }],
+  ['healthy', { readyReplicas: 2 }],
+  ['healthy', route(condition('Accepted', 'True'), condition('ResolvedRefs', 'True'))],
+  ['stuck', route(condition('Accepted', 'True'), condition('ResolvedRefs', 'False'))],
+  [
+    'stuck',
+    {
+      conditions: [condition('Programmed', 'True')],
+      listeners: [{ name: 'https', conditions: [condition('Conflicted', 'True')] }],
+    },
+  ],
+  ['stuck', { conditions: [condition('Ready', 'True'), condition('Synced', 'False')] }],
+  ['stuck', { health: { status: 'Degraded' } }],
+  ['waiting', { readyReplicas: 1 }],
+  ['waiting', { conditions: [condition('Accepted', 'Unknown', { reason: 'Pending' })] }],
+  ['waiting', { conditions: [condition('Ready', 'False', { reason: 'Creating' })] }],
+  ['waiting', { observedGeneration: 1, conditions: [condition('Ready', 'True')] }],
+  ['waiting', route(condition('ResolvedRefs', 'False', { observedGeneration: 1 }))],
+])('an unknown kind is %s with the status %j', async ([verdict, status]) => {
+  expect(verdictOf(await ask(custom(status)))).toBe(verdict);
+});
+
+test('a Warning makes an unknown kind stuck, and is only a note if its status says that it is well', async () => {
+  const warning = { ...event('thing', 'SyncFailed', 'no such bucket'), type: 'Warning' };
+  const message = expect.stringContaining('no such bucket');
+  expect(await ask(custom(), warning)).toMatchObject({ stuck: true, message });
+  expect(await ask(custom({ phase: 'Ready' }), warning)).toMatchObject({
+    healthy: true,
+    notes: [expect.anything(), message],
+  });
+});
+
+test.for([
+  [9, 'Healthy'],
+  [12, 'HeartbeatOverdue'],
+  // The node controller would have noticed by now, so it is a clock that is wrong.
+  [3600, 'Healthy'],
+] as const)('a Ready node whose last heartbeat is %i s old is %s', async ([seconds, reason]) => {
+  const renewTime = new Date(Date.now() - seconds * 1000).toISOString();
+  const lease = make(Leases, 'node', { spec: { renewTime, leaseDurationSeconds: 32 } });
+  expect(await ask(node('True'), lease)).toMatchObject({ reason });
+});
+
+test("another Kubernetes' node and image get no command of Coracle's", async () => {
+  const unpulled = pod('a', { state: { waiting: { reason: 'ErrImagePull', message: 'web: not found' } } });
+  const diagnoses = [await ask(unpulled), await ask(unpulled, node('Unknown'))];
+  expect(diagnoses).toMatchObject([{ findings: [{ isFinal: true }] }, { reason: 'NodeNotReady' }]);
+  expect(diagnoses.flatMap(({ findings }) => findings[0]?.commands).join()).not.toContain('coracle');
+});
+
+test('an undo is not offered if the old revision is broken too', async () => {
+  const templated = (name: string, revision: string) => ({
+    ...set(name, revision),
+    spec: { replicas: 1, template: { spec: { hostname: name } } },
+  });
+  const rolling = make(Deployments, 'web', { spec: { replicas: 1 }, status });
+  const { findings } = await ask(
+    rolling,
+    templated('old', '1'),
+    templated('new', '2'),
+    pod('a', crashing, { owner: 'old' }),
+    pod('b', crashing),
+  );
+  expect(findings[0]?.evidence?.slice(-2)).toMatchObject([
+    { rows: [['spec.hostname', 'old', 'new']] },
+    { rows: [[expect.stringContaining('does not serve either')]] },
+  ]);
+  expect(findings[0]?.commands?.join()).not.toContain('undo');
 });

@@ -1,15 +1,19 @@
-import { isConditionTrue, isDeleting, isNodeReady, isPodReady, type Pod } from '@coracle/api';
-import { command, type Finding, kubectl } from '../diagnosis.ts';
-import type { Facts } from '../observe/facts.ts';
+import { isConditionTrue, isDeleting, isPodReady, type Pod } from '@coracle/api';
+import { type Finding, kubectl } from '../diagnosis.ts';
+import { type Facts, topOwnerOf } from '../observe/facts.ts';
+import { labelOfObject } from '../subject.ts';
 import { examineContainers } from './container.ts';
 import { examineDeletion } from './deletion.ts';
+import { examineNode } from './nodes.ts';
 import { examineScheduling } from './scheduling.ts';
 
 /** What keeps each pod from being Ready, if anything. */
 export function examinePods(pods: readonly Pod[], facts: Facts): Finding[] {
   return pods.flatMap((pod) => {
     const finding = obstacle(pod, facts);
-    return finding ? { ...finding, pods: [pod.metadata.name] } : [];
+    if (!finding) return [];
+    const cause = finding.cause ?? { summary: `${labelOfObject(topOwnerOf(pod, facts))}: ${finding.reason}` };
+    return { ...finding, cause, pods: [pod.metadata.name] };
   });
 }
 
@@ -25,7 +29,7 @@ function obstacle(pod: Pod, facts: Facts): Finding | undefined {
   };
   if (isDeleting(pod)) return deadNode(pod, facts) ?? examineDeletion(pod, facts);
   if (phase === 'Succeeded') return undefined;
-  if (phase === 'Failed') return reason ? failed : (examineContainers(pod, facts) ?? failed);
+  if (phase === 'Failed') return { ...((!reason && examineContainers(pod, facts)) || failed), isFinal: true };
   if (!pod.spec.nodeName) return examineScheduling(pod, facts);
 
   const found = deadNode(pod, facts) ?? examineContainers(pod, facts);
@@ -52,19 +56,16 @@ function obstacle(pod: Pod, facts: Facts): Finding | undefined {
   };
 }
 
-export const nodeRemedies = (name: string): string[] => [
-  kubectl('', 'describe', 'node', name),
-  command('coracle', 'node', 'start', name),
-];
-
-function deadNode({ spec: { nodeName } }: Pod, { nodes }: Facts): Finding | undefined {
-  const node = nodeName ? nodes?.get(nodeName) : undefined;
-  if (!nodeName || !nodes || (node && isNodeReady(node))) return undefined;
+function deadNode({ spec: { nodeName } }: Pod, facts: Facts): Finding | undefined {
+  if (!nodeName || !facts.nodes) return undefined;
+  const node = facts.nodes.get(nodeName);
+  if (node) return examineNode(node, facts, `Its node ${nodeName}`);
   return {
     step: 'container',
     isStuck: true,
-    reason: node ? 'NodeNotReady' : 'NoSuchNode',
-    message: `Its node ${nodeName} ${node ? 'is not Ready' : 'does not exist'}.`,
-    commands: node ? nodeRemedies(nodeName) : [kubectl('', 'get', 'nodes')],
+    reason: 'NoSuchNode',
+    message: `Its node ${nodeName} does not exist.`,
+    cause: { summary: `node/${nodeName} is missing`, isClusterWide: true },
+    commands: [kubectl('', 'get', 'nodes')],
   };
 }

@@ -7,6 +7,8 @@ import { groupOf, type Subject } from '../subject.ts';
 
 const DENIAL = /User "(.*?)" cannot (\w+) resource "([^"/]*)\/?([^"]*)" in API group "([^"]*)"/;
 
+const MISSING_ACCOUNT = /serviceaccount "([^"]+)" not found/;
+
 const ADMITTERS = [
   { pattern: /(?:admission|failed calling) webhook "([^"]+)"/, reason: 'Webhook', noun: 'the webhook' },
   { pattern: /ValidatingAdmissionPolicy '([^']+)'/, reason: 'Policy', noun: 'the policy' },
@@ -23,6 +25,10 @@ export function gateOf(message: string, code?: number): Gate {
   return code === 409 || code === 429 || (code ?? 0) >= 500 ? 'storage' : 'admission';
 }
 
+/** An exec or a port-forward is a create to RBAC, but asks nothing of the object. */
+export const isChange = ({ verb, subresource }: RefusedRequest): boolean =>
+  !/^(get|list|watch)$/.test(verb) && !/^(exec|attach|portforward|proxy|token)$/.test(subresource);
+
 /** A refusal that this program has met itself, in the form that the journal gives to others'. */
 export function refusalOf(error: ApiError, verb: string, { resource, namespace, name }: Subject): RefusedRequest {
   const [, user = '', deniedVerb, deniedResource, subresource = '', group] = DENIAL.exec(error.message) ?? [];
@@ -33,6 +39,7 @@ export function refusalOf(error: ApiError, verb: string, { resource, namespace, 
     user,
     isOwn: true,
     verb: deniedVerb ?? verb,
+    isApply: verb === 'patch' && /^(patch|create)$/.test(deniedVerb ?? ''),
     group: group ?? groupOf(resource),
     resource: deniedResource ?? resource.plural,
     subresource,
@@ -85,14 +92,23 @@ export function explainAdmission(message: string, namespace: string, by?: string
   return {
     step: 'admission',
     isStuck: true,
+    isFinal: admitter?.reason === 'PodSecurity',
     reason: admitter?.reason ?? 'Refused',
+    cause: admitter
+      ? { summary: `${admitter.noun} ${name} refuses`, isClusterWide: /^(Webhook|Policy)$/.test(admitter.reason) }
+      : missingAccount(message),
     message: `Refused by ${admitter ? `${admitter.noun} ${name}` : (by ?? 'admission')}: ${message}`,
     commands: commands[admitter?.reason ?? ''] ?? [builtInRemedy(message, namespace)],
   };
 }
 
+function missingAccount(message: string): Finding['cause'] {
+  const account = MISSING_ACCOUNT.exec(message)?.[1];
+  return account ? { summary: `serviceaccount/${account} is missing` } : undefined;
+}
+
 function builtInRemedy(message: string, namespace: string): string {
-  const account = /serviceaccount "([^"]+)" not found/.exec(message)?.[1];
+  const account = MISSING_ACCOUNT.exec(message)?.[1];
   if (account) return kubectl(namespace, 'create', 'serviceaccount', account);
   if (/^namespaces "[^"]+" not found/.test(message)) return kubectl('', 'create', 'namespace', namespace);
   if (/being terminated/.test(message)) return command('coracle', 'why', `namespace/${namespace}`);
@@ -120,31 +136,45 @@ function brokenRules({ causes, resource }: RefusedRequest): Partial<Finding> {
   };
 }
 
-function smallestRole({ user, verb, group, resource, subresource, namespace, name }: RefusedRequest): Partial<Finding> {
+function smallestRole(refusal: RefusedRequest): Partial<Finding> {
+  const { user, verb, group, resource, subresource, namespace, name, isApply } = refusal;
+  const verbs = isApply && !subresource ? ['create', 'patch'] : [verb];
   const kind = namespace ? 'role' : 'clusterrole';
   const part = subresource ? `/${subresource}` : '';
   // RBAC cannot narrow a create to one name.
-  const only = name && (verb !== 'create' || subresource) ? name : undefined;
-  const roleName = [verb, resource, subresource, only].filter(Boolean).join('-');
+  const only = name && (verb !== 'create' || subresource || isApply) ? name : undefined;
+  // With the user in its name, the Role is not one that was made for somebody else before.
+  const roleName = [
+    verb,
+    resource,
+    subresource,
+    only,
+    user
+      .toLowerCase()
+      .replace(/^system:serviceaccount:/, '')
+      .replace(/[^a-z0-9]+/g, '-'),
+  ]
+    .filter(Boolean)
+    .join('-');
   const account = /^system:serviceaccount:(.+:.+)$/.exec(user)?.[1];
   const rule = [
     `- apiGroups: ${JSON.stringify([group])}`,
     `  resources: ${JSON.stringify([resource + part])}`,
     ...(only ? [`  resourceNames: ${JSON.stringify([only])}`] : []),
-    `  verbs: ${JSON.stringify([verb])}`,
+    `  verbs: ${JSON.stringify(verbs)}`,
   ];
   const flags = [
-    `--verb=${verb}`,
+    `--verb=${verbs.join()}`,
     `--resource=${resource}${group && `.${group}`}${part}`,
     ...(only ? [`--resource-name=${only}`] : []),
   ];
   const holder = account ? `--serviceaccount=${account}` : `--user=${user}`;
-  const bindingName = `${roleName}-${user.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`;
   return {
+    cause: { summary: `${user} may not ${verb} ${resource}${part}` },
     evidence: lines(`The smallest ${namespace ? 'Role' : 'ClusterRole'} that would allow it`, rule),
     commands: [
       kubectl(namespace, 'create', kind, roleName, ...flags),
-      kubectl(namespace, 'create', `${kind}binding`, bindingName, `--${kind}=${roleName}`, holder),
+      kubectl(namespace, 'create', `${kind}binding`, roleName, `--${kind}=${roleName}`, holder),
     ],
   };
 }

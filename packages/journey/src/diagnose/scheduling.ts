@@ -1,9 +1,11 @@
 import {
   controllerOf,
   findCondition,
+  type Node,
   type PersistentVolumeClaim,
   type Placement,
   type Pod,
+  podResources,
   Quantity,
   type Verdict,
 } from '@coracle/api';
@@ -41,7 +43,14 @@ export function examineScheduling(pod: Pod, facts: Facts): Finding {
     const reason = /persistentvolumeclaim ".*" not found/.test(refusal)
       ? 'MissingClaim'
       : (condition?.reason ?? 'Unschedulable');
-    return found(true, reason, refusal, { evidence: nodeTable(pod, placement), commands: remedies(pod, refusal) });
+    const missing = /persistentvolumeclaim "(.*?)" not found/.exec(refusal)?.[1];
+    return found(true, reason, refusal, {
+      // Only Coracle gives a placement. On another Kubernetes, an autoscaler may add a larger node.
+      isFinal: placement !== undefined && isTooBigForAnyNode(pod, facts),
+      ...(missing && { cause: { summary: `persistentvolumeclaim/${missing} is missing` } }),
+      evidence: nodeTable(pod, placement),
+      commands: remedies(pod, refusal, facts),
+    });
   }
 
   const { schedulerName } = pod.spec;
@@ -50,10 +59,24 @@ export function examineScheduling(pod: Pod, facts: Facts): Finding {
   if (isRunning === false || (!isDefault && !isRunning)) {
     const message = `No scheduler named ${schedulerName} has looked at it${isRunning === false ? ', and none holds a Lease' : ''}.`;
     const commands = [kubectl('kube-system', 'get', 'leases'), ...(isDefault ? [command('coracle', 'status')] : [])];
-    return found(ageOf(pod, facts) > PATIENCE_MS, 'NoSuchScheduler', message, { commands });
+    return found(ageOf(pod, facts) > PATIENCE_MS, 'NoSuchScheduler', message, {
+      commands,
+      cause: { summary: `no scheduler ${schedulerName} runs`, isClusterWide: true },
+    });
   }
   if (claim) return found(ageOf(pod, facts) > PROVISIONING_MS, 'UnboundClaim', ...aboutClaim(claim, facts));
   return found(false, 'Pending', 'Waiting for the scheduler.');
+}
+
+function isTooBigForAnyNode({ spec }: Pod, { nodes }: Facts): boolean {
+  const requests = podResources(spec, 'requests');
+  const isTooSmall = ({ status }: Node) =>
+    ['cpu', 'memory'].some(
+      (name) =>
+        (requests.get(name)?.value ?? 0) >
+        (Quantity.tryParse(String(status.allocatable?.[name]))?.value ?? Number.POSITIVE_INFINITY),
+    );
+  return nodes !== undefined && nodes.size > 0 && [...nodes.values()].every(isTooSmall);
 }
 
 function unboundClaimOf({ metadata, spec }: Pod, { claims }: Facts): PersistentVolumeClaim | undefined {
@@ -69,6 +92,7 @@ export function aboutClaim(claim: PersistentVolumeClaim, facts: Facts): [string,
   return [
     `The claim ${name} (storage class ${claim.spec.storageClassName || 'none'}) is not bound to a volume.`,
     {
+      cause: { summary: `persistentvolumeclaim/${name} is not bound` },
       evidence: lines(
         'Events of the claim',
         events.map(({ reason, message }) => `${reason}: ${message}`),
@@ -113,7 +137,7 @@ function amount(resource: string, text = '0'): string {
   return `${Number((value / size).toFixed(2))}${unit}`;
 }
 
-function remedies({ metadata: { namespace, name } }: Pod, message: string): string[] {
+function remedies({ metadata: { namespace, name, uid } }: Pod, message: string, { placements }: Facts): string[] {
   const all: [RegExp, string][] = [
     [/Insufficient|Too many pods/, kubectl('', 'describe', 'nodes')],
     [/node affinity\/selector|topology/, kubectl('', 'get', 'nodes', '--show-labels')],
@@ -122,7 +146,7 @@ function remedies({ metadata: { namespace, name } }: Pod, message: string): stri
       kubectl('', 'get', 'nodes', '-o', 'custom-columns=NAME:.metadata.name,TAINTS:.spec.taints'),
     ],
     [/persistent ?volume/i, kubectl(namespace, 'get', 'pvc,pv')],
-    [/no nodes available/, command('coracle', 'node', 'add')],
+    [/no nodes available/, placements.has(uid) ? command('coracle', 'node', 'add') : kubectl('', 'get', 'nodes')],
   ];
   const fitting = all.filter(([pattern]) => pattern.test(message)).map(([, remedy]) => remedy);
   return fitting.length > 0 ? fitting : [kubectl(namespace, 'describe', 'pod', name)];

@@ -24,6 +24,7 @@ import { podsUnseen, refusedChildren, waitingForController } from './controller.
 import { examineDeletion } from './deletion.ts';
 import { examinePods } from './pod.ts';
 import { progressOf, type RolloutProgress } from './progress.ts';
+import { withRollout } from './rollout.ts';
 
 /** What keeps a pod, or an object that makes pods, from being as its spec asks. */
 export function examineWorkload(object: KubeObject, facts: Facts): Finding[] {
@@ -33,8 +34,8 @@ export function examineWorkload(object: KubeObject, facts: Facts): Finding[] {
   if (is(Jobs, object)) return examineJob(object, facts);
   const progress = progressOf(object);
   if (!progress) return [];
-  if (is(Deployments, object)) return examineDeployment(object, progress, facts);
-  const findings = examineRollout(object, object, progress, facts);
+  if (is(Deployments, object)) return withRollout(object, examineDeployment(object, progress, facts), facts);
+  const findings = withRollout(object, examineRollout(object, object, progress, facts), facts);
   return is(StatefulSets, object) ? findings.map((finding) => withStalePod(finding, object, facts)) : findings;
 }
 
@@ -50,7 +51,12 @@ function examineDeployment(deployment: Deployment, progress: RolloutProgress, fa
   const isOverdue = progress.isObserved && reason === 'ProgressDeadlineExceeded';
   if (!isOverdue || findings.some(({ isStuck }) => isStuck)) return findings;
   const overdue = `The rollout has made no progress for over ${spec.progressDeadlineSeconds} s.`;
-  return findings.map((finding) => ({ ...finding, isStuck: true, message: `${finding.message} ${overdue}` }));
+  return findings.map((finding) => ({
+    ...finding,
+    isStuck: true,
+    isFinal: false,
+    message: `${finding.message} ${overdue}`,
+  }));
 }
 
 /** `maker` is the one that makes the pods of the present template: the object itself, or its ReplicaSet. */
@@ -96,6 +102,7 @@ function paused(deployment: Deployment): Finding {
   return {
     step: 'controllers',
     isStuck: true,
+    isFinal: true,
     reason: 'Paused',
     message: 'The Deployment is paused, so its template is not rolled out.',
     commands: [kubectl(deployment.metadata.namespace, 'rollout', 'resume', labelOfObject(deployment))],
@@ -106,7 +113,9 @@ function paused(deployment: Deployment): Finding {
 function withStalePod(finding: Finding, set: StatefulSet, facts: Facts): Finding {
   const pod = facts.pods?.find(({ metadata }) => metadata.name === finding.pods?.[0]);
   const isStale = pod && pod.metadata.labels?.['controller-revision-hash'] !== set.status.updateRevision;
-  if (!finding.isStuck || !isStale || isDeleting(pod)) return finding;
+  const ordinal = Number(pod?.metadata.name.split('-').at(-1)) - (set.spec.ordinals?.start ?? 0);
+  const isHeldBack = ordinal < (set.spec.updateStrategy?.rollingUpdate?.partition ?? 0);
+  if (!finding.isStuck || !isStale || isHeldBack || isDeleting(pod) || finding.cause?.isClusterWide) return finding;
   return {
     ...finding,
     message: `${finding.message} The pod has an earlier template, which it keeps until it is deleted.`,

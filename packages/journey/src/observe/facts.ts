@@ -1,5 +1,6 @@
 import {
   ApiError,
+  ControllerRevisions,
   controllerOf,
   DaemonSets,
   Deployments,
@@ -7,10 +8,19 @@ import {
   EndpointSlices,
   type Event,
   Events,
+  type Ingress,
+  type IngressClass,
+  IngressClasses,
+  Ingresses,
+  isPodActive,
   Jobs,
   type KubeObject,
+  type Labels,
   type Lease,
   Leases,
+  matchesLabels,
+  NetworkPolicies,
+  type NetworkPolicy,
   type Node,
   Nodes,
   type PersistentVolumeClaim,
@@ -18,13 +28,18 @@ import {
   type Placement,
   type Pod,
   Pods,
+  type PodTemplateSpec,
+  type RefusedRequest,
   ReplicaSets,
   type Resource,
+  SERVICE_NAME_LABEL,
   type Service,
   Services,
   StatefulSets,
 } from '@coracle/api';
 import { is, qualifiedName } from '../subject.ts';
+import { NODE_LEASES, overdueSilenceMs } from './heartbeat.ts';
+import type { Sockets } from './sockets.ts';
 import type { Source } from './source.ts';
 
 /** What surrounds an object, read once so that diagnosing is a pure function. A list is absent if it was refused. */
@@ -37,15 +52,37 @@ export interface Facts {
   readonly nodes?: ReadonlyMap<string, Node>;
   /** Those of kube-system. */
   readonly leases?: readonly Lease[];
+  /** By the node's name. */
+  readonly nodeLeases: ReadonlyMap<string, Lease>;
+  /** For the nodes whose heartbeat is overdue, the milliseconds since the last. */
+  readonly silences: ReadonlyMap<string, number | undefined>;
+  readonly policies: readonly NetworkPolicy[];
+  /** Of all namespaces, if the reader may see that, since they compete for hosts. */
+  readonly ingresses: readonly Ingress[];
+  readonly ingressClasses?: readonly IngressClass[];
   /** Deployments, StatefulSets and DaemonSets. */
   readonly workloads: readonly KubeObject[];
   /** The workloads and pods that an object controls. */
   childrenOf(owner: KubeObject): readonly KubeObject[];
   /** The latest first. */
   eventsOf(object: KubeObject): readonly Event[];
+  /** The workload that controls it. */
+  ownerOf(object: KubeObject): KubeObject | undefined;
+  revisionsOf(workload: KubeObject): readonly KubeObject[];
+  slicesOf(service: Service): readonly EndpointSlice[];
+  podsLabelled(key: string, value: string): readonly Pod[];
+  wasListed(resource: Resource): boolean;
+  readonly unseen: readonly string[];
+
+  // The rest is empty until `lookCloser` has asked for it.
   /** By the pod's uid. */
   readonly placements: ReadonlyMap<string, Placement>;
-  readonly unseen: readonly string[];
+  /** By the pod's uid. */
+  readonly sockets: ReadonlyMap<string, Sockets>;
+  /** The metadata of those that Ingresses name, by name. */
+  readonly tlsSecrets: ReadonlyMap<string, KubeObject | 'missing'>;
+  /** Of all namespaces. */
+  readonly refusals?: readonly RefusedRequest[];
 }
 
 export const timeOf = (event: Event): number =>
@@ -54,21 +91,39 @@ export const timeOf = (event: Event): number =>
   );
 
 export async function gatherFacts(source: Source, namespace: string): Promise<Facts> {
-  const refused = new Map<string, string[]>();
-  async function list<T extends KubeObject>(resource: Resource<T>, where = namespace) {
+  // A Lease's age is counted up to here, so that a slow answer does not make it look overdue.
+  const asked = Date.now();
+  const refused = new Map<string, Set<string>>();
+  async function list<T extends KubeObject>(resource: Resource<T>, where = namespace, { isNeeded = true } = {}) {
     try {
       return await source.list(resource, where);
     } catch (error) {
       if (!(error instanceof ApiError) || ![403, 404].includes(error.code)) throw error;
       const why = error.code === 403 ? 'you may not list them' : 'the cluster does not serve them';
-      refused.set(why, [...(refused.get(why) ?? []), qualifiedName(resource)]);
+      if (isNeeded) refused.set(why, (refused.get(why) ?? new Set()).add(qualifiedName(resource)));
       return undefined;
     }
   }
+  const extra = <T extends KubeObject>(resource: Resource<T>, where = namespace) =>
+    list(resource, where, { isNeeded: false });
   const listAll = async (resources: Resource[]) =>
     (await Promise.all(resources.map((resource) => list(resource)))).flatMap((objects) => objects ?? []);
 
-  const [pods, services, slices, claims, events, nodes, leases, workloads, sets, jobs] = await Promise.all([
+  const [
+    pods,
+    services,
+    slices,
+    claims,
+    events,
+    nodes,
+    leases,
+    workloads,
+    sets,
+    jobs,
+    heartbeats,
+    policies,
+    ownIngresses,
+  ] = await Promise.all([
     list(Pods),
     list(Services),
     list(EndpointSlices),
@@ -79,7 +134,24 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     listAll([Deployments, StatefulSets, DaemonSets]),
     list(ReplicaSets),
     listAll([Jobs]),
+    list(Leases, NODE_LEASES),
+    extra(NetworkPolicies),
+    extra(Ingresses),
   ]);
+  const [revisions, ingresses, ingressClasses] = await Promise.all([
+    workloads.some((workload) => !is(Deployments, workload)) ? extra(ControllerRevisions) : undefined,
+    ownIngresses?.length ? extra(Ingresses, '') : undefined,
+    ownIngresses?.length ? extra(IngressClasses, '') : undefined,
+  ]);
+  const now = Date.now();
+  const owners = new Map([...workloads, ...(sets ?? []), ...jobs].map((each) => [each.metadata.uid, each]));
+  const revisionsByOwner = groupBy(revisions ?? [], (revision) => controllerOf(revision)?.uid);
+  const slicesByService = groupBy(slices ?? [], ({ metadata }) => metadata.labels?.[SERVICE_NAME_LABEL]);
+  const labels = (pods ?? []).flatMap((pod) =>
+    Object.entries(pod.metadata.labels ?? {}).map((pair) => ({ pod, pair })),
+  );
+  const podsByLabel = groupBy(labels, ({ pair }) => pair.join('='));
+  const nodeLeases = new Map(heartbeats?.map((lease) => [lease.metadata.name, lease]));
   const children = groupBy(
     [...workloads, ...(sets ?? []), ...jobs, ...(pods ?? [])],
     (object) => controllerOf(object)?.uid,
@@ -88,19 +160,31 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
   const eventsByUid = groupBy(events ?? [], (event) => event.involvedObject.uid);
   const latestFirst = (a: Event, b: Event) => timeOf(b) - timeOf(a) || b.metadata.name.localeCompare(a.metadata.name);
   return {
-    now: Date.now(),
+    now,
     pods,
     services,
     slices,
     claims,
     nodes: nodes && new Map(nodes.map((node) => [node.metadata.name, node])),
     leases,
+    nodeLeases,
+    silences: new Map([...nodeLeases].map(([name, lease]) => [name, overdueSilenceMs(lease, asked)])),
+    policies: policies ?? [],
+    ingresses: ingresses ?? ownIngresses ?? [],
+    ingressClasses,
     workloads,
     childrenOf: (owner) =>
       !sets && is(Deployments, owner) ? ownPods(owner) : (children.get(owner.metadata.uid) ?? []),
     eventsOf: (object) => eventsByUid.get(object.metadata.uid)?.sort(latestFirst) ?? [],
+    ownerOf: (object) => owners.get(controllerOf(object)?.uid ?? ''),
+    revisionsOf: ({ metadata }) => revisionsByOwner.get(metadata.uid) ?? [],
+    slicesOf: ({ metadata }) => slicesByService.get(metadata.name) ?? [],
+    podsLabelled: (key, value) => podsByLabel.get(`${key}=${value}`)?.map(({ pod }) => pod) ?? [],
+    wasListed: (resource) => ![...refused.values()].some((names) => names.has(qualifiedName(resource))),
     placements: new Map(),
-    unseen: [...refused].map(([why, names]) => `${names.sort().join(', ')}: ${why}`),
+    sockets: new Map(),
+    tlsSecrets: new Map(),
+    unseen: [...refused].map(([why, names]) => `${[...names].sort().join(', ')}: ${why}`),
   };
 }
 
@@ -114,6 +198,32 @@ export function podsOf(object: KubeObject, facts: Facts, depth = 0): Pod[] {
   // Owner references can be made to form a loop.
   return depth > 3 ? [] : facts.childrenOf(object).flatMap((child) => podsOf(child, facts, depth + 1));
 }
+
+/** The workload that a user wrote: for a Deployment's pod, the Deployment. */
+export function topOwnerOf(object: KubeObject, facts: Facts, depth = 0): KubeObject {
+  const owner = depth > 3 ? undefined : facts.ownerOf(object);
+  return owner ? topOwnerOf(owner, facts, depth + 1) : object;
+}
+
+export function templateOf(workload: KubeObject): PodTemplateSpec | undefined {
+  const hasTemplate = is(Deployments, workload) || is(StatefulSets, workload) || is(DaemonSets, workload);
+  return hasTemplate ? workload.spec.template : undefined;
+}
+
+export const hasSelector = ({ spec }: Service): boolean =>
+  spec.type !== 'ExternalName' && Object.keys(spec.selector ?? {}).length > 0;
+
+export const selects = (service: Service, labels: Labels | undefined): boolean =>
+  matchesLabels(service.spec.selector, labels) && hasSelector(service);
+
+export function podsBehind(service: Service, facts: Facts): Pod[] {
+  const [first] = Object.entries(service.spec.selector ?? {});
+  const candidates = first ? facts.podsLabelled(...first) : [];
+  return candidates.filter((pod) => isPodActive(pod) && selects(service, pod.metadata.labels));
+}
+
+export const servicesBefore = (pods: readonly Pod[], { services = [] }: Facts): Service[] =>
+  services.filter((service) => pods.some((pod) => selects(service, pod.metadata.labels)));
 
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();

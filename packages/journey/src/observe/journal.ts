@@ -28,6 +28,11 @@ export async function fetchRefusals(client: Client, namespace: string): Promise<
   return (await client.request<{ items: RefusedRequest[] }>('GET', path).catch(ifAbsent))?.items;
 }
 
+export async function fetchAllRefusals(client: Client): Promise<RefusedRequest[] | undefined> {
+  const [path, query] = [collectionPath(journal('refusals', ''), ''), { allNamespaces: true }];
+  return (await client.request<{ items: RefusedRequest[] }>('GET', path, { query }).catch(ifAbsent))?.items;
+}
+
 export function fetchPlacement(client: Client, { metadata: { namespace, uid } }: Pod): Promise<Placement | undefined> {
   const path = objectPath(journal('placements', namespace), { namespace, name: uid });
   return client.request<Placement>('GET', path).catch(ifAbsent);

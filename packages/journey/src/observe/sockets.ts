@@ -10,7 +10,14 @@ import {
 import { type Client, objectPath } from '@coracle/client';
 
 /** What listens in a pod, or why that is not known. */
-export type Sockets = Pick<PodSockets, 'sockets' | 'isPartial'> | { notChecked: string };
+export type Sockets =
+  | Pick<PodSockets, 'sockets' | 'isPartial'>
+  | {
+      notChecked: string;
+      isUnreachable?: true;
+      /** Asking again may help. */
+      mayPass?: true;
+    };
 
 const SOCKETS = { apiVersion: JOURNAL_API_VERSION, kind: 'PodSockets', plural: 'sockets', namespaced: true };
 const ANSWER_MS = 7000;
@@ -25,7 +32,9 @@ export async function fetchSockets(client: Client, { metadata, status }: Pod): P
     });
     return uid === metadata.uid ? { sockets, isPartial } : { notChecked: 'the pod has been replaced' };
   } catch (error) {
-    return { notChecked: reasonOf(error) };
+    const isUnreachable = !(error instanceof ApiError) || error.message.includes('error trying to reach');
+    const mayPass = isUnreachable || [400, 429, 500].includes(error.code);
+    return { notChecked: reasonOf(error), ...(isUnreachable && { isUnreachable }), ...(mayPass && { mayPass }) };
   }
 }
 

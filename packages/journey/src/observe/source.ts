@@ -47,3 +47,19 @@ export class LiveSource implements Source {
     return informer;
   }
 }
+
+/** Lists each kind once. If `scope` is empty, that one list serves every namespace. */
+export function snapshotSource(client: Client, scope: string): Source {
+  const lists = new Map<string, Promise<readonly KubeObject[]>>();
+  return {
+    async list<T extends KubeObject>(resource: Resource<T>, namespace: string) {
+      const asked = scope && namespace;
+      const key = [resource.apiVersion, resource.plural, asked].join();
+      const list = lists.get(key) ?? directSource(client).list(resource, asked);
+      lists.set(key, list);
+      // The key says which kind a list holds.
+      const objects = (await list) as readonly T[];
+      return namespace === asked ? objects : objects.filter(({ metadata }) => metadata.namespace === namespace);
+    },
+  };
+}

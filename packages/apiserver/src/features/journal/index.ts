@@ -68,7 +68,7 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer, 
         return { kind: 'History', metadata: { namespace, name }, ...found };
       }
       case 'list refusals': {
-        const items = refusals.list(namespace, reader);
+        const items = refusals.list(!namespace && request.query.has('allNamespaces') ? undefined : namespace, reader);
         const metadata = (index: number) => ({ namespace, name: `refusal-${index + 1}` });
         return {
           kind: 'RefusalList',

@@ -6,6 +6,7 @@ import { Latest } from './latest.ts';
 import type { Reader } from './reader.ts';
 
 const KEPT_MS = 60 * 60_000;
+const MAX_CAUSES = 16;
 const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 
 const GATES: Record<Stage, Gate> = {
@@ -33,14 +34,14 @@ export class Refusals {
     else if (this.#known.size > 0 && !request.query.has('dryRun')) this.#passed(request);
   }
 
-  /** The latest first. A reader sees another's request only for an object that they could read. */
-  list(namespace: string, reader: Reader): RefusedRequest[] {
-    const mayRead = ({ resource, group, name }: RefusedRequest) =>
+  /** The latest first, of all namespaces unless one is given. A reader sees another's request only for an object that they could read. */
+  list(namespace: string | undefined, reader: Reader): RefusedRequest[] {
+    const mayRead = ({ resource, group, namespace, name }: RefusedRequest) =>
       reader.mayRead(group ? `${resource}.${group}` : resource, namespace, name);
     return [...this.#known.values(), ...this.#unauthenticated.values()]
-      .filter((each) => each.namespace === namespace && each.time > Date.now() - KEPT_MS)
+      .filter((each) => each.namespace === (namespace ?? each.namespace) && each.time > Date.now() - KEPT_MS)
       .map((each) => ({ ...each, isOwn: each.user === reader.username }))
-      .filter((each) => reader.mayInspect(each.user, namespace) && (each.isOwn || mayRead(each)))
+      .filter((each) => reader.mayInspect(each.user, each.namespace) && (each.isOwn || mayRead(each)))
       .sort((a, b) => b.time - a.time);
   }
 
@@ -48,7 +49,10 @@ export class Refusals {
     if (!isWorthKeeping(request, error)) return;
     const book = request.stage === 'authentication' ? this.#unauthenticated : this.#known;
     const key = keyOf(request, nameOf(request));
-    book.set(key, describe(request, error, (book.get(key)?.count ?? 0) + 1));
+    const { count = 0, causeUids: earlier = [] } = book.get(key) ?? {};
+    // Creates that are refused before their name is read share one entry, whichever objects they were made for.
+    const causeUids = [...new Set([...(request.cause?.split('@', 1) ?? []), ...earlier])].slice(0, MAX_CAUSES);
+    book.set(key, { ...describe(request, error, count + 1), ...(causeUids.length > 0 && { causeUids }) });
   }
 
   #passed(request: ApiRequest): void {
@@ -64,8 +68,15 @@ const nameOf = ({ attributes, objectName }: ApiRequest) => attributes.name || (o
 /** A copy, since a slice would keep all of a long string alive. */
 const clip = (text: string, length = 256) => (text.length <= length ? text : `${Buffer.from(text.slice(0, length))}…`);
 
-function keyOf({ user, attributes: { verb, group, resource, namespace } }: ApiRequest, name: string): string {
-  return clip([user.username, WRITES.has(verb), group, resource, namespace, name].join('\n'), 1024);
+function keyOf(
+  { user, attributes: { verb, group, resource, subresource, namespace } }: ApiRequest,
+  name: string,
+): string {
+  // An operator may be allowed to write an object and not its status, and does both on every turn.
+  return clip(
+    [user.username, WRITES.has(verb), subresource === 'status', group, resource, namespace, name].join('\n'),
+    1024,
+  );
 }
 
 function isWorthKeeping({ attributes, stage, user, query, annotations }: ApiRequest, { code }: ApiError): boolean {
@@ -98,6 +109,7 @@ function describe(request: ApiRequest, error: ApiError, count: number): RefusedR
     by: request.annotations[REFUSED_BY],
     user: clip(request.user.username),
     verb,
+    ...(request.incoming.headers['content-type']?.startsWith('application/apply-patch') && { isApply: true }),
     group: clip(group),
     resource: clip(resource),
     subresource: clip(subresource),
