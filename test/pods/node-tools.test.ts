@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type RequestOptions, request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { Nodes, Services } from '@coracle/api';
+import { EndpointSlices, Nodes, Services } from '@coracle/api';
 import { describe } from 'vitest';
 import { eventually, type TestCluster, until } from '../support/index.ts';
 import { execProbe, idle, mainStatus, mount, podTest, shell } from './pods.fixture.ts';
@@ -229,7 +229,7 @@ describe.concurrent('a hostPath', () => {
   });
 });
 
-test('the Service kube-dns names the DNS for nginx, and comes back when it is deleted', async ({
+test('the Service kube-dns names the DNS for nginx, yields to endpoints, and comes back when it is deleted', async ({
   cluster,
   client,
   pods,
@@ -254,6 +254,19 @@ test('the Service kube-dns names the DNS for nginx, and comes back when it is de
   expect(await pods.exec('front', 'cat /etc/resolv.conf')).toContain(`nameserver ${spec.clusterIP}\n`);
   const lookUp = `nslookup -type=a kube-dns.kube-system.svc.cluster.local ${spec.clusterIP}`;
   expect(await cluster.node('node-1').run(`busybox ${lookUp}`)).toContain(`Address: ${spec.clusterIP}`);
+
+  expect(await cluster.coracle('why service/kube-dns -n kube-system')).not.toContain('stuck');
+
+  const slice = await client.create(EndpointSlices, {
+    metadata: { namespace: dns.namespace, name: 'own', labels: { 'kubernetes.io/service-name': dns.name } },
+    addressType: 'IPv4',
+    ports: [{ name: 'dns-tcp', port: 81 }],
+    endpoints: [{ addresses: [(await pods.get('front')).status.podIP] }],
+  });
+  await eventually(async () =>
+    expect(await pods.exec('front', `timeout 2 wget -qO- ${spec.clusterIP}:53`)).toBe('resolved'),
+  );
+  await client.delete(EndpointSlices, slice.metadata);
 
   await client.delete(Services, dns);
   expect(await pods.exec('front', 'nslookup -type=a kubernetes.default.svc.cluster.local')).toContain('Name:');

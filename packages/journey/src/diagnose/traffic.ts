@@ -4,6 +4,7 @@ import {
   isPodReady,
   type KubeObject,
   type Labels,
+  objectKey,
   type Pod,
   RULES_EVENTS,
   SERVICE_NAME_LABEL,
@@ -20,6 +21,9 @@ import { examinePorts } from './ports.ts';
 import { isTypoOf } from './typos.ts';
 import { examineWorkload } from './workload.ts';
 
+/** The cluster's DNS needs no endpoints. */
+const isAnsweredByAgents = (service: Service) =>
+  objectKey(service.metadata) === 'kube-system/kube-dns' && !hasSelector(service);
 const formatLabels = (matchLabels: Labels | undefined) => formatSelector({ matchLabels });
 
 export function readyEndpoints(service: Service, facts: Facts): number {
@@ -31,7 +35,7 @@ export function readyEndpoints(service: Service, facts: Facts): number {
 
 /** A Service is well if it has somewhere to send traffic. If not, the fault is often in what stands behind it. */
 export function examineService(service: Service, facts: Facts, ports?: readonly ServicePort[]): Finding[] {
-  if (service.spec.type === 'ExternalName') return [];
+  if (service.spec.type === 'ExternalName' || isAnsweredByAgents(service)) return [];
   if (!facts.slices && !(hasSelector(service) && facts.pods)) return [endpointsUnseen(service)];
   if (!hasSelector(service) || !facts.pods) return examineEndpoints(service, facts);
   const pods = podsBehind(service, facts);
