@@ -16,7 +16,10 @@ export function compareAnswers([ours, theirs]: Pair<Answer>): Difference[] {
   if (ours.code !== theirs.code) return [{ aspect: 'code', where: '', ours: summary(ours), theirs: summary(theirs) }];
   const warnings = compareSets('warning', warningsOf(ours), warningsOf(theirs));
   if (ours.code >= 400) return [...warnings, ...compareRefusals(JSON.parse(ours.text), JSON.parse(theirs.text))];
-  return [...warnings, ...compareObjects('answer', objectIn(ours, new Map()), objectIn(theirs, new Map()))];
+  const [said, expected] = [objectIn(ours, new Map()), objectIn(theirs, new Map())];
+  const areOfOneObject = valueAt(said, ['metadata', 'name']) === valueAt(expected, ['metadata', 'name']);
+  if (!areOfOneObject) return [...warnings, { aspect: 'answer', where: '', ours: said, theirs: expected }];
+  return [...warnings, ...compareObjects('answer', said, expected)];
 }
 
 const warningsOf = ({ warnings }: Answer) => warnings.map((text) => maskText(text));

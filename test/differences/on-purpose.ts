@@ -35,11 +35,27 @@ const EXCEPTIONS: Exception[] = [
   {
     aspect: /answer|stored/,
     subject: /^Widget/,
+    step: /^\{"verb":"(create|update|json|merge)"/,
     where: /^\.metadata\.managedFields$/,
-    ours: /\/v2\/.*\/v1\/|\/v1\/.*\/v2\//,
     theirs: /^$/,
   },
-  // A field that is pruned changes nothing.
+  { aspect: /answer/, step: /"verb":"delete".*"dryRun"/, where: /^$/, theirs: /"metadata":\{\}/ },
+  // An update is warned of what it writes, and not of what it replaces.
+  {
+    aspect: /warning/,
+    subject: /^ReplicationController/,
+    step: /^\{"verb":"(?!create)/,
+    ours: /^(spec\.template\.|volume "|$)/,
+    theirs: /^(spec\.template\.|volume "|$)/,
+  },
+  // A field that is dropped changes nothing.
+  { aspect: /answer|stored/, subject: /^EndpointSlice/, step: /deprecatedTopology/, where: /^\.metadata\.generation$/ },
+  {
+    aspect: /answer|stored/,
+    subject: /WebhookConfiguration/,
+    step: /"caBundle"(:|\],"value":)""|\[\](?!\}$)|"matchLabels"(:|\],"value":)\{\}/,
+    where: /^\.metadata\.generation$/,
+  },
   {
     aspect: /answer|stored/,
     subject: /^(Widget|Gadget)/,

@@ -32,10 +32,10 @@ export async function shorten(servers: Pair<Server>, finding: Finding): Promise<
 export function describeFinding({ subject, aspect, where, ours, theirs, steps }: Finding, seed: number): string {
   const show = (value: unknown) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? 'nothing'));
   return [
-    `${subject.title}: ${aspect} ${where}`,
+    `${subject.title}@${seed}: ${aspect} ${where}`,
     `  Coracle:  ${show(ours)}`,
     `  upstream: ${show(theirs)}`,
     ...steps.map((step) => `  ${JSON.stringify(step)}`),
-    `  npm run differences -- --only ${subject.title} --seed ${seed}`,
+    `  npm run differences -- --replay ${subject.title}@${seed}`,
   ].join('\n');
 }

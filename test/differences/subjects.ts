@@ -8,6 +8,7 @@ import type { Scope } from './edits.ts';
 import { type Form, formOfSchema, formOfType } from './form.ts';
 import { scopeFor } from './scope.ts';
 import type { Server } from './server.ts';
+import type { Step } from './steps.ts';
 
 export interface Subject {
   /** `Pod/full`. */
@@ -86,6 +87,14 @@ export const subjects: Subject[] = [
   ...documentsIn<KubeObject>('custom-samples.yaml').map(custom),
   ...documentsIn<KubeObject>('../kinds/samples.yaml').filter(isLeftAlone).map(builtIn),
 ];
+
+export const regressions = documentsIn<{ rule: string; subject: string; steps: Step[] }>('regressions.yaml').map(
+  (regression) => {
+    const subject = subjects.find(({ title }) => title === regression.subject);
+    if (!subject) throw new Error(`regressions.yaml names ${regression.subject}, which is no subject`);
+    return { ...regression, subject };
+  },
+);
 
 /** Makes what the subjects need, and waits until each of them could be created. */
 export async function prepareSubjects(server: Server): Promise<void> {

@@ -4,9 +4,9 @@ import { ApiError, type KubeObject, ServiceAccounts } from '@coracle/api';
 import { Client } from '@coracle/client';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { describeFinding } from '../differences/report.ts';
-import { runSeed } from '../differences/sequence.ts';
+import { replay, runSeed } from '../differences/sequence.ts';
 import { onBoth, Server, UPSTREAM_ALONE } from '../differences/server.ts';
-import { prepareSubjects, subjects } from '../differences/subjects.ts';
+import { prepareSubjects, regressions, subjects } from '../differences/subjects.ts';
 import { clusterTest } from '../support/index.ts';
 import { startUpstream, type Upstream } from '../support/upstream.ts';
 import { collectionPath, samples, variationsOf } from './variations.fixture.ts';
@@ -94,6 +94,22 @@ test('sequences of writes are answered, and leave objects and their managers, as
   }
   expect(differences.join('\n\n')).toBe('');
   expect([...accepted].sort().join(' ')).toBe('apply create delete json merge object scale status strategic update');
+});
+
+test('sequences that once showed a difference show none', { timeout: 300_000 }, async ({ servers: [ours, theirs] }) => {
+  const servers = [new Server(ours), new Server(theirs)] as const;
+  onTestFinished(() => void servers.map((server) => server.close()));
+  await onBoth(servers, prepareSubjects);
+  for (const { rule, subject, steps } of regressions) {
+    const { findings, answered } = await replay(servers, subject, steps);
+    expect.soft(answered, rule).toHaveLength(steps.length);
+    expect
+      .soft(
+        findings.map(({ aspect, where, ours, theirs }) => ({ aspect, where, ours, theirs })),
+        rule,
+      )
+      .toEqual([]);
+  }
 });
 
 test('every resource of upstream is served, with its verbs, names and columns', async ({ servers }) => {

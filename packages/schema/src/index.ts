@@ -18,6 +18,7 @@ export { MAX_STORED_BYTES, MAX_TEXT } from './shape/limits.ts';
 export { normalize, normalizeInSteps } from './shape/normalize.ts';
 export { isBase64, isTime } from './shape/scalars.ts';
 export {
+  type CustomShape,
   type FieldShape,
   freeForm,
   OBJECT_META,

@@ -35,6 +35,7 @@ export const namespaceKind = builtIn(Namespaces, {
       status.phase = 'Terminating';
     },
     isHeld: ({ spec }) => Boolean(spec.finalizers?.length),
+    unlessOrphaned: 'Foreground',
     returnsObject: true,
   },
   columns: table<Namespace>(column('Status', ({ status }) => status.phase)),

@@ -94,6 +94,8 @@ export interface Deletion<T> {
   isHeld?(object: T): boolean;
   /** What happens to dependents when the client does not say. Defaults to `Background`. */
   readonly propagation?: 'Orphan' | 'Background';
+  /** What the old option `orphanDependents: false` asks for as a deletion begins. Defaults to `Background`. */
+  readonly unlessOrphaned?: 'Foreground';
   /** Sent whenever the client leaves the policy for dependents to the kind. */
   readonly warning?: string;
   /** Answer a completed deletion with the object, and not with a Status. */

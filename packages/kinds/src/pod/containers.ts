@@ -117,7 +117,7 @@ function checkEphemeral(container: Field<EphemeralContainer>, targets: ReadonlyS
   const refusal = 'cannot be set for an Ephemeral Container';
   const target = container.at('targetContainerName');
   if (target.value && !targets.has(target.value)) target.notFound();
-  for (const key of ['ports', 'resizePolicy', 'restartPolicy', 'lifecycle', ...PROBE_NAMES] as const) {
+  for (const key of ['ports', 'resizePolicy', 'lifecycle', ...PROBE_NAMES] as const) {
     container.at(key).absent(refusal);
   }
   if (Object.keys(container.value?.resources ?? {}).length > 0) container.at('resources').forbidden(refusal);

@@ -1,11 +1,12 @@
-import { isPlainObject, type PodSpec } from '@coracle/api';
+import { type Container, isPlainObject, type PodSpec } from '@coracle/api';
 import type { DisabledField } from '../kind/disabled-fields.ts';
 
 const CONTAINER_LISTS = ['containers', 'initContainers', 'ephemeralContainers'] as const;
-const IN_CONTAINERS = ['restartPolicyRules', 'lifecycle.stopSignal', 'env.valueFrom.fileKeyRef'];
+const IN_CONTAINERS = ['restartPolicyRules', 'env.valueFrom.fileKeyRef'];
 const IN_SPEC = [
   'hostnameOverride',
   'containers.restartPolicy',
+  'ephemeralContainers.restartPolicy',
   'volumes.projected.sources.clusterTrustBundle',
   'volumes.projected.sources.podCertificate',
   ...CONTAINER_LISTS.flatMap((list) => IN_CONTAINERS.map((path) => `${list}.${path}`)),
@@ -21,7 +22,22 @@ export function disabledInPodSpec(spec: string): DisabledField[] {
     ...IN_SPEC.map((path) => `${spec}.${path}`),
     { path: `${spec}.initContainers.restartPolicy`, except: 'Always' },
     (object, old) => dropImageVolumes(specIn(object), specIn(old)),
+    (object, old) => dropStopSignals(specIn(object), specIn(old)),
   ];
+}
+
+const containersOf = (spec: PodSpec | undefined): Container[] => CONTAINER_LISTS.flatMap((list) => spec?.[list] ?? []);
+
+const hasStopSignal = ({ lifecycle }: Container) => lifecycle?.stopSignal !== undefined;
+
+/** A `lifecycle` that held nothing else goes too. */
+function dropStopSignals(spec: PodSpec | undefined, old: PodSpec | undefined): void {
+  const signalled = containersOf(spec).filter(hasStopSignal);
+  if (signalled.length === 0 || containersOf(old).some(hasStopSignal)) return;
+  for (const container of signalled) {
+    const { stopSignal, ...hooks } = container.lifecycle ?? {};
+    container.lifecycle = hooks.postStart || hooks.preStop ? hooks : undefined;
+  }
 }
 
 const hasImageVolume = (spec: PodSpec | undefined) => spec?.volumes?.some(({ image }) => image);
@@ -31,7 +47,7 @@ function dropImageVolumes(spec: PodSpec | undefined, old: PodSpec | undefined): 
   if (!spec || !hasImageVolume(spec) || hasImageVolume(old)) return;
   const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
   spec.volumes = spec.volumes?.filter(({ image }) => !image);
-  for (const container of CONTAINER_LISTS.flatMap((list) => spec[list] ?? [])) {
+  for (const container of containersOf(spec)) {
     container.volumeMounts = container.volumeMounts?.filter(({ name }) => !names.has(name));
   }
 }

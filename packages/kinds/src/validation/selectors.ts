@@ -24,7 +24,8 @@ export function checkLabelSelector(selector: Field<LabelSelector>): void {
 }
 
 export function checkTopologyTerms(terms: Field<TopologySelectorTerm[]>): void {
-  const seen = new Set<string>();
+  // Kubernetes refuses a term without requirements as a duplicate, even the first.
+  const seen = new Set(['']);
   for (const term of terms.items()) {
     const keys = new Set<string>();
     for (const requirement of term.at('matchLabelExpressions').items()) {
@@ -35,10 +36,9 @@ export function checkTopologyTerms(terms: Field<TopologySelectorTerm[]>): void {
     const meaning = term.value?.matchLabelExpressions?.map(({ key, values = [] }) =>
       JSON.stringify([key, [...new Set(values)].sort()]),
     );
-    term
-      .at('matchLabelExpressions')
-      .holding(String(meaning?.sort() ?? ''))
-      .uniqueIn(seen);
+    const text = String(meaning?.sort() ?? '');
+    if (seen.has(text)) term.at('matchLabelExpressions').holding('').duplicate();
+    seen.add(text);
   }
 }
 

@@ -115,6 +115,25 @@ function withNulls(object: JsonObject, shape: Shape): JsonObject {
   return filled;
 }
 
+/**
+ * The stored value with the nulls that Go would print in it. An apply that leaves one of them out of an atomic list
+ * changes that list, and one that spells it out does not. The result shares parts with the value.
+ */
+export function* asPrinted(value: unknown, shape: Shape): Steps<unknown> {
+  if (isDue()) yield;
+  if (shape.type === 'list' && shape.items.type === 'struct' && Array.isArray(value)) {
+    const items: unknown[] = [];
+    for (const item of value) items.push(yield* asPrinted(item, shape.items));
+    return items;
+  }
+  if (shape.type !== 'struct' || !isPlainObject(value)) return value;
+  const printed = { ...withNulls(value, shape) };
+  for (const key of Object.keys(value)) {
+    if (typeof value[key] === 'object') printed[key] = yield* asPrinted(value[key], shapeAt(shape, key));
+  }
+  return printed;
+}
+
 function* changedItems(before: unknown, after: unknown[], shape: ListShape, lists: number): Steps<MaybeSet> {
   const isNew = before === null ? after.length === 0 : !Array.isArray(before);
   const old = Array.isArray(before) ? yield* itemsByStep(before, shape) : undefined;

@@ -14,7 +14,7 @@ import { paced, type Steps } from '../shape/steps.ts';
 import { refuseConflicts } from './conflicts.ts';
 import { fieldsOf, isEntryOf, newEntry, ownablePart, setEntries, type Writer, withoutFields } from './entries.ts';
 import { difference, isFieldSet, union } from './field-set.ts';
-import { blank, changedFields, configuredFields } from './fields.ts';
+import { asPrinted, blank, changedFields, configuredFields } from './fields.ts';
 import { clientSideFields, refreshLastApplied } from './last-applied.ts';
 import { merge } from './merge.ts';
 import { type Comparison, compare, compareInVersions, otherVersionsIn, prune } from './versions.ts';
@@ -105,12 +105,14 @@ function isWellFormed({ operation, apiVersion, fieldsType, fieldsV1 }: ManagedFi
  */
 export async function applyConfiguration(
   configuration: KubeObject,
-  live: KubeObject | undefined,
+  stored: KubeObject | undefined,
   writer: Writer & { force: boolean },
   pace: Pace,
 ): Promise<KubeObject> {
   if (configuration.metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
   const { shape } = writer;
+  // It only gains nulls.
+  const live = stored && ((await paced(asPrinted(stored, shape), pace)) as KubeObject);
   const entries = live ? await paced(entriesForApply(live, writer), pace) : [];
   const mine = entries.find((entry) => isEntryOf(entry, writer, 'Apply'));
   const others = entries.filter((entry) => entry !== mine);

@@ -1,6 +1,6 @@
 import { badRequest, isPlainObject } from '@coracle/api';
 import { clientLimits, Growth } from './growth.ts';
-import { formatPath, isEmpty, type JsonObject } from './json-value.ts';
+import { formatPath, isEmpty, type JsonObject, typeName } from './json-value.ts';
 import { MAX_REPORTED } from './limits.ts';
 import * as scalar from './scalars.ts';
 import { type CustomShape, type FieldShape, freeForm, type Shape, type StructShape, shapeNamed } from './shape.ts';
@@ -215,7 +215,7 @@ function isOmitted(value: unknown, { always, plain, shape }: FieldShape): boolea
   if (value === null) return true;
   if (always) return false;
   if (typeof value === 'object')
-    return (shape.type === 'list' ? !shape.keepsEmpty : shape.type === 'map') && isEmpty(value);
+    return (shape.type === 'list' || shape.type === 'map') && !shape.keepsEmpty && isEmpty(value);
   // The zero of an IntOrString is the number.
   if (value === '' && shape.type === 'IntOrString') return false;
   return !value && (plain === true || shape.type === 'bytes');
@@ -223,7 +223,7 @@ function isOmitted(value: unknown, { always, plain, shape }: FieldShape): boolea
 
 function visitList(value: unknown, items: Shape, walk: Walk): unknown {
   if (!Array.isArray(value)) {
-    if (isCustom(items)) return visitCustom(value, freeForm, walk);
+    if (isCustom(items) && !walk.partial) return visitCustom(value, freeForm, walk);
     throw scalar.wrongType(value, 'array');
   }
   const result: unknown[] = [];
@@ -243,6 +243,8 @@ function visitMap(value: unknown, values: Shape, walk: Walk): JsonObject {
 }
 
 function visitCustom(value: unknown, shape: CustomShape, walk: Walk): unknown {
+  if (walk.partial && shape.appliedAs && typeName(value) !== shape.appliedAs)
+    throw scalar.wrongType(value, shape.appliedAs);
   if (Array.isArray(value)) return visitList(value, shape.values === freeForm ? shape : freeForm, walk);
   if (!isPlainObject(value)) return value;
   const result: JsonObject = {};

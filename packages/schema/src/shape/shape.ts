@@ -27,6 +27,7 @@ export interface MapShape {
   type: 'map';
   values: Shape;
   atomic: boolean;
+  keepsEmpty?: boolean;
 }
 
 export interface ListShape {
@@ -35,13 +36,15 @@ export interface ListShape {
   listType: 'atomic' | 'set' | 'map';
   /** The fields that identify an item, where `listType` is `map`. */
   keys: readonly string[];
-  /** An empty one is not dropped, because it is refused where a missing one gets a default. */
+  /** An empty one is not dropped, because validation tells it from a missing one. */
   keepsEmpty?: boolean;
 }
 
 /** Any part of a custom resource but a list. Wrong types pass, because validation reports them. */
 export interface CustomShape {
   type: 'custom';
+  /** An apply is held to this JSON type at once, also in a part that the write discards and so never validates. */
+  appliedAs?: 'string' | 'number' | 'boolean' | 'object';
   fields: Map<string, FieldShape>;
   /** The shape of the keys that `fields` does not name. Without it they are pruned. */
   values?: Shape;
@@ -102,7 +105,7 @@ export function shapeNamed(name: string): Shape {
     // One literal, so that all fields share a layout: every walk of every object reads them.
     shape.fields.set(key, {
       name: key,
-      shape: shapeOfField(facts, name.endsWith('.HPAScalingRules')),
+      shape: shapeOfField(facts, KEPT_WHEN_EMPTY.includes(shortName(name, key))),
       position: shape.fields.size,
       default: facts.default,
       proto,
@@ -117,18 +120,40 @@ export function shapeNamed(name: string): Shape {
   return shape;
 }
 
-/** Optional lists that lack Go's `omitempty`. The table cannot tell them from the others. */
-const PRINTED_LISTS =
-  /\.(EndpointSlice\.ports|v2\.HorizontalPodAutoscalerStatus\.currentMetrics|(Cluster)?Role\.rules|ProjectedVolumeSource\.sources)$/;
+/** Optional lists and pointers that lack Go's `omitempty`. The table cannot tell them from the others. */
+const ALWAYS_PRINTED = [
+  'AllocatedDeviceStatus.conditions',
+  'AzureFilePersistentVolumeSource.secretNamespace',
+  'CapacityRequestPolicy.default',
+  'ClusterRole.rules',
+  'ContainerImage.names',
+  'CSINodeDriver.topologyKeys',
+  'DeviceClaim.requests',
+  'EndpointSlice.ports',
+  'HorizontalPodAutoscalerStatus.currentMetrics',
+  'ProjectedVolumeSource.sources',
+  'ResourcePolicyRule.namespaces',
+  'ResourceSliceSpec.devices',
+  'Role.rules',
+  'TypedLocalObjectReference.apiGroup',
+  'TypedObjectReference.apiGroup',
+];
+
+/** Validation tells an empty one of these from a missing one. */
+const KEPT_WHEN_EMPTY = ['HPAScalingRules.policies', 'VolumeResourceRequirements.requests'];
+
+const shortName = (typeName: string, key: string) => `${typeName.slice(typeName.lastIndexOf('.') + 1)}.${key}`;
 
 function isNullWhenAbsent(typeName: string, key: string, field: FieldSchema | undefined): boolean {
-  if (field?.collection) return field.required ?? PRINTED_LISTS.test(`${typeName}.${key}`);
+  if (ALWAYS_PRINTED.includes(shortName(typeName, key))) return true;
+  if (field?.collection) return field.required ?? false;
   return Boolean(field?.plain && field.type.endsWith('Time')) && key !== 'creationTimestamp';
 }
 
 function shapeOfField(field: FieldSchema, keepsEmpty: boolean): Shape {
   const element = shapeNamed(field.type);
-  if (field.collection === 'map') return { type: 'map', values: element, atomic: field.mapType === 'atomic' };
+  if (field.collection === 'map')
+    return { type: 'map', values: element, atomic: field.mapType === 'atomic', keepsEmpty };
   if (field.collection !== 'list') return element;
   const keys = field.listMapKeys ?? (field.patchMergeKey ? [field.patchMergeKey] : []);
   const merged = keys.length > 0 ? 'map' : 'set';

@@ -72,6 +72,7 @@ export function markForDeletion(kind: Kind, object: KubeObject, options: DeleteO
   const requested = requestedGrace(options);
   const isHeld = kind.deletion?.isHeld?.(object);
   if (metadata.deletionTimestamp && isHeld) return;
+  const policy = policyOf(kind, metadata, options);
   if (metadata.deletionTimestamp) {
     const granted = Number(metadata.deletionGracePeriodSeconds ?? 0);
     const begunAt = Date.parse(metadata.deletionTimestamp) - granted * 1000;
@@ -82,7 +83,7 @@ export function markForDeletion(kind: Kind, object: KubeObject, options: DeleteO
     if (isHeld) metadata.deletionGracePeriodSeconds = undefined;
     if (metadata.generation) metadata.generation++;
   }
-  metadata.finalizers = withPolicyFinalizer(metadata.finalizers ?? [], policyOf(kind, metadata, options));
+  metadata.finalizers = withPolicyFinalizer(metadata.finalizers ?? [], policy);
 }
 
 function requestedGrace({ gracePeriodSeconds }: DeleteOptions): number | undefined {
@@ -97,10 +98,11 @@ function setDeadline(metadata: ObjectMeta, begunAt: number, seconds: number): vo
 }
 
 /** The request decides, else a finalizer that the object already has, else the kind. */
-function policyOf(kind: Kind, { finalizers = [] }: ObjectMeta, options: DeleteOptions): string {
+function policyOf(kind: Kind, { finalizers = [], deletionTimestamp }: ObjectMeta, options: DeleteOptions): string {
   // The garbage collector does not watch Events, so nobody would take a finalizer off one.
   if (!kind.customSchema && kind.resource.kind === 'Event') return 'Background';
-  if (options.orphanDependents !== undefined) return options.orphanDependents ? 'Orphan' : 'Background';
+  if (options.orphanDependents) return 'Orphan';
+  if (options.orphanDependents === false) return (!deletionTimestamp && kind.deletion?.unlessOrphaned) || 'Background';
   const present = Object.keys(POLICY_FINALIZERS).find((policy) => finalizers.includes(POLICY_FINALIZERS[policy] ?? ''));
   return options.propagationPolicy ?? present ?? kind.deletion?.propagation ?? 'Background';
 }

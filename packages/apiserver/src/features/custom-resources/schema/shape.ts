@@ -1,10 +1,11 @@
+import { memoize } from '@coracle/api';
 import { itemsOf, valuesOf } from '@coracle/cel';
-import { type FieldShape, freeForm, OBJECT_META, type Shape, shapeNamed } from '@coracle/schema';
+import { type CustomShape, type FieldShape, freeForm, OBJECT_META, type Shape, shapeNamed } from '@coracle/schema';
 import { perSchema, type Schema } from './walk.ts';
 
 /** What pruning keeps of a value with this schema, and how server-side apply merges it. */
 export function shapeOfSchema(schema: Schema, isWithinPreserved = false): Shape {
-  if (isScalar(schema)) return scalarShape;
+  if (isScalar(schema)) return scalarShape(appliedAs(schema) ?? '');
   return isWithinPreserved ? shapeWithinPreserved(schema) : derivedShape(schema);
 }
 
@@ -13,7 +14,14 @@ const isScalar = (schema: Schema) =>
 
 const derivedShape = perSchema((schema) => deriveShape(schema, false));
 const shapeWithinPreserved = perSchema((schema) => deriveShape(schema, true));
-const scalarShape = deriveShape({}, false);
+const scalarShape = memoize((type) => deriveShape({ type }, false));
+
+/** To an apply, any number is as good as an integer, and anything as good as a text with a format. */
+function appliedAs({ type, format = 'byte' }: Schema): CustomShape['appliedAs'] {
+  if (type === 'integer' || type === 'number') return 'number';
+  if (type === 'string') return format === 'byte' ? type : undefined;
+  return type === 'boolean' || type === 'object' ? type : undefined;
+}
 
 function deriveShape(schema: Schema, isWithinPreserved: boolean): Shape {
   const items = itemsOf(schema);
@@ -41,6 +49,7 @@ function deriveShape(schema: Schema, isWithinPreserved: boolean): Shape {
   const keepsAnything = preserves || schema.additionalProperties === true;
   return {
     type: 'custom',
+    appliedAs: appliedAs(schema),
     fields,
     values: values ? shapeOfPart(values) : keepsAnything ? freeForm : undefined,
     isWithinPreserved,
