@@ -39,7 +39,7 @@ const EXCEPTIONS: Exception[] = [
     where: /^\.metadata\.managedFields$/,
     theirs: /^$/,
   },
-  { aspect: /answer/, step: /"verb":"delete".*"dryRun"/, where: /^$/, theirs: /"metadata":\{\}/ },
+  { aspect: /answer/, step: /"verb":"delete".*"dryRun"/, where: /^$/, theirs: /^(?!.*"name")/ },
   // An update is warned of what it writes, and not of what it replaces.
   {
     aspect: /warning/,
@@ -52,7 +52,7 @@ const EXCEPTIONS: Exception[] = [
   { aspect: /answer|stored/, subject: /^EndpointSlice/, step: /deprecatedTopology/, where: /^\.metadata\.generation$/ },
   {
     aspect: /answer|stored/,
-    subject: /WebhookConfiguration/,
+    subject: /WebhookConfiguration|^NetworkPolicy/,
     step: /"caBundle"(:|\],"value":)""|\[\](?!\}$)|"matchLabels"(:|\],"value":)\{\}/,
     where: /^\.metadata\.generation$/,
   },

@@ -207,3 +207,394 @@ steps:
             },
         },
     }
+---
+rule: A Service's family must be that of the address it has
+subject: Service/outside
+steps:
+  - { "verb": "create", "apiVersion": "v1", "query": { "fieldManager": "ann" }, "base": "sample", "edits": [] }
+  - {
+      "verb": "strategic",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "cat" },
+      "body": { "spec": { "ipFamilies": ["IPv6"] } },
+    }
+---
+rule: A template is warned of old labels, annotations, sources and spellings
+subject: Deployment/web
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - path: [spec, template, metadata, annotations]
+        value:
+          scheduler.alpha.kubernetes.io/critical-pod: ""
+          security.alpha.kubernetes.io/sysctls: a=b
+          seccomp.security.alpha.kubernetes.io/pod: docker/default
+          container.seccomp.security.alpha.kubernetes.io/main: unconfined
+          container.apparmor.security.beta.kubernetes.io/main: localhost/strict
+      - path: [spec, template, spec]
+        value:
+          containers:
+            [
+              {
+                name: main,
+                image: nginx,
+                ports: [{ name: web, containerPort: 80, hostIP: 192.0.2.1 }],
+                envFrom: [{ secretRef: { name: ab- } }],
+              },
+            ]
+          nodeSelector: { beta.kubernetes.io/instance-type: a, node-role.kubernetes.io/master: "" }
+          topologySpreadConstraints:
+            [{ maxSkew: 1, topologyKey: failure-domain.beta.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway }]
+          affinity:
+            nodeAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                { nodeSelectorTerms: [{ matchExpressions: [{ key: beta.kubernetes.io/os, operator: Exists }] }] }
+              preferredDuringSchedulingIgnoredDuringExecution:
+                [
+                  {
+                    weight: 1,
+                    preference:
+                      { matchExpressions: [{ key: beta.kubernetes.io/arch, operator: In, values: [a, "b c"] }] },
+                  },
+                ]
+          dnsConfig: { nameservers: ["2001:DB8::1"] }
+          hostAliases: [{ ip: "::ffff:192.0.2.1", hostnames: [a] }]
+          volumes:
+            - { name: a, gitRepo: { repository: a } }
+            - { name: b, storageos: { volumeName: a } }
+---
+rule: Files of one volume that would overwrite each other are warned of
+subject: Deployment/web
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - path: [spec, template, spec, volumes]
+        value:
+          - {
+              name: a,
+              configMap: { name: a, items: [{ key: a, path: a/b }, { key: b, path: a-b }, { key: c, path: a/ }] },
+            }
+          - { name: b, secret: { secretName: a, items: [{ key: a, path: a }, { key: b, path: a }] } }
+          - {
+              name: c,
+              projected:
+                {
+                  sources:
+                    [{ serviceAccountToken: { path: a } }, { secret: { name: a, items: [{ key: a, path: a/b }] } }],
+                },
+            }
+          - {
+              name: d,
+              ephemeral:
+                {
+                  volumeClaimTemplate:
+                    { spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 100m } } } },
+                },
+            }
+---
+rule: A template's annotations are checked as a pod's are
+subject: Deployment/web
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - path: [spec, template, metadata, annotations]
+        value:
+          controller.kubernetes.io/pod-deletion-cost: high
+          seccomp.security.alpha.kubernetes.io/pod: localhost/../a
+          container.seccomp.security.alpha.kubernetes.io/main: strict
+          container.apparmor.security.beta.kubernetes.io/main: unconfined
+          container.apparmor.security.beta.kubernetes.io/other: strict
+      - path: [spec, template, spec, securityContext]
+        value:
+          {
+            seccompProfile: { type: Localhost, localhostProfile: a },
+            appArmorProfile: { type: Localhost, localhostProfile: " a" },
+          }
+---
+rule: A new pod's AppArmor annotation is copied to its field, and then is fixed
+subject: Pod/full
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          {
+            path: [metadata, annotations],
+            value: { container.apparmor.security.beta.kubernetes.io/main: localhost/strict },
+          },
+        ],
+    }
+  - {
+      verb: merge,
+      body:
+        {
+          metadata:
+            {
+              annotations:
+                {
+                  container.apparmor.security.beta.kubernetes.io/main: null,
+                  container.apparmor.security.beta.kubernetes.io/sidecar: unconfined,
+                },
+            },
+        },
+    }
+---
+rule: A pod may not set the node's IPC sysctls, or mount the claim of its ephemeral volume
+subject: Pod/full
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - { path: [spec, hostIPC], value: true }
+      - {
+          path: [spec, securityContext, sysctls],
+          value:
+            [
+              { name: kernel.shmmax, value: "1" },
+              { name: fs/mqueue/msg_max, value: "1" },
+              { name: kernel.shmx, value: "1" },
+            ],
+        }
+      - {
+          path: [spec, volumes, 1],
+          value:
+            {
+              name: own,
+              ephemeral:
+                {
+                  volumeClaimTemplate:
+                    { spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } },
+                },
+            },
+        }
+      - { path: [spec, volumes, 4, persistentVolumeClaim, claimName], value: full-own }
+      - {
+          path: [spec, ephemeralContainers],
+          value: [{ name: debug, image: " a", securityContext: { procMount: Unmasked } }],
+        }
+      - { path: [spec, dnsConfig], value: { searches: ["a b"] } }
+---
+rule: Huge pages, claims, divisors and Windows accounts are checked in full
+subject: Deployment/web
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - path: [spec, template, spec]
+        value:
+          resources: { limits: { cpu: "1", hugepages-2Mi: 2Mi } }
+          resourceClaims: [{ name: gpu, resourceClaimName: gpu }]
+          initContainers:
+            - { name: first, image: a, securityContext: { windowsOptions: { runAsUserName: 'a:b\user' } } }
+            - {
+                name: second,
+                image: a,
+                securityContext: { windowsOptions: { runAsUserName: 'NT AUTHORITY\NETWORK SERVICE' } },
+                ports: [{ containerPort: 1, hostPort: 1 }, { containerPort: 2, hostPort: 1 }],
+              }
+          containers:
+            - name: main
+              image: a
+              securityContext: { windowsOptions: { runAsUserName: 'a\b\c' } }
+              env: [{ name: a, valueFrom: { resourceFieldRef: { resource: limits.ephemeral-storage, divisor: "3" } } }]
+              resources:
+                {
+                  limits: { cpu: "1", hugepages-2Mi: 3Mi, hugepages-odd: "1" },
+                  claims: [{ name: gpu, request: a }, { name: gpu }],
+                }
+---
+rule: An empty term of a gated pod cannot be widened
+subject: Pod/full
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - { path: [spec, schedulingGates], value: [{ name: a }] }
+      - {
+          path: [spec, affinity, nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution, nodeSelectorTerms],
+          value: [{}],
+        }
+  - {
+      verb: merge,
+      body:
+        {
+          spec:
+            {
+              affinity:
+                {
+                  nodeAffinity:
+                    {
+                      requiredDuringSchedulingIgnoredDuringExecution:
+                        { nodeSelectorTerms: [{ matchExpressions: [{ key: a, operator: Exists }] }] },
+                    },
+                },
+            },
+        },
+    }
+---
+rule: A class that a claim's annotation names can only move to the field
+subject: PersistentVolumeClaim/data
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          { path: [spec, storageClassName] },
+          { path: [metadata, annotations], value: { volume.beta.kubernetes.io/storage-class: a } },
+        ],
+    }
+  - { verb: merge, body: { metadata: { annotations: { volume.beta.kubernetes.io/storage-class: b } } } }
+  - { verb: merge, body: { spec: { storageClassName: b } } }
+  - { verb: merge, body: { metadata: { annotations: null }, spec: { storageClassName: a } } }
+---
+rule: A volume may not recycle the root, and is warned of old labels
+subject: PersistentVolume/disk
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          { path: [spec, local] },
+          { path: [spec, hostPath], value: { path: // } },
+          { path: [spec, persistentVolumeReclaimPolicy], value: Recycle },
+        ],
+    }
+  - verb: create
+    base: sample
+    edits:
+      - { path: [metadata, annotations], value: { volume.beta.kubernetes.io/storage-class: a } }
+      - {
+          path: [spec, nodeAffinity, required, nodeSelectorTerms, 0, matchExpressions, 0, key],
+          value: beta.kubernetes.io/os,
+        }
+---
+rule: A class is warned of old labels
+subject: StorageClass/fast
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          {
+            path: [allowedTopologies],
+            value: [{ matchLabelExpressions: [{ key: failure-domain.beta.kubernetes.io/zone, values: [a] }] }],
+          },
+        ],
+    }
+---
+rule: An SSH key may not be empty
+subject: Secret/secret
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits: [{ path: [type], value: kubernetes.io/ssh-auth }, { path: [data, ssh-privatekey], value: "" }],
+    }
+---
+rule: A Service's annotations and addresses are checked, and odd spellings are warned of
+subject: Service/outside
+steps:
+  - { verb: create, base: sample, edits: [{ path: [spec, ipFamilies], value: [IPv6] }] }
+  - {
+      verb: create,
+      base: sample,
+      edits: [{ path: [spec, ipFamilies] }, { path: [spec, clusterIP], value: "2001:db8::1" }],
+    }
+  - { verb: create, base: sample, edits: [{ path: [spec, clusterIP], value: "2001:db8::1" }] }
+  - verb: create
+    base: sample
+    edits:
+      - {
+          path: [metadata, annotations],
+          value:
+            {
+              service.kubernetes.io/topology-mode: a,
+              service.kubernetes.io/topology-aware-hints: b,
+              service.beta.kubernetes.io/load-balancer-source-ranges: "192.0.2.0/24, a",
+            },
+        }
+      - { path: [spec, externalIPs], value: [0.0.0.0, 224.0.0.1] }
+  - verb: create
+    base: sample
+    edits:
+      - { path: [metadata, annotations], value: { service.kubernetes.io/topology-aware-hints: auto } }
+      - { path: [spec, externalIPs], value: ["2001:db8:0::1"] }
+      - { path: [spec, loadBalancerSourceRanges], value: [192.0.2.1/24, "2001:DB8::/64"] }
+---
+rule: A node's range with bits beyond its prefix is warned of
+subject: Node/sample
+steps:
+  - { verb: create, base: sample, edits: [{ path: [spec, podCIDR], value: 192.0.2.1/24 }] }
+---
+rule: An odd spelling in Endpoints is warned of
+subject: Endpoints/manual
+steps:
+  - { verb: create, base: sample, edits: [{ path: [subsets, 0, addresses, 0, ip], value: "2001:DB8::1" }] }
+---
+rule: An EndpointSlice takes only one spelling of an IPv6 address
+subject: EndpointSlice/manual
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits: [{ path: [addressType], value: IPv6 }, { path: [endpoints, 0, addresses], value: ["2001:DB8::1"] }],
+    }
+---
+rule: A projected source without items overlaps nothing
+subject: Pod/full
+steps:
+  - { verb: create, base: sample, edits: [{ path: [spec, volumes, 6, projected, sources, 1, secret, items] }] }
+---
+rule: Upstream answers a dry run that takes off the last finalizer with a blank object
+subject: Gadget/full
+steps:
+  - {
+      "verb": "create",
+      "apiVersion": "differences.test/v1",
+      "query": { "fieldManager": "ann" },
+      "base": "sample",
+      "edits": [],
+    }
+  - { "verb": "delete", "apiVersion": "differences.test/v1", "query": {}, "body": { "orphanDependents": true } }
+  - {
+      "verb": "delete",
+      "apiVersion": "differences.test/v1",
+      "query": {},
+      "body": { "dryRun": ["All"], "propagationPolicy": "Background" },
+    }
+---
+rule: The parts of a volume's claimRef have owners of their own
+subject: PersistentVolume/disk
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "bob", "force": "true" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "ann", "force": "true" },
+      "base": "name",
+      "body": { "spec": { "claimRef": { "resourceVersion": "a" } } },
+    }
+---
+rule: The machine's own time zone cannot be named
+subject: CronJob/yearly
+steps:
+  - { verb: create, base: sample, edits: [{ path: [spec, timeZone], value: Local }] }
+---
+rule: A system class is refused with the reason
+subject: PriorityClass/high
+steps:
+  - { verb: create, base: sample, edits: [{ path: [metadata, name], value: system-mine }] }
+  - { verb: create, base: sample, edits: [{ path: [metadata, name], value: system-node-critical }] }

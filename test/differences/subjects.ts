@@ -88,13 +88,18 @@ export const subjects: Subject[] = [
   ...documentsIn<KubeObject>('../kinds/samples.yaml').filter(isLeftAlone).map(builtIn),
 ];
 
-export const regressions = documentsIn<{ rule: string; subject: string; steps: Step[] }>('regressions.yaml').map(
-  (regression) => {
-    const subject = subjects.find(({ title }) => title === regression.subject);
-    if (!subject) throw new Error(`regressions.yaml names ${regression.subject}, which is no subject`);
-    return { ...regression, subject };
-  },
-);
+interface Regression {
+  rule: string;
+  subject: string;
+  steps: (Pick<Step, 'verb'> & Partial<Step>)[];
+}
+
+export const regressions = documentsIn<Regression>('regressions.yaml').map((regression) => {
+  const subject = subjects.find(({ title }) => title === regression.subject);
+  if (!subject) throw new Error(`regressions.yaml names ${regression.subject}, which is no subject`);
+  const usual = { apiVersion: subject.sample.apiVersion, query: { fieldManager: 'ann' } };
+  return { rule: regression.rule, subject, steps: regression.steps.map((step): Step => ({ ...usual, ...step })) };
+});
 
 /** Makes what the subjects need, and waits until each of them could be created. */
 export async function prepareSubjects(server: Server): Promise<void> {

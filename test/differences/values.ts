@@ -8,7 +8,7 @@ const owner = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', name, ui
 const LIKELY_TEXTS: [name: RegExp, texts: string[]][] = [
   [/^finalizers$/, ['example.com/hold', 'example.com/other', 'orphan', 'bare']],
   [/^(ip|podIP|hostIP|externalIPs|addresses|nameservers|loadBalancerIP)$/, ['192.0.2.8', '192.0.2.9', '2001:db8::1']],
-  [/cidr|Ranges$/i, ['192.0.2.0/24', '198.51.100.0/24', '2001:db8::/64']],
+  [/cidr|Ranges$|^except$/i, ['192.0.2.0/24', '198.51.100.0/24', '2001:db8::/64']],
   [/^status$/, ['True', 'False', 'Unknown']],
   [/^type$/, ['Ready', 'Complete', 'Failed', 'FailureTarget', 'SuccessCriteriaMet', 'Suspended']],
   [/^operator$/, ['In', 'NotIn', 'Exists']],

@@ -228,8 +228,8 @@ test.concurrent('what is only stored draws a warning, and is still checked again
   });
   expect(await faultsOf(policy)).toEqual([
     'spec.ingress[0].ports[0].protocol',
-    'spec.ingress[0].from[0].ipBlock.cidr',
     'spec.ingress[0].ports[1].protocol',
+    'spec.ingress[0].from[0].ipBlock.cidr',
   ]);
 });
 

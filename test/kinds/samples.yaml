@@ -409,3 +409,13 @@ apiVersion: networking.k8s.io/v1
 kind: IPAddress
 metadata: { name: 192.0.2.7 }
 spec: { parentRef: { group: example.com, resource: gateways, namespace: default, name: edge } }
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: { name: web }
+spec:
+  podSelector: { matchLabels: { app: nobody } }
+  ingress: [{ from: [{ podSelector: {}, namespaceSelector: { matchLabels: { team: a } } }], ports: [{ port: web }] }]
+  egress:
+    - to: [{ ipBlock: { cidr: 192.0.2.1/24, except: [192.0.2.0/25] } }]
+      ports: [{ protocol: UDP, port: 53, endPort: 54 }]

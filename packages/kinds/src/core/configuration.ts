@@ -88,7 +88,7 @@ function checkSecretType(secret: Field<Secret>): void {
   if (type === 'kubernetes.io/dockerconfigjson') demandJson('.dockerconfigjson');
   if (type === 'kubernetes.io/basic-auth' && (data.username ?? data.password) === undefined)
     demand('username', 'password');
-  if (type === 'kubernetes.io/ssh-auth') demand('ssh-privatekey');
+  if (type === 'kubernetes.io/ssh-auth' && !data['ssh-privatekey']) entry('ssh-privatekey').missing();
   if (type === 'kubernetes.io/tls') demand('tls.crt', 'tls.key');
 }
 

@@ -1,5 +1,6 @@
 import { findCondition, isCidr, type Node, type NodeSpec, Nodes } from '@coracle/api';
 import { column, NONE, table, wide } from '../kind/columns.ts';
+import { rangeWarnings } from '../kind/deprecations.ts';
 import { disabled } from '../kind/disabled-fields.ts';
 import { roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn, selectable } from '../kind/served.ts';
@@ -79,8 +80,10 @@ export const nodeKind = builtIn(Nodes, {
     checkSpec(node, old?.spec);
     checkStatus(node);
   }),
-  warnings: ({ spec }) =>
-    spec.externalID ? ['spec.externalID: this field is deprecated, and is unused by Kubernetes'] : [],
+  warnings: ({ spec: { externalID, podCIDRs = [] } }) => [
+    ...(externalID ? ['spec.externalID: this field is deprecated, and is unused by Kubernetes'] : []),
+    ...podCIDRs.flatMap((range, index) => rangeWarnings(range, `spec.podCIDRs[${index}]`)),
+  ],
   columns,
   fields: selectable({ 'spec.unschedulable': ({ spec }) => String(spec.unschedulable ?? false) }),
   subresources: {

@@ -22,7 +22,8 @@ export const priorityClassKind = builtIn(PriorityClasses, {
       if (value > HIGHEST_USER_PRIORITY)
         root.at('value').forbidden(`maximum allowed value of a user defined priority is ${HIGHEST_USER_PRIORITY}`);
     } else if (systemClasses.get(name.value) !== value || globalDefault) {
-      name.forbidden("priority class names with 'system-' prefix are reserved for system use only");
+      const why = whyNotSystemClass(name.value, value);
+      name.forbidden(`priority class names with 'system-' prefix are reserved for system use only. error: ${why}`);
     }
     if (!old) checkPreemptionPolicy(root.at('preemptionPolicy'));
     if (!old) return;
@@ -45,3 +46,11 @@ export const priorityClassKind = builtIn(PriorityClasses, {
     flag('Global-Default', ({ globalDefault }) => globalDefault),
   ).concat(column('PreemptionPolicy', ({ preemptionPolicy }) => preemptionPolicy)),
 });
+
+function whyNotSystemClass(name: string, value: number): string {
+  const known = systemClasses.get(name);
+  if (known === undefined) return `${name} is not a known system priority class`;
+  return known === value
+    ? `globalDefault of ${name} PriorityClass must be false`
+    : `value of ${name} PriorityClass must be ${known}`;
+}

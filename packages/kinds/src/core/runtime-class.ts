@@ -1,5 +1,6 @@
 import { RuntimeClasses } from '@coracle/api';
 import { column, table } from '../kind/columns.ts';
+import { nodeLabelWarnings } from '../kind/deprecations.ts';
 import { builtIn } from '../kind/served.ts';
 import { checkAmount } from '../pod/resources.ts';
 import { validating } from '../validation/field.ts';
@@ -13,6 +14,8 @@ export const runtimeClassKind = builtIn(RuntimeClasses, {
     for (const [name, amount] of runtimeClass.at('overhead').at('podFixed').entries()) checkAmount(name, amount);
     checkLabels(runtimeClass.at('scheduling').at('nodeSelector'));
   }),
+  warnings: ({ scheduling }) =>
+    Object.keys(scheduling?.nodeSelector ?? {}).flatMap((key) => nodeLabelWarnings(key, 'scheduling.nodeSelector:')),
   createOnUpdate: true,
   columns: table(column('Handler', ({ handler }) => handler)),
 });

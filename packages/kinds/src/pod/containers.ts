@@ -9,14 +9,6 @@ import { checkMounts } from './volumes.ts';
 
 export const PROTOCOLS = ['SCTP', 'TCP', 'UDP'];
 
-export function containersIn(spec: Field<PodSpec>): Field<Container>[] {
-  return [
-    ...spec.at('initContainers').items(),
-    ...spec.at('containers').items(),
-    ...spec.at('ephemeralContainers').items(),
-  ];
-}
-
 export function checkContainers(
   spec: Field<PodSpec>,
   volumes: ReadonlyMap<string, Volume>,
@@ -44,7 +36,8 @@ export function checkContainers(
 
   for (const container of spec.at('initContainers').items()) {
     checkShared(container);
-    checkHostPorts([container], false);
+    // Each has the node's ports to itself. Kubernetes reports a clash as the first one's.
+    checkHostPorts([container.reportedAt(spec.at('initContainers').child('[0]'))], false);
     if (container.value?.restartPolicy === 'Always') checkLongRunning(container);
     else {
       for (const key of ['lifecycle', ...PROBE_NAMES] as const) {
@@ -69,6 +62,11 @@ function checkContainer(container: Field<Container>, volumes: ReadonlyMap<string
   checkMounts(container, volumes);
   container.at('imagePullPolicy').oneOf(['Always', 'IfNotPresent', 'Never']);
   container.at('securityContext').ifSet(checkContainerSecurity);
+}
+
+/** Kubernetes does not ask this of a template's containers. */
+export function checkImageSpacing(container: Field<Container>): void {
+  container.at('image').is((image) => (image === image.trim() ? [] : ['must not have leading or trailing whitespace']));
 }
 
 function checkResizePolicy(
@@ -115,6 +113,7 @@ function checkHostPorts(containers: Field<Container>[], hostNetwork: boolean | u
 /** A debugging container joins a pod whose ports and resources are already settled. */
 function checkEphemeral(container: Field<EphemeralContainer>, targets: ReadonlySet<string>): void {
   const refusal = 'cannot be set for an Ephemeral Container';
+  checkImageSpacing(container);
   const target = container.at('targetContainerName');
   if (target.value && !targets.has(target.value)) target.notFound();
   for (const key of ['ports', 'resizePolicy', 'lifecycle', ...PROBE_NAMES] as const) {

@@ -1,5 +1,6 @@
 import { type Container, isPlainObject, type PodSpec } from '@coracle/api';
 import type { DisabledField } from '../kind/disabled-fields.ts';
+import { containersOf } from './container-lists.ts';
 
 const CONTAINER_LISTS = ['containers', 'initContainers', 'ephemeralContainers'] as const;
 const IN_CONTAINERS = ['restartPolicyRules', 'env.valueFrom.fileKeyRef'];
@@ -25,8 +26,6 @@ export function disabledInPodSpec(spec: string): DisabledField[] {
     (object, old) => dropStopSignals(specIn(object), specIn(old)),
   ];
 }
-
-const containersOf = (spec: PodSpec | undefined): Container[] => CONTAINER_LISTS.flatMap((list) => spec?.[list] ?? []);
 
 const hasStopSignal = ({ lifecycle }: Container) => lifecycle?.stopSignal !== undefined;
 

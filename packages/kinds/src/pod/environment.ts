@@ -1,6 +1,6 @@
 import type { Container, EnvFromSource, EnvVar, ObjectFieldSelector, ResourceFieldSelector } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
-import { configKey, dnsSubdomain, qualifiedName, variableName } from '../validation/formats.ts';
+import { configKey, dnsSubdomain, type Format, qualifiedName, variableName } from '../validation/formats.ts';
 
 const VARIABLE_FIELDS = [
   'metadata.name',
@@ -46,10 +46,13 @@ function checkValueFrom(variable: Field<EnvVar>): void {
   else if (count > 1) whole.invalid('may not have more than one field specified at a time');
 }
 
+/** Kubernetes checks it as the prefix of a name, which may end in a dash. */
+const sourceName: Format = (name) => dnsSubdomain(name.replace(/.-$/s, 'a'));
+
 function checkEnvFrom(source: Field<EnvFromSource>, list: Field<string>): void {
   source.at('prefix').is(variableName);
   const chosen = source.keysSet(['configMapRef', 'secretRef']);
-  for (const key of chosen) source.at(key).at('name').required().is(dnsSubdomain);
+  for (const key of chosen) source.at(key).at('name').required().is(sourceName);
   if (chosen.length === 0) list.invalid('must specify one of: `configMapRef` or `secretRef`');
   if (chosen.length > 1) list.invalid('may not have more than one field specified at a time');
 }
@@ -86,6 +89,7 @@ export function checkResourceReference(reference: Field<ResourceFieldSelector>, 
     if (divisor !== '1' && divisor !== '1m')
       fault.invalid("only divisor's values 1m and 1 are supported with the cpu resource");
   } else if (!BYTE_DIVISORS.includes(divisor)) {
-    fault.invalid(`only divisor's values ${BYTE_DIVISORS.join(', ')} are supported with the ${name} resource`);
+    const what = name.replace('ephemeral-storage', 'local ephemeral storage').replace(/^hugepages-.*/s, 'hugepages');
+    fault.invalid(`only divisor's values ${BYTE_DIVISORS.join(', ')} are supported with the ${what} resource`);
   }
 }

@@ -10,15 +10,18 @@ import {
   setCondition,
 } from '@coracle/api';
 import { disabled } from '../kind/disabled-fields.ts';
+import type { WriteContext } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { checkPodAnnotations } from './annotations.ts';
+import { checkPodAnnotations, copyAppArmorAnnotations } from './annotations.ts';
 import { podColumns } from './columns.ts';
+import { checkImageSpacing } from './containers.ts';
 import { defaultPod } from './defaults.ts';
 import { disabledInPodSpec } from './disabled-fields.ts';
 import { checkPodSpec } from './spec.ts';
 import { podStatus } from './status.ts';
 import { checkPodUpdate, ephemeralContainers, resize } from './update.ts';
+import { checkEphemeralClaims } from './volumes.ts';
 import { hostnameWarnings, podWarnings } from './warnings.ts';
 
 const DISABLED_IN_STATUS = [
@@ -52,8 +55,9 @@ export const podKind = builtIn(Pods, {
   subresources: { status: podStatus, ephemeralcontainers: ephemeralContainers, resize },
 });
 
-function prepareCreate(pod: Pod): void {
+function prepareCreate(pod: Pod, { request }: WriteContext): void {
   pod.spec.containers ??= [];
+  for (const warning of copyAppArmorAnnotations(pod)) request?.warn(warning);
   pod.status = { phase: 'Pending', qosClass: qosClass(pod.spec) };
   if (pod.spec.schedulingGates?.length) {
     pod.status.conditions = setCondition(pod.status.conditions, {
@@ -91,11 +95,8 @@ function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
   const spec = pod.at('spec');
   checkPodSpec(spec);
   checkPodAnnotations(pod, old);
-  for (const container of [...spec.at('containers').items(), ...spec.at('initContainers').items()]) {
-    container
-      .at('image')
-      .is((image) => (image === image.trim() ? [] : ['must not have leading or trailing whitespace']));
-  }
+  [...spec.at('containers').items(), ...spec.at('initContainers').items()].forEach(checkImageSpacing);
+  checkEphemeralClaims(spec.at('volumes'), pod.value?.metadata.name);
   if (!spec.value?.serviceAccountName) checkNoTokens(spec);
   if (old) checkPodUpdate(spec, old.spec);
   else checkNewPod(spec);
@@ -111,7 +112,7 @@ function checkNoTokens(spec: Field<PodSpec>): void {
 }
 
 function checkNewPod(spec: Field<PodSpec>): void {
-  spec.at('ephemeralContainers').absent('cannot be set on create; use the ephemeralcontainers updates instead');
+  spec.at('ephemeralContainers').absent('cannot be set on create');
   if (spec.at('schedulingGates').isSet)
     spec.at('nodeName').absent('cannot be set until all schedulingGates have been cleared');
 }

@@ -1,8 +1,8 @@
 // A pod that names its operating system may not ask for what only the other one has.
 import type { PodSpec, WindowsSecurityContextOptions } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
-import { dnsSubdomain } from '../validation/formats.ts';
-import { containersIn } from './containers.ts';
+import { dnsSubdomain, type Format } from '../validation/formats.ts';
+import { containersIn } from './container-lists.ts';
 
 const LINUX_IN_POD = ['hostUsers', 'hostPID', 'hostIPC', 'shareProcessNamespace'] as const;
 const LINUX_IN_ANY_CONTEXT = [
@@ -52,14 +52,33 @@ export function checkOperatingSystem(spec: Field<PodSpec>): void {
 
 function checkWindowsOptions(options: Field<WindowsSecurityContextOptions>): void {
   options.at('gmsaCredentialSpecName').is(dnsSubdomain);
-  for (const key of ['gmsaCredentialSpec', 'runAsUserName'] as const) {
-    if (options.value?.[key] === '') options.at(key).invalid(`${key} cannot be an empty string`);
-  }
-  const user = options.at('runAsUserName');
-  if (/["/:;|=,+*?<>@[\]]/.test(user.value ?? '')) {
-    user.invalid(`runAsUserName's User cannot contain the following characters: "/\\:;|=,+*?<>@[]`);
-  }
+  options.at('gmsaCredentialSpec').is((text) => {
+    if (!text) return ['gmsaCredentialSpec cannot be an empty string'];
+    return Buffer.byteLength(text) > 64 * 1024 ? ['gmsaCredentialSpec size must be under 64 KiB'] : [];
+  });
+  options.at('runAsUserName').is(windowsAccount);
 }
+
+const NETBIOS_NAME = /^[^\\/:*?"<>|.][^\\/:*?"<>|]{0,14}$/u;
+const isDomainLabel = (label: string) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/i.test(label);
+
+/** `USER` or `DOMAIN\USER`. */
+const windowsAccount: Format = (text) => {
+  if (!text) return ['runAsUserName cannot be an empty string'];
+  if (/[^ -~\x80-\uffff]/.test(text)) return ['runAsUserName cannot contain control characters'];
+  const [user = '', domain, ...more] = text.split('\\').reverse();
+  if (more.length > 0) return ['runAsUserName cannot contain more than one backslash'];
+  const isKnownForm = domain === undefined || NETBIOS_NAME.test(domain) || domain.split('.').every(isDomainLabel);
+  const rules: [isBroken: boolean, rule: string][] = [
+    [Buffer.byteLength(domain ?? '') >= 256, 'Domain length must be under 256 characters'],
+    [!isKnownForm, "Domain doesn't match the NetBios nor the DNS format"],
+    [!user, 'User cannot be empty'],
+    [Buffer.byteLength(user) > 104, 'User length must not be longer than 104 characters'],
+    [/^[. ]+$/.test(user), 'User cannot contain only periods or spaces'],
+    [/["/:;|=,+*?<>@[\]]/.test(user), 'User cannot contain the following characters: "/\\:;|=,+*?<>@[]'],
+  ];
+  return rules.flatMap(([isBroken, rule]) => (isBroken ? `runAsUserName's ${rule}` : []));
+};
 
 function checkHostProcesses(
   spec: Field<PodSpec>,

@@ -56,6 +56,14 @@ export const containerResourceName: Format = (name) => {
 };
 
 const isHugePages = (name: string) => name.startsWith('hugepages-');
+
+function isWholePages(name: string, amount: string): boolean {
+  const page = Quantity.tryParse(name.slice('hugepages-'.length));
+  return (
+    page !== undefined && page.nanos > 0n && isWhole(String(page)) && Quantity.parse(amount).nanos % page.nanos === 0n
+  );
+}
+
 export const mayBeOvercommitted = (name: string): boolean =>
   (!name.includes('/') || name.includes('kubernetes.io/')) && !isHugePages(name);
 
@@ -80,6 +88,8 @@ export function checkRequirements(
   for (const [name, amount] of amounts) {
     checkName(amount.holding(name));
     checkAmount(name, amount);
+    if (isHugePages(name) && !isWholePages(name, amount.value ?? '0'))
+      amount.invalid(`${amount.value} is not positive integer multiple of ${name}`);
   }
   if (amounts.some(([name]) => isHugePages(name)) && !amounts.some(([name]) => POD_LEVEL.includes(name))) {
     requirements.forbidden('HugePages require cpu or memory');
@@ -112,13 +122,16 @@ export function checkPodResources(spec: Field<PodSpec>, claims: ReadonlySet<stri
   });
 
   const { containers = [], initContainers } = spec.value;
-  const requests = [...resources.at('requests').entries()];
-  // Only the containers' resources are read.
-  const together = podResources({ containers, initContainers } as PodSpec, 'requests', POD_LEVEL);
-  for (const [name, request] of requests) {
-    const needed = together.get(name);
-    if (needed && needed.compare(Quantity.parse(request.value ?? 0)) > 0) {
-      request.invalid(`must be greater than or equal to aggregate container requests of ${needed}`);
+  for (const side of ['requests', 'limits'] as const) {
+    // Limits on the others may be overcommitted.
+    const names = Object.keys(resources.value[side] ?? {}).filter((name) => side === 'requests' || isHugePages(name));
+    // Only the containers' resources are read.
+    const together = podResources({ containers, initContainers } as PodSpec, side);
+    for (const name of names) {
+      const [needed, amount] = [together.get(name), getOwn(resources.value[side], name) ?? '0'];
+      if (!needed || needed.compare(Quantity.parse(amount)) <= 0) continue;
+      const rule = `must be greater than or equal to aggregate container ${side} of ${needed}`;
+      resources.at(side).child(`[${name}]`).holding(amount).invalid(rule);
     }
   }
   for (const container of spec.at('containers').reportedAt(resources.child('containers')).items()) {
@@ -152,12 +165,15 @@ function checkClaimNames(
   uses: Field<NonNullable<ResourceRequirements['claims']>>,
   claims: ReadonlySet<string> = new Set(),
 ): void {
-  const seen = new Set<string>();
+  const [seen, used] = [new Set<string>(), new Set<string>()];
   for (const use of uses.items()) {
     const name = use.at('name').reportedAt(use).required();
     if (name.value === undefined) continue;
     const request = use.at('request').is(dnsLabel).value;
-    use.holding(request ? `${name.value}/${request}` : name.value).uniqueIn(seen);
+    // A claim is used either whole or by its requests.
+    if (request ? seen.has(name.value) : used.has(name.value)) name.duplicate();
+    else use.holding(request ? `${name.value}/${request}` : name.value).uniqueIn(seen);
+    used.add(name.value);
     if (claims.has(name.value)) continue;
     // Only a few, since every container may ask.
     const known = claims.size === 0 ? ' which is empty' : claims.size > 32 ? '' : `: ${[...claims].sort().join(', ')}`;

@@ -1,4 +1,4 @@
-import type { PodSpec, PodTemplateSpec } from '@coracle/api';
+import type { PodDNSConfig, PodSpec, PodTemplateSpec } from '@coracle/api';
 import type { Field } from '../validation/field.ts';
 import {
   between,
@@ -11,6 +11,7 @@ import {
 } from '../validation/formats.ts';
 import { checkAnnotations } from '../validation/metadata.ts';
 import { checkLabels } from '../validation/selectors.ts';
+import { checkAnnotationValues, checkProfilesAgree } from './annotations.ts';
 import { checkContainers } from './containers.ts';
 import { checkOperatingSystem } from './operating-system.ts';
 import { checkPodResources, checkRequirements, checkResourceClaims } from './resources.ts';
@@ -21,7 +22,10 @@ import { checkVolumes } from './volumes.ts';
 export function checkTemplate(template: Field<PodTemplateSpec>): void {
   // Kubernetes leaves `metadata` out of these two paths.
   checkLabels(template.at('metadata').at('labels').reportedAt(template.child('labels')));
-  checkAnnotations(template.at('metadata').at('annotations').reportedAt(template.child('annotations')));
+  const annotations = template.at('metadata').at('annotations').reportedAt(template.child('annotations'));
+  checkAnnotations(annotations);
+  checkAnnotationValues(annotations, template.value?.spec);
+  checkProfilesAgree(annotations.value, template.at('spec'));
   checkPodSpec(template.at('spec'));
   template.at('spec').at('ephemeralContainers').absent('ephemeral containers not allowed in pod template');
 }
@@ -49,11 +53,20 @@ function checkDns(spec: Field<PodSpec>): void {
   const policy = spec.at('dnsPolicy').oneOf(['ClusterFirstWithHostNet', 'ClusterFirst', 'Default', 'None']).value;
   const config = spec.at('dnsConfig');
   const nameservers = config.at('nameservers');
-  const searches = config.at('searches');
-  if (policy === 'None') {
-    config.required('must provide `dnsConfig` when `dnsPolicy` is None');
-    if (config.isSet) nameservers.required('must provide at least one DNS nameserver when `dnsPolicy` is None');
+  if (policy !== 'None' || nameservers.isSet) checkDnsConfig(config);
+  else if (config.isSet) nameservers.missing('must provide at least one DNS nameserver when `dnsPolicy` is None');
+  else config.missing('must provide `dnsConfig` when `dnsPolicy` is None');
+
+  spec.at('hostname').is(dnsLabel);
+  spec.at('subdomain').is(dnsLabel);
+  for (const alias of spec.at('hostAliases').items()) {
+    alias.at('ip').mustBe(ipAddress);
+    for (const hostname of alias.at('hostnames').items()) hostname.mustBe(dnsSubdomain);
   }
+}
+
+function checkDnsConfig(config: Field<PodDNSConfig>): void {
+  const [nameservers, searches] = [config.at('nameservers'), config.at('searches')];
   if (nameservers.length > 3) nameservers.invalid('must not have more than 3 nameservers');
   for (const nameserver of nameservers.items()) nameserver.mustBe(ipAddress);
   if (searches.length > 32) searches.invalid('must not have more than 32 search paths');
@@ -62,13 +75,6 @@ function checkDns(spec: Field<PodSpec>): void {
   }
   for (const search of searches.items()) search.mustBe(searchDomain);
   for (const option of config.at('options').items()) if (!option.value?.name) option.missing('must not be empty');
-
-  spec.at('hostname').is(dnsLabel);
-  spec.at('subdomain').is(dnsLabel);
-  for (const alias of spec.at('hostAliases').items()) {
-    alias.at('ip').mustBe(ipAddress);
-    for (const hostname of alias.at('hostnames').items()) hostname.mustBe(dnsSubdomain);
-  }
 }
 
 /** Unlike other names, it may be the root, end in a dot and hold underscores. */

@@ -38,7 +38,7 @@ function checkStatus(pod: Field<Pod>, old: Pod, isFromNode: boolean): void {
   // In a new sandbox a node runs the init containers again, and has forgotten the ephemeral ones.
   for (const list of isFromNode ? (['containerStatuses'] as const) : STATUS_LISTS)
     checkEndedContainers(status, list, old);
-  for (const list of STATUS_LISTS) for (const container of status.at(list).items()) checkUser(container);
+  for (const list of STATUS_LISTS) for (const container of status.at(list).items()) checkUser(container, old);
 }
 
 const generation: Format<number> = (count) => (count < 0 ? ['must be a non-negative integer'] : []);
@@ -84,8 +84,9 @@ function checkEndedContainers(status: Field<PodStatus>, list: (typeof STATUS_LIS
   }
 }
 
-function checkUser(container: Field<ContainerStatus>): void {
+function checkUser(container: Field<ContainerStatus>, { spec }: Pod): void {
   if (!container.value?.user) return;
   const user = container.at('user').at('linux');
-  for (const id of [user.at('uid'), user.at('gid'), ...user.at('supplementalGroups').items()]) id.is(unixId);
+  if (spec.os?.name === 'windows') user.absent('cannot be set for a windows pod');
+  else for (const id of [user.at('uid'), user.at('gid'), ...user.at('supplementalGroups').items()]) id.is(unixId);
 }

@@ -77,7 +77,9 @@ function checkNarrowedPlacement(spec: Field<PodSpec>, old: PodSpec): void {
   for (const [index, term] of terms.items().entries()) {
     const keeps = (key: 'matchExpressions' | 'matchFields') =>
       (before[index]?.[key] ?? []).every((requirement, at) => equalJson(requirement, term.value?.[key]?.[at]));
-    if (!keeps('matchExpressions') || !keeps('matchFields'))
+    // An empty term matches no node, so anything added to it widens it.
+    const isWidened = Object.keys(before[index] ?? {}).length === 0 && Object.keys(term.value ?? {}).length > 0;
+    if (isWidened || !keeps('matchExpressions') || !keeps('matchFields'))
       term.invalid('only additions are allowed (no mutations or deletions)');
   }
 }

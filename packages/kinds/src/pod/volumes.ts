@@ -10,7 +10,7 @@ import type {
 import { checkClaimSpec } from '../storage/claim.ts';
 import { checkHostPath } from '../storage/host-path.ts';
 import type { Field } from '../validation/field.ts';
-import { descendingPath, dnsLabel, type Format, noBacksteps } from '../validation/formats.ts';
+import { descendingPath, dnsLabel, dnsSubdomain, type Format, noBacksteps } from '../validation/formats.ts';
 import { checkAnnotations } from '../validation/metadata.ts';
 import { checkAgainstSchema } from '../validation/schema.ts';
 import { checkLabels } from '../validation/selectors.ts';
@@ -55,6 +55,22 @@ export function checkVolumes(volumes: Field<Volume[]>): Map<string, Volume> {
     if (isValid && volume.value) valid.set(volume.value.name, volume.value);
   }
   return valid;
+}
+
+/** An ephemeral volume's claim is named after the pod and the volume, and is for that volume alone. */
+export function checkEphemeralClaims(volumes: Field<Volume[]>, podName: string | undefined): void {
+  if (!podName || !volumes.value?.some(({ ephemeral }) => ephemeral)) return;
+  const claims = new Set<string>();
+  for (const volume of volumes.items().filter(({ value }) => value?.ephemeral && value.name)) {
+    const claim = `${podName}-${volume.value?.name}`;
+    volume.at('name').is(() => dnsSubdomain(claim).map((fault) => `PVC name ${JSON.stringify(claim)}: ${fault}`));
+    claims.add(claim);
+  }
+  for (const volume of volumes.items()) {
+    const name = volume.at('persistentVolumeClaim').at('claimName');
+    if (claims.has(name.value ?? ''))
+      name.invalid('must not reference a PVC that gets created for an ephemeral volume');
+  }
 }
 
 function checkSource(volume: Field<Volume>): void {

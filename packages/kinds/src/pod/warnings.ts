@@ -1,17 +1,17 @@
-import type { Container, ContainerPort, PodSpec, ProjectedVolumeSource } from '@coracle/api';
+import type { Container, ContainerPort, NodeAffinity, PodSpec, PodTemplateSpec } from '@coracle/api';
+import { addressWarnings, nodeLabelWarnings, nodeTermWarnings } from '../kind/deprecations.ts';
 import { fractionWarnings } from '../kind/quantities.ts';
-import { dnsLabel } from '../validation/formats.ts';
+import { dnsLabel, labelValue } from '../validation/formats.ts';
+import { annotationWarnings } from './annotations.ts';
 import { ignoredInPodSpec } from './ignored-fields.ts';
+import { volumeWarnings } from './volume-warnings.ts';
 
 /** What is valid, but will not do what its author probably expects. `prefix` leads to the pod or template. */
-export function podWarnings(pod: { spec?: PodSpec } | undefined, prefix: string): string[] {
+export function podWarnings(pod: Partial<PodTemplateSpec> | undefined, prefix: string): string[] {
   const spec = pod?.spec;
   if (!spec) return [];
   const path = `${prefix}spec`;
   const warnings = ignoredInPodSpec(spec, path);
-  for (const volume of spec.volumes ?? []) {
-    if (volume.projected) warnings.push(...projectionWarnings(volume.name, volume.projected));
-  }
   const containers = (['initContainers', 'containers'] as const).flatMap((key) =>
     (spec[key] ?? []).map((container, index): Placed => [container, `${path}.${key}[${index}]`]),
   );
@@ -22,20 +22,21 @@ export function podWarnings(pod: { spec?: PodSpec } | undefined, prefix: string)
   }
   return [
     ...warnings,
+    ...annotationWarnings(pod, prefix),
+    ...(spec.volumes ?? []).flatMap((volume, index) => [...volumeWarnings(volume, `${path}.volumes[${index}]`)]),
     ...containers.flatMap(containerWarnings),
     ...portWarnings(containers),
     ...fractionWarnings(spec.overhead, `${path}.overhead`),
     ...repetitionWarnings(spec, path),
     ...placementWarnings(spec, path),
+    ...(spec.dnsConfig?.nameservers ?? []).flatMap((ip, index) =>
+      addressWarnings(ip, `${path}.dnsConfig.nameservers[${index}]`),
+    ),
+    ...(spec.hostAliases ?? []).flatMap(({ ip }, index) => addressWarnings(ip, `${path}.hostAliases[${index}].ip`)),
   ];
 }
 
 type Placed = [container: Container, path: string];
-
-function projectionWarnings(name: string, { sources = [] }: ProjectedVolumeSource): string[] {
-  const isEmpty = sources.some((source) => Object.keys(source).length === 0);
-  return isEmpty ? [`volume "${name}" (Projected) has no sources provided`] : [];
-}
 
 function* repetitionWarnings({ hostAliases = [], imagePullSecrets = [] }: PodSpec, path: string): Iterable<string> {
   const [addresses, names] = [new Set<string>(), new Set<string>()];
@@ -57,7 +58,7 @@ function* portWarnings(containers: Placed[]): Iterable<string> {
   for (const [{ ports = [] }, path] of containers) {
     for (const [index, port] of ports.entries()) {
       const at = `${path}.ports[${index}]`;
-      if (port.hostIP && !port.hostPort) yield `${at}: hostIP set without hostPort`;
+      if (port.hostIP && !port.hostPort) yield `${at}: hostIP set without hostPort: ${portText(port)}`;
       const number = `${port.containerPort}/${port.protocol}`;
       const other = numbered.get(number);
       const clash = other && clashOf(port, other.port);
@@ -70,6 +71,9 @@ function* portWarnings(containers: Placed[]): Iterable<string> {
     }
   }
 }
+
+const portText = ({ name = '', containerPort, protocol, hostIP }: ContainerPort) =>
+  `{Name:${name} HostPort:0 ContainerPort:${containerPort} Protocol:${protocol} HostIP:${hostIP}}`;
 
 function clashOf(a: ContainerPort, b: ContainerPort): string | undefined {
   if (a.hostPort === b.hostPort && a.hostIP === b.hostIP) return 'duplicate';
@@ -85,24 +89,42 @@ export function hostnameWarnings(name: string, usedIn: string): string[] {
   ];
 }
 
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+
+function* nodeAffinityWarnings(affinity: NodeAffinity, path: string): Iterable<string> {
+  for (const [index, term] of (affinity[REQUIRED]?.nodeSelectorTerms ?? []).entries())
+    yield* nodeTermWarnings(term, `${path}.${REQUIRED}.nodeSelectorTerms[${index}]`);
+  for (const [index, { preference }] of (affinity[PREFERRED] ?? []).entries()) {
+    const at = `${path}.${PREFERRED}[${index}].preference`;
+    yield* nodeTermWarnings(preference, at);
+    // In a required term, such a value is refused.
+    for (const [place, { values = [] }] of (preference.matchExpressions ?? []).entries()) {
+      yield* values.flatMap((value, item) =>
+        labelValue(value).map(
+          (fault) => `${at}.matchExpressions[${place}].values[${item}]: ${value} is invalid, ${fault}`,
+        ),
+      );
+    }
+  }
+}
+
 function* placementWarnings(spec: PodSpec, path: string): Iterable<string> {
   const { nodeSelector = {}, affinity, topologySpreadConstraints = [] } = spec;
-  for (const key of Object.keys(nodeSelector).filter((key) => /^beta\.kubernetes\.io\/(os|arch)$/.test(key))) {
-    yield `${path}.nodeSelector[${key}]: deprecated since v1.14; use "${key.replace('beta.', '')}" instead`;
-  }
+  for (const key of Object.keys(nodeSelector)) yield* nodeLabelWarnings(key, `${path}.nodeSelector[${key}]:`);
+  yield* nodeAffinityWarnings(affinity?.nodeAffinity ?? {}, `${path}.affinity.nodeAffinity`);
   const matchesNothing = 'labelSelector: a null labelSelector results in matching no pod';
-  for (const [index, { labelSelector }] of topologySpreadConstraints.entries()) {
+  for (const [index, { labelSelector, topologyKey }] of topologySpreadConstraints.entries()) {
+    yield* nodeLabelWarnings(topologyKey, `${path}.topologySpreadConstraints[${index}].topologyKey: ${topologyKey} is`);
     if (!labelSelector) yield `${path}.topologySpreadConstraints[${index}].${matchesNothing}`;
   }
-  const required = 'requiredDuringSchedulingIgnoredDuringExecution';
-  const preferred = 'preferredDuringSchedulingIgnoredDuringExecution';
   for (const side of ['podAffinity', 'podAntiAffinity'] as const) {
-    for (const [index, term] of (affinity?.[side]?.[required] ?? []).entries()) {
-      if (!term.labelSelector) yield `${path}.affinity.${side}.${required}[${index}].${matchesNothing}`;
+    for (const [index, term] of (affinity?.[side]?.[REQUIRED] ?? []).entries()) {
+      if (!term.labelSelector) yield `${path}.affinity.${side}.${REQUIRED}[${index}].${matchesNothing}`;
     }
-    for (const [index, { podAffinityTerm }] of (affinity?.[side]?.[preferred] ?? []).entries()) {
+    for (const [index, { podAffinityTerm }] of (affinity?.[side]?.[PREFERRED] ?? []).entries()) {
       if (!podAffinityTerm.labelSelector)
-        yield `${path}.affinity.${side}.${preferred}[${index}].podAffinityTerm.${matchesNothing}`;
+        yield `${path}.affinity.${side}.${PREFERRED}[${index}].podAffinityTerm.${matchesNothing}`;
     }
   }
 }

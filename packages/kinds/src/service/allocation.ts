@@ -83,7 +83,7 @@ export function allocate(
   isNew: boolean,
 ): void {
   const { spec } = service;
-  if (needsClusterIp(spec) && !spec.clusterIP && !spec.clusterIPs) {
+  if (needsClusterIp(spec) && !spec.clusterIP && !spec.clusterIPs && spec.ipFamilies?.[0] !== 'IPv6') {
     const isFree = (address: number) => !holderOf(address, addresses, claims);
     spec.clusterIP = formatIpv4(pickFree(openRanges(addresses, claims).map(usable), isFree, 'serviceIP'));
   }

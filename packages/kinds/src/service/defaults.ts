@@ -1,4 +1,4 @@
-import { equalJson, type Service, type ServiceSpec } from '@coracle/api';
+import { equalJson, ipFamily, type Service, type ServiceSpec } from '@coracle/api';
 
 const THREE_HOURS = 10_800;
 
@@ -41,7 +41,7 @@ export function completeAddresses(spec: ServiceSpec): void {
       delete spec.internalTrafficPolicy;
     return;
   }
-  spec.ipFamilies ??= ['IPv4'];
+  if (ipFamily(spec.clusterIP ?? '') !== 'IPv6') spec.ipFamilies ??= ['IPv4'];
   spec.ipFamilyPolicy ??= 'SingleStack';
 }
 

@@ -2,11 +2,13 @@
 
 import { type EndpointSlice, EndpointSlices, type EndpointSubset, Endpoints, equalJson, ipFamily } from '@coracle/api';
 import { abridged, column, NONE, table } from '../kind/columns.ts';
+import { addressWarnings } from '../kind/deprecations.ts';
 import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, ignoredFields } from '../kind/served.ts';
 import { PROTOCOLS } from '../pod/containers.ts';
 import { type Field, validating } from '../validation/field.ts';
 import {
+  canonicalAddress,
   dnsLabel,
   dnsSubdomain,
   emptyOr,
@@ -55,6 +57,7 @@ function checkAddresses(addresses: Field<string[]>, type: string | undefined): v
   for (const address of addresses.items()) {
     if (type === 'FQDN') address.required().is(domainName);
     if (type !== 'IPv4' && type !== 'IPv6') continue;
+    if (type === 'IPv6' && !address.passes(() => address.mustBe(canonicalAddress))) continue;
     const family = ipFamily(address.value ?? '');
     if (family && family !== type) address.reportedAt(addresses).invalid(`must be an ${type} address`);
     else address.mustBe(routableAddress);
@@ -104,6 +107,12 @@ export const endpointsKind = builtIn(Endpoints, {
     for (const port of subsets.flatMap(({ ports = [] }) => ports)) port.protocol ||= 'TCP';
   },
   validate: validating((endpoints) => endpoints.at('subsets').items().forEach(checkSubset)),
+  warnings: ({ subsets = [] }) =>
+    subsets.flatMap((subset, index) =>
+      (['addresses', 'notReadyAddresses'] as const).flatMap((key) =>
+        (subset[key] ?? []).flatMap(({ ip }, at) => addressWarnings(ip, `subsets[${index}].${key}[${at}].ip`)),
+      ),
+    ),
   createOnUpdate: true,
   columns: table(column('Endpoints', ({ subsets }) => (subsets ? targetsText(subsets) : NONE))),
 });

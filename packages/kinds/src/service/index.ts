@@ -6,7 +6,7 @@ import { type Field, faultsOf, newFaultsOf, validating } from '../validation/fie
 import { dns1035Label, dnsSubdomain, ipAddress } from '../validation/formats.ts';
 import { allocate, type Claims, checkAllocations, claimsOf, type ServiceRanges } from './allocation.ts';
 import { carryOver, completeAddresses, defaultService } from './defaults.ts';
-import { checkAddresses, checkService } from './validation.ts';
+import { checkAddresses, checkService, checkServiceAnnotations } from './validation.ts';
 import { serviceWarnings } from './warnings.ts';
 
 export function serviceKind(claims: Claims, ranges: ServiceRanges): Kind {
@@ -34,7 +34,10 @@ export function serviceKind(claims: Claims, ranges: ServiceRanges): Kind {
         const [fault] = allocationFaults();
         if (fault) return [fault];
       }
-      return faultsIn((root) => checkService(root.at('spec'), old?.spec));
+      return faultsIn((root) => {
+        checkServiceAnnotations(root);
+        checkService(root.at('spec'), old?.spec);
+      });
     },
     warnings: serviceWarnings,
     claims: claimsOf,

@@ -1,4 +1,4 @@
-import type { ServicePort, ServiceSpec } from '@coracle/api';
+import { ipFamily, type Service, type ServicePort, type ServiceSpec } from '@coracle/api';
 import { PROTOCOLS } from '../pod/containers.ts';
 import type { Field } from '../validation/field.ts';
 import {
@@ -45,6 +45,8 @@ export function checkAddresses(spec: Field<ServiceSpec>): void {
       policy.invalid(`${fault} cluster IPs are specified`);
     if (policy.value === 'SingleStack' && spec.at('ipFamilies').length > 1)
       policy.invalid(`${fault} IP families are specified`);
+    for (const address of spec.at('clusterIPs').items().slice(spec.at('ipFamilies').length))
+      if (ipFamily(address.value ?? '') === 'IPv6') address.invalid('IPv6 is not configured on this cluster');
   });
   if (!isCoherent) return;
   if (policy.value === 'RequireDualStack' && (value.clusterIP !== 'None' || value.selector))
@@ -57,7 +59,7 @@ export function checkAddresses(spec: Field<ServiceSpec>): void {
 function checkAddressFields(spec: Field<ServiceSpec>): void {
   const addresses = spec.at('clusterIPs');
   const [first, ...others] = addresses.items();
-  if (!spec.value?.clusterIP) addresses.invalid('must be empty when `clusterIP` is not specified');
+  if (!spec.value?.clusterIP) addresses.is(() => ['must be empty when `clusterIP` is not specified']);
   else if (first?.value !== spec.value.clusterIP) addresses.invalid('first value must match `clusterIP`');
   if (first?.value !== 'None') first?.mustBe(ipAddress);
   else if (others.length > 0) addresses.invalid("'None' must be the first and only value");
@@ -67,6 +69,36 @@ function checkAddressFields(spec: Field<ServiceSpec>): void {
   const families = new Set<string>();
   for (const family of spec.at('ipFamilies').items()) family.mustBeOneOf(['IPv4', 'IPv6']).uniqueIn(families);
   spec.at('ipFamilyPolicy').oneOf(['PreferDualStack', 'RequireDualStack', 'SingleStack']);
+  checkFamiliesOfAddresses(addresses, spec.value?.ipFamilies ?? []);
+}
+
+function checkFamiliesOfAddresses(addresses: Field<string[]>, wanted: string[]): void {
+  const found = addresses.value?.map(ipFamily) ?? [];
+  if (found.includes(undefined)) return;
+  if (found.length > 1 && new Set(found).size === 1)
+    addresses.invalid('may specify no more than one IP for each IP family');
+  for (const [index, address] of addresses.items().entries()) {
+    const family = wanted[index];
+    if ((family === 'IPv4' || family === 'IPv6') && family !== found[index])
+      address.invalid(`expected an ${family} value as indicated by \`ipFamilies[${index}]\``);
+  }
+}
+
+export const TOPOLOGY_MODE = 'service.kubernetes.io/topology-mode';
+export const TOPOLOGY_HINTS = 'service.kubernetes.io/topology-aware-hints';
+const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
+
+export function checkServiceAnnotations(service: Field<Service>): void {
+  const annotations = service.at('metadata').at('annotations');
+  const at = (key: string) => annotations.child(`[${key}]`).holding(annotations.value?.[key]);
+  const hints = at(TOPOLOGY_HINTS).value;
+  if (hints !== undefined && at(TOPOLOGY_MODE).value !== undefined)
+    at(TOPOLOGY_MODE).unchanged(hints, `must match annotations[${TOPOLOGY_HINTS}] when both are specified`);
+
+  const ranges = at(SOURCE_RANGES);
+  if (ranges.value === undefined || service.value?.spec.loadBalancerSourceRanges) return;
+  if (service.value?.spec.type !== 'LoadBalancer') ranges.forbidden("may only be used when `type` is 'LoadBalancer'");
+  for (const range of ranges.value.trim() ? ranges.value.split(',') : []) ranges.holding(range.trim()).mustBe(cidr);
 }
 
 function checkExternalName(spec: Field<ServiceSpec>): void {

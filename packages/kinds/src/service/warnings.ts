@@ -1,8 +1,9 @@
 import type { Service } from '@coracle/api';
+import { addressWarnings, rangeWarnings } from '../kind/deprecations.ts';
 import { notActedOn } from '../kind/served.ts';
+import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from './validation.ts';
 
 const IDLE_FIELDS = ['trafficDistribution'] as const;
-const TOPOLOGY_MODE = 'service.kubernetes.io/topology-mode';
 
 /** What is valid, but has no effect on a Service of this type. */
 export function serviceWarnings({ metadata, spec }: Service): string[] {
@@ -19,5 +20,15 @@ export function serviceWarnings({ metadata, spec }: Service): string[] {
   } else if (spec.externalName) {
     warnings.push('spec.externalName is ignored when spec.type is not "ExternalName"');
   }
-  return warnings;
+  if (metadata.annotations?.[TOPOLOGY_HINTS] !== undefined)
+    warnings.push(`annotation ${TOPOLOGY_HINTS} is deprecated, please use ${TOPOLOGY_MODE} instead`);
+  const { externalIPs = [], loadBalancerIP, loadBalancerSourceRanges = [] } = spec;
+  return [
+    ...warnings,
+    ...externalIPs.flatMap((address, index) => addressWarnings(address, `spec.externalIPs[${index}]`)),
+    ...addressWarnings(loadBalancerIP, 'spec.loadBalancerIP'),
+    ...loadBalancerSourceRanges.flatMap((range, index) =>
+      rangeWarnings(range, `spec.loadBalancerSourceRanges[${index}]`),
+    ),
+  ];
 }

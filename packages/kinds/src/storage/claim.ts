@@ -7,6 +7,7 @@ import {
   PersistentVolumeClaims,
 } from '@coracle/api';
 import { column, table, wide } from '../kind/columns.ts';
+import { STORAGE_CLASS_ANNOTATION, storageClassWarnings } from '../kind/deprecations.ts';
 import {
   compareQuantities,
   fractionWarnings,
@@ -38,13 +39,14 @@ export const claimKind = builtIn(PersistentVolumeClaims, {
     checkClaimSpec(claim.at('spec'));
     if (old) checkUpdate(claim, old);
   }),
-  warnings: ({ spec }, old) => [
+  warnings: ({ metadata, spec }, old) => [
     ...ignoredInClaim(spec, 'spec'),
     // No volume is expanded.
     ...ignoredFields('spec', {
       'resources.requests.storage': old && old.spec.resources?.requests?.storage !== spec.resources?.requests?.storage,
     }),
     ...sizeWarnings(spec, 'spec'),
+    ...storageClassWarnings(metadata),
   ],
   deletion: { returnsObject: true },
   columns: table<PersistentVolumeClaim>(
@@ -177,15 +179,29 @@ export function checkClaimSpec(spec: Field<PersistentVolumeClaimSpec>): void {
   spec.at('volumeMode').oneOf(['Block', 'Filesystem']);
 }
 
-function checkUpdate(claim: Field<PersistentVolumeClaim>, { spec: old, status }: PersistentVolumeClaim): void {
+function checkUpdate(
+  claim: Field<PersistentVolumeClaim>,
+  { metadata, spec: old, status }: PersistentVolumeClaim,
+): void {
   const spec = claim.at('spec');
   if (!spec.value) return;
+  // A class that the old annotation names can only move to the field.
+  const annotated = metadata.annotations?.[STORAGE_CLASS_ANNOTATION];
+  const annotation = claim.value?.metadata.annotations?.[STORAGE_CLASS_ANNOTATION];
+  const fillsInClass =
+    old.storageClassName === undefined && (annotated === undefined || annotated === spec.value.storageClassName);
+  claim
+    .at('metadata')
+    .at('annotations')
+    .child(STORAGE_CLASS_ANNOTATION)
+    .holding(annotation ?? (fillsInClass ? annotated : undefined) ?? '')
+    .unchanged(annotated ?? '');
   // The volume and the class may each be filled in once. A bound claim may grow.
   const fixedPart = (each: PersistentVolumeClaimSpec) => ({
     ...each,
     ...mirroredSources(each),
     volumeName: old.volumeName ? each.volumeName : '',
-    storageClassName: old.storageClassName === undefined ? '' : each.storageClassName,
+    storageClassName: fillsInClass ? '' : each.storageClassName,
     ...(status.phase === 'Bound' && {
       resources: {
         ...each.resources,

@@ -1,5 +1,6 @@
 import { equalJson, LOCAL_PROVISIONER, type StorageClass, StorageClasses } from '@coracle/api';
 import { column, nameColumn, table } from '../kind/columns.ts';
+import { nodeLabelWarnings } from '../kind/deprecations.ts';
 import { builtIn, ignoredFields } from '../kind/served.ts';
 import { validating } from '../validation/field.ts';
 import { qualifiedName } from '../validation/formats.ts';
@@ -24,12 +25,14 @@ export const storageClassKind = builtIn(StorageClasses, {
     }
     root.at('volumeBindingMode').unchanged(old.volumeBindingMode);
   }),
-  warnings: ({ provisioner, parameters, mountOptions, allowVolumeExpansion }) =>
-    ignoredFields('', {
+  warnings: ({ provisioner, parameters, mountOptions, allowVolumeExpansion, allowedTopologies }) => [
+    ...topologyWarnings(allowedTopologies),
+    ...ignoredFields('', {
       parameters: provisioner === LOCAL_PROVISIONER && parameters,
       mountOptions,
       allowVolumeExpansion,
     }),
+  ],
   deletion: { returnsObject: true },
   columns: table<StorageClass>(
     column('Provisioner', ({ provisioner }) => provisioner),
@@ -38,6 +41,14 @@ export const storageClassKind = builtIn(StorageClasses, {
     column('AllowVolumeExpansion', ({ allowVolumeExpansion }) => allowVolumeExpansion ?? false),
   ).with(0, { ...nameColumn, cell: nameText }),
 });
+
+function topologyWarnings(allowedTopologies: StorageClass['allowedTopologies'] = []): string[] {
+  return allowedTopologies.flatMap(({ matchLabelExpressions = [] }, index) =>
+    matchLabelExpressions.flatMap(({ key }, at) =>
+      nodeLabelWarnings(key, `allowedTopologies[${index}].matchLabelExpressions[${at}].key:`),
+    ),
+  );
+}
 
 function nameText({ metadata: { name, annotations } }: StorageClass): string {
   return annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true' ? `${name} (default)` : name;

@@ -9,6 +9,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import { column, table, wide } from '../kind/columns.ts';
+import { nodeTermWarnings, storageClassWarnings, volumeSourceWarnings } from '../kind/deprecations.ts';
 import { positiveQuantity, roundUpToMilli } from '../kind/quantities.ts';
 import { builtIn, notActedOn } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
@@ -51,9 +52,17 @@ export const volumeKind = builtIn(PersistentVolumes, {
     checkSpec(volume.at('spec'));
     if (old) checkUpdate(volume, old.spec);
   }),
-  warnings: ({ spec }) => [
+  warnings: ({ metadata, spec }) => [
     ...idleFields(spec).map((key) => notActedOn(`spec.${key}`)),
-
+    ...storageClassWarnings(metadata),
+    // Kubernetes warns of these two only in a pod.
+    ...volumeSourceWarnings(
+      Object.keys(spec).filter((key) => key !== 'flocker' && key !== 'quobyte'),
+      'spec',
+    ),
+    ...(spec.nodeAffinity?.required?.nodeSelectorTerms ?? []).flatMap((term, index) =>
+      nodeTermWarnings(term, `spec.nodeAffinity.required.nodeSelectorTerms[${index}]`),
+    ),
     ...(spec.persistentVolumeReclaimPolicy === 'Recycle' ? [RECYCLE_DEPRECATED] : []),
   ],
   deletion: { returnsObject: true },
@@ -98,6 +107,8 @@ function checkSpec(spec: Field<PersistentVolumeSpec>): void {
     capacity.holding(capacity.value ?? null).mustBeOneOf(['storage']);
   for (const [, amount] of capacity.entries()) amount.is(positiveQuantity);
   spec.at('persistentVolumeReclaimPolicy').oneOf(['Delete', 'Recycle', 'Retain']);
+  if (spec.value?.persistentVolumeReclaimPolicy === 'Recycle' && /^(\/\.?)+$/.test(spec.value.hostPath?.path ?? ''))
+    spec.at('persistentVolumeReclaimPolicy').forbidden("may not be 'recycle' for a hostPath mount of '/'");
   spec.at('storageClassName').is(dnsSubdomain);
   if (spec.value?.volumeAttributesClassName !== undefined) {
     spec.at('volumeAttributesClassName').required('an empty string is disallowed').is(dnsSubdomain);

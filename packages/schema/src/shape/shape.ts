@@ -154,7 +154,10 @@ function shapeOfField(field: FieldSchema, keepsEmpty: boolean): Shape {
   const element = shapeNamed(field.type);
   if (field.collection === 'map')
     return { type: 'map', values: element, atomic: field.mapType === 'atomic', keepsEmpty };
-  if (field.collection !== 'list') return element;
+  if (field.collection !== 'list') {
+    // A field may overrule its type, as a volume's `claimRef` does.
+    return field.mapType && element.type === 'struct' ? { ...element, atomic: field.mapType === 'atomic' } : element;
+  }
   const keys = field.listMapKeys ?? (field.patchMergeKey ? [field.patchMergeKey] : []);
   const merged = keys.length > 0 ? 'map' : 'set';
   const listType = field.listType ?? (field.patchStrategy?.includes('merge') ? merged : 'atomic');
