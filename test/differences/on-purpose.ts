@@ -8,14 +8,20 @@ import type { Subject } from './subjects.ts';
 interface Exception {
   aspect: RegExp;
   subject?: RegExp;
-  /** The request, as JSON. */
+  /** The step, as JSON. */
   step?: RegExp;
+  /** What the step sent, as JSON. */
+  body?: RegExp;
   where?: RegExp;
   ours?: RegExp;
   theirs?: RegExp;
   /** The stored objects differ, but not in a way that changes what later steps do. */
   isHarmless?: true;
 }
+
+/** It sends an empty list, `matchLabels` or `caBundle`, or is a JSON Patch that may leave one. */
+const EMPTIES =
+  /"(?!finalizers|ownerReferences|\$)[^"]*":\[\]|(matchLabels|caBundle)"(,"value")?:(\{\}|"")|"remove","path":"[^"]*\/(0|matchLabels\/[^"]*)"/;
 
 const EXCEPTIONS: Exception[] = [
   // What is only stored says so.
@@ -35,7 +41,7 @@ const EXCEPTIONS: Exception[] = [
   {
     aspect: /answer|stored/,
     subject: /^Widget/,
-    step: /^\{"verb":"(create|update|json|merge)"/,
+    step: /"verb":"(create|update|json|merge)"/,
     where: /^\.metadata\.managedFields$/,
     theirs: /^$/,
   },
@@ -44,7 +50,7 @@ const EXCEPTIONS: Exception[] = [
   {
     aspect: /warning/,
     subject: /^ReplicationController/,
-    step: /^\{"verb":"(?!create)/,
+    step: /"verb":"(?!create)/,
     ours: /^(spec\.template\.|volume "|$)/,
     theirs: /^(spec\.template\.|volume "|$)/,
   },
@@ -53,7 +59,7 @@ const EXCEPTIONS: Exception[] = [
   {
     aspect: /answer|stored/,
     subject: /WebhookConfiguration|^NetworkPolicy/,
-    step: /"caBundle"(:|\],"value":)""|\[\](?!\}$)|"matchLabels"(:|\],"value":)\{\}/,
+    body: EMPTIES,
     where: /^\.metadata\.generation$/,
   },
   {
@@ -70,6 +76,15 @@ const EXCEPTIONS: Exception[] = [
   { aspect: /cause/, where: /^patch FieldValueInvalid$/, ours: /^JSON Patch operation/, theirs: /^$/ },
   // An empty time or list of a built-in kind is left out, and not printed as null.
   { aspect: /answer|stored/, subject: /^(?!Widget|Gadget)/, ours: /^$/, theirs: /^null$/, isHarmless: true },
+  // An empty list or map is the same as none: it takes no field from its owner, and gets its default at once.
+  {
+    aspect: /answer|stored/,
+    subject: /^(?!Widget|Gadget)/,
+    step: /"verb":"(update|json|merge|strategic)"/,
+    body: EMPTIES,
+    where: /^\.metadata\.managedFields\./,
+  },
+  { aspect: /answer|stored/, subject: /^Node/, where: /managedFields.*f:allocatable/, theirs: /^$/ },
   // A policy's types are checked in the write itself.
   {
     aspect: /answer|stored/,
@@ -97,12 +112,17 @@ const EXCEPTIONS: Exception[] = [
 
 const textOf = (value: unknown) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
-function exceptionFor(difference: Difference, { title }: Subject, step?: Step): Exception | undefined {
-  const facts = { ...difference, subject: title, step };
-  const keys = ['aspect', 'subject', 'step', 'where', 'ours', 'theirs'] as const;
+interface Request {
+  step: Step;
+  body: unknown;
+}
+
+function exceptionFor(difference: Difference, { title }: Subject, request?: Request): Exception | undefined {
+  const facts = { ...difference, subject: title, step: request?.step, body: request?.body };
+  const keys = ['aspect', 'subject', 'step', 'body', 'where', 'ours', 'theirs'] as const;
   return EXCEPTIONS.find((exception) => keys.every((key) => exception[key]?.test(textOf(facts[key])) ?? true));
 }
 
-export const isOnPurpose = (difference: Difference, subject: Subject, step?: Step) =>
-  exceptionFor(difference, subject, step) !== undefined;
+export const isOnPurpose = (difference: Difference, subject: Subject, request: Request) =>
+  exceptionFor(difference, subject, request) !== undefined;
 export const isHarmless = (difference: Difference, subject: Subject) => exceptionFor(difference, subject)?.isHarmless;

@@ -598,3 +598,39 @@ subject: PriorityClass/high
 steps:
   - { verb: create, base: sample, edits: [{ path: [metadata, name], value: system-mine }] }
   - { verb: create, base: sample, edits: [{ path: [metadata, name], value: system-node-critical }] }
+---
+rule: A node's emptied allocatable follows its capacity
+subject: Node/sample
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "ann", "force": "true" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "strategic",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "ann" },
+      "subresource": "status",
+      "body": { "status": { "allocatable": { "cpu": null }, "capacity": { "memory": "2" } } },
+    }
+---
+rule: An empty list inside an atomic one does not take it from its owner
+subject: ClusterRole/sample:reader
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "rbac.authorization.k8s.io/v1",
+      "query": { "fieldManager": "cat" },
+      "base": "sample",
+      "edits": [{ "path": ["metadata", "labels"], "value": { "app": "with.dot" } }],
+    }
+  - {
+      "verb": "update",
+      "apiVersion": "rbac.authorization.k8s.io/v1",
+      "query": { "fieldManager": "ann", "fieldValidation": "Ignore" },
+      "base": "stored",
+      "edits": [{ "path": ["rules", 1, "resources"], "value": ["main"] }, { "path": ["rules", 1, "resources", 0] }],
+    }

@@ -71,11 +71,11 @@ async function run(
     const inAnswer = compareAnswers(answers);
     const inStore = compareObjects('stored', sides[0].stored, sides[1].stored);
     const isExplained = inAnswer.some(
-      (each) => each.aspect === 'code' || (each.aspect === 'answer' && !isOnPurpose(each, subject, step)),
+      (each) => each.aspect === 'code' || (each.aspect === 'answer' && !isOnPurpose(each, subject, { step, body })),
     );
     const steps = answered.map((each) => each.step);
     for (const difference of isExplained ? inAnswer : [...inAnswer, ...inStore]) {
-      if (!isOnPurpose(difference, subject, step)) findings.push({ ...difference, subject, steps });
+      if (!isOnPurpose(difference, subject, { step, body })) findings.push({ ...difference, subject, steps });
     }
     isInStep = inStore.every((difference) => isHarmless(difference, subject));
   }

@@ -64,7 +64,10 @@ test.concurrent('the schema and its rules are enforced, and lists merge by their
   const apply = (id: unknown) =>
     client.apply(Widgets, { metadata: { namespace, name: 'a' }, spec: { parts: [{ id }] } }, { fieldManager: `${id}` });
   await apply('x');
-  await expect(apply(5)).rejects.toThrow('spec.parts[1].id in body must be of type string');
+  await expect(apply(5)).rejects.toMatchObject({ code: 400, message: expect.stringContaining('spec.parts[0].id') });
+  await expect(client.patch(Widgets, { namespace, name: 'a' }, { spec: { parts: [{ id: 5 }] } })).rejects.toThrow(
+    'spec.parts[0].id in body must be of type string',
+  );
   expect((await apply('y')).spec.parts).toEqual([{ id: 'x' }, { id: 'y' }]);
   await expect(apply('z')).rejects.toThrow('too many parts');
 });
