@@ -317,6 +317,24 @@ spec:
   local: { path: /data }
   nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [{ key: disk, operator: Exists }] }] } }
 ---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: { name: site, annotations: { kubernetes.io/ingress.class: other } }
+spec:
+  ingressClassName: other
+  defaultBackend: { resource: { apiGroup: example.com, kind: Bucket, name: files } }
+  tls: [{ hosts: ["*.example.com"], secretName: site }]
+  rules:
+    - host: shop.example.com
+      http: { paths: [{ path: /cart, pathType: Prefix, backend: { service: { name: web, port: { number: 80 } } } }] }
+---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: { name: other }
+spec:
+  controller: example.com/proxy
+  parameters: { apiGroup: example.com, kind: Settings, name: usual, scope: Namespace, namespace: default }
+---
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata: { name: fast }

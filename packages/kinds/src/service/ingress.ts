@@ -1,22 +1,36 @@
 import {
+  type HTTPIngressPath,
+  INGRESS_CLASS_ANNOTATION,
   type Ingress,
   type IngressBackend,
   type IngressClass,
   IngressClasses,
+  type IngressClassParametersReference,
   Ingresses,
   ipFamily,
   isBuiltInClass,
+  type TypedLocalObjectReference,
 } from '@coracle/api';
 import { abridged, column, NONE, table } from '../kind/columns.ts';
 import { builtIn, ignoredFields, specOf, status } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dns1035Label, dnsSubdomain, type Format, portName, portNumber } from '../validation/formats.ts';
-import { checkAgainstSchema } from '../validation/schema.ts';
+import {
+  dns1035Label,
+  dnsLabel,
+  dnsSubdomain,
+  domainPrefixedPath,
+  type Format,
+  pathSegment,
+  portName,
+  portNumber,
+} from '../validation/formats.ts';
+
+const MAX_CONTROLLER_BYTES = 250;
 
 export const ingressKind = builtIn(Ingresses, {
-  validate: validating<Ingress>((root) => {
-    checkAgainstSchema(root, 'io.k8s.api.networking.v1.Ingress');
-    checkIngress(root);
+  validate: validating<Ingress>((ingress, old) => {
+    checkIngress(ingress);
+    if (!old) checkClassAnnotation(ingress);
   }),
   warnings: ({ spec: { defaultBackend, rules = [] } }) =>
     ignoredFields('spec', {
@@ -46,9 +60,12 @@ export const ingressClassKind = builtIn(IngressClasses, {
   defaults({ spec }) {
     if (spec.parameters) spec.parameters.scope ??= 'Cluster';
   },
-  validate: validating<IngressClass>((root, old) => {
-    checkAgainstSchema(root, 'io.k8s.api.networking.v1.IngressClass');
-    if (old) root.at('spec').at('controller').unchanged(old.spec.controller);
+  validate: validating<IngressClass>((ingressClass, old) => {
+    const controller = ingressClass.at('spec').at('controller');
+    if ((controller.value?.length ?? 0) > MAX_CONTROLLER_BYTES) controller.tooLong(MAX_CONTROLLER_BYTES);
+    controller.required().is(domainPrefixedPath);
+    if (old) controller.unchanged(old.spec.controller);
+    ingressClass.at('spec').at('parameters').ifSet(checkParameters);
   }),
   warnings: (ingressClass) =>
     ignoredFields('spec', { parameters: isBuiltInClass(ingressClass) && ingressClass.spec.parameters }),
@@ -59,8 +76,14 @@ export const ingressClassKind = builtIn(IngressClasses, {
   ),
 });
 
-const hostName: Format = (host) =>
-  ipFamily(host) ? ['must be a DNS name, not an IP address'] : dnsSubdomain(host.replace(/^\*\./, ''));
+const nameOrWildcard: Format = (host) => dnsSubdomain(host.replace(/^\*\./, ''));
+const hostName: Format = (host) => (ipFamily(host) ? ['must be a DNS name, not an IP address'] : nameOrWildcard(host));
+
+/** A proxy may resolve these before it matches, so a rule with one might never apply. */
+const normalPath: Format = (path) => [
+  ...['//', '/./', '/../', '%2f', '%2F'].flatMap((part) => (path.includes(part) ? `must not contain '${part}'` : [])),
+  ...['/..', '/.'].flatMap((end) => (path.endsWith(end) ? `cannot end with '${end}'` : [])),
+];
 
 export function checkIngress(ingress: Field<Ingress>): void {
   const spec = ingress.at('spec');
@@ -70,28 +93,66 @@ export function checkIngress(ingress: Field<Ingress>): void {
   spec.at('defaultBackend').ifSet(checkBackend);
   for (const rule of spec.at('rules').items()) {
     rule.at('host').is(hostName);
-    for (const route of rule.at('http').at('paths').items()) {
-      const isLiteral = route.value?.pathType !== 'ImplementationSpecific';
-      const path = route.at('path');
-      if ((isLiteral || path.isSet) && !path.value?.startsWith('/')) path.invalid('must be an absolute path');
-      checkBackend(route.at('backend'));
-    }
+    if (rule.value?.http) rule.at('http').at('paths').required().items().forEach(checkPath);
+  }
+  for (const tls of spec.at('tls').items()) {
+    for (const host of tls.at('hosts').items()) host.mustBe(nameOrWildcard);
+    tls.at('secretName').is(dnsSubdomain);
   }
 }
 
+function checkClassAnnotation(ingress: Field<Ingress>): void {
+  const [named, annotated] = [
+    ingress.value?.spec?.ingressClassName,
+    ingress.value?.metadata.annotations?.[INGRESS_CLASS_ANNOTATION],
+  ];
+  if (named === undefined || annotated === undefined || named === annotated) return;
+  ingress
+    .child(`annotations.${INGRESS_CLASS_ANNOTATION}`)
+    .holding(annotated)
+    .invalid('must match `ingressClassName` when both are specified');
+}
+
+function checkPath(route: Field<HTTPIngressPath>): void {
+  const [path, type] = [route.at('path'), route.at('pathType')];
+  if (type.value === undefined) {
+    type.missing('pathType must be specified');
+    return;
+  }
+  type.mustBeOneOf(['Exact', 'ImplementationSpecific', 'Prefix']);
+  const isLiteral = type.value === 'Exact' || type.value === 'Prefix';
+  const mustBeAbsolute = isLiteral || (type.value === 'ImplementationSpecific' && path.isSet);
+  if (mustBeAbsolute && !path.value?.startsWith('/')) path.invalid('must be an absolute path');
+  if (isLiteral) path.is(normalPath);
+  checkBackend(route.at('backend'));
+}
+
 function checkBackend(backend: Field<IngressBackend>): void {
-  const targets = backend.keysSet(['service', 'resource']);
-  if (targets.length > 1) backend.invalid('cannot set both resource and service backends');
-  if (targets.length === 0) backend.invalid('resource or service backend is required');
-  if (!targets.includes('service')) return;
-  backend
-    .at('service')
-    .at('name')
-    .ifSet((name) => name.is(dns1035Label));
+  const { service, resource } = backend.value ?? {};
+  if (service && resource) backend.invalid('cannot set both resource and service backends');
+  else if (resource) checkReference(backend.at('resource'));
+  else if (service) checkService(backend);
+  else backend.invalid('resource or service backend is required');
+}
+
+function checkService(backend: Field<IngressBackend>): void {
+  backend.at('service').at('name').required().is(dns1035Label);
   const port = backend.at('service').at('port');
-  port.at('name').is(portName);
-  port.at('number').is(portNumber);
-  const ports = port.keysSet(['name', 'number']);
-  if (ports.length > 1) backend.invalid('cannot set both port name & port number');
-  if (ports.length === 0) backend.missing('port name or number is required');
+  const [first, second] = port.keysSet(['name', 'number']);
+  if (second) backend.invalid('cannot set both port name & port number');
+  else if (first === 'name') port.at('name').is(portName);
+  else if (first) port.at('number').is(portNumber);
+  else backend.missing('port name or number is required');
+}
+
+function checkReference(reference: Field<TypedLocalObjectReference>): void {
+  reference.at('apiGroup').is(dnsSubdomain);
+  for (const key of ['kind', 'name'] as const) reference.at(key).required().is(pathSegment);
+}
+
+function checkParameters(parameters: Field<IngressClassParametersReference>): void {
+  checkReference(parameters);
+  const [scope, namespace] = [parameters.at('scope').mustBeOneOf(['Cluster', 'Namespace']), parameters.at('namespace')];
+  if (scope.value === 'Namespace') namespace.required("`parameters.scope` is set to 'Namespace'").is(dnsLabel);
+  if (scope.value === 'Cluster') namespace.absent("`parameters.scope` is set to 'Cluster'");
 }
