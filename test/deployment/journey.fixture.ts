@@ -26,6 +26,17 @@ export async function expectTrafficAcrossNodes(kubectl) {
   });
 }
 
+/** The nodes build the proxy's image, and a pod reaches `web` at the Ingress's address. */
+export async function expectIngressServed(kubectl) {
+  const [{ metadata }] = await readyWebPods(kubectl);
+  await kubectl('create ingress web --rule web.test/*=web:80');
+  await eventually(async () => {
+    const [{ ip }] = (await readJson(kubectl, 'ingress web')).status.loadBalancer.ingress;
+    const wget = ['timeout', '2', 'wget', '-qO-', '--header', 'Host: web.test', ip];
+    expect(await kubectl(['exec', metadata.name, '--', ...wget])).toBe('Welcome to nginx!');
+  });
+}
+
 /** Equal before and after means that no container was restarted or replaced. */
 export const containersOf = (pods) =>
   pods.map((pod) => [pod.metadata.uid, pod.status.containerStatuses[0].containerID]);

@@ -10,7 +10,7 @@ import {
   tool,
   until,
 } from '../support/index.ts';
-import { containersOf, expectTrafficAcrossNodes, readyWebPods } from './journey.fixture.ts';
+import { containersOf, expectIngressServed, expectTrafficAcrossNodes, readyWebPods } from './journey.fixture.ts';
 import { Network } from './machines.fixture.ts';
 
 const coracle = coracleTool();
@@ -71,6 +71,7 @@ test('components on six machines, started in the wrong order, run the journey an
     await eventually(() => kubectl('get --raw /api/v1/nodes/node-1/proxy/healthz'));
     await expectTrafficAcrossNodes(kubectl);
     expect(containersOf(await readyWebPods(kubectl))).toEqual(before);
+    await expectIngressServed(kubectl);
 
     for (const name of ['scheduler', 'apiserver', 'controller-manager', ...nodes])
       expect([name, await units[name].stop()]).toEqual([name, 0]);

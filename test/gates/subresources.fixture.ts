@@ -19,7 +19,6 @@ const object = (apiVersion: string, kind: string, spec: object, name = 'sample')
 
 /** The kinds with a subresource that `samples.yaml` lacks. */
 export const otherSamples = [
-  object('networking.k8s.io/v1', 'Ingress', { defaultBackend: { service: { name: 'web', port: { number: 80 } } } }),
   object('resource.k8s.io/v1', 'ResourceClaim', { devices: {} }),
   object('storage.k8s.io/v1', 'VolumeAttachment', {
     attacher: 'example.com',

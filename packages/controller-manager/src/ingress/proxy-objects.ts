@@ -15,8 +15,8 @@ export const PROXY_LABELS = { 'app.kubernetes.io/name': INGRESS_PROXY.name };
 export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'coracle' };
 const metadata = { ...INGRESS_PROXY, labels: { ...PROXY_LABELS, [MANAGED_BY.key]: MANAGED_BY.value } };
 
-/** Each holds some memory until its last connection ends. */
-const MAX_OLD_PROCESSES = 32;
+/** Old ones stay until their last connection ends. Each holds the whole configuration, so a large one allows fewer. */
+const MAX_PROCESSES = `$((1 + 32 * 200000 / (200000 + $(cat ${CONFIG_FOLDER}/* | wc -c))))`;
 
 /**
  * Starts a new HAProxy whenever the volume changes. That takes the listening sockets over, and the old one finishes the
@@ -31,7 +31,7 @@ while :; do
     if haproxy -D -f ${CONFIG_FOLDER}/haproxy.cfg -p /tmp/pid \${current:+-x ${CONTROL_SOCKET} -sf $current}; then
       current=$(cat /tmp/pid)
       set -- $(for pid in "$@" $current; do kill -0 $pid 2>/dev/null && echo $pid; done)
-      [ $# -le ${MAX_OLD_PROCESSES + 1} ] || kill $1
+      while [ $# -gt ${MAX_PROCESSES} ]; do kill $1; shift; done
     fi
   fi
   kill -0 "$current" || exit 1

@@ -12,7 +12,8 @@ import {
   type TypedLocalObjectReference,
 } from '@coracle/api';
 import { abridged, column, NONE, table } from '../kind/columns.ts';
-import { builtIn, ignoredFields, specOf, status } from '../kind/served.ts';
+import type { PartSubresource } from '../kind/kind.ts';
+import { builtIn, ignoredFields, specOf } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import {
   dns1035Label,
@@ -20,12 +21,25 @@ import {
   dnsSubdomain,
   domainPrefixedPath,
   type Format,
+  ipAddress,
   pathSegment,
   portName,
   portNumber,
 } from '../validation/formats.ts';
 
 const MAX_CONTROLLER_BYTES = 250;
+
+const notAnAddress: Format = (host) => (ipFamily(host) ? ['must be a DNS name, not an IP address'] : []);
+
+const status: PartSubresource<Ingress> = {
+  type: 'part',
+  validate: validating<Ingress, Ingress>((ingress) => {
+    for (const entry of ingress.at('status').at('loadBalancer').at('ingress').items()) {
+      entry.at('ip').is(ipAddress);
+      entry.at('hostname').is(dnsSubdomain).is(notAnAddress);
+    }
+  }),
+};
 
 export const ingressKind = builtIn(Ingresses, {
   validate: validating<Ingress>((ingress, old) => {
@@ -77,7 +91,6 @@ export const ingressClassKind = builtIn(IngressClasses, {
 });
 
 const nameOrWildcard: Format = (host) => dnsSubdomain(host.replace(/^\*\./, ''));
-const hostName: Format = (host) => (ipFamily(host) ? ['must be a DNS name, not an IP address'] : nameOrWildcard(host));
 
 /** A proxy may resolve these before it matches, so a rule with one might never apply. */
 const normalPath: Format = (path) => [
@@ -92,7 +105,7 @@ export function checkIngress(ingress: Field<Ingress>): void {
   spec.at('ingressClassName').is(dnsSubdomain);
   spec.at('defaultBackend').ifSet(checkBackend);
   for (const rule of spec.at('rules').items()) {
-    rule.at('host').is(hostName);
+    rule.at('host').is(notAnAddress).is(nameOrWildcard);
     if (rule.value?.http) rule.at('http').at('paths').required().items().forEach(checkPath);
   }
   for (const tls of spec.at('tls').items()) {
