@@ -88,7 +88,7 @@ export const layers: Layers = {
   },
   journey: {
     imports: list('api client'),
-    order: list('subject.ts diagnosis.ts observe/ diagnose/ trace/ why.ts survey.ts ui/ ./'),
+    order: list('subject.ts diagnosis.ts observe/ diagnose/ trace/ why.ts survey.ts reach/ ui/ ./'),
   },
   cluster: {
     imports: list('api client component'),

@@ -1,14 +1,14 @@
-// Runs in a pod's network. It answers on the ports in its arguments, over TCP and UDP, and for each line of input tries
+// Runs in a pod's network. It answers on the ports in its arguments (PORT or PORT@ADDRESS), over TCP and UDP, and for each line of input tries
 // the connections that the line lists.
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 
-for (const port of process.argv.slice(2).map(Number)) {
-  await once(createServer((socket) => socket.on('error', () => {}).end()).listen(port), 'listening');
+for (const [port, address] of process.argv.slice(2).map((word) => word.split('@'))) {
+  await once(createServer((socket) => socket.on('error', () => {}).end()).listen(Number(port), address), 'listening');
   const echo = createSocket('udp4', (message, from) => echo.send(message, from.port, from.address));
-  await once(echo.bind(port), 'listening');
+  await once(echo.bind(Number(port), address), 'listening');
 }
 
 /** A question that the DNS of the cluster can answer by itself. */

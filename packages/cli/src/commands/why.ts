@@ -1,7 +1,7 @@
 import { messageOf, parseSelector } from '@coracle/api';
 import { type Command, Option } from 'commander';
 import { type ConnectionOptions, withCluster, withConnectionOptions } from '../explain/connection.ts';
-import { formatDiagnosis, formatSurvey } from '../explain/diagnosis.ts';
+import { formatDiagnosis, formatReach, formatSurvey } from '../explain/diagnosis.ts';
 import { examples, notEmpty } from '../options.ts';
 import { paint, printable } from '../terminal.ts';
 
@@ -13,16 +13,24 @@ interface WhyOptions extends ConnectionOptions {
   all?: boolean;
   allNamespaces?: boolean;
   selector?: string;
+  to?: string;
+  toNamespace?: string;
 }
 
 export function addWhyCommand(program: Command): void {
   withConnectionOptions(program.command('why'))
     .description('say how far an object has got, and what stops it')
-    .argument('[kind/name]', 'an object of any kind, even one whose creation was refused')
+    .argument('[kind/name]', 'an object of any kind, even one whose creation was refused; or the URL of an Ingress')
     .argument('[name]', 'the name, if the first argument is only the kind')
     .option('--all', 'list everything that is stuck in the namespace, by root cause')
     .addOption(new Option('-A, --all-namespaces', 'with --all: in the whole cluster').conflicts('namespace'))
     .option('-l, --selector <selector>', 'with --all: only objects with these labels', notEmpty)
+    .addOption(
+      new Option('--to <target[:port]>', 'say why the pod or workload cannot reach this Service, pod or host name')
+        .argParser(notEmpty)
+        .conflicts('all'),
+    )
+    .option('--to-namespace <namespace>', 'with --to KIND/NAME: its namespace (default: that of the source)', notEmpty)
     .option('--json', 'print JSON')
     .addHelpText(
       'after',
@@ -30,7 +38,13 @@ export function addWhyCommand(program: Command): void {
     )
     .addHelpText(
       'after',
-      examples('coracle why deployment/web', 'coracle why svc/web -n shop --json | jq .step', 'coracle why --all -A'),
+      examples(
+        'coracle why deployment/web',
+        'coracle why svc/web -n shop --json | jq .step',
+        'coracle why --all -A',
+        'coracle why deployment/web --to svc/db:5432',
+        'coracle why http://shop.test/cart',
+      ),
     )
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : OWN_FAILURE_EXIT_CODE))
     .action(async (target: string | undefined, name: string | undefined, options: WhyOptions) => {
@@ -39,7 +53,9 @@ export function addWhyCommand(program: Command): void {
         if (options.all) return await listStuck(options);
         if (options.allNamespaces || options.selector) throw new Error('-A and -l need --all');
         if (!target) throw new Error('say what to explain, such as deployment/web, or give --all');
-        await explainOne(name ? `${target}/${name}` : target, options);
+        if (options.toNamespace && !options.to) throw new Error('--to-namespace needs --to');
+        const subject = name ? `${target}/${name}` : target;
+        await (options.to || /^(http|ws)s?:\/\//i.test(target) ? explainPath : explainOne)(subject, options);
       } catch (error) {
         console.error(`${paint('red', 'error:', process.stderr)} ${printable(messageOf(error))}`);
         process.exitCode = OWN_FAILURE_EXIT_CODE;
@@ -52,6 +68,17 @@ async function explainOne(target: string, options: WhyOptions): Promise<void> {
   const diagnosis = await withCluster(options, (client, namespace) => why(client, target, namespace));
   console.log(options.json ? JSON.stringify(diagnosis, null, 2) : formatDiagnosis(diagnosis));
   process.exitCode = diagnosis.healthy ? 0 : 1;
+}
+
+/** Without `--to`, the source is a URL. */
+async function explainPath(source: string, options: WhyOptions): Promise<void> {
+  const { whyUnreachable, whyUrl } = await import('@coracle/journey');
+  const { to: target, toNamespace: targetNamespace } = options;
+  const reach = await withCluster(options, (client, namespace) =>
+    target ? whyUnreachable(client, { source, namespace, target, targetNamespace }) : whyUrl(client, source, namespace),
+  );
+  console.log(options.json ? JSON.stringify(reach, null, 2) : formatReach(reach));
+  process.exitCode = reach.healthy ? 0 : 1;
 }
 
 async function listStuck(options: WhyOptions): Promise<void> {

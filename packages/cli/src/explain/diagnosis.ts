@@ -1,12 +1,13 @@
-import type { Diagnosis, Evidence, Finding, RootCause, StepState, Survey } from '@coracle/journey';
+import type { Diagnosis, Evidence, Finding, Hop, Reach, RootCause, StepState, Survey } from '@coracle/journey';
 import { type Color, paint, printable, table } from '../terminal.ts';
 
-const MARKS: Record<StepState['state'], [string, Color]> = {
+const MARKS: Record<StepState['state'] | Hop['state'], [string, Color]> = {
   passed: ['✓', 'green'],
   waiting: ['…', 'yellow'],
   stuck: ['✗', 'red'],
   unreached: ['·', 'dim'],
   skipped: ['-', 'dim'],
+  unchecked: ['?', 'yellow'],
 };
 
 const MAX_FINDINGS = 5;
@@ -19,7 +20,15 @@ export function harmless<T>(value: T): T {
   return JSON.parse(JSON.stringify(value), (_key, item) => (typeof item === 'string' ? printable(item) : item));
 }
 
-export function formatStep({ step, state, detail = '' }: StepState): string {
+export function formatStep({
+  step,
+  state,
+  detail = '',
+}: {
+  step: string;
+  state: keyof typeof MARKS;
+  detail?: string;
+}): string {
   const [mark, color] = MARKS[state];
   const name = detail ? step.padEnd(16) : step;
   if (state === 'passed') return `${paint(color, mark)} ${name}${detail && paint('dim', detail)}`;
@@ -33,16 +42,33 @@ export function formatDiagnosis(raw: Diagnosis): string {
     ? `could not be judged past ${steps.findLast(({ state }) => state === 'passed')?.step}`
     : `is on its way, at ${step}`;
   const verdict = healthy ? 'is healthy' : stuck ? `is stuck at ${step}` : unfinished;
-  const more = findings.length - MAX_FINDINGS;
   const paragraphs = [
     paint('bold', `${subject} ${verdict}`),
     indent(steps.map(formatStep).join('\n')),
-    ...findings.slice(0, MAX_FINDINGS).flatMap(formatFinding),
-    more > 0 ? `And ${more} more, which --json shows.` : '',
+    ...formatFindings(findings),
     notes.join('\n'),
     formatUnseen(unseen),
   ];
   return paragraphs.filter(Boolean).join('\n\n');
+}
+
+/** The hops of a connection, then what stops it. */
+export function formatReach(raw: Reach): string {
+  const { subject, healthy, stuck, unknown, message, hops, findings, notes } = harmless(raw);
+  const verdict = healthy || unknown ? message : `${subject} is ${stuck ? 'blocked' : 'not open yet'}.`;
+  const lines = hops.map(({ hop, state, detail }) =>
+    formatStep({ step: hop, state, detail: state === 'unchecked' ? `not checked: ${detail}` : detail }),
+  );
+  const paragraphs = [paint('bold', verdict), indent(lines.join('\n')), ...formatFindings(findings), notes.join('\n')];
+  return paragraphs.filter(Boolean).join('\n\n');
+}
+
+function formatFindings(findings: readonly Finding[]): string[] {
+  const more = findings.length - MAX_FINDINGS;
+  return [
+    ...findings.slice(0, MAX_FINDINGS).flatMap(formatFinding),
+    more > 0 ? `And ${more} more, which --json shows.` : '',
+  ];
 }
 
 /** Each root cause with the objects that it stops, and then what is not known to be either stuck or healthy. */

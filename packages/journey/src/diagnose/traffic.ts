@@ -93,7 +93,7 @@ export function examineEndpoints(
 /** A node repeats its refusal every minute for as long as it holds. */
 const REFUSAL_HOLDS_MS = 150_000;
 
-function refusedRules(service: Service, facts: Facts): Finding[] {
+export function refusedRules(service: Service, facts: Facts): Finding[] {
   const news = facts
     .eventsOf(service)
     .filter(({ reason }) => reason === RULES_EVENTS.failed || reason === RULES_EVENTS.loaded);

@@ -97,5 +97,32 @@ export const reportSchemas: Readonly<Record<string, JsonObject>> = {
     }),
     hasHidden: flag('True if changes were left out because you may not read their objects.'),
     isTruncated: flag('True if the chain was cut short.'),
+    earlierRequest: text('If a component made this change, the `id` of the last one that somebody else asked for.'),
+  }),
+  'dev.coracle.v1.History': object('The changes of one object. `coracle history` reads it.', {
+    changes: list('The oldest first.', {
+      id: text('The resourceVersion that the write made.'),
+      time: number('When, in milliseconds since 1970.'),
+      writer: text('Who wrote it.'),
+      manager: text('The program that sent the request.'),
+      summary: text('What changed, in a few words.'),
+      isStatus: flag('True if nothing but the status changed.'),
+      cause: object('The change that the writer says it acted on.'),
+      fields: list('Each `path` that changed, with its `action` and its values `from` and `to`.'),
+      moreFields: number('How many further fields changed.'),
+    }),
+    fights: list('Each `path` at which two `writers` keep undoing each other.'),
+    hasValues: flag('False for a Secret, and if you may not watch the object.'),
+    isTruncated: flag('True if earlier changes are no longer remembered.'),
+  }),
+  'dev.coracle.v1.PodSockets': object("What listens in a pod's network, as its node sees it. `coracle why` reads it.", {
+    uid: text("The pod's uid."),
+    sockets: list('Those that take connections or datagrams.', {
+      protocol: text('TCP or UDP.'),
+      address: text('`0.0.0.0` is every IPv4 address, `::` every IPv6 address, and `*` every address of both.'),
+      port: number('Its port.'),
+      isForeign: flag("True if it is on the node's network and belongs to a process outside the pod."),
+    }),
+    isPartial: flag('True if some were left out.'),
   }),
 };
