@@ -52,6 +52,14 @@ test('another machine joins with a token, serves pods, renews its certificates a
   const serving = () => readFileSync(folder.path('nodes', 'attic', 'server.pem'), 'utf8');
   const first = serving();
   const hello = { namespace: 'default', name: 'hello' };
+  // With a policy, the agent has a table for those to leave behind too.
+  const policy = {
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'NetworkPolicy',
+    metadata: { name: 'open' },
+    spec: { ingress: [{}] },
+  };
+  await cluster.kubectl()('create -f -', { input: JSON.stringify(policy) });
   await cluster.kubectl()('apply -f examples/hello.yaml');
   await until(async () => (await client.get(Deployments, hello)).status?.readyReplicas === 2);
   const url = `http://${(await client.get(Services, hello)).spec.clusterIP}/`;

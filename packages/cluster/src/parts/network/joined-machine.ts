@@ -11,6 +11,7 @@ import { machineRoutes } from './routes.ts';
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
 
 const AGENT_TABLE = 'coracle';
+const AGENT_TABLES = [AGENT_TABLE, `${AGENT_TABLE}-policies`, `${AGENT_TABLE}-returns`];
 /** Marks the routes and rules by which the agent sends replies back to other nodes. */
 const RETURN_PATHS = 168;
 const AGENT_PORT = 10_250;
@@ -56,7 +57,7 @@ export async function openNodeNetwork(node: JoinedNode): Promise<void> {
 }
 
 export async function clearNodeNetwork(node: ClusterRanges): Promise<void> {
-  await Promise.all([dropTable(AGENT_TABLE), dropTable(`${AGENT_TABLE}-returns`), closeFirewalls(OWNER)]);
+  await Promise.all([...AGENT_TABLES.map((table) => dropTable(table)), closeFirewalls(OWNER)]);
   await ipBatch([
     `address flush dev lo to ${dnsAddress(node)}/32`,
     ...rangesOfCluster(node).map((range) => `route flush root ${range}`),
