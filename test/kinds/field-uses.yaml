@@ -12,8 +12,7 @@ admissionregistration.v1.MatchCondition: name expression
 admissionregistration.v1.MatchResources:
   acted: namespaceSelector objectSelector resourceRules excludeResourceRules matchPolicy
 admissionregistration.v1.MutatingWebhook:
-  acted:
-    name clientConfig rules failurePolicy namespaceSelector timeoutSeconds admissionReviewVersions matchPolicy
+  acted: name clientConfig rules failurePolicy namespaceSelector timeoutSeconds admissionReviewVersions matchPolicy
     reinvocationPolicy objectSelector matchConditions
   inert: sideEffects
 admissionregistration.v1.MutatingWebhookConfiguration: webhooks
@@ -28,8 +27,7 @@ admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec: policyName paramR
 admissionregistration.v1.ValidatingAdmissionPolicySpec:
   acted: paramKind matchConstraints validations failurePolicy auditAnnotations matchConditions variables
 admissionregistration.v1.ValidatingWebhook:
-  acted:
-    name clientConfig rules failurePolicy namespaceSelector timeoutSeconds admissionReviewVersions matchPolicy
+  acted: name clientConfig rules failurePolicy namespaceSelector timeoutSeconds admissionReviewVersions matchPolicy
     objectSelector matchConditions
   inert: sideEffects
 admissionregistration.v1.ValidatingWebhookConfiguration: webhooks
@@ -42,8 +40,7 @@ apiextensions.v1.CustomResourceDefinition: spec
 apiextensions.v1.CustomResourceDefinitionNames: plural singular shortNames kind listKind categories
 apiextensions.v1.CustomResourceDefinitionSpec: group names scope versions conversion preserveUnknownFields
 apiextensions.v1.CustomResourceDefinitionVersion:
-  acted:
-    name served storage schema subresources additionalPrinterColumns deprecated deprecationWarning selectableFields
+  acted: name served storage schema subresources additionalPrinterColumns deprecated deprecationWarning selectableFields
 apiextensions.v1.CustomResourceSubresourceScale: specReplicasPath statusReplicasPath labelSelectorPath
 apiextensions.v1.CustomResourceSubresources: status scale
 apiextensions.v1.CustomResourceValidation: openAPIV3Schema
@@ -128,8 +125,7 @@ autoscaling.v2.MetricTarget: type value averageValue averageUtilization
 autoscaling.v2.ResourceMetricSource: name target
 batch.v1.CronJob: spec
 batch.v1.CronJobSpec:
-  acted:
-    schedule startingDeadlineSeconds concurrencyPolicy suspend jobTemplate successfulJobsHistoryLimit
+  acted: schedule startingDeadlineSeconds concurrencyPolicy suspend jobTemplate successfulJobsHistoryLimit
     failedJobsHistoryLimit timeZone
 batch.v1.Job: spec
 batch.v1.JobSpec:
@@ -161,8 +157,7 @@ core.v1.ConfigMapKeySelector: name key optional
 core.v1.ConfigMapProjection: name items optional
 core.v1.ConfigMapVolumeSource: name items defaultMode optional
 core.v1.Container:
-  acted:
-    name image command args workingDir ports env resources volumeMounts livenessProbe readinessProbe lifecycle
+  acted: name image command args workingDir ports env resources volumeMounts livenessProbe readinessProbe lifecycle
     terminationMessagePath imagePullPolicy securityContext stdin stdinOnce tty envFrom terminationMessagePolicy
     startupProbe resizePolicy restartPolicy
   warned: volumeDevices
@@ -186,16 +181,14 @@ core.v1.EnvVarSource:
   acted: fieldRef resourceFieldRef configMapKeyRef secretKeyRef
   dropped: fileKeyRef
 core.v1.EphemeralContainer:
-  acted:
-    name image command args workingDir ports env resources volumeMounts livenessProbe readinessProbe lifecycle
+  acted: name image command args workingDir ports env resources volumeMounts livenessProbe readinessProbe lifecycle
     terminationMessagePath imagePullPolicy securityContext stdin stdinOnce tty envFrom terminationMessagePolicy
     startupProbe resizePolicy restartPolicy targetContainerName
   warned: volumeDevices
   dropped: restartPolicyRules
 core.v1.EphemeralVolumeSource: volumeClaimTemplate
 core.v1.Event:
-  inert:
-    involvedObject reason message source firstTimestamp lastTimestamp count type eventTime series action related
+  inert: involvedObject reason message source firstTimestamp lastTimestamp count type eventTime series action related
     reportingComponent reportingInstance
 core.v1.ExecAction: command
 core.v1.GRPCAction: port service
@@ -240,10 +233,8 @@ core.v1.PersistentVolumeClaimSpec:
 core.v1.PersistentVolumeClaimTemplate: metadata spec
 core.v1.PersistentVolumeClaimVolumeSource: claimName readOnly
 core.v1.PersistentVolumeSpec:
-  acted:
-    capacity hostPath local accessModes claimRef persistentVolumeReclaimPolicy storageClassName volumeMode nodeAffinity
-  warned:
-    gcePersistentDisk awsElasticBlockStore nfs iscsi glusterfs rbd flexVolume cinder cephfs flocker fc azureFile
+  acted: capacity hostPath local accessModes claimRef persistentVolumeReclaimPolicy storageClassName volumeMode nodeAffinity
+  warned: gcePersistentDisk awsElasticBlockStore nfs iscsi glusterfs rbd flexVolume cinder cephfs flocker fc azureFile
     vsphereVolume quobyte azureDisk photonPersistentDisk portworxVolume scaleIO storageos csi mountOptions
     volumeAttributesClassName
   warnedAt:
@@ -260,13 +251,11 @@ core.v1.PodOS: name
 core.v1.PodReadinessGate: conditionType
 core.v1.PodSchedulingGate: name
 core.v1.PodSecurityContext:
-  acted:
-    seLinuxOptions runAsUser runAsNonRoot supplementalGroups fsGroup runAsGroup sysctls fsGroupChangePolicy
+  acted: seLinuxOptions runAsUser runAsNonRoot supplementalGroups fsGroup runAsGroup sysctls fsGroupChangePolicy
     seccompProfile appArmorProfile supplementalGroupsPolicy
   warned: windowsOptions seLinuxChangePolicy
 core.v1.PodSpec:
-  acted:
-    volumes containers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds dnsPolicy nodeSelector
+  acted: volumes containers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds dnsPolicy nodeSelector
     serviceAccountName serviceAccount nodeName hostNetwork hostPID hostIPC securityContext imagePullSecrets hostname
     subdomain affinity schedulerName initContainers automountServiceAccountToken tolerations hostAliases
     priorityClassName priority dnsConfig shareProcessNamespace readinessGates runtimeClassName enableServiceLinks
@@ -280,8 +269,7 @@ core.v1.PodTemplate: template
 core.v1.PodTemplateSpec: metadata spec
 core.v1.PreferredSchedulingTerm: weight preference
 core.v1.Probe:
-  acted:
-    exec httpGet tcpSocket grpc initialDelaySeconds timeoutSeconds periodSeconds successThreshold failureThreshold
+  acted: exec httpGet tcpSocket grpc initialDelaySeconds timeoutSeconds periodSeconds successThreshold failureThreshold
     terminationGracePeriodSeconds
 core.v1.ProjectedVolumeSource: sources defaultMode
 core.v1.ReplicationController: spec
@@ -304,8 +292,7 @@ core.v1.SecretKeySelector: name key optional
 core.v1.SecretProjection: name items optional
 core.v1.SecretVolumeSource: secretName items defaultMode optional
 core.v1.SecurityContext:
-  acted:
-    capabilities privileged seLinuxOptions runAsUser runAsNonRoot readOnlyRootFilesystem allowPrivilegeEscalation
+  acted: capabilities privileged seLinuxOptions runAsUser runAsNonRoot readOnlyRootFilesystem allowPrivilegeEscalation
     runAsGroup procMount seccompProfile appArmorProfile
   warned: windowsOptions
   warnedAt:
@@ -315,8 +302,7 @@ core.v1.ServiceAccount: secrets imagePullSecrets automountServiceAccountToken
 core.v1.ServiceAccountTokenProjection: audience expirationSeconds path
 core.v1.ServicePort: name protocol port targetPort nodePort appProtocol
 core.v1.ServiceSpec:
-  acted:
-    ports selector clusterIP type externalIPs sessionAffinity loadBalancerIP loadBalancerSourceRanges externalName
+  acted: ports selector clusterIP type externalIPs sessionAffinity loadBalancerIP loadBalancerSourceRanges externalName
     externalTrafficPolicy healthCheckNodePort publishNotReadyAddresses sessionAffinityConfig ipFamilyPolicy clusterIPs
     ipFamilies allocateLoadBalancerNodePorts loadBalancerClass internalTrafficPolicy
   warned: trafficDistribution
@@ -329,12 +315,10 @@ core.v1.Toleration: key operator value effect tolerationSeconds
 core.v1.TopologySelectorLabelRequirement: key values
 core.v1.TopologySelectorTerm: matchLabelExpressions
 core.v1.TopologySpreadConstraint:
-  acted:
-    maxSkew topologyKey whenUnsatisfiable labelSelector minDomains nodeAffinityPolicy nodeTaintsPolicy matchLabelKeys
+  acted: maxSkew topologyKey whenUnsatisfiable labelSelector minDomains nodeAffinityPolicy nodeTaintsPolicy matchLabelKeys
 core.v1.Volume:
   acted: name hostPath emptyDir secret persistentVolumeClaim downwardAPI configMap projected ephemeral
-  warned:
-    gcePersistentDisk awsElasticBlockStore nfs iscsi glusterfs rbd flexVolume cinder cephfs flocker fc azureFile
+  warned: gcePersistentDisk awsElasticBlockStore nfs iscsi glusterfs rbd flexVolume cinder cephfs flocker fc azureFile
     vsphereVolume quobyte azureDisk photonPersistentDisk portworxVolume scaleIO storageos csi gitRepo
   dropped: image
 core.v1.VolumeMount: name readOnly mountPath subPath mountPropagation subPathExpr recursiveReadOnly
@@ -389,8 +373,7 @@ meta.v1.LabelSelector: matchLabels matchExpressions
 meta.v1.LabelSelectorRequirement: key operator values
 meta.v1.ManagedFieldsEntry: manager operation apiVersion time fieldsType fieldsV1 subresource
 meta.v1.ObjectMeta:
-  acted:
-    name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp
+  acted: name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp
     deletionGracePeriodSeconds labels annotations ownerReferences finalizers managedFields
   inert: selfLink
 meta.v1.OwnerReference: kind name uid apiVersion controller blockOwnerDeletion
