@@ -34,6 +34,7 @@ const EXCEPTIONS: Exception[] = [
       /^500 (failed to create typed patch object|duplicate nodePort|list element types|map: .* does not contain declared merge key)/,
   },
   { aspect: /code/, subject: /^(Cron)?Job/, ours: /completions: Required value/, theirs: /^500 the server closed/ },
+  { aspect: /code/, ours: /^400 a list that is merged may not hold null/, theirs: /^500 the server closed/ },
   { aspect: /cause/, where: / InternalError$/, ours: /^$/ },
   // A request that is right is carried out, where upstream stumbles.
   { aspect: /code/, subject: /^Widget/, theirs: /^500 .* invalid group\/version: autoscaling\/v1$/ },

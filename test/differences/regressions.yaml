@@ -634,3 +634,67 @@ steps:
       "base": "stored",
       "edits": [{ "path": ["rules", 1, "resources"], "value": ["main"] }, { "path": ["rules", 1, "resources", 0] }],
     }
+---
+rule: A rule may not list what its wildcard covers
+subject: MutatingWebhookConfiguration/sample
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits: [{ path: [webhooks, 0, rules, 0, resources], value: ["*", a, a/*, a/b, "*/c", d/c] }],
+    }
+  - { verb: create, base: sample, edits: [{ path: [webhooks, 0, rules, 0, resources], value: ["*/*", a] }] }
+  - { verb: create, base: sample, edits: [{ path: [webhooks, 0, rules, 0, resources], value: [a, "*", a/b, a/*] }] }
+---
+rule: A policy's parameter kind, selector, message and keys are checked in full
+subject: ValidatingAdmissionPolicy/sample
+steps:
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          { path: [spec, paramKind], value: { apiVersion: a/b/c, kind: a.b } },
+          { path: [spec, validations, 0, message], value: " " },
+        ],
+    }
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          { path: [spec, paramKind, apiVersion], value: A/ },
+          { path: [spec, matchConstraints, objectSelector], value: { matchLabels: { "a b": c } } },
+        ],
+    }
+  - {
+      verb: create,
+      base: sample,
+      edits:
+        [
+          { path: [spec, auditAnnotations], value: [{ key: example.com/a, valueExpression: "'a'" }] },
+          { path: [spec, validations, 0, message], value: "a\nb" },
+        ],
+    }
+---
+rule: A CronJob is warned of its name, and of too many indexes
+subject: CronJob/yearly
+steps:
+  - verb: create
+    query: { dryRun: All, fieldManager: ann }
+    base: sample
+    edits:
+      - { path: [metadata, name], value: with.dot }
+      - { path: [spec, jobTemplate, spec, completionMode], value: Indexed }
+      - { path: [spec, jobTemplate, spec, completions], value: 200000 }
+      - { path: [spec, jobTemplate, spec, parallelism], value: 20000 }
+---
+rule: A DaemonSet's name may have a dot without a warning
+subject: DaemonSet/agent
+steps:
+  - {
+      verb: create,
+      query: { dryRun: All, fieldManager: ann },
+      base: sample,
+      edits: [{ path: [metadata, name], value: with.dot }],
+    }

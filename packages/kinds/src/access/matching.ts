@@ -29,8 +29,24 @@ export function checkRule(rule: Field<RuleWithOperations>): void {
   for (const operation of rule.at('operations').items())
     operation.mustBeOneOf(['*', 'CONNECT', 'CREATE', 'DELETE', 'UPDATE']);
   for (const version of rule.at('apiVersions').items()) version.required();
-  for (const resource of rule.at('resources').required().items()) resource.required();
+  checkResourceNames(rule.at('resources'));
   rule.at('scope').oneOf(['*', 'Cluster', 'Namespaced']);
+}
+
+/** Nothing may be listed that a wildcard covers. As in Kubernetes, only some orders of the two are noticed. */
+function checkResourceNames(resources: Field<string[]>): void {
+  const earlier = new Set<string>();
+  for (const item of resources.required().items()) {
+    const name = item.required().value ?? '';
+    const [, resource, subresource] = /^([^/]*)\/(.*)$/s.exec(name) ?? [];
+    for (const wildcard of resource === undefined ? [] : [`${resource}/*`, `*/${subresource}`])
+      if (earlier.has(wildcard)) item.invalid(`if '${wildcard}' is present, must not specify ${name}`);
+    earlier.add(name);
+  }
+  if (earlier.has('*/*') && resources.length > 1)
+    resources.invalid("if '*/*' is present, must not specify other resources");
+  if (earlier.has('*') && resources.value?.findLast((name) => name && !name.includes('/')) !== '*')
+    resources.invalid("if '*' is present, must not specify other resources without subresources");
 }
 
 /** Whether an expression compiles is for admission to say, since it holds the CEL environment. */

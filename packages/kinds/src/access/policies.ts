@@ -3,8 +3,8 @@ import {
   equalJson,
   type MatchResources,
   objectKey,
+  type ParamKind,
   type ParamRef,
-  splitApiVersion,
   ValidatingAdmissionPolicies,
   type ValidatingAdmissionPolicy,
   type ValidatingAdmissionPolicyBinding,
@@ -15,7 +15,7 @@ import type { Kind, WriteContext } from '../kind/kind.ts';
 import { builtIn, specOf, statusOnly } from '../kind/served.ts';
 import { checkConditions } from '../validation/conditions.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from '../validation/formats.ts';
+import { dns1035Label, dnsSubdomain, emptyOr, type Format, pathSegment, qualifiedName } from '../validation/formats.ts';
 import { checkLabelSelector } from '../validation/selectors.ts';
 import { checkMatchConditions, checkMatching, checkRule, defaultMatching } from './matching.ts';
 
@@ -94,19 +94,15 @@ function checkResources(match: Field<MatchResources>): void {
   }
 }
 
+const oneLine: Format = (text) => {
+  if (!text.trim()) return ['must be non-empty if specified'];
+  return /[\r\n]/.test(text.trim()) ? ['must not contain line breaks'] : [];
+};
+
 function checkPolicy(policy: Field<ValidatingAdmissionPolicy>): void {
   const spec = policy.at('spec');
   spec.at('failurePolicy').oneOf(['Fail', 'Ignore']);
-  spec.at('paramKind').ifSet((kind) => {
-    kind
-      .at('apiVersion')
-      .required()
-      .is((apiVersion) => dns1035Label(splitApiVersion(apiVersion).version));
-    kind
-      .at('kind')
-      .required()
-      .is((name) => dns1035Label(name.toLowerCase()));
-  });
+  spec.at('paramKind').ifSet(checkParamKind);
   spec
     .at('matchConstraints')
     .required()
@@ -128,14 +124,32 @@ function checkPolicy(policy: Field<ValidatingAdmissionPolicy>): void {
   }
   for (const validation of spec.at('validations').items()) {
     validation.at('expression').required('expression is not specified');
-    validation.at('message').is((text) => (/[\r\n]/.test(text.trim()) ? ['must not contain line breaks'] : []));
+    validation.at('message').is(oneLine);
     validation.at('reason').oneOf(['Forbidden', 'Invalid', 'RequestEntityTooLarge']);
   }
   const keys = new Set<string>();
   for (const annotation of spec.at('auditAnnotations').atMostItems(20).items()) {
-    annotation.at('key').mustBe(qualifiedName).uniqueIn(keys);
+    annotation
+      .at('key')
+      .mustBe((key) => qualifiedName(`${policy.value?.metadata.name}/${key}`))
+      .uniqueIn(keys);
     annotation.at('valueExpression').required('valueExpression is not specified');
   }
+}
+
+function checkParamKind(paramKind: Field<ParamKind>): void {
+  const apiVersion = paramKind.at('apiVersion').required();
+  const [version, group = '', ...more] = apiVersion.value?.split('/', 3).reverse() ?? [];
+  if (more.length > 0) apiVersion.invalid(`unexpected GroupVersion string: ${apiVersion.value}`);
+  else {
+    apiVersion.holding(group).is(emptyOr(dnsSubdomain));
+    if (version === '') apiVersion.invalid('version must be specified');
+    else apiVersion.holding(version).is(dns1035Label);
+  }
+  const kind = paramKind.at('kind').required();
+  kind.is((name) =>
+    dns1035Label(name.toLowerCase()).map((fault) => `may have mixed case, but should otherwise match: ${fault}`),
+  );
 }
 
 function checkBinding(binding: Field<ValidatingAdmissionPolicyBinding>): void {

@@ -5,10 +5,10 @@ import { disabled } from '../kind/disabled-fields.ts';
 import { builtIn, specOf, status } from '../kind/served.ts';
 import { disabledInPodSpec } from '../pod/disabled-fields.ts';
 import { checkTemplate } from '../pod/spec.ts';
-import { podWarnings } from '../pod/warnings.ts';
+import { hostnameWarnings, podWarnings } from '../pod/warnings.ts';
 import { newFaultsOf } from '../validation/field.ts';
 import { type Format, nonNegative } from '../validation/formats.ts';
-import { defaultJobTemplate } from './job.ts';
+import { defaultJobTemplate, indexWarnings } from './job.ts';
 import { checkJobSpec } from './job-validation.ts';
 
 /** Its Jobs' names add eleven characters, and must fit in a label. */
@@ -24,10 +24,7 @@ export const cronJobKind = builtIn(CronJobs, {
   },
   dropDisabledFields: disabled(...disabledInPodSpec('spec.jobTemplate.spec.template.spec')),
   validate,
-  warnings: ({ metadata, spec }, old) =>
-    metadata.generation === old?.metadata.generation
-      ? []
-      : podWarnings(spec.jobTemplate.spec?.template, 'spec.jobTemplate.spec.template.'),
+  warnings,
   generationOf: specOf,
   columns: table<CronJob>(
     column('Schedule', ({ spec }) => spec.schedule),
@@ -42,6 +39,15 @@ export const cronJobKind = builtIn(CronJobs, {
   ),
   subresources: { status },
 });
+
+function warnings({ metadata, spec }: CronJob, old: CronJob | undefined): string[] {
+  if (metadata.generation === old?.metadata.generation) return [];
+  return [
+    ...(old ? [] : hostnameWarnings(metadata.name, 'Pod names and hostnames')),
+    ...indexWarnings(spec.jobTemplate.spec ?? {}, 'spec.jobTemplate.spec'),
+    ...podWarnings(spec.jobTemplate.spec?.template, 'spec.jobTemplate.spec.template.'),
+  ];
+}
 
 async function validate(cronJob: CronJob, old: CronJob | undefined): Promise<FieldError[]> {
   const scheduleFaults = await faultsOfSchedule(cronJob.spec.schedule);

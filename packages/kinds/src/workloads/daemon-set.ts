@@ -13,7 +13,7 @@ import {
   checkPodShare,
   checkSelection,
   isZero,
-  workloadWarnings,
+  templateWarnings,
 } from './selected-template.ts';
 import { countingStatus } from './status.ts';
 
@@ -45,7 +45,7 @@ export const daemonSetKind = builtIn(DaemonSets, {
     checkStrategy(spec.at('updateStrategy'));
     spec.at('revisionHistoryLimit').is(nonNegative);
   }),
-  warnings: workloadWarnings,
+  warnings: templateWarnings,
   generationOf: specOf,
   columns: table<DaemonSet>(
     count('Desired', ({ status }) => status.desiredNumberScheduled),

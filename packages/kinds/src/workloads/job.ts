@@ -31,7 +31,10 @@ export const jobKind = builtIn(Jobs, {
   dropDisabledFields: disabled(...disabledInPodSpec('spec.template.spec')),
   prepareCreate: generateSelector,
   validate: validating(checkJob),
-  warnings: workloadWarnings,
+  warnings: (job, old) => [
+    ...workloadWarnings(job, old),
+    ...(job.metadata.generation === old?.metadata.generation ? [] : indexWarnings(job.spec, 'spec')),
+  ],
   generationOf: specOf,
   deletion: {
     propagation: 'Orphan',
@@ -53,6 +56,16 @@ export const jobKind = builtIn(Jobs, {
   fields: selectable({ 'status.successful': ({ status }) => String(status.succeeded ?? 0) }),
   subresources: { status: jobStatus },
 });
+
+export function indexWarnings(
+  { completionMode, completions = 0, parallelism = 0 }: Partial<JobSpec>,
+  path: string,
+): string[] {
+  if (completionMode !== 'Indexed' || completions <= 10 ** 5 || parallelism <= 10 ** 4) return [];
+  return [
+    `${path}: In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than 10^4, Kubernetes might not be able to track completedIndexes when a big number of indexes fail`,
+  ];
+}
 
 /** The part of the defaults that a CronJob's template gets too. */
 export function defaultJobTemplate(spec: JobSpec): void {
