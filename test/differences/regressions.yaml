@@ -698,3 +698,42 @@ steps:
       base: sample,
       edits: [{ path: [metadata, name], value: with.dot }],
     }
+---
+rule: A scale that is both stale and invalid is told that it is invalid
+subject: StatefulSet/db
+steps:
+  - { "verb": "create", "apiVersion": "apps/v1", "query": { "fieldManager": "ann" }, "base": "sample", "edits": [] }
+  - {
+      "verb": "update",
+      "apiVersion": "apps/v1",
+      "query": { "fieldManager": "bob" },
+      "subresource": "scale",
+      "base": "name",
+      "body": { "spec": { "replicas": -1 } },
+      "edits": [{ "path": ["metadata", "resourceVersion"], "value": "1" }],
+    }
+---
+rule: An empty list where there was none has no owner
+subject: HorizontalPodAutoscaler/web
+steps:
+  - {
+      "verb": "create",
+      "apiVersion": "autoscaling/v2",
+      "query": { "fieldManager": "cat" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "update",
+      "apiVersion": "autoscaling/v2",
+      "query": { "fieldManager": "ann", "fieldValidation": "Strict" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "merge",
+      "apiVersion": "autoscaling/v2",
+      "query": { "fieldManager": "cat" },
+      "subresource": "status",
+      "body": { "status": { "currentMetrics": [] } },
+    }

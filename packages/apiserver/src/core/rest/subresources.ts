@@ -8,7 +8,7 @@ import { type ClientCall, shapeFor, subjectOf } from '../request/call.ts';
 import { booleanIn } from '../request/options.ts';
 import type { Reply } from '../request/request.ts';
 import type { ActionSubresource, ConnectSubresource } from '../request/served-kind.ts';
-import { inStage } from '../request/stages.ts';
+import { inStage, refusalBy } from '../request/stages.ts';
 import { AdmissionRun } from '../write/admission.ts';
 import { modified } from '../write/concurrency.ts';
 import { complete, decodeObject, decodeStored, place } from '../write/decode.ts';
@@ -40,10 +40,10 @@ export async function updateView(plain: ClientCall, view: View): Promise<Reply> 
     lendEntries(old, view.path, oldView);
     const draft = await produce(oldView);
     checkPreconditions(call.kind, old, { uid: draft.metadata.uid });
-    if ((draft.metadata.resourceVersion || old.metadata.resourceVersion) !== old.metadata.resourceVersion) {
-      throw modified(call);
-    }
-    const admitted = await admitBody(call, view.kind, draft, oldView);
+    const read = draft.metadata.resourceVersion;
+    const admitted = await admitBody(call, view.kind, draft, oldView, () => {
+      if (read && read !== old.metadata.resourceVersion) throw refusalBy('storage', call, modified(call));
+    });
     const object = await inStage('decoding', call, () => cloneJson(old));
     view.write(object, admitted);
     await complete(call, call.kind, object);
@@ -92,11 +92,13 @@ async function admitBody(
   kind: Kind,
   draft: KubeObject,
   old: KubeObject | undefined,
+  onceValid?: () => void,
 ): Promise<KubeObject> {
   const admission = new AdmissionRun(call, old ? 'UPDATE' : 'CREATE', draft, old, kind);
   const object = await inStage('mutation', call, () => admission.mutate());
   const faults = await inStage('validation', call, () => kind.validate?.(object, old, call));
   refuseInvalid(kind, object, faults ?? []);
+  onceValid?.();
   await inStage('admission', call, () => admission.admit(object));
   return object;
 }
