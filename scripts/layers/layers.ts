@@ -65,7 +65,7 @@ export const layers: Layers = {
       framework/
       workloads/pods/ workloads/replicas/ workloads/deployment/ workloads/statefulset/ workloads/daemonset/
       workloads/job/ workloads/cronjob/ workloads/autoscaler/ workloads/disruption/
-      endpoints/ network-policies/ volumes/ certificates/ namespaces/ nodes/ garbage/
+      endpoints/ network-policies/ volumes/ certificates/ ingress/ namespaces/ nodes/ garbage/
       ./
     `),
   },
@@ -79,7 +79,7 @@ export const layers: Layers = {
       model/ system/
       spec/ volumes/ images/ probes/ node/
       network/service-lister.ts network/saved-services.ts
-      network/nftables.ts network/services/ network/policies/ network/dns/ network/
+      network/nftables.ts network/routes.ts network/services/ network/policies/ network/dns/ network/
       pods/context.ts pods/decide/ pods/act/ pods/ pods/eviction/
       agent.ts flags.ts
       real/files/ real/stats/ real/server/ real/containerd/ real/host/ real/ simulated/
