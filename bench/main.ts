@@ -1,4 +1,4 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [network-policies] [hostile]`
+// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [network-policies] [page] [hostile]`
 // with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -7,6 +7,7 @@ import { measureFailover } from './failover.ts';
 import { reportHostile } from './hostile.ts';
 import { measureNetworkPolicies } from './network-policies.ts';
 import { measureNodes } from './nodes.ts';
+import { measurePage } from './page.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
 import { measureServiceRules } from './service-rules.ts';
@@ -35,6 +36,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   failover: async () => ({ Coracle: await measureFailover() }),
   'service-rules': async () => ({ Coracle: await measureServiceRules() }),
   'network-policies': async () => ({ Coracle: await measureNetworkPolicies() }),
+  page: async () => ({ Coracle: await measurePage() }),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };

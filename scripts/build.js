@@ -1,5 +1,5 @@
-// Bundles each process into dist/NAME/main.cjs, and the published libraries into dist/lib. Whatever the source
-// imports dynamically is evaluated on first use.
+// Bundles each process into dist/NAME/main.cjs, the published libraries into dist/lib, and the page into dist/page.
+// Whatever the source imports dynamically is evaluated on first use.
 import { createHash } from 'node:crypto';
 import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -55,8 +55,21 @@ const bundleLibraries = () =>
     },
   });
 
+/** What `coracle ui` sends to the browser. It is apart, so that no other command has to read it. */
+const bundlePage = () =>
+  bundle('page', {
+    entryPoints: {
+      main: 'packages/journey/src/ui/browser/main.tsx',
+      style: 'packages/journey/src/ui/browser/styles/index.css',
+    },
+    platform: 'browser',
+    format: 'esm',
+    target: ['chrome123', 'firefox128', 'safari17.5'],
+    minify: true,
+  });
+
 const processes = [...components, 'cli'];
-await Promise.all([...processes.map(bundleProcess), bundleLibraries()]);
+await Promise.all([...processes.map(bundleProcess), bundleLibraries(), bundlePage()]);
 
 // The API server reads etcd's message definitions from there.
 const etcd3 = dirname(createRequire(import.meta.url).resolve('etcd3/package.json'));

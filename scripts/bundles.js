@@ -12,7 +12,7 @@ export const commonOptions = {
   bundle: true,
   platform: 'node',
   target: 'node20.19',
-  loader: { '.proto': 'text', '.html': 'text', '.css': 'text' },
+  loader: { '.proto': 'text', '.html': 'text' },
   logLevel: 'warning',
 };
 

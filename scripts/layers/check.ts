@@ -18,7 +18,7 @@ export function checkLayers(packagesFolder: string, layers: Layers): string[] {
 function checkPackage(source: string, layer: Layer): string[] {
   const stale = layer.order.filter((entry) => !existsSync(join(source, entry)));
   const files = readdirSync(source, { recursive: true, encoding: 'utf8' }).filter((file) =>
-    /(?<!\.test)\.[jt]s$/.test(file),
+    /(?<!\.test)\.[jt]sx?$/.test(file),
   );
   return [
     ...stale.map((entry) => `${entry}: it is listed, but does not exist`),

@@ -88,7 +88,9 @@ export const layers: Layers = {
   },
   journey: {
     imports: list('api client'),
-    order: list('subject.ts diagnosis.ts observe/ diagnose/ trace/ why.ts survey.ts reach/ ui/ ./'),
+    order: list(
+      'subject.ts diagnosis.ts observe/ diagnose/ trace/ why.ts survey.ts reach/ ui/ ui/server/ ui/browser/ ./',
+    ),
   },
   cluster: {
     imports: list('api client component'),

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync 
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
 import { newestLts, newestNode } from '../../scripts/machine/newest-node.js';
+import { startUi } from '../support/browser.ts';
 import {
   coracleEntry,
   eventually,
@@ -61,7 +62,7 @@ await client.close();
 `;
 
 test.for(Object.entries(sources))(
-  'installed from %s, the command, the example and both libraries work',
+  'installed from %s, the command, the example, the page and both libraries work',
   { timeout: 600_000 },
   async ([, source], { folder, scratch, skip }) => {
     requireOrSkip({ skip }, 'nodes', 'git');
@@ -78,6 +79,8 @@ test.for(Object.entries(sources))(
     const coracle = tool(join(cwd, 'node_modules/.bin/coracle'), [], env);
     await coracle('up --nodes 1', { cwd });
     await coracle('apply -f node_modules/coracle/examples/hello.yaml', { cwd });
+    await using ui = await startUi(coracle);
+    expect(await fetchPage(ui.url.href)).toContain('new EventSource');
 
     for (const name of ['@types/node', 'undici-types'])
       cpSync(join('node_modules', name), join(cwd, 'node_modules', name), { recursive: true });

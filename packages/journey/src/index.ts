@@ -10,5 +10,5 @@ export { type Survey, survey } from './survey.ts';
 export { describeFight, describeWriter, history } from './trace/history.ts';
 export { toOtlp } from './trace/otlp.ts';
 export { type Branch, caveatsOf, toTree, trace } from './trace/trace.ts';
-export { serveUi } from './ui/server.ts';
+export { serveUi } from './ui/server/server.ts';
 export { why } from './why.ts';

@@ -11,7 +11,7 @@ import {
   type RefusedRequest,
   type Resource,
 } from '@coracle/api';
-import { type Client, discover } from '@coracle/client';
+import { type Client, type DiscoveredResource, discover } from '@coracle/client';
 import { groupByCause, type RootCause, topmost } from './diagnose/causes.ts';
 import { diagnose, podsAround } from './diagnose/diagnose.ts';
 import { isBuiltIn } from './diagnose/other-kinds.ts';
@@ -47,8 +47,15 @@ export interface Scope {
 /** The other built-in kinds are only data, so nothing but their deletion can be stuck. */
 const WITH_STATUS =
   /^(Ingress|HorizontalPodAutoscaler|PersistentVolume(Claim)?|Node|Namespace|APIService|CustomResourceDefinition)$/;
-const isJudged = (resource: Pick<Resource, 'apiVersion' | 'kind'>) =>
+export const isJudged = (resource: Pick<Resource, 'apiVersion' | 'kind'>) =>
   travels(resource) || !isBuiltIn(resource) || WITH_STATUS.test(resource.kind);
+
+/** What cannot be watched is computed on demand, as metrics are. */
+export const surveyedKinds = (resources: readonly DiscoveredResource[], namespace: string): Resource[] =>
+  resources.filter(
+    (each) =>
+      each.preferred && each.verbs.includes('watch') && each.kind !== 'Event' && (each.namespaced || !namespace),
+  );
 
 const MAX_LOGS = 10;
 
@@ -74,11 +81,7 @@ export async function examineAll(
     if (!(error instanceof ApiError) || error.code !== 401) throw error;
     throw new Error((await explainCredentials(client.connection, Date.now())).message);
   });
-  const kinds = resources.filter(
-    // What cannot be watched is computed on demand, as metrics are.
-    (each) =>
-      each.preferred && each.verbs.includes('watch') && each.kind !== 'Event' && (each.namespaced || !namespace),
-  );
+  const kinds = surveyedKinds(resources, namespace);
   const [own, listed, journal] = await Promise.all([
     ownNamespace(client, namespace),
     listAll(client, source, kinds, namespace),
@@ -160,7 +163,7 @@ async function listAll(client: Client, source: Source, kinds: readonly Resource[
 }
 
 /** A refused request has no labels, so with a selector it counts only if it is for an object that was selected. */
-function refusedRequests(
+export function refusedRequests(
   journal: readonly RefusedRequest[],
   resources: readonly Resource[],
   { namespace, selector }: Scope,

@@ -89,7 +89,7 @@ export function standingWarnings(object: KubeObject, facts: Facts): Event[] {
 const describe = (object: KubeObject) => [kubectl(object.metadata.namespace, 'describe', typedName(object))];
 
 /** Two groups may have a kind of one name, as with Gateway. */
-function typedName(object: KubeObject): string {
+export function typedName(object: KubeObject): string {
   if (isBuiltIn(object)) return labelOfObject(object);
   return `${object.kind.toLowerCase()}.${splitApiVersion(object.apiVersion).group}/${object.metadata.name}`;
 }

@@ -22,7 +22,7 @@ import { isTypoOf } from './typos.ts';
 import { examineWorkload } from './workload.ts';
 
 /** The cluster's DNS needs no endpoints. */
-const isAnsweredByAgents = (service: Service) =>
+export const isAnsweredByAgents = (service: Service) =>
   objectKey(service.metadata) === 'kube-system/kube-dns' && !hasSelector(service);
 const formatLabels = (matchLabels: Labels | undefined) => formatSelector({ matchLabels });
 

@@ -71,6 +71,8 @@ export interface Facts {
   revisionsOf(workload: KubeObject): readonly KubeObject[];
   slicesOf(service: Service): readonly EndpointSlice[];
   podsLabelled(key: string, value: string): readonly Pod[];
+  /** Those whose selector starts with this pair. */
+  servicesSelecting(key: string, value: string): readonly Service[];
   wasListed(resource: Resource): boolean;
   readonly unseen: readonly string[];
 
@@ -151,6 +153,7 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     Object.entries(pod.metadata.labels ?? {}).map((pair) => ({ pod, pair })),
   );
   const podsByLabel = groupBy(labels, ({ pair }) => pair.join('='));
+  const servicesByLabel = groupBy(services ?? [], ({ spec }) => Object.entries(spec.selector ?? {})[0]?.join('='));
   const nodeLeases = new Map(heartbeats?.map((lease) => [lease.metadata.name, lease]));
   const children = groupBy(
     [...workloads, ...(sets ?? []), ...jobs, ...(pods ?? [])],
@@ -180,6 +183,7 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     revisionsOf: ({ metadata }) => revisionsByOwner.get(metadata.uid) ?? [],
     slicesOf: ({ metadata }) => slicesByService.get(metadata.name) ?? [],
     podsLabelled: (key, value) => podsByLabel.get(`${key}=${value}`)?.map(({ pod }) => pod) ?? [],
+    servicesSelecting: (key, value) => servicesByLabel.get(`${key}=${value}`) ?? [],
     wasListed: (resource) => ![...refused.values()].some((names) => names.has(qualifiedName(resource))),
     placements: new Map(),
     sockets: new Map(),
@@ -222,8 +226,14 @@ export function podsBehind(service: Service, facts: Facts): Pod[] {
   return candidates.filter((pod) => isPodActive(pod) && selects(service, pod.metadata.labels));
 }
 
-export const servicesBefore = (pods: readonly Pod[], { services = [] }: Facts): Service[] =>
-  services.filter((service) => pods.some((pod) => selects(service, pod.metadata.labels)));
+export function servicesBefore(pods: readonly Pod[], facts: Facts): Service[] {
+  const services = pods.flatMap(({ metadata: { labels = {} } }) =>
+    Object.entries(labels)
+      .flatMap((pair) => facts.servicesSelecting(...pair))
+      .filter((service) => selects(service, labels)),
+  );
+  return [...new Set(services)].sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+}
 
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();

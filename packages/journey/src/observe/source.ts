@@ -18,19 +18,17 @@ export class LiveSource implements Source {
   onChange = () => {};
   readonly #informers: Informers;
   readonly #signal: AbortSignal;
-  readonly #spansNamespaces: boolean;
 
-  constructor(client: Client, signal: AbortSignal, { spansNamespaces = false } = {}) {
+  constructor(client: Client, signal: AbortSignal) {
     // A failure reaches the caller through `list`.
     const log = { debug() {}, info() {}, warn() {}, error() {} };
     this.#informers = new Informers(client, { signal, log });
     setMaxListeners(0, signal);
     this.#signal = signal;
-    this.#spansNamespaces = spansNamespaces;
   }
 
   async list<T extends KubeObject>(resource: Resource<T>, namespace: string): Promise<readonly T[]> {
-    const informer = this.#follow(resource, this.#spansNamespaces ? undefined : namespace || undefined);
+    const informer = this.#follow(resource, namespace || undefined);
     while (!informer.hasSynced && !informer.lastError && !this.#signal.aborted) {
       await Promise.race([informer.synced, pause(25)]);
     }
