@@ -125,6 +125,13 @@ test('an ignored field draws a warning wherever it stands, and its absence none'
   expect(tried).toContain('batch/v1 CronJob spec.jobTemplate.spec.template.spec.volumes.csi');
 });
 
+test.for(['ingress', 'egress'])('a limit on the %s bandwidth of a pod draws a warning', (way) => {
+  const key = `kubernetes.io/${way}-bandwidth`;
+  const pods = actedOn.find(({ name }) => name === 'v1 Pod');
+  const pod = { ...emptyOf(pods.type), metadata: { name: 'web', annotations: { [key]: '1M' } } };
+  expect(ignoredIn(pods, pod as never)).toEqual([expect.stringContaining(`metadata.annotations[${key}]`)]);
+});
+
 test('a field that is switched off is dropped wherever it stands', () => {
   const holds = (value: unknown, name: string): boolean =>
     (isPlainObject(value) || Array.isArray(value)) &&

@@ -33,8 +33,11 @@ async function agentUrl({ client }: TestCluster): Promise<string> {
 // By itself, since another test's request could have the pod's files measured before it has written them.
 test("a node reports a pod's usage in each of the kubelet's formats", async ({ pods, kubectl, namespace, expect }) => {
   const script = `head -c 1048576 /dev/zero | tee /tmp/file >/scratch/file; touch /tmp/done; ${idle}`;
-  const fields = { volumeMounts: [mount('scratch', '/scratch')], readinessProbe: execProbe('test -e /tmp/done') };
-  await pods.create('seen', { containers: [shell('main', script, fields)], volumes: [{ name: 'scratch' }] });
+  const volumeMounts = [mount('scratch', '/scratch'), mount('data', '/data')];
+  const fields = { volumeMounts, readinessProbe: execProbe('test -e /tmp/done') };
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } };
+  const volumes = [{ name: 'scratch' }, { name: 'data', ephemeral: { volumeClaimTemplate: { spec } } }];
+  await pods.create('seen', { containers: [shell('main', script, fields)], volumes });
   await pods.ready('seen');
   const page = (path: string) => kubectl(`get --raw /api/v1/nodes/node-1/proxy${path}`);
   await eventually(async () => expect(await page('/stats/summary')).toContain('scratch'));
@@ -46,7 +49,13 @@ test("a node reports a pod's usage in each of the kubelet's formats", async ({ p
   const seen = all.find(({ podRef }) => podRef.namespace === namespace);
   const [{ cpu, memory, rootfs }] = seen.containers;
   expect(node).toMatchObject({ nodeName: 'node-1', network: { name: 'eth0' } });
-  expect(seen).toMatchObject({ network: { name: 'eth0' }, volume: [{ name: 'scratch', inodesUsed: 2 }] });
+  expect(seen).toMatchObject({
+    network: { name: 'eth0' },
+    volume: [
+      { name: 'scratch', inodesUsed: 2 },
+      { name: 'data', pvcRef: { namespace, name: 'seen-data' }, capacityBytes: node.fs.capacityBytes },
+    ],
+  });
   expect(memory.availableBytes + memory.workingSetBytes).toBe(64 * 2 ** 20);
   for (const figure of [cpu.usageCoreNanoSeconds, memory.workingSetBytes, node.cpu.usageNanoCores, node.fs.usedBytes])
     expect(figure).toBeGreaterThan(0);
@@ -63,6 +72,9 @@ test("a node reports a pod's usage in each of the kubelet's formats", async ({ p
   );
   expect(ofPod).toContainEqual(expect.stringMatching(/^container_network_receive_bytes_total{.*interface="eth0"/));
   expect(probes).toMatch(/^prober_probe_total{.*pod="seen".*probe_type="Readiness",result="successful"} [1-9]/m);
+  expect(own).toContain(
+    `kubelet_volume_stats_capacity_bytes{namespace="${namespace}",persistentvolumeclaim="seen-data"} ${node.fs.capacityBytes}\n`,
+  );
   expect(own).toMatch(/^kubelet_running_pods [1-9].*^process_cpu_seconds_total /ms);
 });
 
@@ -184,6 +196,15 @@ describe.concurrent('a hostPath', () => {
     });
     await pods.main('swapper', { restartCount: 1, ready: true });
     await eventually(async () => expect(await kubectl('logs swapper')).toBe('of the node'));
+  });
+
+  test('that has been deleted by the next restart is made again', async ({ pods, namespace }) => {
+    const script = `[ -e /parent/ran ] && { touch /data/new || exit; ${idle}; }; touch /parent/ran; rm -r /parent/data`;
+    await pods.create('tidy', {
+      containers: [shell('main', script, { volumeMounts: [mount('parent', '/parent'), mount('data', '/data')] })],
+      volumes: [hostPath('parent', `/${namespace}`), hostPath('data', `/${namespace}/data`, 'DirectoryOrCreate')],
+    });
+    await pods.main('tidy', { restartCount: 1, ready: true });
   });
 
   test("shows a shipper the pods' logs, and a pod that leaves takes nothing of the node along", async ({

@@ -8,6 +8,7 @@ import {
   type PodTemplateSpec,
   type SeccompProfile,
 } from '@coracle/api';
+import { notActedOn } from '../kind/served.ts';
 import { type Field, faultsOf } from '../validation/field.ts';
 import { descendingPath, type Format } from '../validation/formats.ts';
 import { containersIn, containersOf } from './container-lists.ts';
@@ -127,6 +128,9 @@ const REPLACED_BY_FIELDS = [
   { key: 'security.alpha.kubernetes.io/unsafe-sysctls', since: '1.11', field: 'sysctls' },
 ];
 
+/** Elsewhere a CNI plugin shapes the pod's traffic by these. */
+const BANDWIDTH = ['kubernetes.io/ingress-bandwidth', 'kubernetes.io/egress-bandwidth'];
+
 /** `prefix` leads to a template, and is empty for a pod. */
 export function annotationWarnings({ metadata, spec }: Partial<PodTemplateSpec>, prefix: string): string[] {
   if (!metadata?.annotations) return [];
@@ -146,6 +150,7 @@ export function annotationWarnings({ metadata, spec }: Partial<PodTemplateSpec>,
         ({ key, since, field }) =>
           `${prefix}metadata.annotations[${key}]: non-functional in v${since}+; use the "${field}" field instead`,
       ),
+    ...BANDWIDTH.filter(isPresent).map((key) => notActedOn(`${prefix}metadata.annotations[${key}]`)),
     ...appArmorKeys.filter(isPresent).map((key) => appArmorWarning(prefix, key)),
   ];
 }

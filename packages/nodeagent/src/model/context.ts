@@ -36,7 +36,7 @@ export interface PodContext {
   /** As it was when the step was planned. */
   pod: Pod;
   sources: SourceReader;
-  volumes: { pathOf(name: string): string };
+  volumes: { pathOf(pod: Pod, name: string): Promise<string> };
   failedStarts: Set<string>;
   /** Aborts when the pod begins to end, to call off a pull or a postStart hook. */
   running: AbortSignal;

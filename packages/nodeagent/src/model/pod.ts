@@ -69,3 +69,11 @@ export interface ProbeCount {
   result: 'successful' | 'failed' | 'unknown';
   count: number;
 }
+
+/** A PersistentVolumeClaim that is one of a pod's volumes, and its folder on the node. */
+export interface MountedClaim {
+  volume: string;
+  claim: string;
+  path: string;
+  isReadOnly: boolean;
+}

@@ -4,7 +4,7 @@
 import { equalJson, findCondition, messageOf, objectKey, type Pod } from '@coracle/api';
 import { backoff, childAbort } from '@coracle/client';
 import type { PodContext } from '../model/context.ts';
-import { allContainers, type Explanation } from '../model/pod.ts';
+import { allContainers, type Explanation, type MountedClaim } from '../model/pod.ts';
 import type { PodState } from '../model/runtime.ts';
 import type { Limits } from '../model/runtime-config.ts';
 import type { SourceReader } from '../model/sources.ts';
@@ -133,8 +133,8 @@ export class PodWorker {
     return this.#supervision.probeCounts;
   }
 
-  get claimPaths(): string[] {
-    return this.#volumes.claimPaths(this.#writer.stored);
+  get claims(): MountedClaim[] {
+    return this.#volumes.claims(this.#writer.stored);
   }
 
   /** The first reason stands. */
@@ -152,7 +152,7 @@ export class PodWorker {
     ];
     if (!equalJson(inputsOf(pod), inputsOf(previous))) this.#volumes.invalidate();
     const imagesOf = (each: Pod) => allContainers(each).map(({ image }) => image);
-    if (previous && !equalJson(imagesOf(pod), imagesOf(previous))) this.#steps.failures.clear();
+    if (previous && !equalJson(imagesOf(pod), imagesOf(previous))) this.#steps.startAfresh();
     this.#writer.see(pod);
     this.#wakeup.notify();
   }
@@ -177,11 +177,14 @@ export class PodWorker {
 
   /** A container that waits for one of these images, which are on the node now, need wait no longer. */
   imagesPresent(isPresent: (name: string) => Promise<boolean>): void {
+    const { busy, failures } = this.#steps.view;
     for (const { name, image, imagePullPolicy } of allContainers(this.#writer.stored)) {
-      const isWaiting = this.#steps.failures.get(startKey(name))?.reason.startsWith('ErrImage');
-      if (!isWaiting || imagePullPolicy === 'Always') continue;
+      const key = startKey(name);
+      const mayBeWaiting = busy.has(key) || failures.get(key)?.reason.startsWith('ErrImage');
+      if (!mayBeWaiting || imagePullPolicy === 'Always') continue;
       void isPresent(image).then((present) => {
-        this.#steps.retryNow((_, key) => present && key === startKey(name));
+        if (!present) return;
+        this.#steps.retryNow([key]);
         this.#wakeup.notify();
       });
     }

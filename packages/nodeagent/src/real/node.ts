@@ -88,10 +88,10 @@ function firstAddress(): string {
 /** Of two pods with one name only the newer counts, since series are told apart by names. */
 function runningPods(manager: PodManager): RunningPod[] {
   const byName = new Map<string, RunningPod>();
-  for (const { pod, state, probeCounts } of manager.workers) {
+  for (const { pod, state, probeCounts, claims } of manager.workers) {
     const sandboxId = state.sandboxes.find(({ ready }) => ready)?.id;
     const runs = state.containers.filter((run) => run.state === 'running');
-    if (sandboxId) byName.set(objectKey(pod.metadata), { pod, sandboxId, runs, probes: probeCounts });
+    if (sandboxId) byName.set(objectKey(pod.metadata), { pod, sandboxId, runs, probes: probeCounts, claims });
   }
   return [...byName.values()];
 }

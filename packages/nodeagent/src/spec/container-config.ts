@@ -105,7 +105,7 @@ async function sourceOf(
   index: number,
   environment: Variables,
 ) {
-  const volumePath = volumes.pathOf(mount.name);
+  const volumePath = await volumes.pathOf(pod, mount.name);
   const subPath = mount.subPathExpr ? expandWhole(mount.subPathExpr, environment) : (mount.subPath ?? '');
   try {
     if (isAbsolute(subPath) || subPath.split('/').includes('..'))

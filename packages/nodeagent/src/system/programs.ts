@@ -7,6 +7,7 @@ const DEBIAN_PACKAGES = {
   mount: 'mount',
   nft: 'nftables',
   nsenter: 'util-linux',
+  rm: 'coreutils',
   ss: 'iproute2',
   systemctl: 'systemd',
   umount: 'mount',

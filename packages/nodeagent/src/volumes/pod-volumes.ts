@@ -10,7 +10,7 @@ import {
 } from '@coracle/api';
 import type { NodeContext } from '../model/context.ts';
 import type { VolumeSource } from '../model/host.ts';
-import { allContainers, asProjection } from '../model/pod.ts';
+import { allContainers, asProjection, type MountedClaim } from '../model/pod.ts';
 import type { SourceReader } from '../model/sources.ts';
 import { podLimits } from '../spec/resources.ts';
 import { yieldIfBusy } from '../system/timing.ts';
@@ -23,6 +23,13 @@ export interface VolumesView {
   state: 'unmounted' | 'mounted' | 'released';
   /** When the projected ones are next to be written. */
   refreshAt: number;
+}
+
+const claimNameOf = ({ metadata }: Pod, { name, ephemeral, persistentVolumeClaim }: Volume) =>
+  ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName;
+
+function asSource({ path, type = '' }: NonNullable<Volume['hostPath']>): VolumeSource {
+  return { type: 'hostPath', path, expected: type };
 }
 
 /** The volumes of one pod: mounts each once, and keeps the projected ones up to date. */
@@ -60,17 +67,21 @@ export class PodVolumes {
     this.#stale = true;
   }
 
-  pathOf(name: string): string {
+  /** For a container that starts. A hostPath may have been deleted or replaced since the last one did. */
+  async pathOf(pod: Pod, name: string): Promise<string> {
     const path = this.#paths.get(name);
     if (path === undefined) throw new Error(`cannot find volume "${name}" to mount into the container`);
-    return path;
+    const hostPath = pod.spec.volumes?.find((volume) => volume.name === name)?.hostPath;
+    return hostPath ? this.#node.host.mountVolume(pod.metadata.uid, name, asSource(hostPath)) : path;
   }
 
-  /** The folders of the claims that the pod may write to, as far as they are mounted. */
-  claimPaths({ spec }: Pod): string[] {
-    const isWritableClaim = ({ ephemeral, persistentVolumeClaim: claim }: Volume) =>
-      ephemeral || (claim && !claim.readOnly);
-    return (spec.volumes ?? []).filter(isWritableClaim).flatMap(({ name }) => this.#paths.get(name) ?? []);
+  /** As far as they are mounted. */
+  claims(pod: Pod): MountedClaim[] {
+    return (pod.spec.volumes ?? []).flatMap((volume) => {
+      const [claim, path] = [claimNameOf(pod, volume), this.#paths.get(volume.name)];
+      const isReadOnly = volume.persistentVolumeClaim?.readOnly === true;
+      return claim && path !== undefined ? { volume: volume.name, claim, path, isReadOnly } : [];
+    });
   }
 
   /** One volume's failure holds up no other's update. */
@@ -116,7 +127,7 @@ export class PodVolumes {
   }
 
   async #sourceOf(pod: Pod, volume: Volume, allowance: FileAllowance): Promise<VolumeSource> {
-    const { name, emptyDir, hostPath, persistentVolumeClaim, ephemeral, ...other } = volume;
+    const { name, emptyDir, hostPath, ephemeral, ...other } = volume;
     const { machine } = this.#node.host;
     const projection = asProjection(volume);
     if (projection) {
@@ -136,9 +147,9 @@ export class PodVolumes {
     }
     if (emptyDir?.medium) throw new Error(`this node does not support the medium ${emptyDir.medium}`);
     if (emptyDir) return { type: 'scratch' };
-    if (hostPath) return { type: 'hostPath', path: hostPath.path, expected: hostPath.type ?? '' };
-    if (persistentVolumeClaim) return this.#claimed(pod, persistentVolumeClaim.claimName);
-    if (ephemeral) return this.#claimed(pod, `${pod.metadata.name}-${name}`, pod.metadata.uid);
+    if (hostPath) return asSource(hostPath);
+    const claimName = claimNameOf(pod, volume);
+    if (claimName) return this.#claimed(pod, claimName, ephemeral && pod.metadata.uid);
     throw new Error(`this node does not support ${Object.keys(other).join()} volumes`);
   }
 
@@ -154,7 +165,7 @@ export class PodVolumes {
     if (volume?.spec.claimRef?.uid !== claim.metadata.uid)
       throw new Error(`PVC ${metadata.namespace}/${claimName} is not bound`);
     const { local, hostPath } = volume.spec;
-    if (hostPath) return { type: 'hostPath', path: hostPath.path, expected: hostPath.type ?? '' };
+    if (hostPath) return asSource(hostPath);
     if (!local)
       throw new Error(`this node supports only local and hostPath volumes, which ${volume.metadata.name} is not`);
     const { name } = volume.metadata;

@@ -1,6 +1,7 @@
 // A node's `hostPath` volumes resolve in a folder of its own, which must hold what pods expect of any machine.
 import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ClusterError } from '../../system/cluster-error.ts';
 import { readIfPresent } from '../../system/files.ts';
 
 /** Pods can put links anywhere in the root. So call this while the node is off, when none can appear after a check. */
@@ -26,4 +27,17 @@ export function furnishHostRoot(root: string, nodeName: string): void {
   // Log shippers mount this file, and do not start without it. It has what the Node's status shows.
   if (lstatSync(join(root, 'etc')).isDirectory() && !lstatSync(join(root, 'etc/machine-id'), { throwIfNoEntry: false }))
     makeFile('etc/machine-id', readIfPresent('/etc/machine-id') ?? '');
+}
+
+/** `mount` follows a link, and would put a folder that pods write to in the place of one of the machine's. */
+export function requireNoLinks(root: string, target: string): void {
+  let path = root;
+  for (const name of target.split('/').filter(Boolean)) {
+    path = join(path, name);
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return;
+    if (stats.isDirectory()) continue;
+    const what = stats.isSymbolicLink() ? 'a symbolic link' : 'not a folder';
+    throw new ClusterError(`Cannot share a folder as ${target}: ${path} is ${what}. Remove it, and run this again.`);
+  }
 }

@@ -10,7 +10,7 @@ import { nodeResolver } from '../network/resolver.ts';
 import { removeCgroup } from '../supervisor/cgroups.ts';
 import { nodeCgroup } from '../supervisor/scope.ts';
 import { stopProcess } from '../supervisor/supervisor.ts';
-import { furnishHostRoot } from './host-files.ts';
+import { furnishHostRoot, requireNoLinks } from './host-files.ts';
 import { createNamespaces, destroyNamespaces, initPid, namespacesMatch } from './namespaces.ts';
 import { isShuttingDown, stopPods } from './shutdown.ts';
 
@@ -61,6 +61,7 @@ export async function powerOn(cluster: LocalCluster, node: NodeConfig, caller: C
   await stopPods(folder, [node.name], caller);
   await powerOff(folder, node.name);
   furnishHostRoot(paths.hostPathRoot, node.name);
+  for (const { target } of config.mounts) requireNoLinks(paths.hostPathRoot, target);
   return createNamespaces(folder, plan, (pid) => plugIn(cluster, node, pid));
 }
 

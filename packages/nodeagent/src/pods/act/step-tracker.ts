@@ -13,6 +13,8 @@ function retryDelay(reason: string, count: number): number {
 export class StepTracker {
   readonly failures = new Map<string, Failure>();
   readonly #underWay = new Map<string, Step>();
+  /** Of the steps under way, those that began before what may have mended their failure. */
+  readonly #overtaken = new Set<string>();
   readonly #onEnd: () => void;
   #ended: { step: Step; error?: unknown }[] = [];
 
@@ -44,6 +46,7 @@ export class StepTracker {
     this.#ended = [];
     for (const { step, error } of ended) {
       this.#underWay.delete(step.key);
+      const isOvertaken = this.#overtaken.delete(step.key);
       const previous = this.failures.get(step.key);
       this.failures.delete(step.key);
       if (error === undefined || (error instanceof Error && error.name === 'AbortError')) continue;
@@ -54,15 +57,24 @@ export class StepTracker {
         message: messageOf(error),
         count,
         at: now,
-        retryAt: now + retryDelay(reason, count),
+        retryAt: isOvertaken ? 0 : now + retryDelay(reason, count),
       });
     }
     return ended;
   }
 
-  /** The cause of these failures may be gone, so their steps need not wait. */
-  retryNow(isAffected: (failure: Failure, key: string) => boolean = () => true): void {
-    for (const [key, failure] of this.failures)
-      if (isAffected(failure, key)) this.failures.set(key, { ...failure, retryAt: 0 });
+  /** The cause of these steps' failures may be gone. They need not wait, even if they are only about to fail. */
+  retryNow(keys = [...this.failures.keys(), ...this.#underWay.keys()]): void {
+    for (const key of keys) {
+      const failure = this.failures.get(key);
+      if (failure) this.failures.set(key, { ...failure, retryAt: 0 });
+      if (this.#underWay.has(key)) this.#overtaken.add(key);
+    }
+  }
+
+  /** The same for all steps, and their back-offs begin anew. */
+  startAfresh(): void {
+    this.failures.clear();
+    this.retryNow();
   }
 }

@@ -139,8 +139,8 @@ export class DiskMeter {
     if (isScarce) {
       for (const path of others) await count(path);
       own = add(own, await this.#housekeeping.measureDeleted(pod.metadata.uid, monitor.info.cgroupDriver));
-      for (const path of this.#worker.claimPaths) {
-        if (!(await this.#housekeeping.isOnOwnDisk(path))) continue;
+      for (const { path, isReadOnly } of this.#worker.claims) {
+        if (isReadOnly || !(await this.#housekeeping.isOnOwnDisk(path))) continue;
         const usage = await this.#housekeeping.measure(path, signal);
         const found = this.#claimsAsFound.get(path) ?? usage;
         this.#claimsAsFound.set(path, found);

@@ -13,6 +13,7 @@ import { join, relative } from 'node:path';
 import type { MountSource } from '../../model/host.ts';
 import { runProgram } from '../../system/programs.ts';
 import { descriptorPath, openWithin } from './confined-paths.ts';
+import { nodePath } from './host-path.ts';
 import { isWithin, mountsUnder, mountTable } from './mounts.ts';
 import { SystemFolders } from './system-folders.ts';
 
@@ -70,6 +71,7 @@ export class ConfinedRoot {
   }
 
   #open(path: string, subPath: string): number {
+    if (!existsSync(nodePath(this.#root, path))) throw new Error(`/${path} no longer exists on the node`);
     const volume = openWithin(this.#root, path, { escapes: 'confine', makesFolders: false });
     if (!subPath) return volume;
     try {

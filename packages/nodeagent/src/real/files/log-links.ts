@@ -17,6 +17,8 @@ export class LogLinks {
   }
 
   add({ metadata }: Pod, container: string, containerId: string, logPath: string): void {
+    // A run that a shutdown interrupted has left a link to this log. With two, a shipper would send each line twice.
+    this.remove(logPath);
     const ending = `_${metadata.namespace}_${container}-${containerId}.log`;
     const name = metadata.name.slice(0, MAX_NAME_LENGTH - ending.length) + ending;
     symlinkSync(this.#asPodsSeeIt(logPath), join(this.#folder, name));

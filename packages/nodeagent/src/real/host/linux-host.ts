@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import type { Pod } from '@coracle/api';
 import type { Host, Housekeeping, VolumeSource } from '../../model/host.ts';
 import { readIfPresent } from '../../system/files.ts';
@@ -125,7 +125,9 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<LinuxHos
 
     async mountVolume(podUid, name, source, ownership) {
       const path = await makeVolume(podUid, name, source, ownership?.group);
-      if (ownership && source.type !== 'files' && source.type !== 'hostPath') await giveToGroup(path, ownership);
+      if (!ownership || source.type === 'files' || source.type === 'hostPath') return path;
+      const base = source.type === 'local' ? hostPathRoot : root;
+      await giveToGroup(base, relative(base, path), ownership);
       return path;
     },
     async pinMount({ podUid, container, index }, volumePath, subPath) {

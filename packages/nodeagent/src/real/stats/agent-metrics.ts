@@ -1,6 +1,6 @@
 // The kubelet's series about its own work, for `/metrics` and `/metrics/probes`.
-import type { Family } from './exposition.ts';
-import type { RunningPod } from './sample.ts';
+import type { Family, Labels } from './exposition.ts';
+import type { FileSystem, PodFiles, RunningPod } from './sample.ts';
 
 export function agentMetrics(node: string, pods: readonly RunningPod[]): Family[] {
   const containers = pods.flatMap(({ runs }) => runs).length;
@@ -13,6 +13,29 @@ export function agentMetrics(node: string, pods: readonly RunningPod[]): Family[
       points: [{ labels: { container_state: 'running' }, value: containers }],
     },
   ];
+}
+
+const VOLUME_COLUMNS: [name: string, help: string, figure: keyof FileSystem][] = [
+  ['capacity_bytes', "The size of the claim's file system.", 'capacityBytes'],
+  ['available_bytes', 'Bytes that are free in it.', 'availableBytes'],
+  ['used_bytes', 'Bytes that are used in it.', 'usedBytes'],
+  ['inodes', 'All its inodes.', 'inodes'],
+  ['inodes_free', 'Its free inodes.', 'inodesFree'],
+  ['inodes_used', 'Its used inodes.', 'inodesUsed'],
+];
+
+/** A claim that several pods use has its series once. */
+export function volumeMetrics(pods: readonly RunningPod[], files: ReadonlyMap<string, PodFiles>): Family[] {
+  const rows = new Map<string, { labels: Labels; disk: FileSystem }>();
+  for (const { namespace, uid } of pods.map(({ pod }) => pod.metadata)) {
+    for (const { claim, disk } of files.get(uid)?.claims ?? [])
+      rows.set(`${namespace}/${claim}`, { labels: { namespace, persistentvolumeclaim: claim }, disk });
+  }
+  return VOLUME_COLUMNS.map(([name, help, figure]) => ({
+    name: `kubelet_volume_stats_${name}`,
+    help,
+    points: [...rows.values()].map(({ labels, disk }) => ({ labels, value: disk[figure] })),
+  }));
 }
 
 const PROBE_TYPES = { startup: 'Startup', readiness: 'Readiness', liveness: 'Liveness' };

@@ -1,5 +1,6 @@
 import { messageOf } from '@coracle/api';
 import { atMost } from '../../system/timing.ts';
+import { readFileSystem } from './machine-usage.ts';
 import type { PodFiles, RunningPod } from './sample.ts';
 import type { StatsSources } from './sources.ts';
 
@@ -42,11 +43,16 @@ export class FileMeter {
     }
   }
 
-  async #measure({ pod, runs }: RunningPod): Promise<PodFiles> {
+  async #measure({ pod, runs, claims }: RunningPod): Promise<PodFiles> {
     const { housekeeping, runtime, signal } = this.#sources;
     const paths = housekeeping.pathsOf(pod);
-    const files: PodFiles = { at: Date.now(), layers: new Map(), logs: new Map(), emptyDirs: new Map() };
+    const files: PodFiles = { at: Date.now(), layers: new Map(), logs: new Map(), emptyDirs: new Map(), claims: [] };
     for (const [name, path] of paths.emptyDirs) files.emptyDirs.set(name, await housekeeping.measure(path, signal));
+    for (const claim of claims) {
+      // Its folder may have been deleted under the pod.
+      const disk = await readFileSystem(claim.path).catch(() => undefined);
+      if (disk) files.claims.push({ ...claim, disk });
+    }
     for (const run of runs) {
       files.logs.set(run.name, await housekeeping.measure(paths.logsOf(run.name), signal));
       const layer = (await runtime.containerFiles(run))?.layer;

@@ -1,7 +1,7 @@
 // The node's usage in the kubelet's formats, which Prometheus, metrics-server and their kin read. Loaded on first use.
 import { processMetrics } from '@coracle/component';
 import { yieldIfBusy } from '../../system/timing.ts';
-import { agentMetrics, probeMetrics } from './agent-metrics.ts';
+import { agentMetrics, probeMetrics, volumeMetrics } from './agent-metrics.ts';
 import { cadvisorMetrics } from './cadvisor-metrics.ts';
 import { type Family, formatFamily } from './exposition.ts';
 import { FileMeter } from './file-meter.ts';
@@ -21,8 +21,8 @@ export function createStats(sources: StatsSources) {
     const imageFolder = await runtime.imageFolder();
     return {
       files: await files.read(),
-      nodeFs: readFileSystem(rootDir),
-      imageFs: readFileSystem(imageFolder ?? rootDir),
+      nodeFs: await readFileSystem(rootDir),
+      imageFs: await readFileSystem(imageFolder ?? rootDir),
       pids: housekeeping.observations(imageFolder).pids,
     };
   }
@@ -32,7 +32,11 @@ export function createStats(sources: StatsSources) {
       const [samples, more] = await Promise.all([sampler.pair(), onlyCpuAndMemory ? undefined : beyondCpuAndMemory()]);
       return summarize({ nodeName, ...samples, more });
     },
-    agent: async () => (await format(agentMetrics(nodeName, runningPods()))) + (await processMetrics()),
+    async agent() {
+      const pods = runningPods();
+      const volumes = pods.some(({ claims }) => claims.length > 0) ? volumeMetrics(pods, await files.read()) : [];
+      return (await format([...agentMetrics(nodeName, pods), ...volumes])) + (await processMetrics());
+    },
     probes: () => format(probeMetrics(runningPods())),
     resource: async () => format(resourceMetrics(await sampler.sample())),
     async cadvisor() {

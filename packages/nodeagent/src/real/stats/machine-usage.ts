@@ -1,4 +1,4 @@
-import { statfsSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
 import { parseFigures, readKernelFile, TICKS_PER_SECOND } from './kernel-files.ts';
 import type { FileSystem, Link, NodeSample } from './sample.ts';
 
@@ -43,8 +43,8 @@ export function readLinks(pid: number | 'self'): Link[] {
     .filter(({ name }) => name !== 'lo' && !name.startsWith('veth'));
 }
 
-export function readFileSystem(folder: string): FileSystem {
-  const { blocks, bavail, bfree, bsize, files, ffree } = statfsSync(folder);
+export async function readFileSystem(folder: string): Promise<FileSystem> {
+  const { blocks, bavail, bfree, bsize, files, ffree } = await statfs(folder);
   return {
     capacityBytes: blocks * bsize,
     availableBytes: bavail * bsize,

@@ -1,7 +1,7 @@
 // What the node and its pods use at one moment. The kubelet's several formats are all views of this.
 // A figure that the kernel does not keep is undefined, and no format shows it.
 import type { Pod } from '@coracle/api';
-import type { ProbeCount } from '../../model/pod.ts';
+import type { MountedClaim, ProbeCount } from '../../model/pod.ts';
 import type { ContainerRun, DiskUsage } from '../../model/runtime.ts';
 
 export interface Usage {
@@ -90,6 +90,8 @@ export interface PodFiles {
   layers: Map<string, DiskUsage>;
   logs: Map<string, DiskUsage>;
   emptyDirs: Map<string, DiskUsage>;
+  /** Each with the whole file system that it is on, as the kubelet reports a `local` volume. */
+  claims: (MountedClaim & { disk: FileSystem })[];
 }
 
 /** A pod that has a sandbox, and those of its containers that run. */
@@ -98,4 +100,5 @@ export interface RunningPod {
   sandboxId: string;
   runs: ContainerRun[];
   probes: ProbeCount[];
+  claims: MountedClaim[];
 }

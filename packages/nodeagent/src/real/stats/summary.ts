@@ -58,7 +58,15 @@ function summarizePod(sample: PodSample, earlier: ReadonlyMap<string, Usage>, mo
     memory: memoryOf(sample.usage),
     ...(more && {
       network: networkOf(sample.links, timestamp(sample.usage.at)),
-      volume: files && [...files.emptyDirs].map(([name, used]) => ({ name, ...share(more.nodeFs, used) })),
+      volume: files && [
+        ...[...files.emptyDirs].map(([name, used]) => ({ name, ...share(more.nodeFs, used) })),
+        ...files.claims.map(({ volume, claim, disk }) => ({
+          name: volume,
+          pvcRef: { name: claim, namespace: metadata.namespace },
+          time: timestamp(files.at),
+          ...disk,
+        })),
+      ],
       'ephemeral-storage': share(more.nodeFs, files && totalOf(files)),
       process_stats: { process_count: sample.containers.flatMap(({ usage }) => usage.processes).length },
     }),
