@@ -8,7 +8,7 @@ import { readLastWords } from './last-words.ts';
 import { lastLogLines, logFile } from './logs.ts';
 import { enterScope } from './scope.ts';
 import { MORE_TIME, startTimeoutMs } from './start-timeout.ts';
-import { findProcess, type Launch, lastExitCode, supervise } from './supervisor.ts';
+import { findProcess, forgetExit, type Launch, lastExitCode, supervise } from './supervisor.ts';
 
 const LOOK_INTERVAL_MS = 150;
 
@@ -28,6 +28,12 @@ export function toFlags(values: Record<string, string | number | boolean | undef
 
 /** The size of each log when this process launched its writer. What lies before that is from an earlier run. */
 const logStarts = new Map<string, number>();
+
+/**
+ * By their logs, the processes that were running already. Each may exit once for what went before, as a leader does
+ * that could not renew its lease while the API server was away.
+ */
+const mayExitOnce = new Set<string>();
 
 /** The first line has the cause and the cure. The end of the log follows. */
 export class ComponentFailure extends ClusterError {
@@ -66,12 +72,15 @@ export async function launch(folder: DataFolder, component: Component): Promise<
   const { name, command } = component;
   const wrapper = [...enterScope(folder), ...(component.wrapper ?? [])];
   logStarts.set(logFile(folder, name), statSync(logFile(folder, name), { throwIfNoEntry: false })?.size ?? 0);
-  await supervise(folder, { name, command, wrapper, credentials: credentialsOf(folder, command) });
+  const outcome = await supervise(folder, { name, command, wrapper, credentials: credentialsOf(folder, command) });
+  if (outcome === 'kept') mayExitOnce.add(logFile(folder, name));
+  else mayExitOnce.delete(logFile(folder, name));
 }
 
 function assertRunning(folder: DataFolder, name: string): void {
   const code = lastExitCode(folder, name);
-  if (code !== undefined) throw new ComponentFailure(folder, name, `exited with code ${code} while starting`);
+  if (code !== undefined && mayExitOnce.delete(logFile(folder, name))) forgetExit(folder, name);
+  else if (code !== undefined) throw new ComponentFailure(folder, name, `exited with code ${code} while starting`);
   if (!findProcess(folder, name)) throw new ComponentFailure(folder, name, 'could not be started');
 }
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { identify, inspectProcess } from '../../system/processes.ts';
 import { DataFolder } from '../folder/data-folder.ts';
+import { launch, untilReady } from './component.ts';
 import { lastLogLines, logFile } from './logs.ts';
 import { findProcess, stopProcess, supervise } from './supervisor.ts';
 
@@ -36,6 +37,22 @@ test('a killed process is started again, and a stopped one is not', async () => 
   await stopProcess(folder, sleeper.name);
   expect(inspectProcess(second)).toBeUndefined();
   expect(findProcess(folder, sleeper.name)).toBeUndefined();
+});
+
+test('a start fails if a process exits, but not for the first exit of one that was running already', async () => {
+  const folder = newFolder();
+  const component = { ...sleeper, prepare: async () => {}, isReady: async () => true };
+  const exitAndWait = async () => {
+    const pid = await runningPid(folder);
+    process.kill(pid, 'SIGKILL');
+    await runningPid(folder, pid);
+    await untilReady(folder, [component], new AbortController().signal);
+  };
+  await launch(folder, component);
+  await expect(exitAndWait()).rejects.toThrow('exited with code 137 while starting');
+  await launch(folder, component);
+  await exitAndWait();
+  await expect(exitAndWait()).rejects.toThrow('exited with code 137 while starting');
 });
 
 test('a process is replaced only when its command changes', async () => {

@@ -126,6 +126,10 @@ export function lastExitCode(folder: DataFolder, name: string): number | undefin
   return code ? Number(code) : undefined;
 }
 
+export function forgetExit(folder: DataFolder, name: string): void {
+  rmSync(stateFile(folder, name, '.exit'), { force: true });
+}
+
 function environment(): NodeJS.ProcessEnv {
   // etcd refuses to start when a variable repeats one of its flags.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ETCD_'));
@@ -134,11 +138,12 @@ function environment(): NodeJS.ProcessEnv {
 }
 
 /** Makes sure that the process runs with this very command, and is restarted whenever it exits. */
-export async function supervise(folder: DataFolder, launch: Launch): Promise<void> {
+export async function supervise(folder: DataFolder, launch: Launch): Promise<'kept' | 'started'> {
   const { name, command, wrapper = [] } = launch;
   const present = readSupervision(folder, name);
   if (present && isAlive(present.supervisor) && JSON.stringify(present.launch) === JSON.stringify(launch)) {
-    return rmSync(stateFile(folder, name, '.exit'), { force: true });
+    forgetExit(folder, name);
+    return 'kept';
   }
   await stopProcess(folder, name);
 
@@ -151,6 +156,7 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<voi
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
   const supervision: Supervision = { root: folder.root, supervisor: identify(child.pid), launch };
   writePrivate(stateFile(folder, name, '.json'), JSON.stringify(supervision));
+  return 'started';
 }
 
 /** Asks a supervisor and its process to stop, and kills them if they have not after five seconds. */
