@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { Namespaces, Pods } from '@coracle/api';
 import { readManifests } from '@coracle/client/manifests';
-import { Applier, type Diagnosis, why } from '@coracle/journey';
+import { Applier, type Diagnosis, survey, why } from '@coracle/journey';
 import { Client, createEnvironment } from 'coracle/client';
 import { vi } from 'vitest';
 import { runOperator } from '../../examples/operator/operator.ts';
@@ -13,7 +13,7 @@ import { clusterTest, coracleEntry, eventually, type TestCluster, tool, until } 
 import { broken } from './corpus/broken.ts';
 import type { Case } from './corpus/case.ts';
 import { correct } from './corpus/correct.ts';
-import { deployment, hello, job, probe, serve, service, shell } from './corpus/manifests.ts';
+import { deployment, hello, job, object, probe, serve, service, shell } from './corpus/manifests.ts';
 import { podsAnswer, serves } from './corpus/truth.ts';
 import { askWhy, example, pathWithKubectl } from './explain.fixture.ts';
 
@@ -152,6 +152,28 @@ test.concurrent('apply ends early on a Job that has failed, though a crash besid
     1,
     expect.stringMatching(/job\/web is stuck at container.*deployment\/web is stuck/s),
   ]);
+});
+
+test.concurrent('apply does not give up on a failure that it has just mended', async ({
+  cluster,
+  client,
+  namespace,
+  expect,
+}) => {
+  const env = [{ name: 'COLOUR', valueFrom: { configMapKeyRef: { name: 'web', key: 'colour' } } }];
+  const apply = (data: object) =>
+    cluster.coracle.attempt(
+      ['apply', '-n', namespace, '-f', '-'],
+      asInput(object('v1', 'ConfigMap', { data }), deployment(hello({ env }))),
+    );
+  expect(await apply({ color: 'green' })).toMatchObject({ code: 1, stdout: expect.stringContaining('key colour') });
+  expect(await apply({ colour: 'green' })).toMatchObject({ code: 0 });
+  await until(() => podsAnswer(1)({ client, namespace }));
+});
+
+test.concurrent("nothing of the cluster's own is stuck", async ({ client, expect }) => {
+  for (const namespace of ['default', 'kube-system'])
+    await eventually(async () => expect((await survey(client, { namespace })).causes).toEqual([]));
 });
 
 test.concurrent('an operator that is refused on every turn is found from its resource', async ({

@@ -28,6 +28,8 @@ export interface Finding {
   isStuck: boolean;
   /** The fault cannot pass by itself, as a crash or a missing Secret may. It counts only with `isStuck`. */
   isFinal?: boolean;
+  /** For what is tried again and again: when it last failed, in milliseconds since the epoch. It may be mended since. */
+  failedAt?: number;
   /** There is evidence neither of a fault nor of health. */
   isUnknown?: boolean;
   /** Findings with the same cause are one problem, whichever objects they are about. */

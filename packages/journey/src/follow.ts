@@ -22,6 +22,7 @@ export interface FollowOptions {
 }
 
 interface Journey extends Applied {
+  appliedAt: number;
   diagnosis?: Diagnosis;
   /** When the diagnosis came to its present state. */
   since: number;
@@ -56,7 +57,9 @@ export async function follow(
   const deadline = Date.now() + options.timeoutMs;
   const travellers = applied.filter(({ resource }) => travels(resource));
   const journeys = new Set(
-    travellers.map((each): Journey => ({ ...each, since: 0, provingMs: 0, toldSteps: new Set() })),
+    travellers.map(
+      (each): Journey => ({ ...each, appliedAt: Date.now(), since: 0, provingMs: 0, toldSteps: new Set() }),
+    ),
   );
   try {
     for (;;) {
@@ -97,13 +100,16 @@ export async function follow(
 const diagnosesOf = (journeys: readonly Journey[]) => journeys.flatMap(({ diagnosis }) => diagnosis ?? []);
 const causeOf = (diagnosis?: Diagnosis) =>
   `${diagnosis?.namespace} ${diagnosis?.findings[0]?.cause?.summary ?? diagnosis?.subject}`;
-const isFinal = (diagnosis?: Diagnosis) =>
-  diagnosis?.stuck === true && diagnosis.findings.every((each) => each.isFinal);
+
+/** A failure from before the apply may be just what the apply has mended. Events give their time in whole seconds. */
+const isFinal = ({ stuck, findings }: Diagnosis, appliedAt: number) =>
+  stuck && findings.every(({ isFinal, failedAt = appliedAt }) => isFinal && failedAt + 1000 > appliedAt);
 
 const isHealthy = ({ diagnosis, since, provingMs, closerLook }: Journey) =>
   diagnosis?.healthy && Date.now() - since >= (closerLook?.hasFailed ? UNANSWERED_FOR_MS : provingMs);
 const isStuck = ({ diagnosis, since }: Journey) => diagnosis?.stuck && Date.now() - since >= STUCK_FOR_MS;
-const isLost = (journey: Journey) => isStuck(journey) && isFinal(journey.diagnosis);
+const isLost = (journey: Journey) =>
+  isStuck(journey) && journey.diagnosis && isFinal(journey.diagnosis, journey.appliedAt);
 
 /** Once one is lost the verdict is sure, but those that are on their way may still add to the report. */
 function isOver(journeys: readonly Journey[]): boolean {
@@ -145,7 +151,7 @@ async function look(client: Client, journeys: readonly Journey[], facts: Facts):
 }
 
 function record(journey: Journey, diagnosis: Diagnosis): void {
-  const stateOf = (each?: Diagnosis) => each && [each.stuck, each.step, isFinal(each)].join();
+  const stateOf = (each?: Diagnosis) => each && [each.stuck, each.step, isFinal(each, journey.appliedAt)].join();
   if (stateOf(diagnosis) !== stateOf(journey.diagnosis)) journey.since = Date.now();
   journey.diagnosis = diagnosis;
 }

@@ -65,7 +65,12 @@ export async function survey(client: Client, scope: Scope): Promise<Survey> {
   const causes = groupByCause(diagnoses);
   const withLog = ({ finding, objects }: RootCause) =>
     addLog(client, finding, { namespace: objects[0]?.namespace ?? '', unseen });
-  await Promise.all(causes.slice(0, MAX_LOGS).map(withLog));
+  await Promise.all(
+    causes
+      .filter(({ finding }) => finding.log)
+      .slice(0, MAX_LOGS)
+      .map(withLog),
+  );
   const examined = verdicts.filter(({ object }) => object).length;
   return { namespace: scope.namespace, stuck: causes.length > 0, causes, diagnoses, examined, unseen };
 }

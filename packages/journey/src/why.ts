@@ -122,6 +122,7 @@ export async function addLog(
       .split(/\r?\n/)
       .filter(Boolean)
       .map((line) => (line.length > MAX_LOG_LINE_LENGTH ? `${line.slice(0, MAX_LOG_LINE_LENGTH)}…` : line));
+    if (last.length === 0) finding.commands = finding.commands?.filter((each) => !/^kubectl -n \S+ logs /.test(each));
     finding.evidence = [...(finding.evidence ?? []), ...lines(`Last log lines of ${pod}`, last)];
   } catch (error) {
     unseen.push(`the log of ${pod}: ${messageOf(error)}`);

@@ -43,11 +43,17 @@ const nameOf = (subject: ContainerFacts) => `${runsFirst(subject) ? 'init ' : ''
 const latest = ({ events }: ContainerFacts, reason: RegExp, message = /^/) =>
   events.find((event) => reason.test(event.reason ?? '') && message.test(event.message ?? ''));
 
+function lastFailure(subject: ContainerFacts): number {
+  const event = latest(subject, /^(Failed|FailedMount|ErrImageNeverPull)$/, /^(?!Error: ImagePullBackOff)/);
+  return event ? timeOf(event) : Date.parse(subject.pod.metadata.creationTimestamp);
+}
+
 function imageFault(subject: ContainerFacts): Finding | undefined {
   const { reason = '', message = '' } = subject.status.state?.waiting ?? {};
   if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
   const answer = latest(subject, /^Failed$/, /^Failed to pull image/)?.message ?? message;
-  return explainImage(subject.pod, subject.container, subject.facts, reason, answer);
+  const finding = explainImage(subject.pod, subject.container, subject.facts, reason, answer);
+  return reason === 'InvalidImageName' ? finding : { ...finding, failedAt: lastFailure(subject) };
 }
 
 /** The ending that explains why the container is not running, or not running for long. */
@@ -151,6 +157,7 @@ function cannotStart(subject: ContainerFacts, reason: string, message = reason):
   return {
     step: 'container',
     isStuck: true,
+    failedAt: lastFailure(subject),
     // A controller may fill a Secret in later, as is done with certificates.
     isFinal: kind === 'ConfigMap' || /runAsNonRoot/.test(message),
     reason,

@@ -1,8 +1,9 @@
 // What keeps a controller from making an object's children.
 import { Deployments, type KubeObject, ReplicaSets, ReplicationControllers } from '@coracle/api';
-import { command, type Finding, kubectl } from '../diagnosis.ts';
+import { type Finding, kubectl } from '../diagnosis.ts';
 import { type Facts, isLeaseHeld, timeOf, topOwnerOf } from '../observe/facts.ts';
 import { is, labelOfObject } from '../subject.ts';
+import { statusCommand } from './nodes.ts';
 import { explainAdmission, gateOf } from './request.ts';
 
 export function waitingForController(facts: Facts, message: string): Finding {
@@ -14,7 +15,7 @@ export function waitingForController(facts: Facts, message: string): Finding {
     reason: 'NoControllerManager',
     cause: { summary: 'no controller manager runs', isClusterWide: true },
     message: 'No controller manager holds the Lease kube-system/kube-controller-manager, so nothing acts on it.',
-    commands: [command('coracle', 'status'), kubectl('kube-system', 'describe', 'lease', 'kube-controller-manager')],
+    commands: [...statusCommand(facts), kubectl('kube-system', 'get', 'leases')],
   };
 }
 
@@ -30,7 +31,16 @@ export function refusedChildren(maker: KubeObject, facts: Facts, children = 'pod
       ? explainAdmission(message, namespace)
       : { step, isStuck: true, isFinal: step === 'validation', reason: 'FailedCreate', message, commands };
   const cause = finding.cause ?? { summary: `${labelOfObject(topOwnerOf(maker, facts))}: ${finding.reason}` };
-  return [{ ...finding, cause, message: `${labelOfObject(maker)} cannot create its ${children}. ${finding.message}` }];
+  const event = facts.eventsOf(maker).find(({ reason }) => reason === 'FailedCreate');
+  const failedAt = event ? timeOf(event) : Date.parse(maker.metadata.creationTimestamp);
+  return [
+    {
+      ...finding,
+      cause,
+      failedAt,
+      message: `${labelOfObject(maker)} cannot create its ${children}. ${finding.message}`,
+    },
+  ];
 }
 
 function lastRefusal(maker: KubeObject, facts: Facts): string | undefined {

@@ -259,3 +259,8 @@ test('an undo is not offered if the old revision is broken too', async () => {
   ]);
   expect(findings[0]?.commands?.join()).not.toContain('undo');
 });
+
+test('a controller manager with no Lease is taken for missing only if it has made nothing', async () => {
+  expect(await ask(deployment)).toMatchObject({ stuck: true, reason: 'NoControllerManager' });
+  expect(await ask(deployment, set('new', '1'))).toMatchObject({ stuck: false, reason: 'Progressing' });
+});

@@ -14,12 +14,12 @@ import { type Diagnosis, type Finding, plural, STEPS, type Step, type StepState 
 import { type Facts, groupBy, podsBehind, podsOf, selects, servicesBefore } from '../observe/facts.ts';
 import { is, labelOfObject, travels } from '../subject.ts';
 import { latestJob } from './batch.ts';
-import { addressesOf, servicesOfIngress, uncheckedSecrets } from './ingress.ts';
+import { addressesOf, servicesOfIngress, uncheckedOfIngress } from './ingress.ts';
 import { notesOn } from './notes.ts';
 import { examineOtherKind } from './other-kinds.ts';
 import { uncheckedPorts } from './ports.ts';
 import { progressOf } from './progress.ts';
-import { examineEndpoints, examineService, readyEndpoints } from './traffic.ts';
+import { examineEndpoints, examineService, isAnsweredByAgents, readyEndpoints } from './traffic.ts';
 import { examineWorkload } from './workload.ts';
 
 /** A step that is missing here does not apply. */
@@ -53,7 +53,7 @@ export function diagnose(object: KubeObject, facts: Facts): Diagnosis {
   if (services.length > 0) details.traffic = facts.slices ? served.join(', ') : 'not checked';
 
   const diagnosis = conclude(labelOfObject(object), object.metadata.namespace ?? '', findings, details);
-  const unseen = [...facts.unseen, ...(is(Ingresses, object) ? uncheckedSecrets(object, facts) : [])];
+  const unseen = [...facts.unseen, ...(is(Ingresses, object) ? uncheckedOfIngress(object, facts) : [])];
   if (!diagnosis.healthy) return { ...diagnosis, unseen };
   return {
     ...diagnosis,
@@ -70,6 +70,7 @@ function servicesAround(object: KubeObject, pods: readonly Pod[], facts: Facts):
 function describeTraffic(service: Service, facts: Facts, isChecked: boolean): string {
   const { type, externalName } = service.spec;
   if (type === 'ExternalName') return `${labelOfObject(service)}: an alias of ${externalName} (not checked)`;
+  if (isAnsweredByAgents(service)) return `${labelOfObject(service)}: answered by the node agents (not checked)`;
   const endpoints = plural(readyEndpoints(service, facts), 'ready endpoint');
   return `${labelOfObject(service)}: ${endpoints}${isChecked ? '' : ' (sockets not checked)'}`;
 }

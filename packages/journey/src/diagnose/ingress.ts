@@ -2,6 +2,7 @@
 import {
   backendResolver,
   classOfIngress,
+  INGRESS_PROXY,
   type Ingress,
   type IngressBackend,
   ingressClassNameOf,
@@ -61,7 +62,7 @@ export function examineIngress(ingress: Ingress, facts: Facts): Finding[] {
     ...routingProblems(ingress, facts)
       .filter(({ reason }) => reason === 'RouteConflict' || reason === 'BadRule')
       .map(({ reason, message }) => stuck(reason, `${message}.`)),
-    ...(addressesOf(ingress).length > 0 ? [] : [noAddress(ingress, facts)]),
+    ...(addressesOf(ingress).length > 0 ? examineProxy(ingress, facts) : [noAddress(ingress, facts)]),
   ];
 }
 
@@ -141,6 +142,18 @@ function lastWritten({ metadata: { managedFields = [], creationTimestamp } }: Ku
   return Math.max(...[creationTimestamp, ...times].map(Date.parse));
 }
 
+/** An Ingress keeps its address when the proxy behind it goes down. */
+function examineProxy(ingress: Ingress, facts: Facts): Finding[] {
+  if (!isCoracles(ingress, facts) || facts.isProxyReady !== false) return [];
+  const { namespace, name } = INGRESS_PROXY;
+  return [
+    stuck('ProxyNotRunning', `It has an address, but no pod of the proxy in ${namespace} is Ready.`, {
+      cause: { summary: 'the proxy for Ingresses is down', isClusterWide: true },
+      commands: [kubectl(namespace, 'describe', `daemonset/${name}`)],
+    }),
+  ];
+}
+
 function noAddress(ingress: Ingress, facts: Facts): Finding {
   const { ingressClasses } = facts;
   const name = ingressClassNameOf(ingress);
@@ -175,9 +188,12 @@ function noAddress(ingress: Ingress, facts: Facts): Finding {
 }
 
 /** What was not looked at, in the form of `Diagnosis.unseen`. */
-export function uncheckedSecrets({ spec: { tls = [] } }: Ingress, facts: Facts): string[] {
+export function uncheckedOfIngress(ingress: Ingress, facts: Facts): string[] {
+  const { tls = [] } = ingress.spec;
+  const isProxySeen = isCoracles(ingress, facts) && facts.isProxyReady !== undefined;
   const names = new Set(
     tls.flatMap(({ secretName }) => (secretName && !facts.tlsSecrets.has(secretName) ? secretName : [])),
   );
-  return [...names].map((name) => `whether secret/${name} exists (not checked)`);
+  const secrets = [...names].map((name) => `whether secret/${name} exists (not checked)`);
+  return isProxySeen ? secrets : [...secrets, 'whether the proxy for Ingresses runs (not checked)'];
 }

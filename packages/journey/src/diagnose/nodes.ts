@@ -6,6 +6,10 @@ import type { Facts } from '../observe/facts.ts';
 export const isCoracleNode = (node: Node | undefined): boolean =>
   node?.status.nodeInfo?.kubeletVersion?.endsWith('+coracle') === true;
 
+/** Nothing if the nodes show that this is another Kubernetes. */
+export const statusCommand = ({ nodes }: Facts): string[] =>
+  nodes?.size && ![...nodes.values()].some(isCoracleNode) ? [] : [command('coracle', 'status')];
+
 /** `subject` is how the message starts: `The node`, `Its node a`. */
 export function examineNode(node: Node, facts: Facts, subject: string): Finding | undefined {
   const { name } = node.metadata;

@@ -20,6 +20,7 @@ import { routingProblems } from './ingress.ts';
 import { isBuiltIn, standingWarnings } from './other-kinds.ts';
 import { isHeadless } from './ports.ts';
 import { readStatus } from './status.ts';
+import { isAnsweredByAgents } from './traffic.ts';
 
 /** What somebody who asks about a healthy object may have come to find out. */
 export function notesOn(
@@ -31,7 +32,7 @@ export function notesOn(
   const notes = [
     caveatOf(object, pods),
     restartsOf(pods),
-    ...services.map(caveatOfService),
+    ...services.filter((each) => !isAnsweredByAgents(each)).map(caveatOfService),
     services.length > 0 ? policiesOn(pods, facts) : undefined,
     ...(is(Ingresses, object) ? routingProblems(object, facts).map(({ message }) => `${message}.`) : []),
     isBuiltIn(object) ? undefined : lastWarning(object, facts),

@@ -11,6 +11,7 @@ import {
 } from '@coracle/api';
 import { command, type Evidence, type Finding, kubectl, lines, plural } from '../diagnosis.ts';
 import { ageOf, type Facts, isLeaseHeld } from '../observe/facts.ts';
+import { statusCommand } from './nodes.ts';
 
 /** A scheduler that runs has looked at a pod by then. */
 const PATIENCE_MS = 3000;
@@ -58,7 +59,7 @@ export function examineScheduling(pod: Pod, facts: Facts): Finding {
   const isRunning = isLeaseHeld(isDefault ? 'kube-scheduler' : schedulerName, facts);
   if (isRunning === false || (!isDefault && !isRunning)) {
     const message = `No scheduler named ${schedulerName} has looked at it${isRunning === false ? ', and none holds a Lease' : ''}.`;
-    const commands = [kubectl('kube-system', 'get', 'leases'), ...(isDefault ? [command('coracle', 'status')] : [])];
+    const commands = [kubectl('kube-system', 'get', 'leases'), ...(isDefault ? statusCommand(facts) : [])];
     return found(ageOf(pod, facts) > PATIENCE_MS, 'NoSuchScheduler', message, {
       commands,
       cause: { summary: `no scheduler ${schedulerName} runs`, isClusterWide: true },

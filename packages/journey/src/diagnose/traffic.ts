@@ -21,9 +21,6 @@ import { examinePorts } from './ports.ts';
 import { isTypoOf } from './typos.ts';
 import { examineWorkload } from './workload.ts';
 
-/** The cluster's DNS needs no endpoints. */
-export const isAnsweredByAgents = (service: Service) =>
-  objectKey(service.metadata) === 'kube-system/kube-dns' && !hasSelector(service);
 const formatLabels = (matchLabels: Labels | undefined) => formatSelector({ matchLabels });
 
 export function readyEndpoints(service: Service, facts: Facts): number {
@@ -32,6 +29,10 @@ export function readyEndpoints(service: Service, facts: Facts): number {
     .flatMap((slice) => slice.endpoints ?? [])
     .filter(({ conditions }) => conditions?.ready !== false).length;
 }
+
+/** Coracle's DNS has a Service for its name and address, but each node agent answers its own pods. */
+export const isAnsweredByAgents = (service: Service): boolean =>
+  objectKey(service.metadata) === 'kube-system/kube-dns' && !hasSelector(service);
 
 /** A Service is well if it has somewhere to send traffic. If not, the fault is often in what stands behind it. */
 export function examineService(service: Service, facts: Facts, ports?: readonly ServicePort[]): Finding[] {

@@ -8,6 +8,8 @@ import {
   EndpointSlices,
   type Event,
   Events,
+  findCondition,
+  INGRESS_PROXY,
   type Ingress,
   type IngressClass,
   IngressClasses,
@@ -60,6 +62,8 @@ export interface Facts {
   /** Of all namespaces, if the reader may see that, since they compete for hosts. */
   readonly ingresses: readonly Ingress[];
   readonly ingressClasses?: readonly IngressClass[];
+  /** Whether Coracle's own proxy for Ingresses has a ready endpoint. */
+  readonly isProxyReady?: boolean;
   /** Deployments, StatefulSets and DaemonSets. */
   readonly workloads: readonly KubeObject[];
   /** The workloads and pods that an object controls. */
@@ -140,10 +144,11 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     extra(NetworkPolicies),
     extra(Ingresses),
   ]);
-  const [revisions, ingresses, ingressClasses] = await Promise.all([
+  const [revisions, ingresses, ingressClasses, systemSlices] = await Promise.all([
     workloads.some((workload) => !is(Deployments, workload)) ? extra(ControllerRevisions) : undefined,
     ownIngresses?.length ? extra(Ingresses, '') : undefined,
     ownIngresses?.length ? extra(IngressClasses, '') : undefined,
+    ownIngresses?.length ? extra(EndpointSlices, INGRESS_PROXY.namespace) : undefined,
   ]);
   const now = Date.now();
   const owners = new Map([...workloads, ...(sets ?? []), ...jobs].map((each) => [each.metadata.uid, each]));
@@ -175,6 +180,9 @@ export async function gatherFacts(source: Source, namespace: string): Promise<Fa
     policies: policies ?? [],
     ingresses: ingresses ?? ownIngresses ?? [],
     ingressClasses,
+    isProxyReady: systemSlices
+      ?.filter(({ metadata }) => metadata.labels?.[SERVICE_NAME_LABEL] === INGRESS_PROXY.name)
+      .some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.ready !== false)),
     workloads,
     childrenOf: (owner) =>
       !sets && is(Deployments, owner) ? ownPods(owner) : (children.get(owner.metadata.uid) ?? []),
@@ -247,13 +255,17 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
 
 export const ageOf = ({ metadata }: KubeObject, { now }: Facts): number => now - Date.parse(metadata.creationTimestamp);
 
-/** Unknown if the Leases cannot be read. */
-export function isLeaseHeld(name: string, { leases, now }: Facts): boolean | undefined {
-  if (!leases) return undefined;
-  const {
-    holderIdentity,
-    renewTime = '',
-    leaseDurationSeconds = 0,
-  } = leases.find((each) => each.metadata.name === name)?.spec ?? {};
-  return Boolean(holderIdentity) && Date.parse(renewTime) + leaseDurationSeconds * 1000 > now;
+/** Unknown if the Leases cannot be read, or if there is none but the component has been at work. */
+export function isLeaseHeld(name: string, facts: Facts): boolean | undefined {
+  const lease = facts.leases?.find((each) => each.metadata.name === name);
+  // One that runs without leader election has no Lease.
+  if (!lease) return facts.leases && !hasLeftTraces(name, facts) ? false : undefined;
+  const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease.spec;
+  return Boolean(holderIdentity) && Date.parse(renewTime) + leaseDurationSeconds * 1000 > facts.now;
+}
+
+function hasLeftTraces(name: string, { pods = [], slices = [], workloads, childrenOf }: Facts): boolean {
+  if (name === 'kube-scheduler') return pods.some(({ status }) => findCondition(status.conditions, 'PodScheduled'));
+  if (name !== 'kube-controller-manager') return false;
+  return slices.some((slice) => controllerOf(slice)) || workloads.some((each) => childrenOf(each).length > 0);
 }
