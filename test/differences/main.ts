@@ -5,9 +5,10 @@ import { Client } from '@coracle/client';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { TestCluster } from '../support/cluster.ts';
 import { startUpstream } from '../support/upstream.ts';
-import { describeFinding, shorten, signatureOf } from './report.ts';
+import { describeDifference, describeFinding, shorten, signatureOf } from './report.ts';
 import { runSeed } from './sequence.ts';
 import { onBoth, type Pair, Server, UPSTREAM_ALONE } from './server.ts';
+import type { Step } from './steps.ts';
 import { prepareSubjects, type Subject, subjects } from './subjects.ts';
 
 function wholeNumber(text: string): number {
@@ -55,7 +56,7 @@ function* freshSequences(): Generator<Sequence> {
   console.log(`Seeds ${options.seed} to ${seed - 1}`);
 }
 
-/** Shortening one takes some hundred requests, so of those that one step shows, only the first is shortened. */
+/** Shortening one takes some hundred requests. */
 const MOST_SHORTENED = 300;
 
 async function search(servers: Pair<Server>, sequences: Iterable<Sequence>): Promise<void> {
@@ -70,16 +71,21 @@ async function search(servers: Pair<Server>, sequences: Iterable<Sequence>): Pro
     });
     sequenceCount++;
     for (const { code } of answered) codes.set(code, (codes.get(code) ?? 0) + 1);
-    for (const [index, finding] of findings.entries()) {
+    let shownSteps: Step[] | undefined;
+    for (const finding of findings) {
       const earlier = signatures.indexOf(signatureOf(finding));
       if (earlier >= 0) {
         console.log(`Difference ${earlier + 1} again, in ${subject.title}@${seed}`);
         continue;
       }
       const number = signatures.push(signatureOf(finding));
-      const isWorthIt = number <= MOST_SHORTENED && findings[index - 1]?.steps !== finding.steps;
-      const shown = isWorthIt ? await shorten(servers, finding).catch(() => finding) : finding;
-      console.log(`\nDifference ${number}, in ${describeFinding(shown, seed)}\n`);
+      if (finding.steps === shownSteps) {
+        console.log(`Difference ${number}, in the same step: ${describeDifference(finding)}`);
+        continue;
+      }
+      shownSteps = finding.steps;
+      const shown = number <= MOST_SHORTENED ? await shorten(servers, finding).catch(() => finding) : finding;
+      console.log(`\nDifference ${number}, in ${describeFinding(shown, seed)}`);
     }
   }
   const steps = [...codes.values()].reduce((sum, count) => sum + count, 0);

@@ -81,7 +81,7 @@ const EXCEPTIONS: Exception[] = [
   {
     aspect: /answer|stored/,
     subject: /^(?!Widget|Gadget)/,
-    step: /"verb":"(update|json|merge|strategic)"/,
+    step: /"verb":"(create|update|json|merge|strategic)"/,
     body: EMPTIES,
     where: /^\.metadata\.managedFields\./,
   },

@@ -737,3 +737,51 @@ steps:
       "subresource": "status",
       "body": { "status": { "currentMetrics": [] } },
     }
+---
+rule: A list that a patch replaces has the items of one key together
+subject: Event/new
+steps:
+  - { "verb": "delete", "apiVersion": "events.k8s.io/v1", "query": {}, "body": {} }
+  - {
+      "verb": "create",
+      "apiVersion": "events.k8s.io/v1",
+      "query": { "fieldManager": "ann" },
+      "base": "sample",
+      "edits":
+        [
+          {
+            "path": ["metadata", "ownerReferences"],
+            "value": [{ "apiVersion": "v1", "kind": "ConfigMap", "name": "b", "uid": "uid-of-b" }],
+          },
+        ],
+    }
+  - {
+      "verb": "strategic",
+      "apiVersion": "events.k8s.io/v1",
+      "query": { "fieldManager": "ann" },
+      "body":
+        {
+          "metadata":
+            {
+              "ownerReferences":
+                [
+                  { "apiVersion": "v1", "kind": "with.dot", "name": "b", "uid": "uid-of-b" },
+                  { "apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": "uid-of-a" },
+                  { "apiVersion": "v1", "controller": true, "kind": "ConfigMap", "name": "b", "uid": "uid-of-b" },
+                  { "apiVersion": "v1", "kind": "ConfigMap", "name": "b", "uid": "uid-of-b", "controller": true },
+                  { "$patch": "replace" },
+                ],
+            },
+        },
+    }
+---
+rule: A create does not own an empty list
+subject: EndpointSlice/manual
+steps:
+  - {
+      "verb": "create",
+      "apiVersion": "discovery.k8s.io/v1",
+      "query": { "fieldManager": "ann" },
+      "base": "sample",
+      "edits": [{ "path": ["ports"], "value": [] }],
+    }

@@ -29,13 +29,16 @@ export async function shorten(servers: Pair<Server>, finding: Finding): Promise<
   return shortest;
 }
 
-export function describeFinding({ subject, aspect, where, ours, theirs, steps }: Finding, seed: number): string {
+export function describeDifference({ aspect, where, ours, theirs }: Finding): string {
   const show = (value: unknown) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? 'nothing'));
+  return [`${aspect} ${where}`, `  Coracle:  ${show(ours)}`, `  upstream: ${show(theirs)}`].join('\n');
+}
+
+export function describeFinding(finding: Finding, seed: number): string {
+  const sequence = `${finding.subject.title}@${seed}`;
   return [
-    `${subject.title}@${seed}: ${aspect} ${where}`,
-    `  Coracle:  ${show(ours)}`,
-    `  upstream: ${show(theirs)}`,
-    ...steps.map((step) => `  ${JSON.stringify(step)}`),
-    `  npm run differences -- --replay ${subject.title}@${seed}`,
+    `${sequence}: ${describeDifference(finding)}`,
+    ...finding.steps.map((step) => `  ${JSON.stringify(step)}`),
+    `  npm run differences -- --replay ${sequence}`,
   ].join('\n');
 }

@@ -166,7 +166,8 @@ function* mergeList(
   const deleted = new Set<unknown>();
   for (const item of patch) {
     const directive = directiveOf(item);
-    if (directive === 'replace') return itemsOf(patch);
+    // Even so, items that share a key are moved together.
+    if (directive === 'replace') return yield* reorder(itemsOf(patch), itemsOf(patch), [], identify);
     if (directive === 'delete') deleted.add(identify(item));
     else if (directive !== undefined) throw unknownDirective(directive);
   }
