@@ -785,3 +785,29 @@ steps:
       "base": "sample",
       "edits": [{ "path": ["ports"], "value": [] }],
     }
+---
+rule: A FlowSchema's wildcards, paths and accounts are checked in full
+subject: FlowSchema/sample
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - { path: [spec, matchingPrecedence], value: 10001 }
+      - path: [spec, rules, 0]
+        value:
+          subjects:
+            [
+              { kind: ServiceAccount, serviceAccount: { name: A } },
+              { kind: ServiceAccount, serviceAccount: { name: "*", namespace: A } },
+            ]
+          resourceRules:
+            - { verbs: ["*", get], apiGroups: ["*", a], resources: ["*", a], namespaces: ["*", a] }
+            - { verbs: [fly], apiGroups: [a], resources: [a], namespaces: [A] }
+          nonResourceRules:
+            - { verbs: [post], nonResourceURLs: ["", a, /a b, /a//b, /a*, /*/*, /a/*, /] }
+            - { verbs: [get], nonResourceURLs: ["*", /a] }
+---
+rule: An Ingress that names its class only in the old annotation is warned of it
+subject: Ingress/site
+steps:
+  - { verb: create, base: sample, edits: [{ path: [spec, ingressClassName] }] }

@@ -83,10 +83,13 @@ function custom(sample: KubeObject): Subject {
 /** Upstream's API server writes a FlowSchema's status by itself, at a moment that nobody can foresee. */
 const isLeftAlone = ({ kind }: KubeObject) => kind !== 'FlowSchema';
 
-export const subjects: Subject[] = [
+const everySubject: Subject[] = [
   ...documentsIn<KubeObject>('custom-samples.yaml').map(custom),
-  ...documentsIn<KubeObject>('../kinds/samples.yaml').filter(isLeftAlone).map(builtIn),
+  ...documentsIn<KubeObject>('../kinds/samples.yaml').map(builtIn),
 ];
+
+/** Those for which steps are drawn. */
+export const subjects = everySubject.filter(({ sample }) => isLeftAlone(sample));
 
 interface Regression {
   rule: string;
@@ -95,7 +98,7 @@ interface Regression {
 }
 
 export const regressions = documentsIn<Regression>('regressions.yaml').map((regression) => {
-  const subject = subjects.find(({ title }) => title === regression.subject);
+  const subject = everySubject.find(({ title }) => title === regression.subject);
   if (!subject) throw new Error(`regressions.yaml names ${regression.subject}, which is no subject`);
   const usual = { apiVersion: subject.sample.apiVersion, query: { fieldManager: 'ann' } };
   return { rule: regression.rule, subject, steps: regression.steps.map((step): Step => ({ ...usual, ...step })) };

@@ -437,3 +437,8 @@ spec:
   egress:
     - to: [{ ipBlock: { cidr: 192.0.2.1/24, except: [192.0.2.0/25] } }]
       ports: [{ protocol: UDP, port: 53, endPort: 54 }]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: { name: robot, annotations: { kubernetes.io/enforce-mountable-secrets: "true" } }
+imagePullSecrets: [{ name: registry }]

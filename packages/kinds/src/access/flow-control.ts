@@ -14,7 +14,7 @@ import { builtIn, ignoredFields, specOf, statusOnly } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
 import { between, dnsLabel, dnsSubdomain, type Format } from '../validation/formats.ts';
 
-const KNOWN_VERBS = ['*', 'create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
+const KNOWN_VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
 const positive: Format<number> = (value) => (value > 0 ? [] : ['must be positive']);
 const queuingOf = ({ spec }: PriorityLevelConfiguration) => spec.limited?.limitResponse?.queuing;
 
@@ -67,7 +67,10 @@ export const flowControlKinds = [
 
 function checkFlowSchema(schema: Field<FlowSchema>): void {
   const spec = schema.at('spec');
-  const precedence = spec.at('matchingPrecedence').is(between(1, 10_000));
+  const precedence = spec
+    .at('matchingPrecedence')
+    .is((value) => (value <= 0 ? ['must be a positive value'] : []))
+    .is((value) => (value > 10_000 ? ['must not be greater than 10000'] : []));
   if (precedence.value === 1 && schema.value?.metadata.name !== 'exempt') {
     precedence.invalid("only the schema named 'exempt' may have matchingPrecedence 1");
   }
@@ -82,19 +85,42 @@ function checkRules(rules: Field<PolicyRulesWithSubjects>): void {
     rules.missing('at least one of resourceRules and nonResourceRules has to be non-empty');
   }
   for (const rule of rules.at('resourceRules').items()) {
-    const verbs = rule.at('verbs').required('verbs must contain at least one value');
-    for (const verb of verbs.items()) verb.reportedAt(verbs).mustBeOneOf(KNOWN_VERBS);
-    for (const namespace of rule.at('namespaces').items()) if (namespace.value !== '*') namespace.mustBe(dnsLabel);
-    rule.at('apiGroups').required('resource rules must supply at least one api group');
-    rule.at('resources').required('resource rules must supply at least one resource');
+    checkVerbs(rule.at('verbs'));
+    namedIn(rule.at('apiGroups').required('resource rules must supply at least one api group'), 'api groups');
+    namedIn(rule.at('resources').required('resource rules must supply at least one resource'), 'resources');
     if (!rule.value?.clusterScope)
       rule.at('namespaces').required('resource rules that are not cluster scoped must supply at least one namespace');
+    for (const namespace of namedIn(rule.at('namespaces'), 'namespaces')) namespace.mustBe(namespaceName);
   }
   for (const rule of rules.at('nonResourceRules').items()) {
-    for (const key of ['verbs', 'nonResourceURLs'] as const)
-      rule.at(key).required(`${key} must contain at least one value`);
+    checkVerbs(rule.at('verbs'));
+    const urls = rule.at('nonResourceURLs').required('nonResourceURLs must contain at least one value');
+    for (const url of namedIn(urls, 'non-resource URLs')) url.mustBe(urlPattern);
   }
 }
+
+/** The items of a list that has no wildcard. One that has it may have nothing else. */
+function namedIn(list: Field<string[]>, what: string): Field<string>[] {
+  if (!list.value?.includes('*')) return list.items();
+  if (list.length > 1) list.invalid(`if '*' is present, must not specify other ${what}`);
+  return [];
+}
+
+function checkVerbs(verbs: Field<string[]>): void {
+  for (const verb of namedIn(verbs.required('verbs must contain at least one value'), 'verbs'))
+    verb.reportedAt(verbs).mustBeOneOf(KNOWN_VERBS);
+}
+
+const namespaceName: Format = (name) =>
+  dnsLabel(name).map((fault) => `each member of this list must be '*' or a DNS-1123 label; ${fault}`);
+
+const urlPattern: Format = (path) => {
+  if (!path) return ['must not be empty'];
+  if (!path.startsWith('/')) return ['must start with slash'];
+  if (path.includes(' ')) return ['must not contain white-space'];
+  if (path.includes('//')) return ['must not contain double slash'];
+  return path.replace(/\/\*$/, '').includes('*') ? ['wildcard can only do suffix matching'] : [];
+};
 
 function checkSubject(subject: Field<FlowSubject>): void {
   if (!subject.passes(() => subject.at('kind').mustBeOneOf(['Group', 'ServiceAccount', 'User']))) return;
@@ -109,6 +135,11 @@ function checkSubject(subject: Field<FlowSubject>): void {
     else
       detail.required(`${key} is required when subject kind is '${name}'`).ifSet((each) => each.at('name').required());
   }
+  if (kind !== 'ServiceAccount') return;
+  subject.at('serviceAccount').ifSet((account) => {
+    if (account.value?.name && account.value.name !== '*') account.at('name').is(dnsSubdomain);
+    account.at('namespace').required('must specify namespace for service account').is(dnsLabel);
+  });
 }
 
 function defaultLevel(level: PriorityLevelConfiguration): void {

@@ -31,10 +31,19 @@ export const rbacKinds = [
   builtIn(RoleBindings, bindingHooks<RoleBinding>('namespace')),
   builtIn(ClusterRoleBindings, bindingHooks<ClusterRoleBinding>('cluster')),
   builtIn(ServiceAccounts, {
+    warnings: accountWarnings,
     deletion: { returnsObject: true },
     columns: table<ServiceAccount>(column('Secrets', ({ secrets }) => secrets?.length ?? 0)),
   }),
 ];
+
+const MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
+
+function accountWarnings(account: ServiceAccount, old: ServiceAccount | undefined): string[] {
+  const [now, before] = [account, old].map((each) => each?.metadata.annotations?.[MOUNTABLE_SECRETS]);
+  const advice = 'deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets';
+  return now !== undefined && before === undefined ? [`metadata.annotations[${MOUNTABLE_SECRETS}]: ${advice}`] : [];
+}
 
 function checkClusterRole(role: Field<ClusterRole>): void {
   checkRules(role.at('rules'), 'cluster');

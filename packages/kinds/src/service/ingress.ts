@@ -46,13 +46,17 @@ export const ingressKind = builtIn(Ingresses, {
     checkIngress(ingress);
     if (!old) checkClassAnnotation(ingress);
   }),
-  warnings: ({ spec: { defaultBackend, rules = [] } }) =>
-    ignoredFields('spec', {
+  warnings: ({ metadata, spec: { defaultBackend, rules = [], ingressClassName } }, old) => [
+    ...(!old && ingressClassName === undefined && metadata.annotations?.[INGRESS_CLASS_ANNOTATION] !== undefined
+      ? [`annotation "${INGRESS_CLASS_ANNOTATION}" is deprecated, please use 'spec.ingressClassName' instead`]
+      : []),
+    ...ignoredFields('spec', {
       'defaultBackend.resource': defaultBackend?.resource,
       'rules.http.paths.backend.resource': rules.some(({ http }) =>
         http?.paths?.some(({ backend }) => backend.resource),
       ),
     }),
+  ],
   generationOf: specOf,
   columns: table<Ingress>(
     column('Class', ({ spec }) => spec.ingressClassName ?? NONE),
