@@ -811,3 +811,14 @@ rule: An Ingress that names its class only in the old annotation is warned of it
 subject: Ingress/site
 steps:
   - { verb: create, base: sample, edits: [{ path: [spec, ingressClassName] }] }
+---
+rule: A quota's request may exceed its limit without a warning
+subject: ResourceQuota/gold
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "cat", "force": "true" },
+      "base": "sample",
+      "edits": [{ "path": ["spec", "hard", "cpu"], "value": "2Gi" }],
+    }

@@ -36,7 +36,6 @@ export const resourceQuotaKind = builtIn(ResourceQuotas, {
     for (const amounts of [spec.hard, status.hard, status.used]) roundUpToMilli(amounts);
   },
   validate: validating(checkQuota),
-  warnings: requestWarnings,
   deletion: { returnsObject: true },
   columns: table<ResourceQuota>(
     column('Request', (quota) => usageText(quota, false)),
@@ -96,15 +95,6 @@ function checkAmounts(amounts: Field<Record<string, string>>): void {
     amount.holding(name).mustBe(quotaName);
     checkAmount(name, amount);
   }
-}
-
-function requestWarnings({ spec: { hard = {} } }: ResourceQuota, old: ResourceQuota | undefined): string[] {
-  return ['cpu', 'memory', 'storage', 'ephemeral-storage'].flatMap((resource) => {
-    const name = `requests.${resource}` in hard ? `requests.${resource}` : resource;
-    const [request, limit] = [hard[name], hard[`limits.${resource}`]];
-    if (old || !request || !limit || compareQuantities(request, limit) <= 0) return [];
-    return `ResourceQuota ${name} (${request}) should be less than limits.${resource} (${limit})`;
-  });
 }
 
 function checkUsage(quota: Field<ResourceQuota>): void {
