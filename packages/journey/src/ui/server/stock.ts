@@ -2,6 +2,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import {
   ApiError,
+  controllerOf,
   isDeleting,
   type KubeObject,
   messageOf,
@@ -78,7 +79,7 @@ export class Stocktaker {
       for (const object of group.objects) {
         const diagnosis = { ...diagnose(object, facts), subject: typedName(object) };
         this.#closeups.note(object, diagnosis);
-        if (!diagnosis.healthy || isAlwaysListed(object)) verdicts.set(keyOf(diagnosis), { diagnosis, object });
+        if (isListed(object, diagnosis)) verdicts.set(keyOf(diagnosis), { diagnosis, object });
         if (performance.now() - sliceBegan > SLICE_MS) sliceBegan = await breathe().then(() => performance.now());
       }
     }
@@ -104,6 +105,12 @@ export class Stocktaker {
     this.#discovery = { found, at: performance.now() };
     return found;
   }
+}
+
+function isListed(object: KubeObject, { stuck, healthy }: Diagnosis): boolean {
+  // Each rollout deletes pods, which is news only if it fails.
+  if (isDeleting(object) && controllerOf(object)) return stuck;
+  return !healthy || isAlwaysListed(object);
 }
 
 /** The rest, such as nodes, volumes and the cluster's own two Services, are listed only when something is amiss. */
