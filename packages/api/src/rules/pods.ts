@@ -1,5 +1,5 @@
 // Facts about a pod that several components must agree on.
-import { isConditionTrue } from '../objects/conditions.ts';
+import { findCondition, isConditionTrue } from '../objects/conditions.ts';
 import type { Container, Pod, PodSpec } from '../objects/kinds.generated.ts';
 import { isDeleting } from '../objects/objects.ts';
 import { Quantity } from '../values/quantity.ts';
@@ -8,6 +8,12 @@ export const isPodReady = (pod: Pod): boolean => isConditionTrue(pod.status.cond
 
 /** It has finished for good, and holds no resources on its node. */
 export const isPodTerminal = (pod: Pod): boolean => pod.status.phase === 'Succeeded' || pod.status.phase === 'Failed';
+
+/** A pod that has ended or lost its sandbox still shows its last address, which by then may be another's. */
+export function heldAddress(pod: Pod): string | undefined {
+  const hasNoSandbox = findCondition(pod.status.conditions, 'PodReadyToStartContainers')?.status === 'False';
+  return hasNoSandbox || isPodTerminal(pod) ? undefined : pod.status.podIP;
+}
 
 /** It counts toward its owner's replicas. */
 export const isPodActive = (pod: Pod): boolean => !isPodTerminal(pod) && !isDeleting(pod);

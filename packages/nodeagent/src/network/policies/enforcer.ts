@@ -1,7 +1,9 @@
 // Keeps the kernel's rules in line with the NetworkPolicies of the node's pods. They stay while the agent restarts.
 import {
+  type EndpointSlice,
   EndpointSlices,
   equalJson,
+  heldAddress,
   isolates,
   isPodTerminal,
   messageOf,
@@ -16,6 +18,7 @@ import type { Runtime } from '../../model/runtime.ts';
 import { runProgram } from '../../system/programs.ts';
 import { atMost } from '../../system/timing.ts';
 import { type Ruleset, runNft, transaction } from '../nftables.ts';
+import { Listings } from './listings.ts';
 import { LocalPods } from './local-pods.ts';
 import { PolicyPlanner } from './ruleset.ts';
 
@@ -32,6 +35,7 @@ export class PolicyEnforcer {
   readonly #policies: Informer<NetworkPolicy>;
   readonly #pods: Informer<Pod>;
   readonly #local = new LocalPods();
+  readonly #listings: Listings;
   readonly #planner: PolicyPlanner;
   readonly #slicesOf;
   /** Each list stays the same object until it changes, which tells the planner what it may reuse. */
@@ -48,6 +52,7 @@ export class PolicyEnforcer {
     this.#environment = environment;
     this.#policies = informers.of(NetworkPolicies);
     this.#pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${node.name}` });
+    this.#listings = new Listings(node.name);
     this.#planner = new PolicyPlanner(node.dnsAddress);
     this.#slicesOf = slices.index((slice) => [peerGroupListedBy(slice)]);
     this.#policies.subscribe(({ object }) => this.#byNamespace.delete(object.metadata.namespace));
@@ -65,7 +70,9 @@ export class PolicyEnforcer {
       this.#present !== null &&
       (type !== 'modified' ||
         isPodTerminal(object) !== isPodTerminal(previous) ||
-        !equalJson([object.metadata.labels, object.status.podIP], [previous.metadata.labels, previous.status.podIP]));
+        !equalJson([object.metadata.labels, heldAddress(object)], [previous.metadata.labels, heldAddress(previous)]));
+    const listMatters = ({ type, object, previous = object }: Change<EndpointSlice>) =>
+      this.#listings.update({ type, object }) || [object, previous].map(peerGroupListedBy).some(isUsed);
     // An agent that was stopped may have left a table that is no longer needed.
     void this.#load().catch((error) =>
       this.#environment.log.warn({ error: messageOf(error) }, 'cannot load NetworkPolicies'),
@@ -75,9 +82,7 @@ export class PolicyEnforcer {
       triggers: [
         onChange(this.#policies, () => ['all']),
         onChange(this.#pods, (change) => wakeIf(matters(change))),
-        onChange(this.#environment.informers.of(EndpointSlices), ({ object, previous = object }) =>
-          wakeIf([object, previous].map(peerGroupListedBy).some(isUsed)),
-        ),
+        onChange(this.#environment.informers.of(EndpointSlices), (change) => wakeIf(listMatters(change))),
       ],
       reconcile: async (_key, { requeueAfter }) => {
         await this.#load();
@@ -145,6 +150,7 @@ export class PolicyEnforcer {
     this.#environment.signal.throwIfAborted();
     const view = {
       pods: this.#local.byAddress,
+      mistaken: this.#listings.mistaken(this.#local.byAddress),
       policiesIn: (namespace: string) => this.#policiesIn(namespace),
       slicesOf: this.#slicesOf,
     };

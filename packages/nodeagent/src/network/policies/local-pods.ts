@@ -1,4 +1,4 @@
-import { isPodTerminal, type Pod, parseIpv4 } from '@coracle/api';
+import { heldAddress, isPodTerminal, type Pod, parseIpv4 } from '@coracle/api';
 
 /** Which of the node's pods has which address. The runtime knows that before a pod's status shows it. */
 export class LocalPods {
@@ -17,7 +17,7 @@ export class LocalPods {
   /** A pod that is deleted by force may run on for a while, so it stays until another gets its address. */
   update(pod: Pod): void {
     const address = this.#addressOf.get(pod.metadata.uid);
-    const { podIP } = pod.status;
+    const podIP = heldAddress(pod);
     if (isPodTerminal(pod)) this.#remove(pod);
     else if (address) this.byAddress.set(address, pod);
     else if (podIP && !this.byAddress.has(podIP)) this.place(pod, podIP);

@@ -16,6 +16,8 @@ import { PEERS_SET, PORTS_SET, type PolicyRules, policyRules } from './policy-ru
 export interface PolicyView {
   /** The node's own, by address. */
   readonly pods: ReadonlyMap<string, Pod>;
+  /** Those of their addresses that a peer list still gives to another pod. */
+  readonly mistaken: readonly string[];
   policiesIn(namespace: string): readonly NetworkPolicy[];
   slicesOf(groupId: string): readonly EndpointSlice[];
 }
@@ -49,6 +51,8 @@ export class PolicyPlanner {
       ruleset.collections.set(name, { keyword, declaration: `type ${type};`, elements });
       return elements;
     };
+    const mistaken = declare('mistaken', 'set', 'ipv4_addr');
+    for (const address of view.mistaken) mistaken.set(address, '');
     const groups = new Map<string, PeerGroup>();
     for (const direction of ['Ingress', 'Egress'] as const) {
       const pods = declare(direction.toLowerCase(), 'map', 'ipv4_addr : verdict');
@@ -85,8 +89,11 @@ export class PolicyPlanner {
     // A pod may write any source into a packet, and would then pass for another.
     const forged = 'iifname "veth*" fib saddr . iif oif missing drop';
     return new Map([
-      ['leaving', { hook: hook('forward', 10), rules: [forged, REPLIES, EGRESS_OF_SOURCE] }],
-      ['arriving', { hook: hook('forward', 20), rules: [REPLIES, 'ip daddr vmap @ingress'] }],
+      ['leaving', { hook: hook('forward', 10), rules: [forged, REPLIES, 'ip saddr @mistaken drop', EGRESS_OF_SOURCE] }],
+      [
+        'arriving',
+        { hook: hook('forward', 20), rules: [REPLIES, 'ip daddr @mistaken drop', 'ip daddr vmap @ingress'] },
+      ],
       // A pod and its node may always talk. But the cluster's DNS counts as a pod.
       [
         'asking-dns',
