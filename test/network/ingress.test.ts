@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import http2 from 'node:http2';
+import https from 'node:https';
 import {
   DaemonSets,
   Deployments,
@@ -10,8 +11,11 @@ import {
   Ingresses,
   matchIngressRoute,
   NetworkPolicies,
+  Nodes,
+  nodeInternalIp,
   Pods,
   routeIngresses,
+  Services,
 } from '@coracle/api';
 import { WebSocket } from 'ws';
 import { clusterTest, eventually, until } from '../support/index.ts';
@@ -72,6 +76,7 @@ test.concurrent('the proxy routes as the table says, whatever is in a path', asy
   const hosts = [site.host, `${site.host.toUpperCase()}.:80`, `x.${site.host}`, `x.y.${site.host}`];
   const encoded = odd.map((each) => `/${encodeURIComponent(each.slice(1))}`);
   const urls = ['/', '/foo', '/foo?a=%', '/foo/', '/food', '/foo/bar', '/f%6fo/barn', '/a+b', '/any', ...encoded];
+  urls.push('//foo', '/./foo/.//bar');
   const cases = hosts.flatMap((host) => urls.map((url) => [host, url]));
   await eventually(async () => {
     const answers = await Promise.all(cases.map(([host, url]) => site.ask(url, { headers: { host } })));
@@ -147,6 +152,27 @@ test.concurrent('WebSockets, streams and gRPC flow both ways, and outlast a relo
   upload.end();
 });
 
+test.concurrent('a connection that was idle during a change is served by the new routes', async ({
+  cluster,
+  site,
+  expect,
+}) => {
+  await site.serve('echo', echoServer());
+  await site.ingress('site', [path('Exact', '/old', 'echo')]);
+  await eventually(async () => expect((await site.ask('/old')).body).toContain('sha256'));
+  const agent = new https.Agent({ keepAlive: true });
+  await site.ask('/old', { tls: true, agent });
+  await site.ingress('more', [path('Exact', '/new', 'echo')]);
+  await eventually(async () => expect((await site.ask('/new')).body).toContain('sha256'));
+
+  const { body } = await site.ask('/new', { tls: true, agent, method: 'POST' });
+  agent.destroy();
+  expect(JSON.parse(body)).toMatchObject({
+    url: '/new',
+    headers: { 'x-forwarded-for': cluster.local.ranges.gateway, 'x-forwarded-proto': 'https' },
+  });
+});
+
 test.concurrent('each host gets its certificate, and a bad one harms only its own', async ({ site, expect }) => {
   const hostOf = (name) => `${name}.${site.host}`;
   const pairs = {
@@ -201,7 +227,7 @@ test.concurrent("a backend is a ready pod of the Ingress's namespace that admits
   await here.service('alias', { type: 'ExternalName', externalName: 'localhost', selector: undefined });
   await site.ingress('site', [
     path('Prefix', '/who', 'headless', { name: 'site' }),
-    ...['empty', 'alias', 'foreign'].map((name) => path('Prefix', `/${name}`, name)),
+    ...['empty', 'alias', 'foreign', 'detour'].map((name) => path('Prefix', `/${name}`, name)),
   ]);
   await here.pod('web', 'node-2');
   await eventually(async () => expect((await site.ask('/who')).body).toMatch(/^web from/));
@@ -210,6 +236,10 @@ test.concurrent("a backend is a ready pod of the Ingress's namespace that admits
   const foreign = proxies.items.find(({ status }) => status.podIP).status.podIP;
   await site.serviceAt('foreign', foreign, 8404);
   await eventually(async () => expect((await site.warnings()).join()).toContain(`${foreign} of the Service "foreign"`));
+
+  const { nodePort } = (await client.get(Services, INGRESS_PROXY)).spec.ports[0];
+  await site.serviceAt('detour', nodeInternalIp(await client.get(Nodes, { name: 'node-1' })), nodePort);
+  await eventually(async () => expect((await site.warnings()).join()).toContain('of the Service "detour" gets no'));
   for (const name of ['empty', 'alias', 'foreign']) expect((await site.ask(`/${name}`)).status).toBe(503);
 });
 

@@ -40,6 +40,7 @@ test.for([
   ['a.test/foo/bar', 'longer'],
   ['a.test/f%6Fo/bar/baz', 'longer'],
   ['a.test/caf%C3%A9/au%20lait', 'odd'],
+  ['a.test//foo/./%2Fbar', 'longer'],
   ['a.test/food', undefined],
   ['a.test/FOO', undefined],
   ['b.test/foo', 'wildcard'],
@@ -74,6 +75,16 @@ test("a default backend gets other Ingresses' hosts only if it is for any host",
   expect(urls.map(route(own, other).serviceOf)).toEqual(['own', undefined, 'own']);
   expect(urls.map(route(own, other, all).serviceOf)).toEqual(['own', 'all', 'all']);
   expect(route(own, other, all).problems).toEqual([]);
+});
+
+test("a default backend gets no requests for another namespace's host", () => {
+  const elsewhere = (each) => ({ ...each, metadata: { ...each.metadata, namespace: 'other' } });
+  const foreign = elsewhere(ingress('foreign', 2019, { defaultBackend: backend('foreign') }));
+  const site = ingress('site', 2020, { rules: [rule('a.test', ['Exact', '/x', 'x'])] });
+  const own = ingress('own', 2021, { defaultBackend: backend('own') });
+  const urls = ['a.test/', 'b.test/'];
+  expect(urls.map(route(foreign, site).serviceOf)).toEqual([undefined, 'foreign']);
+  expect(urls.map(route(foreign, site, own).serviceOf)).toEqual(['own', 'foreign']);
 });
 
 test.for([

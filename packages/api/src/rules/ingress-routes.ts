@@ -40,10 +40,14 @@ const MAX_PATH_BYTES = 1024;
 export const isIngressHost = (host: string): boolean =>
   host.length <= 253 && /^(\*\.)?[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*$/.test(host);
 
-/** With percent escapes decoded and one character for each byte, so that all spellings of a path are equal. */
+/**
+ * With percent escapes decoded, empty and `.` segments left out, and one character for each byte, so that all spellings of
+ * a path are equal.
+ */
 export function pathBytes(path: string): string {
   const bytes = Buffer.from(path).toString('latin1');
-  return bytes.replace(/%([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  const decoded = bytes.replace(/%([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return decoded.replace(/\/(\.?\/)+/g, '/');
 }
 
 /** Give it only the Ingresses that Coracle serves: see `isServedByCoracle`. */
@@ -52,6 +56,8 @@ export function routeIngresses(ingresses: readonly Ingress[], findService: FindS
   const sites = new Map([['', anyHost]]);
   const problems: IngressProblem[] = [];
   const defaults: IngressRoute[] = [];
+  /** Of those for any host. */
+  const defaultOfNamespace = new Map<string, IngressRoute>();
 
   for (const ingress of ingresses.toSorted(oldestFirst)) {
     const found = new Map<string, string>();
@@ -60,6 +66,9 @@ export function routeIngresses(ingresses: readonly Ingress[], findService: FindS
       const site = sites.get(route.host) ?? emptySite();
       sites.set(route.host, site);
       if (route.match === 'Default') defaults.push(route);
+      const isForAnyHost = route.match === 'Default' && !route.host;
+      if (isForAnyHost && !defaultOfNamespace.has(namespaceOf(route)))
+        defaultOfNamespace.set(namespaceOf(route), route);
       const holder = claim(site, route);
       const isRepeat = holder.ingress === ingress && route.match === 'Default';
       if (holder !== route && !isRepeat) report('RouteConflict', conflict(route, holder));
@@ -67,8 +76,9 @@ export function routeIngresses(ingresses: readonly Ingress[], findService: FindS
     for (const [message, reason] of found) problems.push({ ingress, reason, message });
   }
 
+  // A request for a host carries that host's cookies, so it stays with the namespaces that have rules for the host.
+  for (const site of sites.values()) site.fallback ??= fallbackWithin(site, defaultOfNamespace);
   // A default backend beside rules for some hosts also gets unknown hosts, but never the hosts of other Ingresses.
-  for (const site of sites.values()) site.fallback ??= anyHost.fallback;
   anyHost.fallback ??= defaults[0];
   return { sites, problems };
 }
@@ -81,6 +91,15 @@ export function matchIngressRoute({ sites }: IngressTable, host: string, path: s
   const prefixes = [...(site?.prefixes ?? [])].filter(([prefix]) => `${bytes}/`.startsWith(prefix));
   const [longest] = prefixes.sort(([a], [b]) => b.length - a.length);
   return site?.exact.get(bytes) ?? longest?.[1] ?? site?.fallback;
+}
+
+const namespaceOf = ({ ingress }: IngressRoute) => ingress.metadata.namespace;
+
+function fallbackWithin({ exact, prefixes }: IngressSite, defaultOfNamespace: ReadonlyMap<string, IngressRoute>) {
+  const defaults = [...prefixes.values(), ...exact.values()].flatMap(
+    (route) => defaultOfNamespace.get(namespaceOf(route)) ?? [],
+  );
+  return defaults.sort((a, b) => oldestFirst(a.ingress, b.ingress))[0];
 }
 
 const emptySite = (): IngressSite => ({ exact: new Map(), prefixes: new Map() });
@@ -137,7 +156,8 @@ function conflict({ ingress, host, match, path }: IngressRoute, holder: IngressR
   const what = match === 'Default' ? 'The default backend' : `The path ${quoted(path)}`;
   const who =
     holder.ingress === ingress ? 'an earlier rule' : `the older Ingress ${objectKey(holder.ingress.metadata)}`;
-  return `${what} for ${host || 'any host'} gets no requests, because ${who} has them`;
+  const isShared = match === 'Default' && !host && namespaceOf(holder) !== ingress.metadata.namespace;
+  return `${what} for ${host || 'any host'} gets no requests${isShared ? ' for unknown hosts' : ''}, because ${who} has them`;
 }
 
 const quoted = (text: string) => JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);

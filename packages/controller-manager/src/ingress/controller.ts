@@ -3,6 +3,7 @@
 import {
   type EndpointSlice,
   EndpointSlices,
+  heldAddress,
   type Ingress,
   IngressClasses,
   Ingresses,
@@ -19,6 +20,7 @@ import { type Change, type EventRecorder, onChange, type Turn } from '@coracle/c
 import type { Context, Reconciler } from '../framework/context.ts';
 import { writeStatus } from '../framework/reconciling.ts';
 import { secretsOf } from './certificates.ts';
+import { Detours } from './detours.ts';
 import { type Observed, planProxy } from './plan.ts';
 import { IngressProxy } from './proxy.ts';
 import { TlsSecrets } from './tls-secrets.ts';
@@ -36,13 +38,14 @@ export function ingressController(context: Context): Reconciler {
   const [ingresses, classes] = [informers.of(Ingresses), informers.of(IngressClasses)];
   const [services, slices, pods] = [informers.of(Services), informers.of(EndpointSlices), informers.of(Pods)];
   const [proxy, secrets, tell] = [new IngressProxy(context), new TlsSecrets(informers, ALL), problemTeller(events)];
+  const detours = new Detours(informers);
   const usersOfService = ingresses.index(servicesOf);
   const slicesOfService = slices.index((slice) => (slice.addressType === 'IPv4' ? [serviceOf(slice)] : []));
   const ifUsed = (service: string) => (usersOfService(service).length > 0 ? [ALL] : []);
   let lastNeeded = 0;
 
   function ifAddressMoved({ type, object, previous = object }: Change<Pod>): string[] {
-    const hasMoved = type !== 'modified' || addressOf(object) !== addressOf(previous);
+    const hasMoved = type !== 'modified' || heldAddress(object) !== heldAddress(previous);
     return hasMoved && ingresses.inNamespace(object.metadata.namespace).length > 0 ? [ALL] : [];
   }
 
@@ -53,10 +56,11 @@ export function ingressController(context: Context): Reconciler {
       findKeyPair: (name) => secrets.get(name),
       slicesOf: (service) => slicesOfService(objectKey(service.metadata)),
       hasPodAt(namespace, address) {
-        const known = addresses.get(namespace) ?? new Set(pods.inNamespace(namespace).map(addressOf));
+        const known = addresses.get(namespace) ?? new Set(pods.inNamespace(namespace).map(heldAddress));
         addresses.set(namespace, known);
         return known.has(address);
       },
+      leadsElsewhere: (...destination) => detours.leadsElsewhere(...destination),
       clusterRanges: [settings.clusterCidr, settings.serviceClusterIpRange, settings.loadBalancerRange].flatMap(
         (range) => range ?? [],
       ),
@@ -84,6 +88,7 @@ export function ingressController(context: Context): Reconciler {
       onChange(services, ({ object }) => ifUsed(objectKey(object.metadata))),
       onChange(slices, ({ object, previous = object }) => [object, previous].map(serviceOf).flatMap(ifUsed)),
       onChange(pods, ifAddressMoved),
+      ...detours.triggers(ALL),
       secrets,
       ...proxy.triggers(ALL),
     ],
@@ -144,7 +149,3 @@ function servicesOf({ metadata: { namespace }, spec: { defaultBackend, rules = [
 
 const serviceOf = ({ metadata: { namespace, labels } }: EndpointSlice) =>
   objectKey({ namespace, name: labels?.[SERVICE_NAME_LABEL] ?? '' });
-
-/** A pod that has ended still shows its address, which by then may be another's. */
-const addressOf = ({ status: { phase, podIP } }: Pod) =>
-  phase === 'Succeeded' || phase === 'Failed' ? undefined : podIP;

@@ -6,7 +6,7 @@ import type { BackendProtocol, IngressRoute, IngressTable } from '@coracle/api';
 import { wildcardOf } from './certificates.ts';
 import type { KeyPair } from './key-pairs.ts';
 
-export const PORTS = { http: 8080, https: 8443, health: 8404 } as const;
+export const PORTS = { http: 8080, https: 8443, health: 8404, handover: 8405 } as const;
 export const CONFIG_FOLDER = '/config';
 export const CONTROL_SOCKET = '/tmp/control.sock';
 /** The file of the certificate for hosts that have none. It is made once, and is not among those made here. */
@@ -52,12 +52,15 @@ frontend health
 frontend ingress
   bind :${PORTS.http}
   bind :${PORTS.https} ssl crt-list ${CONFIG_FOLDER}/certificates.list alpn h2,http/1.1
+  bind 127.0.0.1:${PORTS.handover}
+  acl handed_over dst_port ${PORTS.handover}
   log global
   option dontlognull
   log-format "%tr %ci %HM %{+Q,+E}[var(txn.host)] %{+Q,+E}HPO %ST %B %Ta %b %si:%sp %ts"
 
   http-request set-var(txn.host) req.hdr(host),field(1,:),lower,regsub([.]$,)
-  http-request set-var(txn.path) path,url_dec,hex
+  # Most backends take //admin and /./admin for /admin, so the rule for /admin must get them.
+  http-request set-var(txn.path) "path,url_dec,regsub('/([.]?/)+',/,g),hex"
   http-request deny deny_status 400 unless { var(txn.path) -m found }
   # A backend might resolve /public/../admin to a path that no rule gives it.
   http-request deny deny_status 400 if { path,url_dec -m sub /../ } || { path,url_dec -m end /.. }
@@ -68,16 +71,25 @@ frontend ingress
   http-request set-var(txn.backend) var(txn.site),concat(:,txn.path),map_str(${CONFIG_FOLDER}/exact.map)
   http-request set-var(txn.backend) var(txn.site),concat(:,txn.path,2F),map_beg(${CONFIG_FOLDER}/prefixes.map) unless { var(txn.backend) -m found }
 
-  http-request del-header '^(x[-_]forwarded[-_].*|x[-_]real[-_]ip|forwarded|proxy)$' -m reg
-  http-request set-header X-Forwarded-For %[src]
-  http-request set-header X-Real-IP %[src]
-  http-request set-header X-Forwarded-Host %[req.hdr(host)]
-  http-request set-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]
-  http-request set-header X-Forwarded-Port %[ssl_fc,iif(443,80)]
+  http-request del-header '^(x[-_]forwarded[-_].*|x[-_]real[-_]ip|forwarded|proxy)$' -m reg unless handed_over
+  http-request set-header X-Forwarded-For %[src] unless handed_over
+  http-request set-header X-Real-IP %[src] unless handed_over
+  http-request set-header X-Forwarded-Host %[req.hdr(host)] unless handed_over
+  http-request set-header X-Forwarded-Proto %[ssl_fc,iif(https,http)] unless handed_over
+  http-request set-header X-Forwarded-Port %[ssl_fc,iif(443,80)] unless handed_over
   # Any other request is tried again only if no pod can have seen it.
   http-request disable-l7-retry unless { method GET HEAD OPTIONS }
+  # An old process has old routes, and its pods may all be gone. So it passes what it still gets to the present one.
+  use_backend present-h2 if { stopping } { req.hdr(content-type) -m beg application/grpc }
+  use_backend present if { stopping }
   use_backend %[var(txn.backend)]
   default_backend no-route
+
+backend present
+  server present 127.0.0.1:${PORTS.handover}
+
+backend present-h2
+  server present 127.0.0.1:${PORTS.handover} proto h2 max-reuse 0
 
 backend no-route
   http-request return status 404 content-type text/plain string "No Ingress has a rule for this host and path.\\n"

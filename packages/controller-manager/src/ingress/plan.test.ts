@@ -21,6 +21,7 @@ const observed = (spec = {}, addresses = ['10.244.0.5']) => ({
   findKeyPair: ({ name }) => ({ id: name, pem: name, certificate: { checkHost: (host) => host } }),
   slicesOf: () => [{ ports: [{ port: 8080 }], endpoints: addresses.map((address) => ({ addresses: [address] })) }],
   hasPodAt: (_namespace, address) => address === '10.244.0.5',
+  leadsElsewhere: (_namespace, address) => address === '192.0.2.9',
   clusterRanges: ['10.244.0.0/16', '10.96.0.0/16'].map(parseCidr),
 });
 
@@ -32,7 +33,11 @@ test.for([
   [{ clusterIP: 'None' }, ['10.244.0.5'], ['10.244.0.5:8080']],
   [{ sessionAffinity: 'ClientIP' }, ['10.244.0.5'], ['10.244.0.5:8080']],
   [{}, ['10.244.0.5', '10.244.0.6'], ['10.244.0.5:8080']],
-  [{ selector: {} }, ['192.0.2.1', '10.96.0.1', '127.0.0.1', '0.0.0.0', '169.254.1.1', 'x y'], ['192.0.2.1:8080']],
+  [
+    { selector: {} },
+    ['192.0.2.1', '192.0.2.9', '10.96.0.1', '127.0.0.1', '0.0.0.0', '169.254.1.1', 'x y'],
+    ['192.0.2.1:8080'],
+  ],
 ])('a Service with %j and the endpoints %j is reached at %j', ([spec, addresses, servers]) => {
   const { files } = planProxy([ingress('shop/site', 2020, { defaultBackend: backend })], observed(spec, addresses));
   expect(files['haproxy.cfg'].match(/(?<=^ {2}server \S+ ).*/gm) ?? []).toEqual(servers);

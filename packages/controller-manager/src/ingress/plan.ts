@@ -68,7 +68,7 @@ function configure(ingresses: readonly Ingress[], observed: Observed): ProxyPlan
     const upstream = upstreams.get(name) ?? upstreamOf(backend, observed);
     upstreams.set(name, upstream);
     if (upstream.refused) {
-      const message = `The endpoint ${upstream.refused} of the Service "${service.metadata.name}" gets no requests: it must be a pod of this namespace, or lie outside the cluster`;
+      const message = `The endpoint ${upstream.refused} of the Service "${service.metadata.name}" gets no requests: it must be a pod of this namespace, or lead out of the cluster`;
       problems.push({ ingress, reason: 'BadBackend', message });
     }
     return upstream.servers.length > 0 ? { name, protocol, servers: upstream.servers } : undefined;

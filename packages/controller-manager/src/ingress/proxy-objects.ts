@@ -21,15 +21,18 @@ const MAX_PROCESSES = `$((1 + 32 * 200000 / (200000 + $(cat ${CONFIG_FOLDER}/* |
 /**
  * Starts a new HAProxy whenever the volume changes. That takes the listening sockets over, and the old one finishes the
  * connections that it has. If the new one cannot start, the old one carries on. Busybox cannot wait for a file to change.
+ * As the pod stops, one more is started, for the requests that the old ones pass on while they finish.
  */
 const RUN_PROXY = `ulimit -n 16384
 exec 3>&1
-trap 'sleep 1; killall -USR1 haproxy; while pidof haproxy >/dev/null; do sleep 0.2; done; exit' TERM
+replace() {
+  haproxy -D -f ${CONFIG_FOLDER}/haproxy.cfg -p /tmp/pid \${current:+-x ${CONTROL_SOCKET} -sf $current} && current=$(cat /tmp/pid)
+}
+trap 'sleep 1; replace; while [ "$(pidof haproxy)" != "$current" ]; do sleep 0.2; done; exit' TERM
 while :; do
   if ! [ ${CONFIG_FOLDER}/..data -ef "$loaded" ]; then
     loaded=${CONFIG_FOLDER}/$(readlink ${CONFIG_FOLDER}/..data)
-    if haproxy -D -f ${CONFIG_FOLDER}/haproxy.cfg -p /tmp/pid \${current:+-x ${CONTROL_SOCKET} -sf $current}; then
-      current=$(cat /tmp/pid)
+    if replace; then
       set -- $(for pid in "$@" $current; do kill -0 $pid 2>/dev/null && echo $pid; done)
       while [ $# -gt ${MAX_PROCESSES} ]; do kill $1; shift; done
     fi

@@ -14,6 +14,8 @@ import {
 export interface Surroundings {
   slicesOf(service: Service): readonly EndpointSlice[];
   hasPodAt(namespace: string, address: string): boolean;
+  /** Whether the nodes' rules may pass a connection to this address and port on to a pod of another namespace. */
+  leadsElsewhere(namespace: string, address: string, port: number): boolean;
   /** Those of pods, Services and load balancers. */
   clusterRanges: readonly Cidr[];
 }
@@ -37,7 +39,7 @@ export function upstreamOf({ service, port }: ServiceBackend, surroundings: Surr
         server: `${address}:${number}`,
         ready,
         draining: serving && terminating,
-        isAllowed: mayReach(service.metadata.namespace, address, surroundings),
+        isAllowed: mayReach(service.metadata.namespace, address, number, surroundings),
       }),
     );
   });
@@ -53,10 +55,12 @@ export function upstreamOf({ service, port }: ServiceBackend, surroundings: Surr
 }
 
 /** NetworkPolicies admit the proxy as a whole, so one namespace must not be able to point it at another's pods. */
-function mayReach(namespace: string, address: string, { hasPodAt, clusterRanges }: Surroundings): boolean {
+function mayReach(namespace: string, address: string, port: number, surroundings: Surroundings): boolean {
+  const { hasPodAt, leadsElsewhere, clusterRanges } = surroundings;
   const number = parseIpv4(address);
   if (number === undefined || address.startsWith('0.') || isLoopback(address) || isLinkLocal(address)) return false;
-  return hasPodAt(namespace, address) || !clusterRanges.some((range) => cidrContains(range, number));
+  if (hasPodAt(namespace, address)) return true;
+  return !clusterRanges.some((range) => cidrContains(range, number)) && !leadsElsewhere(namespace, address, port);
 }
 
 const hasSelector = ({ spec }: Service) => Object.keys(spec.selector ?? {}).length > 0;
