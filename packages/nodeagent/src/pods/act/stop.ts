@@ -1,10 +1,11 @@
-import { messageOf } from '@coracle/api';
-import { childAbort } from '@coracle/client';
+import { isSidecar, messageOf } from '@coracle/api';
+import { childAbort, pause } from '@coracle/client';
 import { containerEvents } from '../../model/container-events.ts';
 import type { PodContext } from '../../model/context.ts';
 import { runHook } from '../../probes/handlers.ts';
 import { atMost } from '../../system/timing.ts';
 import type { AgentContext } from '../context.ts';
+import { drainingTime } from '../decide/draining.ts';
 import type { Step } from '../decide/plan.ts';
 import { isAlive } from '../decide/progress.ts';
 
@@ -40,7 +41,7 @@ export class Stopper {
 
 async function runPreStop(
   { node, pod }: PodContext,
-  { spec, run, message }: StopStep,
+  { spec, run, message, graceSeconds }: StopStep,
   deadline: number,
   alive: AbortSignal,
 ): Promise<void> {
@@ -48,7 +49,13 @@ async function runPreStop(
   events.normal('Killing', message);
   const hook = spec.lifecycle?.preStop;
   const left = deadline - Date.now();
-  if (!hook || left <= 0 || alive.aborted) return;
+  if (left <= 0 || alive.aborted) return;
+  if (!hook) {
+    // A sidecar's turn comes when the others have stopped, and the pod is long out of rotation.
+    const time = isSidecar(spec) ? 0 : drainingTime(pod, graceSeconds, node.services);
+    if (time > 0) await pause(time, alive);
+    return;
+  }
 
   const overdue = childAbort(alive);
   const target = { node, spec, containerId: run.id, podIp: pod.status.podIP };
