@@ -41,7 +41,7 @@ test('real connections get through exactly where `judgeConnection` says, under r
     // A slow answer looks like none, so each attempt is more patient than the last.
     let patienceMs = 200;
     await eventually(async () => {
-      patienceMs = Math.min(patienceMs * 1.5, 5000);
+      patienceMs = Math.min(Math.ceil(patienceMs * 1.5), 5000);
       const plain = targets.map(({ protocol, address, port }) => ({ protocol, address, port }));
       const found = await Promise.all(members.map(({ probe }) => probe(plain, patienceMs)));
       const why = `round ${round}: ${JSON.stringify(policies.map(({ metadata, spec }) => [metadata.namespace, spec]))}`;

@@ -40,7 +40,7 @@ test.for([
   ],
 ])('a Service with %j and the endpoints %j is reached at %j', ([spec, addresses, servers]) => {
   const { files } = planProxy([ingress('shop/site', 2020, { defaultBackend: backend })], observed(spec, addresses));
-  expect(files['haproxy.cfg'].match(/(?<=^ {2}server \S+ ).*/gm) ?? []).toEqual(servers);
+  expect(files['haproxy.cfg'].match(/(?<=^ {2}server s\d+ ).*/gm) ?? []).toEqual(servers);
 });
 
 test('when room runs out, the namespace that takes the most goes without, however old', () => {
