@@ -243,7 +243,9 @@ for (const [name, each] of Object.entries(broken)) {
     expect(await works({ client, namespace })).toBe(false);
 
     const run = await usersShell(cluster, scratch);
-    for (const command of commandsOf(diagnosis)) await run(command);
+    // A fix may replace the pod that another command looks at.
+    const looksFirst = commandsOf(diagnosis).sort((a, b) => Number(onlyLooks(b)) - Number(onlyLooks(a)));
+    for (const command of looksFirst) await run(command);
     if (hasFix) await until(() => works({ client, namespace }), PATIENCE_MS);
     // Pods that crash for ever would slow the other cases down.
     await client.delete(Namespaces, { name: namespace });
