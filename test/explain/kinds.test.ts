@@ -58,10 +58,12 @@ test.concurrent('a missing ServiceAccount is one line of the trace, and the comm
 }) => {
   const deployment = JSON.parse(await kubectl('create deployment web --image=nginx:1.27 --dry-run=client -o json'));
   deployment.spec.template.spec.serviceAccountName = 'ghost';
-  const { stdout } = await cluster.coracle.attempt(['apply', '-n', namespace, '--timeout=3s', '-f', '-'], {
-    input: JSON.stringify(deployment),
+  await eventually(async () => {
+    const { stdout } = await cluster.coracle.attempt(['apply', '-n', namespace, '--timeout=0', '-f', '-'], {
+      input: JSON.stringify(deployment),
+    });
+    expect(stdout).toContain(`kubectl -n ${namespace} create serviceaccount ghost`);
   });
-  expect(stdout).toContain(`kubectl -n ${namespace} create serviceaccount ghost`);
   const refusals = async () =>
     Number(await kubectl('get events --field-selector reason=FailedCreate -o jsonpath={..count}'));
   await eventually(async () => expect(await refusals()).toBeGreaterThan(1));

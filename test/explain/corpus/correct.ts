@@ -119,6 +119,23 @@ export const correct: Record<string, CorrectCase> = {
     ...ofService,
     says: [/1 of its 2 pods are not Ready/],
   },
+  'a Service that leaves out its target port': {
+    manifests: [pod(), service(0, { ports: [{ port: 8080 }] })],
+    ...ofService,
+  },
+  'a LoadBalancer Service that keeps a client with one pod': {
+    manifests: [pod(), service(8080, { type: 'LoadBalancer', sessionAffinity: 'ClientIP' })],
+    ...ofService,
+  },
+  'a Service that was made before its pod': { manifests: [service(), pod()], ...ofService },
+  'a ReplicaSet that no Deployment owns': {
+    manifests: [{ ...deployment(), kind: 'ReplicaSet' }, service()],
+    subject: 'replicaset/web',
+  },
+  'a pod that names its node and a scheduler that does not exist': {
+    manifests: [pod(hello(), { nodeName: 'node-1', schedulerName: 'absent' }), service()],
+    subject: 'pod/web',
+  },
   'a NodePort Service': { manifests: [pod(), service(8080, { type: 'NodePort' })], ...ofService },
   'a program with no probe that listens only after a while': {
     manifests: [deployment(shell(`sleep 5; ${serve()}`)), service()],
