@@ -47,6 +47,13 @@ const EXCEPTIONS: Exception[] = [
     theirs: /^$/,
   },
   { aspect: /answer/, step: /"verb":"delete".*"dryRun"/, where: /^$/, theirs: /^(?!.*"name")/ },
+  {
+    aspect: /answer|stored/,
+    subject: /^ServiceAccount/,
+    where: /^\.metadata\.managedFields$/,
+    ours: /"k:\{\}"/,
+    theirs: /^$/,
+  },
   // An update is warned of what it writes, and not of what it replaces.
   {
     aspect: /warning/,

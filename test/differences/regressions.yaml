@@ -822,3 +822,126 @@ steps:
       "base": "sample",
       "edits": [{ "path": ["spec", "hard", "cpu"], "value": "2Gi" }],
     }
+---
+rule: A Secret without a name does not erase an account's managers
+subject: ServiceAccount/robot
+steps:
+  - { "verb": "apply", "apiVersion": "v1", "query": { "fieldManager": "ann" }, "base": "sample", "edits": [] }
+  - {
+      "verb": "merge",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "cat" },
+      "body": { "imagePullSecrets": null, "secrets": [{ "kind": "a", "apiVersion": "a" }] },
+    }
+---
+rule: A dropped image volume does not count as a new template
+subject: DaemonSet/agent
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "apps/v1",
+      "query": { "fieldManager": "bob", "force": "true" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "apply",
+      "apiVersion": "apps/v1",
+      "query": { "fieldManager": "cat", "force": "true" },
+      "base": "name",
+      "body":
+        {
+          "spec":
+            {
+              "template":
+                { "spec": { "volumes": [{ "name": "b", "image": { "reference": "main", "pullPolicy": "Always" } }] } },
+            },
+        },
+    }
+---
+rule: Of an account's Secrets only the names are kept
+subject: ServiceAccount/robot
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "cat", "force": "true" },
+      "base": "name",
+      "body": { "metadata": {}, "secrets": [{ "name": "main", "uid": "main" }] },
+    }
+---
+rule: A reference that is not local has no default for its name
+subject: ServiceAccount/robot
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "cat", "force": "true", "fieldValidation": "Strict" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "apply",
+      "apiVersion": "v1",
+      "query": { "fieldManager": "cat" },
+      "base": "name",
+      "body": { "secrets": [{ "apiVersion": "b" }] },
+    }
+---
+rule: An unknown time zone is named as it was written
+subject: CronJob/yearly
+steps:
+  - { "verb": "apply", "apiVersion": "batch/v1", "query": { "fieldManager": "ann" }, "base": "sample", "edits": [] }
+  - {
+      "verb": "strategic",
+      "apiVersion": "batch/v1",
+      "query": { "fieldManager": "bob" },
+      "body":
+        {
+          "spec":
+            {
+              "jobTemplate":
+                {
+                  "spec":
+                    {
+                      "template":
+                        {
+                          "spec":
+                            {
+                              "containers":
+                                [
+                                  {
+                                    "image": "busybox",
+                                    "imagePullPolicy": "Always",
+                                    "name": "main",
+                                    "resources": {},
+                                    "terminationMessagePath": "/dev/termination-log",
+                                    "terminationMessagePolicy": "FallbackToLogsOnError",
+                                  },
+                                  { "$patch": "replace" },
+                                ],
+                            },
+                        },
+                    },
+                },
+              "timeZone": "../B_d !",
+            },
+        },
+    }
+---
+rule: An empty namespace of an IngressClass's parameters is invalid, and not missing
+subject: IngressClass/other
+steps:
+  - {
+      "verb": "apply",
+      "apiVersion": "networking.k8s.io/v1",
+      "query": { "fieldManager": "bob" },
+      "base": "sample",
+      "edits": [],
+    }
+  - {
+      "verb": "merge",
+      "apiVersion": "networking.k8s.io/v1",
+      "query": { "fieldManager": "cat" },
+      "body": { "spec": { "controller": null, "parameters": { "namespace": "" } } },
+    }

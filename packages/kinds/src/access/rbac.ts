@@ -31,11 +31,18 @@ export const rbacKinds = [
   builtIn(RoleBindings, bindingHooks<RoleBinding>('namespace')),
   builtIn(ClusterRoleBindings, bindingHooks<ClusterRoleBinding>('cluster')),
   builtIn(ServiceAccounts, {
+    prepareCreate: keepSecretNames,
+    prepareUpdate: keepSecretNames,
     warnings: accountWarnings,
     deletion: { returnsObject: true },
     columns: table<ServiceAccount>(column('Secrets', ({ secrets }) => secrets?.length ?? 0)),
   }),
 ];
+
+/** An account's Secrets are in its own namespace, so the rest of a reference is dropped. */
+function keepSecretNames(account: ServiceAccount): void {
+  account.secrets = account.secrets?.map(({ name }) => ({ name }));
+}
 
 const MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
 

@@ -41,12 +41,15 @@ function dropStopSignals(spec: PodSpec | undefined, old: PodSpec | undefined): v
 
 const hasImageVolume = (spec: PodSpec | undefined) => spec?.volumes?.some(({ image }) => image);
 
+/** The hooks that come next compare the spec with the stored one, which has no empty lists. */
+const unlessEmpty = <T>(list: T[] | undefined) => (list?.length ? list : undefined);
+
 /** Such a volume goes whole, with its mounts. */
 function dropImageVolumes(spec: PodSpec | undefined, old: PodSpec | undefined): void {
   if (!spec || !hasImageVolume(spec) || hasImageVolume(old)) return;
   const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
-  spec.volumes = spec.volumes?.filter(({ image }) => !image);
+  spec.volumes = unlessEmpty(spec.volumes?.filter(({ image }) => !image));
   for (const container of containersOf(spec)) {
-    container.volumeMounts = container.volumeMounts?.filter(({ name }) => !names.has(name));
+    container.volumeMounts = unlessEmpty(container.volumeMounts?.filter(({ name }) => !names.has(name)));
   }
 }

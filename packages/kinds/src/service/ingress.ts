@@ -170,6 +170,7 @@ function checkReference(reference: Field<TypedLocalObjectReference>): void {
 function checkParameters(parameters: Field<IngressClassParametersReference>): void {
   checkReference(parameters);
   const [scope, namespace] = [parameters.at('scope').mustBeOneOf(['Cluster', 'Namespace']), parameters.at('namespace')];
-  if (scope.value === 'Namespace') namespace.required("`parameters.scope` is set to 'Namespace'").is(dnsLabel);
-  if (scope.value === 'Cluster') namespace.absent("`parameters.scope` is set to 'Cluster'");
+  const reason = `\`parameters.scope\` is set to '${scope.value}'`;
+  if (scope.value === 'Namespace' && namespace.is(dnsLabel).value === undefined) namespace.missing(reason);
+  if (scope.value === 'Cluster' && namespace.value !== undefined) namespace.forbidden(reason);
 }

@@ -94,8 +94,7 @@ const timeZoneName: Format = (zone) => {
   if (!zone) return ['timeZone must be nil or non-empty string'];
   if (zone.toLowerCase() === 'local')
     return ['timeZone must be an explicit time zone as defined in https://www.iana.org/time-zones'];
-  const isWellFormed = zone.split('/').every((part) => /^(?!\.\.?$|-)[A-Za-z.\-_0-9+]{1,14}$/.test(part));
-  return isTimeZone(zone) ? [] : [`unknown time zone ${isWellFormed ? zone : JSON.stringify(zone)}`];
+  return isTimeZone(zone) ? [] : [`unknown time zone ${zone}`];
 };
 
 function isTimeZone(timeZone: string): boolean {

@@ -2,7 +2,7 @@ import { equalJson, getOwn, isPlainObject, memoize, stringifyJson } from '@corac
 import { isEmpty, type JsonObject } from '../shape/json-value.ts';
 import { MAX_KEYS, tooLargeToStore } from '../shape/limits.ts';
 import { normalize } from '../shape/normalize.ts';
-import { type FieldShape, fieldAt, type ListShape, type Shape, shapeAt } from '../shape/shape.ts';
+import { fieldAt, type ListShape, type Shape, shapeAt } from '../shape/shape.ts';
 import { isDue, type Steps } from '../shape/steps.ts';
 import { leaf, type MaybeSet, nodeOf, startNode } from './field-set.ts';
 
@@ -21,16 +21,17 @@ export function stepOf(item: unknown, list: ListShape): string {
   const keys: JsonObject = {};
   for (const key of list.keys.length > 1 ? list.keys.toSorted() : list.keys) {
     const given = getOwn(item, key);
-    const value = given === undefined ? defaultOfKey(fieldAt(list.items, key)) : given;
+    const value = given === undefined ? defaultOfKey(list.items, key) : given;
     if (value !== undefined) keys[key] = value;
   }
   return `k:${stringifyJson(keys)}`;
 }
 
-function defaultOfKey(field: FieldShape | undefined): unknown {
-  // A reference's name is optional, but has the empty string as its default.
-  const hasZero = field?.always || (field?.plain && field.name === 'name');
-  if (!hasZero || field.default !== undefined) return field?.default;
+function defaultOfKey(item: Shape, key: string): unknown {
+  const field = fieldAt(item, key);
+  // A local reference's name is optional, but has the empty string as its default.
+  const hasZero = field?.always || (item.type === 'struct' && item.name.endsWith('.LocalObjectReference'));
+  if (!field || !hasZero || field.default !== undefined) return field?.default;
   return field.shape.type === 'string' ? '' : 0;
 }
 
