@@ -73,7 +73,8 @@ export class SystemFolders {
     try {
       const draft = mkdtempSync(join(await this.#workshop(), 'draft-'));
       await build(draft);
-      await runProgram('mount', ['--no-canonicalize', '--move', draft, '/proc/self/fd/3'], { descriptor });
+      // Newer versions of `mount`, such as Debian 13's, do not follow a link that ends the target.
+      await runProgram('mount', ['--no-canonicalize', '--move', draft, '/proc/self/fd/3/.'], { descriptor });
     } finally {
       closeSync(descriptor);
     }
