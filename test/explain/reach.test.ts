@@ -127,6 +127,17 @@ test.concurrent('each policy in the way is named, and the commands that are offe
     code: 1,
     stdout: expect.stringContaining('outside'),
   });
+  const verdicts = {
+    'web localhost:80': 'Healthy',
+    'web 127.0.0.1:81': 'NotListening',
+    'app app:80': 'NotListening',
+    'app kube-dns.kube-system:53/udp': 'Healthy',
+    'stranger kube-dns.kube-system:53/udp': 'DnsDenied',
+  };
+  for (const [ends, reason] of Object.entries(verdicts)) {
+    const [source, target] = ends.split(' ');
+    expect([ends, (await whyUnreachable(client, { source, namespace, target })).reason]).toEqual([ends, reason]);
+  }
   expect(await why('app', '--to', 'web:99999')).toMatchObject({ code: 2, stderr: expect.stringContaining('65535') });
 });
 
@@ -178,6 +189,8 @@ test.concurrent('`why URL` says open exactly where a request is answered by a po
       }),
     ),
   );
+  const { clusterIP } = (await client.get(Services, { namespace, name: 'web' })).spec;
+  expect((await whyUrl(client, `http://${clusterIP}/who`, 'default')).unknown).toBe(true);
   expect(await whyUrl(client, 'https://web.test/who?token=hidden', 'default')).toMatchObject({
     subject: 'https://web.test/who',
     reason: 'NoCertificate',

@@ -34,7 +34,7 @@ function formatChange(change: PastChange): string[] {
   const { id, time, summary, cause, fields, moreFields } = change;
   const when = new Date(time).toISOString();
   // The fields below say what such a summary would.
-  const what = fields.length > 0 && summary.startsWith('changed ') ? '' : `  ${oneLine(summary)}`;
+  const what = fields.length > 0 && /^changed( |$)/.test(summary) ? '' : `  ${oneLine(summary)}`;
   const after = cause && `  ← ${labelOf(cause.kind, cause.name)}: ${oneLine(cause.summary)}`;
   return [
     `${when}  ${paint('bold', id)}  ${paint('cyan', describeWriter(change))}${what}${after ? paint('dim', after) : ''}`,

@@ -20,9 +20,12 @@ export interface Destination {
 export interface Walk {
   readonly reader: Reader;
   readonly path: Path;
-  /** Running pods of one namespace. Empty if they are not known. */
+  /** Pods of one namespace. Empty if they are not known. */
   readonly sources: readonly Pod[];
 }
+
+/** As an address, it stands for the loopback of either IP version. */
+export const LOCALHOST = 'localhost';
 
 const MAX_PODS_ASKED = 20;
 const MAX_SOCKETS_SHOWN = 10;
@@ -32,7 +35,7 @@ async function checkPolicies({ reader, path }: Walk, source: Pod, destination: D
   const isWithOwnNode = source.spec.hostNetwork
     ? pod?.spec.nodeName === source.spec.nodeName
     : address === source.status.hostIP;
-  if (isWithOwnNode || address === source.status.podIP) {
+  if (isWithOwnNode || address === source.status.podIP || pod?.metadata.uid === source.metadata.uid) {
     for (const hop of ['egress policy', 'ingress policy'] as const)
       path.pass(hop, 'a pod may always talk with itself and its node');
     return;
@@ -76,8 +79,11 @@ async function checkSockets({ reader, path }: Walk, destinations: readonly Desti
 }
 
 function checkSocket(path: Path, pod: Pod, seen: Sockets, destination: Destination): void {
-  const { port, protocol } = destination;
-  const listening = listeningOn(pod, seen, port, protocol);
+  const { address, port, protocol } = destination;
+  const asSeenFrom = (podIP: string) => listeningOn({ ...pod, status: { ...pod.status, podIP } }, seen, port, protocol);
+  const overIpv6 = address === LOCALHOST ? asSeenFrom('::1') : undefined;
+  const listening =
+    overIpv6?.state === 'listening' ? overIpv6 : asSeenFrom(address === LOCALHOST ? '127.0.0.1' : address);
   const rows = ('sockets' in seen ? seen.sockets : []).slice(0, MAX_SOCKETS_SHOWN).map(formatSocket);
   const refuse = (reason: string, message: string) =>
     path.block('socket', { reason, message, pods: [pod.metadata.name], evidence: lines('It listens on', rows) });
@@ -88,7 +94,7 @@ function checkSocket(path: Path, pod: Pod, seen: Sockets, destination: Destinati
   else
     refuse(
       'BoundElsewhere',
-      `The pod has ${port}/${protocol} open, but not on its own address. Make it listen on 0.0.0.0.`,
+      `The pod has ${port}/${protocol} open, but not on ${address === pod.status.podIP ? 'its own address' : address}. Make it listen on 0.0.0.0.`,
     );
 }
 

@@ -127,10 +127,15 @@ const describePort = ({ port = 'any', endPort, protocol }: NetworkPolicyPort) =>
 /** These differ between the pods of one workload, or from one of its versions to the next. */
 const PASSING_LABELS = /hash$|generation$|controller-uid$|-index$|pod-name$/;
 
-const lastingLabelsOf = ({ metadata: { labels = {} } }: PolicySubject) =>
-  Object.fromEntries(Object.entries(labels).filter(([key]) => !PASSING_LABELS.test(key)));
+/** A CronJob names each of its Jobs after the minute in which it is due. */
+const namesOneRun = (key: string, value: string) => key.endsWith('job-name') && /-\d{8,}$/.test(value);
 
-/** It selects only pods that `isolating` does already, so it cuts nobody off. Nothing if the peer cannot be singled out. */
+const lastingLabelsOf = ({ metadata: { labels = {} } }: PolicySubject) =>
+  Object.fromEntries(
+    Object.entries(labels).filter(([key, value]) => !PASSING_LABELS.test(key) && !namesOneRun(key, value)),
+  );
+
+/** It selects only pods that `isolating` does already, so it cuts nobody off. Nothing if a side cannot be singled out. */
 function policyThatAllows(
   connection: Connection,
   direction: Direction,
@@ -139,7 +144,7 @@ function policyThatAllows(
   other: Party,
 ) {
   const peer = peerFor(other);
-  if (!peer) return undefined;
+  if (!peer || Object.keys(lastingLabelsOf(pod)).length === 0) return undefined;
   const { matchLabels, matchExpressions } = isolating.spec.podSelector ?? {};
   const podSelector = { matchLabels: { ...lastingLabelsOf(pod), ...matchLabels }, matchExpressions };
   const protocols = other.pod === DNS_POD ? ['UDP', 'TCP'] : [connection.protocol];

@@ -11,11 +11,12 @@ import {
   type ServicePort,
   Services,
 } from '@coracle/api';
-import { refusedRules } from '../diagnose/traffic.ts';
+import { isAnsweredByAgents, refusedRules } from '../diagnose/traffic.ts';
 import { plural } from '../diagnosis.ts';
 import { gatherFacts } from '../observe/facts.ts';
 import { labelOfObject } from '../subject.ts';
 import { arrive, type Destination, type Walk } from './arrival.ts';
+import { toClusterDns } from './names.ts';
 import { portsMeant, type WantedPort } from './target.ts';
 
 type Candidate = Destination & Pick<Endpoint, 'conditions' | 'nodeName' | 'hostname'>;
@@ -45,10 +46,15 @@ export async function throughService(
       path.remark(`A pod's own address is reached on its own port: targetPort ${moved.targetPort} does not apply.`);
     return toEndpoints(walk, service, { direct, hostname });
   }
+  if (ports.length === 0 && isDirect)
+    throw new Error(`${label} leads straight to its pods, on any port, so give one by number, as in :8080`);
   if (ports.length === 0) return path.block('service', noSuchPort(service, wanted));
   for (const port of ports) {
-    path.pass('service', describePort(service, port));
-    await toEndpoints(walk, service, { port, hostname });
+    path.pass('service', isDirect ? `${label} leads straight to its pods` : describePort(service, port));
+    if (isDirect && port.targetPort !== port.port)
+      path.remark(`Connect to the pods' own port, ${port.targetPort}: nothing rewrites ${port.port} to it.`);
+    if (isAnsweredByAgents(service)) await toClusterDns(walk, service, port);
+    else await toEndpoints(walk, service, { port, hostname });
   }
 }
 
@@ -147,7 +153,7 @@ async function explainNoEndpoints(walk: Walk, service: Service, choice: Choice):
   for (const finding of findings) walk.path.block('endpoints', finding);
   if (findings.length > 0) return;
   const what = choice.hostname
-    ? `named ${choice.hostname}`
+    ? `named ${choice.hostname}, so that name has no address`
     : `for port ${'port' in choice ? choice.port.port : choice.direct.port}`;
   walk.path.block('endpoints', {
     reason: 'NoEndpoints',

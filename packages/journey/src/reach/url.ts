@@ -11,6 +11,7 @@ import {
   matchIngressRoute,
   Pods,
   routeIngresses,
+  type Service,
   Services,
 } from '@coracle/api';
 import type { Client } from '@coracle/client';
@@ -45,6 +46,12 @@ async function findRoute({ reader, path }: Walk, url: URL, namespace: string): P
   const services = (await reader.list(Services)) ?? (await reader.list(Services, namespace));
   if (!ingresses || !services)
     return void path.skip('ingress', `you may not list the Ingresses and Services of ${namespace}`);
+  const direct = services.find((service) => leadsStraightTo(url, service));
+  if (direct) {
+    const { name, namespace: where } = direct.metadata;
+    path.remark(`coracle why service/${name} -n ${where} says whether it serves.`);
+    return void path.skip('ingress', `${url.host} leads to service/${name} in ${where}, past any Ingress`);
+  }
   if (!everywhere) path.remark(`Only the Ingresses of ${namespace} were read. One elsewhere could take this URL.`);
   const classes = (await reader.list(IngressClasses)) ?? [];
   const byName = new Map(services.map((each) => [`${each.metadata.namespace}/${each.metadata.name}`, each]));
@@ -67,6 +74,19 @@ async function findRoute({ reader, path }: Walk, url: URL, namespace: string): P
     evidence: rulesNear(ingresses, url),
   });
   return undefined;
+}
+
+/** By one of the Service's own names, addresses or node ports. */
+function leadsStraightTo({ hostname, port }: URL, { metadata: { name, namespace }, spec, status }: Service): boolean {
+  if (name === INGRESS_PROXY.name && namespace === INGRESS_PROXY.namespace) return false;
+  const hosts = [
+    `${name}.${namespace}.svc`,
+    `${name}.${namespace}.svc.cluster.local`,
+    spec.clusterIP,
+    ...(spec.externalIPs ?? []),
+    ...(status?.loadBalancer?.ingress ?? []).map(({ ip }) => ip),
+  ];
+  return hosts.includes(hostname) || (spec.ports ?? []).some(({ nodePort }) => String(nodePort) === port);
 }
 
 const covers = (pattern: string | undefined, host: string) =>
@@ -106,6 +126,8 @@ async function followRoute(walk: Walk, url: URL, route: Found): Promise<void> {
   const [{ ip, hostname: address = ip } = {}] = ingress.status.loadBalancer?.ingress ?? [];
   if (address && `${address}` !== url.host)
     path.remark(`Whether ${url.host} leads to ${address} on your machine was not checked.`);
+  if (url.port && isCoracles)
+    path.remark(`The proxy takes http on port 80 and https on 443, so something must forward ${url.port} to it.`);
   if (!address && unserved.length === 0)
     path.block('ingress', {
       reason: 'NoAddress',
@@ -113,7 +135,12 @@ async function followRoute(walk: Walk, url: URL, route: Found): Promise<void> {
       message: 'No controller has given the Ingress an address yet.',
     });
   if (!isCoracles)
-    path.skip('ingress', 'it is not known to be served by Coracle, and another controller has rules of its own');
+    path.skip(
+      'ingress',
+      (await walk.reader.list(IngressClasses))
+        ? 'Coracle does not serve it, and another controller has rules of its own'
+        : 'you may not list IngressClasses, which say what controller serves it',
+    );
   if (/^(http|ws)s:/.test(url.protocol)) await checkCertificate(walk, url, route);
 
   if (!('fault' in backend))
