@@ -42,6 +42,7 @@ test('a pod reaches one on the other node, and a Service by its name', async () 
     node: far.spec.nodeName === 'node-1' ? 'node-2' : 'node-1',
     script: 'trap exit TERM; echo started; sleep 86400 & wait',
     limits: { cpu: '200m' },
+    volume: { hostPath: { path: '/' } },
     restartPolicy: 'Never',
   });
   const pages = await run(`${create(near)}
@@ -61,6 +62,42 @@ test('a CPU limit throttles', async () => {
   const cpu = await run(`kubectl exec near -- timeout 60 sh -c 'cd /sys/fs/cgroup; ${spin}; cat cpu.max cpu.stat'`);
   expect(cpu).toMatch(/^20000 100000$/m);
   expect(cpu).toMatch(/^nr_throttled [1-9]/m);
+});
+
+test("a resize shows in the running container's cgroup", async () => {
+  const amounts = { cpu: '400m', memory: '64Mi' };
+  const patch = { spec: { containers: [{ name: 'near', resources: { requests: amounts, limits: amounts } }] } };
+  const limits = await run(`
+    kubectl patch pod near --subresource resize --patch '${JSON.stringify(patch)}' >/dev/null
+    kubectl wait --for='jsonpath={.status.containerStatuses[0].resources.limits.memory}=64Mi' --timeout=120s pod/near >/dev/null
+    kubectl exec near -- sh -c 'cd /sys/fs/cgroup; cat cpu.max memory.max memory.swap.max'`);
+  expect(limits.split('\n')).toEqual(['40000 100000', `${64 * 2 ** 20}`, '0']);
+});
+
+test('the node reports what the pod uses', async () => {
+  const answers = await run(`node=$(kubectl get pod near -o jsonpath={.spec.nodeName})
+    for path in stats/summary metrics/cadvisor; do kubectl get --raw /api/v1/nodes/$node/proxy/$path; echo; done`);
+  const [summary = '', ...series] = answers.split('\n');
+  const { node, pods } = JSON.parse(summary);
+  const near = pods.find(({ podRef }: { podRef: { name: string } }) => podRef.name === 'near');
+  for (const { cpu, memory } of [node, near, near.containers[0]]) {
+    expect(cpu.usageCoreNanoSeconds).toBeGreaterThan(0);
+    expect(memory.workingSetBytes).toBeGreaterThan(0);
+  }
+  expect(near.network.rxBytes).toBeGreaterThan(0);
+  const figure = (name: string) =>
+    Number(series.findLast((line) => line.startsWith(`${name}{`) && line.includes('container="near"'))?.split(' ')[1]);
+  expect(figure('container_cpu_cfs_throttled_periods_total')).toBeGreaterThan(0);
+  expect(figure('container_spec_cpu_quota')).toBe(40_000);
+  expect(figure('container_spec_memory_limit_bytes')).toBe(64 * 2 ** 20);
+});
+
+test("a hostPath shows the node's /proc, /sys and logs, read-only", async () => {
+  const seen = await run(`kubectl exec near -- sh -ec 'cd /volume
+    grep -qs containerd proc/[0-9]*/comm
+    cat sys/fs/cgroup/cgroup.controllers var/log/pods/default_near_*/near/0.log
+    grep -E " /volume/(proc|sys)[ /]" /proc/mounts | cut -d" " -f4 | cut -d, -f1 | sort -u'`);
+  expect(seen.split('\n')).toEqual([expect.stringContaining('memory'), expect.stringMatching(/ started$/), 'ro']);
 });
 
 test('the kernel kills a Guaranteed pod last', async () => {
