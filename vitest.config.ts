@@ -4,8 +4,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     reporters: ['default', './test/support/summary-reporter.ts'],
-    // Each worker runs whole clusters, and some several at once.
-    maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),
+    // Each worker runs whole clusters, and some several at once. But tests often wait, so there is one more than cores.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
     projects: [
       {
         test: {
