@@ -945,3 +945,37 @@ steps:
       "query": { "fieldManager": "cat" },
       "body": { "spec": { "controller": null, "parameters": { "namespace": "" } } },
     }
+---
+rule: A variable may ask for the node by the field's old name
+subject: Pod/full
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - { path: [spec, containers, 0, env], value: [{ name: NODE, valueFrom: { fieldRef: { fieldPath: spec.host } } }] }
+---
+rule: A mirror pod may name no Secret, and claim no device
+subject: Pod/full
+steps:
+  - verb: create
+    base: sample
+    edits:
+      - { path: [metadata, annotations], value: { kubernetes.io/config.mirror: a } }
+      - { path: [spec, nodeName], value: a }
+  - verb: create
+    base: sample
+    edits:
+      - { path: [metadata, annotations], value: { kubernetes.io/config.mirror: a } }
+      - path: [spec]
+        value: { nodeName: a, containers: [{ name: a, image: a }], resourceClaims: [{ name: a, resourceClaimName: a }] }
+---
+rule: A namespace's finalizer must be a qualified name
+subject: Namespace/sample
+steps:
+  - { verb: create, base: sample, edits: [] }
+  - {
+      verb: update,
+      subresource: finalize,
+      base: stored,
+      edits: [{ path: [spec, finalizers], value: [kubernetes, "a b"] }],
+    }

@@ -58,7 +58,11 @@ export const namespaceKind = builtIn(Namespaces, {
       prepare(namespace, old) {
         namespace.status = old.status;
       },
-      validate,
+      // Only here does Kubernetes name the item.
+      validate: validating<Namespace>((namespace) => {
+        for (const finalizer of namespace.at('spec').at('finalizers').items())
+          checkFinalizerDomain(finalizer.mustBe(qualifiedName));
+      }),
     },
   },
 });

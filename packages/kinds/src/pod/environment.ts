@@ -73,6 +73,8 @@ export function checkFieldReference(reference: Field<ObjectFieldSelector>, suppo
   const version = reference.value?.apiVersion;
   if (version !== 'v1') path.invalid(`error converting fieldPath: unsupported pod version: ${version}`);
   else if (map) reference.holding(key).mustBe((name) => qualifiedName(map === 'labels' ? name : name.toLowerCase()));
+  // The old name of the field is still taken.
+  else if (path.value === 'spec.host') path.holding('spec.nodeName').oneOf(supported);
   else if (podFields.has(path.value)) path.oneOf(supported);
   else path.invalid(`error converting fieldPath: field label not supported: ${path.value}`);
 }

@@ -13,7 +13,7 @@ import { disabled } from '../kind/disabled-fields.ts';
 import type { WriteContext } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { checkPodAnnotations, copyAppArmorAnnotations } from './annotations.ts';
+import { checkPodAnnotations, copyAppArmorAnnotations, isMirrorPod } from './annotations.ts';
 import { podColumns } from './columns.ts';
 import { checkImageSpacing } from './containers.ts';
 import { defaultPod } from './defaults.ts';
@@ -98,6 +98,8 @@ function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
   [...spec.at('containers').items(), ...spec.at('initContainers').items()].forEach(checkImageSpacing);
   checkEphemeralClaims(spec.at('volumes'), pod.value?.metadata.name);
   if (!spec.value?.serviceAccountName) checkNoTokens(spec);
+  if (pod.value && isMirrorPod(pod.value) && spec.value?.resourceClaims?.length)
+    pod.child('[]').forbidden('static pods do not support resource claims');
   if (old) checkPodUpdate(spec, old.spec);
   else checkNewPod(spec);
 }

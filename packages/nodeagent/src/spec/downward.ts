@@ -13,6 +13,7 @@ export function podField({ metadata, spec, status }: Pod, path: string): string 
     'metadata.labels': () => formatMap(metadata.labels),
     'metadata.annotations': () => formatMap(metadata.annotations),
     'spec.nodeName': () => spec.nodeName,
+    'spec.host': () => spec.nodeName,
     'spec.serviceAccountName': () => spec.serviceAccountName,
     'status.hostIP': () => status.hostIP,
     'status.hostIPs': () => status.hostIP,

@@ -23,6 +23,12 @@ export function secretReferences(store: Store): Plugin<Write<Pod>> {
   return {
     name: 'ServiceAccount',
     targets: ['CREATE pods', 'UPDATE pods/ephemeralcontainers'],
+    // As in Kubernetes, a mirror pod hears of this before its validation, and again in case a webhook has added some.
+    mutate(admission) {
+      const fault = isMirrorPod(admission.object) && mirrorFault(admission.object);
+      if (fault) throw refuse(admission, fault);
+      return undefined;
+    },
     validate(admission) {
       const fault = isMirrorPod(admission.object) ? mirrorFault(admission.object) : accountFault(admission);
       if (fault) throw refuse(admission, fault);
