@@ -135,7 +135,7 @@ describe.concurrent('a hostPath', () => {
     pods,
     expect,
   }) => {
-    const script = `cat /proc2/1/comm /host/proc/1/comm /part/comm; ls /sys2/class/net | grep -c eth0
+    const script = `cat /proc2/1/comm /host/proc/1/comm /part/comm; ls /sys2/class/net | grep -cx eth0
       ls /sys2/fs/cgroup | grep -q . && echo cgroups; cat /host/proc/keys /proc2/keys /host/sys/firmware/* 2>/dev/null
       for path in root/etc/passwd cwd/etc/passwd environ fd/0; do cat /proc2/1/$path 2>&1 | sed 's/.*: //'; done
       grep -E ' /(proc2|sys2|part|host/proc|host/sys)' /proc/mounts | cut -d ' ' -f 4 | cut -c 1-2 | sort -u`;
