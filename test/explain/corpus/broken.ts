@@ -37,6 +37,19 @@ export const broken: Record<string, BrokenCase> = {
     verdict: 'validation Invalid',
     says: [/containerPort: Invalid value: 80800: must be between 1 and 65535/],
   },
+  'an Ingress whose pods admit only their own namespace': {
+    ...ofIngress,
+    manifests: (namespace) => [
+      object('networking.k8s.io/v1', 'NetworkPolicy', {
+        spec: { podSelector: {}, ingress: [{ from: [{ podSelector: {} }] }] },
+      }),
+      pod(),
+      service(),
+      ingress(`${namespace}.test`),
+    ],
+    verdict: 'traffic IngressDenied',
+    says: [/No rule of networkpolicy\/web lets the Ingress's proxy reach port 8080/],
+  },
   'a write based on an old version': {
     ...example('storage-conflict', 'configmap/stale'),
     works: holds(ConfigMaps, 'stale', ({ data }) => data.colour === 'blue'),

@@ -285,6 +285,18 @@ export const correct: Record<string, CorrectCase> = {
     works: isRouted(),
     says: [/have no effect/],
   },
+  'an Ingress whose pods admit the proxy by its address': {
+    manifests: (namespace) => [
+      object('networking.k8s.io/v1', 'NetworkPolicy', {
+        spec: { podSelector: {}, ingress: [{ from: [{ ipBlock: { cidr: '0.0.0.0/0' } }] }] },
+      }),
+      pod(),
+      service(),
+      ingress(`${namespace}.test`),
+    ],
+    subject: 'ingress/web',
+    works: isRouted(),
+  },
   'a NetworkPolicy that lets everybody in': {
     manifests: [
       pod(),

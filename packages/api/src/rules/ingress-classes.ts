@@ -10,6 +10,7 @@ export const INGRESS_CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
 
 /** The proxy's DaemonSet, its Service, and the Secret that holds its configuration all have this name. */
 export const INGRESS_PROXY = { namespace: 'kube-system', name: 'coracle-ingress' } as const;
+export const INGRESS_PROXY_LABELS = { 'app.kubernetes.io/name': INGRESS_PROXY.name };
 /** No registry has it. A node builds it from its own machine's programs. */
 export const INGRESS_IMAGE = 'localhost/coracle/ingress:1';
 

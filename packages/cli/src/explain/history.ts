@@ -10,7 +10,8 @@ export function formatHistory(unchecked: ObjectHistory, withStatus: boolean): st
   let folded = 0;
   for (const [index, change] of changes.entries()) {
     if (withStatus || !change.isStatus) {
-      lines.push(...formatChange(change));
+      const fields = change.fields.filter(({ path }) => withStatus || !/^status($|\.)/.test(path));
+      lines.push(...formatChange({ ...change, fields }));
       continue;
     }
     folded++;

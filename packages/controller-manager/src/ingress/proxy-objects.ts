@@ -5,15 +5,15 @@ import {
   type Draft,
   INGRESS_IMAGE,
   INGRESS_PROXY,
+  INGRESS_PROXY_LABELS,
   ingressAddress,
   type Secret,
   type Service,
 } from '@coracle/api';
 import { CONFIG_FOLDER, CONTROL_SOCKET, PORTS } from './haproxy.ts';
 
-export const PROXY_LABELS = { 'app.kubernetes.io/name': INGRESS_PROXY.name };
 export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'coracle' };
-const metadata = { ...INGRESS_PROXY, labels: { ...PROXY_LABELS, [MANAGED_BY.key]: MANAGED_BY.value } };
+const metadata = { ...INGRESS_PROXY, labels: { ...INGRESS_PROXY_LABELS, [MANAGED_BY.key]: MANAGED_BY.value } };
 
 /** Old ones stay until their last connection ends. Each holds the whole configuration, so a large one allows fewer. */
 const MAX_PROCESSES = `$((1 + 32 * 200000 / (200000 + $(cat ${CONFIG_FOLDER}/* | wc -c))))`;
@@ -50,7 +50,7 @@ export function proxyService(loadBalancerRange: Cidr | undefined): Draft<Service
         ? { type: 'LoadBalancer', loadBalancerIP: ingressAddress(loadBalancerRange) }
         : { type: 'NodePort' }),
       externalTrafficPolicy: 'Local',
-      selector: PROXY_LABELS,
+      selector: INGRESS_PROXY_LABELS,
       ports: [
         { name: 'http', port: 80, targetPort: 'http' },
         { name: 'https', port: 443, targetPort: 'https' },
@@ -74,10 +74,10 @@ export function proxyDaemonSet(owner: Service): Draft<DaemonSet> {
   return {
     metadata: ownedBy(owner),
     spec: {
-      selector: { matchLabels: PROXY_LABELS },
+      selector: { matchLabels: INGRESS_PROXY_LABELS },
       updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
       template: {
-        metadata: { labels: PROXY_LABELS },
+        metadata: { labels: INGRESS_PROXY_LABELS },
         spec: {
           affinity: {
             nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [realNodes] } },

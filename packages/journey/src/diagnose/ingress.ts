@@ -15,6 +15,7 @@ import { type Finding, kubectl } from '../diagnosis.ts';
 import { ageOf, type Facts, timeOf } from '../observe/facts.ts';
 import { labelOfObject } from '../subject.ts';
 import { waitingForController } from './controller.ts';
+import { proxyShutOut } from './shut-out.ts';
 import { examineService } from './traffic.ts';
 import { likelyMeant } from './typos.ts';
 
@@ -108,7 +109,11 @@ function examineBackend(ingress: Ingress, pointer: string, backend: IngressBacke
   }
   const plain = isOurs ? ingress : { ...ingress, metadata: { ...ingress.metadata, annotations: {} } };
   const resolved = backendResolver(plain, () => service)(backend);
-  if ('service' in resolved) return examineService(resolved.service, facts, [resolved.port]);
+  if ('service' in resolved)
+    return [
+      ...examineService(resolved.service, facts, [resolved.port]),
+      ...(isOurs ? proxyShutOut(resolved, facts) : []),
+    ];
 
   const [only, rival] = service?.spec.ports?.filter(({ protocol }) => protocol === 'TCP') ?? [];
   const commands = /no TCP port/.test(resolved.fault)
