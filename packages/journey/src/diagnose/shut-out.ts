@@ -13,8 +13,7 @@ import {
 import type { Finding } from '../diagnosis.ts';
 import { type Facts, podsBehind } from '../observe/facts.ts';
 import { labelOfObject } from '../subject.ts';
-
-const NAME_LABEL = 'kubernetes.io/metadata.name';
+import { NAME_LABEL, needsNamespaceLabels } from './selector-keys.ts';
 
 /** As much as is known of its pods without reading kube-system. */
 const PROXY: Party = {
@@ -23,13 +22,7 @@ const PROXY: Party = {
   namespaceLabels: { [NAME_LABEL]: INGRESS_PROXY.namespace },
 };
 
-function restsOnMore({
-  ipBlock,
-  namespaceSelector: { matchLabels = {}, matchExpressions = [] } = {},
-}: NetworkPolicyPeer): boolean {
-  const keys = [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
-  return ipBlock !== undefined || keys.some((key) => key !== NAME_LABEL);
-}
+const restsOnMore = (peer: NetworkPolicyPeer) => peer.ipBlock !== undefined || needsNamespaceLabels(peer);
 
 export function proxyShutOut({ service, port: { port, targetPort = port } }: ServiceBackend, facts: Facts): Finding[] {
   return podsBehind(service, facts)

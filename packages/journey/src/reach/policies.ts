@@ -18,6 +18,7 @@ import {
   rulesInForce,
   sizeOfPolicy,
 } from '@coracle/api';
+import { keysOf, NAME_LABEL, needsNamespaceLabels } from '../diagnose/selector-keys.ts';
 import { command, type Finding, kubectl } from '../diagnosis.ts';
 import type { Reader } from './reader.ts';
 
@@ -25,7 +26,6 @@ export type SideVerdict =
   { state: 'allowed' | 'unknown'; detail: string } | { state: 'denied'; finding: Omit<Finding, 'step' | 'isStuck'> };
 
 const MAX_RULES_SHOWN = 12;
-const NAME_LABEL = 'kubernetes.io/metadata.name';
 
 /** Of a namespace that the asker may not read, only the label with its name is known. */
 export type SeenParty = Party & { readonly hasAllLabels?: boolean };
@@ -89,17 +89,10 @@ function doubtAbout(
   );
   if (!other.address && !allowedBy && peers.some(({ ipBlock }) => ipBlock))
     return 'a rule names addresses, and the address is not known';
-  const needsLabels = ({ namespaceSelector }: NetworkPolicyPeer) =>
-    keysOf(namespaceSelector).some((key) => key !== NAME_LABEL);
-  if (other.pod && !other.hasAllLabels && peers.some(needsLabels))
+  if (other.pod && !other.hasAllLabels && peers.some(needsNamespaceLabels))
     return `a rule selects namespaces by label, and you may not read the namespace ${other.pod.metadata.namespace}`;
   return undefined;
 }
-
-const keysOf = ({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}) => [
-  ...Object.keys(matchLabels),
-  ...matchExpressions.map(({ key }) => key),
-];
 
 function describeRules(policy: NetworkPolicy, direction: Direction): string[][] {
   const { name } = policy.metadata;
