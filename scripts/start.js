@@ -10,10 +10,12 @@ import { asRoot, fail, isRoot, prepare, root, run } from './machine/prepare.js';
 prepare();
 
 const upArguments = process.argv.slice(2);
-const { values } = parseArgs({ args: upArguments, options: { dir: { type: 'string' } }, strict: false });
+const choosing = { dir: { type: 'string' }, name: { type: 'string' } };
+const { values } = parseArgs({ args: upArguments, options: choosing, strict: false });
 // Spelled out, because sudo drops the variables that choose it.
 const stateHome = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
-const dir = resolve(values.dir || process.env.CORACLE_DIR || join(stateHome, 'coracle/default'));
+const namedDir = join(stateHome, 'coracle', values.name || 'default');
+const dir = resolve(values.dir || (!values.name && process.env.CORACLE_DIR) || namedDir);
 const kubeconfig = join(dir, 'kubeconfig');
 const coracle = [process.execPath, join(root, 'bin/coracle.js')];
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
@@ -39,9 +41,10 @@ async function fetchPage(url) {
 }
 
 console.log(`Starting a cluster${isRoot ? '' : ', with sudo because its nodes run real containers'}`);
-const timeouts = Object.entries(process.env).filter(([name]) => /^CORACLE_(START|ETCD)_TIMEOUT$/.test(name));
-const withTimeouts = timeouts.length > 0 ? ['env', ...timeouts.map((pair) => pair.join('='))] : [];
-run(asRoot([...withTimeouts, ...coracle, 'up', ...upArguments, '--dir', dir], 'Running containers'), {
+const isSetting = ([name]) => /^(CORACLE_(START|ETCD)_TIMEOUT|XDG_STATE_HOME)$/.test(name);
+const settings = Object.entries(process.env).filter(isSetting);
+const withSettings = settings.length > 0 ? ['env', ...settings.map((pair) => pair.join('='))] : [];
+run(asRoot([...withSettings, ...coracle, 'up', ...upArguments, '--dir', dir], 'Running containers'), {
   stdio: ['inherit', 'ignore', 'inherit'],
 });
 

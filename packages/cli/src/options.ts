@@ -1,14 +1,22 @@
-import { DataFolder } from '@coracle/cluster';
+import { CLUSTER_NAME_ADVICE, CLUSTER_NAME_PATTERN, DataFolder, DEFAULT_NAME, nameConflict } from '@coracle/cluster';
 import { InvalidArgumentError, Option } from 'commander';
 
 export interface FolderOptions {
   dir?: string;
+  name?: string;
 }
 
+/** A command that has this gets the other ways to choose a cluster too, in `choice.ts`. */
+export class FolderOption extends Option {}
+
 export function folderOption(): Option {
-  return new Option('--dir <dir>', "the cluster's data folder (default: $XDG_STATE_HOME/coracle/default)")
-    .env('CORACLE_DIR')
-    .argParser(notEmpty);
+  const description = "the cluster's data folder (default: $CORACLE_DIR, or $XDG_STATE_HOME/coracle/NAME)";
+  return new FolderOption('--dir <dir>', description).argParser(notEmpty);
+}
+
+export function clusterName(text: string): string {
+  if (!CLUSTER_NAME_PATTERN.test(text)) throw new InvalidArgumentError(CLUSTER_NAME_ADVICE);
+  return text;
 }
 
 /** An unset shell variable must not turn into the working directory, or into some default. */
@@ -17,8 +25,20 @@ export function notEmpty(text: string): string {
   return text;
 }
 
-export function folderOf({ dir }: FolderOptions): DataFolder {
-  return new DataFolder(dir);
+/** What was typed comes first, then the environment. */
+export function folderOf({ dir, name }: FolderOptions): DataFolder {
+  if (dir) return folderAt(dir, name);
+  if (name) return DataFolder.named(name);
+  const variable = process.env.CORACLE_DIR;
+  if (variable === '') throw new Error('CORACLE_DIR is empty. Unset it, or set it to a data folder.');
+  return variable ? new DataFolder(variable) : DataFolder.named(DEFAULT_NAME);
+}
+
+function folderAt(dir: string, name?: string): DataFolder {
+  const folder = new DataFolder(dir);
+  const conflict = name && nameConflict(folder.root, name);
+  if (conflict) throw new Error(`${conflict}. Leave out --name or --dir.`);
+  return folder;
 }
 
 export function wholeNumber(text: string): number {

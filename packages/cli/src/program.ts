@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installationRoot } from '@coracle/cluster';
 import { Command } from 'commander';
+import { addClusterChoice } from './choice.ts';
 import { addApplyCommand } from './commands/apply.ts';
 import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
@@ -10,6 +11,7 @@ import { addDownCommand } from './commands/down.ts';
 import { addHistoryCommand } from './commands/history.ts';
 import { addImageCommand } from './commands/image.ts';
 import { addJoinCommands } from './commands/join.ts';
+import { addListCommand } from './commands/list.ts';
 import { addLogsCommand } from './commands/logs.ts';
 import { addNodeCommand } from './commands/node.ts';
 import { addSnapshotCommand } from './commands/snapshot.ts';
@@ -26,6 +28,7 @@ import { examples } from './options.ts';
 const commands = [
   addUpCommand,
   addDownCommand,
+  addListCommand,
   addStatusCommand,
   addApplyCommand,
   addWhyCommand,
@@ -63,6 +66,7 @@ export function createProgram(): Command {
       examples('coracle up', 'coracle apply -f examples/hello.yaml', 'coracle why deployment/hello', 'coracle down'),
     );
   for (const add of commands) add(program);
+  addClusterChoice(program);
   for (const [name, description] of Object.entries(COMPONENTS)) {
     program
       .command(name)

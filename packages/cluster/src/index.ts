@@ -1,5 +1,6 @@
 export { down } from './down/down.ts';
 export { examine, type Finding } from './inspect/doctor.ts';
+export { listClusters } from './inspect/list.ts';
 export { type ComponentStatus, status } from './inspect/status.ts';
 export { inspectStorage, type StorageReport, storageProblems } from './inspect/storage-report.ts';
 export { addNode, removeNode, setNodePower } from './manage/nodes.ts';
@@ -17,7 +18,8 @@ export {
   type OptionalComponent,
   requireConfig,
 } from './parts/folder/config.ts';
-export { DataFolder, defaultFolderPath, shellWord } from './parts/folder/data-folder.ts';
+export { CLUSTER_FILE_NAMES, DataFolder, defaultFolderPath, shellWord } from './parts/folder/data-folder.ts';
+export { CLUSTER_NAME_ADVICE, CLUSTER_NAME_PATTERN, DEFAULT_NAME, nameConflict } from './parts/folder/names.ts';
 export { type Ranges, rangesOf } from './parts/folder/ranges.ts';
 export { LocalCluster } from './parts/local-cluster.ts';
 export { CONTAINERD_SOCKET, writeContainerdConfig } from './parts/nodes/containerd-config.ts';

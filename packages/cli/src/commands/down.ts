@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
-import { type DataFolder, down } from '@coracle/cluster';
+import { type DataFolder, DEFAULT_NAME, down } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
 import { terminalCaller } from '../terminal.ts';
 
-function outcome(folder: DataFolder, purge?: boolean): string {
+function outcome(folder: DataFolder, name: string | undefined, purge?: boolean): string {
+  const subject = name && name !== DEFAULT_NAME ? `The cluster ${name}` : 'The cluster';
   if (purge) {
     const rest = existsSync(folder.root) ? ` What is left in ${folder.root} is not known to be Coracle's.` : '';
-    return `The cluster is stopped and its data is deleted.${rest}`;
+    return `${subject} is stopped and its data is deleted.${rest}`;
   }
   const canResume = folder.holdsCluster() || folder.isJoined;
-  return `The cluster is stopped. ${canResume ? `Resume it with: ${folder.resumeCommand}` : 'Its data folder was gone.'}`;
+  return `${subject} is stopped. ${canResume ? `Resume it with: ${folder.resumeCommand}` : 'Its data folder was gone.'}`;
 }
 
 export function addDownCommand(program: Command): void {
@@ -23,10 +24,11 @@ export function addDownCommand(program: Command): void {
     .addOption(folderOption())
     .option('--now', 'cut the power: kill the pods at once')
     .option('--purge', 'delete its data too')
-    .addHelpText('after', examples('coracle down', 'coracle down --now', 'coracle down --purge --dir /var/tmp/second'))
+    .addHelpText('after', examples('coracle down', 'coracle down --now', 'coracle down --purge --name second'))
     .action(async (options: FolderOptions & { now?: boolean; purge?: boolean }) => {
       const folder = folderOf(options);
+      const { name } = folder;
       const wasThere = await down(folder, options, terminalCaller());
-      console.log(wasThere ? outcome(folder, options.purge) : `There is no cluster in ${folder.root}.`);
+      console.log(wasThere ? outcome(folder, name, options.purge) : `There is no cluster in ${folder.root}.`);
     });
 }

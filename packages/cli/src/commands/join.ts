@@ -91,7 +91,7 @@ export function addJoinCommands(program: Command): void {
         token: string | undefined,
         options: FolderOptions & { name?: string; nodeIp?: string; renew?: boolean },
       ) => {
-        const folder = folderOf(options);
+        const folder = folderOf({ dir: options.dir });
         const { join, renew } = await joining();
         if (options.renew) return console.log(String(await renew(folder)));
         const name = await join(folder, { token, name: options.name, address: options.nodeIp }, terminalCaller());

@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import type { Client, ClientOptions, Connection } from '@coracle/client';
-import { status } from '@coracle/cluster';
+import { DataFolder, status } from '@coracle/cluster';
 import type { Command } from 'commander';
-import { type FolderOptions, folderOf, notEmpty } from '../options.ts';
+import { FolderOption, type FolderOptions, folderOf, notEmpty } from '../options.ts';
 import { paint, printable } from '../terminal.ts';
 
 export interface ConnectionOptions extends FolderOptions {
@@ -18,19 +19,27 @@ export function withConnectionOptions(
     .option('-n, --namespace <namespace>', namespaceHelp)
     .option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config, then a running local cluster', notEmpty)
     .option('--context <name>', "one of the kubeconfig's contexts")
-    .option('--dir <dir>', 'use the local cluster that has this data folder', notEmpty);
+    .addOption(new FolderOption('--dir <dir>', 'use the local cluster that has this data folder').argParser(notEmpty));
+}
+
+function kubeconfigOf(folder: DataFolder): string {
+  if (existsSync(folder.root)) return folder.kubeconfig;
+  throw new Error(`There is no cluster in ${folder.root}. Start one with: ${folder.command('up')}`);
 }
 
 /** What was typed comes first, then kubectl's choice. The local cluster serves only where kubectl would have none. */
-async function chooseCluster({ kubeconfig, dir, context }: ConnectionOptions): Promise<Connection> {
+async function chooseCluster(options: ConnectionOptions): Promise<Connection> {
+  const { kubeconfig, context, dir, name } = options;
   const { loadKubeconfig, NoClusterError } = await import('@coracle/client');
+  if (kubeconfig && name) throw new Error('--kubeconfig and --name each choose a cluster. Leave out one.');
+  if (!kubeconfig && (dir || name)) return loadKubeconfig({ kubeconfig: kubeconfigOf(folderOf(options)), context });
   try {
-    return await loadKubeconfig({ kubeconfig: kubeconfig ?? (dir && folderOf({ dir }).kubeconfig), context });
+    return await loadKubeconfig({ kubeconfig, context });
   } catch (error) {
     // A mistyped name must not send a change to some other cluster.
-    const wasNamed = kubeconfig || dir || context || process.env.KUBECONFIG;
+    const wasNamed = kubeconfig || context || process.env.KUBECONFIG;
     if (!(error instanceof NoClusterError) || wasNamed) throw error;
-    const local = folderOf({ dir: process.env.CORACLE_DIR || undefined });
+    const local = new DataFolder(process.env.CORACLE_DIR || undefined);
     const running = await status(local).catch(() => []);
     if (running.length === 0) throw new Error(`${error.message}. No local cluster runs in ${local.root} either`);
     return loadKubeconfig({ kubeconfig: local.kubeconfig });

@@ -5,6 +5,7 @@ import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { erase } from '../parts/folder/erase.ts';
 import { type JoinedNode, readJoinedNode } from '../parts/folder/joined-node.ts';
 import { withLock } from '../parts/folder/lock.ts';
+import { forgetName } from '../parts/folder/names.ts';
 import { initPid, recordedNodes } from '../parts/nodes/namespaces.ts';
 import { isShuttingDown, stopPods } from '../parts/nodes/shutdown.ts';
 import type { Caller } from '../system/caller.ts';
@@ -54,6 +55,7 @@ export async function down(folder: DataFolder, { purge, now }: DownOptions = {},
     if (!purge) return;
     if (config?.mergedKubeconfig) await unmerge(folder, config.mergedKubeconfig, caller);
     erase(folder, { nodes: nodes.map(({ name }) => name) });
+    forgetName(folder.root);
   };
   await (existsSync(folder.root) ? withLock(folder, stopAndErase) : stopAndErase());
   if (purge) folder.removeIfEmpty();

@@ -1,5 +1,4 @@
 import { identities } from '../parts/credentials/identities.ts';
-import { renderKubeconfig } from '../parts/credentials/kubeconfig.ts';
 import { requireConfig } from '../parts/folder/config.ts';
 import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
@@ -21,5 +20,7 @@ export async function userKubeconfig(
   }
   const cluster = new LocalCluster(folder, requireConfig(folder));
   checkData(folder, cluster.config);
-  return renderKubeconfig(await cluster.kubeconfigFor(name, await cluster.pki.issue(identities.user(name, groups))));
+  return cluster.renderForPerson(
+    await cluster.kubeconfigFor(name, await cluster.pki.issue(identities.user(name, groups))),
+  );
 }

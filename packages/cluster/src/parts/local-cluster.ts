@@ -58,7 +58,16 @@ export class LocalCluster {
   /** Writes a kubeconfig for the certificate kept as `pairName`. */
   async writeKubeconfig(path: string, pairName: string, identity: Identity, host?: string): Promise<void> {
     const content = await this.kubeconfigFor(identity.user, await this.pki.ensure(pairName, identity), host);
-    writePrivate(path, renderKubeconfig(content, path === this.folder.kubeconfig ? 'yaml' : 'json'));
+    writePrivate(
+      path,
+      path === this.folder.kubeconfig ? this.renderForPerson(content) : renderKubeconfig(content, 'json'),
+    );
+  }
+
+  /** Each entry bears the cluster's name, so that the files of several clusters can stand in one KUBECONFIG. */
+  renderForPerson(content: KubeconfigContent): string {
+    const { name, contextName } = this.folder;
+    return renderKubeconfig(name ? { ...content, name: contextName, user: `${content.user}@${name}` } : content);
   }
 
   /** Request options that present the certificate kept as `pairName`. */

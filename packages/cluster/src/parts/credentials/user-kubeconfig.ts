@@ -7,6 +7,7 @@ import { writeDurably } from '../../system/files.ts';
 import { isRoot } from '../../system/processes.ts';
 import { giveToUser, makeUserFolder } from '../../system/sudo.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { DEFAULT_NAME } from '../folder/names.ts';
 import { editYaml } from './yaml-edit.ts';
 
 // The kubeconfig that the user keeps other clusters in. Only our three entries change; comments stay.
@@ -54,7 +55,40 @@ function entriesOf(content: Content, section: string): Content[] {
   return Array.isArray(entries) ? entries : [];
 }
 
-const without = (name: string, entries: Content[]) => entries.filter((entry) => entry?.name !== name);
+const named = (name: string, entries: Content[]) => entries.find((entry) => entry?.name === name);
+
+function remove(content: Content, names: readonly unknown[]): void {
+  for (const section of SECTIONS)
+    if (content[section])
+      content[section] = entriesOf(content, section).filter((entry) => !names.includes(entry?.name));
+  if (names.includes(content['current-context'])) content['current-context'] = '';
+}
+
+/** Nothing, if the file is lost or damaged: such a cluster can still be purged. */
+function ownKubeconfig(folder: DataFolder): Content {
+  try {
+    return readUserKubeconfig(folder.kubeconfig).content;
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * The names under which this cluster stands in `content`. It may have been merged before it had its name, and the
+ * default cluster as plain `coracle`. A name that other clusters can have counts only if its entry leads to this one.
+ */
+function mergedNames(folder: DataFolder, content: Content): string[] {
+  const own = ownKubeconfig(folder);
+  const ours = entriesOf(own, 'clusters')[0]?.cluster;
+  const leadsHere = (name: string) => {
+    const theirs = named(name, entriesOf(content, 'clusters'))?.cluster;
+    if (!isPlainObject(ours) || !isPlainObject(theirs)) return name === folder.contextName;
+    return ['server', 'certificate-authority-data'].some((field) => ours[field] === theirs[field]);
+  };
+  const shared = [folder.contextName, String(own['current-context'])].filter((name) => name.startsWith('coracle-'));
+  if (folder.name === DEFAULT_NAME) shared.push('coracle');
+  return [folder.namelessContextName, ...shared.filter(leadsHere)];
+}
 
 /** Adds the cluster's administrator as a context, and makes that the current one. */
 export function mergeKubeconfig(folder: DataFolder, path: string): void {
@@ -66,17 +100,12 @@ export function mergeKubeconfig(folder: DataFolder, path: string): void {
     contexts: { context: { cluster: name, user: name } },
   };
   edit(path, (content) => {
-    for (const section of SECTIONS)
-      content[section] = [...without(name, entriesOf(content, section)), { ...entries[section], name }];
+    remove(content, [name, ...mergedNames(folder, content)]);
+    for (const section of SECTIONS) content[section] = [...entriesOf(content, section), { ...entries[section], name }];
     content['current-context'] = name;
   });
 }
 
 export function unmergeKubeconfig(folder: DataFolder, path: string): void {
-  if (!existsSync(path)) return;
-  edit(path, (content) => {
-    for (const section of SECTIONS)
-      if (content[section]) content[section] = without(folder.contextName, entriesOf(content, section));
-    if (content['current-context'] === folder.contextName) content['current-context'] = '';
-  });
+  if (existsSync(path)) edit(path, (content) => remove(content, mergedNames(folder, content)));
 }

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { listIfPresent, removeIfEmpty } from '../../system/files.ts';
-import { sudoUser, userHome } from '../../system/sudo.ts';
+import { sudoUser } from '../../system/sudo.ts';
 import { isClusterFile, isJoinedNodeFile, isNodeKubeconfig, isSignedByCoracle } from './evidence.ts';
+import { canonical, DEFAULT_NAME, nameOfPath, pathOfName } from './names.ts';
 import { spareOf } from './spare.ts';
 
 /** Where a cluster keeps things in its folder. `erase.ts` names every file. */
@@ -21,12 +22,11 @@ const ENTRIES = [
   'node.json',
 ] as const;
 
-export function defaultFolderPath(): string {
-  return join(process.env.XDG_STATE_HOME || join(userHome(), '.local/state'), 'coracle/default');
-}
+/** The files in the current folder that say which cluster a command means. The first that is there counts. */
+export const CLUSTER_FILE_NAMES = ['coracle.yaml', 'coracle.yml'];
 
-function canonical(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(canonical(dirname(path)), basename(path));
+export function defaultFolderPath(): string {
+  return pathOfName(DEFAULT_NAME);
 }
 
 /** Where one cluster keeps its files. */
@@ -43,6 +43,10 @@ export class DataFolder {
     this.id = `coracle-${createHash('sha256').update(this.root).digest('hex').slice(0, 10)}`;
   }
 
+  static named(name: string): DataFolder {
+    return new DataFolder(pathOfName(name));
+  }
+
   path(entry: (typeof ENTRIES)[number], ...rest: string[]): string {
     return join(this.root, entry, ...rest);
   }
@@ -51,18 +55,32 @@ export class DataFolder {
     return this.path('kubeconfig');
   }
 
-  get #isDefault(): boolean {
-    return this.root === canonical(defaultFolderPath());
+  /** A folder that was only ever given by its path has none. */
+  get name(): string | undefined {
+    return nameOfPath(this.root);
   }
 
   /** The cluster's name in a kubeconfig that holds others too. */
   get contextName(): string {
-    return this.#isDefault ? 'coracle' : `coracle-${basename(this.root)}-${this.id.slice(-4)}`;
+    const { name } = this;
+    return name ? `coracle-${name}` : this.namelessContextName;
+  }
+
+  get namelessContextName(): string {
+    return `coracle-${basename(this.root)}-${this.id.slice(-4)}`;
   }
 
   /** A command of ours as the user would type it for this cluster. */
   command(words: string): string {
-    return `${sudoUser() ? 'sudo ' : ''}coracle ${words}${this.#isDefault ? '' : ` --dir ${shellWord(this.root)}`}`;
+    return [...(sudoUser() ? ['sudo'] : []), 'coracle', words, ...this.#choosingFlags(words)].join(' ');
+  }
+
+  #choosingFlags(words: string): string[] {
+    const { name } = this;
+    const isAnotherChosen = process.env.CORACLE_DIR || CLUSTER_FILE_NAMES.some((file) => existsSync(file));
+    if (name === DEFAULT_NAME && !isAnotherChosen) return [];
+    // To `join`, --name is the node's.
+    return name && !words.startsWith('join') ? ['--name', name] : ['--dir', shellWord(this.root)];
   }
 
   /** Whether this is the folder of a machine that has joined a cluster elsewhere. */
