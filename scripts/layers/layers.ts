@@ -38,7 +38,7 @@ export const layers: Layers = {
   },
   client: {
     imports: list('api'),
-    order: list('log.ts waiting.ts config/ http/ rest/ informers/ controllers/ ./'),
+    order: list('log.ts waiting.ts activity.ts config/ http/ rest/ informers/ controllers/ ./'),
   },
   component: {
     imports: list('api client'),
@@ -55,7 +55,7 @@ export const layers: Layers = {
       features/admission/pod-security/ features/admission/plugins/ features/admission/ features/built-in/
       features/custom-resources/schema/ features/custom-resources/definition/ features/custom-resources/
       features/journal/ features/aggregation/ features/discovery/ features/openapi/
-      features/bootstrap/
+      features/bootstrap/ features/testing/
       ./
     `),
   },

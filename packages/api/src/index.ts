@@ -7,6 +7,7 @@ export * from './objects/kinds.generated.ts';
 export * from './objects/objects.ts';
 export * from './reports/journal.ts';
 export * from './reports/node-usage.ts';
+export * from './reports/settling.ts';
 export * from './reports/sockets.ts';
 export * from './rules/endpoints.ts';
 export * from './rules/ingress-backends.ts';

@@ -1,5 +1,13 @@
 import { networkInterfaces } from 'node:os';
-import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag, requiredFlag } from '@coracle/component';
+import {
+  type FlagType,
+  type FlagValues,
+  flag,
+  flagTypes,
+  optionalFlag,
+  requiredFlag,
+  testingFlag,
+} from '@coracle/component';
 import { parsedFile } from './core/settings/parsed-file.ts';
 import { certificateFile, isKeyOf, privateKeyFile } from './core/settings/pem-files.ts';
 import { pluginFlags } from './plugins.ts';
@@ -45,6 +53,7 @@ export const apiServerFlags = {
   tlsCertFile: requiredFlag(certificateFile, 'the certificate to serve with'),
   tlsPrivateKeyFile: requiredFlag(privateKeyFile, 'its key'),
   clientCaFile: optionalFlag(certificateFile, 'the CA whose client certificates name a user'),
+  testing: testingFlag,
   ...pluginFlags,
 };
 export type ApiServerFlags = FlagValues<typeof apiServerFlags>;

@@ -58,7 +58,11 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
   const extensions = [health, metrics, service, ...plugged.extensions, createDiscovery(registry, plugged.extensions)];
 
   const rest = { ...backend, admission, authorizer, watches };
-  const serve = (request: ApiRequest) => route(rest, extensions, request);
+  const testing =
+    flags.testing && (await import('./features/testing/index.ts')).createTesting(rest, plugged.extensions);
+  if (testing) extensions.push(testing);
+  const dispatch = (request: ApiRequest) => route(rest, extensions, request);
+  const serve = testing ? (request: ApiRequest) => testing.guard(request, () => dispatch(request)) : dispatch;
   const observers = extensions.filter((each) => each.received || each.streaming || each.finished);
   const stages = { authenticator, observers, fairness, authorizer, serve, log };
   // Clients that come all at once would hold up these writes. If they take longer, the clients may be the cure.

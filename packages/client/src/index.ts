@@ -1,3 +1,4 @@
+export { type Activity, busyWith, mayPass, pauseUnlessHurried, trackActivity } from './activity.ts';
 export type { Connection } from './config/connection.ts';
 export { type KubeconfigOptions, loadKubeconfig, NoClusterError } from './config/kubeconfig.ts';
 export { type Controller, runController, type Turn } from './controllers/controller.ts';
@@ -26,4 +27,5 @@ export type {
   WriteOptions,
 } from './rest/requests.ts';
 export { causeOf } from './rest/requests.ts';
+export { createSettle, type Settle } from './settling.ts';
 export { backoff, childAbort, onAbort, pause, untilAborted } from './waiting.ts';

@@ -10,16 +10,19 @@ import {
   loadKubeconfig,
   pause,
   runAsLeader,
+  trackActivity,
 } from '@coracle/client';
 import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, optionalFlag } from './flags.ts';
 import { serveHealth } from './health.ts';
 import { type Component, type ComponentDefinition, runComponent } from './run.ts';
+import { settleHandler, testingFlag } from './settle.ts';
 
 const clientFlags = {
   kubeconfig: optionalFlag(flagTypes.path, 'where the API server is and who to be there (default: $KUBECONFIG)'),
   healthAddress: optionalFlag(flagTypes.hostPort, 'serve /livez, /readyz and /metrics here, over plain HTTP'),
   http2: flag(flagTypes.boolean, 'true', 'let requests share a connection if the API server has HTTP/2'),
+  testing: testingFlag,
 };
 
 export const leaderFlags = {
@@ -46,9 +49,10 @@ export function runClientComponent<F extends Flags>(
 ): Promise<never> {
   async function run({ flags, log, signal }: Component<F & typeof clientFlags>): Promise<void> {
     // The compiler cannot take a generic intersection apart.
-    const { kubeconfig: ownKubeconfig, healthAddress, http2 } = flags as FlagValues<typeof clientFlags>;
+    const { kubeconfig: ownKubeconfig, healthAddress, http2, testing } = flags as FlagValues<typeof clientFlags>;
     let ready = false;
-    if (healthAddress) await serveHealth(healthAddress, () => ready, signal);
+    const isReady = () => ready;
+    if (healthAddress) await serveHealth(healthAddress, isReady, signal, testing ? settleHandler(isReady) : undefined);
     async function beginToConnect(kubeconfig = ownKubeconfig, requestsAtOnce = definition.requestsAtOnce) {
       // A machine's proxy is for what is outside the cluster, such as registries.
       const connection = {
@@ -92,11 +96,22 @@ export async function whileLeading(
   const environment = await component.connect();
   if (!leaderElect) return lead(environment);
   const leaseSeconds = Math.max(1, Math.ceil(leaderElectLeaseDuration / 1000));
+  let endStandby: (() => void) | undefined;
   const onStandby = (leader: string) => {
     component.log.info({ leader }, 'standing by');
     component.markReady();
+    endStandby ??= trackActivity(environment.signal, {
+      unfinished: () => [`it waits for the Lease that ${leader} holds`],
+    });
   };
-  return runAsLeader(environment, { name: lease, namespace: 'kube-system', identity, leaseSeconds, onStandby }, lead);
+  return runAsLeader(
+    environment,
+    { name: lease, namespace: 'kube-system', identity, leaseSeconds, onStandby },
+    (term) => {
+      endStandby?.();
+      return lead(term);
+    },
+  );
 }
 
 async function awaitApiServer({ client, log, signal }: Environment): Promise<void> {

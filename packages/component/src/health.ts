@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { messageOf } from '@coracle/api';
+import { createServer, type IncomingMessage } from 'node:http';
+import { messageOf, SETTLE_PATH } from '@coracle/api';
 import type { HostPort } from './flag-types.ts';
 
 interface Answer {
@@ -16,18 +16,20 @@ export async function serveHealth(
   { host, port }: HostPort,
   isReady: () => boolean,
   signal: AbortSignal,
+  settle?: (request: IncomingMessage) => Promise<object>,
 ): Promise<void> {
-  async function answer(url: string): Promise<Answer> {
-    const [path, query = ''] = url.split('?');
+  async function answer(request: IncomingMessage): Promise<Answer> {
+    const [path, query = ''] = (request.url ?? '').split('?');
     const verbose = new URLSearchParams(query).has('verbose');
     if (path === '/livez' || path === '/healthz') return report('livez', { ping: true }, verbose);
     if (path === '/readyz') return report('readyz', { ping: true, 'informer-sync': isReady() }, verbose);
     if (path === '/metrics') return { code: 200, text: await processMetrics() };
+    if (path === SETTLE_PATH && settle) return { code: 200, text: JSON.stringify(await settle(request)) };
     return { code: 404, text: 'not found; try /livez, /readyz or /metrics\n' };
   }
 
   const server = createServer(async (request, response) => {
-    const { code, text } = await answer(request.url ?? '').catch((error) => ({ code: 500, text: messageOf(error) }));
+    const { code, text } = await answer(request).catch((error) => ({ code: 500, text: messageOf(error) }));
     response.writeHead(code, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(text);
   });
   await once(server.listen({ host, port, signal }), 'listening').catch((cause) => {

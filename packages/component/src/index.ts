@@ -5,3 +5,4 @@ export { type Flag, type Flags, type FlagValues, flag, optionalFlag, requiredFla
 export { processMetrics } from './health.ts';
 export { boundHeapGrowth, keepYoungHeapSmall } from './memory.ts';
 export { type Component, runComponent } from './run.ts';
+export { testingFlag } from './settle.ts';

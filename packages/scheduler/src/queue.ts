@@ -1,3 +1,5 @@
+import { objectKey } from '@coracle/api';
+import { type Activity, mayPass } from '@coracle/client';
 import { FairLine } from './fair-line.ts';
 import type { ClusterEvent, PendingPod } from './plugins/plugin.ts';
 
@@ -8,6 +10,8 @@ interface QueuedPod {
   /** The earliest time of the next attempt. */
   notBefore: number;
   timer?: NodeJS.Timeout;
+  /** Its last attempt was refused, as the next will be unless something changes. */
+  isRefused?: boolean;
 }
 
 /** Bare pods count as one workload for each namespace. */
@@ -71,6 +75,7 @@ export class PodQueue {
     for (let queued = this.#active.pop(); queued; queued = this.#active.pop()) {
       if (queued.state !== 'active') continue;
       queued.state = 'inFlight';
+      queued.isRefused = false;
       queued.notBefore = Date.now() + Math.min(INITIAL_BACKOFF_MS * 2 ** queued.attempts++, MAX_BACKOFF_MS);
       return queued.pending;
     }
@@ -110,9 +115,28 @@ export class PodQueue {
   }
 
   /** For a pod whose attempt has failed with an error. */
-  retry(uid: string): void {
+  retry(uid: string, error?: unknown): void {
     const queued = this.#pods.get(uid);
-    if (queued?.state === 'inFlight' || queued?.state === 'unschedulable') this.#backOff(queued);
+    if (queued?.state !== 'inFlight' && queued?.state !== 'unschedulable') return;
+    queued.isRefused = !mayPass(error);
+    this.#backOff(queued);
+  }
+
+  /** The pods that are due for a decision. Those in flight are the caller's to report. */
+  get activity(): Activity {
+    const where = (holds: (queued: QueuedPod) => boolean | undefined) => [...this.#pods.values()].filter(holds);
+    const endBackOff = (queued: QueuedPod) => {
+      this.#stopWaiting(queued);
+      this.#activate(queued);
+    };
+    return {
+      unfinished: () =>
+        where(({ state, isRefused }) => state === 'active' || (state === 'backoff' && !isRefused)).map(
+          ({ pending }) => `pod ${objectKey(pending.pod.metadata)} is in the queue`,
+        ),
+      hurry: () => where(({ state, isRefused }) => state === 'backoff' && !isRefused).forEach(endBackOff),
+      retry: () => where(({ state }) => state === 'backoff').forEach(endBackOff),
+    };
   }
 
   #backOff(queued: QueuedPod): void {

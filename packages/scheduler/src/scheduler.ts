@@ -8,7 +8,7 @@
 import { EventEmitter, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '@coracle/api';
-import { causeOf, type Environment, EventRecorder } from '@coracle/client';
+import { causeOf, type Environment, EventRecorder, trackActivity } from '@coracle/client';
 import { bind } from './act/bind.ts';
 import type { AttemptContext } from './act/context.ts';
 import { PlacementReporter } from './act/placements.ts';
@@ -41,6 +41,11 @@ export async function runScheduler(environment: Environment, name: string, onRea
   const inFlight = new Map<string, Promise<void>>();
   const shared: AttemptContext = { ...environment, ...state, events, placements, earlierWrites: undefined };
   let offset = 0;
+  trackActivity(signal, state.queue.activity);
+  trackActivity(signal, {
+    unfinished: () => (inFlight.size > 0 ? [`${inFlight.size} decisions are being written`] : []),
+    hurry: () => void placements.flush(),
+  });
   onReady();
 
   async function attempt(pending: PendingPod, earlierWrites: Promise<void> | undefined): Promise<void> {
@@ -56,7 +61,7 @@ export async function runScheduler(environment: Environment, name: string, onRea
     } catch (error) {
       const { namespace, name, uid } = pending.pod.metadata;
       if (!signal.aborted) log.warn({ namespace, pod: name, error: messageOf(error) }, 'will try a pod again');
-      state.queue.retry(uid);
+      state.queue.retry(uid, error);
     }
   }
 

@@ -3,6 +3,7 @@
 // and a restart all end in the same place.
 // Upstream's counterparts are Controller and Reconciler in sigs.k8s.io/controller-runtime.
 import { isAlreadyExists, isConflict, isNotFound, messageOf } from '@coracle/api';
+import { busyWith } from '../activity.ts';
 import type { Client } from '../rest/client.ts';
 import type { Write } from '../rest/requests.ts';
 import { untilAborted } from '../waiting.ts';
@@ -58,7 +59,8 @@ export async function runController(environment: Environment, controller: Contro
     },
   });
 
-  await Promise.all(controller.triggers.map((trigger) => trigger.synced));
+  const synced = Promise.all(controller.triggers.map((trigger) => trigger.synced));
+  await busyWith(`${controller.name} is starting`, synced, signal);
   const subscriptions = controller.triggers.map((trigger) => trigger.subscribe((key, cause) => queue.add(key, cause)));
   await untilAborted(signal);
   for (const unsubscribe of subscriptions) unsubscribe();

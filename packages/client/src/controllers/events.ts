@@ -10,6 +10,7 @@ import {
   messageOf,
   timestamp,
 } from '@coracle/api';
+import { trackActivity } from '../activity.ts';
 import type { Client } from '../rest/client.ts';
 import type { Environment } from './environment.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -49,6 +50,7 @@ export class EventRecorder {
     this.#queue = new WorkQueue({
       name: 'events',
       signal: environment.signal,
+      isDelayOptional: true,
       // Enough to follow a burst closely, and too few to hold up the work that they tell of.
       concurrency: Math.max(4, (environment.client.connection.requestsAtOnce ?? 0) / 4),
       work: (key) => this.#send(key),
@@ -58,6 +60,7 @@ export class EventRecorder {
         environment.log.debug({ error: messageOf(error) }, hopeless ? 'dropped an Event' : 'will retry an Event');
       },
     });
+    trackActivity(environment.signal, { forget: () => this.#series.clear() });
   }
 
   /** `fieldPath` narrows it to a part, such as `spec.containers{web}`. */

@@ -1,6 +1,8 @@
 // A work queue stands between an informer and a controller. It holds the keys of objects and not their changes, so a
 // hundred changes to one object need only one reconcile, and one object that keeps failing does not block the rest.
 // Upstream's counterpart is k8s.io/client-go/util/workqueue.
+import { messageOf } from '@coracle/api';
+import { mayPass, SHORTEST_HURRIED_MS, trackActivity } from '../activity.ts';
 import { backoff } from '../waiting.ts';
 
 export interface WorkQueueOptions {
@@ -9,6 +11,8 @@ export interface WorkQueueOptions {
   signal: AbortSignal;
   /** How many keys may be worked on at once. By default 8. */
   concurrency?: number;
+  /** Set if `addAfter` only saves requests, so that whoever waits for the queue to finish may cut it short. */
+  isDelayOptional?: boolean;
   /** `causes` are those given to `add` since the key's last turn, oldest first. If it throws, the key is retried. */
   work(key: string, causes: readonly string[]): Promise<void>;
   onError(error: unknown, key: string, failures: number): void;
@@ -33,7 +37,7 @@ export class WorkQueue {
   readonly #wanted = new Map<string, string[]>();
   readonly #line = new Set<string>();
   readonly #working = new Set<string>();
-  readonly #failures = new Map<string, number>();
+  readonly #failures = new Map<string, { count: number; error: unknown; at: number }>();
   readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   #pumpScheduled = false;
 
@@ -41,6 +45,13 @@ export class WorkQueue {
     this.name = options.name;
     this.#options = options;
     if (!options.signal.aborted) runningQueues.add(this);
+    trackActivity(options.signal, {
+      unfinished: () => this.#unfinished(),
+      hurry: () => this.#hurry(),
+      retry: () => {
+        for (const key of this.#failures.keys()) this.add(key);
+      },
+    });
     options.signal.addEventListener('abort', () => {
       runningQueues.delete(this);
       for (const { timer } of this.#timers.values()) clearTimeout(timer);
@@ -72,6 +83,29 @@ export class WorkQueue {
     this.#timers.set(key, { due, timer: setTimeout(wake, Math.min(Math.max(delayMs, 0), MAX_TIMER_MS)) });
   }
 
+  #unfinished(): string[] {
+    const isOwed = (due: number) => this.#options.isDelayOptional || due <= Date.now();
+    const delayed = [...this.#timers].filter(([, { due }]) => isOwed(due)).map(([key]) => key);
+    const failing = [...this.#failures].filter(([, { error }]) => mayPass(error));
+    return [
+      ...[...this.#working, ...this.#line, ...delayed].map((key) => `${this.name} has work for ${JSON.stringify(key)}`),
+      ...failing.map(([key, { error }]) => `${this.name} will retry ${JSON.stringify(key)}: ${messageOf(error)}`),
+    ];
+  }
+
+  #hurry(): void {
+    for (const [key, { error, at }] of this.#failures) {
+      if (mayPass(error) && !this.#working.has(key) && Date.now() - at > SHORTEST_HURRIED_MS) this.add(key);
+    }
+    if (!this.#options.isDelayOptional) return;
+    for (const [key, { timer }] of this.#timers) {
+      if (mayPass(this.#failures.get(key)?.error)) continue;
+      clearTimeout(timer);
+      this.#timers.delete(key);
+      this.add(key);
+    }
+  }
+
   /** Waiting one turn of the event loop lets a burst of watch events become one piece of work. */
   #schedulePump(): void {
     if (this.#pumpScheduled) return;
@@ -96,8 +130,8 @@ export class WorkQueue {
       await this.#options.work(key, causes);
       this.#failures.delete(key);
     } catch (error) {
-      const failures = (this.#failures.get(key) ?? 0) + 1;
-      this.#failures.set(key, failures);
+      const failures = (this.#failures.get(key)?.count ?? 0) + 1;
+      this.#failures.set(key, { count: failures, error, at: Date.now() });
       this.totals.failures++;
       this.addAfter(key, backoff(failures, 5, 30_000), causes[0]);
       if (!this.#options.signal.aborted) this.#options.onError(error, key, failures);

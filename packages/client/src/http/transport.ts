@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { ApiError, isPlainObject, messageOf } from '@coracle/api';
+import { busyWith } from '../activity.ts';
 import type { Connection, Credential } from '../config/connection.ts';
 import { pause } from '../waiting.ts';
 import { fixedIdentity } from './identity.ts';
@@ -61,7 +62,12 @@ export class Transport {
   }
 
   /** The response, if it is a success. A write is repeated only when it certainly was not carried out. */
-  async send(request: HttpRequest): Promise<HttpResponse> {
+  send(request: HttpRequest): Promise<HttpResponse> {
+    const response = this.#sendSigned(request);
+    return needsSeat(request) ? busyWith(`${request.method} ${request.path} is unanswered`, response) : response;
+  }
+
+  async #sendSigned(request: HttpRequest): Promise<HttpResponse> {
     const { credential, token } = this.#connection;
     if (!credential) return this.#deliver(this.#signed(request, await token?.()));
     const sendWith = (given: Credential) => {

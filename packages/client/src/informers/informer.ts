@@ -2,11 +2,21 @@
 // resourceVersion. Controllers read far more than they write, and with an informer a read costs the API server nothing.
 // The price is that the copy is always a little behind.
 // Upstream's counterparts are Reflector and SharedIndexInformer in k8s.io/client-go/tools/cache.
-import { ApiError, hasReached, isExpired, type KubeObject, messageOf, type Resource } from '@coracle/api';
+import {
+  ApiError,
+  hasReached,
+  isExpired,
+  type KubeObject,
+  messageOf,
+  type Progress,
+  type Resource,
+  splitApiVersion,
+} from '@coracle/api';
+import { pauseUnlessHurried, trackActivity } from '../activity.ts';
 import { type Log, problemsOnly } from '../log.ts';
 import type { Client } from '../rest/client.ts';
 import type { Selection } from '../rest/requests.ts';
-import { backoff, childAbort, pause } from '../waiting.ts';
+import { backoff, childAbort } from '../waiting.ts';
 import { Cache, type Change } from './cache.ts';
 
 export interface InformerOptions<T = KubeObject> extends Selection {
@@ -49,6 +59,10 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     this.#options = options;
     this.#log = options.log ?? problemsOnly;
     this.synced = new Promise((finish) => this.#waiters.add({ reached: () => this.hasSynced, finish }));
+    trackActivity(options.signal, {
+      unfinished: (progress) => this.#lagBehind(progress),
+      follows: () => (this.lastError ? undefined : client.connection.servers[0]),
+    });
     void this.#run();
   }
 
@@ -90,6 +104,13 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     });
   }
 
+  #lagBehind({ versions }: Progress): string[] {
+    const { group } = splitApiVersion(this.resource.apiVersion);
+    const collection = group ? `${this.resource.plural}.${group}` : this.resource.plural;
+    if (this.hasSynced && Number(this.#version) >= Number(versions[collection] ?? 0)) return [];
+    return [`the informer of ${collection} is behind${this.lastError ? `: ${messageOf(this.lastError)}` : ''}`];
+  }
+
   #relist(): void {
     if (this.#mustList) return;
     this.#mustList = true;
@@ -112,7 +133,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
       // A server that ends every watch at once, even politely, must not be flooded.
       setbacks = Date.now() - began > 5000 ? 0 : setbacks + 1;
       const refused = this.lastError instanceof ApiError && this.lastError.code < 500;
-      await pause(backoff(setbacks, 25, refused ? 5000 : 1000), signal);
+      await pauseUnlessHurried(backoff(setbacks, 25, refused ? 5000 : 1000), signal);
     }
     for (const waiter of this.#waiters) waiter.finish();
   }

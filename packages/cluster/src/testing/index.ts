@@ -1,11 +1,17 @@
 import { type CustomResourceDefinition, CustomResourceDefinitions, type Draft } from '@coracle/api';
-import { Client } from '@coracle/client';
+import { Client, type Environment } from '@coracle/client';
+import { type ComponentFlags, readConfig } from '../parts/folder/config.ts';
 import type { DataFolder } from '../parts/folder/data-folder.ts';
+import { LocalCluster } from '../parts/local-cluster.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { becomesTrue } from '../system/wait.ts';
 import type { UpOptions } from '../up/options.ts';
 import { up } from '../up/up.ts';
+import { ownControllers } from './own-controllers.ts';
+import { type SettleOptions, Settler } from './settling.ts';
 import { temporaryFolder } from './temporary.ts';
+
+export { NotSettledError, type SettleOptions } from './settling.ts';
 
 export interface StartOptions {
   /** Nodes that run real containers. They need root and containerd. None by default. */
@@ -16,6 +22,8 @@ export interface StartOptions {
   controllers?: readonly string[] | false;
   /** `false` runs no scheduler. */
   scheduler?: boolean;
+  /** Further flags for each component, such as `{ apiserver: ['--log-level=debug'] }`. */
+  flags?: ComponentFlags;
   /** Definitions to install: objects, or paths of manifest files and folders. */
   crds?: readonly (string | Draft<CustomResourceDefinition>)[];
   /** Image archives, or images of the local Docker, to put on the real nodes. */
@@ -29,15 +37,31 @@ export interface TestCluster extends AsyncDisposable {
   kubeconfig: string;
   /** The data folder, for commands such as `coracle logs apiserver --dir`. */
   dir: string;
+  /**
+   * Resolves once the controllers, the scheduler and the nodes have acted on all that was written. It does not wait for
+   * what only time will bring, such as the end of a back-off.
+   */
+  settled(options?: SettleOptions): Promise<void>;
+  /** Gives back the state just after the start. Open watches and informers see the changes that this takes. */
+  reset(options?: SettleOptions): Promise<void>;
+  /** For an operator in this process, which `settled` then waits for too. It ends with `signal` or with the cluster. */
+  environment(options?: { signal?: AbortSignal }): Environment;
   /** Stops every process and deletes the data. */
   stop(): Promise<void>;
 }
 
-function upOptions({ nodes = 0, simulatedNodes, controllers, scheduler }: StartOptions): UpOptions {
+function upOptions({ nodes = 0, simulatedNodes, controllers, scheduler, flags = {} }: StartOptions): UpOptions {
+  const selection = controllers ? [`--controllers=${controllers.join(',')}`] : [];
   return {
     nodes,
     simulatedNodes,
-    flags: controllers ? { 'controller-manager': [`--controllers=${controllers.join(',')}`] } : {},
+    flags: {
+      ...flags,
+      apiserver: ['--testing', '--etcd-timeout=20s', ...(flags.apiserver ?? [])],
+      'controller-manager': ['--testing', ...selection, ...(flags['controller-manager'] ?? [])],
+      scheduler: ['--testing', ...(flags.scheduler ?? [])],
+      nodeagent: ['--testing', ...(flags.nodeagent ?? [])],
+    },
     without: [
       ...(controllers === false ? ['controller-manager' as const] : []),
       ...(scheduler === false ? ['scheduler' as const] : []),
@@ -79,15 +103,30 @@ export async function startCluster(options: StartOptions = {}): Promise<TestClus
   const { folder, remove } = temporaryFolder();
   let client: Client | undefined;
   let stopping: Promise<void> | undefined;
+  const running = new AbortController();
   const stop = () => {
+    running.abort();
     stopping ??= Promise.resolve(client?.close()).then(remove);
     return stopping;
   };
   try {
-    await up(folder, upOptions(options));
+    const { config } = await up(folder, upOptions(options));
     client = await Client.fromKubeconfig({ kubeconfig: folder.kubeconfig });
     await furnish(folder, client, options);
-    return { client, kubeconfig: folder.kubeconfig, dir: folder.root, stop, [Symbol.asyncDispose]: stop };
+    const { environment, settle } = ownControllers(client, running.signal);
+    // A node may have been added or stopped since the start.
+    const settler = new Settler(() => new LocalCluster(folder, readConfig(folder) ?? config), client, settle);
+    await settler.save();
+    return {
+      client,
+      kubeconfig: folder.kubeconfig,
+      dir: folder.root,
+      settled: (options) => settler.settled(options),
+      reset: (options) => settler.reset(options),
+      environment,
+      stop,
+      [Symbol.asyncDispose]: stop,
+    };
   } catch (error) {
     await stop();
     throw error;

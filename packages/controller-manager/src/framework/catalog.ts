@@ -7,6 +7,7 @@ import {
   discover,
   Informer,
   pause,
+  pauseUnlessHurried,
   type Trigger,
   untilAborted,
   WorkQueue,
@@ -114,7 +115,7 @@ export class Catalog {
     // By the next tick every controller has asked for its informers. Their lists go first.
     await Promise.resolve();
     await informers.synced();
-    await pause(HEAD_START_MS, signal);
+    await pauseUnlessHurried(HEAD_START_MS, signal);
     const sources = [CustomResourceDefinitions, APIServices].map((resource) =>
       informers.of<KubeObject>(resource, { metadataOnly: true }),
     );

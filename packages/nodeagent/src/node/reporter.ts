@@ -9,7 +9,7 @@ import {
   type Node,
   Nodes,
 } from '@coracle/api';
-import { backoff, type Environment, type EventRecorder, pause } from '@coracle/client';
+import { backoff, type Environment, type EventRecorder, onAbort, pause, trackActivity } from '@coracle/client';
 import { Wakeup } from '../system/timing.ts';
 import { type NodeFacts, newNode, nodeStatus } from './node-status.ts';
 
@@ -47,12 +47,19 @@ export class NodeReporter {
 
   async run(environment: Environment, events: EventRecorder, facts: () => NodeFacts): Promise<void> {
     const { client, informers, log, signal } = environment;
-    informers.of(Nodes, { fieldSelector: `metadata.name=${this.node.metadata.name}` }).subscribe(({ object }) => {
+    const { name } = this.node.metadata;
+    const unsubscribe = informers.of(Nodes, { fieldSelector: `metadata.name=${name}` }).subscribe(({ object }) => {
       this.node = object;
       this.#wakeup.notify();
     });
+    onAbort(signal, unsubscribe);
+    let failures = 0;
+    trackActivity(signal, {
+      unfinished: () => (this.#wakeup.isAsleep && failures === 0 ? [] : [`node ${name} has a status to report`]),
+      retry: this.#wakeup.notify,
+    });
     let written: { version: string; status: unknown } | undefined;
-    for (let failures = 0; !signal.aborted; ) {
+    while (!signal.aborted) {
       const { node } = this;
       const current = facts();
       const status = nodeStatus(node.status, current);
@@ -68,9 +75,9 @@ export class NodeReporter {
         failures = 0;
       } catch (error) {
         // After a conflict the informer rings.
-        if (!isConflict(error) && !isNotFound(error) && failures++ % 20 === 3) {
+        if (isConflict(error) || isNotFound(error)) failures = 0;
+        else if (failures++ % 20 === 3)
           log.warn({ error: messageOf(error) }, "cannot write the node's status; retrying");
-        }
       }
       await this.#wakeup.wait(signal, failures > 0 ? backoff(failures, 50, 2000) : current.settings.heartbeatInterval);
     }

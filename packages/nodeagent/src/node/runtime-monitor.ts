@@ -1,4 +1,5 @@
 import { equalJson, messageOf } from '@coracle/api';
+import { trackActivity } from '@coracle/client';
 import type { Image, Runtime, RuntimeInfo } from '../model/runtime.ts';
 import { Wakeup } from '../system/timing.ts';
 
@@ -47,6 +48,15 @@ export class RuntimeMonitor {
 
   /** No event tells that the network is ready or the runtime hangs, so it asks: often at first, then once an `interval`. */
   async run(listener: MonitorListener, interval: number, signal: AbortSignal): Promise<void> {
+    const isListDue = () => this.#imagesDueAt !== Number.POSITIVE_INFINITY && !this.#failingSince;
+    trackActivity(signal, {
+      unfinished: () => (isListDue() ? ["the node's images are yet to be listed"] : []),
+      hurry: () => {
+        if (this.info.name !== 'simulated' || !isListDue()) return;
+        this.#imagesDueAt = 0;
+        this.#wakeup.notify();
+      },
+    });
     for (let delay = 20; !signal.aborted; ) {
       await this.check(listener);
       delay = this.problem ? Math.min(delay * 1.05, 1000) : 20;

@@ -1,8 +1,8 @@
 // Nobody calls a node to start a pod. Its agent watches the pods whose `spec.nodeName` is that node, and makes the
 // machine match them. So a node that was cut off or restarted needs only to look again.
 // Upstream's counterpart is the kubelet's syncLoop, in pkg/kubelet/kubelet.go.
-import { hasReached, isPodActive, messageOf, Nodes, type Pod, specAsCounted } from '@coracle/api';
-import { backoff, type Change, type Informer, pause } from '@coracle/client';
+import { hasReached, isPodActive, messageOf, Nodes, objectKey, type Pod, specAsCounted } from '@coracle/api';
+import { backoff, type Change, type Informer, onAbort, pause, trackActivity } from '@coracle/client';
 import type { Explanation } from '../model/pod.ts';
 import { rejectionUnder } from '../node/pressure.ts';
 import { turnToStart } from '../system/timing.ts';
@@ -36,6 +36,15 @@ export class PodManager {
     this.#node = node;
     this.#pods = pods;
     this.#mayRest = mayRest;
+    trackActivity(node.signal, {
+      unfinished: () => this.#unfinished(),
+      hurry: () => {
+        for (const worker of this.#workers.values()) worker.hurry();
+      },
+      retry: () => {
+        for (const worker of this.#workers.values()) worker.retry();
+      },
+    });
   }
 
   /** Until this holds, that a pod has no worker says nothing of whether it is wanted. */
@@ -63,7 +72,8 @@ export class PodManager {
       if (pod?.metadata.uid === podUid) worker.reconnect(pod);
       else worker.podDeleted();
     }
-    this.#pods.subscribe((change) => this.#podChanged(change));
+    const unsubscribe = this.#pods.subscribe((change) => this.#podChanged(change));
+    onAbort(this.#node.signal, unsubscribe);
     this.#knowsAllPods = true;
     this.resync();
   }
@@ -88,6 +98,12 @@ export class PodManager {
   imagesChanged(): void {
     const isPresent = (name: string) => this.#node.runtime.findImage(name).then(Boolean, () => false);
     for (const worker of this.#workers.values()) worker.imagesPresent(isPresent);
+  }
+
+  #unfinished(): string[] {
+    const describe = ({ storedPod, unfinished }: PodWorker) =>
+      unfinished.length > 0 ? [`pod ${objectKey(storedPod.metadata)} waits for ${unfinished.join(', ')}`] : [];
+    return [...this.workers.flatMap(describe), ...[...this.#purging].map((uid) => `pod ${uid} is being removed`)];
   }
 
   #podChanged({ type, object: pod, previous }: Change<Pod>): void {

@@ -65,6 +65,7 @@ export class PodWorker {
   #stateIsStale = true;
   #limitsAreStale = false;
   #isEnding = false;
+  #hasFailedTurn = false;
   #eviction: Eviction | undefined;
   #stoppingSince: number | undefined;
 
@@ -137,6 +138,26 @@ export class PodWorker {
     return this.#volumes.claims(this.#writer.stored);
   }
 
+  /** What it is in the middle of. A wait for a back-off or a deadline does not count. */
+  get unfinished(): string[] {
+    const { busy } = this.#steps.view;
+    const isSteady = this.#wakeup.isAsleep && !this.#hasFailedTurn;
+    return [...(isSteady ? [] : ['its next turn']), ...busy, ...(this.#writer.isIdle ? [] : ['its status'])];
+  }
+
+  /** Reports the status at once, if no other is about to follow. */
+  hurry(): void {
+    if (this.#wakeup.isAsleep && this.#steps.view.busy.size === 0) this.#writer.flush();
+  }
+
+  /** Tries the failed steps once more. A pull keeps its back-off, which shows in the status. */
+  retry(): void {
+    const failed = [...this.#steps.failures].filter(([, { reason }]) => reason !== 'ErrImagePull');
+    if (failed.length === 0) return;
+    this.#steps.retryNow(failed.map(([key]) => key));
+    this.#wakeup.notify();
+  }
+
   /** The first reason stands. */
   evict(eviction: Eviction): void {
     if (this.#eviction) return;
@@ -205,8 +226,10 @@ export class PodWorker {
         if (plan.settled && view.gone) return await purgePod(this.#node, view.pod.metadata.uid);
         if (until?.(view, plan)) return;
         failures = 0;
+        this.#hasFailedTurn = false;
         await this.#wakeup.wait(signal, plan.wakeAt - Date.now());
       } catch (error) {
+        this.#hasFailedTurn = true;
         const level = failures % 30 === 5 ? 'warn' : 'debug';
         log[level]({ pod: objectKey(this.pod.metadata), error: messageOf(error) }, 'cannot attend to a pod; retrying');
         await this.#wakeup.wait(signal, backoff(failures++, 50, 5000));

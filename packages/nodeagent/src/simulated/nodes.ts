@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Nodes, parseCidr, type Service, Services } from '@coracle/api';
-import type { Environment, Informer } from '@coracle/client';
+import { type Environment, type Informer, trackActivity } from '@coracle/client';
 import { startAgent } from '../agent.ts';
 import type { NodeSettings } from '../model/settings.ts';
 import { tokenBucket } from '../system/token-bucket.ts';
@@ -28,7 +28,13 @@ export async function startSimulatedNodes(
   const files = readdirSync(folder).filter((file) => file.endsWith(SUFFIX));
   if (files.length === 0) throw new Error(`${folder} holds no NAME${SUFFIX} file`);
   const labels = { ...shared.labels, 'coracle.dev/simulated': 'true' };
-  const allowNormalEvent = tokenBucket(EVENTS_PER_SECOND, EVENT_BURST);
+  let eventAllowance = tokenBucket(EVENTS_PER_SECOND, EVENT_BURST);
+  const allowNormalEvent = () => eventAllowance();
+  trackActivity(undefined, {
+    forget() {
+      eventAllowance = tokenBucket(EVENTS_PER_SECOND, EVENT_BURST);
+    },
+  });
   let services: Informer<Service> | undefined;
 
   async function start(file: string, index: number): Promise<void> {

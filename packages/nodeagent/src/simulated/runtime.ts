@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Cidr, cidrAddress } from '@coracle/api';
-import { untilAborted } from '@coracle/client';
+import { trackActivity, untilAborted } from '@coracle/client';
 import type {
   CommandResult,
   ContainerRun,
@@ -44,7 +44,14 @@ export class SimulatedRuntime implements Runtime {
   }
 
   /** Nothing here changes unasked. */
-  watch(_listener: RuntimeListener, signal: AbortSignal): Promise<void> {
+  watch(listener: RuntimeListener, signal: AbortSignal): Promise<void> {
+    trackActivity(signal, {
+      forget: () => {
+        this.#lastOffset = 0;
+        this.#images.clear();
+        listener.imagesChanged();
+      },
+    });
     return untilAborted(signal);
   }
 

@@ -9,6 +9,11 @@ export class Wakeup {
   #isNotified = false;
   #wake: (() => void) | undefined;
 
+  /** Whether the loop waits, and nothing has called for it. */
+  get isAsleep(): boolean {
+    return this.#wake !== undefined && !this.#isNotified;
+  }
+
   notify = (): void => {
     this.#isNotified = true;
     this.#wake?.();
@@ -21,6 +26,7 @@ export class Wakeup {
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
+      this.#wake = undefined;
       ignoreAbort();
       clearTimeout(timer);
     }

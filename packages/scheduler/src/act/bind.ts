@@ -1,5 +1,5 @@
 import { ApiError, messageOf, type Pod, Pods } from '@coracle/api';
-import { backoff, ConnectionError, pause } from '@coracle/client';
+import { backoff, busyWith, ConnectionError, pause } from '@coracle/client';
 import type { Bind } from '../decide/decide.ts';
 import { toPlacement } from '../decide/explain.ts';
 import { withdrawNomination } from '../observe.ts';
@@ -21,7 +21,7 @@ export async function bind(context: AttemptContext, { pod, podInfo }: PendingPod
   async function complete(claimsBound?: Promise<void>): Promise<void> {
     try {
       await Promise.all([claimsBound, context.earlierWrites]);
-      await sendBinding(context, pod, nodeName);
+      await busyWith(`pod ${namespace}/${name} is being bound`, sendBinding(context, pod, nodeName));
       events.normal(pod, 'Scheduled', `Successfully assigned ${namespace}/${name} to ${nodeName}`);
     } catch (error) {
       // A pod that has left the queue is bound or gone, and the informer has put the state right.
@@ -33,7 +33,7 @@ export async function bind(context: AttemptContext, { pod, podInfo }: PendingPod
       await reportUnscheduled(context, pod, { reason: 'SchedulerError', message }).catch((failure) =>
         log.debug({ error: messageOf(failure) }, 'could not report a failed binding'),
       );
-      queue.retry(uid);
+      queue.retry(uid, error);
     }
   }
 

@@ -110,6 +110,8 @@ export interface Extension extends Observer {
   discovery?(): readonly DiscoveredVersion[];
   /** Writes the objects that must exist. Runs once every kind is served; the server is ready when all have. */
   bootstrap?(): Promise<void>;
+  /** Drops what it has recorded, when a test's cluster is reset. */
+  forget?(): void;
   /** Runs after the last request. */
   close?(): Promise<void>;
 }

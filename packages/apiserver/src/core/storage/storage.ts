@@ -63,6 +63,8 @@ export const MAX_OBJECT_BYTES = 1.5 * 1024 * 1024 - 4096;
 /** etcd behind a cache: reads come from the cache, and a write is acknowledged once the cache has it. */
 export class Storage implements Store {
   readonly cache: Cache;
+  /** Lets the reset of a test's cluster refuse commits, and wait for those under way. */
+  aroundCommit?: (commit: Commit, proceed: () => Promise<number | undefined>) => Promise<number | undefined>;
   readonly #log: Logger;
   readonly #encryption: Encryption;
   readonly #follower: Follower;
@@ -167,7 +169,11 @@ export class Storage implements Store {
    * Resolves to the version of the change, or to undefined if a compare failed. Either way the cache
    * then has what etcd had.
    */
-  async commit(commit: Commit): Promise<number | undefined> {
+  commit(commit: Commit): Promise<number | undefined> {
+    return this.aroundCommit?.(commit, () => this.#commit(commit)) ?? this.#commit(commit);
+  }
+
+  async #commit(commit: Commit): Promise<number | undefined> {
     const operations = this.#operationsOf(commit);
     const { collection, path, json } = commit.object;
     const forgetPending =

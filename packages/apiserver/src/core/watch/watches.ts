@@ -26,7 +26,8 @@ const LAST_BOOKMARK_MS = 2000;
 export class Watches {
   readonly #hubs = new Map<string, Hub>();
   readonly #open = new Set<Watcher>();
-  readonly #bookmarked = new Set<Watcher>();
+  /** Those that want bookmarks, each with the version that `bookmarkUpTo` has last told it of. */
+  readonly #bookmarked = new Map<Watcher, number>();
 
   constructor({ storage, registry }: Pick<Call, 'storage' | 'registry'>, signal: AbortSignal) {
     storage.cache.subscribe({
@@ -35,7 +36,7 @@ export class Watches {
     });
     registry.onChange(() => this.#end(isOfReplacedKind));
     const timer = setInterval(() => {
-      for (const watcher of this.#bookmarked) watcher.requestBookmark();
+      for (const watcher of this.#bookmarked.keys()) watcher.requestBookmark();
     }, BOOKMARK_INTERVAL_MS).unref();
     signal.addEventListener('abort', () => {
       clearInterval(timer);
@@ -45,6 +46,16 @@ export class Watches {
 
   get count(): number {
     return this.#open.size;
+  }
+
+  /** Makes sure that each watcher hears of a version at least as new as the one given for its collection. */
+  bookmarkUpTo(versions: ReadonlyMap<string, number>): void {
+    for (const [watcher, told] of this.#bookmarked) {
+      const version = versions.get(collectionFor(watcher.call).name) ?? 0;
+      if (version <= told) continue;
+      this.#bookmarked.set(watcher, version);
+      watcher.requestBookmark();
+    }
   }
 
   async serve(call: ClientCall): Promise<undefined> {
@@ -91,7 +102,7 @@ export class Watches {
     if (isOfReplacedKind(watcher)) watcher.end();
     const timers = [setTimeout(() => watcher.end(), timeoutMs)];
     if (wantsBookmarks) {
-      this.#bookmarked.add(watcher);
+      this.#bookmarked.set(watcher, 0);
       timers.push(setTimeout(() => watcher.requestBookmark(), Math.max(timeoutMs - LAST_BOOKMARK_MS, timeoutMs / 2)));
     }
     return () => {

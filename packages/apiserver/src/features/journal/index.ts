@@ -38,9 +38,9 @@ export const journalKinds: readonly ServedKind[] = RESOURCES.map(({ name, kind, 
 }));
 
 export function createJournal({ store }: ServerContext, authorizer: Authorizer, agents: Agents): Extension {
-  const history = new History();
-  const refusals = new Refusals();
-  const placements = new Placements();
+  let history = new History();
+  let refusals = new Refusals();
+  let placements = new Placements();
   store.followAll((change) => history.record(change));
 
   async function answer(request: ApiRequest): Promise<{ kind: string } & Record<string, unknown>> {
@@ -105,6 +105,10 @@ export function createJournal({ store }: ServerContext, authorizer: Authorizer, 
       const isOurs = group === JOURNAL_GROUP && version === 'v1' && RESOURCES.some(({ name }) => name === resource);
       if (!isOurs || subresource) return undefined;
       return answer(request).then((body) => ({ body: { apiVersion: JOURNAL_API_VERSION, ...body } }));
+    },
+
+    forget() {
+      [history, refusals, placements] = [new History(), new Refusals(), new Placements()];
     },
 
     finished(request) {

@@ -18,7 +18,7 @@ import { enterNode } from './namespaces.ts';
 import { nodePaths } from './power.ts';
 import { SHUTDOWN_FILE } from './shutdown.ts';
 
-const AGENT_HEALTH_PORT = 10248;
+export const AGENT_HEALTH_PORT = 10248;
 
 /** A node that is powered on. */
 interface Place {

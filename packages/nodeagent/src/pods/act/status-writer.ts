@@ -60,6 +60,17 @@ export class StatusWriter {
     return isPodTerminal(this.stored) || this.#own?.phase === 'Succeeded' || this.#own?.phase === 'Failed';
   }
 
+  get isIdle(): boolean {
+    return this.#environment.signal.aborted || (this.#wakeup.isAsleep && this.#dueAt === Number.POSITIVE_INFINITY);
+  }
+
+  /** Writes a status that is waiting for a successor. */
+  flush(): void {
+    if (this.#dueAt === Number.POSITIVE_INFINITY) return;
+    this.#dueAt = 0;
+    this.#wakeup.notify();
+  }
+
   /** The informer can be behind the answer to a write. */
   see(pod: Pod): void {
     if (!hasReached(this.stored.metadata.resourceVersion, pod)) this.stored = pod;

@@ -1,0 +1,46 @@
+// Asks a process's activities until all have finished.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Progress } from '@coracle/api';
+import { type Activity, activities } from './activity.ts';
+import { pause } from './waiting.ts';
+
+/** A longer wait takes several calls, each with the latest progress. */
+const LONGEST_WAIT_MS = 200;
+const POLL_MS = 1;
+const MAX_REPORTED = 20;
+
+/** Resolves to nothing once the process is at rest, or after a moment to what it is still busy with. */
+export type Settle = (progress: Progress) => Promise<string[]>;
+
+/**
+ * Work that keeps failing, such as a ReplicaSet's against a full quota, would never finish. It is at rest once it has
+ * been tried against the present state of the cluster, since the next attempt can only fail in the same way.
+ */
+export function createSettle(counts = (_activity: Activity, _signal: AbortSignal | undefined) => true): Settle {
+  let retriedAt: string | undefined;
+  const chosen = () => [...activities].filter((entry) => counts(...entry)).map(([activity]) => activity);
+
+  return async (progress) => {
+    for (const deadline = performance.now() + LONGEST_WAIT_MS; ; ) {
+      for (const activity of chosen()) activity.hurry?.();
+      // Work that passes from one activity to the next through promises alone has arrived by then.
+      await nextTurn();
+      const unfinished = chosen().flatMap((activity) => activity.unfinished?.(progress) ?? []);
+      if (unfinished.length > 0) {
+        if (performance.now() > deadline) return abridged([...new Set(unfinished)]);
+        await pause(POLL_MS);
+      } else if (retriedAt === progress.state) {
+        return [];
+      } else {
+        retriedAt = progress.state;
+        if (progress.isResetting) for (const activity of chosen()) activity.forget?.();
+        for (const activity of chosen()) activity.retry?.();
+      }
+    }
+  };
+}
+
+function abridged(lines: string[]): string[] {
+  const surplus = lines.length - MAX_REPORTED;
+  return surplus > 0 ? [...lines.slice(0, MAX_REPORTED), `and ${surplus} more`] : lines;
+}
