@@ -97,13 +97,13 @@ export const layers: Layers = {
     order: list(`
       system/
       parts/folder/ parts/credentials/ parts/firewalls/ parts/network/ parts/supervisor/ parts/
-      parts/images/ parts/nodes/
+      parts/images/ parts/nodes/ parts/publish/
       down/ up/etcd-data/ up/ manage/ snapshot/ join/ inspect/ testing/
       ./
     `),
   },
   cli: {
     imports: list('api client component cluster journey'),
-    order: list('terminal.ts options.ts log-line.ts explain/ commands/ ./'),
+    order: list('terminal.ts options.ts log-line.ts machine-ports.ts explain/ commands/ ./'),
   },
 };

@@ -14,6 +14,7 @@ export * from './rules/ingress-backends.ts';
 export * from './rules/ingress-classes.ts';
 export * from './rules/ingress-routes.ts';
 export * from './rules/local-volumes.ts';
+export * from './rules/machine.ts';
 export * from './rules/network-policy.ts';
 export * from './rules/peer-groups.ts';
 export * from './rules/placement.ts';

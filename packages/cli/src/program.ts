@@ -8,6 +8,7 @@ import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
+import { addForwardPortsCommand } from './commands/forward-ports.ts';
 import { addHistoryCommand } from './commands/history.ts';
 import { addImageCommand } from './commands/image.ts';
 import { addJoinCommands } from './commands/join.ts';
@@ -45,6 +46,7 @@ const commands = [
   addLogsCommand,
   addDoctorCommand,
   addCompletionCommand,
+  addForwardPortsCommand,
 ];
 
 /** bin/coracle.js starts these from their own bundles. They are declared here for `--help` and completion. */

@@ -1,6 +1,7 @@
 export { down } from './down/down.ts';
 export { examine, type Finding } from './inspect/doctor.ts';
 export { listClusters } from './inspect/list.ts';
+export { type MachinePorts, machinePortsOf } from './inspect/machine-ports.ts';
 export { type ComponentStatus, status } from './inspect/status.ts';
 export { inspectStorage, type StorageReport, storageProblems } from './inspect/storage-report.ts';
 export { addNode, removeNode, setNodePower } from './manage/nodes.ts';
@@ -20,6 +21,7 @@ export {
 } from './parts/folder/config.ts';
 export { CLUSTER_FILE_NAMES, DataFolder, defaultFolderPath, shellWord } from './parts/folder/data-folder.ts';
 export { CLUSTER_NAME_ADVICE, CLUSTER_NAME_PATTERN, DEFAULT_NAME, nameConflict } from './parts/folder/names.ts';
+export { formatListener, isIngressPort, type PublishedPort, parsePublish } from './parts/folder/published-port.ts';
 export { type Ranges, rangesOf } from './parts/folder/ranges.ts';
 export { LocalCluster } from './parts/local-cluster.ts';
 export { CONTAINERD_SOCKET, writeContainerdConfig } from './parts/nodes/containerd-config.ts';
@@ -35,5 +37,6 @@ export { up } from './up/up.ts';
 // These load libraries that `up` does without, so they are fetched on first use.
 export const imageLoader = () => import('./manage/load-image.ts');
 export const builtInImages = () => import('./parts/images/built-in.ts');
+export const portForwarder = () => import('./parts/publish/serve.ts');
 export const snapshots = () => import('./snapshot/index.ts');
 export const joining = () => import('./join/index.ts');

@@ -83,6 +83,7 @@ export function sharedSettings(flags: AgentFlags): Omit<NodeSettings, 'name' | '
     maxPods: flags.maxPods,
     heartbeatInterval: flags.nodeStatusUpdateFrequency,
     clusterDomain: flags.clusterDomain,
+    machineAddress: flags.machineAddress,
     eviction: {
       thresholds: { ...DEFAULT_THRESHOLDS, ...Object.fromEntries(flags.evictionHard) },
       pressureTransitionPeriod: flags.evictionPressureTransitionPeriod,

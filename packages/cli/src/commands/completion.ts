@@ -9,12 +9,14 @@ interface CommandNode {
 }
 
 function placesOf(command: Command, path: string[] = []): CommandNode[] {
-  const subcommands = command.commands.map((each) => each.name());
+  const visible = command.createHelp().visibleCommands(command);
+  const commands = command.commands.filter((each) => visible.includes(each));
+  const subcommands = commands.map((each) => each.name());
   const choices = command.registeredArguments.flatMap((argument) => argument.argChoices ?? []);
   const flags = [...command.options.flatMap((option) => option.long ?? []), '--help'];
   const here = { path: path.join(' '), subcommands: [...subcommands, ...choices], flags };
   // The longest paths come first, because a shell takes the first pattern that matches.
-  return [...command.commands.flatMap((each) => placesOf(each, [...path, each.name()])), here];
+  return [...commands.flatMap((each) => placesOf(each, [...path, each.name()])), here];
 }
 
 function bash(places: readonly CommandNode[]): string {

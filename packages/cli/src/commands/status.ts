@@ -1,5 +1,13 @@
-import { type ComponentStatus, type DataFolder, inspectStorage, type StorageReport, status } from '@coracle/cluster';
+import {
+  type ComponentStatus,
+  type DataFolder,
+  inspectStorage,
+  machinePortsOf,
+  type StorageReport,
+  status,
+} from '@coracle/cluster';
 import type { Command } from 'commander';
+import { describeMachinePorts } from '../machine-ports.ts';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
 import { paint, printable, table } from '../terminal.ts';
 
@@ -37,13 +45,15 @@ export function addStatusCommand(program: Command): void {
       const probed = await status(folder);
       const storage = await inspectStorage(folder);
       const components = withoutRoom(probed, storage);
+      const ports = components.length > 0 ? machinePortsOf(folder) : {};
       if (options.json) {
         const findings = Object.entries(storage).filter(([, list]) => list.length > 0);
-        return console.log(JSON.stringify({ components, ...Object.fromEntries(findings) }, null, 2));
+        return console.log(JSON.stringify({ components, ...ports, ...Object.fromEntries(findings) }, null, 2));
       }
       const shown = components.filter(({ name }) => !/^(supervisor|init)\//.test(name));
       if (shown.length === 0) console.log(`The cluster is stopped. Resume it with: ${folder.resumeCommand}`);
       else console.log(table([['NAME', 'PID', 'STATE'], ...shown.map(row)]));
+      if (ports.published || ports.registry) console.log(`\n${describeMachinePorts(ports).join('\n')}`);
       printStorage(folder, storage);
     });
 }

@@ -6,6 +6,7 @@ import {
   type DataFolder,
   type LocalCluster,
   type Mount,
+  machinePortsOf,
   type OptionalComponent,
   shellWord,
   storageProblems,
@@ -13,6 +14,7 @@ import {
   userHome,
 } from '@coracle/cluster';
 import { type Command, InvalidArgumentError } from 'commander';
+import { describeMachinePorts } from '../machine-ports.ts';
 import { examples, type FolderOptions, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
 import { paint, printable, terminalCaller } from '../terminal.ts';
 
@@ -29,6 +31,8 @@ interface UpFlags extends FolderOptions {
   listen?: string;
   mount?: Mount[];
   registryMirror?: string;
+  publish?: string[];
+  registry?: number | boolean;
   flag?: ComponentFlag[];
   without?: OptionalComponent[];
   mergeKubeconfig?: boolean;
@@ -39,6 +43,9 @@ function parseMount(text: string): Mount {
   if (!source || rest.length > 0) throw new InvalidArgumentError('Use FOLDER or FOLDER:PATH-ON-NODES.');
   return { source, target };
 }
+
+/** The empty string adds nothing, so alone it asks for an empty list. */
+const addPublished = (text: string, earlier: string[] = []) => (text ? [...earlier, text] : earlier);
 
 function parseFlag(text: string): ComponentFlag {
   const kind = COMPONENT_KINDS.find((candidate) => text.startsWith(`${candidate}:`));
@@ -80,11 +87,12 @@ function summary({ folder, config }: LocalCluster): string {
   const merged = config.mergedKubeconfig
     ? `It is also the context ${folder.contextName} in ${config.mergedKubeconfig}.\n`
     : '';
+  const ports = describeMachinePorts(machinePortsOf(folder)).map((line) => `${line}\n`);
   return `${paint('green', 'The cluster is ready')}, with ${nodes}, after ${process.uptime().toFixed(1)} s.
 
   export KUBECONFIG=${shellWord(folder.kubeconfig)}
 
-${merged}Stop it with: ${folder.command('down')}`;
+${ports.join('')}${merged}Stop it with: ${folder.command('down')}`;
 }
 
 export function addUpCommand(program: Command): void {
@@ -105,6 +113,17 @@ export function addUpCommand(program: Command): void {
       "share a folder with the nodes' hostPath volumes; repeatable",
       repeated(parseMount),
     )
+    .option(
+      '--publish <[address:]port:target>',
+      'forward a port of the machine (on 127.0.0.1) to a node port, a host port, or the Ingress (80, 443); repeatable, and "" for none',
+      addPublished,
+    )
+    .option(
+      '--registry [port]',
+      'run an image registry at localhost:PORT, for the nodes to pull from (default: 5000)',
+      wholeNumber,
+    )
+    .option('--no-registry', 'stop the registry, and keep its images')
     .option('--registry-mirror <url>', 'a registry that nodes ask first for images')
     .option('--merge-kubeconfig', 'add the cluster to your own kubeconfig, as its current context')
     .option('--flag <component:name=value>', 'pass a flag to a component; repeatable', repeated(parseFlag))
@@ -115,6 +134,7 @@ export function addUpCommand(program: Command): void {
         'coracle up',
         'coracle up --nodes 0 --simulated-nodes 100',
         'coracle up --dir /var/tmp/second --mount ./site:/site',
+        'coracle up --publish 8080:80 --publish 5432:30432 --registry',
         'coracle up --flag apiserver:token-auth-file=$PWD/tokens.csv',
       ),
     )

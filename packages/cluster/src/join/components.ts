@@ -1,3 +1,4 @@
+import { isIPv4 } from 'node:net';
 import type { DataFolder } from '../parts/folder/data-folder.ts';
 import type { JoinedNode } from '../parts/folder/joined-node.ts';
 import { agentComponent, containerdComponent } from '../parts/nodes/components.ts';
@@ -9,7 +10,10 @@ import { coracleCommand } from '../system/installation.ts';
 export function joinedComponents(folder: DataFolder, node: JoinedNode, initPid: number) {
   const { servingPair, authority } = nodePaths(folder, node.name);
   const place = { folder, name: node.name, initPid };
+  // The name means the same to every pod: the machine that runs the control plane.
+  const { hostname } = new URL(node.server);
   const flags = toFlags({
+    'machine-address': isIPv4(hostname) ? hostname : undefined,
     'tls-cert-file': servingPair,
     'tls-private-key-file': servingPair,
     'client-ca-file': authority,

@@ -79,14 +79,16 @@ export class LocalCluster {
     return { secureContext };
   }
 
-  /** A request as the administrator, to the first API server that answers. */
-  async askApi(path: string, method = 'GET', mergePatch?: object): Promise<Answer> {
+  /** A request as the administrator, to the first API server that answers. A PATCH is a merge patch. */
+  async askApi(path: string, method = 'GET', body?: object): Promise<Answer> {
     const tls = await this.tlsAs('admin', identities.admin);
-    const headers = mergePatch && { 'content-type': 'application/merge-patch+json' };
+    const headers = body && {
+      'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+    };
     let failure: unknown;
     for (const server of this.urls('apiserver')) {
       try {
-        return await ask(server + path, { ...tls, method, headers }, mergePatch && JSON.stringify(mergePatch));
+        return await ask(server + path, { ...tls, method, headers }, body && JSON.stringify(body));
       } catch (error) {
         failure = error;
       }

@@ -12,6 +12,7 @@ export type Requirements = Readonly<Record<string, string>>;
 export const controlPlanePrograms: Requirements = requirements.controlPlane;
 export const snapshotPrograms: Requirements = requirements.snapshots;
 export const ingressPrograms: Requirements = requirements.ingress;
+export const registryPrograms: Requirements = requirements.registry;
 export const nodePrograms: Requirements = requirements.nodes;
 
 /** PATH, then the system folders that Debian leaves off an ordinary user's PATH. */

@@ -11,6 +11,8 @@ import { ensureBuiltInImages, importImages } from '../parts/nodes/image-store.ts
 import { recordedNodes } from '../parts/nodes/namespaces.ts';
 import { powerOff, powerOn } from '../parts/nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from '../parts/nodes/simulated.ts';
+import { publisherComponent } from '../parts/publish/publisher.ts';
+import { announceRegistry, registryComponent } from '../parts/registry.ts';
 import { type Component, launch, untilReady } from '../parts/supervisor/component.ts';
 import { openScope } from '../parts/supervisor/scope.ts';
 import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
@@ -25,7 +27,13 @@ const poweredNodes = ({ config }: LocalCluster) => config.nodes.filter((node) =>
 
 /** The processes that run outside any node. */
 export function machineComponents(cluster: LocalCluster) {
-  return [...controlPlane(cluster), ...(cluster.config.simulatedNodes > 0 ? [simulatorComponent(cluster)] : [])];
+  const { simulatedNodes, publish, registry } = cluster.config;
+  return [
+    ...controlPlane(cluster),
+    ...(simulatedNodes > 0 ? [simulatorComponent(cluster)] : []),
+    ...(publish ? [publisherComponent(cluster)] : []),
+    ...(registry ? [registryComponent(cluster, registry)] : []),
+  ];
 }
 
 async function stopUnwanted(cluster: LocalCluster): Promise<void> {
@@ -155,9 +163,8 @@ export async function converge(cluster: LocalCluster, { signal: interrupted, not
 
   const images = cluster.hasBridge ? ensureBuiltInImages(cluster.folder) : Promise.resolve();
   const nodes = poweredNodes(cluster).map((node) => startNode(cluster, node, images, { signal, notify }));
-  await Promise.all(
-    [startControlPlane(cluster, signal), images, ...nodes].map((part) => part.catch((error) => failed.abort(error))),
-  );
+  const api = startControlPlane(cluster, signal).then(() => announceRegistry(cluster, { notify }));
+  await Promise.all([api, images, ...nodes].map((part) => part.catch((error) => failed.abort(error))));
   signal.throwIfAborted();
 
   await routeToNodes(machineRoutesTo(cluster, await untilNodesReady(cluster, signal)));

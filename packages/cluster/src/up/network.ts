@@ -31,7 +31,10 @@ async function startBridge({ folder, config, ranges, apiPorts }: LocalCluster): 
     );
   }
   const mirror = config.registryMirror ? mirrorForNodes(config.registryMirror, ranges.gateway) : undefined;
-  const loopbackServices = [nodeResolver(ranges.gateway).loopback, mirror?.loopback].filter((service) => !!service);
+  const registry = config.registry ? { address: '127.0.0.1', port: config.registry } : undefined;
+  const loopbackServices = [nodeResolver(ranges.gateway).loopback, mirror?.loopback, registry].filter(
+    (service) => !!service,
+  );
   await configureBridge(folder.id, { ranges, apiPorts, loopbackServices });
 }
 

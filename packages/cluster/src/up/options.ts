@@ -9,6 +9,7 @@ import {
   type OptionalComponent,
 } from '../parts/folder/config.ts';
 import { ClusterError } from '../system/cluster-error.ts';
+import { planPublish, planRegistry } from './machine-ports.ts';
 
 export const LIMITS = { nodes: 40, simulatedNodes: 2000 };
 
@@ -23,6 +24,10 @@ export interface UpOptions {
   mounts?: Mount[];
   /** The empty string removes the mirror. */
   registryMirror?: string;
+  /** Each `[ADDRESS:]PORT:TARGET`. The list replaces the earlier one. */
+  publish?: string[];
+  /** The port of a registry on loopback. `true` is the port that it has, or else 5000, and `false` stops it. */
+  registry?: number | boolean;
   flags?: ComponentFlags;
   without?: OptionalComponent[];
   /** A kubeconfig of the user's to add the cluster to. */
@@ -117,6 +122,8 @@ export function planConfig(present: ClusterConfig, options: UpOptions, hasData =
     simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,
     mounts: (options.mounts ?? present.mounts).map(checkMount),
     registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,
+    publish: planPublish(options.publish ?? present.publish),
+    registry: planRegistry(present.registry, options.registry),
     flags: { ...present.flags, ...options.flags },
     without: options.without ?? present.without,
     mergedKubeconfig: options.mergeInto ?? present.mergedKubeconfig,

@@ -5,6 +5,7 @@ import type { ClusterConfig } from '../parts/folder/config.ts';
 import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { replicaNames } from '../parts/local-cluster.ts';
 import { SIMULATOR_NAME } from '../parts/nodes/simulated.ts';
+import { PUBLISHER_NAME } from '../parts/publish/publisher.ts';
 import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
 import { findProcess } from '../parts/supervisor/supervisor.ts';
 import { ClusterError } from '../system/cluster-error.ts';
@@ -13,6 +14,7 @@ import { isRoot } from '../system/processes.ts';
 import { controlPlanePrograms, nodePrograms, type Requirements, requirePrograms } from '../system/programs.ts';
 import { requireVersions } from '../system/versions.ts';
 import { checkEtcdData, hasEtcdData } from './etcd-data/data.ts';
+import { checkMachinePorts } from './machine-ports.ts';
 
 // Everything here runs before the first process starts, so that a refusal leaves nothing to clean up.
 
@@ -21,6 +23,7 @@ export function checkMachine(folder: DataFolder, config: ClusterConfig): void {
     throw new ClusterError('A local cluster needs Linux. On macOS and Windows, use `docker compose up`.');
   }
   checkListenAddress(config);
+  checkMachinePorts(config);
   if (config.nodes.length === 0) requirePrograms(controlPlanePrograms);
   else checkMachineForNodes(folder, controlPlanePrograms);
   requireVersions(Object.keys(controlPlanePrograms));
@@ -86,7 +89,8 @@ function listenersOf({ replicas, ports, ...config }: ClusterConfig, hasData: boo
     return { name, process, fixed: port ? { port, cure } : undefined };
   });
   const others = ['etcd', ...OPTIONAL_COMPONENTS].flatMap(each);
-  return [...apiServers, ...peers, ...others, { name: SIMULATOR_NAME, process: SIMULATOR_NAME }];
+  const single = [SIMULATOR_NAME, ...(config.publish ? [PUBLISHER_NAME] : [])].map((name) => ({ name, process: name }));
+  return [...apiServers, ...peers, ...others, ...single];
 }
 
 /** Keeps each port that is free or already the cluster's own, and moves the listeners that are allowed to move. */

@@ -24,6 +24,7 @@ import { converge, deleteNodeObject, forgetNode } from './converge.ts';
 import { findEtcdChange, tryEtcdChange } from './etcd-change.ts';
 import { checkSpace, explainFailedStart, hasEtcdData } from './etcd-data/data.ts';
 import { discardPrevious } from './etcd-data/swap.ts';
+import { claimMachinePorts } from './machine-ports.ts';
 import { planConfig, type UpOptions } from './options.ts';
 import { assignPorts, checkData, checkMachine } from './preflight.ts';
 import { expectedConfig, recover } from './recovery.ts';
@@ -76,6 +77,7 @@ export async function reconfigure(
   checkMachine(folder, wanted);
   checkData(folder, present);
   checkSpace(folder, wanted);
+  await claimMachinePorts(folder, present, wanted);
   const next = { ...wanted, ports: await assignPorts(folder, wanted) };
   const etcdChange = findEtcdChange(folder, present);
   // The earlier state cannot run again, since that would set the new etcd to work on the old one's folder.

@@ -17,6 +17,8 @@ export interface NodeSettings extends ClusterNames {
 export interface ClusterNames {
   clusterDns?: string;
   clusterDomain: string;
+  /** What host.coracle.internal stands for. */
+  machineAddress?: string;
 }
 
 export interface EvictionSettings {

@@ -11,6 +11,7 @@ export const networkFlags = {
   loadBalancerRange: optionalFlag(flagTypes.cidr, "the range of LoadBalancer Services' addresses"),
   clusterDns: optionalFlag(flagTypes.ipv4, 'where pods find DNS (default: the tenth address of the Service range)'),
   clusterDomain: flag(flagTypes.text, 'cluster.local', "the DNS suffix of the cluster's names"),
+  machineAddress: optionalFlag(flagTypes.ipv4, 'the address that pods get for host.coracle.internal (default: none)'),
   resolvConf: flag(flagTypes.path, '/etc/resolv.conf', 'the resolvers for names outside the cluster'),
 };
 

@@ -50,7 +50,8 @@ export async function runNetwork(
 
   const dnsAddress = clusterDnsAddress(flags);
   const forwarder = createForwarder(flags.resolvConf, dnsAddress, log);
-  const responder = createResponder(flags.clusterDomain.toLowerCase(), saved.before(lister), forwarder);
+  const domain = flags.clusterDomain.toLowerCase();
+  const responder = createResponder(domain, saved.before(lister), forwarder, flags.machineAddress);
   const startDns = () => serveDns(dnsAddress, responder, environment);
   // After a restart the node has its DNS address already. If it has not, a second attempt follows.
   const failed = (error: unknown) => log.debug({ error: messageOf(error) }, 'cannot serve DNS yet');

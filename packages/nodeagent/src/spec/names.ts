@@ -1,6 +1,6 @@
 // What a pod calls itself, and how it finds others: its host name, resolv.conf and hosts file.
 
-import { isLoopback, type Pod } from '@coracle/api';
+import { isLoopback, MACHINE_HOST_NAME, type Pod } from '@coracle/api';
 import type { DnsConfig } from '../model/runtime-config.ts';
 import type { ClusterNames } from '../model/settings.ts';
 
@@ -61,6 +61,9 @@ export function hostsFile(pod: Pod, cluster: ClusterNames, readNodeHosts: () => 
         'fe00::2\tip6-allrouters',
         [pod.status.podIP, full, short].filter(Boolean).join('\t'),
       ];
+  // Here it serves every dnsPolicy, and no search domain is tried first.
+  const isAliased = pod.spec.hostAliases?.some(({ hostnames }) => hostnames?.includes(MACHINE_HOST_NAME));
+  if (cluster.machineAddress && !isAliased) lines.push(`${cluster.machineAddress}\t${MACHINE_HOST_NAME}`);
   const aliases = (pod.spec.hostAliases ?? []).map(({ ip, hostnames = [] }) => [ip, ...hostnames].join('\t'));
   if (aliases.length > 0) lines.push('', '# Entries added by HostAliases.', ...aliases);
   return `${lines.join('\n')}\n`;

@@ -33,12 +33,19 @@ async function settingsFor(openings: readonly Opening[]): Promise<Setting[]> {
   return settings;
 }
 
-function limits(openings: readonly Opening[]): string {
+/** A port that the user has added to the zone says nothing to firewalld, but it does say what pods may reach. */
+async function usersPorts(): Promise<string[]> {
+  const listed = await run('firewall-cmd', ['--zone=trusted', '--list-ports']);
+  return [...listed.matchAll(/(\d+(?:-\d+)?)\/(tcp|udp)/g)].map(([, ports, protocol]) => `${protocol} dport ${ports}`);
+}
+
+function limits(openings: readonly Opening[], allowed: readonly string[]): string {
   const sources = openings.filter(isTrusted).map((each) => nftMatch({ hook: 'input', in: each.in, from: each.from }));
   return `chain input {
     type filter hook input priority 0;
     ct state established,related accept
     meta l4proto icmp accept
+    ${allowed.map((match) => `${match} accept`).join('\n    ')}
     ${openings.flatMap((each) => (each.hook === 'input' ? `${nftMatch(each)} accept` : [])).join('\n    ')}
     ${[...new Set(sources)].map((source) => `${source} reject`).join('\n    ')}
   }`;
@@ -69,7 +76,7 @@ export const firewalld: Firewall = {
   name: 'firewalld',
   async open(owner, openings) {
     if (!(await isFirewalldOn())) return false;
-    await replaceTable(limitsOf(owner), limits(openings));
+    await replaceTable(limitsOf(owner), limits(openings, await usersPorts()));
     const wanted = await withoutUsersOwn(owner, await settingsFor(openings));
     await change(
       'remove',

@@ -2,6 +2,7 @@ import { isPlainObject, messageOf } from '@coracle/api';
 import { ClusterError } from '../../system/cluster-error.ts';
 import type { DataFolder } from './data-folder.ts';
 import { migrateFlags } from './migrations.ts';
+import { isPortNumber, isPublishedPort } from './published-port.ts';
 import { addressBlocks } from './ranges.ts';
 import { readWithSpare, writeWithSpare } from './spare.ts';
 
@@ -46,6 +47,10 @@ export interface ClusterConfig {
   simulatedNodes: number;
   mounts: Mount[];
   registryMirror?: string;
+  /** Each `ADDRESS:PORT:TARGET`. Never empty. */
+  publish?: string[];
+  /** The port of the cluster's own registry. */
+  registry?: number;
   flags: ComponentFlags;
   without: OptionalComponent[];
   /** Names the latest restore. An API server that sees a new one raises every resourceVersion. */
@@ -94,6 +99,8 @@ const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
   simulatedNodes: Number.isInteger,
   mounts: listOf((mount) => isPlainObject(mount) && isString(mount.source) && isString(mount.target)),
   registryMirror: isOptionalString,
+  publish: (value) => value === undefined || listOf(isPublishedPort)(value),
+  registry: (value) => value === undefined || isPortNumber(value),
   flags: (value) => isPlainObject(value) && Object.values(value).every(isStrings),
   without: isStrings,
   listen: isOptionalString,

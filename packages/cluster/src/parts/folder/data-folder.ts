@@ -14,6 +14,7 @@ const ENTRIES = [
   'nodes',
   'simulated',
   'images',
+  'local-registry',
   'logs',
   'run',
   'restore',

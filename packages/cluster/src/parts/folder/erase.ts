@@ -14,7 +14,7 @@ interface Layout {
 const NODE_NAME = '[a-z0-9][-a-z0-9]*';
 const CONTROL_PLANE = '(etcd|apiserver|controller-manager|scheduler)';
 const processName = (separator: string) =>
-  `(${CONTROL_PLANE}(${separator}\\d)?|(nodeagent|containerd)${separator}${NODE_NAME}|renewal)`;
+  `(${CONTROL_PLANE}(${separator}\\d)?|(nodeagent|containerd)${separator}${NODE_NAME}|renewal|publisher|registry)`;
 const CERTIFICATES =
   '(ca|admin|(etcd|front-proxy)(-ca)?|apiserver(-to-etcd|-to-nodes|-[\\d.]+)?|controller-manager|scheduler)';
 
@@ -28,11 +28,12 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
   },
   simulated: { '\\d+': { 'simulated-\\d+\\.kubeconfig': 'all' } },
   images: { '(built-in|[0-9a-f]{16})\\.tar(\\.previous)?|incoming': 'all' },
+  'local-registry': { docker: 'all' },
   logs: { [`${processName('\\.')}\\.log(\\.old)?`]: 'all' },
   run: {
     processes: { [`${processName('%2F')}\\.(json|pid|exit)`]: 'all' },
     nodes: { [nodes.join('|')]: 'all' },
-    'network|joined-network|snapshot\\.db(\\.part)?': 'all',
+    'network|joined-network|(publisher|registry)\\.json|snapshot\\.db(\\.part)?': 'all',
   },
   pki: {
     'encryption-from-snapshot\\.yaml': 'all',

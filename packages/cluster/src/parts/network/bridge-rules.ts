@@ -23,6 +23,7 @@ export function bridgeChains({ ranges, loopbackServices }: BridgePlan): string {
   }
   chain input {
     type filter hook input priority 0;
+    iifname "${bridge}" ip saddr 127.0.0.0/8 drop
     iifname "${bridge}" ct status dnat accept
     iifname "${bridge}" ip daddr { 127.0.0.0/8, 169.254.0.0/16 } reject
     iifname != { "${bridge}", "lo" } ip daddr ${ranges.block} ct state new drop

@@ -13,7 +13,7 @@ import { mirrorForNodes } from '../network/resolver.ts';
 import { type Component, toFlags } from '../supervisor/component.ts';
 import { answersOk } from '../supervisor/probe.ts';
 import { findProcess } from '../supervisor/supervisor.ts';
-import { CONTAINERD_SOCKET, writeContainerdConfig } from './containerd-config.ts';
+import { CONTAINERD_SOCKET, type ContainerdSettings, writeContainerdConfig } from './containerd-config.ts';
 import { enterNode } from './namespaces.ts';
 import { nodePaths } from './power.ts';
 import { SHUTDOWN_FILE } from './shutdown.ts';
@@ -46,7 +46,9 @@ function forgetLostImages({ containerd, importedImages }: ReturnType<typeof node
   for (const path of [importedImages, join(containerd, 'root')]) removeTree(path);
 }
 
-export function containerdComponent({ folder, name, initPid }: Place, registryMirror?: string): Component {
+type Registries = Pick<ContainerdSettings, 'registryMirror' | 'localRegistry'>;
+
+export function containerdComponent({ folder, name, initPid }: Place, registries: Registries = {}): Component {
   const paths = nodePaths(folder, name);
   return {
     name: `containerd/${name}`,
@@ -58,7 +60,7 @@ export function containerdComponent({ folder, name, initPid }: Place, registryMi
         folder: paths.containerd,
         cniBinDir: findCniPlugins() ?? '',
         cniConfDir: paths.cni,
-        registryMirror,
+        ...registries,
       });
     },
     isReady: () => isListening({ path: `/proc/${initPid}/root${CONTAINERD_SOCKET}` }),
@@ -104,6 +106,7 @@ export function nodeComponents(cluster: LocalCluster, { name, host, labels, tain
   const address = nodeAddress(ranges, host);
   const [clientPair, serverPair] = [`nodes/${name}/client`, `nodes/${name}/server`];
   const flags = toFlags({
+    'machine-address': ranges.gateway,
     'node-labels': labels.filter((label) => !isReservedLabel(label)).join(','),
     'register-with-taints': taints.join(','),
     'tls-cert-file': pki.files(serverPair).certFile,
@@ -119,11 +122,12 @@ export function nodeComponents(cluster: LocalCluster, { name, host, labels, tain
       ranges.gateway,
     );
   };
+  const registries = {
+    registryMirror: config.registryMirror && mirrorForNodes(config.registryMirror, ranges.gateway).url,
+    localRegistry: config.registry ? { host: ranges.gateway, port: config.registry } : undefined,
+  };
   return {
-    containerd: containerdComponent(
-      place,
-      config.registryMirror && mirrorForNodes(config.registryMirror, ranges.gateway).url,
-    ),
+    containerd: { ...containerdComponent(place, registries), unproxied: ranges.gateway },
     agent: agentComponent(place, {
       address,
       healthHost: address,

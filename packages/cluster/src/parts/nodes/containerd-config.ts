@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent, writePrivate } from '../../system/files.ts';
+import { listIfPresent, readIfPresent, removeIfEmpty, writePrivate } from '../../system/files.ts';
 import { mayLowerOomScore } from '../../system/processes.ts';
 import { machineArchitecture, SANDBOX_IMAGE } from '../images/names.ts';
 
@@ -13,6 +13,8 @@ export interface ContainerdSettings {
   cniConfDir: string;
   /** Is asked first for the images of every registry. */
   registryMirror?: string;
+  /** Where the node reaches the registry that the machine knows as `localhost:PORT`. */
+  localRegistry?: { host: string; port: number };
 }
 
 const OVERLAY_FILESYSTEM = 0x794c7630;
@@ -74,10 +76,29 @@ function writeMirror(folder: string, mirror: string | undefined): void {
   }
 }
 
+const LOCAL_REGISTRY_MARK = '# Written by Coracle, for `up --registry`.\n';
+
+/** A node has a loopback of its own, so the names that the user pushes to are led to the machine. */
+function writeLocalRegistry({ folder, localRegistry }: ContainerdSettings): void {
+  const hosts = join(folder, 'certs.d');
+  const fileOf = (name: string) => join(hosts, name, 'hosts.toml');
+  const names = localRegistry ? ['localhost', '127.0.0.1'].map((host) => `${host}:${localRegistry.port}`) : [];
+  for (const name of listIfPresent(hosts).filter((each) => /^(localhost|127\.0\.0\.1):\d+$/.test(each))) {
+    if (names.includes(name) || !readIfPresent(fileOf(name))?.startsWith(LOCAL_REGISTRY_MARK)) continue;
+    rmSync(fileOf(name));
+    removeIfEmpty(join(hosts, name));
+  }
+  if (!localRegistry) return;
+  const url = quoted(`http://${localRegistry.host}:${localRegistry.port}`);
+  const text = `${LOCAL_REGISTRY_MARK}server = ${url}\n[host.${url}]\ncapabilities = ["pull", "resolve"]\n`;
+  for (const name of names) writePrivate(fileOf(name), text);
+}
+
 /** Writes `config.toml` and the registry settings into `settings.folder`. */
 export function writeContainerdConfig(settings: ContainerdSettings): void {
   mkdirSync(settings.folder, { recursive: true });
   mkdirSync(settings.cniConfDir, { recursive: true });
   writePrivate(join(settings.folder, 'config.toml'), renderConfig(settings));
   writeMirror(settings.folder, settings.registryMirror);
+  writeLocalRegistry(settings);
 }

@@ -69,10 +69,16 @@ function credentialsOf(folder: DataFolder, command: readonly string[]): string {
 
 export async function launch(folder: DataFolder, component: Component): Promise<void> {
   await component.prepare();
-  const { name, command } = component;
+  const { name, command, unproxied } = component;
   const wrapper = [...enterScope(folder), ...(component.wrapper ?? [])];
   logStarts.set(logFile(folder, name), statSync(logFile(folder, name), { throwIfNoEntry: false })?.size ?? 0);
-  const outcome = await supervise(folder, { name, command, wrapper, credentials: credentialsOf(folder, command) });
+  const outcome = await supervise(folder, {
+    name,
+    command,
+    wrapper,
+    unproxied,
+    credentials: credentialsOf(folder, command),
+  });
   if (outcome === 'kept') mayExitOnce.add(logFile(folder, name));
   else mayExitOnce.delete(logFile(folder, name));
 }

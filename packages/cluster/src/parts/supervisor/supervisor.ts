@@ -45,6 +45,8 @@ export interface Launch {
   credentials?: string;
   /** A command such as nsenter, which runs the supervisor in its own place without forking. */
   wrapper?: readonly string[];
+  /** An address that the process must reach directly, even if the environment names an HTTP proxy. */
+  unproxied?: string;
 }
 
 interface Supervision {
@@ -130,10 +132,12 @@ export function forgetExit(folder: DataFolder, name: string): void {
   rmSync(stateFile(folder, name, '.exit'), { force: true });
 }
 
-function environment(): NodeJS.ProcessEnv {
+function environment({ unproxied }: Launch): NodeJS.ProcessEnv {
   // etcd refuses to start when a variable repeats one of its flags.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ETCD_'));
-  const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1,localhost'].filter(Boolean).join(',');
+  const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1,localhost', unproxied]
+    .filter(Boolean)
+    .join(',');
   return { ...Object.fromEntries(inherited), PATH: searchPath(), no_proxy: direct, NO_PROXY: direct };
 }
 
@@ -151,7 +155,7 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<'ke
   mkdirSync(folder.path('run', 'processes'), { recursive: true });
   const loop = ['/bin/sh', '-c', SUPERVISOR_SCRIPT, 'supervisor', stateFile(folder, name)];
   const [program = '', ...args] = [...wrapper, ...loop, ...withLog(folder, name), ...command];
-  const child = spawn(program, args, { cwd: '/', env: environment(), detached: true, stdio: 'ignore' });
+  const child = spawn(program, args, { cwd: '/', env: environment(launch), detached: true, stdio: 'ignore' });
   child.unref();
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
   const supervision: Supervision = { root: folder.root, supervisor: identify(child.pid), launch };

@@ -37,7 +37,7 @@ async function outside(message) {
   return dns.encode({ ...query, type: 'response', answers: [{ type: 'A', name: 'example.test', data: '192.0.2.9' }] });
 }
 
-const respond = createResponder('cluster.local', lister, outside);
+const respond = createResponder('cluster.local', lister, outside, '10.98.0.1');
 const ask = async (type, name, transport = 'udp') =>
   dns.decode(await respond(dns.encode({ type: 'query', id: 7, questions: [{ type, name }] }), transport));
 
@@ -59,6 +59,8 @@ test.for([
   ['A', 'inner.shop.svc.cluster.local', ['10.96.0.20', 'web.shop.svc.cluster.local']],
   ['A', 'outer.shop.svc.cluster.local', ['192.0.2.9', 'example.test']],
   ['A', 'example.test', ['192.0.2.9']],
+  ['A', 'Host.coracle.internal', ['10.98.0.1']],
+  ['AAAA', 'host.coracle.internal', []],
 ])('%s %s', async ([type, name, expected]) => {
   const { id, rcode, answers } = await ask(type, name);
   const values = answers.map(({ data }) => (data.target ? `${data.target}:${data.port}` : data));

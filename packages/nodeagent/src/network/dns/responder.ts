@@ -1,6 +1,6 @@
 import dns, { type Answer, type Packet, type Question } from 'dns-packet';
 import type { ServiceLister } from '../service-lister.ts';
-import { lookUp, startOfAuthority } from './zone.ts';
+import { lookUp, lookUpMachine, startOfAuthority } from './zone.ts';
 
 export type Transport = 'udp' | 'tcp';
 
@@ -17,9 +17,14 @@ const MAX_QUERY_BYTES = 2048;
 type Reply = Pick<Packet, 'answers' | 'authorities' | 'additionals'> & { code: number };
 
 /** Answers for the cluster's names, and hands the rest to `forward`. */
-export function createResponder(domain: string, lister: ServiceLister, forward: Responder): Responder {
+export function createResponder(
+  domain: string,
+  lister: ServiceLister,
+  forward: Responder,
+  machineAddress?: string,
+): Responder {
   async function answer(question: Question, aliases = 0): Promise<Reply | undefined> {
-    const lookup = lookUp(question.name, domain, lister);
+    const lookup = lookUpMachine(question.name, machineAddress) ?? lookUp(question.name, domain, lister);
     if (lookup.found === 'elsewhere') return undefined;
     const authorities = [startOfAuthority(domain)];
     if (lookup.found === 'nothing') return { code: CODES.noSuchName, authorities };

@@ -1,7 +1,7 @@
 // The cluster's names, as Kubernetes' DNS specification lays them out. A Service's address is chosen only when it is
 // created, so programs find it by name: SERVICE.NAMESPACE.svc.cluster.local.
 // Upstream's counterpart is the kubernetes plugin of CoreDNS, which runs in pods and not on every node.
-import { parseIpv4, type Service } from '@coracle/api';
+import { MACHINE_HOST_NAME, parseIpv4, type Service } from '@coracle/api';
 import type { Answer } from 'dns-packet';
 import type { ServiceLister } from '../service-lister.ts';
 
@@ -36,6 +36,11 @@ export function lookUp(asked: string, domain: string, lister: ServiceLister): Lo
   }
   const service = lister.service(namespace, first);
   return service ? underService(asked, rest, service, domain, lister) : NOTHING;
+}
+
+/** Coracle's one name outside the cluster's domain. */
+export function lookUpMachine(asked: string, address: string | undefined): Lookup | undefined {
+  return address && asked.toLowerCase() === MACHINE_HOST_NAME ? found([a(asked, address)]) : undefined;
 }
 
 export function startOfAuthority(domain: string): Answer {

@@ -1,0 +1,69 @@
+// The cluster's own image registry: Debian's docker-registry, on the machine's loopback.
+import { existsSync } from 'node:fs';
+import { type ConfigMap, MACHINE_HOST_NAME, messageOf } from '@coracle/api';
+import type { Caller } from '../system/caller.ts';
+import { readIfPresent, writePrivate } from '../system/files.ts';
+import { findProgram } from '../system/programs.ts';
+import type { LocalCluster } from './local-cluster.ts';
+import type { Component } from './supervisor/component.ts';
+import { answersOk } from './supervisor/probe.ts';
+
+export const REGISTRY_NAME = 'registry';
+export const DEFAULT_REGISTRY_PORT = 5000;
+
+export function registryComponent({ folder }: LocalCluster, port: number): Component {
+  const file = folder.path('run', 'registry.json');
+  const settings = JSON.stringify({
+    version: '0.1',
+    log: { level: 'warn' },
+    storage: { filesystem: { rootdirectory: folder.path('local-registry') }, delete: { enabled: true } },
+  });
+  const program = findProgram('docker-registry') ?? 'docker-registry';
+  return {
+    name: REGISTRY_NAME,
+    // It takes every variable named REGISTRY_… for a setting, also those of other tools, so it gets only this one.
+    command: ['env', '-i', `REGISTRY_HTTP_ADDR=127.0.0.1:${port}`, program, 'serve', file],
+    async prepare() {
+      if (readIfPresent(file) !== settings) writePrivate(file, settings);
+    },
+    isReady: () => answersOk(`http://127.0.0.1:${port}/v2/`),
+  };
+}
+
+const CONFIG_MAPS = '/api/v1/namespaces/kube-public/configmaps';
+const ANNOUNCEMENT = 'local-registry-hosting';
+const KEY = 'localRegistryHosting.v1';
+const MANAGED_BY = 'app.kubernetes.io/managed-by';
+
+/** The form of KEP-1755, in which Tilt and other tools look for a local registry. */
+const announcementOf = (port: number) => `host: "localhost:${port}"
+hostFromContainerRuntime: "localhost:${port}"
+hostFromClusterNetwork: "${MACHINE_HOST_NAME}:${port}"
+`;
+
+/** Makes the announcement say what is so. One that the user wrote, for a registry of their own, is left alone. */
+export async function announceRegistry(cluster: LocalCluster, { notify }: Caller): Promise<void> {
+  const { registry: port, initialized } = cluster.config;
+  if (!port && !initialized && !existsSync(cluster.folder.path('run', 'registry.json'))) return;
+  const path = `${CONFIG_MAPS}/${ANNOUNCEMENT}`;
+  const change = async (...request: Parameters<LocalCluster['askApi']>) => {
+    const { status, body } = await cluster
+      .askApi(...request)
+      .catch((error) => ({ status: 503, body: messageOf(error) }));
+    // The cluster must come up even if, say, a webhook that refuses this is one of its own pods.
+    if (status >= 300) notify?.(`kube-public/${ANNOUNCEMENT} is out of date, and \`up\` will try again: ${body}`);
+  };
+
+  const { status, body } = await cluster.askApi(path);
+  const present: ConfigMap | undefined = status === 200 ? JSON.parse(body) : undefined;
+  if (present && present.metadata.labels?.[MANAGED_BY] !== 'coracle') {
+    if (port)
+      notify?.(`kube-public/${ANNOUNCEMENT} is not Coracle's. To announce this registry, delete it and run \`up\`.`);
+    return;
+  }
+  if (!port) return present && change(path, 'DELETE');
+  const data = { [KEY]: announcementOf(port) };
+  const metadata = { name: ANNOUNCEMENT, labels: { [MANAGED_BY]: 'coracle' } };
+  if (!present) await change(CONFIG_MAPS, 'POST', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data });
+  else if (present.data?.[KEY] !== data[KEY]) await change(path, 'PATCH', { data });
+}
