@@ -23,6 +23,7 @@ const sideScripts = {
     'rules-thread': 'packages/apiserver/src/rules-thread.ts',
     descriptions: 'packages/schema/src/descriptions/index.ts',
   },
+  cli: { 'type-generator': 'packages/cli/src/types/type-generator.ts' },
 };
 
 /** A script's whole text stays in memory, evaluated or not, and only OpenAPI needs these words. */
@@ -35,10 +36,25 @@ const descriptionsApart = {
   },
 };
 
+/** Only `coracle types` needs the generator, which is larger than all the rest. */
+const typeGeneratorApart = {
+  name: 'type-generator-apart',
+  setup(build) {
+    build.onResolve({ filter: /\/type-generator\.ts$/ }, ({ kind }) =>
+      kind === 'entry-point' ? undefined : { path: './type-generator.cjs', external: true, sideEffects: false },
+    );
+    // The whole of Prettier would bring a parser for every language.
+    build.onResolve({ filter: /^prettier$/ }, ({ kind, resolveDir }) =>
+      build.resolve('prettier/standalone', { kind, resolveDir }),
+    );
+  },
+};
+
 /** Whoever runs the script defines `bundleUrl`. */
 export const processOptions = (name) => ({
   entryPoints: { main: `packages/${name}/src/main.ts`, ...sideScripts[name] },
-  plugins: [descriptionsApart],
+  plugins: [descriptionsApart, typeGeneratorApart],
+
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
   supported: { 'dynamic-import': false },

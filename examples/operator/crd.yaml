@@ -23,8 +23,8 @@ spec:
               type: object
               required: [html]
               properties:
-                html: { type: string }
-                replicas: { type: integer, minimum: 0, default: 1 }
+                html: { type: string, description: The page to serve. }
+                replicas: { type: integer, minimum: 0, default: 1, description: How many pods serve it. }
             status:
               type: object
               properties:

@@ -1,5 +1,5 @@
 // A Website becomes a ConfigMap with its page, a Deployment that serves it, and a Service.
-import type { Environment, KubeObject, Resource } from 'coracle/client';
+import type { Environment, Resource } from 'coracle/client';
 import {
   ConfigMaps,
   controllerReference,
@@ -9,18 +9,10 @@ import {
   runController,
   Services,
 } from 'coracle/client';
+// Written from crd.yaml, by `npx coracle types crd.yaml -o website.generated.ts`.
+import { Websites } from './website.generated.ts';
 
-export interface Website extends KubeObject {
-  spec: { html: string; replicas: number };
-  status?: { readyReplicas: number; url: string };
-}
-
-export const Websites: Resource<Website> = {
-  apiVersion: 'example.com/v1',
-  kind: 'Website',
-  plural: 'websites',
-  namespaced: true,
-};
+export { Websites };
 
 const server = {
   name: 'httpd',

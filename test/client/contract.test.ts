@@ -9,6 +9,7 @@ import {
   admissionWebhook,
   Client,
   ConfigMaps,
+  CustomResourceDefinitions,
   controllerReference,
   createEnvironment,
   Deployments,
@@ -17,6 +18,7 @@ import {
   Leases,
   MutatingWebhookConfigurations,
   Namespaces,
+  NotServedError,
   onChange,
   onOwned,
   removeFinalizer,
@@ -39,6 +41,32 @@ const servers = [
     start: () => startUpstream({ controllerManager: false, scheduler: false }),
   },
 ];
+
+/** A log that keeps each warning and error as one line. */
+function keptLog() {
+  const lines = [];
+  const keep = (fields, message) => lines.push([message, fields.error, fields.err?.stack].filter(Boolean).join(': '));
+  return { lines, debug() {}, info() {}, warn: keep, error: keep };
+}
+
+/** A kind with `spec.size` and `status.size`, in a group of its own. */
+async function defineWidgets(client, namespace, subresources) {
+  const group = `${namespace}.example.com`;
+  const part = { type: 'object', properties: { size: { type: 'integer' } } };
+  const schema = { openAPIV3Schema: { type: 'object', properties: { spec: part, status: part } } };
+  await client.create(CustomResourceDefinitions, {
+    metadata: { name: `widgets.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind: 'Widget', plural: 'widgets' },
+      versions: [{ name: 'v1', served: true, storage: true, schema, subresources }],
+    },
+  });
+  const Widgets = { apiVersion: `${group}/v1`, kind: 'Widget', plural: 'widgets', namespaced: true };
+  await eventually(() => Promise.all([client.list(Widgets), client.request('GET', `/apis/${group}/v1`)]));
+  return Widgets;
+}
 
 describe.for(servers)('on $name', ({ needs, start }) => {
   let starting;
@@ -180,6 +208,80 @@ describe.for(servers)('on $name', ({ needs, start }) => {
         expect((await client.list(Events, { namespace })).items).toMatchObject([{ reason: 'Odd', count }]),
       );
     }
+  });
+
+  test('what the server drops from a write is logged, once', async ({ client: plain, namespace, environment }) => {
+    const Widgets = await defineWidgets(plain, namespace, { status: {} });
+    const log = keptLog();
+    const { client } = createEnvironment(plain, { signal: environment.signal, log });
+    const metadata = { name: 'a', namespace };
+    await client.create(Widgets, { metadata, spec: { size: 1 } });
+    const widget = await client.patch(Widgets, metadata, { status: { size: 1 } }, { subresource: 'status' });
+    await client.updateStatus(Widgets, await client.update(Widgets, { ...widget, spec: { size: 2 } }));
+    await plain.with({ log, quiet: true }).patch(Widgets, metadata, { spec: { hush: 1 }, status: { size: 5 } });
+    expect(log.lines).toEqual([]);
+
+    for (const name of ['a', 'b']) await client.create(ConfigMaps, { metadata: { name, namespace }, dta: {} });
+    await client.patch(Widgets, metadata, { spec: { sise: 1, 'size, 299': 1 } });
+    await client.patch(Widgets, metadata, { status: { size: 2 } });
+    await client.patch(Widgets, metadata, { spec: { size: 3 } }, { subresource: 'status' });
+    await client.list({ ...Widgets, kind: 'Gadget' });
+    expect(log.lines.toSorted()).toEqual([
+      expect.stringContaining('spec was not stored'),
+      expect.stringContaining('status was not stored'),
+      'Warning: the Resource says that the kind is Gadget, but it is Widget',
+      'Warning: unknown field "dta"',
+      'Warning: unknown field "spec.sise"',
+      'Warning: unknown field "spec.size, 299"',
+    ]);
+    const strict = client.with({ fieldValidation: 'Strict' });
+    await expect(strict.patch(Widgets, metadata, { spec: { sise: 1 } })).rejects.toThrow('unknown field "spec.sise"');
+  });
+
+  test('an object that is looked for in the wrong place is not taken for gone', async ({ client, namespace }) => {
+    const Widgets = await defineWidgets(client, namespace);
+    const name = { name: 'a', namespace };
+    expect([await client.find(Widgets, name), await client.delete(Widgets, name)]).toEqual([undefined, false]);
+    expect(await client.find(ConfigMaps, { name: 'a', namespace: 'none' })).toBeUndefined();
+
+    for (const [resource, advice] of [
+      [{ ...Widgets, plural: 'widget' }, 'the plural of Widget is "widgets"'],
+      [{ ...ConfigMaps, plural: 'configmap' }, 'the plural of ConfigMap is "configmaps"'],
+      [{ ...Widgets, apiVersion: 'none.example.com/v1' }, 'install its CustomResourceDefinition'],
+      [{ ...Deployments, apiVersion: 'apps/v2' }, 'that group has only v1'],
+      [{ ...Deployments, apiVersion: 'apps' }, '"GROUP/VERSION"'],
+      [{ ...Widgets, namespaced: false }, 'must say namespaced: true'],
+      [{ ...ConfigMaps, namespaced: false }, 'must say namespaced: true'],
+      [{ ...CustomResourceDefinitions, namespaced: true }, 'must say namespaced: false'],
+    ]) {
+      await expect(client.find(resource, name)).rejects.toThrow(advice);
+      await expect(client.delete(resource, name)).rejects.toBeInstanceOf(NotServedError);
+    }
+    const widget = await client.create(Widgets, { metadata: name });
+    await expect(client.updateStatus(Widgets, widget)).rejects.toThrow('have no subresource "status"');
+  });
+
+  test('a missing kind, right or namespace is named as such', async ({ client, namespace, environment }) => {
+    const { signal } = environment;
+    const log = keptLog();
+    const nobody = Client.fromConnection({ ...client.connection, impersonate: { user: 'nobody' } });
+    onTestFinished(() => nobody.close());
+    const [allowed, refused] = [client, nobody].map((each) => createEnvironment(each, { signal, log }));
+    allowed.informers.of({ apiVersion: 'none.example.com/v1', kind: 'Widget', plural: 'widgets', namespaced: true });
+    refused.informers.of(Secrets);
+    void runAsLeader(allowed, { name: 'lock', namespace: 'none' }, async () => {});
+    new EventRecorder(refused, { component: 'test' }).normal(
+      { ...Secrets, metadata: { name: 'a', namespace } },
+      'A',
+      'a',
+    );
+    for (const line of [
+      /"widgets" in none.example.com\/v1 are not served: the CustomResourceDefinition is missing/,
+      /the rights to list and watch "secrets" in v1 are missing.*User "nobody"/,
+      /cannot write the lease: namespaces "none" not found/,
+      /dropped an Event.*forbidden/,
+    ])
+      await eventually(() => expect(log.lines).toContainEqual(expect.stringMatching(line)));
   });
 
   test('a webhook changes, warns and refuses', async ({ client, namespace, scratch }) => {

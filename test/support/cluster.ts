@@ -62,7 +62,11 @@ export class TestCluster {
       const local = await up(folder, { nodes, ...options });
       for (const image of nodes > 0 ? images : [])
         await (await imageLoader()).loadImage(folder, await imageArchive(image));
-      return new TestCluster(local, await Client.fromKubeconfig({ kubeconfig: folder.kubeconfig }), remove);
+      return new TestCluster(
+        local,
+        await Client.fromKubeconfig({ kubeconfig: folder.kubeconfig, quiet: true }),
+        remove,
+      );
     } catch (error) {
       console.error(recentLogs(folder));
       await remove();
@@ -90,7 +94,7 @@ export class TestCluster {
   async user(name: string, groups: string[] = []): Promise<{ kubeconfig: string; client: Client }> {
     const kubeconfig = this.folder.path('run', 'users', encodeURIComponent([name, ...groups].join()));
     writePrivate(kubeconfig, await userKubeconfig(this.folder, name, groups));
-    const client = await Client.fromKubeconfig({ kubeconfig });
+    const client = await Client.fromKubeconfig({ kubeconfig, quiet: true });
     this.#clients.push(client);
     return { kubeconfig, client };
   }

@@ -18,6 +18,7 @@ import { addNodeCommand } from './commands/node.ts';
 import { addSnapshotCommand } from './commands/snapshot.ts';
 import { addStatusCommand } from './commands/status.ts';
 import { addTraceCommand } from './commands/trace.ts';
+import { addTypesCommand } from './commands/types.ts';
 import { addUiCommand } from './commands/ui.ts';
 import { addUpCommand } from './commands/up.ts';
 import { addUserCommand } from './commands/user.ts';
@@ -36,6 +37,7 @@ const commands = [
   addHistoryCommand,
   addTraceCommand,
   addUiCommand,
+  addTypesCommand,
   addImageCommand,
   addNodeCommand,
   addVolumeCommand,

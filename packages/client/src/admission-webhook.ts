@@ -9,6 +9,7 @@ import {
   stringifyJson,
   type UserInfo,
 } from '@coracle/api';
+import { type Log, problemsOnly } from './log.ts';
 import type { JsonPatchOperation } from './rest/requests.ts';
 
 export interface AdmissionRequest<T = KubeObject> {
@@ -41,10 +42,13 @@ export type AdmissionHandler<T = KubeObject> = (request: AdmissionRequest<T>) =>
 const MAX_REVIEW_BYTES = 7 * 2 ** 20;
 
 /**
- * A listener for `https.createServer` that answers AdmissionReviews. If `handler` throws, the answer is a 500,
- * and the webhook's `failurePolicy` decides.
+ * A listener for `https.createServer` that answers AdmissionReviews. If `handler` throws, the error is logged, the
+ * answer is a 500, and the webhook's `failurePolicy` decides.
  */
-export function admissionWebhook<T = KubeObject>(handler: AdmissionHandler<T>): RequestListener {
+export function admissionWebhook<T = KubeObject>(
+  handler: AdmissionHandler<T>,
+  { log = problemsOnly }: { log?: Log } = {},
+): RequestListener {
   async function review(request: AdmissionRequest<T>) {
     const before = cloneJson(request.object);
     const { deny, warnings } = (await handler(request)) ?? {};
@@ -63,6 +67,7 @@ export function admissionWebhook<T = KubeObject>(handler: AdmissionHandler<T>): 
       const body = stringifyJson({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response });
       outgoing.writeHead(200, { 'content-type': 'application/json' }).end(body);
     } catch (error) {
+      if (failureCode === 500) log.error({ err: error }, 'an admission handler failed');
       outgoing.writeHead(failureCode, { 'content-type': 'text/plain' }).end(messageOf(error));
     }
   };

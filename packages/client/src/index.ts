@@ -16,6 +16,7 @@ export { Informers } from './informers/informers.ts';
 export type { Log } from './log.ts';
 export { Client } from './rest/client.ts';
 export { type DiscoveredResource, type Discovery, discover, resourcesOf } from './rest/discovery.ts';
+export { NotServedError } from './rest/not-served.ts';
 export { collectionPath, objectPath } from './rest/paths.ts';
 export type {
   ClientOptions,

@@ -45,6 +45,7 @@ export {
   EventRecorder,
   Informer,
   type Log,
+  NotServedError,
   onChange,
   onOwned,
   removeFinalizer,

@@ -60,7 +60,7 @@ export function runClientComponent<F extends Flags>(
         http2,
         ...(await loadKubeconfig({ kubeconfig, ignoreProxyVariables: true })),
       };
-      const client = Client.fromConnection(connection, { name: `coracle-${definition.name}` });
+      const client = Client.fromConnection(connection, { name: `coracle-${definition.name}`, quiet: true });
       const environment = createEnvironment(client, { signal, log });
       const reached = awaitApiServer(environment);
       // The caller hears of a failure when it comes to wait.

@@ -1,5 +1,5 @@
 // What `coracle apply` does once the objects are stored: it looks at each again and again, until there is a verdict.
-import { hasReached, type KubeObject } from '@coracle/api';
+import { hasReached, isNotFound, type KubeObject } from '@coracle/api';
 import { type Client, childAbort, pause } from '@coracle/client';
 import type { Applied } from './apply.ts';
 import { diagnose, podsAround } from './diagnose/diagnose.ts';
@@ -166,7 +166,10 @@ async function refresh(
   const followed = await source.list(resource, namespace).catch(() => []);
   const cached = followed.find(({ metadata }) => metadata.uid === uid);
   if (hasReached(cached?.metadata.resourceVersion, object)) return cached;
-  const stored = await client.find(resource, object.metadata);
+  const stored = await client.get(resource, object.metadata).catch((error) => {
+    // Its whole kind may have been deleted.
+    if (!isNotFound(error)) throw error;
+  });
   // A Job may be deleted the moment it finishes, before its last status is seen.
   return stored?.metadata.uid === uid ? stored : undefined;
 }

@@ -38,8 +38,8 @@ export async function replay(text: string): Promise<string> {
 class Player {
   readonly #server = new MemoryApiServer();
   readonly #aliases = new Aliases();
-  readonly #user = Client.fromConnection({ servers: ['http://user.invalid'] });
-  readonly #component = Client.fromConnection({ servers: ['http://component.invalid'] });
+  readonly #user = Client.fromConnection({ servers: ['http://user.invalid'] }, { quiet: true });
+  readonly #component = Client.fromConnection({ servers: ['http://component.invalid'] }, { quiet: true });
   readonly #node = new ScriptedNode((line) => this.#print(line));
   #running = new AbortController();
   #output: string[] = [];

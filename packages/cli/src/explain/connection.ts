@@ -56,7 +56,11 @@ export async function withCluster<T>(
   const { servers, origin } = connection;
   const name = `Cluster: ${servers[0]} (${origin ? `context ${origin.context} in ${origin.file}` : "this pod's own"})`;
   announceOn.write(`${paint('dim', printable(name), announceOn)}\n`);
-  const client = await Client.fromConnection(connection, { onWarning: options.onWarning, name: 'coracle' });
+  const client = await Client.fromConnection(connection, {
+    onWarning: options.onWarning,
+    name: 'coracle',
+    quiet: true,
+  });
   try {
     return await use(client, options.namespace || connection.namespace || 'default');
   } finally {

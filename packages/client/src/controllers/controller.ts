@@ -2,12 +2,13 @@
 // what happened to it: `reconcile` reads the present state and takes the next step. So a missed event, a repeated one
 // and a restart all end in the same place.
 // Upstream's counterparts are Controller and Reconciler in sigs.k8s.io/controller-runtime.
-import { isAlreadyExists, isConflict, isNotFound, messageOf } from '@coracle/api';
 import { busyWith } from '../activity.ts';
+import { Informer } from '../informers/informer.ts';
 import type { Client } from '../rest/client.ts';
 import type { Write } from '../rest/requests.ts';
 import { untilAborted } from '../waiting.ts';
 import type { Environment } from './environment.ts';
+import { logFailure } from './failures.ts';
 import { awaitOwnWrites } from './own-writes.ts';
 import type { Trigger } from './triggers.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -32,6 +33,7 @@ export interface Turn {
 /** Runs until the environment's signal aborts. The first turn waits until every trigger's informer is synced. */
 export async function runController(environment: Environment, controller: Controller): Promise<void> {
   const { client, log, signal } = environment;
+  checkController(controller);
   /** Versions that this controller wrote, whose echo is about to wake a key again. */
   const echoes = new Set<string>();
 
@@ -43,20 +45,26 @@ export async function runController(environment: Environment, controller: Contro
       // Someone else's change explains a write better than the echo of the last one.
       const cause = causes.find((each) => !echoes.has(each)) ?? causes[0];
       const writes: Write[] = [];
+      const complain = () =>
+        log.warn({ controller: controller.name, key }, 'a turn has run for a minute, and holds up its key');
+      const watchdog = client.quiet ? undefined : setTimeout(complain, LONG_TURN_MS).unref();
       try {
         await controller.reconcile(key, {
           client: client.with({ cause, signal, onWrite: (write) => writes.push(write) }),
           signal,
-          requeueAfter: (milliseconds) => queue.addAfter(key, milliseconds, cause),
+          requeueAfter(milliseconds) {
+            // A timer would take it for 1 ms, and the key would never rest.
+            if (Number.isNaN(Number(milliseconds)))
+              throw new TypeError(`requeueAfter needs milliseconds, not ${milliseconds}`);
+            queue.addAfter(key, milliseconds, cause);
+          },
         });
       } finally {
+        clearTimeout(watchdog);
         if (writes.length > 0) remember(echoes, await awaitOwnWrites(writes, environment));
       }
     },
-    onError(error, key, failures) {
-      const lostRace = (isConflict(error) || isNotFound(error) || isAlreadyExists(error)) && failures < 8;
-      log[lostRace ? 'debug' : 'warn']({ controller: controller.name, key, error: messageOf(error) }, 'will retry');
-    },
+    onError: (error, key, failures) => logFailure(environment, { controller: controller.name, key }, error, failures),
   });
 
   const synced = Promise.all(controller.triggers.map((trigger) => trigger.synced));
@@ -64,6 +72,16 @@ export async function runController(environment: Environment, controller: Contro
   const subscriptions = controller.triggers.map((trigger) => trigger.subscribe((key, cause) => queue.add(key, cause)));
   await untilAborted(signal);
   for (const unsubscribe of subscriptions) unsubscribe();
+}
+
+const LONG_TURN_MS = 60_000;
+
+/** With either mistake, the controller would run and do nothing. */
+function checkController({ name, concurrency = 1, triggers }: Controller): void {
+  if (!(concurrency >= 1))
+    throw new RangeError(`the controller ${name} needs a concurrency of at least 1, not ${concurrency}`);
+  if (triggers.some((trigger) => trigger instanceof Informer))
+    throw new TypeError(`the controller ${name} has an informer among its triggers: write onChange(informer)`);
 }
 
 const MAX_ECHOES = 1024;

@@ -11,8 +11,10 @@ export interface Environment {
   signal: AbortSignal;
 }
 
-export function createEnvironment(client: Client, options: { signal: AbortSignal; log?: Log }): Environment {
+/** A `log` also gets the warnings of the environment's client. */
+export function createEnvironment(given: Client, options: { signal: AbortSignal; log?: Log }): Environment {
   const { signal, log = problemsOnly } = options;
+  const client = options.log ? given.with({ log }) : given;
   // Every informer, timer and request in flight listens to this one signal.
   setMaxListeners(0, signal);
   return { client, informers: new Informers(client, { signal, log }), log, signal };

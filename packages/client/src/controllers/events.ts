@@ -11,6 +11,7 @@ import {
   timestamp,
 } from '@coracle/api';
 import { trackActivity } from '../activity.ts';
+import { Reported } from '../log.ts';
 import type { Client } from '../rest/client.ts';
 import type { Environment } from './environment.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -39,6 +40,7 @@ export class EventRecorder {
   readonly #source: { component: string; host?: string };
   readonly #series = new BoundedMap<string, Series>(MAX_REMEMBERED);
   readonly #queue: WorkQueue;
+  readonly #reported = new Reported();
   #lastStamp = 0n;
 
   constructor(
@@ -57,7 +59,12 @@ export class EventRecorder {
       onError: (error, key, failures) => {
         const hopeless = (error instanceof ApiError && error.code < 500) || failures > 15;
         if (hopeless) this.#series.delete(key);
-        environment.log.debug({ error: messageOf(error) }, hopeless ? 'dropped an Event' : 'will retry an Event');
+        const isNews =
+          hopeless && !this.#client.quiet && this.#reported.isNew(error instanceof ApiError ? error.reason : '');
+        environment.log[isNews ? 'warn' : 'debug'](
+          { error: messageOf(error) },
+          hopeless ? 'dropped an Event' : 'will retry an Event',
+        );
       },
     });
     trackActivity(environment.signal, { forget: () => this.#series.clear() });

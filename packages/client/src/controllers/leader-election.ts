@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { isConflict, type Lease, Leases, messageOf, microTimestamp } from '@coracle/api';
+import { isAlreadyExists, isConflict, type Lease, Leases, messageOf, microTimestamp } from '@coracle/api';
+import { problemsOnly, Reported } from '../log.ts';
 import type { Client } from '../rest/client.ts';
 import { childAbort, pause } from '../waiting.ts';
 import { createEnvironment, type Environment } from './environment.ts';
@@ -28,8 +29,12 @@ export async function runAsLeader(
 ): Promise<void> {
   const elector = new LeaderElector(client, election);
   const leaseMs = elector.leaseSeconds * 1000;
+  const reported = new Reported();
   const report = (error: unknown) => {
-    log.debug({ lease: election.name, error: messageOf(error) }, 'cannot write the lease');
+    // Candidates race for the Lease. But one that lacks the rights, the namespace or the server would wait for ever.
+    const isExpected = client.quiet || signal.aborted || isConflict(error) || isAlreadyExists(error) || isAbort(error);
+    const level = !isExpected && reported.isNew(messageOf(error)) ? 'warn' : 'debug';
+    log[level]({ lease: election.name, error: messageOf(error) }, 'cannot write the lease');
     return false;
   };
 
@@ -62,7 +67,7 @@ export async function runAsLeader(
 
   const renewing = keepRenewing();
   try {
-    await lead(createEnvironment(client, { signal: term.signal, log }));
+    await lead(createEnvironment(client, { signal: term.signal, log: log === problemsOnly ? undefined : log }));
   } finally {
     term.abort();
     await renewing;
@@ -71,6 +76,8 @@ export async function runAsLeader(
   }
   if (term.signal.reason === lost) throw lost;
 }
+
+const isAbort = (error: unknown) => error instanceof Error && error.name === 'AbortError';
 
 class LeaderElector {
   readonly identity: string;

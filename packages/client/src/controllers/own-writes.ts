@@ -21,7 +21,7 @@ export async function awaitOwnWrites(writes: readonly Write[], environment: Envi
       if (informers.length === 0) return;
 
       const key = objectKey(name);
-      const held = informers.map((informer) => informer.get(key)?.metadata.uid);
+      const held = informers.map((informer) => informer.uidOf(key));
       const state = await stateAfter(write, environment);
       if (state === 'unchanged') return;
       if (state !== 'gone') written.add(causeOf(state));
@@ -39,7 +39,7 @@ async function stateAfter(write: Write, environment: Environment): Promise<KubeO
     if (answer.kind !== 'Status') return answer;
     // The uid in the cache may be a namesake's by now, which will never be forgotten.
     const deleted = (answer as { details?: { uid?: string } }).details?.uid;
-    const held = environment.informers.existing(write.resource)?.get(write.name)?.metadata.uid;
+    const held = environment.informers.existing(write.resource)?.uidOf(objectKey(write.name));
     return deleted && held && deleted !== held ? 'unchanged' : 'gone';
   } catch (error) {
     const refused = error instanceof ApiError ? error.code < 500 : error instanceof ConnectionError && !error.sent;

@@ -21,7 +21,9 @@ export function onChange<T extends KubeObject>(
     synced: informer.synced,
     subscribe: (wake) =>
       informer.subscribe((change) => {
-        for (const key of keysOf(change)) wake(key, causeOf(change.object));
+        const keys = keysOf(change);
+        // A string is an Iterable<string> too, of its letters.
+        for (const key of typeof keys === 'string' ? [keys] : keys) wake(key, causeOf(change.object));
       }),
   };
 }

@@ -29,10 +29,19 @@ export class Cache<T extends KubeObject> {
 
   /** By name, or by a key from `objectKey`. */
   get(name: ObjectName | string): T | undefined {
-    return this.#objects.get(typeof name === 'string' ? name : objectKey(name));
+    const key = typeof name === 'string' ? name : objectKey(name);
+    const object = this.#objects.get(key);
+    if (!object) this.foundNothing(key);
+    return object;
+  }
+
+  /** @internal Like `get`, for the library itself, to which an absence is never a surprise. */
+  uidOf(key: string): string | undefined {
+    return this.#objects.get(key)?.metadata.uid;
   }
 
   list(): T[] {
+    if (this.size === 0) this.foundNothing();
     return [...this.#objects.values()];
   }
 
@@ -53,8 +62,14 @@ export class Cache<T extends KubeObject> {
     const index: IndexState<T> = { valuesOf, objects: new Map() };
     this.#indexes.push(index);
     for (const object of this.#objects.values()) enter(index, object);
-    return (value) => [...(index.objects.get(value) ?? [])];
+    return (value) => {
+      if (this.size === 0) this.foundNothing();
+      return [...(index.objects.get(value) ?? [])];
+    };
   }
+
+  /** Called when `key` is missing, or the whole cache is empty. */
+  protected foundNothing(_key?: string): void {}
 
   /** A namesake with another uid is a deletion and an addition, never a modification. */
   protected put(object: T): Change<T>[] {

@@ -13,11 +13,12 @@ import {
   splitApiVersion,
 } from '@coracle/api';
 import { pauseUnlessHurried, trackActivity } from '../activity.ts';
-import { type Log, problemsOnly } from '../log.ts';
+import { type Log, problemsOnly, Reported } from '../log.ts';
 import type { Client } from '../rest/client.ts';
 import type { Selection } from '../rest/requests.ts';
 import { backoff, childAbort } from '../waiting.ts';
 import { Cache, type Change } from './cache.ts';
+import { lastingRefusal, misreading } from './mistakes.ts';
 
 export interface InformerOptions<T = KubeObject> extends Selection {
   signal: AbortSignal;
@@ -49,6 +50,8 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   readonly #waiters = new Set<{ reached(): boolean; finish(): void }>();
   #version: string | undefined;
   #lists = 0;
+  #failures = 0;
+  #reported: Reported | undefined;
   #mustList = true;
   #attempt: AbortController | undefined;
 
@@ -73,7 +76,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   /** Calls `listener` for each object held now, as added, and for every later change. Returns how to stop. */
   subscribe(listener: (change: Change<T>) => void): () => void {
     this.#listeners.add(listener);
-    for (const object of this.list()) listener({ type: 'added', object });
+    if (this.size > 0) for (const object of this.list()) listener({ type: 'added', object });
     return () => this.#listeners.delete(listener);
   }
 
@@ -84,7 +87,18 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
 
   /** Resolves once the cache no longer holds the object with this key and uid. */
   forgets(key: string, uid: string | undefined): Promise<void> {
-    return this.#until(() => uid === undefined || this.get(key)?.metadata.uid !== uid);
+    return this.#until(() => uid === undefined || this.uidOf(key) !== uid);
+  }
+
+  protected override foundNothing(key?: string): void {
+    if (this.#client.quiet) return;
+    const advice = misreading(this, key);
+    if (advice && this.#isNew(advice)) this.#log.warn({ resource: this.resource.plural, key }, advice);
+  }
+
+  #isNew(message: string): boolean {
+    this.#reported ??= new Reported();
+    return this.#reported.isNew(message);
   }
 
   /** If the watch lags for too long, a fresh list settles the matter, since it is newer than any finished write. */
@@ -142,10 +156,13 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     const tooNew = error instanceof ApiError && error.details?.causes?.[0]?.reason === 'ResourceVersionTooLarge';
     if (isExpired(error) || tooNew) this.#mustList = true;
     else this.lastError = error;
-    const level = setbacks % 30 === 5 ? 'warn' : 'debug';
-    this.#log[level](
+    const refusal = lastingRefusal(error, this.resource);
+    const isNews = refusal !== undefined && !this.#client.quiet && this.#isNew(refusal);
+    // An attempt that times out is too slow to count as a setback.
+    const hasLasted = Math.max(setbacks, this.#failures++) % 30 === 5;
+    this.#log[isNews || hasLasted ? 'warn' : 'debug'](
       { resource: this.resource.plural, error: messageOf(error) },
-      'cannot follow the API server; retrying',
+      `${refusal ?? 'cannot follow the API server'}; retrying`,
     );
   }
 
@@ -174,6 +191,8 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     const options = { ...this.#options, resourceVersion: this.#version, bookmarks: true, timeoutSeconds, signal };
     const onOpen = () => {
       this.lastError = undefined;
+      this.#failures = 0;
+      this.#reported = undefined;
     };
     for await (const { type, object } of this.#client.watch(this.resource, { ...options, onOpen })) {
       const changes =

@@ -18,8 +18,11 @@ import type { Connection } from '../config/connection.ts';
 import { type KubeconfigOptions, loadKubeconfig } from '../config/kubeconfig.ts';
 import type { HttpResponse } from '../http/messages.ts';
 import { Transport } from '../http/transport.ts';
+import { problemsOnly, Reported } from '../log.ts';
+import { ignoredPart } from './ignored-writes.ts';
 import { readLines } from './lines.ts';
-import { collectionPath, objectPath, withQuery } from './paths.ts';
+import { explainNotFound, NotServedError } from './not-served.ts';
+import { collectionPath, objectPath, pluralIn, withQuery } from './paths.ts';
 import {
   type ClientOptions,
   type JsonPatchOperation,
@@ -41,24 +44,32 @@ export class Client {
   readonly connection: Connection;
   readonly #options: ClientOptions;
   readonly #transport: Transport;
+  readonly #reported: Reported;
 
-  private constructor(connection: Connection, options: ClientOptions, transport: Transport) {
+  private constructor(connection: Connection, options: ClientOptions, transport: Transport, reported: Reported) {
     this.connection = connection;
     this.#options = options;
     this.#transport = transport;
+    this.#reported = reported;
   }
 
   static fromConnection(connection: Connection, options: ClientOptions = {}): Client {
-    return new Client(connection, options, new Transport(connection));
+    return new Client(connection, options, new Transport(connection), new Reported());
   }
 
+  /** Reads `$KUBECONFIG`, then `~/.kube/config`, then the service account of the pod that it runs in. */
   static async fromKubeconfig(options: KubeconfigOptions & ClientOptions = {}): Promise<Client> {
     return Client.fromConnection(await loadKubeconfig(options), options);
   }
 
   /** A cheap view with other options. It shares this client's connections. */
   with(options: ClientOptions): Client {
-    return new Client(this.connection, { ...this.#options, ...options }, this.#transport);
+    return new Client(this.connection, { ...this.#options, ...options }, this.#transport, this.#reported);
+  }
+
+  /** The option of that name. */
+  get quiet(): boolean {
+    return this.#options.quiet ?? false;
   }
 
   /** Ends every request and connection, those of its views too. */
@@ -67,10 +78,10 @@ export class Client {
   }
 
   async get<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options: RequestOptions = {}): Promise<T> {
-    return this.request<T>('GET', objectPath(resource, name), options);
+    return this.request<T>('GET', objectPath(resource, name), options).catch(this.#explain(resource, options));
   }
 
-  /** Like `get`, but `undefined` if there is no such object. */
+  /** Like `get`, but `undefined` if there is no such object. If there is no such kind, it throws a `NotServedError`. */
   find<T extends KubeObject>(
     resource: Resource<T>,
     name: ObjectName,
@@ -85,8 +96,11 @@ export class Client {
       ...options,
       query: { labelSelector, fieldSelector, limit, continue: options.continue, resourceVersion },
       accept: metadataOnly ? MEDIA_TYPES.metadataList : undefined,
-    });
+    }).catch(this.#explain(resource, options));
     list.items ??= [];
+    const kind = list.items[0]?.kind;
+    if (kind && kind !== resource.kind && !metadataOnly)
+      this.#warn(resource.plural, `the Resource says that the kind is ${resource.kind}, but it is ${kind}`);
     for (const item of list.items) stampKind(item, resource);
     return list;
   }
@@ -106,7 +120,7 @@ export class Client {
       },
       accept: options.metadataOnly ? MEDIA_TYPES.metadata : undefined,
       timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
-    });
+    }).catch(this.#explain(resource, options));
     options.onOpen?.();
     for await (const lines of readLines(body))
       for (const line of lines) {
@@ -205,7 +219,9 @@ export class Client {
     const { namespace, labelSelector, fieldSelector, gracePeriodSeconds, propagationPolicy } = options;
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds, propagationPolicy };
     const query = { labelSelector, fieldSelector };
-    await this.request('DELETE', collectionPath(resource, namespace), { ...options, query, body });
+    await this.request('DELETE', collectionPath(resource, namespace), { ...options, query, body }).catch(
+      this.#explain(resource, options),
+    );
   }
 
   /** A request to a subresource that has a body of its own, such as `binding`, `eviction`, `scale` or `token`. */
@@ -216,7 +232,9 @@ export class Client {
     subresource: string,
     options: RawRequest = {},
   ): Promise<Answer> {
-    return this.request<Answer>(method, objectPath(resource, name, subresource), options);
+    return this.request<Answer>(method, objectPath(resource, name, subresource), options).catch(
+      this.#explain(resource, options, subresource),
+    );
   }
 
   /** Any request that is answered with JSON. */
@@ -240,11 +258,33 @@ export class Client {
     path: string,
     options: WriteOptions & RawRequest,
   ): Promise<T> {
-    const { fieldManager, fieldValidation, dryRun } = options;
+    const { fieldManager, fieldValidation = this.#options.fieldValidation, dryRun, subresource } = options;
     const query = { ...options.query, fieldManager, fieldValidation, dryRun: dryRun ? 'All' : undefined };
-    const outcome = this.request<T>(method, path, { ...options, query });
+    const check = (answer: T) => {
+      const advice = this.quiet ? undefined : ignoredPart(options.body, answer, subresource);
+      if (advice) this.#warn(resource.plural, advice, `${method} ${path}`);
+      return answer;
+    };
+    const outcome = this.request<T>(method, path, { ...options, query }).then(
+      check,
+      this.#explain(resource, options, subresource),
+    );
     if (!dryRun) this.#options.onWrite?.({ resource, name, outcome });
     return outcome;
+  }
+
+  #explain(resource: Resource, { signal, timeoutMs }: RequestOptions, subresource?: string) {
+    return async (error: unknown): Promise<never> => {
+      throw await explainNotFound(error, resource, subresource, (path) =>
+        this.request('GET', path, { signal, timeoutMs }),
+      );
+    };
+  }
+
+  /** The same words about the same kind are logged once. */
+  #warn(plural: string, warning: string, request?: string): void {
+    if (this.quiet || !this.#reported.isNew(`${plural} ${warning}`)) return;
+    (this.#options.log ?? problemsOnly).warn(request ? { request } : { resource: plural }, `Warning: ${warning}`);
   }
 
   async #send(method: string, path: string, options: RawRequest, streaming: boolean): Promise<HttpResponse> {
@@ -266,15 +306,23 @@ export class Client {
       timeoutMs: options.timeoutMs ?? (streaming ? 3_600_000 : (timeoutMs ?? DEFAULT_TIMEOUT_MS)),
       streaming,
     });
-    for (const header of onWarning ? [response.headers.warning ?? []].flat() : []) {
-      onWarning?.(header.replace(/^299 \S+ "(.*)"$/, (_, quoted) => quoted.replace(/\\(.)/g, '$1')));
+    for (const warning of warningsOf(response)) {
+      if (onWarning) onWarning(warning);
+      else this.#warn(pluralIn(path), warning, `${method} ${path}`);
     }
     return response;
   }
 }
 
+/** Several may share a header, as they do over HTTP/2 and behind some proxies. */
+function warningsOf({ headers: { warning } }: HttpResponse): string[] {
+  if (!warning) return [];
+  const quoted = [...String(warning).matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)];
+  return quoted.map(([, text = '']) => text.replace(/\\(.)/g, '$1'));
+}
+
 function ignoreNotFound(error: unknown): undefined {
-  if (!isNotFound(error)) throw error;
+  if (!isNotFound(error) || error instanceof NotServedError) throw error;
 }
 
 /** Lists leave these off their items, and metadata-only answers give their own. */

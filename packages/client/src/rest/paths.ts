@@ -16,6 +16,10 @@ export function objectPath(resource: Resource, { namespace, name }: ObjectName, 
   return `${collectionPath(resource, namespace)}/${segment(name)}${subresource ? `/${subresource}` : ''}`;
 }
 
+/** The resource that a path addresses, or else the path. */
+export const pluralIn = (path: string): string =>
+  /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/[^/]+\/)?([^/?]+)/.exec(path)?.[1] ?? path;
+
 /** An empty name would address the whole collection, and dots some other path. */
 function segment(name: string): string {
   if (!name || name === '.' || name === '..') throw new Error(`${JSON.stringify(name)} is not a name`);

@@ -1,5 +1,6 @@
 // What a client's requests take and give.
 import type { KubeObject, ObjectName, Resource } from '@coracle/api';
+import type { Log } from '../log.ts';
 import type { Query } from './paths.ts';
 
 export interface RequestOptions {
@@ -15,6 +16,16 @@ export interface ClientOptions extends RequestOptions {
   cause?: string;
   /** Lets the server leave `metadata.managedFields` out of its answers. */
   omitManagedFields?: boolean;
+  /** For every write that names none. With `Strict`, an unknown field is an error and not only a warning. */
+  fieldValidation?: WriteOptions['fieldValidation'];
+  /** Where each distinct warning goes, once. By default standard error. */
+  log?: Log;
+  /**
+   * For a program that expects kinds and rights to come and go, as Coracle's own components do. Warnings and hints are
+   * not logged, and a refusal only once it has lasted.
+   */
+  quiet?: boolean;
+  /** Gets each of the server's warnings, in place of the log. */
   onWarning?(text: string): void;
   /** Called as each write to an object is sent. */
   onWrite?(write: Write): void;
@@ -58,9 +69,13 @@ export interface WatchEvent<T> {
 }
 
 export interface WriteOptions extends RequestOptions {
+  /** Such as `status`. */
   subresource?: string;
+  /** The server checks the write and answers, but stores nothing. */
   dryRun?: boolean;
+  /** Who owns the written fields. By default the client's `name`. */
   fieldManager?: string;
+  /** What an unknown field draws. By default a warning. */
   fieldValidation?: 'Strict' | 'Warn' | 'Ignore';
 }
 
