@@ -112,7 +112,7 @@ export async function addLog(
   const read = async (previous: boolean) => {
     const query = { container, previous, tailLines: LOG_LINES, limitBytes: 16_384 };
     return text(
-      await client.stream(objectPath(Pods, { namespace, name: pod }, 'log'), { query, accept: '*/*', timeoutMs: 3000 }),
+      await client.stream(objectPath(Pods, { namespace, name: pod }, 'log'), { query, accept: '*/*', timeoutMs: 7000 }),
     );
   };
   try {

@@ -21,13 +21,15 @@ import { recover } from '../up/recovery.ts';
 import { requireRunning } from './nodes.ts';
 
 const DELETION_TIMEOUT_MS = 120_000;
+/** `status` reads these too, and is often run because something hangs. */
+const READ_TIMEOUT_MS = 10_000;
 
 export interface OrphanedVolume extends LocalVolumeFolder {
   node: string;
 }
 
 async function read<T>(cluster: LocalCluster, path: string): Promise<T> {
-  const { status, body } = await cluster.askApi(path);
+  const { status, body } = await cluster.askApi(path, 'GET', undefined, READ_TIMEOUT_MS);
   if (status !== 200) throw new ClusterError(`The API server answers ${status} to ${path}: ${body}`);
   return JSON.parse(body);
 }

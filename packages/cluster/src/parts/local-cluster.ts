@@ -11,6 +11,9 @@ import type { DataFolder } from './folder/data-folder.ts';
 import { type Ranges, rangesOf } from './folder/ranges.ts';
 import { type Answer, ask } from './supervisor/probe.ts';
 
+/** A command fails if it gets no answer, so it waits for an API server that is merely busy. */
+const ANSWER_TIMEOUT_MS = 30_000;
+
 /** `scheduler`, or with several replicas `scheduler/1`, `scheduler/2`, … */
 export function replicaNames(kind: string, replicas: number): string[] {
   return replicas === 1 ? [kind] : Array.from({ length: replicas }, (_, index) => `${kind}/${index + 1}`);
@@ -80,7 +83,7 @@ export class LocalCluster {
   }
 
   /** A request as the administrator, to the first API server that answers. A PATCH is a merge patch. */
-  async askApi(path: string, method = 'GET', body?: object): Promise<Answer> {
+  async askApi(path: string, method = 'GET', body?: object, timeoutMs = ANSWER_TIMEOUT_MS): Promise<Answer> {
     const tls = await this.tlsAs('admin', identities.admin);
     const headers = body && {
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
@@ -88,7 +91,8 @@ export class LocalCluster {
     let failure: unknown;
     for (const server of this.urls('apiserver')) {
       try {
-        return await ask(server + path, { ...tls, method, headers }, body && JSON.stringify(body));
+        const options = { ...tls, method, headers, signal: AbortSignal.timeout(timeoutMs) };
+        return await ask(server + path, options, body && JSON.stringify(body));
       } catch (error) {
         failure = error;
       }

@@ -7,11 +7,14 @@ export interface Answer {
   body: string;
 }
 
+/** A probe is repeated or reported, so it need not wait long. */
+const PROBE_TIMEOUT_MS = 5000;
+
 /** One request on a connection of its own. `up` uses this and not the API client, which takes longer to load. */
 export function ask(url: string, options: RequestOptions = {}, body?: string): Promise<Answer> {
   const request = url.startsWith('https:') ? httpsRequest : httpRequest;
   return new Promise((resolve, reject) => {
-    request(url, { agent: false, signal: AbortSignal.timeout(5000), ...options }, (response) => {
+    request(url, { agent: false, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS), ...options }, (response) => {
       text(response).then((answer) => resolve({ status: response.statusCode ?? 0, body: answer }), reject);
     })
       .on('error', reject)

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type Diagnosis, type Evidence, type Finding, plural } from '../../diagnosis.ts';
 import { type Detail, STAGES, stagesOf } from '../protocol.ts';
 import { Coloured } from './coloured.tsx';
@@ -81,10 +81,7 @@ function FindingCard({ finding }: { finding: Finding }) {
 function Command({ command }: { command: string }) {
   const code = useRef<HTMLElement>(null);
   const [outcome, setOutcome] = useState('');
-  useEffect(() => {
-    const timer = setTimeout(() => setOutcome(''), 2000);
-    return () => clearTimeout(timer);
-  }, [outcome]);
+  useLayoutEffect(() => setOutcome(''), [command]);
   async function copy(): Promise<void> {
     try {
       await navigator.clipboard.writeText(command);
@@ -97,7 +94,7 @@ function Command({ command }: { command: string }) {
   return (
     <div class="command">
       <code ref={code}>{command}</code>
-      <button type="button" aria-live="polite" onClick={copy}>
+      <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome('')}>
         {outcome || 'Copy'}
       </button>
     </div>
