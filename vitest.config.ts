@@ -10,11 +10,15 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['packages/*/src/**/*.test.ts', 'test/{docs,transcripts}/*.test.ts'],
+          include: ['packages/*/src/**/*.test.ts', 'test/docs/*.test.ts'],
+          // Loading the source anew for each file would cost more than its tests do.
+          isolate: false,
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },
       },
+      // These replace a module, which other files must not see.
+      { test: { name: 'transcripts', include: ['test/transcripts/*.test.ts'], testTimeout: 120_000 } },
       {
         test: {
           name: 'e2e',

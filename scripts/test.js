@@ -18,5 +18,7 @@ installOldestEtcd();
 
 const currentSwitch = '--current-programs';
 if (process.argv.includes(currentSwitch)) useCurrentPrograms();
-const vitestArguments = process.argv.slice(2).filter((word) => word !== currentSwitch);
+const longSwitch = '--long';
+if (process.argv.includes(longSwitch)) process.env.CORACLE_TEST_LONG = '1';
+const vitestArguments = process.argv.slice(2).filter((word) => word !== currentSwitch && word !== longSwitch);
 await runIsolated(['node_modules/vitest/vitest.mjs', 'run', ...vitestArguments]);

@@ -17,7 +17,7 @@ import { deployment, hello, job, object, probe, serve, service, shell } from './
 import { podsAnswer, serves } from './corpus/truth.ts';
 import { askWhy, example, pathWithKubectl } from './explain.fixture.ts';
 
-vi.setConfig({ maxConcurrency: 12, testTimeout: 600_000 });
+vi.setConfig({ maxConcurrency: 8, testTimeout: 600_000 });
 
 /** Dozens of pods start at once. */
 const PATIENCE_MS = 180_000;
@@ -119,7 +119,7 @@ test.concurrent('apply shows why a program exits, and waits until its database i
 
   await kubectl('apply -f -', asInput(deployment(hello(), {}, {}, 'db')));
   expect(await until(() => child.exitCode, 2 * PATIENCE_MS), output).toBe(0);
-  await until(() => serves()({ client, namespace }), 10_000);
+  await until(() => serves()({ client, namespace }));
 });
 
 test.concurrent('apply waits for a slow start, and until the port is open', async ({
@@ -266,7 +266,7 @@ for (const [name, each] of Object.entries(correct)) {
     }, PATIENCE_MS);
     expect([...accusations]).toEqual([]);
     // A node takes a moment to load a Service's rules.
-    await until(() => works({ client, namespace }), 20_000);
+    await until(() => works({ client, namespace }));
     await client.delete(Namespaces, { name: namespace });
   });
 }

@@ -41,7 +41,7 @@ test.concurrent.for([false, true])(
         '127.0.0.1:67/UDP',
       ]);
       expect(listeningOn(pod, seen, 8084).state).toBe(hostNetwork ? 'unknown' : 'closed');
-    }, 10_000);
+    });
   },
 );
 

@@ -11,6 +11,7 @@ export async function visit(url: URL, query: Record<string, string> = {}, name: 
   if (!browsers.has(name)) browsers.set(name, launchBrowser(name));
   const context = await (await browsers.get(name)).createBrowserContext();
   const page = await context.newPage();
+  page.setDefaultTimeout(120_000);
   const complaints: string[] = [];
   page.on('request', (request) => {
     if (!request.url().startsWith(`${url.origin}/`) && !request.url().startsWith('data:'))
@@ -29,7 +30,16 @@ export async function visit(url: URL, query: Record<string, string> = {}, name: 
     sees: (selector: string, wanted: string | RegExp) =>
       eventually(async () => expect((await texts(selector)).join('\n')).toMatch(wanted)),
     rows: () => page.$$eval('.row', (rows) => rows.map((row) => row.dataset.subject)),
-    click: (selector: string) => page.locator(selector).click(),
+    /** A live page can move the element from under the pointer, so this clicks until it has hit it. */
+    click: (selector: string) =>
+      eventually(async () => {
+        await page.$eval(selector, (element) => {
+          window.wasHit = false;
+          element.addEventListener('click', () => Object.assign(window, { wasHit: true }), { once: true });
+        });
+        await page.click(selector);
+        expect(await page.evaluate(() => window.wasHit), selector).toBe(true);
+      }),
     query: () => page.evaluate(() => Object.fromEntries(new URLSearchParams(location.search))),
     async [Symbol.asyncDispose]() {
       await context.close();

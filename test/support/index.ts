@@ -1,5 +1,6 @@
 export { type ClusterOptions, TestCluster, usualEtcdTimeout } from './cluster.ts';
 export { attempt, coracleEntry, coracleTool, start, type Tool, tool } from './commands.ts';
+export { isLong } from './depth.ts';
 export { clusterTest, scratchTest } from './fixtures.ts';
 export { imageArchive, type TestImage } from './images.ts';
 export { commandTest, leftovers, processesOf, sideBySide, suspend } from './machine.ts';

@@ -24,7 +24,7 @@ export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 60_
     } catch (error) {
       if (Date.now() - start > timeoutMs) throw error;
       // A check that runs programs must leave the processor to what it waits for.
-      await sleep(Math.min(50 + Math.max((Date.now() - start) / 10, Date.now() - asked), 500));
+      await sleep(Math.min(50 + Math.max((Date.now() - start) / 10, Date.now() - asked), 1000));
     }
   }
 }
