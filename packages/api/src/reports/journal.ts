@@ -137,3 +137,6 @@ export interface ObjectHistory {
   hasValues: boolean;
   isTruncated: boolean;
 }
+
+/** Whether the path of a changed field lies in the object's status. */
+export const isStatusPath = (path: string): boolean => /^status($|\.)/.test(path);

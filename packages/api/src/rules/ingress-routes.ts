@@ -83,10 +83,13 @@ export function routeIngresses(ingresses: readonly Ingress[], findService: FindS
   return { sites, problems };
 }
 
+/** The one wildcard that covers a host: a star stands for exactly one label. */
+export const wildcardOf = (host: string): string => host.replace(/^[^.]+\./, '*.');
+
 /** The route of a request. With none, the answer is 404. `host` may have a port, and `path` a query. */
 export function matchIngressRoute({ sites }: IngressTable, host: string, path: string): IngressRoute | undefined {
   const name = host.toLowerCase().replace(/:.*/, '').replace(/\.$/, '');
-  const site = sites.get(name) ?? sites.get(name.replace(/^[^.]+\./, '*.')) ?? sites.get('');
+  const site = sites.get(name) ?? sites.get(wildcardOf(name)) ?? sites.get('');
   const bytes = pathBytes(path.replace(/\?.*/s, ''));
   const prefixes = [...(site?.prefixes ?? [])].filter(([prefix]) => `${bytes}/`.startsWith(prefix));
   const [longest] = prefixes.sort(([a], [b]) => b.length - a.length);

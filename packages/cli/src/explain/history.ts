@@ -1,4 +1,4 @@
-import type { ChangedField, ObjectHistory, PastChange } from '@coracle/api';
+import { type ChangedField, isStatusPath, type ObjectHistory, type PastChange } from '@coracle/api';
 import { describeFight, describeWriter, labelOf, plural } from '@coracle/journey';
 import { paint } from '../terminal.ts';
 import { harmless } from './diagnosis.ts';
@@ -10,7 +10,7 @@ export function formatHistory(unchecked: ObjectHistory, withStatus: boolean): st
   let folded = 0;
   for (const [index, change] of changes.entries()) {
     if (withStatus || !change.isStatus) {
-      const fields = change.fields.filter(({ path }) => withStatus || !/^status($|\.)/.test(path));
+      const fields = change.fields.filter(({ path }) => withStatus || !isStatusPath(path));
       lines.push(...formatChange({ ...change, fields }));
       continue;
     }

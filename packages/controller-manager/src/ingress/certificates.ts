@@ -7,12 +7,11 @@ import {
   type ObjectName,
   objectKey,
   oldestFirst,
+  wildcardOf,
 } from '@coracle/api';
 import type { KeyPair, KeyPairOrFault } from './key-pairs.ts';
 
 export type FindKeyPair = (secret: ObjectName) => KeyPairOrFault;
-
-export const wildcardOf = (host: string): string => host.replace(/^[^.]+\./, '*.');
 
 export function secretsOf({ metadata: { namespace }, spec }: Ingress): ObjectName[] {
   return (spec.tls ?? []).flatMap(({ secretName: name }) => (name ? { namespace, name } : []));

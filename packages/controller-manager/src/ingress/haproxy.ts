@@ -2,8 +2,7 @@
 //
 // No text of a user's stands in them as it was written: hosts and Services' names are DNS names, and paths are in
 // hexadecimal. So there is nothing to escape.
-import type { BackendProtocol, IngressRoute, IngressTable } from '@coracle/api';
-import { wildcardOf } from './certificates.ts';
+import { type BackendProtocol, type IngressRoute, type IngressTable, wildcardOf } from '@coracle/api';
 import type { KeyPair } from './key-pairs.ts';
 
 export const PORTS = { http: 8080, https: 8443, health: 8404, handover: 8405 } as const;

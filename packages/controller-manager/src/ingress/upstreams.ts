@@ -9,6 +9,7 @@ import {
   parseIpv4,
   type Service,
   type ServiceBackend,
+  usableEndpoints,
 } from '@coracle/api';
 
 export interface Surroundings {
@@ -33,19 +34,15 @@ export function upstreamOf({ service, port }: ServiceBackend, surroundings: Surr
   const endpoints = surroundings.slicesOf(service).flatMap(({ ports, endpoints = [] }) => {
     const number = ports?.find(({ name = '' }) => name === (port.name ?? ''))?.port ?? 0;
     if (number < 1 || number > 65_535) return [];
-    return endpoints.map(
-      ({ addresses: [address = ''], conditions: { ready = true, serving = true, terminating } = {} }) => ({
-        address,
-        server: `${address}:${number}`,
-        ready,
-        draining: serving && terminating,
-        isAllowed: mayReach(service.metadata.namespace, address, number, surroundings),
-      }),
-    );
+    return endpoints.map(({ addresses: [address = ''], conditions }) => ({
+      address,
+      server: `${address}:${number}`,
+      conditions,
+      isAllowed: mayReach(service.metadata.namespace, address, number, surroundings),
+    }));
   });
   const allowed = endpoints.filter(({ isAllowed }) => isAllowed);
-  const ready = allowed.filter((each) => each.ready);
-  const usable = ready.length > 0 ? ready : allowed.filter(({ draining }) => draining);
+  const usable = usableEndpoints(allowed);
   if (usable.length > 0 && allowed.length === endpoints.length && spreadsRequests(service))
     return { servers: [`${service.spec.clusterIP}:${port.port}`] };
 

@@ -2,6 +2,7 @@
 import {
   type Endpoint,
   EndpointSlices,
+  isEndpointReady,
   isPodActive,
   type Pod,
   Pods,
@@ -10,6 +11,8 @@ import {
   type ServiceBackend,
   type ServicePort,
   Services,
+  unproxiedLabel,
+  usableEndpoints,
 } from '@coracle/api';
 import { isAnsweredByAgents, refusedRules } from '../diagnose/traffic.ts';
 import { plural } from '../diagnosis.ts';
@@ -21,8 +24,6 @@ import { portsMeant, type WantedPort } from './target.ts';
 
 type Candidate = Destination & Pick<Endpoint, 'conditions' | 'nodeName' | 'hostname'>;
 
-const LEFT_TO_OTHERS = ['service.kubernetes.io/service-proxy-name', 'service.kubernetes.io/headless'];
-
 /** `hostname` picks one member of the Service by its own DNS name, which leads straight to it. */
 export async function throughService(
   walk: Walk,
@@ -33,7 +34,7 @@ export async function throughService(
   const { path } = walk;
   const label = labelOfObject(service);
   const isDirect = service.spec.clusterIP === 'None' || hostname !== undefined;
-  const leftTo = LEFT_TO_OTHERS.find((key) => service.metadata.labels?.[key] !== undefined);
+  const leftTo = unproxiedLabel(service.metadata);
   if (leftTo && !isDirect) return path.skip('service', `its label ${leftTo} leaves ${label} to another proxy`);
 
   const ports = portsMeant(service.spec.ports ?? [], wanted);
@@ -64,7 +65,7 @@ export async function throughIngressBackend(walk: Walk, { service, port }: Servi
   const choice = { port, hostname: undefined };
   const candidates = await candidatesOf(walk, service, choice);
   if (!candidates) return skipEndpoints(walk, service);
-  const all = usable(candidates, true);
+  const all = usableEndpoints(candidates);
   if (all.length === 0) return explainNoEndpoints(walk, service, choice);
   walk.path.pass('endpoints', plural(all.length, 'endpoint'));
   await arrive(walk, all);
@@ -140,12 +141,9 @@ async function candidatesOf({ reader }: Walk, { metadata }: Service, choice: Cho
   });
 }
 
-/** The ready ones. Without any, a proxy uses those that still serve while they shut down. */
-function usable(candidates: readonly Candidate[], isProxied: boolean): Candidate[] {
-  const ready = candidates.filter(({ conditions }) => conditions?.ready !== false);
-  if (ready.length > 0 || !isProxied) return ready;
-  return candidates.filter(({ conditions }) => conditions?.terminating && conditions.serving !== false);
-}
+/** DNS gives only the ready ones. */
+const usable = (candidates: readonly Candidate[], isProxied: boolean): Candidate[] =>
+  isProxied ? usableEndpoints(candidates) : candidates.filter(isEndpointReady);
 
 /** The Service's own diagnosis says why, unless only this port or member is missing. */
 async function explainNoEndpoints(walk: Walk, service: Service, choice: Choice): Promise<void> {

@@ -13,6 +13,7 @@ import {
   routeIngresses,
   type Service,
   Services,
+  wildcardOf,
 } from '@coracle/api';
 import type { Client } from '@coracle/client';
 import type { Finding } from '../diagnosis.ts';
@@ -89,8 +90,7 @@ function leadsStraightTo({ hostname, port }: URL, { metadata: { name, namespace 
   return hosts.includes(hostname) || (spec.ports ?? []).some(({ nodePort }) => String(nodePort) === port);
 }
 
-const covers = (pattern: string | undefined, host: string) =>
-  pattern === host || pattern === host.replace(/^[^.]+\./, '*.');
+const covers = (pattern: string | undefined, host: string) => pattern === host || pattern === wildcardOf(host);
 
 const mayMatchAsPattern = ({ spec: { rules = [] } }: Ingress, { hostname }: URL) =>
   rules.some(

@@ -1,6 +1,6 @@
-import { controllerOf, type Event, type KubeObject } from '@coracle/api';
+import { controllerOf, type Event, isStatusPath, type KubeObject } from '@coracle/api';
 import type { Steps } from '@coracle/schema';
-import { differences, isStatusPath } from './fields.ts';
+import { differences } from './fields.ts';
 import type { Recorded } from './history.ts';
 import { decode } from './summary.ts';
 

@@ -60,5 +60,3 @@ function pairUp<K>(
   if (keys.length === 0) return undefined;
   return keys.map((key) => ({ path: pathOf(key), from: before.get(key), to: after.get(key) }));
 }
-
-export const isStatusPath = (path: string): boolean => /^status($|\.)/.test(path);

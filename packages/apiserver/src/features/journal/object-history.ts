@@ -1,8 +1,15 @@
 // The answer to `coracle history`: the changes of one object, as far as the reader may see them.
-import { type ChangedField, type ObjectHistory, type PastChange, stringifyJson, type Writer } from '@coracle/api';
+import {
+  type ChangedField,
+  isStatusPath,
+  type ObjectHistory,
+  type PastChange,
+  stringifyJson,
+  type Writer,
+} from '@coracle/api';
 import type { Steps } from '@coracle/schema';
 import { causeOf, changesOf, type Subject } from './chain.ts';
-import { type Difference, isStatusPath } from './fields.ts';
+import type { Difference } from './fields.ts';
 import { type Edit, findFights } from './fights.ts';
 import type { Recorded } from './history.ts';
 import type { Reader } from './reader.ts';

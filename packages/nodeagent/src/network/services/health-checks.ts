@@ -1,10 +1,9 @@
 // With `externalTrafficPolicy: Local`, only the nodes that have one of the Service's pods can serve it. A load balancer
 // learns which by asking each node at the Service's `healthCheckNodePort`.
 import { createServer, type Server, type ServerResponse } from 'node:http';
-import { messageOf, type Service } from '@coracle/api';
+import { messageOf, type Service, unproxiedLabel } from '@coracle/api';
 import type { EventRecorder } from '@coracle/client';
 import type { ServiceAndSlices } from './plans.ts';
-import { isLeftOut } from './service-ports.ts';
 
 interface HealthCheck {
   readonly server: Server;
@@ -29,7 +28,7 @@ export class HealthChecks {
     const wanted = new Map<number, ServiceAndSlices>();
     for (const each of all) {
       const { metadata, spec } = each.service;
-      if (spec.healthCheckNodePort && !isLeftOut(metadata)) wanted.set(spec.healthCheckNodePort, each);
+      if (spec.healthCheckNodePort && !unproxiedLabel(metadata)) wanted.set(spec.healthCheckNodePort, each);
     }
     for (const [port, { server }] of this.#byPort) {
       if (wanted.has(port)) continue;

@@ -1,6 +1,16 @@
 // From Services and EndpointSlices to where each port's traffic goes. Everything that ends up in an
 // nftables rule is checked here to be a name, an address or a number.
-import { type EndpointSlice, formatCidr, isDnsLabel, parseIpv4, type Service, tryParseCidr } from '@coracle/api';
+import {
+  type EndpointConditions,
+  type EndpointSlice,
+  formatCidr,
+  isDnsLabel,
+  parseIpv4,
+  type Service,
+  tryParseCidr,
+  unproxiedLabel,
+  usableEndpoints,
+} from '@coracle/api';
 
 export interface Endpoint {
   address: string;
@@ -38,11 +48,6 @@ const isAddress = (text: string | undefined): text is string => parseIpv4(text ?
 const isPort = (port: number | undefined): port is number =>
   Number.isInteger(port) && Number(port) > 0 && Number(port) < 65_536;
 
-const NOT_PROXIED = ['service.kubernetes.io/service-proxy-name', 'service.kubernetes.io/headless'];
-
-export const isLeftOut = ({ labels }: Service['metadata']): boolean =>
-  NOT_PROXIED.some((label) => labels?.[label] !== undefined);
-
 /** Nothing if the Service has no cluster IP, or a label leaves it to something else. */
 export function proxiedService(
   { metadata, spec, status }: Service,
@@ -50,7 +55,12 @@ export function proxiedService(
   node: string,
 ): ProxiedService | undefined {
   const { clusterIP: clusterIp, loadBalancerSourceRanges: sources } = spec;
-  if (isLeftOut(metadata) || !isAddress(clusterIp) || !isDnsLabel(metadata.namespace) || !isDnsLabel(metadata.name))
+  if (
+    unproxiedLabel(metadata) ||
+    !isAddress(clusterIp) ||
+    !isDnsLabel(metadata.namespace) ||
+    !isDnsLabel(metadata.name)
+  )
     return undefined;
 
   const id = `${metadata.namespace}/${metadata.name}`;
@@ -87,8 +97,7 @@ export function proxiedService(
 
 interface Candidate {
   endpoint: Endpoint;
-  ready: boolean;
-  draining: boolean;
+  conditions?: EndpointConditions | undefined;
 }
 
 const portKey = ({ name = '', protocol = 'TCP' }: { name?: string; protocol?: string }) => `${name}/${protocol}`;
@@ -105,22 +114,16 @@ function findCandidates(slices: readonly EndpointSlice[], node: string): Map<str
         nodeName,
       } of endpoints ?? []) {
         if (!isAddress(address) || !isPort(port)) continue;
-        const { ready = true, serving = true, terminating = false } = conditions ?? {};
-        candidates.push({
-          endpoint: { address, port, onThisNode: nodeName === node },
-          ready,
-          draining: serving && terminating,
-        });
+        candidates.push({ endpoint: { address, port, onThisNode: nodeName === node }, conditions });
       }
     }
   }
   return byPort;
 }
 
-/** The ready ones or, when there is none, those that still serve while they shut down. Sorted, each once. */
+/** Sorted, each once. */
 function usable(candidates: Candidate[]): Endpoint[] {
-  const ready = candidates.filter((each) => each.ready);
-  const chosen = ready.length > 0 ? ready : candidates.filter((each) => each.draining);
+  const chosen = usableEndpoints(candidates);
   const unique = new Map(chosen.map(({ endpoint }) => [`${endpoint.address}:${endpoint.port}`, endpoint]));
   return [...unique].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, endpoint]) => endpoint);
 }
