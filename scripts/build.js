@@ -68,7 +68,7 @@ const bundlePage = () =>
     minify: true,
   });
 
-const processes = [...components, 'cli'];
+const processes = [...components, 'cli', 'envtest'];
 await Promise.all([...processes.map(bundleProcess), bundleLibraries(), bundlePage()]);
 
 // The API server reads etcd's message definitions from there.

@@ -18,6 +18,7 @@ export const commonOptions = {
 
 /** Scripts of their own, beside a process's main one: its worker threads, and what it reads only on demand. */
 const sideScripts = {
+  envtest: { main: 'packages/cluster/src/envtest/main.ts' },
   apiserver: {
     'decoding-thread': 'packages/apiserver/src/decoding-thread.ts',
     'rules-thread': 'packages/apiserver/src/rules-thread.ts',

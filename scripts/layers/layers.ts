@@ -98,7 +98,7 @@ export const layers: Layers = {
       system/
       parts/folder/ parts/credentials/ parts/firewalls/ parts/network/ parts/supervisor/ parts/
       parts/images/ parts/nodes/ parts/publish/
-      down/ up/etcd-data/ up/ manage/ snapshot/ join/ inspect/ testing/
+      down/ up/etcd-data/ up/ manage/ snapshot/ join/ inspect/ envtest/ testing/
       ./
     `),
   },

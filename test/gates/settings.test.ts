@@ -44,7 +44,7 @@ test('the API server names the flag and the cause, and does not start', { timeou
     [[`--proxy-client-cert-file=${own.certFile}`], /--proxy-client-key-file need each other/],
     [['--etcd-servers=http://127.0.0.1:1'], /without TLS/],
     [['--service-account-issuer='], /--service-account-issuer/],
-    [['--anonymous-auth=false'], /unknown option/],
+    [['--oidc-client-id=coracle'], /unknown option/],
   ];
   for (const [flags, message] of slips) {
     const { code, stdout, stderr } = await attempt(process.execPath, [coracleEntry, 'apiserver', ...sound, ...flags]);

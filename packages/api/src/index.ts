@@ -34,3 +34,4 @@ export * from './values/names.ts';
 export * from './values/quantity.ts';
 export * from './values/text.ts';
 export * from './values/time.ts';
+export * from './values/version.ts';

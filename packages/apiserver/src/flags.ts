@@ -8,11 +8,13 @@ import {
   requiredFlag,
   testingFlag,
 } from '@coracle/component';
+import { atLeastOne } from './core/settings/flag-lists.ts';
 import { parsedFile } from './core/settings/parsed-file.ts';
 import { certificateFile, isKeyOf, privateKeyFile } from './core/settings/pem-files.ts';
+import { kubernetesServiceFlags } from './features/bootstrap/kubernetes-service.ts';
 import { pluginFlags } from './plugins.ts';
 
-const { duration, ipv4, listOf, port, text } = flagTypes;
+const { duration, ipv4, port, text } = flagTypes;
 
 const etcdUrl: FlagType<string> = {
   placeholder: 'url',
@@ -30,11 +32,6 @@ const timeout: FlagType<number> = {
     throw new Error(`${JSON.stringify(given)} is not between 100ms and 1h`);
   },
 };
-
-function atLeastOne<T>(item: FlagType<T>): FlagType<T[]> {
-  const list = listOf(item);
-  return { ...list, parse: (given) => (list.parse(given).length > 0 ? list.parse(given) : [item.parse(given)]) };
-}
 
 export const apiServerFlags = {
   etcdServers: requiredFlag(atLeastOne(etcdUrl), 'the members of the etcd cluster, the nearest first'),
@@ -54,6 +51,7 @@ export const apiServerFlags = {
   tlsPrivateKeyFile: requiredFlag(privateKeyFile, 'its key'),
   clientCaFile: optionalFlag(certificateFile, 'the CA whose client certificates name a user'),
   testing: testingFlag,
+  ...kubernetesServiceFlags,
   ...pluginFlags,
 };
 export type ApiServerFlags = FlagValues<typeof apiServerFlags>;

@@ -1,11 +1,10 @@
 import type { FlagValues } from '@coracle/component';
 import { authenticationFlags, createAuthentication } from './core/authentication/index.ts';
-import { createAuthorization } from './core/authorization/index.ts';
+import { authorizationFlags, createAuthorization } from './core/authorization/index.ts';
 import type { ServerContext } from './core/request/context.ts';
 import type { Extension } from './core/request/interfaces.ts';
 import type { ServedKind } from './core/request/served-kind.ts';
-import { createAdmission } from './features/admission/index.ts';
-import { tolerationFlags } from './features/admission/plugins/default-tolerations.ts';
+import { admissionFlags, createAdmission } from './features/admission/index.ts';
 import { aggregationFlags, createAggregation } from './features/aggregation/index.ts';
 import { auditFlags, createAudit } from './features/audit/index.ts';
 import { builtInFlags, createBuiltIn } from './features/built-in/index.ts';
@@ -17,9 +16,10 @@ import { createRelay, relayFlags } from './features/relay/index.ts';
 
 export const pluginFlags = {
   ...authenticationFlags,
+  ...authorizationFlags,
   ...auditFlags,
   ...fairnessFlags,
-  ...tolerationFlags,
+  ...admissionFlags,
   ...builtInFlags,
   ...relayFlags,
   ...aggregationFlags,

@@ -18,7 +18,7 @@ import { Watches } from './core/watch/watches.ts';
 import { createKubernetesService } from './features/bootstrap/kubernetes-service.ts';
 import { ensureSystemNamespaces } from './features/bootstrap/system-namespaces.ts';
 import { createDiscovery } from './features/discovery/index.ts';
-import { createHealth } from './features/health/checks.ts';
+import { type Checks, createHealth } from './features/health/checks.ts';
 import { createMetrics } from './features/health/metrics.ts';
 import { type ApiServerFlags, advertisedAddress, type apiServerFlags, checkTlsFlags } from './flags.ts';
 import { plugIn } from './plugins.ts';
@@ -29,7 +29,10 @@ const HEAD_START_MS = 1000;
 const BOOTSTRAP_RETRY_MS = 500;
 
 /** Loads the cache, puts the parts together, serves until the signal, and stops in the reverse order. */
-export async function runApiServer({ flags, log, signal }: Component<typeof apiServerFlags>): Promise<void> {
+export async function runApiServer(
+  { flags, log, signal }: Component<typeof apiServerFlags>,
+  companions?: Checks,
+): Promise<void> {
   checkTlsFlags(flags);
   const stopping = once(signal, 'abort').then(() => undefined);
   // Storage outlives the signal, since the requests under way still need it.
@@ -45,15 +48,18 @@ export async function runApiServer({ flags, log, signal }: Component<typeof apiS
   const watches = new Watches(backend, signal);
   const service = createKubernetesService(context, { ip: advertisedAddress(flags), port: flags.securePort });
   let isBootstrapped = false;
-  const health = createHealth({
-    etcd: () =>
-      storage.catchUp().then(
-        () => true,
-        () => false,
-      ),
-    bootstrap: () => isBootstrapped,
-    shutdown: () => !signal.aborted,
-  });
+  const health = createHealth(
+    {
+      etcd: () =>
+        storage.catchUp().then(
+          () => true,
+          () => false,
+        ),
+      bootstrap: () => isBootstrapped,
+      shutdown: () => !signal.aborted,
+    },
+    companions,
+  );
   const metrics = createMetrics(registry, storage, watches);
   const extensions = [health, metrics, service, ...plugged.extensions, createDiscovery(registry, plugged.extensions)];
 

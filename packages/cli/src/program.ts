@@ -8,6 +8,7 @@ import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
+import { addEnvtestCommand } from './commands/envtest.ts';
 import { addForwardPortsCommand } from './commands/forward-ports.ts';
 import { addHistoryCommand } from './commands/history.ts';
 import { addImageCommand } from './commands/image.ts';
@@ -46,6 +47,7 @@ const commands = [
   addCertsCommand,
   addSnapshotCommand,
   addLogsCommand,
+  addEnvtestCommand,
   addDoctorCommand,
   addCompletionCommand,
   addForwardPortsCommand,

@@ -1,4 +1,5 @@
 export { down } from './down/down.ts';
+export { envtestAssets } from './envtest/assets.ts';
 export { examine, type Finding } from './inspect/doctor.ts';
 export { listClusters } from './inspect/list.ts';
 export { type MachinePorts, machinePortsOf } from './inspect/machine-ports.ts';

@@ -24,10 +24,15 @@ function nodeWithLazyAuthorities(): string[] {
   return ['env', ...(addsNone ? ['NODE_EXTRA_CA_CERTS='] : []), ...variables, process.execPath, '--use-openssl-ca'];
 }
 
+/** The command line of Node.js for a process that runs for long. */
+export function tunedNode(): string[] {
+  // Each of V8's background threads keeps some 10 MB that it once used for compiling.
+  return [...nodeWithLazyAuthorities(), '--v8-pool-size=2'];
+}
+
 /** The command line of one of a cluster's own processes. */
 export function componentCommand(name: string, ...flags: string[]): string[] {
-  // Each of V8's background threads keeps some 10 MB that it once used for compiling.
-  return [...nodeWithLazyAuthorities(), '--v8-pool-size=2', ...coracleCommand(name, ...flags).slice(1)];
+  return [...tunedNode(), ...coracleCommand(name, ...flags).slice(1)];
 }
 
 /** The command line that runs `coracle ARGS` on the present Node.js. */

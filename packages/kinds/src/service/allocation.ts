@@ -27,6 +27,8 @@ export interface ServiceRanges {
   /** That of the flag. ServiceCIDRs add further ones. */
   addresses: Cidr;
   nodePorts: Range;
+  /** A cluster that has no DNS keeps no address for it. */
+  withoutDns?: boolean;
 }
 
 /** Which addresses there are, and who holds each address and port, as far as this server knows. */
@@ -47,15 +49,16 @@ const contains = ({ first, last }: Range, value: number) => value >= first && va
 const usable = ({ first, size }: Cidr): Range => ({ first: first + 1, last: first + size - 2 });
 
 /** Places in the range that every pod knows beforehand: the API server's and the cluster DNS's. */
-const reservedOffsets = new Map([
-  [1, 'default/kubernetes'],
-  [10, 'kube-system/kube-dns'],
-]);
+function reservedFor(address: number, { addresses, withoutDns }: ServiceRanges): string | undefined {
+  const offset = address - addresses.first;
+  if (offset === 1) return 'default/kubernetes';
+  return offset === 10 && !withoutDns ? 'kube-system/kube-dns' : undefined;
+}
 
 /** A Service as `namespace/name`, or the name of an IPAddress by which a user keeps the address from all Services. */
-function holderOf(address: number, firstRange: Cidr, claims: Claims): string | undefined {
+function holderOf(address: number, ranges: ServiceRanges, claims: Claims): string | undefined {
   const text = formatIpv4(address);
-  const service = reservedOffsets.get(address - firstRange.first) ?? claims.claimant(addressClaim(text));
+  const service = reservedFor(address, ranges) ?? claims.claimant(addressClaim(text));
   if (service) return service;
   const record = claims.ipAddress(text);
   // The cluster's own record outlasts its Service by a moment, and holds nothing.
@@ -76,15 +79,11 @@ export function claimsOf({ spec }: Service): string[] {
   return spec.clusterIP && spec.clusterIP !== 'None' ? [addressClaim(spec.clusterIP), ...claims] : claims;
 }
 
-export function allocate(
-  service: Service,
-  { addresses, nodePorts }: ServiceRanges,
-  claims: Claims,
-  isNew: boolean,
-): void {
+export function allocate(service: Service, ranges: ServiceRanges, claims: Claims, isNew: boolean): void {
+  const { addresses, nodePorts } = ranges;
   const { spec } = service;
   if (needsClusterIp(spec) && !spec.clusterIP && !spec.clusterIPs && spec.ipFamilies?.[0] !== 'IPv6') {
-    const isFree = (address: number) => !holderOf(address, addresses, claims);
+    const isFree = (address: number) => !holderOf(address, ranges, claims);
     spec.clusterIP = formatIpv4(pickFree(openRanges(addresses, claims).map(usable), isFree, 'serviceIP'));
   }
 
@@ -132,9 +131,10 @@ function pickFree(ranges: readonly Range[], isFree: (value: number) => boolean, 
 export function checkAllocations(
   service: Field<Service>,
   old: Service | undefined,
-  { addresses, nodePorts }: ServiceRanges,
+  serviceRanges: ServiceRanges,
   claims: Claims,
 ): void {
+  const { addresses, nodePorts } = serviceRanges;
   const self = service.value && objectKey(service.value.metadata);
   const held = new Set(old ? claimsOf(old) : []);
   const isAnother = (holder: string | undefined) => holder !== undefined && holder !== self;
@@ -150,7 +150,7 @@ export function checkAllocations(
     if (!ranges.some((range) => contains(usable(range), number))) {
       const valid = ranges.map(formatCidr).join(', ');
       refuse(`the provided IP (${address}) is not in the valid range. The range of valid IPs is ${valid}`);
-    } else if (isAnother(holderOf(number, addresses, claims))) refuse('provided IP is already allocated');
+    } else if (isAnother(holderOf(number, serviceRanges, claims))) refuse('provided IP is already allocated');
   }
 
   if (!hasNodePorts(spec.value)) return;

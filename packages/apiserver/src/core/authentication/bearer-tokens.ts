@@ -23,7 +23,7 @@ export function createTokenVerifier(
   listed: Map<string, User>,
   signer: TokenSigner | undefined,
 ): VerifyToken {
-  const ownAudiences = signer ? [signer.issuer] : [];
+  const ownAudiences = signer?.audiences ?? [];
   const users = new Map([...listed].map(([token, user]) => [digestOf(token), user]));
   const serviceAccounts = signer && new ServiceAccountTokens(store, signer);
 

@@ -4,11 +4,13 @@
 // Upstream's counterpart is k8s.io/apiserver/pkg/authentication.
 import { type ApiError, ServiceAccounts, unauthorized } from '@coracle/api';
 import { ANONYMOUS } from '@coracle/api/access';
-import { type FlagType, type FlagValues, flag, optionalFlag } from '@coracle/component';
+import { type FlagType, type FlagValues, flag, flagTypes, optionalFlag } from '@coracle/component';
+import type { AuthorizationFlags } from '../authorization/index.ts';
 import type { ServerContext } from '../request/context.ts';
 import type { Authenticator, Authorizer, Extension } from '../request/interfaces.ts';
 import type { ApiRequest } from '../request/request.ts';
 import { webSocketOffer } from '../request/websocket-offer.ts';
+import { atLeastOne } from '../settings/flag-lists.ts';
 import { parsedFile } from '../settings/parsed-file.ts';
 import { createTokenVerifier } from './bearer-tokens.ts';
 import { verifyClientCertificate } from './client-certificate.ts';
@@ -18,7 +20,7 @@ import { issuerDocuments } from './issuer-discovery.ts';
 import { reviewKinds } from './reviews.ts';
 import { parseTokenFile } from './token-file.ts';
 import { tokenSubresource } from './token-request.ts';
-import { parseSigningKey, TokenSigner } from './token-signer.ts';
+import { parseSigningKey, parseVerifyingKeys, TokenSigner } from './token-signer.ts';
 
 const issuer: FlagType<string> = {
   placeholder: 'text',
@@ -34,10 +36,20 @@ export const authenticationFlags = {
     parsedFile(parseSigningKey),
     'the private key that signs service account tokens',
   ),
+  serviceAccountKeyFile: flag(
+    flagTypes.listOf(parsedFile(parseVerifyingKeys)),
+    '',
+    'further keys or certificates whose tokens are accepted, such as an earlier signing key',
+  ),
   serviceAccountIssuer: flag(
-    issuer,
+    atLeastOne(issuer),
     'https://kubernetes.default.svc',
-    'the issuer and default audience of those tokens',
+    'the issuer of those tokens, and then any others to accept',
+  ),
+  apiAudiences: optionalFlag(atLeastOne(issuer), 'a token must be meant for one of these (default: the issuers)'),
+  anonymousAuth: optionalFlag(
+    flagTypes.boolean,
+    'whether a request without credentials goes on to authorization (default: only for health and version)',
   ),
 };
 export type AuthenticationFlags = FlagValues<typeof authenticationFlags>;
@@ -45,13 +57,17 @@ export type AuthenticationFlags = FlagValues<typeof authenticationFlags>;
 const PUBLIC_PATHS = /^\/((healthz|livez|readyz)(\/[\w-]+)?|version)\/?$/;
 
 export function createAuthentication(
-  { flags, store }: ServerContext<AuthenticationFlags>,
+  { flags, store }: ServerContext<AuthenticationFlags & AuthorizationFlags>,
   authorizer: Authorizer,
 ): Authenticator & Extension {
-  const key = flags.serviceAccountSigningKeyFile;
-  const signer = key && new TokenSigner(flags.serviceAccountIssuer, key);
+  const signer = createSigner(flags);
   const verifyToken = createTokenVerifier(store, flags.tokenAuthFile ?? new Map(), signer);
   const documents = signer && issuerDocuments(signer);
+
+  // Together they would let anybody do anything, so Kubernetes does not combine them either.
+  const admitsAnonymous = flags.anonymousAuth && !flags.authorizationMode.includes('AlwaysAllow');
+  const mayBeAnonymous = (path: string) =>
+    admitsAnonymous || (flags.anonymousAuth !== false && PUBLIC_PATHS.test(path));
 
   /** A bad credential is refused even where none is needed, so that its holder finds out. */
   function identify(request: ApiRequest): Authentication | Promise<Authentication> {
@@ -61,8 +77,7 @@ export function createAuthentication(
     const token = /^bearer +(\S+)$/i.exec(incoming.headers.authorization ?? '')?.[1] ?? webSocketOffer(request).token;
     if (token) return verifyToken(token);
     return (
-      byCertificate ??
-      (PUBLIC_PATHS.test(attributes.path) ? { user: ANONYMOUS } : { refusal: 'no credentials were sent' })
+      byCertificate ?? (mayBeAnonymous(attributes.path) ? { user: ANONYMOUS } : { refusal: 'no credentials were sent' })
     );
   }
 
@@ -88,6 +103,14 @@ export function createAuthentication(
       return document && Promise.resolve(document);
     },
   };
+}
+
+function createSigner(flags: AuthenticationFlags): TokenSigner | undefined {
+  const { serviceAccountSigningKeyFile: key, serviceAccountIssuer: issuers, apiAudiences = issuers } = flags;
+  const otherKeys = flags.serviceAccountKeyFile.flat();
+  if (key) return new TokenSigner(key, { issuers, audiences: apiAudiences, otherKeys });
+  if (otherKeys.length > 0) throw new Error('--service-account-key-file needs --service-account-signing-key-file');
+  return undefined;
 }
 
 /** The client learns only that it was refused. The cause goes to the audit log and the journal. */

@@ -10,10 +10,10 @@ export function issuerDocuments(signer: TokenSigner): Map<string, Reply> {
     jwks_uri: signer.issuer.replace(/\/$/, '') + KEYS_PATH,
     response_types_supported: ['id_token'],
     subject_types_supported: ['public'],
-    id_token_signing_alg_values_supported: [signer.algorithm],
+    id_token_signing_alg_values_supported: [...new Set(signer.publicJwks.map(({ alg }) => alg))],
   };
   return new Map([
     ['/.well-known/openid-configuration', { body: configuration }],
-    [KEYS_PATH, { body: { keys: [signer.publicJwk] }, contentType: 'application/jwk-set+json' }],
+    [KEYS_PATH, { body: { keys: signer.publicJwks }, contentType: 'application/jwk-set+json' }],
   ]);
 }

@@ -85,7 +85,7 @@ export function tokenSubresource(store: Store, signer: TokenSigner): ActionSubre
       const { spec } = body;
       const account = await find(ServiceAccounts, namespace, { name, uid: body.metadata?.uid });
       const bindings = spec.boundObjectRef && (await bind(namespace, name, spec.boundObjectRef));
-      if (!spec.audiences?.length) spec.audiences = [signer.issuer];
+      if (!spec.audiences?.length) spec.audiences = [...signer.audiences];
       const now = Math.floor(Date.now() / 1000);
       const claims: Claims = {
         aud: spec.audiences,

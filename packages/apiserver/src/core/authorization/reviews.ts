@@ -4,6 +4,7 @@ import {
   fieldError,
   formatFieldSelector,
   LocalSubjectAccessReviews,
+  type PolicyRule,
   type SelfSubjectAccessReviewSpec,
   SelfSubjectAccessReviews,
   SelfSubjectRulesReviews,
@@ -14,10 +15,12 @@ import type { Attributes, User } from '@coracle/api/access';
 import { attributesOf } from '@coracle/api/access';
 import type { Authorizer } from '../request/interfaces.ts';
 import { defineVirtualKind, type ServedKind } from '../request/served-kind.ts';
-import type { Rbac } from './rbac.ts';
 
 /** The kinds that ask the authorizer a question, as `kubectl auth can-i` does. */
-export function reviewKinds(decide: Authorizer['decide'], rbac: Rbac): ServedKind[] {
+export function reviewKinds(
+  decide: Authorizer['decide'],
+  rulesOf: (user: User, namespace: string) => readonly PolicyRule[],
+): ServedKind[] {
   function answer<T extends { spec: SelfSubjectAccessReviewSpec }>(review: T, user: User) {
     const { allowed, reason } = decide(user, questionOf(review.spec));
     return { ...review, status: { allowed, reason } };
@@ -49,7 +52,7 @@ export function reviewKinds(decide: Authorizer['decide'], rbac: Rbac): ServedKin
       virtual: {
         create(review, request) {
           if (!review.spec?.namespace) throw badRequest('no namespace on request');
-          const rules = rbac.rulesOf(request.user, review.spec.namespace);
+          const rules = rulesOf(request.user, review.spec.namespace);
           const resourceRules = rules.filter((rule) => rule.resources?.length);
           const nonResourceRules = rules.filter((rule) => rule.nonResourceURLs?.length);
           return { ...review, status: { resourceRules, nonResourceRules, incomplete: false } };

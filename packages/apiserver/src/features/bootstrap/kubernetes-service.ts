@@ -12,6 +12,7 @@ import {
   SERVICE_NAME_LABEL,
   Services,
 } from '@coracle/api';
+import { type FlagValues, flag, flagTypes } from '@coracle/component';
 import type { ServerContext } from '../../core/request/context.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import { ensureDefaultServiceCidr } from './default-service-cidr.ts';
@@ -22,9 +23,19 @@ import { ensureSystemNamespaces } from './system-namespaces.ts';
 
 const NAMESPACE = 'default';
 
+export const kubernetesServiceFlags = {
+  endpointReconcilerType: flag(
+    flagTypes.oneOf('lease', 'none'),
+    'lease',
+    'none leaves the kubernetes Service without endpoints',
+  ),
+};
+
 /** Keeps the `kubernetes` Service, by which pods reach the API, pointed at the live API servers. */
 export function createKubernetesService(
-  context: ServerContext<{ serviceClusterIpRange: Cidr }>,
+  context: ServerContext<
+    FlagValues<typeof kubernetesServiceFlags> & { serviceClusterIpRange: Cidr; dnsService: boolean }
+  >,
   self: ServerAddress,
 ): Extension & { withdraw(): Promise<void> } {
   const { store, objects, flags, log } = context;
@@ -42,9 +53,11 @@ export function createKubernetesService(
 
   async function renew(): Promise<void> {
     await ensureSystemNamespaces(objects);
-    const dns = ensureDnsService(context).catch((error) =>
-      log.warn({ reason: messageOf(error) }, 'could not create the kube-dns Service'),
-    );
+    const dns =
+      flags.dnsService &&
+      ensureDnsService(context).catch((error) =>
+        log.warn({ reason: messageOf(error) }, 'could not create the kube-dns Service'),
+      );
     await Promise.all([ensureService(), dns, ensureDefaultServiceCidr(context), membership.renew()]);
     await membership.dropSilent();
     await publish();
@@ -67,7 +80,7 @@ export function createKubernetesService(
   async function publish(): Promise<void> {
     const servers = membership.servers();
     // The last server to stop stays listed, so that pods reach it the moment that it is back.
-    if (servers.length === 0) return;
+    if (servers.length === 0 || flags.endpointReconcilerType === 'none') return;
     const slices = planSlices(servers);
     const skipMirror = { 'endpointslice.kubernetes.io/skip-mirror': 'true' };
     await Promise.all([

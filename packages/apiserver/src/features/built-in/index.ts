@@ -22,11 +22,16 @@ const portRange: FlagType<Range> = {
 export const builtInFlags = {
   serviceClusterIpRange: flag(flagTypes.cidr, '10.96.0.0/16', 'the range from which Services get their addresses'),
   serviceNodePortRange: flag(portRange, '30000-32767', 'the range from which Services get their node ports'),
+  dnsService: flag(flagTypes.boolean, 'true', "make the Service kube-dns, and keep the range's tenth address for it"),
 };
 
 export function createBuiltIn(context: ServerContext<FlagValues<typeof builtInFlags>>): Extension {
   const { flags, store, objects } = context;
-  const serviceRanges = { addresses: flags.serviceClusterIpRange, nodePorts: flags.serviceNodePortRange };
+  const serviceRanges = {
+    addresses: flags.serviceClusterIpRange,
+    nodePorts: flags.serviceNodePortRange,
+    withoutDns: !flags.dnsService,
+  };
   const claims: Claims = {
     claimant: (claim) => store.claimant(claim),
     ipAddress: (name) => store.get(IPAddresses, undefined, name)?.object,

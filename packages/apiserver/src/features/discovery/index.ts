@@ -1,4 +1,4 @@
-import { splitApiVersion } from '@coracle/api';
+import { KUBERNETES_VERSION, splitApiVersion } from '@coracle/api';
 import { chooseFormat, FORMATS, parseAccept } from '../../core/request/accept.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import type { Registry } from '../../core/request/registry.ts';
@@ -8,11 +8,10 @@ import { aggregatedDiscovery, apiGroup, apiResourceList } from './documents.ts';
 
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
 
-/** The build metadata names Coracle. A pre-release suffix would fail charts that ask for `>=1.34.0`. */
 const VERSION = {
   major: '1',
   minor: '34',
-  gitVersion: 'v1.34.3+coracle',
+  gitVersion: KUBERNETES_VERSION,
   gitCommit: '',
   gitTreeState: '',
   buildDate: '',

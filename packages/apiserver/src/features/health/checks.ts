@@ -9,15 +9,16 @@ const ALIVE: Checks = { ping: () => true };
 
 /**
  * Serves `/livez`, `/readyz` and `/healthz`, with `?verbose`, `?exclude=CHECK` and `/readyz/CHECK`. Liveness leaves
- * etcd out: restarting this server would not bring it back.
+ * etcd out: restarting this server would not bring it back. Only `/healthz` has the checks in `companions`.
  */
-export function createHealth(readiness: Checks): Extension {
+export function createHealth(readiness: Checks, companions: Checks = {}): Extension {
+  const probes: Record<string, Checks> = { livez: {}, readyz: readiness, healthz: { ...readiness, ...companions } };
   return {
     handle(request) {
       const [, probe, only] = /^\/(livez|readyz|healthz)(?:\/([\w-]+))?\/?$/.exec(request.attributes.path) ?? [];
       if (!probe) return undefined;
       const excluded = request.query.getAll('exclude');
-      const checks = Object.entries(probe === 'livez' ? ALIVE : { ...ALIVE, ...readiness }).filter(([name]) =>
+      const checks = Object.entries({ ...ALIVE, ...probes[probe] }).filter(([name]) =>
         only ? name === only : !excluded.includes(name),
       );
       return only && checks.length === 0 ? undefined : report(request, probe, Object.fromEntries(checks));

@@ -77,3 +77,8 @@ function accessOf(single: PolicyRule): Access {
     name: single.resourceNames?.[0] ?? '',
   };
 }
+
+export const EVERYTHING: readonly PolicyRule[] = [
+  { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
+  { verbs: ['*'], nonResourceURLs: ['*'] },
+];

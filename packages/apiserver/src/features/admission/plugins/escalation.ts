@@ -11,17 +11,13 @@ import {
 import { attributesOf } from '@coracle/api/access';
 import { paced, type Steps } from '@coracle/schema';
 import type { Authorization } from '../../../core/authorization/index.ts';
-import { countPermissions, isCovered, singlePermissions } from '../../../core/authorization/roles/rules.ts';
+import { countPermissions, EVERYTHING, isCovered, singlePermissions } from '../../../core/authorization/roles/rules.ts';
 import type { Store } from '../../../core/storage/format/store.ts';
 import { type Plugin, refuse, type Write, writesTo } from '../chain/plugin.ts';
 
 const GROUP = 'rbac.authorization.k8s.io';
 const MAX_PERMISSIONS = 50_000;
 const MAX_REPORTED = 20;
-const EVERYTHING: PolicyRule[] = [
-  { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
-  { verbs: ['*'], nonResourceURLs: ['*'] },
-];
 
 /** Nobody grants a permission that they do not hold, unless they have the verb `escalate` or `bind`. */
 export function noEscalation(store: Store, { decide, rbac }: Authorization): Plugin[] {

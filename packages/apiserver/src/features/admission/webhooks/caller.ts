@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, type RequestOptions, request } from 'node:https';
+import { posix } from 'node:path';
 import { urlToHttpOptions } from 'node:url';
 import { messageOf, stringifyJson, type WebhookClientConfig } from '@coracle/api';
 import { parseJsonText } from '@coracle/schema';
@@ -41,10 +42,10 @@ export class WebhookCaller {
   }
 }
 
+/** The path is cleaned as Go's client cleans it. A Go server would redirect `//validate`, which is what envtest gives. */
 function urlOf({ url = '', service }: WebhookClientConfig): URL {
-  if (!service) return new URL(url);
-  const address = new URL(`https://${service.name}.${service.namespace}.svc:${service.port ?? 443}`);
-  address.pathname = service.path ?? '/';
+  const address = new URL(service ? `https://${service.name}.${service.namespace}.svc:${service.port ?? 443}` : url);
+  address.pathname = posix.resolve('/', service?.path ?? address.pathname);
   return address;
 }
 

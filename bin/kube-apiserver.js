@@ -1,0 +1,10 @@
+// What the `kube-apiserver` of `coracle envtest` runs. One bundle reads upstream's flags, and the other serves.
+import { loadBundle } from './load-bundle.js';
+
+function run(name, args, extra) {
+  const { main, saveCompiledCode } = loadBundle(name);
+  const warmedUp = new Promise((resolve) => setTimeout(resolve, 2000).unref());
+  return main(args, warmedUp.then(saveCompiledCode), extra);
+}
+
+await run('envtest', process.argv.slice(2), (args, companions) => run('apiserver', args, companions));
