@@ -12,6 +12,7 @@ import {
 import { type Log, problemsOnly } from './log.ts';
 import type { JsonPatchOperation } from './rest/requests.ts';
 
+/** The write that an API server asks a webhook about. */
 export interface AdmissionRequest<T = KubeObject> {
   uid: string;
   operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
@@ -28,6 +29,7 @@ export interface AdmissionRequest<T = KubeObject> {
   dryRun?: boolean;
 }
 
+/** A webhook's answer. Without `deny`, the write is allowed. */
 export interface AdmissionVerdict {
   /** Refuses the request, with this message. */
   deny?: string;
@@ -36,6 +38,7 @@ export interface AdmissionVerdict {
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler that allows need not return anything.
 type Outcome = AdmissionVerdict | void;
+/** Judges one write. It may change `request.object` in place. */
 export type AdmissionHandler<T = KubeObject> = (request: AdmissionRequest<T>) => Outcome | Promise<Outcome>;
 
 /** A review holds an object twice, and an API server takes none over 3 MiB. */

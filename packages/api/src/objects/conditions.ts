@@ -6,6 +6,7 @@ interface AnyCondition {
   lastTransitionTime?: string;
 }
 
+/** The condition of this type, such as `Ready`. */
 export function findCondition<C extends AnyCondition>(
   conditions: readonly C[] | undefined,
   type: string,
@@ -13,6 +14,7 @@ export function findCondition<C extends AnyCondition>(
   return conditions?.find((condition) => condition.type === type);
 }
 
+/** False also if the condition is missing or `Unknown`. */
 export function isConditionTrue(conditions: readonly AnyCondition[] | undefined, type: string): boolean {
   return findCondition(conditions, type)?.status === 'True';
 }

@@ -34,10 +34,14 @@ export class ApiError extends Error {
   }
 }
 
+/** A 404: there is no such object, or no such kind. */
 export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.code === 404;
+/** The object has changed since it was read. */
 export const isConflict = (error: unknown): boolean => error instanceof ApiError && error.reason === 'Conflict';
+/** The name of a new object is taken. */
 export const isAlreadyExists = (error: unknown): boolean =>
   error instanceof ApiError && error.reason === 'AlreadyExists';
+/** A 403, from authorization or from admission. */
 export const isForbidden = (error: unknown): boolean => error instanceof ApiError && error.code === 403;
 export const isExpired = (error: unknown): boolean => error instanceof ApiError && error.code === 410;
 

@@ -11,6 +11,7 @@ export interface StoredMeta extends ObjectMeta {
   creationTimestamp: string;
 }
 
+/** The metadata of a stored object whose kind has namespaces. */
 export interface NamespacedMeta extends StoredMeta {
   namespace: string;
 }
@@ -22,6 +23,7 @@ export interface KubeObject {
   metadata: StoredMeta;
 }
 
+/** One page of objects. If there are more, `metadata.continue` is set. */
 export interface KubeList<T> {
   apiVersion: string;
   kind: string;
@@ -43,7 +45,7 @@ export type MergePatch<T> = T extends unknown[]
     ? { [K in keyof T]?: MergePatch<T[K]> | null }
     : T;
 
-/** Says where objects of type `T` are served. Declare one for a custom kind as a plain literal. */
+/** Says where objects of type `T` are served. `coracle types` writes one for a custom kind. */
 export interface Resource<T extends KubeObject = KubeObject> {
   readonly apiVersion: string;
   readonly kind: string;
@@ -53,6 +55,7 @@ export interface Resource<T extends KubeObject = KubeObject> {
   readonly objectType?: T;
 }
 
+/** Which object of a kind. An object's `metadata` will do. */
 export interface ObjectName {
   name: string;
   namespace?: string;
@@ -63,6 +66,7 @@ export function objectKey({ namespace, name }: ObjectName): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** The reverse of `objectKey`. */
 export function splitKey(key: string): ObjectName {
   const slash = key.indexOf('/');
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
@@ -78,6 +82,7 @@ export function joinApiVersion(group: string, version: string): string {
   return group ? `${group}/${version}` : version;
 }
 
+/** The one owner reference that is marked `controller`, if any. */
 export function controllerOf(object: { metadata: ObjectMeta }): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
 }

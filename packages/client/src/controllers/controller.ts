@@ -13,6 +13,7 @@ import { awaitOwnWrites } from './own-writes.ts';
 import type { Trigger } from './triggers.ts';
 import { WorkQueue } from './work-queue.ts';
 
+/** What `runController` runs: what wakes a key, and what to do about one. */
 export interface Controller {
   name: string;
   triggers: Trigger[];
@@ -22,6 +23,7 @@ export interface Controller {
   reconcile(key: string, turn: Turn): Promise<void>;
 }
 
+/** What one call of `reconcile` is given. */
 export interface Turn {
   /** Write through this client: it names the change that woke the key, and the next turn sees its writes. */
   client: Client;

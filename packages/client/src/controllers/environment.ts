@@ -11,11 +11,11 @@ export interface Environment {
   signal: AbortSignal;
 }
 
-/** A `log` also gets the warnings of the environment's client. */
-export function createEnvironment(given: Client, options: { signal: AbortSignal; log?: Log }): Environment {
+/** An environment with no informers yet. A `log` also gets the warnings of the environment's client. */
+export function createEnvironment(client: Client, options: { signal: AbortSignal; log?: Log }): Environment {
   const { signal, log = problemsOnly } = options;
-  const client = options.log ? given.with({ log }) : given;
+  const logging = options.log ? client.with({ log }) : client;
   // Every informer, timer and request in flight listens to this one signal.
   setMaxListeners(0, signal);
-  return { client, informers: new Informers(client, { signal, log }), log, signal };
+  return { client: logging, informers: new Informers(logging, { signal, log }), log, signal };
 }

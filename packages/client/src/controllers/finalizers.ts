@@ -12,6 +12,7 @@ export async function addFinalizer<T extends KubeObject>(
   return finalizers.includes(finalizer) ? object : setFinalizers(client, resource, object, [...finalizers, finalizer]);
 }
 
+/** Lets the deletion go on. Writes nothing if the finalizer is not there. */
 export async function removeFinalizer<T extends KubeObject>(
   client: Client,
   resource: Resource<T>,

@@ -6,6 +6,7 @@ import type { Client } from '../rest/client.ts';
 import { childAbort, pause } from '../waiting.ts';
 import { createEnvironment, type Environment } from './environment.ts';
 
+/** Which Lease `runAsLeader` competes for, and as whom. */
 export interface Election {
   /** The Lease. */
   name: string;

@@ -6,6 +6,7 @@ import type { Change } from '../informers/cache.ts';
 import type { Informer } from '../informers/informer.ts';
 import { causeOf } from '../rest/requests.ts';
 
+/** Wakes the keys of a controller. `onChange` and `onOwned` make one from an informer. */
 export interface Trigger {
   synced: Promise<void>;
   /** Returns how to stop. */

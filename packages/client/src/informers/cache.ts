@@ -1,5 +1,6 @@
 import { controllerOf, type KubeObject, type ObjectName, objectKey } from '@coracle/api';
 
+/** What has happened to one object in an informer's cache. */
 export interface Change<T> {
   type: 'added' | 'modified' | 'deleted';
   /** For a deletion, the last state known. */

@@ -53,6 +53,7 @@ export class Client {
     this.#reported = reported;
   }
 
+  /** A client for these servers and credentials. It connects at the first request. */
   static fromConnection(connection: Connection, options: ClientOptions = {}): Client {
     return new Client(connection, options, new Transport(connection), new Reported());
   }
@@ -67,7 +68,7 @@ export class Client {
     return new Client(this.connection, { ...this.#options, ...options }, this.#transport, this.#reported);
   }
 
-  /** The option of that name. */
+  /** Whether it was made with the option `quiet`. */
   get quiet(): boolean {
     return this.#options.quiet ?? false;
   }
@@ -77,6 +78,7 @@ export class Client {
     return this.#transport.close();
   }
 
+  /** The object as it is stored now. If there is none, it throws a 404. */
   async get<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options: RequestOptions = {}): Promise<T> {
     return this.request<T>('GET', objectPath(resource, name), options).catch(this.#explain(resource, options));
   }
@@ -90,6 +92,7 @@ export class Client {
     return this.get(resource, name, options).catch(ignoreNotFound);
   }
 
+  /** The objects that the options select: all of them, unless there is a `limit`. */
   async list<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): Promise<KubeList<T>> {
     const { namespace, labelSelector, fieldSelector, limit, resourceVersion, metadataOnly } = options;
     const list = await this.request<KubeList<T>>('GET', collectionPath(resource, namespace), {
@@ -131,6 +134,7 @@ export class Client {
       }
   }
 
+  /** Resolves to the object as it was stored, with its defaults. */
   async create<T extends KubeObject>(
     resource: Resource<T>,
     object: Draft<NoInfer<T>>,
@@ -153,6 +157,7 @@ export class Client {
     return this.#write(resource, name, 'PUT', path, { ...options, body: withKind(resource, object) });
   }
 
+  /** Like `update`, for the `status` alone. */
   updateStatus<T extends KubeObject>(
     resource: Resource<T>,
     object: Draft<NoInfer<T>>,
@@ -212,6 +217,7 @@ export class Client {
     );
   }
 
+  /** Deletes every object that the options select. */
   async deleteCollection(
     resource: Resource,
     options: Selection & Pick<DeleteOptions, 'gracePeriodSeconds' | 'propagationPolicy'> & RequestOptions,

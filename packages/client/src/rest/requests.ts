@@ -62,6 +62,7 @@ export interface WatchOptions extends Selection, RequestOptions {
   onOpen?(): void;
 }
 
+/** One change, as `Client.watch` gives it. */
 export interface WatchEvent<T> {
   /** A bookmark's object holds only a `resourceVersion`. */
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
