@@ -17,9 +17,15 @@ export interface Definition {
   schema: Record<string, unknown>;
 }
 
-const NAME = /^[a-z]([a-z0-9-]*[a-z0-9])?$/;
-const KIND = new RegExp(NAME, 'i');
-const GROUP = /^[a-z0-9][a-z0-9.-]*$/;
+interface Form {
+  pattern: RegExp;
+  words: string;
+}
+
+const NAME: Form = { pattern: /^[a-z][a-z0-9-]*$/, words: 'a lower-case letter, and then those, digits or -' };
+const KIND: Form = { pattern: /^[a-z][a-z0-9-]*$/i, words: 'a letter, and then letters, digits or -' };
+const GROUP: Form = { pattern: /^[a-z0-9][a-z0-9.-]*$/, words: 'a domain name in lower case' };
+const SCOPE: Form = { pattern: /^(Namespaced|Cluster)$/, words: 'Namespaced or Cluster' };
 
 const fieldsOf = (value: unknown) => (isPlainObject(value) ? value : {});
 
@@ -43,9 +49,10 @@ function versionsOf({ object, source }: Manifest): Definition[] {
   function refuse(problem: string): never {
     throw new Error(`${source}: ${problem}`);
   }
-  function text(value: unknown, path: string, form: RegExp): string {
-    if (typeof value === 'string' && form.test(value)) return value;
-    return refuse(value === undefined ? `${path} is not set` : `${path} cannot be ${JSON.stringify(String(value))}`);
+  function text(value: unknown, path: string, form: Form): string {
+    if (typeof value === 'string' && form.pattern.test(value)) return value;
+    if (value === undefined || value === null) refuse(`${path} is not set`);
+    return refuse(`${path} cannot be ${JSON.stringify(String(value))}: it must be ${form.words}`);
   }
 
   const { apiVersion } = CustomResourceDefinitions;
@@ -56,7 +63,7 @@ function versionsOf({ object, source }: Manifest): Definition[] {
     group: text(spec.group, 'spec.group', GROUP),
     kind: text(fieldsOf(spec.names).kind, 'spec.names.kind', KIND),
     plural: text(fieldsOf(spec.names).plural, 'spec.names.plural', NAME),
-    namespaced: text(spec.scope, 'spec.scope', /^(Namespaced|Cluster)$/) === 'Namespaced',
+    namespaced: text(spec.scope, 'spec.scope', SCOPE) === 'Namespaced',
   };
   if (!Array.isArray(spec.versions)) refuse('spec.versions must be a list');
 
