@@ -1,9 +1,12 @@
+import { messageOf, parseDuration } from '@coracle/api';
 import { CLUSTER_NAME_ADVICE, CLUSTER_NAME_PATTERN, DataFolder, DEFAULT_NAME, nameConflict } from '@coracle/cluster';
 import { InvalidArgumentError, Option } from 'commander';
 
 export interface FolderOptions {
   dir?: string;
   name?: string;
+  /** What `choice.ts` has read of coracle.yaml or --config. */
+  clusterFile?: { keys: { name?: string; dir?: string } };
 }
 
 /** A command that has this gets the other ways to choose a cluster too, in `choice.ts`. */
@@ -25,13 +28,14 @@ export function notEmpty(text: string): string {
   return text;
 }
 
-/** What was typed comes first, then the environment. */
-export function folderOf({ dir, name }: FolderOptions): DataFolder {
+/** What was typed comes first, then the environment, then the file. */
+export function folderOf({ dir, name, clusterFile }: FolderOptions): DataFolder {
   if (dir) return folderAt(dir, name);
   if (name) return DataFolder.named(name);
   const variable = process.env.CORACLE_DIR;
   if (variable === '') throw new Error('CORACLE_DIR is empty. Unset it, or set it to a data folder.');
-  return variable ? new DataFolder(variable) : DataFolder.named(DEFAULT_NAME);
+  const path = variable ?? clusterFile?.keys.dir;
+  return path ? new DataFolder(path) : DataFolder.named(clusterFile?.keys.name ?? DEFAULT_NAME);
 }
 
 function folderAt(dir: string, name?: string): DataFolder {
@@ -44,6 +48,14 @@ function folderAt(dir: string, name?: string): DataFolder {
 export function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);
+}
+
+export function duration(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`${messageOf(error)}.`);
+  }
 }
 
 /** The parser of an option that may be given several times. */

@@ -12,6 +12,10 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
+export function printWarning(text: string): void {
+  console.error(`${paint('yellow', 'warning:', process.stderr)} ${printable(text)}`);
+}
+
 /** Aligned columns. Only the last may be painted, since escape codes would count toward a width. */
 export function table(rows: readonly (readonly string[])[]): string {
   const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));

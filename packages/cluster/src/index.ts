@@ -17,6 +17,7 @@ export {
   type ComponentFlags,
   type ComponentKind,
   type Mount,
+  NODE_NAME_PATTERN,
   type OptionalComponent,
   requireConfig,
 } from './parts/folder/config.ts';
@@ -32,7 +33,7 @@ export { writePrivate } from './system/files.ts';
 export { installationRoot } from './system/installation.ts';
 export { findCniPlugins, findProgram, run } from './system/programs.ts';
 export { userHome } from './system/sudo.ts';
-export type { NodeOptions, UpOptions } from './up/options.ts';
+export { LIMITS, type ListedNode, type NodeOptions, type UpOptions } from './up/options.ts';
 export { up } from './up/up.ts';
 
 // These load libraries that `up` does without, so they are fetched on first use.

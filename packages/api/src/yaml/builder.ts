@@ -41,9 +41,19 @@ export interface YamlNode {
   text?: string;
   scalar?: Scalar;
   isPlain?: boolean;
+  /** How the scalar is written that an alias stands for. */
+  aliasedText?: string;
+}
+
+/** A map's or a list's member: the line of its key or item, and how it is written if it is a scalar. */
+export interface YamlMember {
+  line: number;
+  text?: string;
 }
 
 export class Builder {
+  /** By collection, and then by key or index. Only a strict reading keeps them. */
+  readonly members = new Map<unknown, Map<string | number, YamlMember>>();
   readonly nodes: YamlNode[] = [];
   readonly duplicates: string[] = [];
   /** One for each document that is not empty. */
@@ -122,17 +132,27 @@ export class Builder {
   /** The value is shared, but counts once more: whoever reads it will copy it. */
   #alias(target: YamlNode, line: number): YamlNode {
     this.#aliased += target.size;
-    const { value, size, height, scalar } = target;
-    return { value, line, size, height, scalar: scalar?.type === 'merge' ? { ...scalar, type: 'str' } : scalar };
+    const { value, size, height, text, scalar } = target;
+    return {
+      value,
+      line,
+      size,
+      height,
+      aliasedText: text,
+      scalar: scalar?.type === 'merge' ? { ...scalar, type: 'str' } : scalar,
+    };
   }
 
   #list(members: unknown[], line: number, isFlow: boolean): YamlNode {
     const list: YamlNode = { value: [], line, size: 1, height: 1 };
-    list.value = members.map((member) => {
+    const places = this.#options.strict ? new Map<number, YamlMember>() : undefined;
+    list.value = members.map((member, index) => {
       // `[a: b]` holds a map that the library does not report as a node.
       const item = isPlainObject(member) ? this.#map(member, line, isFlow) : this.#node(member, line);
+      places?.set(index, { line: item.line, text: item.text ?? item.aliasedText });
       return adopt(list, item, isFlow).value;
     });
+    if (places) this.members.set(list.value, places);
     return list;
   }
 
@@ -141,6 +161,7 @@ export class Builder {
     const content: Record<string, unknown> = {};
     const map: YamlNode = { value: content, line, size: 1, height: 1 };
     const written = this.#options.strict ? new Set<string>() : undefined;
+    if (written) this.members.set(content, new Map());
     for (const [keyNumber, valueNumber] of Object.entries(members)) {
       const key = adopt(map, this.#node(Number(keyNumber), line), isFlow);
       const member = adopt(map, this.#node(valueNumber, key.line), isFlow);
@@ -148,6 +169,7 @@ export class Builder {
       const name = keyText(key.scalar);
       if (written?.has(name)) throw new YamlError(key.line, 'a key is written twice');
       written?.add(name);
+      if (written) this.members.get(content)?.set(name, { line: key.line, text: member.text ?? member.aliasedText });
       if (key.scalar.type === 'merge') this.#merge(content, member);
       else this.#set(content, name, member.value, member.line);
     }
@@ -161,6 +183,7 @@ export class Builder {
       this.#merged += names.length;
       this.#checkSize(line);
       for (const name of names) this.#set(content, name, source[name], line);
+      for (const [name, place] of this.members.get(source) ?? []) this.members.get(content)?.set(name, place);
     }
   }
 

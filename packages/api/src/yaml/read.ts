@@ -1,7 +1,7 @@
 // The one YAML reader: for manifests, request bodies, kubeconfigs and the servers' files. It reads as kubectl does,
 // through sigs.k8s.io/yaml. What it cannot read in the same way, it refuses with the line.
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
-import { Builder, MAX_DEPTH, type ParserState, type YamlOptions } from './builder.ts';
+import { Builder, MAX_DEPTH, type ParserState, type YamlMember, type YamlOptions } from './builder.ts';
 import { unreadablePart, withMarks } from './dialect.ts';
 import { YamlError } from './error.ts';
 
@@ -13,6 +13,8 @@ export interface YamlDocument {
   duplicates: string[];
   /** Where one of its maps or lists starts. */
   lineOf(collection: unknown): number | undefined;
+  /** Where a member of one of them stands, and how it is written. It needs `strict`. */
+  memberOf(collection: unknown, key: string | number): YamlMember | undefined;
 }
 
 /** Lets every tag pass, and leaves every scalar as text. */
@@ -24,13 +26,14 @@ const schema = FAILSAFE_SCHEMA.extend(
 export function* readYaml(saved: string, options: YamlOptions = {}): Generator<YamlDocument> {
   let line = 1;
   for (const text of documentsIn(saved.replace(/\r\n?|\x85/g, '\n'))) {
-    const { roots, nodes, duplicates } = build(text, line, options);
+    const { roots, nodes, duplicates, members } = build(text, line, options);
     let lines: Map<unknown, number> | undefined;
     const lineOf = (collection: unknown) => {
       lines ??= new Map(nodes.filter(({ height }) => height > 0).map((node) => [node.value, node.line]));
       return lines.get(collection);
     };
-    for (const root of roots) yield { value: root.value, line: root.line, duplicates, lineOf };
+    const memberOf = (collection: unknown, key: string | number) => members.get(collection)?.get(key);
+    for (const root of roots) yield { value: root.value, line: root.line, duplicates, lineOf, memberOf };
     line += breaksIn(text);
   }
 }

@@ -1,29 +1,24 @@
 import { addNode, removeNode, setNodePower } from '@coracle/cluster';
 import { type Command, InvalidArgumentError } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
+import { LABEL, TAINT } from '../up-values.ts';
 
 interface AddOptions extends FolderOptions {
   label?: string[];
   taint?: string[];
 }
 
-const WORD = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
-const key = `([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${WORD}`;
-
 /** Parses an option that is repeated, or holds several values with commas between them. */
-function listOf(pattern: string, advice: string) {
+function listOf(pattern: RegExp, advice: string) {
   return (text: string, earlier: string[] = []) => {
     const items = text.split(',');
-    if (!items.every((item) => new RegExp(`^${pattern}$`).test(item))) throw new InvalidArgumentError(advice);
+    if (!items.every((item) => pattern.test(item))) throw new InvalidArgumentError(advice);
     return [...earlier, ...items];
   };
 }
 
-const labels = listOf(`${key}=(${WORD})?`, 'Use KEY=VALUE, such as disk=ssd.');
-const taints = listOf(
-  `${key}(=(${WORD})?)?:(NoSchedule|PreferNoSchedule|NoExecute)`,
-  'Use KEY[=VALUE]:EFFECT, where EFFECT is NoSchedule, PreferNoSchedule or NoExecute.',
-);
+const labels = listOf(LABEL, 'Use KEY=VALUE, such as disk=ssd.');
+const taints = listOf(TAINT, 'Use KEY[=VALUE]:EFFECT, where EFFECT is NoSchedule, PreferNoSchedule or NoExecute.');
 
 export function addNodeCommand(program: Command): void {
   const node = program

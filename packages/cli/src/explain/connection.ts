@@ -17,7 +17,11 @@ export function withConnectionOptions(
 ): Command {
   return command
     .option('-n, --namespace <namespace>', namespaceHelp)
-    .option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config, then a running local cluster', notEmpty)
+    .option(
+      '--kubeconfig <file>',
+      'default: $KUBECONFIG, then the cluster of ./coracle.yaml, then ~/.kube/config, then a running local cluster',
+      notEmpty,
+    )
     .option('--context <name>', "one of the kubeconfig's contexts")
     .addOption(new FolderOption('--dir <dir>', 'use the local cluster that has this data folder').argParser(notEmpty));
 }
@@ -27,12 +31,16 @@ function kubeconfigOf(folder: DataFolder): string {
   throw new Error(`There is no cluster in ${folder.root}. Start one with: ${folder.command('up')}`);
 }
 
-/** What was typed comes first, then kubectl's choice. The local cluster serves only where kubectl would have none. */
+/**
+ * What was typed comes first, then $KUBECONFIG, the folder's coracle.yaml, and kubectl's current context. The default
+ * local cluster serves only where kubectl would have none.
+ */
 async function chooseCluster(options: ConnectionOptions): Promise<Connection> {
-  const { kubeconfig, context, dir, name } = options;
+  const { kubeconfig, context, dir, name, clusterFile } = options;
   const { loadKubeconfig, NoClusterError } = await import('@coracle/client');
   if (kubeconfig && name) throw new Error('--kubeconfig and --name each choose a cluster. Leave out one.');
-  if (!kubeconfig && (dir || name)) return loadKubeconfig({ kubeconfig: kubeconfigOf(folderOf(options)), context });
+  if (!kubeconfig && (dir || name || clusterFile))
+    return loadKubeconfig({ kubeconfig: kubeconfigOf(folderOf(options)), context });
   try {
     return await loadKubeconfig({ kubeconfig, context });
   } catch (error) {

@@ -27,7 +27,7 @@ async function startBridge({ folder, config, ranges, apiPorts }: LocalCluster): 
   const holder = await claimBlock(folder.id, ranges.block);
   if (holder) {
     throw new ClusterError(
-      `This cluster's addresses, ${ranges.block}, are taken by ${holder}. Stop that, or start a new cluster with another --dir.`,
+      `This cluster's addresses, ${ranges.block}, are taken by ${holder}. Stop that, or start a new cluster with another --name.`,
     );
   }
   const mirror = config.registryMirror ? mirrorForNodes(config.registryMirror, ranges.gateway) : undefined;

@@ -9,13 +9,18 @@ import {
   type OptionalComponent,
 } from '../parts/folder/config.ts';
 import { ClusterError } from '../system/cluster-error.ts';
+import { withoutDropped } from './dropped-settings.ts';
 import { planPublish, planRegistry } from './machine-ports.ts';
 
-export const LIMITS = { nodes: 40, simulatedNodes: 2000 };
+export const LIMITS = { nodes: 40, simulatedNodes: 2000, replicas: 7 };
 
 /** What is left out keeps its value in an existing cluster. */
 export interface UpOptions {
+  /** A name for a folder that has none yet. */
+  name?: string;
   nodes?: number;
+  /** The nodes that a file asks for. The cluster may have more. */
+  fileNodes?: number | ListedNode[];
   simulatedNodes?: number;
   replicas?: number;
   port?: number;
@@ -30,9 +35,13 @@ export interface UpOptions {
   registry?: number | boolean;
   flags?: ComponentFlags;
   without?: OptionalComponent[];
-  /** A kubeconfig of the user's to add the cluster to. */
+  /** A kubeconfig of the user's to add the cluster to. The empty string takes it out again. */
   mergeInto?: string;
+  /** What a file has set of all this, as in `ClusterConfig`. */
+  fromFile?: string[];
 }
+
+export type ListedNode = Required<NodeOptions>;
 
 export interface NodeOptions {
   name?: string;
@@ -86,31 +95,43 @@ export function withNode(
   return [...nodes, { name, host, labels, taints, stopped: false }];
 }
 
+function withListedNode(nodes: NodeConfig[], listed: ListedNode): NodeConfig[] {
+  if (!nodes.some(({ name }) => name === listed.name)) return withNode(nodes, listed);
+  return nodes.map((node) => (node.name === listed.name ? { ...node, ...listed } : node));
+}
+
 /** The nodes of a cluster that has never been ready may be what it fails on, so they can be left out again. */
-function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig, wanted?: number): NodeConfig[] {
-  const isNew = addressBlock === '';
-  const count = wanted ?? (isNew ? 2 : present.length);
-  if (initialized && count < present.length) {
+function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig, options: UpOptions): NodeConfig[] {
+  if (initialized && options.nodes !== undefined && options.nodes < present.length) {
     throw new ClusterError(
       `This cluster has ${present.length} nodes, and \`up\` removes none. Leave out --nodes, or use \`coracle node remove\`.`,
     );
   }
-  let nodes = present.slice(0, count).map((node) => ({ ...node, stopped: false }));
+  const { fileNodes } = options;
+  const isNew = addressBlock === '';
+  const listed = Array.isArray(fileNodes) ? fileNodes : undefined;
+  const count =
+    options.nodes ?? (Array.isArray(fileNodes) ? fileNodes.length : fileNodes) ?? (isNew ? 2 : present.length);
+  const isWanted = ({ name }: NodeConfig, index: number) => listed?.some((each) => each.name === name) ?? index < count;
+
+  let nodes = (initialized ? present : present.filter(isWanted)).map((node) => ({ ...node, stopped: false }));
+  for (const node of listed ?? []) nodes = withListedNode(nodes, node);
   while (nodes.length < count) nodes = withNode(nodes);
   return nodes;
 }
 
 /** The configuration that `up` should reach from the present one, which for a new cluster is blank. */
-export function planConfig(present: ClusterConfig, options: UpOptions, hasData = present.initialized): ClusterConfig {
+export function planConfig(stored: ClusterConfig, options: UpOptions, hasData = stored.initialized): ClusterConfig {
+  const present = withoutDropped(stored, options.fromFile);
   checkRange('--nodes', options.nodes, 0, LIMITS.nodes);
   checkRange('--simulated-nodes', options.simulatedNodes, 0, LIMITS.simulatedNodes);
-  checkRange('--replicas', options.replicas, 1, 7);
+  checkRange('--replicas', options.replicas, 1, LIMITS.replicas);
   checkRange('--port', options.port, 1, 65_535);
   checkMirror(options.registryMirror);
   const replicas = options.replicas ?? present.replicas;
   if (hasData && replicas !== present.replicas) {
     throw new ClusterError(
-      `This cluster was made with --replicas ${present.replicas}, which cannot change. Use another --dir.`,
+      `This cluster was made with --replicas ${present.replicas}, which cannot change. Start another with --name, or purge this one.`,
     );
   }
   return {
@@ -118,7 +139,7 @@ export function planConfig(present: ClusterConfig, options: UpOptions, hasData =
     replicas,
     listen: (options.listen ?? present.listen) || undefined,
     fixedPort: options.port ?? present.fixedPort,
-    nodes: planNodes(present, options.nodes),
+    nodes: planNodes(present, options),
     simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,
     mounts: (options.mounts ?? present.mounts).map(checkMount),
     registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,
@@ -126,6 +147,6 @@ export function planConfig(present: ClusterConfig, options: UpOptions, hasData =
     registry: planRegistry(present.registry, options.registry),
     flags: { ...present.flags, ...options.flags },
     without: options.without ?? present.without,
-    mergedKubeconfig: options.mergeInto ?? present.mergedKubeconfig,
+    mergedKubeconfig: (options.mergeInto ?? present.mergedKubeconfig) || undefined,
   };
 }

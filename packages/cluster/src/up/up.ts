@@ -7,6 +7,7 @@ import { type ClusterConfig, writeConfig } from '../parts/folder/config.ts';
 import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { erase } from '../parts/folder/erase.ts';
 import { withLock } from '../parts/folder/lock.ts';
+import { giveName } from '../parts/folder/names.ts';
 import { freeBlocks } from '../parts/folder/ranges.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { claimBlock } from '../parts/network/bridge.ts';
@@ -25,6 +26,7 @@ import { findEtcdChange, tryEtcdChange } from './etcd-change.ts';
 import { checkSpace, explainFailedStart, hasEtcdData } from './etcd-data/data.ts';
 import { discardPrevious } from './etcd-data/swap.ts';
 import { claimMachinePorts } from './machine-ports.ts';
+import { markNodes } from './node-marks.ts';
 import { planConfig, type UpOptions } from './options.ts';
 import { assignPorts, checkData, checkMachine } from './preflight.ts';
 import { expectedConfig, recover } from './recovery.ts';
@@ -112,27 +114,29 @@ function foldersAboveEtcd(folder: DataFolder): string[] {
   return [...members, folder.path('etcd'), folder.root];
 }
 
+const userKubeconfigs = () => import('../parts/credentials/user-kubeconfig.ts');
+
 /** Starts a new cluster in the folder or resumes the one that is there, and returns when it is ready. */
 export async function up(folder: DataFolder, options: UpOptions = {}, caller: Caller = {}): Promise<LocalCluster> {
   // Checked before the folder is made, so that a refusal leaves no trace.
   const planned = planConfig(expectedConfig(folder), options);
   checkMachine(folder, planned);
-  const merging = planned.mergedKubeconfig && {
-    path: planned.mergedKubeconfig,
-    ...(await import('../parts/credentials/user-kubeconfig.ts')),
-  };
-  if (merging) merging.readUserKubeconfig(merging.path);
+  if (planned.mergedKubeconfig) (await userKubeconfigs()).readUserKubeconfig(planned.mergedKubeconfig);
 
   makeUserFolder(folder.root);
   return withLock(folder, async () => {
     const present = await recover(folder, caller);
     chmodSync(folder.root, 0o700);
     const wanted = planConfig(present, options, present.initialized || hasEtcdData(folder, present));
+    if (options.name) giveName(folder.root, options.name);
     const cluster = await reconfigure(folder, present, wanted, caller);
-    for (const { name } of present.nodes.slice(wanted.nodes.length)) await deleteNodeObject(cluster, name);
+    const leftOut = present.nodes.filter(({ name }) => !wanted.nodes.some((node) => node.name === name));
+    for (const { name } of leftOut) await deleteNodeObject(cluster, name);
     for (const name of simulatedNodeNames(present.simulatedNodes).slice(wanted.simulatedNodes))
       await forgetNode(cluster, name);
-    if (merging) merging.mergeKubeconfig(folder, merging.path);
+    if (wanted.mergedKubeconfig) (await userKubeconfigs()).mergeKubeconfig(folder, wanted.mergedKubeconfig);
+    else if (present.mergedKubeconfig) (await userKubeconfigs()).unmergeKubeconfig(folder, present.mergedKubeconfig);
+    await markNodes(cluster);
     return cluster;
   });
 }

@@ -57,6 +57,8 @@ export interface ClusterConfig {
   restoreId?: string;
   /** The user's kubeconfig that `up` keeps this cluster's context in. */
   mergedKubeconfig?: string;
+  /** What the last coracle.yaml set: its keys, `flags.COMPONENT`, and `nodes.NAME` for each node that it listed. */
+  fromFile?: string[];
 }
 
 export const blankConfig: ClusterConfig = {
@@ -106,6 +108,7 @@ const fieldChecks: Record<keyof ClusterConfig, (value: unknown) => boolean> = {
   listen: isOptionalString,
   restoreId: isOptionalString,
   mergedKubeconfig: isOptionalString,
+  fromFile: (value) => value === undefined || isStrings(value),
 };
 
 /** Throws a SyntaxError for damage, and a NewerFormatError for a format that this program must not touch. */
