@@ -104,6 +104,6 @@ export const layers: Layers = {
   },
   cli: {
     imports: list('api client component cluster journey'),
-    order: list('terminal.ts options.ts up-values.ts log-line.ts machine-ports.ts explain/ types/ file/ commands/ ./'),
+    order: list('terminal.ts packaged-file.ts options.ts up-values.ts log-line.ts machine-ports.ts explain/ types/ file/ commands/ ./'),
   },
 };

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { familyOf, howToInstall } from '../../packages/cluster/src/system/distributions.js';
+import { installPackages } from '../../packages/cluster/src/system/install-packages.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const isRoot = process.getuid?.() === 0;
@@ -45,36 +45,6 @@ function checkMachine() {
   if (process.platform !== 'linux') fail('A local cluster needs Linux. On macOS and Windows, use `docker compose up`.');
 }
 
-/** Debian starts and enables a server as soon as it is installed. Coracle runs its own. */
-const serviceOf = {
-  containerd: 'containerd',
-  'docker-registry': 'docker-registry',
-  'etcd-server': 'etcd',
-  haproxy: 'haproxy',
-  'nginx-light': 'nginx',
-};
-
-/** The commands that will put these packages' services back as they are now. So a user's own stays as it is. */
-function undoingServices(packages) {
-  if (!existsSync('/run/systemd/system')) return [];
-  const services = packages.flatMap((name) => serviceOf[name] ?? []);
-  const lacking = (state) => services.filter((name) => spawnSync('systemctl', [state, name]).status !== 0);
-  const undo = { disable: lacking('is-enabled'), stop: lacking('is-active') };
-  return Object.entries(undo).flatMap(([verb, names]) => names.map((name) => ['systemctl', '--quiet', verb, name]));
-}
-
-function installPackages(packages) {
-  if (familyOf() !== 'debian') fail(`Some programs are missing. Run: ${howToInstall(packages)}`);
-  console.log(`Installing from Debian${isRoot ? '' : ', with sudo'}: ${packages.join(' ')}`);
-  const apt = (...args) => asRoot(['env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args], 'Installing');
-  run(apt('update'));
-  const undoing = undoingServices(packages);
-  const status = attempt(apt('install', '--yes', '--no-install-recommends', '--no-remove', ...packages));
-  // An installation that fails may have started some of them.
-  for (const command of undoing) attempt(asRoot(command, 'Installing'), { stdio: status === 0 ? 'inherit' : 'ignore' });
-  if (status !== 0) fail(`apt-get has failed, for the reason above. Run: ${howToInstall(packages)}`);
-}
-
 function installPrograms(extra) {
   const wanted = Object.entries({
     ...requirements.controlPlane,
@@ -86,7 +56,11 @@ function installPrograms(extra) {
   const missing = wanted.filter(([program]) => !hasProgram(program)).map(([, name]) => name);
   if (!requirements.cni.folders.some((folder) => existsSync(join(folder, 'bridge'))))
     missing.push(requirements.cni.package);
-  if (missing.length > 0) installPackages([...new Set(missing)]);
+  try {
+    if (missing.length > 0) installPackages([...new Set(missing)]);
+  } catch (error) {
+    fail(error.message);
+  }
 }
 
 const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;

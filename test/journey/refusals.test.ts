@@ -30,7 +30,9 @@ test('without root, up names the two cures', async ({ folder }) => {
 
 test('a missing program is named with its package', async ({ coracle, folder, scratch }) => {
   const { stderr } = await coracle.attempt('up --nodes 0', { env: { PATH: scratch } });
-  expect(stderr).toBe('error: Cannot find etcd on this machine. Run: sudo apt-get install etcd-server\n');
+  expect(stderr).toBe(
+    'error: Cannot find etcd on this machine. Run: sudo apt-get install etcd-server  # or: coracle setup\n',
+  );
   expect(readdirSync(folder.root)).toEqual([]);
 });
 

@@ -16,6 +16,7 @@ import { addJoinCommands } from './commands/join.ts';
 import { addListCommand } from './commands/list.ts';
 import { addLogsCommand } from './commands/logs.ts';
 import { addNodeCommand } from './commands/node.ts';
+import { addSetupCommand } from './commands/setup.ts';
 import { addSnapshotCommand } from './commands/snapshot.ts';
 import { addStatusCommand } from './commands/status.ts';
 import { addTraceCommand } from './commands/trace.ts';
@@ -26,9 +27,11 @@ import { addUserCommand } from './commands/user.ts';
 import { addVolumeCommand } from './commands/volume.ts';
 import { addWhyCommand } from './commands/why.ts';
 import { examples } from './options.ts';
+import { packagedFile } from './packaged-file.ts';
 
 /** In the order of `--help`. Each imports what is heavy inside its action, because every run loads them all. */
 const commands = [
+  addSetupCommand,
   addUpCommand,
   addDownCommand,
   addListCommand,
@@ -69,8 +72,14 @@ export function createProgram(): Command {
     .showHelpAfterError('Add --help to see the usage.')
     .addHelpText(
       'after',
-      examples('coracle up', 'coracle apply -f examples/hello.yaml', 'coracle why deployment/hello', 'coracle down'),
-    );
+      examples(
+        'coracle up',
+        `coracle apply -f ${packagedFile('examples', 'hello.yaml')}`,
+        'coracle why deployment/hello',
+        'coracle down',
+      ),
+    )
+    .addHelpText('after', `\nThe manual begins at ${packagedFile('README.md')}`);
   for (const add of commands) add(program);
   addClusterChoice(program);
   for (const [name, description] of Object.entries(COMPONENTS)) {

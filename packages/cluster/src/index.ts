@@ -32,6 +32,7 @@ export { ClusterError, hasCode } from './system/cluster-error.ts';
 export { writePrivate } from './system/files.ts';
 export { installationRoot } from './system/installation.ts';
 export { findCniPlugins, findProgram, run } from './system/programs.ts';
+export { setUpMachine } from './system/setup.ts';
 export { userHome } from './system/sudo.ts';
 export { LIMITS, type ListedNode, type NodeOptions, type UpOptions } from './up/options.ts';
 export { up } from './up/up.ts';

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type ConnectionOptions, withCluster, withConnectionOptions } from '../explain/connection.ts';
 import { duration, examples, notEmpty, repeated } from '../options.ts';
+import { packagedFile } from '../packaged-file.ts';
 import { interruption, printWarning } from '../terminal.ts';
 
 interface ApplyOptions extends ConnectionOptions {
@@ -24,7 +25,7 @@ export function addApplyCommand(program: Command): void {
     .addHelpText(
       'after',
       examples(
-        'coracle apply -f examples/hello.yaml',
+        `coracle apply -f ${packagedFile('examples', 'hello.yaml')}`,
         'coracle apply -k overlays/dev',
         'helm template ./chart | coracle apply -f -',
       ),

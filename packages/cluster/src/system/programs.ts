@@ -3,7 +3,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { execute } from '@coracle/component/programs';
 import { ClusterError } from './cluster-error.ts';
-import { howToInstall } from './distributions.js';
+import { familyOf, howToInstall } from './distributions.js';
 import requirements from './requirements.json' with { type: 'json' };
 
 /** Program name to the Debian package that holds it. */
@@ -52,7 +52,7 @@ export function missingPrograms(programs: Requirements, { cni = false } = {}): R
 }
 
 export function installCommand(missing: Requirements): string {
-  return howToInstall(Object.values(missing));
+  return `${howToInstall(Object.values(missing))}${familyOf() === 'debian' ? '  # or: coracle setup' : ''}`;
 }
 
 export function requirePrograms(programs: Requirements, options?: { cni: boolean }): void {

@@ -69,7 +69,7 @@ function NoRows({ place: { state, kind, q }, status }: Pick<Props, 'place' | 'st
   const where = status.scope;
   return (
     <Blank title={`No workloads ${where ? `in ${where}` : 'yet'}${status.unseen.length ? ' that you may see' : ''}`}>
-      What you apply appears here at once. Try <code>coracle apply -f examples/hello.yaml</code>
+      What you apply appears here at once. Try <code>coracle apply -f FILE</code>
     </Blank>
   );
 }
