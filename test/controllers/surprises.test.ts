@@ -21,10 +21,11 @@ import {
   ServiceAccounts,
   Services,
   StatefulSets,
+  StorageClasses,
   type TokenReview,
 } from '@coracle/api';
 import type { Client } from '@coracle/client';
-import { clusterTest, until } from '../support/index.ts';
+import { clusterTest, eventually, until } from '../support/index.ts';
 import { claimTemplate, eventAbout, podsOf, podTemplate, service, workload } from './workloads.fixture.ts';
 
 const flags = ['--node-monitor-grace-period=1h', '--horizontal-pod-autoscaler-sync-period=1s'];
@@ -227,6 +228,32 @@ test.concurrent('a hand-made volume that asks to be deleted fails when its claim
   await reaches('Bound');
   await client.delete(PersistentVolumeClaims, claim.metadata);
   await reaches('Failed');
+});
+
+test("the class standard is made for a claim that waits, is not the default, and gives way to a user's own", async ({
+  client,
+  namespace,
+  expect,
+}) => {
+  const metadata = { name: 'standard' };
+  const spec = {
+    storageClassName: 'standard',
+    accessModes: ['ReadWriteOnce'],
+    resources: { requests: { storage: '1Mi' } },
+  };
+  await client.create(StorageClasses, { metadata, provisioner: 'example.com/own' });
+  const claim = await client.create(PersistentVolumeClaims, { metadata: { namespace, name: 'data' }, spec });
+  await eventually(async () =>
+    expect((await client.get(PersistentVolumeClaims, claim.metadata)).metadata.annotations).toMatchObject({
+      'volume.kubernetes.io/storage-provisioner': 'example.com/own',
+    }),
+  );
+  await client.delete(StorageClasses, metadata);
+  expect((await until(() => client.find(StorageClasses, metadata))).provisioner).toBe('coracle.dev/local');
+  const defaults = (await client.list(StorageClasses)).items.filter(
+    (each) => each.metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true',
+  );
+  expect(defaults.map((each) => each.metadata.name)).toEqual(['local']);
 });
 
 test('an aggregated API that does not answer holds up the deletion of a namespace', async ({

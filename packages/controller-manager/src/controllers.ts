@@ -25,7 +25,7 @@ import { podRangeController } from './nodes/pod-ranges.ts';
 import { roleAggregationController } from './role-aggregation.ts';
 import { claimController } from './volumes/claims.ts';
 import { ephemeralVolumeController } from './volumes/ephemeral.ts';
-import { localClassInstaller } from './volumes/local.ts';
+import { localClassInstaller, standardClassInstaller } from './volumes/local.ts';
 import { claimProtection, volumeProtection } from './volumes/protection.ts';
 import { volumeController } from './volumes/volumes.ts';
 import { autoscalerController } from './workloads/autoscaler/controller.ts';
@@ -82,7 +82,7 @@ const controllers: ControllerDescriptor[] = Object.entries({
   ingress: [ingressClassController, ingressController],
   ipaddress: [ipAddressController],
   'persistentvolume-binder': [claimController, volumeController],
-  'local-storage-class': [localClassInstaller],
+  'local-storage-class': [localClassInstaller, standardClassInstaller],
   'ephemeral-volume': [ephemeralVolumeController],
   'serviceaccount-token': [tokenSecretController],
   'pvc-protection': [claimProtection],

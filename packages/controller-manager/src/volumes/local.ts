@@ -6,12 +6,14 @@ import {
   type Node,
   type PersistentVolume,
   type PersistentVolumeClaim,
+  PersistentVolumeClaims,
   type StorageClass,
   StorageClasses,
 } from '@coracle/api';
+import { onChange } from '@coracle/client';
 import type { Context, Reconciler } from '../framework/context.ts';
-import { afterSync, atStart } from '../framework/reconciling.ts';
-import { DEFAULT_CLASS } from './matching.ts';
+import { afterSync, atStart, wakeAt } from '../framework/reconciling.ts';
+import { DEFAULT_CLASS, STANDARD_CLASS } from './matching.ts';
 
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 /** Holds a volume until its node has been told what to do with the data. */
@@ -46,6 +48,13 @@ export function localVolume(
   };
 }
 
+const localClass = (name: string, isDefault: boolean): Draft<StorageClass> => ({
+  metadata: { name, annotations: { [DEFAULT_CLASS]: `${isDefault}` } },
+  provisioner: LOCAL_PROVISIONER,
+  reclaimPolicy: 'Delete',
+  volumeBindingMode: 'WaitForFirstConsumer',
+});
+
 /** Creates the StorageClass `local` on start if it is missing. It is the default unless another class is. */
 export function localClassInstaller({ informers }: Context): Reconciler {
   const classes = informers.of(StorageClasses);
@@ -54,12 +63,32 @@ export function localClassInstaller({ informers }: Context): Reconciler {
     async reconcile(name, { client }) {
       if (classes.get(name)) return;
       const hasDefault = classes.list().some(({ metadata }) => metadata.annotations?.[DEFAULT_CLASS] === 'true');
-      await client.create(StorageClasses, {
-        metadata: { name, annotations: { [DEFAULT_CLASS]: `${!hasDefault}` } },
-        provisioner: LOCAL_PROVISIONER,
-        reclaimPolicy: 'Delete',
-        volumeBindingMode: 'WaitForFirstConsumer',
-      });
+      await client.create(StorageClasses, localClass(name, !hasDefault));
+    },
+  };
+}
+
+/** One `kubectl apply` may bring a claim first, and then its class or its volume. */
+const OWN_CLASS_GRACE_MS = 2000;
+
+/**
+ * Creates kind's StorageClass, `standard`, once a claim waits for it. Made any earlier, it would stand in the way of a
+ * user's own class of that name, since a class's provisioner cannot be changed.
+ */
+export function standardClassInstaller({ informers }: Context): Reconciler {
+  const [classes, claims] = [informers.of(StorageClasses), informers.of(PersistentVolumeClaims)];
+  const classAwaitedBy = ({ spec }: PersistentVolumeClaim) =>
+    spec.storageClassName === STANDARD_CLASS && !spec.volumeName ? [STANDARD_CLASS] : [];
+  const waitingFor = claims.index(classAwaitedBy);
+  let missedSince: number | undefined;
+  return {
+    triggers: [onChange(classes, () => [STANDARD_CLASS]), onChange(claims, () => [STANDARD_CLASS])],
+    async reconcile(name, turn) {
+      const isMissed = !classes.get(name) && waitingFor(name).length > 0;
+      missedSince = isMissed ? (missedSince ?? Date.now()) : undefined;
+      if (missedSince === undefined) return;
+      if (Date.now() < missedSince + OWN_CLASS_GRACE_MS) return wakeAt(turn, missedSince + OWN_CLASS_GRACE_MS);
+      await turn.client.create(StorageClasses, localClass(name, false));
     },
   };
 }

@@ -15,6 +15,8 @@ import {
 
 export const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
+/** The name of the default class in kind and minikube, which many manifests spell out. */
+export const STANDARD_CLASS = 'standard';
 
 export type ClaimPlan =
   | { action: 'bind'; volume: PersistentVolume }
@@ -55,6 +57,8 @@ export function planClaim(claim: PersistentVolumeClaim, storage: Storage): Claim
   const volume = smallestFit(claim, storage);
   if (volume) return { action: 'bind', volume };
   if (storageClass) return planProvisioning(claim, storageClass, storage.node);
+  if (storageClassName === STANDARD_CLASS)
+    return wait('Normal', 'FailedBinding', `waiting for the StorageClass "${STANDARD_CLASS}" to be created`);
   if (storageClassName)
     return wait('Warning', 'ProvisioningFailed', `storageclass.storage.k8s.io "${storageClassName}" not found`);
 
