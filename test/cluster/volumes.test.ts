@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import {
@@ -7,9 +7,11 @@ import {
   Nodes,
   PersistentVolumeClaims,
   PersistentVolumes,
+  Pods,
   pendingDeletionOrders,
 } from '@coracle/api';
 import { afterAll, expect } from 'vitest';
+import { readSnapshot, writeSnapshot } from '../../packages/cluster/src/snapshot/file.ts';
 import { mount, podTest, shell } from '../pods/pods.fixture.ts';
 import { eventually, type TestCluster, until } from '../support/index.ts';
 
@@ -40,6 +42,15 @@ const test = podTest({ nodes: 1, images: ['busybox:1.36'], mounts }, ['etcdctl']
     }),
 });
 
+/** Copies a snapshot with some members replaced, and checksums to match. */
+async function repack(from: string, to: string, changes: Record<string, string>): Promise<void> {
+  const folder = mkdtempSync(`${to}-`);
+  await readSnapshot(from, folder);
+  for (const [name, text] of Object.entries(changes)) writeFileSync(join(folder, name), text);
+  const names = readdirSync(folder).filter((name) => name !== 'snapshot.json');
+  await writeSnapshot(to, Object.fromEntries(names.map((name) => [name, join(folder, name)])));
+}
+
 const orphans = async ({ coracle }: TestCluster) => JSON.parse(await coracle('status --json')).orphanedVolumes ?? [];
 
 test('what a restore orphans is kept and listed, and the newer snapshot finds it again', async ({
@@ -60,6 +71,59 @@ test('what a restore orphans is kept and listed, and the newer snapshot finds it
   await cluster.coracle(`snapshot restore ${scratch}/new`);
   expect(await orphans(cluster)).toEqual([]);
   expect(noteIn(name)).toBe('newer');
+});
+
+test('a snapshot with volumes resets the data under a running pod, and a failed restore leaves it', async ({
+  cluster,
+  client,
+  pods,
+  namespace,
+  scratch,
+}) => {
+  const [file, bad] = [join(scratch, 'seeded'), join(scratch, 'bad')];
+  await client.create(PersistentVolumeClaims, {
+    metadata: { namespace, name: 'db' },
+    spec: { ...spec, storageClassName: 'standard' },
+  });
+  await client.create(PersistentVolumes, {
+    metadata: { name: 'by-hand' },
+    spec: { accessModes: spec.accessModes, capacity: spec.resources.requests, hostPath: { path: '/data/by-hand/' } },
+  });
+  await client.create(PersistentVolumeClaims, {
+    metadata: { namespace, name: 'log' },
+    spec: { ...spec, storageClassName: '', volumeName: 'by-hand' },
+  });
+  // At any one moment, the two volumes' counts differ by at most one.
+  const count = `trap exit TERM; wc -l /db/count /log/count >/db/at-start
+    while :; do echo >>/db/count; echo >>/log/count; sleep 0.01; done`;
+  await pods.create('db', {
+    volumes: ['db', 'log'].map((name) => ({ name, persistentVolumeClaim: { claimName: name } })),
+    containers: [shell('main', count, { volumeMounts: [mount('db', '/db'), mount('log', '/log')] })],
+  });
+  await pods.ready('db');
+  const inDb = (script: string) => eventually(() => pods.exec('db', `cd /db; ${script}`));
+  const describe = `stat -c '%N %u:%g %a %h %s' rows twin link; stat -c '%u %a' .; du -k holes; cat rows /log/rows; ls`;
+  const seeded = await inDb(`until [ -s /log/count ]; do sleep 0.1; done
+    echo seeded | tee rows >/log/rows; chown 999:998 rows .; chmod 2750 rows; chmod 700 .
+    ln -f rows twin; ln -sf /etc/passwd link; dd of=holes bs=1M seek=500 count=0 </dev/null 2>/dev/null; ${describe}`);
+
+  await cluster.coracle(`snapshot save --volumes ${file}`);
+  const changed = await inDb(`echo changed | tee rows >/log/rows; touch later; ${describe}`);
+
+  await repack(file, bad, { 'service-account.key': 'no key' });
+  expect((await cluster.coracle.attempt(`snapshot restore ${bad}`)).stderr).toContain('earlier state is back in place');
+  expect(await inDb(describe)).toBe(changed);
+
+  const volumes = [{ node: 'node-1', path: '/../../../../outside', claim: 'a/b', member: 'volume-0.tar' }];
+  await repack(file, bad, { 'volumes.json': JSON.stringify(volumes) });
+  expect((await cluster.coracle.attempt(`snapshot restore ${bad}`)).stderr).toContain('not a plain path');
+
+  await cluster.coracle(`snapshot restore ${file}`);
+  expect(await inDb(describe)).toBe(seeded);
+  const [first = 0, second = 0] = (await inDb('grep total at-start >/dev/null && cat at-start')).match(/\d+/g) ?? [];
+  expect([0, 1]).toContain(Number(first) - Number(second));
+  expect(readdirSync(shared).filter((name) => name.startsWith('.'))).toEqual([]);
+  await client.delete(Pods, { namespace, name: 'db' });
 });
 
 test('a node that was off deletes what the policy says, and prune deletes the rest of what it made', async ({

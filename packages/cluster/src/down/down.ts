@@ -6,6 +6,7 @@ import { erase } from '../parts/folder/erase.ts';
 import { type JoinedNode, readJoinedNode } from '../parts/folder/joined-node.ts';
 import { withLock } from '../parts/folder/lock.ts';
 import { forgetName } from '../parts/folder/names.ts';
+import { thawPods } from '../parts/nodes/freezer.ts';
 import { initPid, recordedNodes } from '../parts/nodes/namespaces.ts';
 import { isShuttingDown, stopPods } from '../parts/nodes/shutdown.ts';
 import type { Caller } from '../system/caller.ts';
@@ -50,6 +51,7 @@ export async function down(folder: DataFolder, { purge, now }: DownOptions = {},
 
   const stopAndErase = async () => {
     await disownForeignRecords(folder);
+    thawPods(folder);
     if (!isPowerCut) await stopPods(folder, recordedNodes(folder), caller);
     await stopEverything(folder);
     if (!purge) return;

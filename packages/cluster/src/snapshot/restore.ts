@@ -10,14 +10,16 @@ import { withLock } from '../parts/folder/lock.ts';
 import { addressBlocks } from '../parts/folder/ranges.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { recordedNodes } from '../parts/nodes/namespaces.ts';
+import { powerOff } from '../parts/nodes/power.ts';
 import { stopPods } from '../parts/nodes/shutdown.ts';
 import { listProcesses } from '../parts/supervisor/supervisor.ts';
 import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
-import { readIfPresent } from '../system/files.ts';
+import { listIfPresent, readIfPresent } from '../system/files.ts';
 import { requirePrograms, snapshotPrograms } from '../system/programs.ts';
 import { makeUserFolder } from '../system/sudo.ts';
 import { requireVersions } from '../system/versions.ts';
+import { allFinished } from '../system/wait.ts';
 import { converge, startStorage } from '../up/converge.ts';
 import { findEtcdChange } from '../up/etcd-change.ts';
 import { outOfReach, stageCopy, stageEtcd } from '../up/etcd-data/stage.ts';
@@ -27,6 +29,7 @@ import { expectedConfig, recover } from '../up/recovery.ts';
 import { availableBlocks } from '../up/up.ts';
 import { ENCRYPTION_MEMBER, KEY_MEMBERS, readSnapshot } from './file.ts';
 import { ENCRYPTION_FLAG, encryptionFile } from './save.ts';
+import { replaceVolumes, stageVolumes } from './volumes/stage.ts';
 
 /** Not `encryption.yaml`, which is what people call their own. */
 const RESTORED_KEYS = 'encryption-from-snapshot.yaml';
@@ -59,7 +62,7 @@ function stageKeys(folder: DataFolder, staged: string): void {
 async function tryState(folder: DataFolder, present: ClusterConfig, file: string, caller: Caller) {
   const { signal } = caller;
   const staged = folder.path('restore', 'staged');
-  mkdirSync(staged, { recursive: true });
+  mkdirSync(staged, { recursive: true, mode: 0o700 });
   await readSnapshot(file, staged);
   const wanted = restoredConfig(folder, present, staged);
   checkMachine(folder, wanted);
@@ -69,15 +72,21 @@ async function tryState(folder: DataFolder, present: ClusterConfig, file: string
   );
   await stageEtcd(new LocalCluster(folder, next), staged, join(staged, 'etcd.db'));
   stageKeys(folder, staged);
+  const volumes = await stageVolumes(folder, next, staged, signal);
   signal?.throwIfAborted();
 
-  // The containers of pods that are in the snapshot too keep running.
-  if (isSameCluster) await stopProcesses(folder, (name) => !name.startsWith('containerd/'));
-  else {
+  if (isSameCluster) {
+    // The containers of pods that are in the snapshot too keep running, unless their node's volumes are replaced.
+    const restarting = recordedNodes(folder).filter((name) => volumes.some(({ node }) => node === name));
+    await stopPods(folder, restarting, caller);
+    await stopProcesses(folder, (name) => !name.startsWith('containerd/'));
+    await allFinished(restarting.map((name) => powerOff(folder, name)));
+  } else {
     await stopPods(folder, recordedNodes(folder), caller);
     await stopEverything(folder);
   }
   swapIn(folder, present, staged);
+  await replaceVolumes(folder, next, volumes);
   await startStorage(new LocalCluster(folder, await outOfReach(next)), signal);
   return next;
 }
@@ -97,7 +106,7 @@ async function replaceState(folder: DataFolder, file: string, caller: Caller): P
     if (wasSwapped) await stopTrial(folder);
     undoSwap(folder);
     discardPrevious(folder);
-    if (wasEmpty) erase(folder);
+    if (wasEmpty) erase(folder, { nodes: listIfPresent(folder.path('nodes')) });
     if (!wasSwapped) throw error;
     // It is for `up` to bring another etcd's data across.
     if (wasRunning && !findEtcdChange(folder, present)) await converge(new LocalCluster(folder, present));

@@ -8,10 +8,13 @@ import { withLock } from '../parts/folder/lock.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { toFlags } from '../parts/supervisor/component.ts';
 import { answersOk } from '../parts/supervisor/probe.ts';
+import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { requirePrograms, run, snapshotPrograms } from '../system/programs.ts';
+import { discardPrevious } from '../up/etcd-data/swap.ts';
 import { recover } from '../up/recovery.ts';
 import { ENCRYPTION_MEMBER, KEY_MEMBERS, writeSnapshot } from './file.ts';
+import { captureVolumes } from './volumes/capture.ts';
 
 export const ENCRYPTION_FLAG = '--encryption-provider-config=';
 
@@ -29,8 +32,13 @@ async function healthyMember(cluster: LocalCluster): Promise<string> {
   );
 }
 
-/** Saves every object of a running cluster, with the keys that they need, into one file. */
-export async function saveSnapshot(folder: DataFolder, file: string): Promise<void> {
+/** Saves every object of a running cluster, with the keys that they need, into one file. With `volumes`, the claims' data too. */
+export async function saveSnapshot(
+  folder: DataFolder,
+  file: string,
+  { volumes = false } = {},
+  caller: Caller = {},
+): Promise<void> {
   requirePrograms(snapshotPrograms);
   requireRunning(folder);
   await withLock(folder, async () => {
@@ -45,15 +53,25 @@ export async function saveSnapshot(folder: DataFolder, file: string): Promise<vo
     });
     const database = folder.path('run', 'snapshot.db');
     const encryption = encryptionFile(cluster.config);
+    const saveObjects = () => run('etcdctl', [...access, 'snapshot', 'save', database]);
+    // The next command clears this place too, if this one is killed.
+    const scratch = folder.path('restore', 'staged');
     try {
-      await run('etcdctl', [...access, 'snapshot', 'save', database]);
-      await writeSnapshot(file, {
-        'cluster.json': folder.path('cluster.json'),
-        ...Object.fromEntries(KEY_MEMBERS.map((name) => [name, folder.path('pki', name)])),
-        ...(encryption && { [ENCRYPTION_MEMBER]: encryption }),
-        'etcd.db': database,
-      });
+      if (!volumes) await saveObjects();
+      const volumeMembers = volumes ? await captureVolumes(cluster, scratch, saveObjects, caller) : {};
+      await writeSnapshot(
+        file,
+        {
+          'cluster.json': folder.path('cluster.json'),
+          ...Object.fromEntries(KEY_MEMBERS.map((name) => [name, folder.path('pki', name)])),
+          ...(encryption && { [ENCRYPTION_MEMBER]: encryption }),
+          'etcd.db': database,
+          ...volumeMembers,
+        },
+        caller.signal,
+      );
     } finally {
+      discardPrevious(folder);
       rmSync(database, { force: true });
     }
   });

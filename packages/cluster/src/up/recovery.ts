@@ -8,6 +8,7 @@ import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { readText } from '../parts/folder/evidence.ts';
 import { rebuildConfig } from '../parts/folder/rebuild.ts';
 import { repairFromSpare, spareOf } from '../parts/folder/spare.ts';
+import { thawPods } from '../parts/nodes/freezer.ts';
 import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { isEtcdOnOtherFiles, removeUnbornMembers } from './etcd-data/data.ts';
@@ -38,6 +39,7 @@ export async function recover(folder: DataFolder, { notify }: Caller = {}): Prom
   if (!config) return claimEmptyFolder(folder);
 
   await disownForeignRecords(folder);
+  thawPods(folder);
   if (isEtcdOnOtherFiles(folder, config)) await stopEverything(folder);
   await stopStrays(findStrays(folder));
   if (swapState(folder, config) === 'uncommitted') {

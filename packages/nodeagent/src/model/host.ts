@@ -32,6 +32,8 @@ export interface Host {
 
   cgroupParent(podUid: string, driver: CgroupDriver): string;
   countOomKills(podUid: string, driver: CgroupDriver): number;
+  /** Whether someone has paused the pod's processes, as a snapshot of its volumes does. */
+  isFrozen?(podUid: string, driver: CgroupDriver): boolean;
   limitPod(podUid: string, limits: Limits, driver: CgroupDriver): Promise<void>;
 
   /** Resolves to what went wrong, or to nothing if the check passed. */

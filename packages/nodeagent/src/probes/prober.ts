@@ -14,6 +14,7 @@ import { afterProbe, firstState, nextProbeAt, type ProbeKind } from './schedule.
 const QUIET_START_MS = 1000;
 /** Each new wording of a failure is a new Event in etcd, and a probe's output can differ every time. */
 const [WORDINGS_AT_ONCE, WORDINGS_PER_SECOND] = [25, 1 / 300];
+const FROZEN_RETRY_MS = 500;
 const RESULT_NAMES = { success: 'successful', failure: 'failed' } as const;
 
 export interface ProberOptions {
@@ -22,6 +23,7 @@ export interface ProberOptions {
   /** What was reported before the agent restarted. A serving pod must not drop out of its Service for that. */
   known?: { started?: boolean; ready: boolean };
   events: ContainerEvents;
+  isFrozen(): boolean;
   onChange(): void;
   signal: AbortSignal;
 }
@@ -80,6 +82,7 @@ export class Prober {
     const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)} probe`;
     let state = firstState(kind, probe, startedAt, kind === 'readiness' && this.health.ready);
     let lastProbe: number | undefined;
+    let isExcused = false;
     let complaint: string | undefined;
     const mayReword = tokenBucket(WORDINGS_PER_SECOND, WORDINGS_AT_ONCE);
     while (!signal.aborted) {
@@ -96,6 +99,11 @@ export class Prober {
         (error) => ({ outcome: undefined, problem: `errored and resulted in unknown state: ${messageOf(error)}` }),
       );
       if (signal.aborted) break;
+      // A pod that is paused for a snapshot cannot answer. It is asked again until it has had a whole probe's time.
+      const wasFrozen = isExcused;
+      isExcused = problem !== '' && this.#options.isFrozen();
+      if (isExcused) await pause(FROZEN_RETRY_MS, signal);
+      if (isExcused || (wasFrozen && problem)) continue;
       lastProbe = Date.now();
       this.#count(kind, outcome ? RESULT_NAMES[outcome] : 'unknown');
       if (problem && (at >= state.countsAt || (!complaint && lastProbe >= state.begins + QUIET_START_MS))) {

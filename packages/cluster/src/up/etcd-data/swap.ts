@@ -9,6 +9,7 @@ import type { DataFolder } from '../../parts/folder/data-folder.ts';
 import { removeTree } from '../../parts/folder/erase.ts';
 import { initPid, recordedNodes } from '../../parts/nodes/namespaces.ts';
 import { listIfPresent, readRecord, removeIfEmpty, syncPath, syncTree, writeDurably } from '../../system/files.ts';
+import { discardPreviousVolumes, undoVolumeSwap } from './volume-swap.ts';
 
 const SWAPPED = ['etcd', 'pki'] as const;
 
@@ -43,6 +44,7 @@ export async function stopTrial(folder: DataFolder): Promise<void> {
 
 /** Safe to repeat, should it be cut short too. */
 export function undoSwap(folder: DataFolder): void {
+  undoVolumeSwap(folder);
   for (const entry of SWAPPED) {
     const kept = folder.path('restore', 'previous', entry);
     if (!existsSync(kept)) continue;
@@ -70,6 +72,7 @@ function keepUsersFiles(earlier: string, present: string): void {
 export function discardPrevious(folder: DataFolder): void {
   const [previous, discarded] = [folder.path('restore', 'previous'), folder.path('restore', 'discarded')];
   if (existsSync(previous)) {
+    discardPreviousVolumes(folder);
     keepUsersFiles(join(previous, 'etcd'), folder.path('etcd'));
     // Half of it must never be taken for a state to go back to.
     removeTree(discarded);

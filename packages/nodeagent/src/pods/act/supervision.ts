@@ -68,6 +68,7 @@ export class Supervision {
       startedAt: run.startedAt,
       known: bareId(reported?.containerID) === run.id ? reported : undefined,
       events: containerEvents(node.events, pod, run.name),
+      isFrozen: () => node.host.isFrozen?.(pod.metadata.uid, node.monitor.info.cgroupDriver) ?? false,
       onChange: this.#onChange,
       signal: stop.signal,
     });

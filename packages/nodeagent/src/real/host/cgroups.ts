@@ -92,6 +92,11 @@ export class PodCgroups {
     return Number(/^oom_kill (\d+)/m.exec(read(this.#folder('memory', podUid, driver), 'memory.events'))?.[1] ?? 0);
   }
 
+  isFrozen(podUid: string, driver: CgroupDriver): boolean {
+    const order = this.version === 1 ? 'freezer.self_freezing' : 'cgroup.freeze';
+    return Number(read(this.#folder('freezer', podUid, driver), order)) === 1;
+  }
+
   processes(podUid: string, driver: CgroupDriver): number[] {
     const within = (folder: string): number[] => [...membersOf(folder), ...childrenOf(folder).flatMap(within)];
     return within(this.#folder('memory', podUid, driver));

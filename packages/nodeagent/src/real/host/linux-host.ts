@@ -166,6 +166,7 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<LinuxHos
 
     cgroupParent: (podUid, driver) => cgroups.parent(podUid, driver),
     countOomKills: (podUid, driver) => cgroups.oomKills(podUid, driver),
+    isFrozen: (podUid, driver) => cgroups.isFrozen(podUid, driver),
     limitPod: (podUid, limits, driver) => cgroups.limit(podUid, { ...limits, maxPids: options.podMaxPids }, driver),
 
     // The folder of logs may be shared with a kubelet, so what is in it says nothing of whose a pod is.
