@@ -1,3 +1,4 @@
+import { installActionlint } from './machine/actionlint.js';
 import { useCurrentPrograms } from './machine/current-programs.js';
 import { runIsolated } from './machine/isolated.js';
 import { installNewestNode } from './machine/newest-node.js';
@@ -13,6 +14,7 @@ prepare({
   skopeo: 'skopeo',
 });
 
+installActionlint();
 installNewestNode();
 installOldestEtcd();
 

@@ -19,11 +19,14 @@ function helpOf(command: Command): string {
 
 const helps = withSubcommands(createProgram()).map(helpOf).join('\n');
 
-/** The bundles hold every message, and but for their lines of `//` no comment. */
-const bundles = readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' })
-  .filter((file) => /^[a-z-]+\/[\w-]+\.c?js$/.test(file) && !file.startsWith('debug-'))
-  .map((file) => ({ file, text: readFileSync(join(root, 'dist', file), 'latin1') }));
+const sources = readdirSync(join(root, 'packages'))
+  .map((name) => join('packages', name, 'src'))
+  .filter((folder) => existsSync(join(root, folder)))
+  .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((file) => `${folder}/${file}`))
+  .filter((file) => /(?<!\.test|\.fixture)\.(tsx?|js|html)$/.test(file))
+  .map((file) => ({ file, text: readFileSync(join(root, file), 'utf8') }));
 
+/** Comments do not count. */
 function checkoutOnly(text: string): string[] {
   const prose = text.replace(/^\s*(\/\/|\/?\*).*/gm, '');
   const pattern =
@@ -37,8 +40,8 @@ test('what only a checkout has is recognised', () => {
 });
 
 test('no help text and no message names a script or a relative path of the checkout', () => {
-  expect(bundles.map(({ file }) => file)).toEqual(expect.arrayContaining(['cli/main.cjs', 'page/main.js']));
-  const found = [...bundles, { file: '--help', text: helps }].flatMap(({ file, text }) =>
+  expect(sources.map(({ file }) => file)).toContain('packages/journey/src/ui/browser/list.tsx');
+  const found = [...sources, { file: '--help', text: helps }].flatMap(({ file, text }) =>
     checkoutOnly(text).map((name) => `${file}: ${name}`),
   );
   expect(found).toEqual([]);
@@ -52,7 +55,7 @@ test("the files of Coracle's that a help text names are in the package, and so i
   expect(named).toEqual(expect.arrayContaining(['README.md', 'examples/hello.yaml']));
   const isPacked = (path: string) =>
     existsSync(join(root, path)) && ['README.md', ...manifest.files].some((top) => `${path}/`.startsWith(`${top}/`));
-  expect([...named, 'docs/cli.md', 'CHANGELOG.md'].filter((path) => !isPacked(path))).toEqual([]);
+  expect([...named, 'docs/cli.md', 'action.yml'].filter((path) => !isPacked(path))).toEqual([]);
 });
 
 test('every command that a help text shows exists', () => {

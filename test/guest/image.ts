@@ -26,7 +26,14 @@ const coraclePackages = [
   requirements.cni.package,
 ];
 
-const installable = [...coraclePackages, 'firewalld', 'docker.io', 'docker-cli', 'docker-compose'];
+const installable = [
+  ...coraclePackages,
+  ...Object.values(requirements.registry),
+  'firewalld',
+  'docker.io',
+  'docker-cli',
+  'docker-compose',
+];
 
 /** Drivers of hardware that the guest lacks. Indexing them would be a large part of the build. */
 const leftOut = [

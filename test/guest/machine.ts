@@ -24,7 +24,7 @@ folder=$1 kubectl=$2 tree=$1/checkout
 ssh-keygen -q -t ed25519 -N '' -f "$folder/key"
 mkdir -p "$tree/.cache/bin" "$tree/node_modules"
 tar --create --exclude=node_modules --exclude='*.cache*' \\
-  bin deploy dist examples packages proto scripts package*.json Dockerfile .dockerignore docker-compose.yml |
+  action.yml bin deploy dist examples packages proto scripts package*.json Dockerfile .dockerignore docker-compose.yml |
   tar --extract --directory="$tree"
 touch "$tree/node_modules/.package-lock.json" "$tree/dist/proto"
 cp "$folder/key.pub" "$tree/.cache/guest.pub"

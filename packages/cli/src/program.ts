@@ -8,6 +8,7 @@ import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
+import { addDumpCommand } from './commands/dump.ts';
 import { addEnvtestCommand } from './commands/envtest.ts';
 import { addForwardPortsCommand } from './commands/forward-ports.ts';
 import { addHistoryCommand } from './commands/history.ts';
@@ -51,6 +52,7 @@ const commands = [
   addSnapshotCommand,
   addLogsCommand,
   addEnvtestCommand,
+  addDumpCommand,
   addDoctorCommand,
   addCompletionCommand,
   addForwardPortsCommand,
