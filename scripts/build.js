@@ -46,9 +46,14 @@ function finishScript(file) {
 /** Bundled together, so that both give the same `Client` and `ApiError` classes. */
 const bundleLibraries = () =>
   bundle('lib', {
-    entryPoints: { client: 'packages/client/src/public.ts', testing: 'packages/cluster/src/testing/index.ts' },
+    entryPoints: {
+      client: 'packages/client/src/public.ts',
+      testing: 'packages/cluster/src/testing/index.ts',
+      vitest: 'packages/cluster/src/testing/vitest.ts',
+    },
     format: 'esm',
     splitting: true,
+    external: ['vitest'],
     // The CommonJS libraries inside an ES bundle still expect `require`.
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

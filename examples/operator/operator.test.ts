@@ -1,26 +1,36 @@
 import { fileURLToPath } from 'node:url';
-import { ConfigMaps, createEnvironment, Deployments } from 'coracle/client';
-import { startCluster } from 'coracle/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { ConfigMaps, Deployments } from 'coracle/client';
+import { clusterTest } from 'coracle/vitest';
+import { describe, expect } from 'vitest';
 import { runOperator, Websites } from './operator.ts';
 
-const crds = [fileURLToPath(new URL('crd.yaml', import.meta.url))];
-const soon = (read) => expect.poll(read, { timeout: 30_000 });
+const test = clusterTest({ crds: [fileURLToPath(new URL('crd.yaml', import.meta.url))], simulatedNodes: 1 });
+const name = { name: 'shop', namespace: 'default' };
+const shop = { metadata: name, spec: { html: 'Open', replicas: 2 } };
 
-test('a Website is brought up, kept as asked, and cleaned away', { timeout: 120_000 }, async () => {
-  await using cluster = await startCluster({ crds, simulatedNodes: 1 });
-  const { client } = cluster;
-  const stop = new AbortController();
-  onTestFinished(() => stop.abort());
-  runOperator(createEnvironment(client, { signal: stop.signal }));
+describe('a Website', { timeout: 120_000 }, () => {
+  test('is brought up, kept as asked, and cleaned away', async ({ cluster, client, environment }) => {
+    runOperator(environment);
+    await client.create(Websites, shop);
+    await cluster.settled();
+    expect(await client.get(Websites, name)).toMatchObject({ status: { readyReplicas: 2 } });
 
-  const name = { name: 'shop', namespace: 'default' };
-  await client.create(Websites, { metadata: name, spec: { html: 'Open', replicas: 2 } });
-  await soon(() => client.get(Websites, name)).toMatchObject({ status: { readyReplicas: 2 } });
+    await client.patch(ConfigMaps, name, { data: { 'index.html': 'Defaced' } });
+    await cluster.settled();
+    expect(await client.get(ConfigMaps, name)).toMatchObject({ data: { 'index.html': 'Open' } });
 
-  await client.patch(ConfigMaps, name, { data: { 'index.html': 'Defaced' } });
-  await soon(() => client.get(ConfigMaps, name)).toMatchObject({ data: { 'index.html': 'Open' } });
+    await client.delete(Websites, name);
+    await cluster.settled();
+    expect(await client.find(Deployments, name)).toBeUndefined();
+  });
 
-  await client.delete(Websites, name);
-  await soon(() => client.find(Deployments, name)).toBeUndefined();
+  test('counts no pod that crashes', async ({ cluster, client, environment }) => {
+    runOperator(environment);
+    await client.create(Websites, shop);
+    await cluster.simulatePods({ labelSelector: 'website=shop' }, { exitCode: 1 });
+    expect(await client.get(Websites, name)).toMatchObject({ status: { readyReplicas: 0 } });
+
+    await cluster.simulatePods({ labelSelector: 'website=shop' }, {});
+    expect(await client.get(Websites, name)).toMatchObject({ status: { readyReplicas: 2 } });
+  });
 });

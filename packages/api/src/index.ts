@@ -23,6 +23,7 @@ export * from './rules/quota.ts';
 export * from './rules/resize.ts';
 export * from './rules/revisions.ts';
 export * from './rules/service-ranges.ts';
+export * from './rules/simulation.ts';
 export * from './rules/volume-matching.ts';
 export * from './selectors/field-selector.ts';
 export * from './selectors/label-selector.ts';

@@ -1,4 +1,5 @@
 export { type Activity, busyWith, mayPass, pauseUnlessHurried, trackActivity } from './activity.ts';
+export { type AdmissionHandler, admissionWebhook } from './admission-webhook.ts';
 export type { Connection } from './config/connection.ts';
 export { type KubeconfigOptions, loadKubeconfig, NoClusterError } from './config/kubeconfig.ts';
 export { type Controller, runController, type Turn } from './controllers/controller.ts';

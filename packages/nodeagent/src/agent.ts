@@ -28,6 +28,7 @@ export interface AgentParts {
   savedServices?(): Cache<Service> | undefined;
   checkpoints?: AgentContext['checkpoints'];
   confine?: AgentContext['confine'];
+  pullFailure?: AgentContext['pullFailure'];
   /** Asked before each Event of the type Normal, which is dropped if the answer is no. */
   allowNormalEvent?(): boolean;
   /** Without it, every pod keeps its worker. */
@@ -76,7 +77,7 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
     },
   };
   const runtimeListener = {
-    podChanged: (podUid: string) => manager?.worker(podUid)?.runtimeChanged(),
+    podChanged: (podUid: string) => manager?.runtimeChanged(podUid),
     imagesChanged: () => monitor.imagesChanged(),
     connectionChanged() {
       monitor.imagesChanged();

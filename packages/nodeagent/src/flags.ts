@@ -50,6 +50,7 @@ export const agentFlags = {
   registerWithTaints: flag(listOf(taint), '', 'taints for the Node, when it is first registered'),
   maxPods: flag(integer, '110', 'the most pods to run'),
   nodeStatusUpdateFrequency: flag(atLeast(100, '100ms', duration), '8s', "how often to renew the node's Lease"),
+  crashBackOff: flag(atLeast(1, '1ms', duration), '10s', 'the first pause before a crashed container runs again'),
   containerRuntimeEndpoint: flag(text, 'unix:///run/containerd/containerd.sock', "containerd's socket"),
   rootDir: flag(path, '/var/lib/coracle/agent', "where pods' volumes and other files are kept"),
   podLogsDir: flag(path, '/var/log/pods', "where containers' logs are kept"),
@@ -82,6 +83,7 @@ export function sharedSettings(flags: AgentFlags): Omit<NodeSettings, 'name' | '
     taints: flags.registerWithTaints,
     maxPods: flags.maxPods,
     heartbeatInterval: flags.nodeStatusUpdateFrequency,
+    crashBackOff: flags.crashBackOff,
     clusterDomain: flags.clusterDomain,
     machineAddress: flags.machineAddress,
     eviction: {

@@ -1,42 +1,37 @@
-import { type CustomResourceDefinition, CustomResourceDefinitions, type Draft } from '@coracle/api';
 import { Client, type Environment } from '@coracle/client';
-import { type ComponentFlags, readConfig } from '../parts/folder/config.ts';
-import type { DataFolder } from '../parts/folder/data-folder.ts';
+import { readConfig } from '../parts/folder/config.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
-import { ClusterError } from '../system/cluster-error.ts';
-import { becomesTrue } from '../system/wait.ts';
-import type { UpOptions } from '../up/options.ts';
 import { up } from '../up/up.ts';
+import { type Definition, installDefinition, readDefinitions } from './definitions.ts';
+import { Diagnosis } from './diagnosis.ts';
+import { type StartOptions, upOptions } from './options.ts';
 import { ownControllers } from './own-controllers.ts';
 import { type SettleOptions, Settler } from './settling.ts';
+import { type Simulation, simulation } from './simulation.ts';
 import { temporaryFolder } from './temporary.ts';
+import {
+  installWebhooks,
+  prepareWebhookServer,
+  readWebhooks,
+  type WebhookServer,
+  withConversionAt,
+} from './webhooks.ts';
 
+export type { Behaviour, PodChoice } from '@coracle/api';
+export type { StartOptions } from './options.ts';
 export { NotSettledError, type SettleOptions } from './settling.ts';
+export type { Simulation } from './simulation.ts';
+export type { WebhookHandler, WebhookOption, WebhookServer } from './webhooks.ts';
 
-export interface StartOptions {
-  /** Nodes that run real containers. They need root and containerd. None by default. */
-  nodes?: number;
-  /** Nodes whose pods become Ready without running. None by default. */
-  simulatedNodes?: number;
-  /** As `--controllers`, such as `['*', '-deployment']`. `false` runs no controller manager. */
-  controllers?: readonly string[] | false;
-  /** `false` runs no scheduler. */
-  scheduler?: boolean;
-  /** Further flags for each component, such as `{ apiserver: ['--log-level=debug'] }`. */
-  flags?: ComponentFlags;
-  /** Definitions to install: objects, or paths of manifest files and folders. */
-  crds?: readonly (string | Draft<CustomResourceDefinition>)[];
-  /** Image archives, or images of the local Docker, to put on the real nodes. */
-  images?: readonly string[];
-}
-
-export interface TestCluster extends AsyncDisposable {
+export interface TestCluster extends Simulation, AsyncDisposable {
   /** Acts as the administrator. */
   client: Client;
   /** The path of the administrator's kubeconfig. */
   kubeconfig: string;
   /** The data folder, for commands such as `coracle logs apiserver --dir`. */
   dir: string;
+  /** Set if the option `webhooks` is. */
+  webhookServer?: WebhookServer;
   /**
    * Resolves once the controllers, the scheduler and the nodes have acted on all that was written. It does not wait for
    * what only time will bring, such as the end of a back-off.
@@ -46,53 +41,10 @@ export interface TestCluster extends AsyncDisposable {
   reset(options?: SettleOptions): Promise<void>;
   /** For an operator in this process, which `settled` then waits for too. It ends with `signal` or with the cluster. */
   environment(options?: { signal?: AbortSignal }): Environment;
+  /** What `coracle why --all -A` says, and the errors that the components have logged since the start or last reset. */
+  diagnose(): Promise<string>;
   /** Stops every process and deletes the data. */
   stop(): Promise<void>;
-}
-
-function upOptions({ nodes = 0, simulatedNodes, controllers, scheduler, flags = {} }: StartOptions): UpOptions {
-  const selection = controllers ? [`--controllers=${controllers.join(',')}`] : [];
-  return {
-    nodes,
-    simulatedNodes,
-    flags: {
-      ...flags,
-      apiserver: ['--testing', '--etcd-timeout=20s', ...(flags.apiserver ?? [])],
-      'controller-manager': ['--testing', ...selection, ...(flags['controller-manager'] ?? [])],
-      scheduler: ['--testing', ...(flags.scheduler ?? [])],
-      nodeagent: ['--testing', ...(flags.nodeagent ?? [])],
-    },
-    without: [
-      ...(controllers === false ? ['controller-manager' as const] : []),
-      ...(scheduler === false ? ['scheduler' as const] : []),
-    ],
-  };
-}
-
-async function readDefinitions(path: string): Promise<Draft<CustomResourceDefinition>[]> {
-  const { readManifests } = await import('@coracle/client/manifests');
-  const found = (await readManifests([path])).filter(({ object }) => object.kind === CustomResourceDefinitions.kind);
-  if (found.length === 0) throw new ClusterError(`${path} holds no CustomResourceDefinition.`);
-  // The API server validates them.
-  return found.map(({ object }) => object as unknown as Draft<CustomResourceDefinition>);
-}
-
-async function install(client: Client, definition: Draft<CustomResourceDefinition>): Promise<void> {
-  const { metadata } = await client.create(CustomResourceDefinitions, definition);
-  const isEstablished = async () => {
-    const conditions = (await client.get(CustomResourceDefinitions, metadata)).status?.conditions ?? [];
-    const refusal = conditions.find(({ type, status }) => type === 'NamesAccepted' && status === 'False');
-    if (refusal) throw new ClusterError(`The definition ${metadata.name} is refused: ${refusal.message}`);
-    return conditions.some(({ type, status }) => type === 'Established' && status === 'True');
-  };
-  if (!(await becomesTrue(isEstablished, 30_000)))
-    throw new ClusterError(`The definition ${metadata.name} is not Established after 30 s.`);
-}
-
-async function furnish(folder: DataFolder, client: Client, { crds = [], images = [] }: StartOptions): Promise<void> {
-  const definitions = await Promise.all(crds.map((crd) => (typeof crd === 'string' ? readDefinitions(crd) : [crd])));
-  await Promise.all(definitions.flat().map((definition) => install(client, definition)));
-  for (const image of images) await (await import('../manage/load-image.ts')).loadImage(folder, image);
 }
 
 /**
@@ -100,30 +52,52 @@ async function furnish(folder: DataFolder, client: Client, { crds = [], images =
  * on free ports. It is removed when it is disposed of, or when this process ends, even by SIGKILL.
  */
 export async function startCluster(options: StartOptions = {}): Promise<TestCluster> {
+  const wanted = upOptions(options);
+  const definitions = await readDefinitions(options.crds ?? []);
+  const webhooks = await readWebhooks(options.webhooks ?? []);
+
   const { folder, remove } = temporaryFolder();
-  let client: Client | undefined;
-  let stopping: Promise<void> | undefined;
   const running = new AbortController();
+  let connected: Client | undefined;
+  let stopping: Promise<void> | undefined;
   const stop = () => {
     running.abort();
-    stopping ??= Promise.resolve(client?.close()).then(remove);
+    stopping ??= Promise.resolve(connected?.close()).then(remove);
     return stopping;
   };
   try {
-    const { config } = await up(folder, upOptions(options));
-    client = await Client.fromKubeconfig({ kubeconfig: folder.kubeconfig });
-    await furnish(folder, client, options);
+    const local = await up(folder, wanted);
+    const client = await Client.fromKubeconfig({ kubeconfig: folder.kubeconfig });
+    connected = client;
     const { environment, settle } = ownControllers(client, running.signal);
     // A node may have been added or stopped since the start.
-    const settler = new Settler(() => new LocalCluster(folder, readConfig(folder) ?? config), client, settle);
+    const settler = new Settler(() => new LocalCluster(folder, readConfig(folder) ?? local.config), client, settle);
+
+    const webhookServer = options.webhooks && (await prepareWebhookServer(local));
+    const install = (each: Definition) =>
+      installDefinition(client, webhookServer ? withConversionAt(webhookServer, each) : each);
+    await Promise.all(definitions.map(install));
+    for (const image of options.images ?? []) await (await import('../manage/load-image.ts')).loadImage(folder, image);
+    if (webhookServer) {
+      // The cluster's own first writes must not meet a webhook that nobody serves yet.
+      await settler.started();
+      await installWebhooks(client, webhooks, webhookServer, running.signal);
+    }
+    await settler.started();
     await settler.save();
+
+    const diagnosis = new Diagnosis(folder);
+    diagnosis.beginAnew();
     return {
       client,
       kubeconfig: folder.kubeconfig,
       dir: folder.root,
-      settled: (options) => settler.settled(options),
-      reset: (options) => settler.reset(options),
+      webhookServer,
+      settled: (settleOptions) => settler.settled(settleOptions),
+      reset: (settleOptions) => settler.reset(settleOptions).then(() => diagnosis.beginAnew()),
+      ...simulation(client, () => settler.settled()),
       environment,
+      diagnose: () => diagnosis.report(),
       stop,
       [Symbol.asyncDispose]: stop,
     };

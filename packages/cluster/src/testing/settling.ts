@@ -8,6 +8,7 @@ import type { LocalCluster } from '../parts/local-cluster.ts';
 import { AGENT_HEALTH_PORT } from '../parts/nodes/components.ts';
 import { SIMULATOR_NAME } from '../parts/nodes/simulated.ts';
 import { ask } from '../parts/supervisor/probe.ts';
+import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 
 export interface SettleOptions {
@@ -78,9 +79,13 @@ export class Settler {
     await this.#settleFrom(await this.#call('progress'), options);
   }
 
+  /** Like `settled`, with the patience that a start has. */
+  started(): Promise<void> {
+    return this.settled({ timeoutMs: startTimeoutMs() });
+  }
+
   /** Makes the present state the one that `reset` gives back. */
   async save(): Promise<void> {
-    await this.settled({ timeoutMs: 5 * DEFAULT_TIMEOUT_MS });
     await this.#call('save');
   }
 

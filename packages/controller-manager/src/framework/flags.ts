@@ -14,6 +14,7 @@ export const flags = {
   clusterSigningKeyFile: optionalFlag(file, "that authority's private key"),
   clusterSigningDuration: flag(duration, '8760h', 'the longest life of a certificate that it signs'),
   nodeMonitorGracePeriod: flag(duration, '50s', 'how long a node may be silent before it counts as unreachable'),
+  jobBackOff: flag(duration, '10s', "the first pause before a Job's failed pod is replaced"),
   terminatedPodGcThreshold: flag(integer, '12500', 'how many finished pods are kept; 0 keeps all'),
   eventTtl: flag(duration, '1h', 'how long an Event is kept after it last happened'),
   horizontalPodAutoscalerSyncPeriod: flag(duration, '15s', 'how often each autoscaler reads its metrics'),

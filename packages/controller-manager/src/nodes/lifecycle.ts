@@ -6,6 +6,7 @@ import {
   equalJson,
   findCondition,
   isPodReady,
+  isSimulatedAway,
   type Lease,
   Leases,
   type Node,
@@ -40,12 +41,18 @@ export function nodeLifecycleController(context: Context): Reconciler {
   const awaitingWitness = nodes.index((node) => (isFailing(node) && !isEvicting(node) ? [''] : []));
   /** By this process's own clock, so that a node's wrong one does not matter. A restart gives every node a new grace period. */
   const heard = new Map<string, number>();
-  const heardAt = (node: Node) => heard.get(node.metadata.name) ?? performance.now();
+  // A simulated node that is told to go away spares a test the grace period.
+  const heardAt = (node: Node) =>
+    isSimulatedAway(node) ? -Infinity : (heard.get(node.metadata.name) ?? performance.now());
 
   function onNode({ type, object, previous }: Change<Node>): string[] {
     const { name } = object.metadata;
     if (type === 'deleted') heard.delete(name);
-    else if (!previous || (heartbeat(object) !== heartbeat(previous) && readiness(object) !== 'Unknown'))
+    else if (
+      !previous ||
+      isSimulatedAway(previous) ||
+      (heartbeat(object) !== heartbeat(previous) && readiness(object) !== 'Unknown')
+    )
       heard.set(name, performance.now());
     return type === 'deleted' || readiness(object) !== readiness(previous) ? [name, ...keysOf(failing(''))] : [name];
   }

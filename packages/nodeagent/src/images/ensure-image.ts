@@ -13,7 +13,8 @@ export async function ensureImage(context: PodContext, spec: ContainerSpec, even
     events.warning('InspectFailed', message);
     throw new ContainerError('InvalidImageName', message);
   }
-  const present = imagePullPolicy === 'Always' ? undefined : await context.node.runtime.findImage(name);
+  const failure = context.node.pullFailure?.(context.pod, spec.name, name);
+  const present = imagePullPolicy === 'Always' || failure ? undefined : await context.node.runtime.findImage(name);
   if (present) {
     events.normal('Pulled', `Container image "${name}" already present on machine`);
     return present;
@@ -23,15 +24,16 @@ export async function ensureImage(context: PodContext, spec: ContainerSpec, even
     events.warning('ErrImageNeverPull', message);
     throw new ContainerError('ErrImageNeverPull', message);
   }
-  return pullImage(context, name, events);
+  return pullImage(context, name, events, failure);
 }
 
-async function pullImage(context: PodContext, name: string, events: ContainerEvents): Promise<Image> {
+async function pullImage(context: PodContext, name: string, events: ContainerEvents, failure?: string): Promise<Image> {
   const { images, runtime, monitor } = context.node;
   const credentials = credentialsFor(name, await readLogins(context));
   const began = Date.now();
   events.normal('Pulling', `Pulling image "${name}"`);
   try {
+    if (failure) throw new Error(failure);
     await images.pull(name, credentials, context.running);
     const image = await runtime.findImage(name);
     if (!image) throw new Error('the image was removed right after it was pulled');

@@ -26,6 +26,8 @@ export interface NodeContext {
   services: Pick<Cache<Service>, 'get' | 'inNamespace'>;
   /** Puts the pod's NetworkPolicies in force at its address. A simulated node has no traffic to confine. */
   confine?: ((pod: Pod, address: string, isNewAddress: boolean) => Promise<void>) | undefined;
+  /** Why the image cannot be pulled, if a simulated container has been told so. */
+  pullFailure?: ((pod: Pod, container: string, image: string) => string | undefined) | undefined;
   /** The Node object as last seen, or as it would be registered. */
   object(): Node;
 }

@@ -95,6 +95,8 @@ export interface ContainerRun {
   annotations: Readonly<Record<string, string>>;
   /** What its cgroup holds, if the runtime tells. */
   limits?: Limits;
+  /** What probes would find in a simulated container that has been told to fail them. */
+  simulatedHealth?: 'starting' | 'unready';
 }
 
 export interface DiskUsage {

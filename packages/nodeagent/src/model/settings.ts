@@ -10,6 +10,8 @@ export interface NodeSettings extends ClusterNames {
   taints: { key: string; value?: string; effect: string }[];
   maxPods: number;
   heartbeatInterval: number;
+  /** The first pause before a container that keeps crashing is restarted. */
+  crashBackOff?: number;
   eviction: EvictionSettings;
   shutdown?: ShutdownPaths;
 }

@@ -86,6 +86,13 @@ export class PodManager {
     return this.#workers.get(podUid);
   }
 
+  runtimeChanged(podUid: string): void {
+    this.#workers.get(podUid)?.runtimeChanged();
+    const resting = this.#resting.get(podUid);
+    const latest = resting && this.#pods.get(resting.pod.metadata);
+    if (latest?.metadata.uid === podUid && this.#resting.delete(podUid)) void this.#runWorker(latest);
+  }
+
   /** For when changes may have been missed. */
   resync(): void {
     for (const worker of this.#workers.values()) worker.runtimeChanged();

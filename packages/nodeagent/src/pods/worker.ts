@@ -158,6 +158,12 @@ export class PodWorker {
     this.#wakeup.notify();
   }
 
+  /** What made its steps fail has changed, so their back-offs begin anew. */
+  startAfresh(): void {
+    this.#steps.startAfresh();
+    this.#wakeup.notify();
+  }
+
   /** The first reason stands. */
   evict(eviction: Eviction): void {
     if (this.#eviction) return;
@@ -280,6 +286,7 @@ export class PodWorker {
       rejection,
       eviction: this.#eviction,
       now: Date.now(),
+      crashBackOff: settings.crashBackOff,
       gone: this.#exists.signal.aborted,
       isEnding: this.#isEnding,
       shuttingDown: shutdown.hasBegun,

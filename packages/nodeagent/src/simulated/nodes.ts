@@ -1,13 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { Nodes, parseCidr, type Service, Services } from '@coracle/api';
+import { type Service, Services, SIMULATED_LABEL } from '@coracle/api';
 import { type Environment, type Informer, trackActivity } from '@coracle/client';
-import { startAgent } from '../agent.ts';
 import type { NodeSettings } from '../model/settings.ts';
 import { tokenBucket } from '../system/token-bucket.ts';
-import { simulatedHost } from './host.ts';
-import { mayRest } from './resting.ts';
-import { SimulatedRuntime } from './runtime.ts';
+import { startSimulatedNode } from './node.ts';
 
 const SUFFIX = '.kubeconfig';
 const STARTED_AT_ONCE = 16;
@@ -27,7 +24,7 @@ export async function startSimulatedNodes(
 ): Promise<void> {
   const files = readdirSync(folder).filter((file) => file.endsWith(SUFFIX));
   if (files.length === 0) throw new Error(`${folder} holds no NAME${SUFFIX} file`);
-  const labels = { ...shared.labels, 'coracle.dev/simulated': 'true' };
+  const labels = { ...shared.labels, [SIMULATED_LABEL]: 'true' };
   let eventAllowance = tokenBucket(EVENTS_PER_SECOND, EVENT_BURST);
   const allowNormalEvent = () => eventAllowance();
   trackActivity(undefined, {
@@ -41,12 +38,10 @@ export async function startSimulatedNodes(
     const name = basename(file, SUFFIX);
     const environment = await connect(join(folder, file), Math.ceil(REQUESTS_AT_ONCE / files.length));
     services ??= environment.informers.of(Services);
-    const own = environment.informers.of(Nodes, { fieldSelector: `metadata.name=${name}` });
     // With its controller switched off, a node gets no range. This one is kept for benchmarks.
     const spare = `198.${18 + ((index >> 8) % 2)}.${index % 256}.0/24`;
-    const runtime = new SimulatedRuntime(() => parseCidr(own.get(name)?.spec.podCIDR ?? spare));
     const settings = { ...shared, name, labels, ip: NODE_IP, port: 0 };
-    await startAgent(environment, { settings, runtime, host: simulatedHost, services, allowNormalEvent, mayRest });
+    await startSimulatedNode(environment, { settings, services, allowNormalEvent }, spare);
   }
 
   const queue = files.entries();

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Cidr, cidrAddress } from '@coracle/api';
-import { trackActivity, untilAborted } from '@coracle/client';
+import { onAbort, trackActivity, untilAborted } from '@coracle/client';
 import type {
   CommandResult,
   ContainerRun,
@@ -18,12 +18,14 @@ import {
   RUN_ANNOTATIONS,
   type SandboxConfig,
 } from '../model/runtime-config.ts';
+import { MAX_TIMER_MS } from '../system/timing.ts';
+import { act, exited } from './acting.ts';
+import type { Scripts } from './scripts.ts';
 
 const newId = () => `${randomUUID()}${randomUUID()}`.replaceAll('-', '');
 
 /**
- * A runtime in memory. Every image can be pulled and every command succeeds. A container that is meant
- * to finish (an init container, or a Job's) does so at once, and any other runs until it is stopped.
+ * A runtime in memory. Every image can be pulled and every command succeeds. `act` says what a container does.
  */
 export class SimulatedRuntime implements Runtime {
   readonly #podRange: () => Cidr;
@@ -32,9 +34,14 @@ export class SimulatedRuntime implements Runtime {
   readonly #owners = new Map<string, string>();
   readonly #images = new Map<string, Image>();
   readonly #addresses = new Set<string>();
+  readonly #scripts: Scripts | undefined;
+  /** By run: when its script changes it next. */
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  #listener: RuntimeListener | undefined;
   #lastOffset = 0;
 
-  constructor(podRange: () => Cidr) {
+  constructor(podRange: () => Cidr, scripts?: Scripts) {
+    this.#scripts = scripts;
     this.#podRange = podRange;
   }
 
@@ -43,8 +50,11 @@ export class SimulatedRuntime implements Runtime {
     return { name: 'simulated', version: '1', cgroupDriver: 'cgroupfs', features };
   }
 
-  /** Nothing here changes unasked. */
   watch(listener: RuntimeListener, signal: AbortSignal): Promise<void> {
+    this.#listener = listener;
+    onAbort(signal, () => {
+      this.#listener = undefined;
+    });
     trackActivity(signal, {
       forget: () => {
         this.#lastOffset = 0;
@@ -53,6 +63,19 @@ export class SimulatedRuntime implements Runtime {
       },
     });
     return untilAborted(signal);
+  }
+
+  /** These containers follow their new scripts at once, so one that has crashed need not wait out its back-off. */
+  scriptsChanged(podUid: string, containers: readonly string[]): void {
+    for (const { id, name } of this.#pods.get(podUid)?.containers ?? []) {
+      if (!containers.includes(name)) continue;
+      this.#changeRun(id, (run) => ({
+        ...run,
+        annotations: { ...run.annotations, [RUN_ANNOTATIONS.backOffStep]: '0' },
+      }));
+      this.#play(id);
+    }
+    this.#listener?.podChanged(podUid);
   }
 
   async listPodUids(): Promise<string[]> {
@@ -76,7 +99,7 @@ export class SimulatedRuntime implements Runtime {
       this.#addresses.delete(sandboxes.find((each) => each.id === id)?.ip ?? '');
       return {
         sandboxes: sandboxes.map((each) => (each.id === id ? { ...each, ready: false, ip: undefined } : each)),
-        containers: containers.map((run) => (run.sandboxId === id ? exited(run) : run)),
+        containers: containers.map((run) => (run.sandboxId === id ? exited(run, Date.now()) : run)),
       };
     });
   }
@@ -119,10 +142,8 @@ export class SimulatedRuntime implements Runtime {
   }
 
   async startContainer(id: string): Promise<void> {
-    this.#changeRun(id, (run) => {
-      const started: ContainerRun = { ...run, state: 'running', startedAt: Date.now() };
-      return run.annotations[RUN_ANNOTATIONS.restartPolicy] === 'Always' ? started : exited(started);
-    });
+    this.#changeRun(id, (run) => ({ ...run, state: 'running', startedAt: Date.now() }));
+    this.#play(id);
   }
 
   async resizeContainer(id: string, resources: Resources): Promise<void> {
@@ -130,7 +151,8 @@ export class SimulatedRuntime implements Runtime {
   }
 
   async stopContainer(id: string): Promise<void> {
-    this.#changeRun(id, exited);
+    this.#changeRun(id, (run) => exited(run, Date.now()));
+    this.#play(id);
   }
 
   async removeContainer(id: string): Promise<void> {
@@ -170,6 +192,25 @@ export class SimulatedRuntime implements Runtime {
 
   async imageFolder(): Promise<undefined> {}
 
+  /** Brings a run up to date with its script. */
+  #play(id: string): void {
+    const podUid = this.#owners.get(id) ?? '';
+    clearTimeout(this.#timers.get(id));
+    this.#timers.delete(id);
+    this.#changeRun(id, (before) => {
+      const script = this.#scripts?.of(podUid, before.name);
+      const { run, isScriptedExit, changesAt } = act(before, script, Date.now());
+      if (script && isScriptedExit) script.exits++;
+      if (changesAt === undefined) return run;
+      const playOn = () => {
+        this.#play(id);
+        this.#listener?.podChanged(podUid);
+      };
+      this.#timers.set(id, setTimeout(playOn, Math.min(changesAt - Date.now(), MAX_TIMER_MS)));
+      return run;
+    });
+  }
+
   #change(id: string, change: (state: PodState) => PodState): void {
     const podUid = this.#owners.get(id) ?? '';
     const state = this.#pods.get(podUid);
@@ -197,8 +238,4 @@ export class SimulatedRuntime implements Runtime {
     }
     throw new Error("no IP addresses available in the node's range");
   }
-}
-
-function exited(run: ContainerRun): ContainerRun {
-  return run.state === 'running' ? { ...run, state: 'exited', finishedAt: Date.now(), reason: 'Completed' } : run;
 }

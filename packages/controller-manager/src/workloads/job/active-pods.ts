@@ -31,7 +31,7 @@ export function planActivePods(
   job: Job,
   pods: readonly Pod[],
   counts: PodCounts,
-  retryAt: number,
+  { retryAt, firstMs }: { retryAt: number; firstMs: number },
   now: number,
 ): ActivePodsPlan {
   const { parallelism = 1, completions, suspend, podReplacementPolicy } = job.spec;
@@ -55,7 +55,7 @@ export function planActivePods(
     ...counts.failedIndexes,
     ...occupying.map((pod) => indexOf(job, pod)),
   ]);
-  const retries = indexRetries(job, pods);
+  const retries = indexRetries(job, pods, firstMs);
   const create: Draft<Pod>[] = [];
   for (let index = 0; index < (completions ?? 0) && create.length < missing; index++) {
     const { failures = 0, ignored = 0, at = 0 } = retries.get(index) ?? {};
@@ -85,7 +85,7 @@ interface Retry {
 }
 
 /** A failure that the policy ignores lengthens the pause, but does not use up the limit. */
-function indexRetries(job: Job, pods: readonly Pod[]): Map<number, Retry> {
+function indexRetries(job: Job, pods: readonly Pod[], firstMs: number): Map<number, Retry> {
   const retries = new Map<number, Retry>();
   if (job.spec.backoffLimitPerIndex === undefined) return retries;
   for (const pod of pods.filter((each) => hasFailed(job, each))) {
@@ -93,7 +93,7 @@ function indexRetries(job: Job, pods: readonly Pod[]): Map<number, Retry> {
     const attempts = earlierFailures(pod) + ignoredFailures(pod) + 1;
     const known = retries.get(index);
     if (known && known.failures + known.ignored > attempts) continue;
-    retries.set(index, { failures, ignored: attempts - failures, at: finishedAt(pod) + backoff(attempts) });
+    retries.set(index, { failures, ignored: attempts - failures, at: finishedAt(pod) + backoff(attempts, firstMs) });
   }
   return retries;
 }

@@ -1,7 +1,7 @@
 import { isDeleting, type Job, type Pod } from '@coracle/api';
 import { finishedAt, hasFailed, hasSucceeded, isTracked } from './pods.ts';
 
-const INITIAL_BACKOFF_MS = 10_000;
+export const INITIAL_BACKOFF_MS = 10_000;
 const MAX_BACKOFF_MS = 600_000;
 /** By this many failures the pause has stopped growing. */
 const MAX_REMEMBERED_FAILURES = 8;
@@ -9,8 +9,8 @@ const MAX_REMEMBERED_FAILURES = 8;
 /** When each pod failed, by uid, the latest last. It outlasts a deleted pod, but not a restart. */
 export type Failures = ReadonlyMap<string, number>;
 
-export function backoff(failures: number): number {
-  return failures === 0 ? 0 : Math.min(MAX_BACKOFF_MS, INITIAL_BACKOFF_MS * 2 ** (failures - 1));
+export function backoff(failures: number, firstMs: number): number {
+  return failures === 0 ? 0 : Math.min(MAX_BACKOFF_MS, firstMs * 2 ** (failures - 1));
 }
 
 /** The failures since the last success. A pod that the Job itself dismissed is none. */
@@ -23,4 +23,5 @@ export function recentFailures(job: Job, pods: readonly Pod[], earlier: Failures
 }
 
 /** The pause doubles with each failure. */
-export const retryTime = (failures: Failures): number => Math.max(0, ...failures.values()) + backoff(failures.size);
+export const retryTime = (failures: Failures, firstMs: number): number =>
+  Math.max(0, ...failures.values()) + backoff(failures.size, firstMs);

@@ -28,7 +28,7 @@ async function release(client: Client, pod: Pod): Promise<void> {
   );
 }
 
-export function jobController({ informers, events }: Context): Reconciler {
+export function jobController({ informers, events, settings }: Context): Reconciler {
   const jobs = informers.of(Jobs);
   const { triggers, claim } = ownership(jobs, informers.of(Pods), (job, pod) =>
     matchesSelector(job.spec.selector, pod.metadata.labels),
@@ -44,7 +44,7 @@ export function jobController({ informers, events }: Context): Reconciler {
     if (isJobFinished(job) || isManagedElsewhere(job) || isDeleting(job)) return;
     const pods = await claim(job, turn.client);
     if (!pods) return;
-    const plan = planJob(job, pods, Date.now(), failures.get(job.metadata.uid));
+    const plan = planJob(job, pods, Date.now(), failures.get(job.metadata.uid), settings.jobBackOff);
     failures.set(job.metadata.uid, plan.failures);
     wakeAt(turn, plan.wakeAt);
     announce(events, job, await writeStatus(turn, jobs, job, plan.status));

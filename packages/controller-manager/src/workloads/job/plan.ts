@@ -14,7 +14,7 @@ import {
 import { nextMoment } from '../../framework/time.ts';
 import { countWhere } from '../pods/pods.ts';
 import { type ActivePodsPlan, planActivePods } from './active-pods.ts';
-import { type Failures, recentFailures, retryTime } from './backoff.ts';
+import { type Failures, INITIAL_BACKOFF_MS, recentFailures, retryTime } from './backoff.ts';
 import { countPods } from './counts.ts';
 import { activeDeadline, failureOf, type Outcome, recordedOutcome, successOf } from './outcome.ts';
 import { isTerminating, isTracked } from './pods.ts';
@@ -30,7 +30,13 @@ export interface JobPlan extends ActivePodsPlan {
   readonly failures: Failures;
 }
 
-export function planJob(job: Job, pods: readonly Pod[], now: number, earlier: Failures = new Map()): JobPlan {
+export function planJob(
+  job: Job,
+  pods: readonly Pod[],
+  now: number,
+  earlier: Failures = new Map(),
+  firstMs = INITIAL_BACKOFF_MS,
+): JobPlan {
   const recorded = recordedOutcome(job);
   const counts = countPods(job, pods, recorded !== undefined);
   const outcome = recorded ?? failureOf(job, pods, counts, now) ?? successOf(job, pods, counts);
@@ -52,7 +58,7 @@ export function planJob(job: Job, pods: readonly Pod[], now: number, earlier: Fa
     return { ...idle, ...leftovers, status: conclude(status, outcome, isSettled, now) };
   }
   if (isDeleting(job)) return idle;
-  const activePods = planActivePods(job, pods, counts, retryTime(failures), now);
+  const activePods = planActivePods(job, pods, counts, { retryAt: retryTime(failures, firstMs), firstMs }, now);
   const noted = noteSuspension(job, status, now);
   const wakeAt = nextMoment([activePods.wakeAt, activeDeadline({ ...job, status: noted })], now);
   return { ...idle, ...activePods, wakeAt, status: noted };

@@ -15,7 +15,10 @@ export class Supervision {
   readonly failedProbes = new Set<string>();
   readonly #node: NodeContext;
   readonly #onChange: () => void;
-  readonly #running = new Map<string, { prober: Prober; stop: AbortController }>();
+  readonly #running = new Map<
+    string,
+    { prober: Prober; stop: AbortController; simulated?: ContainerRun['simulatedHealth'] }
+  >();
 
   constructor(node: NodeContext, onChange: () => void) {
     this.#node = node;
@@ -23,7 +26,9 @@ export class Supervision {
   }
 
   get health(): Map<string, Health> {
-    return new Map([...this.#running].map(([id, { prober }]) => [id, prober.health]));
+    const healthOf = (health: Health, simulated: ContainerRun['simulatedHealth']) =>
+      simulated ? { ...health, started: health.started && simulated !== 'starting', ready: false } : health;
+    return new Map([...this.#running].map(([id, { prober, simulated }]) => [id, healthOf(prober.health, simulated)]));
   }
 
   get probeCounts(): ProbeCount[] {
@@ -53,8 +58,17 @@ export class Supervision {
     }
     for (const run of runs) {
       if (run.state === 'running' && !this.#running.has(run.id)) this.#begin(pod, run, podIp);
+      this.#followSimulation(pod, run);
       if (run.state === 'exited' && !this.terminationMessages.has(run.id)) await this.#readMessage(pod, run);
     }
+  }
+
+  #followSimulation(pod: Pod, { id, name, simulatedHealth }: ContainerRun): void {
+    const supervised = this.#running.get(id);
+    if (!supervised || supervised.simulated === simulatedHealth) return;
+    supervised.simulated = simulatedHealth;
+    if (simulatedHealth === 'unready')
+      containerEvents(this.#node.events, pod, name).warning('Unhealthy', 'Readiness probe failed: simulated failure');
   }
 
   #begin(pod: Pod, run: ContainerRun, podIp: string | undefined): void {

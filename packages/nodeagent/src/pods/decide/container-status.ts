@@ -69,7 +69,7 @@ function whyWaiting(
   if (next.notBefore <= view.now) {
     return role === 'main' && looksFinal(restartPolicy, latest) ? { reason: 'ContainerCreating' } : undefined;
   }
-  const delay = goDuration(crashBackOff(next.backOffStep - 1) / 1000);
+  const delay = goDuration(crashBackOff(next.backOffStep - 1, view) / 1000);
   const message = `back-off ${delay} restarting failed container=${spec.name} pod=${describePod(view.pod)}`;
   return { reason: 'CrashLoopBackOff', message };
 }

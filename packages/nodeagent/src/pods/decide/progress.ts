@@ -129,11 +129,12 @@ function nextRun(
   // More memory may be the cure for its crashes.
   const startsAfresh = wasStable || !inNewestSandbox(latest, view) || wasResizedSince(latest, spec);
   const step = startsAfresh ? 0 : Number(latest.annotations[RUN_ANNOTATIONS.backOffStep] ?? 0);
-  return { attempt, notBefore: step === 0 ? 0 : latest.finishedAt + crashBackOff(step), backOffStep: step + 1 };
+  return { attempt, notBefore: step === 0 ? 0 : latest.finishedAt + crashBackOff(step, view), backOffStep: step + 1 };
 }
 
 /** The first restart is immediate. Later ones wait 10 s, 20 s and so on, up to five minutes. */
-export const crashBackOff = (step: number) => Math.min(10_000 * 2 ** (step - 1), 300_000);
+export const crashBackOff = (step: number, { crashBackOff: first = 10_000 }: PodView) =>
+  Math.min(first * 2 ** (step - 1), 300_000);
 
 function endingOf(containers: ContainerProgress[], view: PodView): PodProgress['ending'] {
   const isOver = ({ latest, next }: ContainerProgress) => latest?.state === 'exited' && !next;

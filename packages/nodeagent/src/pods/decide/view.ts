@@ -14,6 +14,8 @@ export interface PodView {
   podLimits: Limits | undefined;
   state: PodState;
   now: number;
+  /** From the node's settings. By default Kubernetes' 10 s. */
+  crashBackOff?: number;
   /** The pod no longer exists in the API. */
   gone: boolean;
   /** An earlier turn began to end the pod. There is no way back from that. */
