@@ -1,4 +1,4 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [network-policies] [page] [hostile]`
+// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [network-policies] [page] [testing] [hostile]`
 // with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -12,6 +12,7 @@ import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
 import { measureServiceRules } from './service-rules.ts';
 import { controlPlanes } from './systems.ts';
+import { measureTesting } from './testing.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -37,6 +38,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   'service-rules': async () => ({ Coracle: await measureServiceRules() }),
   'network-policies': async () => ({ Coracle: await measureNetworkPolicies() }),
   page: async () => ({ Coracle: await measurePage() }),
+  testing: async () => ({ Coracle: await measureTesting() }),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };

@@ -217,7 +217,7 @@ describe('webhooks', () => {
     client,
     onTestFinished,
   }) => {
-    const { certDir = '', host, port } = cluster.webhookServer ?? {};
+    const { certDir, host, port } = cluster.webhookServer;
     const [cert, key] = ['tls.crt', 'tls.key'].map((file) => readFileSync(join(certDir, file)));
     const server = createServer({ cert, key }, (request, response) =>
       admissionWebhook(() => ({ deny: `no, says ${request.url?.split('?')[0]}` }))(request, response),

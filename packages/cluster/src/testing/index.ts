@@ -30,8 +30,8 @@ export interface TestCluster extends Simulation, AsyncDisposable {
   kubeconfig: string;
   /** The data folder, for commands such as `coracle logs apiserver --dir`. */
   dir: string;
-  /** Set if the option `webhooks` is. */
-  webhookServer?: WebhookServer;
+  /** Where a webhook server of the test's own must listen, and its certificate. */
+  webhookServer: WebhookServer;
   /**
    * Resolves once the controllers, the scheduler and the nodes have acted on all that was written. It does not wait for
    * what only time will bring, such as the end of a back-off.
@@ -73,12 +73,12 @@ export async function startCluster(options: StartOptions = {}): Promise<TestClus
     // A node may have been added or stopped since the start.
     const settler = new Settler(() => new LocalCluster(folder, readConfig(folder) ?? local.config), client, settle);
 
-    const webhookServer = options.webhooks && (await prepareWebhookServer(local));
+    const webhookServer = await prepareWebhookServer(local);
     const install = (each: Definition) =>
-      installDefinition(client, webhookServer ? withConversionAt(webhookServer, each) : each);
+      installDefinition(client, options.webhooks ? withConversionAt(webhookServer, each) : each);
     await Promise.all(definitions.map(install));
     for (const image of options.images ?? []) await (await import('../manage/load-image.ts')).loadImage(folder, image);
-    if (webhookServer) {
+    if (options.webhooks?.length) {
       // The cluster's own first writes must not meet a webhook that nobody serves yet.
       await settler.started();
       await installWebhooks(client, webhooks, webhookServer, running.signal);

@@ -19,7 +19,7 @@ export interface StartOptions {
   backOffMs?: number;
   /** Definitions to install: objects, or paths of manifest files and folders. */
   crds?: readonly (string | Draft<CustomResourceDefinition>)[];
-  /** Admission webhooks to install. Even an empty list makes `webhookServer`, and leads CRDs' conversions there. */
+  /** Admission webhooks to install. Even an empty list leads the conversions of `crds` to `webhookServer`. */
   webhooks?: readonly WebhookOption[];
   /** Image archives, or images of the local Docker, to put on the real nodes. */
   images?: readonly string[];

@@ -21,7 +21,7 @@ export async function bind(context: AttemptContext, { pod, podInfo }: PendingPod
   async function complete(claimsBound?: Promise<void>): Promise<void> {
     try {
       await Promise.all([claimsBound, context.earlierWrites]);
-      await busyWith(`pod ${namespace}/${name} is being bound`, sendBinding(context, pod, nodeName));
+      await sendBinding(context, pod, nodeName);
       events.normal(pod, 'Scheduled', `Successfully assigned ${namespace}/${name} to ${nodeName}`);
     } catch (error) {
       // A pod that has left the queue is bound or gone, and the informer has put the state right.
@@ -62,7 +62,10 @@ async function sendBinding({ client, queue, signal }: AttemptContext, pod: Pod, 
       return await send(failures > 0);
     } catch (error) {
       if (!isUncertain(error) || signal.aborted || !queue.get(uid)) throw error;
-      await pause(backoff(failures, 50, 2000), signal);
+      await busyWith(
+        `the binding of pod ${namespace}/${name} will be repeated`,
+        pause(backoff(failures, 50, 2000), signal),
+      );
     }
   }
 }
