@@ -1,10 +1,11 @@
-// `npm run bench -- [control-plane] [nodes] [scale] [failover] [service-rules] [network-policies] [page] [testing] [hostile]`
+// `npm run bench -- [control-plane] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page] [testing] [hostile]`
 // with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
 import { measureFailover } from './failover.ts';
 import { reportHostile } from './hostile.ts';
+import { measureImages } from './images.ts';
 import { measureNetworkPolicies } from './network-policies.ts';
 import { measureNodes } from './nodes.ts';
 import { measurePage } from './page.ts';
@@ -33,6 +34,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
     }
     return columns;
   },
+  images: async () => ({ Coracle: await measureImages() }),
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
   failover: async () => ({ Coracle: await measureFailover() }),
   'service-rules': async () => ({ Coracle: await measureServiceRules() }),

@@ -52,3 +52,15 @@ export function dockerFiles(layer: Buffer): ImageFile[] {
     { path: 'manifest.json', content: Buffer.from(JSON.stringify([manifest])) },
   ];
 }
+
+/** The same form, of any layers. */
+export function dockerFilesOf(layers: Buffer[]): ImageFile[] {
+  const config = configOf(layers);
+  const files = layers.map((content, index) => ({ path: `${index}/layer.tar`, content }));
+  const manifest = { Config: `${sha256(config)}.json`, RepoTags: ['app:1'], Layers: files.map(({ path }) => path) };
+  return [
+    ...files,
+    { path: manifest.Config, content: config },
+    { path: 'manifest.json', content: JSON.stringify([manifest]) },
+  ];
+}

@@ -1,16 +1,20 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { DataFolder } from '@coracle/cluster';
 import { expect } from 'vitest';
+import { addBuilds } from '../../packages/cluster/src/parts/images/add.ts';
 import { type ImageFile, packFiles } from '../../packages/cluster/src/parts/images/build.ts';
-import { fetchArchive } from '../../packages/cluster/src/parts/images/fetch.ts';
+import { ImageStore, sha256 } from '../../packages/cluster/src/parts/images/store.ts';
 import { clusterTest, imageArchive, type TestCluster } from '../support/index.ts';
+import { entriesIn } from './folder.fixture.ts';
 import { appImage, dockerFiles, layerWith, multiPlatformFiles } from './images.fixture.ts';
 
 const layer = await layerWith('one');
 
 const test = clusterTest({ nodes: 1, images: [] }).extend<{
   save(content: ImageFile[] | Buffer): Promise<string>;
+  store: ImageStore;
   check(content: ImageFile[] | Buffer): Promise<string[]>;
 }>({
   save: ({ scratch }, use) =>
@@ -18,7 +22,12 @@ const test = clusterTest({ nodes: 1, images: [] }).extend<{
       writeFileSync(join(scratch, 'app.tar'), Buffer.isBuffer(content) ? content : await packFiles(content));
       return join(scratch, 'app.tar');
     }),
-  check: ({ save, scratch }, use) => use(async (content) => fetchArchive(await save(content), join(scratch, 'copy'))),
+  store({ scratch }: { scratch: string }, use: (store: ImageStore) => Promise<void>) {
+    const store = new ImageStore(new DataFolder(join(scratch, 'data')));
+    store.prepare();
+    return use(store);
+  },
+  check: ({ save, store }, use) => use(async (content) => [...(await addBuilds(store, await save(content), 0)).keys()]),
 });
 
 const digestOnNode = async (cluster: TestCluster) =>
@@ -45,6 +54,33 @@ test.for([
   }
 });
 
+test('a layer is stored once, and one that differs only at its end is another', async ({ check, store }) => {
+  const base = await layerWith('x'.repeat(3000));
+  const twin = Buffer.from(base).fill('y', base.length - 2000, base.length - 1999);
+  for (const each of [base, base, twin]) await check(dockerFiles(each));
+  // Each image has a manifest, a configuration and a layer.
+  expect(store.digests()).toHaveLength(6);
+  for (const digest of store.digests()) expect(sha256(readFileSync(store.blobFile(digest)))).toBe(digest);
+});
+
+test('loading an image again repairs its stored layer', async ({ check, store }) => {
+  await check(dockerFiles(layer));
+  writeFileSync(store.blobFile(sha256(layer)), Buffer.alloc(layer.length));
+  await check(dockerFiles(layer));
+  expect(readFileSync(store.blobFile(sha256(layer)))).toEqual(layer);
+});
+
+test('no blob is deleted while a record cannot be read', async ({ check, store }) => {
+  await check(dockerFiles(layer));
+  const record = store.folder.path('images', 'names', `${'0'.repeat(32)}.json`);
+  writeFileSync(record, '{"name": "app", "build": {"lay');
+  store.release(store.digests());
+  expect(store.digests()).toHaveLength(3);
+  rmSync(record);
+  store.release(store.digests());
+  expect(store.digests()).toEqual([]);
+});
+
 test('an image for another processor is refused as that', async ({ check }) => {
   await expect(check(multiPlatformFiles(layer, 's390x'))).rejects.toThrow('it is for linux/s390x, and this machine');
 });
@@ -52,8 +88,8 @@ test('an image for another processor is refused as that', async ({ check }) => {
 test('an archive that containerd refuses leaves the earlier image in place', async ({ cluster, save }) => {
   expect(await cluster.coracle(`image load ${await save(dockerFiles(layer))}`)).toBe(`Loaded ${appImage}`);
   expect(await cluster.coracle(`image load ${await save(multiPlatformFiles(layer))}`)).toBe(`Loaded ${appImage}`);
-  const stored = () => readdirSync(cluster.folder.path('images')).map((name) => cluster.folder.path('images', name));
-  const state = async () => [await digestOnNode(cluster), stored().map((path) => readFileSync(path, 'base64'))];
+  const stored = () => ['blobs', 'names'].flatMap((name) => entriesIn(cluster.folder.path('images', name)));
+  const state = async () => [await digestOnNode(cluster), stored()];
   const before = await state();
   expect(before[0]).toMatch(/^sha256:/);
 
@@ -66,18 +102,30 @@ test('an archive that containerd refuses leaves the earlier image in place', asy
   await cluster.coracle(`image load ${unusable}`);
   await cluster.coracle('up');
   expect(await digestOnNode(cluster)).toBe(before[0]);
-  expect(await cluster.coracle('status')).toContain('node-1 could not import a stored image archive');
+  expect(await cluster.coracle('status')).toContain('node-1 could not import docker.io/library/app:1');
   await cluster.coracle(`image load ${await save(multiPlatformFiles(await layerWith('two')))}`);
   expect(await digestOnNode(cluster)).not.toBe(before[0]);
   expect(await cluster.coracle('status')).not.toContain('could not import');
 });
 
-test('stored archives that are damaged hold up neither a start nor another load', async ({ cluster }) => {
-  const damaged = cluster.folder.path('images', '0123456789abcdef.tar');
-  await cluster.coracle('down');
+test('the whole archives of 0.1.0 move into the store, and a damaged one holds up nothing', async ({ cluster }) => {
+  const [older, newer, damaged] = ['f', 'a', '0'].map((digit) =>
+    cluster.folder.path('images', `${digit.repeat(16)}.tar`),
+  ) as [string, string, string];
+  await cluster.coracle('down --now');
+  for (const name of ['blobs', 'names', 'nodes']) rmSync(cluster.folder.path('images', name), { recursive: true });
+  const latest = await layerWith('new');
+  writeFileSync(older, await packFiles(multiPlatformFiles(await layerWith('old'))));
+  utimesSync(older, 1000, 1000);
+  writeFileSync(newer, await packFiles(dockerFiles(latest)));
   writeFileSync(damaged, 'damaged');
   truncateSync(cluster.folder.path('images', 'built-in.tar'), 5000);
   await cluster.coracle('up');
+  expect([older, newer, damaged].map(existsSync)).toEqual([false, false, true]);
+  const build = new ImageStore(cluster.folder).find(appImage)?.build;
+  expect(build?.layers[0]?.diffId).toBe(sha256(latest));
+  expect(await digestOnNode(cluster)).toBe(build?.manifest.digest);
+
   expect(await cluster.coracle(`image load ${await imageArchive('busybox:1.36')}`)).toContain('Loaded');
   const { problems } = JSON.parse(await cluster.coracle('status --json'));
   expect(problems).toEqual([{ reason: 'ImageRefused', message: expect.stringContaining(damaged) }]);

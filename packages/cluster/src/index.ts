@@ -39,6 +39,7 @@ export { up } from './up/up.ts';
 
 // These load libraries that `up` does without, so they are fetched on first use.
 export const imageLoader = () => import('./manage/load-image.ts');
+export const loadedImages = () => import('./manage/images/index.ts');
 export const builtInImages = () => import('./parts/images/built-in.ts');
 export const portForwarder = () => import('./parts/publish/serve.ts');
 export const snapshots = () => import('./snapshot/index.ts');

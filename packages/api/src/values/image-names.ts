@@ -14,7 +14,7 @@ export function imageTag(name: string): string | undefined {
 export function fullImageName(name: string): string {
   const [first = '', ...rest] = name.split('/');
   const hasRegistry = rest.length > 0 && (/[.:]/.test(first) || first === 'localhost');
-  const registry = hasRegistry ? first : 'docker.io';
+  const registry = hasRegistry && first !== 'index.docker.io' ? first : 'docker.io';
   const path = hasRegistry ? rest.join('/') : name;
   const library = registry === 'docker.io' && !path.includes('/') ? 'library/' : '';
   return `${registry}/${library}${path}${/[:@]/.test(path) ? '' : ':latest'}`;

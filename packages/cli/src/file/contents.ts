@@ -7,6 +7,7 @@ import type { Manifest } from '@coracle/client/manifests';
 import { type DataFolder, imageLoader } from '@coracle/cluster';
 import type { Applied, Diagnosis } from '@coracle/journey';
 import { buildKustomization, printDiagnoses, Rollout, readManifests } from '../explain/applying.ts';
+import { withProgress } from '../progress.ts';
 import { printable, printWarning } from '../terminal.ts';
 
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -79,7 +80,8 @@ export async function fill(
   for (const image of images) {
     signal.throwIfAborted();
     const { loadImage } = await imageLoader();
-    for (const name of await loadImage(folder, image)) console.log(`Loaded ${printable(name)}`);
+    const names = await withProgress((report) => loadImage(folder, image, report));
+    for (const name of names) console.log(`Loaded ${printable(name)}`);
   }
   if (lots.length > 0) await applyAll(folder, lots, timeoutMs, signal);
 }

@@ -2,6 +2,7 @@ import { joinedComponents } from '../join/components.ts';
 import { requireConfig } from '../parts/folder/config.ts';
 import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { readJoinedNode } from '../parts/folder/joined-node.ts';
+import { requireVisibleProcesses } from '../parts/folder/owner.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { nodeComponents } from '../parts/nodes/components.ts';
 import { initPid, recordedNodes } from '../parts/nodes/namespaces.ts';
@@ -31,6 +32,7 @@ const existing = (name: string, pid: number | undefined) => (pid ? [{ name, pid,
 
 /** Every process of the cluster: the components, then each node's init, then the supervisors. Empty when it is down. */
 export async function status(folder: DataFolder): Promise<ComponentStatus[]> {
+  requireVisibleProcesses(folder.path('run'));
   const components = expectedComponents(folder);
   const inits = recordedNodes(folder).flatMap((name) => existing(`init/${name}`, initPid(folder, name)));
   const processes = listProcesses(folder);

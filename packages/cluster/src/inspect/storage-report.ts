@@ -6,8 +6,10 @@ import { ETCD_HEALTH_PATH } from '../parts/control-plane.ts';
 import { identities } from '../parts/credentials/identities.ts';
 import { requireConfig } from '../parts/folder/config.ts';
 import { type DataFolder, shellWord } from '../parts/folder/data-folder.ts';
+import { refusedArchives } from '../parts/images/migration.ts';
+import { ImageStore } from '../parts/images/store.ts';
 import { LocalCluster, replicaNames } from '../parts/local-cluster.ts';
-import { refusedArchives } from '../parts/nodes/image-store.ts';
+import { outcomeOf, readReceipt } from '../parts/nodes/image-receipts.ts';
 import { recordedNodes } from '../parts/nodes/namespaces.ts';
 import { answersOk, ask } from '../parts/supervisor/probe.ts';
 import { findProcess, listProcesses } from '../parts/supervisor/supervisor.ts';
@@ -67,12 +69,26 @@ async function etcdProblems(cluster: LocalCluster): Promise<StorageProblem[]> {
 }
 
 function imageProblems(folder: DataFolder): StorageProblem[] {
-  return recordedNodes(folder)
-    .flatMap((node) => refusedArchives(folder, node))
-    .map(({ node, archive, reason }) => ({
-      reason: 'ImageRefused',
-      message: `${node} could not import a stored image archive: ${reason}. Load its images again, or delete ${shellWord(archive)}.`,
-    }));
+  const store = new ImageStore(folder);
+  const images = store.images();
+  const refusedBy = (node: string) => {
+    const receipt = readReceipt(folder, node);
+    return images.flatMap((image) => {
+      const refusal = outcomeOf(receipt, image)?.refusal;
+      const remove = folder.command(`image remove ${shellWord(image.name)}`);
+      return refusal ? [`${node} could not import ${image.name}: ${refusal}. Load it again, or run: ${remove}`] : [];
+    });
+  };
+  const messages = [
+    ...recordedNodes(folder).flatMap(refusedBy),
+    ...refusedArchives(folder).map(
+      ({ archive, reason }) => `${reason} Load its images again, and delete ${shellWord(archive)}.`,
+    ),
+    ...store
+      .damagedRecords()
+      .map((file) => `The record of an image is damaged. Load that image again, or delete ${shellWord(file)}.`),
+  ];
+  return messages.map((message) => ({ reason: 'ImageRefused', message }));
 }
 
 export async function storageProblems(folder: DataFolder): Promise<StorageProblem[]> {

@@ -17,11 +17,12 @@ import {
   writeJoinedNode,
 } from '../parts/folder/joined-node.ts';
 import { withLock } from '../parts/folder/lock.ts';
-import { repairFromSpare } from '../parts/folder/spare.ts';
+import { letOwnerRead } from '../parts/folder/owner.ts';
+import { repairFromSpare, spareOf } from '../parts/folder/spare.ts';
 import { checkNodeNetwork, openNodeNetwork } from '../parts/network/joined-machine.ts';
 import { nodeResolver } from '../parts/network/resolver.ts';
 import { furnishHostRoot } from '../parts/nodes/host-files.ts';
-import { ensureBuiltInImages, importImages } from '../parts/nodes/image-store.ts';
+import { prepareImages, supplyImages } from '../parts/nodes/image-supply.ts';
 import { createNamespaces, initPid, recordedNodes } from '../parts/nodes/namespaces.ts';
 import { nodePaths, powerOff } from '../parts/nodes/power.ts';
 import { isShuttingDown, stopPods } from '../parts/nodes/shutdown.ts';
@@ -130,9 +131,9 @@ async function start(folder: DataFolder, node: JoinedNode, caller: Required<Call
   await openNodeNetwork(node);
   const { containerd, agent, renewal } = joinedComponents(folder, node, pid);
   await launch(folder, containerd);
-  await ensureBuiltInImages(folder);
+  await prepareImages(folder, caller);
   await untilReady(folder, [containerd], signal);
-  await importImages(folder, node.name, pid);
+  await supplyImages(folder, node.name);
   await launch(folder, agent);
   await untilReady(folder, [agent], signal);
   await untilNodeReady(folder, node, signal);
@@ -159,6 +160,7 @@ export async function join(folder: DataFolder, options: JoinOptions, caller: Req
     if (anyStrays(findStrays(folder))) await stopEverything(folder);
     const node = options.token ? await enroll(folder, options.token, options) : requireJoinedNode(folder);
     chmodSync(folder.root, 0o700);
+    letOwnerRead(folder, folder.path('node.json'), spareOf(folder.path('node.json')));
     const wasRunning = servingInit(folder, node) !== undefined;
     try {
       await start(folder, node, caller);

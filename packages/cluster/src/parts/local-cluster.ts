@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { messageOf } from '@coracle/api';
@@ -8,6 +9,7 @@ import { type KubeconfigContent, renderKubeconfig } from './credentials/kubeconf
 import { Pki } from './credentials/pki.ts';
 import type { ClusterConfig } from './folder/config.ts';
 import type { DataFolder } from './folder/data-folder.ts';
+import { giveToOwner, isAmongRootsFiles, letOwnerRead } from './folder/owner.ts';
 import { type Ranges, rangesOf } from './folder/ranges.ts';
 import { type Answer, ask } from './supervisor/probe.ts';
 
@@ -75,11 +77,25 @@ export class LocalCluster {
 
   /** Request options that present the certificate kept as `pairName`. */
   async tlsAs(pairName: string, identity: Identity): Promise<RequestOptions & { secureContext: SecureContext }> {
-    const { cert: ca } = await this.pki.authority(identity.authority);
-    const pair = await this.pki.ensure(pairName, identity);
-    const secureContext = this.#contexts.get(pairName) ?? createSecureContext({ ca, ...pair });
+    const secureContext =
+      this.#contexts.get(pairName) ?? createSecureContext(await this.#clientFiles(pairName, identity));
     this.#contexts.set(pairName, secureContext);
     return { secureContext };
+  }
+
+  /** The folder's owner gets the pairs that root's commands present, and no authority's key with which to renew them. */
+  async #clientFiles(pairName: string, identity: Identity): Promise<KeyPair & { ca: string }> {
+    const { certFile, keyFile } = this.pki.files(pairName);
+    const authorityFile = this.pki.files(identity.authority).certFile;
+    const read = (file: string) => readFileSync(file, 'utf8');
+    if (isAmongRootsFiles(this.pki.folder))
+      return { ca: read(authorityFile), cert: read(certFile), key: read(keyFile) };
+
+    const { cert: ca } = await this.pki.authority(identity.authority);
+    const pair = await this.pki.ensure(pairName, identity);
+    letOwnerRead(this.folder, authorityFile, certFile);
+    giveToOwner(this.folder, keyFile);
+    return { ca, ...pair };
   }
 
   /** A request as the administrator, to the first API server that answers. A PATCH is a merge patch. */

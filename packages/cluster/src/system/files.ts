@@ -54,7 +54,9 @@ export function removeIfEmpty(folder: string): void {
 function replaceFile(path: string, content: string | Uint8Array, flush: boolean): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, content, { mode: 0o600, flush });
+    // Made anew, so that root never writes through a link that the folder's owner has put there.
+    rmSync(draft, { force: true });
+    writeFileSync(draft, content, { mode: 0o600, flag: 'wx', flush });
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });

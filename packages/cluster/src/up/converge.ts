@@ -3,11 +3,12 @@ import { controlPlane } from '../parts/control-plane.ts';
 import { identities } from '../parts/credentials/identities.ts';
 import type { NodeConfig } from '../parts/folder/config.ts';
 import { removeTree } from '../parts/folder/erase.ts';
+import { giveToOwner } from '../parts/folder/owner.ts';
 import { nodeAddress } from '../parts/folder/ranges.ts';
 import type { LocalCluster } from '../parts/local-cluster.ts';
 import { routeToNodes } from '../parts/network/bridge.ts';
 import { nodeComponents } from '../parts/nodes/components.ts';
-import { ensureBuiltInImages, importImages } from '../parts/nodes/image-store.ts';
+import { prepareImages, supplyImages } from '../parts/nodes/image-supply.ts';
 import { recordedNodes } from '../parts/nodes/namespaces.ts';
 import { powerOff, powerOn } from '../parts/nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from '../parts/nodes/simulated.ts';
@@ -19,7 +20,6 @@ import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
 import { listProcesses, stopProcess } from '../parts/supervisor/supervisor.ts';
 import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
-import { giveToUser } from '../system/sudo.ts';
 import { allFinished, becomesTrue } from '../system/wait.ts';
 import { startNetwork, unlessCutOff } from './network.ts';
 
@@ -55,7 +55,7 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
   const components = machineComponents(cluster);
   for (const component of components) await launch(folder, component);
   await cluster.writeKubeconfig(folder.kubeconfig, 'admin', identities.admin);
-  giveToUser(folder.kubeconfig);
+  giveToOwner(folder, folder.kubeconfig);
   // Each question to etcd is a TLS handshake, and the API server's answer tells as much.
   const isEtcd = ({ name }: Component) => Number(name.startsWith('etcd'));
   await untilReady(
@@ -102,7 +102,7 @@ async function startNode(
   await untilReady(folder, [containerd], signal);
   // The agent comes after the images: a pod that is already bound to this node would try to pull them.
   await images;
-  await importImages(folder, node.name, initPid);
+  await supplyImages(folder, node.name);
   await launch(folder, agent);
   await unlessCutOff(cluster, initPid, untilReady(folder, [agent], signal));
 }
@@ -161,7 +161,7 @@ export async function converge(cluster: LocalCluster, { signal: interrupted, not
   await openScope(cluster.folder, { notify });
   await startNetwork(cluster);
 
-  const images = cluster.hasBridge ? ensureBuiltInImages(cluster.folder) : Promise.resolve();
+  const images = cluster.hasBridge ? prepareImages(cluster.folder, { notify }) : Promise.resolve();
   const nodes = poweredNodes(cluster).map((node) => startNode(cluster, node, images, { signal, notify }));
   const api = startControlPlane(cluster, signal).then(() => announceRegistry(cluster, { notify }));
   await Promise.all([api, images, ...nodes].map((part) => part.catch((error) => failed.abort(error))));

@@ -5,6 +5,7 @@ import { listIfPresent, removeIfEmpty } from '../../system/files.ts';
 import { sudoUser } from '../../system/sudo.ts';
 import { isClusterFile, isJoinedNodeFile, isNodeKubeconfig, isSignedByCoracle } from './evidence.ts';
 import { canonical, DEFAULT_NAME, nameOfPath, pathOfName } from './names.ts';
+import { isAmongRootsFiles } from './owner.ts';
 import { spareOf } from './spare.ts';
 
 /** Where a cluster keeps things in its folder. `erase.ts` names every file. */
@@ -29,6 +30,9 @@ export const CLUSTER_FILE_NAMES = ['coracle.yaml', 'coracle.yml'];
 export function defaultFolderPath(): string {
   return pathOfName(DEFAULT_NAME);
 }
+
+/** What the folder's owner can do without sudo, after a start with it. */
+const OWNERS_COMMANDS = /^(status|logs|image|dump)\b/;
 
 /** Where one cluster keeps its files. */
 export class DataFolder {
@@ -73,7 +77,10 @@ export class DataFolder {
 
   /** A command of ours as the user would type it for this cluster. */
   command(words: string): string {
-    return [...(sudoUser() ? ['sudo'] : []), 'coracle', words, ...this.#choosingFlags(words)].join(' ');
+    const isRootsWork = () => !OWNERS_COMMANDS.test(words) && isAmongRootsFiles(this.path('run'));
+    return [...(sudoUser() || isRootsWork() ? ['sudo'] : []), 'coracle', words, ...this.#choosingFlags(words)].join(
+      ' ',
+    );
   }
 
   #choosingFlags(words: string): string[] {

@@ -27,12 +27,18 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
     [nodes.join('|')]: { 'containerd|agent|pod-logs|host|cni|kubeconfig|ca\\.crt|server\\.pem|resolv\\.conf': 'all' },
   },
   simulated: { '\\d+': { 'simulated-\\d+\\.kubeconfig': 'all' } },
-  images: { '(built-in|[0-9a-f]{16})\\.tar(\\.previous)?|incoming': 'all' },
+  images: {
+    '(built-in|[0-9a-f]{16})\\.tar(\\.previous)?(\\.refused)?|incoming': 'all',
+    names: { '[0-9a-f]{32}\\.json': 'all' },
+    blobs: { '[0-9a-f]{64}': 'all' },
+    nodes: { [`(${nodes.join('|')})\\.json`]: 'all' },
+  },
   'local-registry': { docker: 'all' },
   logs: { [`${processName('\\.')}\\.log(\\.old)?`]: 'all' },
   run: {
     processes: { [`${processName('%2F')}\\.(json|pid|exit)`]: 'all' },
     nodes: { [nodes.join('|')]: 'all' },
+    containerd: { [`${NODE_NAME}\\.sock`]: 'all' },
     'network|joined-network|(publisher|registry)\\.json|snapshot\\.db(\\.part)?': 'all',
   },
   pki: {

@@ -4,6 +4,7 @@ import { ClusterError, hasCode } from '../../system/cluster-error.ts';
 import { identify, isAlive } from '../../system/processes.ts';
 import { becomesTrue } from '../../system/wait.ts';
 import type { DataFolder } from './data-folder.ts';
+import { isAmongRootsFiles } from './owner.ts';
 
 const PATIENCE_MS = 120_000;
 
@@ -34,6 +35,14 @@ function tryLock(path: string): boolean {
 
 /** Lets one command at a time change a cluster. The folder must exist. */
 export async function withLock<T>(folder: DataFolder, work: () => Promise<T>): Promise<T> {
+  // The folder's owner could get part of the way, and leave the cluster half changed.
+  if (isAmongRootsFiles(folder.path('run')))
+    throw new ClusterError(`The cluster in ${folder.root} was started with sudo, so use sudo for this too.`);
+  return withOwnersLock(folder, work);
+}
+
+/** The same lock, for work that the folder's owner can finish without root. */
+export async function withOwnersLock<T>(folder: DataFolder, work: () => Promise<T>): Promise<T> {
   const path = join(folder.root, '.coracle-lock');
   if (!(await becomesTrue(() => tryLock(path), PATIENCE_MS))) {
     throw new ClusterError(`Another coracle command is still changing ${folder.root}. Try again when it has finished.`);

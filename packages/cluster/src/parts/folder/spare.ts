@@ -3,13 +3,17 @@ import { renameSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { writeDurably } from '../../system/files.ts';
 import { readText } from './evidence.ts';
+import { letOwnerRead } from './owner.ts';
 
 export const spareOf = (path: string) => join(dirname(path), `.${basename(path)}.spare`);
 
 export function writeWithSpare(path: string, settings: object): void {
   const text = `${JSON.stringify(settings, null, 2)}\n`;
   // What is unchanged is not written, so that going back to it works on a full disk.
-  for (const file of [path, spareOf(path)]) if (readText(file) !== text) writeDurably(file, text);
+  for (const file of [path, spareOf(path)]) {
+    if (readText(file) !== text) writeDurably(file, text);
+    letOwnerRead({ root: dirname(path) }, file);
+  }
 }
 
 /** `parse` throws a SyntaxError for damage. That of the file itself is thrown on if the spare is no better. */

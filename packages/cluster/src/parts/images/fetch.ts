@@ -1,19 +1,21 @@
-import { createReadStream, createWriteStream, existsSync, statSync } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createReadStream, statSync } from 'node:fs';
+import { pipeline, Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
-import { messageOf } from '@coracle/api';
-import { ClusterError, hasCode } from '../../system/cluster-error.ts';
-import { findProgram, run } from '../../system/programs.ts';
+import { ClusterError } from '../../system/cluster-error.ts';
+import { findProgram, searchPath } from '../../system/programs.ts';
 import { sudoUser } from '../../system/sudo.ts';
-import { isGzip, scanArchive } from './archive.ts';
-import { verifiedImageNames, WrongPlatform } from './verify.ts';
+import { peek } from './archive.ts';
 
-async function copyUncompressed(source: string, target: string): Promise<void> {
-  const file = await open(source);
-  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
-  await pipeline([createReadStream(source), ...(isGzip(buffer) ? [createGunzip()] : []), createWriteStream(target)]);
-}
+export const CHUNK_BYTES = 2 ** 20;
+
+/** Is told, many times a second, how far a long piece of work is. */
+export type Progress = (state: string) => void;
+
+export const megabytes = (bytes: number) => Math.round(bytes / 1e6);
+export const isGzip = (start: Buffer) => start[0] === 0x1f && start[1] === 0x8b;
 
 /** The start of a command line that runs a program as the person who typed sudo, with their home and groups. */
 function asUser({ uid, gid }: { uid: number; gid: number }): string[] {
@@ -21,33 +23,54 @@ function asUser({ uid, gid }: { uid: number; gid: number }): string[] {
   return [...identity, 'env', `XDG_RUNTIME_DIR=/run/user/${uid}`];
 }
 
-/** Under sudo the user's own Docker comes first: a rootless one and Docker Desktop are not root's. */
-async function saveFromDocker(name: string, target: string): Promise<void> {
-  const noFile = `There is no file ${name}`;
-  const docker = findProgram('docker');
-  if (!docker) throw new ClusterError(`${noFile}, and no docker on PATH to ask for an image of that name.`);
-  // The shell opens the file, since the user may not write to its folder.
-  const save = (prefix: string[]) =>
-    run('sh', ['-c', 'exec "$@" >"$0"', target, ...prefix, docker, 'save', '--', name]);
-  const user = sudoUser();
-  await (user ? save(asUser(user)).catch(() => save([])) : save([])).catch((error) => {
-    const reason = messageOf(error).replace(/^`.*` failed: /, '');
-    throw new ClusterError(`${noFile}, and Docker gave no image of that name: ${reason}`);
+async function* dockerSave(prefix: readonly string[], docker: string, name: string): AsyncIterable<Buffer> {
+  const [program = '', ...args] = [...prefix, docker, 'save', '--', name];
+  const child = spawn(program, args, {
+    env: { ...process.env, PATH: searchPath() },
+    stdio: ['ignore', 'pipe', 'pipe'],
   });
+  const ending = Promise.all([text(child.stderr), once(child, 'close')]).then(
+    ([complaint, [code, signal]]) => (code === 0 ? undefined : complaint.trim() || `it ended with ${signal ?? code}`),
+    String,
+  );
+  try {
+    yield* child.stdout;
+    const failure = await ending;
+    if (failure) throw new ClusterError(`There is no file ${name}, and Docker gave no image of that name: ${failure}`);
+  } finally {
+    child.kill();
+  }
 }
 
-/** Writes the archive of a file or of an image of the local Docker to `target`, checks it, and returns its names. */
-export async function fetchArchive(source: string, target: string): Promise<string[]> {
-  const refuse = (error: unknown): never => {
-    const reason = messageOf(error);
-    if (error instanceof WrongPlatform || hasCode(error, 'ENOSPC', 'EDQUOT', 'EACCES', 'EIO'))
-      throw new ClusterError(`Cannot load ${source}: ${reason}.`);
-    throw new ClusterError(
-      `${source} is not an image archive, or is damaged (${reason}). Nothing was loaded. Make one with: docker save --output FILE NAME`,
-    );
-  };
-  if (existsSync(source) && !statSync(source).isDirectory()) await copyUncompressed(source, target).catch(refuse);
-  else await saveFromDocker(source, target);
-  const names = await scanArchive(target).then(verifiedImageNames).catch(refuse);
-  return names.length > 0 ? names : refuse('it has no image with a full name, such as docker.io/library/app:1');
+/** Under sudo the user's own Docker comes first: a rootless one and Docker Desktop are not root's. */
+async function fromDocker(name: string): Promise<AsyncIterable<Buffer>> {
+  const docker = findProgram('docker');
+  if (!docker)
+    throw new ClusterError(`There is no file ${name}, and no docker on PATH to ask for an image of that name.`);
+  const save = async (prefix: string[]) => (await peek(dockerSave(prefix, docker, name)))[1];
+  const user = sudoUser();
+  return user ? save(asUser(user)).catch(() => save([])) : save([]);
+}
+
+async function* counted(content: AsyncIterable<Buffer>, onBytes: (bytes: number) => void): AsyncIterable<Buffer> {
+  let bytes = 0;
+  for await (const chunk of content) {
+    bytes += chunk.length;
+    onBytes(bytes);
+    yield chunk;
+  }
+}
+
+/** The tar archive in a file, which may be compressed or a pipe, or else that of an image of the local Docker. */
+export async function fetchArchive(source: string, progress?: Progress): Promise<AsyncIterable<Buffer>> {
+  const facts = statSync(source, { throwIfNoEntry: false });
+  const isFile = facts && !facts.isDirectory();
+  progress?.(isFile ? `Reading ${source}` : `Waiting for Docker to save ${source}`);
+  const raw = isFile ? createReadStream(source, { highWaterMark: CHUNK_BYTES }) : await fromDocker(source);
+  const total = facts?.isFile() ? ` of ${megabytes(facts.size)}` : '';
+  const [start, content] = await peek(
+    counted(raw, (bytes) => progress?.(`Reading ${source}: ${megabytes(bytes)}${total} MB`)),
+  );
+  // A failure reaches the reader of the last stream.
+  return isGzip(start) ? pipeline(Readable.from(content), createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : content;
 }

@@ -2,16 +2,18 @@
 // The cluster may be stopped, and containerd moves an image's name before it reads the layers, so it cannot be asked.
 
 import { posix } from 'node:path';
-import { fullImageName } from '@coracle/api';
+import { fullImageName, isImageName } from '@coracle/api';
 import type { Archive, ArchiveFile } from './archive.ts';
 import { machineArchitecture } from './names.ts';
 
 interface Platform {
   os?: string;
   architecture?: string;
+  variant?: string;
 }
 
 interface Descriptor {
+  mediaType?: string;
   digest: string;
   size: number;
   platform?: Platform;
@@ -22,6 +24,19 @@ type Index = { manifests: Descriptor[] };
 type Manifest = { config: Descriptor; layers: Descriptor[] };
 type ImageConfig = Platform & { rootfs?: { diff_ids?: string[] } };
 type DockerManifest = { Config: string; RepoTags?: string[] | null; Layers: string[] }[];
+
+export interface FoundImage {
+  names: string[];
+  /** Only an OCI archive has it. */
+  manifest?: ArchiveFile;
+  mediaType?: string;
+  config: ArchiveFile;
+  /** `diffId` is what the configuration says that the layer unpacks to, and is still to be checked. */
+  layers: (ArchiveFile & { diffId: string })[];
+  platform: string;
+}
+
+type Content = Omit<FoundImage, 'names'>;
 
 const MAX_NESTED_INDEXES = 8;
 /** What this machine runs, the best first. */
@@ -39,9 +54,9 @@ const runsHere = ({ os = 'linux', architecture = machineArchitecture }: Platform
   os === 'linux' && architectures.includes(architecture);
 
 /** A document of another shape makes its reader throw, which refuses the archive too. */
-function parse<T>({ path, text = '' }: ArchiveFile): T {
+function parse<T>({ path, bytes }: ArchiveFile): T {
   try {
-    return JSON.parse(text);
+    return JSON.parse(bytes?.toString() ?? '');
   } catch {
     throw new Error(`${path} is not JSON of at most 4 MiB`);
   }
@@ -62,32 +77,34 @@ function blob(archive: Archive, descriptor: Descriptor): ArchiveFile {
   return file;
 }
 
-function checkImage(configFile: ArchiveFile, layers: readonly ArchiveFile[]): void {
+function checkImage(configFile: ArchiveFile, layers: readonly ArchiveFile[]): Content {
   const config = parse<ImageConfig>(configFile);
   if (!runsHere(config)) throw new WrongPlatform([config]);
   const diffIds = config.rootfs?.diff_ids ?? [];
   if (diffIds.length !== layers.length)
     throw new Error(`${configFile.path} lists ${diffIds.length} layers, and its manifest ${layers.length}`);
-  const damaged = layers.find(({ diffId }, index) => diffId !== undefined && diffId !== diffIds[index]);
-  if (damaged) throw new Error(`${damaged.path} does not match its checksum`);
+  const platform = ['linux', config.architecture ?? machineArchitecture, config.variant].filter(Boolean).join('/');
+  return {
+    config: configFile,
+    layers: layers.map((layer, index) => ({ ...layer, diffId: String(diffIds[index]) })),
+    platform,
+  };
 }
 
 /** Only this machine's image is needed: Docker lists every platform in an index, and saves those that it has. */
-function checkBestOf(archive: Archive, choices: readonly Descriptor[], depth = 0): void {
+function checkBestOf(archive: Archive, choices: readonly Descriptor[], depth = 0): Content {
   if (depth > MAX_NESTED_INDEXES) throw new Error(`its indexes are nested more than ${MAX_NESTED_INDEXES} deep`);
   const rank = ({ platform }: Descriptor) => architectures.indexOf(platform?.architecture ?? machineArchitecture);
   const [best] = choices.filter(({ platform }) => runsHere(platform)).sort((a, b) => rank(a) - rank(b));
   if (!best) throw new WrongPlatform(choices.flatMap(({ platform }) => platform ?? []));
-  const document = parse<Index | Manifest>(blob(archive, best));
-  if ('manifests' in document) checkBestOf(archive, document.manifests, depth + 1);
-  else
-    checkImage(
-      blob(archive, document.config),
-      document.layers.map((layer) => blob(archive, layer)),
-    );
+  const manifest = blob(archive, best);
+  const document = parse<Index | Manifest>(manifest);
+  if ('manifests' in document) return checkBestOf(archive, document.manifests, depth + 1);
+  const layers = document.layers.map((layer) => blob(archive, layer));
+  return { ...checkImage(blob(archive, document.config), layers), manifest, mediaType: best.mediaType };
 }
 
-function checkOciLayout(archive: Archive): string[] {
+function checkOciLayout(archive: Archive): FoundImage[] {
   const { imageLayoutVersion } = parse<{ imageLayoutVersion?: string }>(fileAt(archive, 'oci-layout'));
   if (imageLayoutVersion !== '1.0.0') throw new Error('oci-layout does not name the version 1.0.0');
   const byName = new Map<string, Descriptor[]>();
@@ -96,28 +113,29 @@ function checkOciLayout(archive: Archive): string[] {
     const name = annotations['io.containerd.image.name'] ?? annotations['org.opencontainers.image.ref.name'];
     if (name && !byName.get(name)?.push(descriptor)) byName.set(name, [descriptor]);
   }
-  for (const choices of byName.values()) checkBestOf(archive, choices);
-  // containerd takes these names as they are, and no pod could ask for one that is not in full.
-  return [...byName.keys()].filter((name) => name === fullImageName(name));
+  // A name here may be a tag alone, which says nothing about whose tag it is.
+  return [...byName].map(([name, choices]) => ({
+    ...checkBestOf(archive, choices),
+    names: name === fullImageName(name) ? [name] : [],
+  }));
 }
 
-function checkDockerLayout(archive: Archive): string[] {
-  return parse<DockerManifest>(fileAt(archive, 'manifest.json')).flatMap(({ Config, Layers, RepoTags }) => {
+function checkDockerLayout(archive: Archive): FoundImage[] {
+  return parse<DockerManifest>(fileAt(archive, 'manifest.json')).map(({ Config, Layers, RepoTags }) => {
     const config = fileAt(archive, Config);
     // Only its own name holds the checksum of an image's configuration.
     const [checksum = ''] = posix.basename(Config).match(/[0-9a-f]{64}/) ?? [];
     if (!config.digest.endsWith(checksum)) throw new Error(`${Config} does not match its checksum`);
-    checkImage(
-      config,
-      Layers.map((path) => fileAt(archive, path)),
-    );
-    return (RepoTags ?? []).map(fullImageName);
+    const layers = Layers.map((path) => fileAt(archive, path));
+    return { ...checkImage(config, layers), names: (RepoTags ?? []).map(fullImageName) };
   });
 }
 
-/** The names of the images in an OCI archive or one from `docker save`. Throws if any of them is not whole. */
-export function verifiedImageNames(archive: Archive): string[] {
-  // Docker writes both layouts since version 25, and containerd then reads only this one.
-  const names = archive.has('oci-layout') ? checkOciLayout(archive) : checkDockerLayout(archive);
-  return [...new Set(names)].sort();
+/** The images that a pod could name, in an OCI archive or one from `docker save`. Throws if any is not whole. */
+export function imagesIn(archive: Archive): FoundImage[] {
+  // Docker writes both layouts since version 25.
+  const images = archive.has('oci-layout') ? checkOciLayout(archive) : checkDockerLayout(archive);
+  return images
+    .map((image) => ({ ...image, names: image.names.filter(isImageName) }))
+    .filter(({ names }) => names.length > 0);
 }

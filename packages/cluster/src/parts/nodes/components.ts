@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { componentCommand } from '../../system/installation.ts';
-import { isListening } from '../../system/ports.ts';
 import { findCniPlugins } from '../../system/programs.ts';
 import { identities } from '../credentials/identities.ts';
 import type { NodeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { removeTree } from '../folder/erase.ts';
+import { ownerBesideRoot } from '../folder/owner.ts';
 import { nodeAddress } from '../folder/ranges.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { mirrorForNodes } from '../network/resolver.ts';
@@ -14,6 +14,8 @@ import { type Component, toFlags } from '../supervisor/component.ts';
 import { answersOk } from '../supervisor/probe.ts';
 import { findProcess } from '../supervisor/supervisor.ts';
 import { CONTAINERD_SOCKET, type ContainerdSettings, writeContainerdConfig } from './containerd-config.ts';
+import { containerdCommand, containerdListens, makeSocketsFolder } from './containerd-socket.ts';
+import { removeReceipt } from './image-receipts.ts';
 import { enterNode } from './namespaces.ts';
 import { nodePaths } from './power.ts';
 import { SHUTDOWN_FILE } from './shutdown.ts';
@@ -40,9 +42,11 @@ interface AgentSettings {
 const superviseInside = (initPid: number) => [...enterNode(initPid), '--no-fork'];
 
 /** Without its database containerd starts with no images and says nothing, so the node must import them again. */
-function forgetLostImages({ containerd, importedImages }: ReturnType<typeof nodePaths>): void {
+function forgetLostImages(folder: DataFolder, name: string): void {
+  const { containerd, importedImages } = nodePaths(folder, name);
   const database = statSync(join(containerd, 'root/io.containerd.metadata.v1.bolt/meta.db'), { throwIfNoEntry: false });
   if (database?.size) return;
+  removeReceipt(folder, name);
   for (const path of [importedImages, join(containerd, 'root')]) removeTree(path);
 }
 
@@ -53,17 +57,23 @@ export function containerdComponent({ folder, name, initPid }: Place, registries
   return {
     name: `containerd/${name}`,
     wrapper: superviseInside(initPid),
-    command: ['containerd', ...toFlags({ config: join(paths.containerd, 'config.toml'), 'log-level': 'warn' })],
+    command: containerdCommand(
+      folder,
+      name,
+      toFlags({ config: join(paths.containerd, 'config.toml'), 'log-level': 'warn' }),
+    ),
     async prepare() {
-      if (!findProcess(folder, `containerd/${name}`)) forgetLostImages(paths);
+      if (!findProcess(folder, `containerd/${name}`)) forgetLostImages(folder, name);
+      makeSocketsFolder(folder);
       writeContainerdConfig({
         folder: paths.containerd,
+        socketOwner: ownerBesideRoot(folder)?.uid,
         cniBinDir: findCniPlugins() ?? '',
         cniConfDir: paths.cni,
         ...registries,
       });
     },
-    isReady: () => isListening({ path: `/proc/${initPid}/root${CONTAINERD_SOCKET}` }),
+    isReady: () => containerdListens(folder, name),
   };
 }
 

@@ -9,6 +9,8 @@ export const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
 export interface ContainerdSettings {
   /** Gets `config.toml`, the registries' settings, and under `root` the images and containers. */
   folder: string;
+  /** The id of a user who may use its socket, as root may. */
+  socketOwner?: number;
   cniBinDir: string;
   cniConfDir: string;
   /** Is asked first for the images of every registry. */
@@ -25,7 +27,7 @@ export function snapshotterFor(folder: string): 'overlayfs' | 'native' {
   return statfsSync(folder).type === OVERLAY_FILESYSTEM ? 'native' : 'overlayfs';
 }
 
-function renderConfig({ folder, cniBinDir, cniConfDir }: ContainerdSettings): string {
+function renderConfig({ folder, socketOwner = 0, cniBinDir, cniConfDir }: ContainerdSettings): string {
   return `version = 2
 root = ${quoted(join(folder, 'root'))}
 state = "/run/containerd"
@@ -35,6 +37,10 @@ disabled_plugins = ["io.containerd.internal.v1.opt"]
 
 [grpc]
 address = ${quoted(CONTAINERD_SOCKET)}
+uid = ${socketOwner}
+
+[ttrpc]
+address = ${quoted(`${CONTAINERD_SOCKET}.ttrpc`)}
 
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = ${quoted(SANDBOX_IMAGE)}

@@ -11,6 +11,7 @@ import { becomesTrue } from '../../system/wait.ts';
 import type { Mount } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import type { ClusterRanges } from '../folder/joined-node.ts';
+import { letOwnerRead } from '../folder/owner.ts';
 import { enterScope } from '../supervisor/scope.ts';
 import { vacateRootCgroup } from './container-cgroup.ts';
 
@@ -139,6 +140,7 @@ export async function createNamespaces(
   const holder: Holder = { init: identify(pid), plan };
   await plugIn?.(pid);
   writePrivate(holderFile(folder, plan.name), JSON.stringify(holder));
+  letOwnerRead(folder, holderFile(folder, plan.name));
   return pid;
 }
 

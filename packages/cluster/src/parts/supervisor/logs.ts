@@ -14,18 +14,18 @@ export function logFile(folder: DataFolder, name: string): string {
 /**
  * The process writes straight to its file, so no other process's death or delay can hold it up. A loop beside it, which
  * ends when it does, moves the last 10 MB of a larger file to `.old` and empties the file in place. If the file cannot
- * even be made, as on a full disk, the process runs without one.
+ * even be made, as on a full disk, the process runs without one. Whatever root's umask is, the folder's owner can read both.
  */
 const loggingScript = `
 log=$1; shift
 rotate() {
   [ -f "$log" ] && [ "$(wc -c <"$log")" -gt ${MAX_LOG_BYTES} ] || return 0
-  tail -c ${MAX_LOG_BYTES} "$log" >"$log.old"
+  (umask 022; tail -c ${MAX_LOG_BYTES} "$log" >"$log.old")
   true >"$log"
 }
 rotate
 while sleep ${ROTATION_CHECK_SECONDS} && kill -0 $$; do rotate; done &
-true >>"$log" || log=/dev/null
+(umask 022; true >>"$log") || log=/dev/null
 exec "$@" >>"$log" 2>&1`;
 
 /** The start of a command line that runs a program, in its own place, with its output in the component's log. */

@@ -14,7 +14,8 @@ import {
 import { searchPath } from '../../system/programs.ts';
 import { becomesTrue } from '../../system/wait.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
-import { withLog } from './logs.ts';
+import { letOwnerRead } from '../folder/owner.ts';
+import { logFile, withLog } from './logs.ts';
 
 /**
  * Each process has a supervisor of its own, as under runit. It is a shell loop because that takes one megabyte and
@@ -24,6 +25,7 @@ import { withLog } from './logs.ts';
 const SUPERVISOR_SCRIPT = `
 state=$1; shift
 trap 'stopping=yes' TERM
+(umask 022; true >>"$state.pid")
 while [ -z "$stopping" ]; do
   "$@" &
   echo $! >"$state.pid"
@@ -160,6 +162,7 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<'ke
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
   const supervision: Supervision = { root: folder.root, supervisor: identify(child.pid), launch };
   writePrivate(stateFile(folder, name, '.json'), JSON.stringify(supervision));
+  letOwnerRead(folder, stateFile(folder, name, '.json'), logFile(folder, name), `${logFile(folder, name)}.old`);
   return 'started';
 }
 

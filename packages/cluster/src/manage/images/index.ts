@@ -1,0 +1,2 @@
+export { listImages, pruneImages, removeImages } from './stored.ts';
+export { followLoad } from './users.ts';
