@@ -1,8 +1,10 @@
-// `npm run bench -- [control-plane] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page] [testing] [hostile]`
+// `npm run bench -- [control-plane] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page]
+// [testing] [crashtest] [crashtest-tsx] [hostile]`
 // with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
+import { measureCrashTest, measureCrashTestWithTsx } from './crashtest.ts';
 import { measureFailover } from './failover.ts';
 import { reportHostile } from './hostile.ts';
 import { measureImages } from './images.ts';
@@ -36,6 +38,8 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   },
   images: async () => ({ Coracle: await measureImages() }),
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
+  crashtest: async () => ({ Coracle: await measureCrashTest() }),
+  'crashtest-tsx': async () => ({ Coracle: await measureCrashTestWithTsx() }),
   failover: async () => ({ Coracle: await measureFailover() }),
   'service-rules': async () => ({ Coracle: await measureServiceRules() }),
   'network-policies': async () => ({ Coracle: await measureNetworkPolicies() }),

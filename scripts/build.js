@@ -48,7 +48,7 @@ const bundleLibraries = () =>
   bundle('lib', {
     entryPoints: {
       client: 'packages/client/src/public.ts',
-      testing: 'packages/cluster/src/testing/index.ts',
+      testing: 'packages/cluster/src/public.ts',
       vitest: 'packages/cluster/src/testing/vitest.ts',
     },
     format: 'esm',

@@ -99,13 +99,14 @@ export const layers: Layers = {
       parts/folder/ parts/credentials/ parts/firewalls/ parts/network/ parts/supervisor/ parts/
       parts/images/ parts/nodes/ parts/publish/
       down/ up/etcd-data/ up/ manage/images/ manage/ snapshot/file.ts snapshot/volumes/ snapshot/ join/ inspect/ envtest/ testing/
+      crashtest/faults/ crashtest/state/ crashtest/proxy/ crashtest/operator/ crashtest/run/ crashtest/
       ./
     `),
   },
   cli: {
     imports: list('api client component cluster journey'),
     order: list(
-      'terminal.ts progress.ts packaged-file.ts options.ts up-values.ts log-line.ts machine-ports.ts explain/ types/ file/ dump/ commands/ ./',
+      'terminal.ts progress.ts progress-bar.ts packaged-file.ts options.ts up-values.ts log-line.ts machine-ports.ts explain/ types/ file/ dump/ commands/ ./',
     ),
   },
 };

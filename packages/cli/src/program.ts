@@ -6,6 +6,7 @@ import { addClusterChoice } from './choice.ts';
 import { addApplyCommand } from './commands/apply.ts';
 import { addCertsCommand } from './commands/certs.ts';
 import { addCompletionCommand } from './commands/completion.ts';
+import { addCrashtestCommand } from './commands/crashtest.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownCommand } from './commands/down.ts';
 import { addDumpCommand } from './commands/dump.ts';
@@ -43,6 +44,7 @@ const commands = [
   addTraceCommand,
   addUiCommand,
   addTypesCommand,
+  addCrashtestCommand,
   addImageCommand,
   addNodeCommand,
   addVolumeCommand,
