@@ -43,10 +43,10 @@ test("the action's steps start a cluster for the later ones, and its inputs stay
   const mount = join(scratch, "it's $(touch run) * `touch run`");
   mkdirSync(mount);
   const args = `--dir=${folder.root}\n\n  --without\n  scheduler,controller-manager\n--mount=${mount}:/shared\n`;
-  const later = 'echo; cat "$GITHUB_OUTPUT"; coracle why --all -A';
+  const later = 'cat "$GITHUB_OUTPUT"; echo "KUBECONFIG is $KUBECONFIG"; coracle --version';
   const script = `${actionScript(installationRoot(), { nodes: '0', args })}\n${later}`;
   const output = await tool('bash')(['-c', script], { cwd: scratch, env: { TMPDIR: scratch } });
-  expect(output).toContain(`\nkubeconfig=${folder.kubeconfig}\n`);
+  expect(output).toContain(`\nkubeconfig=${folder.kubeconfig}\nKUBECONFIG is ${folder.kubeconfig}\n`);
   expect(JSON.parse(readFileSync(folder.path('cluster.json'), 'utf8')).mounts).toEqual([
     { source: mount, target: '/shared' },
   ]);

@@ -1,5 +1,5 @@
 // These tests take one cluster through its life, in order.
-import { linkSync, mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chownSync, linkSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DaemonSets, Deployments, Pods, StatefulSets } from '@coracle/api';
 import { Client } from '@coracle/client';
@@ -8,7 +8,7 @@ import { afterAll, expect } from 'vitest';
 import { giveToOwner, letOwnerRead } from '../../packages/cluster/src/parts/folder/owner.ts';
 import { ImageStore } from '../../packages/cluster/src/parts/images/store.ts';
 import { ctr } from '../../packages/cluster/src/parts/nodes/ctr.ts';
-import { findProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
+import { findProcess, stopProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
 import { eventually, requireOrSkip, scratchTest, type Tool, until } from '../support/index.ts';
 import { appImage } from './images.fixture.ts';
 import {
@@ -109,6 +109,20 @@ test('the owner loads a new build, which moves only its new layer and names the 
   );
   expect(output).toMatch(/still run the old image:\n.*\ndefault +alone .*\nCreate/);
   await eventually(async () => expect(await buildsRunning(client)).toEqual(['one', 'two']));
+});
+
+test("the owner's dump has the pods' logs, also while no API server answers", async ({
+  cluster: { folder, shared, sudo },
+  owner,
+}) => {
+  const target = join(shared, 'dump');
+  mkdirSync(target);
+  chownSync(target, OWNER, OWNER);
+  await stopProcess(folder, 'apiserver');
+  await owner(['dump', target]).finally(() => sudo('up'));
+  expect(readFileSync(join(target, 'missing.txt'), 'utf8')).not.toContain('EACCES');
+  expect(readFileSync(join(target, 'pods/default/alone/main.log'), 'utf8')).toContain(' one\n');
+  expect(readFileSync(join(target, 'components/nodeagent.node-1.log'), 'utf8')).not.toBe('');
 });
 
 test('an image is removed only once no pod uses it, also from a node that is stopped', async ({

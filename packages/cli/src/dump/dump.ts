@@ -14,10 +14,8 @@ import { survey } from '@coracle/journey';
 import { formatSurvey } from '../explain/diagnosis.ts';
 import { dumpEvents, dumpObjects, learnSecrets } from './objects.ts';
 import { Output } from './output.ts';
-import { PodLogs } from './pod-logs.ts';
+import { PodLogs, SILENCE_MS } from './pod-logs.ts';
 import { tailOfFiles } from './tail.ts';
-
-const SILENCE_MS = 30_000;
 
 const asJson = ({ redactor }: Output, value: unknown) => `${JSON.stringify(redactor.data(value), null, 2)}\n`;
 

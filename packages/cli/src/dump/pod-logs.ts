@@ -1,12 +1,13 @@
 // A pod's logs come through the API server. Where that fails, those on a local node's disk are read instead.
 import { join } from 'node:path';
-import { ApiError, Nodes, type Pod, Pods } from '@coracle/api';
+import { Nodes, type Pod, Pods } from '@coracle/api';
 import { type Client, objectPath } from '@coracle/client';
 import { type DataFolder, listIfPresent } from '@coracle/cluster';
 import { everyObject } from './objects.ts';
 import type { Output } from './output.ts';
 import { fromWholeLine, tailOf, tailOfFiles } from './tail.ts';
 
+export const SILENCE_MS = 30_000;
 const MAX_LINES = 50_000;
 
 interface Run {
@@ -58,12 +59,14 @@ export class PodLogs {
     let outage: unknown;
     for (const run of runs) {
       if (this.#output.isFull) return;
+      const start = performance.now();
       try {
         if (outage) throw outage;
         this.#write(run, await fetchLog(client, run));
       } catch (error) {
         this.#failures.set(fileOf(run).join('/'), error);
-        if (!(error instanceof ApiError && error.code < 500)) outage = error;
+        // A node that is slow to fail would use up all the time.
+        if (performance.now() - start > SILENCE_MS / 2) outage = error;
       }
     }
   }
@@ -92,7 +95,7 @@ export class PodLogs {
 async function fetchLog(client: Client, { namespace, pod, container, previous }: Run): Promise<string> {
   const query = { container, previous, timestamps: true, tailLines: MAX_LINES };
   const text = await tailOf(
-    await client.stream(objectPath(Pods, { namespace, name: pod }, 'log'), { query, timeoutMs: 30_000 }),
+    await client.stream(objectPath(Pods, { namespace, name: pod }, 'log'), { query, timeoutMs: SILENCE_MS }),
   );
   return text.split('\n').length > MAX_LINES ? fromWholeLine(text) : text;
 }

@@ -42,7 +42,14 @@ test('a private key goes, also in JSON, in base64, with times, and when the log 
   const redactor = knowing({ other: key.replaceAll(/^[^-].*/gm, 'x') });
   const beginsInside = Buffer.from(key + '.\n'.repeat((MAX_LOG_BYTES - key.length) / 2 + 20));
   const cut = (await tailOf(Readable.from([beginsInside]))).slice(0, 1000);
-  for (const text of [key, JSON.stringify({ key }), key.replace(/^/gm, '12:00 '), key.split('-----END')[0] ?? '', cut])
+  for (const text of [
+    key,
+    JSON.stringify({ key }),
+    key.replace(/^/gm, '12:00 '),
+    key.split('-----END')[0] ?? '',
+    cut,
+    key.slice(30),
+  ])
     expect(redactor.text(text)).not.toContain(keyLine);
   expect(redactor.text(`key ${base64(key)}`)).toBe('key [redacted]');
 });

@@ -15,6 +15,9 @@ const namesCredential = (name: unknown) => typeof name === 'string' && CREDENTIA
 /** One whose end is lost takes as much with it as a key can be long. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?<value>.{0,12000}?(?=-----END)|.{0,6000})/gs;
 
+/** For one whose beginning is lost, as in the last lines of a log. */
+const KEY_LINE = /(?<![\w+/])(?<value>[A-Za-z0-9+/]{40,76}=*|[A-Za-z0-9+/=]{1,39}(?=\s+(?:\S+ )?-----END))$/gm;
+
 /** Each ends with the group `value`, which is what goes. */
 const CREDENTIAL_FORMS = [
   // Anything PEM in base64, as in a kubeconfig; a JSON Web Token; a token to join with; a bootstrap token.
@@ -69,7 +72,9 @@ export class Redactor {
   text(text: string): string {
     const hide = (whole: string, value: string) => whole.slice(0, whole.length - value.length) + MARK;
     // The keys go first, since a Secret may hold the very line by which they are known.
-    const withoutKnown = this.#known.replaceIn(text.replace(PRIVATE_KEY, hide), MARK);
+    const withoutKeys = text.replace(PRIVATE_KEY, hide);
+    const endsStrayKey = /(?<!\[redacted\])-----END [A-Z ]{0,20}PRIVATE KEY/.test(withoutKeys);
+    const withoutKnown = this.#known.replaceIn(endsStrayKey ? withoutKeys.replace(KEY_LINE, hide) : withoutKeys, MARK);
     return CREDENTIAL_FORMS.reduce((rest, form) => rest.replace(form, hide), withoutKnown);
   }
 

@@ -4,9 +4,7 @@ export const MAX_LOG_BYTES = 5e6;
 
 /** A log that was cut may begin in the middle of a credential, where nothing marks it as one. */
 export function fromWholeLine(text: string): string {
-  const rest = text.slice(text.indexOf('\n') + 1 || text.length);
-  const boundary = /-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY-----/.exec(rest.slice(0, 12_000));
-  return `[earlier lines are left out]\n${boundary?.[1] === 'END' ? rest.slice(boundary.index) : rest}`;
+  return `[earlier lines are left out]\n${text.slice(text.indexOf('\n') + 1 || text.length)}`;
 }
 
 /** The end of a log, which may come in several parts. */

@@ -8,6 +8,7 @@ import { AUTHORITY_NAMES } from '../parts/credentials/identities.ts';
 import { NewerFormatError } from '../parts/folder/config.ts';
 import { ClusterError, hasCode } from '../system/cluster-error.ts';
 import { syncPath } from '../system/files.ts';
+import { giveToUser } from '../system/sudo.ts';
 
 // A snapshot is a tar file of the members named here, with `snapshot.json`, which holds their checksums.
 
@@ -56,6 +57,7 @@ export async function writeSnapshot(
       pipeline(archive, createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true }), { signal }),
       addMembers(),
     ]);
+    giveToUser(draft);
     renameSync(draft, file);
     syncPath(dirname(file));
   } catch (error) {

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { componentCommand } from '../../system/installation.ts';
 import { findCniPlugins } from '../../system/programs.ts';
@@ -6,7 +6,7 @@ import { identities } from '../credentials/identities.ts';
 import type { NodeConfig } from '../folder/config.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { removeTree } from '../folder/erase.ts';
-import { ownerBesideRoot } from '../folder/owner.ts';
+import { giveToOwner, letOwnerRead, ownerBesideRoot } from '../folder/owner.ts';
 import { nodeAddress } from '../folder/ranges.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { mirrorForNodes } from '../network/resolver.ts';
@@ -101,7 +101,13 @@ export function agentComponent({ folder, name, initPid }: Place, settings: Agent
     name: `nodeagent/${name}`,
     wrapper: superviseInside(initPid),
     command: componentCommand('nodeagent', ...flags, ...settings.flags),
-    prepare: settings.prepare,
+    async prepare() {
+      // The agent gives each log to the owner of this folder, who can then dump them while the node is down.
+      mkdirSync(paths.podLogs, { recursive: true });
+      letOwnerRead(folder, paths.podLogs);
+      giveToOwner(folder, paths.podLogs);
+      await settings.prepare();
+    },
     isReady: () => answersOk(`http://${health}/readyz`),
   };
 }

@@ -23,6 +23,7 @@ import { ConfinedRoot } from '../files/confined-root.ts';
 import { makeOpenFolder, nodePath, prepareHostPath } from '../files/host-path.ts';
 import { LocalFolders } from '../files/local-folders.ts';
 import { LogLinks } from '../files/log-links.ts';
+import { giveLogToOwnerOf } from '../files/log-owner.ts';
 import { mountMemory, unmountAll, unmountAndRemove } from '../files/mounts.ts';
 import { giveToGroup } from '../files/ownership.ts';
 import { discardFiles } from '../files/pod-files.ts';
@@ -149,15 +150,21 @@ export async function openLinuxHost(options: LinuxHostOptions): Promise<LinuxHos
       mkdirSync(join(logDirectory(pod), name), { recursive: true });
       return message;
     },
-    linkLog: (pod, name, containerId, logPath) =>
-      logLinks.add(pod, name, containerId, join(logDirectory(pod), logPath)),
+    linkLog(pod, name, containerId, logPath) {
+      const log = join(logDirectory(pod), logPath);
+      logLinks.add(pod, name, containerId, log);
+      giveLogToOwnerOf(logs, log);
+    },
     async terminationMessage(podUid, run, { maxBytes, orLog }) {
       const message = await readEnd(messageFile(podUid, run.name, run.attempt), maxBytes);
       return message || !orLog || !existsSync(run.logPath)
         ? message
         : tailLog(run.logPath, 80, Math.min(maxBytes, 2048));
     },
-    rotateLog: (run, reopen, signal) => rotateLog(run.logPath, options.logLimits, reopen, signal),
+    rotateLog({ logPath }, reopen, signal) {
+      const reopenForOwner = () => reopen().then(() => giveLogToOwnerOf(logs, logPath));
+      return rotateLog(logPath, options.logLimits, reopenForOwner, signal);
+    },
     async removeRun(podUid, { name, attempt, logPath }) {
       logLinks.remove(logPath);
       for (const file of [messageFile(podUid, name, attempt), logPath, ...rotatedLogs(logPath)])
