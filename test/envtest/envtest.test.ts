@@ -130,6 +130,24 @@ describe("with envtest's own flags", () => {
       await expect(client.list(Services)).rejects.toMatchObject({ code: 403 });
   });
 
+  test.for(['application/vnd.kubernetes.protobuf, */*', 'application/json, */*'])(
+    'a Go client that accepts %s gets list items without their type',
+    async (accept) => {
+      const { client } = environment;
+      const { apiVersion, kind, ...service } = await client.get(Services, named('kubernetes'));
+      const list = await client.request('GET', '/api/v1/services?fieldSelector=metadata.name%3Dkubernetes', { accept });
+      expect(list).toEqual({ apiVersion, kind: `${kind}List`, metadata: expect.anything(), items: [service] });
+    },
+  );
+
+  test('a copy of a stored object is refused only when it comes to be stored', async () => {
+    const { client } = environment;
+    const copy = (name: string) => ({ metadata: { ...named(name), resourceVersion: '128' } });
+    await client.create(ConfigMaps, copy('copy'), { dryRun: true });
+    await expect(client.create(ConfigMaps, copy('No Name'))).rejects.toMatchObject({ code: 422 });
+    await expect(client.create(ConfigMaps, copy('copy'))).rejects.toThrow('resourceVersion should not be set');
+  });
+
   test('a webhook is trusted by its own certificate, and is called at the cleaned path', async () => {
     await using _webhook = await installWebhook(environment);
     const creating = environment.client.create(ConfigMaps, { metadata: named('hooked') });

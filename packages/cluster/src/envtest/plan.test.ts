@@ -61,5 +61,5 @@ test('a suite can set the nodes itself, or do without the controllers', () => {
   const fromFolder = ['--controllers', '--simulated-nodes=1'];
   expect(planStart([...fromFolder, '--simulated-nodes=0']).controllers?.simulatedNodes).toBe(0);
   expect(planStart([...fromFolder, '--controllers=false']).controllers).toBeUndefined();
-  expect(() => planStart([...fromFolder, '--simulated-nodes=251'])).toThrow('at most 250');
+  expect(() => planStart([...fromFolder, '--simulated-nodes=101'])).toThrow('at most 100');
 });

@@ -4,6 +4,7 @@ import type { Kind } from '@coracle/kinds';
 import { FORMATS, type Format, formatOf, noSuchFormat, parseAccept } from '../request/accept.ts';
 import type { ApiRequest } from '../request/request.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
+import { metadataStart } from '../storage/format/format.ts';
 import { cells, columnDefinitions } from './table.ts';
 
 /** Each method gives JSON in pieces, so that cached bytes are copied only once, into the answer. */
@@ -15,6 +16,7 @@ export interface Presentation {
   bookmark(metadata: object): Buffer;
 }
 
+const BARE_OPENING = Buffer.from('{"metadata":');
 const CLOSE = Buffer.from('}');
 export const LIST_END = Buffer.from(']}');
 
@@ -31,7 +33,7 @@ export function negotiate(kind: Kind, request: ApiRequest, { wholeOnly = false }
     request.answersInYaml = format === 'yaml';
     const form = parameters.get('as');
     const show = parameters.get('drop') === 'metadata.managedFields' ? withoutManagedFields : asItIs;
-    if (!form) return whole(kind, show);
+    if (!form) return isTypedGoClient(accept) && !kind.customSchema ? withBareItems(kind, show) : whole(kind, show);
     if (wholeOnly) continue;
     const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
     if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') continue;
@@ -58,6 +60,18 @@ function whole({ resource: { apiVersion, kind }, listKind = `${kind}List` }: Kin
     listHead: (metadata) => Buffer.from(`${opening(apiVersion, listKind)}${JSON.stringify(metadata)},"items":[`),
     bookmark: (metadata) => Buffer.from(`${opening(apiVersion, kind)}${JSON.stringify(metadata)}}`),
   };
+}
+
+/** client-go asks for protobuf where it has a type to decode into, and in these very words if it is set to JSON. */
+const isTypedGoClient = (accept: string) => accept.includes('protobuf') || accept === 'application/json, */*';
+
+/**
+ * In Kubernetes, the items of a built-in list have no `apiVersion` and `kind`. Go clears both in an object that comes
+ * alone, but not in an item, which with them would no longer equal the same object from a get.
+ */
+function withBareItems(kind: Kind, show: Show): Presentation {
+  const item = (entry: CachedEntry) => [BARE_OPENING, ...show(entry, entry.bytes.subarray(metadataStart(entry.bytes)))];
+  return { ...whole(kind, show), item };
 }
 
 function metadataOnly(apiVersion: string, show = asItIs): Presentation {

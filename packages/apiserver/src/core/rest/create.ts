@@ -26,11 +26,17 @@ export async function create(plain: ClientCall): Promise<Reply> {
   const written = await write(call, async () => {
     const draft = await decodeObject(call, kind);
     request.objectName = draft.metadata.name;
-    if (draft.metadata.resourceVersion) throw badRequest('resourceVersion should not be set on objects to be created');
+    const isCopy = Number(draft.metadata.resourceVersion ?? 0) > 0;
     await recordUpdate(draft, undefined, fieldWriter(call), request);
-    return creating(call, draft);
+    const change = creating(call, draft);
+    // In Kubernetes it is storage that refuses this, so a dry run passes, and any other fault is named first.
+    return isCopy && !call.dryRun ? { ...change, beforeStoring: refuseCopy } : change;
   });
   return replyWith(kind, presentation, written);
+}
+
+async function refuseCopy(): Promise<never> {
+  throw badRequest('resourceVersion should not be set on objects to be created');
 }
 
 /** An update or an apply that finds nothing needs the permission to create as well. */
