@@ -77,6 +77,7 @@ test.for([
   ['publish:\n  - 80:80\n  - 99999:80', '3: publish[1]: Cannot publish "99999:80"'],
   ['nodes: two', '1: nodes must be a whole number from 0 to 40, or a list, but is the text "two".'],
   ['port: 06443', '1: YAML reads 06443 with its leading zero as octal'],
+  ['port: 1\nname:', '2: name must be at most 63 lower-case letters, digits, dashes and dots, but is empty.'],
   ['name: ../x', '1: name must be at most 63'],
   ['nodes:\n- name: node-2\n- {}', '3: nodes has the name node-2 twice.'],
   ['nodes:\n- labels: {a: "b,c=d"}', '2: nodes[0].labels.a must be at most 63'],

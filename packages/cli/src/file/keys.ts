@@ -78,7 +78,7 @@ export const clusterKeys = fields(
     timeout: described('How long to wait for the manifests.', parsed('a time such as 90s or 5m', parseDuration)),
     $schema: described('Where an editor finds this schema.', text('a path')),
   },
-  { advice: new Map(['kind', 'apiVersion'].map((key) => [key, fromKind])) },
+  { neverEmpty: ['name', 'dir'], advice: new Map(['kind', 'apiVersion'].map((key) => [key, fromKind])) },
 );
 
 export type ClusterKeys = ValueOf<typeof clusterKeys>;

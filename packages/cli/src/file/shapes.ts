@@ -138,6 +138,8 @@ type FieldValues<F extends Fields, R extends keyof F> = { [K in keyof F]?: Value
 
 interface FieldRules<R> {
   required?: readonly R[];
+  /** Keys for which no value is a slip too costly to take for the default. */
+  neverEmpty?: readonly string[];
   /** What to say of keys that people bring from other tools. */
   advice?: ReadonlyMap<string, string>;
 }
@@ -145,10 +147,13 @@ interface FieldRules<R> {
 /** A map with these keys and no others. A key with no value counts as left out, as when its items are commented out. */
 export function fields<F extends Fields, R extends keyof F & string = never>(
   shapes: F,
-  { required = [], advice }: FieldRules<R> = {},
+  { required = [], neverEmpty = [], advice }: FieldRules<R> = {},
 ): Shape<FieldValues<F, R>> {
   const known = new Map(Object.entries(shapes));
-  const properties = Object.fromEntries([...known].map(([key, { schema }]) => [key, orNull(schema)]));
+  const mayBeEmpty = (key: string) => ![...required, ...neverEmpty].includes(key);
+  const properties = Object.fromEntries(
+    [...known].map(([key, { schema }]) => [key, mayBeEmpty(key) ? orNull(schema) : schema]),
+  );
 
   function refuseKey(key: string, member: Place, parent: Place): never {
     const cure = advice?.get(key) ?? suggestion(key, [...known.keys()]);
@@ -163,7 +168,7 @@ export function fields<F extends Fields, R extends keyof F & string = never>(
       const values: Record<string, unknown> = {};
       for (const [key, member] of place.entries()) {
         const shape = known.get(key) ?? refuseKey(key, member, place);
-        if (member.value !== null) values[key] = readAs(shape, member);
+        if (member.value !== null || !mayBeEmpty(key)) values[key] = readAs(shape, member);
       }
       const missing = required.find((key) => !(key in values));
       if (missing) place.refuse(`${place.path} needs the key "${missing}".`);
