@@ -1,25 +1,13 @@
 import { writeFile } from 'node:fs/promises';
-import { messageOf } from '@coracle/api';
-import { builtInImages, type DataFolder, imageLoader, loadedImages } from '@coracle/cluster';
+import { builtInImages, loadedImages } from '@coracle/cluster';
 import type { Command } from 'commander';
+import { loadImages } from '../load-images.ts';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
-import { withProgress } from '../progress.ts';
 import { outliveTerminal, printable, table } from '../terminal.ts';
 
 const say = (text: string) => console.log(printable(text));
 const shortId = (id: string) => id.replace('sha256:', '').slice(0, 12);
 const size = (bytes: number) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
-
-async function reportUsers(folder: DataFolder, names: readonly string[], restart: boolean): Promise<void> {
-  const { restarted, outdated } = await (await loadedImages()).followLoad(folder, names, restart);
-  for (const { kind, namespace, name, obstacle } of restarted)
-    say(`Restarted ${kind}/${name} in ${namespace}${obstacle ? `, but ${obstacle}` : ''}`);
-  if (restart && restarted.length === 0) say('No running Deployment, StatefulSet or DaemonSet uses what was loaded.');
-  if (outdated.length === 0) return;
-  const rows = outdated.map(({ namespace, name, image }) => [namespace, name, image]);
-  say(`\nThese pods still run the old image:\n${table([['NAMESPACE', 'POD', 'IMAGE'], ...rows])}`);
-  say(restart ? 'Create them anew to change that.' : 'To roll their workloads, load again with --restart.');
-}
 
 async function load(sources: string[], { restart = false, ...options }: FolderOptions & { restart?: boolean }) {
   outliveTerminal();
@@ -28,18 +16,7 @@ async function load(sources: string[], { restart = false, ...options }: FolderOp
     throw new Error(
       'A joined machine may not restart workloads. Load without --restart, then use: kubectl rollout restart',
     );
-  const { loadImage } = await imageLoader();
-  const loaded = new Set<string>();
-  for (const source of sources) {
-    for (const name of await withProgress((report) => loadImage(folder, source, report))) {
-      say(`Loaded ${name}`);
-      loaded.add(name);
-    }
-  }
-  await reportUsers(folder, [...loaded], restart).catch((error) => {
-    if (restart) throw new Error(`The load is done, but the restart is not: ${messageOf(error)}`);
-    console.error(printable(`Cannot tell which pods still run an old image: ${messageOf(error)}`));
-  });
+  await loadImages(folder, sources, restart);
 }
 
 async function list(options: FolderOptions & { json?: boolean }): Promise<void> {

@@ -4,10 +4,10 @@ import { isAbsolute, join } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { Client } from '@coracle/client';
 import type { Manifest } from '@coracle/client/manifests';
-import { type DataFolder, imageLoader } from '@coracle/cluster';
+import type { DataFolder } from '@coracle/cluster';
 import type { Applied, Diagnosis } from '@coracle/journey';
 import { buildKustomization, printDiagnoses, Rollout, readManifests } from '../explain/applying.ts';
-import { withProgress } from '../progress.ts';
+import { loadImages } from '../load-images.ts';
 import { printable, printWarning } from '../terminal.ts';
 
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -77,11 +77,6 @@ export async function fill(
   { images, lots, timeoutMs }: { images: readonly string[]; lots: readonly Lot[]; timeoutMs: number },
   signal: AbortSignal,
 ): Promise<void> {
-  for (const image of images) {
-    signal.throwIfAborted();
-    const { loadImage } = await imageLoader();
-    const names = await withProgress((report) => loadImage(folder, image, report));
-    for (const name of names) console.log(`Loaded ${printable(name)}`);
-  }
+  if (images.length > 0) await loadImages(folder, images);
   if (lots.length > 0) await applyAll(folder, lots, timeoutMs, signal);
 }
