@@ -65,7 +65,8 @@ export async function withCluster<T>(
   const name = `Cluster: ${servers[0]} (${origin ? `context ${origin.context} in ${origin.file}` : "this pod's own"})`;
   announceOn.write(`${paint('dim', printable(name), announceOn)}\n`);
   const client = await Client.fromConnection(connection, {
-    onWarning: options.onWarning,
+    // A warning about what Coracle itself reads, such as Endpoints, is nothing that the user can act on.
+    onWarning: options.onWarning ?? (() => {}),
     name: 'coracle',
     quiet: true,
   });
