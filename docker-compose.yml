@@ -31,6 +31,7 @@ x-node: &node
   security_opt: [seccomp=unconfined, apparmor=unconfined]
   cgroup: private
   tmpfs: ["/run:exec,suid,dev"]
+  extra_hosts: ["host.coracle.internal:host-gateway"]
   environment:
     CORACLE_HEALTH_ADDRESS: 127.0.0.1:10248
   healthcheck: *readyz
@@ -135,11 +136,23 @@ services:
       cluster: { ipv4_address: "${CORACLE_NETWORK:-10.213.0}.22" }
     volumes: [node-2-credentials:/credentials:ro, node-2-images:/var/lib/containerd, node-2-data:/var/lib/coracle]
 
+  # Runs only if your docker-compose.override.yml gives it ports. See docs/compose.md.
+  publisher:
+    <<: *control-plane
+    scale: 0
+    entrypoint: [run-publisher, "${CORACLE_NETWORK:-10.213.0}.21", "${CORACLE_NETWORK:-10.213.0}.22"]
+    # For one route. Both are dropped before it listens.
+    cap_add: [NET_ADMIN, SETPCAP]
+    dns: [10.96.0.10]
+    healthcheck: *readyz
+
 networks:
   # Only etcd and the API server are on this one.
   storage:
     internal: true
   cluster:
+    # A published port that names no address is on loopback.
+    driver_opts: { com.docker.network.bridge.host_binding_ipv4: 127.0.0.1 }
     ipam:
       config:
         - subnet: ${CORACLE_NETWORK:-10.213.0}.0/24

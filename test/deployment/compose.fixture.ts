@@ -1,6 +1,6 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -38,6 +38,23 @@ export class ComposeCluster {
   /** As `docker compose down`: the volumes stay. */
   down() {
     return this.environment.down({ removeVolumes: false, timeout: 10_000 });
+  }
+
+  /** Publishes ports as docs/compose.md says, and returns what Docker has opened. */
+  async publish(...ports) {
+    const override = join(this.out, 'override.yml');
+    writeFileSync(
+      override,
+      `services: { publisher: { scale: 1, ports: &ports ${JSON.stringify(ports)}, command: *ports } }`,
+    );
+    const files = ['--file', join(installationRoot(), 'docker-compose.yml'), '--file', override];
+    await this.compose([...files, 'up', '--wait', '--no-deps', 'publisher']);
+    return docker(`port ${this.project}-publisher-1`);
+  }
+
+  /** Runs a script in the network of the engine's machine. */
+  onMachine(script) {
+    return docker(['exec', `${this.project}-relay`, 'sh', '-c', script]);
   }
 
   container(service) {

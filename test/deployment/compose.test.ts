@@ -87,6 +87,29 @@ test('the state survives down and up', async ({ kubectl }) => {
   await eventually(() => expectTrafficAcrossNodes(kubectl), 120_000);
 });
 
+test('published ports lead from loopback to a node port and the Ingress, and pods reach the machine', async ({
+  kubectl,
+}) => {
+  const [site, direct, own] = [1, 2, 3].map((offset) => cluster.port + offset);
+  await kubectl('create ingress web --rule /*=web:80');
+  await kubectl('expose service web --name=direct --type=NodePort');
+  const { nodePort } = (await readJson(kubectl, 'service direct')).spec.ports[0];
+  expect((await cluster.publish(`${site}:80`, `${direct}:${nodePort}`)).split('\n').sort()).toEqual(
+    [`80/tcp -> 127.0.0.1:${site}`, `${nodePort}/tcp -> 127.0.0.1:${direct}`].sort(),
+  );
+  for (const port of [direct, site])
+    await eventually(
+      async () => expect(await cluster.onMachine(`curl -sS 127.0.0.1:${port}`)).toContain('Welcome'),
+      120_000,
+    );
+
+  await cluster.onMachine(`mkdir /site && echo the machine >/site/index.html && busybox httpd -p ${own} -h /site`);
+  expect(await kubectl(`exec deployment/web -- wget -qO- http://host.coracle.internal:${own}/`)).toBe('the machine');
+
+  await cluster.compose('up --detach --no-deps publisher');
+  expect(await cluster.compose('ps --all --quiet publisher')).toBe('');
+});
+
 test("when a node's power is cut, its pods come back on the other", async ({ kubectl }) => {
   await cluster.compose('kill node-2');
   await eventually(async () => {
