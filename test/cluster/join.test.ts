@@ -74,6 +74,9 @@ test('another machine joins with a token, serves pods, renews its certificates a
     expect.arrayContaining([expect.stringMatching(/^system:bootstrap:/), 'system:node:attic']),
   );
   expect(await eventually(() => cluster.kubectl()('exec deployment/hello -- echo relayed'))).toBe('relayed');
+  expect(await cluster.kubectl()('exec deployment/hello -- grep coracle.internal /etc/hosts')).toBe(
+    `${neighbour.machine}\thost.coracle.internal`,
+  );
 
   expect(await there('down', '--purge')).toMatchObject({ code: 0, stderr: '' });
   expect(processesOf(folder)).toEqual([]);
