@@ -8,6 +8,8 @@ import {
   parseCidr,
   parseIpv4,
   ResourceQuotas,
+  SETTLE_PATH,
+  TESTING_PATHS,
 } from '@coracle/api';
 import { clusterTest, eventually, until } from '../support/index.ts';
 
@@ -37,6 +39,12 @@ test("a Deployment's pods become ready at addresses of their nodes, and can be d
   }
   await kubectl('delete deployment web');
   await until(async () => (await client.list(Pods, { namespace })).items.length === 0);
+});
+
+test('only a cluster from coracle/testing can be reset', async ({ client, cluster, expect }) => {
+  await expect(client.request('POST', TESTING_PATHS.restore)).rejects.toMatchObject({ code: 404 });
+  const health = `http://127.0.0.1:${cluster.local.port('scheduler')}`;
+  expect((await fetch(health + SETTLE_PATH, { method: 'POST' })).status).toBe(404);
 });
 
 test('a Job completes', async ({ kubectl, expect }) => {

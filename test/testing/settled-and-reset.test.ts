@@ -54,8 +54,12 @@ const service = {
 let cluster: TestCluster;
 let client: Client;
 beforeAll(async () => {
-  cluster = await startCluster({ simulatedNodes: 2, crds: [definitionOf(Oars)] });
-  ({ client } = cluster);
+  cluster = await startCluster({
+    simulatedNodes: 2,
+    flags: { 'controller-manager': ['--node-monitor-grace-period=1h'] },
+    crds: [definitionOf(Oars)],
+  });
+  client = cluster.client.with({ quiet: true });
 });
 afterEach(() => cluster.reset());
 afterAll(() => cluster?.stop());

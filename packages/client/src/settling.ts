@@ -6,7 +6,8 @@ import { pause } from './waiting.ts';
 
 /** A longer wait takes several calls, each with the latest progress. */
 const LONGEST_WAIT_MS = 200;
-const POLL_MS = 1;
+/** Asking takes the processor from the work, so the pauses grow with the time waited. */
+const PAUSE_SHARE = 0.25;
 const MAX_REPORTED = 20;
 
 /** Resolves to nothing once the process is at rest, or after a moment to what it is still busy with. */
@@ -21,14 +22,15 @@ export function createSettle(counts = (_activity: Activity, _signal: AbortSignal
   const chosen = () => [...activities].filter((entry) => counts(...entry)).map(([activity]) => activity);
 
   return async (progress) => {
-    for (const deadline = performance.now() + LONGEST_WAIT_MS; ; ) {
+    for (const began = performance.now(); ; ) {
       for (const activity of chosen()) activity.hurry?.();
       // Work that passes from one activity to the next through promises alone has arrived by then.
       await nextTurn();
       const unfinished = chosen().flatMap((activity) => activity.unfinished?.(progress) ?? []);
       if (unfinished.length > 0) {
-        if (performance.now() > deadline) return abridged([...new Set(unfinished)]);
-        await pause(POLL_MS);
+        const waited = performance.now() - began;
+        if (waited > LONGEST_WAIT_MS) return abridged([...new Set(unfinished)]);
+        await pause(waited * PAUSE_SHARE);
       } else if (retriedAt === progress.state) {
         return [];
       } else {

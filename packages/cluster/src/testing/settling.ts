@@ -33,7 +33,8 @@ type Report = Progress & Busy;
 const DEFAULT_TIMEOUT_MS = 60_000;
 /** A component answers within moments even when it is busy, so this allows only for a machine that stalls. */
 const ANSWER_TIMEOUT_MS = 30_000;
-const PAUSE_WHILE_BUSY_MS = 5;
+/** Asking takes the processor from the work, so the pauses between rounds grow with the time waited. */
+const [PAUSE_SHARE, LONGEST_PAUSE_MS] = [0.05, 100];
 
 function healthAddresses(cluster: LocalCluster): [string, string][] {
   const { without, simulatedNodes, nodes } = cluster.config;
@@ -107,7 +108,7 @@ export class Settler {
   }
 
   async #settleFrom(first: Report, { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: SettleOptions): Promise<void> {
-    const deadline = performance.now() + timeoutMs;
+    const began = performance.now();
     const addresses = healthAddresses(this.#cluster());
     for (let report = first, isOverdue = false; ; ) {
       const progress = report;
@@ -123,8 +124,9 @@ export class Settler {
       signal?.throwIfAborted();
       // One whole round comes after the deadline, so that a stall of this process is not blamed on the cluster.
       if (isOverdue) throw new NotSettledError(timeoutMs, busy);
-      isOverdue = performance.now() > deadline;
-      if (report.state === progress.state) await pause(PAUSE_WHILE_BUSY_MS);
+      const waited = performance.now() - began;
+      isOverdue = waited > timeoutMs;
+      await pause(Math.min(waited * PAUSE_SHARE, LONGEST_PAUSE_MS));
     }
   }
 

@@ -17,7 +17,8 @@ export function createTesting(
 ): Extension & Pick<Fence, 'guard'> {
   const fence = new Fence(storage);
   const settle = createSettle();
-  const lastWrites = new Map<string, number>();
+  // After a restart, anything may have been written last.
+  const lastWrites = new Map([...storage.cache.collections()].map(({ name }) => [name, storage.resourceVersion]));
   let changes = 0;
   let baseline: Baseline | undefined;
 
