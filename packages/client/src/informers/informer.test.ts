@@ -24,14 +24,14 @@ test('a broken watch resumes from the last event or bookmark, without listing ag
   expect(changes).toEqual(['added a']);
 });
 
-test('after a 410 it lists again and reports exactly what changed meanwhile', async () => {
+test.for([410, 500])('after a %i it lists again and reports exactly what changed meanwhile', async (code) => {
   const lists = [
     listOf('5', stored('same', '1'), stored('gone', '2'), stored('edited', '3'), stored('reborn', '4', 'old')),
     listOf('9', stored('same', '1'), stored('edited', '7'), stored('reborn', '8', 'new')),
   ];
   const { informer, changes } = await follow(({ query, send, emit }) => {
     if (!query.watch) send(lists.shift());
-    else if (query.resourceVersion === '5') emit('ERROR', { kind: 'Status', code: 410 });
+    else if (query.resourceVersion === '5') emit('ERROR', { kind: 'Status', code });
   });
   await expect
     .poll(() => changes.slice(4), patiently)

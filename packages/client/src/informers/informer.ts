@@ -156,6 +156,8 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     const tooNew = error instanceof ApiError && error.details?.causes?.[0]?.reason === 'ResourceVersionTooLarge';
     if (isExpired(error) || tooNew) this.#mustList = true;
     else this.lastError = error;
+    // A change that the server cannot send, as when a conversion webhook is down, would end every resumed watch too.
+    if (error instanceof ApiError && error.code === 500) this.#mustList = true;
     const refusal = lastingRefusal(error, this.resource);
     const isNews = refusal !== undefined && !this.#client.quiet && this.#isNew(refusal);
     // An attempt that times out is too slow to count as a setback.
