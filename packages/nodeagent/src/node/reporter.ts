@@ -9,7 +9,15 @@ import {
   type Node,
   Nodes,
 } from '@coracle/api';
-import { backoff, type Environment, type EventRecorder, onAbort, pause, trackActivity } from '@coracle/client';
+import {
+  backoff,
+  type Environment,
+  type EventRecorder,
+  onAbort,
+  pause,
+  pauseUnlessHurried,
+  trackActivity,
+} from '@coracle/client';
 import { Wakeup } from '../system/timing.ts';
 import { type NodeFacts, newNode, nodeStatus } from './node-status.ts';
 
@@ -54,8 +62,12 @@ export class NodeReporter {
     });
     onAbort(signal, unsubscribe);
     let failures = 0;
+    let problem = '';
     trackActivity(signal, {
-      unfinished: () => (this.#wakeup.isAsleep && failures === 0 ? [] : [`node ${name} has a status to report`]),
+      unfinished: () =>
+        this.#wakeup.isAsleep && failures === 0
+          ? []
+          : [`node ${name} has a status to report${failures > 0 ? `: ${problem}` : ''}`],
       retry: this.#wakeup.notify,
     });
     let written: { version: string; status: unknown } | undefined;
@@ -74,12 +86,14 @@ export class NodeReporter {
         }
         failures = 0;
       } catch (error) {
+        problem = messageOf(error);
         // After a conflict the informer rings.
         if (isConflict(error) || isNotFound(error)) failures = 0;
         else if (failures++ % 20 === 3)
           log.warn({ error: messageOf(error) }, "cannot write the node's status; retrying");
       }
-      await this.#wakeup.wait(signal, failures > 0 ? backoff(failures, 50, 2000) : current.settings.heartbeatInterval);
+      if (failures > 0) void pauseUnlessHurried(backoff(failures, 50, 2000), signal).then(this.#wakeup.notify);
+      await this.#wakeup.wait(signal, current.settings.heartbeatInterval);
     }
   }
 }

@@ -142,7 +142,9 @@ export class PodWorker {
   get unfinished(): string[] {
     const { busy } = this.#steps.view;
     const isSteady = this.#wakeup.isAsleep && !this.#hasFailedTurn;
-    return [...(isSteady ? [] : ['its next turn']), ...busy, ...(this.#writer.isIdle ? [] : ['its status'])];
+    const { isIdle, problem } = this.#writer;
+    const status = `the write of its status${problem ? ` (${problem})` : ''}`;
+    return [...(isSteady ? [] : ['its next turn']), ...busy, ...(isIdle ? [] : [status])];
   }
 
   /** Reports the status at once, if no other is about to follow. */

@@ -36,6 +36,8 @@ const isTooLarge = (error: unknown) => error instanceof ApiError && error.code =
 export class StatusWriter {
   /** The newest version of the pod that the API server is known to hold. */
   stored: Pod;
+  /** Why the last write failed, if it did. */
+  problem: string | undefined;
   #own: PodStatus | undefined;
   #settled = false;
   #deleted = false;
@@ -95,8 +97,10 @@ export class StatusWriter {
       try {
         await this.#write();
         failures = 0;
+        this.problem = undefined;
       } catch (error) {
         if (isNotFound(error) || signal.aborted) continue;
+        this.problem = messageOf(error);
         const level = failures % 30 === 3 ? 'warn' : 'debug';
         log[level](
           { pod: this.stored.metadata.name, error: messageOf(error) },
