@@ -26,6 +26,8 @@ async function connect(folder: DataFolder, output: Output, signal: AbortSignal):
     name: 'coracle',
     signal,
     timeoutMs: SILENCE_MS,
+    // A dump lists the deprecated kinds too, on purpose.
+    onWarning: () => {},
   });
   try {
     await learnSecrets(client, output);
