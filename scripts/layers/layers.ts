@@ -106,7 +106,7 @@ export const layers: Layers = {
   cli: {
     imports: list('api client component cluster journey'),
     order: list(
-      'terminal.ts progress.ts load-images.ts progress-bar.ts packaged-file.ts options.ts up-values.ts log-line.ts machine-ports.ts explain/ types/ file/ dump/ commands/ ./',
+      'terminal.ts progress.ts load-images.ts packaged-file.ts options.ts up-values.ts log-line.ts machine-ports.ts explain/ types/ file/ dump/ commands/ ./',
     ),
   },
 };

@@ -133,7 +133,7 @@ test('the command restarts the example operator, which holds a Lease, and report
     ...['--', process.execPath, '--liftoff-only', '--import=tsx', 'examples/operator/main.ts'],
   ]);
   expect(JSON.parse(stdout)).toMatchObject({ verdict: 'passed', runs: [{ fault, outcome: 'passed' }] });
-  expect(stderr).toContain('0/1 kill the operator right after patch deployments.apps');
+  expect(stderr).toMatch(/\[[#.]{20}\]/);
   expect(readFileSync(junit, 'utf8')).toContain('tests="1" failures="0" errors="0"');
   expect(code).toBe(0);
 });

@@ -1,9 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { messageOf, stringifyJson } from '@coracle/api';
-import { type CrashTestReport, crashTest, DEFAULTS, formatCrashTest, toJUnit } from '@coracle/cluster/crashtest';
+import {
+  type CrashTestProgress,
+  type CrashTestReport,
+  crashTest,
+  DEFAULTS,
+  formatCrashTest,
+  toJUnit,
+} from '@coracle/cluster/crashtest';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { duration, examples, notEmpty, repeated, wholeNumber } from '../options.ts';
-import { progressBar } from '../progress-bar.ts';
+import { withProgress } from '../progress.ts';
 import { interruption, paint, printable } from '../terminal.ts';
 
 interface CrashtestOptions {
@@ -21,6 +28,7 @@ interface CrashtestOptions {
 }
 
 const EXIT_CODES = { passed: 0, failed: 1, 'no answer': 2 };
+const BAR_WIDTH = 20;
 
 function timeOption(flag: string, description: string, milliseconds: number): Option {
   function positive(text: string): number {
@@ -68,16 +76,18 @@ async function test(command: string[], options: CrashtestOptions): Promise<Crash
   const { budget: budgetMs, quiet: quietMs, patience: patienceMs, junit } = options;
   // A path that cannot be written is better found now, and an earlier test's file must not pass for this one's.
   if (junit) writeFileSync(junit, '');
-  const bar = progressBar();
-  const report = await crashTest({
-    ...options,
-    ...{ command, budgetMs, quietMs, patienceMs },
-    signal: interruption(),
-    onProgress: ({ done, total, failed, doing }) =>
-      bar.show(done, total, failed ? `(${failed} failed) ${doing}` : doing),
-  }).finally(bar.clear);
+  const signal = interruption();
+  const report = await withProgress((show) => {
+    const onProgress = (progress: CrashTestProgress) => show(progressBar(progress));
+    return crashTest({ ...options, command, budgetMs, quietMs, patienceMs, signal, onProgress });
+  });
   if (junit) writeFileSync(junit, toJUnit(report));
   return report;
+}
+
+function progressBar({ done, total, failed, doing }: CrashTestProgress): string {
+  const bar = '#'.repeat(total && Math.round((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, '.');
+  return [`[${bar}]`, total && `${done}/${total}`, failed && `(${failed} failed)`, doing].filter(Boolean).join(' ');
 }
 
 function noAnswer(error: unknown): CrashTestReport {

@@ -4,8 +4,9 @@ import type { Fault } from './faults/fault.ts';
 import { planFaults } from './faults/plan.ts';
 import type { Observer } from './run/observer.ts';
 import { quietMs } from './run/patience.ts';
-import { type Look, type Outcome, play, type Script, type Stage } from './run/run.ts';
+import { play } from './run/run.ts';
 import type { Step } from './run/scenario.ts';
+import type { Look, Outcome, Script, Stage } from './run/script.ts';
 import { compare, type Rules, type State, straysIn, stuckDeletions } from './state/compare.ts';
 import { StateReader } from './state/reader.ts';
 

@@ -5,7 +5,7 @@ import { type CrashTestOptions, commandLineOf } from './options.ts';
 import { Reference, type Setting, UndisturbedFailure } from './reference.ts';
 import type { CrashTestFailure, CrashTestRun } from './report.ts';
 import { quietMs } from './run/patience.ts';
-import type { Outcome } from './run/run.ts';
+import type { Outcome } from './run/script.ts';
 
 type Result = Pick<CrashTestRun, 'outcome' | 'note' | 'failure'>;
 

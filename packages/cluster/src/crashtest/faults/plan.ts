@@ -2,7 +2,7 @@ import { ANY_OBJECT, type Fault, fits, WRITE_FAULTS, type Write, type WriteFault
 
 /** What the operator did in an undisturbed run. */
 export interface Conduct {
-  /** `isUpdate` says that the object was there before, and is meant to stay. */
+  /** Its writes but for heartbeats. `isUpdate` says that the object was there before. */
   writes: readonly (Write & { isUpdate: boolean })[];
   watched: ReadonlySet<string>;
   /** The watched resources of which it got an event while the files were applied or deleted. */

@@ -1,13 +1,24 @@
 import { readdirSync } from 'node:fs';
+import { hasCode } from '../../system/cluster-error.ts';
 import { listIfPresent, readIfPresent } from '../../system/files.ts';
 import { sendSignal } from '../../system/processes.ts';
 
 /** The unit of CPU time in /proc, on every architecture that Node.js runs on. */
 const TICK_MS = 10;
 
+/** With `hidepid`, the processes of other users are listed and cannot be read. */
+function readIfAllowed(path: string): string | undefined {
+  try {
+    return readIfPresent(path);
+  } catch (error) {
+    if (hasCode(error, 'EACCES', 'EPERM')) return undefined;
+    throw error;
+  }
+}
+
 /** From proc_pid_stat(5). The command's name comes before these fields, and may itself hold spaces and brackets. */
 function readStat(path: string) {
-  const text = readIfPresent(`${path}/stat`);
+  const text = readIfAllowed(`${path}/stat`);
   if (!text) return undefined;
   const fields = text.slice(text.lastIndexOf(')') + 2).split(' ');
   const [state = '', parent = '', , session = ''] = fields;
@@ -15,7 +26,11 @@ function readStat(path: string) {
   return { state, parent, session, hasExited, cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS };
 }
 
-export const listProcesses = (): string[] => readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+/** Parents come before their children. */
+export function listProcesses(): string[] {
+  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+  return pids.sort((a, b) => Number(a) - Number(b));
+}
 
 /** A process that leads a session, and all that it starts. `npm start` and `go run` leave the work to a child. */
 export class ProcessTree {

@@ -37,7 +37,7 @@ export function changeOf(call: Call, before: Before, answer?: Answer): Change | 
   if (!before || !after) return change;
 
   // The cluster may have written a status in between. A client may also ask for an answer with metadata alone.
-  const withStatus = call.subresource === 'status' || !isBuiltIn(call.resource);
+  const withStatus = call.subresource !== '' || !isBuiltIn(call.resource);
   const { apiVersion, kind, metadata } = after;
   const isPartial = kind !== before.kind;
   const old = contentOf(isPartial ? { apiVersion, kind, metadata: before.metadata } : before, { withStatus });

@@ -26,6 +26,8 @@ export type Send = (options?: { dryRun: boolean }) => Promise<Answer>;
 /** Sees all that passes, and decides what becomes of a write. */
 export interface Interceptor {
   onRequest(call: Call): void;
+  /** The request's connection is then cut. */
+  onFailure(error: unknown): void;
   /** With no answer, the connection is cut. */
   onWrite(call: Call, send: Send): Promise<Answer | undefined>;
   /** Returns what to call for each of its events. */
@@ -62,7 +64,10 @@ export class ApiProxy {
     const options = { ...serving, ca, requestCert: true, rejectUnauthorized: false, keepAliveTimeout: 0 };
     this.#server = createServer(options, (request, response) => {
       const serving = this.#serve(request, response)
-        .catch(() => void response.destroy())
+        .catch((error) => {
+          this.interceptor?.onFailure(error);
+          response.destroy();
+        })
         .finally(() => this.#unanswered.delete(serving));
       this.#unanswered.add(serving);
     });

@@ -15,10 +15,13 @@ const PATHS_SHOWN = 4;
 export class Observer implements Conduct {
   readonly silence = new Silence();
   readonly trace = new Trace();
-  readonly writes: (Write & Change)[] = [];
+  /** With the heartbeats, which come when they like and so are no target for a fault. */
+  readonly changes: (Write & Change)[] = [];
   readonly watched = new Set<string>();
   readonly heardOf = new Set<string>();
   step = 0;
+  /** Changes that it made with no event kept from it. While it lacks some, it may rightly go round in circles. */
+  informedChangesInStep = 0;
 
   readonly #applied = new Set<string>();
   readonly #read = new Set<string>();
@@ -35,11 +38,15 @@ export class Observer implements Conduct {
 
   /** By the files or by the operator. */
   get written(): Set<string> {
-    return new Set([...this.#applied, ...this.writes.map(({ resource }) => resource)]);
+    return new Set([...this.#applied, ...this.changes.map(({ resource }) => resource)]);
   }
 
-  get writesInStep(): (Write & Change)[] {
-    return this.writes.filter(({ step }) => step === this.step);
+  get writes(): (Write & Change)[] {
+    return this.changes.filter(({ isHeartbeat }) => !isHeartbeat);
+  }
+
+  get changesInStep(): (Write & Change)[] {
+    return this.changes.filter(({ step }) => step === this.step);
   }
 
   get debts(): Set<Debt> {
@@ -59,6 +66,7 @@ export class Observer implements Conduct {
 
   beginStep(step: number, title: string): void {
     this.step = step;
+    this.informedChangesInStep = 0;
     this.#owedRetry = undefined;
     this.trace.add('test', `step ${step}: ${title}`);
   }
@@ -116,7 +124,9 @@ export class Observer implements Conduct {
 
     const paths = [...change.paths.slice(0, PATHS_SHOWN), ...(change.paths.length > PATHS_SHOWN ? ['…'] : [])];
     this.trace.add('operator', describeWrite(change) + (paths.length > 0 ? `: ${paths.join(', ')}` : ''));
-    this.writes.push({ ...change, step: this.step });
+    this.changes.push({ ...change, step: this.step });
+    const isInformed = this.#owedWatches.size === 0 && !this.watches.some((watch) => watch.heldEvents > 0);
+    if (isInformed) this.informedChangesInStep++;
     if (change.isHeartbeat) {
       this.silence.break();
     } else {

@@ -4,7 +4,10 @@ import { type Debt, type Situation, silenceNeededMs } from './patience.ts';
 const usual = { quietMs: 2000, patienceMs: 10_000, reactionMs: 0, lullMs: 0, recoveryMs: 0, isBackOffRuledOut: false };
 
 function needed(state: Situation['state'], { debts = [] as Debt[], isFinal = false, isTicking = false, ...pace } = {}) {
-  return silenceNeededMs({ state, debts: new Set(debts), isFinal, isTicking }, { ...usual, ...pace });
+  return silenceNeededMs(
+    { state, debts: new Set(debts), isFinal, isTicking, hasRestarted: false },
+    { ...usual, ...pace },
+  );
 }
 
 test('a right state is believed at once, and a wrong one is final only after the whole patience', () => {

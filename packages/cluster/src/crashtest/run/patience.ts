@@ -10,6 +10,8 @@ export interface Situation {
   debts: ReadonlySet<Debt>;
   /** The last write changed only a time, so it may be one of an endless row. */
   isTicking: boolean;
+  /** It was started again in this step. */
+  hasRestarted: boolean;
   /** The verdict of this run will stand. */
   isFinal: boolean;
 }
@@ -28,6 +30,8 @@ export interface Pace {
 }
 
 const MOMENT_MS = 100;
+/** client-go looks ten times a second whether its caches are full, and a manager waits for several in turn. */
+const WARM_UP_MS = 400;
 const MARGIN = 1.5;
 /** By default 30 s. */
 const POLL_FACTOR = 3;
@@ -45,9 +49,10 @@ export function mayBeBackingOff({ state, debts, isFinal }: Situation): boolean {
 
 /** For how long the operator must stay silent to be at rest. */
 export function silenceNeededMs(situation: Situation, pace: Pace): number {
-  const { state, debts, isTicking, isFinal } = situation;
+  const { state, debts, isTicking, hasRestarted, isFinal } = situation;
   const demands: [boolean, number][] = [
     [true, briefMs(pace)],
+    [hasRestarted, briefMs(pace) + WARM_UP_MS],
     [state !== 'right' || isTicking || debts.has('retry'), quietMs(pace)],
     [state === 'wrong', MARGIN * pace.recoveryMs],
     [state === 'wrong' && isFinal, pace.patienceMs],

@@ -1,4 +1,4 @@
-import { type ApiError, conflict, internalError, isNotFound, Leases, objectKey, splitKey } from '@coracle/api';
+import { ApiError, conflict, internalError, Leases, messageOf, objectKey, splitKey } from '@coracle/api';
 import { type Client, type JsonPatchOperation, Semaphore } from '@coracle/client';
 import { describeWrite, type Fault, fits, isWriteFault, type WriteFault } from '../faults/fault.ts';
 import { type Call, isBackground } from '../proxy/call.ts';
@@ -27,12 +27,16 @@ export class Saboteur implements Interceptor {
   constructor(fault: Fault | undefined, observer: Observer, client: Client, kill: () => void) {
     this.#fault = fault;
     this.#observer = observer;
-    this.#client = client;
+    this.#client = client.with({ onWarning() {} });
     this.#kill = kill;
   }
 
   onRequest(call: Call): void {
     this.#observer.sawRequest(call);
+  }
+
+  onFailure(error: unknown): void {
+    this.#observer.trace.add('test', `a request could not be passed on: ${messageOf(error)}`);
   }
 
   onWatch(call: Call, watch: Watch): () => void {
@@ -136,26 +140,28 @@ export class Saboteur implements Interceptor {
 
   #isTarget(fault: WriteFault, change: Change): boolean {
     const { writes, step } = this.#observer;
-    if (this.hasFired || !fits({ ...change, step }, fault)) return false;
+    if (this.hasFired || change.isHeartbeat || !fits({ ...change, step }, fault)) return false;
     return (
       (fault.type !== 'conflict' || change.isUpdate) && writes.filter((w) => fits(w, fault)).length >= fault.nth - 1
     );
   }
 
-  async #lookUp({ verb, path, query }: Call): Promise<Before> {
-    if (verb === 'create') return undefined;
-    const selection = verb === 'deletecollection' ? Object.fromEntries(query) : {};
+  /** What the server will not show, it will not let be written either. */
+  async #lookUp(call: Call): Promise<Before> {
+    if (call.verb === 'create') return undefined;
+    const path = call.subresource === 'scale' ? call.path : objectPathOf(call);
+    const query = call.verb === 'deletecollection' ? Object.fromEntries(call.query) : {};
     return this.#client
-      .request<Before>('GET', path, { query: selection })
-      .catch((error) => (isNotFound(error) ? undefined : Promise.reject(error)));
+      .request<Before>('GET', path, { query })
+      .catch((error) => (error instanceof ApiError ? undefined : Promise.reject(error)));
   }
 
   /**
    * A real conflict comes from another's write, and an operator may rightly wait for that write's event. So this makes
    * one, where no operator looks.
    */
-  async #touch({ path, subresource }: Call): Promise<void> {
-    const objectPath = subresource ? path.slice(0, path.lastIndexOf('/')) : path;
+  async #touch(call: Call): Promise<void> {
+    const objectPath = objectPathOf(call);
     const { apiVersion, metadata } = await this.#client.request<NonNullable<Before>>('GET', objectPath);
     const fieldsV1 = { 'f:metadata': { 'f:annotations': { 'f:coracle.dev/conflict': {} } } };
     const entry = { manager: 'coracle-crashtest', operation: 'Update', apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
@@ -171,6 +177,8 @@ export class Saboteur implements Interceptor {
     return answer;
   }
 }
+
+const objectPathOf = ({ path, subresource }: Call) => (subresource ? path.slice(0, path.lastIndexOf('/')) : path);
 
 function answerWith({ code, status }: ApiError): Answer {
   return { code, headers: { 'content-type': 'application/json' }, body: Buffer.from(JSON.stringify(status)) };
