@@ -78,14 +78,45 @@ export class Driver {
   }
 
   /** Resolves once the watch is open. Its `done` resolves when `isLast` says so of an event, all of which come after now. */
-  async watch<T>(path: string, isLast: (object: T, type: string) => boolean): Promise<{ done: Promise<void> }> {
-    const { metadata } = await this.get<{ metadata: { resourceVersion: string } }>(`${path}?limit=1`);
+  watch<T>(path: string, isLast: (object: T, type: string) => boolean): Promise<{ done: Promise<void> }> {
+    return this.#watch(path, async (body) => {
+      let last: string | undefined;
+      for await (const lines of readLines(body))
+        for (last of lines) {
+          const { type, object } = parseEvent(last);
+          if (isLast(object, type)) return true;
+        }
+      return last;
+    });
+  }
+
+  /** Like `watch`, but it only counts the lines, so that the client's parsing does not hide the server's speed. */
+  countEvents(path: string, count: number): Promise<{ done: Promise<void> }> {
+    let seen = 0;
+    return this.#watch(path, async (body) => {
+      let tail: Buffer[] = [];
+      for await (const chunk of body) {
+        for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) seen++;
+        if (seen >= count) return true;
+        tail = [...tail.slice(-7), chunk];
+      }
+      return Buffer.concat(tail).toString().split('\n').at(-2);
+    });
+  }
+
+  /** `read` gives true once it has had enough, and otherwise the last line before the server ended the watch. */
+  async #watch(
+    path: string,
+    read: (body: AsyncIterable<Buffer>) => Promise<true | string | undefined>,
+  ): Promise<{ done: Promise<void> }> {
+    const query = `${path}${path.includes('?') ? '&' : '?'}`;
+    const { metadata } = await this.get<{ metadata: { resourceVersion: string } }>(`${query}limit=1`);
     const signal = AbortSignal.timeout(patienceMs);
     let version = metadata.resourceVersion;
     const open = async () => {
       const request = {
         method: 'GET',
-        path: `${path}?watch=true&resourceVersion=${version}`,
+        path: `${query}watch=true&resourceVersion=${version}`,
         headers: this.#headers,
         signal,
       };
@@ -94,14 +125,10 @@ export class Driver {
       return body;
     };
     async function follow(body: AsyncIterable<Buffer>): Promise<void> {
-      for await (const lines of readLines(body))
-        for (const line of lines) {
-          const { type, object } = JSON.parse(line);
-          if (type === 'ERROR') throw new Error(`a watch of ${path} failed: ${object.message}`);
-          if (isLast(object, type)) return;
-          version = object.metadata.resourceVersion;
-        }
+      const last = await read(body);
+      if (last === true) return;
       // A server may end a watch that lags, and expects its client to resume.
+      if (last) version = parseEvent(last).object.metadata.resourceVersion;
       return follow(await open());
     }
     return { done: follow(await open()) };
@@ -110,6 +137,12 @@ export class Driver {
   async close(): Promise<void> {
     await Promise.all([this.#pool.destroy(), this.#watches.destroy()]);
   }
+}
+
+function parseEvent(line: string) {
+  const event = JSON.parse(line);
+  if (event.type === 'ERROR') throw new Error(`a watch failed: ${event.object.message}`);
+  return event;
 }
 
 /** Calls `work` for 0 to `count` - 1, `width` at a time. */

@@ -1,6 +1,6 @@
-// `npm run bench -- [control-plane] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page]
+// `npm run bench -- [control-plane] [load] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page]
 // [testing] [crashtest] [crashtest-tsx] [hostile]`
-// with `[--runs 3] [--without-upstream] [--nodes 1000] [--only PATTERN]`
+// with `[--runs 3] [--without-upstream] [--as-admin] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureControlPlane } from './control-plane.ts';
@@ -8,18 +8,20 @@ import { measureCrashTest, measureCrashTestWithTsx } from './crashtest.ts';
 import { measureFailover } from './failover.ts';
 import { reportHostile } from './hostile.ts';
 import { measureImages } from './images.ts';
+import { measureLoad } from './load.ts';
 import { measureNetworkPolicies } from './network-policies.ts';
 import { measureNodes } from './nodes.ts';
 import { measurePage } from './page.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
 import { measureServiceRules } from './service-rules.ts';
-import { controlPlanes } from './systems.ts';
+import { controlPlanes, type System } from './systems.ts';
 import { measureTesting } from './testing.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
+    'as-admin': { type: 'boolean' },
     nodes: { type: 'string', default: '1000' },
     only: { type: 'string', default: '' },
     runs: { type: 'string', default: '3' },
@@ -27,15 +29,18 @@ const { values, positionals } = parseArgs({
   },
 });
 
+async function onBothSystems(measure: (start: () => Promise<System>) => Promise<Figures>) {
+  const columns: Record<string, Figures> = {};
+  for (const [name, start] of Object.entries(controlPlanes)) {
+    if (name !== 'Upstream' || !values['without-upstream']) columns[name] = await measure(start);
+  }
+  return columns;
+}
+
 /** One run of each column of a table. */
 const suites: Record<string, () => Promise<Record<string, Figures>>> = {
-  async 'control-plane'() {
-    const columns: Record<string, Figures> = {};
-    for (const [name, start] of Object.entries(controlPlanes)) {
-      if (name !== 'Upstream' || !values['without-upstream']) columns[name] = await measureControlPlane(start);
-    }
-    return columns;
-  },
+  'control-plane': () => onBothSystems(measureControlPlane),
+  load: () => onBothSystems((start) => measureLoad(start, values['as-admin'])),
   images: async () => ({ Coracle: await measureImages() }),
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
   crashtest: async () => ({ Coracle: await measureCrashTest() }),
