@@ -2,7 +2,7 @@
 import { createSecureContext } from 'node:tls';
 import { loadKubeconfig } from '@coracle/client';
 import { Pool } from 'undici';
-import { readLines } from '../packages/client/src/rest/lines.ts';
+import { readLines } from '../packages/client/src/http/lines.ts';
 
 export const connections = 64;
 const patienceMs = 600_000;

@@ -55,7 +55,7 @@ export const layers: Layers = {
       features/admission/pod-security/ features/admission/plugins/ features/admission/ features/built-in/
       features/custom-resources/schema/ features/custom-resources/definition/ features/custom-resources/
       features/journal/ features/aggregation/ features/discovery/ features/openapi/
-      features/bootstrap/ features/testing/
+      features/bootstrap/ features/batches/ features/testing/
       ./
     `),
   },

@@ -17,8 +17,8 @@ import {
 } from '@coracle/api';
 import { describe, expect, onTestFinished } from 'vitest';
 import type { Review } from '../../packages/apiserver/src/features/admission/matching/review.ts';
-import { clusterTest, requireOrSkip, type TestCluster, tool } from '../support/index.ts';
-import { label, pod, refusal } from './gates.fixture.ts';
+import { clusterTest, requireOrSkip, type TestCluster, tool, until } from '../support/index.ts';
+import { connect, label, pod, refusal } from './gates.fixture.ts';
 
 const test = clusterTest({ without: ['scheduler', 'controller-manager'] }, ['kubectl']);
 
@@ -107,6 +107,22 @@ test('a webhook sees who does what, and its warnings and refusal reach the clien
     },
   ]);
   expect(seen[0].userInfo.groups).toContain('system:masters');
+});
+
+test('a write that waits for a webhook holds up no other of its batch', async ({ cluster, client, namespace }) => {
+  let answer: (() => void) | undefined;
+  const handler: Handler = ({ uid }, outgoing) => {
+    const review = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: { uid, allowed: false } };
+    answer = () => outgoing.end(JSON.stringify(review));
+    return undefined;
+  };
+  const objectSelector = { matchLabels: { slow: 'yes' } };
+  await register(cluster, namespace, 'validating', { handler, objectSelector, timeoutSeconds: 30 });
+  const batching = connect(cluster, { ...client.connection, batchWrites: true });
+  const slow = refusal(batching.create(ConfigMaps, { metadata: { namespace, name: 'slow', labels: { slow: 'yes' } } }));
+  await batching.create(ConfigMaps, { metadata: { namespace, name: 'quick' } });
+  (await until(() => answer))();
+  expect((await slow).message).toContain('denied the request');
 });
 
 test('selectors and match conditions keep requests from a webhook', async ({ cluster, namespace }) => {

@@ -5,6 +5,7 @@ export * from './objects/errors.ts';
 export * from './objects/field-errors.ts';
 export * from './objects/kinds.generated.ts';
 export * from './objects/objects.ts';
+export * from './reports/batch.ts';
 export * from './reports/journal.ts';
 export * from './reports/node-usage.ts';
 export * from './reports/settling.ts';

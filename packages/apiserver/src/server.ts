@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, messageOf } from '@coracle/api';
 import type { Component } from '@coracle/component';
 import { listen } from './core/http/server.ts';
-import { answer } from './core/pipeline.ts';
+import { answer, type Stages } from './core/pipeline.ts';
 import type { ServerContext } from './core/request/context.ts';
 import type { Extension } from './core/request/interfaces.ts';
 import { KeyedMutex } from './core/request/keyed-mutex.ts';
@@ -15,6 +15,7 @@ import { parseSettings } from './core/settings/settings.ts';
 import { readEncryptionConfig } from './core/storage/format/encryption-config.ts';
 import { Storage } from './core/storage/storage.ts';
 import { Watches } from './core/watch/watches.ts';
+import { createBatches } from './features/batches/index.ts';
 import { createKubernetesService } from './features/bootstrap/kubernetes-service.ts';
 import { ensureSystemNamespaces } from './features/bootstrap/system-namespaces.ts';
 import { createDiscovery } from './features/discovery/index.ts';
@@ -67,10 +68,11 @@ export async function runApiServer(
   const testing =
     flags.testing && (await import('./features/testing/index.ts')).createTesting(rest, plugged.extensions);
   if (testing) extensions.push(testing);
+  extensions.push(createBatches(registry, () => stages));
   const dispatch = (request: ApiRequest) => route(rest, extensions, request);
   const serve = testing ? (request: ApiRequest) => testing.guard(request, () => dispatch(request)) : dispatch;
   const observers = extensions.filter((each) => each.received || each.streaming || each.finished);
-  const stages = { authenticator, observers, fairness, authorizer, serve, log };
+  const stages: Stages = { authenticator, observers, fairness, authorizer, serve, log };
   // Clients that come all at once would hold up these writes. If they take longer, the clients may be the cure.
   const bootstrapped = bootstrap(context, extensions);
   await Promise.race([bootstrapped, sleep(HEAD_START_MS)]);

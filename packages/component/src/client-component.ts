@@ -44,7 +44,7 @@ export interface ClientComponent<F extends Flags> extends Component<F> {
 }
 
 export function runClientComponent<F extends Flags>(
-  definition: ComponentDefinition<F, ClientComponent<F>> & Pick<Connection, 'requestsAtOnce'>,
+  definition: ComponentDefinition<F, ClientComponent<F>> & Pick<Connection, 'requestsAtOnce' | 'batchWrites'>,
   args: string[],
 ): Promise<never> {
   async function run({ flags, log, signal }: Component<F & typeof clientFlags>): Promise<void> {
@@ -57,6 +57,7 @@ export function runClientComponent<F extends Flags>(
       // A machine's proxy is for what is outside the cluster, such as registries.
       const connection = {
         requestsAtOnce,
+        batchWrites: definition.batchWrites,
         http2,
         ...(await loadKubeconfig({ kubeconfig, ignoreProxyVariables: true })),
       };

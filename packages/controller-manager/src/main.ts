@@ -17,6 +17,7 @@ export function main(args: string[]): Promise<void> {
       description: 'Runs the built-in controllers, which work until what was asked for is true.',
       flags: { controllers, ...flags },
       requestsAtOnce: 128,
+      batchWrites: true,
       async run(component) {
         checkSettings(component.flags);
         await whileLeading(component, 'kube-controller-manager', async (environment) => {

@@ -13,6 +13,7 @@ export function main(args: string[]): Promise<void> {
       description: 'Chooses a node for each pod.',
       flags,
       requestsAtOnce: 128,
+      batchWrites: true,
       run(component) {
         const name = component.flags.schedulerName;
         // A second scheduler must not compete with the default one for its Lease.

@@ -24,6 +24,11 @@ export interface Connection {
   requestsAtOnce?: number;
   /** Lets a hundred requests share a connection if the server has HTTP/2. Otherwise each takes a connection. */
   http2?: boolean;
+  /**
+   * Lets writes that are made together share a request, if the server is Coracle's and allows a POST to
+   * `/coracle/batch`. Each is still checked and answered by itself.
+   */
+  batchWrites?: boolean;
   /** The context that this was read from, and the kubeconfig that defines it. */
   origin?: { context: string; file: string };
   /** The namespace that the kubeconfig's context names. */

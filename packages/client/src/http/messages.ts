@@ -13,6 +13,8 @@ export interface HttpRequest {
   streaming?: boolean;
 }
 
+export const isOfLease = ({ path }: HttpRequest) => path.startsWith('/apis/coordination.k8s.io/');
+
 export interface HttpResponse {
   statusCode: number;
   headers: Record<string, string | string[] | undefined>;

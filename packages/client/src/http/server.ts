@@ -1,5 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { SecureContext } from 'node:tls';
+import type { Connection } from '../config/connection.ts';
+import { Batcher } from './batcher.ts';
 import type { Connections } from './connections.ts';
 import type { ConnectOptions, HttpRequest, HttpResponse } from './messages.ts';
 
@@ -13,23 +15,26 @@ export class Server {
   readonly #basePath: string;
   #connect: ConnectOptions;
   readonly #usesHttp2: boolean;
+  readonly #batcher: Batcher | undefined;
   #connections: Connections | undefined;
   #isClosed = false;
 
-  constructor(url: string, connect: ConnectOptions, http2 = false) {
+  constructor(
+    url: string,
+    connect: ConnectOptions,
+    { http2 = false, batchWrites }: Pick<Connection, 'http2' | 'batchWrites'>,
+  ) {
     const { origin, pathname, protocol } = new URL(url);
     this.url = url;
     this.#origin = origin;
     this.#basePath = pathname.replace(/\/$/, '');
     this.#connect = connect;
     this.#usesHttp2 = http2 && protocol === 'https:';
+    this.#batcher = batchWrites ? new Batcher((request) => this.#send(request)) : undefined;
   }
 
   async request(request: HttpRequest): Promise<HttpResponse> {
-    const connections = this.#connections ?? (await this.#open());
-    const response = await connections.request(
-      this.#basePath ? { ...request, path: this.#basePath + request.path } : request,
-    );
+    const response = await (this.#batcher ? this.#batcher.request(request) : this.#send(request));
     const { stream, statusCode } = response;
     if (statusCode < 300) this.successes++;
     if (stream) this.openStreams.add(stream.once('close', () => this.openStreams.delete(stream)));
@@ -52,6 +57,11 @@ export class Server {
   close(): Promise<void> {
     this.#isClosed = true;
     return this.disconnect();
+  }
+
+  async #send(request: HttpRequest): Promise<HttpResponse> {
+    const connections = this.#connections ?? (await this.#open());
+    return connections.request(this.#basePath ? { ...request, path: this.#basePath + request.path } : request);
   }
 
   /** A command that sends no request is spared loading undici. */

@@ -7,7 +7,7 @@ import { busyWith } from '../activity.ts';
 import type { Connection, Credential } from '../config/connection.ts';
 import { pause } from '../waiting.ts';
 import { fixedIdentity } from './identity.ts';
-import { type HttpRequest, type HttpResponse, NO_TUNNEL, NOT_TAKEN } from './messages.ts';
+import { type HttpRequest, type HttpResponse, isOfLease, NO_TUNNEL, NOT_TAKEN } from './messages.ts';
 import { Semaphore } from './semaphore.ts';
 import { Server } from './server.ts';
 
@@ -55,7 +55,8 @@ export class Transport {
     this.#identity = fixedIdentity(connection);
     this.#cert = connection.cert;
     this.#semaphore = new Semaphore(connection.requestsAtOnce ?? 32);
-    this.#servers = servers.map((url) => new Server(url, { ...connect, proxy: proxy?.(url) }, connection.http2));
+    const manner = { http2: connection.http2, batchWrites: connection.batchWrites && !connection.impersonate };
+    this.#servers = servers.map((url) => new Server(url, { ...connect, proxy: proxy?.(url) }, manner));
     const [first] = this.#servers;
     if (!first) throw new Error('a connection needs at least one server');
     this.#current = first;
@@ -172,7 +173,7 @@ function secureContextOf({ ca, cert, key }: Pick<Connection, 'ca' | 'cert' | 'ke
 }
 
 /** A Lease must be renewed in time, however many other writes are waiting. */
-const needsSeat = ({ streaming, path }: HttpRequest) => !streaming && !path.startsWith('/apis/coordination.k8s.io/');
+const needsSeat = (request: HttpRequest) => !request.streaming && !isOfLease(request);
 
 async function readinessOf(server: Server): Promise<'ready' | 'unready' | 'silent'> {
   const signal = AbortSignal.timeout(READINESS_TIMEOUT_MS);

@@ -16,11 +16,11 @@ import {
 } from '@coracle/api';
 import type { Connection } from '../config/connection.ts';
 import { type KubeconfigOptions, loadKubeconfig } from '../config/kubeconfig.ts';
+import { readLines } from '../http/lines.ts';
 import type { HttpResponse } from '../http/messages.ts';
 import { Transport } from '../http/transport.ts';
 import { problemsOnly, Reported } from '../log.ts';
 import { ignoredPart } from './ignored-writes.ts';
-import { readLines } from './lines.ts';
 import { explainNotFound, NotServedError } from './not-served.ts';
 import { collectionPath, objectPath, pluralIn, withQuery } from './paths.ts';
 import {

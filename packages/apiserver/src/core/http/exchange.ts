@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { type ApiError, stringifyJson } from '@coracle/api';
+import { type ApiError, BATCH_PATH, stringifyJson } from '@coracle/api';
 import type { Attributes, User } from '@coracle/api/access';
 import { ANONYMOUS } from '@coracle/api/access';
 import { boundHeapGrowth } from '@coracle/component';
@@ -114,7 +114,8 @@ export class Exchange implements ApiRequest {
       this.#room = rooms.reserve(this.user.username, bytes);
       return this.#room.granted;
     }).then((body) => {
-      this.expectLongWork(body.length);
+      // Each write of a batch is weighed by itself.
+      if (this.attributes.path !== BATCH_PATH) this.expectLongWork(body.length);
       return body;
     });
     return this.#body;
@@ -152,8 +153,8 @@ export class Exchange implements ApiRequest {
   }
 
   send(reply: Reply): void {
-    const { status = 200, body, contentType = 'application/json', headers } = reply;
-    const bytes = Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : stringifyJson(body));
+    const { status = 200, contentType = 'application/json', headers } = reply;
+    const bytes = bytesOf(reply);
     this.reply = reply;
     // Over HTTP/2, `writeHead` does nothing once the client has gone, and the metrics read this.
     this.response.statusCode = status;
@@ -167,6 +168,10 @@ export class Exchange implements ApiRequest {
     if (this.response.headersSent) this.response.destroy();
     else this.send({ status: error.code, body: error.status, headers: retryHeader(error) });
   }
+}
+
+export function bytesOf({ body }: Reply): Buffer {
+  return Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : stringifyJson(body));
 }
 
 function retryHeader({ details }: ApiError): Reply['headers'] {

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { badRequest, tooLarge } from '@coracle/api';
+import { BATCH_PATH, badRequest, MAX_BATCH_BYTES, tooLarge } from '@coracle/api';
 import type { Attributes } from '@coracle/api/access';
 
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -12,7 +12,8 @@ const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 const SELF_REVIEW = /^selfsubject(access|rules)?reviews\.auth(entication|orization)\.k8s\.io$/;
 
 /** Only the right to write to something lets a client send much. Every account may ask about itself. */
-export function maxBodyBytes({ isResource, verb, resource, group }: Attributes): number {
+export function maxBodyBytes({ isResource, verb, resource, group, path }: Attributes): number {
+  if (path === BATCH_PATH) return MAX_BATCH_BYTES;
   const isWrite = isResource && WRITES.includes(verb) && !SELF_REVIEW.test(`${resource}.${group}`);
   return isWrite ? MAX_BODY_BYTES : MAX_QUESTION_BYTES;
 }

@@ -1,8 +1,11 @@
 // What Coracle's own components may do. None may grant a right or impersonate.
-import { INGRESS_PROXY } from '@coracle/api';
+import { BATCH_PATH, INGRESS_PROXY } from '@coracle/api';
 import { allow, READ } from './allow.ts';
 
 const recordEvents = ['', 'events.k8s.io'].map((group) => allow('create patch update', group, 'events'));
+
+/** It adds no right to write: each write in a batch is authorized by itself. */
+const sendBatches = { verbs: ['post'], nonResourceURLs: [BATCH_PATH] };
 
 export const reviewCallers = [
   allow('create', 'authentication.k8s.io', 'tokenreviews'),
@@ -48,6 +51,7 @@ export const controllerManagerRules = [
     'kubernetes.io/kube-apiserver-client-kubelet kubernetes.io/kubelet-serving',
   ),
   allow('sign', 'certificates.k8s.io', 'signers', 'kubernetes.io/kube-apiserver-client'),
+  sendBatches,
 ];
 
 /** Enough for the upstream scheduler too, which will not start until it can list all of these. */
@@ -63,6 +67,7 @@ export const schedulerRules = [
   allow(READ, 'resource.k8s.io', 'deviceclasses resourceclaims resourceslices'),
   allow(READ, 'storage.k8s.io', 'csidrivers csinodes csistoragecapacities volumeattachments'),
   allow('create', 'coracle.dev', 'placements'),
+  sendBatches,
 ];
 
 export const volumeSchedulerRules = [
