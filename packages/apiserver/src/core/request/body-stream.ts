@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Writable } from 'node:stream';
+import { sharedChunk } from './shared-chunk.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** A client that takes no bytes for this long is dropped. */
@@ -41,7 +42,7 @@ export class BodyStream {
 
   /** What was added since the last call. */
   take(): Buffer {
-    const chunk = Buffer.concat(this.#pieces, this.#bytes);
+    const chunk = sharedChunk(this.#pieces, this.#bytes);
     this.#pieces = [];
     this.#bytes = 0;
     return chunk;
