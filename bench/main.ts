@@ -1,8 +1,9 @@
 // `npm run bench -- [control-plane] [load] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page]
-// [testing] [crashtest] [crashtest-tsx] [hostile]`
+// [client-go --program FILE] [testing] [crashtest] [crashtest-tsx] [hostile]`
 // with `[--runs 3] [--without-upstream] [--as-admin] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
+import { measureClientGo } from './client-go.ts';
 import { measureControlPlane } from './control-plane.ts';
 import { measureCrashTest, measureCrashTestWithTsx } from './crashtest.ts';
 import { measureFailover } from './failover.ts';
@@ -24,6 +25,7 @@ const { values, positionals } = parseArgs({
     'as-admin': { type: 'boolean' },
     nodes: { type: 'string', default: '1000' },
     only: { type: 'string', default: '' },
+    program: { type: 'string' },
     runs: { type: 'string', default: '3' },
     'without-upstream': { type: 'boolean' },
   },
@@ -41,6 +43,7 @@ async function onBothSystems(measure: (start: () => Promise<System>) => Promise<
 const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   'control-plane': () => onBothSystems(measureControlPlane),
   load: () => onBothSystems((start) => measureLoad(start, values['as-admin'])),
+  'client-go': () => onBothSystems((start) => measureClientGo(start, values.program)),
   images: async () => ({ Coracle: await measureImages() }),
   scale: async () => ({ Coracle: await measureScale(Number(values.nodes)) }),
   crashtest: async () => ({ Coracle: await measureCrashTest() }),
