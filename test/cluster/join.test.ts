@@ -103,6 +103,8 @@ test('with the API server away, a join that fails leaves the pods running, and d
   });
   const notes = () => readFileSync(folder.path('nodes', 'shed', 'host/notes/log'), 'utf8');
   await eventually(() => expect(notes()).toBe('start\n'));
+  const removal = await neighbour.run.attempt(coracle('image', 'remove', 'busybox:1.36'));
+  expect(removal.stderr).toContain('is used by containers on shed');
 
   await cluster.coracle('down');
   expect((await neighbour.run.attempt(coracle('join'), { env: { CORACLE_START_TIMEOUT: '2s' } })).code).toBe(1);

@@ -23,6 +23,7 @@ export {
 } from './parts/folder/config.ts';
 export { CLUSTER_FILE_NAMES, DataFolder, defaultFolderPath, shellWord } from './parts/folder/data-folder.ts';
 export { CLUSTER_NAME_ADVICE, CLUSTER_NAME_PATTERN, DEFAULT_NAME, nameConflict } from './parts/folder/names.ts';
+export { isAmongRootsFiles } from './parts/folder/owner.ts';
 export { formatListener, isIngressPort, type PublishedPort, parsePublish } from './parts/folder/published-port.ts';
 export { type Ranges, rangesOf } from './parts/folder/ranges.ts';
 export { LocalCluster } from './parts/local-cluster.ts';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { Nodes, type Pod, Pods } from '@coracle/api';
 import { type Client, objectPath } from '@coracle/client';
-import { type DataFolder, listIfPresent } from '@coracle/cluster';
+import { type DataFolder, isAmongRootsFiles, listIfPresent } from '@coracle/cluster';
 import { everyObject } from './objects.ts';
 import type { Output } from './output.ts';
 import { fromWholeLine, tailOf, tailOfFiles } from './tail.ts';
@@ -40,6 +40,7 @@ export class PodLogs {
   readonly #output: Output;
   readonly #written = new Set<string>();
   readonly #failures = new Map<string, unknown>();
+  #hasAskedAll = false;
 
   constructor(output: Output) {
     this.#output = output;
@@ -53,6 +54,7 @@ export class PodLogs {
       for await (const pod of everyObject(client, Pods)) runs.get(pod.spec.nodeName ?? '')?.push(...runsOf(pod));
     });
     await Promise.all([...runs.values()].map((ofNode) => this.#fetchFromNode(client, ofNode)));
+    this.#hasAskedAll = true;
   }
 
   async #fetchFromNode(client: Client, runs: readonly Run[]): Promise<void> {
@@ -73,6 +75,8 @@ export class PodLogs {
 
   /** Adds what the API did not give, and lists what is missing still. */
   async readFromDisks(folder: DataFolder): Promise<void> {
+    // Only root may read them, which is no lack if the API gave every log.
+    if (this.#hasAskedAll && this.#failures.size === 0 && isAmongRootsFiles(folder.path('nodes'))) return;
     for (const node of (await this.#output.attempt("the nodes' disks", () => listIfPresent(folder.path('nodes')))) ??
       [])
       await this.#output.attempt(`the pods' logs on the disk of ${node}`, async () => {

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { syncPath } from '../../system/files.ts';
 import { giveToOwner } from '../folder/owner.ts';
 import type { ArchiveFile } from './archive.ts';
+import { CHUNK_BYTES } from './fetch.ts';
 import type { ImageStore } from './store.ts';
 
 /** Hashes what it writes. */
@@ -21,9 +22,12 @@ async function newFile(path: string) {
   };
 }
 
-async function holds(file: FileHandle, position: number, chunk: Buffer): Promise<boolean> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(chunk.length), 0, chunk.length, position);
-  return bytesRead === chunk.length && buffer.equals(chunk);
+/** Reused, because a new buffer for each chunk would keep the garbage collector busier than the comparison. */
+const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+
+function holds({ fd }: FileHandle, position: number, chunk: Buffer): boolean {
+  const buffer = chunk.length > scratch.length ? Buffer.allocUnsafe(chunk.length) : scratch;
+  return buffer.subarray(0, readSync(fd, buffer, 0, chunk.length, position)).equals(chunk);
 }
 
 async function flush(path: string): Promise<void> {
@@ -73,7 +77,7 @@ export class Incoming {
     let sameBytes = 0;
     try {
       for await (const chunk of content) {
-        if (!copy && stored && (await holds(stored, sameBytes, chunk))) {
+        if (!copy && stored && holds(stored, sameBytes, chunk)) {
           sameBytes += chunk.length;
           continue;
         }

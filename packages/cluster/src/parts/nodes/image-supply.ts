@@ -95,7 +95,7 @@ async function sendImage(store: ImageStore, node: string, receipt: Receipt, { na
 export async function applyRemovals(folder: DataFolder, node: string): Promise<void> {
   const receipt = readReceipt(folder, node);
   if (receipt.removals.length === 0) return;
-  await ctr(folder, node, ['images', 'delete', '--', ...receipt.removals]);
+  await ctr(folder, node, ['images', 'delete', '--sync', '--', ...receipt.removals]);
   writeReceipt(folder, node, { ...receipt, removals: [] });
 }
 
