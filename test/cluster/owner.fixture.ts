@@ -74,10 +74,11 @@ export const podSpec = (image: string) => ({
   ],
 });
 
-/** The word of each pod's build, as its container has read it. */
+/** The word of each pod's build, as its container has read it. A pod that is not yet said to run is left out. */
 export async function buildsRunning(client: Client): Promise<string[]> {
   const { items } = await client.list(Pods, { namespace: 'default' });
-  const logs = items.map(({ metadata }) =>
+  const running = items.filter(({ status }) => status.containerStatuses?.[0]?.state?.running);
+  const logs = running.map(({ metadata }) =>
     client.stream(`/api/v1/namespaces/default/pods/${metadata.name}/log`).then(text),
   );
   return (await Promise.all(logs)).map((log) => log.trim()).sort();

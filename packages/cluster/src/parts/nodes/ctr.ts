@@ -5,13 +5,15 @@ import { pipeline } from 'node:stream/promises';
 import { ClusterError } from '../../system/cluster-error.ts';
 import { searchPath } from '../../system/programs.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
+import { startTimeoutMs } from '../supervisor/start-timeout.ts';
 import { withSocket } from './containerd-socket.ts';
 
 /** Runs containerd's own client on what the node's pods use. It rejects with containerd's reason alone. */
 export function ctr(folder: DataFolder, node: string, args: readonly string[], input?: AsyncIterable<unknown>) {
   return withSocket(folder, node, async (socket) => {
     const env = { ...process.env, PATH: searchPath() };
-    const child = spawn('ctr', [`--address=${socket}`, '--namespace=k8s.io', ...args], { env });
+    const flags = [`--address=${socket}`, '--namespace=k8s.io', `--connect-timeout=${startTimeoutMs()}ms`];
+    const child = spawn('ctr', [...flags, ...args], { env });
     // A broken pipe says only that ctr has ended, and ctr says why. A fault of the input is the cause of its failure.
     const feeding = pipeline(input ?? [], child.stdin).catch((error) =>
       error instanceof ClusterError ? error : undefined,
