@@ -7,6 +7,29 @@ export const dist = join(root, 'dist');
 
 export const components = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent'];
 
+/** undici's index also loads fetch, WebSocket, caches and mocks, and makes itself the dispatcher of the global `fetch`. */
+const undiciCore = {
+  name: 'undici-core',
+  setup(build) {
+    const parts = {
+      Client: 'dispatcher/client',
+      Pool: 'dispatcher/pool',
+      buildConnector: 'core/connect',
+      errors: 'core/errors',
+    };
+    const lines = Object.entries(parts).map(
+      ([name, path]) => `export const ${name} = require('undici/lib/${path}.js');`,
+    );
+    build.onResolve({ filter: /^undici$/ }, ({ path }) => ({ path, namespace: 'undici-core' }));
+    build.onLoad({ filter: /^undici$/, namespace: 'undici-core' }, () => ({
+      contents: lines.join('\n'),
+      resolveDir: join(root, 'packages/client'),
+    }));
+    // It is asked for only to send a FormData, and the client sends text and bytes.
+    build.onLoad({ filter: /undici.lib.web.fetch.body\.js$/ }, () => ({ contents: '' }));
+  },
+};
+
 export const commonOptions = {
   absWorkingDir: root,
   bundle: true,
@@ -14,6 +37,7 @@ export const commonOptions = {
   target: 'node20.19',
   loader: { '.proto': 'text', '.html': 'text' },
   logLevel: 'warning',
+  plugins: [undiciCore],
 };
 
 /** Scripts of their own, beside a process's main one: its worker threads, and what it reads only on demand. */
@@ -54,7 +78,7 @@ const typeGeneratorApart = {
 /** Whoever runs the script defines `bundleUrl`. */
 export const processOptions = (name) => ({
   entryPoints: { main: `packages/${name}/src/main.ts`, ...sideScripts[name] },
-  plugins: [descriptionsApart, typeGeneratorApart],
+  plugins: [...commonOptions.plugins, descriptionsApart, typeGeneratorApart],
 
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
