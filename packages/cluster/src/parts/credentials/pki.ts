@@ -95,9 +95,9 @@ export class Pki {
   ensure(name: string, identity: Identity): Promise<KeyPair> {
     return this.#once(name, async () => {
       const authority = await this.authority(identity.authority);
-      const { cert = '', key = '' } = this.#readFiles(name);
-      const kept = { cert, key };
-      if (stateOfPair(kept) === 'sound' && isSignedBy(kept, authority)) return kept;
+      const { cert, key } = this.#readFiles(name);
+      const kept = cert && key && { cert, key };
+      if (kept && stateOfPair(kept) === 'sound' && isSignedBy(kept, authority)) return kept;
       return this.#write(name, await this.issue(identity), writePrivate);
     });
   }
