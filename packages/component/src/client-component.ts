@@ -15,6 +15,7 @@ import {
 import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, optionalFlag } from './flags.ts';
 import { serveHealth } from './health.ts';
+import { whileRefused } from './listening.ts';
 import { type Component, type ComponentDefinition, runComponent } from './run.ts';
 import { settleHandler, testingFlag } from './settle.ts';
 
@@ -134,7 +135,9 @@ async function awaitApiServer({ client, log, signal }: Environment): Promise<voi
         log.warn({ error: messageOf(error) }, 'waiting for the API server');
         nextReport = Date.now() + 15_000;
       }
-      await pause(backoff(failures / 10, 20, 1000), signal);
+      const isRefused = error instanceof ConnectionError && error.code === 'ECONNREFUSED' && !client.connection.proxy;
+      if (isRefused) await whileRefused(client.connection.servers, signal);
+      else await pause(backoff(failures / 10, 20, 1000), signal);
     }
   }
 }
