@@ -23,6 +23,8 @@ export function keepYoungHeapSmall(): void {
 }
 
 const CHECK_INTERVAL_MS = 1500;
+/** While nothing changes, these checks would be half of an idle process's work. */
+const DOZING_INTERVAL_MS = 7500;
 const TOLERATED_GROWTH_BYTES = 8 * 2 ** 20;
 /** A process that was busy for less than this share of an interval is at rest. */
 const RESTING_SHARE = 0.05;
@@ -32,18 +34,26 @@ const MAX_HEAP_BYTES = 256 * 2 ** 20;
 /** Left alone, V8 keeps the memory of a burst of work for as long as the process then stays quiet. */
 export function releaseMemoryAtRest(): void {
   let settled = process.memoryUsage.rss();
+  let lastSize = settled;
   let before = performance.eventLoopUtilization();
-  setInterval(() => {
+  function check(hasDozed: boolean): void {
     const { utilization } = performance.eventLoopUtilization(before);
     const size = process.memoryUsage.rss();
     // Freed pages go back in the background, so the size is read at the check after a collection.
     settled = Math.min(settled, size);
-    if (size > settled + TOLERATED_GROWTH_BYTES && utilization < RESTING_SHARE) {
+    const hasGrown = size > settled + TOLERATED_GROWTH_BYTES;
+    const isAtRest = utilization < RESTING_SHARE;
+    // Over a long interval, a burst that has just begun looks like rest.
+    if (hasGrown && isAtRest && !hasDozed) {
       if (process.memoryUsage().heapUsed < MAX_HEAP_BYTES) void shrinkHeap();
       settled = Number.POSITIVE_INFINITY;
     }
     before = performance.eventLoopUtilization();
-  }, CHECK_INTERVAL_MS).unref();
+    const dozes = isAtRest && !hasGrown && Math.abs(size - lastSize) < 2 ** 20;
+    lastSize = size;
+    setTimeout(check, dozes ? DOZING_INTERVAL_MS : CHECK_INTERVAL_MS, dozes).unref();
+  }
+  setTimeout(check, CHECK_INTERVAL_MS, false).unref();
 }
 
 let inspector: Session | undefined;
