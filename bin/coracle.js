@@ -7,13 +7,14 @@ const components = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent']
 const [first, ...rest] = process.argv.slice(2);
 const [name, args] = components.includes(first) ? [first, rest] : ['cli', process.argv.slice(2)];
 
-const { main, saveCompiledCode } = loadBundle(name);
-
-// The later it is saved, the more has been compiled.
 if (name === 'cli') {
-  process.once('exit', saveCompiledCode);
+  const isUp = first === 'up' && !rest.includes('--help') && !rest.includes('-h');
+  const { main, saveCompiledCode } = loadBundle(name, isUp ? 'up' : undefined);
+  // The later it is saved, the more has been compiled. An `up` that is refused has compiled little.
+  process.once('exit', (code) => (code === 0 || !isUp) && saveCompiledCode());
   await main(args);
 } else {
-  const warmedUp = new Promise((resolve) => setTimeout(resolve, 2000).unref());
-  await main(args, warmedUp.then(saveCompiledCode));
+  const isSimulator = args.some((word) => /^--simulated(=|$)/.test(word));
+  const { main, saveOnceStarted } = loadBundle(name, isSimulator ? 'simulated' : undefined);
+  await main(args, saveOnceStarted());
 }

@@ -2,9 +2,8 @@
 import { loadBundle } from './load-bundle.js';
 
 function run(name, args, extra) {
-  const { main, saveCompiledCode } = loadBundle(name);
-  const warmedUp = new Promise((resolve) => setTimeout(resolve, 2000).unref());
-  return main(args, warmedUp.then(saveCompiledCode), extra);
+  const { main, saveOnceStarted } = loadBundle(name);
+  return main(args, saveOnceStarted(), extra);
 }
 
 await run('envtest', process.argv.slice(2), (args, companions) => run('apiserver', args, companions));

@@ -1,12 +1,18 @@
 // Compiling is a large part of a process's start, so V8's compiled code is kept beside each bundle for the next one.
 
 // An `import` of one of these would also load all that it offers lazily.
+const { channel } = process.getBuiltinModule('node:diagnostics_channel');
 const { chmodSync, lchownSync, readFileSync, renameSync, statSync, writeFileSync } =
   process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
 const { dirname } = process.getBuiltinModule('node:path');
 const { fileURLToPath } = process.getBuiltinModule('node:url');
 const { Script } = process.getBuiltinModule('node:vm');
+
+/** By then a component has also done its first work. */
+const WARM_UP_MS = 1000;
+// A channel that nobody holds is collected, and its subscribers with it.
+const started = channel('coracle:started');
 
 function readCache(file) {
   try {
@@ -17,14 +23,17 @@ function readCache(file) {
   }
 }
 
-export function loadBundle(name) {
+/** A `use` that runs other parts of the bundle than most do has compiled code of its own. */
+export function loadBundle(name, use) {
   const url = new URL(`../dist/${name}/main.cjs`, import.meta.url);
   const filename = fileURLToPath(url);
   // The build leaves only ASCII, and puts a digest on the first line: of the source, V8 checks only the length.
   const source = readFileSync(filename).toString('latin1');
   const digest = source.slice('// '.length, source.indexOf('\n'));
-  const cacheFile = `${filename}.${process.version}.${digest}.cache`;
-  const cachedData = readCache(cacheFile);
+  const usualFile = `${filename}.${process.version}.${digest}.cache`;
+  const cacheFile = use ? usualFile.replace(/cache$/, `${use}.cache`) : usualFile;
+  const ownData = readCache(cacheFile);
+  const cachedData = ownData ?? readCache(usualFile);
 
   const script = new Script(`(function (module, require, __dirname, bundleUrl) {${source}\n})`, {
     filename,
@@ -33,8 +42,10 @@ export function loadBundle(name) {
   const module = { exports: {} };
   script.runInThisContext()(module, createRequire(url), dirname(filename), url.href);
 
+  let isSaved = ownData !== undefined && !script.cachedDataRejected;
   function saveCompiledCode() {
-    if (script.cachedDataRejected === false) return;
+    if (isSaved) return;
+    isSaved = true;
     try {
       const draft = `${cacheFile}.${process.pid}`;
       writeFileSync(draft, script.createCachedData());
@@ -47,5 +58,13 @@ export function loadBundle(name) {
       // An installation that cannot be written to only starts more slowly.
     }
   }
-  return { main: module.exports.main, saveCompiledCode };
+
+  /** Not at a fixed time: a busy machine would have compiled little by then, and a test's cluster may be gone. */
+  async function saveOnceStarted() {
+    await new Promise((resolve) => started.subscribe(resolve));
+    process.once('exit', saveCompiledCode);
+    await new Promise((resolve) => setTimeout(resolve, WARM_UP_MS).unref());
+    saveCompiledCode();
+  }
+  return { main: module.exports.main, saveCompiledCode, saveOnceStarted };
 }

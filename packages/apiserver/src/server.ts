@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, messageOf } from '@coracle/api';
-import type { Component } from '@coracle/component';
+import { announceStarted, type Component } from '@coracle/component';
 import { listen } from './core/http/server.ts';
 import { answer, type Stages } from './core/pipeline.ts';
 import type { ServerContext } from './core/request/context.ts';
@@ -82,6 +82,7 @@ export async function runApiServer(
     await bootstrapped;
     isBootstrapped = true;
     log.info({ addresses: flags.bindAddress, port: flags.securePort }, 'serving');
+    announceStarted();
     await stopping;
   };
   await Promise.race([serving(), opened.stopped]);

@@ -16,7 +16,7 @@ import { flagTypes } from './flag-types.ts';
 import { type Flags, type FlagValues, flag, optionalFlag } from './flags.ts';
 import { serveHealth } from './health.ts';
 import { whileRefused } from './listening.ts';
-import { type Component, type ComponentDefinition, runComponent } from './run.ts';
+import { announceStarted, type Component, type ComponentDefinition, runComponent } from './run.ts';
 import { settleHandler, testingFlag } from './settle.ts';
 
 const clientFlags = {
@@ -75,6 +75,7 @@ export function runClientComponent<F extends Flags>(
       signal,
       markReady() {
         if (!ready) log.info('ready');
+        announceStarted();
         ready = true;
       },
       async connect(kubeconfig, requestsAtOnce) {

@@ -4,5 +4,5 @@ export { type FlagType, flagTypes, type HostPort } from './flag-types.ts';
 export { type Flag, type Flags, type FlagValues, flag, optionalFlag, requiredFlag } from './flags.ts';
 export { processMetrics } from './health.ts';
 export { boundHeapGrowth, keepYoungHeapSmall } from './memory.ts';
-export { type Component, runComponent } from './run.ts';
+export { announceStarted, type Component, runComponent } from './run.ts';
 export { testingFlag } from './settle.ts';

@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '@coracle/api';
 import { type Logger, pino } from 'pino';
@@ -29,6 +30,9 @@ const MAX_STOP_MS = 5000;
 const serializeError = pino.stdSerializers.wrapErrorSerializer((error) =>
   error?.stack ? { ...error, stack: withSourceLines(error.stack) } : error,
 );
+
+/** Tells bin/load-bundle.js that the code of a whole start has been compiled, and is worth keeping. */
+export const announceStarted = () => channel('coracle:started').publish({});
 
 /** The frame of a component's process. It exits 0 when told to stop, 1 on a failure and 2 on a wrong flag. */
 export async function runComponent<F extends Flags>(
