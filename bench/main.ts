@@ -1,5 +1,5 @@
 // `npm run bench -- [control-plane] [load] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page]
-// [client-go --program FILE] [testing] [crashtest] [crashtest-tsx] [hostile]`
+// [client-go --program FILE] [testing] [start] [crashtest] [crashtest-tsx] [hostile]`
 // with `[--runs 3] [--without-upstream] [--as-admin] [--nodes 1000] [--only PATTERN]`
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -16,6 +16,7 @@ import { measurePage } from './page.ts';
 import { type Figures, renderTable } from './report.ts';
 import { measureScale } from './scale.ts';
 import { measureServiceRules } from './service-rules.ts';
+import { measureStart } from './start.ts';
 import { controlPlanes, type System } from './systems.ts';
 import { measureTesting } from './testing.ts';
 
@@ -53,6 +54,7 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
   'network-policies': async () => ({ Coracle: await measureNetworkPolicies() }),
   page: async () => ({ Coracle: await measurePage() }),
   testing: async () => ({ Coracle: await measureTesting() }),
+  start: () => measureStart(!values['without-upstream']),
   async nodes() {
     const { coracle, containerd } = await measureNodes();
     return { Coracle: coracle, 'containerd alone': containerd };
