@@ -8,10 +8,10 @@ const [first, ...rest] = process.argv.slice(2);
 const [name, args] = components.includes(first) ? [first, rest] : ['cli', process.argv.slice(2)];
 
 if (name === 'cli') {
-  const isUp = first === 'up' && !rest.includes('--help') && !rest.includes('-h');
-  const { main, saveCompiledCode } = loadBundle(name, isUp ? 'up' : undefined);
-  // The later it is saved, the more has been compiled. An `up` that is refused has compiled little.
-  process.once('exit', (code) => (code === 0 || !isUp) && saveCompiledCode());
+  const command = /^[a-z]+$/.test(first ?? '') && !rest.includes('--help') && !rest.includes('-h') ? first : undefined;
+  const { main, saveCompiledCode } = loadBundle(name, command);
+  // The later it is saved, the more has been compiled. A command that is refused or unknown has compiled little.
+  process.once('exit', (code) => (code === 0 || !command) && saveCompiledCode());
   await main(args);
 } else {
   const isSimulator = args.some((word) => /^--simulated(=|$)/.test(word));

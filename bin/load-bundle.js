@@ -2,7 +2,7 @@
 
 // An `import` of one of these would also load all that it offers lazily.
 const { channel } = process.getBuiltinModule('node:diagnostics_channel');
-const { chmodSync, lchownSync, readFileSync, renameSync, statSync, writeFileSync } =
+const { chmodSync, existsSync, lchownSync, linkSync, readFileSync, renameSync, statSync, writeFileSync } =
   process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
 const { dirname } = process.getBuiltinModule('node:path');
@@ -54,6 +54,8 @@ export function loadBundle(name, use) {
       chmodSync(draft, mode & 0o644);
       if (process.getuid?.() === 0 && uid !== statSync(draft).uid) lchownSync(draft, uid, gid);
       renameSync(draft, cacheFile);
+      // For the other uses, whose user may not be allowed to write here.
+      if (!existsSync(usualFile)) linkSync(cacheFile, usualFile);
     } catch {
       // An installation that cannot be written to only starts more slowly.
     }
