@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { leaveParserUnoptimized } from './http-parser.js';
 import { loadBundle } from './load-bundle.js';
 
 // Each component is a bundle of its own, so that a process loads only the code it runs.
@@ -9,9 +10,11 @@ const [name, args] = components.includes(first) ? [first, rest] : ['cli', proces
 
 if (name === 'cli') {
   const command = /^[a-z]+$/.test(first ?? '') && !rest.includes('--help') && !rest.includes('-h') ? first : undefined;
-  const { main, saveCompiledCode } = loadBundle(name, command);
+  const { main, isSaved, saveCompiledCode } = loadBundle(name, command);
   // The later it is saved, the more has been compiled. A command that is refused or unknown has compiled little.
   process.once('exit', (code) => (code === 0 || !command) && saveCompiledCode());
+  // Code that is saved after a change of V8's flags would be refused.
+  if (isSaved) leaveParserUnoptimized();
   await main(args);
 } else {
   const isSimulator = args.some((word) => /^--simulated(=|$)/.test(word));

@@ -68,5 +68,5 @@ export function loadBundle(name, use) {
     await new Promise((resolve) => setTimeout(resolve, WARM_UP_MS).unref());
     saveCompiledCode();
   }
-  return { main: module.exports.main, saveCompiledCode, saveOnceStarted };
+  return { main: module.exports.main, isSaved, saveCompiledCode, saveOnceStarted };
 }
