@@ -17,7 +17,7 @@ if (name === 'cli') {
   if (isSaved) leaveParserUnoptimized();
   await main(args);
 } else {
-  const isSimulator = args.some((word) => /^--simulated(=|$)/.test(word));
-  const { main, saveOnceStarted } = loadBundle(name, isSimulator ? 'simulated' : undefined);
+  const kindOfNode = args.some((word) => /^--simulated(=|$)/.test(word)) ? 'simulated' : 'real';
+  const { main, saveOnceStarted } = loadBundle(name, name === 'nodeagent' ? kindOfNode : undefined);
   await main(args, saveOnceStarted());
 }

@@ -11,7 +11,7 @@ const test = scratchTest.extend<{ checkout: string }>({
   async checkout({ scratch, skip }, use) {
     requireOrSkip({ skip }, 'nodes');
     const copied = ['package.json', 'bin', 'scripts', 'proto', 'packages/cluster/src/system', 'dist/cli', 'dist/proto'];
-    const filter = (path: string) => !path.endsWith('.cache');
+    const filter = (path: string) => !/main\.cjs\..*\.cache/.test(path);
     for (const path of copied) cpSync(path, join(scratch, path), { recursive: true, filter });
     await tool('chown')(['-R', `${nobody}:${nobody}`, scratch]);
     await use(scratch);
