@@ -44,6 +44,7 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
   pki: {
     'encryption-from-snapshot\\.yaml': 'all',
     nodes: { [NODE_NAME]: { '(client|server)\\.(crt|key)': 'all' } },
+    webhook: { 'tls\\.(crt|key)': 'all' },
     [`${CERTIFICATES}\\.(crt|key|kubeconfig)|service-account\\.key`]: 'all',
   },
 });
