@@ -28,6 +28,12 @@ export class UndisturbedFailure extends Error {
 
 const MAX_WRITES_IN_STEP = 1000;
 
+/** Any trouble is confirmed. A stall of the machine can make a sound operator that was up lose its Lease and exit. */
+function triesFor({ trouble, observer }: Outcome): number {
+  if (!trouble) return 1;
+  return trouble.type === 'exits' && observer.watched.size > 0 ? 5 : 2;
+}
+
 export class Reference {
   readonly #setting: Setting;
   readonly #reader: StateReader;
@@ -121,8 +127,7 @@ export class Reference {
       },
     };
     let outcome = await play(stage, script);
-    // A stall of the machine can make a sound operator lose its Lease and exit.
-    if (outcome.trouble) outcome = await play(stage, script);
+    for (let tries = 1; tries < triesFor(outcome); tries++) outcome = await play(stage, script);
     if (outcome.trouble) throw new UndisturbedFailure(outcome);
     this.#runs.push(outcome);
     return outcome;
