@@ -1,6 +1,8 @@
 import type { CachedChange } from '../storage/cache/history.ts';
+import { Rounds, type Sleeper } from './rounds.ts';
 
-export interface Subscriber {
+export interface Subscriber extends Sleeper {
+  /** Queues the change, which is sent once the subscriber is woken. */
   push(change: CachedChange): void;
 }
 
@@ -12,6 +14,7 @@ export interface Interest {
 
 /** The watchers of one collection, indexed so that a change is offered only to those whom it may concern. */
 export class Hub {
+  readonly #rounds = new Rounds();
   readonly #indexes = {
     node: new Map<string, Set<Subscriber>>(),
     name: new Map<string, Set<Subscriber>>(),
@@ -33,8 +36,13 @@ export class Hub {
   offer(change: CachedChange): void {
     const { node, name, namespace, everything } = this.#indexes;
     const { entry, previous } = change;
-    const offerTo = (subscribers: Set<Subscriber> | undefined) => {
-      for (const subscriber of subscribers ?? []) subscriber.push(change);
+    const offerTo = (subscribers: Set<Subscriber> | undefined, { isNode = false } = {}) => {
+      for (const subscriber of subscribers ?? []) {
+        subscriber.push(change);
+        // Each node hears of other pods, so nodes would gain nothing from waiting for one another.
+        if (isNode) subscriber.wake();
+        else this.#rounds.add(subscriber);
+      }
     };
     offerTo(everything.get(''));
     if (namespace.size > 0) offerTo(namespace.get(entry.namespace));
@@ -42,7 +50,7 @@ export class Hub {
     if (node.size === 0) return;
     const before = previous?.nodeName;
     const after = change.type === 'DELETED' ? before : entry.nodeName;
-    if (after !== undefined) offerTo(node.get(after));
-    if (before !== undefined && before !== after) offerTo(node.get(before));
+    if (after !== undefined) offerTo(node.get(after), { isNode: true });
+    if (before !== undefined && before !== after) offerTo(node.get(before), { isNode: true });
   }
 }

@@ -56,6 +56,9 @@ export class Watcher {
       this.#queue = [];
       this.end();
     }
+  }
+
+  wake(): void {
     this.#wake?.();
   }
 
