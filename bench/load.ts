@@ -30,7 +30,8 @@ export async function applyLoad(driver: Driver, processes: Processes): Promise<F
   return {
     ...(await bindPods(driver, processes)),
     ...(await createAndReadPods(driver, processes)),
-    ...(await fanOut(driver, processes)),
+    ...(await fanOut(driver, processes, connections)),
+    ...(await fanOut(driver, processes, 16)),
   };
 }
 
@@ -49,7 +50,7 @@ async function costOf(processes: Processes, work: () => Promise<unknown>) {
 }
 
 /** Both systems write Events in the background. The clock runs until every pod has the one that says it is scheduled. */
-export async function bindPods(driver: Driver, processes: Processes): Promise<Figures> {
+async function bindPods(driver: Driver, processes: Processes): Promise<Figures> {
   const [nodes, deployments, replicas] = [200, 20, 100];
   const count = deployments * replicas;
   await inParallel(nodes, (i) => driver.create('/api/v1/nodes', node(`node-${i}`)));
@@ -85,7 +86,7 @@ async function countOf(driver: Driver, collection: string): Promise<number> {
   return 1 + (metadata.remainingItemCount ?? 0);
 }
 
-export async function createAndReadPods(driver: Driver, processes: Processes): Promise<Figures> {
+async function createAndReadPods(driver: Driver, processes: Processes): Promise<Figures> {
   const count = 5000;
   const pods = `${await createNamespace(driver, 'pods')}/pods`;
   const uids: string[] = [];
@@ -107,10 +108,10 @@ export async function createAndReadPods(driver: Driver, processes: Processes): P
   };
 }
 
-/** One watcher checks every event, and the others count theirs. */
-export async function fanOut(driver: Driver, processes: Processes): Promise<Figures> {
+/** One watcher checks every event, and the others count theirs. Few writers leave Coracle less to batch. */
+async function fanOut(driver: Driver, processes: Processes, writers: number): Promise<Figures> {
   const [count, watchers] = [1000, 100];
-  const maps = `${await createNamespace(driver, 'watching')}/configmaps`;
+  const maps = `${await createNamespace(driver, `watching-${writers}`)}/configmaps`;
   await until(() => driver.get(`${maps}/kube-root-ca.crt`));
   const data = { text: 'x'.repeat(1024) };
   const seen = new Set<string>();
@@ -124,10 +125,10 @@ export async function fanOut(driver: Driver, processes: Processes): Promise<Figu
   const create = (i: number) =>
     driver.create(maps, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `map-${i}` }, data });
   const cost = await costOf(processes, () =>
-    Promise.all([inParallel(count, create), ...watches.map(({ done }) => done)]),
+    Promise.all([inParallel(count, create, writers), ...watches.map(({ done }) => done)]),
   );
   return {
-    '1,000 ConfigMaps of 1 KB to 100 watchers (events/s)': (count * watchers) / cost.clock,
-    'The same events, per CPU second of the API server': (count * watchers) / cost.server,
+    [`1,000 ConfigMaps of 1 KB from ${writers} writers to 100 watchers (events/s)`]: (count * watchers) / cost.clock,
+    [`The same from ${writers} writers, per CPU second of the API server`]: (count * watchers) / cost.server,
   };
 }
