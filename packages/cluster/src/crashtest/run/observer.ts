@@ -28,7 +28,7 @@ export class Observer implements Conduct {
   #watches: Watch[] = [];
   #owesFirstRequest = false;
   #owedWatches = new Set<string>();
-  #owedRetry: Pick<Write, 'resource' | 'object'> | undefined;
+  #owedRetry: Omit<Write, 'step'> | undefined;
   #hasPolled = false;
 
   get watches(): Watch[] {
@@ -54,6 +54,7 @@ export class Observer implements Conduct {
     if (this.#owesFirstRequest) debts.add('first request');
     if (this.#owedWatches.size > 0) debts.add('watch');
     if (this.#owedRetry) debts.add('retry');
+    if (this.#owedRetry?.verb === 'create' && this.#owedRetry.object === ANY_OBJECT) debts.add('nameless create');
     if (this.#polls && !this.#hasPolled) debts.add('poll');
     return debts;
   }
@@ -89,8 +90,8 @@ export class Observer implements Conduct {
     this.#owedWatches.add(resource);
   }
 
-  expectRetry({ resource, object }: Pick<Write, 'resource' | 'object'>): void {
-    this.#owedRetry = { resource, object };
+  expectRetry(write: Omit<Write, 'step'>): void {
+    this.#owedRetry = write;
     this.#hasPolled = false;
     this.silence.restart();
   }

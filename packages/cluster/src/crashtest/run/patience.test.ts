@@ -19,6 +19,10 @@ test('a right state is not believed while the operator is not up, has not polled
   expect(debts.map((debt) => needed('right', { debts: [debt] }))).toEqual([10_000, 10_000, 30_000, 2000]);
 });
 
+test('a create with a generated name is given the whole patience to be repeated', () => {
+  expect(needed('right', { debts: ['retry', 'nameless create'] })).toBe(10_000);
+});
+
 test('an operator that has not retried gets more than a minute, until it has once let that pass', () => {
   expect(needed('wrong', { debts: ['retry'], isFinal: true })).toBe(70_000);
   expect(needed('wrong', { debts: ['retry'], isFinal: true, isBackOffRuledOut: true })).toBe(10_000);

@@ -2,7 +2,7 @@
 // that is right, and slow to believe one that is wrong. A correct operator is tested fast, and is never accused in haste.
 
 /** A request that the operator is expected to make, and has not made yet. */
-export type Debt = 'first request' | 'watch' | 'poll' | 'retry';
+export type Debt = 'first request' | 'watch' | 'poll' | 'retry' | 'nameless create';
 
 export interface Situation {
   /** How the cluster looks. In an undisturbed run there is nothing yet to hold it against. */
@@ -57,6 +57,8 @@ export function silenceNeededMs(situation: Situation, pace: Pace): number {
     [state === 'wrong', MARGIN * pace.recoveryMs],
     [state === 'wrong' && isFinal, pace.patienceMs],
     [debts.has('first request') || debts.has('watch'), pace.patienceMs],
+    // Unlike other writes, this one does harm if it is repeated, however right the state is until then.
+    [debts.has('nameless create'), pace.patienceMs],
     [debts.has('poll'), POLL_FACTOR * pace.patienceMs],
     [mayBeBackingOff(situation) && !pace.isBackOffRuledOut, BACK_OFF_FACTOR * pace.patienceMs],
   ];

@@ -95,3 +95,32 @@ test("a Secret's values are not shown", () => {
 test('undisturbed runs that made different numbers of objects have strays', () => {
   expect(straysIn([[site('a')], [site('a'), site('b')]].map(stateOf), rules)).toEqual(['Site b']);
 });
+
+test('a password may be anything, but its copies must agree with it', () => {
+  const run = (password, copy = password) => [
+    { kind: 'Secret', metadata: { name: 'db' }, data: { password: btoa(password) } },
+    site('a', { spec: { url: `postgres://app:${copy}@db/` } }),
+  ];
+  const samples = [run('swordfish'), run('marlinspike')];
+  expect(differences([...samples, run('halyard')])).toEqual([]);
+  expect(differences([...samples, run('halyard', 'bowsprit')])).toEqual(['different Site a spec.url']);
+  expect(differences([...samples, run('halyard', 'bowsprit')], { ignore: ['Site:spec.url'] })).toEqual([]);
+  expect(differences([run('1800000001'), run('1800000004'), run('1800000007', '1800000008')])).toEqual([]);
+});
+
+test('what refers to a generated name must refer to the object that is there', () => {
+  const run = (name, child = name) => [site(name, {}, { generateName: 'a-' }), site('a', { status: { child } })];
+  const samples = [run('a-bcdfg'), run('a-hjklm')];
+  expect(differences([...samples, run('a-npqrs')])).toEqual([]);
+  expect(differences([...samples, run('a-npqrs', 'a-tvwxz')])).toEqual(['different Site a status.child']);
+});
+
+test.for([
+  ['foos.samplecontroller.k8s.io', 1],
+  ['ingresses.networking.k8s.io', 0],
+  ['deployments.apps', 0],
+  ['pods', 0],
+] as const)("the status of %s counts only if it is not the cluster's work", ([resource, count]) => {
+  const at = (phase) => new Map([[resource, [site('a', { status: { phase } })]]]);
+  expect(compare([at('Up'), at('Up')], at('Down'), { ...rules, written: new Set([resource]) })).toHaveLength(count);
+});

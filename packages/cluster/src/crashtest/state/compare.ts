@@ -1,5 +1,6 @@
 import { type Cidr, isDeleting, type KubeObject, objectKey } from '@coracle/api';
-import { essenceOf, isBuiltIn } from './essence.ts';
+import { brokenCopies, type Content } from './copies.ts';
+import { contentOf, essenceOf, isBuiltIn } from './essence.ts';
 import { pair } from './pair.ts';
 import { type Mismatch, mismatches, type Pattern, patternOf, widen } from './pattern.ts';
 
@@ -40,10 +41,26 @@ const resourcesIn = (written: Iterable<string>): string[] => [
 
 /** How `state` differs from what the `samples`, which undisturbed runs left at the same step, agree on. */
 export function compare(samples: readonly State[], state: State, rules: Rules): Difference[] {
-  return resourcesIn(rules.written).flatMap((resource) => {
+  const differences = resourcesIn(rules.written).flatMap((resource) => {
     const { expected, strays } = learn(samples.map((sample) => objectsOf(sample, resource, rules)));
     return strays.length > 0 ? [] : compareObjects(expected, objectsOf(state, resource, rules), rules);
   });
+  return differences.length > 0 ? differences : compareCopies(samples, state, rules);
+}
+
+function compareCopies(samples: readonly State[], state: State, rules: Rules): Difference[] {
+  const contentsOf = (each: State): Content[] =>
+    resourcesIn(rules.written).flatMap((resource) => {
+      const withStatus = hasOwnStatus(resource, rules.written);
+      return (each.get(resource) ?? []).map((object) => ({ object, content: contentOf(object, { withStatus }) }));
+    });
+  return brokenCopies(samples.map(contentsOf), contentsOf(state))
+    .filter(({ original, copy }) => ![original, copy].some(({ kind, path }) => isIgnored(kind, path, rules.ignore)))
+    .map(({ original, copy }) => ({
+      type: 'different',
+      object: copy.object,
+      fields: [{ path: copy.path, expected: `<${original.path} of ${original.object}>`, found: '<another value>' }],
+    }));
 }
 
 /** The objects that only some of the samples have. While there are any, nothing can be expected of their resource. */
@@ -57,8 +74,11 @@ export function stuckDeletions(state: State, { written }: Pick<Rules, 'written'>
   return resourcesIn(written).flatMap((resource) => (state.get(resource) ?? []).filter(isDeleting).map(asStuck));
 }
 
+const hasOwnStatus = (resource: string, written: Rules['written']) =>
+  !isBuiltIn(resource) || written.has(`${resource}/status`);
+
 function objectsOf(state: State, resource: string, { written, addresses }: Rules): Found[] {
-  const withStatus = !isBuiltIn(resource) || written.has(`${resource}/status`);
+  const withStatus = hasOwnStatus(resource, written);
   return (state.get(resource) ?? []).map((object) => ({
     object,
     essence: essenceOf(object, { withStatus, addresses }),

@@ -44,7 +44,11 @@ export function essenceOf(object: KubeObject, options: { withStatus: boolean; ad
   });
 }
 
+/** Those that have a status. A definition's group may end in `.k8s.io` too, as that of the Gateway API does. */
+const BUILT_IN_GROUP =
+  /^([^.]*|(admissionregistration|apiextensions|apiregistration|certificates|(flowcontrol|internal)\.apiserver|networking|resource|storage)\.k8s\.io)$/;
+
 /** The status of a Pod or a Deployment is the cluster's work. `resource` is as `deployments.apps`. */
 export function isBuiltIn(resource: string): boolean {
-  return /^[^.]+(\.[^.]+|\..+\.k8s\.io)?$/.test(resource);
+  return BUILT_IN_GROUP.test(resource.replace(/^[^.]*\.?/, ''));
 }
