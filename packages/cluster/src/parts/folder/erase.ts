@@ -39,6 +39,7 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
     processes: { [`${processName('%2F')}\\.(json|pid|exit)`]: 'all' },
     nodes: { [nodes.join('|')]: 'all' },
     containerd: { [`${NODE_NAME}\\.sock`]: 'all' },
+    crashtest: { 'kubeconfig|kubectl': 'all' },
     'network|joined-network|(publisher|registry)\\.json|snapshot\\.db(\\.part)?': 'all',
   },
   pki: {
