@@ -80,7 +80,9 @@ test.concurrent('a refused user is given the smallest Role, and it is enough', a
 
   const own = await askWhy(cluster, namespace, 'pod/web', alice.kubeconfig);
   expect(own).toMatchObject({ step: 'authorization', message });
-  for (const command of own.findings[0]?.commands ?? []) await kubectl(command.replace('kubectl ', ''));
+  // It takes an administrator to grant her that.
+  for (const command of own.findings[0]?.commands ?? [])
+    await kubectl(command.replace(`kubectl --kubeconfig ${alice.kubeconfig} `, ''));
   await alice.client.create(Pods, pod(namespace, 'web'));
   expect(await askWhy(cluster, namespace, 'pod/web', alice.kubeconfig)).toMatchObject({
     message: expect.stringContaining('cannot get'),

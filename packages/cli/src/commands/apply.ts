@@ -34,10 +34,10 @@ export function addApplyCommand(program: Command): void {
       if (!options.filename && !options.kustomize) command.error('error: say what to apply, with -f or -k');
       const { buildKustomization, printDiagnoses, Rollout, readManifests } = await import('../explain/applying.ts');
       const connection = { ...options, onWarning: printWarning, announceOn: process.stdout };
-      const troubles = await withCluster(connection, async (client, namespace) => {
+      const troubles = await withCluster(connection, async (client, namespace, target) => {
         const { filename = [], kustomize } = options;
         const manifests = await (kustomize ? buildKustomization(kustomize) : readManifests(filename));
-        const rollout = new Rollout(client, namespace, manifests);
+        const rollout = new Rollout(client, namespace, manifests, target);
         const { applied, refused } = await rollout.store(manifests, options.namespace);
         return refused.length > 0 ? refused : rollout.follow(applied, options.timeout, interruption());
       });

@@ -1,5 +1,7 @@
 import { messageOf, parseSelector } from '@coracle/api';
+import type { Client } from '@coracle/client';
 import { type Command, Option } from 'commander';
+import { aimed } from '../explain/aim.ts';
 import { type ConnectionOptions, withCluster, withConnectionOptions } from '../explain/connection.ts';
 import { formatDiagnosis, formatReach, formatSurvey } from '../explain/diagnosis.ts';
 import { examples, notEmpty } from '../options.ts';
@@ -63,9 +65,13 @@ export function addWhyCommand(program: Command): void {
     });
 }
 
+function ask<T>(options: WhyOptions, question: (client: Client, namespace: string) => Promise<T>): Promise<T> {
+  return withCluster(options, async (client, namespace, target) => aimed(await question(client, namespace), target));
+}
+
 async function explainOne(target: string, options: WhyOptions): Promise<void> {
   const { why } = await import('@coracle/journey');
-  const diagnosis = await withCluster(options, (client, namespace) => why(client, target, namespace));
+  const diagnosis = await ask(options, (client, namespace) => why(client, target, namespace));
   console.log(options.json ? JSON.stringify(diagnosis, null, 2) : formatDiagnosis(diagnosis));
   process.exitCode = diagnosis.healthy ? 0 : 1;
 }
@@ -74,7 +80,7 @@ async function explainOne(target: string, options: WhyOptions): Promise<void> {
 async function explainPath(source: string, options: WhyOptions): Promise<void> {
   const { whyUnreachable, whyUrl } = await import('@coracle/journey');
   const { to: target, toNamespace: targetNamespace } = options;
-  const reach = await withCluster(options, (client, namespace) =>
+  const reach = await ask(options, (client, namespace) =>
     target ? whyUnreachable(client, { source, namespace, target, targetNamespace }) : whyUrl(client, source, namespace),
   );
   console.log(options.json ? JSON.stringify(reach, null, 2) : formatReach(reach));
@@ -84,7 +90,7 @@ async function explainPath(source: string, options: WhyOptions): Promise<void> {
 async function listStuck(options: WhyOptions): Promise<void> {
   const selector = options.selector === undefined ? undefined : parseSelector(options.selector);
   const { survey } = await import('@coracle/journey');
-  const found = await withCluster(options, (client, namespace) =>
+  const found = await ask(options, (client, namespace) =>
     survey(client, { namespace: options.allNamespaces ? '' : namespace, selector }),
   );
   console.log(options.json ? JSON.stringify(found, null, 2) : formatSurvey(found));

@@ -5,6 +5,7 @@ import { type Manifest, parseManifests } from '@coracle/client/manifests';
 import { findProgram, run } from '@coracle/cluster';
 import { type Applied, Applier, type Diagnosis, follow, idleHelmHook, labelOf, labelOfObject } from '@coracle/journey';
 import { paint, printable } from '../terminal.ts';
+import { aimed, type Target } from './aim.ts';
 import { formatDiagnosis, formatStep, harmless } from './diagnosis.ts';
 
 export { readManifests } from '@coracle/client/manifests';
@@ -26,10 +27,12 @@ export class Rollout {
   readonly #client: Client;
   readonly #applier: Applier;
   readonly #print: Print;
+  readonly #target: Target;
 
   /** `all` are the manifests that it will be given. */
-  constructor(client: Client, namespace: string, all: readonly Manifest[]) {
+  constructor(client: Client, namespace: string, all: readonly Manifest[], target: Target) {
     this.#client = client;
+    this.#target = target;
     this.#applier = new Applier(client, namespace);
     this.#print = linePrinter(
       Math.max(...all.map(({ object }) => object.kind.length + 1 + (object.metadata?.name?.length ?? 0))),
@@ -59,7 +62,7 @@ export class Rollout {
         this.#print(outcome.subject, paint('red', `✗ refused at ${outcome.step}`));
       }
     }
-    return { applied, refused };
+    return { applied, refused: aimed(refused, this.#target) };
   }
 
   #withoutHelmHooks(all: readonly Manifest[]): Manifest[] {
@@ -78,8 +81,8 @@ export class Rollout {
       signal,
       timeoutMs,
       onProgress: progressPrinter(this.#print),
-      onTrouble(diagnoses) {
-        printDiagnoses(diagnoses);
+      onTrouble: (diagnoses) => {
+        printDiagnoses(aimed(diagnoses, this.#target));
         const seconds = Math.max(0, Math.round((deadline - Date.now()) / 1000));
         console.log(
           `\nThis may pass, so coracle waits up to ${seconds} s more. Ctrl-C ends the wait, and undoes nothing.\n`,
@@ -87,7 +90,8 @@ export class Rollout {
       },
       onDeleted: (object) => this.#print(labelOfObject(object), 'has been deleted'),
     });
-    return followed.filter(({ healthy }) => !healthy);
+    const troubles = followed.filter(({ healthy }) => !healthy);
+    return aimed(troubles, this.#target);
   }
 }
 

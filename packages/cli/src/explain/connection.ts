@@ -4,6 +4,7 @@ import { DataFolder, status } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { FolderOption, type FolderOptions, folderOf, notEmpty } from '../options.ts';
 import { paint, printable } from '../terminal.ts';
+import type { Target } from './aim.ts';
 
 export interface ConnectionOptions extends FolderOptions {
   kubeconfig?: string;
@@ -35,14 +36,18 @@ function kubeconfigOf(folder: DataFolder): string {
  * What was typed comes first, then $KUBECONFIG, the folder's coracle.yaml, and kubectl's current context. The default
  * local cluster serves only where kubectl would have none.
  */
-async function chooseCluster(options: ConnectionOptions): Promise<Connection> {
+async function chooseCluster(options: ConnectionOptions): Promise<{ connection: Connection; target: Target }> {
   const { kubeconfig, context, dir, name, clusterFile } = options;
   const { loadKubeconfig, NoClusterError } = await import('@coracle/client');
+  const load = async (choice: Target) => {
+    const connection = await loadKubeconfig(choice);
+    return { connection, target: { ...choice, origin: connection.origin } };
+  };
   if (kubeconfig && name) throw new Error('--kubeconfig and --name each choose a cluster. Leave out one.');
   if (!kubeconfig && (dir || name || clusterFile))
-    return loadKubeconfig({ kubeconfig: kubeconfigOf(folderOf(options)), context });
+    return load({ kubeconfig: kubeconfigOf(folderOf(options)), context });
   try {
-    return await loadKubeconfig({ kubeconfig, context });
+    return await load({ kubeconfig, context });
   } catch (error) {
     // A mistyped name must not send a change to some other cluster.
     const wasNamed = kubeconfig || context || process.env.KUBECONFIG;
@@ -50,17 +55,17 @@ async function chooseCluster(options: ConnectionOptions): Promise<Connection> {
     const local = new DataFolder(process.env.CORACLE_DIR || undefined);
     const running = await status(local).catch(() => []);
     if (running.length === 0) throw new Error(`${error.message}. No local cluster runs in ${local.root} either`);
-    return loadKubeconfig({ kubeconfig: local.kubeconfig });
+    return load({ kubeconfig: local.kubeconfig });
   }
 }
 
 /** Connects, and says to which cluster: on standard error, unless nobody parses the command's output. */
 export async function withCluster<T>(
   { announceOn = process.stderr, ...options }: ConnectionOptions & ClientOptions & { announceOn?: NodeJS.WriteStream },
-  use: (client: Client, namespace: string) => Promise<T>,
+  use: (client: Client, namespace: string, target: Target) => Promise<T>,
 ): Promise<T> {
   const { Client } = await import('@coracle/client');
-  const connection = await chooseCluster(options);
+  const { connection, target } = await chooseCluster(options);
   const { servers, origin } = connection;
   const name = `Cluster: ${servers[0]} (${origin ? `context ${origin.context} in ${origin.file}` : "this pod's own"})`;
   announceOn.write(`${paint('dim', printable(name), announceOn)}\n`);
@@ -71,7 +76,7 @@ export async function withCluster<T>(
     quiet: true,
   });
   try {
-    return await use(client, options.namespace || connection.namespace || 'default');
+    return await use(client, options.namespace || connection.namespace || 'default', target);
   } finally {
     await client.close();
   }

@@ -65,7 +65,8 @@ async function applyAll(folder: DataFolder, lots: readonly Lot[], timeoutMs: num
     name: 'coracle',
   });
   const all = lots.flatMap(({ manifests }) => manifests);
-  const rollout = new Rollout(client, 'default', all);
+  const origin = { context: folder.contextName, file: folder.kubeconfig };
+  const rollout = new Rollout(client, 'default', all, { origin, kubeconfig: folder.kubeconfig });
   const troubles: Diagnosis[] = await rollOut(rollout, lots, timeoutMs, signal).finally(() => client.close());
   printDiagnoses(troubles);
   if (troubles.length > 0) throw new Error('Not all of the manifests serve.');
