@@ -51,6 +51,7 @@ function installPrograms(extra) {
     ...requirements.snapshots,
     ...requirements.nodes,
     ...requirements.ingress,
+    ...requirements.registry,
     ...extra,
   });
   const missing = wanted.filter(([program]) => !hasProgram(program)).map(([, name]) => name);
