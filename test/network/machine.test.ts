@@ -84,6 +84,14 @@ test('nodes pull from the registry under the names that the machine pushes to', 
   );
 });
 
+test('a pod can read the registry, and cannot push to it', async ({ here, expect }) => {
+  const url = `http://host.coracle.internal:${registry}/v2/team/app`;
+  for (const pod of ['web', 'on-node']) {
+    expect(await here.inside(pod, `wget -qO- ${url}/tags/list`)).toContain('"1"');
+    await expect(here.inside(pod, `wget -qO- --post-data=x ${url}/blobs/uploads/`)).rejects.toThrow('405');
+  }
+});
+
 test('a port that is in use is refused, and a change restarts nothing and cuts no other connection', async ({
   cluster,
   expect,

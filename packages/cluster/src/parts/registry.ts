@@ -1,6 +1,6 @@
 // The cluster's own image registry: Debian's docker-registry, on the machine's loopback.
 import { existsSync } from 'node:fs';
-import { type ConfigMap, MACHINE_HOST_NAME, messageOf } from '@coracle/api';
+import { type ConfigMap, messageOf } from '@coracle/api';
 import type { Caller } from '../system/caller.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
 import { findProgram } from '../system/programs.ts';
@@ -11,23 +11,38 @@ import { answersOk } from './supervisor/probe.ts';
 export const REGISTRY_NAME = 'registry';
 export const DEFAULT_REGISTRY_PORT = 5000;
 
-export function registryComponent({ folder }: LocalCluster, port: number): Component {
-  const file = folder.path('run', 'registry.json');
+/**
+ * A pod's packets leave with its node's address, so whatever a node reaches, its pods reach too. Nodes are therefore led
+ * to a second process, which serves the same files and refuses to change them.
+ */
+export const READ_ONLY_REGISTRY_ADDRESS = '127.0.0.50';
+
+function registryProcess({ folder }: LocalCluster, name: string, listener: string, access: object): Component {
+  const file = folder.path('run', `${name}.json`);
   const settings = JSON.stringify({
     version: '0.1',
     log: { level: 'warn' },
-    storage: { filesystem: { rootdirectory: folder.path('local-registry') }, delete: { enabled: true } },
+    storage: { filesystem: { rootdirectory: folder.path('local-registry') }, ...access },
   });
   const program = findProgram('docker-registry') ?? 'docker-registry';
   return {
-    name: REGISTRY_NAME,
+    name,
     // It takes every variable named REGISTRY_… for a setting, also those of other tools, so it gets only this one.
-    command: ['env', '-i', `REGISTRY_HTTP_ADDR=127.0.0.1:${port}`, program, 'serve', file],
+    command: ['env', '-i', `REGISTRY_HTTP_ADDR=${listener}`, program, 'serve', file],
     async prepare() {
       if (readIfPresent(file) !== settings) writePrivate(file, settings);
     },
-    isReady: () => answersOk(`http://127.0.0.1:${port}/v2/`),
+    isReady: () => answersOk(`http://${listener}/v2/`),
   };
+}
+
+export function registryComponents(cluster: LocalCluster, port: number): Component[] {
+  const readOnly = { maintenance: { readonly: { enabled: true }, uploadpurging: { enabled: false } } };
+  const forNodes = registryProcess(cluster, 'registry-for-nodes', `${READ_ONLY_REGISTRY_ADDRESS}:${port}`, readOnly);
+  return [
+    registryProcess(cluster, REGISTRY_NAME, `127.0.0.1:${port}`, { delete: { enabled: true } }),
+    ...(cluster.hasBridge ? [forNodes] : []),
+  ];
 }
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-public/configmaps';
@@ -38,7 +53,6 @@ const MANAGED_BY = 'app.kubernetes.io/managed-by';
 /** The form of KEP-1755, in which Tilt and other tools look for a local registry. */
 const announcementOf = (port: number) => `host: "localhost:${port}"
 hostFromContainerRuntime: "localhost:${port}"
-hostFromClusterNetwork: "${MACHINE_HOST_NAME}:${port}"
 `;
 
 /** Makes the announcement say what is so. One that the user wrote, for a registry of their own, is left alone. */

@@ -13,7 +13,7 @@ import { recordedNodes } from '../parts/nodes/namespaces.ts';
 import { powerOff, powerOn } from '../parts/nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from '../parts/nodes/simulated.ts';
 import { publisherComponent } from '../parts/publish/publisher.ts';
-import { announceRegistry, registryComponent } from '../parts/registry.ts';
+import { announceRegistry, registryComponents } from '../parts/registry.ts';
 import { type Component, launch, untilReady } from '../parts/supervisor/component.ts';
 import { openScope } from '../parts/supervisor/scope.ts';
 import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
@@ -32,7 +32,7 @@ export function machineComponents(cluster: LocalCluster) {
     ...controlPlane(cluster),
     ...(simulatedNodes > 0 ? [simulatorComponent(cluster)] : []),
     ...(publish ? [publisherComponent(cluster)] : []),
-    ...(registry ? [registryComponent(cluster, registry)] : []),
+    ...(registry ? registryComponents(cluster, registry) : []),
   ];
 }
 

@@ -5,6 +5,7 @@ import type { LocalCluster } from '../parts/local-cluster.ts';
 import { claimBlock, configureBridge } from '../parts/network/bridge.ts';
 import { connects } from '../parts/network/packets.ts';
 import { mirrorForNodes, nodeResolver } from '../parts/network/resolver.ts';
+import { READ_ONLY_REGISTRY_ADDRESS } from '../parts/registry.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { writePrivate } from '../system/files.ts';
 import { isRoot } from '../system/processes.ts';
@@ -31,8 +32,9 @@ async function startBridge({ folder, config, ranges, apiPorts }: LocalCluster): 
     );
   }
   const mirror = config.registryMirror ? mirrorForNodes(config.registryMirror, ranges.gateway) : undefined;
-  const registry = config.registry ? { address: '127.0.0.1', port: config.registry } : undefined;
-  const loopbackServices = [nodeResolver(ranges.gateway).loopback, mirror?.loopback, registry].filter(
+  const registry = config.registry ? { address: READ_ONLY_REGISTRY_ADDRESS, port: config.registry } : undefined;
+  // The first for a port counts, and the mirror may be this very registry.
+  const loopbackServices = [nodeResolver(ranges.gateway).loopback, registry, mirror?.loopback].filter(
     (service) => !!service,
   );
   await configureBridge(folder.id, { ranges, apiPorts, loopbackServices });

@@ -14,7 +14,7 @@ interface Layout {
 const NODE_NAME = '[a-z0-9][-a-z0-9]*';
 const CONTROL_PLANE = '(etcd|apiserver|controller-manager|scheduler)';
 const processName = (separator: string) =>
-  `(${CONTROL_PLANE}(${separator}\\d)?|(nodeagent|containerd)${separator}${NODE_NAME}|renewal|publisher|registry)`;
+  `(${CONTROL_PLANE}(${separator}\\d)?|(nodeagent|containerd)${separator}${NODE_NAME}|renewal|publisher|registry(-for-nodes)?)`;
 const CERTIFICATES =
   '(ca|admin|(etcd|front-proxy)(-ca)?|apiserver(-to-etcd|-to-nodes|-[\\d.]+)?|controller-manager|scheduler)';
 
@@ -40,7 +40,7 @@ const layoutFor = (nodes: readonly string[]): Layout => ({
     nodes: { [nodes.join('|')]: 'all' },
     containerd: { [`${NODE_NAME}\\.sock`]: 'all' },
     crashtest: { 'kubeconfig|kubectl': 'all' },
-    'network|joined-network|(publisher|registry)\\.json|snapshot\\.db(\\.part)?': 'all',
+    'network|joined-network|(publisher|registry(-for-nodes)?)\\.json|snapshot\\.db(\\.part)?': 'all',
   },
   pki: {
     'encryption-from-snapshot\\.yaml': 'all',
