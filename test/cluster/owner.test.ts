@@ -1,15 +1,25 @@
 // These tests take one cluster through its life, in order.
-import { chownSync, linkSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { DaemonSets, Deployments, Pods, StatefulSets } from '@coracle/api';
 import { Client } from '@coracle/client';
-import { type ComponentStatus, status } from '@coracle/cluster';
+import { type ComponentStatus, DataFolder, status } from '@coracle/cluster';
 import { afterAll, expect } from 'vitest';
 import { giveToOwner, letOwnerRead } from '../../packages/cluster/src/parts/folder/owner.ts';
 import { ImageStore } from '../../packages/cluster/src/parts/images/store.ts';
 import { ctr } from '../../packages/cluster/src/parts/nodes/ctr.ts';
 import { findProcess, stopProcess } from '../../packages/cluster/src/parts/supervisor/supervisor.ts';
-import { eventually, requireOrSkip, scratchTest, type Tool, until } from '../support/index.ts';
+import { coracleEntry, eventually, requireOrSkip, scratchTest, type Tool, tool, until } from '../support/index.ts';
 import { appImage } from './images.fixture.ts';
 import {
   asUser,
@@ -41,6 +51,20 @@ const test = scratchTest.extend<{ cluster: SudoCluster; owner: Tool; client: Cli
     await client.close();
   },
 });
+
+scratchTest(
+  'sudo starts no cluster in a folder that a stranger has made where anyone may write',
+  async ({ scratch, skip }) => {
+    requireOrSkip({ skip }, 'etcd', 'nodes');
+    const folder = new DataFolder(join(scratch, 'waiting'));
+    mkdirSync(folder.root);
+    chownSync(folder.root, STRANGER, STRANGER);
+    chmodSync(scratch, 0o1777);
+    const env = { SUDO_UID: `${OWNER}`, SUDO_GID: `${OWNER}`, CORACLE_DIR: folder.root };
+    await expect(tool(process.execPath, [coracleEntry], env)('up --nodes 0')).rejects.toThrow("is another user's");
+    expect(readdirSync(folder.root)).toEqual([]);
+  },
+);
 
 /** A probe gives up on a stalled machine, so this asks until all is ready. */
 const readyComponents = (coracle: Tool) =>

@@ -17,7 +17,7 @@ import {
   writeJoinedNode,
 } from '../parts/folder/joined-node.ts';
 import { withLock } from '../parts/folder/lock.ts';
-import { letOwnerRead } from '../parts/folder/owner.ts';
+import { letOwnerRead, refuseStrangersFolder } from '../parts/folder/owner.ts';
 import { repairFromSpare, spareOf } from '../parts/folder/spare.ts';
 import { checkNodeNetwork, openNodeNetwork } from '../parts/network/joined-machine.ts';
 import { nodeResolver } from '../parts/network/resolver.ts';
@@ -153,6 +153,7 @@ function requireJoinedNode(folder: DataFolder): JoinedNode {
 export async function join(folder: DataFolder, options: JoinOptions, caller: Required<Caller>): Promise<string> {
   checkMachineForNodes(folder);
   makeUserFolder(folder.root);
+  refuseStrangersFolder(folder);
   return withLock(folder, async () => {
     const repair = repairFromSpare(folder.path('node.json'), parseJoinedNode);
     if (repair) caller.notify(repair);

@@ -7,6 +7,7 @@ import { type ClusterConfig, parseConfig, writeConfig } from '../parts/folder/co
 import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { erase } from '../parts/folder/erase.ts';
 import { withLock } from '../parts/folder/lock.ts';
+import { refuseStrangersFolder } from '../parts/folder/owner.ts';
 import { addressBlocks } from '../parts/folder/ranges.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { recordedNodes } from '../parts/nodes/namespaces.ts';
@@ -121,6 +122,7 @@ export async function restoreSnapshot(folder: DataFolder, file: string, caller: 
   const isNewFolder = !existsSync(folder.root);
   expectedConfig(folder);
   makeUserFolder(folder.root);
+  refuseStrangersFolder(folder);
   await withLock(folder, async () => {
     const restored = await replaceState(folder, file, caller);
     writeConfig(folder, restored);

@@ -8,6 +8,7 @@ import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { erase } from '../parts/folder/erase.ts';
 import { withLock } from '../parts/folder/lock.ts';
 import { giveName } from '../parts/folder/names.ts';
+import { refuseStrangersFolder } from '../parts/folder/owner.ts';
 import { freeBlocks } from '../parts/folder/ranges.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { claimBlock } from '../parts/network/bridge.ts';
@@ -124,6 +125,7 @@ export async function up(folder: DataFolder, options: UpOptions = {}, caller: Ca
   if (planned.mergedKubeconfig) (await userKubeconfigs()).readUserKubeconfig(planned.mergedKubeconfig);
 
   makeUserFolder(folder.root);
+  refuseStrangersFolder(folder);
   return withLock(folder, async () => {
     const present = await recover(folder, caller);
     chmodSync(folder.root, 0o700);

@@ -10,14 +10,16 @@ import {
   fchmodSync,
   fchownSync,
   fstatSync,
+  lstatSync,
   openSync,
   readlinkSync,
   type Stats,
   statSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ClusterError, hasCode } from '../../system/cluster-error.ts';
 import { isRoot } from '../../system/processes.ts';
+import { sudoUser } from '../../system/sudo.ts';
 
 interface Folder {
   /** A path without links. */
@@ -28,6 +30,20 @@ interface Folder {
 export function ownerBesideRoot({ root }: Folder): { uid: number; gid: number } | undefined {
   const facts = isRoot() ? statSync(root, { throwIfNoEntry: false }) : undefined;
   return facts?.uid ? { uid: facts.uid, gid: facts.gid } : undefined;
+}
+
+const WRITABLE_BY_ALL = 0o002;
+
+/** A folder's owner gets root's powers. In a place such as /tmp, anyone could have made the folder before its user came. */
+export function refuseStrangersFolder(folder: Folder): void {
+  const [owner, user] = [ownerBesideRoot(folder), sudoUser()];
+  if (!owner || !user || owner.uid === user.uid || !(statSync(dirname(folder.root)).mode & WRITABLE_BY_ALL)) return;
+  const keys = lstatSync(join(folder.root, 'pki'), { throwIfNoEntry: false });
+  const wasStartedByRoot = keys?.isDirectory() && keys.uid === 0;
+  if (wasStartedByRoot) return;
+  throw new ClusterError(
+    `${folder.root} is another user's, in a place where anyone may write. A cluster there would make that user root, so choose another folder.`,
+  );
 }
 
 /** Whether this process works as a user among files that root made. */
