@@ -11,6 +11,7 @@ import {
   status,
 } from '@coracle/cluster';
 import { survey } from '@coracle/journey';
+import { aimed } from '../explain/aim.ts';
 import { formatSurvey } from '../explain/diagnosis.ts';
 import { dumpEvents, dumpObjects, learnSecrets } from './objects.ts';
 import { Output } from './output.ts';
@@ -62,8 +63,10 @@ async function dumpStatus(folder: DataFolder, output: Output): Promise<void> {
   );
 }
 
-async function dumpWhy(client: Client, output: Output): Promise<void> {
-  output.write(['why.txt'], `${stripVTControlCharacters(formatSurvey(await survey(client, { namespace: '' })))}\n`);
+async function dumpWhy({ contextName, kubeconfig }: DataFolder, client: Client, output: Output): Promise<void> {
+  const target = { origin: { context: contextName, file: kubeconfig }, kubeconfig };
+  const found = aimed(await survey(client, { namespace: '' }), target);
+  output.write(['why.txt'], `${stripVTControlCharacters(formatSurvey(found))}\n`);
 }
 
 export async function dump(folder: DataFolder, path: string, timeoutMs: number): Promise<Output> {
@@ -84,7 +87,7 @@ export async function dump(folder: DataFolder, path: string, timeoutMs: number):
   const podLogs = new PodLogs(output);
   await Promise.all([
     output.attempt('status.json', () => dumpStatus(folder, output)),
-    client && output.attempt('why.txt', () => dumpWhy(client, output)),
+    client && output.attempt('why.txt', () => dumpWhy(folder, client, output)),
     client && output.attempt('events.txt', () => dumpEvents(client, output)),
     client && output.attempt('objects', () => dumpObjects(client, output)),
     client && output.attempt("pods' logs from the API", () => podLogs.fetch(client)),
