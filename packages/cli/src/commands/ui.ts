@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import { aimed } from '../explain/aim.ts';
 import { type ConnectionOptions, withCluster, withConnectionOptions } from '../explain/connection.ts';
 import { examples, wholeNumber } from '../options.ts';
 import { interruption } from '../terminal.ts';
@@ -13,8 +14,9 @@ export function addUiCommand(program: Command): void {
     .action(async (options: ConnectionOptions & { port?: number; json?: boolean }) => {
       const { serveUi } = await import('@coracle/journey');
       const signal = interruption();
-      await withCluster(options, async (client) => {
-        const url = await serveUi(client, { port: options.port ?? 0, namespace: options.namespace, signal });
+      await withCluster(options, async (client, _, target) => {
+        const aim = <T>(found: T) => aimed(found, target);
+        const url = await serveUi(client, { port: options.port ?? 0, namespace: options.namespace, aim, signal });
         console.log(
           options.json
             ? JSON.stringify({ url })

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { messageOf } from '@coracle/api';
 import type { Client } from '@coracle/client';
 import { loadDocument } from './document.ts';
-import { EventStream } from './event-stream.ts';
+import { type Aim, EventStream } from './event-stream.ts';
 import { feed } from './feed.ts';
 import { refusalOf } from './guard.ts';
 import { Observer } from './observer.ts';
@@ -15,13 +15,15 @@ export interface UiOptions {
   port: number;
   /** Left out, all namespaces if the user may see them. */
   namespace?: string;
+  aim?: Aim;
   signal: AbortSignal;
 }
 
 const MAX_CONNECTIONS = 64;
 
 /** Serves the page on loopback until `signal` aborts, with the client's rights. Resolves to its secret URL. */
-export async function serveUi(client: Client, { port, namespace, signal }: UiOptions): Promise<string> {
+export async function serveUi(client: Client, options: UiOptions): Promise<string> {
+  const { port, namespace, aim = (found) => found, signal } = options;
   const observer = new Observer(client, namespace, signal);
   // A wrong address or bad credentials are better told in the terminal.
   const [{ html, contentSecurityPolicy }] = await Promise.all([loadDocument(), observer.maySeeAll()]);
@@ -44,7 +46,7 @@ export async function serveUi(client: Client, { port, namespace, signal }: UiOpt
     if (url?.pathname === '/') return send(200, 'html', html);
     if (url?.pathname !== '/events') return send(404, 'plain', 'There is only one page.');
     if (request.method === 'HEAD') return send(200, 'event-stream', '');
-    return feed(new EventStream(response), Object.fromEntries(url.searchParams), observer);
+    return feed(new EventStream(response, aim), Object.fromEntries(url.searchParams), observer);
   }
 
   const server = createServer(answer);
