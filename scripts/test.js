@@ -7,6 +7,7 @@ import { prepare } from './machine/prepare.js';
 
 prepare({
   curl: 'curl',
+  'docker-registry': 'docker-registry',
   git: 'git',
   nginx: 'nginx-light',
   setpriv: 'util-linux',

@@ -51,7 +51,6 @@ function installPrograms(extra) {
     ...requirements.snapshots,
     ...requirements.nodes,
     ...requirements.ingress,
-    ...requirements.registry,
     ...extra,
   });
   const missing = wanted.filter(([program]) => !hasProgram(program)).map(([, name]) => name);
