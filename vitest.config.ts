@@ -1,6 +1,19 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
+/** Too costly for every run. `npm test -- --long` has them. */
+const longOnly = [
+  'test/explain/corpus.test.ts',
+  'test/{gates,kinds}/upstream.test.ts',
+  'test/cluster/interruptions.test.ts',
+];
+
+const leftOut = [
+  ...(process.env.CORACLE_TEST_LONG ? [] : longOnly),
+  // What .ci/run has just run on newer programs.
+  ...(process.env.CORACLE_TEST_DONE?.split(' ') ?? []),
+];
+
 export default defineConfig({
   test: {
     reporters: ['default', './test/support/summary-reporter.ts'],
@@ -23,7 +36,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
-          exclude: ['test/{docs,transcripts}/**', '**/node_modules/**'],
+          exclude: ['test/{docs,transcripts}/**', '**/node_modules/**', ...leftOut],
           globalSetup: './test/support/global-setup.ts',
           // A file's first test also waits for its cluster. Each wait within a test has a shorter limit of its own.
           testTimeout: 300_000,

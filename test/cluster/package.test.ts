@@ -7,6 +7,7 @@ import {
   coracleEntry,
   eventually,
   fetchPage,
+  isLong,
   processesOf,
   requireOrSkip,
   skipForLackOf,
@@ -61,7 +62,8 @@ console.log(service.spec.clusterIP);
 await client.close();
 `;
 
-test.for(Object.entries(sources))(
+// An install from git packs too, so it usually stands for both.
+test.for(Object.entries(sources).slice(0, isLong ? undefined : 1))(
   'installed from %s, the command, the example, the page and both libraries work',
   { timeout: 600_000 },
   async ([, source], { folder, scratch, skip }) => {

@@ -7,7 +7,7 @@ import { describeFinding } from '../differences/report.ts';
 import { replay, runSeed } from '../differences/sequence.ts';
 import { onBoth, Server, UPSTREAM_ALONE } from '../differences/server.ts';
 import { prepareSubjects, regressions, subjects } from '../differences/subjects.ts';
-import { clusterTest, isLong } from '../support/index.ts';
+import { clusterTest } from '../support/index.ts';
 import { startUpstream, type Upstream } from '../support/upstream.ts';
 import { collectionPath, samples, variationsOf } from './variations.fixture.ts';
 
@@ -75,7 +75,7 @@ test('each sample, spoiled in each place, is defaulted or refused as by upstream
 });
 
 /** `npm run differences` tries others. */
-const SEEDS = isLong ? [1, 2, 3] : [1];
+const SEEDS = [1, 2, 3];
 
 test('sequences of writes are answered, and leave objects and their managers, as on upstream', {
   timeout: 900_000,

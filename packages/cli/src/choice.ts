@@ -7,7 +7,6 @@ import type { Command } from 'commander';
 import { clusterName, FolderOption, type FolderOptions, notEmpty } from './options.ts';
 
 interface Choice extends FolderOptions {
-  config?: string | false;
   kubeconfig?: string;
   context?: string;
 }

@@ -5,6 +5,7 @@ import { InvalidArgumentError, Option } from 'commander';
 export interface FolderOptions {
   dir?: string;
   name?: string;
+  config?: string | false;
   /** What `choice.ts` has read of coracle.yaml or --config. */
   clusterFile?: { keys: { name?: string; dir?: string } };
 }
@@ -28,11 +29,17 @@ export function notEmpty(text: string): string {
   return text;
 }
 
-/** What was typed comes first, then the environment, then the file. */
-export function folderOf({ dir, name, clusterFile }: FolderOptions): DataFolder {
+/** $CORACLE_DIR, unless a typed --config says which cluster is meant. */
+export function folderInEnvironment({ config, clusterFile }: FolderOptions): string | undefined {
+  return config && (clusterFile?.keys.name || clusterFile?.keys.dir) ? undefined : process.env.CORACLE_DIR;
+}
+
+/** What was typed comes first, then the environment, then a file that was found. */
+export function folderOf(options: FolderOptions): DataFolder {
+  const { dir, name, clusterFile } = options;
   if (dir) return folderAt(dir, name);
   if (name) return DataFolder.named(name);
-  const variable = process.env.CORACLE_DIR;
+  const variable = folderInEnvironment(options);
   if (variable === '') throw new Error('CORACLE_DIR is empty. Unset it, or set it to a data folder.');
   const path = variable ?? clusterFile?.keys.dir;
   return path ? new DataFolder(path) : DataFolder.named(clusterFile?.keys.name ?? DEFAULT_NAME);

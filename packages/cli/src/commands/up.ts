@@ -18,7 +18,7 @@ import { mergeSettings, type Settings, stillInForce } from '../file/merge.ts';
 import { notice } from '../file/notice.ts';
 import type { ClusterFile } from '../file/read.ts';
 import { describeMachinePorts } from '../machine-ports.ts';
-import { duration, examples, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
+import { duration, examples, folderInEnvironment, folderOf, folderOption, repeated, wholeNumber } from '../options.ts';
 import { paint, printable, terminalCaller } from '../terminal.ts';
 import { parseFlag, parseMount } from '../up-values.ts';
 
@@ -118,7 +118,7 @@ async function runUp({ mount, flag, clusterFile, ...options }: UpFlags): Promise
   const folder = folderOf({ ...options, clusterFile });
   if (clusterFile) {
     const { origin, keys } = clusterFile;
-    const dir = options.dir || options.name || process.env.CORACLE_DIR ? undefined : keys.dir;
+    const dir = options.dir || options.name || folderInEnvironment({ ...options, clusterFile }) ? undefined : keys.dir;
     if (dir) checkFolderOfFile(folder, origin);
     console.error(printable(notice(origin, { ...stillInForce(keys, typed), dir }, process.getuid?.() === 0)));
   }
