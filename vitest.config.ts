@@ -6,6 +6,8 @@ const longOnly = [
   'test/explain/corpus.test.ts',
   'test/{gates,kinds}/upstream.test.ts',
   'test/cluster/interruptions.test.ts',
+  // It has also aborted once on a request that timed out, for a cause that is not known.
+  'test/faults/short-run.test.ts',
 ];
 
 const leftOut = [
