@@ -16,9 +16,7 @@ export interface Actor {
 
 /** What a fault may do to a request. A 400 or a 401 would be a mistake in the suite or in the product. */
 export function isSetback(error: unknown): boolean {
-  if (error instanceof ApiError) return error.code > 401;
-  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
-  return error instanceof ConnectionError || /^(UND_ERR|ECONN|EPIPE|ERR_STREAM_PREMATURE_CLOSE)/.test(code);
+  return error instanceof ApiError ? error.code > 401 : error instanceof ConnectionError;
 }
 
 export function tolerate(error: unknown): undefined {

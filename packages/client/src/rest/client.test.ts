@@ -106,3 +106,12 @@ test('a Lease is renewed while every seat is held by a write that hangs', async 
   void Promise.allSettled(Array.from({ length: 100 }, () => client.create(Pods, { metadata: pod })));
   expect(await client.update(Leases, { metadata: pod })).toMatchObject({ metadata: { resourceVersion: '2' } });
 });
+
+test.for([
+  ['falls silent', ({ open }) => open(), 200],
+  ['is cut', ({ open, cut }) => setImmediate(cut, open()), 60_000],
+])('a watch that %s after it has begun fails as any request without an answer does', async ([, handle, timeoutMs]) => {
+  const { url } = await scriptedServer(handle);
+  const watch = environmentFor(url).client.watch(Pods, { timeoutMs });
+  await expect(watch.next()).rejects.toMatchObject({ name: 'ConnectionError', message: expect.stringContaining(url) });
+});

@@ -18,7 +18,7 @@ import type { Connection } from '../config/connection.ts';
 import { type KubeconfigOptions, loadKubeconfig } from '../config/kubeconfig.ts';
 import { readLines } from '../http/lines.ts';
 import type { HttpResponse } from '../http/messages.ts';
-import { Transport } from '../http/transport.ts';
+import { ConnectionError, Transport } from '../http/transport.ts';
 import { problemsOnly, Reported } from '../log.ts';
 import { ignoredPart } from './ignored-writes.ts';
 import { explainNotFound, NotServedError } from './not-served.ts';
@@ -125,7 +125,7 @@ export class Client {
       timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
     }).catch(this.#explain(resource, options));
     options.onOpen?.();
-    for await (const lines of readLines(body))
+    for await (const lines of this.#linesOf(body, options.signal))
       for (const line of lines) {
         const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
         if (event.type === 'ERROR') throw ApiError.fromStatus(event.object);
@@ -251,6 +251,16 @@ export class Client {
   /** The bytes of an answer that may be long or not JSON, such as a pod's log. Read or destroy it. */
   async stream(path: string, options: RawRequest = {}): Promise<Readable> {
     return (await this.#send('GET', path, options, true)).stream ?? Readable.from([]);
+  }
+
+  /** An answer that breaks off is as good as none. */
+  async *#linesOf(body: Readable, signal: AbortSignal | undefined): AsyncGenerator<string[]> {
+    try {
+      yield* readLines(body);
+    } catch (cause) {
+      signal?.throwIfAborted();
+      throw cause instanceof ConnectionError ? cause : new ConnectionError(this.connection.servers.join(' or '), cause);
+    }
   }
 
   get #name(): string {
