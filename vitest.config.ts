@@ -1,17 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-
-/** Too costly for every run. `npm test -- --long` has them. */
-const longOnly = [
-  'test/explain/corpus.test.ts',
-  'test/{gates,kinds}/upstream.test.ts',
-  'test/cluster/interruptions.test.ts',
-  // It has also aborted once on a request that timed out, for a cause that is not known.
-  'test/faults/short-run.test.ts',
-];
+import { isLong } from './test/support/depth.ts';
 
 const leftOut = [
-  ...(process.env.CORACLE_TEST_LONG ? [] : longOnly),
+  ...(isLong ? [] : ['test/explain/corpus.test.ts']),
   // What .ci/run has just run on newer programs.
   ...(process.env.CORACLE_TEST_DONE?.split(' ') ?? []),
 ];

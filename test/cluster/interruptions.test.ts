@@ -7,6 +7,7 @@ import { enterNode, initPid } from '../../packages/cluster/src/parts/nodes/names
 import {
   eventually,
   imageArchive,
+  isLong,
   leftovers,
   processesOf,
   requireOrSkip,
@@ -24,14 +25,17 @@ const withoutNodes = sideBySide(2, test);
 const bare = { nodes: 0, without: ['scheduler', 'controller-manager'] } as const;
 const preload = `--require=${JSON.stringify(join(import.meta.dirname, 'signal-at-step.cjs'))}`;
 
-/** Runs the command once for each step, or for SIGHUP, which it outlives, with a signal at every step. */
+/** Each step costs two starts of a cluster. */
+const strides = isLong ? { SIGKILL: 1, SIGTERM: 1 } : { SIGKILL: 2, SIGTERM: 3 };
+
+/** Runs the command once for each step that is tried, or for SIGHUP, which it outlives, with a signal at every step. */
 async function atEachStep(
   coracle: Tool,
   command: string,
   signal: string,
   check: (word: string, hasFinished: boolean) => Promise<void>,
 ) {
-  for (let step = 1; ; step++) {
+  for (let step = 1; ; step += strides[signal]) {
     const env = { NODE_OPTIONS: preload, SIGNAL: signal, STEP: signal === 'SIGHUP' ? 'every' : String(step) };
     const { code, stderr } = await coracle.attempt(command, { env });
     const wasSignalled = stderr.includes(`${signal} before`);

@@ -1,2 +1,2 @@
-/** `npm test -- --long`: the searches that usually take a sample try more, or everything. */
+/** `npm test -- --long`: also what is too costly for every run. */
 export const isLong = !!process.env.CORACLE_TEST_LONG;
