@@ -1,8 +1,11 @@
 // `npm run bench -- [control-plane] [load] [nodes] [images] [scale] [failover] [service-rules] [network-policies] [page]
 // [client-go --program FILE] [testing] [start] [crashtest] [crashtest-tsx] [hostile]`
-// with `[--runs 3] [--without-upstream] [--as-admin] [--nodes 1000] [--only PATTERN]`
+// with `[--runs 3] [--without-upstream] [--as-admin] [--nodes 1000] [--only PATTERN] [--chart FILE]`
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
+import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
+import { type Comparison, comparisonsIn, renderChart } from './chart.ts';
 import { measureClientGo } from './client-go.ts';
 import { measureControlPlane } from './control-plane.ts';
 import { measureCrashTest, measureCrashTestWithTsx } from './crashtest.ts';
@@ -24,6 +27,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     'as-admin': { type: 'boolean' },
+    chart: { type: 'string', default: '.cache/bench.svg' },
     nodes: { type: 'string', default: '1000' },
     only: { type: 'string', default: '' },
     program: { type: 'string' },
@@ -64,10 +68,10 @@ const suites: Record<string, () => Promise<Record<string, Figures>>> = {
 const runs = Number(values.runs);
 if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs must be a whole number above 0, not ${values.runs}`);
 
-console.log(
-  `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node.js ${process.version}`,
-);
-for (const name of positionals.length > 0 ? positionals : ['control-plane', 'nodes']) {
+const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node.js ${process.version}`;
+console.log(machine);
+const comparisons: Comparison[] = [];
+for (const name of positionals.length > 0 ? positionals : ['control-plane', 'start', 'nodes']) {
   if (name === 'hostile') {
     if (!(await reportHostile(runs, new RegExp(values.only, 'i')))) process.exitCode = 1;
     continue;
@@ -81,4 +85,10 @@ for (const name of positionals.length > 0 ? positionals : ['control-plane', 'nod
       columns[column] = [...(columns[column] ?? []), figures];
   }
   console.log(`\nMedians of ${runs}\n\n${renderTable(columns)}`);
+  comparisons.push(...comparisonsIn(columns));
+}
+if (comparisons.length > 0) {
+  mkdirSync(dirname(values.chart), { recursive: true });
+  writeFileSync(values.chart, renderChart(comparisons, `Medians of ${runs} on ${machine}`));
+  console.log(`\nThe chart is in ${values.chart}`);
 }

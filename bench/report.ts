@@ -5,6 +5,10 @@ export function median(values: number[]): number | undefined {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
+export function medianOf(runs: Figures[], row: string): number | undefined {
+  return median(runs.flatMap((figures) => figures[row] ?? []));
+}
+
 export function format(value: number | undefined): string {
   return value?.toLocaleString('en-US', { maximumSignificantDigits: 3 }) ?? '';
 }
@@ -19,7 +23,7 @@ export function renderTable(columns: Record<string, Figures[]>): string {
   const compares = names.length === 2;
   const header = ['Work', ...names, ...(compares ? ['Ratio'] : [])];
   const rows = Object.keys(Object.values(columns)[0]?.[0] ?? {}).map((row) => {
-    const medians = Object.values(columns).map((runs) => median(runs.flatMap((figures) => figures[row] ?? [])));
+    const medians = Object.values(columns).map((runs) => medianOf(runs, row));
     const [ours = 0, theirs] = medians;
     return [row, ...medians.map(format), ...(compares ? [theirs ? `${(ours / theirs).toFixed(2)}×` : ''] : [])];
   });
