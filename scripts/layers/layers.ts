@@ -23,7 +23,7 @@ export const layers: Layers = {
   schema: {
     imports: list('api'),
     order: list(`
-      shape/ decode/ patch/ apply/
+      shape/ decode/ encode/ patch/ apply/
       descriptions/format.ts descriptions/recurring.ts descriptions/core/ descriptions/ openapi/
       ./
     `),

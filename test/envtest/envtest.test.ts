@@ -130,7 +130,7 @@ describe("with envtest's own flags", () => {
       await expect(client.list(Services)).rejects.toMatchObject({ code: 403 });
   });
 
-  test.for(['application/vnd.kubernetes.protobuf, */*', 'application/json, */*'])(
+  test.for(['application/json, application/vnd.kubernetes.protobuf', 'application/json, */*'])(
     'a Go client that accepts %s gets list items without their type',
     async (accept) => {
       const { client } = environment;

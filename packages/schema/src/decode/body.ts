@@ -7,12 +7,12 @@ import { paced } from '../shape/steps.ts';
 import { type FieldValidation, reportFields, unknownField } from './field-validation.ts';
 import { findFaultyFields, type Parsed, readJson } from './json.ts';
 import { type ParseOptions, parseProtobuf, parseYamlOrJson } from './parse.ts';
+import { PROTOBUF_TYPE } from './protobuf.ts';
 
 export interface DecodeOptions extends FieldValidation, ParseOptions {}
 
 const JSON_TYPE = 'application/json';
 const YAML_TYPE = 'application/yaml';
-const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 
 /** Reads a JSON, YAML or protobuf body into a canonical object of the given shape. */
 export async function decodeBody<T extends object = KubeObject>(

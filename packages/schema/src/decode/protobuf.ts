@@ -11,15 +11,16 @@ type WireValue = bigint | Buffer;
 /** The values of a message by field number, in the order they came. */
 type Message = Map<number, WireValue[]>;
 
-const magic = Buffer.from('k8s\0');
+export const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
+export const MAGIC = Buffer.from('k8s\0');
 const nothing = Buffer.alloc(0);
 
 /** Reads `k8s\0`, then `{1: {1: apiVersion, 2: kind}, 2: the object}`, into the object's JSON form. */
 export function decodeProtobuf(body: Buffer, shape: StructShape): JsonObject {
   try {
-    if (!body.subarray(0, magic.length).equals(magic)) throw new Error('it does not start with "k8s\\0"');
+    if (!body.subarray(0, MAGIC.length).equals(MAGIC)) throw new Error('it does not start with "k8s\\0"');
     const decoder = new Decoder();
-    const envelope = decoder.message(body.subarray(magic.length));
+    const envelope = decoder.message(body.subarray(MAGIC.length));
     const type = decoder.message(last(envelope, 1));
     const object = decoder.struct(last(envelope, 2), shape, 0);
     Object.assign(object, { apiVersion: text(last(type, 1)), kind: text(last(type, 2)) });

@@ -5,9 +5,9 @@ import { type ApiError, BATCH_PATH, stringifyJson } from '@coracle/api';
 import type { Attributes, User } from '@coracle/api/access';
 import { ANONYMOUS } from '@coracle/api/access';
 import { boundHeapGrowth } from '@coracle/component';
-import { beginAnswer } from '../read/encoding.ts';
+import { sendWhole } from '../read/encoding.ts';
 import { preferredFormat } from '../request/accept.ts';
-import type { ApiRequest, Reply, Stage, Target } from '../request/request.ts';
+import type { ApiRequest, Format, Reply, Stage, Target } from '../request/request.ts';
 import { Pacer } from './pacer.ts';
 import { isLongRunning, parseTarget } from './target.ts';
 import { hasBody, maxBodyBytes, type Reservation, readUpload, UploadRooms } from './upload.ts';
@@ -18,6 +18,7 @@ const LONG_WORK_BYTES = 16 * 1024;
 const MAX_WARNING_BYTES = 4096;
 const LONGEST_WARNING = 1024;
 const CLIENT_GONE = new DOMException('the client has gone', 'AbortError');
+const NAMES_OTHER_FORMAT = /yaml|protobuf/;
 const CAUSE = /^[\w-]{1,64}@\d{1,20}$/;
 
 /** Like the event loop and the memory that they share out, there is one of each in a process. */
@@ -41,7 +42,7 @@ export class Exchange implements ApiRequest {
   readonly timings: ApiRequest['timings'] = {};
   readonly annotations: ApiRequest['annotations'] = {};
   readonly mutations: ApiRequest['mutations'] = [];
-  answersInYaml: boolean;
+  answerFormat: Format;
   user: User = ANONYMOUS;
   stage: Stage = 'authentication';
   reply: Reply | undefined;
@@ -61,7 +62,7 @@ export class Exchange implements ApiRequest {
     this.response = response;
     this.socket = socket;
     this.isUpgrade = isUpgrade;
-    this.answersInYaml = headers.accept?.includes('yaml') === true && preferredFormat(headers.accept) === 'yaml';
+    this.answerFormat = (NAMES_OTHER_FORMAT.test(headers.accept ?? '') && preferredFormat(headers.accept)) || 'json';
     this.target = parseTarget(method, url);
     this.query = this.target.query;
     this.attributes = this.target.attributes;
@@ -158,7 +159,7 @@ export class Exchange implements ApiRequest {
     this.reply = reply;
     // Over HTTP/2, `writeHead` does nothing once the client has gone, and the metrics read this.
     this.response.statusCode = status;
-    beginAnswer(this, { status, contentType, headers, length: bytes.length }).end(bytes);
+    sendWhole(this, { status, contentType, headers }, bytes);
   }
 
   refuse(error: ApiError): void {

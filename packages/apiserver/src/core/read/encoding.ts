@@ -1,8 +1,9 @@
-// Answers are made as JSON. On their way out they become YAML, and are compressed, for the clients that ask.
+// Answers are made as JSON. On their way out they become YAML or protobuf, and are compressed, for the clients that ask.
 import type { OutgoingHttpHeaders } from 'node:http';
 import { pipeline, Transform, type Writable } from 'node:stream';
 import { constants, createGzip } from 'node:zlib';
 import { parseJson } from '@coracle/api';
+import { encodeProtobuf, PROTOBUF_TYPE } from '@coracle/schema';
 import { parseAccept } from '../request/accept.ts';
 import type { ApiRequest } from '../request/request.ts';
 import { LIST_END } from './presentation.ts';
@@ -20,10 +21,18 @@ export interface AnswerHead {
   readonly length?: number;
 }
 
+/** Sends an answer that is all there. What has no protobuf form stays JSON. */
+export function sendWhole(request: ApiRequest, { status, contentType, headers }: AnswerHead, body: Buffer): void {
+  const protobuf = request.answerFormat === 'protobuf' && contentType === JSON_TYPE ? encodeProtobuf(body) : undefined;
+  const bytes = protobuf ?? body;
+  const head = { status, contentType: protobuf ? PROTOBUF_TYPE : contentType, headers, length: bytes.length };
+  beginAnswer(request, head).end(bytes);
+}
+
 /** Sends the headers, and gives the stream that takes the body. */
 export function beginAnswer(request: ApiRequest, { status, contentType, headers, length }: AnswerHead): Writable {
   const { response, incoming } = request;
-  const isYaml = request.answersInYaml && contentType.startsWith(JSON_TYPE);
+  const isYaml = request.answerFormat === 'yaml' && contentType.startsWith(JSON_TYPE);
   const isCompressed = (length ?? MIN_GZIP_BYTES) >= MIN_GZIP_BYTES && takesGzip(incoming.headers['accept-encoding']);
   if (!isYaml && !isCompressed) {
     const known = length === undefined ? undefined : { 'Content-Length': length };

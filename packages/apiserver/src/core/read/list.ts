@@ -6,12 +6,13 @@ import type { ApiRequest, Reply } from '../request/request.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
 import { beginAnswer } from './encoding.ts';
 import { awaitFreshness } from './get.ts';
-import { LIST_END, negotiate, type Presentation } from './presentation.ts';
+import { jsonList } from './list-format.ts';
+import { negotiate, type Presentation } from './presentation.ts';
+import { isLong, protobufList } from './protobuf.ts';
 import { type Cursor, candidatesFor, select } from './select.ts';
 import { Selection } from './selection.ts';
 import { pauseAt, SLICE_MS } from './slices.ts';
 
-const COMMA = Buffer.from(',');
 /** A list that takes longer waits for its client, which must not keep others from their seats. */
 const SEATED_MS = 2000;
 
@@ -41,15 +42,19 @@ export async function sendList(
   metadata: object,
 ): Promise<Reply | undefined> {
   request.enter('response');
+  const wire = presentation.wire && isLong(entries) ? presentation.wire : undefined;
+  const format = wire
+    ? await protobufList(request, presentation, wire, entries, metadata)
+    : jsonList(presentation, metadata);
   const stream = new BodyStream(request.response, () =>
-    beginAnswer(request, { status: 200, contentType: 'application/json' }),
+    beginAnswer(request, { status: 200, contentType: format.contentType }),
   );
-  stream.add(presentation.listHead(metadata));
+  stream.add(format.head);
   const seatedUntil = Date.now() + SEATED_MS;
   let sliceEnd = performance.now() + SLICE_MS;
   for (const [index, entry] of entries.entries()) {
-    if (index > 0) stream.add(COMMA);
-    stream.add(...presentation.item(entry));
+    if (index > 0) stream.add(format.separator);
+    stream.add(...format.item(entry));
     // A table makes little of a large object, so the stream alone would not pause often enough.
     if (!stream.isFull && performance.now() < sliceEnd) continue;
     const timer = setTimeout(() => request.freeSeat(), Math.max(seatedUntil - Date.now(), 0));
@@ -58,8 +63,8 @@ export async function sendList(
     sliceEnd = performance.now() + SLICE_MS;
     if (stream.isClosed) return undefined;
   }
-  if (stream.hasBegun) return void stream.end(LIST_END);
-  stream.add(LIST_END);
+  if (stream.hasBegun || wire) return void stream.end(format.end);
+  stream.add(format.end);
   return { body: stream.take() };
 }
 

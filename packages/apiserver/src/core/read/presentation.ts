@@ -1,8 +1,9 @@
 // The three forms in which a client can ask for objects: whole, metadata only, or as a table.
 import { badRequest } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
-import { FORMATS, type Format, formatOf, noSuchFormat, parseAccept } from '../request/accept.ts';
-import type { ApiRequest } from '../request/request.ts';
+import { type WireType, wireTypeOf } from '@coracle/schema';
+import { FORMATS, formatOf, noSuchFormat, parseAccept } from '../request/accept.ts';
+import type { ApiRequest, Format } from '../request/request.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
 import { metadataStart } from '../storage/format/format.ts';
 import { cells, columnDefinitions } from './table.ts';
@@ -14,33 +15,61 @@ export interface Presentation {
   listHead(metadata: object): Buffer;
   item(entry: CachedEntry): Buffer[];
   bookmark(metadata: object): Buffer;
+  /** Present if the JSON is to become protobuf. */
+  readonly wire?: Wire;
+}
+
+export interface Wire {
+  readonly list: WireType;
+  /** Objects are shown with all that they hold. */
+  readonly isWhole: boolean;
 }
 
 const BARE_OPENING = Buffer.from('{"metadata":');
 const CLOSE = Buffer.from('}');
 export const LIST_END = Buffer.from(']}');
 
-/** The answer to a review has only the one form, and a watch only the one format. */
+/** The answer to a review has only the one form, and a watch is never YAML. */
 export function negotiate(kind: Kind, request: ApiRequest, { wholeOnly = false } = {}): Presentation {
-  const { incoming, query, attributes } = request;
+  const { incoming, query } = request;
   const { accept } = incoming.headers;
   if (!accept || accept === 'application/json') return whole(kind);
-  const offered: readonly Format[] = attributes.verb === 'watch' ? ['json'] : FORMATS;
+  const offered = formatsFor(request);
   for (const range of parseAccept(accept)) {
     const { parameters } = range;
-    const format = formatOf(range);
-    if (!format || !offered.includes(format)) continue;
-    request.answersInYaml = format === 'yaml';
+    const format = formatOf(range, offered);
+    if (!format) continue;
     const form = parameters.get('as');
+    const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
+    if (form && (wholeOnly || (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1'))) continue;
+    // As in Kubernetes, a table has no protobuf form, and of a custom resource only the metadata has.
+    const staysJson = format === 'protobuf' && (form ? form === 'Table' : kind.customSchema);
+    request.answerFormat = staysJson ? 'json' : format;
+    const inProtobuf = request.answerFormat === 'protobuf' && forProtobuf(kind, form, apiVersion);
+    if (inProtobuf) return inProtobuf;
     const show = parameters.get('drop') === 'metadata.managedFields' ? withoutManagedFields : asItIs;
     if (!form) return isTypedGoClient(accept) && !kind.customSchema ? withBareItems(kind, show) : whole(kind, show);
-    if (wholeOnly) continue;
-    const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
-    if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') continue;
     if (form === 'Table') return table(kind, apiVersion, query.get('includeObject') || 'Metadata');
-    if (form === 'PartialObjectMetadata' || form === 'PartialObjectMetadataList') return metadataOnly(apiVersion, show);
+    if (isMetadata(form)) return metadataOnly(apiVersion, show);
   }
   throw noSuchFormat(offered);
+}
+
+function formatsFor({ attributes, isWebSocket }: ApiRequest): readonly Format[] {
+  if (attributes.verb !== 'watch') return FORMATS;
+  return isWebSocket ? ['json'] : ['json', 'protobuf'];
+}
+
+const isMetadata = (form: string) => form === 'PartialObjectMetadata' || form === 'PartialObjectMetadataList';
+
+/** A review has no list, and needs nothing but `answerFormat`. */
+function forProtobuf(kind: Kind, form: string | undefined, metaVersion: string): Presentation | undefined {
+  if (form) {
+    const list = isMetadata(form) ? wireTypeOf(metaVersion, 'PartialObjectMetadataList') : undefined;
+    return list && { ...metadataOnly(metaVersion), wire: { list, isWhole: false } };
+  }
+  const list = wireTypeOf(kind.resource.apiVersion, `${kind.resource.kind}List`);
+  return list && { ...whole(kind), wire: { list, isWhole: true } };
 }
 
 function opening(apiVersion: string, kind: string): string {

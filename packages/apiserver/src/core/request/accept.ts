@@ -1,5 +1,6 @@
 import { type ApiError, memoize, notAcceptable } from '@coracle/api';
-import type { ApiRequest } from './request.ts';
+import { PROTOBUF_TYPE } from '@coracle/schema';
+import type { ApiRequest, Format } from './request.ts';
 
 export interface MediaRange {
   readonly type: string;
@@ -29,32 +30,31 @@ function splitParameter(text: string): [string, string] {
   return [name, value];
 }
 
-export type Format = 'json' | 'yaml';
+export const FORMATS: readonly Format[] = ['json', 'yaml', 'protobuf'];
+export const TEXT_FORMATS: readonly Format[] = ['json', 'yaml'];
 
-export const FORMATS: readonly Format[] = ['json', 'yaml'];
-
-/** Protobuf is not served. A Go client that asks for it reads whatever the answer's `Content-Type` names. */
-export function formatOf({ type }: MediaRange): Format | undefined {
-  if (type === 'application/yaml') return 'yaml';
-  return /^(\*(\/\*)?|application\/(\*|json|vnd\.kubernetes\.protobuf))$/.test(type) ? 'json' : undefined;
+/** Where there is no protobuf, who asks for it gets JSON: a Go client reads whatever the `Content-Type` names. */
+export function formatOf({ type }: MediaRange, offered: readonly Format[]): Format | undefined {
+  if (type === PROTOBUF_TYPE) return offered.includes('protobuf') ? 'protobuf' : 'json';
+  if (type === 'application/yaml') return offered.includes('yaml') ? 'yaml' : undefined;
+  return /^(\*(\/\*)?|application\/(\*|json))$/.test(type) ? 'json' : undefined;
 }
 
 export function preferredFormat(accept: string | undefined, offered = FORMATS): Format | undefined {
   if (!accept) return 'json';
   return parseAccept(accept)
-    .map(formatOf)
-    .find((format) => format && offered.includes(format));
+    .map((range) => formatOf(range, offered))
+    .find((format) => format);
 }
 
 export function noSuchFormat(offered: readonly Format[]): ApiError {
-  return notAcceptable(
-    `only the following media types are accepted: ${offered.map((name) => `application/${name}`).join(', ')}`,
-  );
+  const types = offered.map((name) => (name === 'protobuf' ? PROTOBUF_TYPE : `application/${name}`));
+  return notAcceptable(`only the following media types are accepted: ${types.join(', ')}`);
 }
 
 /** For an answer that has only one form. Throws a 406 unless the client takes one of the formats. */
 export function chooseFormat(request: ApiRequest, offered = FORMATS): void {
   const format = preferredFormat(request.incoming.headers.accept, offered);
   if (!format) throw noSuchFormat(offered);
-  request.answersInYaml = format === 'yaml';
+  request.answerFormat = format;
 }

@@ -6,7 +6,7 @@ const CHUNK_BYTES = 256 * 1024;
 /** A client that takes no bytes for this long is dropped. */
 const STALL_MS = 30_000;
 
-/** Writes a long JSON answer in chunks, at the pace at which the client reads. */
+/** Writes a long answer in chunks, at the pace at which the client reads. */
 export class BodyStream {
   readonly #response: ServerResponse;
   readonly #begin: () => Writable;
@@ -15,7 +15,7 @@ export class BodyStream {
   #bytes = 0;
 
   /** `begin` is called before the first chunk. It sends the headers, and gives the stream that takes the body. */
-  constructor(response: ServerResponse, begin = () => beginJson(response)) {
+  constructor(response: ServerResponse, begin = () => beginStream(response, 'application/json')) {
     this.#response = response;
     this.#begin = begin;
   }
@@ -68,8 +68,8 @@ export class BodyStream {
   }
 }
 
-function beginJson(response: ServerResponse): Writable {
-  response.writeHead(200, { 'Content-Type': 'application/json' }).flushHeaders();
+export function beginStream(response: ServerResponse, contentType: string): Writable {
+  response.writeHead(200, { 'Content-Type': contentType }).flushHeaders();
   return response;
 }
 

@@ -32,6 +32,8 @@ export type Stage =
   | 'storage'
   | 'response';
 
+export type Format = 'json' | 'yaml' | 'protobuf';
+
 /** One request on its way through the pipeline. */
 export interface ApiRequest extends Requester {
   /** The `Audit-Id`. */
@@ -58,7 +60,7 @@ export interface ApiRequest extends Requester {
   readonly cause: string | undefined;
 
   /** The answer is made as JSON all the same, and converted as it is sent. */
-  answersInYaml: boolean;
+  answerFormat: Format;
 
   /** Who the request acts as. `system:anonymous` until it is authenticated. */
   user: User;

@@ -2,8 +2,8 @@
 // the client selected, so a pod that is bound to a node is ADDED for that node, although it is not new. Each watcher
 // has its own queue, so a slow client holds up nobody else.
 // Upstream's counterpart is cacheWatcher in k8s.io/apiserver/pkg/storage/cacher.
-import { type ApiError, stringifyJson } from '@coracle/api';
-import type { Presentation } from '../read/presentation.ts';
+import type { ApiError } from '@coracle/api';
+import type { EventFormat } from '../read/event-format.ts';
 import type { Selection } from '../read/selection.ts';
 import { pauseAt, SLICE_MS, slicesOf } from '../read/slices.ts';
 import { servedAs } from '../read/versions.ts';
@@ -16,21 +16,11 @@ import type { CachedChange } from '../storage/cache/history.ts';
 const MAX_QUEUED_CHANGES = 50_000;
 const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
 
-const opening = (type: string) => Buffer.from(`{"type":"${type}","object":`);
-const OPENINGS = {
-  ADDED: opening('ADDED'),
-  MODIFIED: opening('MODIFIED'),
-  DELETED: opening('DELETED'),
-  BOOKMARK: opening('BOOKMARK'),
-  ERROR: opening('ERROR'),
-};
-const CLOSING = Buffer.from('}\n');
-
 /** One client's watch. Changes queue as references into the cache, and become bytes as fast as the client reads. */
 export class Watcher {
   readonly call: ClientCall;
   readonly #selection: Selection;
-  readonly #presentation: Presentation;
+  readonly #format: EventFormat;
   readonly #stream: BodyStream;
   #queue: CachedChange[] = [];
   #queuedBytes = 0;
@@ -38,10 +28,10 @@ export class Watcher {
   #ending: { error?: ApiError | undefined } | undefined;
   #wake: (() => void) | undefined;
 
-  constructor(call: ClientCall, selection: Selection, presentation: Presentation, stream: BodyStream) {
+  constructor(call: ClientCall, selection: Selection, format: EventFormat, stream: BodyStream) {
     this.call = call;
     this.#selection = selection;
-    this.#presentation = presentation;
+    this.#format = format;
     this.#stream = stream;
     if (this.#stream.isClosed) this.end();
     else call.request.response.once('close', () => this.end());
@@ -93,7 +83,7 @@ export class Watcher {
   }
 
   addBookmark(metadata: object): void {
-    this.#stream.add(OPENINGS.BOOKMARK, this.#presentation.bookmark(metadata), CLOSING);
+    this.#stream.add(...this.#format.bookmark(metadata));
   }
 
   /** Sends what is queued until the watch ends. */
@@ -113,7 +103,7 @@ export class Watcher {
   }
 
   finish(error: ApiError | undefined): void {
-    if (error) this.#stream.add(OPENINGS.ERROR, Buffer.from(stringifyJson(error.status)), CLOSING);
+    if (error) this.#stream.add(...this.#format.error(error.status));
     this.#stream.end();
   }
 
@@ -137,7 +127,7 @@ export class Watcher {
   }
 
   #addEvent(type: CachedChange['type'], entry: CachedEntry): void {
-    this.#stream.add(OPENINGS[type], ...this.#presentation.one(entry), CLOSING);
+    this.#stream.add(...this.#format.change(type, entry));
   }
 
   async #convert(changes: CachedChange[]): Promise<CachedChange[]> {

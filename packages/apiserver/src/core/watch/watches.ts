@@ -3,11 +3,13 @@
 // that it saw. If that is too old to be remembered, it gets 410 and must list again.
 // Upstream's counterpart is Cacher.Watch in k8s.io/apiserver/pkg/storage/cacher.
 import { ApiError, expired, type FieldError, fieldError, formatFieldSelector } from '@coracle/api';
+import { jsonEvents } from '../read/event-format.ts';
 import { awaitFreshness } from '../read/get.ts';
 import { negotiate } from '../read/presentation.ts';
+import { protobufEvents } from '../read/protobuf.ts';
 import { candidatesFor, tooOld } from '../read/select.ts';
 import { Selection } from '../read/selection.ts';
-import { BodyStream } from '../request/body-stream.ts';
+import { BodyStream, beginStream } from '../request/body-stream.ts';
 import { type Call, type ClientCall, collectionFor } from '../request/call.ts';
 import { booleanIn, integerIn, refuseOptions, resourceVersionIn } from '../request/options.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
@@ -63,12 +65,16 @@ export class Watches {
     const options = watchOptionsOf(request.query);
     const selection = selectionOf(call);
     const presentation = negotiate(kind, request);
+    const format = presentation.wire ? protobufEvents(presentation, presentation.wire) : jsonEvents(presentation);
     const webSockets = request.isWebSocket ? await import('../request/websocket.ts') : undefined;
     await awaitFreshness(call, options.resourceVersion);
     const candidates = await candidatesFor(call, selection);
     const messages = webSockets?.linesAsMessages(request);
-    const stream = new BodyStream(request.response, messages && (() => messages));
-    const watcher = new Watcher(call, selection, presentation, stream);
+    const stream = new BodyStream(
+      request.response,
+      () => messages ?? beginStream(request.response, format.contentType),
+    );
+    const watcher = new Watcher(call, selection, format, stream);
     request.enter('response');
 
     // From here to the subscription nothing is awaited, so no change is missed or sent twice.

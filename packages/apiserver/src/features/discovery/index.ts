@@ -1,5 +1,5 @@
 import { KUBERNETES_VERSION, splitApiVersion } from '@coracle/api';
-import { chooseFormat, FORMATS, parseAccept } from '../../core/request/accept.ts';
+import { chooseFormat, parseAccept, TEXT_FORMATS } from '../../core/request/accept.ts';
 import type { Extension } from '../../core/request/interfaces.ts';
 import type { Registry } from '../../core/request/registry.ts';
 import type { ApiRequest, Reply } from '../../core/request/request.ts';
@@ -50,7 +50,7 @@ export function createDiscovery(registry: Registry, extensions: readonly Extensi
     handle(request) {
       const { isResource, verb } = request.attributes;
       const reply = !isResource && verb === 'get' ? replyTo(request) : undefined;
-      if (reply && request.target.segments[0]) chooseFormat(request, reply.body === VERSION ? ['json'] : FORMATS);
+      if (reply && request.target.segments[0]) chooseFormat(request, reply.body === VERSION ? ['json'] : TEXT_FORMATS);
       return reply && Promise.resolve(reply);
     },
   };

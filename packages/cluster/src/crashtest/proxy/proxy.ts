@@ -1,6 +1,6 @@
 // The proxy stands between the operator and the API server, which is why the operator's language does not matter. It
 // speaks HTTP/1.1, to which every client falls back, and reads no request's body, which may be protobuf: what a write did
-// is read from the answer, and that is always JSON.
+// is read from the answer, which it asks for in JSON.
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as requestOver, type Server } from 'node:https';
@@ -41,6 +41,12 @@ const UNFORWARDED = ['host', 'connection', 'keep-alive', 'transfer-encoding', 'u
 
 const forwarded = (headers: IncomingHttpHeaders) =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !UNFORWARDED.includes(name)));
+
+const PROTOBUF = 'application/vnd.kubernetes.protobuf';
+
+/** Go reads whatever the answer's type names. Its own wishes follow, since by them the server knows a typed client. */
+const jsonFirst = (accept = '*/*') =>
+  accept.includes(PROTOBUF) ? `${accept.replaceAll(PROTOBUF, 'application/json')},${accept}` : accept;
 
 export class ApiProxy {
   /** Without one, every connection is cut. */
@@ -146,7 +152,11 @@ export class ApiProxy {
     const socket = request.socket as TLSSocket;
     const isOperator = socket.authorized && socket.getPeerX509Certificate()?.subject.endsWith(`CN=${USER}`);
     const agent = this.#agents[isOperator ? 'operator' : 'other'];
-    const headers = { ...forwarded(request.headers), 'content-length': body.length };
+    const headers = {
+      ...forwarded(request.headers),
+      accept: jsonFirst(request.headers.accept),
+      'content-length': body.length,
+    };
     return new Promise((resolve, reject) => {
       requestOver(this.#apiServer, { method: request.method, path, headers, agent }, resolve)
         .on('error', reject)

@@ -20,6 +20,8 @@ export class CachedEntry implements CachedObject {
   converted: WeakMap<Kind, Promise<CachedEntry>> | undefined;
   /** What the bytes were encoded from, until their write is acknowledged. */
   encodedFrom: KubeObject | undefined;
+  /** Of its protobuf form as an item of a list, or 0 until a list has needed that. */
+  protobufLength = 0;
   #object: KubeObject | undefined;
   #metadataEnd = 0;
   #managedStart = -1;
