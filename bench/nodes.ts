@@ -9,13 +9,15 @@ import { imageArchive } from '../test/support/images.ts';
 import { fetchPage, until } from '../test/support/waiting.ts';
 import { secondsOnBareContainerd } from './bare-containerd.ts';
 import { Driver } from './driver.ts';
-import { deployment } from './objects.ts';
-import { megabytes, secondsFor } from './processes.ts';
+import { deployment, pod } from './objects.ts';
+import { cpuSeconds, megabytes, secondsFor } from './processes.ts';
 import type { Figures } from './report.ts';
 import { startCoracle } from './systems.ts';
 
 const deployments = '/apis/apps/v1/namespaces/default/deployments';
 const core = '/api/v1/namespaces/default';
+/** The nodes go on tidying up after pods have gone, which must not be charged to the next measurement. */
+const TIDYING_MS = 2000;
 
 export async function measureNodes(): Promise<{ coracle: Figures; containerd: Figures }> {
   const began = performance.now();
@@ -41,10 +43,17 @@ export async function measureNodes(): Promise<{ coracle: Figures; containerd: Fi
       socket: `/proc/${initPid(folder, name)}/root${CONTAINERD_SOCKET}`,
     }));
     const containerd: Figures = {};
+    const defaulted = await driver.create<Pod>(`${core}/pods?dryRun=All`, pod('bare'));
+    const processes = await system.processes();
     for (const replicas of [3, 30]) {
       const row = `${replicas} replicas of nginx, until Ready (s)`;
-      containerd[row] = await secondsOnBareContainerd(nodes, replicas);
+      containerd[row] = await secondsOnBareContainerd(nodes, defaulted, replicas);
+      await sleep(TIDYING_MS);
+      const before = cpuByPart(processes);
       coracle[row] = await rollOut(driver, replicas);
+      for (const [part, seconds] of replicas === 30 ? cpuByPart(processes) : [])
+        coracle[`CPU for each of the 30: ${part} (ms)`] = ((seconds - (before.get(part) ?? 0)) * 1000) / replicas;
+      await remove(driver, `web-${replicas}`);
     }
     coracle['Memory of one agent after that (MB)'] = megabytes(agents.map(({ pid }) => pid)) / agents.length;
     await driver.close();
@@ -69,14 +78,20 @@ async function applyAndFetch(driver: Driver, kubeconfig: string): Promise<number
 async function rollOut(driver: Driver, replicas: number): Promise<number> {
   const name = `web-${replicas}`;
   const { done } = await driver.watch<Deployment>(deployments, ({ status }) => status.readyReplicas === replicas);
-  const seconds = await secondsFor(() => Promise.all([driver.create(deployments, deployment(name, replicas)), done]));
-  await remove(driver, name);
-  return seconds;
+  return secondsFor(() => Promise.all([driver.create(deployments, deployment(name, replicas)), done]));
+}
+
+function cpuByPart(processes: { name: string; pid: number }[]): Map<string, number> {
+  const of = (pattern: RegExp) => cpuSeconds(processes.filter(({ name }) => pattern.test(name)).map(({ pid }) => pid));
+  return new Map([
+    ['the agents', of(/^nodeagent/)],
+    ['the API server', of(/^apiserver/)],
+    ['etcd, the controllers and the scheduler', of(/^(etcd|controller-manager|scheduler)/)],
+  ]);
 }
 
 async function remove(driver: Driver, name: string): Promise<void> {
   await driver.send('DELETE', `${deployments}/${name}`, 200);
   await until(async () => (await driver.get<{ items: Pod[] }>(`${core}/pods`)).items.length === 0);
-  // The agents are still tidying up, which must not be charged to the next measurement.
-  await sleep(2000);
+  await sleep(TIDYING_MS);
 }
