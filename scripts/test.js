@@ -9,6 +9,7 @@ prepare({
   curl: 'curl',
   'docker-registry': 'docker-registry',
   git: 'git',
+  iptables: 'iptables',
   nginx: 'nginx-light',
   setpriv: 'util-linux',
   skopeo: 'skopeo',

@@ -79,7 +79,8 @@ export const layers: Layers = {
       model/ system/
       spec/ volumes/ images/ probes/ node/
       network/service-lister.ts network/saved-services.ts
-      network/nftables.ts network/routes.ts network/services/ network/policies/ network/dns/ network/
+      network/cni.ts network/kernel.ts network/nftables.ts network/routes.ts
+      network/services/ network/host-ports/ network/policies/ network/dns/ network/
       pods/context.ts pods/decide/ pods/act/ pods/ pods/eviction/
       agent.ts flags.ts
       real/files/ real/stats/ real/server/ real/containerd/ real/host/ real/ simulated/

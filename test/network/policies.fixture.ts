@@ -29,7 +29,7 @@ function commandLineOf(pid: string): string {
 }
 
 /** Starts prober.mjs in the network of the pod whose command holds this mark. */
-async function proberBeside(mark: string) {
+export async function proberBeside(mark: string) {
   const pid = await until(() => readdirSync('/proc').find((each) => commandLineOf(each).includes(mark)));
   const script = fileURLToPath(new URL('prober.mjs', import.meta.url));
   const prober = spawn(

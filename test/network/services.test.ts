@@ -1,13 +1,16 @@
 import { createSocket } from 'node:dgram';
 import { Resolver } from 'node:dns/promises';
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { EndpointSlices, Pods, Services } from '@coracle/api';
 import dns from 'dns-packet';
 import { clusterTest, eventually, fetchPage, tool, until } from '../support/index.ts';
 import { inNamespace, nginx } from './network.fixture.ts';
+import { busybox, proberBeside } from './policies.fixture.ts';
 
 const outsideResolver = '198.18.8.53';
 const resolvConf = fileURLToPath(new URL('resolv.conf', import.meta.url));
@@ -300,4 +303,113 @@ test.concurrent('other names go to the machine’s resolver, over UDP and TCP an
       .toArray();
     expect(dns.streamDecode(Buffer.concat(reply)).answers).toMatchObject([{ data: '192.0.2.9' }]);
   });
+});
+
+const withPorts = (container, ...ports) => ({
+  ...container,
+  ports: ports.map((port) => ({ containerPort: 80, ...port })),
+});
+
+async function remove(client, { metadata }) {
+  await client.delete(Pods, metadata);
+  await until(async () => !(await client.find(Pods, metadata)));
+}
+
+test('a host port answers other machines, its node, pods and its own pod, at the addresses that it names', async ({
+  here,
+  cluster,
+  client,
+  expect,
+}) => {
+  const ports = [
+    { hostPort: 8001 },
+    { hostPort: 8001, protocol: 'SCTP' },
+    { hostPort: 8002, hostIP: '127.0.0.1' },
+    { hostPort: 8003, hostIP: '::1' },
+    { hostPort: 8004, hostIP: '0.0.0.0 . tcp . 8004 : accept }; #' },
+    { hostPort: 53 },
+  ];
+  const [web, near] = await Promise.all([
+    here.pod('web', 'node-1', withPorts(nginx, ...ports)),
+    here.pod('near', 'node-1'),
+    here.pod('far', 'node-2'),
+  ]);
+  const { hostIP } = web.status;
+  const { gateway, dns: dnsAddress } = cluster.local.ranges;
+  const fromNode = (host) => cluster.node('node-1').run(`busybox wget -qO- http://${host}/who`);
+
+  expect(await fetchPage(`http://${hostIP}:8001/who`)).toBe(`web from ${gateway}\n`);
+  expect(await here.inside('near', `wget -qO- ${hostIP}:8001/who`)).toBe(`web from ${near.status.podIP}`);
+  for (const pod of ['far', 'web']) expect(await here.inside(pod, `wget -qO- ${hostIP}:8001/who`)).toMatch(/^web from/);
+  for (const host of [`${hostIP}:8001`, '127.0.0.1:8001', '127.0.0.1:8002'])
+    expect(await fromNode(host)).toMatch(/^web from/);
+  for (const port of [8002, 8003, 8004])
+    await expect(once(connect(port, hostIP), 'connect')).rejects.toThrow('ECONNREFUSED');
+
+  const question = dns.streamEncode({ type: 'query', id: 7, questions: [{ type: 'A', name: 'no.cluster.local' }] });
+  await eventually(async () => {
+    const reply = await connect(53, dnsAddress).end(question).toArray();
+    expect(dns.streamDecode(Buffer.concat(reply))).toMatchObject({ id: 7, rcode: 'NXDOMAIN' });
+  });
+
+  await remove(client, web);
+  await expect(once(connect(8001, hostIP), 'connect')).rejects.toThrow('ECONNREFUSED');
+  expect(await cluster.node('node-1').run('nft list tables')).not.toContain('host-ports');
+});
+
+test('a UDP client that keeps sending to a host port reaches each pod that comes to have it', async ({
+  here,
+  client,
+  namespace,
+  onTestFinished,
+}) => {
+  const { hostIP } = (await here.pod('first', 'node-2')).status;
+  const socket = createSocket('udp4');
+  onTestFinished(() => void socket.close());
+  const echoes = new Set();
+  socket.on('message', (message) => echoes.add(`${message}`));
+  socket.send('nobody', 8005, hostIP);
+  for (const name of ['a', 'b']) {
+    const mark = `${namespace}-echo-${name}`;
+    const container = withPorts(busybox(`sleep 3600; echo ${mark}`), { hostPort: 8005, protocol: 'UDP' });
+    const pod = await here.pod(name, 'node-2', container, { terminationGracePeriodSeconds: 0 });
+    await proberBeside(mark);
+    await until(() => {
+      socket.send(name, 8005, hostIP);
+      return echoes.has(name);
+    });
+    await remove(client, pod);
+  }
+});
+
+test("an agent takes over its pods' host ports, also from the CNI plugin portmap", async ({
+  here,
+  cluster,
+  client,
+  expect,
+}) => {
+  const node = cluster.node('node-1');
+  const file = join(node.cni, '10-coracle.conflist');
+  const written = readFileSync(file, 'utf8');
+  const config = JSON.parse(written);
+  config.plugins.push({ type: 'portmap', capabilities: { portMappings: true } });
+  writeFileSync(file, JSON.stringify(config));
+  const container = withPorts(nginx, { hostPort: 8006 }, { hostPort: 8006, protocol: 'UDP' });
+  const natRules = () => node.run('iptables -w -t nat -S');
+  // containerd reads the file a moment later.
+  let old = await here.pod('old', 'node-1', container);
+  while (!(await natRules()).includes('CNI-DN-')) {
+    await remove(client, old);
+    old = await here.pod('old', 'node-1', container);
+  }
+  await node.run('nft delete table ip coracle-host-ports');
+
+  await cluster.kill('nodeagent/node-1');
+  await until(() => readFileSync(file, 'utf8') === written);
+  expect(await natRules()).not.toContain('CNI-DN-');
+  const url = `http://${old.status.hostIP}:8006/who`;
+  expect(await fetchPage(url)).toMatch(/^old from/);
+  await remove(client, old);
+  await here.pod('new', 'node-1', container);
+  expect(await fetchPage(url)).toMatch(/^new from/);
 });

@@ -153,7 +153,7 @@ function ifBlocked(blocked: readonly string[], cure: string): CheckResult | unde
 }
 
 async function firewall(folder: DataFolder): Promise<CheckResult> {
-  if (!canRun('iptables', 'nft', 'ip', 'unshare', 'nsenter')) return notChecked;
+  if (!canRun('nft', 'ip', 'unshare', 'nsenter')) return notChecked;
   const config = folder.holdsCluster() && (await findBridge(folder.id)) ? readConfig(folder) : undefined;
   const cluster = config && new LocalCluster(folder, config);
   const apiPort = cluster?.apiPorts[0];

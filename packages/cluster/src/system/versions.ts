@@ -15,7 +15,6 @@ const OLDEST: Readonly<Record<string, Version>> = {
   containerd: '1.6',
   runc: '1.0',
   nft: '0.9',
-  iptables: '1.6',
 };
 
 export function parseVersion(text: string): Version | undefined {

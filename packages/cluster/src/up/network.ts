@@ -15,7 +15,7 @@ import { findProgram } from '../system/programs.ts';
 export async function startNetwork(cluster: LocalCluster): Promise<void> {
   if (cluster.hasBridge) return startBridge(cluster);
   const { folder, config, apiPorts } = cluster;
-  if (!config.listen || !isRoot() || !['nft', 'iptables', 'ip'].every(findProgram)) return;
+  if (!config.listen || !isRoot() || !['nft', 'ip'].every(findProgram)) return;
   writePrivate(folder.path('run', NETWORK_MARKER), '');
   await openFirewalls(
     folder.id,

@@ -24,10 +24,17 @@ export interface SandboxConfig {
   hostname: string;
   logDirectory: string;
   dnsConfig: DnsConfig;
-  portMappings: { protocol: string; containerPort: number; hostPort: number; hostIp?: string }[];
+  portMappings: PortMapping[];
   labels: Record<string, string>;
   annotations: Record<string, string>;
   linux: { cgroupParent: string; securityContext: SandboxSecurity; sysctls: Record<string, string> };
+}
+
+export interface PortMapping {
+  protocol: string;
+  containerPort: number;
+  hostPort: number;
+  hostIp?: string;
 }
 
 export interface DnsConfig {

@@ -2,6 +2,8 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cidr, formatCidr } from '@coracle/api';
 
+export const cniConfigFile = (folder: string) => join(folder, '10-coracle.conflist');
+
 /** containerd reports its network as ready once this file is there. */
 export async function writeCniConfig(folder: string, podRange: Cidr, mtu: number): Promise<void> {
   // Each pod gets a routed link and no bridge, so all its traffic passes the node's rules with no help from br_netfilter.
@@ -16,10 +18,11 @@ export async function writeCniConfig(folder: string, podRange: Cidr, mtu: number
       routes: [{ dst: '0.0.0.0/0' }],
     },
   };
-  const hostPorts = { type: 'portmap', capabilities: { portMappings: true } };
-  const text = JSON.stringify({ cniVersion: '0.4.0', name: 'coracle', plugins: [link, hostPorts] }, null, 2);
+  await replaceCniConfig(folder, { cniVersion: '0.4.0', name: 'coracle', plugins: [link] });
+}
 
-  const path = join(folder, '10-coracle.conflist');
+export async function replaceCniConfig(folder: string, config: object): Promise<void> {
+  const [path, text] = [cniConfigFile(folder), JSON.stringify(config, null, 2)];
   await mkdir(folder, { recursive: true });
   if ((await readFile(path, 'utf8').catch(() => '')) === text) return;
   await writeFile(`${path}.new`, text);

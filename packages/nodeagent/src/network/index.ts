@@ -18,6 +18,7 @@ import { createForwarder } from './dns/forwarder.ts';
 import { createResponder } from './dns/responder.ts';
 import { serveDns } from './dns/server.ts';
 import type { NetworkFlags } from './flags.ts';
+import type { HostPorts } from './host-ports/host-ports.ts';
 import { claimClusterRanges, enableForwarding, findUplink } from './kernel.ts';
 import { syncRoutes, wantedRoutes } from './routes.ts';
 import type { SavedServices } from './saved-services.ts';
@@ -31,16 +32,24 @@ import { UdpFlows } from './services/udp-flows.ts';
 
 export { type NetworkFlags, networkFlags } from './flags.ts';
 
+export { HostPorts, type SandboxReader } from './host-ports/host-ports.ts';
 export { PolicyEnforcer } from './policies/enforcer.ts';
 export { SavedServices } from './saved-services.ts';
 
 export const clusterDnsAddress = (flags: NetworkFlags): string =>
   flags.clusterDns ?? cidrAddress(flags.serviceClusterIpRange, 10);
 
+interface NetworkParts {
+  nodeName: string;
+  flags: NetworkFlags;
+  saved: SavedServices;
+  hostPorts: HostPorts;
+}
+
 /** Runs until the signal aborts. The rules and routes stay in the kernel, so traffic flows while the agent restarts. */
 export async function runNetwork(
   environment: Environment,
-  { nodeName, flags, saved }: { nodeName: string; flags: NetworkFlags; saved: SavedServices },
+  { nodeName, flags, saved, hostPorts }: NetworkParts,
 ): Promise<void> {
   const { informers, log, signal } = environment;
   const nodes = informers.of(Nodes, { labelSelector: '!coracle.dev/simulated' });
@@ -58,6 +67,7 @@ export async function runNetwork(
   const servesDns = saved.copy && (await startDns().then(() => true, failed));
 
   await enableForwarding();
+  const hasHostPorts = hostPorts.takeOver();
   const [own] = await Promise.all([ownAddresses(nodes, nodeName, signal), services.synced, slices.synced]);
   if (!own || signal.aborted) return;
 
@@ -80,10 +90,10 @@ export async function runNetwork(
   const [uplink] = await Promise.all([findUplink(own.address), syncRules()]);
   await claimClusterRanges(uplink, { pods: flags.clusterCidr, virtual, dns: dnsAddress });
   if (!servesDns) await startDns();
-  // Last, because it lets pods start, and they must find the rules and DNS in place.
-  await writeCniConfig(flags.cniConfDir, own.podRange, uplink.mtu);
 
   await Promise.all([
+    // Last, because it lets pods start, and they must find the rules and DNS in place.
+    hasHostPorts.then(() => (signal.aborted ? undefined : writeCniConfig(flags.cniConfDir, own.podRange, uplink.mtu))),
     runController(environment, {
       name: 'service-rules',
       triggers: [

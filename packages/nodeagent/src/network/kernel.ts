@@ -17,6 +17,12 @@ export async function enableForwarding(): Promise<void> {
   }
 }
 
+/** Lets a connection to one of the node's loopback addresses be redirected to this pod. */
+export async function allowLoopbackTo(podAddress: string): Promise<void> {
+  const [route]: { dev: string }[] = JSON.parse(await runProgram('ip', ['-json', 'route', 'show', podAddress]));
+  if (route) await writeFile(`/proc/sys/net/ipv4/conf/${route.dev}/route_localnet`, '1');
+}
+
 export async function findUplink(nodeIp: string): Promise<Uplink> {
   const links: { ifname: string; mtu: number; addr_info?: { local?: string }[] }[] = JSON.parse(
     await runProgram('ip', ['-json', '-4', 'address']),

@@ -3,7 +3,8 @@ import { objectKey, Services } from '@coracle/api';
 import type { ClientComponent } from '@coracle/component';
 import { startAgent } from '../agent.ts';
 import { type AgentFlags, type agentFlags, sharedSettings } from '../flags.ts';
-import { clusterDnsAddress, PolicyEnforcer, runNetwork, SavedServices } from '../network/index.ts';
+import type { Runtime } from '../model/runtime.ts';
+import { clusterDnsAddress, HostPorts, PolicyEnforcer, runNetwork, SavedServices } from '../network/index.ts';
 import type { PodManager } from '../pods/manager.ts';
 import { checkpointsIn } from '../system/checkpoints.ts';
 import { connectContainerd } from './containerd/containerd.ts';
@@ -41,11 +42,16 @@ export async function runRealNode({
   // The first agent since the machine started has nothing to do without the API server.
   if (!saved.copy) await reached;
   const policies = new PolicyEnforcer(environment, { name: settings.name, dnsAddress: settings.clusterDns, runtime });
+  const hostPorts = new HostPorts(environment, {
+    runtime,
+    dnsAddress: settings.clusterDns,
+    cniConfDir: flags.cniConfDir,
+  });
 
   async function runPods(): Promise<void> {
     const manager = await startAgent(environment, {
       settings,
-      runtime,
+      runtime: withHostPorts(runtime, hostPorts),
       host,
       services: environment.informers.of(Services),
       savedServices: () => saved.copy?.services,
@@ -69,8 +75,23 @@ export async function runRealNode({
     markReady();
     await reclaimLocalVolumes(environment, settings.name, host.localFolders);
   }
-  const network = runNetwork(environment, { nodeName: settings.name, flags, saved });
+  const network = runNetwork(environment, { nodeName: settings.name, flags, saved, hostPorts });
   await Promise.all([reached, runPods(), policies.run(), saved.run(environment), network]);
+}
+
+/** A sandbox's host ports are served from its first container until it is stopped. */
+function withHostPorts(runtime: Runtime, hostPorts: HostPorts): Runtime {
+  return {
+    ...runtime,
+    async createContainer(sandboxId, config, sandbox) {
+      await hostPorts.open(sandboxId, sandbox.portMappings);
+      return runtime.createContainer(sandboxId, config, sandbox);
+    },
+    async stopSandbox(id) {
+      await hostPorts.close(id);
+      await runtime.stopSandbox(id);
+    },
+  };
 }
 
 function servingCredentials({ tlsCertFile: cert, tlsPrivateKeyFile: key, clientCaFile: ca }: AgentFlags) {

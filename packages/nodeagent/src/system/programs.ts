@@ -4,6 +4,7 @@ const DEBIAN_PACKAGES = {
   conntrack: 'conntrack',
   ctr: 'containerd',
   ip: 'iproute2',
+  iptables: 'iptables',
   mount: 'mount',
   nft: 'nftables',
   nsenter: 'util-linux',

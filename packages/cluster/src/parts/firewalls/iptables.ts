@@ -1,9 +1,10 @@
 // Plain iptables, as Docker and many clouds' images set it up.
-import { run } from '../../system/programs.ts';
+import { findProgram, run } from '../../system/programs.ts';
 import { allowedBy, type Firewall, type Opening, words } from './firewall.ts';
 
+/** Docker and ufw bring the program with them. */
 export async function filterRules(): Promise<string[]> {
-  return (await run('iptables', ['-w', '-S'])).split('\n');
+  return findProgram('iptables') ? (await run('iptables', ['-w', '-S'])).split('\n') : [];
 }
 
 /** Whether the chain ends by refusing whatever is left. */

@@ -1,5 +1,5 @@
 // Tables that someone wrote for nftables itself, as in /etc/nftables.conf.
-import { run } from '../../system/programs.ts';
+import { findProgram, run } from '../../system/programs.ts';
 import { allowedBy, type Firewall, nftMatch, type Opening } from './firewall.ts';
 import { isFirewalldOn } from './firewalld.ts';
 
@@ -24,7 +24,9 @@ async function list<T>(type: string, what: string[]): Promise<T[]> {
   return nftables.flatMap((item) => item[type] ?? []);
 }
 
-const isIptables = ({ family, name, hook }: Chain) => family === 'ip' && name === hook?.toUpperCase();
+/** Without the program, such a chain is opened like any other. */
+const isIptables = ({ family, name, hook }: Chain) =>
+  family === 'ip' && name === hook?.toUpperCase() && findProgram('iptables');
 
 /** The chains that filter IPv4, but for iptables' and Coracle's own. */
 async function foreignChains() {

@@ -11,7 +11,7 @@ import { machineRoutes } from './routes.ts';
 // A joined node's agent works in the machine's own network, and leaves its rules in place when it stops.
 
 const AGENT_TABLE = 'coracle';
-const AGENT_TABLES = [AGENT_TABLE, `${AGENT_TABLE}-policies`, `${AGENT_TABLE}-returns`];
+const AGENT_TABLES = [AGENT_TABLE, ...['host-ports', 'policies', 'returns'].map((name) => `${AGENT_TABLE}-${name}`)];
 /** Marks the routes and rules by which the agent sends replies back to other nodes. */
 const RETURN_PATHS = 168;
 const AGENT_PORT = 10_250;

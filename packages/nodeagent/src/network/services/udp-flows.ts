@@ -7,7 +7,7 @@ import type { ProxiedPort } from './service-ports.ts';
 /** Forgets flows in the background, since a Service with many ports and endpoints can leave thousands of filters. */
 export class UdpFlows {
   #ports: readonly ProxiedPort[] = [];
-  /** By the Service's `namespace/name`. Services take turns, a filter at a time. */
+  /** By a Service's `namespace/name`, or the address of a pod with host ports. These take turns, a filter at a time. */
   readonly #filters = new Map<string, Set<string>>();
   readonly #queue: WorkQueue;
 
@@ -23,11 +23,16 @@ export class UdpFlows {
 
   /** Call it once the kernel has the rules for these ports. */
   follow(ports: readonly ProxiedPort[]): void {
-    for (const { service, filter } of staleUdpFlows(this.#ports, ports)) {
-      this.#filters.set(service, (this.#filters.get(service) ?? new Set<string>()).add(filter));
-      this.#queue.add(service);
-    }
+    for (const { service, filter } of staleUdpFlows(this.#ports, ports)) this.forget(service, [filter]);
     this.#ports = ports;
+  }
+
+  /** Each filter is some of `conntrack`'s arguments. */
+  forget(owner: string, filters: readonly string[]): void {
+    for (const filter of filters) {
+      this.#filters.set(owner, (this.#filters.get(owner) ?? new Set<string>()).add(filter));
+      this.#queue.add(owner);
+    }
   }
 
   async #forgetOne(service: string): Promise<void> {

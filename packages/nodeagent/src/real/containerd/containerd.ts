@@ -2,6 +2,7 @@ import { INGRESS_IMAGE } from '@coracle/api';
 import { status } from '@grpc/grpc-js';
 import type { ContainerRun, PodState, Runtime, Sandbox } from '../../model/runtime.ts';
 import { RUNTIME_LABELS } from '../../model/runtime-config.ts';
+import type { SandboxReader } from '../../network/index.ts';
 import type { StreamRuntime } from '../server/backend.ts';
 import { findContainerFiles } from './container-files.ts';
 import { watchContainerd } from './containerd-events.ts';
@@ -9,13 +10,14 @@ import { CriConnection, CriError, ignoreNotFound } from './cri-connection.ts';
 import { CONTAINER_STATES, toContainerRun, toImage, toRuntimeInfo, toSandbox, toUsage } from './cri-messages.ts';
 import { buildIngressImage } from './ingress-image.ts';
 import { findNetworkNamespace } from './network-namespace.ts';
+import { listPortMappings } from './port-mappings.ts';
 import { removeContainer, stopSandbox } from './stray-tasks.ts';
 
 const HOUR_SECONDS = 3600;
 const MAX_OUTPUT_BYTES = 10 * 1024;
 
 /** The runtime of a real node: containerd, over CRI. */
-export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
+export function connectContainerd(endpoint: string): Runtime & StreamRuntime & SandboxReader {
   const cri = new CriConnection(endpoint);
   const ensure = async (call: Promise<unknown>) => void (await call.catch(ignoreNotFound));
   return {
@@ -45,6 +47,11 @@ export function connectContainerd(endpoint: string): Runtime & StreamRuntime {
     },
     stopSandbox: (id) => ensure(stopSandbox(cri, id)),
     removeSandbox: (id) => ensure(cri.call('RemovePodSandbox', { id })),
+    async sandboxAddress(id) {
+      const answer = await cri.call('PodSandboxStatus', { id }).catch(ignoreNotFound);
+      return answer && toSandbox(answer.status).ip;
+    },
+    listPortMappings: () => listPortMappings(cri),
 
     async createContainer(podSandboxId, config, sandboxConfig) {
       return (await cri.call('CreateContainer', { podSandboxId, config, sandboxConfig })).id;

@@ -67,7 +67,7 @@ export interface CriResponses {
   StopPodSandbox: unknown;
   RemovePodSandbox: unknown;
   PodSandboxStatus: { status: SandboxStatus };
-  ListPodSandbox: { items: { id: string; state: SandboxState; labels: Labels }[] };
+  ListPodSandbox: { items: { id: string; state: SandboxState; createdAt: number; labels: Labels }[] };
   CreateContainer: { id: string };
   StartContainer: unknown;
   UpdateContainerResources: unknown;
@@ -89,7 +89,14 @@ export interface CriResponses {
   RemoveImage: unknown;
   ImageFsInfo: { imageFilesystems: { fsId: { mountpoint: string } | null }[] };
   'Images.Get': { image: { updatedAt: { seconds: number; nanos: number } } };
-  'Containers.Get': { container: { spec: { value: Buffer }; snapshotter: string; snapshotKey: string } };
+  'Containers.Get': {
+    container: {
+      spec: { value: Buffer };
+      snapshotter: string;
+      snapshotKey: string;
+      extensions: Record<string, { value: Buffer }>;
+    };
+  };
   Mounts: { mounts: { source: string; options: string[] }[] };
   Stat: { info: { parent: string } };
   Usage: { size: number; inodes: number };

@@ -1,0 +1,122 @@
+// Keeps the kernel's rules for host ports in line with the runtime's sandboxes. The runtime remembers each one's ports,
+// so an agent that restarts needs neither a record of its own nor the API server.
+import { messageOf } from '@coracle/api';
+import { backoff, type Environment, pause } from '@coracle/client';
+import type { PortMapping } from '../../model/runtime-config.ts';
+import { allowLoopbackTo } from '../kernel.ts';
+import { type Ruleset, runNft, transaction } from '../nftables.ts';
+import { UdpFlows } from '../services/udp-flows.ts';
+import { retirePortmap } from './portmap.ts';
+import { hostPortRules, type MappedSandbox } from './ruleset.ts';
+
+export interface SandboxReader {
+  /** Nothing for a sandbox on the node's network. */
+  sandboxAddress(id: string): Promise<string | undefined>;
+  /** The sandboxes that are ready, oldest first. */
+  listPortMappings(): Promise<{ id: string; ports: PortMapping[] }[]>;
+}
+
+interface Node {
+  runtime: SandboxReader;
+  dnsAddress: string;
+  cniConfDir: string;
+}
+
+const TABLE = 'ip coracle-host-ports';
+
+const udpPorts = ({ ports }: MappedSandbox) => ports.filter(({ protocol }) => protocol === 'UDP');
+
+export class HostPorts {
+  readonly #environment: Pick<Environment, 'log' | 'signal'>;
+  readonly #node: Node;
+  readonly #flows: UdpFlows;
+  /** By ID, oldest first. Unknown until the runtime has been asked. */
+  #sandboxes: ReadonlyMap<string, MappedSandbox> | undefined;
+  /** What the kernel has, if that is known. */
+  #present: Ruleset | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(environment: Pick<Environment, 'log' | 'signal'>, node: Node) {
+    this.#environment = environment;
+    this.#node = node;
+    this.#flows = new UdpFlows(environment);
+  }
+
+  /** Replaces whatever rules an earlier agent left. Resolves once that is done, or the signal aborts. */
+  async takeOver(): Promise<void> {
+    const { log, signal } = this.#environment;
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        return await this.#inTurn(async (sandboxes) => {
+          await this.#load(sandboxes);
+          for (const { address } of sandboxes.values()) await allowLoopbackTo(address);
+          await retirePortmap(this.#node.cniConfDir, log);
+        });
+      } catch (error) {
+        log[failures % 30 === 10 ? 'warn' : 'debug']({ error: messageOf(error) }, 'cannot load host ports; retrying');
+        await pause(backoff(failures, 50, 5000), signal);
+      }
+    }
+  }
+
+  /** Comes before each of the sandbox's containers. Rejects if the ports cannot be served. */
+  async open(id: string, ports: readonly PortMapping[]): Promise<void> {
+    const address = ports.length > 0 && (await this.#node.runtime.sandboxAddress(id));
+    if (!address) return;
+    await this.#inTurn(async (sandboxes) => {
+      const sandbox = { address, ports };
+      await this.#load(new Map(sandboxes).set(id, sandbox));
+      // A client that was sending already would go on reaching the node itself, or the port's last pod.
+      const filters = sandboxes.has(id) ? [] : udpPorts(sandbox).map(({ hostPort }) => `--orig-port-dst ${hostPort}`);
+      this.#flows.forget(address, filters);
+      await allowLoopbackTo(address);
+    }).catch((cause) => {
+      throw new Error(`its host ports cannot be served: ${messageOf(cause)}`, { cause });
+    });
+  }
+
+  /** Comes before the sandbox gives its address back, so that the next pod there gets none of its traffic. */
+  close(id: string): Promise<void> {
+    return this.#inTurn(async (sandboxes) => {
+      const sandbox = sandboxes.get(id);
+      if (!sandbox) return;
+      await this.#load(new Map([...sandboxes].filter(([other]) => other !== id)));
+      if (udpPorts(sandbox).length > 0) this.#flows.forget(sandbox.address, [`--dst-nat ${sandbox.address}`]);
+    });
+  }
+
+  #inTurn(change: (sandboxes: ReadonlyMap<string, MappedSandbox>) => Promise<void>): Promise<void> {
+    const turn = this.#lastTurn.then(async () => {
+      this.#sandboxes ??= await this.#findSandboxes();
+      await change(this.#sandboxes);
+    });
+    this.#lastTurn = Promise.allSettled([turn]);
+    return turn;
+  }
+
+  async #findSandboxes(): Promise<Map<string, MappedSandbox>> {
+    const { runtime } = this.#node;
+    const sandboxes = new Map<string, MappedSandbox>();
+    for (const { id, ports } of await runtime.listPortMappings()) {
+      const address = ports.length > 0 && (await runtime.sandboxAddress(id));
+      if (address) sandboxes.set(id, { address, ports });
+    }
+    return sandboxes;
+  }
+
+  /** With no host ports there is no table, and packets pay nothing. */
+  async #load(sandboxes: ReadonlyMap<string, MappedSandbox>): Promise<void> {
+    const run = (commands: string[]) => runNft(['-f', '-'], commands);
+    const wanted = sandboxes.size > 0 ? hostPortRules(sandboxes.values(), this.#node.dnsAddress) : undefined;
+    const replace = () =>
+      run(wanted ? transaction(undefined, wanted, TABLE) : [`add table ${TABLE}`, `delete table ${TABLE}`]);
+    const present = this.#present;
+    this.#present = undefined;
+    // The chain is there already, so the first command does nothing but fail if someone has deleted the table.
+    if (present && wanted)
+      await run([`add chain ${TABLE} ports`, ...transaction(present, wanted, TABLE)]).catch(replace);
+    else await replace();
+    this.#present = wanted;
+    this.#sandboxes = sandboxes;
+  }
+}
