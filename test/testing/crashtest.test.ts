@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type CrashTestOptions, crashTest, formatCrashTest, startCluster, type TestCluster } from 'coracle/testing';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { inspectProcess } from '../../packages/cluster/src/system/processes.ts';
 import { coracleTool } from '../support/commands.ts';
 import { until } from '../support/waiting.ts';
@@ -34,6 +34,12 @@ const run = (options: Partial<CrashTestOptions>) =>
 
 test.for([
   ['half-done', 'crash:1:create:secrets:default/greeting:1', 'differs', /missing +ConfigMap default\/greeting/],
+  [
+    'start-over',
+    'crash:1:create:persistentvolumeclaims:default/greeting:1',
+    'differs',
+    /replaced +PersistentVolumeClaim default\/greeting/,
+  ],
   ['blind-retry', 'lost-answer:1:create:configmaps:*:1', 'differs', /doubled +ConfigMap default\/greeting-/],
   [
     'done-too-soon',
@@ -63,10 +69,23 @@ test.for([
   expect(report.runs[0].failure.replay.replaceAll("'", '')).toContain(`--replay ${replay} -- `);
 });
 
-test('a whole test tries every fault, and an operator behind a wrapper that survives them passes', async () => {
+test('a whole test tries every fault, and an operator that survives them passes, behind a wrapper and with no $KUBECONFIG', async () => {
   // Its bug needs a deletion.
-  const command = ['sh', '-c', '"$@"; exit', 'sh', ...planted('edge-triggered')];
-  const report = await run({ command });
+  const command = [
+    'sh',
+    '-c',
+    'unset KUBECONFIG; test -f ~/cache/entry && "$@"; exit',
+    'sh',
+    ...planted('edge-triggered'),
+  ];
+  const files = ['.kube/config', 'cache/entry'].map((path) => join(scratch, 'home', path));
+  for (const file of files) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, "the user's own");
+  }
+  vi.stubEnv('HOME', join(scratch, 'home'));
+  const report = await run({ command }).finally(vi.unstubAllEnvs);
+  expect(files.map((file) => readFileSync(file, 'utf8'))).toEqual(["the user's own", "the user's own"]);
   expect(report.summary).toBe('5 runs: 5 passed.');
   expect(report.verdict).toBe('passed');
   expect(report.runs.map(({ fault }) => fault)).toEqual([

@@ -1,6 +1,7 @@
 // A crash test runs an operator through one scenario many times, each time with one fault, and holds what the cluster
 // ends up with against undisturbed runs. This file sets the stage and clears it; trial.ts has the test itself.
 import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf, parseCidr } from '@coracle/api';
 import { childAbort } from '@coracle/client';
 import { requireConfig } from '../parts/folder/config.ts';
@@ -10,6 +11,7 @@ import { ClusterError } from '../system/cluster-error.ts';
 import { writePrivate } from '../system/files.ts';
 import { startCluster } from '../testing/index.ts';
 import { parseFault } from './faults/fault.ts';
+import { makeHome } from './operator/home.ts';
 import { type CrashTestOptions, DEFAULTS } from './options.ts';
 import { ApiProxy } from './proxy/proxy.ts';
 import { type CrashTestReport, type CrashTestRun, countsOf } from './report.ts';
@@ -60,18 +62,20 @@ async function withStage(options: CrashTestOptions, signal: AbortSignal, use: (t
   options.onProgress?.({ done: 0, total: 0, failed: 0, doing: 'start a cluster' });
   const cluster = options.cluster ?? (await startCluster({ crds, simulatedNodes }));
   const folder = new DataFolder(cluster.dir);
-  const kubeconfig = folder.path('run', 'crashtest', 'kubeconfig');
+  const scratch = folder.path('run', 'crashtest');
+  const launch = { command, kubeconfig: join(scratch, 'kubeconfig'), home: join(scratch, 'home') };
   let proxy: ApiProxy | undefined;
   try {
     const local = new LocalCluster(folder, requireConfig(folder));
     proxy = await ApiProxy.start(local);
-    writePrivate(kubeconfig, proxy.kubeconfig);
+    writePrivate(launch.kubeconfig, proxy.kubeconfig);
+    makeHome(launch.home, launch.kubeconfig);
     const pace = { quietMs, patienceMs, reactionMs: 0, lullMs: 0, recoveryMs: 0, isBackOffRuledOut: false };
-    const stage = { cluster, proxy, launch: { command, kubeconfig }, pace, signal };
+    const stage = { cluster, proxy, launch, pace, signal };
     await use(new Trial({ stage, steps, rules: { addresses: parseCidr(local.ranges.block), ignore } }, options));
   } finally {
     await proxy?.close();
-    rmSync(kubeconfig, { force: true });
+    rmSync(scratch, { recursive: true, force: true });
     if (!options.cluster) await cluster.stop();
   }
 }

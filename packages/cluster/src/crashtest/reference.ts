@@ -7,7 +7,7 @@ import { quietMs } from './run/patience.ts';
 import { play } from './run/run.ts';
 import type { Step } from './run/scenario.ts';
 import type { Look, Outcome, Script, Stage } from './run/script.ts';
-import { compare, type Rules, type State, straysIn, stuckDeletions } from './state/compare.ts';
+import { compare, type Rules, type State, straysIn, stuckDeletions, unusualReplacements } from './state/compare.ts';
 import { StateReader } from './state/reader.ts';
 
 export interface Setting {
@@ -101,10 +101,14 @@ export class Reference {
     return outcome;
   }
 
-  async #compare({ step, written }: Observer): Promise<Look> {
+  async #compare({ step, written, lineage }: Observer): Promise<Look> {
     const rules = this.#rulesWith(written);
     const state = await this.#reader.read();
-    const differences = compare(this.#samplesAt(step), state, rules);
+    const usuallyReplaced = this.#runs.flatMap(({ replaced }) => replaced[step] ?? []);
+    const differences = [
+      ...compare(this.#samplesAt(step), state, rules),
+      ...unusualReplacements(lineage.replacementsIn(state), usuallyReplaced, rules),
+    ];
     return { state, differences, seems: differences.length > 0 ? 'wrong' : 'right' };
   }
 

@@ -1,5 +1,6 @@
 // A cluster is at rest if every component has seen all writes up to some point and has nothing left to do, and nobody
 // has written since. The API server tells the point, and each component is asked in turn.
+import { Agent } from 'node:http';
 import { type Busy, messageOf, type Progress, SETTLE_PATH, TESTING_PATHS } from '@coracle/api';
 import { type Client, pause, type Settle } from '@coracle/client';
 import { OPTIONAL_COMPONENTS } from '../parts/control-plane.ts';
@@ -36,6 +37,9 @@ const ANSWER_TIMEOUT_MS = 30_000;
 /** Asking takes the processor from the work, so the pauses between rounds grow with the time waited. */
 const [PAUSE_SHARE, LONGEST_PAUSE_MS] = [0.05, 100];
 
+/** A connection that a component has just closed costs one more round. */
+const agent = new Agent({ keepAlive: true });
+
 function healthAddresses(cluster: LocalCluster): [string, string][] {
   const { without, simulatedNodes, nodes } = cluster.config;
   const local: string[] = OPTIONAL_COMPONENTS.filter((name) => !without.includes(name));
@@ -53,7 +57,7 @@ function healthAddresses(cluster: LocalCluster): [string, string][] {
 
 async function askComponent(address: string, progress: Progress): Promise<string[]> {
   try {
-    const options = { method: 'POST', signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) };
+    const options = { method: 'POST', agent, signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) };
     const { status, body } = await ask(`http://${address}${SETTLE_PATH}`, options, JSON.stringify(progress));
     return status === 200 ? (JSON.parse(body) as Busy).busy : [body.trim()];
   } catch (error) {

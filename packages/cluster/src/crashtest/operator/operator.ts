@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { messageOf } from '@coracle/api';
 import { ClusterError, hasCode } from '../../system/cluster-error.ts';
 import { becomesTrue } from '../../system/wait.ts';
@@ -10,6 +10,8 @@ import { listProcesses, ProcessTree } from './process-tree.ts';
 export interface Launch {
   command: readonly string[];
   kubeconfig: string;
+  /** See `makeHome`. */
+  home: string;
 }
 
 /** One life of the operator. */
@@ -55,10 +57,10 @@ export async function startOperator(launch: Launch, onOutput: (text: string) => 
 /** In a pod, as in many CI systems, a client would prefer the cluster around it to the kubeconfig. */
 const OTHER_CLUSTER = ['KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_PORT', 'KUBERNETES_MASTER'];
 
-function environmentOf({ kubeconfig }: Launch): NodeJS.ProcessEnv {
+function environmentOf({ kubeconfig, home }: Launch): NodeJS.ProcessEnv {
   const given = Object.entries(process.env).filter(([name]) => !OTHER_CLUSTER.includes(name));
   const variables = Object.fromEntries(given);
   const direct = [variables.NO_PROXY ?? variables.no_proxy, '127.0.0.1'].filter(Boolean).join();
-  const cache = join(dirname(kubeconfig), 'kubectl');
-  return { ...variables, KUBECONFIG: kubeconfig, KUBECACHEDIR: cache, NO_PROXY: direct, no_proxy: direct };
+  const cache = join(home, '.kube', 'cache');
+  return { ...variables, KUBECONFIG: kubeconfig, HOME: home, KUBECACHEDIR: cache, NO_PROXY: direct, no_proxy: direct };
 }

@@ -16,7 +16,7 @@ export interface Change extends Omit<Write, 'step'> {
 }
 
 /** What a write is aimed at, just before it: an object, a collection's list, or nothing. */
-export type Before = (KubeObject & { items?: unknown[] }) | undefined;
+export type Before = (KubeObject & { items?: KubeObject[] }) | undefined;
 
 export const targetOf = ({ resource, subresource }: Call): string =>
   subresource ? `${resource}/${subresource}` : resource;

@@ -58,6 +58,7 @@ export class ApiProxy {
   readonly #credentials: KeyPair;
   readonly #agents: { operator: Agent; other: Agent };
   readonly #unanswered = new Set<Promise<void>>();
+  #held: Promise<unknown> = Promise.resolve();
 
   private constructor(apiServer: string, ca: string, serving: KeyPair, credentials: KeyPair) {
     const agentWith = (pair?: KeyPair) =>
@@ -103,6 +104,11 @@ export class ApiProxy {
     return this.#unanswered.size > 0;
   }
 
+  /** Passes nothing on until `work` has ended, well or not. */
+  holdUntil(work: Promise<unknown>): void {
+    this.#held = Promise.allSettled([work]);
+  }
+
   /** Cuts every connection, and waits for the writes that were already on their way. */
   async drain(): Promise<void> {
     this.#server.closeAllConnections();
@@ -121,6 +127,7 @@ export class ApiProxy {
     const call = parseCall(request.method ?? '', request.url ?? '');
     interceptor.onRequest(call);
     const body = await buffer(request);
+    await this.#held;
 
     if (!isRead(call)) {
       const answer = await interceptor.onWrite(call, async (options) => {

@@ -3,6 +3,8 @@ import type { Conduct } from '../faults/plan.ts';
 import { type Call, isBackground, isRead } from '../proxy/call.ts';
 import { type Change, objectOf, targetOf } from '../proxy/change.ts';
 import type { Watch } from '../proxy/watch.ts';
+import type { State } from '../state/compare.ts';
+import { Lineage } from '../state/lineage.ts';
 import type { Debt } from './patience.ts';
 import { Silence } from './silence.ts';
 import { Trace } from './trace.ts';
@@ -20,6 +22,7 @@ export class Observer implements Conduct {
   readonly watched = new Set<string>();
   readonly heardOf = new Set<string>();
   step = 0;
+  lineage = new Lineage();
   /** Changes that it made with no event kept from it. While it lacks some, it may rightly go round in circles. */
   informedChangesInStep = 0;
 
@@ -65,7 +68,8 @@ export class Observer implements Conduct {
     return applied.some((each) => this.#read.has(each)) && !applied.some((each) => this.watched.has(each));
   }
 
-  beginStep(step: number, title: string): void {
+  beginStep(step: number, title: string, state: State | undefined): void {
+    this.lineage = new Lineage(state);
     this.step = step;
     this.informedChangesInStep = 0;
     this.#owedRetry = undefined;

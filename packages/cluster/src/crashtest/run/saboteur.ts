@@ -67,6 +67,10 @@ export class Saboteur implements Interceptor {
 
     const answer = await send();
     const change = changeOf(call, before, answer);
+    if (change && !call.subresource) {
+      const objects = call.verb === 'deletecollection' ? before?.items : [before ?? objectIn(answer)];
+      for (const object of objects ?? []) if (object) this.#observer.lineage.saw(call.resource, object);
+    }
     const isStruck =
       change && (fault?.type === 'crash' || fault?.type === 'lost-answer') && this.#isTarget(fault, change);
     this.#observer.sawWrite(call, answer.code, change);

@@ -46,6 +46,8 @@ export interface Outcome {
   observer: Observer;
   /** The state after each step that ended well. */
   states: State[];
+  /** For each of those steps, the identities of the objects that were deleted and made again. */
+  replaced: string[][];
   watchedAtStart: string[];
   hasFired: boolean;
   trouble?: Trouble;

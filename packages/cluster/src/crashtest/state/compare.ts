@@ -1,6 +1,7 @@
 import { type Cidr, isDeleting, type KubeObject, objectKey } from '@coracle/api';
 import { brokenCopies, type Content } from './copies.ts';
 import { contentOf, essenceOf, isBuiltIn } from './essence.ts';
+import type { Replacement } from './lineage.ts';
 import { pair } from './pair.ts';
 import { type Mismatch, mismatches, type Pattern, patternOf, widen } from './pattern.ts';
 
@@ -8,8 +9,8 @@ import { type Mismatch, mismatches, type Pattern, patternOf, widen } from './pat
 export type State = ReadonlyMap<string, readonly KubeObject[]>;
 
 export interface Difference {
-  /** `stuck` is an object whose deletion hangs. */
-  type: 'doubled' | 'missing' | 'leaked' | 'different' | 'stuck';
+  /** `replaced` is an object that was deleted and made again, and `stuck` one whose deletion hangs. */
+  type: 'doubled' | 'missing' | 'leaked' | 'different' | 'replaced' | 'stuck';
   /** As `ConfigMap default/site`. */
   object: string;
   fields: Mismatch[];
@@ -68,6 +69,23 @@ export function straysIn(samples: readonly State[], rules: Rules): string[] {
   return resourcesIn(rules.written)
     .flatMap((resource) => learn(samples.map((sample) => objectsOf(sample, resource, rules))).strays)
     .map(labelOf);
+}
+
+/** The replacements that no undisturbed run made. `usual` has the identities of those that one did. */
+export function unusualReplacements(
+  found: readonly Replacement[],
+  usual: readonly string[],
+  rules: Rules,
+): Difference[] {
+  const compared = resourcesIn(rules.written);
+  return found
+    .filter(({ identity, resource }) => compared.includes(resource) && !usual.includes(identity))
+    .filter(({ object }) => !isIgnored(object.kind, 'metadata.uid', rules.ignore))
+    .map(({ object }) => ({
+      type: 'replaced',
+      object: labelOf(object),
+      fields: [{ path: 'metadata.uid', expected: '<that of the original>', found: '<a new one>' }],
+    }));
 }
 
 export function stuckDeletions(state: State, { written }: Pick<Rules, 'written'>): Difference[] {
