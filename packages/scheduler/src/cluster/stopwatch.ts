@@ -13,6 +13,8 @@ export class Stopwatch {
   #limitMs = Number.POSITIVE_INFINITY;
   #start = process.cpuUsage();
   #startedAt = performance.now();
+  /** When `#start` was read. Decisions that follow closely share it. */
+  #readAt = this.#startedAt;
   #ticks = 0;
 
   get elapsedMs(): number {
@@ -28,8 +30,10 @@ export class Stopwatch {
 
   start(limitMs: number): void {
     this.#limitMs = limitMs;
-    this.#start = process.cpuUsage();
     this.#startedAt = performance.now();
+    if (this.#startedAt - this.#readAt < NEGLIGIBLE_MS) return;
+    this.#start = process.cpuUsage();
+    this.#readAt = this.#startedAt;
   }
 
   tick(): void {

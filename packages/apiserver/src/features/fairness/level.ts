@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { QueuingConfiguration } from '@coracle/api';
+import { BoundedMap, type QueuingConfiguration } from '@coracle/api';
 
 export interface LevelLimits {
   readonly seats: number;
@@ -20,11 +20,14 @@ interface Queue {
   served: number;
 }
 
+const MAX_REMEMBERED_HANDS = 64;
+
 /** The seats of one priority level, and the queues that share them evenly among flows. It has no clock and no I/O. */
 export class Level {
   #limits: LevelLimits;
   /** Only the queues in which somebody waits, by their number. */
   readonly #queues = new Map<number, Queue>();
+  readonly #hands = new BoundedMap<string, number[]>(MAX_REMEMBERED_HANDS);
   #occupied = 0;
   #progress = 0;
 
@@ -38,6 +41,7 @@ export class Level {
 
   set limits(limits: LevelLimits) {
     this.#limits = limits;
+    this.#hands.clear();
     this.#dispatch();
   }
 
@@ -53,7 +57,9 @@ export class Level {
     const { queuing } = this.#limits;
     if (!queuing) return undefined;
     const lengthOf = (number: number) => this.#queues.get(number)?.waiters.size ?? 0;
-    const number = dealHand(flow, queuing).reduce((best, each) => (lengthOf(each) < lengthOf(best) ? each : best));
+    const hand = this.#hands.get(flow) ?? dealHand(flow, queuing);
+    this.#hands.set(flow, hand);
+    const number = hand.reduce((best, each) => (lengthOf(each) < lengthOf(best) ? each : best));
     if (lengthOf(number) >= queuing.queueLengthLimit) return undefined;
     // A queue that was empty has saved up no claim.
     const queue = this.#queues.get(number) ?? { waiters: new Set(), served: this.#progress };
@@ -80,7 +86,7 @@ export class Level {
   }
 
   #dispatch(): void {
-    while (this.#queues.size > 0) {
+    while (this.#queues.size > 0 && this.#fits(1)) {
       const [number, queue] = [...this.#queues].reduce((best, each) => (each[1].served < best[1].served ? each : best));
       const [waiter] = queue.waiters;
       if (!waiter || !this.#fits(waiter.width)) return;
