@@ -4,6 +4,7 @@ import {
   LimitRanges,
   Namespaces,
   PersistentVolumeClaims,
+  type Pod,
   Pods,
   PriorityClasses,
   ResourceQuotas,
@@ -252,5 +253,65 @@ describe('a ValidatingAdmissionPolicy', () => {
       'spec.validations[0].expression',
       'spec.validations[1].expression',
     ]);
+  });
+});
+
+describe('pods that differ only in their names', () => {
+  const withoutIdentity = ({ metadata, ...rest }: Pod) => {
+    const { name, uid, resourceVersion, creationTimestamp, managedFields, ...shared } = metadata;
+    return { ...rest, metadata: shared, managedFields: managedFields?.map(({ time, ...entry }) => entry) };
+  };
+
+  test('are stored as the first was, each under its own name and manager', async ({ client, namespace }) => {
+    const spec = asking({ limits: { cpu: '0.5' } });
+    const first = await client.create(Pods, pod(namespace, 'first', spec));
+    const second = await client.create(Pods, pod(namespace, 'second', spec));
+    expect(second.metadata.name).toBe('second');
+    expect(JSON.stringify(withoutIdentity(second))).toBe(JSON.stringify(withoutIdentity(first)));
+    const third = await client.create(Pods, pod(namespace, 'third', spec), { fieldManager: 'another' });
+    expect(third.metadata.managedFields).toMatchObject([{ manager: 'another' }]);
+    expect((await refusal(client.create(Pods, pod(namespace, '-fourth', spec)))).code).toBe(422);
+  });
+
+  test('are each admitted by the rules of their moment', async ({ client, namespace }) => {
+    const create = (name: string) => client.create(Pods, pod(namespace, name, asking({})));
+    await create('first');
+    const limits = [{ type: 'Container', default: { cpu: '1' } }];
+    const range = await client.create(LimitRanges, { metadata: { namespace, name: 'limits' }, spec: { limits } });
+    expect((await create('second')).spec.containers[0].resources).toMatchObject({ limits: { cpu: '1' } });
+    await client.delete(LimitRanges, range.metadata);
+    expect((await create('third')).spec.containers[0].resources).toEqual({});
+    const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+    await client.patch(Namespaces, { name: namespace }, { metadata: { labels } });
+    expect((await refusal(create('fourth'))).code).toBe(403);
+  });
+
+  test('each draw their warnings and their refusals', async ({ client, namespace }) => {
+    for (const name of ['first', 'second']) {
+      const { warnings, warned } = collectingWarnings(client);
+      await warned.create(Pods, pod(namespace, `${name}-typo`, { nodeNane: 'a' } as object));
+      await warned.create(Pods, pod(namespace, `${name}-twice`, { imagePullSecrets: [{ name: 'a' }, { name: 'a' }] }));
+      await warned.create(Pods, pod(namespace, `${name}.dotted`));
+      expect(warnings.map((text) => /nodeNane|duplicate name|hostname/.exec(text)?.[0])).toEqual([
+        'nodeNane',
+        'duplicate name',
+        'hostname',
+      ]);
+      expect((await refusal(client.create(Pods, pod(namespace, name, { hostname: '_' })))).code).toBe(422);
+    }
+  });
+
+  test('are bound one by one, and stay in canonical form', async ({ client, namespace }) => {
+    for (const name of ['first', 'second']) {
+      const created = await client.create(Pods, pod(namespace, name));
+      const annotations = name === 'first' ? undefined : { z: '1', a: '2' };
+      const body = { metadata: { name, annotations }, target: { kind: 'Node', name: `node-of-${name}` } };
+      await client.subresource('POST', Pods, created.metadata, 'binding', { body });
+      const bound = await client.get(Pods, created.metadata);
+      expect(bound.spec).toEqual({ ...created.spec, nodeName: `node-of-${name}` });
+      expect(bound.metadata).toEqual({ ...created.metadata, annotations, resourceVersion: expect.any(String) });
+      // Only equal bytes make an update a no-op.
+      expect((await client.update(Pods, bound)).metadata.resourceVersion).toBe(bound.metadata.resourceVersion);
+    }
   });
 });

@@ -13,11 +13,12 @@ import { disabled } from '../kind/disabled-fields.ts';
 import type { WriteContext } from '../kind/kind.ts';
 import { builtIn, selectable } from '../kind/served.ts';
 import { type Field, validating } from '../validation/field.ts';
-import { checkPodAnnotations, copyAppArmorAnnotations, isMirrorPod } from './annotations.ts';
+import { annotationWarnings, checkPodAnnotations, copyAppArmorAnnotations, isMirrorPod } from './annotations.ts';
 import { podColumns } from './columns.ts';
 import { checkImageSpacing } from './containers.ts';
 import { defaultPod } from './defaults.ts';
 import { disabledInPodSpec } from './disabled-fields.ts';
+import { Flawless } from './flawless.ts';
 import { checkPodSpec } from './spec.ts';
 import { podStatus } from './status.ts';
 import { checkPodUpdate, ephemeralContainers, resize } from './update.ts';
@@ -36,8 +37,7 @@ export const podKind = builtIn(Pods, {
   dropDisabledFields: disabled(...disabledInPodSpec('spec'), ...DISABLED_IN_STATUS),
   prepareCreate,
   validate: validating(checkPod),
-  warnings: (pod, old) =>
-    old ? [] : [...hostnameWarnings(pod.metadata.name, "the Pod's hostname"), ...podWarnings(pod, '')],
+  warnings: (pod, old) => (old ? [] : warningsOfNew(pod)),
   // Being bound is not a change that the pod's author made.
   generationOf: ({ spec: { nodeName, ...spec } }) => spec,
   deletion: { gracePeriod, returnsObject: true },
@@ -91,9 +91,18 @@ function narrow(selector: LabelSelector | undefined, operator: string, keys: str
   }
 }
 
+const [valid, unremarkable] = [new Flawless(), new Flawless()];
+
+function warningsOfNew(pod: Pod): string[] {
+  const { spec } = pod;
+  const isKnown = Object.isFrozen(spec) && unremarkable.check(spec, () => podWarnings({ spec }, '').length === 0);
+  const ofName = hostnameWarnings(pod.metadata.name, "the Pod's hostname");
+  return [...ofName, ...(isKnown ? annotationWarnings(pod, '') : podWarnings(pod, ''))];
+}
+
 function checkPod(pod: Field<Pod>, old: Pod | undefined): void {
   const spec = pod.at('spec');
-  checkPodSpec(spec);
+  valid.check(spec.value, () => spec.passes(checkPodSpec));
   checkPodAnnotations(pod, old);
   [...spec.at('containers').items(), ...spec.at('initContainers').items()].forEach(checkImageSpacing);
   checkEphemeralClaims(spec.at('volumes'), pod.value?.metadata.name);

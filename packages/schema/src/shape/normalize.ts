@@ -15,6 +15,8 @@ export interface NormalizeOptions {
   keepsNulls?: boolean;
   /** Measures the copy. By default, what a client wrote is held to the limits for clients. */
   growth?: Growth;
+  /** Parts of the object that are in canonical form already. They are shared, and neither copied nor measured. */
+  canonical?: ReadonlySet<unknown> | undefined;
 }
 
 interface Walk extends NormalizeOptions {
@@ -54,9 +56,12 @@ export function* normalizeInSteps<T extends object>(object: T, shape: Shape, opt
   return copy as T;
 }
 
-function startWalk({ unknownFields, partial, keepsNulls, growth }: NormalizeOptions = {}, pauseAt: number): Walk {
+function startWalk(
+  { unknownFields, partial, keepsNulls, growth, canonical }: NormalizeOptions = {},
+  pauseAt: number,
+): Walk {
   growth ??= new Growth(unknownFields && clientLimits);
-  return { path: [], growth, pauseAt, putOff: [], unknownFields, partial, keepsNulls };
+  return { path: [], growth, pauseAt, putOff: [], unknownFields, partial, keepsNulls, canonical };
 }
 
 function naming<T>(walk: Walk, work: () => T): T {
@@ -156,6 +161,7 @@ const ZERO_VALUES: Partial<Record<Shape['type'], unknown>> = {
 function visitChild(step: string | number, value: unknown, shape: Shape, walk: Walk): unknown {
   // Most values are strings, and need no path.
   if (typeof value === 'string' && shape.type === 'string') return value;
+  if (walk.canonical?.has(value)) return value;
   const given = value ?? (walk.partial || isCustom(shape) ? undefined : ZERO_VALUES[shape.type]);
   if (given === undefined) return null;
   walk.path.push(step);

@@ -1,4 +1,4 @@
-import type { DeleteOptions, Draft, KubeObject, Resource } from '@coracle/api';
+import type { DeleteOptions, Draft, KubeObject, Pod, Resource } from '@coracle/api';
 import type { ApiRequest } from './request.ts';
 
 /**
@@ -20,6 +20,11 @@ export interface Objects {
     change: (object: T) => void | Promise<void>,
     request?: ApiRequest,
   ): Promise<T>;
+  /**
+   * Like `update`, for a pod's binding: `change` returns a new pod, which shares with the old one all that stays, and
+   * only what is new is normalized. The generation stays too.
+   */
+  amendPod(target: Target, change: (old: Pod) => Pod, request?: ApiRequest): Promise<void>;
   /** As a client's DELETE: with grace, finalizers and preconditions. */
   delete(resource: Resource, target: Target, options?: DeleteOptions, request?: ApiRequest): Promise<void>;
 }

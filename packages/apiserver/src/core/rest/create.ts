@@ -4,9 +4,9 @@
 
 import { randomUUID } from 'node:crypto';
 import { alreadyExists, badRequest, generateName, type KubeObject, timestamp } from '@coracle/api';
-import { normalizeInSteps, paced, recordUpdate } from '@coracle/schema';
+import { recordUpdate } from '@coracle/schema';
 import { negotiate } from '../read/presentation.ts';
-import { type Call, type ClientCall, collectionFor, pathOf, shapeFor, subjectOf } from '../request/call.ts';
+import { type Call, type ClientCall, collectionFor, pathOf, subjectOf } from '../request/call.ts';
 import type { Reply } from '../request/request.ts';
 import { inStage } from '../request/stages.ts';
 import type { CachedEntry } from '../storage/cache/entry.ts';
@@ -14,6 +14,7 @@ import { LostRace } from '../write/concurrency.ts';
 import { decodeObject, dedupeOwners, place } from '../write/decode.ts';
 import { checkPreconditions } from '../write/deletion.ts';
 import { fieldWriter } from '../write/field-writer.ts';
+import { decodeUnlessSimilar, normalizeNew } from '../write/similar-pods.ts';
 import { validate } from '../write/validate.ts';
 import { type Change, write } from '../write/write.ts';
 import { withWriteOptions } from '../write/write-options.ts';
@@ -24,15 +25,20 @@ export async function create(plain: ClientCall): Promise<Reply> {
   const presentation = negotiate(kind, request);
   const call = withWriteOptions(plain, 'CreateOptions');
   const written = await write(call, async () => {
-    const draft = await decodeObject(call, kind);
-    request.objectName = draft.metadata.name;
+    const draft = await decodeUnlessSimilar(call, () => decodeNew(call));
     const isCopy = Number(draft.metadata.resourceVersion ?? 0) > 0;
-    await recordUpdate(draft, undefined, fieldWriter(call), request);
     const change = creating(call, draft);
     // In Kubernetes it is storage that refuses this, so a dry run passes, and any other fault is named first.
     return isCopy && !call.dryRun ? { ...change, beforeStoring: refuseCopy } : change;
   });
   return replyWith(kind, presentation, written);
+}
+
+async function decodeNew(call: ClientCall): Promise<KubeObject> {
+  const draft = await decodeObject(call, call.kind);
+  call.request.objectName = draft.metadata.name;
+  await recordUpdate(draft, undefined, fieldWriter(call), call.request);
+  return draft;
 }
 
 async function refuseCopy(): Promise<never> {
@@ -84,7 +90,7 @@ async function prepare(call: Call, object: KubeObject): Promise<KubeObject> {
   kind.dropDisabledFields?.(object, undefined);
   await kind.prepareCreate?.(object, call);
   if (request) request.objectName = metadata.name;
-  return paced(normalizeInSteps(object, shapeFor(kind), { keepsNulls: true }), request);
+  return normalizeNew(call, object);
 }
 
 /** etcd would refuse the name too. Asking first keeps a repeated create from being told that its quota is spent. */

@@ -1,9 +1,10 @@
-import { cloneJson, isAlreadyExists, type KubeObject, notFound, type Resource } from '@coracle/api';
+import { cloneJson, isAlreadyExists, type KubeObject, notFound, type Pod, Pods, type Resource } from '@coracle/api';
 import { normalize } from '@coracle/schema';
 import { type Call, collectionFor, pathOf, shapeFor, subjectOf } from '../request/call.ts';
 import type { Objects, Target } from '../request/objects.ts';
 import type { ApiRequest } from '../request/request.ts';
 import { inStage } from '../request/stages.ts';
+import { decodeWithSharedParts } from '../storage/format/shared-parts.ts';
 import { store } from '../write/commit.ts';
 import { retryOnConflict } from '../write/concurrency.ts';
 import { complete, decodeStored } from '../write/decode.ts';
@@ -57,7 +58,6 @@ export function serverObjects(backend: Pick<Call, 'storage' | 'registry' | 'lock
     ) {
       const call = callFor(resource, target, request);
       const { kind } = call;
-      let stored: T | undefined;
       const { entry } = await retryOnConflict(call, async (current) => {
         if (!current) throw notFound(subjectOf(kind), target.name);
         const old = await decodeStored(call, current);
@@ -65,13 +65,23 @@ export function serverObjects(backend: Pick<Call, 'storage' | 'registry' | 'lock
         await change(draft);
         const object = normalize(draft, shapeFor(kind));
         raiseGeneration(kind, object, old);
-        stored = object;
         return inStage('storage', call, () => store(call, { current, old, object }));
       });
-      if (!stored || kind.conversion || kind.afterRead) return (await decodeStored(call, entry)) as T;
-      // Every binding comes this way, and is spared decoding what it has just encoded.
-      stored.metadata.resourceVersion = String(entry.resourceVersion);
-      return stored;
+      return (await decodeStored(call, entry)) as T;
+    },
+
+    async amendPod(target, change, request) {
+      const call = callFor(Pods, target, request);
+      await retryOnConflict(call, async (current) => {
+        if (!current) throw notFound(subjectOf(call.kind), target.name);
+        const old = decodeWithSharedParts(current.bytes) ?? ((await decodeStored(call, current)) as Pod);
+        const canonical = new Set([
+          old.metadata,
+          ...Object.values(old.spec).filter((part) => typeof part === 'object'),
+        ]);
+        const object = normalize(change(old), shapeFor(call.kind), { canonical });
+        return inStage('storage', call, () => store(call, { current, old, object }));
+      });
     },
 
     async delete(resource, target, options = {}, request) {

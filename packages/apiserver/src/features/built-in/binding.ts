@@ -7,7 +7,6 @@ import {
   type KubeObject,
   type ObjectMeta,
   type Pod,
-  Pods,
   setCondition,
 } from '@coracle/api';
 import type { Kind } from '@coracle/kinds';
@@ -31,12 +30,7 @@ export function bindingSubresource({ objects }: ServerContext): ActionSubresourc
     kind: bindingKind,
     async create(binding, request: ApiRequest) {
       const { namespace, name } = request.attributes;
-      await objects.update(
-        Pods,
-        { namespace, name: name || binding.metadata.name },
-        (pod) => bind(pod, binding),
-        request,
-      );
+      await objects.amendPod({ namespace, name: name || binding.metadata.name }, (pod) => bind(pod, binding), request);
       return undefined;
     },
   };
@@ -53,21 +47,25 @@ export function bindingsKind(context: ServerContext): ServedKind {
 }
 
 /** This runs inside a compare-and-swap, which is why no pod is ever bound twice. */
-function bind(pod: Pod, binding: Binding): void {
+function bind(pod: Pod, binding: Binding): Pod {
   const obstacle = failedPrecondition(pod.metadata, binding.metadata) ?? obstacleTo(pod);
   if (obstacle) throw conflict({ group: '', resource: 'pods/binding' }, pod.metadata.name, obstacle);
-  pod.spec.nodeName = binding.target.name;
   const { annotations } = binding.metadata;
-  if (annotations) annotate(pod, annotations);
-  pod.status.conditions = setCondition(pod.status.conditions, { type: 'PodScheduled', status: 'True' });
+  const conditions = setCondition(pod.status.conditions, { type: 'PodScheduled', status: 'True' });
+  return {
+    ...pod,
+    metadata: annotations ? annotated(pod, annotations) : pod.metadata,
+    spec: { ...pod.spec, nodeName: binding.target.name },
+    status: { ...pod.status, conditions },
+  };
 }
 
 /** Admission does not see the pod that a Binding changes. */
-function annotate({ metadata }: Pod, added: Record<string, string>): void {
+function annotated({ metadata }: Pod, added: Record<string, string>): Pod['metadata'] {
   const annotations = { ...metadata.annotations, ...added };
   const [fixed] = changedFixedAnnotations({ ...metadata, annotations }, metadata);
   if (fixed) throw forbidden({ group: '', resource: 'pods/binding' }, metadata.name, `a Binding may not set ${fixed}`);
-  metadata.annotations = annotations;
+  return { ...metadata, annotations };
 }
 
 export function failedPrecondition(actual: ObjectMeta, expected: ObjectMeta): string | undefined {

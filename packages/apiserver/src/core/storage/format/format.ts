@@ -1,6 +1,7 @@
 // What Coracle keeps in etcd. A change to any of it needs a new FORMAT and a new fixture.
-import { type KubeObject, type Resource, splitApiVersion, stringifyJson } from '@coracle/api';
+import { type KubeObject, type Resource, splitApiVersion } from '@coracle/api';
 import { atOnce, type Steps } from '@coracle/schema';
+import { stringifyMetadata, stringifyRest } from './shared-parts.ts';
 import type { Origin } from './store.ts';
 
 export const FORMAT = 1;
@@ -98,10 +99,10 @@ export function encodeObject(object: KubeObject): Buffer {
 export function* encodeInSteps(object: KubeObject): Steps<Buffer> {
   const { apiVersion, kind, metadata, ...rest } = object;
   const head = `${typePrefix(apiVersion)}"kind":${JSON.stringify(kind)},"metadata":`;
-  const tail = stringifyJson(rest);
+  const tail = stringifyRest(rest);
   yield;
   const { resourceVersion, ...stored } = metadata;
-  return Buffer.from(`${head}${stringifyJson(stored)}${tail === '{}' ? '}' : `,${tail.slice(1)}`}`);
+  return Buffer.from(`${head}${stringifyMetadata(stored)}${tail === '{}' ? '}' : `,${tail.slice(1)}`}`);
 }
 
 /** How the JSON of every object of this API version begins. */

@@ -13,6 +13,8 @@ import type { Store } from '../../../core/storage/format/store.ts';
 import { findFresh, type Plugin, refuse, type Write } from '../chain/plugin.ts';
 
 const VOLUME_PREFIX = 'kube-api-access-';
+/** It need only differ from a pod's other volumes. Drawn once, it leaves the pods of a template with equal specs. */
+const VOLUME_NAME = generateName(VOLUME_PREFIX);
 const MOUNT_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** A controller makes the default account just after the namespace, and a pod may come right behind. */
 const DEFAULT_ACCOUNT_WAIT_MS = 1000;
@@ -85,5 +87,5 @@ function tokenVolume(): Volume {
     { configMap: { name: 'kube-root-ca.crt', items: [{ key: 'ca.crt', path: 'ca.crt' }] } },
     { downwardAPI: { items: [namespace] } },
   ];
-  return { name: generateName(VOLUME_PREFIX), projected: { sources, defaultMode: 0o644 } };
+  return { name: VOLUME_NAME, projected: { sources, defaultMode: 0o644 } };
 }
