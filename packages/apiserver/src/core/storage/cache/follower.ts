@@ -7,11 +7,11 @@ import type { IEvent, IKeyValue, IWatchResponse } from 'etcd3/lib/rpc.js';
 import type { Logger } from 'pino';
 import { claimFormat } from '../etcd/data-format.ts';
 import type { Etcd, WatchStream } from '../etcd/etcd.ts';
+import { pagesOf } from '../etcd/pages.ts';
 import { FORMAT_KEY, PREFIX, UnreadableData } from '../format/format.ts';
 import type { Cache, KeyValue } from './cache.ts';
 
 const RETRY_MS = 25;
-const PAGE_SIZE = 2000;
 const COMPLAINT_INTERVAL_MS = 5000;
 /** As both ends of a range, this means every key. */
 const ALL_KEYS = Buffer.from([0]);
@@ -131,20 +131,9 @@ export class Follower {
 }
 
 async function* pagesAt(etcd: Etcd, revision: number): AsyncIterable<KeyValue[]> {
-  const range_end = Buffer.from(`${PREFIX.slice(0, -1)}0`);
-  const pageFrom = (key: Buffer) => etcd.scan({ key, range_end, revision, limit: PAGE_SIZE });
-  for (let next = pageFrom(Buffer.from(PREFIX)); ; ) {
-    const { kvs, more } = await next;
-    const last = more ? kvs.at(-1) : undefined;
-    if (last) {
-      // etcd reads the next page while this one is decoded. If that fails, nobody comes for the next.
-      next = pageFrom(Buffer.concat([last.key, Buffer.from([0])]));
-      next.catch(() => {});
-      await sleep(1);
-    }
+  const everything = { start: Buffer.from(PREFIX), end: Buffer.from(`${PREFIX.slice(0, -1)}0`) };
+  for await (const kvs of pagesOf((request) => etcd.scan(request), everything, revision))
     yield kvs.map((kv) => toKeyValue(kv, true));
-    if (!last) return;
-  }
 }
 
 function groupByRevision(events: readonly IEvent[]): Map<number, KeyValue[]> {
