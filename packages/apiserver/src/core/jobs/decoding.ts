@@ -26,7 +26,8 @@ export async function decodeOnThread(job: DecodingJob, user: string): Promise<De
 }
 
 export async function yamlOnThread(json: Buffer, user: string): Promise<string> {
-  return (await inTurn({ format: 'answer', body: json }, user)).text;
+  // A view would take its whole buffer along, which may be a page from etcd.
+  return (await inTurn({ format: 'answer', body: new Uint8Array(json) }, user)).text;
 }
 
 /** Only one job of each user waits for the thread, so users take turns. */

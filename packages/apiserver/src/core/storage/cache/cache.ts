@@ -17,6 +17,7 @@ import type { Origin } from '../format/store.ts';
 import { Collection } from './collection.ts';
 import { CachedEntry } from './entry.ts';
 import type { CachedChange } from './history.ts';
+import { leavePages, withVersionInPlace } from './in-place.ts';
 
 /** A key as etcd reports it. A deleted one has no value. */
 export interface KeyValue {
@@ -94,10 +95,11 @@ export class Cache {
     };
   }
 
-  /** Readers see the old contents until the last page has come, and then the new ones all at once. */
+  /** Readers see the old contents until the last page has come, and then the new ones all at once. It takes over the values. */
   async load(base: number, revision: number, pages: AsyncIterable<KeyValue[]>): Promise<void> {
     const loaded = new Map<Collection, CachedEntry[]>();
     const claims = new Map<string, string>();
+    const inPages: CachedEntry[] = [];
     for await (const page of pages) {
       for (const { key, value, revision: modified } of page) {
         if (!value || !isData(key)) continue;
@@ -106,7 +108,8 @@ export class Cache {
           claims.set(key.slice(CLAIMS_PREFIX.length), stored.payload.toString());
           continue;
         }
-        const { collection, entry } = this.#read(key, stored, resourceVersionAt(base, modified, stored.slot));
+        const { collection, entry } = this.#read(key, stored, resourceVersionAt(base, modified, stored.slot), value);
+        if (entry.bytes.buffer === value.buffer) inPages.push(entry);
         if (!loaded.get(collection)?.push(entry)) loaded.set(collection, [entry]);
       }
     }
@@ -119,6 +122,7 @@ export class Cache {
     );
     for (const listener of this.#listeners) listener.reloaded?.();
     this.#announce(changes);
+    if (inPages.length > 0) void leavePages(inPages);
   }
 
   /** Takes all the events of the next revision. */
@@ -152,17 +156,21 @@ export class Cache {
     else this.#claims.delete(claim);
   }
 
-  #read(key: string, { payload }: StoredValue, resourceVersion: number) {
+  /** `spare` is the value that ends in the payload, if it may be overwritten. */
+  #read(key: string, { payload }: StoredValue, resourceVersion: number, spare?: Buffer) {
     const { collection, path } = parseObjectKey(key);
     const json = this.#encryption.open(key, payload);
-    const entry = new CachedEntry(path, resourceVersion, json);
+    const needsRewrite = !this.#encryption.isCurrent(collection, payload);
     const pending = this.#pendingWrites.get(key);
     // Another write to the key may have won.
-    if (pending?.json.equals(json)) {
+    const isPending = pending?.json.equals(json);
+    const inPlace = spare && json === payload ? withVersionInPlace(spare, json, resourceVersion) : undefined;
+    const entry = new CachedEntry(path, resourceVersion, inPlace ?? json, inPlace !== undefined);
+    if (pending && isPending) {
       entry.encodedFrom = pending.object;
       pending.entries.push(entry);
     }
-    entry.needsRewrite = !this.#encryption.isCurrent(collection, payload);
+    entry.needsRewrite = needsRewrite;
     return { collection: this.collection(collection), entry };
   }
 

@@ -13,7 +13,8 @@ export class CachedEntry implements CachedObject {
   /** `NAMESPACE/NAME`, by which a collection is sorted. */
   readonly path: string;
   readonly resourceVersion: number;
-  readonly bytes: Buffer;
+  /** The content never changes, but `leavePages` may move it. */
+  bytes: Buffer;
   /** Stored under another encryption than the current one, so that even an update without a change rewrites it. */
   needsRewrite = false;
   /** The same object as the other served versions show it. */
@@ -31,11 +32,11 @@ export class CachedEntry implements CachedObject {
   #fields: Strings | undefined;
   #fieldsSource: SelectableFields<KubeObject> | undefined;
 
-  constructor(path: string, resourceVersion: number, json: Buffer) {
+  constructor(path: string, resourceVersion: number, json: Buffer, hasVersion = false) {
     this.path = path;
     this.resourceVersion = resourceVersion;
     // An object that was never stored, as in a dry run, has no version.
-    this.bytes = resourceVersion === 0 ? json : withResourceVersion(json, resourceVersion);
+    this.bytes = hasVersion || resourceVersion === 0 ? json : withResourceVersion(json, resourceVersion);
   }
 
   get namespace(): string {

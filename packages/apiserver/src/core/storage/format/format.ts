@@ -119,12 +119,14 @@ export function metadataStart(json: Buffer): number {
 
 const VERSION_FIELD = '"resourceVersion":';
 
+export const versionField = (resourceVersion: number) => `${VERSION_FIELD}"${resourceVersion}",`;
+
 /** Puts a resourceVersion into what `encodeObject` made, or replaces the one that an earlier call put there. */
 export function withResourceVersion(json: Buffer, resourceVersion: number): Buffer {
   const split = metadataStart(json) + 1;
   const hasVersion = json.toString('latin1', split, split + VERSION_FIELD.length) === VERSION_FIELD;
   const resume = hasVersion ? json.indexOf(',', split) + 1 : split;
-  const field = `${VERSION_FIELD}"${resourceVersion}",`;
+  const field = versionField(resourceVersion);
   // Not from the shared pool: one long-lived object there would pin a whole slab.
   const bytes = Buffer.allocUnsafeSlow(split + field.length + json.length - resume);
   json.copy(bytes, 0, 0, split);
