@@ -8,6 +8,7 @@ import { ConfigMaps, Pods } from '@coracle/api';
 import { down, status, up } from '@coracle/cluster';
 import { onTestFinished } from 'vitest';
 import { isListening, pickPort } from '../../packages/cluster/src/system/ports.ts';
+import { asUser, STRANGER } from '../cluster/owner.fixture.ts';
 import { clusterTest, eventually, imageArchive, tool } from '../support/index.ts';
 import { inNamespace, nginx } from './network.fixture.ts';
 
@@ -89,6 +90,14 @@ test('a pod can read the registry, and cannot push to it', async ({ here, expect
   for (const pod of ['web', 'on-node']) {
     expect(await here.inside(pod, `wget -qO- ${url}/tags/list`)).toContain('"1"');
     await expect(here.inside(pod, `wget -qO- --post-data=x ${url}/blobs/uploads/`)).rejects.toThrow('405');
+  }
+});
+
+test('another user of the machine cannot connect to the registry', async ({ expect }) => {
+  for (const address of ['127.0.0.1', '127.0.0.50']) {
+    const list = ['busybox', 'wget', '-Y', 'off', '-qO-', `http://${address}:${registry}/v2/_catalog`];
+    expect(await asUser(0)(list)).toContain('team/app');
+    await expect(asUser(STRANGER)(list)).rejects.toThrow('refused');
   }
 });
 

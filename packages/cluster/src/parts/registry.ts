@@ -4,6 +4,7 @@ import { type ConfigMap, messageOf } from '@coracle/api';
 import type { Caller } from '../system/caller.ts';
 import { readIfPresent, writePrivate } from '../system/files.ts';
 import { findProgram } from '../system/programs.ts';
+import { ownerBesideRoot } from './folder/owner.ts';
 import type { LocalCluster } from './local-cluster.ts';
 import type { Component } from './supervisor/component.ts';
 import { answersOk } from './supervisor/probe.ts';
@@ -43,6 +44,22 @@ export function registryComponents(cluster: LocalCluster, port: number): Compone
     registryProcess(cluster, REGISTRY_NAME, `127.0.0.1:${port}`, { delete: { enabled: true } }),
     ...(cluster.hasBridge ? [forNodes] : []),
   ];
+}
+
+/**
+ * Whoever can push an image can run code in the cluster, and the registry has no password. So this nftables chain lets
+ * only root and the folder's owner connect to it, or answer in its place while it is down. Docker pushes as root.
+ */
+export function registryGuard({ folder, config: { registry: port } }: LocalCluster): string {
+  if (!port) return '';
+  const addresses = `{ 127.0.0.1, ${READ_ONLY_REGISTRY_ADDRESS} }`;
+  const strangers = `meta skuid != { 0, ${ownerBesideRoot(folder)?.uid ?? 0} }`;
+  return `
+  chain registry {
+    type filter hook output priority 0;
+    ip daddr ${addresses} tcp dport ${port} tcp flags & (syn | ack) == syn ${strangers} reject with tcp reset
+    ip saddr ${addresses} tcp sport ${port} tcp flags & (syn | ack) == syn | ack ${strangers} drop
+  }`;
 }
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-public/configmaps';

@@ -41,9 +41,12 @@ function setKernelOption(name: string, value: string): void {
   if (readFileSync(path, 'utf8').trim() !== value) writeFileSync(path, value);
 }
 
-export async function configureBridge(clusterId: string, plan: BridgePlan): Promise<void> {
+export async function configureBridge(clusterId: string, plan: BridgePlan, moreChains = ''): Promise<void> {
   // The rules come first, so that there is no moment when traffic flows unfiltered.
-  await Promise.all([replaceTable(clusterId, bridgeChains(plan)), openFirewalls(clusterId, bridgeOpenings(plan))]);
+  await Promise.all([
+    replaceTable(clusterId, bridgeChains(plan) + moreChains),
+    openFirewalls(clusterId, bridgeOpenings(plan)),
+  ]);
   await turnForwardingOn();
   setKernelOption(`conf/${bridgeName(plan.ranges.block)}/route_localnet`, plan.loopbackServices.length > 0 ? '1' : '0');
   await raiseBridge(plan.ranges);
