@@ -1,9 +1,7 @@
 import { messageOf } from '@coracle/api';
 import { type DataFolder, imageLoader, loadedImages } from '@coracle/cluster';
 import { withProgress } from './progress.ts';
-import { printable, table } from './terminal.ts';
-
-const say = (text: string) => console.log(printable(text));
+import { printable, say, table } from './terminal.ts';
 
 async function reportUsers(folder: DataFolder, names: readonly string[], restart: boolean): Promise<void> {
   const { restarted, outdated } = await (await loadedImages()).followLoad(folder, names, restart);
@@ -16,7 +14,7 @@ async function reportUsers(folder: DataFolder, names: readonly string[], restart
   say(
     restart
       ? 'Create them anew to change that.'
-      : 'To roll their workloads, load again with `coracle image load --restart`.',
+      : `To roll their workloads, load again with: ${folder.command('image load FILE --restart')}`,
   );
 }
 

@@ -12,6 +12,8 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
+export const say = (text: string): void => console.log(printable(text));
+
 export function printWarning(text: string): void {
   console.error(`${paint('yellow', 'warning:', process.stderr)} ${printable(text)}`);
 }

@@ -3,9 +3,8 @@ import { builtInImages, loadedImages } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { loadImages } from '../load-images.ts';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
-import { outliveTerminal, printable, table } from '../terminal.ts';
+import { outliveTerminal, say, table } from '../terminal.ts';
 
-const say = (text: string) => console.log(printable(text));
 const shortId = (id: string) => id.replace('sha256:', '').slice(0, 12);
 const size = (bytes: number) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 

@@ -1,4 +1,5 @@
-import { writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { messageOf } from '@coracle/api';
 import type { Command } from 'commander';
 import { examples, notEmpty } from '../options.ts';
@@ -22,8 +23,9 @@ export function addTypesCommand(program: Command): void {
       ]);
       try {
         const text = await generateTypes(readDefinitions(await readManifests(paths)));
-        if (output) await writeFile(output, text);
-        else process.stdout.write(text);
+        if (!output) return void process.stdout.write(text);
+        await mkdir(dirname(output), { recursive: true });
+        await writeFile(output, text);
       } catch (cause) {
         throw new Error(printable(messageOf(cause)), { cause });
       }

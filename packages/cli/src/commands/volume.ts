@@ -1,7 +1,7 @@
 import { pruneVolumes } from '@coracle/cluster';
 import type { Command } from 'commander';
 import { examples, type FolderOptions, folderOf, folderOption } from '../options.ts';
-import { printable } from '../terminal.ts';
+import { say } from '../terminal.ts';
 
 export function addVolumeCommand(program: Command): void {
   program
@@ -14,7 +14,7 @@ export function addVolumeCommand(program: Command): void {
     .addOption(folderOption())
     .action(async (names: string[], options: FolderOptions) => {
       const count = await pruneVolumes(folderOf(options), names, ({ name, node }) =>
-        console.log(printable(`Deleted ${name} on ${node}.`)),
+        say(`Deleted ${name} on ${node}.`),
       );
       if (count === 0) console.log('No running node has an orphaned volume.');
     });

@@ -8,7 +8,7 @@ import type { DataFolder } from '@coracle/cluster';
 import type { Applied, Diagnosis } from '@coracle/journey';
 import { buildKustomization, printDiagnoses, Rollout, readManifests } from '../explain/applying.ts';
 import { loadImages } from '../load-images.ts';
-import { printable, printWarning } from '../terminal.ts';
+import { printWarning, say } from '../terminal.ts';
 
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -47,7 +47,7 @@ async function rollOut(rollout: Rollout, lots: readonly Lot[], timeoutMs: number
       .catch((error) => (isLastTry ? Promise.reject(error) : messageOf(error)));
     if (typeof outcome === 'string' || (outcome.refused.length > 0 && !isLastTry)) {
       if (typeof outcome === 'string') console.log(outcome);
-      console.log(printable(`${path} may need the manifests before it, so it is tried again once they serve.`));
+      say(`${path} may need the manifests before it, so it is tried again once they serve.`);
       const troubles = await followStored();
       if (troubles.length > 0) return [...troubles, ...(typeof outcome === 'string' ? [] : outcome.refused)];
       outcome = await rollout.store(manifests);

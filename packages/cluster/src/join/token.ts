@@ -15,7 +15,7 @@ export async function createJoinToken(
 ): Promise<string> {
   if (/^(localhost$|127\.\d+\.\d+\.\d+$)/.test(new URL(facts.server).hostname)) {
     throw new ClusterError(
-      `Other machines cannot reach ${facts.server}. Start the cluster with \`coracle up --nodes 0 --listen ADDRESS\`, or give --server.`,
+      `Other machines cannot reach ${facts.server}. Give the cluster's \`up\` the options --nodes 0 --listen ADDRESS, or give --server.`,
     );
   }
   if (!client.connection.ca)

@@ -8,6 +8,7 @@ import {
   type NodeConfig,
   type OptionalComponent,
 } from '../parts/folder/config.ts';
+import type { DataFolder } from '../parts/folder/data-folder.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { withoutDropped } from './dropped-settings.ts';
 import { planPublish, planRegistry } from './machine-ports.ts';
@@ -101,10 +102,14 @@ function withListedNode(nodes: NodeConfig[], listed: ListedNode): NodeConfig[] {
 }
 
 /** The nodes of a cluster that has never been ready may be what it fails on, so they can be left out again. */
-function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig, options: UpOptions): NodeConfig[] {
+function planNodes(
+  { nodes: present, initialized, addressBlock }: ClusterConfig,
+  options: UpOptions,
+  folder?: DataFolder,
+): NodeConfig[] {
   if (initialized && options.nodes !== undefined && options.nodes < present.length) {
     throw new ClusterError(
-      `This cluster has ${present.length} nodes, and \`up\` removes none. Leave out --nodes, or use \`coracle node remove\`.`,
+      `This cluster has ${present.length} nodes, and \`up\` removes none. Leave out --nodes, or run: ${folder?.command('node remove NAME') ?? 'coracle node remove NAME'}`,
     );
   }
   const { fileNodes } = options;
@@ -121,7 +126,12 @@ function planNodes({ nodes: present, initialized, addressBlock }: ClusterConfig,
 }
 
 /** The configuration that `up` should reach from the present one, which for a new cluster is blank. */
-export function planConfig(stored: ClusterConfig, options: UpOptions, hasData = stored.initialized): ClusterConfig {
+export function planConfig(
+  stored: ClusterConfig,
+  options: UpOptions,
+  hasData = stored.initialized,
+  folder?: DataFolder,
+): ClusterConfig {
   const present = withoutDropped(stored, options.fromFile);
   checkRange('--nodes', options.nodes, 0, LIMITS.nodes);
   checkRange('--simulated-nodes', options.simulatedNodes, 0, LIMITS.simulatedNodes);
@@ -139,7 +149,7 @@ export function planConfig(stored: ClusterConfig, options: UpOptions, hasData = 
     replicas,
     listen: (options.listen ?? present.listen) || undefined,
     fixedPort: options.port ?? present.fixedPort,
-    nodes: planNodes(present, options),
+    nodes: planNodes(present, options, folder),
     simulatedNodes: options.simulatedNodes ?? present.simulatedNodes,
     mounts: (options.mounts ?? present.mounts).map(checkMount),
     registryMirror: (options.registryMirror ?? present.registryMirror) || undefined,

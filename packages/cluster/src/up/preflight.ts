@@ -47,7 +47,7 @@ function checkListenAddress({ listen, nodes }: ClusterConfig): void {
 export function checkMachineForNodes(folder: DataFolder, morePrograms: Requirements = {}): void {
   if (!isRoot()) {
     throw new ClusterError(
-      'Nodes run real containers, which needs root. Run this command with sudo, or do without: coracle up --nodes 0 --simulated-nodes 2',
+      'Nodes run real containers, which needs root. Run this command with sudo, or do without by adding: --nodes 0 --simulated-nodes 2',
     );
   }
   requirePrograms({ ...morePrograms, ...nodePrograms }, { cni: true });

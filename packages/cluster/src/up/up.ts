@@ -120,7 +120,7 @@ const userKubeconfigs = () => import('../parts/credentials/user-kubeconfig.ts');
 /** Starts a new cluster in the folder or resumes the one that is there, and returns when it is ready. */
 export async function up(folder: DataFolder, options: UpOptions = {}, caller: Caller = {}): Promise<LocalCluster> {
   // Checked before the folder is made, so that a refusal leaves no trace.
-  const planned = planConfig(expectedConfig(folder), options);
+  const planned = planConfig(expectedConfig(folder), options, undefined, folder);
   checkMachine(folder, planned);
   if (planned.mergedKubeconfig) (await userKubeconfigs()).readUserKubeconfig(planned.mergedKubeconfig);
 
@@ -129,7 +129,7 @@ export async function up(folder: DataFolder, options: UpOptions = {}, caller: Ca
   return withLock(folder, async () => {
     const present = await recover(folder, caller);
     chmodSync(folder.root, 0o700);
-    const wanted = planConfig(present, options, present.initialized || hasEtcdData(folder, present));
+    const wanted = planConfig(present, options, present.initialized || hasEtcdData(folder, present), folder);
     if (options.name) giveName(folder.root, options.name);
     const cluster = await reconfigure(folder, present, wanted, caller);
     const leftOut = present.nodes.filter(({ name }) => !wanted.nodes.some((node) => node.name === name));

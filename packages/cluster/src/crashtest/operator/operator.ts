@@ -5,7 +5,7 @@ import { messageOf } from '@coracle/api';
 import { ClusterError, hasCode } from '../../system/cluster-error.ts';
 import { becomesTrue } from '../../system/wait.ts';
 import { runWhenOrphaned } from '../../testing/reaper.ts';
-import { listProcesses, ProcessTree } from './process-tree.ts';
+import { listPids, ProcessTree } from './process-tree.ts';
 
 export interface Launch {
   command: readonly string[];
@@ -25,7 +25,7 @@ export interface Operator {
 
 export async function startOperator(launch: Launch, onOutput: (text: string) => void): Promise<Operator> {
   const [program = '', ...args] = launch.command;
-  const earlier = listProcesses();
+  const earlier = listPids();
   const child = spawn(program, args, {
     env: environmentOf(launch),
     detached: true,

@@ -27,7 +27,7 @@ function readStat(path: string) {
 }
 
 /** Parents come before their children. */
-export function listProcesses(): string[] {
+export function listPids(): string[] {
   const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
   return pids.sort((a, b) => Number(a) - Number(b));
 }
@@ -68,7 +68,7 @@ export class ProcessTree {
 
   /** A pid that has left /proc is forgotten, since the kernel will hand it out again. */
   #living(): string[] {
-    const all = listProcesses();
+    const all = listPids();
     this.#members = new Set(all.filter((pid) => this.#members.has(pid)));
     this.#strangers = new Set(all.filter((pid) => this.#strangers.has(pid)));
     const living: string[] = [];

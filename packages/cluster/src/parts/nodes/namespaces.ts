@@ -134,7 +134,7 @@ export async function createNamespaces(
   const pid = Number(output.match(/^\d+$/m)?.[0]);
   if (!output.includes('ready') || !pid) {
     throw new ClusterError(
-      `Cannot make the namespaces of ${plan.name}: ${errors.trim()}\nRun \`coracle doctor\` to see what this machine lacks.`,
+      `Cannot make the namespaces of ${plan.name}: ${errors.trim()}\nTo see what this machine lacks, run: ${folder.command('doctor')}`,
     );
   }
   const holder: Holder = { init: identify(pid), plan };
