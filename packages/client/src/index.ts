@@ -9,6 +9,7 @@ export { addFinalizer, removeFinalizer } from './controllers/finalizers.ts';
 export { type Election, runAsLeader } from './controllers/leader-election.ts';
 export { onChange, onOwned, type Trigger } from './controllers/triggers.ts';
 export { runningQueues, WorkQueue, type WorkQueueOptions } from './controllers/work-queue.ts';
+export { sitOutOutage } from './http/outages.ts';
 export { Semaphore } from './http/semaphore.ts';
 export { ConnectionError } from './http/transport.ts';
 export { type Cache, type Change, cacheOf, type Index } from './informers/cache.ts';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { followOutage, refuseDuringOutage } from './outages.ts';
+import { followOutage, refuseDuringOutage, sitOutOutage } from './outages.ts';
 
 test('a closed port is asked only now and then, until it opens', async () => {
   vi.useFakeTimers({ toFake: ['performance'] });
@@ -17,4 +17,27 @@ test('a closed port is asked only now and then, until it opens', async () => {
   followOutage('server:1', Promise.resolve());
   await new Promise(setImmediate);
   expect(attempt).not.toThrow();
+});
+
+test('a loop sits out an outage until an attempt is due, another server may answer, or it is stopped', async () => {
+  vi.useFakeTimers({ toFake: ['performance', 'setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [closed, life] = ['https://closed:1', new AbortController()];
+  followOutage(closed, Promise.reject(Object.assign(new Error('refused'), { code: 'ECONNREFUSED' })));
+  await vi.advanceTimersByTimeAsync(0);
+  await vi.advanceTimersByTimeAsync(60_000);
+  refuseDuringOutage(closed);
+  await sitOutOutage([closed, 'https://other:1'], 100, life.signal);
+
+  const goOn = vi.fn();
+  void sitOutOutage([`${closed}/path`], 100, life.signal).then(goOn);
+  await vi.advanceTimersByTimeAsync(240);
+  expect(goOn).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(120);
+  expect(goOn).toHaveBeenCalled();
+
+  refuseDuringOutage(closed);
+  const waiting = sitOutOutage([closed], 100, life.signal);
+  life.abort();
+  await waiting;
 });

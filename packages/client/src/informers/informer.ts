@@ -13,6 +13,7 @@ import {
   splitApiVersion,
 } from '@coracle/api';
 import { pauseUnlessHurried, trackActivity } from '../activity.ts';
+import { sitOutOutage } from '../http/outages.ts';
 import { type Log, problemsOnly, Reported } from '../log.ts';
 import type { Client } from '../rest/client.ts';
 import type { Selection } from '../rest/requests.ts';
@@ -148,6 +149,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
       setbacks = Date.now() - began > 5000 ? 0 : setbacks + 1;
       const refused = this.lastError instanceof ApiError && this.lastError.code < 500;
       await pauseUnlessHurried(backoff(setbacks, 25, refused ? 5000 : 1000), signal);
+      if (this.lastError) await sitOutOutage(this.#client.connection.servers, 1000, signal);
     }
     for (const waiter of this.#waiters) waiter.finish();
   }

@@ -2,7 +2,7 @@
 // object would do, but it is large and widely watched, and a Lease is a few lines.
 // Upstream's counterpart is k8s.io/component-helpers/apimachinery/lease, which the kubelet runs.
 import { type Lease, Leases, messageOf, microTimestamp, type Node } from '@coracle/api';
-import { type Environment, pause } from '@coracle/client';
+import { type Environment, pause, sitOutOutage } from '@coracle/client';
 
 const LEASE_NAMESPACE = 'kube-node-lease';
 const RETRY_DELAY_MS = 500;
@@ -34,5 +34,6 @@ export async function renewLease(environment: Environment, { metadata }: Node, i
     }
     // The jitter spreads the renewals of nodes that started together.
     await pause(failures > 0 ? RETRY_DELAY_MS : interval * (0.9 + 0.1 * Math.random()), signal);
+    if (failures > 0) await sitOutOutage(client.connection.servers, RETRY_DELAY_MS, signal);
   }
 }
