@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClusterError } from '../../system/cluster-error.ts';
 import { readIfPresent, writeDurably, writePrivate } from '../../system/files.ts';
-import type { Signer } from './certificates.ts';
+import { createAuthority, createSigner, type Signer } from './certificates.ts';
 import type { AuthorityName, Identity, KeyPair } from './identities.ts';
 
 /** The paths of a certificate and its key. */
@@ -47,7 +47,7 @@ function isSignedBy({ cert }: KeyPair, authority: KeyPair): boolean {
 
 /**
  * A folder of authorities and of the certificates they signed, as NAME.crt and NAME.key. What is missing is made
- * on first use, and only then is the ASN.1 library loaded.
+ * on first use.
  */
 export class Pki {
   readonly folder: string;
@@ -78,7 +78,6 @@ export class Pki {
             'move both files away to make a new authority that no present certificate belongs to.',
         );
       }
-      const { createAuthority } = await import('./certificates.ts');
       const earlier = parsed(() => new X509Certificate(cert ?? ''));
       return this.#write(name, createAuthority(`coracle-${name}`, key, earlier), writeDurably);
     });
@@ -86,7 +85,7 @@ export class Pki {
 
   /** Signs a new certificate, and keeps no copy. */
   async issue(identity: Identity): Promise<KeyPair> {
-    const signer = this.#signers.get(identity.authority) ?? this.#createSigner(identity.authority);
+    const signer = this.#signers.get(identity.authority) ?? this.authority(identity.authority).then(createSigner);
     this.#signers.set(identity.authority, signer);
     return (await signer)(identity);
   }
@@ -110,11 +109,6 @@ export class Pki {
     if (existsSync(this.serviceAccountKeyFile)) return;
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     writeDurably(this.serviceAccountKeyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }));
-  }
-
-  async #createSigner(name: AuthorityName): Promise<Signer> {
-    const { createSigner } = await import('./certificates.ts');
-    return createSigner(await this.authority(name));
   }
 
   #once(name: string, load: () => Promise<KeyPair>): Promise<KeyPair> {

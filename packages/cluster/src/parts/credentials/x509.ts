@@ -1,13 +1,14 @@
-// The ASN.1 structures of RFC 5280 that a cluster's certificates use. They are spelled out, since with an X.509 library
-// a new cluster takes 11% longer to start (docs/performance.md).
+// The ASN.1 structures of RFC 5280 that a cluster's certificates use. They are spelled out, since with a library
+// a new cluster takes longer to start (docs/performance.md).
 
 import { createHash, type KeyObject, randomBytes, sign } from 'node:crypto';
 import { isIPv4 } from 'node:net';
 import { IpAddress } from '@coracle/api';
-import * as asn1 from 'asn1js';
+import * as der from './der.ts';
+import { sequence, set, tagged, taggedBytes } from './der.ts';
 import type { Identity } from './identities.ts';
 
-export type Block = asn1.AsnType;
+export type Block = Buffer;
 
 const IDS = {
   commonName: '2.5.4.3',
@@ -26,57 +27,49 @@ const IDS = {
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-const sequence = (...value: Block[]) => new asn1.Sequence({ value });
-const set = (...value: Block[]) => new asn1.Set({ value });
-const id = (name: keyof typeof IDS) => new asn1.ObjectIdentifier({ value: IDS[name] });
-const integer = (value: number) => new asn1.Integer({ value });
-const yes = () => new asn1.Boolean({ value: true });
-const tagged = (tagNumber: number, value: Block) =>
-  new asn1.Constructed({ idBlock: { tagClass: 3, tagNumber }, value: [value] });
-const taggedBytes = (tagNumber: number, valueHex: Uint8Array) =>
-  new asn1.Primitive({ idBlock: { tagClass: 3, tagNumber }, valueHex });
-const encode = (block: Block) => Buffer.from(block.toBER());
+const id = (name: keyof typeof IDS) => der.objectIdentifier(IDS[name]);
 
 function partOf(block: Block, index: number): Block {
-  const part = block instanceof asn1.Constructed ? block.valueBlock.value[index] : undefined;
+  const part = der.partsOf(block)[index];
   if (!part) throw new Error('the authority has no X.509 certificate of version 3');
   return part;
 }
 
 export function distinguishedName({ user, groups = [] }: Pick<Identity, 'user' | 'groups'>): Block {
-  const part = (type: keyof typeof IDS, value: string) => set(sequence(id(type), new asn1.Utf8String({ value })));
+  const part = (type: keyof typeof IDS, value: string) => set(sequence(id(type), der.text(value)));
   return sequence(...groups.map((group) => part('organization', group)), part('commonName', user));
 }
 
 export function publicKeyInfo(key: KeyObject): Block {
-  return asn1.fromBER(key.export({ type: 'spki', format: 'der' })).result;
+  return key.export({ type: 'spki', format: 'der' });
 }
 
-export function readCertificate(der: Buffer): { subject: Block; publicKey: Block } {
-  const content = partOf(asn1.fromBER(der).result, 0);
+export function readCertificate(raw: Buffer): { subject: Block; publicKey: Block } {
+  const content = partOf(raw, 0);
   return { subject: partOf(content, 5), publicKey: partOf(content, 6) };
 }
 
 function keyId(publicKey: Block): Buffer {
-  const bits = partOf(publicKey, 1);
-  if (!(bits instanceof asn1.BitString)) throw new Error('the authority has no public key');
-  return createHash('sha1').update(bits.valueBlock.valueHexView).digest();
+  // The first byte counts the unused bits.
+  return createHash('sha1')
+    .update(der.contentOf(partOf(publicKey, 1)).subarray(1))
+    .digest();
 }
 
 function extension(name: keyof typeof IDS, value: Block, { critical } = { critical: false }): Block {
-  return sequence(id(name), ...(critical ? [yes()] : []), new asn1.OctetString({ valueHex: value.toBER() }));
+  return sequence(id(name), ...(critical ? [der.TRUE] : []), der.bytes(value));
 }
 
 function keyUsage(bits: number, unusedBits: number): Block {
-  return extension('keyUsage', new asn1.BitString({ valueHex: Uint8Array.of(bits), unusedBits }), { critical: true });
+  return extension('keyUsage', der.bits(Uint8Array.of(bits), unusedBits), { critical: true });
 }
 
 export function authorityExtensions(publicKey: Block): Block[] {
   const signsDataAndCertificates = keyUsage(0b1000_0100, 2);
   return [
-    extension('basicConstraints', sequence(yes()), { critical: true }),
+    extension('basicConstraints', sequence(der.TRUE), { critical: true }),
     signsDataAndCertificates,
-    extension('subjectKey', new asn1.OctetString({ valueHex: keyId(publicKey) })),
+    extension('subjectKey', der.bytes(keyId(publicKey))),
   ];
 }
 
@@ -100,14 +93,9 @@ function alternativeNames({ hosts = [] }: Identity): Block[] {
   return names.length > 0 ? [extension('alternativeNames', sequence(...names))] : [];
 }
 
-function time(milliseconds: number): Block {
-  const valueDate = new Date(milliseconds - (milliseconds % 1000));
-  return valueDate.getUTCFullYear() < 2050 ? new asn1.UTCTime({ valueDate }) : new asn1.GeneralizedTime({ valueDate });
-}
-
 function signed(label: string, content: Block, key: KeyObject): string {
-  const signature = new asn1.BitString({ valueHex: sign('sha256', encode(content), key) });
-  const text = encode(sequence(content, sequence(id('ecdsaWithSha256')), signature)).toString('base64');
+  const signature = der.bits(sign('sha256', content, key));
+  const text = sequence(content, sequence(id('ecdsaWithSha256')), signature).toString('base64');
   return `-----BEGIN ${label}-----\n${text.replace(/.{1,64}/g, '$&\n')}-----END ${label}-----\n`;
 }
 
@@ -122,11 +110,11 @@ export interface CertificateContent {
 /** PEM, signed with an ECDSA key. */
 export function certificate(content: CertificateContent, key: KeyObject): string {
   const { issuer, subject, publicKey, extensions, validDays = 3650 } = content;
-  const version3 = tagged(0, integer(2));
+  const version3 = tagged(0, der.integer(Uint8Array.of(2)));
   // The first byte keeps it positive, and its encoding the shortest.
-  const serial = new asn1.Integer({ valueHex: Buffer.concat([Uint8Array.of(1), randomBytes(16)]) });
+  const serial = der.integer(Buffer.concat([Uint8Array.of(1), randomBytes(16)]));
   // Backdated, for machines whose clocks run behind this one's.
-  const validity = sequence(time(Date.now() - DAY_MS), time(Date.now() + validDays * DAY_MS));
+  const validity = sequence(der.time(Date.now() - DAY_MS), der.time(Date.now() + validDays * DAY_MS));
   const algorithm = sequence(id('ecdsaWithSha256'));
   const parts = [version3, serial, algorithm, issuer, validity, subject, publicKey, tagged(3, sequence(...extensions))];
   return signed('CERTIFICATE', sequence(...parts), key);
@@ -134,7 +122,11 @@ export function certificate(content: CertificateContent, key: KeyObject): string
 
 /** PEM, as in RFC 2986. */
 export function signingRequest(identity: Identity, publicKey: Block, key: KeyObject): string {
-  const wanted = tagged(0, sequence(id('extensionRequest'), set(sequence(...alternativeNames(identity)))));
-  if (!identity.hosts?.length) wanted.valueBlock.value = [];
-  return signed('CERTIFICATE REQUEST', sequence(integer(0), distinguishedName(identity), publicKey, wanted), key);
+  const names = sequence(id('extensionRequest'), set(sequence(...alternativeNames(identity))));
+  const wanted = identity.hosts?.length ? tagged(0, names) : tagged(0);
+  return signed(
+    'CERTIFICATE REQUEST',
+    sequence(der.integer(Uint8Array.of(0)), distinguishedName(identity), publicKey, wanted),
+    key,
+  );
 }
