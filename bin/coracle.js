@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { leaveParserUnoptimized } from './http-parser.js';
 import { loadBundle } from './load-bundle.js';
+import { awaitStartLine } from './start-line.js';
 
 // Each component is a bundle of its own, so that a process loads only the code it runs.
 const components = ['apiserver', 'controller-manager', 'scheduler', 'nodeagent'];
@@ -19,5 +20,6 @@ if (name === 'cli') {
 } else {
   const kindOfNode = args.some((word) => /^--simulated(=|$)/.test(word)) ? 'simulated' : 'real';
   const { main, saveOnceStarted } = loadBundle(name, name === 'nodeagent' ? kindOfNode : undefined);
+  awaitStartLine();
   await main(args, saveOnceStarted());
 }

@@ -2,6 +2,7 @@ import { componentCommand } from '../system/installation.ts';
 import { isListening } from '../system/ports.ts';
 import { versionOf } from '../system/versions.ts';
 import { identities } from './credentials/identities.ts';
+import { callElection, RESTING_TIMINGS, takesOwnTimings } from './etcd-election.ts';
 import type { OptionalComponent } from './folder/config.ts';
 import { type LocalCluster, replicaNames } from './local-cluster.ts';
 import { type Component, toFlags } from './supervisor/component.ts';
@@ -41,6 +42,8 @@ export function etcdMembership(cluster: LocalCluster, name: string) {
   };
 }
 
+const asEtcdsClient = (cluster: LocalCluster) => cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd);
+
 function etcd(cluster: LocalCluster, name: string): Component {
   const { folder, config, pki } = cluster;
   const url = `https://127.0.0.1:${cluster.port(name)}`;
@@ -70,12 +73,16 @@ function etcd(cluster: LocalCluster, name: string): Component {
   const readyPath = isOld ? '/version' : ETCD_HEALTH_PATH;
   // One thread keeps up with one API server, and saves Go waking a second one at every tick.
   const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
+  const given = config.flags.etcd ?? [];
+  const isCalled = config.replicas === 1 && !takesOwnTimings(given);
   return {
     name,
-    command: [...oneThread, 'etcd', ...knownFlags, ...(config.flags.etcd ?? [])],
+    command: [...(isCalled ? RESTING_TIMINGS : []), ...oneThread, 'etcd', ...knownFlags, ...given],
+    async afterStart() {
+      if (isCalled) void callElection(membership['initial-advertise-peer-urls'], await asEtcdsClient(cluster));
+    },
     prepare: async () => void (await pki.ensure('etcd', identities.etcd([]))),
-    isReady: async () =>
-      answersOk(url + readyPath, await cluster.tlsAs('apiserver-to-etcd', identities.apiServerToEtcd)),
+    isReady: async () => answersOk(url + readyPath, await asEtcdsClient(cluster)),
   };
 }
 
@@ -116,14 +123,18 @@ function apiServer(cluster: LocalCluster, name: string): Component {
   return {
     name,
     command: componentCommand('apiserver', ...flags, ...(config.flags.apiserver ?? [])),
+    hasStartLine: true,
+    loadsEarly: true,
     async prepare() {
       pki.ensureServiceAccountKey();
       await Promise.all(Object.entries(certificates).map(([pairName, identity]) => pki.ensure(pairName, identity)));
+      // This also lets the folder's owner ask etcd how it is.
+      await asEtcdsClient(cluster);
     },
     // Asking whether it listens costs a tenth of a request, and a server that is starting needs the processor.
     isReady: async () =>
       (await isListening({ host: '127.0.0.1', port: cluster.port(name) })) &&
-      answersOk(`https://127.0.0.1:${cluster.port(name)}/readyz`, await cluster.tlsAs('admin', identities.admin)),
+      answersOk(`https://127.0.0.1:${cluster.port(name)}/readyz`, await cluster.asAdmin()),
   };
 }
 
@@ -153,6 +164,7 @@ function elected(cluster: LocalCluster, kind: OptionalComponent, name: string): 
   return {
     name,
     command: componentCommand(kind, ...shared, ...own, ...(cluster.config.flags[kind] ?? [])),
+    hasStartLine: true,
     prepare: () => cluster.writeKubeconfig(kubeconfig, kind, identity),
     isReady: () => answersOk(`http://${health}/readyz`),
   };

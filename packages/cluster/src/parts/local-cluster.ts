@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
+import { Agent, type RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { messageOf } from '@coracle/api';
 import { ClusterError } from '../system/cluster-error.ts';
@@ -15,6 +15,8 @@ import { type Answer, ask } from './supervisor/probe.ts';
 
 /** A command fails if it gets no answer, so it waits for an API server that is merely busy. */
 const ANSWER_TIMEOUT_MS = 30_000;
+/** The requests of one command follow each other closely, and a handshake costs several times what one of them does. */
+const KEEP_ALIVE_MS = 1000;
 
 /** `scheduler`, or with several replicas `scheduler/1`, `scheduler/2`, … */
 export function replicaNames(kind: string, replicas: number): string[] {
@@ -28,6 +30,7 @@ export class LocalCluster {
   readonly ranges: Ranges;
   readonly pki: Pki;
   readonly #contexts = new Map<string, SecureContext>();
+  readonly #adminAgent = new Agent({ keepAlive: true, timeout: KEEP_ALIVE_MS });
 
   constructor(folder: DataFolder, config: ClusterConfig) {
     this.folder = folder;
@@ -83,6 +86,11 @@ export class LocalCluster {
     return { secureContext };
   }
 
+  /** Request options for an API server. */
+  async asAdmin(): Promise<RequestOptions> {
+    return { ...(await this.tlsAs('admin', identities.admin)), agent: this.#adminAgent };
+  }
+
   /** The folder's owner gets the pairs that root's commands present, and no authority's key with which to renew them. */
   async #clientFiles(pairName: string, identity: Identity): Promise<KeyPair & { ca: string }> {
     const { certFile, keyFile } = this.pki.files(pairName);
@@ -100,7 +108,7 @@ export class LocalCluster {
 
   /** A request as the administrator, to the first API server that answers. A PATCH is a merge patch. */
   async askApi(path: string, method = 'GET', body?: object, timeoutMs = ANSWER_TIMEOUT_MS): Promise<Answer> {
-    const tls = await this.tlsAs('admin', identities.admin);
+    const tls = await this.asAdmin();
     const headers = body && {
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
     };

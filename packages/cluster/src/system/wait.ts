@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Whether `condition` came true in time. It is asked often at first, because most waits here are short. */
-export async function becomesTrue(condition: () => boolean | Promise<boolean>, timeoutMs: number): Promise<boolean> {
+export async function becomesTrue(
+  condition: () => boolean | Promise<boolean>,
+  timeoutMs: number,
+  firstPauseMs = 15,
+): Promise<boolean> {
   const start = performance.now();
   while (!(await condition())) {
     const elapsed = performance.now() - start;
     if (elapsed > timeoutMs) return false;
-    await sleep(Math.min(15 + elapsed / 50, 250));
+    await sleep(Math.min(firstPauseMs + elapsed / 50, 250));
   }
   return true;
 }

@@ -34,12 +34,6 @@ function checkFlags(flags: NonNullable<StartOptions['flags']>): void {
   }
 }
 
-/** etcd then elects itself before the API server asks, for a little more idle CPU. The two values depend on each other. */
-function quickElection(given: readonly string[] = []): string[] {
-  if (given.some((flag) => /heartbeat-interval|election-timeout/.test(flag))) return [];
-  return ['--heartbeat-interval=50', '--election-timeout=250'];
-}
-
 export function upOptions(options: StartOptions): UpOptions {
   const { nodes = 0, simulatedNodes, controllers, scheduler, flags = {}, backOffMs } = options;
   checkFlags(flags);
@@ -48,7 +42,6 @@ export function upOptions(options: StartOptions): UpOptions {
   const backOff = (flag: string) => (backOffMs ? [`--${flag}=${backOffMs}ms`] : []);
   const selection = controllers ? [`--controllers=${controllers.join(',')}`] : [];
   const own: ComponentFlags = {
-    etcd: quickElection(flags.etcd),
     // Tests run side by side on busy machines, and no other server could take a slow write over.
     apiserver: ['--testing', '--etcd-timeout=20s'],
     'controller-manager': ['--testing', ...selection, ...backOff('job-back-off')],

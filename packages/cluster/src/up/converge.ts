@@ -14,7 +14,7 @@ import { powerOff, powerOn } from '../parts/nodes/power.ts';
 import { simulatedNodeNames, simulatorComponent } from '../parts/nodes/simulated.ts';
 import { publisherComponent } from '../parts/publish/publisher.ts';
 import { announceRegistry, registryComponents } from '../parts/registry.ts';
-import { type Component, launch, untilReady } from '../parts/supervisor/component.ts';
+import { type Component, launch, launchAll, untilReady } from '../parts/supervisor/component.ts';
 import { openScope } from '../parts/supervisor/scope.ts';
 import { startTimeoutMs } from '../parts/supervisor/start-timeout.ts';
 import { listProcesses, stopProcess } from '../parts/supervisor/supervisor.ts';
@@ -53,23 +53,21 @@ async function startControlPlane(cluster: LocalCluster, signal: AbortSignal): Pr
   const { folder, config } = cluster;
   // Each process starts as soon as its own credentials exist, and waits by itself for those it depends on.
   const components = machineComponents(cluster);
-  for (const component of components) await launch(folder, component);
+  await launchAll(folder, components);
   await cluster.writeKubeconfig(folder.kubeconfig, 'admin', identities.admin);
   giveToOwner(folder, folder.kubeconfig);
-  // Each question to etcd is a TLS handshake, and the API server's answer tells as much.
+  // Each question to etcd is a TLS handshake, and of a lone member the API server's answer tells as much.
   const isEtcd = ({ name }: Component) => Number(name.startsWith('etcd'));
-  await untilReady(
-    folder,
-    components.toSorted((a, b) => isEtcd(a) - isEtcd(b)),
-    signal,
-  );
+  const toAsk = (component: Component) =>
+    isEtcd(component) && config.replicas === 1 ? { ...component, isReady: async () => true } : component;
+  await untilReady(folder, components.toSorted((a, b) => isEtcd(a) - isEtcd(b)).map(toAsk), signal);
 
   const choosesControllers = config.flags['controller-manager']?.some((flag) => flag.startsWith('--controllers'));
   if (config.without.includes('controller-manager') || choosesControllers) return;
   // Until this account exists, every pod in the default namespace is refused.
   const hasAccount = async () =>
     (await cluster.askApi('/api/v1/namespaces/default/serviceaccounts/default')).status === 200;
-  if (!(await becomesTrue(() => signal.aborted || hasAccount(), startTimeoutMs()))) {
+  if (!(await becomesTrue(() => signal.aborted || hasAccount(), startTimeoutMs(), 5))) {
     throw new ClusterError(
       `The default service account was not made. See: ${folder.command('logs controller-manager')}`,
     );
@@ -84,7 +82,7 @@ export async function startStorage(
   await openScope(cluster.folder);
   await startNetwork(cluster);
   const components = controlPlane(cluster).filter(({ name }) => /^(etcd|apiserver)/.test(name));
-  for (const component of components) await launch(cluster.folder, component);
+  await launchAll(cluster.folder, components);
   await untilReady(cluster.folder, components.toReversed(), signal);
 }
 

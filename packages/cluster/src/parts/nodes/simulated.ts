@@ -23,6 +23,7 @@ export function simulatorComponent(cluster: LocalCluster): Component {
   return {
     name: SIMULATOR_NAME,
     command: componentCommand('nodeagent', ...flags, ...(config.flags.nodeagent ?? [])),
+    hasStartLine: true,
     async prepare() {
       for (const count of listIfPresent(folder.path('simulated'))) {
         if (Number(count) !== config.simulatedNodes) rmSync(folder.path('simulated', count), { recursive: true });

@@ -7,8 +7,9 @@ import type { DataFolder } from '../folder/data-folder.ts';
 import { readLastWords } from './last-words.ts';
 import { lastLogLines, logFile } from './logs.ts';
 import { enterScope } from './scope.ts';
+import type { StartLine } from './start-line.ts';
 import { MORE_TIME, startTimeoutMs } from './start-timeout.ts';
-import { findProcess, forgetExit, type Launch, lastExitCode, supervise } from './supervisor.ts';
+import { amendLaunch, findProcess, forgetExit, type Launch, lastExitCode, supervise } from './supervisor.ts';
 
 const LOOK_INTERVAL_MS = 150;
 
@@ -17,6 +18,12 @@ export interface Component extends Launch {
   /** Writes the credentials and other files that the command names. */
   prepare(): Promise<void>;
   isReady(): Promise<boolean>;
+  /** It is run by bin/coracle.js, and so can wait for its credentials and say when it has started. */
+  hasStartLine?: boolean;
+  /** With a start line, it may be started before `prepare`. */
+  loadsEarly?: boolean;
+  /** Called when it has been started, and not when it was running already. */
+  afterStart?(): Promise<void>;
 }
 
 /** `{ port: 80 }` as `['--port=80']`. A flag with no value is left out. */
@@ -34,6 +41,8 @@ const logStarts = new Map<string, number>();
  * that could not renew its lease while the API server was away.
  */
 const mayExitOnce = new Set<string>();
+
+const startLines = new WeakMap<Component, StartLine>();
 
 /** The first line has the cause and the cure. The end of the log follows. */
 export class ComponentFailure extends ClusterError {
@@ -67,20 +76,49 @@ function credentialsOf(folder: DataFolder, command: readonly string[]): string {
   return hash.digest('base64url');
 }
 
+function launchOf(folder: DataFolder, { name, command, unproxied, wrapper = [] }: Component): Launch {
+  const credentials = credentialsOf(folder, command);
+  return { name, command, wrapper: [...enterScope(folder), ...wrapper], unproxied, credentials };
+}
+
+/** Returns the line of a process that has one and was started just now. */
+async function start(folder: DataFolder, component: Component): Promise<StartLine | undefined> {
+  const log = logFile(folder, component.name);
+  logStarts.set(log, statSync(log, { throwIfNoEntry: false })?.size ?? 0);
+  const onLine = component.hasStartLine ? (line: StartLine) => startLines.set(component, line) : undefined;
+  startLines.delete(component);
+  if ((await supervise(folder, launchOf(folder, component), onLine)) === 'kept') mayExitOnce.add(log);
+  else {
+    mayExitOnce.delete(log);
+    await component.afterStart?.();
+  }
+  return startLines.get(component);
+}
+
 export async function launch(folder: DataFolder, component: Component): Promise<void> {
   await component.prepare();
-  const { name, command, unproxied } = component;
-  const wrapper = [...enterScope(folder), ...(component.wrapper ?? [])];
-  logStarts.set(logFile(folder, name), statSync(logFile(folder, name), { throwIfNoEntry: false })?.size ?? 0);
-  const outcome = await supervise(folder, {
-    name,
-    command,
-    wrapper,
-    unproxied,
-    credentials: credentialsOf(folder, command),
-  });
-  if (outcome === 'kept') mayExitOnce.add(logFile(folder, name));
-  else mayExitOnce.delete(logFile(folder, name));
+  (await start(folder, component))?.release();
+}
+
+/** Launches each in turn. Those that take longest to load their code do that while the keys are being made. */
+export async function launchAll(folder: DataFolder, components: readonly Component[]): Promise<void> {
+  const early = new Map<Component, StartLine | undefined>();
+  try {
+    for (const component of components) {
+      if (component.loadsEarly && !findProcess(folder, component.name))
+        early.set(component, await start(folder, component));
+    }
+    for (const component of components) {
+      const line = early.get(component);
+      if (line) {
+        await component.prepare();
+        amendLaunch(folder, launchOf(folder, component));
+        line.release();
+      } else await launch(folder, component);
+    }
+  } finally {
+    for (const line of early.values()) line?.release();
+  }
 }
 
 function assertRunning(folder: DataFolder, name: string): void {
@@ -94,12 +132,14 @@ function assertRunning(folder: DataFolder, name: string): void {
 export async function untilReady(folder: DataFolder, components: readonly Component[], signal: AbortSignal) {
   let nextLook = 0;
   for (const component of components) {
-    const ready = await becomesTrue(() => {
+    const ready = await becomesTrue(async () => {
       signal.throwIfAborted();
       if (performance.now() >= nextLook) {
         for (const { name } of components) assertRunning(folder, name);
         nextLook = performance.now() + LOOK_INTERVAL_MS;
       }
+      // Asking takes the processor from a process that is starting.
+      await startLines.get(component)?.wait(LOOK_INTERVAL_MS);
       return component.isReady();
     }, startTimeoutMs());
     if (!ready)

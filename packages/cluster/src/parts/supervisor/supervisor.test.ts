@@ -3,9 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { installationRoot } from '../../system/installation.ts';
 import { identify, inspectProcess } from '../../system/processes.ts';
 import { DataFolder } from '../folder/data-folder.ts';
-import { launch, untilReady } from './component.ts';
+import { launch, launchAll, untilReady } from './component.ts';
 import { lastLogLines, logFile } from './logs.ts';
 import { findProcess, stopProcess, supervise } from './supervisor.ts';
 
@@ -53,6 +54,34 @@ test('a start fails if a process exits, but not for the first exit of one that w
   await launch(folder, component);
   await exitAndWait();
   await expect(exitAndWait()).rejects.toThrow('exited with code 137 while starting');
+});
+
+test('a process that loads early waits for its credentials, is kept by the next start, and restarts alone', async () => {
+  const folder = newFolder();
+  const keyFile = folder.path('own.key');
+  const script = `
+    const { awaitStartLine } = await import(${JSON.stringify(join(installationRoot(), 'bin/start-line.js'))});
+    console.log('loaded');
+    awaitStartLine();
+    console.log(fs.readFileSync(process.argv[1], 'utf8'), process.env.CORACLE_RESTARTED ?? 'no');
+    setInterval(() => {}, 1000);`;
+  const logs = (...lines: string[]) =>
+    vi.waitFor(() => expect(lastLogLines(folder, sleeper.name, 9)).toEqual(lines), patience);
+  const component = {
+    name: sleeper.name,
+    command: [process.execPath, '--input-type=module', '--eval', `import fs from 'node:fs'; ${script}`, keyFile],
+    hasStartLine: true,
+    loadsEarly: true,
+    prepare: async () => void (existsSync(keyFile) || (await logs('loaded').then(() => writeFileSync(keyFile, 'key')))),
+    isReady: async () => true,
+  };
+  await launchAll(folder, [component]);
+  await logs('loaded', 'key no');
+  const first = await runningPid(folder);
+  await launchAll(folder, [component]);
+  expect(await runningPid(folder)).toBe(first);
+  process.kill(first, 'SIGKILL');
+  await logs('loaded', 'key no', 'loaded', 'key yes');
 });
 
 test('a process is replaced only when its command changes', async () => {

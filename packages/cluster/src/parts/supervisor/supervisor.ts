@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { ClusterError } from '../../system/cluster-error.ts';
 import { listIfPresent, readIfPresent, readRecord, writePrivate } from '../../system/files.ts';
 import {
@@ -16,6 +17,7 @@ import { becomesTrue } from '../../system/wait.ts';
 import type { DataFolder } from '../folder/data-folder.ts';
 import { letOwnerRead } from '../folder/owner.ts';
 import { logFile, withLog } from './logs.ts';
+import { StartLine } from './start-line.ts';
 
 /**
  * Each process has a supervisor of its own, as under runit. It is a shell loop because that takes one megabyte and
@@ -24,6 +26,7 @@ import { logFile, withLog } from './logs.ts';
  */
 const SUPERVISOR_SCRIPT = `
 state=$1; shift
+unset CORACLE_RESTARTED
 trap 'stopping=yes' TERM
 (umask 022; true >>"$state.pid")
 while [ -z "$stopping" ]; do
@@ -34,6 +37,8 @@ while [ -z "$stopping" ]; do
   code=$?
   [ -z "$stopping" ] || break
   echo $code >"$state.exit"
+  unset CORACLE_START_LINE
+  export CORACLE_RESTARTED=yes
   if [ $code -gt 128 ]; then sleep 0.05; else sleep 1; fi
 done
 wait`;
@@ -134,17 +139,25 @@ export function forgetExit(folder: DataFolder, name: string): void {
   rmSync(stateFile(folder, name, '.exit'), { force: true });
 }
 
-function environment({ unproxied }: Launch): NodeJS.ProcessEnv {
+function environment({ unproxied }: Launch, hasLine: boolean): NodeJS.ProcessEnv {
   // etcd refuses to start when a variable repeats one of its flags.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ETCD_'));
   const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1,localhost', unproxied]
     .filter(Boolean)
     .join(',');
-  return { ...Object.fromEntries(inherited), PATH: searchPath(), no_proxy: direct, NO_PROXY: direct };
+  const own = { PATH: searchPath(), no_proxy: direct, NO_PROXY: direct, CORACLE_START_LINE: hasLine ? '3' : undefined };
+  return { ...Object.fromEntries(inherited), ...own };
 }
 
-/** Makes sure that the process runs with this very command, and is restarted whenever it exits. */
-export async function supervise(folder: DataFolder, launch: Launch): Promise<'kept' | 'started'> {
+/**
+ * Makes sure that the process runs with this very command, and is restarted whenever it exits. With `onLine`, a process
+ * that is started waits for the line's release.
+ */
+export async function supervise(
+  folder: DataFolder,
+  launch: Launch,
+  onLine?: (line: StartLine) => void,
+): Promise<'kept' | 'started'> {
   const { name, command, wrapper = [] } = launch;
   const present = readSupervision(folder, name);
   if (present && isAlive(present.supervisor) && JSON.stringify(present.launch) === JSON.stringify(launch)) {
@@ -157,13 +170,29 @@ export async function supervise(folder: DataFolder, launch: Launch): Promise<'ke
   mkdirSync(folder.path('run', 'processes'), { recursive: true });
   const loop = ['/bin/sh', '-c', SUPERVISOR_SCRIPT, 'supervisor', stateFile(folder, name)];
   const [program = '', ...args] = [...wrapper, ...loop, ...withLog(folder, name), ...command];
-  const child = spawn(program, args, { cwd: '/', env: environment(launch), detached: true, stdio: 'ignore' });
+  const child = spawn(program, args, {
+    cwd: '/',
+    env: environment(launch, !!onLine),
+    detached: true,
+    stdio: ['ignore', 'ignore', 'ignore', onLine ? 'pipe' : 'ignore'],
+  });
   child.unref();
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
-  const supervision: Supervision = { root: folder.root, supervisor: identify(child.pid), launch };
+  if (child.stdio[3] instanceof Socket) onLine?.(new StartLine(child.stdio[3]));
+  writeSupervision(folder, { root: folder.root, supervisor: identify(child.pid), launch });
+  return 'started';
+}
+
+function writeSupervision(folder: DataFolder, supervision: Supervision): void {
+  const { name } = supervision.launch;
   writePrivate(stateFile(folder, name, '.json'), JSON.stringify(supervision));
   letOwnerRead(folder, stateFile(folder, name, '.json'), logFile(folder, name), `${logFile(folder, name)}.old`);
-  return 'started';
+}
+
+/** For a process that was started before its credentials were made. */
+export function amendLaunch(folder: DataFolder, launch: Launch): void {
+  const present = readSupervision(folder, launch.name);
+  if (present) writeSupervision(folder, { ...present, launch });
 }
 
 /** Asks a supervisor and its process to stop, and kills them if they have not after five seconds. */

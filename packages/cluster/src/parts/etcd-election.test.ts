@@ -1,0 +1,45 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { pickPort } from '../system/ports.ts';
+import { callElection, takesOwnTimings } from './etcd-election.ts';
+import { toFlags } from './supervisor/component.ts';
+
+test('a lone member stands for election when it is called', async () => {
+  const data = mkdtempSync(join(tmpdir(), 'coracle-election-'));
+  const [client, peer] = [`http://127.0.0.1:${await pickPort()}`, `https://127.0.0.1:${await pickPort()}`];
+  const flags = toFlags({
+    'data-dir': data,
+    'listen-client-urls': client,
+    'advertise-client-urls': client,
+    'listen-peer-urls': peer,
+    'peer-auto-tls': true,
+    // By itself it would wait for 50 s or more.
+    'heartbeat-interval': 10_000,
+    'election-timeout': 50_000,
+    'initial-election-tick-advance': false,
+  });
+  const etcd = spawn('etcd', flags, { stdio: ['ignore', 'ignore', 'pipe'] });
+  const exited = once(etcd, 'exit');
+  onTestFinished(async () => {
+    etcd.kill('SIGKILL');
+    await exited;
+    rmSync(data, { recursive: true });
+  });
+  let log = '';
+  etcd.stderr.on('data', (chunk) => {
+    log += chunk;
+  });
+  await vi.waitUntil(() => callElection(peer, { rejectUnauthorized: false }).then(() => /became leader/.test(log)), {
+    timeout: 60_000,
+  });
+  expect(log).toMatch(/received MsgTimeoutNow.*became leader/s);
+});
+
+test("a user's own timings stand", () => {
+  expect(takesOwnTimings(['--election-timeout', '900'])).toBe(true);
+  expect(takesOwnTimings(['--quota-backend-bytes=1', '--log-outputs=/var/log/cluster'])).toBe(false);
+});
