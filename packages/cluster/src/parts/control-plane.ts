@@ -165,6 +165,7 @@ function elected(cluster: LocalCluster, kind: OptionalComponent, name: string): 
     name,
     command: componentCommand(kind, ...shared, ...own, ...(cluster.config.flags[kind] ?? [])),
     hasStartLine: true,
+    givesWay: true,
     prepare: () => cluster.writeKubeconfig(kubeconfig, kind, identity),
     isReady: () => answersOk(`http://${health}/readyz`),
   };

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { ClusterError } from '../../system/cluster-error.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { becomesTrue } from '../../system/wait.ts';
@@ -12,6 +13,10 @@ import { MORE_TIME, startTimeoutMs } from './start-timeout.ts';
 import { amendLaunch, findProcess, forgetExit, type Launch, lastExitCode, supervise } from './supervisor.ts';
 
 const LOOK_INTERVAL_MS = 150;
+/** About what a small process takes to load. */
+const WAY_MS = 70;
+/** One for each process of the control plane. */
+const ENOUGH_CORES = 4;
 
 /** One process of a cluster. */
 export interface Component extends Launch {
@@ -22,6 +27,8 @@ export interface Component extends Launch {
   hasStartLine?: boolean;
   /** With a start line, it may be started before `prepare`. */
   loadsEarly?: boolean;
+  /** It has to wait for one that loads early, and so would only take a core from that by starting at once. */
+  givesWay?: boolean;
   /** Called when it has been started, and not when it was running already. */
   afterStart?(): Promise<void>;
 }
@@ -114,7 +121,10 @@ export async function launchAll(folder: DataFolder, components: readonly Compone
         await component.prepare();
         amendLaunch(folder, launchOf(folder, component));
         line.release();
-      } else await launch(folder, component);
+      } else {
+        if (component.givesWay && availableParallelism() < ENOUGH_CORES) await [...early.values()][0]?.wait(WAY_MS);
+        await launch(folder, component);
+      }
     }
   } finally {
     for (const line of early.values()) line?.release();
