@@ -73,10 +73,12 @@ export async function runApiServer(
   const serve = testing ? (request: ApiRequest) => testing.guard(request, () => dispatch(request)) : dispatch;
   const observers = extensions.filter((each) => each.received || each.streaming || each.finished);
   const stages: Stages = { authenticator, observers, fairness, authorizer, serve, log };
-  // Clients that come all at once would hold up these writes. If they take longer, the clients may be the cure.
+  // Clients may connect, but their requests would hold up these writes. If those take longer, a client may be the cure.
   const bootstrapped = bootstrap(context, extensions);
-  await Promise.race([bootstrapped, sleep(HEAD_START_MS)]);
-  const listener = await listen(listenOptions(flags), (request) => answer(stages, request));
+  const headStart = Promise.race([bootstrapped.catch(() => {}), sleep(HEAD_START_MS)]);
+  const listener = await listen(listenOptions(flags), (request) =>
+    isBootstrapped ? answer(stages, request) : headStart.then(() => answer(stages, request)),
+  );
 
   const serving = async () => {
     await bootstrapped;
