@@ -6,11 +6,12 @@ import type { Figures } from './report.ts';
 
 const ROW = 'A cluster for a test, until it is usable (s)';
 
-/** A fresh process with the built library, as a test file has. Loading the library counts. */
+/** A fresh process with the built library, as a test file has. Loading the library and a first request count. */
 const TEST_FILE = `
   const began = performance.now();
   const { startCluster } = await import('coracle/testing');
   const cluster = await startCluster();
+  await cluster.client.request('GET', '/api/v1/namespaces/default');
   console.log(performance.now() - began);
   await cluster.stop();`;
 

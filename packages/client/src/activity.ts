@@ -7,7 +7,7 @@ export interface Activity {
   /** What it has yet to do about the writes up to `progress`, in words. What only time will bring does not count. */
   unfinished?(progress: Progress): string[];
   /** Ends the waits that are there only to save requests. */
-  hurry?(): void;
+  hurry?(progress: Progress): void;
   /** Tries what has failed once more, without its back-off. */
   retry?(): void;
   /** Drops what it remembers of the time before a reset. */
@@ -35,6 +35,12 @@ export function busyWith<T>(description: string, work: Promise<T>, signal?: Abor
   return work.finally(trackActivity(signal, { unfinished: () => [description] }));
 }
 
+/** Counts as unfinished until a controller's triggers are `synced`, except in a new cluster. */
+export function busyStarting(controller: string, synced: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+  const unfinished = ({ isNew }: Progress) => (isNew ? [] : [`${controller} is starting`]);
+  return synced.finally(trackActivity(signal, { unfinished }));
+}
+
 /** Hurrying must not turn a loop of failures into a flood. */
 export const SHORTEST_HURRIED_MS = 50;
 
@@ -42,7 +48,7 @@ export const SHORTEST_HURRIED_MS = 50;
 export async function pauseUnlessHurried(milliseconds: number, signal: AbortSignal): Promise<void> {
   const waiting = childAbort(signal);
   const earliest = performance.now() + SHORTEST_HURRIED_MS;
-  trackActivity(waiting.signal, { hurry: () => performance.now() >= earliest && waiting.abort() });
+  trackActivity(waiting.signal, { hurry: ({ isNew }) => !isNew && performance.now() >= earliest && waiting.abort() });
   await pause(milliseconds, waiting.signal);
   waiting.abort();
 }

@@ -23,7 +23,7 @@ export function createSettle(counts = (_activity: Activity, _signal: AbortSignal
 
   return async (progress) => {
     for (const began = performance.now(); ; ) {
-      for (const activity of chosen()) activity.hurry?.();
+      for (const activity of chosen()) activity.hurry?.(progress);
       // Work that passes from one activity to the next through promises alone has arrived by then.
       await nextTurn();
       const unfinished = chosen().flatMap((activity) => activity.unfinished?.(progress) ?? []);

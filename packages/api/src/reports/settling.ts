@@ -19,6 +19,8 @@ export interface Progress {
   versions: Record<string, string>;
   /** The saved state is back, and writes are refused until everyone has caught up with it. */
   isResetting: boolean;
+  /** The cluster is new, so a controller that has yet to begin is not waited for: it would find nothing to do. */
+  isNew?: boolean;
 }
 
 export interface Busy {

@@ -2,7 +2,7 @@
 // what happened to it: `reconcile` reads the present state and takes the next step. So a missed event, a repeated one
 // and a restart all end in the same place.
 // Upstream's counterparts are Controller and Reconciler in sigs.k8s.io/controller-runtime.
-import { busyWith } from '../activity.ts';
+import { busyStarting } from '../activity.ts';
 import { Informer } from '../informers/informer.ts';
 import type { Client } from '../rest/client.ts';
 import type { Write } from '../rest/requests.ts';
@@ -70,7 +70,7 @@ export async function runController(environment: Environment, controller: Contro
   });
 
   const synced = Promise.all(controller.triggers.map((trigger) => trigger.synced));
-  await busyWith(`${controller.name} is starting`, synced, signal);
+  await busyStarting(controller.name, synced, signal);
   const subscriptions = controller.triggers.map((trigger) => trigger.subscribe((key, cause) => queue.add(key, cause)));
   await untilAborted(signal);
   for (const unsubscribe of subscriptions) unsubscribe();

@@ -1,4 +1,5 @@
 import { Client, type Environment } from '@coracle/client';
+import { identities } from '../parts/credentials/identities.ts';
 import { readConfig } from '../parts/folder/config.ts';
 import { LocalCluster } from '../parts/local-cluster.ts';
 import { up } from '../up/up.ts';
@@ -47,6 +48,14 @@ export interface TestCluster extends Simulation, AsyncDisposable {
   stop(): Promise<void>;
 }
 
+/** As from the folder's kubeconfig, but without loading a parser for its YAML. */
+async function connectAsAdmin(local: LocalCluster): Promise<Client> {
+  const pair = await local.pki.ensure('admin', identities.admin);
+  const { name, servers, authorityCert } = await local.kubeconfigFor(identities.admin.user, pair);
+  const origin = { context: name, file: local.folder.kubeconfig };
+  return Client.fromConnection({ servers: [...servers], ca: authorityCert, ...pair, origin });
+}
+
 /**
  * Starts a cluster for one test: etcd, the API server, the controllers and the scheduler, in a temporary folder and
  * on free ports. It is removed when it is disposed of, or when this process ends, even by SIGKILL.
@@ -67,7 +76,7 @@ export async function startCluster(options: StartOptions = {}): Promise<TestClus
   };
   try {
     const local = await up(folder, wanted);
-    const client = await Client.fromKubeconfig({ kubeconfig: folder.kubeconfig });
+    const client = await connectAsAdmin(local);
     connected = client;
     const { environment, settle } = ownControllers(client, running.signal);
     // A node may have been added or stopped since the start.

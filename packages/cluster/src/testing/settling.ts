@@ -84,9 +84,9 @@ export class Settler {
     await this.#settleFrom(await this.#call('progress'), options);
   }
 
-  /** Like `settled`, with the patience that a start has. */
-  started(): Promise<void> {
-    return this.settled({ timeoutMs: startTimeoutMs() });
+  /** Like `settled`, with the patience that a start has. The garbage collector may go on listing every kind. */
+  async started(): Promise<void> {
+    await this.#settleFrom(await this.#call('progress'), { timeoutMs: startTimeoutMs() }, true);
   }
 
   /** Makes the present state the one that `reset` gives back. */
@@ -111,11 +111,15 @@ export class Settler {
     await this.#settleFrom(resumed, options);
   }
 
-  async #settleFrom(first: Report, { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: SettleOptions): Promise<void> {
+  async #settleFrom(
+    first: Report,
+    { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: SettleOptions,
+    isNew = false,
+  ): Promise<void> {
     const began = performance.now();
     const addresses = healthAddresses(this.#cluster());
     for (let report = first, isOverdue = false; ; ) {
-      const progress = report;
+      const progress = { ...report, isNew };
       const answers = await Promise.all([
         ...addresses.map(async ([name, address]) => labelled(name, await askComponent(address, progress))),
         this.#settleHere(progress).then((busy) => labelled('this process', busy)),
