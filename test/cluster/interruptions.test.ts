@@ -1,5 +1,5 @@
 // Each command is ended at its steps. Whatever it leaves running is given a write, which the next `up` must keep.
-import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DataFolder, down, requireConfig, up } from '@coracle/cluster';
 import { expect } from 'vitest';
@@ -54,6 +54,9 @@ function storeIfServing(folder: DataFolder, word: string): Promise<string[]> {
     const port = folder.holdsCluster() && requireConfig(folder).ports.apiserver;
     const running = processesOf(folder).join('\n');
     if (!running.includes(`--secure-port=${port}`) || !running.includes('--data-dir')) return [];
+    // The API server is started before its keys are made, and without them it serves nobody.
+    const keys = running.match(/(?<=\/pki\/)\S+\.(crt|key)\b/g) ?? [];
+    if (!keys.every((name) => existsSync(folder.path('pki', name)))) return [];
     expect(await store(folder, word)).toBe(true);
     return [word];
   });
