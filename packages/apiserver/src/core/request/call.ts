@@ -62,6 +62,12 @@ export function subjectOf(kind: Kind): GroupResource {
   return { group: groupOf(kind), resource: kind.resource.plural };
 }
 
+const builtInShapes = new WeakMap<Kind['resource'], Shape>();
+
 export function shapeFor({ shape, resource }: Kind): Shape {
-  return shape ?? shapeOf(resource.apiVersion, resource.kind);
+  const found = shape ?? builtInShapes.get(resource);
+  if (found) return found;
+  const builtIn = shapeOf(resource.apiVersion, resource.kind);
+  builtInShapes.set(resource, builtIn);
+  return builtIn;
 }

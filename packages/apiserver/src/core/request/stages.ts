@@ -9,7 +9,7 @@ type OfRequest = Pick<Call, 'request'>;
  * waits for its turn, so that it cannot keep the others from the event loop.
  */
 export function inStage<T>(stage: Stage, { request }: OfRequest, step: () => T | Promise<T>): T | Promise<T> {
-  request?.enter(stage);
+  if (request?.stage !== stage) request?.enter(stage);
   const turn = request?.giveWay();
   return turn ? turn.then(step) : step();
 }

@@ -6,8 +6,11 @@ const PAGE_SIZE = 512;
 export class SortedEntries {
   /** None is empty. */
   readonly #pages: CachedEntry[][] = [];
+  /** Every write looks up a dozen objects, and comparing paths is slow. */
+  readonly #byPath = new Map<string, CachedEntry>();
 
   constructor(entries: readonly CachedEntry[] = []) {
+    for (const entry of entries) this.#byPath.set(entry.path, entry);
     const sorted = entries.toSorted(byPath);
     for (let start = 0; start < sorted.length; start += PAGE_SIZE) {
       this.#pages.push(sorted.slice(start, start + PAGE_SIZE));
@@ -15,14 +18,13 @@ export class SortedEntries {
   }
 
   get(path: string): CachedEntry | undefined {
-    const { page, offset } = this.#locate(path);
-    const entry = page[offset];
-    return entry?.path === path ? entry : undefined;
+    return this.#byPath.get(path);
   }
 
   /** Returns the entry that it replaces. */
   put(entry: CachedEntry): CachedEntry | undefined {
     const { number, page, offset } = this.#locate(entry.path);
+    this.#byPath.set(entry.path, entry);
     const found = page[offset];
     if (found?.path === entry.path) {
       page[offset] = entry;
@@ -37,6 +39,7 @@ export class SortedEntries {
   remove(path: string): CachedEntry | undefined {
     const { number, page, offset } = this.#locate(path);
     if (page[offset]?.path !== path) return undefined;
+    this.#byPath.delete(path);
     if (page.length === 1) this.#pages.splice(number, 1);
     return page.splice(offset, 1)[0];
   }

@@ -29,10 +29,16 @@ export function revisionOf(base: number, resourceVersion: number): number {
   return Math.floor(resourceVersion / SLOTS) - base;
 }
 
+const collections = new WeakMap<Resource, string>();
+
 /** `pods`, `deployments.apps`. */
-export function collectionOf({ apiVersion, plural }: Resource): string {
-  const { group } = splitApiVersion(apiVersion);
-  return group ? `${plural}.${group}` : plural;
+export function collectionOf(resource: Resource): string {
+  const known = collections.get(resource);
+  if (known) return known;
+  const { group } = splitApiVersion(resource.apiVersion);
+  const collection = group ? `${resource.plural}.${group}` : resource.plural;
+  collections.set(resource, collection);
+  return collection;
 }
 
 export function etcdKeyOf(collection: string, path: string): string {
