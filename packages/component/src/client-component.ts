@@ -3,6 +3,7 @@ import { ApiError, messageOf } from '@coracle/api';
 import {
   backoff,
   Client,
+  type ClientOptions,
   type Connection,
   ConnectionError,
   createEnvironment,
@@ -45,7 +46,9 @@ export interface ClientComponent<F extends Flags> extends Component<F> {
 }
 
 export function runClientComponent<F extends Flags>(
-  definition: ComponentDefinition<F, ClientComponent<F>> & Pick<Connection, 'requestsAtOnce' | 'batchWrites'>,
+  definition: ComponentDefinition<F, ClientComponent<F>> &
+    Pick<Connection, 'requestsAtOnce' | 'batchWrites'> &
+    Pick<ClientOptions, 'sharesPodSpecs'>,
   args: string[],
 ): Promise<never> {
   async function run({ flags, log, signal }: Component<F & typeof clientFlags>): Promise<void> {
@@ -62,7 +65,11 @@ export function runClientComponent<F extends Flags>(
         http2,
         ...(await loadKubeconfig({ kubeconfig, ignoreProxyVariables: true })),
       };
-      const client = Client.fromConnection(connection, { name: `coracle-${definition.name}`, quiet: true });
+      const client = Client.fromConnection(connection, {
+        name: `coracle-${definition.name}`,
+        quiet: true,
+        sharesPodSpecs: definition.sharesPodSpecs,
+      });
       const environment = createEnvironment(client, { signal, log });
       const reached = awaitApiServer(environment);
       // The caller hears of a failure when it comes to wait.

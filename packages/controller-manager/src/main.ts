@@ -18,6 +18,7 @@ export function main(args: string[]): Promise<void> {
       flags: { controllers, ...flags },
       requestsAtOnce: 128,
       batchWrites: true,
+      sharesPodSpecs: true,
       async run(component) {
         checkSettings(component.flags);
         await whileLeading(component, 'kube-controller-manager', async (environment) => {

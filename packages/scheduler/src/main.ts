@@ -14,6 +14,7 @@ export function main(args: string[]): Promise<void> {
       flags,
       requestsAtOnce: 128,
       batchWrites: true,
+      sharesPodSpecs: true,
       run(component) {
         const name = component.flags.schedulerName;
         // A second scheduler must not compete with the default one for its Lease.

@@ -36,6 +36,7 @@ import {
   type WatchOptions,
   type WriteOptions,
 } from './requests.ts';
+import { parsePodEvent } from './shared-specs.ts';
 
 const DEFAULT_TIMEOUT_MS = 65_000;
 
@@ -125,9 +126,10 @@ export class Client {
       timeoutMs: options.timeoutMs ?? (timeoutSeconds && (timeoutSeconds + 10) * 1000),
     }).catch(this.#explain(resource, options));
     options.onOpen?.();
+    const parse = this.#options.sharesPodSpecs && resource.kind === 'Pod' ? parsePodEvent : parseJson;
     for await (const lines of this.#linesOf(body, options.signal))
       for (const line of lines) {
-        const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+        const event = parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
         if (event.type === 'ERROR') throw ApiError.fromStatus(event.object);
         stampKind(event.object, resource);
         yield event;

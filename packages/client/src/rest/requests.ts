@@ -16,6 +16,8 @@ export interface ClientOptions extends RequestOptions {
   cause?: string;
   /** Lets the server leave `metadata.managedFields` out of its answers. */
   omitManagedFields?: boolean;
+  /** @internal Lets the pods of a watch share what is equal in their specs, which nobody may then change. */
+  sharesPodSpecs?: boolean;
   /** For every write that names none. With `Strict`, an unknown field is an error and not only a warning. */
   fieldValidation?: WriteOptions['fieldValidation'];
   /** Where each distinct warning goes, once. By default standard error. */
