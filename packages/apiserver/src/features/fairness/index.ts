@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cloneJson, FlowSchemas, PriorityLevelConfigurations, tooManyRequests } from '@coracle/api';
+import { onAbort } from '@coracle/client';
 import { type FlagValues, flag, flagTypes } from '@coracle/component';
 import { Counter, Gauge } from 'prom-client';
 import type { ServerContext } from '../../core/request/context.ts';
@@ -82,12 +83,21 @@ export function createFairness(context: ServerContext<FairnessFlags>): Fairness 
   };
 }
 
+const vacated: { level: Level; width: number }[] = [];
+
+/** All in one go, so that the requests that take them pass each stage together, as those that never waited do. */
+function releaseVacated(): void {
+  for (const { level, width } of vacated.splice(0)) level.release(width);
+}
+
 /**
  * Seats come free only after this turn of the event loop. A read from the cache is over before the next request
  * is even parsed, so otherwise it would never queue, and one client could fill every turn with its own work.
  */
 function seated(request: ApiRequest, level: Level, width: number): () => void {
-  const free = () => void setImmediate(() => level.release(width));
+  const free = () => {
+    if (vacated.push({ level, width }) === 1) setImmediate(releaseVacated);
+  };
   if (!request.isLongRunning) return free;
   free();
   return nothingToFree;
@@ -99,12 +109,11 @@ function waitForSeats(level: Level, flow: string, width: number, signal: AbortSi
     const leave = level.enqueue(flow, { width, start: () => settle(undefined) });
     if (!leave) return resolve(level.limits.queuing ? 'queue-full' : 'concurrency-limit');
     const timer = setTimeout(settle, MAX_WAIT_MS, 'time-out');
-    const cancel = () => settle('cancelled');
-    signal.addEventListener('abort', cancel);
+    const ignoreAbort = onAbort(signal, () => settle('cancelled'));
 
     function settle(reason: string | undefined): void {
       clearTimeout(timer);
-      signal.removeEventListener('abort', cancel);
+      ignoreAbort();
       if (reason) leave?.();
       resolve(reason);
     }
