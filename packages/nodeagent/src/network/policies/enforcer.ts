@@ -40,6 +40,8 @@ export class PolicyEnforcer {
   readonly #slicesOf;
   /** Each list stays the same object until it changes, which tells the planner what it may reuse. */
   readonly #byNamespace = new Map<string, NetworkPolicy[]>();
+  /** By namespace, the look for new policies that began after its latest pod came. */
+  readonly #catchUps = new Map<string, Promise<void>>();
   readonly #informed: Promise<void>;
   /** What the kernel has: `null` for no table, and `undefined` if that is not known. */
   #present: Ruleset | null | undefined;
@@ -56,7 +58,11 @@ export class PolicyEnforcer {
     this.#planner = new PolicyPlanner(node.dnsAddress);
     this.#slicesOf = slices.index((slice) => [peerGroupListedBy(slice)]);
     this.#policies.subscribe(({ object }) => this.#byNamespace.delete(object.metadata.namespace));
-    this.#pods.subscribe(({ object }) => this.#local.update(object));
+    this.#pods.subscribe(({ type, object, previous }) => {
+      this.#local.update(object);
+      if (type !== 'modified' || previous?.metadata.uid !== object.metadata.uid)
+        this.#catchUps.delete(object.metadata.namespace);
+    });
     this.#informed = Promise.all([this.#policies.synced, this.#pods.synced, slices.synced]).then(() =>
       this.#findRunning(node.runtime),
     );
@@ -109,12 +115,19 @@ export class PolicyEnforcer {
   }
 
   /** A policy that was written just before a pod comes by another watch, and may come later. */
-  async #catchUp(namespace: string): Promise<void> {
+  #catchUp(namespace: string): Promise<void> {
+    const catchUp = this.#catchUps.get(namespace) ?? this.#awaitListed(namespace);
+    this.#catchUps.set(namespace, catchUp);
+    return catchUp;
+  }
+
+  async #awaitListed(namespace: string): Promise<void> {
     const { client, log } = this.#environment;
     try {
       const { items } = await client.list(NetworkPolicies, { namespace, metadataOnly: true });
       await Promise.all(items.map((policy) => this.#policies.reflects(policy)));
     } catch (error) {
+      this.#catchUps.delete(namespace);
       log.debug({ error: messageOf(error) }, 'cannot look for new NetworkPolicies');
     }
   }
