@@ -27,6 +27,7 @@ export interface AgentParts {
   /** The Services as the last agent knew them, until the informer has its list. */
   savedServices?(): Cache<Service> | undefined;
   checkpoints?: AgentContext['checkpoints'];
+  rush?: AgentContext['rush'];
   confine?: AgentContext['confine'];
   pullFailure?: AgentContext['pullFailure'];
   /** Asked before each Event of the type Normal, which is dropped if the answer is no. */
@@ -48,7 +49,7 @@ export async function startAgent(shared: Environment, parts: AgentParts): Promis
   setMaxListeners(0, environment.signal);
   const { client, informers, log, signal } = environment;
   const { settings, runtime, host, services } = parts;
-  const events = new NodeEventRecorder(environment, settings.name, parts.allowNormalEvent);
+  const events = new NodeEventRecorder(environment, settings.name, parts.allowNormalEvent, parts.rush);
   const pods = informers.of(Pods, { fieldSelector: `spec.nodeName=${settings.name}` });
 
   const monitor = new RuntimeMonitor(runtime);

@@ -17,5 +17,8 @@ export function main(args: string[], compiledCodeSaved?: Promise<void>): Promise
   }
 
   const description = "Runs a node's pods through containerd, with their volumes, Service rules and DNS.";
-  return runClientComponent({ name: 'nodeagent', description, flags: agentFlags, requestsAtOnce: 8, run }, args);
+  return runClientComponent(
+    { name: 'nodeagent', description, flags: agentFlags, requestsAtOnce: 64, batchWrites: true, run },
+    args,
+  );
 }

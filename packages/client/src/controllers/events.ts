@@ -116,7 +116,12 @@ export class EventRecorder {
 
     const wait = series.lastSent + MIN_REPEAT_MS - Date.now();
     if (wait > 0) this.#queue.addAfter(key, wait);
-    else if (this.#queue.depth < 2 * MAX_REMEMBERED) this.#queue.add(key);
+    else if (this.#queue.depth < 2 * MAX_REMEMBERED) this.whenDue(type, () => this.#queue.add(key));
+  }
+
+  /** @internal Lets a recorder gather Events, which keep their times and their order. */
+  protected whenDue(_type: string, send: () => void): void {
+    send();
   }
 
   /** Names sort in the order of recording, which `kubectl describe` relies on within one second. */

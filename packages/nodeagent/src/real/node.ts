@@ -7,6 +7,7 @@ import type { Runtime } from '../model/runtime.ts';
 import { clusterDnsAddress, HostPorts, PolicyEnforcer, runNetwork, SavedServices } from '../network/index.ts';
 import type { PodManager } from '../pods/manager.ts';
 import { checkpointsIn } from '../system/checkpoints.ts';
+import { StartRush } from '../system/start-rush.ts';
 import { connectContainerd } from './containerd/containerd.ts';
 import { openLinuxHost } from './host/linux-host.ts';
 import { reclaimLocalVolumes } from './local-volumes.ts';
@@ -49,9 +50,11 @@ export async function runRealNode({
   });
 
   async function runPods(): Promise<void> {
+    const rush = new StartRush();
     const manager = await startAgent(environment, {
       settings,
-      runtime: withHostPorts(runtime, hostPorts),
+      runtime: withHostPorts(countingStarts(runtime, rush), hostPorts),
+      rush,
       host,
       services: environment.informers.of(Services),
       savedServices: () => saved.copy?.services,
@@ -77,6 +80,15 @@ export async function runRealNode({
   }
   const network = runNetwork(environment, { nodeName: settings.name, flags, saved, hostPorts });
   await Promise.all([reached, runPods(), policies.run(), saved.run(environment), network]);
+}
+
+function countingStarts(runtime: Runtime, rush: StartRush): Runtime {
+  return {
+    ...runtime,
+    runSandbox: (...given) => rush.during(runtime.runSandbox(...given)),
+    createContainer: (...given) => rush.during(runtime.createContainer(...given)),
+    startContainer: (id) => rush.during(runtime.startContainer(id)),
+  };
 }
 
 /** A sandbox's host ports are served from its first container until it is stopped. */

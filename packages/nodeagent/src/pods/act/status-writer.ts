@@ -12,8 +12,9 @@ import {
   type PodStatus,
   Pods,
 } from '@coracle/api';
-import { backoff, causeOf, type Environment, pause } from '@coracle/client';
+import { backoff, causeOf, pause } from '@coracle/client';
 import { Wakeup } from '../../system/timing.ts';
+import type { AgentContext } from '../context.ts';
 import { withStatus } from '../decide/status.ts';
 
 /**
@@ -30,6 +31,8 @@ function delayOf(status: PodStatus, stored: PodStatus): number {
   return isNearlyUp && !isConditionTrue(status.conditions, 'Ready') ? 500 : 0;
 }
 
+type WriterContext = Pick<AgentContext, 'client' | 'log' | 'signal' | 'rush'>;
+
 const isTooLarge = (error: unknown) => error instanceof ApiError && error.code === 413;
 
 /** Brings one pod's status to the API server, in the background and for as long as it takes. */
@@ -44,10 +47,10 @@ export class StatusWriter {
   #dueAt = Number.POSITIVE_INFINITY;
   /** The last write, so that a server that stores a status in its own way is not told the same again. */
   #written: { status: PodStatus; version: string } | undefined;
-  readonly #environment: Pick<Environment, 'client' | 'log' | 'signal'>;
+  readonly #environment: WriterContext;
   readonly #wakeup = new Wakeup();
 
-  constructor(environment: Pick<Environment, 'client' | 'log' | 'signal'>, pod: Pod) {
+  constructor(environment: WriterContext, pod: Pod) {
     this.#environment = environment;
     this.stored = pod;
     void this.#run();
@@ -87,12 +90,14 @@ export class StatusWriter {
   }
 
   async #run(): Promise<void> {
-    const { log, signal } = this.#environment;
+    const { log, signal, rush } = this.#environment;
     for (let failures = 0; !signal.aborted; ) {
       if (this.#dueAt > Date.now()) {
         await this.#wakeup.wait(signal, this.#dueAt - Date.now());
         continue;
       }
+      // No Service sends to a pod that is still Pending, so no traffic goes astray meanwhile.
+      if (rush && this.stored.status.phase === 'Pending') await rush.lull();
       this.#dueAt = Number.POSITIVE_INFINITY;
       try {
         await this.#write();

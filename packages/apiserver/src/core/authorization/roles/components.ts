@@ -88,4 +88,5 @@ export const nodeRules = [
   allow('patch update', '', 'nodes/status pods/status'),
   allow('delete', '', 'pods'),
   allow('create', '', 'pods/eviction'),
+  sendBatches,
 ];
