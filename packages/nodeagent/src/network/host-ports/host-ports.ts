@@ -53,8 +53,8 @@ export class HostPorts {
           await retirePortmap(this.#node.cniConfDir, log);
         });
       } catch (error) {
-        log[failures % 30 === 10 ? 'warn' : 'debug']({ error: messageOf(error) }, 'cannot load host ports; retrying');
-        await pause(backoff(failures, 50, 5000), signal);
+        log[failures % 60 === 30 ? 'warn' : 'debug']({ error: messageOf(error) }, 'cannot load host ports; retrying');
+        await pause(backoff(failures / 4, 20, 1000), signal);
       }
     }
   }
