@@ -26,8 +26,8 @@ export class WireType {
     const out = newWriter();
     out.raw(MAGIC);
     const start = out.open(1);
-    out.bytes(1, Buffer.from(apiVersion));
-    out.bytes(2, Buffer.from(kind));
+    out.text(1, apiVersion);
+    out.text(2, kind);
     out.close(start);
     this.#opening = Buffer.from(out.written);
     this.#shape = shape;
@@ -99,7 +99,7 @@ export function watchFrameHead(type: string, objectBytes: number): Buffer {
   const holder = Buffer.from(inner.written);
   const out = newWriter();
   out.raw(Buffer.alloc(FRAME_HEAD_BYTES));
-  out.bytes(1, Buffer.from(type));
+  out.text(1, type);
   out.announce(2, holder.length + objectBytes);
   const head = Buffer.concat([out.written, holder]);
   head.writeUInt32BE(head.length - FRAME_HEAD_BYTES + objectBytes);

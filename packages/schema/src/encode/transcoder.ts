@@ -187,7 +187,7 @@ export class Transcoder {
     if (json[end] === QUOTE) {
       this.#out.bytes(number, json, start, end);
       this.#at = end + 1;
-    } else this.#out.bytes(number, Buffer.from(this.#text()));
+    } else this.#out.text(number, this.#text());
   }
 
   #text(): string {

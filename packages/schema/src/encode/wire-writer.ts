@@ -63,16 +63,24 @@ export class WireWriter {
     this.raw(source, start, end);
   }
 
+  text(number: number, value: string): void {
+    const length = Buffer.byteLength(value);
+    this.announce(number, length);
+    this.#reserve(length);
+    this.#length += this.#bytes.write(value, this.#length);
+  }
+
   /** A negative one takes ten bytes, even in a field of 32 bits. */
   integer(number: number, value: number | bigint): void {
     this.#tag(number, VARINT);
-    if (typeof value === 'number' && value >= 0 && value < 2 ** 32) {
-      this.#varint(value);
-      return;
+    const isBig = typeof value === 'bigint';
+    let low = isBig ? Number(BigInt.asUintN(32, value)) : value >>> 0;
+    let high = (isBig ? Number(value >> 32n) : Math.floor(value / 2 ** 32)) >>> 0;
+    for (; high > 0; high >>>= 7) {
+      this.#bytes[this.#length++] = (low & 0x7f) | 0x80;
+      low = ((low >>> 7) | (high << 25)) >>> 0;
     }
-    let rest = BigInt.asUintN(64, BigInt(value));
-    for (; rest >= 0x80n; rest >>= 7n) this.#bytes[this.#length++] = Number(rest & 0x7fn) | 0x80;
-    this.#bytes[this.#length++] = Number(rest);
+    this.#varint(low);
   }
 
   double(number: number, value: number): void {
