@@ -69,8 +69,11 @@ test('an object, its scale, its deletion and an error are protobuf', async ({ cl
 });
 
 test('a list holds what it does in JSON, however long it is', async ({ client, namespace }) => {
-  const data = { text: 'é"'.repeat(25_000) };
-  for (const name of 'abcdef') await client.create(ConfigMaps, { metadata: { namespace, name }, data });
+  // The first is a short list, the first two a long one, and the last comes after those that are encoded only once.
+  for (const name of 'abcdef') {
+    const data = { text: 'é"'.padEnd(name < 'c' ? 100_000 : 800_000, name) };
+    await client.create(ConfigMaps, { metadata: { namespace, name }, data });
+  }
   const { resourceVersion } = (await client.list(ConfigMaps, { namespace })).metadata;
   const list = `/api/v1/namespaces/${namespace}/configmaps?resourceVersion=${resourceVersion}&resourceVersionMatch=Exact`;
   for (const query of ['&labelSelector=none', '&limit=1', '&limit=2', '', '']) {

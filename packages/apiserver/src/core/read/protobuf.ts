@@ -13,6 +13,8 @@ import { pauseAt, slicesOf } from './slices.ts';
 const SHARED_BYTES = 2 * 1024 * 1024;
 const FRAME_OVERHEAD_BYTES = 256;
 const SHORT_LIST_BYTES = 128 * 1024;
+/** Enough for a page of 500 pods, which is how Go's informers list. */
+const KEPT_LIST_BYTES = 2 * 1024 * 1024;
 const NOTHING = Buffer.alloc(0);
 
 /** A shorter list is made as JSON in one chunk, and converted like any other reply. */
@@ -26,8 +28,8 @@ export function isLong(entries: readonly CachedEntry[]): boolean {
 }
 
 /**
- * A list begins with its length. To learn it without holding the whole answer, each item is encoded twice: here to be
- * measured, and later to be sent. A whole object remembers its length for the next list.
+ * A list begins with its length. To learn it without holding the whole answer, all but the first items are
+ * encoded twice: here to be measured, and later to be sent. A whole object remembers its length for the next list.
  */
 export async function protobufList(
   request: ApiRequest,
@@ -36,8 +38,15 @@ export async function protobufList(
   entries: readonly CachedEntry[],
   metadata: object,
 ): Promise<ListFormat> {
-  const measure = (entry: CachedEntry) => list.listItemLength(presentOne(presentation, entry));
+  const encode = (entry: CachedEntry) => list.listItem(presentOne(presentation, entry));
+  const kept = new Map<CachedEntry, Buffer>();
   let bytes = 0;
+  const measure = (entry: CachedEntry) => {
+    if (bytes > KEPT_LIST_BYTES) return list.listItemLength(presentOne(presentation, entry));
+    const item = encode(entry);
+    kept.set(entry, item);
+    return item.length;
+  };
   for (const slice of slicesOf(entries, (entry) => entry)) {
     for (const entry of slice) {
       if (isWhole) entry.protobufLength ||= measure(entry);
@@ -49,7 +58,7 @@ export async function protobufList(
   return {
     contentType: PROTOBUF_TYPE,
     head: list.listHead(Buffer.from(JSON.stringify(metadata)), bytes),
-    item: (entry) => [list.listItem(presentOne(presentation, entry))],
+    item: (entry) => [kept.get(entry) ?? encode(entry)],
     separator: NOTHING,
     end: NOTHING,
   };
