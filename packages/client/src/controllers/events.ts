@@ -30,6 +30,7 @@ interface Series {
 const MAX_REMEMBERED = 4096;
 const MAX_MESSAGE_LENGTH = 1024;
 const MIN_REPEAT_MS = 1000;
+const LULL_MS = 100;
 
 /**
  * Writes the Events that `kubectl describe` shows, in the background. A repeat raises the first one's count,
@@ -42,6 +43,7 @@ export class EventRecorder {
   readonly #queue: WorkQueue;
   readonly #reported = new Reported();
   #lastStamp = 0n;
+  #recordedAt = 0;
 
   constructor(
     environment: Pick<Environment, 'client' | 'log' | 'signal'>,
@@ -49,12 +51,15 @@ export class EventRecorder {
   ) {
     this.#client = environment.client.with({ signal: environment.signal, omitManagedFields: true });
     this.#source = source;
+    const isInBurst = () => performance.now() - this.#recordedAt < LULL_MS;
     this.#queue = new WorkQueue({
       name: 'events',
       signal: environment.signal,
       isDelayOptional: true,
-      // Enough to follow a burst closely, and too few to hold up the work that they tell of.
-      concurrency: Math.max(4, (environment.client.connection.requestsAtOnce ?? 0) / 4),
+      // During a burst, too few to hold up the work that they tell of. After it, enough to catch up soon.
+      get concurrency() {
+        return Math.max(4, (environment.client.connection.requestsAtOnce ?? 0) * (isInBurst() ? 0.25 : 0.75));
+      },
       work: (key) => this.#send(key),
       onError: (error, key, failures) => {
         const hopeless = (error instanceof ApiError && error.code < 500) || failures > 15;
@@ -108,6 +113,7 @@ export class EventRecorder {
         count: 0,
       },
     };
+    this.#recordedAt = performance.now();
     series.event.count++;
     series.event.lastTimestamp = now;
 
