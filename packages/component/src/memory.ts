@@ -22,6 +22,15 @@ export function keepYoungHeapSmall(): void {
   setEngineFlag('--semi-space-growth-factor=1');
 }
 
+/**
+ * For a process that runs thousands of small functions and few hot loops. V8's optimizer copies callees into their
+ * callers, and with its usual allowance takes a quarter of the processor just when a burst of work needs it.
+ */
+export function limitInlining(): void {
+  setEngineFlag('--max-inlined-bytecode-size=120');
+  setEngineFlag('--max-inlined-bytecode-size-cumulative=200');
+}
+
 const CHECK_INTERVAL_MS = 1500;
 /** While nothing changes, these checks would be half of an idle process's work. */
 const DOZING_INTERVAL_MS = 7500;
