@@ -1,5 +1,12 @@
 // Asks the compiler what a module exports. TypeDoc would, but it does not run on TypeScript 7.
-import { isClassDeclaration, isIdentifier, isVariableDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import {
+  isClassDeclaration,
+  isIdentifier,
+  isInterfaceDeclaration,
+  isVariableDeclaration,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
 import { API, type Checker, SymbolFlags, type Symbol as TypeSymbol } from 'typescript/sync';
 
 export type Category = 'class' | 'function' | 'constant' | 'type';
@@ -67,7 +74,7 @@ function categoryOf({ flags }: TypeSymbol, node: Node): Category {
 }
 
 const hiddenMembersOf = (node: Node): Node[] =>
-  isClassDeclaration(node)
+  isClassDeclaration(node) || isInterfaceDeclaration(node)
     ? node.members.filter(
         (member) => /^(#|private |protected )/.test(member.getText()) || /@internal\b/.test(member.getFullText()),
       )

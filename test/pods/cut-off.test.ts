@@ -110,4 +110,4 @@ test('an agent that restarts while the API server is away keeps its pods running
   await eventually(async () => expect(await pods.exec('a', 'cat /files/COLOUR')).toBe('blue'));
   await client.create(Services, { metadata: named('later'), spec: { selector: { app: 'web' }, ports } });
   await eventually(() => pods.exec('a', 'timeout 5 wget -q -O /dev/null http://later'));
-}, 180_000);
+});
