@@ -11,6 +11,8 @@ import {
   timestamp,
 } from '@coracle/api';
 import { trackActivity } from '../activity.ts';
+import type { Connection } from '../config/connection.ts';
+import { Semaphore } from '../http/semaphore.ts';
 import { Reported } from '../log.ts';
 import type { Client } from '../rest/client.ts';
 import type { Environment } from './environment.ts';
@@ -32,6 +34,11 @@ const MAX_MESSAGE_LENGTH = 1024;
 const MIN_REPEAT_MS = 1000;
 const LULL_MS = 100;
 
+const seatsFor = ({ requestsAtOnce = 0 }: Connection, share: number) => Math.max(4, requestsAtOnce * share);
+
+/** However many recorders a client has, and however slow their writes are, they leave it room for other requests. */
+const sharedSeats = new WeakMap<Connection, Semaphore>();
+
 /**
  * Writes the Events that `kubectl describe` shows, in the background. A repeat raises the first one's count,
  * at most once a second. Events are best effort: past 4,096 unsent ones, the oldest are dropped.
@@ -41,6 +48,7 @@ export class EventRecorder {
   readonly #source: { component: string; host?: string };
   readonly #series = new BoundedMap<string, Series>(MAX_REMEMBERED);
   readonly #queue: WorkQueue;
+  readonly #seats: Semaphore;
   readonly #reported = new Reported();
   #lastStamp = 0n;
   #recordedAt = 0;
@@ -51,6 +59,9 @@ export class EventRecorder {
   ) {
     this.#client = environment.client.with({ signal: environment.signal, omitManagedFields: true });
     this.#source = source;
+    const { connection } = environment.client;
+    this.#seats = sharedSeats.get(connection) ?? new Semaphore(seatsFor(connection, 0.75));
+    sharedSeats.set(connection, this.#seats);
     const isInBurst = () => performance.now() - this.#recordedAt < LULL_MS;
     this.#queue = new WorkQueue({
       name: 'events',
@@ -58,7 +69,7 @@ export class EventRecorder {
       isDelayOptional: true,
       // During a burst, too few to hold up the work that they tell of. After it, enough to catch up soon.
       get concurrency() {
-        return Math.max(4, (environment.client.connection.requestsAtOnce ?? 0) * (isInBurst() ? 0.25 : 0.75));
+        return seatsFor(connection, isInBurst() ? 0.25 : 0.75);
       },
       work: (key) => this.#send(key),
       onError: (error, key, failures) => {
@@ -141,6 +152,7 @@ export class EventRecorder {
   async #send(key: string): Promise<void> {
     const series = this.#series.get(key);
     if (!series) return;
+    const release = await this.#seats.take();
     const { metadata, count, lastTimestamp } = series.event;
     series.lastSent = Date.now();
     try {
@@ -152,6 +164,8 @@ export class EventRecorder {
       if (!(series.stored ? isNotFound(error) : isAlreadyExists(error))) throw error;
       series.stored = !series.stored;
       this.#queue.add(key);
+    } finally {
+      release();
     }
   }
 }
