@@ -28,9 +28,12 @@ function commandLineOf(pid: string): string {
   }
 }
 
+export const pidOf = (mark: string) =>
+  until(() => readdirSync('/proc').find((each) => commandLineOf(each).includes(mark)));
+
 /** Starts prober.mjs in the network of the pod whose command holds this mark. */
 export async function proberBeside(mark: string) {
-  const pid = await until(() => readdirSync('/proc').find((each) => commandLineOf(each).includes(mark)));
+  const pid = await pidOf(mark);
   const script = fileURLToPath(new URL('prober.mjs', import.meta.url));
   const prober = spawn(
     'nsenter',

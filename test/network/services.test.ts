@@ -6,11 +6,11 @@ import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { EndpointSlices, Pods, Services } from '@coracle/api';
+import { EndpointSlices, NetworkPolicies, Pods, Services } from '@coracle/api';
 import dns from 'dns-packet';
 import { clusterTest, eventually, fetchPage, tool, until } from '../support/index.ts';
 import { inNamespace, nginx } from './network.fixture.ts';
-import { busybox, proberBeside } from './policies.fixture.ts';
+import { busybox, pidOf, proberBeside } from './policies.fixture.ts';
 
 const outsideResolver = '198.18.8.53';
 const resolvConf = fileURLToPath(new URL('resolv.conf', import.meta.url));
@@ -352,9 +352,59 @@ test('a host port answers other machines, its node, pods and its own pod, at the
     expect(dns.streamDecode(Buffer.concat(reply))).toMatchObject({ id: 7, rcode: 'NXDOMAIN' });
   });
 
+  const { namespace } = web.metadata;
+  const policy = await client.create(NetworkPolicies, {
+    metadata: { namespace, name: 'only-near' },
+    spec: {
+      podSelector: { matchLabels: web.metadata.labels },
+      ingress: [{ from: [{ podSelector: { matchLabels: near.metadata.labels } }], ports: [{ port: 80 }] }],
+    },
+  });
+  await eventually(async () =>
+    expect(await here.inside('far', `timeout 1 wget -qO- ${hostIP}:8001/who || echo blocked`)).toBe('blocked'),
+  );
+  await eventually(async () =>
+    expect(await here.inside('near', `timeout 2 wget -qO- ${hostIP}:8001/who`)).toMatch(/^web from/),
+  );
+  await client.delete(NetworkPolicies, policy.metadata);
+
   await remove(client, web);
   await expect(once(connect(8001, hostIP), 'connect')).rejects.toThrow('ECONNREFUSED');
   expect(await cluster.node('node-1').run('nft list tables')).not.toContain('host-ports');
+});
+
+test("a pod with a host port is kept from its node's loopback, also once the rules have been deleted", async ({
+  here,
+  cluster,
+  client,
+  namespace,
+  expect,
+}) => {
+  const node = cluster.node('node-1');
+  const mark = `${namespace}-loopback`;
+  const container = withPorts(busybox(`sleep 3600; echo ${mark}`), { hostPort: 8007 });
+  const pod = await here.pod('pod', 'node-1', container, { terminationGracePeriodSeconds: 0 });
+  const pid = await pidOf(mark);
+  const inPod = (script) => tool('nsenter')(['--target', pid, '--net', 'bash', '-c', script]);
+  await inPod('ip address flush dev lo && echo 1 >/proc/sys/net/ipv4/conf/eth0/route_localnet');
+  const send = () => inPod('echo >/dev/udp/127.0.0.9/9');
+  const counting = (hook) =>
+    `chain ${hook} { type filter hook ${hook} priority -400; ip daddr 127.0.0.9 udp dport 9 counter; }`;
+  await node.run(['nft', `table ip counts { ${counting('prerouting')}; ${counting('input')}; }`]);
+  const count = async (hook) => Number(/packets (\d+)/.exec(await node.run(`nft list chain ip counts ${hook}`))[1]);
+
+  // Without the guard a packet does get there.
+  await node.run('nft flush chain ip coracle-host-ports guard-loopback');
+  await send();
+  await until(async () => (await count('input')) === 1);
+
+  await node.run('nft delete table ip coracle-host-ports');
+  await until(async () => (await node.run('nft list tables')).includes('host-ports'));
+  await send();
+  await until(async () => (await count('prerouting')) === 2);
+  expect(await count('input')).toBe(1);
+  await node.run('nft delete table ip counts');
+  await remove(client, pod);
 });
 
 test('a UDP client that keeps sending to a host port reaches each pod that comes to have it', async ({

@@ -23,6 +23,8 @@ interface Node {
 }
 
 const TABLE = 'ip coracle-host-ports';
+/** Reloading a firewall may delete every table, which would close the ports and open the node's loopback to their pods. */
+const CHECK_MS = 10_000;
 
 const udpPorts = ({ ports }: MappedSandbox) => ports.filter(({ protocol }) => protocol === 'UDP');
 
@@ -35,6 +37,7 @@ export class HostPorts {
   /** What the kernel has, if that is known. */
   #present: Ruleset | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
+  #nextCheck: NodeJS.Timeout | undefined;
 
   constructor(environment: Pick<Environment, 'log' | 'signal'>, node: Node) {
     this.#environment = environment;
@@ -94,6 +97,14 @@ export class HostPorts {
     return turn;
   }
 
+  #check(): void {
+    const { log, signal } = this.#environment;
+    if (signal.aborted) return;
+    this.#inTurn((sandboxes) => this.#load(sandboxes)).catch((error) =>
+      log.warn({ error: messageOf(error) }, 'cannot load host ports'),
+    );
+  }
+
   async #findSandboxes(): Promise<Map<string, MappedSandbox>> {
     const { runtime } = this.#node;
     const sandboxes = new Map<string, MappedSandbox>();
@@ -112,6 +123,8 @@ export class HostPorts {
       run(wanted ? transaction(undefined, wanted, TABLE) : [`add table ${TABLE}`, `delete table ${TABLE}`]);
     const present = this.#present;
     this.#present = undefined;
+    clearTimeout(this.#nextCheck);
+    if (wanted) this.#nextCheck = setTimeout(() => this.#check(), CHECK_MS).unref();
     // The chain is there already, so the first command does nothing but fail if someone has deleted the table.
     if (present && wanted)
       await run([`add chain ${TABLE} ports`, ...transaction(present, wanted, TABLE)]).catch(replace);
