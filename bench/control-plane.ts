@@ -3,7 +3,7 @@ import { until } from '../test/support/waiting.ts';
 import { Driver } from './driver.ts';
 import { applyLoad } from './load.ts';
 import { connectAsUser } from './objects.ts';
-import { cpuSeconds, megabytes } from './processes.ts';
+import { cpuSecondsWithDescendants, megabytes } from './processes.ts';
 import type { Figures } from './report.ts';
 import type { System } from './systems.ts';
 
@@ -24,13 +24,13 @@ export async function measureControlPlane(start: () => Promise<System>): Promise
     const all = processes.map(({ pid }) => pid);
     const allButEtcd = processes.filter(({ name }) => name !== 'etcd').map(({ pid }) => pid);
     await sleep(settleSeconds * 1000);
-    const cpuBefore = cpuSeconds(all);
+    const cpuBefore = cpuSecondsWithDescendants(all);
     await sleep(idleSeconds * 1000);
 
     const figures = {
       'Empty folder to the default service account (s)': startSeconds,
       'Idle memory, without etcd (MB)': megabytes(allButEtcd),
-      'Idle CPU, with etcd (% of a core)': ((cpuSeconds(all) - cpuBefore) / idleSeconds) * 100,
+      'Idle CPU, with etcd (% of a core)': ((cpuSecondsWithDescendants(all) - cpuBefore) / idleSeconds) * 100,
       ...(await applyLoad(driver, processes)),
       'Memory after all of that, without etcd (MB)': megabytes(allButEtcd),
     };

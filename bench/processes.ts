@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 const ticksPerSecond = 100;
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
@@ -23,10 +23,29 @@ export function mainThreadMs(pid: number): number {
   return Number.parseInt(readFileSync(`/proc/${pid}/task/${pid}/schedstat`, 'utf8'), 10) / 1e6;
 }
 
+function readStat(pid: number) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ').map(Number) ?? [];
+  return { pid, parent: fields[1], ticks: sum(fields.slice(11, 13)), ticksOfEndedChildren: sum(fields.slice(13, 15)) };
+}
+
 export function cpuSeconds(pids: number[]): number {
-  const userAndSystem = (pid: number) =>
-    readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ').slice(11, 13) ?? [];
-  return sum(pids.flatMap(userAndSystem).map(Number)) / ticksPerSecond;
+  return sum(pids.map((pid) => readStat(pid).ticks)) / ticksPerSecond;
+}
+
+/** With all their descendants, running or ended, such as a log's rotation loop and the programs that it runs. */
+export function cpuSecondsWithDescendants(pids: number[]): number {
+  const everyPid = readdirSync('/proc').map(Number).filter(Number.isInteger);
+  const stats = everyPid.flatMap((pid) => {
+    try {
+      return readStat(pid);
+    } catch {
+      // It has just ended.
+      return [];
+    }
+  });
+  const family = new Set(pids.map((pid) => stats.find((each) => each.pid === pid) ?? readStat(pid)));
+  for (const { pid } of family) for (const each of stats) if (each.parent === pid) family.add(each);
+  return sum([...family].map((each) => each.ticks + each.ticksOfEndedChildren)) / ticksPerSecond;
 }
 
 export async function secondsFor(work: () => Promise<unknown>): Promise<number> {
