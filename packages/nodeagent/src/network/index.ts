@@ -25,9 +25,9 @@ import type { SavedServices } from './saved-services.ts';
 import { createServiceLister } from './service-lister.ts';
 import { HealthChecks } from './services/health-checks.ts';
 import { ServicePlanner } from './services/plans.ts';
-import { RETRY_MS, ServiceProxy } from './services/proxy.ts';
+import { ServiceProxy } from './services/proxy.ts';
 import { affectsReturnPaths, repliesReturn, returnPathsController } from './services/return-paths.ts';
-import { NftTable } from './services/table.ts';
+import { CHECK_MS, NftTable } from './services/table.ts';
 import { UdpFlows } from './services/udp-flows.ts';
 
 export { type NetworkFlags, networkFlags } from './flags.ts';
@@ -103,7 +103,7 @@ export async function runNetwork(
       ],
       async reconcile(_key, { requeueAfter }) {
         await syncRules();
-        if (proxy.hasRefusals) requeueAfter(RETRY_MS);
+        requeueAfter(CHECK_MS);
       },
     }),
     runController(

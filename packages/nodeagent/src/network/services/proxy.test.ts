@@ -4,7 +4,7 @@ import { test as base, expect, vi } from 'vitest';
 import { endpoint, network, service, slice } from '../network.fixture.ts';
 import { ServicePlanner } from './plans.ts';
 import { RETRY_MS, ServiceProxy } from './proxy.ts';
-import { NftTable } from './table.ts';
+import { CHECK_MS, NftTable } from './table.ts';
 
 /** A proxy over the real nft, in a network namespace of its own. */
 const test = base.extend({
@@ -84,6 +84,16 @@ test('a table that someone flushed is put back, and no Service is blamed', async
   node.nft(['flush', 'ruleset']);
   await node.sync(first, numbered(2));
   expect([node.served(), node.events]).toEqual([['s1', 's2'], []]);
+});
+
+test('it is also put back if no Service changes', async ({ node }) => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  const only = numbered(1);
+  await node.sync(only);
+  node.nft(['flush', 'ruleset']);
+  vi.advanceTimersByTime(CHECK_MS);
+  await node.sync(only);
+  expect([node.served(), node.events]).toEqual([['s1'], []]);
 });
 
 test('a Service may have hundreds of source ranges, and they may overlap', async ({ node }) => {

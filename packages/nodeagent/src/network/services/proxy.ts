@@ -30,10 +30,6 @@ export class ServiceProxy {
     this.#events = events;
   }
 
-  get hasRefusals(): boolean {
-    return this.#refusals.size > 0;
-  }
-
   /** Call it one at a time. */
   async sync(plans: readonly ServicePlan[]): Promise<void> {
     const now = Date.now();

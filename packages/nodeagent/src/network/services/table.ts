@@ -5,10 +5,14 @@ import { type Nft, type Ruleset, runNft, transaction } from '../nftables.ts';
 import { buildRuleset, type NodeNetwork } from './ruleset.ts';
 import { noRules, type ServiceRules } from './service-rules.ts';
 
+/** Reloading a firewall may delete every table, so a load that changes nothing still looks for it this often. */
+export const CHECK_MS = 30_000;
+
 export class NftTable {
   readonly #network: NodeNetwork;
   readonly #nft: Nft;
   #present: Ruleset | undefined;
+  #seenAt = 0;
   /** Rules that the kernel has taken before, and so are not suspected first. */
   readonly #accepted = new WeakSet<ServiceRules>();
 
@@ -45,7 +49,13 @@ export class NftTable {
   async #commit(services: readonly ServiceRules[]): Promise<void> {
     const wanted = buildRuleset(this.#network, services);
     const commands = transaction(this.#present, wanted);
-    if (commands.length > 0) await this.#nft(['-f', '-'], commands);
+    // The chain is there already, so this does nothing but fail if the table is gone.
+    if (commands.length === 0 && performance.now() - this.#seenAt >= CHECK_MS)
+      commands.push('add chain ip coracle refuse');
+    if (commands.length > 0) {
+      await this.#nft(['-f', '-'], commands);
+      this.#seenAt = performance.now();
+    }
     this.#present = wanted;
     for (const each of services) this.#accepted.add(each);
   }
