@@ -1,13 +1,11 @@
 import { type Environment, EventRecorder, runController, untilAborted } from '@coracle/client';
-import { flag, limitInlining, runClientComponent, whileLeading } from '@coracle/component';
+import { flag, runClientComponent, whileLeading } from '@coracle/component';
 import { type ControllerDescriptor, controllerSelection } from './controllers.ts';
 import type { Context } from './framework/context.ts';
 import { checkSettings, flags, type Settings } from './framework/flags.ts';
 import { isNamespaceTerminating } from './framework/reconciling.ts';
 
-/** `compiledCodeSaved` comes from bin/coracle.js. */
-export function main(args: string[], compiledCodeSaved?: Promise<void>): Promise<void> {
-  void compiledCodeSaved?.then(limitInlining);
+export function main(args: string[]): Promise<void> {
   const controllers = flag(
     controllerSelection,
     '*',

@@ -1,4 +1,4 @@
-import { flag, flagTypes, leaderFlags, limitInlining, runClientComponent, whileLeading } from '@coracle/component';
+import { flag, flagTypes, leaderFlags, runClientComponent, whileLeading } from '@coracle/component';
 import { runScheduler } from './scheduler.ts';
 
 const flags = {
@@ -6,9 +6,7 @@ const flags = {
   schedulerName: flag(flagTypes.text, 'default-scheduler', 'place only the pods that have this spec.schedulerName'),
 };
 
-/** `compiledCodeSaved` comes from bin/coracle.js. */
-export function main(args: string[], compiledCodeSaved?: Promise<void>): Promise<void> {
-  void compiledCodeSaved?.then(limitInlining);
+export function main(args: string[]): Promise<void> {
   return runClientComponent(
     {
       name: 'scheduler',
