@@ -20,9 +20,10 @@ test("a dump gives what it can as the cluster falls apart, and never a Secret's 
   await client.create(Secrets, { metadata: { namespace, name: 'db' }, stringData: { word } });
   const kubeconfig = readFileSync(cluster.kubeconfig, 'utf8');
   await client.create(ConfigMaps, { metadata: { namespace, name: 'careless' }, data: { kubeconfig, copy: word } });
-  const script = `echo "the word is $word"; cat /run/secrets/kubernetes.io/serviceaccount/token; echo
+  const script = `echo "the word is $word"; cat /var/run/secrets/kubernetes.io/serviceaccount/token; echo
     [ -e /d/ran ] || { touch /d/ran; echo first run; exit 1; }; echo second run; ${idle}`;
   await pods.create('app', {
+    automountServiceAccountToken: true,
     volumes: [{ name: 'd', emptyDir: {} }],
     containers: [shell('main', script, { envFrom: [{ secretRef: { name: 'db' } }], volumeMounts: [mount('d', '/d')] })],
   });
@@ -38,7 +39,9 @@ test("a dump gives what it can as the cluster falls apart, and never a Secret's 
     const leak = new RegExp(`${word}|${btoa(word)}|eyJhbGci|LS0tLS1CRUdJTi|PRIVATE KEY`);
     expect(Object.keys(files).filter((file) => leak.test(files[file] ?? ''))).toEqual([]);
     expect(files).toMatchObject({
-      [`pods/${namespace}/app/main.log`]: expect.stringMatching(/^\S+ the word is \[redacted\]\n.*second run\n$/s),
+      [`pods/${namespace}/app/main.log`]: expect.stringMatching(
+        /^\S+ the word is \[redacted\]\n\S+ \[redacted\]\n\S+ second run\n$/,
+      ),
       [`pods/${namespace}/app/main.previous.log`]: expect.stringContaining('first run'),
       'components/apiserver.log': expect.stringContaining('serving'),
       'status.json': expect.stringContaining('"components"'),
