@@ -71,7 +71,7 @@ async function populate(driver: Driver, pods: string, nodes: number): Promise<vo
 
 /** Counts the pods as they stream by. Parsing them here would hold up the probes, and be charged to the server. */
 async function listAll(kubectl: Tool, pods: string, expected: number): Promise<void> {
-  const mark = '"kind":"Pod",';
+  const mark = '"creationTimestamp":';
   let count = 0;
   let carried = '';
   for await (const chunk of kubectl.start(['get', '--raw', pods]).stdout.setEncoding('latin1')) {
