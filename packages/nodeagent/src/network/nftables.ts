@@ -54,3 +54,26 @@ export function transaction(present: Ruleset | undefined, wanted: Ruleset, table
   }
   return commands;
 }
+
+const runCommands = (commands: string[]) => runNft(['-f', '-'], commands);
+
+/**
+ * Sends only what has changed, unless that fails because someone else has deleted the table. `chain` is one that the
+ * table always has.
+ */
+export function loadTable(
+  table: string,
+  chain: string,
+  present: Ruleset | undefined,
+  wanted: Ruleset,
+): Promise<unknown> {
+  const replace = () => runCommands(transaction(undefined, wanted, table));
+  if (!present) return replace();
+  // The chain is there already, so this does nothing but fail without the table.
+  return runCommands([`add chain ${table} ${chain}`, ...transaction(present, wanted, table)]).catch(replace);
+}
+
+/** The table need not exist. */
+export function deleteTable(table: string): Promise<unknown> {
+  return runCommands([`add table ${table}`, `delete table ${table}`]);
+}

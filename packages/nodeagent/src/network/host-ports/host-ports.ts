@@ -4,7 +4,7 @@ import { messageOf } from '@coracle/api';
 import { backoff, type Environment, pause } from '@coracle/client';
 import type { PortMapping } from '../../model/runtime-config.ts';
 import { allowLoopbackTo } from '../kernel.ts';
-import { type Ruleset, runNft, transaction } from '../nftables.ts';
+import { deleteTable, loadTable, type Ruleset } from '../nftables.ts';
 import { UdpFlows } from '../services/udp-flows.ts';
 import { retirePortmap } from './portmap.ts';
 import { hostPortRules, type MappedSandbox } from './ruleset.ts';
@@ -117,18 +117,12 @@ export class HostPorts {
 
   /** With no host ports there is no table, and packets pay nothing. */
   async #load(sandboxes: ReadonlyMap<string, MappedSandbox>): Promise<void> {
-    const run = (commands: string[]) => runNft(['-f', '-'], commands);
     const wanted = sandboxes.size > 0 ? hostPortRules(sandboxes.values(), this.#node.dnsAddress) : undefined;
-    const replace = () =>
-      run(wanted ? transaction(undefined, wanted, TABLE) : [`add table ${TABLE}`, `delete table ${TABLE}`]);
     const present = this.#present;
     this.#present = undefined;
     clearTimeout(this.#nextCheck);
     if (wanted) this.#nextCheck = setTimeout(() => this.#check(), CHECK_MS).unref();
-    // The chain is there already, so the first command does nothing but fail if someone has deleted the table.
-    if (present && wanted)
-      await run([`add chain ${TABLE} ports`, ...transaction(present, wanted, TABLE)]).catch(replace);
-    else await replace();
+    await (wanted ? loadTable(TABLE, 'ports', present, wanted) : deleteTable(TABLE));
     this.#present = wanted;
     this.#sandboxes = sandboxes;
   }

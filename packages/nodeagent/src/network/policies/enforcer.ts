@@ -17,7 +17,7 @@ import { type Change, type Environment, type Informer, onChange, runController }
 import type { Runtime } from '../../model/runtime.ts';
 import { runProgram } from '../../system/programs.ts';
 import { atMost } from '../../system/timing.ts';
-import { type Ruleset, runNft, transaction } from '../nftables.ts';
+import { deleteTable, loadTable, type Ruleset } from '../nftables.ts';
 import { Listings } from './listings.ts';
 import { LocalPods } from './local-pods.ts';
 import { PolicyPlanner } from './ruleset.ts';
@@ -172,8 +172,8 @@ export class PolicyEnforcer {
     const before = this.#present;
     // If this fails, the next attempt replaces the whole table.
     this.#present = undefined;
-    if (wanted) await loadTable(before, wanted);
-    else if (before !== null) await runCommands([`add table ${TABLE}`, `delete table ${TABLE}`]);
+    if (wanted) await loadTable(TABLE, 'leaving', before ?? undefined, wanted);
+    else if (before !== null) await deleteTable(TABLE);
     this.#present = wanted;
   }
 }
@@ -185,14 +185,4 @@ export class PolicyEnforcer {
 async function requireNoPolicies(): Promise<void> {
   if (!(await runProgram('nft', ['list', 'tables'])).split('\n').includes(`table ${TABLE}`)) return;
   throw new Error('its NetworkPolicies cannot be enforced at its new address until the API server is back');
-}
-
-const runCommands = (commands: string[]) => runNft(['-f', '-'], commands);
-
-/** Sends only what has changed, unless that fails because someone else has deleted the table. */
-function loadTable(present: Ruleset | null | undefined, wanted: Ruleset): Promise<unknown> {
-  const replace = () => runCommands(transaction(undefined, wanted, TABLE));
-  if (!present) return replace();
-  // The chain is there already, so this does nothing but fail without the table.
-  return runCommands([`add chain ${TABLE} leaving`, ...transaction(present, wanted, TABLE)]).catch(replace);
 }
