@@ -1,11 +1,12 @@
 // Bundles each process into dist/NAME/main.cjs, the published libraries into dist/lib, and the page into dist/page.
 // Whatever the source imports dynamically is evaluated on first use.
 import { createHash } from 'node:crypto';
-import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { commonOptions, components, dist, processOptions } from './bundles.js';
+import { assertStringsIntact, plainSpreads } from './plain-spreads.js';
 
 /** The old bundle stays until the new one is whole, since a running cluster may restart a process at any time. */
 async function bundle(name, options, finish = () => {}) {
@@ -17,19 +18,26 @@ async function bundle(name, options, finish = () => {}) {
 }
 
 /** One script, which is the form whose compiled code bin/load-bundle.js can keep. */
-const bundleProcess = (name) =>
-  bundle(
+function bundleProcess(name) {
+  const options = processOptions(name);
+  return bundle(
     name,
     {
-      ...processOptions(name),
+      ...options,
+      plugins: [...options.plugins, plainSpreads.plugin],
+      define: { ...options.define, ...plainSpreads.define },
       // The text stays in memory for as long as the process runs. Names are kept, for stack traces.
       minifyWhitespace: true,
       lineLimit: 200,
       sourcemap: 'linked',
       sourcesContent: false,
     },
-    (folder) => finishScript(join(folder, 'main.cjs')),
+    (folder) => {
+      for (const file of readdirSync(folder)) if (file.endsWith('.cjs')) assertStringsIntact(join(folder, file));
+      finishScript(join(folder, 'main.cjs'));
+    },
   );
+}
 
 /** Gives a script the form that bin/load-bundle.js expects. */
 function finishScript(file) {

@@ -77,6 +77,7 @@ export function buildIfStale() {
     'package-lock.json',
     'scripts/build.js',
     'scripts/bundles.js',
+    'scripts/plain-spreads.js',
     ...under('packages'),
     ...under('proto'),
   ];
