@@ -1,8 +1,7 @@
-// What keeps a process small. docs/performance.md has what each of these gains.
+// What keeps a process small and quick. docs/performance.md has what each of these gains.
 //
 // Once one of V8's flags is changed, it refuses the compiled code that a quick start relies on, and what it saves is
-// refused at the next start. So no flag is changed at the start. Nor is any that the optimizer reads: it works on another
-// thread, and aborts the process if a limit changes under it.
+// refused at the next start. So no flag is changed at the start.
 import type { Session } from 'node:inspector';
 
 const setEngineFlag = (flag: string) => process.getBuiltinModule('node:v8').setFlagsFromString(flag);
@@ -21,6 +20,17 @@ export function boundHeapGrowth(): void {
 /** For a process that mostly waits, and so gains no speed from the larger young heap that V8 would grow to. */
 export function keepYoungHeapSmall(): void {
   setEngineFlag('--semi-space-growth-factor=1');
+}
+
+/**
+ * For a process that runs thousands of small functions and few hot loops. V8's optimizer copies callees into their
+ * callers, and with its usual allowance takes a quarter of the processor just when a burst of work needs it.
+ *
+ * The optimizer works on another thread. It reads this allowance once for each function, so that may change under it.
+ * It reads `--max-inlined-bytecode-size` twice, and aborts the process if the two differ.
+ */
+export function limitInlining(): void {
+  setEngineFlag('--max-inlined-bytecode-size-cumulative=200');
 }
 
 const CHECK_INTERVAL_MS = 1500;

@@ -1,11 +1,13 @@
 import { type Environment, EventRecorder, runController, untilAborted } from '@coracle/client';
-import { flag, runClientComponent, whileLeading } from '@coracle/component';
+import { flag, limitInlining, runClientComponent, whileLeading } from '@coracle/component';
 import { type ControllerDescriptor, controllerSelection } from './controllers.ts';
 import type { Context } from './framework/context.ts';
 import { checkSettings, flags, type Settings } from './framework/flags.ts';
 import { isNamespaceTerminating } from './framework/reconciling.ts';
 
-export function main(args: string[]): Promise<void> {
+/** `compiledCodeSaved` comes from bin/coracle.js. */
+export function main(args: string[], compiledCodeSaved?: Promise<void>): Promise<void> {
+  void compiledCodeSaved?.then(limitInlining);
   const controllers = flag(
     controllerSelection,
     '*',

@@ -1,4 +1,4 @@
-import { flag, flagTypes, leaderFlags, runClientComponent, whileLeading } from '@coracle/component';
+import { flag, flagTypes, leaderFlags, limitInlining, runClientComponent, whileLeading } from '@coracle/component';
 import { runScheduler } from './scheduler.ts';
 
 const flags = {
@@ -6,7 +6,9 @@ const flags = {
   schedulerName: flag(flagTypes.text, 'default-scheduler', 'place only the pods that have this spec.schedulerName'),
 };
 
-export function main(args: string[]): Promise<void> {
+/** `compiledCodeSaved` comes from bin/coracle.js. */
+export function main(args: string[], compiledCodeSaved?: Promise<void>): Promise<void> {
+  void compiledCodeSaved?.then(limitInlining);
   return runClientComponent(
     {
       name: 'scheduler',
