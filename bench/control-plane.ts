@@ -8,7 +8,8 @@ import type { Figures } from './report.ts';
 import type { System } from './systems.ts';
 
 const settleSeconds = 15;
-const idleSeconds = 20;
+/** Long enough to take in what happens only twice a minute. */
+const idleSeconds = 60;
 
 export async function measureControlPlane(start: () => Promise<System>): Promise<Figures> {
   const began = performance.now();

@@ -4,7 +4,9 @@ import type { DataFolder } from '../folder/data-folder.ts';
 
 const TAIL_BYTES = 256 * 1024;
 const MAX_LOG_BYTES = 10_000_000;
-const ROTATION_CHECK_SECONDS = 5;
+const CHECK_SECONDS = 5;
+/** For a log that has not grown since the last check. Each check runs two programs, which is much for an idle cluster. */
+const QUIET_CHECK_SECONDS = 30;
 
 /** `nodeagent/node-1` logs to `logs/nodeagent.node-1.log`. */
 export function logFile(folder: DataFolder, name: string): string {
@@ -19,12 +21,18 @@ export function logFile(folder: DataFolder, name: string): string {
 const loggingScript = `
 log=$1; shift
 rotate() {
-  [ -f "$log" ] && [ "$(wc -c <"$log")" -gt ${MAX_LOG_BYTES} ] || return 0
+  before=$size size=0
+  [ ! -f "$log" ] || size=$(wc -c <"$log")
+  [ "$size" -gt ${MAX_LOG_BYTES} ] || return 0
   (umask 022; tail -c ${MAX_LOG_BYTES} "$log" >"$log.old")
   true >"$log"
 }
 rotate
-while sleep ${ROTATION_CHECK_SECONDS} && kill -0 $$; do rotate; done &
+pause=${CHECK_SECONDS}
+while sleep $pause && kill -0 $$; do
+  rotate
+  if [ "$size" = "$before" ]; then pause=${QUIET_CHECK_SECONDS}; else pause=${CHECK_SECONDS}; fi
+done &
 (umask 022; true >>"$log") || log=/dev/null
 exec "$@" >>"$log" 2>&1`;
 
