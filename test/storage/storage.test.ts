@@ -1,6 +1,11 @@
 import { ConfigMaps } from '@coracle/api';
 import { Etcd3 } from 'etcd3';
-import { expect } from 'vitest';
+import { pino } from 'pino';
+import { expect, onTestFinished } from 'vitest';
+import { Cache } from '../../packages/apiserver/src/core/storage/cache/cache.ts';
+import { Follower } from '../../packages/apiserver/src/core/storage/cache/follower.ts';
+import { Etcd } from '../../packages/apiserver/src/core/storage/etcd/etcd.ts';
+import { Encryption } from '../../packages/apiserver/src/core/storage/format/encryption.ts';
 import type { Storage } from '../../packages/apiserver/src/core/storage/storage.ts';
 import { pickPort } from '../../packages/cluster/src/system/ports.ts';
 import { eventually, until } from '../support/index.ts';
@@ -30,6 +35,36 @@ test('concurrent writes share a transaction, and two servers give each the same 
   const versions = seenByOne.map((line) => Number.parseInt(line, 10));
   expect(versions).toEqual([...new Set(versions)].sort((a, b) => a - b));
   expect(versions).toHaveLength(200);
+});
+
+test("what is written between a server's load and its watch reaches its cache, with no further write", async ({
+  etcd,
+}) => {
+  const other = await etcd.openStorage();
+  await write(other, 'doomed', 'x');
+  const [connection, cache, life] = [
+    new Etcd({ servers: [etcd.url] }),
+    new Cache(new Encryption()),
+    new AbortController(),
+  ];
+  onTestFinished(() => {
+    life.abort();
+    connection.close();
+  });
+  const hooks = { log: pino({ level: 'silent' }), onProgress() {}, onConnect() {} };
+  const follower = new Follower({ etcd: connection, cache, signal: life.signal, restore: undefined, ...hooks });
+  await follower.load();
+  const seen: string[] = [];
+  cache.subscribe({
+    changed: ({ type, entry }) => seen.push(`${type} ${entry.name}`),
+    reloaded: () => seen.push('reload'),
+  });
+
+  await write(other, 'doomed', undefined);
+  await write(other, 'late', 'x');
+  void follower.run();
+  await until(() => cache.revision === other.cache.revision);
+  expect(seen).toEqual(['DELETED doomed', 'ADDED late']);
 });
 
 test('of the writes that race for one version or one claim, exactly one wins', async ({ etcd }) => {

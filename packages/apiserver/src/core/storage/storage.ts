@@ -70,6 +70,7 @@ export class Storage implements Store {
   readonly #follower: Follower;
   readonly #progress: Progress;
   readonly #writer: Writer;
+  #onConnect: (() => void) | undefined;
 
   constructor({ etcd: etcdOptions, encryption = new Encryption(), restore, log, signal }: StorageOptions) {
     const etcd = new Etcd(etcdOptions);
@@ -86,7 +87,10 @@ export class Storage implements Store {
       signal,
       restore,
       onProgress: () => this.#progress.advanced(),
-      onConnect: () => void compactor.liftAlarm(),
+      onConnect: () => {
+        this.#onConnect?.();
+        void compactor.liftAlarm();
+      },
     });
     this.#progress = new Progress({
       etcd,
@@ -97,10 +101,15 @@ export class Storage implements Store {
     signal.addEventListener('abort', () => etcd.close());
   }
 
-  /** Loads the cache. `stopped` settles with the signal, or rejects if the data becomes unreadable. */
+  /** Loads the cache and starts its watch. `stopped` settles with the signal, or rejects if the data becomes unreadable. */
   async open(): Promise<{ stopped: Promise<void> }> {
     await this.#follower.load();
-    return { stopped: this.#follower.run() };
+    const connected = new Promise<void>((resolve) => {
+      this.#onConnect = resolve;
+    });
+    const stopped = this.#follower.run();
+    await Promise.race([connected, stopped]);
+    return { stopped };
   }
 
   get resourceVersion(): number {

@@ -15,6 +15,7 @@ const RETRY_MS = 25;
 const COMPLAINT_INTERVAL_MS = 5000;
 /** As both ends of a range, this means every key. */
 const ALL_KEYS = Buffer.from([0]);
+const FROM_NOW = 0;
 
 export interface FollowerOptions {
   readonly etcd: Etcd;
@@ -33,6 +34,7 @@ export class Follower {
   readonly #options: FollowerOptions;
   #stream: WatchStream | undefined;
   #isStale = true;
+  #isJustLoaded = false;
   /** Given up once it is on record: two servers with different ones would otherwise overwrite each other for ever. */
   #restore: string | undefined;
   #complainedAt = Date.now();
@@ -87,20 +89,27 @@ export class Follower {
     this.#restore = undefined;
     await cache.load(base, revision, pagesAt(etcd, revision));
     this.#isStale = false;
+    this.#isJustLoaded = true;
     onProgress();
   }
 
   async #watch(): Promise<void> {
-    const { stream, abandon } = this.#options.etcd.watch();
+    const { etcd, cache } = this.#options;
+    const { stream, abandon } = etcd.watch();
     this.#stream = stream;
-    // A watch that starts just after a compacted revision can miss a delete, so start at the last one seen.
-    const start_revision = this.#options.cache.revision;
+    // A watch that starts just after a compacted revision can miss a delete, so one resumes at the last revision seen.
+    // But etcd serves the past only every 100 ms, and after a load there is usually none to serve.
+    const start_revision = this.#isJustLoaded ? FROM_NOW : cache.revision;
+    this.#isJustLoaded = false;
     stream.write({ create_request: { key: ALL_KEYS, range_end: ALL_KEYS, start_revision } });
     // Cancelling makes the stream fail once more, after the loop has stopped listening.
     stream.on('error', () => {});
     try {
       for await (const response of stream) {
         if (this.#stream !== stream) return;
+        const startsNow = response.created && start_revision === FROM_NOW;
+        // Something was written since the load, so the next watch resumes.
+        if (startsNow && Number(response.header.revision) !== cache.revision) return;
         this.#receive(response);
       }
       throw new Error('etcd ended the watch');
