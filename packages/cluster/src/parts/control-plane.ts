@@ -67,14 +67,15 @@ function etcd(cluster: LocalCluster, name: string): Component {
     logger: 'zap',
     'log-level': 'warn',
   });
-  const isOld = versionOf('etcd') === '3.3';
+  const version = versionOf('etcd');
+  const isOld = version === '3.3';
   const knownFlags = isOld ? flags.filter((flag) => !FLAGS_SINCE34.test(flag)) : flags;
   // 3.3 calls itself unhealthy at its quota, whatever it is asked to leave out.
   const readyPath = isOld ? '/version' : ETCD_HEALTH_PATH;
   // One thread keeps up with one API server, and saves Go waking a second one at every tick.
   const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
   const given = config.flags.etcd ?? [];
-  const isCalled = config.replicas === 1 && !takesOwnTimings(given);
+  const isCalled = config.replicas === 1 && version !== undefined && !takesOwnTimings(given);
   return {
     name,
     command: [...(isCalled ? RESTING_TIMINGS : []), ...oneThread, 'etcd', ...knownFlags, ...given],
