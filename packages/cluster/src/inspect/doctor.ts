@@ -37,7 +37,8 @@ type CheckResult = Omit<Finding, 'check'>;
 const ok = (message: string): CheckResult => ({ level: 'ok', message });
 const warning = (message: string, cure: string): CheckResult => ({ level: 'warning', message, cure });
 const problem = (message: string, cure?: string): CheckResult => ({ level: 'problem', message, cure });
-const notChecked = warning('not checked, for lack of root or a program', 'sudo coracle doctor');
+const notChecked = (folder: DataFolder) =>
+  warning('not checked, for lack of root or a program', folder.command('doctor').replace(/^(sudo )?/, 'sudo '));
 const canRun = (...programs: string[]) => isRoot() && programs.every(findProgram);
 
 function programs(): CheckResult {
@@ -50,10 +51,10 @@ function programs(): CheckResult {
   return ok('etcd, containerd, runc, nft, the CNI plugins and the rest are installed');
 }
 
-function root(): CheckResult {
+function root(folder: DataFolder): CheckResult {
   return isRoot()
     ? ok('running as root')
-    : warning('real nodes need root', 'use sudo, or: coracle up --nodes 0 --simulated-nodes 2');
+    : warning('real nodes need root', `use sudo, or: ${folder.command('up --nodes 0 --simulated-nodes 2')}`);
 }
 
 const NAT_RULE =
@@ -84,8 +85,8 @@ const kernelFeatures = [
   },
 ];
 
-async function kernel(): Promise<CheckResult> {
-  if (!canRun('unshare', 'ip', 'nft')) return notChecked;
+async function kernel(folder: DataFolder): Promise<CheckResult> {
+  if (!canRun('unshare', 'ip', 'nft')) return notChecked(folder);
   for (const { name, command, cure } of kernelFeatures) {
     const works = await succeeds('unshare', ['--net', '--mount', '--uts', '--pid', '--fork', ...command]);
     if (!works) return problem(`cannot use ${name}`, cure);
@@ -153,7 +154,7 @@ function ifBlocked(blocked: readonly string[], cure: string): CheckResult | unde
 }
 
 async function firewall(folder: DataFolder): Promise<CheckResult> {
-  if (!canRun('nft', 'ip', 'unshare', 'nsenter')) return notChecked;
+  if (!canRun('nft', 'ip', 'unshare', 'nsenter')) return notChecked(folder);
   const config = folder.holdsCluster() && (await findBridge(folder.id)) ? readConfig(folder) : undefined;
   const cluster = config && new LocalCluster(folder, config);
   const apiPort = cluster?.apiPorts[0];
