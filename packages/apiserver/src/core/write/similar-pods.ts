@@ -42,6 +42,8 @@ export async function decodeUnlessSimilar(call: ClientCall, decode: () => Promis
   const contentType = request.incoming.headers['content-type'];
   const { name, rest } = splitName(body, contentType);
   const key = [call.namespace, call.manager, contentType, name ? 'named' : '', rest].join('\n');
+  // A header can be far longer than the body.
+  if (key.length > MAX_SHARED_LENGTH) return decode();
   const known = decodedBodies.get(key);
   if (known) {
     const pod = revive(known, name);
