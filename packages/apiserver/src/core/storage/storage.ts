@@ -2,6 +2,7 @@
 // and its resourceVersion comes from the number of its last change. Because the state is in one place, every other
 // process can crash and lose nothing.
 // Upstream's counterpart is storage.Interface in k8s.io/apiserver/pkg/storage.
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ApiError,
   badRequest,
@@ -60,6 +61,9 @@ export interface Commit {
 /** etcd's limit on a request, less room for the key and the header. */
 export const MAX_OBJECT_BYTES = 1.5 * 1024 * 1024 - 4096;
 
+/** A write before the watch only makes it start more slowly. And if its member hangs, it takes a call to find another. */
+const MAX_WATCH_WAIT_MS = 200;
+
 /** etcd behind a cache: reads come from the cache, and a write is acknowledged once the cache has it. */
 export class Storage implements Store {
   readonly cache: Cache;
@@ -108,7 +112,7 @@ export class Storage implements Store {
       this.#onConnect = resolve;
     });
     const stopped = this.#follower.run();
-    await Promise.race([connected, stopped]);
+    await Promise.race([connected, stopped, sleep(MAX_WATCH_WAIT_MS, undefined, { ref: false })]);
     return { stopped };
   }
 
