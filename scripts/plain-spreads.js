@@ -20,7 +20,9 @@ export const plainSpreads = {
 };
 
 export function assertStringsIntact(file) {
+  // esbuild breaks a long string anywhere, with a backslash.
   const line = readFileSync(file, 'utf8')
+    .replaceAll('\\\n', '')
     .split('\n')
     .find((each) => each.includes(NOTHING));
   if (line) throw new Error(`A string holds "{ ...", which the build would change. Reword it: ${line}`);

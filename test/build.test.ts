@@ -6,13 +6,19 @@ import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
 import { assertStringsIntact, plainSpreads } from '../scripts/plain-spreads.js';
 
-async function bundle(source) {
+async function bundle(source, options = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'coracle-build-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [entry, outfile] = [join(folder, 'src/main.ts'), join(folder, 'main.cjs')];
   mkdirSync(join(folder, 'src'));
   writeFileSync(entry, source);
-  await build({ entryPoints: [entry], outfile, define: plainSpreads.define, plugins: [plainSpreads.plugin] });
+  await build({
+    entryPoints: [entry],
+    outfile,
+    define: plainSpreads.define,
+    plugins: [plainSpreads.plugin],
+    ...options,
+  });
   return outfile;
 }
 
@@ -28,6 +34,8 @@ test('objects that begin with a spread keep their keys, and share a hidden class
 });
 
 test('the build fails, and does not change a string that looks like such an object', async () => {
-  const file = await bundle("console.log('expected { ... }')");
-  expect(() => assertStringsIntact(file)).toThrow(/Reword it.*expected/s);
+  for (const lineLimit of [0, 20, 30, 40]) {
+    const file = await bundle("console.log('expected { ... }')", { lineLimit, minifyWhitespace: true });
+    expect(() => assertStringsIntact(file)).toThrow(/Reword it.*expected/s);
+  }
 });
