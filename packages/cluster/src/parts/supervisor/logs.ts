@@ -15,23 +15,24 @@ export function logFile(folder: DataFolder, name: string): string {
 
 /**
  * The process writes straight to its file, so no other process's death or delay can hold it up. A loop beside it, which
- * ends when it does, moves the last 10 MB of a larger file to `.old` and empties the file in place. If the file cannot
- * even be made, as on a full disk, the process runs without one. Whatever root's umask is, the folder's owner can read both.
+ * ends at its next check once the process has, moves the last 10 MB of a larger file to `.old` and empties the file in
+ * place. If the file cannot even be made, as on a full disk, the process runs without one. Whatever root's umask is, the
+ * folder's owner can read both.
  */
 const loggingScript = `
 log=$1; shift
 rotate() {
-  before=$size size=0
-  [ ! -f "$log" ] || size=$(wc -c <"$log")
-  [ "$size" -gt ${MAX_LOG_BYTES} ] || return 0
+  log_size_before=$log_size log_size=0
+  [ ! -f "$log" ] || log_size=$(wc -c <"$log")
+  [ "$log_size" -gt ${MAX_LOG_BYTES} ] || return 0
   (umask 022; tail -c ${MAX_LOG_BYTES} "$log" >"$log.old")
   true >"$log"
 }
 rotate
-pause=${CHECK_SECONDS}
-while sleep $pause && kill -0 $$; do
+log_pause=${CHECK_SECONDS}
+while sleep $log_pause && kill -0 $$; do
   rotate
-  if [ "$size" = "$before" ]; then pause=${QUIET_CHECK_SECONDS}; else pause=${CHECK_SECONDS}; fi
+  if [ "$log_size" = "$log_size_before" ]; then log_pause=${QUIET_CHECK_SECONDS}; else log_pause=${CHECK_SECONDS}; fi
 done &
 (umask 022; true >>"$log") || log=/dev/null
 exec "$@" >>"$log" 2>&1`;
