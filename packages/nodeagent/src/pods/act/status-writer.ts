@@ -42,8 +42,6 @@ export class StatusWriter {
   /** Why the last write failed, if it did. */
   problem: string | undefined;
   #own: PodStatus | undefined;
-  /** A turn asks for `pod` dozens of times. */
-  #merged: { stored: Pod; own: PodStatus; pod: Pod } | undefined;
   #settled = false;
   #deleted = false;
   #dueAt = Number.POSITIVE_INFINITY;
@@ -60,11 +58,7 @@ export class StatusWriter {
 
   /** The pod as it will be once the status is written. */
   get pod(): Pod {
-    const [stored, own] = [this.stored, this.#own];
-    if (!own) return stored;
-    if (this.#merged?.stored !== stored || this.#merged.own !== own)
-      this.#merged = { stored, own, pod: withStatus(stored, own) };
-    return this.#merged.pod;
+    return this.#own ? withStatus(this.stored, this.#own) : this.stored;
   }
 
   get hasEnded(): boolean {
