@@ -1,5 +1,4 @@
 // `coracle ui` in Chromium, with 2,000 Deployments and their Services in one namespace, on simulated nodes.
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Deployment } from '@coracle/api';
 import type { Page } from 'puppeteer-core';
@@ -7,7 +6,7 @@ import { launchBrowser, startUi } from '../test/support/browser.ts';
 import { until } from '../test/support/waiting.ts';
 import { Driver, inParallel } from './driver.ts';
 import { createNamespace, deployment } from './objects.ts';
-import { megabytes, secondsFor } from './processes.ts';
+import { cpuSeconds, megabytes, secondsFor } from './processes.ts';
 import { type Figures, median } from './report.ts';
 import { startCoracle } from './systems.ts';
 
@@ -104,13 +103,9 @@ async function search(page: Page): Promise<number> {
   return median(delays) ?? 0;
 }
 
-/** The kernel counts in hundredths of a second. */
+/** In percent of one core. */
 async function cpuShare(pid: number, seconds = 20): Promise<number> {
-  const ticks = () => {
-    const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /, '').split(' ').slice(11);
-    return Number(user) + Number(system);
-  };
-  const before = ticks();
+  const before = cpuSeconds([pid]);
   await sleep(seconds * 1000);
-  return (ticks() - before) / seconds;
+  return ((cpuSeconds([pid]) - before) / seconds) * 100;
 }
