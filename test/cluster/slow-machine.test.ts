@@ -7,10 +7,12 @@ import { upBare } from './folder.fixture.ts';
 
 test('the time for a start can be set', async ({ coracle, skip }) => {
   requireOrSkip({ skip }, 'etcd');
+  // However fast the machine is, this API server never finds its etcd.
+  const neverReady = `${upBare} --flag apiserver:etcd-servers=https://127.0.0.1:1`;
   const firstLineWith = async (time: string) =>
-    (await coracle.attempt(upBare, { env: { CORACLE_START_TIMEOUT: time } })).stderr.split('\n')[0];
+    (await coracle.attempt(neverReady, { env: { CORACLE_START_TIMEOUT: time } })).stderr.split('\n')[0];
   expect(await firstLineWith('soon')).toContain('must be a time such as 90s');
-  expect(await firstLineWith('1ms')).toMatch(/not ready after 0.001 s.*CORACLE_START_TIMEOUT/);
+  expect(await firstLineWith('500ms')).toMatch(/apiserver is not ready after 0.5 s.*CORACLE_START_TIMEOUT/);
 });
 
 test('with a longer time for etcd, a write outlasts a stall of three seconds', async ({ coracle, folder, skip }) => {
