@@ -1,7 +1,5 @@
 // The two systems under test, each started from an empty folder as its users would.
-import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { temporaryFolder } from '../packages/cluster/src/testing/temporary.ts';
 import { coracleTool, type Tool } from '../test/support/commands.ts';
 import { startUpstream } from '../test/support/upstream.ts';
 
@@ -13,15 +11,15 @@ export interface System {
 }
 
 export async function startCoracle(...flags: string[]): Promise<System & { dir: string; coracle: Tool }> {
-  const dir = mkdtempSync(join(tmpdir(), 'coracle-bench-'));
-  const coracle = coracleTool(dir);
+  const { folder, remove } = temporaryFolder();
+  const coracle = coracleTool(folder.root);
   await coracle(['up', ...flags]);
   return {
-    dir,
+    dir: folder.root,
     coracle,
-    kubeconfig: join(dir, 'kubeconfig'),
+    kubeconfig: folder.kubeconfig,
     processes: async () => JSON.parse(await coracle('status --json')).components,
-    stop: () => coracle('down --purge'),
+    stop: remove,
   };
 }
 
