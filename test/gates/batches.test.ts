@@ -177,3 +177,13 @@ test('a malformed batch is refused whole, and what is no plain write is sent bac
   expect(text).toBe(others.map((_, index) => line({ index, status: 421 })).join(''));
   expect((await client.list(ConfigMaps, { namespace })).items).toEqual([]);
 });
+
+test('a batch may not have a timeout, which its writes would outlive', async ({ client, namespace }) => {
+  const transport = new Transport(client.connection);
+  onTestFinished(() => transport.close());
+  const head = { method: 'POST', path: `/api/v1/namespaces/${namespace}/configmaps?timeout=1m` };
+  const body = `${JSON.stringify(head)}\t{"metadata":{"name":"a"}}\n`;
+  const send = (path: string) => transport.send({ method: 'POST', path, headers: {}, body, timeoutMs: 60_000 });
+  expect((await refusal(send(`${BATCH_PATH}?timeout=1m`))).code).toBe(400);
+  expect((await send(BATCH_PATH)).text).toContain('"status":201');
+});

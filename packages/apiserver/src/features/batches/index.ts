@@ -32,6 +32,8 @@ export function createBatches(registry: Registry, pipeline: () => Stages): Exten
 
   async function serveBatch(batch: ApiRequest): Promise<undefined> {
     if (batch.impersonator) throw badRequest('a batch cannot be sent in the name of another user');
+    // Its writes would go on after it had expired, and their results would be written to an answer that has ended.
+    if (batch.query.has('timeout')) throw badRequest('a batch has no timeout; put one in the path of each write');
     const lines = parseBatch(await batch.readBody());
     // Its writes would otherwise wait for a seat that it holds while it waits for them.
     batch.freeSeat();
