@@ -187,3 +187,18 @@ test('a batch may not have a timeout, which its writes would outlive', async ({ 
   expect((await refusal(send(`${BATCH_PATH}?timeout=1m`))).code).toBe(400);
   expect((await send(BATCH_PATH)).text).toContain('"status":201');
 });
+
+test('a warning is read as UTF-8, alone or in a batch, and over either protocol', async ({
+  cluster,
+  client,
+  namespace,
+}) => {
+  const draft = { metadata: { namespace, generateName: 'a-' }, 'färg→': 'red' };
+  for (const http2 of [false, true])
+    for (const batchWrites of [false, true]) {
+      const warnings: string[] = [];
+      const writer = connect(cluster, { ...client.connection, http2, batchWrites }, (text) => warnings.push(text));
+      await Promise.all([writer.create(ConfigMaps, draft), writer.create(ConfigMaps, draft)]);
+      expect(warnings).toEqual(['unknown field "färg→"', 'unknown field "färg→"']);
+    }
+});

@@ -2,7 +2,7 @@
 import { Readable } from 'node:stream';
 import { type Dispatcher, errors } from 'undici';
 import { onAbort } from '../waiting.ts';
-import type { HttpRequest, HttpResponse } from './messages.ts';
+import { asUtf8, type HttpRequest, type HttpResponse } from './messages.ts';
 
 /** Even a stream's headers come at once. */
 const MAX_WAIT_FOR_HEADERS_MS = 70_000;
@@ -75,6 +75,8 @@ class Receiver implements Dispatcher.DispatchHandler {
     if (this.#isOver || statusCode < 200) return;
     const { timeoutMs, streaming } = this.#request;
     this.#hasHeard = true;
+    // Over HTTP/2, undici 7 encodes a header's bytes as UTF-8 a second time. Only a warning holds more than ASCII.
+    if (this.#isShared && headers.warning) headers.warning = asUtf8(String(headers.warning));
     this.#response = { statusCode, headers, text: '' };
     if (timeoutMs > MAX_WAIT_FOR_HEADERS_MS) this.#allowSilence(timeoutMs);
     if (!streaming || statusCode >= 300) return;

@@ -27,6 +27,9 @@ export interface HttpResponse {
   stream?: Readable;
 }
 
+/** A header is read one byte a character, and servers write it as UTF-8. */
+export const asUtf8 = (header: string) => Buffer.from(header, 'latin1').toString();
+
 export interface ConnectOptions {
   secureContext: SecureContext;
   servername: string | undefined;

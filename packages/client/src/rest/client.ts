@@ -17,7 +17,7 @@ import {
 import type { Connection } from '../config/connection.ts';
 import { type KubeconfigOptions, loadKubeconfig } from '../config/kubeconfig.ts';
 import { readLines } from '../http/lines.ts';
-import type { HttpResponse } from '../http/messages.ts';
+import { asUtf8, type HttpResponse } from '../http/messages.ts';
 import { ConnectionError, Transport } from '../http/transport.ts';
 import { problemsOnly, Reported } from '../log.ts';
 import { ignoredPart } from './ignored-writes.ts';
@@ -335,7 +335,7 @@ export class Client {
 /** Several may share a header, as they do over HTTP/2 and behind some proxies. */
 function warningsOf({ headers: { warning } }: HttpResponse): string[] {
   if (!warning) return [];
-  const quoted = [...String(warning).matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)];
+  const quoted = [...asUtf8(String(warning)).matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)];
   return quoted.map(([, text = '']) => text.replace(/\\(.)/g, '$1'));
 }
 
