@@ -6,18 +6,22 @@ import { backoff, pause } from '../waiting.ts';
 interface Outage {
   readonly since: number;
   readonly refusal: unknown;
+  refusedAt: number;
   nextAttemptAt: number;
 }
 
 const MAX_PAUSE_MS = 250;
 const FIRST_PAUSE_MS = 50;
+/** Nobody may have asked since the port opened, so an older refusal says nothing about it. */
+const MAX_REFUSAL_AGE_MS = 1000;
 const outages = new Map<string, Outage>();
 
-/** Throws the last refusal, unless it is time for another attempt. */
+/** Throws the last refusal, unless it is old or it is time for another attempt. */
 export function refuseDuringOutage(address: string): void {
   const outage = outages.get(address);
   if (!outage) return;
   const now = performance.now();
+  if (now - outage.refusedAt > MAX_REFUSAL_AGE_MS) return;
   if (now < outage.nextAttemptAt) throw outage.refusal;
   outage.nextAttemptAt = now + Math.min((now - outage.since) / 20, MAX_PAUSE_MS);
 }
@@ -42,8 +46,10 @@ export function followOutage(address: string, attempt: Promise<unknown>): void {
   attempt.then(
     () => outages.delete(address),
     (refusal) => {
+      const [outage, now] = [outages.get(address), performance.now()];
       if (!isPlainObject(refusal) || refusal.code !== 'ECONNREFUSED') outages.delete(address);
-      else if (!outages.has(address)) outages.set(address, { since: performance.now(), refusal, nextAttemptAt: 0 });
+      else if (outage) outage.refusedAt = now;
+      else outages.set(address, { since: now, refusal, refusedAt: now, nextAttemptAt: 0 });
     },
   );
 }
