@@ -82,3 +82,12 @@ test('a program that is too old is refused before anything is made', async ({ co
   expect(stderr).toContain(`error: ${scratch}/etcd is version 3.2, and Coracle needs 3.3 or newer.`);
   expect(folder.presentEntries()).toEqual([]);
 });
+
+test('a restore asks for etcdutl where etcdctl is too new to do it', async ({ coracle, folder, scratch }) => {
+  writeFileSync(join(scratch, 'etcdctl'), '#!/bin/sh\necho etcdctl version: 3.6.9', { mode: 0o755 });
+  const { stderr } = await coracle.attempt(['snapshot', 'restore', join(scratch, 'snapshot')], {
+    env: { PATH: scratch },
+  });
+  expect(stderr).toContain('error: Restoring a snapshot needs etcdutl.');
+  expect(folder.presentEntries()).toEqual([]);
+});

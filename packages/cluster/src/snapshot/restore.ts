@@ -17,13 +17,13 @@ import { listProcesses } from '../parts/supervisor/supervisor.ts';
 import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
 import { listIfPresent, readIfPresent } from '../system/files.ts';
-import { requirePrograms, snapshotPrograms } from '../system/programs.ts';
+import { snapshotPrograms } from '../system/programs.ts';
 import { makeUserFolder } from '../system/sudo.ts';
 import { requireVersions } from '../system/versions.ts';
 import { allFinished } from '../system/wait.ts';
 import { converge, startStorage } from '../up/converge.ts';
 import { findEtcdChange } from '../up/etcd-change.ts';
-import { outOfReach, stageCopy, stageEtcd } from '../up/etcd-data/stage.ts';
+import { missingRestorer, outOfReach, stageCopy, stageEtcd } from '../up/etcd-data/stage.ts';
 import { discardPrevious, stopTrial, swapIn, swapState, undoSwap } from '../up/etcd-data/swap.ts';
 import { assignPorts, checkMachine } from '../up/preflight.ts';
 import { expectedConfig, recover } from '../up/recovery.ts';
@@ -117,7 +117,8 @@ async function replaceState(folder: DataFolder, file: string, caller: Caller): P
 
 /** Replaces the cluster's stored state with a snapshot's and starts it. If the snapshot is no good, the state is as it was. */
 export async function restoreSnapshot(folder: DataFolder, file: string, caller: Caller = {}): Promise<void> {
-  requirePrograms(snapshotPrograms);
+  const missing = missingRestorer();
+  if (missing) throw new ClusterError(`Restoring a snapshot needs ${missing}`);
   requireVersions(Object.keys(snapshotPrograms));
   const isNewFolder = !existsSync(folder.root);
   expectedConfig(folder);

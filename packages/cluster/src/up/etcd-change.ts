@@ -11,12 +11,11 @@ import { LocalCluster, replicaNames } from '../parts/local-cluster.ts';
 import { ComponentFailure } from '../parts/supervisor/component.ts';
 import type { Caller } from '../system/caller.ts';
 import { ClusterError } from '../system/cluster-error.ts';
-import { findProgram, installCommand, snapshotPrograms } from '../system/programs.ts';
 import { type Version, versionOf } from '../system/versions.ts';
 import { startStorage } from './converge.ts';
 import { readDatabaseNotes } from './etcd-data/database.ts';
 import { hasWritesAfter } from './etcd-data/log.ts';
-import { outOfReach, restoringProgram, stageCopy, stageEtcd } from './etcd-data/stage.ts';
+import { missingRestorer, outOfReach, stageCopy, stageEtcd } from './etcd-data/stage.ts';
 import { discardPrevious, swapIn, undoSwap } from './etcd-data/swap.ts';
 
 export interface EtcdChange {
@@ -50,7 +49,7 @@ function completeDatabase(folder: DataFolder, config: ClusterConfig): string | u
 function explain({ from, to }: EtcdChange, error: unknown, isComplete: boolean): ClusterError {
   // A failure with a cure of its own, such as a wrong flag, has nothing to do with the data.
   const isRefusal = error instanceof ComponentFailure && error.component.startsWith('etcd') && !error.cure;
-  const said = (text: string) => new ClusterError(`${text} The data is unchanged.\n${messageOf(error)}`);
+  const said = (text: string) => new ClusterError(`${text}\nThe data is unchanged.\n${messageOf(error)}`);
   if (!isRefusal)
     return new ClusterError(`${messageOf(error)}\nThe data is unchanged, and still that of etcd ${from}.`);
   const cannot = `etcd ${to} does not start on the data of etcd ${from}`;
@@ -59,8 +58,8 @@ function explain({ from, to }: EtcdChange, error: unknown, isComplete: boolean):
       `${cannot}, which was not stopped cleanly. Run \`up\` and \`down\` once with etcd ${from} first on PATH.`,
     );
   }
-  if (!findProgram(restoringProgram()))
-    return said(`${cannot}, and converting it needs etcdctl. Run: ${installCommand(snapshotPrograms)}\n`);
+  const missing = missingRestorer();
+  if (missing) return said(`${cannot}, and converting it needs ${missing}`);
   return said(`${cannot}. Unless the lines below name another cause, put etcd ${from} first on PATH again.`);
 }
 
@@ -77,7 +76,7 @@ export async function tryEtcdChange(folder: DataFolder, config: ClusterConfig, c
   const next = { ...config, restoreId: randomUUID() };
   try {
     stageCopy(folder, staged, 'pki');
-    if (database && findProgram(restoringProgram())) {
+    if (database && !missingRestorer()) {
       // Only a database that `snapshot save` wrote ends with a checksum.
       await stageEtcd(new LocalCluster(folder, next), staged, database, ['--skip-hash-check']);
     } else stageCopy(folder, staged, 'etcd');

@@ -7,12 +7,21 @@ import type { DataFolder } from '../../parts/folder/data-folder.ts';
 import { type LocalCluster, replicaNames } from '../../parts/local-cluster.ts';
 import { toFlags } from '../../parts/supervisor/component.ts';
 import { pickPort } from '../../system/ports.ts';
-import { findProgram, run } from '../../system/programs.ts';
+import { findProgram, installCommand, run, snapshotPrograms } from '../../system/programs.ts';
 import { isOlder, versionOf } from '../../system/versions.ts';
 
 /** etcd 3.5 brought etcdutl, and 3.6 took this command from etcdctl. */
-export function restoringProgram(): string {
-  return findProgram('etcdutl') && !isOlder(versionOf('etcd') ?? '3.5', '3.5') ? 'etcdutl' : 'etcdctl';
+function restoringProgram(): string {
+  if (findProgram('etcdutl') && !isOlder(versionOf('etcd') ?? '3.5', '3.5')) return 'etcdutl';
+  return isOlder(versionOf('etcdctl') ?? '3.5', '3.6') ? 'etcdctl' : 'etcdutl';
+}
+
+/** If the program that restores a database is missing, its name and how to get it. */
+export function missingRestorer(): string | undefined {
+  const program = restoringProgram();
+  if (findProgram(program)) return undefined;
+  if (program === 'etcdctl') return `etcdctl. Run: ${installCommand(snapshotPrograms)}`;
+  return "etcdutl. Copy it from etcd's release to a folder on PATH.";
 }
 
 /** Makes a new folder for each member, from one of etcd's databases. */
