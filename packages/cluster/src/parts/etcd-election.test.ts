@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { pickPort } from '../system/ports.ts';
+import { createAuthority } from './credentials/certificates.ts';
 import { callElection, takesOwnTimings } from './etcd-election.ts';
 import { toFlags } from './supervisor/component.ts';
 
@@ -37,6 +39,20 @@ test('a lone member stands for election when it is called', async () => {
     timeout: 60_000,
   });
   expect(log).toMatch(/received MsgTimeoutNow.*became leader/s);
+});
+
+test('a member that lists nobody, since it is still reading its log, is asked again', async () => {
+  const lists = ['[]', '[]'];
+  const paths: unknown[] = [];
+  const peer = createServer(createAuthority('peer'), (request, response) => {
+    paths.push(request.url);
+    response.setHeader('x-etcd-cluster-id', '1').end(lists.shift() ?? '[{"id":7}]');
+  });
+  onTestFinished(() => void peer.close());
+  const port = await pickPort();
+  await once(peer.listen(port, '127.0.0.1'), 'listening');
+  await callElection(`https://127.0.0.1:${port}`, { rejectUnauthorized: false });
+  expect(paths.slice(0, 4)).toEqual(['/members', '/members', '/members', '/raft']);
 });
 
 test("a user's own timings stand", () => {

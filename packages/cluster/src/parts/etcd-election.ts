@@ -35,7 +35,8 @@ async function prepareCall(peerUrl: string, options: RequestOptions) {
   const members = await ask(`${peerUrl}/members`, options);
   // JSON.parse would round them.
   const [member, ...others] = members.body.match(/(?<="id":)\d+/g) ?? [];
-  if (!member || others.length > 0) return undefined;
+  if (!member) throw new Error('etcd has not yet read its own membership from its log');
+  if (others.length > 0) return undefined;
   const version = `${versionOf('etcd')}.0`;
   const headers = {
     'x-etcd-cluster-id': members.headers['x-etcd-cluster-id'],
@@ -62,7 +63,7 @@ export async function callElection(peerUrl: string, tls: RequestOptions): Promis
       await call?.();
       break;
     } catch {
-      // It does not listen yet, or has failed to start, which the wait for the API server reports.
+      // It is not that far yet, or has failed to start, which the wait for the API server reports.
     }
   }
   for (const milliseconds of REPEATS_AFTER_MS)
