@@ -2,24 +2,40 @@
 
 // An `import` of one of these would also load all that it offers lazily.
 const { channel } = process.getBuiltinModule('node:diagnostics_channel');
-const { chmodSync, existsSync, lchownSync, linkSync, readFileSync, renameSync, statSync, writeFileSync } =
+const { chmodSync, existsSync, lchownSync, linkSync, readFileSync, renameSync, statSync, unlinkSync, writeFileSync } =
   process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
 const { dirname } = process.getBuiltinModule('node:path');
 const { fileURLToPath } = process.getBuiltinModule('node:url');
 const { Script } = process.getBuiltinModule('node:vm');
+const { crc32 } = process.getBuiltinModule('node:zlib');
 
 /** By then a component has also done its first work. */
 const WARM_UP_MS = 1000;
 // A channel that nobody holds is collected, and its subscribers with it.
 const started = channel('coracle:started');
 
+/** It ends each file. V8 crashes on code that is damaged, as by a power cut soon after it was written. */
+function checksumOf(code) {
+  return Buffer.from(Uint32Array.of(crc32(code)).buffer);
+}
+
 function readCache(file) {
   try {
-    return readFileSync(file);
+    const content = readFileSync(file);
+    const code = content.subarray(0, -Uint32Array.BYTES_PER_ELEMENT);
+    return checksumOf(code).equals(content.subarray(code.length)) ? code : undefined;
   } catch {
     // It is not there yet, or is another user's.
     return undefined;
+  }
+}
+
+function discard(file) {
+  try {
+    unlinkSync(file);
+  } catch {
+    // It was never made.
   }
 }
 
@@ -46,9 +62,10 @@ export function loadBundle(name, use) {
   function saveCompiledCode() {
     if (isSaved) return;
     isSaved = true;
+    const draft = `${cacheFile}.${process.pid}`;
     try {
-      const draft = `${cacheFile}.${process.pid}`;
-      writeFileSync(draft, script.createCachedData());
+      const code = script.createCachedData();
+      writeFileSync(draft, Buffer.concat([code, checksumOf(code)]));
       // Under sudo, it would be the one file of root's in a user's checkout, and with a strict umask closed to them.
       const { uid, gid, mode } = statSync(filename);
       chmodSync(draft, mode & 0o644);
@@ -57,7 +74,8 @@ export function loadBundle(name, use) {
       // For the other uses, whose user may not be allowed to write here.
       if (!existsSync(usualFile)) linkSync(cacheFile, usualFile);
     } catch {
-      // An installation that cannot be written to only starts more slowly.
+      // An installation that cannot be written to only starts more slowly. On a full disk, a part was written.
+      discard(draft);
     }
   }
 
