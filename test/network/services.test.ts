@@ -432,6 +432,19 @@ test('a UDP client that keeps sending to a host port reaches each pod that comes
   }
 });
 
+test("a sidecar's host port is served, and another init container's takes no pod's port", async ({
+  here,
+  client,
+  expect,
+}) => {
+  const sidecar = { ...withPorts(nginx, { hostPort: 8008 }), name: 'sidecar', restartPolicy: 'Always' };
+  const init = { ...withPorts(busybox('true'), { hostPort: 8008 }), name: 'init' };
+  const web = await here.pod('web', 'node-1', busybox('sleep 3600'), { initContainers: [sidecar] });
+  await here.pod('other', 'node-1', nginx, { initContainers: [init] });
+  expect(await fetchPage(`http://${web.status.hostIP}:8008/who`)).toMatch(/^web from/);
+  await remove(client, web);
+});
+
 test("an agent takes over its pods' host ports, also from the CNI plugin portmap", async ({
   here,
   cluster,

@@ -1,6 +1,6 @@
 import type { Pod } from '@coracle/api';
 import type { NodeContext } from '../model/context.ts';
-import { allContainers } from '../model/pod.ts';
+import { hostPorts } from '../model/pod.ts';
 import { RUNTIME_LABELS, type SandboxConfig } from '../model/runtime-config.ts';
 import { podDns, podHostname } from './names.ts';
 import { sandboxSecurity } from './security.ts';
@@ -21,11 +21,12 @@ export function sandboxConfig({ host, monitor, settings }: NodeContext, pod: Pod
     hostname: pod.spec.hostNetwork ? '' : podHostname(pod, settings),
     logDirectory: host.logDirectory(pod),
     dnsConfig: podDns(pod, host.resolver(), settings),
-    portMappings: allContainers(pod)
-      .flatMap(({ ports = [] }) => ports)
-      .flatMap(({ protocol, containerPort, hostPort, hostIP }) =>
-        hostPort ? { protocol, containerPort, hostPort, hostIp: hostIP } : [],
-      ),
+    portMappings: hostPorts(pod).map(({ protocol, containerPort, hostPort, hostIP }) => ({
+      protocol,
+      containerPort,
+      hostPort,
+      hostIp: hostIP,
+    })),
     labels: { ...labels, ...podLabels(pod) },
     annotations,
     linux: {

@@ -11,6 +11,8 @@ const node = {
 const asking = (requests: object) => pod({ containers: [container('main', { resources: { requests } })] });
 const listening = (port: object) =>
   pod({ containers: [container('main', { ports: [{ hostPort: 80, protocol: 'TCP', ...port }] })] });
+const initListening = (fields = {}) =>
+  pod({ initContainers: [container('init', { ports: [{ hostPort: 80, protocol: 'TCP' }], ...fields })] });
 const tuning = (name: string, more = {}) => pod({ securityContext: { sysctls: [{ name, value: '1' }] }, ...more });
 
 test.each([
@@ -21,6 +23,9 @@ test.each([
   ['NodePorts', listening({ hostIP: '10.0.0.1' }), [listening({})]],
   [undefined, listening({ hostIP: '10.0.0.1' }), [listening({ hostIP: '10.0.0.2' })]],
   [undefined, listening({ protocol: 'UDP' }), [listening({})]],
+  [undefined, initListening(), [listening({})]],
+  [undefined, listening({}), [initListening()]],
+  ['NodePorts', initListening({ restartPolicy: 'Always' }), [listening({})]],
   ['NodeAffinity', pod({ nodeSelector: { disk: 'hdd' } }), []],
   ['SysctlForbidden', tuning('kernel.panic'), []],
   ['SysctlForbidden', tuning('net.ipv4.tcp_syncookies', { hostNetwork: true }), []],

@@ -9,7 +9,7 @@ import {
   podResources,
   Quantity,
 } from '@coracle/api';
-import { allContainers, type Explanation } from '../../model/pod.ts';
+import { type Explanation, hostPorts } from '../../model/pod.ts';
 import { excessOf } from './size.ts';
 
 /** These are confined to the pod's own namespaces, and cannot starve the node. */
@@ -98,8 +98,4 @@ function portClash(pod: Pod, others: readonly Pod[]): Explanation | undefined {
     reason: 'NodePorts',
     message: "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports",
   };
-}
-
-function hostPorts(pod: Pod): ContainerPort[] {
-  return allContainers(pod).flatMap(({ ports = [] }) => ports.filter(({ hostPort }) => hostPort));
 }
