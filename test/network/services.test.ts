@@ -445,6 +445,54 @@ test("a sidecar's host port is served, and another init container's takes no pod
   await remove(client, web);
 });
 
+test('UDP clients that began to send while the rules were missing get through once they are back', async ({
+  here,
+  cluster,
+  client,
+  namespace,
+  expect,
+  onTestFinished,
+}) => {
+  const node = cluster.node('node-2');
+  const mark = `${namespace}-missed`;
+  const container = withPorts(busybox(`sleep 3600; echo ${mark}`), { hostPort: 8009, protocol: 'UDP' });
+  const pod = await here.pod('web', 'node-2', container, { terminationGracePeriodSeconds: 0 });
+  const { spec } = await here.service('web', { type: 'NodePort', ports: [{ port: 80, protocol: 'UDP' }] });
+  await proberBeside(mark);
+  const { hostIP } = pod.status;
+  /** From one port throughout, to which it resolves at the first answer. */
+  async function keepSending(port, afterFirstPacket = async () => {}) {
+    const socket = createSocket('udp4');
+    const timer = setInterval(() => socket.send('hello', port, hostIP), 100);
+    onTestFinished(() => {
+      clearInterval(timer);
+      socket.close();
+    });
+    let isAnswered = false;
+    socket.once('message', () => {
+      isAnswered = true;
+    });
+    await new Promise((resolve) => socket.send('hello', port, hostIP, resolve));
+    await afterFirstPacket();
+    await until(() => isAnswered);
+    return socket.address().port;
+  }
+  const flowOf = async (port) =>
+    /id=\d+/.exec(await node.run(`conntrack --dump --proto udp --orig-port-src ${port} --output id`))[0];
+  const earlier = await keepSending(8009);
+  const flow = await flowOf(earlier);
+
+  // One table at a time: a kernel that has none remembers no flows.
+  await node.run('nft delete table ip coracle-host-ports');
+  await keepSending(8009);
+  await keepSending(spec.ports[0].nodePort);
+  await node.run('nft delete table ip coracle');
+  // A change of any Service brings the table back sooner than the next check.
+  await keepSending(spec.ports[0].nodePort, () => here.service('other'));
+  expect(await flowOf(earlier), 'a flow that was served is left alone').toBe(flow);
+  await remove(client, pod);
+});
+
 test("an agent takes over its pods' host ports, also from the CNI plugin portmap", async ({
   here,
   cluster,

@@ -59,18 +59,21 @@ const runCommands = (commands: string[]) => runNft(['-f', '-'], commands);
 
 /**
  * Sends only what has changed, unless that fails because someone else has deleted the table. `chain` is one that the
- * table always has.
+ * table always has. Resolves to whether it has replaced the whole table.
  */
 export function loadTable(
   table: string,
   chain: string,
   present: Ruleset | undefined,
   wanted: Ruleset,
-): Promise<unknown> {
-  const replace = () => runCommands(transaction(undefined, wanted, table));
+): Promise<boolean> {
+  const replace = () => runCommands(transaction(undefined, wanted, table)).then(() => true);
   if (!present) return replace();
   // The chain is there already, so this does nothing but fail without the table.
-  return runCommands([`add chain ${table} ${chain}`, ...transaction(present, wanted, table)]).catch(replace);
+  return runCommands([`add chain ${table} ${chain}`, ...transaction(present, wanted, table)]).then(
+    () => false,
+    replace,
+  );
 }
 
 /** The table need not exist. */

@@ -1,11 +1,11 @@
 // Keeps the kernel's rules for host ports in line with the runtime's sandboxes. The runtime remembers each one's ports,
 // so an agent that restarts needs neither a record of its own nor the API server.
-import { messageOf } from '@coracle/api';
+import { messageOf, parseIpv4 } from '@coracle/api';
 import { backoff, type Environment, pause } from '@coracle/client';
 import type { PortMapping } from '../../model/runtime-config.ts';
 import { allowLoopbackTo } from '../kernel.ts';
 import { deleteTable, loadTable, type Ruleset } from '../nftables.ts';
-import { UdpFlows } from '../services/udp-flows.ts';
+import { type UdpDestination, UdpFlows } from '../services/udp-flows.ts';
 import { retirePortmap } from './portmap.ts';
 import { hostPortRules, type MappedSandbox } from './ruleset.ts';
 
@@ -27,6 +27,14 @@ const TABLE = 'ip coracle-host-ports';
 const CHECK_MS = 10_000;
 
 const udpPorts = ({ ports }: MappedSandbox) => ports.filter(({ protocol }) => protocol === 'UDP');
+
+function udpDestinations(sandbox: MappedSandbox): UdpDestination[] {
+  return udpPorts(sandbox).map(({ hostIp = '', hostPort }) => ({
+    owner: sandbox.address,
+    address: parseIpv4(hostIp) ? hostIp : undefined,
+    port: hostPort,
+  }));
+}
 
 export class HostPorts {
   readonly #environment: Pick<Environment, 'log' | 'signal'>;
@@ -122,7 +130,9 @@ export class HostPorts {
     this.#present = undefined;
     clearTimeout(this.#nextCheck);
     if (wanted) this.#nextCheck = setTimeout(() => this.#check(), CHECK_MS).unref();
-    await (wanted ? loadTable(TABLE, 'ports', present, wanted) : deleteTable(TABLE));
+    if (!wanted) await deleteTable(TABLE);
+    else if (await loadTable(TABLE, 'ports', present, wanted))
+      this.#flows.forgetMissed([...sandboxes.values()].flatMap(udpDestinations));
     this.#present = wanted;
     this.#sandboxes = sandboxes;
   }

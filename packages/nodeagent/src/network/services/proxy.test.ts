@@ -24,7 +24,7 @@ const test = base.extend({
     const events = [];
     const record = ({ metadata }, reason, message) => events.push(`${metadata.name} ${reason}: ${message}`);
     const table = new NftTable(network, async (args, commands) => nft(args, `${commands.join('\n')}\n`));
-    const proxy = new ServiceProxy(table, { follow() {} }, { normal: record, warning: record });
+    const proxy = new ServiceProxy(table, { follow() {}, forgetMissed() {} }, { normal: record, warning: record });
     const planner = new ServicePlanner('here', network.clusterRange);
     await use({
       nft,

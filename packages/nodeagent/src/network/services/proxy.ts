@@ -2,15 +2,17 @@
 // address to one of the Service's ready pods, so traffic has no central proxy to pass or to lose. This file keeps those
 // rules in line with the Services and EndpointSlices, and tells a Service that it cannot serve.
 // Upstream's counterpart is kube-proxy, in pkg/proxy/nftables.
-import { RULES_EVENTS } from '@coracle/api';
+import { objectKey, RULES_EVENTS } from '@coracle/api';
 import type { EventRecorder } from '@coracle/client';
 import type { ServicePlan } from './plans.ts';
 import { noRules } from './service-rules.ts';
 import type { NftTable } from './table.ts';
-import type { UdpFlows } from './udp-flows.ts';
+import type { UdpDestination, UdpFlows } from './udp-flows.ts';
 
 /** A refused Service is tried again this often, since the kernel may only have been short of memory. */
 export const RETRY_MS = 60_000;
+
+type Flows = Pick<UdpFlows, 'follow' | 'forgetMissed'>;
 
 interface RejectedPlan {
   plan: ServicePlan;
@@ -19,12 +21,12 @@ interface RejectedPlan {
 
 export class ServiceProxy {
   readonly #table: NftTable;
-  readonly #flows: Pick<UdpFlows, 'follow'>;
+  readonly #flows: Flows;
   readonly #events: Pick<EventRecorder, 'normal' | 'warning'>;
   /** By the Service's uid. */
   #refusals = new Map<string, RejectedPlan>();
 
-  constructor(table: NftTable, flows: Pick<UdpFlows, 'follow'>, events: Pick<EventRecorder, 'normal' | 'warning'>) {
+  constructor(table: NftTable, flows: Flows, events: Pick<EventRecorder, 'normal' | 'warning'>) {
     this.#table = table;
     this.#flows = flows;
     this.#events = events;
@@ -55,7 +57,15 @@ export class ServiceProxy {
     }
     this.#refusals = refusals;
     this.#flows.follow(plans.flatMap((plan) => (isRefused(plan) ? [] : plan.ports)));
+    if (this.#table.wasReplaced) this.#flows.forgetMissed(plans.flatMap(udpDestinations));
   }
+}
+
+function udpDestinations({ service, rules }: ServicePlan): UdpDestination[] {
+  return rules.frontends.flatMap(({ address, port }) => {
+    const [protocol, number] = port.split(' . ');
+    return protocol === 'udp' ? { owner: objectKey(service.metadata), address, port: Number(number) } : [];
+  });
 }
 
 const uidOf = ({ service }: ServicePlan) => service.metadata.uid;

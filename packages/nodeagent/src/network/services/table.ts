@@ -9,6 +9,8 @@ import { noRules, type ServiceRules } from './service-rules.ts';
 export const CHECK_MS = 30_000;
 
 export class NftTable {
+  /** Whether the latest load replaced the whole table, which may have been missing. */
+  wasReplaced = false;
   readonly #network: NodeNetwork;
   readonly #nft: Nft;
   #present: Ruleset | undefined;
@@ -56,6 +58,7 @@ export class NftTable {
       await this.#nft(['-f', '-'], commands);
       this.#seenAt = performance.now();
     }
+    this.wasReplaced = !this.#present;
     this.#present = wanted;
     for (const each of services) this.#accepted.add(each);
   }

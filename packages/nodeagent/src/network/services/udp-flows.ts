@@ -1,8 +1,16 @@
 // UDP has no close, so the kernel would go on sending a busy client to an endpoint that is gone.
+import { networkInterfaces } from 'node:os';
 import { messageOf } from '@coracle/api';
 import { type Environment, WorkQueue } from '@coracle/client';
 import { runProgram } from '../../system/programs.ts';
 import type { ProxiedPort } from './service-ports.ts';
+
+export interface UdpDestination {
+  owner: string;
+  /** Without one, any of the node's. */
+  address?: string | undefined;
+  port: number;
+}
 
 /** Forgets flows in the background, since a Service with many ports and endpoints can leave thousands of filters. */
 export class UdpFlows {
@@ -35,6 +43,18 @@ export class UdpFlows {
     }
   }
 
+  /**
+   * Call it once a whole table is loaded. Only a flow's first packet meets the rules, so one that began while they were
+   * missing would pass them by for as long as its client sends. Flows that were redirected are left alone.
+   */
+  forgetMissed(destinations: readonly UdpDestination[]): void {
+    const own = destinations.length > 0 ? nodeAddresses() : [];
+    for (const { owner, address, port } of destinations) {
+      const filterFor = (each: string) => `--orig-port-dst ${port} --orig-dst ${each} --reply-src ${each}`;
+      this.forget(owner, (address ? [address] : own).map(filterFor));
+    }
+  }
+
   async #forgetOne(service: string): Promise<void> {
     const filters = this.#filters.get(service) ?? new Set();
     const [filter] = filters;
@@ -46,6 +66,11 @@ export class UdpFlows {
       if (!messageOf(error).includes(' 0 flow entries')) throw error;
     });
   }
+}
+
+function nodeAddresses(): string[] {
+  const all = Object.values(networkInterfaces()).flatMap((each) => each ?? []);
+  return [...new Set(all.filter(({ family }) => family === 'IPv4').map(({ address }) => address))];
 }
 
 interface StaleFlows {
