@@ -2,7 +2,7 @@ import { componentCommand } from '../system/installation.ts';
 import { isListening } from '../system/ports.ts';
 import { versionOf } from '../system/versions.ts';
 import { identities } from './credentials/identities.ts';
-import { callElection, RESTING_TIMINGS, takesOwnTimings } from './etcd-election.ts';
+import { callElection, mayBeCalled, RESTING_TIMINGS } from './etcd-election.ts';
 import type { OptionalComponent } from './folder/config.ts';
 import { type LocalCluster, replicaNames } from './local-cluster.ts';
 import { type Component, toFlags } from './supervisor/component.ts';
@@ -75,7 +75,7 @@ function etcd(cluster: LocalCluster, name: string): Component {
   // One thread keeps up with one API server, and saves Go waking a second one at every tick.
   const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
   const given = config.flags.etcd ?? [];
-  const isCalled = config.replicas === 1 && version !== undefined && !takesOwnTimings(given);
+  const isCalled = config.replicas === 1 && mayBeCalled(version, given);
   return {
     name,
     command: [...(isCalled ? RESTING_TIMINGS : []), ...oneThread, 'etcd', ...knownFlags, ...given],

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { pickPort } from '../system/ports.ts';
 import { createAuthority } from './credentials/certificates.ts';
-import { callElection, takesOwnTimings } from './etcd-election.ts';
+import { callElection, mayBeCalled } from './etcd-election.ts';
 import { toFlags } from './supervisor/component.ts';
 
 test('a lone member stands for election when it is called', async () => {
@@ -56,6 +56,11 @@ test('a member that lists nobody, since it is still reading its log, is asked ag
 });
 
 test("a user's own timings stand", () => {
-  expect(takesOwnTimings(['--election-timeout', '900'])).toBe(true);
-  expect(takesOwnTimings(['--quota-backend-bytes=1', '--log-outputs=/var/log/cluster'])).toBe(false);
+  expect(mayBeCalled('3.5', ['--election-timeout', '900'])).toBe(false);
+  expect(mayBeCalled('3.5', ['--quota-backend-bytes=1', '--log-outputs=/var/log/cluster'])).toBe(true);
+});
+
+test('only the versions that are known to bear the call get it', () => {
+  const versions = ['3.3', '3.4', '3.5', '3.6', '3.10', '4.0', undefined];
+  expect(versions.filter((version) => mayBeCalled(version, []))).toEqual(['3.3', '3.4', '3.5']);
 });

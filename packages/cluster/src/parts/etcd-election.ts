@@ -1,9 +1,9 @@
-// Even a lone member of etcd must elect itself before it serves, and waits one to five heartbeats to do so. So a quick
+// Even a lone member of etcd must elect itself before it serves, and waits up to ten heartbeats to do so. So a quick
 // heartbeat wakes it for nothing all day, and a slow one holds up the start. Here it gets a slow one, and is told to
 // stand at once, with the message by which a leader hands over. A member that already leads ignores that message.
 import { Agent, type RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { versionOf } from '../system/versions.ts';
+import { isOlder, type Version, versionOf } from '../system/versions.ts';
 import { ask } from './supervisor/probe.ts';
 
 /** The start of etcd's command line. After a crash nobody calls the election, so the member keeps its quick timings. */
@@ -15,8 +15,12 @@ export const RESTING_TIMINGS = [
 ];
 
 /** With these flags the user has chosen the timings, or the call might not get through. */
-export const takesOwnTimings = (flags: readonly string[]) =>
-  flags.some((flag) => /^[^=]*(heartbeat|election|peer|cluster|cipher|tls|config-file)/.test(flag));
+const OWN_TIMINGS = /^[^=]*(heartbeat|election|peer|cluster|cipher|tls|config-file)/;
+
+/** From 3.6 on, etcd trims its log while it replays it, and panics if it is called at that moment. */
+export function mayBeCalled(version: Version | undefined, flags: readonly string[]): boolean {
+  return version !== undefined && isOlder(version, '3.6') && !flags.some((flag) => OWN_TIMINGS.test(flag));
+}
 
 /** Of Raft's `MsgTimeoutNow`. */
 const MESSAGE_TYPE = 14n;
@@ -47,12 +51,12 @@ async function prepareCall(peerUrl: string, options: RequestOptions) {
 }
 
 /** A member that is still reading its log ignores the call, and gives no sign of that. So it is repeated. */
-const REPEATS_AFTER_MS = [20, 100, 1000];
+const REPEATS_AFTER_MS = [20, 100, 200, 400, 800, 1600];
 const MAX_ATTEMPTS = 100;
 
 const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
 
-/** Never rejects, and need not be waited for. If it achieves nothing, the member elects itself within five seconds. */
+/** Never rejects, and need not be waited for. If it achieves nothing, the member elects itself within ten seconds. */
 export async function callElection(peerUrl: string, tls: RequestOptions): Promise<void> {
   const agent = new Agent({ keepAlive: true });
   let call: Awaited<ReturnType<typeof prepareCall>>;
