@@ -50,3 +50,13 @@ test('a request wider than the level runs alone', () => {
 test('a hand has no queue twice', () => {
   expect(dealHand('a', { ...queuing, queues: 8, handSize: 8 }).toSorted()).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
 });
+
+test('a long queue takes turns with flows that each send one request after another', () => {
+  const { level, started, join } = fullLevel(1);
+  for (const flow of 'aaaabc') join(flow);
+  for (let turn = 0; turn < 9; turn++) {
+    level.release(1);
+    if (started[turn] !== 'a') join(started[turn]);
+  }
+  expect(started.join('')).toBe('abcabcabc');
+});

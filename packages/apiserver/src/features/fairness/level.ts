@@ -61,8 +61,8 @@ export class Level {
     this.#hands.set(flow, hand);
     const number = hand.reduce((best, each) => (lengthOf(each) < lengthOf(best) ? each : best));
     if (lengthOf(number) >= queuing.queueLengthLimit) return undefined;
-    // A queue that was empty has saved up no claim.
-    const queue = this.#queues.get(number) ?? { waiters: new Set(), served: this.#progress };
+    // A queue that was empty joins the next round. Such queues could otherwise keep this round going for ever.
+    const queue = this.#queues.get(number) ?? { waiters: new Set(), served: this.#progress + 1 };
     this.#queues.set(number, queue);
     queue.waiters.add(waiter);
     return () => {
