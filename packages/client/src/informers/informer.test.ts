@@ -1,5 +1,5 @@
 import { Pods } from '@coracle/api';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { environmentFor, listOf, scriptedServer, stored } from '../scripted-server.fixture.ts';
 
 const patiently = { timeout: 10_000 };
@@ -64,4 +64,21 @@ test('an error is over once a watch is accepted, even if nothing happens afterwa
   await expect.poll(() => informer.lastError, patiently).toMatchObject({ code: 503 });
   isDown = false;
   await expect.poll(() => informer.lastError, patiently).toBeUndefined();
+});
+
+test('a slow list that began before a write is not taken to reflect it', async () => {
+  const lists = [];
+  const { informer } = await follow(({ query, send, emit }) => {
+    if (!query.watch) lists.push(send);
+    else if (query.resourceVersion === '5') emit('ADDED', stored('a', '6'));
+  });
+  await expect.poll(() => lists.length, patiently).toBe(1);
+
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'] });
+  const heldAfterwards = informer.reflects(stored('a', '6')).then(() => informer.size);
+  vi.advanceTimersByTime(11_000);
+  vi.useRealTimers();
+
+  lists[0](listOf('5'));
+  expect(await heldAfterwards).toBe(1);
 });

@@ -50,7 +50,9 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   readonly #listeners = new Set<(change: Change<T>) => void>();
   readonly #waiters = new Set<{ reached(): boolean; finish(): void }>();
   #version: string | undefined;
-  #lists = 0;
+  #listsBegun = 0;
+  /** The number of the last list that was completed. */
+  #lastList = 0;
   #failures = 0;
   #reported: Reported | undefined;
   #mustList = true;
@@ -71,7 +73,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   }
 
   get hasSynced(): boolean {
-    return this.#lists > 0;
+    return this.#lastList > 0;
   }
 
   /** Calls `listener` for each object held now, as added, and for every later change. Returns how to stop. */
@@ -102,20 +104,25 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     return this.#reported.isNew(message);
   }
 
-  /** If the watch lags for too long, a fresh list settles the matter, since it is newer than any finished write. */
+  /**
+   * If the watch lags for too long, a fresh list settles the matter, since it is newer than any finished write.
+   * One that is already under way is not, however late it ends.
+   */
   #until(condition: () => boolean): Promise<void> {
     if (condition() || this.#options.signal.aborted) return Promise.resolve();
     return new Promise((resolve) => {
-      let listsNeeded = Number.POSITIVE_INFINITY;
-      const timer = setTimeout(() => {
-        listsNeeded = this.#lists + 1;
-        this.#relist();
+      const freshList = this.#listsBegun + 1;
+      let lastList = this.#lastList;
+      const timer = setInterval(() => {
+        // A watch gets its full time after a list, or slow lists could follow one another for ever.
+        if (this.#lastList === lastList) this.#relist();
+        lastList = this.#lastList;
       }, MAX_LAG_MS);
       const finish = () => {
-        clearTimeout(timer);
+        clearInterval(timer);
         resolve();
       };
-      this.#waiters.add({ reached: () => condition() || this.#lists >= listsNeeded, finish });
+      this.#waiters.add({ reached: () => condition() || this.#lastList >= freshList, finish });
     });
   }
 
@@ -172,6 +179,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
 
   async #list(signal: AbortSignal): Promise<void> {
     const objects: T[] = [];
+    this.#listsBegun++;
     let page: { continue?: string; resourceVersion?: string } = {};
     do {
       // Under heavy change a continuation can expire every time, so the attempt after one takes all at once.
@@ -186,7 +194,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     } while (page.continue);
 
     this.#mustList = false;
-    this.#lists++;
+    this.#lastList = this.#listsBegun;
     this.#advance(page.resourceVersion, this.replaceAll(objects));
   }
 
