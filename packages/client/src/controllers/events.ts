@@ -1,6 +1,5 @@
 import {
   ApiError,
-  BoundedMap,
   type Draft,
   type Event,
   Events,
@@ -46,7 +45,8 @@ const sharedSeats = new WeakMap<Connection, Semaphore>();
 export class EventRecorder {
   readonly #client: Client;
   readonly #source: { component: string; host?: string };
-  readonly #series = new BoundedMap<string, Series>(MAX_REMEMBERED);
+  /** The one that was recorded longest ago comes first. */
+  readonly #series = new Map<string, Series>();
   readonly #queue: WorkQueue;
   readonly #seats: Semaphore;
   readonly #reported = new Reported();
@@ -130,10 +130,17 @@ export class EventRecorder {
 
     this.#series.delete(key);
     this.#series.set(key, series);
+    if (this.#series.size > MAX_REMEMBERED) this.#dropOldest();
 
     const wait = series.lastSent + MIN_REPEAT_MS - Date.now();
     if (wait > 0) this.#queue.addAfter(key, wait);
-    else if (this.#queue.depth < 2 * MAX_REMEMBERED) this.whenDue(type, () => this.#queue.add(key));
+    else this.whenDue(type, () => this.#queue.add(key));
+  }
+
+  #dropOldest(): void {
+    const [oldest = ''] = this.#series.keys();
+    this.#series.delete(oldest);
+    this.#queue.withdraw(oldest);
   }
 
   /** @internal Lets a recorder gather Events, which keep their times and their order. */

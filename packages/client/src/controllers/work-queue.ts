@@ -83,6 +83,12 @@ export class WorkQueue {
     this.#timers.set(key, { due, timer: setTimeout(wake, Math.min(Math.max(delayMs, 0), MAX_TIMER_MS)) });
   }
 
+  /** @internal Takes a key out of the line, for an owner that bounds it. */
+  withdraw(key: string): void {
+    this.#wanted.delete(key);
+    this.#line.delete(key);
+  }
+
   #unfinished(): string[] {
     const isOwed = (due: number) => this.#options.isDelayOptional || due <= Date.now();
     const delayed = [...this.#timers].filter(([, { due }]) => isOwed(due)).map(([key]) => key);
