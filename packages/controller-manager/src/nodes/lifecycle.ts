@@ -24,6 +24,8 @@ import { conditionTaints } from './taints.ts';
 
 const LEASE_NAMESPACE = 'kube-node-lease';
 const STARTUP_GRACE_MS = 60_000;
+/** The last share of a node's grace period, which begins only once the API server has answered. */
+const LAST_CHANCE = 0.1;
 
 const isFailing = (node: Node) => (readiness(node) ?? 'True') !== 'True';
 const heartbeat = (node: Node | undefined) => findCondition(node?.status.conditions, 'Ready')?.lastHeartbeatTime;
@@ -41,14 +43,18 @@ export function nodeLifecycleController(context: Context): Reconciler {
   const awaitingWitness = nodes.index((node) => (isFailing(node) && !isEvicting(node) ? [''] : []));
   /** By this process's own clock, so that a node's wrong one does not matter. A restart gives every node a new grace period. */
   const heard = new Map<string, number>();
+  /** When the API server first confirmed a node's silence, and since when it had been silent. */
+  const suspected = new Map<string, { at: number; silentSince: number }>();
   // A simulated node that is told to go away spares a test the grace period.
   const heardAt = (node: Node) =>
     isSimulatedAway(node) ? -Infinity : (heard.get(node.metadata.name) ?? performance.now());
 
   function onNode({ type, object, previous }: Change<Node>): string[] {
     const { name } = object.metadata;
-    if (type === 'deleted') heard.delete(name);
-    else if (
+    if (type === 'deleted') {
+      heard.delete(name);
+      suspected.delete(name);
+    } else if (
       !previous ||
       isSimulatedAway(previous) ||
       (heartbeat(object) !== heartbeat(previous) && readiness(object) !== 'Unknown')
@@ -74,6 +80,21 @@ export function nodeLifecycleController(context: Context): Reconciler {
       if (!isSilent) heard.set(name, performance.now());
     }
     return isSilent;
+  }
+
+  /** How much longer to wait for the node. An API server that has only just come back has given it no time to renew. */
+  async function patienceWith(turn: Turn, node: Node): Promise<number> {
+    const { name } = node.metadata;
+    const silentSince = heardAt(node);
+    const left = silentSince + (readiness(node) ? grace : Math.max(grace, STARTUP_GRACE_MS)) - performance.now();
+    if (readiness(node) === 'Unknown' || isSimulatedAway(node)) return left;
+
+    const lastChance = grace * LAST_CHANCE;
+    if (left > lastChance) return left - lastChance;
+    const suspicion = suspected.get(name);
+    if (suspicion?.silentSince === silentSince) return suspicion.at + lastChance - performance.now();
+    if (await isReallySilent(turn, node)) suspected.set(name, { at: performance.now(), silentSince });
+    return lastChance;
   }
 
   async function updateTaints({ client }: Turn, node: Node): Promise<void> {
@@ -106,7 +127,7 @@ export function nodeLifecycleController(context: Context): Reconciler {
   );
 
   return reconcileWoken(nodes, [onChange(nodes, onNode), onChange(leases, onLease), onReadyPod], async (node, turn) => {
-    const patience = heardAt(node) + (readiness(node) ? grace : Math.max(grace, STARTUP_GRACE_MS)) - performance.now();
+    const patience = await patienceWith(turn, node);
     if (patience <= 0 && readiness(node) !== 'Unknown') {
       if (!(await isReallySilent(turn, node))) return turn.requeueAfter(0);
       await writeStatus(turn, nodes, node, { ...node.status, conditions: unknownConditions(node, Date.now()) });
