@@ -1,5 +1,5 @@
 import { Pods } from '@coracle/api';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { environmentFor, listOf, scriptedServer, stored } from '../scripted-server.fixture.ts';
 
 const patiently = { timeout: 10_000 };
@@ -81,4 +81,20 @@ test('a slow list that began before a write is not taken to reflect it', async (
 
   lists[0](listOf('5'));
   expect(await heldAfterwards).toBe(1);
+});
+
+test('it may lag until its watch has lasted for a while, and again once that breaks', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const cuts = [];
+  const { informer } = await follow(({ query, send, emit, cut }) => {
+    if (!query.watch) send(listOf('5'));
+    else if (cuts.push(cut) === 1) emit('ADDED', stored('a', '6'));
+  });
+  await informer.reflects(stored('a', '6'));
+  expect(informer.mayLag).toBe(true);
+  vi.advanceTimersByTime(11_000);
+  expect(informer.mayLag).toBe(false);
+  cuts[0]();
+  await expect.poll(() => informer.mayLag, patiently).toBe(true);
 });

@@ -57,6 +57,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
   #reported: Reported | undefined;
   #mustList = true;
   #attempt: AbortController | undefined;
+  #watchingSince: number | undefined;
 
   constructor(client: Client, resource: Resource<T>, options: InformerOptions<T>) {
     super();
@@ -74,6 +75,11 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
 
   get hasSynced(): boolean {
     return this.#lastList > 0;
+  }
+
+  /** @internal It has no watch, or one so new that it may still be catching up. */
+  get mayLag(): boolean {
+    return this.#watchingSince === undefined || performance.now() - this.#watchingSince < MAX_LAG_MS;
   }
 
   /** Calls `listener` for each object held now, as added, and for every later change. Returns how to stop. */
@@ -152,6 +158,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
         if (!attempt.signal.aborted) this.#failed(error, setbacks);
       }
       attempt.abort();
+      this.#watchingSince = undefined;
       // A server that ends every watch at once, even politely, must not be flooded.
       setbacks = Date.now() - began > 5000 ? 0 : setbacks + 1;
       const refused = this.lastError instanceof ApiError && this.lastError.code < 500;
@@ -202,6 +209,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Cache<T> {
     const timeoutSeconds = Math.round(300 + Math.random() * 300);
     const options = { ...this.#options, resourceVersion: this.#version, bookmarks: true, timeoutSeconds, signal };
     const onOpen = () => {
+      this.#watchingSince = performance.now();
       this.lastError = undefined;
       this.#failures = 0;
       this.#reported = undefined;

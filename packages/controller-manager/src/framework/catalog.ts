@@ -50,6 +50,9 @@ export class Catalog {
   readonly #objectListeners = new Set<(change: CatalogChange) => void>();
   readonly #kindListeners = new Set<() => void>();
   #refreshing: Promise<unknown> = Promise.resolve();
+  /** The changes seen to CustomResourceDefinitions and APIServices, and how many of them discovery was read after. */
+  #changes = 0;
+  #changesRead = 0;
 
   constructor(context: Context) {
     this.#context = context;
@@ -98,6 +101,12 @@ export class Catalog {
     return result;
   }
 
+  /** The kinds whose informers may be far behind the others: new ones, and all after a restart of the API server. */
+  async laggingKinds(): Promise<ServedKind[]> {
+    if (this.#changesRead < this.#changes) await this.refresh();
+    return this.kinds.filter(({ informer }) => informer?.mayLag);
+  }
+
   #trigger<Listener>(
     listeners: Set<Listener>,
     listen: (wake: (key: string, cause: string) => void) => Listener,
@@ -135,6 +144,7 @@ export class Catalog {
       });
       for (const source of sources) {
         source.subscribe(() => {
+          this.#changes++;
           queue.add('now');
           queue.addAfter('again', SECOND_LOOK_MS);
         });
@@ -150,6 +160,7 @@ export class Catalog {
 
   async #read(): Promise<string[]> {
     const { client, signal } = this.#context;
+    const changes = this.#changes;
     const { resources, failed } = await discover(client.with({ signal }));
     const served = new Map(
       resources
@@ -168,6 +179,7 @@ export class Catalog {
       const listed = Promise.all(batch.map(([name]) => this.#kinds.get(name)?.informer?.synced));
       await Promise.race([listed, pause(MAX_TURN_MS, signal)]);
     }
+    this.#changesRead = changes;
     return [...failed.keys()];
   }
 

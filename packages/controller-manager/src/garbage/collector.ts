@@ -1,4 +1,4 @@
-import { isDeleting, type KubeObject, type OwnerReference } from '@coracle/api';
+import { ApiError, isDeleting, type KubeObject, type OwnerReference } from '@coracle/api';
 import { type Client, removeFinalizer } from '@coracle/client';
 import { catalogOf } from '../framework/catalog.ts';
 import type { Context, Reconciler } from '../framework/context.ts';
@@ -58,8 +58,26 @@ export function garbageCollector(context: Context): Reconciler {
     });
   }
 
+  /** The graph may lack these yet. One that kept its reference would be collected once its owner has gone. */
+  async function unseenDependents(client: Client, { metadata: { uid, namespace } }: KubeObject): Promise<Vertex[]> {
+    const kinds = (await catalog.laggingKinds()).filter(({ resource }) => resource.namespaced || !namespace);
+    const isDependent = ({ metadata }: KubeObject) => metadata.ownerReferences?.some((owner) => owner.uid === uid);
+    const dependents = kinds.map(async ({ resource, informer }) => {
+      try {
+        const { items } = await client.list(resource, { namespace, metadataOnly: true });
+        return items.filter(isDependent).map((object) => ({ resource, object }));
+      } catch (error) {
+        // A kind that nobody can read, as when its conversion webhook is down, must not hold up every owner.
+        if (error instanceof ApiError && informer?.lastError instanceof ApiError) return [];
+        throw error;
+      }
+    });
+    return (await Promise.all(dependents)).flat();
+  }
+
   async function orphan(client: Client, owner: Vertex): Promise<void> {
-    const dependents = graph.dependentsOf(owner.object);
+    const known = graph.dependentsOf(owner.object);
+    const dependents = known.length > 0 ? known : await unseenDependents(client, owner.object);
     await slowStart(dependents, ({ resource, object }) =>
       setOwners(
         client,
@@ -69,7 +87,7 @@ export function garbageCollector(context: Context): Reconciler {
       ),
     );
     // Their changes bring another turn, which also finds any that were being created meanwhile.
-    if (dependents.length === 0) await removeFinalizer(client, owner.resource, owner.object, ORPHAN);
+    if (known.length === 0) await removeFinalizer(client, owner.resource, owner.object, ORPHAN);
   }
 
   return {
