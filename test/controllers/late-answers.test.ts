@@ -1,11 +1,21 @@
 // The controllers run in this process, so that a test can choose when the API server's answers reach them.
-import { ConfigMaps, controllerReference, Leases, microTimestamp, Nodes } from '@coracle/api';
-import { Client, createEnvironment, pause } from '@coracle/client';
+import {
+  ConfigMaps,
+  controllerReference,
+  Jobs,
+  Leases,
+  microTimestamp,
+  Nodes,
+  Pods,
+  ServiceAccounts,
+} from '@coracle/api';
+import { Client, ConnectionError, createEnvironment, pause } from '@coracle/client';
 import { onTestFinished, vi } from 'vitest';
 import { controllerSelection } from '../../packages/controller-manager/src/controllers.ts';
 import { startControllers } from '../../packages/controller-manager/src/main.ts';
 import { defineWidgets } from '../schema/widgets.fixture.ts';
 import { clusterTest, eventually, type TestCluster, until } from '../support/index.ts';
+import { podTemplate } from './workloads.fixture.ts';
 
 const test = clusterTest({ without: ['scheduler', 'controller-manager'] });
 
@@ -86,3 +96,26 @@ test.for(['/v1', '/v1/widgets'])(
     expect((await client.get(Widgets, metadata)).metadata.ownerReferences).toBeUndefined();
   },
 );
+
+test('a Job gets no extra pod from a frozen API server that wakes up', async ({
+  cluster,
+  client,
+  namespace,
+  expect,
+}) => {
+  const { create } = Client.prototype;
+  let wakeUp: () => Promise<unknown>;
+  const spy = vi.spyOn(Client.prototype, 'create').mockImplementation(function (this: Client, ...call) {
+    if (call[0] !== Pods || wakeUp) return create.apply(this, call);
+    wakeUp = () => client.create(Pods, call[1]);
+    return Promise.reject(new ConnectionError('https://frozen.invalid', 'it hangs, and another is ready'));
+  });
+  onTestFinished(() => spy.mockRestore());
+  await client.apply(ServiceAccounts, { metadata: { namespace, name: 'default' } });
+  await run(cluster, 'job', async () => {});
+  const template = podTemplate('once', { restartPolicy: 'Never' });
+  await client.create(Jobs, { metadata: { namespace, name: 'once' }, spec: { template } });
+
+  await until(async () => (await client.list(Pods, { namespace })).items.length > 0);
+  await expect(wakeUp()).rejects.toMatchObject({ reason: 'AlreadyExists' });
+});

@@ -1,5 +1,5 @@
 import { ApiError, type Draft, isConflict, type KubeObject, messageOf, type Pod, Pods } from '@coracle/api';
-import type { Client, EventRecorder } from '@coracle/client';
+import { type Client, ConnectionError, type EventRecorder } from '@coracle/client';
 import { isNamespaceTerminating } from '../../framework/reconciling.ts';
 import { slowStart } from './slow-start.ts';
 
@@ -37,12 +37,27 @@ export function podWriter(client: Client, events: EventRecorder, owner: KubeObje
 /** A refusal leaves out the random end of the pod's name, so that its repeats are counted as one Event. */
 async function create(client: Client, pod: Draft<Pod>): Promise<Pod> {
   try {
-    return await client.with({ omitManagedFields: true }).create(Pods, pod);
+    return await createOrRepeat(client.with({ omitManagedFields: true }), pod);
   } catch (error) {
     const { name, generateName } = pod.metadata ?? {};
     const isRandom = name && generateName && !pod.metadata?.labels?.['statefulset.kubernetes.io/pod-name'];
     if (isRandom && error instanceof ApiError) error.message = error.message.replaceAll(name, generateName);
     throw error;
+  }
+}
+
+/**
+ * A create that went unanswered may be carried out much later, as by a frozen API server that wakes up. Repeating it
+ * takes the pod's name, so that the late one is refused. A replacement under another name would be one pod too many.
+ */
+async function createOrRepeat(client: Client, pod: Draft<Pod>): Promise<Pod> {
+  try {
+    return await client.create(Pods, pod);
+  } catch (error) {
+    const mayStillHappen =
+      error instanceof ApiError ? error.code === 504 : error instanceof ConnectionError && error.sent;
+    if (!mayStillHappen || !pod.metadata?.name) throw error;
+    return client.create(Pods, pod).catch(() => Promise.reject(error));
   }
 }
 
