@@ -76,12 +76,15 @@ function etcd(cluster: LocalCluster, name: string): Component {
   const oneThread = config.replicas === 1 && !process.env.GOMAXPROCS ? ['env', 'GOMAXPROCS=1'] : [];
   const given = config.flags.etcd ?? [];
   const isCalled = config.replicas === 1 && mayBeCalled(version, given);
+  const election = new AbortController();
   return {
     name,
     command: [...(isCalled ? RESTING_TIMINGS : []), ...oneThread, 'etcd', ...knownFlags, ...given],
     async afterStart() {
-      if (isCalled) void callElection(membership['initial-advertise-peer-urls'], await asEtcdsClient(cluster));
+      const peerUrl = membership['initial-advertise-peer-urls'];
+      if (isCalled) void callElection(peerUrl, await asEtcdsClient(cluster), election.signal);
     },
+    afterReady: () => election.abort(),
     prepare: async () => void (await pki.ensure('etcd', identities.etcd([]))),
     isReady: async () => answersOk(url + readyPath, await asEtcdsClient(cluster)),
   };

@@ -55,6 +55,23 @@ test('a member that lists nobody, since it is still reading its log, is asked ag
   expect(paths.slice(0, 4)).toEqual(['/members', '/members', '/members', '/raft']);
 });
 
+test('the calls end, and their connection closes, once they are called off', async () => {
+  const ready = new AbortController();
+  let calls = 0;
+  const peer = createServer(createAuthority('peer'), (request, response) => {
+    if (request.url === '/raft' && ++calls === 2) ready.abort();
+    response.setHeader('x-etcd-cluster-id', '1').end('[{"id":7}]');
+  });
+  onTestFinished(() => void peer.close());
+  peer.keepAliveTimeout = 0;
+  const closed = once(peer, 'connection').then(([socket]) => new Promise((resolve) => socket.on('close', resolve)));
+  const port = await pickPort();
+  await once(peer.listen(port, '127.0.0.1'), 'listening');
+  await callElection(`https://127.0.0.1:${port}`, { rejectUnauthorized: false }, ready.signal);
+  await closed;
+  expect(calls).toBe(2);
+});
+
 test("a user's own timings stand", () => {
   expect(mayBeCalled('3.5', ['--election-timeout', '900'])).toBe(false);
   expect(mayBeCalled('3.5', ['--quota-backend-bytes=1', '--log-outputs=/var/log/cluster'])).toBe(true);

@@ -54,13 +54,15 @@ async function prepareCall(peerUrl: string, options: RequestOptions) {
 const REPEATS_AFTER_MS = [20, 100, 200, 400, 800, 1600];
 const MAX_ATTEMPTS = 100;
 
-const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
-
-/** Never rejects, and need not be waited for. If it achieves nothing, the member elects itself within ten seconds. */
-export async function callElection(peerUrl: string, tls: RequestOptions): Promise<void> {
+/**
+ * Never rejects, and need not be waited for. If it achieves nothing, the member elects itself within ten seconds.
+ * Abort it once the member serves: while its connection is open, etcd takes up to a second to stop.
+ */
+export async function callElection(peerUrl: string, tls: RequestOptions, signal?: AbortSignal): Promise<void> {
   const agent = new Agent({ keepAlive: true });
+  const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false, signal });
   let call: Awaited<ReturnType<typeof prepareCall>>;
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+  for (let attempt = 0; attempt < MAX_ATTEMPTS && !signal?.aborted; attempt++) {
     try {
       await pause(20 + attempt);
       call = await prepareCall(peerUrl, { ...tls, agent });

@@ -31,6 +31,7 @@ export interface Component extends Launch {
   givesWay?: boolean;
   /** Called when it has been started, and not when it was running already. */
   afterStart?(): Promise<void>;
+  afterReady?(): void;
 }
 
 /** `{ port: 80 }` as `['--port=80']`. A flag with no value is left out. */
@@ -154,5 +155,6 @@ export async function untilReady(folder: DataFolder, components: readonly Compon
     }, startTimeoutMs());
     if (!ready)
       throw new ComponentFailure(folder, component.name, `is not ready after ${startTimeoutMs() / 1000} s`, MORE_TIME);
+    component.afterReady?.();
   }
 }
