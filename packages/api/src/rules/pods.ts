@@ -1,6 +1,6 @@
 // Facts about a pod that several components must agree on.
 import { findCondition, isConditionTrue } from '../objects/conditions.ts';
-import type { Container, Pod, PodSpec } from '../objects/kinds.generated.ts';
+import type { Container, ContainerPort, Pod, PodSpec } from '../objects/kinds.generated.ts';
 import { isDeleting } from '../objects/objects.ts';
 import { Quantity } from '../values/quantity.ts';
 
@@ -20,6 +20,13 @@ export const isPodActive = (pod: Pod): boolean => !isPodTerminal(pod) && !isDele
 
 /** For an init container: it keeps running beside the pod's containers. */
 export const isSidecar = (container: Container): boolean => container.restartPolicy === 'Always';
+
+/** The ports that a pod holds on its node. Of the init containers, only sidecars hold any. */
+export function hostPorts({ spec }: Pod): (ContainerPort & { hostPort: number })[] {
+  return [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers]
+    .flatMap(({ ports = [] }) => ports)
+    .filter((port): port is ContainerPort & { hostPort: number } => Boolean(port.hostPort));
+}
 
 export type ResourceAmounts = Map<string, Quantity>;
 

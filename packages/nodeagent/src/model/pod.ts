@@ -1,26 +1,11 @@
 // What every part of the agent needs to know about a pod and its containers.
-import {
-  type ContainerPort,
-  type ContainerStatus,
-  type EphemeralContainer,
-  isSidecar,
-  type Pod,
-  type ProjectedVolumeSource,
-  type Volume,
-} from '@coracle/api';
+import type { ContainerStatus, EphemeralContainer, Pod, ProjectedVolumeSource, Volume } from '@coracle/api';
 
 /** Any of a pod's containers: an ephemeral one has the fields of the others, and one more. */
 export type ContainerSpec = EphemeralContainer;
 
 export function allContainers({ spec }: Pod): ContainerSpec[] {
   return [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
-}
-
-/** Of the init containers only sidecars hold ports of the node, as the scheduler expects. */
-export function hostPorts({ spec }: Pod): (ContainerPort & { hostPort: number })[] {
-  return [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers]
-    .flatMap(({ ports = [] }) => ports)
-    .flatMap(({ hostPort, ...port }) => (hostPort ? { ...port, hostPort } : []));
 }
 
 /** How Kubernetes names a pod in messages. */

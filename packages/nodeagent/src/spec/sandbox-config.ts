@@ -1,6 +1,5 @@
-import type { Pod } from '@coracle/api';
+import { hostPorts, type Pod } from '@coracle/api';
 import type { NodeContext } from '../model/context.ts';
-import { hostPorts } from '../model/pod.ts';
 import { RUNTIME_LABELS, type SandboxConfig } from '../model/runtime-config.ts';
 import { podDns, podHostname } from './names.ts';
 import { sandboxSecurity } from './security.ts';

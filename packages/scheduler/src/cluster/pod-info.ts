@@ -1,4 +1,4 @@
-import { type Affinity, controllerOf, isDeleting, isSidecar, type Labels, type Pod, podResources } from '@coracle/api';
+import { type Affinity, controllerOf, hostPorts, isDeleting, type Labels, type Pod, podResources } from '@coracle/api';
 import { type Amounts, toAmounts } from './amounts.ts';
 
 export interface HostPort {
@@ -47,17 +47,13 @@ export function toPodInfo(pod: Pod): PodInfo {
     priority: spec.priority ?? 0,
     createdAt: metadata.creationTimestamp,
     requests: toAmounts(podResources(spec, 'requests')),
-    hostPorts: hostPortsOf(pod),
+    hostPorts: hostPorts(pod).map(({ hostIP, protocol, hostPort }) => ({
+      ip: hostIP || '0.0.0.0',
+      protocol,
+      port: hostPort,
+    })),
     claims: claimsOf(pod),
   };
-}
-
-function hostPortsOf({ spec }: Pod): HostPort[] {
-  return [...(spec.initContainers?.filter(isSidecar) ?? []), ...spec.containers]
-    .flatMap((container) => container.ports ?? [])
-    .flatMap(({ hostIP, protocol, hostPort }) =>
-      hostPort ? { ip: hostIP || '0.0.0.0', protocol, port: hostPort } : [],
-    );
 }
 
 function claimsOf({ metadata, spec }: Pod): string[] {

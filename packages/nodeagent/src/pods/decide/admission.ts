@@ -3,13 +3,14 @@
 import {
   type ContainerPort,
   getOwn,
+  hostPorts,
   matchesNodeAffinity,
   type Node,
   type Pod,
   podResources,
   Quantity,
 } from '@coracle/api';
-import { type Explanation, hostPorts } from '../../model/pod.ts';
+import type { Explanation } from '../../model/pod.ts';
 import { excessOf } from './size.ts';
 
 /** These are confined to the pod's own namespaces, and cannot starve the node. */
