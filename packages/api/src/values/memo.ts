@@ -1,17 +1,21 @@
 /** A map that forgets the entry that was added first once it holds too many. */
 export class BoundedMap<K, V> extends Map<K, V> {
   readonly #maxSize: number;
+  readonly #onForget: ((key: K) => void) | undefined;
 
-  constructor(maxSize: number) {
+  constructor(maxSize: number, onForget?: (key: K) => void) {
     super();
     this.#maxSize = maxSize;
+    this.#onForget = onForget;
   }
 
   override set(key: K, value: V): this {
     super.set(key, value);
     if (this.size <= this.#maxSize) return this;
     const oldest = this.keys().next();
-    if (!oldest.done) this.delete(oldest.value);
+    if (oldest.done) return this;
+    this.delete(oldest.value);
+    this.#onForget?.(oldest.value);
     return this;
   }
 }

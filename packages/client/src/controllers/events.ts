@@ -1,5 +1,6 @@
 import {
   ApiError,
+  BoundedMap,
   type Draft,
   type Event,
   Events,
@@ -45,8 +46,7 @@ const sharedSeats = new WeakMap<Connection, Semaphore>();
 export class EventRecorder {
   readonly #client: Client;
   readonly #source: { component: string; host?: string };
-  /** The one that was recorded longest ago comes first. */
-  readonly #series = new Map<string, Series>();
+  readonly #series = new BoundedMap<string, Series>(MAX_REMEMBERED, (key) => this.#queue.withdraw(key));
   readonly #queue: WorkQueue;
   readonly #seats: Semaphore;
   readonly #reported = new Reported();
@@ -130,17 +130,10 @@ export class EventRecorder {
 
     this.#series.delete(key);
     this.#series.set(key, series);
-    if (this.#series.size > MAX_REMEMBERED) this.#dropOldest();
 
     const wait = series.lastSent + MIN_REPEAT_MS - Date.now();
     if (wait > 0) this.#queue.addAfter(key, wait);
     else this.whenDue(type, () => this.#queue.add(key));
-  }
-
-  #dropOldest(): void {
-    const [oldest = ''] = this.#series.keys();
-    this.#series.delete(oldest);
-    this.#queue.withdraw(oldest);
   }
 
   /** @internal Lets a recorder gather Events, which keep their times and their order. */
